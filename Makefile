@@ -1,0 +1,87 @@
+# make             the library, in build/
+# make demo        a small simulation with two planted bugs
+# make test        all tests that need no GPU
+# make test-gpu    the same suites, and more, on a real GPU
+# make lint        formatting, static analysis and strict warnings
+#
+# CUDA_HOME=path picks a toolkit, and CUDA_HOME= none. SANITIZE=address,undefined or
+# SANITIZE=thread instruments everything; give each its own BUILD folder.
+
+BUILD ?= build
+DEPS ?= .deps
+CFLAGS ?= -O2 -g
+CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(firstword $(shell command -v nvcc) \
+                                                 $(wildcard /usr/local/cuda/bin/nvcc)))
+# The environment's CUDA_HOME often outlives its toolkit.
+NVCC := $(if $(CUDA_HOME),$(wildcard $(CUDA_HOME)/bin/nvcc))
+CUDA_ARCH ?= -arch=all-major -Wno-deprecated-gpu-targets
+MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
+            -Wstrict-prototypes -Wmissing-prototypes -Wno-format-truncation
+INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+CUDA_INCLUDE := $(if $(NVCC),-isystem $(firstword $(wildcard \
+                    $(CUDA_HOME)/targets/*/include/cuda.h) $(CUDA_HOME)/include/cuda.h))
+CUDA_INCLUDE := $(CUDA_INCLUDE:/cuda.h=)
+CUDA_LIB := $(dir $(firstword $(wildcard $(addsuffix /libcudart_static.a, \
+                $(addprefix $(CUDA_HOME)/,lib64 lib targets/*/lib lib/*-linux-gnu)))))
+# backtrace.h is in gcc's own folder, where clang does not look.
+GCC_FOLDER := $(dir $(shell gcc -print-file-name=libbacktrace.a))
+INCLUDES := -D_GNU_SOURCE -Iinclude -Ilib -isystem $(DEPS)/usr/include $(CUDA_INCLUDE) \
+            -idirafter $(GCC_FOLDER)include
+COMPILE = $(CC) -std=c11 $(INCLUDES) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS)/usr/lib/$(shell gcc -print-multiarch) $(LDFLAGS)
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
+
+LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base registry report check api device/host)) \
+               lib/device/pattern.c \
+               $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
+LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
+STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt
+LIB_LIBS := $(GCC_FOLDER)libbacktrace.a $(if $(NVCC),$(STATIC_CUDART),-ldl)
+HEADERS := $(wildcard include/cuwarden/*)
+LIBRARY := $(BUILD)/lib/libcuwarden.so
+USE_LIBRARY = -L$(BUILD)/lib -lcuwarden -Wl,-rpath,'$$ORIGIN/../lib'
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(LIBRARY)
+
+clean:
+	rm -rf $(BUILD)
+
+$(DEPS)/library.stamp: tools/deps
+	@CC='$(CC)' tools/deps $(DEPS) uthash.h:uthash-dev bsd/sys/tree.h:libbsd-dev
+	@touch $@
+
+# Changes when the toolkit or the flags do, so that everything is then rebuilt.
+$(BUILD)/settings: FORCE
+	@mkdir -p $(@D)
+	@echo '$(COMPILE) $(NVCC)' | cmp -s - $@ || echo '$(COMPILE) $(NVCC)' >$@
+FORCE:
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+# Built so that they need no C++ library.
+$(BUILD)/obj/%.o: %.cu $(BUILD)/settings
+	@mkdir -p $(@D)
+	@echo "NVCC $<"
+	@$(NVCC) -O2 -g $(CUDA_ARCH) -Iinclude -Ilib -MMD -MP -c $< -o $@ \
+	    -Xcompiler -fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics
+
+# The library is never unloaded, because its report comes at exit.
+$(LIBRARY).0: $(LIB_OBJECTS) lib/libcuwarden.map
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(LINK) -shared -Wl,-soname,$(@F),--version-script=lib/libcuwarden.map,-z,defs,-z,nodelete \
+	    $(LIB_OBJECTS) $(LIB_LIBS) -o $@
+
+$(LIBRARY): $(LIBRARY).0
+	@ln -sf $(<F) $@
+
+include docs/examples/build.mk tests/build.mk tools/lint.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,14 @@
+# The manual's runnable examples.
+
+HEAT := $(BUILD)/examples/heat
+
+$(HEAT): docs/examples/heat.c docs/examples/heat.h $(HEADERS) $(LIBRARY) \
+         $(if $(NVCC),$(call objects,docs/examples/heat_kernel.cu))
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(if $(NVCC),-DWITH_KERNEL) $< $(filter %.o,$^) $(USE_LIBRARY) \
+	    $(if $(NVCC),$(STATIC_CUDART)) -o $@
+
+.PHONY: demo
+demo: $(HEAT)
+	@docs/examples/demo $(HEAT)

@@ -1,0 +1,153 @@
+/* The types and constants of the C API. Include <cuwarden/cuwarden.h> rather than this file.
+ *
+ * A struct that starts with `size` may grow at its end in later releases. Whoever provides the
+ * storage sets `size`, most simply with the struct's _INIT macro. */
+#ifndef CUWARDEN_TYPES_H
+#define CUWARDEN_TYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define CUW_VERSION "0.1.0"
+
+/* Labels and owner names longer than this many bytes are cut. */
+#define CUW_MAX_LABEL 255
+
+typedef enum cuw_status {
+    CUW_OK = 0,
+    CUW_ERROR_NULL_POINTER = 1,
+    CUW_ERROR_WRONG_DIRECTION = 2,
+    CUW_ERROR_WRONG_SPACE = 3,
+    CUW_ERROR_OUT_OF_BOUNDS = 4,
+    CUW_ERROR_OVERLAP = 5,
+    CUW_ERROR_BAD_SIZE = 6,
+    CUW_ERROR_DOUBLE_FREE = 7,
+    CUW_ERROR_INVALID_FREE = 8,
+    CUW_ERROR_MISMATCHED_FREE = 9,
+    CUW_ERROR_USE_AFTER_FREE = 10,
+    CUW_ERROR_LEAK = 11,
+    CUW_ERROR_KERNEL_OVERFLOW = 12,
+    CUW_ERROR_KERNEL_FAULT = 13,
+    CUW_ERROR_MISMATCH = 14,
+    CUW_ERROR_WRONG_OWNER = 15,
+    CUW_ERROR_BAD_ARGUMENT = 16,
+    CUW_ERROR_OUT_OF_MEMORY = 17,
+    CUW_ERROR_CUDA = 18
+} cuw_status;
+
+/* The values of cudaMemcpyKind. */
+typedef enum cuw_direction {
+    CUW_HOST_TO_HOST = 0,
+    CUW_HOST_TO_DEVICE = 1,
+    CUW_DEVICE_TO_HOST = 2,
+    CUW_DEVICE_TO_DEVICE = 3,
+    CUW_INFER = 4
+} cuw_direction;
+
+/* The values of cudaMemoryType. */
+typedef enum cuw_space {
+    CUW_SPACE_PAGEABLE = 0, /* whatever CUDA does not know */
+    CUW_SPACE_PINNED = 1,
+    CUW_SPACE_DEVICE = 2,
+    CUW_SPACE_MANAGED = 3
+} cuw_space;
+
+typedef enum cuw_side { CUW_SIDE_ANY = 0, CUW_SIDE_HOST = 1, CUW_SIDE_DEVICE = 2 } cuw_side;
+
+typedef struct CUstream_st *cuw_stream; /* the same type as cudaStream_t */
+typedef struct cuw_owner cuw_owner;
+typedef uint64_t cuw_checkpoint;
+
+/* Flags. Each call says which it takes and refuses the others. */
+#define CUW_ZERO 0x1U             /* set new bytes to zero */
+#define CUW_ASYNC 0x2U            /* queue the work on the stream and return */
+#define CUW_KEEP 0x4U             /* the block is meant to live until exit */
+#define CUW_EXPECT 0x8U           /* a difference is a finding */
+#define CUW_HOST_AND_DEVICE 0x10U /* the first range is the host's, the second the device's */
+
+typedef struct cuw_alloc_options {
+    size_t size;
+    cuw_space space;     /* pinned, device or managed */
+    unsigned flags;      /* CUW_ZERO, CUW_KEEP, and CUW_ASYNC for a stream-ordered block */
+    size_t alignment;    /* a power of two, or 0 for CUDA's 256 */
+    cuw_stream stream;   /* with CUW_ASYNC */
+    const char *label;   /* copied; null takes the pointer's expression */
+    cuw_owner *owner;    /* or null */
+    unsigned cuda_flags; /* those of cudaHostAlloc or cudaMallocManaged; 0 for the default */
+    unsigned reserved;
+} cuw_alloc_options;
+#define CUW_ALLOC_OPTIONS_INIT \
+    { sizeof(cuw_alloc_options), CUW_SPACE_DEVICE, 0, 0, NULL, NULL, NULL, 0, 0 }
+
+/* Which of the runtime's functions a release stands for. */
+typedef enum cuw_release {
+    CUW_RELEASE_DEVICE = 0,     /* cudaFree */
+    CUW_RELEASE_HOST = 1,       /* cudaFreeHost */
+    CUW_RELEASE_ASYNC = 2,      /* cudaFreeAsync */
+    CUW_RELEASE_UNREGISTER = 3, /* cudaHostUnregister */
+    CUW_RELEASE_ANY = 4         /* whichever suits the block */
+} cuw_release;
+
+typedef enum cuw_leftovers { CUW_FREE_LEFTOVERS = 0, CUW_REPORT_LEFTOVERS = 1 } cuw_leftovers;
+
+typedef enum cuw_state {
+    CUW_STATE_UNKNOWN = 0, /* in no allocation that CUDA or cuwarden knows */
+    CUW_STATE_LIVE = 1,
+    CUW_STATE_FREED = 2,
+    CUW_STATE_FOREIGN = 3 /* CUDA's memory, whose allocation cuwarden did not see */
+} cuw_state;
+
+typedef struct cuw_pointer_info {
+    size_t size;
+    cuw_state state;
+    cuw_space space;
+    int device;        /* -1 for pageable memory */
+    void *base;        /* the block; null when the state is unknown */
+    size_t bytes;      /* the block's size */
+    ptrdiff_t offset;  /* the pointer, from base */
+    const char *label; /* never null; valid until exit */
+} cuw_pointer_info;
+#define CUW_POINTER_INFO_INIT \
+    { sizeof(cuw_pointer_info), CUW_STATE_UNKNOWN, CUW_SPACE_PAGEABLE, -1, NULL, 0, 0, "" }
+
+/* Bytes as the program asked for them. Registered host memory counts as pinned. */
+typedef struct cuw_stats {
+    size_t size;
+    uint64_t live_bytes, live_blocks;
+    uint64_t peak_bytes, peak_blocks;
+    uint64_t total_bytes, total_blocks;
+} cuw_stats;
+#define CUW_STATS_INIT \
+    { sizeof(cuw_stats), 0, 0, 0, 0, 0, 0 }
+#define CUW_ALL_SPACES (-1)
+
+typedef enum cuw_severity { CUW_WARNING = 1, CUW_ERROR = 2 } cuw_severity;
+
+/* Valid during the callback that receives it. No string is null. */
+typedef struct cuw_finding {
+    size_t size;
+    const char *kind; /* "out-of-bounds", "leak", ... */
+    cuw_severity severity;
+    int line; /* with file and function: the program's innermost frame; 0 if unknown */
+    const char *file;
+    const char *function;
+    const char *message;
+    const char *label; /* of the block concerned */
+    uint64_t bytes;    /* of a leak */
+    uint64_t blocks;
+} cuw_finding;
+
+typedef int (*cuw_filter)(const cuw_finding *finding, void *user);
+typedef void (*cuw_handler)(const cuw_finding *finding, void *user);
+
+/* What only the caller's compiler knows. The macros fill it in; a null site is allowed. */
+typedef struct cuw_site {
+    size_t size;
+    const char *file;
+    int line;
+    int per_thread_stream;  /* whether stream 0 means the calling thread's own */
+    const char *expression; /* the pointer being allocated, as written */
+    size_t room[2];         /* bytes behind the first and second pointer; SIZE_MAX if unknown */
+} cuw_site;
+
+#endif

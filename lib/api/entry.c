@@ -1,0 +1,61 @@
+#include "api/entry.h"
+#include "report/funnel.h"
+
+static _Thread_local cuw_status last_status;
+
+bool cuw_api_begin(cuw_call *call, const char *name, const cuw_site *site) {
+    *call = (cuw_call){.name = name,
+                       .is_api = true,
+                       .file = site ? site->file : NULL,
+                       .line = site ? site->line : 0};
+    return cuw_call_begin(call);
+}
+
+cuw_status cuw_api_end(cuw_call *call) {
+    cuw_call_end(call);
+    if (call->status)
+        last_status = call->status;
+    return call->status;
+}
+
+bool cuw_api_not_null(cuw_call *call, const void *pointer, const char *what) {
+    if (!pointer)
+        cuw_call_reject(call, CUW_KIND_NULL_POINTER, "%s was given null for %s", call->name, what);
+    return pointer != NULL;
+}
+
+bool cuw_api_flags(cuw_call *call, unsigned flags, unsigned allowed) {
+    return !(flags & ~allowed) ||
+           cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "%s does not take the flags 0x%x",
+                           call->name, flags & ~allowed);
+}
+
+bool cuw_api_sized(cuw_call *call, const size_t *size, size_t least, const char *type) {
+    return cuw_api_not_null(call, size, type) &&
+           (*size >= least ||
+            cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT,
+                            "%s was given a %s whose size is %zu; start from its _INIT macro",
+                            call->name, type, *size));
+}
+
+cuw_stream cuw_api_stream(cuw_stream stream, const cuw_site *site) {
+    return cuw_stream_resolve(stream, site && site->per_thread_stream);
+}
+
+cuw_end cuw_api_end_of(cuw_region region, cuw_side side, const cuw_site *site, int index) {
+    return (cuw_end){region, side, site ? site->room[index] : SIZE_MAX};
+}
+
+cuw_status cuw_get_last_status(void) {
+    cuw_status status = last_status;
+    last_status = CUW_OK;
+    return status;
+}
+
+void cuw_set_filter(cuw_filter filter, void *user) {
+    cuw_funnel_set_filter(filter, user);
+}
+
+void cuw_set_handler(cuw_handler handler, void *user) {
+    cuw_funnel_set_handler(handler, user);
+}

@@ -1,0 +1,48 @@
+/* Attributes and size arithmetic that every part of the library uses. */
+#ifndef CUW_BASE_BASE_H
+#define CUW_BASE_BASE_H
+
+#include <cuwarden/cuwarden.h>
+#include <stdbool.h>
+
+/* Exported for the entrance libraries, but no part of the API. */
+#define CUW_SHARED __attribute__((visibility("default")))
+#define CUW_PRINTF(string, first) __attribute__((format(printf, string, first)))
+#define CUW_COUNT(array) (sizeof(array) / sizeof *(array))
+
+#define CUW_KIB ((size_t)1 << 10)
+#define CUW_MIB ((size_t)1 << 20)
+#define CUW_GIB ((size_t)1 << 30)
+
+/* Like cuw_bytes, this sticks at SIZE_MAX instead of wrapping. */
+static inline size_t cuw_add(size_t a, size_t b) {
+    return a > SIZE_MAX - b ? SIZE_MAX : a + b;
+}
+
+static inline size_t cuw_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t cuw_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+/* `unit` is a power of two. */
+static inline size_t cuw_round_down(size_t value, size_t unit) {
+    return value & ~(unit - 1);
+}
+
+static inline size_t cuw_round_up(size_t value, size_t unit) {
+    return cuw_round_down(cuw_add(value, unit - 1), unit);
+}
+
+/* No memory is this large: the size is a negative number or a product that overflowed. */
+static inline bool cuw_size_wrapped(size_t bytes) {
+    return bytes > PTRDIFF_MAX;
+}
+
+static inline const char *cuw_plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+#endif

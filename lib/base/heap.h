@@ -1,0 +1,20 @@
+/* The library's own host memory. Every allocation may fail, and tests make each one do so. */
+#ifndef CUW_BASE_HEAP_H
+#define CUW_BASE_HEAP_H
+
+#include "base/base.h"
+#include <stdlib.h>
+
+/* Zeroed memory to be released with free(), or null. */
+CUW_SHARED void *cuw_heap_alloc(size_t bytes);
+
+/* Makes the nth allocation from now fail; 0 for none. Returns what was left of the last count. */
+long cuw_heap_fail_nth(long n);
+
+/* A failed HASH_ADD leaves the table as it was and the item's hh.tbl null. */
+#define HASH_NONFATAL_OOM 1
+#define uthash_malloc(bytes) cuw_heap_alloc(bytes)
+#include <uthash.h>
+#include <utlist.h>
+
+#endif

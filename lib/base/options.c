@@ -1,0 +1,177 @@
+#include "base/options.h"
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+cuw_option_set cuw_options;
+
+typedef enum { SWITCH, NUMBER, BYTES, CHOICE, PATH } option_type;
+
+typedef struct {
+    option_type type;
+    size_t offset;
+    const char *name, *initial, *values, *help;
+} option;
+
+static const option table[] = {
+#define OPTION(type, name, default, values, help) \
+    {type, offsetof(cuw_option_set, name), #name, default, values, help},
+#include "base/options.def"
+#undef OPTION
+};
+
+static const option *find(const char *key) {
+    for (const option *entry = table; entry < table + CUW_COUNT(table); entry++) {
+        size_t i = 0;
+        while (key[i] && (key[i] == '-' ? '_' : tolower((unsigned char)key[i])) == entry->name[i])
+            i++;
+        if (!key[i] && !entry->name[i])
+            return entry;
+    }
+    return NULL;
+}
+
+static bool parse_choice(const char *choices, const char *value, size_t *index) {
+    for (*index = 0; *choices; ++*index) {
+        size_t length = strcspn(choices, "|");
+        if (strlen(value) == length && !strncasecmp(choices, value, length))
+            return true;
+        choices += length + (choices[length] == '|');
+    }
+    return false;
+}
+
+static bool parse_number(const char *range, const char *value, size_t *number) {
+    char *end;
+    size_t least = strtoull(range, &end, 10), most = strtoull(end + strlen(".."), NULL, 10);
+    *number = strtoull(value, &end, 10);
+    return isdigit((unsigned char)*value) && !*end && *number >= least && *number <= most;
+}
+
+static bool parse_bytes(const char *value, size_t *bytes) {
+    char *end;
+    size_t unit, count = strtoull(value, &end, 10);
+    if (!parse_choice("|b|b|k|kb|kib|m|mb|mib|g|gb|gib|t|tb|tib", end + strspn(end, " "), &unit))
+        return false;
+    *bytes = cuw_bytes(count, (size_t)1 << (unit / 3 * 10));
+    return isdigit((unsigned char)*value) && !cuw_size_wrapped(*bytes);
+}
+
+static bool assign(const option *entry, void *field, const char *value) {
+    size_t number = 0;
+    switch (entry->type) {
+    case SWITCH:
+        if (!parse_choice("0|1|false|true|no|yes|off|on", value, &number))
+            return false;
+        *(bool *)field = number % 2;
+        return true;
+    case PATH:
+        if (strlen(value) >= PATH_MAX)
+            return false;
+        memcpy(field, value, strlen(value) + 1);
+        return true;
+    case NUMBER:
+        return parse_number(entry->values, value, field);
+    case BYTES:
+        return parse_bytes(value, field);
+    case CHOICE:
+        return parse_choice(entry->values, value, field);
+    }
+    return false;
+}
+
+static const char *accepted(const option *entry) {
+    static const char *const by_type[] = {[SWITCH] = "0 or 1",
+                                          [BYTES] = "a size such as 4096, 64K, 256M or 8G",
+                                          [PATH] = "a path shorter than 4096 bytes"};
+    return *entry->values ? entry->values : by_type[entry->type];
+}
+
+void cuw_options_reset(cuw_option_set *options) {
+    for (const option *entry = table; entry < table + CUW_COUNT(table); entry++)
+        assign(entry, (char *)options + entry->offset, entry->initial);
+}
+
+bool cuw_options_set(cuw_option_set *options, const char *key, const char *value, cuw_text *error) {
+    const option *entry = find(key);
+    if (!entry)
+        cuw_text_add(error, "unknown option \"%.80s\"", key);
+    else if (!value)
+        cuw_text_add(error, "option %s needs a value: %s", entry->name, accepted(entry));
+    else if (!assign(entry, (char *)options + entry->offset, value))
+        cuw_text_add(error, "bad value \"%.80s\" for %s: expected %s", value, entry->name,
+                     accepted(entry));
+    else
+        return true;
+    return false;
+}
+
+#define SEPARATORS ":\n"
+#define BLANKS " \t\r"
+
+/* Copies the text up to one of `stops` without the blanks around it. Returns where it stopped. */
+static const char *take_plain(const char *at, const char *stops, char *out) {
+    at += strspn(at, BLANKS);
+    size_t span = strcspn(at, stops), length = span;
+    while (length && strchr(BLANKS, at[length - 1]))
+        length--;
+    memcpy(out, at, length);
+    out[length] = '\0';
+    return at + span;
+}
+
+/* Returns the separator after the value, or null if its quotes are wrong. */
+static const char *take_value(const char *at, char *out) {
+    at += strspn(at, BLANKS);
+    if (*at != '"' && *at != '\'')
+        return take_plain(at, SEPARATORS, out);
+    const char quote = *at++;
+    for (; *at != quote || *++at == quote; at++) {
+        if (!*at)
+            return NULL;
+        *out++ = *at;
+    }
+    *out = '\0';
+    at += strspn(at, BLANKS);
+    return strchr(SEPARATORS, *at) ? at : NULL;
+}
+
+bool cuw_options_parse(cuw_option_set *options, const char *string, cuw_text *error) {
+    char key[CUW_MAX_OPTIONS_LENGTH + 2];
+    if (strnlen(string, sizeof key) > CUW_MAX_OPTIONS_LENGTH) {
+        cuw_text_add(error, "the options are longer than %d bytes", CUW_MAX_OPTIONS_LENGTH);
+        return false;
+    }
+    for (const char *at = string; *(at += strspn(at, SEPARATORS BLANKS));) {
+        at = take_plain(at, "=" SEPARATORS, key);
+        char *value = *at == '=' ? key + strlen(key) + 1 : NULL;
+        if (value && !(at = take_value(at + 1, value))) {
+            cuw_text_add(error, "the quotes in the value of \"%.80s\" do not enclose it", key);
+            return false;
+        }
+        if (!cuw_options_set(options, key, value, error))
+            return false;
+    }
+    return true;
+}
+
+bool cuw_options_is_switch(const char *key) {
+    return find(key) && find(key)->type == SWITCH;
+}
+
+void cuw_options_describe(cuw_text *text, bool as_flags) {
+    static const char *const placeholders[] = {
+        [SWITCH] = "0|1", [NUMBER] = "N", [BYTES] = "SIZE", [PATH] = "PATH"};
+    for (const option *entry = table; entry < table + CUW_COUNT(table); entry++) {
+        char buffer[80];
+        cuw_text form = cuw_text_over(buffer, sizeof buffer);
+        cuw_text_add(&form, "%s%s=%s", as_flags ? "--" : "", entry->name,
+                     entry->type == CHOICE ? entry->values : placeholders[entry->type]);
+        for (char *at = buffer; as_flags && (at = strchr(at, '_'));)
+            *at = '-';
+        cuw_text_add(text, "  %-28s %s", buffer, entry->help);
+        if (*entry->initial)
+            cuw_text_add(text, " [%s]", entry->initial);
+        cuw_text_add(text, "\n");
+    }
+}

@@ -1,0 +1,32 @@
+/* The way of every new block into the registry. */
+#ifndef CUW_CHECK_ALLOCATE_H
+#define CUW_CHECK_ALLOCATE_H
+
+#include "check/call.h"
+
+typedef struct cuw_request {
+    cuw_memory memory;
+    size_t bytes;
+    size_t alignment; /* a power of two, or 0 */
+    size_t row_bytes;
+    const char *label; /* lasting, or null */
+    uint32_t owner;
+    bool zero, kept;
+    void *host; /* the memory to register */
+    /* The real call, or null for the backend's. It may be asked for more bytes, and repeatedly. */
+    cuw_result (*acquire)(const struct cuw_request *request, size_t bytes, void **ptr);
+    const void *arguments;
+} cuw_request;
+
+/* Returns the block, or null with the cause in `call`. */
+CUW_SHARED void *cuw_check_allocate(cuw_call *call, const cuw_request *request);
+
+/* Makes the request one for `height` rows of `width` bytes. Returns the pitch. */
+static inline size_t cuw_request_rows(cuw_request *request, size_t width, size_t height) {
+    size_t pitch = cuw_round_up(width, CUW_PITCH_UNIT);
+    request->bytes = cuw_size_wrapped(width) ? width : cuw_bytes(pitch, height);
+    request->row_bytes = width;
+    return pitch;
+}
+
+#endif

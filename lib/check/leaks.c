@@ -1,0 +1,126 @@
+#include "check/leaks.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "check/describe.h"
+#include "check/owners.h"
+#include "check/process.h"
+#include "report/summary.h"
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    cuw_block first; /* the oldest */
+    uint64_t bytes, blocks;
+    bool several_labels;
+    UT_hash_handle hh;
+} group;
+
+static bool in_scope(const cuw_leak_scope *scope, const cuw_block *block) {
+    if (block->state != CUW_BLOCK_LIVE || block->serial < cuw_process_first_serial())
+        return false;
+    switch (scope->when) {
+    case CUW_LEAKS_AT_RESET:
+        return block->context == scope->context && !block->ordered;
+    case CUW_LEAKS_BETWEEN:
+        return block->serial > scope->from && block->serial <= scope->to;
+    case CUW_LEAKS_OF_OWNER:
+        return block->owner == scope->owner;
+    default:
+        return true;
+    }
+}
+
+static void join(group *into, const cuw_block *block) {
+    into->several_labels |= into->blocks && into->first.label != block->label;
+    if (!into->blocks || block->serial < into->first.serial)
+        into->first = *block;
+    into->bytes += block->bytes;
+    into->blocks++;
+}
+
+/* Null if memory has run out. */
+static group *group_of(group **groups, const cuw_block *block) {
+    group *found;
+    HASH_FIND_PTR(*groups, &block->allocated_at, found);
+    if (found || !(found = cuw_heap_alloc(sizeof *found)))
+        return found;
+    found->first = *block;
+    HASH_ADD_PTR(*groups, first.allocated_at, found);
+    if (found->hh.tbl)
+        return found;
+    free(found);
+    return NULL;
+}
+
+static int largest_first(const group *a, const group *b) {
+    if (a->bytes != b->bytes)
+        return a->bytes > b->bytes ? -1 : 1;
+    return a->first.serial < b->first.serial ? -1 : 1;
+}
+
+static cuw_phrase occasion(const cuw_leak_scope *scope) {
+    static const char *const plain[] = {[CUW_LEAKS_AT_EXIT] = "at exit",
+                                        [CUW_LEAKS_AT_RESET] = "at a device reset",
+                                        [CUW_LEAKS_BETWEEN] = "from between two checkpoints"};
+    cuw_phrase phrase;
+    if (scope->when == CUW_LEAKS_OF_OWNER)
+        snprintf(phrase.text, sizeof phrase.text, "at the end of %.280s",
+                 cuw_owners_name(scope->owner).text);
+    else
+        snprintf(phrase.text, sizeof phrase.text, "%s", plain[scope->when]);
+    return phrase;
+}
+
+static void report_group(const group *leak, const cuw_leak_scope *scope, const cuw_stack *at) {
+    const cuw_block *first = &leak->first;
+    cuw_report report;
+    cuw_report_init(&report, CUW_KIND_LEAK,
+                    "%" PRIu64 " byte%s in %" PRIu64 " %s block%s%s%s%s still live %s", leak->bytes,
+                    cuw_plural(leak->bytes), leak->blocks, cuw_describe_memory(first),
+                    cuw_plural(leak->blocks), *first->label ? " " : "",
+                    *first->label ? cuw_describe_name(first).text : "",
+                    leak->several_labels ? " and other labels" : "", occasion(scope).text);
+    report.label = first->label;
+    report.bytes = leak->bytes;
+    report.blocks = leak->blocks;
+    report.distinct = true;
+    cuw_report_note(&report, "allocation", first->allocated_at,
+                    "%s at:", first->registered ? "registered" : "allocated");
+    if (at)
+        cuw_report_note(&report, "fault", at, "found at:");
+    else if (scope->when == CUW_LEAKS_AT_RESET)
+        cuw_report_hint(&report, "the reset was made with plain CUDA; if a plain cudaFree came "
+                                 "before it, this is no leak, and cuw_free would show that");
+    cuw_process_submit(&report);
+}
+
+bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at) {
+    group *groups = NULL, ungrouped = {0};
+    bool final = scope->when == CUW_LEAKS_AT_EXIT || scope->when == CUW_LEAKS_AT_RESET;
+    cuw_lock(CUW_LOCK_REGISTRY);
+    CUW_EACH_BLOCK (block) {
+        if (!in_scope(scope, block))
+            continue;
+        if (block->kept && final)
+            cuw_count(CUW_COUNT_KEPT);
+        if (block->kept)
+            continue;
+        group *into = group_of(&groups, block);
+        join(into ? into : &ungrouped, block);
+        block->kept = scope->when == CUW_LEAKS_OF_OWNER;
+    }
+    cuw_unlock(CUW_LOCK_REGISTRY);
+
+    HASH_SORT(groups, largest_first);
+    bool any = groups || ungrouped.blocks;
+    group *leak = groups;
+    HASH_CLEAR(hh, groups);
+    for (group *next; leak; leak = next) {
+        next = leak->hh.next;
+        report_group(leak, scope, at);
+        free(leak);
+    }
+    if (ungrouped.blocks)
+        report_group(&ungrouped, scope, at);
+    return any;
+}

@@ -1,0 +1,17 @@
+/* Reports live blocks as leaks, grouped by stack, largest first. Makes no CUDA call. */
+#ifndef CUW_CHECK_LEAKS_H
+#define CUW_CHECK_LEAKS_H
+
+#include "registry/blocks.h"
+
+typedef struct {
+    enum { CUW_LEAKS_AT_EXIT, CUW_LEAKS_AT_RESET, CUW_LEAKS_BETWEEN, CUW_LEAKS_OF_OWNER } when;
+    uint32_t context;  /* at a reset */
+    uint64_t from, to; /* between checkpoints */
+    uint32_t owner;
+} cuw_leak_scope;
+
+/* `at` is where the check was asked for, or null. Returns whether any block leaked. */
+bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at);
+
+#endif

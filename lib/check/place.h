@@ -1,0 +1,44 @@
+/* What an address is: asks the registry first, and CUDA about what the registry does not hold. */
+#ifndef CUW_CHECK_PLACE_H
+#define CUW_CHECK_PLACE_H
+
+#include "check/host_memory.h"
+#include "device/device.h"
+#include "registry/blocks.h"
+
+typedef struct {
+    cuw_state state;
+    /* Of foreign memory only the space, device, base and bytes are set, the last two if CUDA gives
+     * them. With an unknown state it is the block that the address only just misses, if any. */
+    cuw_block block;
+    bool unanswered; /* CUDA could not be asked */
+
+    /* Set by cuw_place_survey_host, for an unknown state. */
+    cuw_host_object object;
+    bool probed, readable;
+    size_t reach; /* if probed: how much of the range the host may use as intended */
+} cuw_place;
+
+/* A live record is wrong if the program has freed the block with plain CUDA. `confirm` spends a
+ * CUDA call on ruling that out. */
+cuw_place cuw_place_find(uintptr_t address, bool confirm);
+
+/* Adds what the host knows of a range in unknown memory. Probing costs a system call. */
+void cuw_place_survey_host(cuw_place *place, const cuw_end *end, bool write, bool probe);
+
+/* Whether the block's memory is still the allocation that was recorded, as far as CUDA says. */
+bool cuw_place_is_intact(const cuw_block *block);
+/* Drops every live record whose memory is no longer there. */
+void cuw_place_confirm_all(void);
+
+static inline cuw_space cuw_place_space(const cuw_place *place) {
+    return place->state == CUW_STATE_UNKNOWN ? CUW_SPACE_PAGEABLE : (cuw_space)place->block.space;
+}
+
+/* The kind of memory that releases the block. */
+static inline cuw_memory cuw_memory_of(const cuw_block *block) {
+    return (cuw_memory){(cuw_space)block->space, block->ordered, block->registered,
+                        block->cuda_flags, NULL};
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* The library's life in one process: its start at the first call, fork, and the end. */
+#ifndef CUW_CHECK_PROCESS_H
+#define CUW_CHECK_PROCESS_H
+
+#include "report/finding.h"
+
+/* The exit status when the options or the suppression file are wrong. */
+enum { CUW_EXIT_USAGE = 2 };
+
+/* Reads the options, picks the backend and opens the log, once. False if there is no backend. */
+bool cuw_process_start(void);
+/* Why there is no backend. */
+const char *cuw_process_failure(void);
+
+/* Blocks with a lower serial are a parent process's. */
+uint64_t cuw_process_first_serial(void);
+
+/* Sends a finding through the funnel, and ends the process if halt_on_error says so. */
+CUW_SHARED void cuw_process_submit(const cuw_report *report);
+
+#endif

@@ -1,0 +1,22 @@
+/* The way of every block out of the registry. */
+#ifndef CUW_CHECK_RELEASE_H
+#define CUW_CHECK_RELEASE_H
+
+#include "check/transfer.h"
+
+typedef struct {
+    void *ptr;
+    cuw_release how;
+    cuw_stream stream; /* for CUW_RELEASE_ASYNC */
+    uint32_t owner;    /* whose the block must be, or 0 */
+    /* The real call, or null for the backend's. It is given the address that CUDA knows. */
+    cuw_result (*release)(const void *arguments, void *ptr);
+    const void *arguments;
+} cuw_disposal;
+
+CUW_SHARED void cuw_check_release(cuw_call *call, const cuw_disposal *disposal);
+
+/* Moves the block at `ptr` to a new one of `bytes` bytes. Returns that, or `ptr` on failure. */
+void *cuw_check_reallocate(cuw_call *call, void *ptr, size_t bytes, bool zero, const char *label);
+
+#endif

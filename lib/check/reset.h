@@ -1,0 +1,14 @@
+/* The end of a context, by a device reset or by destruction. */
+#ifndef CUW_CHECK_RESET_H
+#define CUW_CHECK_RESET_H
+
+#include "check/transfer.h"
+
+/* Ends the context through `real`, or through the backend's reset if that is null. */
+CUW_SHARED void cuw_check_reset(cuw_call *call, uint32_t context, const cuw_real_call *real);
+
+/* Reports the ended context's live blocks as leaks and marks them lost. `at` is null if the end
+ * was not seen. */
+void cuw_reset_forget(uint32_t context, const cuw_stack *at);
+
+#endif

@@ -1,0 +1,117 @@
+#include "device/cuda/context.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include <dlfcn.h>
+
+enum { PINNED_BYTES = 4096 };
+
+cuw_driver_calls cuw_driver;
+
+/* Entries are never removed or changed, so the list is read without the lock. */
+static cuw_context *_Atomic contexts;
+
+bool cuw_driver_load(void) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    bool whole = library != NULL;
+/* Two steps, so that cuda.h first turns the name into its versioned form. */
+#define SYMBOL(name) #name
+#define LOAD(name) whole = whole && (*(void **)&cuw_driver.name = dlsym(library, SYMBOL(name)));
+    CUW_DRIVER_CALLS(LOAD)
+    return whole;
+}
+
+cuw_result cuw_context_identify(uintptr_t address, uint64_t *id) {
+    CUpointer_attribute which = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+    void *into = id;
+    *id = 0;
+    return (cuw_result)cuw_driver.cuPointerGetAttributes(1, &which, &into, address);
+}
+
+static bool equip(cuw_context *context) {
+    int least = 0, greatest = 0;
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    if (cudaThreadExchangeStreamCaptureMode(&mode))
+        return false;
+    bool ready = !cudaDeviceGetStreamPriorityRange(&least, &greatest) &&
+                 !cudaStreamCreateWithPriority(&context->stream, cudaStreamNonBlocking, greatest) &&
+                 !cudaHostAlloc(&context->pinned, PINNED_BYTES, cudaHostAllocMapped) &&
+                 !cuw_context_identify((uintptr_t)context->pinned, &context->pinned_id);
+    if (!ready && context->stream)
+        cudaStreamDestroy(context->stream);
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    return ready;
+}
+
+static uint32_t number_of(unsigned long long driver_id) {
+    for (const cuw_context *context = contexts; context; context = context->next)
+        if (context->driver_id == driver_id)
+            return context->number;
+    return 0;
+}
+
+static uint32_t adopt(CUcontext handle, unsigned long long driver_id) {
+    cuw_context *context = cuw_heap_alloc(sizeof *context);
+    if (!context || !equip(context)) {
+        free(context);
+        return 0;
+    }
+    context->handle = handle;
+    context->driver_id = driver_id;
+    context->next = contexts;
+    context->number = context->next ? context->next->number + 1 : 1;
+    contexts = context;
+    return context->number;
+}
+
+uint32_t cuw_context_current(void) {
+    CUcontext handle = NULL;
+    unsigned long long driver_id;
+    if (cuw_driver.cuCtxGetCurrent(&handle) || !handle || cuw_driver.cuCtxGetId(handle, &driver_id))
+        return 0;
+    uint32_t number = number_of(driver_id);
+    if (number)
+        return number;
+    cuw_lock(CUW_LOCK_BACKEND);
+    number = number_of(driver_id);
+    number = number ? number : adopt(handle, driver_id);
+    cuw_unlock(CUW_LOCK_BACKEND);
+    return number;
+}
+
+static cuw_context *find_alive(uint32_t number) {
+    cuw_context *context = contexts;
+    while (context && context->number != number)
+        context = context->next;
+    uint64_t id;
+    if (!context || cuw_context_identify((uintptr_t)context->pinned, &id))
+        return NULL;
+    return id == context->pinned_id ? context : NULL;
+}
+
+bool cuw_context_alive(uint32_t number) {
+    return find_alive(number) != NULL;
+}
+
+cuw_result cuw_context_enter(uint32_t number, cuw_visit *visit) {
+    *visit = (cuw_visit){find_alive(number), false, cudaStreamCaptureModeRelaxed};
+    if (!visit->context)
+        return cudaErrorContextIsDestroyed;
+    CUcontext current = NULL;
+    cuw_result result = (cuw_result)cuw_driver.cuCtxGetCurrent(&current);
+    visit->pushed = current != visit->context->handle;
+    if (!result && visit->pushed)
+        result = (cuw_result)cuw_driver.cuCtxPushCurrent(visit->context->handle);
+    if (result)
+        return result;
+    result = (cuw_result)cudaThreadExchangeStreamCaptureMode(&visit->mode);
+    if (result && visit->pushed)
+        cuw_driver.cuCtxPopCurrent(&current);
+    return result;
+}
+
+void cuw_context_leave(cuw_visit *visit) {
+    CUcontext popped;
+    cudaThreadExchangeStreamCaptureMode(&visit->mode);
+    if (visit->pushed)
+        cuw_driver.cuCtxPopCurrent(&popped);
+}

@@ -1,0 +1,53 @@
+/* The driver calls that the runtime lacks, and what the backend keeps for each context. */
+#ifndef CUW_DEVICE_CUDA_CONTEXT_H
+#define CUW_DEVICE_CUDA_CONTEXT_H
+
+#include "device/device.h"
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#define CUW_DRIVER_CALLS(X) \
+    X(cuCtxGetCurrent)      \
+    X(cuCtxGetId)           \
+    X(cuCtxPushCurrent)     \
+    X(cuCtxPopCurrent)      \
+    X(cuMemGetAddressRange) \
+    X(cuPointerGetAttributes)
+
+typedef struct {
+#define CUW_FIELD(name) __typeof__(name) *(name);
+    CUW_DRIVER_CALLS(CUW_FIELD)
+#undef CUW_FIELD
+} cuw_driver_calls;
+
+extern cuw_driver_calls cuw_driver;
+
+/* False if the driver lacks one of the calls. */
+bool cuw_driver_load(void);
+
+typedef struct cuw_context {
+    struct cuw_context *next;
+    CUcontext handle;
+    unsigned long long driver_id;
+    uint32_t number;
+    cudaStream_t stream; /* ours: non-blocking, so that it waits for none of the program's work */
+    void *pinned;        /* a page that dies with the context, and so tells whether it has */
+    uint64_t pinned_id;
+} cuw_context;
+
+uint32_t cuw_context_current(void);
+bool cuw_context_alive(uint32_t number);
+cuw_result cuw_context_identify(uintptr_t address, uint64_t *id);
+
+typedef struct {
+    cuw_context *context;
+    bool pushed;
+    enum cudaStreamCaptureMode mode;
+} cuw_visit;
+
+/* Makes the context current, in a mode in which our calls cannot ruin a stream capture. Call
+ * cuw_context_leave only if this succeeds. */
+cuw_result cuw_context_enter(uint32_t number, cuw_visit *visit);
+void cuw_context_leave(cuw_visit *visit);
+
+#endif

@@ -1,0 +1,144 @@
+#include "device/host/allocations.h"
+#include "base/heap.h"
+#include "base/options.h"
+#include "base/tree.h"
+#include <sys/mman.h>
+
+#define PACKING ((size_t)512)
+#define SLAB (2 * CUW_MIB)
+#define LARGEST_PACKED (SLAB / 2)
+
+typedef struct entry {
+    cuw_allocation allocation; /* first, so that its address is the entry's */
+    RB_ENTRY(entry) node;
+    struct entry *next; /* among the free places of its size */
+} entry;
+
+static int by_base(const entry *a, const entry *b) {
+    uintptr_t left = a->allocation.attributes.base, right = b->allocation.attributes.base;
+    return (left > right) - (left < right);
+}
+
+static RB_HEAD(places, entry) live;
+CUW_TREE(places, entry, node, by_base)
+
+typedef struct {
+    size_t used;
+    cuw_storage *slab;
+    size_t slab_left;
+    entry *free_places[LARGEST_PACKED / PACKING + 1];
+} card;
+
+static card cards[CUW_HOST_DEVICES];
+static uint64_t last_id;
+
+static bool place_on_device(card *on, size_t packed, cuw_allocation *allocation) {
+    if (packed > LARGEST_PACKED) {
+        allocation->storage = cuw_storage_create(packed);
+        allocation->attributes.base =
+            allocation->storage ? cuw_storage_base(allocation->storage) : 0;
+        return allocation->storage != NULL;
+    }
+    entry *reused = on->free_places[packed / PACKING];
+    if (reused) {
+        allocation->storage = reused->allocation.storage;
+        allocation->attributes.base = reused->allocation.attributes.base;
+        on->free_places[packed / PACKING] = reused->next;
+        free(reused);
+        return true;
+    }
+    if (on->slab_left < packed) {
+        cuw_storage *slab = cuw_storage_create(SLAB);
+        if (!slab)
+            return false;
+        on->slab = slab;
+        on->slab_left = SLAB;
+    }
+    allocation->storage = on->slab;
+    allocation->attributes.base = cuw_storage_base(on->slab) + SLAB - on->slab_left;
+    on->slab_left -= packed;
+    return true;
+}
+
+static bool place(cuw_allocation *allocation) {
+    cuw_attributes *attributes = &allocation->attributes;
+    if (allocation->memory.registered)
+        return true;
+    if (attributes->space != CUW_SPACE_DEVICE) {
+        void *mapped = mmap(NULL, attributes->bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        attributes->base = (uintptr_t)mapped;
+        return mapped != MAP_FAILED;
+    }
+    card *on = &cards[attributes->device];
+    size_t packed = cuw_round_up(attributes->bytes, PACKING);
+    if (cuw_add(on->used, packed) > cuw_options.host_capacity ||
+        !place_on_device(on, packed, allocation))
+        return false;
+    on->used += packed;
+    return true;
+}
+
+cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t bytes, void **ptr) {
+    if (memory->registered && cuw_allocations_find((uintptr_t)*ptr, bytes))
+        return CUW_RESULT_ALREADY_REGISTERED;
+    entry *added = cuw_heap_alloc(sizeof *added);
+    if (!added)
+        return CUW_RESULT_NO_MEMORY;
+    added->allocation.memory = *memory;
+    added->allocation.attributes = (cuw_attributes){
+        memory->space, device, ++last_id, memory->registered ? (uintptr_t)*ptr : 0, bytes};
+    if (!place(&added->allocation)) {
+        free(added);
+        return CUW_RESULT_NO_MEMORY;
+    }
+    /* Memory that was freed while registered must not hide the block that takes its place. */
+    uintptr_t base = added->allocation.attributes.base;
+    for (cuw_allocation *stale; (stale = cuw_allocations_find(base, bytes));)
+        cuw_allocations_remove(stale);
+    RB_INSERT(places, &live, added);
+    *ptr = (void *)base;
+    return CUW_RESULT_OK;
+}
+
+void cuw_allocations_remove(cuw_allocation *allocation) {
+    entry *removed = (entry *)allocation;
+    const cuw_attributes *attributes = &allocation->attributes;
+    RB_REMOVE(places, &live, removed);
+    if (allocation->storage) {
+        card *on = &cards[attributes->device];
+        size_t packed = cuw_round_up(attributes->bytes, PACKING);
+        on->used -= packed;
+        if (packed <= LARGEST_PACKED) {
+            LL_PREPEND(on->free_places[packed / PACKING], removed);
+            return;
+        }
+        cuw_storage_destroy(allocation->storage);
+    } else if (!allocation->memory.registered) {
+        munmap((void *)attributes->base, attributes->bytes);
+    }
+    free(removed);
+}
+
+void cuw_allocations_reset(int device) {
+    for (entry *at = RB_MIN(places, &live), *next; at; at = next) {
+        next = RB_NEXT(places, &live, at);
+        if (at->allocation.attributes.device == device && !at->allocation.memory.ordered)
+            cuw_allocations_remove(&at->allocation);
+    }
+}
+
+cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes) {
+    entry *first = NULL;
+    for (entry *at = RB_ROOT(&live); at;) {
+        bool ends_later = at->allocation.attributes.base + at->allocation.attributes.bytes > start;
+        first = ends_later ? at : first;
+        at = ends_later ? RB_LEFT(at, node) : RB_RIGHT(at, node);
+    }
+    return first && first->allocation.attributes.base < cuw_add(start, bytes) ? &first->allocation
+                                                                              : NULL;
+}
+
+size_t cuw_allocations_used(int device) {
+    return cards[device].used;
+}

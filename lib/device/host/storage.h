@@ -1,0 +1,22 @@
+/* The host backend's "device" memory: addresses that host code cannot touch, with their bytes kept
+ * elsewhere. A tile that holds one repeated word takes no RAM.
+ *
+ *   | bytes | gap | addresses, PROT_NONE | gap |
+ */
+#ifndef CUW_DEVICE_HOST_STORAGE_H
+#define CUW_DEVICE_HOST_STORAGE_H
+
+#include "base/base.h"
+
+typedef struct cuw_storage cuw_storage;
+
+cuw_storage *cuw_storage_create(size_t bytes);
+void cuw_storage_destroy(cuw_storage *storage);
+uintptr_t cuw_storage_base(const cuw_storage *storage);
+
+void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into, size_t bytes);
+void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from, size_t bytes);
+/* The word lies at addresses that are multiples of four, wherever the range starts. */
+void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, size_t bytes);
+
+#endif

@@ -1,0 +1,119 @@
+#include "registry/stacks.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "registry/names.h"
+#include <limits.h>
+#include <link.h>
+#include <unistd.h>
+#include <unwind.h>
+
+typedef struct {
+    UT_hash_handle hh;
+    cuw_stack *stack;
+    uintptr_t key[];
+} entry;
+
+/* The line comes first, so that call sites which the compiler merged stay apart. */
+typedef struct {
+    uintptr_t key[1 + CUW_MAX_DEPTH];
+    int depth;
+} trace;
+
+static entry *entries;
+static const cuw_stack no_stack = {.file = ""};
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data) {
+    trace *walk = data;
+    int interrupted = 0;
+    uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
+    if (!pc)
+        return _URC_END_OF_STACK;
+    walk->key[++walk->depth] = interrupted ? pc : pc - 1;
+    return walk->depth < CUW_MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static const char *module_path(const struct dl_phdr_info *module) {
+    char path[PATH_MAX] = "";
+    if (*module->dlpi_name || readlink("/proc/self/exe", path, sizeof path - 1) < 0)
+        return cuw_names_intern(module->dlpi_name, PATH_MAX);
+    return cuw_names_intern(path, PATH_MAX);
+}
+
+static bool holds(const struct dl_phdr_info *module, uintptr_t pc) {
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            pc - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    cuw_return *frames;
+    int count;
+} frame_list;
+
+static int note_module(struct dl_phdr_info *module, size_t size, void *data) {
+    (void)size;
+    const frame_list *list = data;
+    const char *path = NULL;
+    for (cuw_return *frame = list->frames; frame < list->frames + list->count; frame++)
+        if (holds(module, frame->pc)) {
+            path = path ? path : module_path(module);
+            *frame = (cuw_return){frame->pc, frame->pc - module->dlpi_addr, path};
+        }
+    return 0;
+}
+
+static size_t key_bytes(const trace *walk) {
+    return (size_t)(1 + walk->depth) * sizeof *walk->key;
+}
+
+static entry *make_entry(const trace *walk, const char *file) {
+    size_t frame_bytes = (size_t)walk->depth * sizeof(cuw_return);
+    entry *made = cuw_heap_alloc(sizeof *made + key_bytes(walk) + sizeof(cuw_stack) + frame_bytes);
+    if (!made)
+        return NULL;
+    memcpy(made->key, walk->key, key_bytes(walk));
+    cuw_stack *stack = made->stack = (cuw_stack *)(made->key + 1 + walk->depth);
+    stack->file = cuw_names_intern(file, PATH_MAX);
+    stack->line = (int)walk->key[0];
+    stack->depth = walk->depth;
+    for (int i = 0; i < walk->depth; i++)
+        stack->frames[i] = (cuw_return){walk->key[1 + i], walk->key[1 + i], ""};
+    dl_iterate_phdr(note_module, &(frame_list){stack->frames, stack->depth});
+    return made;
+}
+
+/* Finds the trace's entry, or else adds `fresh` if there is one. */
+static entry *find_or_add(const trace *walk, entry *fresh) {
+    entry *found;
+    cuw_lock(CUW_LOCK_STACKS);
+    HASH_FIND(hh, entries, walk->key, (unsigned)key_bytes(walk), found);
+    if (!found && fresh) {
+        HASH_ADD_KEYPTR(hh, entries, fresh->key, (unsigned)key_bytes(walk), fresh);
+        found = fresh->hh.tbl ? fresh : NULL;
+    }
+    cuw_unlock(CUW_LOCK_STACKS);
+    if (found != fresh)
+        free(fresh);
+    return found;
+}
+
+const cuw_stack *cuw_stacks_capture(const char *file, int line) {
+    trace walk;
+    walk.key[0] = (uintptr_t)line;
+    walk.depth = 0;
+    _Unwind_Backtrace(add_frame, &walk);
+    entry *found = find_or_add(&walk, NULL);
+    if (!found) /* made outside our lock, because it takes the loader's */
+        found = find_or_add(&walk, make_entry(&walk, file));
+    return found ? found->stack : &no_stack;
+}
+
+bool cuw_stacks_still_loaded(const cuw_return *frame) {
+    cuw_return now = {frame->pc, 0, ""};
+    dl_iterate_phdr(note_module, &(frame_list){&now, 1});
+    return now.module == frame->module && now.offset == frame->offset;
+}

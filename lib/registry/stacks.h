@@ -1,0 +1,29 @@
+/* Call stacks, each distinct one stored once for the life of the process. */
+#ifndef CUW_REGISTRY_STACKS_H
+#define CUW_REGISTRY_STACKS_H
+
+#include "base/base.h"
+
+enum { CUW_MAX_DEPTH = 48 };
+
+/* The module is noted at capture, because it may be unloaded before a report needs it. */
+typedef struct {
+    uintptr_t pc; /* within the calling instruction */
+    uintptr_t offset;
+    const char *module;
+} cuw_return;
+
+typedef struct cuw_stack {
+    const char *file; /* the call site as the API's macros gave it, or empty */
+    int line;
+    int depth;
+    cuw_return frames[];
+} cuw_stack;
+
+/* The calling thread's stack; an empty one if memory has run out. `file` may be null. */
+const cuw_stack *cuw_stacks_capture(const char *file, int line);
+
+/* Whether the frame's module is still where it was. */
+bool cuw_stacks_still_loaded(const cuw_return *frame);
+
+#endif

@@ -1,0 +1,20 @@
+/* The one way out for findings: filter, suppress, fold repeats, write, and tell the handler.
+ * Callers hold no lock. */
+#ifndef CUW_REPORT_FUNNEL_H
+#define CUW_REPORT_FUNNEL_H
+
+#include "report/finding.h"
+
+/* Starts this process's output, forgetting whatever was inherited from a parent. */
+void cuw_funnel_open(const char *backend);
+
+/* Returns whether the finding counts as an error. */
+bool cuw_funnel_submit(const cuw_report *report);
+
+/* Writes the counts of repeats and the summary. */
+void cuw_funnel_close(const char *backend, const cuw_stats *device);
+
+void cuw_funnel_set_filter(cuw_filter filter, void *user);
+void cuw_funnel_set_handler(cuw_handler handler, void *user);
+
+#endif

@@ -1,0 +1,62 @@
+#include "report/log.h"
+#include "base/files.h"
+#include "base/options.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+static char path[PATH_MAX + 128];
+
+bool cuw_log_is_open(void) {
+    return *path;
+}
+
+static void give_up(const char *where) {
+    cuw_say("cannot write the log to %s: %s; findings go to stderr only", where, strerror(errno));
+    *path = '\0';
+}
+
+bool cuw_log_write(const cuw_text *record) {
+    if (*path && !cuw_files_append(path, record))
+        give_up(path);
+    return *path;
+}
+
+/* Process numbers repeat across hosts, containers and runs, so an old log is never reopened. */
+static bool create(const char *host) {
+    for (unsigned attempt = 0;; attempt++) {
+        snprintf(path, sizeof path, "%s/%s.%d.%u.jsonl", cuw_options.log_dir, host, getpid(),
+                 attempt);
+        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd >= 0 || errno != EEXIST)
+            return fd >= 0 && !close(fd);
+    }
+}
+
+void cuw_log_open(const char *backend) {
+    struct utsname system = {0};
+    uname(&system);
+    if (!*cuw_options.log_dir)
+        return;
+    if (!cuw_files_make_folder(cuw_options.log_dir) || !create(system.nodename)) {
+        give_up(cuw_options.log_dir);
+        return;
+    }
+    static char buffer[8 * PATH_MAX];
+    char program[PATH_MAX];
+    snprintf(program, sizeof program, "%s", program_invocation_name);
+    cuw_text record = cuw_text_over(buffer, sizeof buffer);
+    cuw_text_add(&record,
+                 "{\"type\":\"start\",\"format\":%d,\"version\":\"%s\",\"backend\":\"%s\","
+                 "\"pid\":%d,\"time\":%lld,\"host\":",
+                 CUW_LOG_FORMAT, CUW_VERSION, backend, getpid(), (long long)time(NULL));
+    cuw_text_add_json(&record, system.nodename);
+    cuw_text_add(&record, ",\"program\":");
+    cuw_text_add_json(&record, program);
+    cuw_text_add(&record, "}\n");
+    cuw_log_write(&record);
+}

@@ -1,0 +1,131 @@
+#include "report/render.h"
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Frames are left out once less than this is free, so that the rest always fits. */
+#define RESERVE (128 * CUW_KIB)
+
+static bool has_room(const cuw_text *text) {
+    return text->capacity - text->length > RESERVE;
+}
+
+cuw_frame cuw_render_location(const cuw_report *report) {
+    for (int i = 0; i < report->note_count; i++) {
+        cuw_frames frames = cuw_symbols_resolve(report->notes[i].stack);
+        if (frames.count)
+            return frames.at[0];
+    }
+    return (cuw_frame){"", "", "", 0, 0};
+}
+
+/* Paths below the working folder are shown relative to it. */
+static const char *shorten(const char *path) {
+    char folder[1024];
+    size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
+    return length && !strncmp(path, folder, length) && path[length] == '/' ? path + length + 1
+                                                                           : path;
+}
+
+static void add_position(cuw_text *text, const cuw_frame *frame) {
+    if (*frame->file) {
+        cuw_text_add_printable(text, shorten(frame->file));
+        cuw_text_add(text, ":%d", frame->line);
+    } else {
+        cuw_text_add(text, "(");
+        cuw_text_add_printable(text, shorten(frame->module));
+        cuw_text_add(text, "+0x%" PRIxPTR ")", frame->offset);
+    }
+}
+
+void cuw_render_place(cuw_text *text, const cuw_frame *frame) {
+    if (!*frame->module && !*frame->file)
+        return;
+    cuw_text_add(text, " ");
+    add_position(text, frame);
+    cuw_text_add(text, "%s", *frame->function ? " in " : "");
+    cuw_text_add_printable(text, frame->function);
+}
+
+static void add_line(cuw_text *text, const char *prefix, const char *line) {
+    if (!*line)
+        return;
+    cuw_text_add(text, "%s", prefix);
+    cuw_text_add_printable(text, line);
+    cuw_text_add(text, "\n");
+}
+
+void cuw_render_text(cuw_text *text, const cuw_report *report) {
+    cuw_text_add(text, "==%d==%s: cuwarden: %s", getpid(),
+                 report->severity == CUW_ERROR ? "ERROR" : "WARNING", cuw_kind_name(report->kind));
+    add_line(text, ": ", report->message);
+    for (const cuw_note *note = report->notes; note < report->notes + report->note_count; note++) {
+        add_line(text, "", note->heading);
+        cuw_frames frames = cuw_symbols_resolve(note->stack);
+        for (int i = 0; i < frames.count && has_room(text); i++) {
+            cuw_text_add(text, "    #%d ", i);
+            cuw_text_add_printable(text, frames.at[i].function);
+            cuw_text_add(text, "%s", *frames.at[i].function ? " " : "");
+            add_position(text, &frames.at[i]);
+            cuw_text_add(text, "\n");
+        }
+    }
+    add_line(text, "hint: ", report->hint);
+    cuw_frame location = cuw_render_location(report);
+    cuw_text_add(text, "SUMMARY: cuwarden: %s", cuw_kind_name(report->kind));
+    cuw_render_place(text, &location);
+    cuw_text_add(text, "\n");
+}
+
+static void add_member(cuw_text *text, const char *name, const char *value) {
+    cuw_text_add(text, ",\"%s\":", name);
+    cuw_text_add_json(text, value);
+}
+
+static void add_frames(cuw_text *text, const cuw_stack *stack) {
+    cuw_frames frames = cuw_symbols_resolve(stack);
+    cuw_text_add(text, "[");
+    for (int i = 0; i < frames.count && has_room(text); i++) {
+        cuw_text_add(text, "%s{\"function\":", i ? "," : "");
+        cuw_text_add_json(text, frames.at[i].function);
+        add_member(text, "file", frames.at[i].file);
+        cuw_text_add(text, ",\"line\":%d", frames.at[i].line);
+        add_member(text, "module", frames.at[i].module);
+        cuw_text_add(text, ",\"offset\":%" PRIuPTR "}", frames.at[i].offset);
+    }
+    cuw_text_add(text, "]");
+}
+
+/* An object from each note's role to its stack, or to its heading. */
+static void add_notes(cuw_text *text, const cuw_report *report, bool stacks) {
+    const char *comma = "";
+    cuw_text_add(text, ",\"%s\":{", stacks ? "stacks" : "notes");
+    for (const cuw_note *note = report->notes; note < report->notes + report->note_count; note++) {
+        if (stacks ? !note->stack : !*note->heading)
+            continue;
+        cuw_text_add(text, "%s\"%s\":", comma, note->role);
+        if (stacks)
+            add_frames(text, note->stack);
+        else
+            cuw_text_add_json(text, note->heading);
+        comma = ",";
+    }
+    cuw_text_add(text, "}");
+}
+
+void cuw_render_json(cuw_text *text, const cuw_report *report, uint64_t id) {
+    cuw_text_add(text, "{\"type\":\"finding\",\"id\":%" PRIu64, id);
+    add_member(text, "kind", cuw_kind_name(report->kind));
+    add_member(text, "severity", report->severity == CUW_ERROR ? "error" : "warning");
+    add_member(text, "message", report->message);
+    if (*report->label)
+        add_member(text, "label", report->label);
+    if (*report->hint)
+        add_member(text, "hint", report->hint);
+    if (report->blocks)
+        cuw_text_add(text, ",\"bytes\":%" PRIu64 ",\"blocks\":%" PRIu64, report->bytes,
+                     report->blocks);
+    add_notes(text, report, false);
+    add_notes(text, report, true);
+    cuw_text_add(text, "}\n");
+}

@@ -1,0 +1,19 @@
+/* A finding as text for a terminal, and as a record of the log. Needs CUW_LOCK_REPORT. */
+#ifndef CUW_REPORT_RENDER_H
+#define CUW_REPORT_RENDER_H
+
+#include "base/text.h"
+#include "report/finding.h"
+#include "report/symbols.h"
+
+/* A buffer of this size holds any record whole. */
+#define CUW_RENDER_BYTES CUW_MIB
+
+/* The frame where the finding is said to be. */
+cuw_frame cuw_render_location(const cuw_report *report);
+void cuw_render_place(cuw_text *text, const cuw_frame *frame);
+
+void cuw_render_text(cuw_text *text, const cuw_report *report);
+void cuw_render_json(cuw_text *text, const cuw_report *report, uint64_t id);
+
+#endif

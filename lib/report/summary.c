@@ -1,0 +1,58 @@
+#include "report/summary.h"
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+typedef enum { FOUND, CHECKED, UNCHECKED } counter_group;
+
+static const struct {
+    const char *key;
+    counter_group group;
+    const char *words;
+} counters[] = {
+#define COUNTER(constant, key, group, words) {key, group, words},
+#include "report/counters.def"
+#undef COUNTER
+};
+
+static _Atomic uint64_t counts[CUW_COUNTERS];
+
+void cuw_count(cuw_counter counter) {
+    atomic_fetch_add_explicit(&counts[counter], 1, memory_order_relaxed);
+}
+
+uint64_t cuw_counted(cuw_counter counter) {
+    return counts[counter];
+}
+
+void cuw_summary_reset(void) {
+    for (int i = 0; i < CUW_COUNTERS; i++)
+        counts[i] = 0;
+}
+
+/* Errors and warnings are shown even when there are none. */
+static void add_group(cuw_text *text, counter_group group, const char *title) {
+    bool any = false;
+    for (int i = 0; i < CUW_COUNTERS; i++) {
+        if (counters[i].group != group || (!counts[i] && i > CUW_COUNT_WARNINGS))
+            continue;
+        if (!any)
+            cuw_text_add(text, "==%d==cuwarden: %s", getpid(), title);
+        cuw_text_add(text, "%s %s %" PRIu64, any ? "," : ":", counters[i].words, counts[i]);
+        any = true;
+    }
+    cuw_text_add(text, "%s", any ? "\n" : "");
+}
+
+void cuw_summary_text(cuw_text *text, const char *backend) {
+    add_group(text, CHECKED, "checked");
+    add_group(text, UNCHECKED, "not checked");
+    add_group(text, FOUND, backend);
+}
+
+void cuw_summary_json(cuw_text *text, const cuw_stats *device) {
+    cuw_text_add(text, "{\"type\":\"summary\",\"peak_device_bytes\":%" PRIu64, device->peak_bytes);
+    for (int i = 0; i < CUW_COUNTERS; i++)
+        cuw_text_add(text, ",\"%s\":%" PRIu64, counters[i].key, counts[i]);
+    cuw_text_add(text, "}\n");
+}

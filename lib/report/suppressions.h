@@ -1,0 +1,16 @@
+/* The suppression file: kind:pattern lines that name findings to ignore. */
+#ifndef CUW_REPORT_SUPPRESSIONS_H
+#define CUW_REPORT_SUPPRESSIONS_H
+
+#include "base/text.h"
+#include "report/finding.h"
+
+enum { CUW_MAX_SUPPRESSION_BYTES = 4 << 20, CUW_MAX_SUPPRESSION_LINE = 4096 };
+
+/* Replaces the suppressions with the file's. If this returns false, `error` names the cause. */
+CUW_SHARED bool cuw_suppressions_load(const char *path, cuw_text *error);
+
+/* Needs CUW_LOCK_REPORT. */
+bool cuw_suppressions_match(const cuw_report *report);
+
+#endif

@@ -1,0 +1,61 @@
+#include "report/suppressions.h"
+#include "support/test.h"
+#include <unistd.h>
+
+static char message[512];
+
+static bool load_bytes(const char *contents, size_t bytes) {
+    char path[] = "/tmp/cuwarden-test-XXXXXX";
+    int fd = mkstemp(path);
+    ck_assert_int_eq(write(fd, contents, bytes), bytes);
+    close(fd);
+    cuw_text error = cuw_text_over(message, sizeof message);
+    bool loaded = cuw_suppressions_load(path, &error);
+    unlink(path);
+    return loaded;
+}
+
+static bool suppresses(const char *contents, const char *label) {
+    cuw_report report;
+    cuw_report_init(&report, CUW_KIND_LEAK, "a leak");
+    report.label = label;
+    ck_assert_msg(load_bytes(contents, strlen(contents)), "%s", message);
+    return cuw_suppressions_match(&report);
+}
+
+TEST(patterns_are_those_of_leak_sanitizer) {
+    ck_assert(suppresses("leak:tab", "make_table"));
+    ck_assert(suppresses("leak:^make*e$", "make_table"));
+    ck_assert(suppresses("leak:a*b*c", "xaxbxbxc"));
+    ck_assert(suppresses("*:ns::f", "ns::f(int)"));
+    ck_assert(!suppresses("leak:^tab", "make_table"));
+    ck_assert(!suppresses("leak:tab$", "make_table"));
+    ck_assert(!suppresses("overlap:tab", "make_table"));
+    ck_assert(!suppresses("# leak:tab", "make_table"));
+}
+
+TEST(a_file_reads_the_same_however_it_was_saved) {
+    ck_assert(suppresses("\xef\xbb\xbf\r\n# note\r\n\r\n  LEAK : table$ \t\r\n", "make_table"));
+    ck_assert(suppresses("overlap:x\rleak:table$\r", "make_table"));
+}
+
+TEST(a_wrong_line_is_named) {
+    ck_assert(!load_bytes("leak:a\nlaek:b\n", 14));
+    ASSERT_HAS(message, ":2: what stands before the colon");
+    ck_assert(!load_bytes("leak\n", 5));
+    ASSERT_HAS(message, ":1: expected kind:pattern");
+    ck_assert(!load_bytes("leak: \n", 7));
+    ASSERT_HAS(message, "empty");
+    ck_assert(!load_bytes("\xff\xfel\0e\0", 6));
+    ASSERT_HAS(message, "UTF-8");
+}
+
+TEST(overlong_suppressions_are_refused) {
+    static char contents[CUW_MAX_SUPPRESSION_BYTES + 1];
+    memset(contents, 'x', sizeof contents);
+    ck_assert(!load_bytes(contents, sizeof contents));
+    ASSERT_HAS(message, "longer than 4096");
+    memset(contents, '\n', sizeof contents);
+    ck_assert(!load_bytes(contents, sizeof contents));
+    ASSERT_HAS(message, "larger than 4 MiB");
+}
