@@ -25,10 +25,8 @@ CUDA_INCLUDE := $(if $(NVCC),-isystem $(firstword $(wildcard \
 CUDA_INCLUDE := $(CUDA_INCLUDE:/cuda.h=)
 CUDA_LIB := $(dir $(firstword $(wildcard $(addsuffix /libcudart_static.a, \
                 $(addprefix $(CUDA_HOME)/,lib64 lib targets/*/lib lib/*-linux-gnu)))))
-# backtrace.h is in gcc's own folder, where clang does not look.
 GCC_FOLDER := $(dir $(shell gcc -print-file-name=libbacktrace.a))
-INCLUDES := -D_GNU_SOURCE -Iinclude -Ilib -isystem $(DEPS)/usr/include $(CUDA_INCLUDE) \
-            -idirafter $(GCC_FOLDER)include
+INCLUDES := -D_GNU_SOURCE -Iinclude -Ilib -isystem $(DEPS)/usr/include $(CUDA_INCLUDE)
 COMPILE = $(CC) -std=c11 $(INCLUDES) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS)/usr/lib/$(shell gcc -print-multiarch) $(LDFLAGS)
 
@@ -51,8 +49,10 @@ all: $(LIBRARY)
 clean:
 	rm -rf $(BUILD)
 
+# backtrace.h is in gcc's own folder, where clang does not look.
 $(DEPS)/library.stamp: tools/deps
 	@CC='$(CC)' tools/deps $(DEPS) uthash.h:uthash-dev bsd/sys/tree.h:libbsd-dev
+	@install -D -m 644 $(GCC_FOLDER)include/backtrace.h $(DEPS)/usr/include/backtrace.h
 	@touch $@
 
 # Changes when the toolkit or the flags do, so that everything is then rebuilt.

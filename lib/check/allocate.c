@@ -63,6 +63,7 @@ static cuw_result zero(const cuw_request *request, const cuw_block *block) {
 }
 
 static bool record(const cuw_block *block) {
+    cuw_place_make_room(block->start, block->extent);
     cuw_lock(CUW_LOCK_REGISTRY);
     bool recorded = cuw_blocks_add(block) != NULL;
     cuw_unlock(CUW_LOCK_REGISTRY);

@@ -41,6 +41,20 @@ void cuw_place_confirm_all(void) {
     }
 }
 
+void cuw_place_make_room(uintptr_t start, size_t bytes) {
+    for (uintptr_t at = start; at - start < bytes;) {
+        cuw_lock(CUW_LOCK_REGISTRY);
+        const cuw_block *under = cuw_blocks_overlapping(at, bytes - (at - start));
+        cuw_block copy = under ? *under : (cuw_block){0};
+        cuw_unlock(CUW_LOCK_REGISTRY);
+        if (!under)
+            return;
+        if (copy.state == CUW_BLOCK_LIVE)
+            note_unseen_free(&copy);
+        at = copy.start + copy.extent;
+    }
+}
+
 static size_t distance(const cuw_block *block, uintptr_t address) {
     if (!block || block->state != CUW_BLOCK_LIVE || block->space != CUW_SPACE_DEVICE)
         return SIZE_MAX;

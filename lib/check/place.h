@@ -8,10 +8,10 @@
 
 typedef struct {
     cuw_state state;
+    bool unanswered; /* CUDA could not be asked */
     /* Of foreign memory only the space, device, base and bytes are set, the last two if CUDA gives
      * them. With an unknown state it is the block that the address only just misses, if any. */
     cuw_block block;
-    bool unanswered; /* CUDA could not be asked */
 
     /* Set by cuw_place_survey_host, for an unknown state. */
     cuw_host_object object;
@@ -28,6 +28,8 @@ void cuw_place_survey_host(cuw_place *place, const cuw_end *end, bool write, boo
 
 /* Whether the block's memory is still the allocation that was recorded, as far as CUDA says. */
 bool cuw_place_is_intact(const cuw_block *block);
+/* Settles the live records under an allocation that CUDA has just made, which must be outdated. */
+void cuw_place_make_room(uintptr_t start, size_t bytes);
 /* Drops every live record whose memory is no longer there. */
 void cuw_place_confirm_all(void);
 

@@ -27,7 +27,7 @@ static cuw_stats *stats_of(int space) {
 
 static void count_live(const cuw_block *block, bool arrives) {
     cuw_stats *both[] = {stats_of(block->space), stats_of(CUW_ALL_SPACES)};
-    for (size_t i = 0; i < CUW_COUNT(both); i++) {
+    for (size_t i = 0; i < 2; i++) {
         both[i]->live_bytes += arrives ? block->bytes : -block->bytes;
         both[i]->live_blocks += arrives ? 1 : UINT64_MAX;
         both[i]->peak_bytes = cuw_max(both[i]->peak_bytes, both[i]->live_bytes);

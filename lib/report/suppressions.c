@@ -88,7 +88,7 @@ static const char *add_line(char *line) {
 }
 
 static const char *add_lines(FILE *file, int *number) {
-    char line[CUW_MAX_SUPPRESSION_LINE + 1];
+    char line[CUW_MAX_SUPPRESSION_LINE + 1] = "";
     size_t length = 0, total = 0;
     for (int c = 0; c != EOF;) {
         c = getc(file);

@@ -154,7 +154,7 @@ static resolved *resolve(const cuw_stack *stack) {
         return NULL;
     *entry = (resolved){.stack = stack, .count = count};
     memcpy(entry->frames, all.frames + first, (size_t)count * sizeof(cuw_frame));
-    if (count && !*entry->frames[0].file) { /* built without -g */
+    if (count && !*all.frames[first].file) { /* built without -g */
         entry->frames[0].file = stack->file;
         entry->frames[0].line = stack->line;
     }

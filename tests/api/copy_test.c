@@ -129,7 +129,7 @@ TEST(a_mirror_moves_parts_and_wholes) {
     ASSERT_OK(cuw_stream_create(&stream));
     ASSERT_OK(cuw_mirror_create(&field, N, sizeof(int), 0, stream));
     int *twin = field.host;
-    ck_assert_int_eq(twin[N - 1], 0);
+    ck_assert(twin && !twin[N - 1]);
     ASSERT_OK(cuw_mirror_expect_equal(&field));
     twin[3] = twin[9] = 1;
     ASSERT_OK(cuw_mirror_upload(&field, 3, 1, 0));

@@ -18,7 +18,7 @@ enum {
     WHOLE_CARD = 32,    /* runs after the others, alone */
 };
 
-void test_register(const TTest *test, int needs, int cases);
+void test_register(const TTest *test, int needs, int count);
 
 /* The body runs once for each case, whose number is `_i`. */
 #define TEST_CASES(name, needs, cases)                               \
