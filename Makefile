@@ -1,4 +1,4 @@
-# make             the library, in build/
+# make             the library and the command, in build/
 # make demo        a small simulation with two planted bugs
 # make test        all tests that need no GPU
 # make test-gpu    the same suites, and more, on a real GPU
@@ -26,9 +26,10 @@ CUDA_INCLUDE := $(CUDA_INCLUDE:/cuda.h=)
 CUDA_LIB := $(dir $(firstword $(wildcard $(addsuffix /libcudart_static.a, \
                 $(addprefix $(CUDA_HOME)/,lib64 lib targets/*/lib lib/*-linux-gnu)))))
 GCC_FOLDER := $(dir $(shell gcc -print-file-name=libbacktrace.a))
-INCLUDES := -D_GNU_SOURCE -Iinclude -Ilib -isystem $(DEPS)/usr/include $(CUDA_INCLUDE)
+INCLUDES := -D_GNU_SOURCE -Iinclude -Ilib -I$(BUILD)/generated -isystem $(DEPS)/usr/include $(CUDA_INCLUDE)
 COMPILE = $(CC) -std=c11 $(INCLUDES) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS)/usr/lib/$(shell gcc -print-multiarch) $(LDFLAGS)
+DEPS_LIB := $(DEPS)/usr/lib/$(shell gcc -print-multiarch)
+LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS_LIB) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
@@ -40,11 +41,12 @@ STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt
 LIB_LIBS := $(GCC_FOLDER)libbacktrace.a $(if $(NVCC),$(STATIC_CUDART),-ldl)
 HEADERS := $(wildcard include/cuwarden/*)
 LIBRARY := $(BUILD)/lib/libcuwarden.so
+COMMAND := $(BUILD)/bin/cuwarden
 USE_LIBRARY = -L$(BUILD)/lib -lcuwarden -Wl,-rpath,'$$ORIGIN/../lib'
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
-all: $(LIBRARY)
+all: $(LIBRARY) $(COMMAND)
 
 clean:
 	rm -rf $(BUILD)
@@ -83,5 +85,10 @@ $(LIBRARY).0: $(LIB_OBJECTS) lib/libcuwarden.map
 $(LIBRARY): $(LIBRARY).0
 	@ln -sf $(<F) $@
 
-include docs/examples/build.mk tests/build.mk tools/lint.mk
+$(COMMAND): $(call objects,$(wildcard tools/cuwarden/*.c)) $(LIBRARY)
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) -o $@
+
+include lib/entrances.mk docs/examples/build.mk tests/build.mk tools/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,13 +1,15 @@
 # The Check suites, and the whole programs that they run.
 
 TEST_SOURCES := $(wildcard tests/support/*.c tests/*/*_test.c)
-# nvcc's programs are not instrumented, so they cannot load a library that is.
-CUDA_PROGRAMS := $(if $(SANITIZE),,$(NVCC))
 TEST_RUNNER := $(BUILD)/tests/suites
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process $(if $(CUDA_PROGRAMS),renamed))
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process \
+                     $(if $(ENTRANCES),renamed runtime runtime-shared driver))
+GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
+RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
 $(DEPS)/tests.stamp: tools/deps | $(DEPS)/library.stamp
-	@CC='$(CC)' tools/deps $(DEPS) check.h:check,libsubunit-dev jansson.h:libjansson-dev
+	@CC='$(CC)' tools/deps $(DEPS) check.h:check,libsubunit-dev jansson.h:libjansson-dev \
+	    jemalloc/jemalloc.h:libjemalloc2
 	@touch $@
 
 $(call objects,$(TEST_SOURCES)): | $(DEPS)/tests.stamp
@@ -25,18 +27,41 @@ $(BUILD)/tests/%: tests/programs/%.c $(wildcard tests/programs/*.h) $(HEADERS) $
 	@echo "CC $<"
 	@$(COMPILE) -O0 $< $(USE_LIBRARY) -o $@
 
-$(BUILD)/tests/renamed: tests/programs/renamed.cu tests/programs/scenario.h $(HEADERS) $(LIBRARY)
+# As users build theirs: once with the defaults, once with the shared runtime and per-thread streams.
+PROGRAM_HEADERS := $(wildcard tests/programs/*.h)
+NVCC_PROGRAM = @mkdir -p $(@D) && echo "NVCC $@" && $(NVCC) -g -lineinfo -Wno-deprecated-gpu-targets \
+               -diag-suppress 177 -L$(CUDA_LIB) $(filter %.cu %.o,$^) -o $@
+
+$(BUILD)/obj/tests/static/%.o: tests/programs/%.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -c
+$(BUILD)/obj/tests/shared/%.o: tests/programs/%.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -c -default-stream per-thread
+$(BUILD)/tests/runtime: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/static/%.o)
+	$(NVCC_PROGRAM)
+$(BUILD)/tests/runtime-shared: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/shared/%.o)
+	$(NVCC_PROGRAM) -cudart shared -Xlinker -rpath,$(CUDA_LIB)
+$(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -lcublas -lcufft -Xlinker -rpath,$(CUDA_LIB)
+$(BUILD)/tests/renamed: tests/programs/renamed.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+	$(NVCC_PROGRAM) -Iinclude -default-stream per-thread -L$(BUILD)/lib -lcuwarden \
+	    -Xlinker -rpath,'$$ORIGIN/../lib'
+
+$(BUILD)/tests/double/libcuda.so.1: tests/programs/driver_double.c $(LIBRARY)
 	@mkdir -p $(@D)
-	@echo "NVCC $<"
-	@$(NVCC) -g -Iinclude -default-stream per-thread $< -L$(BUILD)/lib -lcuwarden \
-	    -Xlinker -rpath,'$$ORIGIN/../lib' -o $@
+	@$(COMPILE) -fPIC -shared -Wl,-soname,$(@F),-Bsymbolic $< $(USE_LIBRARY) -o $@
+# What the double lacks is found among the hooks.
+$(BUILD)/tests/driver: tests/programs/driver.c $(BUILD)/tests/double/libcuda.so.1 $(PROGRAM_HEADERS)
+	@$(COMPILE) -O0 $(filter-out %.h,$^) -Wl,-rpath-link,$(BUILD)/lib,--as-needed \
+	    $(PRIVATE)/libcuwarden-preload.so -ldl -o $@
+$(BUILD)/tests/driver: | $(PRIVATE)/libcuwarden-preload.so
 
 RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' NVCC='$(NVCC)' CUDA_INCLUDE='$(CUDA_INCLUDE)' \
-            CUDA_LIB='$(CUDA_LIB)' SANITIZE='$(SANITIZE)' $(TEST_RUNNER)
+            CUDA_LIB='$(CUDA_LIB)' SANITIZE='$(SANITIZE)' DEPS_LIB='$(abspath $(DEPS_LIB))' \
+            $(TEST_RUNNER)
 
 .PHONY: test test-gpu test-programs
 test-programs: all $(TEST_RUNNER) $(TEST_PROGRAMS) $(HEAT)
 test: test-programs
 	@$(RUN_TESTS) host $(ONLY)
-test-gpu: test-programs
+test-gpu: test-programs $(GPU_PROGRAMS)
 	@$(RUN_TESTS) cuda $(ONLY)

@@ -27,8 +27,10 @@ CUW_API cuw_status cuw_alloc_at(void **ptr, size_t bytes, const cuw_alloc_option
 CUW_API cuw_status cuw_malloc_pitch_at(void **ptr, size_t *pitch, size_t width, size_t height,
                                        const cuw_site *site);
 /* Moves *ptr to a block of the same space, label, alignment and owner, after the device's work
- * has ended. Takes CUW_ZERO. On failure *ptr and its block are as they were. */
-CUW_API cuw_status cuw_realloc_at(void **ptr, size_t bytes, unsigned flags, const cuw_site *site);
+ * has ended. On failure *ptr and its block are as they were. Of the options only CUW_ZERO
+ * applies, unless *ptr is null and this is a plain allocation. */
+CUW_API cuw_status cuw_realloc_at(void **ptr, size_t bytes, const cuw_alloc_options *options,
+                                  const cuw_site *site);
 CUW_API cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_flags,
                                         const cuw_site *site);
 
@@ -38,14 +40,13 @@ CUW_API cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_f
 #define cuw_alloc(ptr, bytes, options) \
     cuw_alloc_at(CUW_OUT_(ptr), bytes, options, CUW_SITE_NAMED_(#ptr))
 #define cuw_malloc(ptr, bytes) CUW_ALLOC_(ptr, #ptr, bytes, CUW_SPACE_DEVICE, 0, 0, NULL, NULL, 0)
-#define cuw_malloc_host(ptr, bytes) \
-    CUW_ALLOC_(ptr, #ptr, bytes, CUW_SPACE_PINNED, 0, 0, NULL, NULL, 0)
-#define cuw_host_alloc(ptr, bytes, cuda_flags) \
-    CUW_ALLOC_(ptr, #ptr, bytes, CUW_SPACE_PINNED, 0, 0, NULL, NULL, cuda_flags)
 /* (ptr, bytes[, cuda_flags]) */
-#define cuw_malloc_managed(ptr, ...)                                                       \
-    CUW_ALLOC_(ptr, #ptr, CUW_FIRST_(__VA_ARGS__, 0), CUW_SPACE_MANAGED, 0, 0, NULL, NULL, \
+#define CUW_FLAGGED_(space, ptr, name, ...)                                    \
+    CUW_ALLOC_(ptr, name, CUW_FIRST_(__VA_ARGS__, 0), space, 0, 0, NULL, NULL, \
                CUW_SECOND_(__VA_ARGS__, 0, 0))
+#define cuw_malloc_host(ptr, ...) CUW_FLAGGED_(CUW_SPACE_PINNED, ptr, #ptr, __VA_ARGS__)
+#define cuw_host_alloc(ptr, ...) CUW_FLAGGED_(CUW_SPACE_PINNED, ptr, #ptr, __VA_ARGS__)
+#define cuw_malloc_managed(ptr, ...) CUW_FLAGGED_(CUW_SPACE_MANAGED, ptr, #ptr, __VA_ARGS__)
 #define cuw_malloc_async(ptr, bytes, stream) \
     CUW_ALLOC_(ptr, #ptr, bytes, CUW_SPACE_DEVICE, CUW_ASYNC, 0, stream, NULL, 0)
 #define cuw_malloc_aligned(ptr, bytes, alignment) \
@@ -55,14 +56,17 @@ CUW_API cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_f
                NULL, 0)
 #define cuw_malloc_pitch(ptr, pitch, width, height) \
     cuw_malloc_pitch_at(CUW_OUT_(ptr), pitch, width, height, CUW_SITE_NAMED_(#ptr))
-#define cuw_realloc(ptr, bytes, flags) \
-    cuw_realloc_at(CUW_OUT_(ptr), bytes, flags, CUW_SITE_NAMED_(#ptr))
+#define CUW_REALLOC_(space, ptr, name, bytes, flags)                                   \
+    cuw_realloc_at(CUW_OUT_(ptr), bytes, CUW_OPTIONS_(space, flags, 0, NULL, NULL, 0), \
+                   CUW_SITE_NAMED_(name))
+#define cuw_realloc(ptr, bytes, flags) CUW_REALLOC_(CUW_SPACE_DEVICE, ptr, #ptr, bytes, flags)
+#define cuw_realloc_host(ptr, bytes, flags) CUW_REALLOC_(CUW_SPACE_PINNED, ptr, #ptr, bytes, flags)
 #define cuw_host_register(ptr, bytes, cuda_flags) \
     cuw_host_register_at(ptr, bytes, cuda_flags, CUW_SITE_WITH_(#ptr, CUW_ROOM_(ptr), SIZE_MAX))
 
 /* By element count: (&pointer, count[, flags]), with CUW_ZERO or CUW_KEEP. */
-#define CUW_NEW_(space, ptr, name, ...)                                                  \
-    CUW_ALLOC_(ptr, name, cuw_bytes(CUW_FIRST_(__VA_ARGS__, 0), sizeof(**(ptr))), space, \
+#define CUW_NEW_(space, ptr, name, ...)                                                       \
+    CUW_ALLOC_(ptr, name, cuw_bytes(CUW_FIRST_(__VA_ARGS__, 0), CUW_ELEMENT_(*(ptr))), space, \
                CUW_SECOND_(__VA_ARGS__, 0, 0), 0, NULL, NULL, 0)
 #define cuw_new(ptr, ...) CUW_NEW_(CUW_SPACE_DEVICE, ptr, #ptr, __VA_ARGS__)
 #define cuw_new_host(ptr, ...) CUW_NEW_(CUW_SPACE_PINNED, ptr, #ptr, __VA_ARGS__)
@@ -114,11 +118,11 @@ CUW_API cuw_status cuw_memset_2d_at(void *ptr, size_t pitch, int value, size_t w
 
 /* By element count. A copy between different element types does not compile. */
 #define cuw_copy(dst, src, count, direction) \
-    (CUW_SAME_TYPE_(dst, src), cuw_memcpy(dst, src, cuw_bytes(count, sizeof(*(dst))), direction))
+    (CUW_SAME_TYPE_(dst, src), cuw_memcpy(dst, src, cuw_bytes(count, CUW_ELEMENT_(dst)), direction))
 #define cuw_copy_async(dst, src, count, ...) \
     (CUW_SAME_TYPE_(dst, src),               \
-     cuw_memcpy_async(dst, src, cuw_bytes(count, sizeof(*(dst))), __VA_ARGS__))
-#define cuw_zero(ptr, count) cuw_memset(ptr, 0, cuw_bytes(count, sizeof(*(ptr))))
+     cuw_memcpy_async(dst, src, cuw_bytes(count, CUW_ELEMENT_(dst)), __VA_ARGS__))
+#define cuw_zero(ptr, count) cuw_memset(ptr, 0, cuw_bytes(count, CUW_ELEMENT_(ptr)))
 
 /* ---- Devices and streams, for code that must also run on the host backend. ---- */
 
@@ -215,28 +219,22 @@ CUW_API void cuw_set_filter(cuw_filter filter, void *user);
 CUW_API void cuw_set_handler(cuw_handler handler, void *user);
 
 static inline const char *cuw_status_string(cuw_status status) {
-    static const char *const names[] = {"ok",
-                                        "null-pointer",
-                                        "wrong-direction",
-                                        "wrong-space",
-                                        "out-of-bounds",
-                                        "overlap",
-                                        "bad-size",
-                                        "double-free",
-                                        "invalid-free",
-                                        "mismatched-free",
-                                        "use-after-free",
-                                        "leak",
-                                        "kernel-overflow",
-                                        "kernel-fault",
-                                        "mismatch",
-                                        "wrong-owner",
-                                        "bad-argument",
-                                        "out-of-memory",
-                                        "cuda-error"};
+    static const char *const names[] = {
+        "ok",           "bad-argument",    "out-of-memory",  "null-pointer", "wrong-direction",
+        "wrong-space",  "out-of-bounds",   "overlap",        "bad-size",     "double-free",
+        "invalid-free", "mismatched-free", "use-after-free", "leak",         "kernel-overflow",
+        "kernel-fault", "mismatch",        "wrong-owner",    "cuda-error"};
     const size_t index = CUW_INT_(status) & 0xffff;
     return index < sizeof names / sizeof *names ? names[index] : "unknown";
 }
+
+static inline int cuw_cuda_code_(cuw_status status) {
+    if (status == CUW_OK || status == CUW_ERROR_OUT_OF_MEMORY)
+        return status;
+    return status == CUW_ERROR_KERNEL_FAULT ? 700 : status == CUW_ERROR_CUDA ? 999 : 1;
+}
+/* The nearest cudaError_t, for an existing CUDA_CHECK macro. */
+#define cuw_to_cuda(status) ((cudaError_t)cuw_cuda_code_(status))
 
 #ifdef CUW_DISABLE
 #include "disabled.h"

@@ -169,7 +169,7 @@ CUW_API cuw_status cuw_malloc_pitch_at(void **ptr, size_t *pitch, size_t width, 
     return cuw_from_(cudaMallocPitch(ptr, pitch, width, height));
 }
 
-/* The options and size with which the block at ptr was allocated. */
+/* The options and size with which the block at ptr was allocated. Makes its device current. */
 static inline cuw_status cuw_recall_(void *ptr, cuw_alloc_options *options, size_t *bytes) {
     cuw_pointer_info info;
     const cuw_status status = cuw_query(ptr, &info);
@@ -183,16 +183,21 @@ static inline cuw_status cuw_recall_(void *ptr, cuw_alloc_options *options, size
     options->stream = NULL;
     *bytes = info.bytes - (options->alignment > 256 ? options->alignment : 0);
     if (info.space != CUW_SPACE_PINNED)
-        return CUW_OK;
+        return cuw_from_(cudaSetDevice(info.device));
     return cuw_from_(cudaHostGetFlags(&options->cuda_flags, ptr));
 }
 
-CUW_API cuw_status cuw_realloc_at(void **ptr, size_t bytes, unsigned flags, const cuw_site *site) {
+CUW_API cuw_status cuw_realloc_at(void **ptr, size_t bytes, const cuw_alloc_options *wishes,
+                                  const cuw_site *site) {
+    if (!*ptr)
+        return cuw_alloc_at(ptr, bytes, wishes, site);
+    int current = 0;
+    cudaGetDevice(&current);
     cuw_alloc_options options = CUW_ALLOC_OPTIONS_INIT;
     size_t kept = 0;
     void *moved = NULL;
-    cuw_status status = *ptr ? cuw_recall_(*ptr, &options, &kept) : CUW_OK;
-    options.flags = flags;
+    cuw_status status = cuw_recall_(*ptr, &options, &kept);
+    options.flags = wishes ? wishes->flags & CUW_ZERO : 0;
     if (status == CUW_OK)
         status = cuw_from_(cudaDeviceSynchronize());
     if (status == CUW_OK)
@@ -204,6 +209,7 @@ CUW_API cuw_status cuw_realloc_at(void **ptr, size_t bytes, unsigned flags, cons
     cuw_free_at(status == CUW_OK ? *ptr : moved, CUW_RELEASE_ANY, NULL, site);
     if (status == CUW_OK)
         *ptr = moved;
+    cudaSetDevice(current);
     return status;
 }
 

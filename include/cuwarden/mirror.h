@@ -13,7 +13,7 @@ typedef struct cuw_mirror {
     cuw_stream stream; /* the caller's; it must outlive the mirror */
 } cuw_mirror;
 
-#define CUW_NO_TWIN 0x100U        /* a flag of cuw_mirror_create, which also takes CUW_KEEP */
+#define CUW_NO_TWIN 0x1000000U    /* a flag of cuw_mirror_create, which also takes CUW_KEEP */
 #define CUW_TO_END (SIZE_MAX / 2) /* as a count: from `first` to the last element */
 
 #ifdef __cplusplus
@@ -57,7 +57,7 @@ static inline cuw_status cuw_mirror_create_at(cuw_mirror *mirror, size_t count, 
 static inline cuw_status cuw_mirror_apply_(const cuw_mirror *mirror, cuw_direction direction,
                                            int value, size_t first, size_t count, unsigned flags,
                                            const cuw_site *site) {
-    if (!mirror)
+    if (!mirror || !mirror->element_size)
         return cuw_check_range_at(NULL, 0, sizeof *mirror, CUW_SIDE_HOST, site);
     if (count == CUW_TO_END)
         count = first <= mirror->count ? mirror->count - first : 1;
@@ -71,8 +71,8 @@ static inline cuw_status cuw_mirror_apply_(const cuw_mirror *mirror, cuw_directi
     char *host = mirror->host ? CUW_CHARS_(mirror->host) + offset : NULL;
     char *to = up ? device : host;
     status = value >= 0 ? cuw_memset_at(to, value, bytes, flags | CUW_ASYNC, mirror->stream, site)
-                        : cuw_memcpy_at(to, up ? host : device, bytes, direction, flags | CUW_ASYNC,
-                                        mirror->stream, site);
+                        : cuw_memcpy_at(to, up ? host : device, bytes, CUW_INT_(direction),
+                                        flags | CUW_ASYNC, mirror->stream, site);
     if (status != CUW_OK || (flags & CUW_ASYNC))
         return status;
     return cuw_stream_synchronize_at(mirror->stream, site);
@@ -80,7 +80,7 @@ static inline cuw_status cuw_mirror_apply_(const cuw_mirror *mirror, cuw_directi
 
 static inline cuw_status cuw_mirror_expect_equal_at(const cuw_mirror *mirror,
                                                     const cuw_site *site) {
-    if (!mirror)
+    if (!mirror || !mirror->element_size)
         return cuw_check_range_at(NULL, 0, sizeof *mirror, CUW_SIDE_HOST, site);
     const cuw_status status = cuw_stream_synchronize_at(mirror->stream, site);
     if (status != CUW_OK)

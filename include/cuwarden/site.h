@@ -50,6 +50,7 @@ template <class T> char cuw_same_element_type_(const volatile T *, const volatil
 #define CUW_TEMPORARY_(type, ...) cuw_address_(type{__VA_ARGS__})
 #define CUW_OPTIONS_(...) cuw_address_(cuw_options_(__VA_ARGS__))
 #define CUW_INT_(value) static_cast<int>(value)
+#define CUW_ELEMENT_(pointer) sizeof(*(pointer))
 #define CUW_SAME_TYPE_(a, b) static_cast<void>(sizeof(cuw_same_element_type_(a, b)))
 #else
 /* Takes the address of any pointer, but not the pointer itself: 5 is the class of pointers. */
@@ -65,6 +66,13 @@ template <class T> char cuw_same_element_type_(const volatile T *, const volatil
 #define CUW_TEMPORARY_(type, ...) (&(const type){__VA_ARGS__})
 #define CUW_OPTIONS_(...) ((const cuw_alloc_options[]){cuw_options_(__VA_ARGS__)})
 #define CUW_INT_(value) ((int)(value))
+#define CUW_ELEMENT_(pointer)                                                                      \
+    ((void)sizeof(struct {                                                                         \
+         int void_has_no_element_size : __builtin_types_compatible_p(__typeof__(*(pointer)), void) \
+                                        ? -1                                                       \
+                                        : 1;                                                       \
+     }),                                                                                           \
+     sizeof(*(pointer)))
 #define CUW_SAME_TYPE_(a, b)                                                   \
     (void)sizeof(struct {                                                      \
         int element_types_must_match                                           \

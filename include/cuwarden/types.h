@@ -15,23 +15,23 @@
 
 typedef enum cuw_status {
     CUW_OK = 0,
-    CUW_ERROR_NULL_POINTER = 1,
-    CUW_ERROR_WRONG_DIRECTION = 2,
-    CUW_ERROR_WRONG_SPACE = 3,
-    CUW_ERROR_OUT_OF_BOUNDS = 4,
-    CUW_ERROR_OVERLAP = 5,
-    CUW_ERROR_BAD_SIZE = 6,
-    CUW_ERROR_DOUBLE_FREE = 7,
-    CUW_ERROR_INVALID_FREE = 8,
-    CUW_ERROR_MISMATCHED_FREE = 9,
-    CUW_ERROR_USE_AFTER_FREE = 10,
-    CUW_ERROR_LEAK = 11,
-    CUW_ERROR_KERNEL_OVERFLOW = 12,
-    CUW_ERROR_KERNEL_FAULT = 13,
-    CUW_ERROR_MISMATCH = 14,
-    CUW_ERROR_WRONG_OWNER = 15,
-    CUW_ERROR_BAD_ARGUMENT = 16,
-    CUW_ERROR_OUT_OF_MEMORY = 17,
+    CUW_ERROR_BAD_ARGUMENT = 1,
+    CUW_ERROR_OUT_OF_MEMORY = 2,
+    CUW_ERROR_NULL_POINTER = 3,
+    CUW_ERROR_WRONG_DIRECTION = 4,
+    CUW_ERROR_WRONG_SPACE = 5,
+    CUW_ERROR_OUT_OF_BOUNDS = 6,
+    CUW_ERROR_OVERLAP = 7,
+    CUW_ERROR_BAD_SIZE = 8,
+    CUW_ERROR_DOUBLE_FREE = 9,
+    CUW_ERROR_INVALID_FREE = 10,
+    CUW_ERROR_MISMATCHED_FREE = 11,
+    CUW_ERROR_USE_AFTER_FREE = 12,
+    CUW_ERROR_LEAK = 13,
+    CUW_ERROR_KERNEL_OVERFLOW = 14,
+    CUW_ERROR_KERNEL_FAULT = 15,
+    CUW_ERROR_MISMATCH = 16,
+    CUW_ERROR_WRONG_OWNER = 17,
     CUW_ERROR_CUDA = 18
 } cuw_status;
 
@@ -58,12 +58,13 @@ typedef struct CUstream_st *cuw_stream; /* the same type as cudaStream_t */
 typedef struct cuw_owner cuw_owner;
 typedef uint64_t cuw_checkpoint;
 
-/* Flags. Each call says which it takes and refuses the others. */
-#define CUW_ZERO 0x1U             /* set new bytes to zero */
-#define CUW_ASYNC 0x2U            /* queue the work on the stream and return */
-#define CUW_KEEP 0x4U             /* the block is meant to live until exit */
-#define CUW_EXPECT 0x8U           /* a difference is a finding */
-#define CUW_HOST_AND_DEVICE 0x10U /* the first range is the host's, the second the device's */
+/* Flags. Each call says which it takes and refuses the others. They are high bits, so that a
+ * size or one of CUDA's flags in their place is refused too. */
+#define CUW_ZERO 0x10000U             /* set new bytes to zero */
+#define CUW_ASYNC 0x20000U            /* queue the work on the stream and return */
+#define CUW_KEEP 0x40000U             /* the block is meant to live until exit */
+#define CUW_EXPECT 0x80000U           /* a difference is a finding */
+#define CUW_HOST_AND_DEVICE 0x100000U /* the first range is the host's, the second the device's */
 
 typedef struct cuw_alloc_options {
     size_t size;

@@ -19,7 +19,7 @@ cuw_status cuw_device_synchronize_at(const cuw_site *site) {
 cuw_status cuw_device_reset_at(const cuw_site *site) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_device_reset", site))
-        cuw_check_reset(&call, cuw_device->context(), NULL);
+        cuw_check_reset(&call, NULL);
     return cuw_api_end(&call);
 }
 

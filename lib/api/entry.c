@@ -43,7 +43,7 @@ cuw_stream cuw_api_stream(cuw_stream stream, const cuw_site *site) {
 }
 
 cuw_end cuw_api_end_of(cuw_region region, cuw_side side, const cuw_site *site, int index) {
-    return (cuw_end){region, side, site ? site->room[index] : SIZE_MAX};
+    return (cuw_end){region, side, site ? site->room[index] : SIZE_MAX, false};
 }
 
 cuw_status cuw_get_last_status(void) {

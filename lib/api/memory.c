@@ -1,5 +1,6 @@
 /* The API's allocation, release and owners. */
 #include "api/entry.h"
+#include "base/locks.h"
 #include "check/allocate.h"
 #include "check/owners.h"
 #include "check/release.h"
@@ -47,31 +48,50 @@ static bool options_are_valid(cuw_call *call, const cuw_alloc_options *options) 
            (!options->owner || is_owner(call, options->owner));
 }
 
+/* A void * converts to void ** without a word from the compiler. */
+static bool is_result_place(cuw_call *call, void **ptr) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    const cuw_block *block = cuw_blocks_holding((uintptr_t)ptr);
+    bool on_device = block && block->space == CUW_SPACE_DEVICE && block->state != CUW_BLOCK_GONE;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    if (on_device)
+        cuw_call_reject(call, CUW_KIND_WRONG_SPACE,
+                        "%s was given a device pointer instead of that pointer's address",
+                        call->name);
+    return !on_device && cuw_api_not_null(call, ptr, "the address of the pointer");
+}
+
 static bool clear_result(cuw_call *call, void **ptr) {
-    if (ptr)
-        *ptr = NULL;
-    return !call->status && cuw_api_not_null(call, ptr, "the address of the pointer");
+    if (!is_result_place(call, ptr))
+        return false;
+    *ptr = NULL;
+    return !call->status;
+}
+
+static const cuw_alloc_options defaults = CUW_ALLOC_OPTIONS_INIT;
+
+static cuw_request request_for(size_t bytes, const cuw_alloc_options *options,
+                               const cuw_site *site) {
+    return (cuw_request){.memory = {.space = options->space,
+                                    .ordered = options->flags & CUW_ASYNC,
+                                    .cuda_flags = options->cuda_flags,
+                                    .stream = cuw_api_stream(options->stream, site)},
+                         .bytes = bytes,
+                         .alignment = options->alignment,
+                         .label = options->label ? cuw_names_intern(options->label, CUW_MAX_LABEL)
+                                                 : label_from(site),
+                         .owner = (uint32_t)(uintptr_t)options->owner,
+                         .zero = options->flags & CUW_ZERO,
+                         .kept = options->flags & CUW_KEEP};
 }
 
 cuw_status cuw_alloc_at(void **ptr, size_t bytes, const cuw_alloc_options *options,
                         const cuw_site *site) {
-    static const cuw_alloc_options defaults = CUW_ALLOC_OPTIONS_INIT;
     cuw_call call;
     options = options ? options : &defaults;
     cuw_api_begin(&call, "allocation", site);
     if (clear_result(&call, ptr) && options_are_valid(&call, options)) {
-        cuw_request request = {.memory = {.space = options->space,
-                                          .ordered = options->flags & CUW_ASYNC,
-                                          .cuda_flags = options->cuda_flags,
-                                          .stream = cuw_api_stream(options->stream, site)},
-                               .bytes = bytes,
-                               .alignment = options->alignment,
-                               .label = options->label
-                                            ? cuw_names_intern(options->label, CUW_MAX_LABEL)
-                                            : label_from(site),
-                               .owner = (uint32_t)(uintptr_t)options->owner,
-                               .zero = options->flags & CUW_ZERO,
-                               .kept = options->flags & CUW_KEEP};
+        cuw_request request = request_for(bytes, options, site);
         *ptr = cuw_check_allocate(&call, &request);
     }
     return cuw_api_end(&call);
@@ -90,11 +110,17 @@ cuw_status cuw_malloc_pitch_at(void **ptr, size_t *pitch, size_t width, size_t h
     return cuw_api_end(&call);
 }
 
-cuw_status cuw_realloc_at(void **ptr, size_t bytes, unsigned flags, const cuw_site *site) {
+cuw_status cuw_realloc_at(void **ptr, size_t bytes, const cuw_alloc_options *options,
+                          const cuw_site *site) {
     cuw_call call;
-    if (cuw_api_begin(&call, "cuw_realloc", site) && cuw_api_flags(&call, flags, CUW_ZERO) &&
-        cuw_api_not_null(&call, ptr, "the address of the pointer"))
-        *ptr = cuw_check_reallocate(&call, *ptr, bytes, flags, label_from(site));
+    options = options ? options : &defaults;
+    if (cuw_api_begin(&call, "cuw_realloc", site) && is_result_place(&call, ptr) &&
+        options_are_valid(&call, options) &&
+        cuw_api_flags(&call, options->flags, CUW_ZERO | CUW_KEEP)) {
+        cuw_request request = request_for(bytes, options, site);
+        *ptr = *ptr ? cuw_check_reallocate(&call, *ptr, &request)
+                    : cuw_check_allocate(&call, &request);
+    }
     return cuw_api_end(&call);
 }
 

@@ -32,7 +32,7 @@ cuw_status cuw_check_range_at(const void *ptr, size_t offset, size_t bytes, cuw_
     /* A range that would wrap around is refused by its size. */
     bool wraps = cuw_size_wrapped(offset);
     uintptr_t start = ptr && !wraps ? (uintptr_t)ptr + offset : (uintptr_t)ptr;
-    cuw_use use = {.operation = "range", .role = "start", .verb = "reaches"};
+    cuw_use use = {.operation = "access", .role = "range", .verb = "reaches"};
     use.end = cuw_api_end_of(cuw_region_linear(start, wraps ? offset : bytes), side, site, 0);
     use.end.room -= use.end.room == SIZE_MAX ? 0 : cuw_min(offset, use.end.room);
     cuw_place place;

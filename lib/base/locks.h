@@ -7,6 +7,7 @@
 /* A thread takes locks only in this order, and calls user code under none of them. */
 typedef enum {
     CUW_LOCK_START,
+    CUW_LOCK_ENTRANCE, /* the tables of preload/ and dry/ */
     CUW_LOCK_QUARANTINE,
     CUW_LOCK_REGISTRY,
     CUW_LOCK_REPORT,

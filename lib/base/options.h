@@ -23,19 +23,20 @@ enum { CUW_BACKEND_AUTO, CUW_BACKEND_CUDA, CUW_BACKEND_HOST };
 /* The process's options; constant once it has started. */
 CUW_SHARED extern cuw_option_set cuw_options;
 
-void cuw_options_reset(cuw_option_set *options);
+CUW_SHARED void cuw_options_reset(cuw_option_set *options);
 
 /* Sets one option. Letter case is ignored, and a key may have '-' for '_'. If this returns false,
  * `error` names the cause. */
-bool cuw_options_set(cuw_option_set *options, const char *key, const char *value, cuw_text *error);
+CUW_SHARED bool cuw_options_set(cuw_option_set *options, const char *key, const char *value,
+                                cuw_text *error);
 
 /* Applies key=value pairs separated by colons or line ends. A value may be quoted, with its quote
  * doubled inside. */
-bool cuw_options_parse(cuw_option_set *options, const char *string, cuw_text *error);
+CUW_SHARED bool cuw_options_parse(cuw_option_set *options, const char *string, cuw_text *error);
 
-bool cuw_options_is_switch(const char *key);
+CUW_SHARED bool cuw_options_is_switch(const char *key);
 
 /* A line for each option, as key=value or as a flag of the command. */
-void cuw_options_describe(cuw_text *text, bool as_flags);
+CUW_SHARED void cuw_options_describe(cuw_text *text, bool as_flags);
 
 #endif

@@ -14,6 +14,12 @@ static inline cuw_region cuw_region_2d(uintptr_t start, size_t pitch, size_t wid
     return (cuw_region){start, width, rows, 1, pitch, cuw_bytes(pitch, rows)};
 }
 
+/* `height` is the number of rows in a layer of the whole array. */
+static inline cuw_region cuw_region_3d(uintptr_t start, size_t pitch, size_t height, size_t width,
+                                       size_t rows, size_t layers) {
+    return (cuw_region){start, width, rows, layers, pitch, cuw_bytes(pitch, height)};
+}
+
 static inline cuw_region cuw_region_linear(uintptr_t start, size_t bytes) {
     return (cuw_region){start, bytes, 1, 1, bytes, bytes};
 }

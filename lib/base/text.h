@@ -9,8 +9,8 @@ typedef struct {
     size_t capacity, length;
 } cuw_text;
 
-cuw_text cuw_text_over(char *buffer, size_t capacity);
-void cuw_text_add(cuw_text *text, const char *format, ...) CUW_PRINTF(2, 3);
+CUW_SHARED cuw_text cuw_text_over(char *buffer, size_t capacity);
+CUW_SHARED void cuw_text_add(cuw_text *text, const char *format, ...) CUW_PRINTF(2, 3);
 
 /* Adds users' text with control characters and invalid UTF-8 as \xNN. */
 void cuw_text_add_printable(cuw_text *text, const char *string);
@@ -19,7 +19,7 @@ void cuw_text_add_printable(cuw_text *text, const char *string);
 void cuw_text_add_json(cuw_text *text, const char *string);
 
 /* Writes the text in one call where the system allows. Sets errno if it returns false. */
-bool cuw_text_write(const cuw_text *text, int fd);
+CUW_SHARED bool cuw_text_write(const cuw_text *text, int fd);
 
 /* Writes "==pid==cuwarden: ..." as a line of its own on stderr. */
 CUW_SHARED void cuw_say(const char *format, ...) CUW_PRINTF(1, 2);

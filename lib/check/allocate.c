@@ -19,6 +19,7 @@ static cuw_block plan(cuw_call *call, const cuw_request *request) {
                        .row_bytes = request->row_bytes,
                        .label = request->label ? request->label : "",
                        .allocated_at = cuw_call_stack(call),
+                       .born = request->born,
                        .owner = request->owner,
                        .space = (uint8_t)memory->space,
                        .cuda_flags = (uint8_t)memory->cuda_flags,
@@ -42,6 +43,8 @@ static cuw_result obtain(const cuw_request *request, cuw_block *block) {
     cuw_device->query((uintptr_t)start, &attributes);
     block->start = (uintptr_t)start;
     block->base = cuw_round_up(block->start, (size_t)1 << block->alignment_log2);
+    if (block->ordered && attributes.space != CUW_SPACE_PAGEABLE)
+        block->space = (uint8_t)attributes.space;
     block->id = attributes.id;
     block->device = (int16_t)attributes.device;
     block->context = cuw_device->context();
@@ -67,6 +70,8 @@ static bool record(const cuw_block *block) {
     cuw_lock(CUW_LOCK_REGISTRY);
     bool recorded = cuw_blocks_add(block) != NULL;
     cuw_unlock(CUW_LOCK_REGISTRY);
+    if (recorded && block->registered && cuw_heap)
+        cuw_heap->mark(block->base);
     cuw_count(recorded ? CUW_COUNT_ALLOCATIONS : CUW_COUNT_UNRECORDED);
     return recorded;
 }
@@ -99,7 +104,10 @@ void *cuw_check_allocate(cuw_call *call, const cuw_request *request) {
         return NULL;
 
     cuw_block block = plan(call, request);
-    cuw_result result = obtain(request, &block);
+    cuw_result result;
+    do
+        result = obtain(request, &block);
+    while (!result && block.start && cuw_quarantine_shield(&block));
     if (result || !block.start)
         return fail(call, request, result);
     if (request->zero)

@@ -10,6 +10,7 @@ typedef struct cuw_request {
     size_t alignment; /* a power of two, or 0 */
     size_t row_bytes;
     const char *label; /* lasting, or null */
+    uint64_t born;     /* of the block that this one continues, or 0 */
     uint32_t owner;
     bool zero, kept;
     void *host; /* the memory to register */

@@ -1,6 +1,7 @@
 #include "check/call.h"
 #include "base/locks.h"
 #include "check/process.h"
+#include "report/summary.h"
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -59,6 +60,8 @@ bool cuw_call_outcome(cuw_call *call, cuw_result result) {
         call->status = cuw_kind_status(kind);
         cuw_call_report(call, &report);
     }
+    if (result && result != CUW_RESULT_NOT_READY && !call->status)
+        cuw_count(CUW_COUNT_REFUSED);
     call->result = result;
     return !result;
 }

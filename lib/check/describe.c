@@ -4,6 +4,8 @@
 
 const char *cuw_describe_memory(const cuw_block *block) {
     static const char *const spaces[] = {"pageable", "pinned", "device", "managed"};
+    if (block->imported)
+        return "imported";
     return block->registered ? "registered"
            : block->ordered  ? "stream-ordered"
                              : spaces[block->space];
@@ -42,6 +44,7 @@ void cuw_describe_block(cuw_report *report, const cuw_block *block) {
                     *block->label ? cuw_describe_name(block).text : "that", freed ? "was" : "is",
                     block->bytes, where, block->base,
                     !block->allocated_at ? "whose allocation cuwarden did not see"
+                    : block->imported    ? "opened at:"
                     : block->registered  ? "registered at:"
                                          : "allocated at:");
     if (freed)

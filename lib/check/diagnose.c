@@ -183,6 +183,10 @@ cuw_verdict cuw_diagnose_use(const cuw_use *use, const cuw_place *place, cuw_rep
 static bool suits_release(cuw_release how, const cuw_place *place) {
     const cuw_block *block = &place->block;
     bool pinned = block->space == CUW_SPACE_PINNED;
+    if (block->imported)
+        return false;
+    if (block->ordered) /* a pool may be the host's */
+        return how != CUW_RELEASE_HOST && how != CUW_RELEASE_UNREGISTER;
     if (how == CUW_RELEASE_ANY)
         return !block->registered;
     if (how == CUW_RELEASE_UNREGISTER)
@@ -194,7 +198,8 @@ static void explain_mismatch(const char *function, const cuw_block *block, cuw_r
     cuw_report_init(report, CUW_KIND_MISMATCHED_FREE, "%s of %s, which is %s memory", function,
                     cuw_describe_name(block).text, cuw_describe_memory(block));
     cuw_report_hint(report, "release it with %s",
-                    block->registered                  ? "cudaHostUnregister or cuw_host_unregister"
+                    block->imported                    ? "cudaIpcCloseMemHandle"
+                    : block->registered                ? "cudaHostUnregister or cuw_host_unregister"
                     : block->space == CUW_SPACE_PINNED ? "cudaFreeHost or cuw_free_host"
                                                        : "cudaFree or cuw_free");
 }

@@ -9,15 +9,20 @@ typedef struct {
     uintptr_t base;
     size_t bytes;
     bool freed;
+    bool on_heap; /* and so known to be mapped */
 } cuw_host_object;
 
-/* Set by an entrance that watches malloc. Finds the live heap block that holds the address. */
-CUW_SHARED extern bool (*cuw_heap_lookup)(uintptr_t address, uintptr_t *base, size_t *bytes);
+typedef struct {
+    /* Finds the live heap block that holds the address. */
+    bool (*find)(uintptr_t address, uintptr_t *base, size_t *bytes);
+    /* Asks to be told of that block's free, through cuw_check_registered_free. */
+    void (*mark)(uintptr_t address);
+} cuw_heap_watcher;
+
+/* Set by an entrance that watches malloc. */
+CUW_SHARED extern const cuw_heap_watcher *cuw_heap;
 
 /* The object that a range starts in. `room` is what the compiler knows, or SIZE_MAX. */
 cuw_host_object cuw_host_memory_object(uintptr_t start, size_t bytes, size_t room);
-
-/* How many bytes at the start of the range host code may read, or write. */
-size_t cuw_host_memory_reach(uintptr_t start, size_t bytes, bool write);
 
 #endif

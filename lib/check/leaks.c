@@ -2,8 +2,10 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "check/describe.h"
+#include "check/keepers.h"
 #include "check/owners.h"
 #include "check/process.h"
+#include "report/funnel.h"
 #include "report/summary.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +13,7 @@
 typedef struct {
     cuw_block first; /* the oldest */
     uint64_t bytes, blocks;
-    bool several_labels;
+    bool several_labels, counts;
     UT_hash_handle hh;
 } group;
 
@@ -22,7 +24,7 @@ static bool in_scope(const cuw_leak_scope *scope, const cuw_block *block) {
     case CUW_LEAKS_AT_RESET:
         return block->context == scope->context && !block->ordered;
     case CUW_LEAKS_BETWEEN:
-        return block->serial > scope->from && block->serial <= scope->to;
+        return block->born > scope->from && block->born <= scope->to;
     case CUW_LEAKS_OF_OWNER:
         return block->owner == scope->owner;
     default:
@@ -71,7 +73,8 @@ static cuw_phrase occasion(const cuw_leak_scope *scope) {
     return phrase;
 }
 
-static void report_group(const group *leak, const cuw_leak_scope *scope, const cuw_stack *at) {
+static cuw_report describe_group(const group *leak, const cuw_leak_scope *scope,
+                                 const cuw_stack *at) {
     const cuw_block *first = &leak->first;
     cuw_report report;
     cuw_report_init(&report, CUW_KIND_LEAK,
@@ -84,14 +87,37 @@ static void report_group(const group *leak, const cuw_leak_scope *scope, const c
     report.bytes = leak->bytes;
     report.blocks = leak->blocks;
     report.distinct = true;
+    const char *maker = first->allocated_at->entry;
     cuw_report_note(&report, "allocation", first->allocated_at,
-                    "%s at:", first->registered ? "registered" : "allocated");
+                    "%s%s%s at:", first->registered ? "registered" : "allocated",
+                    *maker ? " by " : "", maker);
     if (at)
         cuw_report_note(&report, "fault", at, "found at:");
-    else if (scope->when == CUW_LEAKS_AT_RESET)
+    if (*maker)
+        cuw_report_hint(&report, "the handle or plan that %s made was never destroyed", maker);
+    else if (!at && scope->when == CUW_LEAKS_AT_RESET)
         cuw_report_hint(&report, "the reset was made with plain CUDA; if a plain cudaFree came "
                                  "before it, this is no leak, and cuw_free would show that");
-    cuw_process_submit(&report);
+    else if (!at && cuw_process_sees_all && cuw_device->runs_kernels && !first->registered)
+        cuw_report_hint(&report,
+                        "if a global's destructor frees this, that comes after the runtime has "
+                        "unloaded and never reaches the driver; free it before main returns");
+    return report;
+}
+
+/* A handler may end the process, so none runs before every leak is written. */
+static void report_groups(group *first, const cuw_leak_scope *scope, const cuw_stack *at) {
+    for (group *leak = first; leak; leak = leak->hh.next) {
+        cuw_report report = describe_group(leak, scope, at);
+        leak->counts = cuw_funnel_write(&report);
+    }
+    if (scope->written)
+        scope->written();
+    for (group *leak = first; leak; leak = leak->hh.next) {
+        cuw_report report = describe_group(leak, scope, at);
+        if (leak->counts)
+            cuw_process_react(&report);
+    }
 }
 
 bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at) {
@@ -101,9 +127,10 @@ bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at) {
     CUW_EACH_BLOCK (block) {
         if (!in_scope(scope, block))
             continue;
-        if (block->kept && final)
+        bool kept = block->kept || cuw_keepers_keep(block);
+        if (kept && final)
             cuw_count(CUW_COUNT_KEPT);
-        if (block->kept)
+        if (kept)
             continue;
         group *into = group_of(&groups, block);
         join(into ? into : &ungrouped, block);
@@ -115,12 +142,11 @@ bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at) {
     bool any = groups || ungrouped.blocks;
     group *leak = groups;
     HASH_CLEAR(hh, groups);
+    ungrouped.hh.next = leak;
+    report_groups(ungrouped.blocks ? &ungrouped : leak, scope, at);
     for (group *next; leak; leak = next) {
         next = leak->hh.next;
-        report_group(leak, scope, at);
         free(leak);
     }
-    if (ungrouped.blocks)
-        report_group(&ungrouped, scope, at);
     return any;
 }

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t context;  /* at a reset */
     uint64_t from, to; /* between checkpoints */
     uint32_t owner;
+    void (*written)(void); /* if set, runs after all are written and before any handler does */
 } cuw_leak_scope;
 
 /* `at` is where the check was asked for, or null. Returns whether any block leaked. */

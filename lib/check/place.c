@@ -1,15 +1,15 @@
 #include "check/place.h"
 #include "base/locks.h"
+#include "base/reach.h"
 #include "check/process.h"
+#include "check/quarantine.h"
 #include "check/reset.h"
 #include "report/summary.h"
 
-/* CUDA maps device memory in pieces of this size. */
-#define GRANULE (2 * CUW_MIB)
-
 bool cuw_place_is_intact(const cuw_block *block) {
     uint64_t id;
-    return !block->id || cuw_device->identify(block->start, &id) || id == block->id;
+    return !block->id || cuw_process_closing() || cuw_device->identify(block->start, &id) ||
+           id == block->id;
 }
 
 static void note_unseen_free(const cuw_block *copy) {
@@ -68,7 +68,7 @@ static bool look_up(uintptr_t address, cuw_block *copy) {
     if (!holder) {
         const cuw_block *before = cuw_blocks_before(address), *after = cuw_blocks_after(address);
         block = distance(before, address) <= distance(after, address) ? before : after;
-        block = distance(block, address) < GRANULE ? block : NULL;
+        block = distance(block, address) < CUW_GRANULE ? block : NULL;
     }
     *copy = block ? *block : (cuw_block){.label = ""};
     cuw_unlock(CUW_LOCK_REGISTRY);
@@ -88,8 +88,8 @@ static void forget(const cuw_block *copy) {
 static bool is_still_stale(const cuw_block *block, uintptr_t address,
                            const cuw_attributes *attributes) {
     if (attributes->space != CUW_SPACE_PAGEABLE)
-        return attributes->id == block->id;
-    return !cuw_host_memory_reach(address, 1, false);
+        return attributes->id == block->id || (block->lost && cuw_quarantine_holds(attributes->id));
+    return !cuw_reach(address, 1, false);
 }
 
 static void classify(cuw_place *place, uintptr_t address, bool was_freed) {
@@ -141,12 +141,12 @@ void cuw_place_survey_host(cuw_place *place, const cuw_end *end, bool write, boo
     bool near_block = place->block.serial != 0;
     place->object = cuw_host_memory_object(start, span, end->room);
     place->readable = true;
-    place->probed = near_block || (probe && (!place->object.what || place->object.base == start));
+    place->probed = near_block || (probe && !place->object.on_heap);
     if (!place->probed)
         return;
     /* Rows may have unmapped pages between them, so only a solid range is probed whole. */
     bool solid = span == end->region.width * end->region.rows * end->region.layers;
-    place->reach = cuw_host_memory_reach(start, solid ? span : end->region.width, write);
+    place->reach = cuw_reach(start, solid ? span : end->region.width, write);
     place->reach = !solid && place->reach == end->region.width ? span : place->reach;
-    place->readable = place->reach || cuw_host_memory_reach(start, 1, false);
+    place->readable = place->reach || cuw_reach(start, 1, false);
 }

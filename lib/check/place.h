@@ -21,7 +21,7 @@ typedef struct {
 
 /* A live record is wrong if the program has freed the block with plain CUDA. `confirm` spends a
  * CUDA call on ruling that out. */
-cuw_place cuw_place_find(uintptr_t address, bool confirm);
+CUW_SHARED cuw_place cuw_place_find(uintptr_t address, bool confirm);
 
 /* Adds what the host knows of a range in unknown memory. Probing costs a system call. */
 void cuw_place_survey_host(cuw_place *place, const cuw_end *end, bool write, bool probe);

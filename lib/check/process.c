@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "check/leaks.h"
 #include "check/place.h"
+#include "check/signals.h"
 #include "report/funnel.h"
 #include "report/summary.h"
 #include "report/suppressions.h"
@@ -13,13 +14,19 @@
 #include <unistd.h>
 
 const cuw_backend *cuw_device;
+bool cuw_process_sees_all;
 
+static atomic_bool closing, finishing;
 static atomic_bool active; /* this process, and not only its parent, has made a call */
 static const char *no_gpu_because;
 static uint64_t first_serial;
 
 const char *cuw_process_failure(void) {
     return no_gpu_because;
+}
+
+bool cuw_process_closing(void) {
+    return closing;
 }
 
 uint64_t cuw_process_first_serial(void) {
@@ -46,14 +53,14 @@ static void read_options(void) {
     }
 }
 
-static void choose_backend(void) {
-    if (cuw_options.backend != CUW_BACKEND_HOST)
-        cuw_device = cuw_cuda_backend(&no_gpu_because);
-    if (cuw_device || cuw_options.backend == CUW_BACKEND_CUDA)
+static void choose_backend(const cuw_backend *gpu, const char *why_not) {
+    cuw_device = gpu;
+    no_gpu_because = why_not;
+    if (gpu || cuw_options.backend == CUW_BACKEND_CUDA)
         return;
     cuw_device = &cuw_host_backend;
     if (cuw_options.backend == CUW_BACKEND_AUTO)
-        cuw_say("using the host backend, on which kernels do not run: %s", no_gpu_because);
+        cuw_say("using the host backend, on which kernels do not run: %s", why_not);
 }
 
 static void after_fork_in_child(void) {
@@ -67,7 +74,9 @@ static void last_use_of_cuda(void) {
     if (!active || !cuw_device)
         return;
     cuw_inside++;
-    cuw_place_confirm_all();
+    if (!cuw_process_sees_all)
+        cuw_place_confirm_all();
+    closing = true;
     cuw_inside--;
 }
 
@@ -75,13 +84,20 @@ bool cuw_process_start(void) {
     static bool configured;
     if (active)
         return cuw_device != NULL;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_options);
+    /* Under no lock: this takes the loader's, which a constructor that calls us may hold. */
+    const char *why_not = "";
+    const cuw_backend *gpu =
+        cuw_options.backend == CUW_BACKEND_HOST || cuw_device ? NULL : cuw_cuda_backend(&why_not);
     cuw_lock(CUW_LOCK_START);
     if (!configured) {
         configured = true;
-        read_options();
-        choose_backend();
+        choose_backend(gpu, why_not);
         pthread_atfork(cuw_lock_all, cuw_unlock_all, after_fork_in_child);
         atexit(last_use_of_cuda);
+        if (cuw_options.handle_segv)
+            cuw_signals_install();
     }
     if (!active)
         cuw_funnel_open(cuw_device ? cuw_device->name : "none");
@@ -100,10 +116,8 @@ static void summarise(void) {
                      &device);
 }
 
-void cuw_process_submit(const cuw_report *report) {
+void cuw_process_halt(void) {
     static atomic_flag halting = ATOMIC_FLAG_INIT;
-    if (!cuw_funnel_submit(report) || !cuw_options.halt_on_error)
-        return;
     while (atomic_flag_test_and_set(&halting))
         pause();
     summarise();
@@ -111,14 +125,27 @@ void cuw_process_submit(const cuw_report *report) {
     _exit(cuw_options.exitcode ? (int)cuw_options.exitcode : EXIT_FAILURE);
 }
 
+void cuw_process_react(const cuw_report *report) {
+    cuw_funnel_notify(report);
+    if (report->severity == CUW_ERROR && cuw_options.halt_on_error && !finishing)
+        cuw_process_halt();
+}
+
+void cuw_process_submit(const cuw_report *report) {
+    if (cuw_funnel_write(report))
+        cuw_process_react(report);
+}
+
 static void finish(int status, void *unused) {
     (void)unused;
     if (!active)
         return;
     cuw_inside++;
+    finishing = true;
     if (cuw_options.leaks)
-        cuw_leaks_report(&(cuw_leak_scope){.when = CUW_LEAKS_AT_EXIT}, NULL);
-    summarise();
+        cuw_leaks_report(&(cuw_leak_scope){.when = CUW_LEAKS_AT_EXIT, .written = summarise}, NULL);
+    else
+        summarise();
     cuw_inside--;
     /* glibc lets a handler call exit: it goes on with the remaining ones, and the new status. */
     if (cuw_counted(CUW_COUNT_ERRORS) && !(status & 0xff) && cuw_options.exitcode)

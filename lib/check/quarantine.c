@@ -12,6 +12,17 @@ typedef struct inmate {
 static inmate *queue; /* oldest first */
 static size_t held_bytes, held_blocks;
 
+static bool has_room(const cuw_block *block) {
+    return held_bytes + block->extent <= cuw_options.quarantine &&
+           held_blocks < CUW_QUARANTINE_BLOCKS;
+}
+
+static void enqueue(inmate *arriving) {
+    DL_APPEND(queue, arriving);
+    held_bytes += arriving->block.extent;
+    held_blocks++;
+}
+
 static void dequeue(inmate *leaving, inmate **list) {
     DL_DELETE(queue, leaving);
     DL_APPEND(*list, leaving);
@@ -45,15 +56,58 @@ bool cuw_quarantine_hold(const cuw_block *block) {
     }
     arriving->block = *block;
     cuw_lock(CUW_LOCK_QUARANTINE);
-    while (queue && (held_bytes + block->extent > cuw_options.quarantine ||
-                     held_blocks >= CUW_QUARANTINE_BLOCKS))
+    while (queue && !has_room(block))
         dequeue(queue, &leaving);
-    DL_APPEND(queue, arriving);
-    held_bytes += block->extent;
-    held_blocks++;
+    enqueue(arriving);
     cuw_unlock(CUW_LOCK_QUARANTINE);
     set_free(leaving);
     return true;
+}
+
+static bool covers_lost_block(const cuw_block *block) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    cuw_block *under = cuw_blocks_overlapping(block->start, block->extent);
+    while (under && !under->lost && under->start < block->start + block->extent)
+        under = cuw_blocks_next(under);
+    bool covers = under && under->start < block->start + block->extent;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return covers;
+}
+
+bool cuw_quarantine_shield(const cuw_block *block) {
+    if (block->registered || block->ordered || !covers_lost_block(block))
+        return false;
+    inmate *arriving = cuw_heap_alloc(sizeof *arriving);
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    bool taken = arriving && has_room(block);
+    if (taken) {
+        arriving->block = *block;
+        enqueue(arriving);
+    }
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    if (!taken)
+        free(arriving);
+    return taken;
+}
+
+bool cuw_quarantine_holds(uint64_t id) {
+    const inmate *found;
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    LL_SEARCH_SCALAR(queue, found, block.id, id);
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    return found != NULL;
+}
+
+void cuw_quarantine_adjust_free(size_t *free_bytes) {
+    int device = 0;
+    size_t held = 0;
+    cuw_device->get_device(&device);
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    for (const inmate *at = queue; at; at = at->next)
+        if (at->block.space == CUW_SPACE_DEVICE && at->block.device == device)
+            held += cuw_device->footprint(at->block.extent);
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    *free_bytes += cuw_round_down(held, cuw_device->granule);
 }
 
 /* Context 0 stands for all. */

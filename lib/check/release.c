@@ -1,6 +1,6 @@
 #include "check/release.h"
 #include "base/locks.h"
-#include "check/allocate.h"
+
 #include "check/describe.h"
 #include "check/owners.h"
 #include "check/quarantine.h"
@@ -128,11 +128,8 @@ static void *allocate_beside(cuw_call *call, const cuw_request *request, int dev
     return ptr;
 }
 
-void *cuw_check_reallocate(cuw_call *call, void *ptr, size_t bytes, bool zero, const char *label) {
-    cuw_request request = {
-        .memory = {CUW_SPACE_DEVICE}, .bytes = bytes, .label = label, .zero = zero};
-    if (!ptr)
-        return cuw_check_allocate(call, &request);
+void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_request *wish) {
+    cuw_request request = *wish;
     cuw_disposal disposal = {.ptr = ptr, .how = CUW_RELEASE_ANY};
     cuw_place place;
     cuw_report report;
@@ -147,11 +144,13 @@ void *cuw_check_reallocate(cuw_call *call, void *ptr, size_t bytes, bool zero, c
     }
     request.memory = (cuw_memory){.space = (cuw_space)old->space, .cuda_flags = old->cuda_flags};
     request.alignment = (size_t)1 << old->alignment_log2;
-    request.label = *old->label ? old->label : label;
+    request.label = *old->label ? old->label : wish->label;
+    request.born = old->born;
     request.owner = old->owner;
     request.kept = old->kept;
     void *moved = allocate_beside(call, &request, old->device);
-    if (moved && !cuw_call_outcome(call, move_contents(moved, old, cuw_min(bytes, old->bytes))))
+    if (moved &&
+        !cuw_call_outcome(call, move_contents(moved, old, cuw_min(wish->bytes, old->bytes))))
         disposal.ptr = moved;
     else if (call->status)
         return ptr;

@@ -2,6 +2,7 @@
 #ifndef CUW_CHECK_RELEASE_H
 #define CUW_CHECK_RELEASE_H
 
+#include "check/allocate.h"
 #include "check/transfer.h"
 
 typedef struct {
@@ -16,7 +17,8 @@ typedef struct {
 
 CUW_SHARED void cuw_check_release(cuw_call *call, const cuw_disposal *disposal);
 
-/* Moves the block at `ptr` to a new one of `bytes` bytes. Returns that, or `ptr` on failure. */
-void *cuw_check_reallocate(cuw_call *call, void *ptr, size_t bytes, bool zero, const char *label);
+/* Moves the block at `ptr` to one like it, of the wish's size and zeroing. Returns that, or `ptr`
+ * on failure. */
+void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_request *wish);
 
 #endif

@@ -2,14 +2,11 @@
 #include "base/locks.h"
 #include "base/options.h"
 #include "check/leaks.h"
+#include "check/process.h"
 #include "check/quarantine.h"
 
-void cuw_reset_forget(uint32_t context, const cuw_stack *at) {
-    if (cuw_options.leaks)
-        cuw_leaks_report(&(cuw_leak_scope){.when = CUW_LEAKS_AT_RESET, .context = context}, at);
-    cuw_quarantine_forget(context);
-    cuw_lock(CUW_LOCK_REGISTRY);
-    /* The history drops its oldest record as it grows, so the walk goes by address. */
+/* The history drops its oldest record as it grows, so this goes by address. */
+static void mark_lost(uint32_t context, const cuw_stack *at) {
     uintptr_t after = 0;
     for (cuw_block *block; (block = cuw_blocks_after(after));) {
         after = block->start;
@@ -22,13 +19,37 @@ void cuw_reset_forget(uint32_t context, const cuw_stack *at) {
         else
             cuw_blocks_set_state(block, CUW_BLOCK_GONE);
     }
+}
+
+void cuw_reset_forget(uint32_t context, const cuw_stack *at) {
+    if (cuw_options.leaks)
+        cuw_leaks_report(&(cuw_leak_scope){.when = CUW_LEAKS_AT_RESET, .context = context}, at);
+    cuw_quarantine_forget(context);
+    cuw_lock(CUW_LOCK_REGISTRY);
+    mark_lost(context, at);
     cuw_unlock(CUW_LOCK_REGISTRY);
 }
 
-void cuw_check_reset(cuw_call *call, uint32_t context, const cuw_real_call *real) {
-    if (call->is_api)
+/* The lowest context above `after` that has a live or held block, or 0. */
+static uint32_t next_context(uint32_t after) {
+    uint32_t next = 0;
+    cuw_lock(CUW_LOCK_REGISTRY);
+    CUW_EACH_BLOCK (block)
+        if (block->state != CUW_BLOCK_GONE && block->context > after &&
+            (!next || block->context < next))
+            next = block->context;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return next;
+}
+
+void cuw_check_reset(cuw_call *call, const cuw_real_call *real) {
+    if (!cuw_process_sees_all)
         cuw_place_confirm_all();
     cuw_result result = real ? real->run(real->arguments) : cuw_device->reset();
-    if (cuw_call_outcome(call, result) && context && !cuw_device->context_alive(context))
-        cuw_reset_forget(context, cuw_call_stack(call));
+    /* The runtime ends its context at exit, when later destructors may still free blocks. */
+    if (!cuw_call_outcome(call, result) || cuw_process_closing())
+        return;
+    for (uint32_t context = 0; (context = next_context(context));)
+        if (!cuw_device->context_alive(context))
+            cuw_reset_forget(context, cuw_call_stack(call));
 }

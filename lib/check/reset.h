@@ -4,8 +4,8 @@
 
 #include "check/transfer.h"
 
-/* Ends the context through `real`, or through the backend's reset if that is null. */
-CUW_SHARED void cuw_check_reset(cuw_call *call, uint32_t context, const cuw_real_call *real);
+/* Makes a call that may end contexts: `real`, or the backend's reset if that is null. */
+CUW_SHARED void cuw_check_reset(cuw_call *call, const cuw_real_call *real);
 
 /* Reports the ended context's live blocks as leaks and marks them lost. `at` is null if the end
  * was not seen. */

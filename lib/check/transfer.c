@@ -2,6 +2,9 @@
 #include "check/describe.h"
 #include "report/summary.h"
 
+/* From this size on, a system call is nothing beside the copy. */
+#define PROBE_FROM (32 * CUW_KIB)
+
 static cuw_verdict judge(const cuw_use *use, uintptr_t anchor, bool thorough, bool probe,
                          cuw_place *place, cuw_report *report) {
     *place = cuw_place_find(anchor, thorough);
@@ -12,10 +15,10 @@ static cuw_verdict judge(const cuw_use *use, uintptr_t anchor, bool thorough, bo
 
 /* Virtual memory mappings that follow each other may be used as one. */
 static bool spans_mappings(const cuw_place *place, const cuw_region *region) {
-    const size_t granule = 2 * CUW_MIB;
+
     cuw_place piece = *place;
     while (piece.state == CUW_STATE_FOREIGN && piece.block.bytes &&
-           !((piece.block.base | piece.block.bytes) % granule)) {
+           !((piece.block.base | piece.block.bytes) % CUW_GRANULE)) {
         uintptr_t end = piece.block.base + piece.block.bytes;
         if (end >= region->start + cuw_region_span(region))
             return true;
@@ -57,7 +60,8 @@ static void hint_at_direction(inquiry *state) {
 
 static void judge_overlap(inquiry *state) {
     const cuw_region *to = &state->transfer->to.region, *from = &state->transfer->from.region;
-    if (!cuw_regions_overlap(to, from))
+    if (state->transfer->to.opaque || state->transfer->from.opaque ||
+        !cuw_regions_overlap(to, from))
         return;
     size_t apart = to->start > from->start ? to->start - from->start : from->start - to->start;
     cuw_report_init(
@@ -82,9 +86,14 @@ static void examine(const cuw_call *call, inquiry *state, bool thorough) {
     state->verdict = CUW_FINE;
     for (int i = 0; i < state->ends; i++) {
         const cuw_use *use = &state->uses[i];
+        if (use->end.opaque) {
+            state->places[i] = (cuw_place){.unanswered = true};
+            continue;
+        }
         cuw_report report;
+        bool probe = !call->is_api || use->end.region.width >= PROBE_FROM;
         cuw_verdict verdict =
-            judge(use, use->end.region.start, thorough, !call->is_api, &state->places[i], &report);
+            judge(use, use->end.region.start, thorough, probe, &state->places[i], &report);
         if (verdict > state->verdict && !may_be_graphs(state->transfer, &state->places[i])) {
             state->verdict = verdict;
             state->report = report;

@@ -30,6 +30,9 @@ enum { CUW_STREAM_NON_BLOCKING = 1, CUW_HOST_MAPPED = 2 };
 
 /* What CUDA aligns every block to, and the rows of a pitched one. */
 enum { CUW_ALIGNMENT = 256, CUW_PITCH_UNIT = 512 };
+/* CUDA maps device memory in granules, and packs blocks of up to half a granule into them. */
+#define CUW_GRANULE (2 * CUW_MIB)
+#define CUW_PACKING ((size_t)512)
 
 /* A kind of memory, which decides the calls that acquire and release it. */
 typedef struct {
@@ -51,6 +54,7 @@ typedef struct {
     cuw_region region;
     cuw_side side; /* as the caller states it */
     size_t room;   /* what the caller's compiler knows to lie behind the pointer, or SIZE_MAX */
+    bool opaque;   /* a CUDA array, which has no address */
 } cuw_end;
 
 /* A copy or a fill. Both ends of a copy have the same width, rows and layers. */
@@ -65,6 +69,9 @@ typedef struct {
 typedef struct {
     const char *name;
     bool runs_kernels;
+    size_t granule; /* free memory changes in steps of this size */
+    /* How much of the device a block of this size takes. */
+    size_t (*footprint)(size_t bytes);
 
     cuw_result (*device_count)(int *count);
     cuw_result (*get_device)(int *device);
@@ -94,6 +101,7 @@ typedef struct {
     cuw_result (*stream_create)(cuw_stream *stream, unsigned cuda_flags);
     cuw_result (*stream_destroy)(cuw_stream stream);
     cuw_result (*stream_synchronize)(cuw_stream stream);
+    cuw_result (*stream_flags)(cuw_stream stream, unsigned *cuda_flags);
     bool (*stream_capturing)(cuw_stream stream);
 
     const char *(*describe)(cuw_result result);
@@ -116,7 +124,7 @@ static inline bool cuw_transfer_direct(cuw_transfer *transfer, int direction) {
 }
 
 static inline cuw_end cuw_end_of(cuw_region region, cuw_side side) {
-    return (cuw_end){region, side, SIZE_MAX};
+    return (cuw_end){region, side, SIZE_MAX, false};
 }
 
 /* Spells out which default stream a null handle means. */

@@ -71,6 +71,7 @@ cuw_block *cuw_blocks_add(const cuw_block *block) {
     entry->block.serial = 0;
     count_live(&entry->block, true);
     entry->block.serial = ++serial;
+    entry->block.born = block->born ? block->born : serial;
     return &entry->block;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     size_t bytes, extent;
     size_t row_bytes; /* of a pitched block, without the padding; else 0 */
     uint64_t serial;  /* counts allocations from 1 */
+    uint64_t born;    /* the serial before any reallocation */
     uint64_t id;      /* the backend's, which no other allocation ever has */
     const char *label;
     const cuw_stack *allocated_at, *freed_at;
@@ -35,6 +36,7 @@ typedef struct {
     uint8_t alignment_log2; /* as asked for, or 0 */
     bool ordered : 1;       /* stream-ordered */
     bool registered : 1;    /* the program's own host memory */
+    bool imported : 1;      /* another process's, opened by its IPC handle */
     bool mapped : 1;        /* pinned, and meant to be used as device memory too */
     bool kept : 1;          /* no leak */
     bool lost : 1;          /* taken by a device reset; freed_at is the reset */

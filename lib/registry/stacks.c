@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "registry/names.h"
+#include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <unistd.h>
@@ -20,7 +21,7 @@ typedef struct {
 } trace;
 
 static entry *entries;
-static const cuw_stack no_stack = {.file = ""};
+static const cuw_stack no_stack = {.file = "", .entry = ""};
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data) {
     trace *walk = data;
@@ -28,6 +29,8 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
     if (!pc)
         return _URC_END_OF_STACK;
+    if (interrupted && walk->key[0] == (uintptr_t)CUW_FROM_SIGNAL)
+        walk->key[0] = (uintptr_t)(walk->depth = 0);
     walk->key[++walk->depth] = interrupted ? pc : pc - 1;
     return walk->depth < CUW_MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
@@ -66,6 +69,26 @@ static int note_module(struct dl_phdr_info *module, size_t size, void *data) {
     return 0;
 }
 
+static void find_origin(cuw_stack *stack) {
+    const cuw_return *outermost = NULL;
+    stack->origin = CUW_MODULE_LIBRARY;
+    for (const cuw_return *frame = stack->frames; frame < stack->frames + stack->depth; frame++) {
+        cuw_module_class whose = cuw_modules_classify(frame->module);
+        if (whose == CUW_MODULE_LIBRARY)
+            outermost = frame;
+        if (whose == CUW_MODULE_PROGRAM || whose == CUW_MODULE_FRAMEWORK) {
+            stack->origin = whose == CUW_MODULE_PROGRAM && outermost ? CUW_MODULE_LIBRARY : whose;
+            break;
+        }
+    }
+    Dl_info symbol = {0};
+    if (stack->origin == CUW_MODULE_LIBRARY && outermost)
+        dladdr((void *)outermost->pc, &symbol);
+    else if (stack->origin == CUW_MODULE_LIBRARY)
+        stack->origin = CUW_MODULE_PROGRAM;
+    stack->entry = cuw_names_intern(symbol.dli_sname, CUW_MAX_LABEL);
+}
+
 static size_t key_bytes(const trace *walk) {
     return (size_t)(1 + walk->depth) * sizeof *walk->key;
 }
@@ -83,6 +106,7 @@ static entry *make_entry(const trace *walk, const char *file) {
     for (int i = 0; i < walk->depth; i++)
         stack->frames[i] = (cuw_return){walk->key[1 + i], walk->key[1 + i], ""};
     dl_iterate_phdr(note_module, &(frame_list){stack->frames, stack->depth});
+    find_origin(stack);
     return made;
 }
 

@@ -2,7 +2,7 @@
 #ifndef CUW_REGISTRY_STACKS_H
 #define CUW_REGISTRY_STACKS_H
 
-#include "base/base.h"
+#include "registry/modules.h"
 
 enum { CUW_MAX_DEPTH = 48 };
 
@@ -17,8 +17,14 @@ typedef struct cuw_stack {
     const char *file; /* the call site as the API's macros gave it, or empty */
     int line;
     int depth;
+    cuw_module_class
+        origin;        /* who called the runtime; a framework also if it did so through a library */
+    const char *entry; /* the library function that was called, or empty */
     cuw_return frames[];
 } cuw_stack;
+
+/* As a line: start at the code that a signal interrupted. */
+enum { CUW_FROM_SIGNAL = -1 };
 
 /* The calling thread's stack; an empty one if memory has run out. `file` may be null. */
 const cuw_stack *cuw_stacks_capture(const char *file, int line);

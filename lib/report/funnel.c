@@ -6,6 +6,7 @@
 #include "report/render.h"
 #include "report/summary.h"
 #include "report/suppressions.h"
+#include "report/tally.h"
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -62,6 +63,7 @@ void cuw_funnel_open(const char *backend) {
     last_id = 0;
     cuw_summary_reset();
     cuw_log_open(backend);
+    cuw_tally(CUW_TALLY_STARTED);
     cuw_unlock(CUW_LOCK_REPORT);
 }
 
@@ -125,6 +127,8 @@ static bool is_suppressed(const cuw_report *report) {
 
 /* The count reaches the log each time it doubles, so that a killed job's is roughly right. */
 static void record(const cuw_report *report) {
+    if (report->severity == CUW_ERROR && !cuw_counted(CUW_COUNT_ERRORS))
+        cuw_tally(CUW_TALLY_FAILED);
     cuw_count(report->severity == CUW_ERROR ? CUW_COUNT_ERRORS : CUW_COUNT_WARNINGS);
     fold *entry = find_fold(report, NULL);
     if (entry) {
@@ -173,7 +177,12 @@ static bool call_back(const cuw_report *report, bool filter) {
     return expected;
 }
 
-bool cuw_funnel_submit(const cuw_report *report) {
+void cuw_funnel_notify(const cuw_report *report) {
+    call_back(report, false);
+}
+
+bool cuw_funnel_write(const cuw_report *report) {
+    cuw_symbols_prepare();
     if (call_back(report, true)) {
         cuw_count(CUW_COUNT_EXPECTED);
         return false;
@@ -185,9 +194,7 @@ bool cuw_funnel_submit(const cuw_report *report) {
     else
         record(report);
     cuw_unlock(CUW_LOCK_REPORT);
-    if (!suppressed)
-        call_back(report, false);
-    return !suppressed && report->severity == CUW_ERROR;
+    return !suppressed;
 }
 
 static void write_repeats(const fold *entry) {

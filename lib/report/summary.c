@@ -17,8 +17,23 @@ static const struct {
 
 static _Atomic uint64_t counts[CUW_COUNTERS];
 
+static struct {
+    const char *_Atomic name;
+    _Atomic uint64_t count;
+} unchecked[256];
+
 void cuw_count(cuw_counter counter) {
     atomic_fetch_add_explicit(&counts[counter], 1, memory_order_relaxed);
+}
+
+void cuw_count_unchecked(const char *name) {
+    for (size_t i = 0; i < CUW_COUNT(unchecked); i++) {
+        const char *held = NULL;
+        if (atomic_compare_exchange_strong(&unchecked[i].name, &held, name) || held == name) {
+            unchecked[i].count++;
+            return;
+        }
+    }
 }
 
 uint64_t cuw_counted(cuw_counter counter) {
@@ -28,6 +43,10 @@ uint64_t cuw_counted(cuw_counter counter) {
 void cuw_summary_reset(void) {
     for (int i = 0; i < CUW_COUNTERS; i++)
         counts[i] = 0;
+    for (size_t i = 0; i < CUW_COUNT(unchecked); i++) {
+        unchecked[i].name = NULL;
+        unchecked[i].count = 0;
+    }
 }
 
 /* Errors and warnings are shown even when there are none. */
@@ -47,6 +66,12 @@ static void add_group(cuw_text *text, counter_group group, const char *title) {
 void cuw_summary_text(cuw_text *text, const char *backend) {
     add_group(text, CHECKED, "checked");
     add_group(text, UNCHECKED, "not checked");
+    for (size_t i = 0; i < CUW_COUNT(unchecked) && unchecked[i].name; i++) {
+        if (!i)
+            cuw_text_add(text, "==%d==cuwarden: passed unchecked", getpid());
+        cuw_text_add(text, "%s %s %" PRIu64, i ? "," : ":", unchecked[i].name, unchecked[i].count);
+    }
+    cuw_text_add(text, "%s", unchecked[0].name ? "\n" : "");
     add_group(text, FOUND, backend);
 }
 
@@ -54,5 +79,11 @@ void cuw_summary_json(cuw_text *text, const cuw_stats *device) {
     cuw_text_add(text, "{\"type\":\"summary\",\"peak_device_bytes\":%" PRIu64, device->peak_bytes);
     for (int i = 0; i < CUW_COUNTERS; i++)
         cuw_text_add(text, ",\"%s\":%" PRIu64, counters[i].key, counts[i]);
-    cuw_text_add(text, "}\n");
+    cuw_text_add(text, ",\"unchecked_calls\":{");
+    for (size_t i = 0; i < CUW_COUNT(unchecked) && unchecked[i].name; i++) {
+        cuw_text_add(text, "%s", i ? "," : "");
+        cuw_text_add_json(text, unchecked[i].name);
+        cuw_text_add(text, ":%" PRIu64, unchecked[i].count);
+    }
+    cuw_text_add(text, "}}\n");
 }

@@ -12,6 +12,8 @@ typedef enum {
 } cuw_counter;
 
 CUW_SHARED void cuw_count(cuw_counter counter);
+/* Counts a memory call that passed unchecked. `name` must last, and is told by its address. */
+CUW_SHARED void cuw_count_unchecked(const char *name);
 uint64_t cuw_counted(cuw_counter counter);
 void cuw_summary_reset(void);
 

@@ -3,7 +3,6 @@
 #include "registry/names.h"
 #include <backtrace.h>
 #include <dlfcn.h>
-#include <fnmatch.h>
 #include <link.h>
 
 /* Inlining makes several frames of one return address. */
@@ -24,10 +23,19 @@ typedef struct {
 
 static resolved *cache;
 
+typedef char *demangler(const char *name, char *buffer, size_t *bytes, int *status);
+static demangler *_Atomic found_demangler;
+
+void cuw_symbols_prepare(void) {
+    if (found_demangler)
+        return;
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    found_demangler =
+        (demangler *)(uintptr_t)dlsym(library ? library : RTLD_DEFAULT, "__cxa_demangle");
+}
+
 const char *cuw_symbols_demangle(const char *name) {
-    char *(*demangle)(const char *, char *, size_t *, int *) = NULL;
-    if (name && !strncmp(name, "_Z", 2))
-        *(void **)&demangle = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    demangler *demangle = name && !strncmp(name, "_Z", 2) ? found_demangler : NULL;
     int status;
     char *readable = demangle ? demangle(name, NULL, NULL, &status) : NULL;
     const char *kept = cuw_names_intern(readable ? readable : name, MAX_NAME);
@@ -88,16 +96,9 @@ static bool add_return(walk *so_far, struct backtrace_state *state) {
     return *outermost->function;
 }
 
-static bool matches_any(const char *text, const char *const *patterns) {
-    while (*patterns && fnmatch(*patterns, text, 0))
-        patterns++;
-    return *patterns != NULL;
-}
-
-bool cuw_symbols_is_plumbing(const char *module) {
-    static const char *const modules[] = {"libcuwarden*.so*", "libcudart*.so*", "libcuda.so*",
-                                          NULL};
-    return matches_any(basename(module), modules);
+static bool is_nvidias_or_ours(const char *module) {
+    cuw_module_class whose = cuw_modules_classify(module);
+    return whose == CUW_MODULE_RUNTIME || whose == CUW_MODULE_LIBRARY;
 }
 
 /* The runtime is usually linked statically, and its headers and ours are compiled into the
@@ -109,9 +110,9 @@ static bool is_plumbing(const cuw_frame *frame) {
                                             "void __wrapper__device_stub_*", NULL};
     static const char *const without_source[] = {
         "cuda[A-Z]*", "cudaError cuda[A-Z]*", "__cuda*", "libcudart_static_*", "cudart::*", NULL};
-    return cuw_symbols_is_plumbing(frame->module) || matches_any(frame->file, headers) ||
-           matches_any(frame->function, functions) ||
-           (!*frame->file && matches_any(frame->function, without_source));
+    return is_nvidias_or_ours(frame->module) || cuw_matches_any(frame->file, headers) ||
+           cuw_matches_any(frame->function, functions) ||
+           (!*frame->file && cuw_matches_any(frame->function, without_source));
 }
 
 static int first_of_program(const walk *all) {
@@ -136,7 +137,7 @@ static void walk_stack(const cuw_stack *stack, walk *all) {
     for (all->at = stack->frames; all->at < stack->frames + stack->depth && all->count < MAX_FRAMES;
          all->at++) {
         int before = all->count;
-        if (cuw_symbols_is_plumbing(all->at->module) || !cuw_stacks_still_loaded(all->at)) {
+        if (is_nvidias_or_ours(all->at->module) || !cuw_stacks_still_loaded(all->at)) {
             add_return(all, NULL);
         } else if (!add_return(all, debug_state(false))) {
             all->count = before;

@@ -19,10 +19,9 @@ typedef struct {
 /* The frames last until exit; there are none if memory has run out. Needs CUW_LOCK_REPORT. */
 cuw_frames cuw_symbols_resolve(const cuw_stack *stack);
 
+/* Looks for the C++ library's demangler. Call it under no lock, since it takes the loader's. */
+CUW_SHARED void cuw_symbols_prepare(void);
 /* A lasting, readable form of a C++ name, or else of the name itself. */
 CUW_SHARED const char *cuw_symbols_demangle(const char *name);
-
-/* Whether the module is one of our own libraries, the runtime or the driver. */
-bool cuw_symbols_is_plumbing(const char *module);
 
 #endif

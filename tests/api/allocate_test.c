@@ -110,7 +110,11 @@ TEST(bad_arguments_are_named) {
     ASSERT_FAILS(cuw_malloc(NULL, 8), "null-pointer", "address of the pointer");
     ASSERT_FAILS(cuw_malloc_aligned(&block, 8, 48), "bad-argument", "power of two");
     ASSERT_FAILS(cuw_alloc(&block, 8, &options), "bad-argument", "_INIT");
-    ASSERT_FAILS(cuw_realloc(&block, 8, CUW_ASYNC), "bad-argument", "flags 0x2");
+    ASSERT_FAILS(cuw_realloc(&block, 8, CUW_ASYNC), "bad-argument", "flags 0x20000");
+    ASSERT_FAILS(cuw_new((float **)&block, 8, sizeof(float)), "bad-argument", "flags 0x4");
+    ASSERT_OK(cuw_malloc(&block, 8));
+    ASSERT_FAILS(cuw_realloc(block, 16, 0), "wrong-space", "that pointer's address");
+    ASSERT_OK(cuw_free(block));
     ASSERT_FAILS(cuw_set_device(99), "cuda-error", "cuw_set_device failed");
 }
 
@@ -138,6 +142,16 @@ TEST_CASES(reallocation_keeps_contents_and_label, 0, 2) {
     ck_assert(holds(grown, 50, 7) && test_query(grown).bytes == 50);
     ASSERT_OK(cuw_realloc(&grown, 0, 0));
     ck_assert_ptr_null(grown);
+}
+
+TEST(an_empty_buffer_grows_in_its_space_and_is_no_new_leak) {
+    char *buffer = NULL;
+    ASSERT_OK(cuw_realloc_host(&buffer, 10, 0));
+    ck_assert_int_eq(test_query(buffer).space, CUW_SPACE_PINNED);
+    cuw_checkpoint before = cuw_checkpoint_now();
+    ASSERT_OK(cuw_realloc_host(&buffer, 20, 0));
+    ASSERT_OK(cuw_check_leaks(before, cuw_checkpoint_now()));
+    release(buffer);
 }
 
 TEST(a_failed_reallocation_leaves_the_block) {

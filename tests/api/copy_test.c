@@ -1,5 +1,6 @@
 /* Copies, fills, range checks, comparisons and mirrors. */
 #include "support/test.h"
+#include <sys/mman.h>
 
 enum { N = 100 };
 
@@ -50,6 +51,16 @@ TEST(faulty_copies_are_not_carried_out) {
     ASSERT_OK(cuw_expect_equal(device, other, sizeof host));
     ASSERT_OK(cuw_expect_equal(pinned, other, sizeof host));
     tear_down();
+}
+
+TEST(a_large_copy_does_not_crash_on_bad_host_memory) {
+    const size_t bytes = 64 * CUW_KIB;
+    char *block, *volatile pages =
+                     mmap(NULL, 2 * bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert(!cuw_calloc(&block, 2, bytes) && !mprotect(pages + bytes, bytes, PROT_NONE));
+    ASSERT_FAILS(cuw_memcpy(pages, block, bytes, CUW_INFER), "wrong-space", "read-only");
+    ASSERT_FAILS(cuw_memcpy(block, pages, bytes + 1, CUW_INFER), "out-of-bounds", "only 65536");
+    ck_assert(!cuw_free(block) && !munmap(pages, 2 * bytes));
 }
 
 TEST(mapped_pinned_memory_may_be_the_device_side) {
@@ -143,6 +154,7 @@ TEST(a_mirror_moves_parts_and_wholes) {
     ASSERT_FAILS(cuw_mirror_upload(&field, 1, SIZE_MAX, 0), "bad-size", "");
     ASSERT_OK(cuw_mirror_destroy(&field));
     ASSERT_OK(cuw_mirror_destroy(&field));
+    ASSERT_FAILS(cuw_mirror_upload(&field, 0, CUW_TO_END, 0), "null-pointer", "null");
     ASSERT_OK(cuw_stream_destroy(stream));
 }
 

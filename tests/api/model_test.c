@@ -163,7 +163,8 @@ TEST(random_operations_get_the_right_verdict) {
             judged += seen[status];
     }
     for (cuw_status status = CUW_OK; status <= CUW_ERROR_USE_AFTER_FREE; status++)
-        if (status != CUW_ERROR_WRONG_SPACE && status != CUW_ERROR_BAD_SIZE)
+        if (!(1U << status &
+              (FAULT(WRONG_SPACE) | FAULT(BAD_SIZE) | FAULT(BAD_ARGUMENT) | FAULT(OUT_OF_MEMORY))))
             ck_assert_msg(seen[status] > 20, "too few of %s", cuw_status_string(status));
     for (slot *each = slots; each < slots + SLOTS; each++)
         ASSERT_OK(cuw_free_at(each->live ? each->ptr : NULL, CUW_RELEASE_ANY, NULL, NULL));

@@ -46,7 +46,8 @@ outcome shell(const char *format, ...) {
     vsnprintf(command, sizeof command, format, arguments);
     va_end(arguments);
     ck_assert_ptr_nonnull(mkdtemp(folder));
-    snprintf(wrapped, sizeof wrapped, "exec 2>&1; export WORK=%s; %s\nexit $?", folder, command);
+    snprintf(wrapped, sizeof wrapped,
+             "exec 2>&1; unset CUWARDEN_OPTIONS; export WORK=%s; %s\nexit $?", folder, command);
 
     FILE *pipe = popen(wrapped, "r");
     ck_assert_ptr_nonnull(pipe);

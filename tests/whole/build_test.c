@@ -18,6 +18,8 @@ TEST_CASES(type_errors_do_not_compile, 0, CUW_COUNT(compilers)) {
     ran = compile(compilers[_i], "cuw_copy(i, h, 1, CUW_INFER)");
     ASSERT_STATUS(ran, 1);
     ASSERT_HAS(ran.output, "element_type");
+    ran = compile(compilers[_i], "void *v = d; cuw_zero(v, 1)");
+    ASSERT_STATUS(ran, 1);
     ran = compile(compilers[_i], "cuw_malloc(d, 1)");
     ASSERT_STATUS(ran, 1);
 }

@@ -73,6 +73,8 @@ static const struct {
     {"leaks=0", "process leaks", 0, 0, "errors 0"},
     {"max_reports=1", "process leaks", 23, 2, "past max_reports 1"},
     {"halt_on_error=1", "process overrun", 23, 1, "errors 1,"},
+    {"halt_on_error=1", "process leaks", 23, 2, "errors 2,"},
+    {"halt_on_error=1", "process own_status", 5, 1, "leak"},
     {"help=1", "process overrun ok", 0, 0, "halt_on_error=0|1"},
     {"colour=1", "process overrun ok", 2, 0, "unknown option \"colour\""},
     {"suppressions=/none", "process overrun ok", 2, 0, "/none: No such file"},

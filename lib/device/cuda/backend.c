@@ -10,6 +10,12 @@ _Static_assert((int)CUW_DEVICE_TO_HOST == cudaMemcpyDeviceToHost &&
                    (int)CUW_INFER == cudaMemcpyDefault,
                "directions are CUDA's kinds");
 
+static size_t footprint(size_t bytes) {
+    if (bytes > CUW_GRANULE / 2)
+        return cuw_round_up(bytes, CUW_GRANULE);
+    return bytes ? CUW_GRANULE / (CUW_GRANULE / cuw_round_up(bytes, CUW_PACKING)) : 0;
+}
+
 static cuw_result device_count(int *count) {
     return (cuw_result)cudaGetDeviceCount(count);
 }
@@ -150,6 +156,10 @@ static cuw_result stream_synchronize(cuw_stream stream) {
     return (cuw_result)cudaStreamSynchronize(stream);
 }
 
+static cuw_result stream_flags(cuw_stream stream, unsigned *cuda_flags) {
+    return (cuw_result)cudaStreamGetFlags(stream, cuda_flags);
+}
+
 static bool stream_capturing(cuw_stream stream) {
     enum cudaStreamCaptureStatus status;
     return stream != CUW_STREAM_LEGACY && !cudaStreamIsCapturing(stream, &status) &&
@@ -164,6 +174,8 @@ const cuw_backend *cuw_cuda_backend(const char **why) {
     static const cuw_backend backend = {
         .name = "cuda",
         .runs_kernels = true,
+        .granule = CUW_GRANULE,
+        .footprint = footprint,
         .device_count = device_count,
         .get_device = get_device,
         .set_device = set_device,
@@ -182,6 +194,7 @@ const cuw_backend *cuw_cuda_backend(const char **why) {
         .stream_create = stream_create,
         .stream_destroy = stream_destroy,
         .stream_synchronize = stream_synchronize,
+        .stream_flags = stream_flags,
         .stream_capturing = stream_capturing,
         .describe = describe,
     };

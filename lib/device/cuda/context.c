@@ -13,10 +13,15 @@ static cuw_context *_Atomic contexts;
 bool cuw_driver_load(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     bool whole = library != NULL;
+    cuw_driver_calls found;
 /* Two steps, so that cuda.h first turns the name into its versioned form. */
 #define SYMBOL(name) #name
-#define LOAD(name) whole = whole && (*(void **)&cuw_driver.name = dlsym(library, SYMBOL(name)));
-    CUW_DRIVER_CALLS(LOAD)
+#define LOAD(name) whole = whole && (*(void **)&found.name = dlsym(library, SYMBOL(name)));
+    CUW_DRIVER_CALLS(LOAD);
+    cuw_lock(CUW_LOCK_BACKEND);
+    if (whole && !cuw_driver.cuCtxGetId)
+        cuw_driver = found;
+    cuw_unlock(CUW_LOCK_BACKEND);
     return whole;
 }
 

@@ -4,9 +4,7 @@
 #include "base/tree.h"
 #include <sys/mman.h>
 
-#define PACKING ((size_t)512)
-#define SLAB (2 * CUW_MIB)
-#define LARGEST_PACKED (SLAB / 2)
+#define LARGEST_PACKED (CUW_GRANULE / 2)
 
 typedef struct entry {
     cuw_allocation allocation; /* first, so that its address is the entry's */
@@ -26,7 +24,7 @@ typedef struct {
     size_t used;
     cuw_storage *slab;
     size_t slab_left;
-    entry *free_places[LARGEST_PACKED / PACKING + 1];
+    entry *free_places[LARGEST_PACKED / CUW_PACKING + 1];
 } card;
 
 static card cards[CUW_HOST_DEVICES];
@@ -39,23 +37,23 @@ static bool place_on_device(card *on, size_t packed, cuw_allocation *allocation)
             allocation->storage ? cuw_storage_base(allocation->storage) : 0;
         return allocation->storage != NULL;
     }
-    entry *reused = on->free_places[packed / PACKING];
+    entry *reused = on->free_places[packed / CUW_PACKING];
     if (reused) {
         allocation->storage = reused->allocation.storage;
         allocation->attributes.base = reused->allocation.attributes.base;
-        on->free_places[packed / PACKING] = reused->next;
+        on->free_places[packed / CUW_PACKING] = reused->next;
         free(reused);
         return true;
     }
     if (on->slab_left < packed) {
-        cuw_storage *slab = cuw_storage_create(SLAB);
+        cuw_storage *slab = cuw_storage_create(CUW_GRANULE);
         if (!slab)
             return false;
         on->slab = slab;
-        on->slab_left = SLAB;
+        on->slab_left = CUW_GRANULE;
     }
     allocation->storage = on->slab;
-    allocation->attributes.base = cuw_storage_base(on->slab) + SLAB - on->slab_left;
+    allocation->attributes.base = cuw_storage_base(on->slab) + CUW_GRANULE - on->slab_left;
     on->slab_left -= packed;
     return true;
 }
@@ -71,7 +69,7 @@ static bool place(cuw_allocation *allocation) {
         return mapped != MAP_FAILED;
     }
     card *on = &cards[attributes->device];
-    size_t packed = cuw_round_up(attributes->bytes, PACKING);
+    size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
     if (cuw_add(on->used, packed) > cuw_options.host_capacity ||
         !place_on_device(on, packed, allocation))
         return false;
@@ -107,10 +105,10 @@ void cuw_allocations_remove(cuw_allocation *allocation) {
     RB_REMOVE(places, &live, removed);
     if (allocation->storage) {
         card *on = &cards[attributes->device];
-        size_t packed = cuw_round_up(attributes->bytes, PACKING);
+        size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
         on->used -= packed;
         if (packed <= LARGEST_PACKED) {
-            LL_PREPEND(on->free_places[packed / PACKING], removed);
+            LL_PREPEND(on->free_places[packed / CUW_PACKING], removed);
             return;
         }
         cuw_storage_destroy(allocation->storage);

@@ -2,6 +2,7 @@
  * and each call answers with the status that CUDA gives. */
 #include "base/locks.h"
 #include "base/options.h"
+#include "base/reach.h"
 #include "device/host/allocations.h"
 #include "device/pattern.h"
 #include <stdatomic.h>
@@ -9,6 +10,10 @@
 
 static _Thread_local int current_device;
 static _Atomic uint32_t resets[CUW_HOST_DEVICES];
+
+static size_t footprint(size_t bytes) {
+    return cuw_round_up(bytes, CUW_PACKING);
+}
 
 static cuw_result device_count(int *count) {
     *count = CUW_HOST_DEVICES;
@@ -115,12 +120,13 @@ static cuw_result identify(uintptr_t address, uint64_t *id) {
 }
 
 /* Whether CUDA would accept this end of a transfer. Sets its storage, or null for host memory. */
-static bool resolve(const cuw_end *end, cuw_storage **storage) {
+static bool resolve(const cuw_end *end, bool write, cuw_storage **storage) {
     const cuw_region *region = &end->region;
     const cuw_allocation *found = cuw_allocations_find(region->start, 1);
     *storage = found ? found->storage : NULL;
-    if (!found)
-        return region->start && end->side != CUW_SIDE_DEVICE;
+    if (!found) /* where CUDA would crash, this refuses */
+        return end->side != CUW_SIDE_DEVICE &&
+               cuw_reach(region->start, region->width, write) == region->width;
     return cuw_region_span(region) <=
            found->attributes.base + found->attributes.bytes - region->start;
 }
@@ -155,8 +161,8 @@ static cuw_result transfer(const cuw_transfer *work) {
     if (cuw_region_empty(to))
         return CUW_RESULT_OK;
     cuw_lock(CUW_LOCK_BACKEND);
-    bool valid =
-        resolve(&work->to, &to_storage) && (work->is_fill || resolve(&work->from, &from_storage));
+    bool valid = resolve(&work->to, true, &to_storage) &&
+                 (work->is_fill || resolve(&work->from, false, &from_storage));
     for (size_t row = 0; valid && row < to->rows * to->layers; row++)
         if (work->is_fill)
             fill_row(to_storage, cuw_region_row(to, row), (uint8_t)work->value * 0x01010101U,
@@ -174,6 +180,11 @@ static cuw_result stream_create(cuw_stream *stream, unsigned cuda_flags) {
     if (cuda_flags > CUW_STREAM_NON_BLOCKING)
         return CUW_RESULT_INVALID_VALUE;
     *stream = (cuw_stream)(++created << 8 | cuda_flags << 4);
+    return CUW_RESULT_OK;
+}
+
+static cuw_result stream_flags(cuw_stream stream, unsigned *cuda_flags) {
+    *cuda_flags = (uintptr_t)stream >> 4 & CUW_STREAM_NON_BLOCKING;
     return CUW_RESULT_OK;
 }
 
@@ -208,6 +219,8 @@ static const char *describe(cuw_result result) {
 
 const cuw_backend cuw_host_backend = {
     .name = "host",
+    .granule = CUW_PACKING,
+    .footprint = footprint,
     .device_count = device_count,
     .get_device = get_device,
     .set_device = set_device,
@@ -226,6 +239,7 @@ const cuw_backend cuw_host_backend = {
     .stream_create = stream_create,
     .stream_destroy = stream_call,
     .stream_synchronize = stream_call,
+    .stream_flags = stream_flags,
     .stream_capturing = stream_capturing,
     .describe = describe,
 };

@@ -1,0 +1,16 @@
+/* Kernel launches. */
+#ifndef CUW_CHECK_LAUNCH_H
+#define CUW_CHECK_LAUNCH_H
+
+#include "check/transfer.h"
+
+typedef struct {
+    const char *name; /* lasting */
+    cuw_stream stream;
+} cuw_launch;
+
+/* `real` is null in a dry run, where the kernel is skipped. */
+CUW_SHARED void cuw_check_launch(cuw_call *call, const cuw_launch *launch,
+                                 const cuw_real_call *real);
+
+#endif

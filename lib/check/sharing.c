@@ -1,0 +1,72 @@
+#include "check/sharing.h"
+#include "base/locks.h"
+#include "check/describe.h"
+#include "check/place.h"
+
+bool cuw_check_export(cuw_call *call, uintptr_t address) {
+    cuw_place place = cuw_place_find(address, true);
+    if (place.state != CUW_STATE_FREED)
+        return true;
+    cuw_report report;
+    cuw_report_init(&report, CUW_KIND_USE_AFTER_FREE, "%s exports %s, after it was freed",
+                    call->name, cuw_describe_name(&place.block).text);
+    cuw_describe_block(&report, &place.block);
+    cuw_call_report(call, &report);
+    call->result = CUW_RESULT_INVALID_VALUE;
+    return false;
+}
+
+void cuw_check_import(cuw_call *call, uintptr_t base) {
+    cuw_attributes found;
+    if (cuw_device->query(base, &found) || found.base != base)
+        return;
+    cuw_block block = {.base = base,
+                       .start = base,
+                       .bytes = found.bytes,
+                       .extent = found.bytes,
+                       .id = found.id,
+                       .label = "",
+                       .allocated_at = cuw_call_stack(call),
+                       .context = cuw_device->context(),
+                       .device = (int16_t)found.device,
+                       .space = (uint8_t)found.space,
+                       .imported = true,
+                       .kept = true};
+    cuw_lock(CUW_LOCK_REGISTRY);
+    cuw_blocks_add(&block);
+    cuw_unlock(CUW_LOCK_REGISTRY);
+}
+
+void cuw_check_import_closed(cuw_call *call, uintptr_t base) {
+    uint64_t id;
+    if (cuw_device->identify(base, &id) || id) /* it was opened more than once */
+        return;
+    const cuw_stack *stack = cuw_call_stack(call);
+    cuw_lock(CUW_LOCK_REGISTRY);
+    cuw_block *block = cuw_blocks_holding(base);
+    if (block && block->imported) {
+        block->freed_at = stack;
+        cuw_blocks_set_state(block, CUW_BLOCK_GONE);
+    }
+    cuw_unlock(CUW_LOCK_REGISTRY);
+}
+
+void cuw_check_mapped(uintptr_t address) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    cuw_block *block = cuw_blocks_holding(address);
+    if (block)
+        block->mapped = true;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+}
+
+cuw_appearance cuw_check_appearance(uintptr_t address) {
+    cuw_appearance seen = {0};
+    cuw_lock(CUW_LOCK_REGISTRY);
+    const cuw_block *block = cuw_blocks_holding(address);
+    if (block && block->state != CUW_BLOCK_GONE)
+        seen = (cuw_appearance){block->state == CUW_BLOCK_HELD ||
+                                    address - block->base >= block->bytes,
+                                block->base, block->bytes};
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return seen;
+}

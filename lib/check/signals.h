@@ -1,0 +1,13 @@
+/* Segmentation faults: reports host code that touches device memory, and passes every signal on. */
+#ifndef CUW_CHECK_SIGNALS_H
+#define CUW_CHECK_SIGNALS_H
+
+#include "base/base.h"
+#include <signal.h>
+
+void cuw_signals_install(void);
+
+/* Does for SIGSEGV what sigaction would, behind our handler. False if that is not installed. */
+CUW_SHARED bool cuw_signals_exchange(const struct sigaction *action, struct sigaction *old);
+
+#endif

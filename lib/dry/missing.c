@@ -1,0 +1,12 @@
+/* Every other function of the real runtime names itself. The build lists them, and links this file
+ * last, so that any other definition wins. */
+#include "base/base.h"
+
+int dry_unsupported(const char *name);
+
+#define MISSING(name)                                            \
+    __attribute__((weak, visibility("default"))) int name(void); \
+    int name(void) {                                             \
+        return dry_unsupported(#name);                           \
+    }
+#include "runtime_functions.def"

@@ -1,0 +1,104 @@
+/* Uses the driver directly, and looks it up as the runtime does. Runs against its double. */
+#include "scenario.h"
+#include <cuda.h>
+#include <dlfcn.h>
+
+static char host[2000];
+
+static CUdeviceptr allocate(size_t bytes) {
+    CUdeviceptr block;
+    REQUIRE(!cuMemAlloc(&block, bytes));
+    return block;
+}
+
+static void upload_by_lookup(bool bug, int version, cuuint64_t flags) {
+    __typeof__(cuGetProcAddress) *lookup;
+    __typeof__(cuMemcpyHtoD) *upload;
+    *(void **)&lookup = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress_v2");
+    REQUIRE(lookup && !lookup("cuGetProcAddress", (void **)&lookup, 12000, 0, NULL));
+    REQUIRE(!lookup("cuMemcpyHtoD", (void **)&upload, version, flags, NULL));
+    CUdeviceptr block = allocate(1000);
+    REQUIRE(upload(block, host, 1000 + bug) == (bug ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS));
+    REQUIRE(!cuMemFree(block));
+}
+
+SCENARIO(looked_up) {
+    upload_by_lookup(bug, 12000, 0);
+}
+
+SCENARIO(looked_up_per_thread) {
+    upload_by_lookup(bug, 12000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+}
+
+SCENARIO(looked_up_unknown_version) {
+    upload_by_lookup(bug, 2000, 0);
+}
+
+SCENARIO(other_lookups_are_untouched) {
+    REQUIRE(!cuMemFree(allocate(1)));
+    void *libc = dlopen("libc.so.6", RTLD_NOW);
+    REQUIRE(!dlsym(libc, "cuMemAlloc_v2") && dlerror() && dlsym(libc, "cuserid"));
+    REQUIRE(!cuInit(0) && !dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemAllocAsync"));
+    /* For this program the next malloc is the first library's, and for that library it is not. */
+    REQUIRE(dlsym(RTLD_NEXT, "malloc") != dlsym(libc, "malloc"));
+}
+
+SCENARIO(word_fill) {
+    CUdeviceptr block = allocate(1000);
+    cuMemsetD32(block, 0, 250 + bug);
+    REQUIRE(!cuMemFree(block));
+}
+
+SCENARIO(pitched_fill) {
+    CUdeviceptr block;
+    size_t pitch;
+    REQUIRE(!cuMemAllocPitch(&block, &pitch, 100, 2, 4) && pitch == 512);
+    cuMemsetD2D16Async(block + 2, pitch, 0, 255 + bug, 2, NULL);
+    REQUIRE(!cuMemFree(block));
+}
+
+SCENARIO(offset_2d_copy) {
+    CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                          .srcHost = host,
+                          .srcPitch = 10,
+                          .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                          .dstDevice = allocate(1000),
+                          .dstXInBytes = 90U + bug,
+                          .dstY = 8,
+                          .dstPitch = 100,
+                          .WidthInBytes = 10,
+                          .Height = 2};
+    cuMemcpy2D(&copy);
+    REQUIRE(!cuMemFree(copy.dstDevice));
+}
+
+SCENARIO(peer_copy) {
+    CUdeviceptr to = allocate(1000), from = allocate(999U + !bug);
+    cuMemcpyPeerAsync(to, NULL, from, NULL, 1000, NULL);
+    REQUIRE(!cuMemFree(to) && !cuMemFree(from));
+}
+
+SCENARIO(freed_twice) {
+    CUdeviceptr block = allocate(1 << 20), base;
+    size_t bytes, held, freed, total;
+    REQUIRE(!cuMemGetAddressRange(&base, &bytes, block + 5) && base == block && bytes == 1 << 20);
+    REQUIRE(!cuMemGetInfo(&held, &total) && !cuMemFree(block) && !cuMemGetInfo(&freed, &total));
+    REQUIRE(freed - held >= bytes && cuMemGetAddressRange(&base, &bytes, block));
+    REQUIRE(!bug || cuMemFree(block) == CUDA_ERROR_INVALID_VALUE);
+}
+
+SCENARIO(live_at_reset) {
+    CUdeviceptr block = allocate(1000);
+    REQUIRE(bug || !cuMemFree(block));
+    REQUIRE(!cuDevicePrimaryCtxReset(0));
+}
+
+SCENARIO(counted_calls) {
+    void *parameters[] = {NULL};
+    REQUIRE(!cuArrayCreate(NULL, NULL) && !cuArrayCreate(NULL, NULL));
+    REQUIRE(!cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 77, NULL, parameters, NULL));
+}
+
+int main(int argc, char **argv) {
+    return scenario_main(argc, argv);
+}

@@ -1,0 +1,48 @@
+/* Helpers of the scenarios that use the plain runtime and know nothing of cuwarden. */
+#ifndef TESTS_PROGRAMS_RUNTIME_H
+#define TESTS_PROGRAMS_RUNTIME_H
+
+#include "scenario.h"
+#include <cuda_runtime.h>
+
+#define MUST(call) REQUIRE((call) == cudaSuccess)
+
+const size_t SIZE = 3000;
+const cudaMemcpyKind TO_DEVICE = cudaMemcpyHostToDevice, TO_HOST = cudaMemcpyDeviceToHost,
+                     ON_DEVICE = cudaMemcpyDeviceToDevice, INFERRED = cudaMemcpyDefault;
+
+/* Zeroed memory that is freed with its scope. */
+template <cudaError_t (*acquire)(void **, size_t), cudaError_t (*release)(void *)> struct Block {
+    char *at;
+    explicit Block(size_t bytes = SIZE) {
+        MUST(acquire((void **)&at, bytes));
+        MUST(cudaMemset(at, 0, bytes));
+        MUST(cudaDeviceSynchronize());
+    }
+    ~Block() { release(at); }
+    operator char *() const { return at; }
+};
+using Device = Block<cudaMalloc, cudaFree>;
+using Pinned = Block<cudaMallocHost, cudaFreeHost>;
+
+struct Heap {
+    char *at;
+    explicit Heap(size_t bytes = SIZE) : at((char *)calloc(bytes, 1)) {}
+    ~Heap() { free(at); }
+    operator char *() const { return at; }
+};
+
+struct Stream {
+    cudaStream_t handle;
+    explicit Stream(unsigned flags = cudaStreamNonBlocking) {
+        MUST(cudaStreamCreateWithFlags(&handle, flags));
+    }
+    ~Stream() { cudaStreamDestroy(handle); }
+    operator cudaStream_t() const { return handle; }
+};
+
+static __global__ void poke(char *block, long offset) {
+    block[offset] = 1;
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* The command itself: arguments, streams, signals, children and the limits of a dry run. */
+#include "whole/twins.h"
+
+#define SHARED "$BUILD/tests/runtime-shared "
+#define CLEAN SHARED "usable_size_is_usable"
+#define FAULTY SHARED "peer_overrun"
+
+static const struct {
+    const char *command;
+    int status;
+    const char *text;
+} runs[] = {
+    {"echo in | " RUN "--dry sh -c '" CLEAN "; cat; echo \"<$0|$1>\"' 'a b' --dry", 0,
+     "in\n<a b|--dry>"},
+    {RUN "--dry sh -c '" CLEAN "; exit 7'", 7, "errors 0"},
+    {RUN "--dry sh -c 'cd /; " FAULTY " || true'", 23, "a process of this run reported an error"},
+    {RUN "--dry --exitcode=9 -- sh -c '" FAULTY "; true'", 9, "out-of-bounds"},
+    {"CUWARDEN_OPTIONS=exitcode=8 " RUN "--dry " FAULTY, 8, "out-of-bounds"},
+    {RUN "--dry " RUN "--dry sh -c '" FAULTY "; true'", 23, "out-of-bounds"},
+    {RUN "--dry sh -c 'kill -TERM $$'", 128 + 15, "no process used CUDA"},
+    {RUN "--dry sh -c 'trap \"echo caught; exit 4\" USR1; sh -c \"kill -USR1 $PPID\" & "
+         "for i in $(seq 500); do sleep 0.02; done'",
+     4, "caught"},
+    {RUN "true", 125, "no process used CUDA"},
+    {"CUDA_VISIBLE_DEVICES= " RUN "sh -c '" CLEAN "; true'", 125, "try --dry"},
+    {RUN "no-such-program", 127, "cannot run no-such-program"},
+    {RUN, 2, "needs a program"},
+    {RUN "--colour=1 true", 2, "unknown option \"colour\""},
+    {RUN "--backend host true", 2, "needs --dry"},
+    {RUN "--log-dir /dev/null/x true", 2, "cannot write logs"},
+    {"echo what >$WORK/s; " RUN "--suppressions $WORK/s true", 2, "s:1: expected kind:pattern"},
+    {"cd $WORK; echo '*:peer_' >\"it's:a\"; " RUN
+     "--dry --suppressions \"it's:a\" sh -c 'cd /; " FAULTY "'",
+     0, "suppressed 1"},
+    {"mkdir \"$WORK/a b\"; cp -r $BUILD/bin $BUILD/lib \"$WORK/a b\"; \"$WORK/a b/bin/cuwarden\" "
+     "run --dry " FAULTY,
+     23, "out-of-bounds"},
+    {"$BUILD/bin/cuwarden --help", 0, "--halt-on-error=0|1"},
+    {RUN "--dry $BUILD/tests/runtime peer_overrun", 3, "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared"},
+    {RUN "--dry " SHARED "array_copy_overrun", 3, "a dry run does not provide cudaMallocArray"},
+    {RUN "--dry --max-launches 50 " SHARED "waits_for_convergence", 23,
+     "kernel launches skipped 50"},
+    {RUN "--dry $BUILD/tests/process leaks", 23, "errors 2,"},
+};
+
+TEST_CASES(the_command_behaves, NEEDS_RUN, CUW_COUNT(runs)) {
+    outcome ran = shell("%s", runs[_i].command);
+    ASSERT_STATUS(ran, runs[_i].status);
+    ASSERT_HAS(ran.output, runs[_i].text);
+}
+
+TEST_NEEDING(only_processes_that_use_cuda_speak, NEEDS_RUN) {
+    outcome ran =
+        shell(RUN "--dry --summary=0 sh -c 'ls >/dev/null; " SHARED "2>/dev/null; " CLEAN "'");
+    ASSERT_STATUS(ran, 0);
+    ck_assert_str_eq(ran.output, "");
+    ck_assert_int_eq(ran.logs, 1);
+}

@@ -1,0 +1,15 @@
+/* The subcommands of `cuwarden`. Each takes the arguments after its name. */
+#ifndef CUWARDEN_COMMAND_H
+#define CUWARDEN_COMMAND_H
+
+#include "base/base.h"
+
+/* The first is for wrong arguments, and the others are those of env(1). */
+enum { EXIT_USAGE = 2, EXIT_UNCHECKED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+int command_run(char **arguments);
+
+_Noreturn void command_help(void);
+_Noreturn void command_fail(int status, const char *format, ...) CUW_PRINTF(2, 3);
+
+#endif

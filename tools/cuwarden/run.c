@@ -1,0 +1,175 @@
+/* `cuwarden run`: turns flags into an environment, runs the program, and judges the outcome. */
+#include "base/files.h"
+#include "base/options.h"
+#include "child.h"
+#include "command.h"
+#include "report/suppressions.h"
+#include "report/tally.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    bool dry;
+    cuw_text options; /* for the children's environment */
+    cuw_text error;
+} run_plan;
+
+/* Applies an option here, and passes it on. */
+static void set(run_plan *plan, const char *key, const char *value) {
+    if (!cuw_options_set(&cuw_options, key, value, &plan->error))
+        command_fail(EXIT_USAGE, "%s; see cuwarden --help", plan->error.data);
+    cuw_text_add(&plan->options, ":%s='", key);
+    for (const char *at = value; *at; at++)
+        cuw_text_add(&plan->options, "%.1s%s", at, *at == '\'' ? "'" : "");
+    cuw_text_add(&plan->options, "'");
+}
+
+/* Returns the program and its arguments. */
+static char **read_flags(run_plan *plan, char **arguments) {
+    for (; *arguments && **arguments == '-'; arguments++) {
+        char *key = *arguments + strspn(*arguments, "-"), *equals = strchr(key, '=');
+        if (!strcmp(*arguments, "--"))
+            return arguments + 1;
+        if (!strcmp(key, "help") || !strcmp(key, "h"))
+            command_help();
+        if (equals)
+            *equals = '\0';
+        if (!strcmp(key, "dry") && !equals)
+            plan->dry = true;
+        else if (equals || cuw_options_is_switch(key))
+            set(plan, key, equals ? equals + 1 : "1");
+        else
+            set(plan, key, arguments[1] ? *++arguments : NULL);
+    }
+    return arguments;
+}
+
+/* Children may change their working folder, and should not each find the same mistake. */
+static void settle_paths(run_plan *plan) {
+    char path[PATH_MAX];
+    memcpy(path, cuw_options.log_dir, sizeof path);
+    if (*path && !cuw_files_make_folder(path))
+        command_fail(EXIT_USAGE, "cannot write logs to %s: %s", path, strerror(errno));
+    if (*path)
+        set(plan, "log_dir", path);
+    if (*cuw_options.suppressions && !cuw_suppressions_load(cuw_options.suppressions, &plan->error))
+        command_fail(EXIT_USAGE, "%s", plan->error.data);
+    if (*cuw_options.suppressions && realpath(cuw_options.suppressions, path))
+        set(plan, "suppressions", path);
+}
+
+static void settle_backend(run_plan *plan) {
+    if (cuw_options.backend == (plan->dry ? CUW_BACKEND_CUDA : CUW_BACKEND_HOST))
+        command_fail(EXIT_USAGE, "%s",
+                     plan->dry ? "a dry run cannot use backend=cuda" : "backend=host needs --dry");
+    set(plan, "backend", plan->dry ? "host" : "cuda");
+    if (plan->options.length > CUW_MAX_OPTIONS_LENGTH)
+        command_fail(EXIT_USAGE, "the options are longer than %d bytes", CUW_MAX_OPTIONS_LENGTH);
+}
+
+static void prepend(const char *variable, const char *value) {
+    const char *old = getenv(variable);
+    char *joined;
+    if (asprintf(&joined, "%s%s%s", value, old && *old ? ":" : "", old ? old : "") < 0 ||
+        setenv(variable, joined, true))
+        command_fail(EXIT_CANNOT_RUN, "out of memory");
+    free(joined);
+}
+
+/* The libraries lie at a fixed place relative to the command, so the tree can be moved. */
+static void preload(const char *relative, bool search_beside) {
+    char self[PATH_MAX], path[2 * PATH_MAX], library[PATH_MAX];
+    if (!realpath("/proc/self/exe", self))
+        command_fail(EXIT_CANNOT_RUN, "cannot find /proc/self/exe: %s", strerror(errno));
+    snprintf(path, sizeof path, "%s/../lib/cuwarden/%s", dirname(self), relative);
+    if (!realpath(path, library))
+        command_fail(EXIT_CANNOT_RUN,
+                     "%s is missing; cuwarden run needs a build with the CUDA toolkit", path);
+    if (strchr(library, ':'))
+        command_fail(EXIT_CANNOT_RUN, "the loader cannot use a path with a colon: %s", library);
+    bool has_space = strchr(library, ' '); /* which would split LD_PRELOAD */
+    prepend("LD_PRELOAD", has_space ? strrchr(library, '/') + 1 : library);
+    if (has_space || search_beside)
+        prepend("LD_LIBRARY_PATH", dirname(library));
+}
+
+typedef struct {
+    bool started, failed;
+} tally;
+
+static tally read_tally(int fd) {
+    tally seen = {0};
+    char events[4096];
+    for (ssize_t count; (count = read(fd, events, sizeof events)) > 0;) {
+        seen.started |= memchr(events, CUW_TALLY_STARTED, (size_t)count) != NULL;
+        seen.failed |= memchr(events, CUW_TALLY_FAILED, (size_t)count) != NULL;
+    }
+    return seen;
+}
+
+/* Runs the program with a tally of its own, which then counts for any run around this one too. */
+static tally run_counted(char **program, int *status) {
+    const char *folder = getenv("TMPDIR"), *outer = getenv(CUW_TALLY_VARIABLE);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/cuwarden-XXXXXX", folder && *folder == '/' ? folder : P_tmpdir);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0 || setenv(CUW_TALLY_VARIABLE, path, true))
+        command_fail(EXIT_CANNOT_RUN, "cannot create %s: %s", path, strerror(errno));
+    *status = child_run(program);
+    unlink(path);
+    tally seen = read_tally(fd);
+    if (outer && !setenv(CUW_TALLY_VARIABLE, outer, true) && seen.started)
+        cuw_tally(CUW_TALLY_STARTED);
+    if (outer && seen.failed)
+        cuw_tally(CUW_TALLY_FAILED);
+    return seen;
+}
+
+static int verdict(const run_plan *plan, tally seen, int status) {
+    bool never_ran = WIFEXITED(status) && (WEXITSTATUS(status) == EXIT_NOT_FOUND ||
+                                           WEXITSTATUS(status) == EXIT_CANNOT_RUN);
+    if (!seen.started && !never_ran)
+        cuw_say(
+            "no process used CUDA, so nothing was checked. %s, or the program is setuid, clears "
+            "LD_PRELOAD, or starts its work on other hosts (put cuwarden run after mpirun or srun)",
+            plan->dry ? "Perhaps it ended before its first CUDA call"
+                      : "Perhaps there is no GPU or driver here (try --dry)");
+    if (WIFSIGNALED(status))
+        child_die_alike(WTERMSIG(status));
+    if (WEXITSTATUS(status))
+        return WEXITSTATUS(status);
+    if (seen.failed)
+        cuw_say("a process of this run reported an error");
+    return seen.failed ? (int)cuw_options.exitcode : seen.started ? 0 : EXIT_UNCHECKED;
+}
+
+int command_run(char **arguments) {
+    static char options[2 * CUW_MAX_OPTIONS_LENGTH], error[2 * PATH_MAX];
+    run_plan plan = {false, cuw_text_over(options, sizeof options),
+                     cuw_text_over(error, sizeof error)};
+    const char *inherited = getenv(CUW_OPTIONS_VARIABLE);
+    cuw_options_reset(&cuw_options);
+    if (inherited && !cuw_options_parse(&cuw_options, inherited, &plan.error))
+        command_fail(EXIT_USAGE, CUW_OPTIONS_VARIABLE ": %s", error);
+    cuw_text_add(&plan.options, "%s", inherited ? inherited : "");
+    char **program = read_flags(&plan, arguments);
+    if (!*program)
+        command_fail(EXIT_USAGE, "run needs a program; see cuwarden --help");
+    settle_paths(&plan);
+    settle_backend(&plan);
+
+    setenv(CUW_OPTIONS_VARIABLE, options, true);
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    if (plan.dry)
+        preload("dry/libcudart.so", true);
+    preload("libcuwarden-preload.so", false);
+    int status;
+    tally seen = run_counted(program, &status);
+    return verdict(&plan, seen, status);
+}
