@@ -33,7 +33,7 @@ LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS_LIB) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base registry report check api device/host)) \
+LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base registry report check check/* api device/host)) \
                lib/device/pattern.c \
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))

@@ -60,7 +60,7 @@ RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' NVCC='$(NVCC)' CUDA_INCLUDE='
             $(TEST_RUNNER)
 
 .PHONY: test test-gpu test-programs
-test-programs: all $(TEST_RUNNER) $(TEST_PROGRAMS) $(HEAT)
+test-programs: all $(TEST_RUNNER) $(TEST_PROGRAMS) $(EXAMPLES)
 test: test-programs
 	@$(RUN_TESTS) host $(ONLY)
 test-gpu: test-programs $(GPU_PROGRAMS)

@@ -12,3 +12,9 @@ $(HEAT): docs/examples/heat.c docs/examples/heat.h $(HEADERS) $(LIBRARY) \
 .PHONY: demo
 demo: $(HEAT)
 	@docs/examples/demo $(HEAT)
+
+EXAMPLES := $(HEAT) $(BUILD)/examples/arena
+
+$(BUILD)/examples/%: docs/examples/%.c $(HEADERS) $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(COMPILE) $< $(USE_LIBRARY) -o $@

@@ -162,6 +162,34 @@ CUW_API cuw_status cuw_owner_destroy_at(cuw_owner *owner, cuw_leftovers leftover
 #define cuw_owner_free(owner, ptr) cuw_owner_free_at(owner, ptr, CUW_HERE)
 #define cuw_owner_destroy(owner, leftovers) cuw_owner_destroy_at(owner, leftovers, CUW_HERE)
 
+/* ---- Pools: tell cuwarden of the sub-blocks that your own allocator hands out. ---- */
+
+CUW_API cuw_status cuw_pool_create_at(cuw_pool **pool, const char *name, const cuw_site *site);
+/* The `bytes` at ptr are a sub-block, once the stream's work so far has ended. The `room` behind
+ * them, which the pool must leave unused, becomes a red zone. */
+CUW_API cuw_status cuw_pool_carve_at(cuw_pool *pool, void *ptr, size_t bytes, size_t room,
+                                     const char *label, cuw_stream stream, const cuw_site *site);
+/* The sub-block and its room are the pool's again, once the stream's work so far has ended. */
+CUW_API cuw_status cuw_pool_return_at(cuw_pool *pool, void *ptr, cuw_stream stream,
+                                      const cuw_site *site);
+/* Forgets the sub-blocks that are left, or first reports them. It frees no memory. */
+CUW_API cuw_status cuw_pool_destroy_at(cuw_pool *pool, cuw_leftovers leftovers,
+                                       const cuw_site *site);
+
+#define cuw_pool_create(pool, name) cuw_pool_create_at(pool, name, CUW_HERE)
+#define cuw_pool_carve(pool, ptr, bytes, room, label, stream) \
+    cuw_pool_carve_at(pool, ptr, bytes, room, label, stream, CUW_HERE)
+#define cuw_pool_return(pool, ptr, stream) cuw_pool_return_at(pool, ptr, stream, CUW_HERE)
+#define cuw_pool_destroy(pool, leftovers) cuw_pool_destroy_at(pool, leftovers, CUW_HERE)
+
+/* ---- Red zones. ---- */
+
+/* Waits for the device and checks every red zone and freed block. Gives CUW_ERROR_KERNEL_OVERFLOW
+ * if it finds a stray write that has not been reported yet. */
+CUW_API cuw_status cuw_check_zones_at(const cuw_site *site);
+
+#define cuw_check_zones() cuw_check_zones_at(CUW_HERE)
+
 /* ---- Questions about pointers. ---- */
 
 /* Any pointer may be asked about; none gives a finding. */

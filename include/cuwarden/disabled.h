@@ -345,6 +345,30 @@ CUW_API cuw_status cuw_check_range_at(const void *ptr, size_t offset, size_t byt
     return CUW_OK;
 }
 
+CUW_API cuw_status cuw_check_zones_at(const cuw_site *site) {
+    return cuw_device_synchronize_at(site); /* the program may rely on the wait */
+}
+
+CUW_API cuw_status cuw_pool_create_at(cuw_pool **pool, const char *name, const cuw_site *site) {
+    *pool = NULL;
+    return CUW_OK;
+}
+
+CUW_API cuw_status cuw_pool_carve_at(cuw_pool *pool, void *ptr, size_t bytes, size_t room,
+                                     const char *label, cuw_stream stream, const cuw_site *site) {
+    return CUW_OK;
+}
+
+CUW_API cuw_status cuw_pool_return_at(cuw_pool *pool, void *ptr, cuw_stream stream,
+                                      const cuw_site *site) {
+    return CUW_OK;
+}
+
+CUW_API cuw_status cuw_pool_destroy_at(cuw_pool *pool, cuw_leftovers leftovers,
+                                       const cuw_site *site) {
+    return CUW_OK;
+}
+
 CUW_API cuw_checkpoint cuw_checkpoint_now(void) {
     return 0;
 }

@@ -56,6 +56,7 @@ typedef enum cuw_side { CUW_SIDE_ANY = 0, CUW_SIDE_HOST = 1, CUW_SIDE_DEVICE = 2
 
 typedef struct CUstream_st *cuw_stream; /* the same type as cudaStream_t */
 typedef struct cuw_owner cuw_owner;
+typedef struct cuw_pool cuw_pool;
 typedef uint64_t cuw_checkpoint;
 
 /* Flags. Each call says which it takes and refuses the others. They are high bits, so that a

@@ -1,6 +1,10 @@
 /* The API's devices and streams. */
 #include "api/entry.h"
+#include "check/guard/sweep.h"
+
+#include "check/order/streams.h"
 #include "check/reset.h"
+#include "check/waits.h"
 
 cuw_status cuw_set_device_at(int device, const cuw_site *site) {
     cuw_call call;
@@ -12,7 +16,7 @@ cuw_status cuw_set_device_at(int device, const cuw_site *site) {
 cuw_status cuw_device_synchronize_at(const cuw_site *site) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_device_synchronize", site))
-        cuw_call_outcome(&call, cuw_device->synchronize());
+        cuw_check_wait(&call, &(cuw_wait){0}, NULL);
     return cuw_api_end(&call);
 }
 
@@ -26,23 +30,38 @@ cuw_status cuw_device_reset_at(const cuw_site *site) {
 cuw_status cuw_stream_create_at(cuw_stream *stream, unsigned cuda_flags, const cuw_site *site) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_stream_create", site) &&
-        cuw_api_not_null(&call, stream, "the address of the stream"))
-        cuw_call_outcome(&call, cuw_device->stream_create(stream, cuda_flags));
+        cuw_api_not_null(&call, stream, "the address of the stream") &&
+        cuw_call_outcome(&call, cuw_device->stream_create(stream, cuda_flags)))
+        cuw_streams_created(*stream, cuda_flags);
     return cuw_api_end(&call);
 }
 
 cuw_status cuw_stream_destroy_at(cuw_stream stream, const cuw_site *site) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_stream_destroy", site) &&
-        cuw_api_not_null(&call, stream, "the stream"))
+        cuw_api_not_null(&call, stream, "the stream")) {
+        cuw_streams_destroyed(stream);
         cuw_call_outcome(&call, cuw_device->stream_destroy(stream));
+    }
     return cuw_api_end(&call);
 }
 
 cuw_status cuw_stream_synchronize_at(cuw_stream stream, const cuw_site *site) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_stream_synchronize", site))
-        cuw_call_outcome(&call, cuw_device->stream_synchronize(cuw_api_stream(stream, site)));
+        cuw_check_wait(&call, &(cuw_wait){.stream = cuw_api_stream(stream, site)}, NULL);
+    return cuw_api_end(&call);
+}
+
+/* The wait is made here, so that no lesser check after it takes the findings away. */
+cuw_status cuw_check_zones_at(const cuw_site *site) {
+    cuw_call call;
+    if (cuw_api_begin(&call, "cuw_check_zones", site) &&
+        cuw_call_outcome(&call, cuw_device->synchronize())) {
+        if (cuw_sweep_all(&call))
+            call.status = CUW_ERROR_KERNEL_OVERFLOW;
+        cuw_waits_note(&call, &(cuw_wait){0}, true);
+    }
     return cuw_api_end(&call);
 }
 

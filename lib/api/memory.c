@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "check/allocate.h"
 #include "check/owners.h"
+#include "check/pools.h"
 #include "check/release.h"
 #include "registry/names.h"
 #include <string.h>
@@ -182,4 +183,36 @@ cuw_status cuw_owner_destroy_at(cuw_owner *owner, cuw_leftovers leftovers, const
         cuw_api_flags(&call, leftovers, CUW_REPORT_LEFTOVERS))
         cuw_owners_destroy(&call, (uint32_t)(uintptr_t)owner, leftovers);
     return cuw_api_end(&call);
+}
+
+cuw_status cuw_pool_create_at(cuw_pool **pool, const char *name, const cuw_site *site) {
+    return cuw_owner_create_at((cuw_owner **)pool, name, site);
+}
+
+cuw_status cuw_pool_carve_at(cuw_pool *pool, void *ptr, size_t bytes, size_t room,
+                             const char *label, cuw_stream stream, const cuw_site *site) {
+    cuw_call call;
+    if (cuw_api_begin(&call, "cuw_pool_carve", site) && is_owner(&call, (cuw_owner *)pool))
+        cuw_pools_carve(&call, &(cuw_sub_block){(uint32_t)(uintptr_t)pool, (uintptr_t)ptr, bytes,
+                                                room, cuw_names_intern(label, CUW_MAX_LABEL),
+                                                cuw_api_stream(stream, site)});
+    return cuw_api_end(&call);
+}
+
+cuw_status cuw_pool_return_at(cuw_pool *pool, void *ptr, cuw_stream stream, const cuw_site *site) {
+    cuw_call call;
+    if (cuw_api_begin(&call, "cuw_pool_return", site) && is_owner(&call, (cuw_owner *)pool) && ptr)
+        cuw_pools_return(&call, &(cuw_sub_block){.pool = (uint32_t)(uintptr_t)pool,
+                                                 .base = (uintptr_t)ptr,
+                                                 .stream = cuw_api_stream(stream, site)});
+    return cuw_api_end(&call);
+}
+
+cuw_status cuw_pool_destroy_at(cuw_pool *pool, cuw_leftovers leftovers, const cuw_site *site) {
+    cuw_call call;
+    cuw_status status = cuw_owner_destroy_at((cuw_owner *)pool, leftovers, site);
+    if (cuw_api_begin(&call, "cuw_pool_destroy", site) && pool)
+        cuw_pools_clear((uint32_t)(uintptr_t)pool);
+    cuw_api_end(&call);
+    return status;
 }

@@ -5,7 +5,7 @@
 
 cuw_option_set cuw_options;
 
-typedef enum { SWITCH, NUMBER, BYTES, CHOICE, PATH } option_type;
+typedef enum { SWITCH, NUMBER, POWER, BYTES, CHOICE, PATH, TEXT } option_type;
 
 typedef struct {
     option_type type;
@@ -66,12 +66,16 @@ static bool assign(const option *entry, void *field, const char *value) {
         *(bool *)field = number % 2;
         return true;
     case PATH:
+    case TEXT:
         if (strlen(value) >= PATH_MAX)
             return false;
         memcpy(field, value, strlen(value) + 1);
         return true;
     case NUMBER:
         return parse_number(entry->values, value, field);
+    case POWER:
+        return parse_number(entry->values, value, field) &&
+               __builtin_popcountl(*(size_t *)field) == 1;
     case BYTES:
         return parse_bytes(value, field);
     case CHOICE:
@@ -83,7 +87,8 @@ static bool assign(const option *entry, void *field, const char *value) {
 static const char *accepted(const option *entry) {
     static const char *const by_type[] = {[SWITCH] = "0 or 1",
                                           [BYTES] = "a size such as 4096, 64K, 256M or 8G",
-                                          [PATH] = "a path shorter than 4096 bytes"};
+                                          [PATH] = "a path shorter than 4096 bytes",
+                                          [TEXT] = "less than 4096 bytes"};
     return *entry->values ? entry->values : by_type[entry->type];
 }
 
@@ -99,8 +104,8 @@ bool cuw_options_set(cuw_option_set *options, const char *key, const char *value
     else if (!value)
         cuw_text_add(error, "option %s needs a value: %s", entry->name, accepted(entry));
     else if (!assign(entry, (char *)options + entry->offset, value))
-        cuw_text_add(error, "bad value \"%.80s\" for %s: expected %s", value, entry->name,
-                     accepted(entry));
+        cuw_text_add(error, "bad value \"%.80s\" for %s: expected %s%s", value, entry->name,
+                     entry->type == POWER ? "a power of two in " : "", accepted(entry));
     else
         return true;
     return false;
@@ -160,8 +165,8 @@ bool cuw_options_is_switch(const char *key) {
 }
 
 void cuw_options_describe(cuw_text *text, bool as_flags) {
-    static const char *const placeholders[] = {
-        [SWITCH] = "0|1", [NUMBER] = "N", [BYTES] = "SIZE", [PATH] = "PATH"};
+    static const char *const placeholders[] = {[SWITCH] = "0|1", [NUMBER] = "N", [BYTES] = "SIZE",
+                                               [PATH] = "PATH",  [POWER] = "N",  [TEXT] = "TEXT"};
     for (const option *entry = table; entry < table + CUW_COUNT(table); entry++) {
         char buffer[80];
         cuw_text form = cuw_text_over(buffer, sizeof buffer);

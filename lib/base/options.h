@@ -9,8 +9,8 @@
 enum { CUW_MAX_OPTIONS_LENGTH = 16384 };
 
 typedef bool cuw_option_SWITCH;
-typedef size_t cuw_option_NUMBER, cuw_option_BYTES, cuw_option_CHOICE;
-typedef char cuw_option_PATH[PATH_MAX];
+typedef size_t cuw_option_NUMBER, cuw_option_POWER, cuw_option_BYTES, cuw_option_CHOICE;
+typedef char cuw_option_PATH[PATH_MAX], cuw_option_TEXT[PATH_MAX];
 
 typedef struct {
 #define OPTION(type, name, default, values, help) cuw_option_##type name;
@@ -19,6 +19,7 @@ typedef struct {
 } cuw_option_set;
 
 enum { CUW_BACKEND_AUTO, CUW_BACKEND_CUDA, CUW_BACKEND_HOST };
+enum { CUW_FENCE_END, CUW_FENCE_START };
 
 /* The process's options; constant once it has started. */
 CUW_SHARED extern cuw_option_set cuw_options;

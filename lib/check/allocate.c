@@ -1,53 +1,78 @@
 #include "check/allocate.h"
 #include "base/locks.h"
+#include "base/options.h"
 #include "check/diagnose.h"
-#include "check/quarantine.h"
+#include "check/guard/layout.h"
+#include "check/guard/patrol.h"
+#include "check/guard/quarantine.h"
+#include "check/unwritten.h"
 #include "report/summary.h"
+#include <stdatomic.h>
 #include <string.h>
 
-static cuw_result ask(const cuw_request *request, size_t bytes, void **ptr) {
-    *ptr = request->host;
-    return request->acquire ? request->acquire(request, bytes, ptr)
-                            : cuw_device->acquire(&request->memory, bytes, ptr);
-}
-
-static cuw_block plan(cuw_call *call, const cuw_request *request) {
-    const cuw_memory *memory = &request->memory;
-    size_t slack = request->alignment > CUW_ALIGNMENT ? request->alignment : 0;
-    return (cuw_block){.bytes = request->bytes,
-                       .extent = cuw_add(request->bytes, slack),
-                       .row_bytes = request->row_bytes,
-                       .label = request->label ? request->label : "",
-                       .allocated_at = cuw_call_stack(call),
-                       .born = request->born,
-                       .owner = request->owner,
-                       .space = (uint8_t)memory->space,
-                       .cuda_flags = (uint8_t)memory->cuda_flags,
-                       .alignment_log2 = (uint8_t)(slack ? __builtin_ctzl(slack) : 0),
-                       .ordered = memory->ordered,
-                       .registered = memory->registered,
-                       .mapped = memory->space == CUW_SPACE_PINNED &&
-                                 (memory->cuda_flags & CUW_HOST_MAPPED),
-                       .kept = request->kept};
-}
-
-/* Asks for the block's extent, and fills in where it is. The quarantine gives way if need be. */
-static cuw_result obtain(const cuw_request *request, cuw_block *block) {
-    void *start;
-    cuw_result result = ask(request, block->extent, &start);
-    if (result == CUW_RESULT_NO_MEMORY && cuw_quarantine_drain())
-        result = ask(request, block->extent, &start);
-    if (result)
-        return result;
-    cuw_attributes attributes;
-    cuw_device->query((uintptr_t)start, &attributes);
+static cuw_result ask(const cuw_request *request, cuw_block *block) {
+    if (block->fenced)
+        return cuw_device->fence_map(block->extent, &block->start);
+    void *start = request->host;
+    cuw_result result = request->acquire
+                            ? request->acquire(request, block->extent, &start)
+                            : cuw_device->acquire(&request->memory, block->extent, &start);
     block->start = (uintptr_t)start;
-    block->base = cuw_round_up(block->start, (size_t)1 << block->alignment_log2);
-    if (block->ordered && attributes.space != CUW_SPACE_PAGEABLE)
-        block->space = (uint8_t)attributes.space;
+    return result;
+}
+
+static cuw_block describe(cuw_call *call, const cuw_request *request) {
+    const cuw_memory *memory = &request->memory;
+    const cuw_stack *stack = cuw_call_stack(call);
+    int device = 0;
+    cuw_device->get_device(&device);
+    return (cuw_block){
+        .bytes = request->bytes,
+        .row_bytes = request->row_bytes,
+        .label = request->label ? request->label : "",
+        .allocated_at = stack,
+        .born = request->born,
+        .owner = request->owner,
+        .device = (int16_t)device,
+        .space = (uint8_t)memory->space,
+        .cuda_flags = (uint8_t)memory->cuda_flags,
+        .alignment_log2 =
+            (uint8_t)(request->alignment > CUW_ALIGNMENT ? __builtin_ctzl(request->alignment) : 0),
+        .ordered = memory->ordered,
+        .registered = memory->registered,
+        .mapped = memory->space == CUW_SPACE_PINNED && (memory->cuda_flags & CUW_HOST_MAPPED),
+        .kept = request->kept,
+        /* What others carve out of their pools is not new when their users get it. */
+        .filled = cuw_options.fill && !request->zero && !memory->registered &&
+                  memory->space != CUW_SPACE_MANAGED && stack->origin == CUW_MODULE_PROGRAM};
+}
+
+/* If memory is short, first the quarantine gives way and then the padding. */
+static cuw_result obtain(const cuw_request *request, cuw_block *block, cuw_layout best) {
+    cuw_result result;
+    for (bool drained = false;;) {
+        cuw_layout layout = cuw_layout_plan(block, best);
+        if (!(result = ask(request, block)))
+            break;
+        cuw_layout_refund(block);
+        if (result == CUW_RESULT_NO_MEMORY && !drained && (drained = true, cuw_quarantine_drain()))
+            continue;
+        if (layout == CUW_LAYOUT_BARE || (result != CUW_RESULT_NO_MEMORY && !block->fenced))
+            return result;
+        best = layout + 1;
+    }
+    cuw_attributes attributes;
+    cuw_device->query(block->start, &attributes);
+    cuw_layout_place(block);
     block->id = attributes.id;
-    block->device = (int16_t)attributes.device;
     block->context = cuw_device->context();
+    if (attributes.space != CUW_SPACE_PAGEABLE &&
+        (attributes.device != block->device || attributes.space != block->space)) {
+        cuw_layout_refund(block); /* from a pool that lies elsewhere */
+        block->guarded = block->filled = false;
+        block->device = (int16_t)attributes.device;
+        block->space = (uint8_t)attributes.space;
+    }
     return CUW_RESULT_OK;
 }
 
@@ -65,15 +90,66 @@ static cuw_result zero(const cuw_request *request, const cuw_block *block) {
     return result || block->ordered ? result : cuw_device->stream_synchronize(fill.stream);
 }
 
-static bool record(const cuw_block *block) {
-    cuw_place_make_room(block->start, block->extent);
+bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
+    if (!block->pooled)
+        cuw_place_make_room(block->start, block->extent);
+    /* Sweeps must not see its zones before they are armed. */
+    if (!stream && !cuw_patrol_now(NULL, block, CUW_ZONES_ARM))
+        block->guarded = block->filled = false;
+    cuw_block unarmed = *block;
+    unarmed.guarded &= !stream;
     cuw_lock(CUW_LOCK_REGISTRY);
-    bool recorded = cuw_blocks_add(block) != NULL;
+    cuw_block *record = cuw_blocks_add(&unarmed);
+    block->serial = record ? record->serial : 0;
     cuw_unlock(CUW_LOCK_REGISTRY);
-    if (recorded && block->registered && cuw_heap)
-        cuw_heap->mark(block->base);
-    cuw_count(recorded ? CUW_COUNT_ALLOCATIONS : CUW_COUNT_UNRECORDED);
-    return recorded;
+    if (!record || !stream)
+        return record != NULL;
+    bool sent = cuw_patrol_later(block, CUW_ZONES_ARM, stream);
+    block->guarded &= sent;
+    cuw_lock(CUW_LOCK_REGISTRY);
+    if ((record = cuw_blocks_again(block)))
+        record->guarded = block->guarded;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return true;
+}
+
+static void count(const cuw_block *block) {
+    cuw_count(CUW_COUNT_ALLOCATIONS);
+    if (!block->guarded && !block->registered && cuw_options.redzone)
+        cuw_count(CUW_COUNT_UNGUARDED);
+    if (cuw_options.fence && !block->fenced && block->space == CUW_SPACE_DEVICE)
+        cuw_count(CUW_COUNT_UNFENCED);
+}
+
+static cuw_result obtain_unshielded(const cuw_request *request, cuw_block *block, cuw_layout best) {
+    for (;;) {
+        cuw_result result = obtain(request, block, best);
+        if (result || !block->start || !cuw_quarantine_shield(block))
+            return result;
+        cuw_layout_refund(block);
+    }
+}
+
+/* An empty block of our own comes first in each context. Its red zone guards the front of the
+ * program's first block, and it keeps CUDA from unmapping the memory that decoys are cut from. */
+static void drop_anchor(cuw_call *call, const cuw_block *first) {
+    static _Atomic uint32_t anchored[64];
+    if (first->space != CUW_SPACE_DEVICE || first->ordered || !cuw_options.redzone)
+        return;
+    uint32_t context = cuw_device->context();
+    size_t unused;
+    if (!context && !cuw_device->memory_info(&unused, &unused)) /* which starts one */
+        context = cuw_device->context();
+    if (!context || atomic_exchange(&anchored[context % CUW_COUNT(anchored)], context) == context)
+        return;
+    cuw_request request = {.memory = {CUW_SPACE_DEVICE}};
+    cuw_block anchor = {.label = "",
+                        .allocated_at = cuw_call_stack(call),
+                        .device = first->device,
+                        .space = CUW_SPACE_DEVICE,
+                        .internal = true};
+    if (!obtain_unshielded(&request, &anchor, CUW_LAYOUT_GUARDED) && anchor.start)
+        cuw_allocate_record(&anchor, NULL);
 }
 
 static void *fail(cuw_call *call, const cuw_request *request, cuw_result result) {
@@ -90,36 +166,55 @@ static void *fail(cuw_call *call, const cuw_request *request, cuw_result result)
     return NULL;
 }
 
-void *cuw_check_allocate(cuw_call *call, const cuw_request *request) {
-    const cuw_memory *memory = &request->memory;
-    if (cuw_size_wrapped(request->bytes)) {
-        cuw_report report;
-        cuw_diagnose_size(call->name, request->bytes, &report);
-        report.label = request->label ? request->label : "";
-        cuw_call_report(call, &report);
-        call->result = CUW_RESULT_NO_MEMORY;
-        return NULL;
+static void give_back(const cuw_request *request, cuw_block *block) {
+    cuw_layout_refund(block);
+    if (!block->fenced) {
+        cuw_device->release(&request->memory, (void *)block->start);
+        return;
     }
-    if (!request->bytes && !request->acquire && !memory->registered)
-        return NULL;
+    cuw_device->fence_unmap(block->start, block->extent);
+    cuw_device->fence_release(block->start, block->extent);
+}
 
-    cuw_block block = plan(call, request);
-    cuw_result result;
-    do
-        result = obtain(request, &block);
-    while (!result && block.start && cuw_quarantine_shield(&block));
-    if (result || !block.start)
+static void *allocate(cuw_call *call, const cuw_request *request) {
+    const cuw_memory *memory = &request->memory;
+    /* What is allocated during a capture is the graph's, at each of its launches. */
+    bool graphs = memory->ordered && cuw_device->stream_capturing(memory->stream);
+    cuw_block block = describe(call, request);
+    drop_anchor(call, &block);
+    cuw_result result =
+        obtain_unshielded(request, &block, graphs ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);
+    if (result)
         return fail(call, request, result);
     if (request->zero)
         result = zero(request, &block);
-    /* What is allocated during a capture is the graph's, at each of its launches. */
-    bool graphs = memory->ordered && cuw_device->stream_capturing(memory->stream);
-    if (!result && graphs)
-        cuw_count(CUW_COUNT_UNRECORDED);
-    else if (!result && !record(&block) && call->is_api)
+    bool recorded =
+        !result && !graphs && cuw_allocate_record(&block, memory->ordered ? memory->stream : NULL);
+    /* An unrecorded block can be handed out only if a plain free can release it. */
+    if (!result && !recorded && !graphs && (call->is_api || block.fenced))
         result = CUW_RESULT_NO_MEMORY;
-    if (!result)
-        return (void *)block.base;
-    cuw_device->release(memory, (void *)block.start);
-    return fail(call, request, result);
+    if (result) {
+        give_back(request, &block);
+        return fail(call, request, result);
+    }
+    if (recorded)
+        count(&block);
+    else
+        cuw_count(CUW_COUNT_UNRECORDED);
+    if (block.filled)
+        cuw_unwritten_may_hold(&block);
+    if (block.registered && cuw_heap)
+        cuw_heap->mark(block.base);
+    return (void *)block.base;
+}
+
+void *cuw_check_allocate(cuw_call *call, const cuw_request *request) {
+    if (!cuw_size_wrapped(request->bytes))
+        return request->bytes || request->memory.registered ? allocate(call, request) : NULL;
+    cuw_report report;
+    cuw_diagnose_size(call->name, request->bytes, &report);
+    report.label = request->label ? request->label : "";
+    cuw_call_report(call, &report);
+    call->result = CUW_RESULT_NO_MEMORY;
+    return NULL;
 }

@@ -3,6 +3,7 @@
 #define CUW_CHECK_ALLOCATE_H
 
 #include "check/call.h"
+#include "registry/blocks.h"
 
 typedef struct cuw_request {
     cuw_memory memory;
@@ -21,6 +22,9 @@ typedef struct cuw_request {
 
 /* Returns the block, or null with the cause in `call`. */
 CUW_SHARED void *cuw_check_allocate(cuw_call *call, const cuw_request *request);
+
+/* Arms a block and records it, which sets its serial. With a stream, the arming is queued there. */
+bool cuw_allocate_record(cuw_block *block, cuw_stream stream);
 
 /* Makes the request one for `height` rows of `width` bytes. Returns the pitch. */
 static inline size_t cuw_request_rows(cuw_request *request, size_t width, size_t height) {

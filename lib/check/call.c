@@ -1,5 +1,8 @@
 #include "check/call.h"
 #include "base/locks.h"
+#include "base/options.h"
+#include "check/core_dump.h"
+#include "check/history.h"
 #include "check/process.h"
 #include "report/summary.h"
 #include <errno.h>
@@ -49,10 +52,15 @@ bool cuw_call_reject(cuw_call *call, cuw_kind kind, const char *format, ...) {
 }
 
 bool cuw_call_outcome(cuw_call *call, cuw_result result) {
+    if (cuw_options.fence && !result && cuw_core_dump_exists())
+        result = CUW_RESULT_ILLEGAL_ADDRESS;
+    if (cuw_result_is_fault(result)) {
+        cuw_history_report_fault(call, result);
+        call->status = call->status ? call->status : CUW_ERROR_KERNEL_FAULT;
+    }
     if (result && call->is_api && !call->status) {
-        cuw_kind kind = cuw_result_is_fault(result)      ? CUW_KIND_KERNEL_FAULT
-                        : result == CUW_RESULT_NO_MEMORY ? CUW_KIND_OUT_OF_MEMORY
-                                                         : CUW_KIND_CUDA_ERROR;
+        cuw_kind kind =
+            result == CUW_RESULT_NO_MEMORY ? CUW_KIND_OUT_OF_MEMORY : CUW_KIND_CUDA_ERROR;
         cuw_report report;
         cuw_report_init(&report, kind, "%s failed: %s (CUDA status %d)", call->name,
                         cuw_device->describe(result), result);

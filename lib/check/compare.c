@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "check/describe.h"
 #include "check/transfer.h"
+#include "check/waits.h"
 #include "report/summary.h"
 
 #define STAGE (2 * CUW_MIB)
@@ -28,7 +29,7 @@ static cuw_result scan(const cuw_end ends[2], const cuw_place places[2], cuw_str
                        difference *first) {
     size_t total = ends[0].region.width, step = cuw_min(total, STAGE);
     unsigned char *stages = cuw_heap_alloc(2 * step);
-    cuw_result result = stages ? cuw_device->stream_synchronize(stream) : CUW_RESULT_NO_MEMORY;
+    cuw_result result = stages ? CUW_RESULT_OK : CUW_RESULT_NO_MEMORY;
     first->offset = total;
     for (size_t at = 0; !result && at < first->offset; at += step) {
         size_t bytes = cuw_min(step, total - at), same = 0;
@@ -77,7 +78,7 @@ size_t cuw_check_compare(cuw_call *call, const cuw_end ends[2], cuw_stream after
         return 0;
     }
     for (int i = 0; i < 2; i++) {
-        cuw_use use = {"comparison", roles[i], "reads", false, false, ends[i]};
+        cuw_use use = {"comparison", roles[i], "reads", .end = ends[i]};
         if (!cuw_check_use(call, &use, ends[i].region.start, &places[i]))
             return 0;
         if (places[i].unanswered)
@@ -88,7 +89,8 @@ size_t cuw_check_compare(cuw_call *call, const cuw_end ends[2], cuw_stream after
                                "the device's range of a comparison is pinned host memory");
     if (ends[0].region.start == ends[1].region.start)
         warn(call, "a range with itself");
-    if (!cuw_call_outcome(call, scan(ends, places, after, &first)))
+    cuw_check_wait(call, &(cuw_wait){.stream = after}, NULL);
+    if (call->result || !cuw_call_outcome(call, scan(ends, places, after, &first)))
         return 0;
     if (expect && first.offset < bytes)
         report_difference(call, bytes, places, &first);

@@ -4,8 +4,8 @@
 
 const char *cuw_describe_memory(const cuw_block *block) {
     static const char *const spaces[] = {"pageable", "pinned", "device", "managed"};
-    if (block->imported)
-        return "imported";
+    if (block->imported || block->pooled)
+        return block->pooled ? "pool" : "imported";
     return block->registered ? "registered"
            : block->ordered  ? "stream-ordered"
                              : spaces[block->space];
@@ -34,7 +34,10 @@ void cuw_describe_block(cuw_report *report, const cuw_block *block) {
     char where[48];
     if (block->space == CUW_SPACE_DEVICE)
         snprintf(where, sizeof where, "%sblock on device %d",
-                 block->ordered ? "stream-ordered " : "", block->device);
+                 block->ordered  ? "stream-ordered "
+                 : block->pooled ? "sub-"
+                                 : "",
+                 block->device);
     else
         snprintf(where, sizeof where, "%s block", cuw_describe_memory(block));
     bool freed = block->state != CUW_BLOCK_LIVE;

@@ -21,6 +21,7 @@ typedef struct {
     const char *verb;      /* "writes", "reads", ... */
     bool writes;
     bool directed; /* its side comes from a copy's direction */
+    bool whole;    /* it is about CUDA's block, and not about a pool's sub-block in it */
     cuw_end end;
 } cuw_use;
 

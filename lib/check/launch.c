@@ -1,7 +1,15 @@
 #include "check/launch.h"
+#include "base/locks.h"
 #include "base/options.h"
+#include "check/describe.h"
+#include "check/guard/quarantine.h"
+#include "check/guard/sweep.h"
+#include "check/history.h"
+#include "check/order/streams.h"
 #include "check/process.h"
+#include "check/unwritten.h"
 #include "report/summary.h"
+#include <string.h>
 
 static void skip(cuw_call *call, const cuw_launch *launch) {
     if (cuw_options.max_launches && cuw_counted(CUW_COUNT_SKIPPED) >= cuw_options.max_launches) {
@@ -16,6 +24,82 @@ static void skip(cuw_call *call, const cuw_launch *launch) {
         cuw_process_halt();
     }
     cuw_count(CUW_COUNT_SKIPPED);
+    cuw_unwritten_kernel_skipped();
+    cuw_streams_work(launch->stream);
+}
+
+/* Types are not known, so every aligned word that could be an address is taken for one. */
+static bool may_be_pointer(uintptr_t word, bool direct) {
+    return word >> 32 ? !(word >> 48) : direct && (!word || word >= 0x400000);
+}
+
+static void add_pointer(cuw_launch_record *record, uintptr_t address, int parameter, bool direct) {
+    const cuw_block *block = address ? cuw_blocks_innermost(address) : NULL;
+    bool known =
+        block && !block->internal &&
+        (block->state != CUW_BLOCK_GONE || block->pooled || (direct && !block->registered));
+    /* Half of the room is kept for pointers into blocks. */
+    if (record->pointer_count >= CUW_LAUNCH_POINTERS / (known ? 1 : 2))
+        return;
+    cuw_state state = !known                           ? CUW_STATE_UNKNOWN
+                      : block->state == CUW_BLOCK_LIVE ? CUW_STATE_LIVE
+                                                       : CUW_STATE_FREED;
+    record->pointers[record->pointer_count++] = (cuw_pointer_argument){
+        address, known ? block->serial : 0, (uint16_t)parameter, direct, (uint8_t)state};
+}
+
+static void find_pointers(const cuw_launch *launch, cuw_launch_record *record) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    for (int parameter = 0; parameter < launch->parameter_count; parameter++) {
+        size_t size = launch->sizes[parameter];
+        for (size_t at = 0; size % sizeof(uintptr_t) == 0 && at < size; at += sizeof(uintptr_t)) {
+            uintptr_t word;
+            memcpy(&word, (const char *)launch->values[parameter] + at, sizeof word);
+            if (may_be_pointer(word, size == sizeof word))
+                add_pointer(record, word, parameter, size == sizeof word);
+        }
+    }
+    cuw_unlock(CUW_LOCK_REGISTRY);
+}
+
+/* The end of a live block may be the start of a freed one. */
+static bool ends_live_block(uintptr_t address) {
+    cuw_place before = cuw_place_find(address - 1, false);
+    return before.state == CUW_STATE_LIVE && before.block.base + before.block.bytes == address;
+}
+
+static void warn_of_stale(cuw_call *call, const cuw_launch_record *record,
+                          cuw_pointer_argument *argument) {
+    cuw_place place = cuw_place_find(argument->address, false);
+    /* Others' structs have padding, with whatever was on the stack in it. */
+    bool may_be_padding = !argument->direct && record->stack->origin != CUW_MODULE_PROGRAM;
+    if (place.state != CUW_STATE_FREED || may_be_padding || ends_live_block(argument->address) ||
+        (place.block.state == CUW_BLOCK_GONE && cuw_device->stream_capturing(record->stream))) {
+        *argument =
+            (cuw_pointer_argument){.address = argument->address, .parameter = argument->parameter};
+        return;
+    }
+    cuw_report report;
+    cuw_report_init(&report, CUW_KIND_USE_AFTER_FREE,
+                    "%.300s is given %s %s argument %d, after it was freed", record->name,
+                    cuw_describe_name(&place.block).text, argument->direct ? "as" : "inside",
+                    argument->parameter + 1);
+    report.severity = CUW_WARNING;
+    cuw_describe_block(&report, &place.block);
+    cuw_report_hint(&report, "this is harmless only if the kernel does not use the pointer");
+    cuw_call_report(call, &report);
+}
+
+static void note_launched(cuw_launch_record *record) {
+    cuw_queue queue;
+    if (!cuw_streams_queue(record->stream, &queue))
+        return;
+    cuw_lock(CUW_LOCK_ORDER);
+    record->moment = cuw_clocks_enqueue(&queue);
+    cuw_history_add(record);
+    cuw_unlock(CUW_LOCK_ORDER);
+    if (cuw_options.pinpoint)
+        cuw_sweep_after_launch(record);
 }
 
 void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
@@ -23,6 +107,19 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
         skip(call, launch);
         return;
     }
-    cuw_count(CUW_COUNT_LAUNCHES);
-    cuw_call_outcome(call, real->run(real->arguments));
+    cuw_count(launch->known ? CUW_COUNT_LAUNCHES : CUW_COUNT_BLIND_LAUNCHES);
+    cuw_launch_record record;
+    record.name = launch->name;
+    record.stack = cuw_call_stack(call);
+    record.stream = launch->stream;
+    record.pointer_count = 0;
+    find_pointers(launch, &record);
+    for (int i = 0; i < record.pointer_count; i++)
+        if (record.pointers[i].state == CUW_STATE_FREED)
+            warn_of_stale(call, &record, &record.pointers[i]);
+    cuw_result result = real->run(real->arguments);
+    if (result == CUW_RESULT_NO_MEMORY && cuw_quarantine_drain()) /* for its code or local memory */
+        result = real->run(real->arguments);
+    if (cuw_call_outcome(call, result))
+        note_launched(&record);
 }

@@ -7,6 +7,10 @@
 typedef struct {
     const char *name; /* lasting */
     cuw_stream stream;
+    bool known; /* whether the parameters are */
+    int parameter_count;
+    const uint32_t *sizes;
+    const void *const *values;
 } cuw_launch;
 
 /* `real` is null in a dry run, where the kernel is skipped. */

@@ -2,7 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "check/describe.h"
-#include "check/keepers.h"
+
 #include "check/owners.h"
 #include "check/process.h"
 #include "report/funnel.h"
@@ -12,24 +12,35 @@
 
 typedef struct {
     cuw_block first; /* the oldest */
-    uint64_t bytes, blocks;
+    uint64_t site, bytes, blocks;
     bool several_labels, counts;
     UT_hash_handle hh;
 } group;
 
 static bool in_scope(const cuw_leak_scope *scope, const cuw_block *block) {
-    if (block->state != CUW_BLOCK_LIVE || block->serial < cuw_process_first_serial())
+    if (block->state != CUW_BLOCK_LIVE || block->internal ||
+        block->serial < cuw_process_first_serial())
         return false;
     switch (scope->when) {
     case CUW_LEAKS_AT_RESET:
         return block->context == scope->context && !block->ordered;
     case CUW_LEAKS_BETWEEN:
         return block->born > scope->from && block->born <= scope->to;
+    case CUW_LEAKS_IN_ARENA:
+        return block->pooled && block->base >= scope->from && block->base < scope->to;
     case CUW_LEAKS_OF_OWNER:
         return block->owner == scope->owner;
     default:
         return true;
     }
+}
+
+/* Frameworks keep their pools until exit, and libraries whatever does not go with a handle. */
+static bool is_anothers_to_keep(const cuw_block *block) {
+    static const char *const handle_makers[] = {"*Create*", "cufft*Plan*", "ncclCommInit*", NULL};
+    const cuw_stack *stack = block->allocated_at;
+    return stack->origin == CUW_MODULE_FRAMEWORK ||
+           (stack->origin == CUW_MODULE_LIBRARY && !cuw_matches_any(stack->entry, handle_makers));
 }
 
 static void join(group *into, const cuw_block *block) {
@@ -43,11 +54,12 @@ static void join(group *into, const cuw_block *block) {
 /* Null if memory has run out. */
 static group *group_of(group **groups, const cuw_block *block) {
     group *found;
-    HASH_FIND_PTR(*groups, &block->allocated_at, found);
+    uint64_t site = block->allocated_at->site;
+    HASH_FIND(hh, *groups, &site, sizeof site, found);
     if (found || !(found = cuw_heap_alloc(sizeof *found)))
         return found;
-    found->first = *block;
-    HASH_ADD_PTR(*groups, first.allocated_at, found);
+    found->site = site;
+    HASH_ADD(hh, *groups, site, sizeof site, found);
     if (found->hh.tbl)
         return found;
     free(found);
@@ -62,6 +74,7 @@ static int largest_first(const group *a, const group *b) {
 
 static cuw_phrase occasion(const cuw_leak_scope *scope) {
     static const char *const plain[] = {[CUW_LEAKS_AT_EXIT] = "at exit",
+                                        [CUW_LEAKS_IN_ARENA] = "when its arena is freed",
                                         [CUW_LEAKS_AT_RESET] = "at a device reset",
                                         [CUW_LEAKS_BETWEEN] = "from between two checkpoints"};
     cuw_phrase phrase;
@@ -98,7 +111,8 @@ static cuw_report describe_group(const group *leak, const cuw_leak_scope *scope,
     else if (!at && scope->when == CUW_LEAKS_AT_RESET)
         cuw_report_hint(&report, "the reset was made with plain CUDA; if a plain cudaFree came "
                                  "before it, this is no leak, and cuw_free would show that");
-    else if (!at && cuw_process_sees_all && cuw_device->runs_kernels && !first->registered)
+    else if (!at && cuw_process_sees_all && cuw_device->runs_kernels && !first->registered &&
+             !first->pooled)
         cuw_report_hint(&report,
                         "if a global's destructor frees this, that comes after the runtime has "
                         "unloaded and never reaches the driver; free it before main returns");
@@ -127,7 +141,7 @@ bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at) {
     CUW_EACH_BLOCK (block) {
         if (!in_scope(scope, block))
             continue;
-        bool kept = block->kept || cuw_keepers_keep(block);
+        bool kept = block->kept || is_anothers_to_keep(block);
         if (kept && final)
             cuw_count(CUW_COUNT_KEPT);
         if (kept)

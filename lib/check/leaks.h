@@ -5,9 +5,15 @@
 #include "registry/blocks.h"
 
 typedef struct {
-    enum { CUW_LEAKS_AT_EXIT, CUW_LEAKS_AT_RESET, CUW_LEAKS_BETWEEN, CUW_LEAKS_OF_OWNER } when;
+    enum {
+        CUW_LEAKS_AT_EXIT,
+        CUW_LEAKS_AT_RESET,
+        CUW_LEAKS_BETWEEN,
+        CUW_LEAKS_OF_OWNER,
+        CUW_LEAKS_IN_ARENA
+    } when;
     uint32_t context;  /* at a reset */
-    uint64_t from, to; /* between checkpoints */
+    uint64_t from, to; /* two checkpoints, or an arena's addresses */
     uint32_t owner;
     void (*written)(void); /* if set, runs after all are written and before any handler does */
 } cuw_leak_scope;

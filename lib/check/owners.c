@@ -62,7 +62,7 @@ cuw_phrase cuw_owners_name(uint32_t owner) {
 static uintptr_t next_block(uint32_t owner, uintptr_t after) {
     cuw_lock(CUW_LOCK_REGISTRY);
     cuw_block *block = cuw_blocks_after(after);
-    while (block && (block->owner != owner || block->state != CUW_BLOCK_LIVE))
+    while (block && (block->pooled || block->owner != owner || block->state != CUW_BLOCK_LIVE))
         block = cuw_blocks_next(block);
     uintptr_t base = block ? block->base : 0;
     cuw_unlock(CUW_LOCK_REGISTRY);
@@ -71,7 +71,8 @@ static uintptr_t next_block(uint32_t owner, uintptr_t after) {
 
 void cuw_owners_destroy(cuw_call *call, uint32_t owner, cuw_leftovers leftovers) {
     for (uintptr_t base = 0; (base = next_block(owner, base));)
-        if (cuw_place_find(base, true).state == CUW_STATE_LIVE && leftovers == CUW_FREE_LEFTOVERS)
+        if (cuw_place_find_whole(base, true).state == CUW_STATE_LIVE &&
+            leftovers == CUW_FREE_LEFTOVERS)
             cuw_check_release(call, &(cuw_disposal){.ptr = (void *)base, .how = CUW_RELEASE_ANY});
     cuw_leak_scope scope = {.when = CUW_LEAKS_OF_OWNER, .owner = owner};
     if (leftovers == CUW_REPORT_LEFTOVERS && cuw_leaks_report(&scope, cuw_call_stack(call)))

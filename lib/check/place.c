@@ -1,8 +1,9 @@
 #include "check/place.h"
 #include "base/locks.h"
 #include "base/reach.h"
+#include "check/guard/layout.h"
+#include "check/guard/quarantine.h"
 #include "check/process.h"
-#include "check/quarantine.h"
 #include "check/reset.h"
 #include "report/summary.h"
 
@@ -19,7 +20,8 @@ static void note_unseen_free(const cuw_block *copy) {
     cuw_block *block = cuw_blocks_again(copy);
     if (block && block->state == CUW_BLOCK_LIVE) {
         cuw_count(CUW_COUNT_UNSEEN_FREES);
-        if (block->registered)
+        cuw_layout_refund(block);
+        if (block->registered || block->pooled || block->internal)
             cuw_blocks_remove(block);
         else
             cuw_blocks_set_state(block, CUW_BLOCK_GONE);
@@ -30,7 +32,7 @@ static void note_unseen_free(const cuw_block *copy) {
 void cuw_place_confirm_all(void) {
     for (cuw_block copy = {0};;) {
         cuw_lock(CUW_LOCK_REGISTRY);
-        const cuw_block *next = cuw_blocks_after(copy.start);
+        const cuw_block *next = cuw_blocks_after(cuw_block_key(&copy));
         copy = next ? *next : copy;
         cuw_unlock(CUW_LOCK_REGISTRY);
         if (!next)
@@ -56,19 +58,37 @@ void cuw_place_make_room(uintptr_t start, size_t bytes) {
 }
 
 static size_t distance(const cuw_block *block, uintptr_t address) {
-    if (!block || block->state != CUW_BLOCK_LIVE || block->space != CUW_SPACE_DEVICE)
+    if (!block || block->internal || block->pooled || block->state != CUW_BLOCK_LIVE ||
+        block->space != CUW_SPACE_DEVICE)
         return SIZE_MAX;
     return address < block->base ? block->base - address : address - block->base - block->bytes;
 }
 
+/* An address in the red zone between two blocks belongs to the nearer. */
+static const cuw_block *nearer(const cuw_block *holder, uintptr_t address) {
+    if (address < holder->base + holder->bytes || holder->pooled)
+        return holder;
+    const cuw_block *next = cuw_blocks_after(address);
+    bool adjacent = next && next->start == holder->start + holder->extent &&
+                    next->state == CUW_BLOCK_LIVE && !next->internal;
+    return adjacent && (holder->internal ||
+                        next->base - address < address - holder->base - holder->bytes)
+               ? next
+               : holder;
+}
+
 /* Returns whether the copied block holds the address; if not it is a close neighbour or zero. */
-static bool look_up(uintptr_t address, cuw_block *copy) {
+static bool look_up(uintptr_t address, bool whole, cuw_block *copy) {
     cuw_lock(CUW_LOCK_REGISTRY);
-    const cuw_block *holder = cuw_blocks_holding(address), *block = holder;
+    const cuw_block *holder = whole && !(address & CUW_IN_POOL) ? cuw_blocks_holding(address)
+                                                                : cuw_blocks_innermost(address);
+    const cuw_block *block = holder ? nearer(holder, address) : NULL;
     if (!holder) {
         const cuw_block *before = cuw_blocks_before(address), *after = cuw_blocks_after(address);
         block = distance(before, address) <= distance(after, address) ? before : after;
-        block = distance(block, address) < CUW_GRANULE ? block : NULL;
+        block = distance(block, address) < (block && block->fenced ? CUW_FENCE_GAP : CUW_GRANULE)
+                    ? block
+                    : NULL;
     }
     *copy = block ? *block : (cuw_block){.label = ""};
     cuw_unlock(CUW_LOCK_REGISTRY);
@@ -115,22 +135,31 @@ static void classify(cuw_place *place, uintptr_t address, bool was_freed) {
                                .mapped = true};
 }
 
-cuw_place cuw_place_find(uintptr_t address, bool confirm) {
+static cuw_place find(uintptr_t address, bool whole, bool confirm) {
     cuw_place place = {0};
-    bool found = look_up(address, &place.block);
+    bool found = look_up(address, whole, &place.block);
     bool live = found && place.block.state == CUW_BLOCK_LIVE;
     if (live && confirm && !cuw_place_is_intact(&place.block)) {
         note_unseen_free(&place.block);
-        found = look_up(address, &place.block);
+        found = look_up(address, whole, &place.block);
         live = found && place.block.state == CUW_BLOCK_LIVE;
     }
     if (live)
         place.state = CUW_STATE_LIVE;
-    else if (found && place.block.state == CUW_BLOCK_HELD && cuw_place_is_intact(&place.block))
+    else if (found && (place.block.state == CUW_BLOCK_HELD || place.block.pooled) &&
+             cuw_place_is_intact(&place.block))
         place.state = CUW_STATE_FREED;
     else if (address)
         classify(&place, address, found);
     return place;
+}
+
+cuw_place cuw_place_find(uintptr_t address, bool confirm) {
+    return find(address, false, confirm);
+}
+
+cuw_place cuw_place_find_whole(uintptr_t address, bool confirm) {
+    return find(address, true, confirm);
 }
 
 void cuw_place_survey_host(cuw_place *place, const cuw_end *end, bool write, bool probe) {

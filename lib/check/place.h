@@ -23,6 +23,9 @@ typedef struct {
  * CUDA call on ruling that out. */
 CUW_SHARED cuw_place cuw_place_find(uintptr_t address, bool confirm);
 
+/* The same, but blind to a pool's sub-blocks. */
+cuw_place cuw_place_find_whole(uintptr_t address, bool confirm);
+
 /* Adds what the host knows of a range in unknown memory. Probing costs a system call. */
 void cuw_place_survey_host(cuw_place *place, const cuw_end *end, bool write, bool probe);
 

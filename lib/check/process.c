@@ -1,6 +1,7 @@
 #include "check/process.h"
 #include "base/locks.h"
 #include "base/options.h"
+#include "check/guard/sweep.h"
 #include "check/leaks.h"
 #include "check/place.h"
 #include "check/signals.h"
@@ -76,6 +77,7 @@ static void last_use_of_cuda(void) {
     cuw_inside++;
     if (!cuw_process_sees_all)
         cuw_place_confirm_all();
+    cuw_sweep_all(NULL);
     closing = true;
     cuw_inside--;
 }

@@ -1,15 +1,21 @@
 #include "check/release.h"
 #include "base/locks.h"
+#include "base/options.h"
+#include "check/guard/layout.h"
+#include "check/guard/patrol.h"
+#include "check/pools.h"
+#include "check/process.h"
+#include "check/waits.h"
 
 #include "check/describe.h"
+#include "check/guard/quarantine.h"
 #include "check/owners.h"
-#include "check/quarantine.h"
 #include "report/summary.h"
 
 static cuw_verdict judge(cuw_call *call, const cuw_disposal *disposal, cuw_place *place,
                          cuw_report *report) {
     uintptr_t address = (uintptr_t)disposal->ptr;
-    *place = cuw_place_find(address, true);
+    *place = cuw_place_find_whole(address, true);
     bool in_capture = disposal->how == CUW_RELEASE_ASYNC && place->state == CUW_STATE_FREED &&
                       place->block.state == CUW_BLOCK_GONE &&
                       cuw_device->stream_capturing(disposal->stream);
@@ -25,6 +31,14 @@ static cuw_verdict judge(cuw_call *call, const cuw_disposal *disposal, cuw_place
     return CUW_HARMFUL;
 }
 
+bool cuw_release_is_legal(cuw_call *call, const cuw_disposal *disposal, cuw_place *place) {
+    cuw_report report;
+    if (judge(call, disposal, place, &report) == CUW_FINE)
+        return true;
+    cuw_call_report(call, &report);
+    return false;
+}
+
 static cuw_result carry_out(const cuw_disposal *disposal, cuw_space space, uintptr_t start) {
     if (disposal->release)
         return disposal->release(disposal->arguments, (void *)start);
@@ -38,13 +52,19 @@ static cuw_result carry_out(const cuw_disposal *disposal, cuw_space space, uintp
     return cuw_device->release(&memory, (void *)start);
 }
 
-/* Moves the record from one state to another. False if another thread was first. */
+/* Moves the record from one state to another, with what the copy says of its free. False if
+ * another thread was first. */
 static bool change(cuw_block *copy, cuw_block_state from, cuw_block_state to) {
     cuw_lock(CUW_LOCK_REGISTRY);
     cuw_block *block = cuw_blocks_again(copy);
     bool found = block && block->state == from;
     if (found) {
         block->freed_at = to == CUW_BLOCK_LIVE ? NULL : copy->freed_at;
+        block->id = copy->id;
+        block->poisoned = copy->poisoned && to == CUW_BLOCK_HELD;
+        block->guarded &= to != CUW_BLOCK_LIVE;
+        block->charge = 0;
+        copy->busy = block->busy;
         copy->state = (uint8_t)to;
         if (block->registered && to == CUW_BLOCK_GONE)
             cuw_blocks_remove(block); /* the memory is the program's again */
@@ -66,11 +86,50 @@ static void restore(cuw_block *block) {
     cuw_unlock(CUW_LOCK_REGISTRY);
 }
 
+/* Checks the block's zones and, if it is to be held, poisons it. Returns whether it can be held:
+ * not if the device could not be waited for, as the real free will do. */
+static bool retire(cuw_call *call, const cuw_disposal *disposal, cuw_block *block, bool holdable) {
+    bool poison = holdable && block->guarded && !block->fenced;
+    cuw_zones_task task = poison ? CUW_ZONES_POISON : CUW_ZONES_VERIFY;
+    bool in_stream = disposal->how == CUW_RELEASE_ASYNC;
+    if (cuw_options.pinpoint || !in_stream)
+        cuw_patrol_wait_for(block);
+    if (in_stream && !block->fenced)
+        return !cuw_device->stream_capturing(disposal->stream) &&
+               cuw_patrol_later(block, task, disposal->stream) && (block->poisoned = poison);
+    if (!block->ordered && cuw_waits_like_free(block->context))
+        return false;
+    block->poisoned = cuw_patrol_now(call, block, task) && poison;
+    return holdable;
+}
+
+/* Its addresses stay reserved while it is held, so that the hardware stops any use. */
+static cuw_result release_fenced(cuw_call *call, const cuw_disposal *disposal, cuw_block *block) {
+    cuw_result result = CUW_RESULT_OK;
+    if (!retire(call, disposal, block, true) && !cuw_process_closing())
+        result = cuw_device->synchronize();
+    cuw_device->fence_unmap(block->start, block->extent);
+    block->id = 0;
+    block->guarded = false;
+    change(block, CUW_BLOCK_HELD, CUW_BLOCK_HELD);
+    cuw_quarantine_hold(call, block);
+    return result;
+}
+
 /* The record is held by now. It must stop claiming the address before CUDA can hand that out. */
-static cuw_result release_ours(const cuw_disposal *disposal, cuw_block *block) {
-    if (disposal->how != CUW_RELEASE_ASYNC && cuw_quarantine_hold(block))
+static cuw_result release_ours(cuw_call *call, const cuw_disposal *disposal, cuw_block *block) {
+    cuw_pools_arena_freed(call, block);
+    cuw_layout_refund(block);
+    if (block->fenced)
+        return release_fenced(call, disposal, block);
+    bool holdable =
+        cuw_quarantine_fits(block) && (block->ordered || disposal->how != CUW_RELEASE_ASYNC);
+    if (!block->registered && !cuw_process_closing() && retire(call, disposal, block, holdable) &&
+        change(block, CUW_BLOCK_HELD, CUW_BLOCK_HELD) && cuw_quarantine_hold(call, block))
         return CUW_RESULT_OK;
     change(block, CUW_BLOCK_HELD, CUW_BLOCK_GONE);
+    cuw_lock(CUW_LOCK_PATROL); /* a sweep may still be reading it */
+    cuw_unlock(CUW_LOCK_PATROL);
     cuw_result result = carry_out(disposal, (cuw_space)block->space, block->start);
     /* When CUDA itself is past helping, the program has still done its part. */
     if (result && result != CUW_RESULT_UNLOADING && !cuw_result_is_fault(result))
@@ -92,7 +151,7 @@ void cuw_check_release(cuw_call *call, const cuw_disposal *disposal) {
     }
     cuw_result result = CUW_RESULT_INVALID_VALUE;
     if (verdict == CUW_FINE && place.state == CUW_STATE_LIVE)
-        result = release_ours(disposal, &place.block);
+        result = release_ours(call, disposal, &place.block);
     else if (verdict != CUW_HARMFUL && (!disposal->owner || verdict == CUW_FINE))
         result = carry_out(disposal, cuw_place_space(&place), (uintptr_t)disposal->ptr);
     if (verdict != CUW_FINE &&
@@ -103,57 +162,4 @@ void cuw_check_release(cuw_call *call, const cuw_disposal *disposal) {
                                                           : CUW_COUNT_FOREIGN_FREES);
     /* A destructor that runs after our runtime has unloaded is no fault of the program's. */
     cuw_call_outcome(call, result == CUW_RESULT_UNLOADING && call->is_api ? CUW_RESULT_OK : result);
-}
-
-static cuw_result move_contents(void *to, const cuw_block *from, size_t bytes) {
-    cuw_transfer copy = {.to = cuw_end_of(cuw_region_linear((uintptr_t)to, bytes), CUW_SIDE_ANY),
-                         .from = cuw_end_of(cuw_region_linear(from->base, bytes), CUW_SIDE_ANY),
-                         .stream = CUW_STREAM_LEGACY};
-    cuw_result result =
-        cuw_device->wait_like_free(from->context ? from->context : cuw_device->context());
-    result = result ? result : cuw_device->transfer(&copy);
-    return result ? result : cuw_device->stream_synchronize(CUW_STREAM_LEGACY);
-}
-
-/* Allocates on the old block's device, whichever is current. */
-static void *allocate_beside(cuw_call *call, const cuw_request *request, int device) {
-    int current = device;
-    if (request->memory.space == CUW_SPACE_DEVICE)
-        cuw_device->get_device(&current);
-    if (current != device && !cuw_call_outcome(call, cuw_device->set_device(device)))
-        return NULL;
-    void *ptr = cuw_check_allocate(call, request);
-    if (current != device)
-        cuw_device->set_device(current);
-    return ptr;
-}
-
-void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_request *wish) {
-    cuw_request request = *wish;
-    cuw_disposal disposal = {.ptr = ptr, .how = CUW_RELEASE_ANY};
-    cuw_place place;
-    cuw_report report;
-    if (judge(call, &disposal, &place, &report) != CUW_FINE) {
-        cuw_call_report(call, &report);
-        return ptr;
-    }
-    const cuw_block *old = &place.block;
-    if (place.state == CUW_STATE_UNKNOWN || !old->bytes) {
-        cuw_call_reject(call, CUW_KIND_CUDA_ERROR, "CUDA does not give the size of %p", ptr);
-        return ptr;
-    }
-    request.memory = (cuw_memory){.space = (cuw_space)old->space, .cuda_flags = old->cuda_flags};
-    request.alignment = (size_t)1 << old->alignment_log2;
-    request.label = *old->label ? old->label : wish->label;
-    request.born = old->born;
-    request.owner = old->owner;
-    request.kept = old->kept;
-    void *moved = allocate_beside(call, &request, old->device);
-    if (moved &&
-        !cuw_call_outcome(call, move_contents(moved, old, cuw_min(wish->bytes, old->bytes))))
-        disposal.ptr = moved;
-    else if (call->status)
-        return ptr;
-    cuw_check_release(call, &disposal);
-    return disposal.ptr == ptr ? moved : ptr;
 }

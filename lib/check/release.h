@@ -17,6 +17,9 @@ typedef struct {
 
 CUW_SHARED void cuw_check_release(cuw_call *call, const cuw_disposal *disposal);
 
+/* Reports what would be wrong with the release, without making it. */
+bool cuw_release_is_legal(cuw_call *call, const cuw_disposal *disposal, cuw_place *place);
+
 /* Moves the block at `ptr` to one like it, of the wish's size and zeroing. Returns that, or `ptr`
  * on failure. */
 void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_request *wish);

@@ -3,8 +3,24 @@
 #include "check/describe.h"
 #include "check/place.h"
 
+static void warn_of_fence(cuw_call *call, const cuw_block *block) {
+    cuw_report report;
+    cuw_report_init(&report, CUW_KIND_UNSUPPORTED_CALL,
+                    "%s will fail, because CUDA cannot export %s while it is fenced", call->name,
+                    cuw_describe_name(block).text);
+    report.severity = CUW_WARNING;
+    cuw_describe_block(&report, block);
+    cuw_report_hint(&report,
+                    "leave it unfenced with --fence-skip=FUNCTION, naming one that allocates it, "
+                    "or by size with --fence-min=%zu or --fence-max=%zu",
+                    block->bytes + 1, block->bytes - 1);
+    cuw_call_report(call, &report);
+}
+
 bool cuw_check_export(cuw_call *call, uintptr_t address) {
-    cuw_place place = cuw_place_find(address, true);
+    cuw_place place = cuw_place_find_whole(address, true);
+    if (place.state == CUW_STATE_LIVE && place.block.fenced)
+        warn_of_fence(call, &place.block);
     if (place.state != CUW_STATE_FREED)
         return true;
     cuw_report report;

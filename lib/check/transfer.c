@@ -1,5 +1,7 @@
 #include "check/transfer.h"
+#include "check/completion.h"
 #include "check/describe.h"
+#include "check/waits.h"
 #include "report/summary.h"
 
 /* From this size on, a system call is nothing beside the copy. */
@@ -7,7 +9,13 @@
 
 static cuw_verdict judge(const cuw_use *use, uintptr_t anchor, bool thorough, bool probe,
                          cuw_place *place, cuw_report *report) {
-    *place = cuw_place_find(anchor, thorough);
+    *place = use->whole ? cuw_place_find_whole(anchor, thorough) : cuw_place_find(anchor, thorough);
+    if (place->block.pooled) { /* a pool may clear or copy all of its arena */
+        cuw_place arena = cuw_place_find_whole(anchor, thorough);
+        if (arena.block.base == use->end.region.start &&
+            arena.block.bytes == cuw_region_span(&use->end.region))
+            *place = arena;
+    }
     if (!cuw_size_wrapped(cuw_region_span(&use->end.region)))
         cuw_place_survey_host(place, &use->end, use->writes, thorough || probe);
     return cuw_diagnose_use(use, place, report);
@@ -111,8 +119,9 @@ static bool open_inquiry(inquiry *state, const cuw_transfer *transfer) {
     const char *operation = fill ? "fill" : "copy";
     state->transfer = transfer;
     state->ends = fill ? 1 : 2;
-    state->uses[0] = (cuw_use){operation, "destination", "writes", true, !fill, transfer->to};
-    state->uses[1] = (cuw_use){operation, "source", "reads", false, true, transfer->from};
+    state->uses[0] =
+        (cuw_use){operation, "destination", "writes", true, !fill, false, transfer->to};
+    state->uses[1] = (cuw_use){operation, "source", "reads", false, true, false, transfer->from};
     return !cuw_region_empty(&transfer->to.region);
 }
 
@@ -146,21 +155,48 @@ static void explain_refusal(cuw_call *call, const cuw_transfer *transfers, size_
     }
 }
 
+static cuw_result carry_out(cuw_call *call, const cuw_transfer *transfers, size_t count,
+                            const cuw_real_call *real) {
+    cuw_result result = real ? real->run(real->arguments) : cuw_device->transfer(transfers);
+    if (result == CUW_RESULT_INVALID_VALUE)
+        explain_refusal(call, transfers, count);
+    return result;
+}
+
+static void check_batch(cuw_call *call, const cuw_transfer *transfers, size_t count,
+                        const cuw_real_call *real) {
+    inquiry state;
+    cuw_flight flight;
+    bool admitted = true;
+    for (size_t i = 0; i < count; i++)
+        admitted &= !open_inquiry(&state, &transfers[i]) || admit(call, &state);
+    if (!cuw_call_outcome(call, admitted ? carry_out(call, transfers, count, real)
+                                         : CUW_RESULT_INVALID_VALUE))
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (open_inquiry(&state, &transfers[i])) {
+            examine(call, &state, false);
+            cuw_completion_begin(&flight, &transfers[i], state.places);
+            cuw_completion_end(call, &flight);
+        }
+}
+
 void cuw_check_transfers(cuw_call *call, const cuw_transfer *transfers, size_t count,
                          const cuw_real_call *real) {
     inquiry state;
-    bool admitted = true, empty = true;
-    for (size_t i = 0; i < count; i++)
-        if (open_inquiry(&state, &transfers[i])) {
-            admitted &= admit(call, &state);
-            empty = false;
-        }
-    cuw_result result = admitted ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
-    if (admitted && real)
-        result = real->run(real->arguments);
-    for (size_t i = 0; !real && !empty && !result && i < count; i++)
-        result = cuw_device->transfer(&transfers[i]);
-    if (result == CUW_RESULT_INVALID_VALUE)
-        explain_refusal(call, transfers, count);
-    cuw_call_outcome(call, result);
+    cuw_flight flight;
+    if (count > 1) {
+        check_batch(call, transfers, count, real);
+    } else if (!open_inquiry(&state, transfers)) {
+        cuw_call_outcome(call, real ? real->run(real->arguments) : CUW_RESULT_OK);
+    } else if (!admit(call, &state)) {
+        cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE);
+    } else {
+        cuw_completion_begin(&flight, transfers, state.places);
+        if (cuw_call_outcome(call, carry_out(call, transfers, 1, real)) &&
+            state.verdict <= CUW_SUSPECT)
+            cuw_completion_end(call, &flight);
+        else if (!call->result) /* its ranges cannot be trusted */
+            cuw_waits_note(call, &(cuw_wait){.stream = transfers->stream}, false);
+    }
 }

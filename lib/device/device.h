@@ -4,6 +4,7 @@
 #define CUW_DEVICE_DEVICE_H
 
 #include "base/region.h"
+#include "device/patrol.h"
 
 /* A status in CUDA's own numbering, which the runtime and the driver share for these. */
 typedef int cuw_result;
@@ -15,13 +16,15 @@ enum {
     CUW_RESULT_NO_DEVICE = 100,
     CUW_RESULT_INVALID_DEVICE = 101,
     CUW_RESULT_NOT_READY = 600,
+    CUW_RESULT_ILLEGAL_ADDRESS = 700,
     CUW_RESULT_ALREADY_REGISTERED = 712,
     CUW_RESULT_NOT_REGISTERED = 713
 };
 
 /* Whether device code failed, after which the context answers every call with the same status. */
 static inline bool cuw_result_is_fault(cuw_result result) {
-    return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719);
+    return result == CUW_RESULT_ILLEGAL_ADDRESS || result == 702 || result == 710 ||
+           (result >= 714 && result <= 719);
 }
 
 #define CUW_STREAM_LEGACY ((cuw_stream)1)
@@ -33,6 +36,8 @@ enum { CUW_ALIGNMENT = 256, CUW_PITCH_UNIT = 512 };
 /* CUDA maps device memory in granules, and packs blocks of up to half a granule into them. */
 #define CUW_GRANULE (2 * CUW_MIB)
 #define CUW_PACKING ((size_t)512)
+/* The unmapped addresses on each side of a fenced block. */
+#define CUW_FENCE_GAP (32 * CUW_MIB)
 
 /* A kind of memory, which decides the calls that acquire and release it. */
 typedef struct {
@@ -63,6 +68,7 @@ typedef struct {
     bool is_fill;
     int value;
     bool async;
+    bool batched;      /* then even pageable memory may be used after the call has returned */
     cuw_stream stream; /* never null; a default stream when not async */
 } cuw_transfer;
 
@@ -97,6 +103,22 @@ typedef struct {
     cuw_result (*identify)(uintptr_t address, uint64_t *id);
 
     cuw_result (*transfer)(const cuw_transfer *transfer);
+
+    /* Patrols are sent and collected by one thread at a time. `damage` has an entry for each job,
+     * and starts as zero. The first runs beside the program's work and waits for the outcome. */
+    cuw_result (*patrol)(uint32_t context, const cuw_job *jobs, size_t count, cuw_damage *damage);
+    /* Queues a patrol in the program's stream, and behind the ticket `after` if that is set. */
+    cuw_result (*patrol_later)(uint32_t context, cuw_stream stream, const cuw_ticket *after,
+                               const cuw_job *jobs, size_t count, cuw_ticket **ticket);
+    /* Uses the ticket up, unless it returns CUW_RESULT_NOT_READY. A fault is one that came before
+     * the patrol. */
+    cuw_result (*collect)(cuw_ticket *ticket, bool wait, cuw_damage *damage);
+
+    /* Maps whole granules on the current device, with a gap on each side. The addresses stay
+     * reserved between unmapping and release, and a device reset takes neither. */
+    cuw_result (*fence_map)(size_t bytes, uintptr_t *start);
+    void (*fence_unmap)(uintptr_t start, size_t bytes);
+    void (*fence_release)(uintptr_t start, size_t bytes);
 
     cuw_result (*stream_create)(cuw_stream *stream, unsigned cuda_flags);
     cuw_result (*stream_destroy)(cuw_stream stream);

@@ -1,6 +1,7 @@
 /* The two pretended devices. They have an H100's limits. */
 #include "base/options.h"
-#include "check/quarantine.h"
+#include "check/guard/layout.h"
+#include "check/guard/quarantine.h"
 #include "check/reset.h"
 #include "dry/dry.h"
 #include <stdatomic.h>
@@ -82,9 +83,10 @@ PROVIDED cudaError_t cudaDeviceReset(void) {
 PROVIDED cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
     size_t unwanted;
     DRY_BEGIN(call);
+    cuw_quarantine_drain_pools();
     call.result = cuw_device->memory_info(free ? free : &unwanted, total ? total : &unwanted);
     if (free)
-        cuw_quarantine_adjust_free(free);
+        cuw_layout_adjust_free(free);
     return dry_end(&call);
 }
 

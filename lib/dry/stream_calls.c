@@ -1,5 +1,7 @@
 /* Streams, events and waits. All work is done by the time its call returns. */
 #include "base/heap.h"
+#include "check/order/streams.h"
+#include "check/waits.h"
 #include "dry/dry.h"
 #include <time.h>
 
@@ -9,14 +11,22 @@ struct CUevent_st {
     struct timespec time;
 };
 
-PROVIDED cudaError_t cudaDeviceSynchronize(void) {
+static cudaError_t wait_for(const char *name, cuw_wait wait) {
     DRY_BEGIN(call);
+    call.name = name;
+    cuw_waits_note(&call, &wait, true);
     return dry_end(&call);
+}
+
+PROVIDED cudaError_t cudaDeviceSynchronize(void) {
+    return wait_for(__func__, (cuw_wait){0});
 }
 
 PROVIDED cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
     DRY_BEGIN(call);
     call.result = pStream ? cuw_device->stream_create(pStream, flags) : CUW_RESULT_INVALID_VALUE;
+    if (pStream && !call.result)
+        cuw_streams_created(*pStream, flags);
     return dry_end(&call);
 }
 
@@ -31,6 +41,8 @@ PROVIDED cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigne
 
 PROVIDED cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     DRY_BEGIN(call);
+    if (stream)
+        cuw_streams_destroyed(stream);
     call.result = stream ? cuw_device->stream_destroy(stream) : cudaErrorInvalidResourceHandle;
     return dry_end(&call);
 }
@@ -58,8 +70,7 @@ PROVIDED cudaError_t cudaStreamIsCapturing(cudaStream_t stream,
 }
 
 PROVIDED cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    DRY_BEGIN(call);
-    return dry_end(&call);
+    return wait_for(__func__, (cuw_wait){.stream = dry_stream(stream)});
 }
 
 PROVIDED cudaError_t cudaStreamQuery(cudaStream_t stream) {
@@ -70,6 +81,7 @@ PROVIDED cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
     if (!event)
         return dry_answer(cudaErrorInvalidResourceHandle);
     DRY_BEGIN(call);
+    cuw_streams_wait_event(dry_stream(stream), event);
     return dry_end(&call);
 }
 
@@ -103,6 +115,7 @@ PROVIDED cudaError_t cudaEventDestroy(cudaEvent_t event) {
     if (!event)
         return dry_answer(cudaErrorInvalidResourceHandle);
     DRY_BEGIN(call);
+    cuw_streams_event_destroyed(event);
     free(event);
     return dry_end(&call);
 }
@@ -111,6 +124,7 @@ PROVIDED cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     if (!event)
         return dry_answer(cudaErrorInvalidResourceHandle);
     DRY_BEGIN(call);
+    cuw_streams_record(event, dry_stream(stream));
     event->recorded = !clock_gettime(CLOCK_MONOTONIC, &event->time);
     return dry_end(&call);
 }
@@ -121,10 +135,8 @@ PROVIDED cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t st
 }
 
 PROVIDED cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    if (!event)
-        return dry_answer(cudaErrorInvalidResourceHandle);
-    DRY_BEGIN(call);
-    return dry_end(&call);
+    return event ? wait_for(__func__, (cuw_wait){.event = event})
+                 : dry_answer(cudaErrorInvalidResourceHandle);
 }
 
 PROVIDED cudaError_t cudaEventQuery(cudaEvent_t event) {

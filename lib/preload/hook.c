@@ -1,8 +1,9 @@
 /* The exported driver symbols, and the way from each to its handler. */
 #include "preload/hook.h"
 #include "base/locks.h"
+#include "check/guard/quarantine.h"
+#include "check/order/streams.h"
 #include "check/process.h"
-#include "check/quarantine.h"
 #include "preload/next.h"
 
 #include "report/summary.h"
@@ -154,4 +155,6 @@ void hook_unchecked(hooked *hook) {
 
 void hook_unchecked_work(hooked *hook) {
     hook_unchecked(hook);
+    if (!hook->call.result)
+        cuw_streams_work(hook->stream);
 }

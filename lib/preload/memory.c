@@ -1,6 +1,7 @@
 /* Hooks of the calls that make, end and describe blocks. */
 #include "check/allocate.h"
-#include "check/quarantine.h"
+#include "check/guard/layout.h"
+#include "check/guard/quarantine.h"
 #include "check/release.h"
 #include "check/reset.h"
 #include "check/sharing.h"
@@ -78,13 +79,21 @@ void hook_release(hooked *hook) {
                                                    .arguments = hook});
 }
 
+/* A pool must not count what the quarantine holds. */
+void hook_pool(hooked *hook) {
+    cuw_quarantine_drain_pools();
+    hook_watch(hook);
+}
+
 void hook_reset(hooked *hook) {
+    hook_forget_kernels();
     cuw_check_reset(&hook->call, HOOK_REAL(hook));
 }
 
 void hook_memory_info(hooked *hook) {
+    cuw_quarantine_drain_pools();
     if (cuw_call_outcome(&hook->call, hook_forward(hook)) && hook->words[0])
-        cuw_quarantine_adjust_free((size_t *)hook->words[0]);
+        cuw_layout_adjust_free((size_t *)hook->words[0]);
 }
 
 /* Asks the driver about the address in one of the words, or, if the program should not find that

@@ -8,6 +8,7 @@ static void submit(hooked *hook, cuw_transfer *transfers, size_t count) {
     for (cuw_transfer *each = transfers; each < transfers + count; each++) {
         each->async = hook->has_stream;
         each->stream = hook->stream;
+        each->batched = hook->detail == BATCH;
         if (each->to.opaque || each->from.opaque)
             cuw_count_unchecked("copies of CUDA arrays");
     }

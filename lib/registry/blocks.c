@@ -4,20 +4,21 @@
 
 typedef struct record {
     cuw_block block; /* first, so that a block's address is its record's */
+    uintptr_t key, base_key;
     RB_ENTRY(record) node;
     struct record *prev, *next; /* in the history, while gone */
     UT_hash_handle hh;
 } record;
 
 static int by_start(const record *a, const record *b) {
-    return (a->block.start > b->block.start) - (a->block.start < b->block.start);
+    return (a->key > b->key) - (a->key < b->key);
 }
 
 static RB_HEAD(order, record) ordered;
 CUW_TREE(order, record, node, by_start)
 
 static record *table, *history;
-static size_t history_length;
+static size_t history_length, pooled;
 static uint64_t serial;
 static cuw_stats totals[1 + CUW_SPACE_MANAGED + 1];
 
@@ -26,6 +27,8 @@ static cuw_stats *stats_of(int space) {
 }
 
 static void count_live(const cuw_block *block, bool arrives) {
+    if (block->internal || block->pooled)
+        return;
     cuw_stats *both[] = {stats_of(block->space), stats_of(CUW_ALL_SPACES)};
     for (size_t i = 0; i < 2; i++) {
         both[i]->live_bytes += arrives ? block->bytes : -block->bytes;
@@ -49,6 +52,7 @@ static void leave_state(record *entry) {
 void cuw_blocks_remove(cuw_block *block) {
     record *entry = (record *)block;
     leave_state(entry);
+    pooled -= block->pooled;
     RB_REMOVE(order, &ordered, entry);
     HASH_DELETE(hh, table, entry);
     free(entry);
@@ -59,13 +63,16 @@ cuw_block *cuw_blocks_add(const cuw_block *block) {
     if (!entry)
         return NULL;
     entry->block = *block;
-    HASH_ADD(hh, table, block.base, sizeof block->base, entry);
+    entry->key = cuw_block_key(block);
+    entry->base_key = entry->key + (block->base - block->start);
+    HASH_ADD(hh, table, base_key, sizeof entry->base_key, entry);
     if (!entry->hh.tbl) {
         free(entry);
         return NULL;
     }
-    for (cuw_block *old; (old = cuw_blocks_overlapping(block->start, block->extent));)
+    for (cuw_block *old; (old = cuw_blocks_overlapping(entry->key, block->extent));)
         cuw_blocks_remove(old);
+    pooled += block->pooled;
     RB_INSERT(order, &ordered, entry);
     entry->block.state = CUW_BLOCK_LIVE;
     entry->block.serial = 0;
@@ -91,7 +98,7 @@ void cuw_blocks_set_state(cuw_block *block, cuw_block_state state) {
 static cuw_block *neighbour(uintptr_t address, bool before) {
     record *best = NULL;
     for (record *at = RB_ROOT(&ordered); at;) {
-        bool at_or_before = at->block.start <= address;
+        bool at_or_before = at->key <= address;
         if (at_or_before == before)
             best = at;
         at = at_or_before ? RB_RIGHT(at, node) : RB_LEFT(at, node);
@@ -111,20 +118,35 @@ cuw_block *cuw_blocks_holding(uintptr_t address) {
     record *exact;
     HASH_FIND(hh, table, &address, sizeof address, exact);
     cuw_block *block = exact ? &exact->block : cuw_blocks_before(address);
-    return block && address - block->start < block->extent ? block : NULL;
+    return block && address - cuw_block_key(block) < block->extent ? block : NULL;
+}
+
+cuw_block *cuw_blocks_innermost(uintptr_t address) {
+    if (address & CUW_IN_POOL)
+        return NULL;
+    cuw_block *block = pooled ? cuw_blocks_holding(address | CUW_IN_POOL) : NULL;
+    return block ? block : cuw_blocks_holding(address);
+}
+
+bool cuw_blocks_any_pooled(void) {
+    return pooled != 0;
+}
+
+size_t cuw_blocks_count(void) {
+    return HASH_COUNT(table) - history_length;
 }
 
 cuw_block *cuw_blocks_again(const cuw_block *copy) {
-    cuw_block *block = cuw_blocks_holding(copy->base);
+    cuw_block *block = cuw_blocks_holding(cuw_block_key(copy) + (copy->base - copy->start));
     return block && block->serial == copy->serial ? block : NULL;
 }
 
 cuw_block *cuw_blocks_overlapping(uintptr_t start, size_t bytes) {
     cuw_block *block = cuw_blocks_before(start);
-    if (block && start - block->start < block->extent)
+    if (block && start - cuw_block_key(block) < block->extent)
         return block;
     block = cuw_blocks_after(start);
-    return block && block->start - start < bytes ? block : NULL;
+    return block && cuw_block_key(block) - start < bytes ? block : NULL;
 }
 
 cuw_block *cuw_blocks_next(cuw_block *block) {

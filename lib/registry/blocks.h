@@ -29,18 +29,36 @@ typedef struct {
     const char *label;
     const cuw_stack *allocated_at, *freed_at;
     uint32_t context, owner;
+    uint32_t charge; /* its padding, as counted against the cap */
     int16_t device;
     uint8_t space; /* cuw_space */
     uint8_t state; /* cuw_block_state */
     uint8_t cuda_flags;
     uint8_t alignment_log2; /* as asked for, or 0 */
+    uint8_t busy;           /* how many patrols in streams have yet to be collected */
     bool ordered : 1;       /* stream-ordered */
     bool registered : 1;    /* the program's own host memory */
     bool imported : 1;      /* another process's, opened by its IPC handle */
     bool mapped : 1;        /* pinned, and meant to be used as device memory too */
     bool kept : 1;          /* no leak */
     bool lost : 1;          /* taken by a device reset; freed_at is the reset */
+    bool internal : 1;      /* our own */
+    bool pooled : 1;        /* cut from another block by the program's pool */
+    bool guarded : 1;       /* its slack is red zones */
+    bool fenced : 1;        /* a mapping of its own */
+    bool filled : 1;        /* began with the mark of unwritten memory */
+    bool poisoned : 1;
+    bool scanned : 1;       /* a large download of it has been searched for that mark */
+    bool may_hold_mark : 1; /* in a dry run, since the last skipped kernel */
 } cuw_block;
+
+/* Sub-blocks lie inside other blocks, so they are indexed apart: at their address with this bit
+ * set. The look-ups below take such keys. */
+#define CUW_IN_POOL ((uintptr_t)1 << 63)
+
+static inline uintptr_t cuw_block_key(const cuw_block *block) {
+    return block->start | (block->pooled ? CUW_IN_POOL : 0);
+}
 
 /* Records a live block and sets its serial. Whatever else claimed its addresses is forgotten.
  * Returns null, and changes nothing, if memory has run out. */
@@ -50,6 +68,9 @@ void cuw_blocks_remove(cuw_block *block);
 
 /* The block whose extent holds the address, or null. */
 cuw_block *cuw_blocks_holding(uintptr_t address);
+/* The sub-block that holds the address, or else the block. */
+cuw_block *cuw_blocks_innermost(uintptr_t address);
+bool cuw_blocks_any_pooled(void);
 /* The record that `copy` was taken from, or null if it has been removed. */
 cuw_block *cuw_blocks_again(const cuw_block *copy);
 /* The last block that starts at or before the address, and the first that starts after it. */
@@ -64,6 +85,8 @@ cuw_block *cuw_blocks_next(cuw_block *block);
     for (cuw_block * (block) = cuw_blocks_after(0), *next_block_; \
          (block) && (next_block_ = cuw_blocks_next(block), true); (block) = next_block_)
 
+/* Records of live and held blocks. */
+size_t cuw_blocks_count(void);
 /* The serial of the newest block. */
 uint64_t cuw_blocks_serial(void);
 /* `space` is a cuw_space or CUW_ALL_SPACES. */

@@ -2,11 +2,11 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "registry/names.h"
+#include "registry/unwind.h"
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <unistd.h>
-#include <unwind.h>
 
 typedef struct {
     UT_hash_handle hh;
@@ -14,26 +14,8 @@ typedef struct {
     uintptr_t key[];
 } entry;
 
-/* The line comes first, so that call sites which the compiler merged stay apart. */
-typedef struct {
-    uintptr_t key[1 + CUW_MAX_DEPTH];
-    int depth;
-} trace;
-
 static entry *entries;
 static const cuw_stack no_stack = {.file = "", .entry = ""};
-
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data) {
-    trace *walk = data;
-    int interrupted = 0;
-    uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
-    if (!pc)
-        return _URC_END_OF_STACK;
-    if (interrupted && walk->key[0] == (uintptr_t)CUW_FROM_SIGNAL)
-        walk->key[0] = (uintptr_t)(walk->depth = 0);
-    walk->key[++walk->depth] = interrupted ? pc : pc - 1;
-    return walk->depth < CUW_MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
 
 static const char *module_path(const struct dl_phdr_info *module) {
     char path[PATH_MAX] = "";
@@ -72,12 +54,15 @@ static int note_module(struct dl_phdr_info *module, size_t size, void *data) {
 static void find_origin(cuw_stack *stack) {
     const cuw_return *outermost = NULL;
     stack->origin = CUW_MODULE_LIBRARY;
+    stack->site = (uint64_t)stack->line;
     for (const cuw_return *frame = stack->frames; frame < stack->frames + stack->depth; frame++) {
         cuw_module_class whose = cuw_modules_classify(frame->module);
         if (whose == CUW_MODULE_LIBRARY)
             outermost = frame;
         if (whose == CUW_MODULE_PROGRAM || whose == CUW_MODULE_FRAMEWORK) {
             stack->origin = whose == CUW_MODULE_PROGRAM && outermost ? CUW_MODULE_LIBRARY : whose;
+            for (; frame < stack->frames + stack->depth; frame++)
+                stack->site = (stack->site ^ frame->pc) * 0x100000001b3;
             break;
         }
     }
@@ -89,11 +74,11 @@ static void find_origin(cuw_stack *stack) {
     stack->entry = cuw_names_intern(symbol.dli_sname, CUW_MAX_LABEL);
 }
 
-static size_t key_bytes(const trace *walk) {
+static size_t key_bytes(const cuw_trace *walk) {
     return (size_t)(1 + walk->depth) * sizeof *walk->key;
 }
 
-static entry *make_entry(const trace *walk, const char *file) {
+static entry *make_entry(const cuw_trace *walk, const char *file) {
     size_t frame_bytes = (size_t)walk->depth * sizeof(cuw_return);
     entry *made = cuw_heap_alloc(sizeof *made + key_bytes(walk) + sizeof(cuw_stack) + frame_bytes);
     if (!made)
@@ -111,7 +96,7 @@ static entry *make_entry(const trace *walk, const char *file) {
 }
 
 /* Finds the trace's entry, or else adds `fresh` if there is one. */
-static entry *find_or_add(const trace *walk, entry *fresh) {
+static entry *find_or_add(const cuw_trace *walk, entry *fresh) {
     entry *found;
     cuw_lock(CUW_LOCK_STACKS);
     HASH_FIND(hh, entries, walk->key, (unsigned)key_bytes(walk), found);
@@ -125,15 +110,16 @@ static entry *find_or_add(const trace *walk, entry *fresh) {
     return found;
 }
 
-const cuw_stack *cuw_stacks_capture(const char *file, int line) {
-    trace walk;
-    walk.key[0] = (uintptr_t)line;
-    walk.depth = 0;
-    _Unwind_Backtrace(add_frame, &walk);
-    entry *found = find_or_add(&walk, NULL);
+static const cuw_stack *intern(const cuw_trace *walk, const char *file) {
+    entry *found = find_or_add(walk, NULL);
     if (!found) /* made outside our lock, because it takes the loader's */
-        found = find_or_add(&walk, make_entry(&walk, file));
-    return found ? found->stack : &no_stack;
+        found = find_or_add(walk, make_entry(walk, file));
+    return found ? found->stack : NULL;
+}
+
+const cuw_stack *cuw_stacks_capture(const char *file, int line) {
+    const cuw_stack *stack = cuw_unwind(file, line, intern);
+    return stack ? stack : &no_stack;
 }
 
 bool cuw_stacks_still_loaded(const cuw_return *frame) {

@@ -19,6 +19,7 @@ typedef struct cuw_stack {
     int depth;
     cuw_module_class
         origin;        /* who called the runtime; a framework also if it did so through a library */
+    uint64_t site;     /* the same for stacks that differ only below the program's own frames */
     const char *entry; /* the library function that was called, or empty */
     cuw_return frames[];
 } cuw_stack;

@@ -20,7 +20,7 @@ enum { CUW_MAX_NOTES = 8 };
 typedef struct {
     const char *role; /* its key in the log */
     const cuw_stack *stack;
-    char heading[512];
+    char heading[1024];
 } cuw_note;
 
 typedef struct {

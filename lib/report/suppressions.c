@@ -1,8 +1,10 @@
 #include "report/suppressions.h"
 #include "base/heap.h"
+#include "base/locks.h"
 #include "report/symbols.h"
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 
 typedef struct rule {
@@ -33,15 +35,35 @@ static bool matches(const char *pattern, const char *text) {
     return true;
 }
 
+static bool matches_stack(const char *pattern, const cuw_stack *stack) {
+    cuw_frames frames = cuw_symbols_resolve(stack);
+    for (const cuw_frame *frame = frames.at; frames.count--; frame++)
+        if (matches(pattern, frame->function) || matches(pattern, frame->file) ||
+            matches(pattern, frame->module))
+            return true;
+    return false;
+}
+
 static bool matches_report(const char *pattern, const cuw_report *report) {
-    for (int note = 0; note < report->note_count; note++) {
-        cuw_frames frames = cuw_symbols_resolve(report->notes[note].stack);
-        for (const cuw_frame *frame = frames.at; frames.count--; frame++)
-            if (matches(pattern, frame->function) || matches(pattern, frame->file) ||
-                matches(pattern, frame->module))
-                return true;
-    }
+    for (int note = 0; note < report->note_count; note++)
+        if (matches_stack(pattern, report->notes[note].stack))
+            return true;
     return matches(pattern, report->label);
+}
+
+bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const char *label) {
+    char copy[PATH_MAX], *rest;
+    bool found = false;
+    if (!*patterns)
+        return false;
+    snprintf(copy, sizeof copy, "%s", patterns);
+    cuw_symbols_prepare();
+    cuw_lock(CUW_LOCK_REPORT);
+    for (const char *pattern = strtok_r(copy, ", ", &rest); pattern && !found;
+         pattern = strtok_r(NULL, ", ", &rest))
+        found = matches(pattern, label) || matches_stack(pattern, stack);
+    cuw_unlock(CUW_LOCK_REPORT);
+    return found;
 }
 
 bool cuw_suppressions_match(const cuw_report *report) {

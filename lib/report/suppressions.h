@@ -13,4 +13,7 @@ CUW_SHARED bool cuw_suppressions_load(const char *path, cuw_text *error);
 /* Needs CUW_LOCK_REPORT. */
 bool cuw_suppressions_match(const cuw_report *report);
 
+/* Whether one of the comma-separated patterns matches the label or a frame. Takes that lock. */
+bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const char *label);
+
 #endif

@@ -94,9 +94,46 @@ SCENARIO(live_at_reset) {
 }
 
 SCENARIO(counted_calls) {
-    void *parameters[] = {NULL};
     REQUIRE(!cuArrayCreate(NULL, NULL) && !cuArrayCreate(NULL, NULL));
-    REQUIRE(!cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 77, NULL, parameters, NULL));
+}
+
+static void launch(const char *kernel, CUdeviceptr block, long offset) {
+    void *parameters[] = {&block, &offset};
+    REQUIRE(!cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL));
+}
+
+SCENARIO(kernel_overflows) {
+    CUdeviceptr block = allocate(1000), other = allocate(1000);
+    launch("earlier", block, 0);
+    REQUIRE(!cuCtxSynchronize());
+    launch("guilty", block, 999 + bug);
+    launch("bystander", other, 0);
+    launch("later", block, 0);
+    cuCtxSynchronize();
+    REQUIRE(!cuMemFree(block) && !cuMemFree(other));
+}
+
+SCENARIO(kernel_underflows) {
+    CUdeviceptr block = allocate(1000);
+    launch("guilty", block, -bug);
+    cuCtxSynchronize();
+    REQUIRE(!cuMemFree(block));
+}
+
+SCENARIO(kernel_gets_freed_block) {
+    CUdeviceptr old = allocate(1000), fresh = allocate(1000);
+    REQUIRE(!cuMemFree(old));
+    launch("guilty", bug ? old : fresh, 8);
+    cuCtxSynchronize();
+    REQUIRE(!cuMemFree(fresh));
+}
+
+SCENARIO(kernel_gets_host_memory) {
+    CUdeviceptr block = allocate(1000);
+    launch("guilty", bug ? (uintptr_t)host : block, 0);
+    launch("later", block + 8, 0);
+    REQUIRE(cuCtxSynchronize() == (bug ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS));
+    REQUIRE(!cuMemFree(block));
 }
 
 int main(int argc, char **argv) {

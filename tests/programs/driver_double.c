@@ -55,12 +55,38 @@ REACHED(cuArrayCreate_v2)
 REACHED(cuMemAllocPitch_v2)
 REACHED(cuInit)
 
+/* A kernel's handle is its name. It takes a pointer and an offset, and writes a byte there. */
+static CUresult sticky;
+
+CUresult kernel_name(const char **name, const char *kernel) __asm__("cuKernelGetName");
+CUresult kernel_name(const char **name, const char *kernel) {
+    *name = kernel;
+    return CUDA_SUCCESS;
+}
+
+CUresult kernel_parameter(void *kernel, size_t index, size_t *offset,
+                          size_t *size) __asm__("cuKernelGetParamInfo");
+CUresult kernel_parameter(void *kernel, size_t index, size_t *offset, size_t *size) {
+    *offset = 8 * index;
+    *size = 8;
+    return index < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
                         unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
                         unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
                         void **extra) {
-    printf("driver: launch with %u bytes of shared memory\n", sharedMemBytes);
-    return kernelParams && !extra ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    uintptr_t address = *(uintptr_t *)kernelParams[0] + *(uintptr_t *)kernelParams[1];
+    cuw_transfer write = {.to = cuw_end_of(cuw_region_linear(address, 1), CUW_SIDE_DEVICE),
+                          .is_fill = true,
+                          .value = 1};
+    if (cuw_device->transfer(&write))
+        sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
+    return extra ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void) {
+    return sticky;
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */

@@ -139,6 +139,12 @@ TEST_CASES(the_api_works_beside_plain_cuda, GPU | NO_SANITIZER, CUW_COUNT(beside
     ASSERT_HAS(ran.output, beside_cuda[_i].text);
 }
 
+TEST(the_pool_example_finds_its_planted_bug) {
+    outcome ran = shell("$BUILD/examples/arena && $BUILD/examples/arena overrun");
+    ASSERT_STATUS(ran, 23);
+    ASSERT_HAS(ran.output, "4000 bytes past the end of \"flux\"");
+}
+
 TEST(the_demo_finds_its_planted_bugs) {
     outcome ran = shell("docs/examples/demo $BUILD/examples/heat");
     ASSERT_STATUS(ran, 0);

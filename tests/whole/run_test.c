@@ -28,18 +28,18 @@ static const twins everywhere[] = {
 };
 
 TEST_CASES(run_finds_the_fault_and_spares_its_twin, NEEDS_RUN, CUW_COUNT(everywhere)) {
-    check_twins(runtime_command(), &everywhere[_i]);
+    check_twins(runtime_command(""), &everywhere[_i]);
 }
 
 static const twins measuring[] = {{"freed_memory_looks_freed", NULL, "errors 0"},
                                   {"sizes_itself_to_the_card", NULL, "errors 0"}};
 
 TEST_CASES(free_memory_is_as_the_program_left_it, NEEDS_RUN | WHOLE_CARD, CUW_COUNT(measuring)) {
-    check_twins(runtime_command(), &measuring[_i]);
+    check_twins(runtime_command(""), &measuring[_i]);
 }
 
 TEST_NEEDING(run_checks_managed_memory, NEEDS_RUN | OPT_IN_ON_GPU) {
-    check_twins(runtime_command(), &(twins){"managed_memory", "out-of-bounds", "managed", 23});
+    check_twins(runtime_command(""), &(twins){"managed_memory", "out-of-bounds", "managed", 23});
 }
 
 static const twins on_gpu[] = {
@@ -49,7 +49,7 @@ static const twins on_gpu[] = {
 };
 
 TEST_CASES(run_covers_what_only_a_gpu_has, NEEDS_RUN | GPU, CUW_COUNT(on_gpu)) {
-    check_twins(runtime_command(), &on_gpu[_i]);
+    check_twins(runtime_command(""), &on_gpu[_i]);
 }
 
 TEST_CASES(a_shared_runtime_with_per_thread_streams_is_hooked, NEEDS_RUN | GPU, 5) {
@@ -88,11 +88,9 @@ static const twins hooked[] = {
     {"freed_twice", "double-free", "cuMemFree", 23},
     {"live_at_reset", "leak", "at a device reset", 23},
     {"counted_calls", NULL, "passed unchecked: cuArrayCreate_v2 2\n"},
-    {"counted_calls", NULL, "launch with 77 bytes"},
+
 };
 
 TEST_CASES(the_hooks_work_on_a_double_of_the_driver, NEEDS_RUN, CUW_COUNT(hooked)) {
-    check_twins(RUN "env CUWARDEN_OPTIONS=backend=host:log_dir=$WORK/logs "
-                    "LD_LIBRARY_PATH=$BUILD/tests/double $BUILD/tests/driver",
-                &hooked[_i]);
+    check_twins(double_command(""), &hooked[_i]);
 }

@@ -12,7 +12,7 @@ typedef struct {
 } twins;
 
 /* `command` goes before the scenario's name, and logs to $WORK/logs. */
-static inline void check_twins(const char *command, const twins *pair) {
+static inline outcome check_twins(const char *command, const twins *pair) {
     outcome ran = shell("%s %s ok", command, pair->scenario);
     ASSERT_STATUS(ran, 0);
     ck_assert_msg(record_of(&ran, "summary", 0) && !record_of(&ran, "finding", 0), "%.3000s",
@@ -26,14 +26,41 @@ static inline void check_twins(const char *command, const twins *pair) {
         free(stacks);
     }
     ASSERT_HAS(ran.output, pair->text);
+    return ran;
 }
 
 #define RUN "$BUILD/bin/cuwarden run --log-dir $WORK/logs "
 #define NEEDS_RUN (TOOLKIT | NO_SANITIZER)
 
 /* Runs the runtime's scenarios on the GPU if that is under test, and else dry. */
-static inline const char *runtime_command(void) {
-    return test_on_gpu() ? RUN "$BUILD/tests/runtime" : RUN "--dry $BUILD/tests/runtime-shared";
+static inline const char *runtime_command(const char *flags) {
+    static char command[512];
+    snprintf(command, sizeof command, RUN "%s %s", flags,
+             test_on_gpu() ? "$BUILD/tests/runtime" : "--dry $BUILD/tests/runtime-shared");
+    return command;
+}
+
+/* Runs the driver's scenarios against its double. */
+static inline const char *double_command(const char *options) {
+    static char command[512];
+    snprintf(command, sizeof command,
+             RUN "env CUWARDEN_OPTIONS=backend=host:log_dir=$WORK/logs:%s "
+                 "LD_LIBRARY_PATH=$BUILD/tests/double $BUILD/tests/driver",
+             options);
+    return command;
+}
+
+/* A pair that is run with some options, and text that the faulty run must not have. */
+typedef struct {
+    const char *options;
+    twins pair;
+    const char *absent;
+} twins_with;
+
+static inline void check_twins_with(const char *(*command)(const char *), const twins_with *row) {
+    outcome ran = check_twins(command(row->options), &row->pair);
+    if (row->absent)
+        ASSERT_LACKS(ran.output, row->absent);
 }
 
 #endif

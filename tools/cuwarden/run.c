@@ -1,12 +1,14 @@
 /* `cuwarden run`: turns flags into an environment, runs the program, and judges the outcome. */
 #include "base/files.h"
 #include "base/options.h"
+#include "check/core_dump.h"
 #include "child.h"
 #include "command.h"
 #include "report/suppressions.h"
 #include "report/tally.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,16 +115,40 @@ static tally read_tally(int fd) {
     return seen;
 }
 
+/* The driver then writes a small dump at a kernel's fault, in which cuda-gdb finds the line. */
+static void ask_for_dumps(const char *folder) {
+    char pattern[PATH_MAX + 8];
+    snprintf(pattern, sizeof pattern, "%s/%%p", folder);
+    if (getenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION") || system("command -v cuda-gdb >/dev/null"))
+        return;
+    setenv(CUW_DUMPS_VARIABLE, folder, true);
+    setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", true);
+    setenv("CUDA_COREDUMP_FILE", pattern, true);
+    setenv(
+        "CUDA_COREDUMP_GENERATION_FLAGS",
+        "skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory,skip_abort",
+        true);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
 /* Runs the program with a tally of its own, which then counts for any run around this one too. */
-static tally run_counted(char **program, int *status) {
-    const char *folder = getenv("TMPDIR"), *outer = getenv(CUW_TALLY_VARIABLE);
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/cuwarden-XXXXXX", folder && *folder == '/' ? folder : P_tmpdir);
-    int fd = mkostemp(path, O_CLOEXEC);
+static tally run_counted(const run_plan *plan, char **program, int *status) {
+    const char *temporary = getenv("TMPDIR"), *outer = getenv(CUW_TALLY_VARIABLE);
+    char folder[PATH_MAX], path[PATH_MAX + 8];
+    snprintf(folder, sizeof folder, "%s/cuwarden-XXXXXX",
+             temporary && *temporary == '/' ? temporary : P_tmpdir);
+    snprintf(path, sizeof path, "%s/tally", mkdtemp(folder) ? folder : "");
+    int fd = access(folder, F_OK) ? -1 : open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0 || setenv(CUW_TALLY_VARIABLE, path, true))
-        command_fail(EXIT_CANNOT_RUN, "cannot create %s: %s", path, strerror(errno));
+        command_fail(EXIT_CANNOT_RUN, "cannot create %s: %s", folder, strerror(errno));
+    if (cuw_options.fence && cuw_options.fault_line && !plan->dry)
+        ask_for_dumps(folder);
     *status = child_run(program);
-    unlink(path);
+    nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
     tally seen = read_tally(fd);
     if (outer && !setenv(CUW_TALLY_VARIABLE, outer, true) && seen.started)
         cuw_tally(CUW_TALLY_STARTED);
@@ -170,6 +196,6 @@ int command_run(char **arguments) {
         preload("dry/libcudart.so", true);
     preload("libcuwarden-preload.so", false);
     int status;
-    tally seen = run_counted(program, &status);
+    tally seen = run_counted(&plan, program, &status);
     return verdict(&plan, seen, status);
 }

@@ -1,6 +1,7 @@
 /* The backend for a GPU. Its runtime is a private static copy, so that nothing here can disturb
  * the program's last error. */
 #include "device/cuda/context.h"
+#include "device/cuda/fence.h"
 
 _Static_assert((int)CUW_SPACE_PINNED == cudaMemoryTypeHost &&
                    (int)CUW_SPACE_DEVICE == cudaMemoryTypeDevice &&
@@ -191,6 +192,12 @@ const cuw_backend *cuw_cuda_backend(const char **why) {
         .query = query,
         .identify = cuw_context_identify,
         .transfer = transfer,
+        .patrol = cuw_cuda_patrol,
+        .patrol_later = cuw_cuda_patrol_later,
+        .collect = cuw_cuda_collect,
+        .fence_map = cuw_cuda_fence_map,
+        .fence_unmap = cuw_cuda_fence_unmap,
+        .fence_release = cuw_cuda_fence_release,
         .stream_create = stream_create,
         .stream_destroy = stream_destroy,
         .stream_synchronize = stream_synchronize,

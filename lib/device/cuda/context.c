@@ -3,11 +3,9 @@
 #include "base/locks.h"
 #include <dlfcn.h>
 
-enum { PINNED_BYTES = 4096 };
-
 cuw_driver_calls cuw_driver;
 
-/* Entries are never removed or changed, so the list is read without the lock. */
+/* Entries are never removed, so the list is read without the lock. */
 static cuw_context *_Atomic contexts;
 
 bool cuw_driver_load(void) {
@@ -37,10 +35,16 @@ static bool equip(cuw_context *context) {
     enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     if (cudaThreadExchangeStreamCaptureMode(&mode))
         return false;
-    bool ready = !cudaDeviceGetStreamPriorityRange(&least, &greatest) &&
-                 !cudaStreamCreateWithPriority(&context->stream, cudaStreamNonBlocking, greatest) &&
-                 !cudaHostAlloc(&context->pinned, PINNED_BYTES, cudaHostAllocMapped) &&
-                 !cuw_context_identify((uintptr_t)context->pinned, &context->pinned_id);
+    bool ready =
+        !cudaDeviceGetStreamPriorityRange(&least, &greatest) &&
+        !cudaStreamCreateWithPriority(&context->stream, cudaStreamNonBlocking, greatest) &&
+        !cudaHostAlloc((void **)&context->mailbox, cuw_round_up(sizeof(cuw_mailbox), 64 * CUW_KIB),
+                       cudaHostAllocMapped) &&
+        !cuw_context_identify((uintptr_t)context->mailbox, &context->mailbox_id);
+    if (ready) {
+        memset(context->mailbox, 0, offsetof(cuw_mailbox, slots));
+        cuw_load_patrol();
+    }
     if (!ready && context->stream)
         cudaStreamDestroy(context->stream);
     cudaThreadExchangeStreamCaptureMode(&mode);
@@ -88,9 +92,9 @@ static cuw_context *find_alive(uint32_t number) {
     while (context && context->number != number)
         context = context->next;
     uint64_t id;
-    if (!context || cuw_context_identify((uintptr_t)context->pinned, &id))
+    if (!context || cuw_context_identify((uintptr_t)context->mailbox, &id))
         return NULL;
-    return id == context->pinned_id ? context : NULL;
+    return id == context->mailbox_id ? context : NULL;
 }
 
 bool cuw_context_alive(uint32_t number) {

@@ -2,11 +2,20 @@
 #ifndef CUW_DEVICE_CUDA_CONTEXT_H
 #define CUW_DEVICE_CUDA_CONTEXT_H
 
+#include "device/cuda/patrol.h"
 #include "device/device.h"
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #define CUW_DRIVER_CALLS(X) \
+    X(cuDeviceGetAttribute) \
+    X(cuMemAddressReserve)  \
+    X(cuMemAddressFree)     \
+    X(cuMemCreate)          \
+    X(cuMemRelease)         \
+    X(cuMemMap)             \
+    X(cuMemUnmap)           \
+    X(cuMemSetAccess)       \
     X(cuCtxGetCurrent)      \
     X(cuCtxGetId)           \
     X(cuCtxPushCurrent)     \
@@ -30,9 +39,11 @@ typedef struct cuw_context {
     CUcontext handle;
     unsigned long long driver_id;
     uint32_t number;
-    cudaStream_t stream; /* ours: non-blocking, so that it waits for none of the program's work */
-    void *pinned;        /* a page that dies with the context, and so tells whether it has */
-    uint64_t pinned_id;
+    cudaStream_t stream;  /* ours: non-blocking, so that it waits for none of the program's work */
+    cuw_mailbox *mailbox; /* dies with the context, and so tells whether it has */
+    uint64_t mailbox_id;
+    cuw_ticket *free_tickets;
+    int tickets;
 } cuw_context;
 
 uint32_t cuw_context_current(void);

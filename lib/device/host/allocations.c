@@ -112,10 +112,18 @@ void cuw_allocations_remove(cuw_allocation *allocation) {
             return;
         }
         cuw_storage_destroy(allocation->storage);
+        cuw_storage_release(attributes->base, packed);
     } else if (!allocation->memory.registered) {
         munmap((void *)attributes->base, attributes->bytes);
     }
     free(removed);
+}
+
+void cuw_allocations_unmap(cuw_allocation *allocation) {
+    RB_REMOVE(places, &live, (entry *)allocation);
+    cards[allocation->attributes.device].used -= allocation->attributes.bytes;
+    cuw_storage_destroy(allocation->storage);
+    free(allocation);
 }
 
 void cuw_allocations_reset(int device) {

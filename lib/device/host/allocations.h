@@ -16,6 +16,8 @@ typedef struct {
 
 cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t bytes, void **ptr);
 void cuw_allocations_remove(cuw_allocation *allocation);
+/* Removes a large device block, but leaves its addresses to cuw_storage_release. */
+void cuw_allocations_unmap(cuw_allocation *allocation);
 /* Removes all that a reset of the device takes. */
 void cuw_allocations_reset(int device);
 

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "base/reach.h"
 #include "device/host/allocations.h"
+#include "device/host/patrol.h"
 #include "device/pattern.h"
 #include <stdatomic.h>
 #include <string.h>
@@ -174,6 +175,23 @@ static cuw_result transfer(const cuw_transfer *work) {
     return valid ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
 }
 
+/* A large block has gaps around it anyway. Like a stream-ordered one, it outlives a reset. */
+static const cuw_memory mapping = {.space = CUW_SPACE_DEVICE, .ordered = true};
+
+static cuw_result fence_map(size_t bytes, uintptr_t *start) {
+    return acquire(&mapping, bytes, (void **)start);
+}
+
+static void fence_unmap(uintptr_t start, size_t bytes) {
+    cuw_lock(CUW_LOCK_BACKEND);
+    cuw_allocations_unmap(cuw_allocations_find(start, bytes));
+    cuw_unlock(CUW_LOCK_BACKEND);
+}
+
+static void fence_release(uintptr_t start, size_t bytes) {
+    cuw_storage_release(start, bytes);
+}
+
 /* A handle is a number that is never used again, with the flags in its low bits. */
 static cuw_result stream_create(cuw_stream *stream, unsigned cuda_flags) {
     static atomic_uintptr_t created;
@@ -236,6 +254,12 @@ const cuw_backend cuw_host_backend = {
     .query = query,
     .identify = identify,
     .transfer = transfer,
+    .patrol = cuw_host_patrol,
+    .patrol_later = cuw_host_patrol_later,
+    .collect = cuw_host_collect,
+    .fence_map = fence_map,
+    .fence_unmap = fence_unmap,
+    .fence_release = fence_release,
     .stream_create = stream_create,
     .stream_destroy = stream_call,
     .stream_synchronize = stream_call,

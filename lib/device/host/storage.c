@@ -35,8 +35,12 @@ cuw_storage *cuw_storage_create(size_t bytes) {
 }
 
 void cuw_storage_destroy(cuw_storage *storage) {
-    munmap(storage->bytes, 2 * (storage->size + GAP));
+    munmap(storage->bytes, storage->size);
     free(storage);
+}
+
+void cuw_storage_release(uintptr_t base, size_t bytes) {
+    munmap((void *)(base - GAP), cuw_round_up(bytes, TILE) + 2 * GAP);
 }
 
 uintptr_t cuw_storage_base(const cuw_storage *storage) {
@@ -63,6 +67,20 @@ static char *writable(cuw_storage *storage, const piece *part) {
     return storage->bytes + part->offset;
 }
 
+bool cuw_storage_tile(const cuw_storage *storage, uintptr_t address, size_t *bytes,
+                      uint32_t *word) {
+    piece part = {0};
+    next_piece(storage, address, *bytes, &part);
+    *bytes = part.bytes;
+    *word = storage->tiles[part.offset / TILE].word;
+    return !storage->tiles[part.offset / TILE].written;
+}
+
+unsigned char *cuw_storage_open(cuw_storage *storage, uintptr_t address) {
+    return (unsigned char *)writable(storage,
+                                     &(piece){.offset = address - cuw_storage_base(storage)});
+}
+
 void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into, size_t bytes) {
     for (piece part = {0}; next_piece(storage, address, bytes, &part);) {
         const tile *state = &storage->tiles[part.offset / TILE];
@@ -81,6 +99,8 @@ void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from
 void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, size_t bytes) {
     for (piece part = {0}; next_piece(storage, address, bytes, &part);) {
         tile *state = &storage->tiles[part.offset / TILE];
+        if (!state->written && state->word == word)
+            continue;
         if (part.bytes < TILE) {
             cuw_pattern_fill(writable(storage, &part), part.offset, word, part.bytes);
             continue;

@@ -1,0 +1,86 @@
+#include "check/completion.h"
+#include "base/locks.h"
+#include "base/options.h"
+#include "check/downloads.h"
+#include "check/order/streams.h"
+#include "check/unwritten.h"
+#include "check/waits.h"
+
+static cuw_space space_of(const cuw_flight *flight, int end) {
+    const cuw_end *stated = end ? &flight->transfer->from : &flight->transfer->to;
+    const cuw_place *place = &flight->places[end];
+    bool elsewhere = stated->opaque || (place->state == CUW_STATE_UNKNOWN &&
+                                        (stated->side == CUW_SIDE_DEVICE || place->unanswered ||
+                                         (place->probed && !place->readable)));
+    return elsewhere ? CUW_SPACE_DEVICE : cuw_place_space(place);
+}
+
+static bool on_host(cuw_space space) {
+    return space == CUW_SPACE_PAGEABLE || space == CUW_SPACE_PINNED;
+}
+
+static void classify(cuw_flight *flight) {
+    const cuw_transfer *transfer = flight->transfer;
+    cuw_space to = space_of(flight, 0),
+              from = transfer->is_fill ? CUW_SPACE_DEVICE : space_of(flight, 1);
+    bool managed = to == CUW_SPACE_MANAGED || from == CUW_SPACE_MANAGED;
+    flight->returns = CUW_RETURNS_AT_ONCE;
+    if (transfer->async) {
+        if (to == CUW_SPACE_PAGEABLE || (on_host(to) && on_host(from)))
+            flight->returns = CUW_RETURNS_PERHAPS_WHEN_DONE;
+    } else if (on_host(to) || from == CUW_SPACE_PINNED) {
+        flight->returns = CUW_RETURNS_WHEN_DONE;
+    } else if (managed) {
+        flight->returns = CUW_RETURNS_PERHAPS_WHEN_DONE;
+    } else if (from == CUW_SPACE_PAGEABLE) {
+        flight->returns = CUW_RETURNS_WHEN_STAGED;
+    }
+}
+
+/* A call that waits takes its place in the stream before it starts, so that it does not seem to
+ * wait for what other threads enqueue meanwhile. */
+void cuw_completion_begin(cuw_flight *flight, const cuw_transfer *transfer,
+                          const cuw_place *places) {
+    flight->transfer = transfer;
+    flight->places = places;
+    flight->captured = !cuw_streams_queue(transfer->stream, &flight->queue);
+    classify(flight);
+    if (flight->captured || flight->returns == CUW_RETURNS_AT_ONCE)
+        return;
+    cuw_lock(CUW_LOCK_ORDER);
+    flight->moment = cuw_clocks_enqueue(&flight->queue);
+    cuw_clocks_read(flight->moment, &flight->waited_for);
+    if (flight->returns == CUW_RETURNS_WHEN_STAGED)
+        flight->moment = cuw_clocks_enqueue(&flight->queue);
+    cuw_unlock(CUW_LOCK_ORDER);
+}
+
+static void note_download(cuw_call *call, const cuw_flight *flight) {
+    const cuw_place *to = &flight->places[0], *from = &flight->places[1];
+    if (flight->transfer->is_fill || from->state != CUW_STATE_LIVE)
+        return;
+    if (from->block.may_hold_mark && to->state == CUW_STATE_LIVE)
+        cuw_unwritten_may_hold(&to->block);
+    bool ended = flight->returns >= CUW_RETURNS_PERHAPS_WHEN_DONE && !flight->transfer->batched;
+    if (space_of(flight, 1) != CUW_SPACE_DEVICE || !on_host(space_of(flight, 0)) ||
+        !(from->block.filled || cuw_options.warn_nan) || (!ended && to->state != CUW_STATE_LIVE) ||
+        flight->transfer->to.region.width < CUW_UNWRITTEN_RUN)
+        return;
+    cuw_downloads_add(&(cuw_download){flight->transfer->to.region, flight->transfer->from.region,
+                                      from->block, to->block, cuw_call_stack(call), flight->moment},
+                      ended);
+}
+
+void cuw_completion_end(cuw_call *call, cuw_flight *flight) {
+    if (flight->captured)
+        return;
+    if (flight->returns == CUW_RETURNS_AT_ONCE) {
+        cuw_lock(CUW_LOCK_ORDER);
+        flight->moment = cuw_clocks_enqueue(&flight->queue);
+        cuw_unlock(CUW_LOCK_ORDER);
+    }
+    note_download(call, flight);
+    if (flight->returns != CUW_RETURNS_AT_ONCE)
+        cuw_waits_ended(call, &flight->waited_for,
+                        flight->returns != CUW_RETURNS_PERHAPS_WHEN_DONE);
+}

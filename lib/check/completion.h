@@ -1,0 +1,31 @@
+/* When a transfer ends, by CUDA's documentation of "API synchronization behavior". */
+#ifndef CUW_CHECK_COMPLETION_H
+#define CUW_CHECK_COMPLETION_H
+
+#include "check/call.h"
+#include "check/order/clocks.h"
+#include "check/place.h"
+
+/* A transfer between its checks and the return of its call. */
+typedef struct {
+    const cuw_transfer *transfer;
+    const cuw_place *places; /* of its destination, and of a copy's source */
+    enum {
+        CUW_RETURNS_AT_ONCE,
+        CUW_RETURNS_WHEN_STAGED, /* the stream's earlier work has ended, but the copy may not have
+                                  */
+        CUW_RETURNS_PERHAPS_WHEN_DONE,
+        CUW_RETURNS_WHEN_DONE
+    } returns;
+    bool captured;
+    cuw_queue queue;
+    cuw_moment moment;
+    cuw_clock waited_for;
+} cuw_flight;
+
+/* Before the real call, and after it has succeeded. */
+void cuw_completion_begin(cuw_flight *flight, const cuw_transfer *transfer,
+                          const cuw_place *places);
+void cuw_completion_end(cuw_call *call, cuw_flight *flight);
+
+#endif

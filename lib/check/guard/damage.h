@@ -1,0 +1,17 @@
+/* Reports what a patrol has found. Callers hold no lock. */
+#ifndef CUW_CHECK_GUARD_DAMAGE_H
+#define CUW_CHECK_GUARD_DAMAGE_H
+
+#include "check/call.h"
+#include "registry/blocks.h"
+
+typedef struct {
+    cuw_call *call;         /* that found it, or null */
+    const cuw_block *block; /* that was checked, or null to look it up */
+    uint64_t launch;        /* after which it was checked, under pinpoint, or 0 */
+} cuw_discovery;
+
+/* Returns whether any of the `count` jobs found damage. */
+bool cuw_damage_report(const cuw_discovery *discovery, const cuw_damage *damage, size_t count);
+
+#endif

@@ -1,0 +1,196 @@
+#include "check/guard/quarantine.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/options.h"
+#include "check/guard/patrol.h"
+#include "check/guard/sweep.h"
+#include "check/place.h"
+
+typedef struct inmate {
+    cuw_block block;
+    struct inmate *prev, *next;
+} inmate;
+
+/* Freeing a plain block waits for the device, which a stream-ordered free must never do. So each
+ * kind has a ward of its own, and makes room only there. */
+typedef struct {
+    inmate *queue; /* oldest first */
+    size_t bytes, blocks;
+} ward;
+
+static ward wards[2];
+
+static size_t weight(const cuw_block *block) {
+    return block->fenced ? 0 : block->extent;
+}
+
+/* Stream-ordered blocks may take a quarter. */
+static size_t part_of(size_t whole, const cuw_block *block) {
+    return block->ordered ? whole / 4 : whole - whole / 4;
+}
+
+bool cuw_quarantine_fits(const cuw_block *block) {
+    return !block->registered && !block->imported &&
+           weight(block) <= part_of(cuw_options.quarantine, block);
+}
+
+/* With `spare`, an eighth must stay free, so that blocks leave in batches. */
+static bool has_room(const cuw_block *block, bool spare) {
+    const ward *in = &wards[block->ordered];
+    size_t bytes = part_of(cuw_options.quarantine, block),
+           blocks = part_of(CUW_QUARANTINE_BLOCKS, block);
+    return in->bytes + weight(block) <= bytes - (spare ? bytes / 8 : 0) &&
+           in->blocks < blocks - (spare ? blocks / 8 : 0);
+}
+
+static void enqueue(inmate *arriving) {
+    ward *in = &wards[arriving->block.ordered];
+    DL_APPEND(in->queue, arriving);
+    in->bytes += weight(&arriving->block);
+    in->blocks++;
+}
+
+/* Moves it to the list, unless a patrol in the program's stream has yet to reach it. Its record
+ * then no longer invites sweeps. */
+static bool dequeue(inmate *leaving, inmate **list) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    cuw_block *record = cuw_blocks_again(&leaving->block);
+    bool busy = record && record->busy;
+    if (record && !busy)
+        record->poisoned = false;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    if (busy)
+        return false;
+    ward *in = &wards[leaving->block.ordered];
+    DL_DELETE(in->queue, leaving);
+    DL_APPEND(*list, leaving);
+    in->bytes -= weight(&leaving->block);
+    in->blocks--;
+    return true;
+}
+
+static void verify(cuw_call *call, const inmate *list) {
+    const cuw_block *blocks[1024];
+    while (list) {
+        size_t count = 0;
+        for (; list && count < CUW_COUNT(blocks); list = list->next)
+            if (list->block.poisoned && cuw_place_is_intact(&list->block))
+                blocks[count++] = &list->block;
+        cuw_sweep_blocks(call, blocks, count);
+    }
+}
+
+static void discard(const cuw_block *block) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    cuw_block *record = cuw_blocks_again(block);
+    if (record)
+        cuw_blocks_set_state(record, CUW_BLOCK_GONE);
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    cuw_memory memory = cuw_memory_of(block);
+    if (block->fenced)
+        cuw_device->fence_release(block->start, block->extent);
+    else if (cuw_place_is_intact(block))
+        cuw_device->discard(block->context, &memory, (void *)block->start);
+}
+
+/* Outside the lock, since a free waits for the device and a report runs user code. */
+static bool set_free(cuw_call *call, inmate *list) {
+    bool any = list != NULL;
+    if (any && cuw_options.pinpoint)
+        cuw_patrol_wait_for(&list->block);
+    verify(call, list);
+    for (inmate *next; list; list = next) {
+        next = list->next;
+        discard(&list->block);
+        free(list);
+    }
+    return any;
+}
+
+static bool admit(const cuw_block *block, inmate **leaving) {
+    inmate *arriving = cuw_heap_alloc(sizeof *arriving);
+    if (!arriving)
+        return false;
+    arriving->block = *block;
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    ward *in = &wards[block->ordered];
+    if (leaving && !has_room(block, false))
+        while (in->queue && !has_room(block, true) && dequeue(in->queue, leaving))
+            continue;
+    bool admitted = has_room(block, false);
+    if (admitted)
+        enqueue(arriving);
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    if (!admitted)
+        free(arriving);
+    return admitted;
+}
+
+bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
+    inmate *leaving = NULL;
+    bool admitted = admit(block, &leaving);
+    set_free(call, leaving);
+    return admitted;
+}
+
+static bool covers_lost_block(const cuw_block *block) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    cuw_block *under = cuw_blocks_overlapping(block->start, block->extent);
+    while (under && !under->lost && cuw_block_key(under) < block->start + block->extent)
+        under = cuw_blocks_next(under);
+    bool covers = under && cuw_block_key(under) < block->start + block->extent;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return covers;
+}
+
+bool cuw_quarantine_shield(const cuw_block *block) {
+    return !block->registered && !block->ordered && !block->fenced && covers_lost_block(block) &&
+           admit(block, NULL);
+}
+
+bool cuw_quarantine_holds(uint64_t id) {
+    const inmate *found;
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    LL_SEARCH_SCALAR(wards[false].queue, found, block.id, id);
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    return found != NULL;
+}
+
+size_t cuw_quarantine_bytes(int device) {
+    size_t held = 0;
+
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    for (const inmate *at = wards[false].queue; at; at = at->next)
+        if (at->block.space == CUW_SPACE_DEVICE && at->block.device == device)
+            held += cuw_device->footprint(weight(&at->block));
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    return cuw_round_down(held, cuw_device->granule);
+}
+
+/* Context 0 stands for all. */
+static bool evict(ward *from, uint32_t context) {
+    inmate *leaving = NULL, *at, *next;
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    DL_FOREACH_SAFE (from->queue, at, next)
+        if (!context || at->block.context == context)
+            dequeue(at, &leaving);
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    return set_free(NULL, leaving);
+}
+
+bool cuw_quarantine_drain(void) {
+    cuw_patrol_collect(NULL, true);
+    bool any = evict(&wards[true], 0);
+    return evict(&wards[false], 0) || any;
+}
+
+void cuw_quarantine_drain_pools(void) {
+    cuw_patrol_collect(NULL, false);
+    evict(&wards[true], 0);
+}
+
+void cuw_quarantine_forget(uint32_t context) {
+    cuw_patrol_collect(NULL, false);
+    evict(&wards[true], context);
+    evict(&wards[false], context);
+}

@@ -1,0 +1,34 @@
+/* Holds freed blocks back for a while, so that a stale pointer cannot meet a new block and a late
+ * write lands in poison. */
+#ifndef CUW_CHECK_GUARD_QUARANTINE_H
+#define CUW_CHECK_GUARD_QUARANTINE_H
+
+#include "check/call.h"
+#include "registry/blocks.h"
+
+enum { CUW_QUARANTINE_BLOCKS = 8192 };
+
+/* Whether a block is small enough to be held. */
+bool cuw_quarantine_fits(const cuw_block *block);
+
+/* Takes over a block whose record is held, and frees older ones to make room. If this returns
+ * false, the caller frees it. */
+bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block);
+
+/* Takes over a new, unrecorded allocation that lies on addresses which a device reset took away,
+ * if it does and there is room. Otherwise a pointer kept across the reset would look valid. */
+bool cuw_quarantine_shield(const cuw_block *block);
+bool cuw_quarantine_holds(uint64_t id);
+
+/* How much of the device's memory freeing the plain blocks would give back. What a pool would give
+ * back cannot be worked out, so drain those first. */
+size_t cuw_quarantine_bytes(int device);
+
+/* Frees all that is held. Returns whether there was anything. */
+CUW_SHARED bool cuw_quarantine_drain(void);
+/* Frees the stream-ordered blocks that no work is left on, without waiting for the device. */
+CUW_SHARED void cuw_quarantine_drain_pools(void);
+/* Drops what a context's end has taken. */
+void cuw_quarantine_forget(uint32_t context);
+
+#endif

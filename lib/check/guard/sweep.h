@@ -1,0 +1,20 @@
+/* Checks the red zones and the poison of many blocks at a time. */
+#ifndef CUW_CHECK_GUARD_SWEEP_H
+#define CUW_CHECK_GUARD_SWEEP_H
+
+#include "check/call.h"
+#include "check/history.h"
+
+/* Verifies every block whole. `call` may be null. Returns whether it found damage. */
+bool cuw_sweep_all(cuw_call *call);
+
+/* Glances at every block, if the device is idle and the time budget allows. */
+void cuw_sweep_after_wait(cuw_call *call, bool idle);
+
+/* Queues a glance behind a launch: at all blocks if they are few, else at those it was given. */
+void cuw_sweep_after_launch(const cuw_launch_record *launch);
+
+/* Verifies freed blocks whose records no longer claim their poison. */
+void cuw_sweep_blocks(cuw_call *call, const cuw_block *const *blocks, size_t count);
+
+#endif

@@ -1,0 +1,70 @@
+/* Kernels under `cuwarden run`: played by the driver's double, and real on a GPU. */
+#include "whole/twins.h"
+
+static const twins_with played[] = {
+    {"",
+     {"kernel_overflows", "kernel-overflow", "guilty was given the block since", 23},
+     "bystander"},
+    {"", {"kernel_overflows", "kernel-overflow", "later was given the block", 23}, "earlier"},
+    {"time_budget=0",
+     {"kernel_overflows", "kernel-overflow", "offsets 1000 to 1000; found 01", 23}},
+    {"pinpoint=1",
+     {"kernel_overflows", "kernel-overflow", "it was guilty, launched at", 23},
+     "later"},
+    {"", {"kernel_underflows", "kernel-overflow", "before the start", 23}},
+    {"",
+     {"kernel_gets_freed_block", "use-after-free", "WARNING: cuwarden: use-after-free: guilty is",
+      23}},
+    {"",
+     {"kernel_gets_freed_block", "use-after-free", "after it was freed, at offsets 8 to 8", 23}},
+    {"", {"kernel_gets_host_memory", "kernel-fault", "guilty; argument 1 is HOST MEMORY", 23}},
+    {"", {"kernel_gets_host_memory", "kernel-fault", "later; argument 1 is live (offset 8 of", 23}},
+    {"fence=1", {"kernel_overflows", "kernel-overflow", "past the end", 23}},
+    {"fence=1:fence_align=8", {"kernel_overflows", "kernel-fault", "guilty", 23}},
+    {"fence=1", {"kernel_underflows", "kernel-overflow", "before the start", 23}},
+    {"fence=1:fence_side=start", {"kernel_underflows", "kernel-fault", "guilty", 23}},
+    {"fence=1", {"kernel_gets_freed_block", "kernel-fault", "argument 1 is FREED", 23}},
+    {"fence=1:fence_budget=3M", {"kernel_overflows", NULL, "blocks without a fence 1"}},
+    {"fence=1:fence_max=999", {"kernel_overflows", NULL, "blocks without a fence 2"}},
+    {"fence=1:fence_skip=other,kernel_over",
+     {"kernel_overflows", NULL, "blocks without a fence 2"}},
+    {"fence=1", {"live_at_reset", "leak", "at a device reset", 23}},
+    {"host_capacity=120K", {"kernel_overflows", NULL, "blocks without a red zone 1"}},
+};
+
+TEST_CASES(kernels_of_the_double_are_checked, NEEDS_RUN, CUW_COUNT(played)) {
+    check_twins_with(double_command, &played[_i]);
+}
+
+TEST_NEEDING(only_what_no_kernel_could_have_written_is_unwritten, NEEDS_RUN) {
+    check_twins(runtime_command(""),
+                &(twins){"kernel_writes_before_download", "uninitialized", "32 bytes", 0});
+}
+
+static const twins_with real[] = {
+    {"", {"overflow_among_kernels", "kernel-overflow", "poke(char*, long) was given", 23}},
+    {"--pinpoint", {"overflow_among_kernels", "kernel-overflow", "it was poke(", 23}, "innocent"},
+    {"--pinpoint", {"overflow_through_a_table", "kernel-overflow", "it was poke_through(", 23}},
+    {"--pinpoint", {"host_pointer_in_kernel", "kernel-fault", "it was peek(", 23}, "innocent"},
+    {"--pinpoint", {"overflow_of_ordered", "kernel-overflow", "it was poke(", 23}},
+    {"", {"underflow_of_the_only_block", "kernel-overflow", "before the start", 23}},
+    {"", {"stray_sum", "kernel-overflow", "past the end", 23}},
+    {"", {"overflow_of_pinned", "kernel-overflow", "pinned block", 23}},
+    {"", {"overflow_of_ordered", "kernel-overflow", "stream-ordered block", 23}},
+    {"", {"stale_view", "use-after-free", "inside argument 1", 23}},
+    {"", {"host_pointer_in_kernel", "kernel-fault", "argument 1 is HOST MEMORY", 23}},
+    {"--warn-nan", {"float_result_of_unwritten", "uninitialized", "float NaN", 0}},
+    {"", {"capture_beside_allocations", NULL, "errors 0"}},
+    {"--fence --pinpoint", {"capture_beside_allocations", NULL, "errors 0"}},
+    {"--fence --fence-align=1",
+     {"read_past_an_odd_end", "kernel-fault", "runtime_kernels.cu:11", 23}},
+    {"--fence --fence-side=start --fault-line=0",
+     {"read_before_the_start", "kernel-fault", "peek(", 23}},
+    {"--fence --fence-skip=allocate_shared",
+     {"export_under_fence", "unsupported-call", "--fence-skip", 0}},
+    {"--fence --fence-budget=20M", {"many_large_blocks", NULL, "blocks without a fence 90"}},
+};
+
+TEST_CASES(real_kernels_are_checked, NEEDS_RUN | GPU, CUW_COUNT(real)) {
+    check_twins_with(runtime_command, &real[_i]);
+}
