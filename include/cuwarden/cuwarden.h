@@ -144,6 +144,14 @@ CUW_API cuw_status cuw_stream_synchronize_at(cuw_stream stream, const cuw_site *
 #define cuw_stream_destroy(stream) cuw_stream_destroy_at(stream, CUW_HERE)
 #define cuw_stream_synchronize(stream) cuw_stream_synchronize_at(stream, CUW_HERE)
 
+/* With the option races=on, tell cuwarden of each wait that you make through plain CUDA, after
+ * making it: `waiter` now waits for what `waited` holds. Under `cuwarden run` there is no need. */
+CUW_API cuw_status cuw_note_wait_at(cuw_stream waiter, cuw_stream waited, const cuw_site *site);
+
+#define CUW_THE_HOST ((cuw_stream)-1)    /* as a waiter */
+#define CUW_ALL_STREAMS ((cuw_stream)-2) /* as what is waited for */
+#define cuw_note_wait(waiter, waited) cuw_note_wait_at(waiter, waited, CUW_HERE)
+
 /* "cuda" or "host". Kernels do not run on the host backend. */
 CUW_API const char *cuw_backend_name(void);
 

@@ -349,6 +349,10 @@ CUW_API cuw_status cuw_check_zones_at(const cuw_site *site) {
     return cuw_device_synchronize_at(site); /* the program may rely on the wait */
 }
 
+CUW_API cuw_status cuw_note_wait_at(cuw_stream waiter, cuw_stream waited, const cuw_site *site) {
+    return CUW_OK;
+}
+
 CUW_API cuw_status cuw_pool_create_at(cuw_pool **pool, const char *name, const cuw_site *site) {
     *pool = NULL;
     return CUW_OK;

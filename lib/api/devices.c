@@ -53,6 +53,24 @@ cuw_status cuw_stream_synchronize_at(cuw_stream stream, const cuw_site *site) {
     return cuw_api_end(&call);
 }
 
+cuw_status cuw_note_wait_at(cuw_stream waiter, cuw_stream waited, const cuw_site *site) {
+    cuw_call call;
+    bool all = waited == CUW_ALL_STREAMS;
+    if (!cuw_api_begin(&call, "cuw_note_wait", site))
+        return cuw_api_end(&call);
+    /* The wait may have been for an earlier event, so it is not taken as certain. */
+    if (waiter == CUW_ALL_STREAMS || waited == CUW_THE_HOST)
+        cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "cuw_note_wait takes the waiter first");
+    else if (waiter == CUW_THE_HOST || all)
+        cuw_waits_note(
+            &call,
+            &(cuw_wait){.stream = all ? NULL : cuw_api_stream(waited, site), .every_device = all},
+            false);
+    else
+        cuw_streams_wait_stream(cuw_api_stream(waiter, site), cuw_api_stream(waited, site));
+    return cuw_api_end(&call);
+}
+
 /* The wait is made here, so that no lesser check after it takes the findings away. */
 cuw_status cuw_check_zones_at(const cuw_site *site) {
     cuw_call call;

@@ -19,6 +19,7 @@ typedef struct {
 } cuw_option_set;
 
 enum { CUW_BACKEND_AUTO, CUW_BACKEND_CUDA, CUW_BACKEND_HOST };
+enum { CUW_RACES_AUTO };
 enum { CUW_FENCE_END, CUW_FENCE_START };
 
 /* The process's options; constant once it has started. */

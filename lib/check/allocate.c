@@ -5,6 +5,7 @@
 #include "check/guard/layout.h"
 #include "check/guard/patrol.h"
 #include "check/guard/quarantine.h"
+#include "check/order/races.h"
 #include "check/unwritten.h"
 #include "report/summary.h"
 #include <stdatomic.h>
@@ -201,6 +202,8 @@ static void *allocate(cuw_call *call, const cuw_request *request) {
         count(&block);
     else
         cuw_count(CUW_COUNT_UNRECORDED);
+    if (recorded && block.ordered)
+        cuw_races_note_lifetime(&block, false, memory->stream, block.allocated_at);
     if (block.filled)
         cuw_unwritten_may_hold(&block);
     if (block.registered && cuw_heap)

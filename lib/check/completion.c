@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "check/downloads.h"
 #include "check/order/streams.h"
+#include "check/order/watch.h"
 #include "check/unwritten.h"
 #include "check/waits.h"
 
@@ -13,6 +14,10 @@ static cuw_space space_of(const cuw_flight *flight, int end) {
                                         (stated->side == CUW_SIDE_DEVICE || place->unanswered ||
                                          (place->probed && !place->readable)));
     return elsewhere ? CUW_SPACE_DEVICE : cuw_place_space(place);
+}
+
+static const cuw_region *region_of(const cuw_flight *flight, int end) {
+    return end ? &flight->transfer->from.region : &flight->transfer->to.region;
 }
 
 static bool on_host(cuw_space space) {
@@ -45,6 +50,9 @@ void cuw_completion_begin(cuw_flight *flight, const cuw_transfer *transfer,
     flight->places = places;
     flight->captured = !cuw_streams_queue(transfer->stream, &flight->queue);
     classify(flight);
+    for (int end = 0; end < 2 - transfer->is_fill; end++) /* the driver may copy with the CPU */
+        if (space_of(flight, end) == CUW_SPACE_PINNED && !flight->captured)
+            cuw_watch_lift(region_of(flight, end)->start, cuw_region_span(region_of(flight, end)));
     if (flight->captured || flight->returns == CUW_RETURNS_AT_ONCE)
         return;
     cuw_lock(CUW_LOCK_ORDER);
@@ -71,6 +79,32 @@ static void note_download(cuw_call *call, const cuw_flight *flight) {
                       ended);
 }
 
+static void note_access(cuw_call *call, const cuw_flight *flight, int end) {
+    static const char *const names[2][2] = {{"copy", "upload"}, {"download", "copy"}};
+    const cuw_transfer *transfer = flight->transfer;
+    const cuw_place *place = &flight->places[end];
+    if (place->state == CUW_STATE_UNKNOWN)
+        return;
+    bool to_host = on_host(space_of(flight, 0)),
+         waits = flight->returns >= CUW_RETURNS_PERHAPS_WHEN_DONE;
+    /* Unless it has ended, only a block that we know will still be there later. */
+    bool readable_later = to_host && region_of(flight, 0)->rows == 1 &&
+                          (waits || flight->places[0].state == CUW_STATE_LIVE);
+    cuw_access access = {.does = end ? CUW_READS : CUW_WRITES,
+                         .seems_to_end = !transfer->async && !waits,
+                         .what = transfer->is_fill ? "fill"
+                                                   : names[to_host][on_host(space_of(flight, 1))],
+                         .stack = cuw_call_stack(call),
+                         .stream = transfer->stream,
+                         .moment = flight->moment,
+                         .region = *region_of(flight, end),
+                         .into = end && readable_later ? region_of(flight, 0)->start : 0};
+    cuw_races_note(&place->block, &access);
+    if (place->state == CUW_STATE_LIVE && place->block.space == CUW_SPACE_PINNED && !waits &&
+        !transfer->batched)
+        cuw_watch_begin(&place->block, &access);
+}
+
 void cuw_completion_end(cuw_call *call, cuw_flight *flight) {
     if (flight->captured)
         return;
@@ -79,6 +113,8 @@ void cuw_completion_end(cuw_call *call, cuw_flight *flight) {
         flight->moment = cuw_clocks_enqueue(&flight->queue);
         cuw_unlock(CUW_LOCK_ORDER);
     }
+    for (int end = 0; end < 2 - flight->transfer->is_fill && cuw_races_enabled(); end++)
+        note_access(call, flight, end);
     note_download(call, flight);
     if (flight->returns != CUW_RETURNS_AT_ONCE)
         cuw_waits_ended(call, &flight->waited_for,

@@ -115,11 +115,17 @@ bool cuw_history_blame(cuw_report *report, const cuw_block *block, uint64_t pinp
     return found.count > 0;
 }
 
-static void describe_argument(cuw_text *text, const cuw_pointer_argument *argument) {
+/* Zero if it is not known. */
+static cuw_block block_of(const cuw_pointer_argument *argument) {
     cuw_lock(CUW_LOCK_REGISTRY);
     const cuw_block *record = argument->serial ? cuw_blocks_innermost(argument->address) : NULL;
     cuw_block block = record && record->serial == argument->serial ? *record : (cuw_block){0};
     cuw_unlock(CUW_LOCK_REGISTRY);
+    return block;
+}
+
+static void describe_argument(cuw_text *text, const cuw_pointer_argument *argument) {
+    cuw_block block = block_of(argument);
     cuw_text_add(text, "%sargument %d is ", argument->direct ? "" : "a word of ",
                  argument->parameter + 1);
     if (argument->serial)
@@ -147,6 +153,24 @@ static void add_launch(cuw_report *report, int index, const cuw_launch_record *l
                     launch->name, buffer);
 }
 
+/* A freed block that is no longer mapped explains the fault. */
+static void report_stale_argument(const cuw_launch_record *launch) {
+    for (const cuw_pointer_argument *at = launch->pointers;
+         at < launch->pointers + launch->pointer_count; at++) {
+        cuw_block block = block_of(at);
+        if (at->state != CUW_STATE_FREED || !(block.fenced || block.state == CUW_BLOCK_GONE))
+            continue;
+        cuw_report report;
+        cuw_report_init(&report, CUW_KIND_USE_AFTER_FREE,
+                        "device code failed after %.300s was given %s, which is freed and unmapped",
+                        launch->name, cuw_describe_name(&block).text);
+        cuw_describe_block(&report, &block);
+        cuw_report_locate(&report, "fault", launch->stack);
+        cuw_process_submit(&report);
+        return;
+    }
+}
+
 void cuw_history_report_fault(cuw_call *call, cuw_result result) {
     if (atomic_exchange(&fault_reported, true))
         return;
@@ -168,6 +192,8 @@ void cuw_history_report_fault(cuw_call *call, cuw_result result) {
     if (found.count > 1)
         cuw_report_hint(&report, "--pinpoint names the one guilty kernel");
     cuw_process_submit(&report);
+    for (int i = 0; i < found.count; i++)
+        report_stale_argument(&found.launches[i]);
 }
 
 void cuw_history_forget_fault(void) {

@@ -2,6 +2,7 @@
 #include "base/locks.h"
 #include "check/call.h"
 #include "check/describe.h"
+#include "check/order/watch.h"
 #include "check/place.h"
 
 static void report_free(const char *function, const cuw_block *block, const char *problem,
@@ -43,6 +44,7 @@ static bool take_registration(uintptr_t start, size_t bytes, cuw_block *block) {
         cuw_blocks_remove(found);
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
+    cuw_watch_lift(start, bytes);
     return taken;
 }
 

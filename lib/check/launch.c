@@ -5,6 +5,7 @@
 #include "check/guard/quarantine.h"
 #include "check/guard/sweep.h"
 #include "check/history.h"
+#include "check/order/races.h"
 #include "check/order/streams.h"
 #include "check/process.h"
 #include "check/unwritten.h"
@@ -25,7 +26,7 @@ static void skip(cuw_call *call, const cuw_launch *launch) {
     }
     cuw_count(CUW_COUNT_SKIPPED);
     cuw_unwritten_kernel_skipped();
-    cuw_streams_work(launch->stream);
+    cuw_streams_work(launch->stream, NULL);
 }
 
 /* Types are not known, so every aligned word that could be an address is taken for one. */
@@ -90,6 +91,38 @@ static void warn_of_stale(cuw_call *call, const cuw_launch_record *record,
     cuw_call_report(call, &report);
 }
 
+/* Returns whether the kernel was given pinned memory. */
+static bool note_accesses(const cuw_launch_record *record) {
+    bool pinned = false;
+    cuw_access access = {.does = CUW_IS_GIVEN,
+                         .what = record->name,
+                         .stack = record->stack,
+                         .stream = record->stream,
+                         .moment = record->moment};
+    for (const cuw_pointer_argument *at = record->pointers;
+         at < record->pointers + record->pointer_count; at++) {
+        if (at->state != CUW_STATE_LIVE)
+            continue;
+        cuw_place place = cuw_place_find(at->address, false);
+        access.doubtful = !at->direct;
+        if (place.state == CUW_STATE_LIVE && place.block.space == CUW_SPACE_PINNED)
+            pinned = true;
+        else if (place.state == CUW_STATE_LIVE &&
+                 (at->direct || record->stack->origin == CUW_MODULE_PROGRAM))
+            cuw_races_note(&place.block, &access);
+    }
+    return pinned;
+}
+
+/* Through pinned memory a kernel can signal the host and wait for it, and NCCL's wait for each
+ * other. */
+static void note_order(const cuw_launch_record *record) {
+    if (note_accesses(record) || !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
+        cuw_streams_unseen(record->stream, CUW_TELLS_HOST);
+        cuw_streams_unseen(record->stream, CUW_AFTER_UNKNOWN);
+    }
+}
+
 static void note_launched(cuw_launch_record *record) {
     cuw_queue queue;
     if (!cuw_streams_queue(record->stream, &queue))
@@ -98,6 +131,8 @@ static void note_launched(cuw_launch_record *record) {
     record->moment = cuw_clocks_enqueue(&queue);
     cuw_history_add(record);
     cuw_unlock(CUW_LOCK_ORDER);
+    if (cuw_races_enabled())
+        note_order(record);
     if (cuw_options.pinpoint)
         cuw_sweep_after_launch(record);
 }

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "check/guard/sweep.h"
 #include "check/leaks.h"
+#include "check/order/watch.h"
 #include "check/place.h"
 #include "check/signals.h"
 #include "report/funnel.h"
@@ -68,6 +69,7 @@ static void after_fork_in_child(void) {
     active = false;
     first_serial = cuw_blocks_serial() + 1;
     cuw_unlock_all();
+    cuw_watch_lift(0, SIZE_MAX);
 }
 
 /* Registered after the runtime's own handler, and so run while CUDA is still alive. */
@@ -77,6 +79,7 @@ static void last_use_of_cuda(void) {
     cuw_inside++;
     if (!cuw_process_sees_all)
         cuw_place_confirm_all();
+    cuw_watch_lift(0, SIZE_MAX);
     cuw_sweep_all(NULL);
     closing = true;
     cuw_inside--;

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "check/guard/layout.h"
 #include "check/guard/patrol.h"
+#include "check/order/watch.h"
 #include "check/pools.h"
 #include "check/process.h"
 #include "check/waits.h"
@@ -120,10 +121,14 @@ static cuw_result release_fenced(cuw_call *call, const cuw_disposal *disposal, c
 static cuw_result release_ours(cuw_call *call, const cuw_disposal *disposal, cuw_block *block) {
     cuw_pools_arena_freed(call, block);
     cuw_layout_refund(block);
+    bool in_stream = disposal->how == CUW_RELEASE_ASYNC;
+    if (in_stream || block->ordered)
+        cuw_races_note_lifetime(block, true, in_stream ? disposal->stream : NULL, block->freed_at);
+    if (block->space == CUW_SPACE_PINNED)
+        cuw_watch_lift(block->start, block->extent);
     if (block->fenced)
         return release_fenced(call, disposal, block);
-    bool holdable =
-        cuw_quarantine_fits(block) && (block->ordered || disposal->how != CUW_RELEASE_ASYNC);
+    bool holdable = cuw_quarantine_fits(block) && (block->ordered || !in_stream);
     if (!block->registered && !cuw_process_closing() && retire(call, disposal, block, holdable) &&
         change(block, CUW_BLOCK_HELD, CUW_BLOCK_HELD) && cuw_quarantine_hold(call, block))
         return CUW_RESULT_OK;
@@ -157,6 +162,10 @@ void cuw_check_release(cuw_call *call, const cuw_disposal *disposal) {
     if (verdict != CUW_FINE &&
         (result == CUW_RESULT_INVALID_VALUE || result == CUW_RESULT_NOT_REGISTERED))
         cuw_call_report(call, &report);
+    bool may_have_waited = disposal->how != CUW_RELEASE_ASYNC &&
+                           (place.state == CUW_STATE_FOREIGN || place.block.registered);
+    if (!result && may_have_waited)
+        cuw_waits_note(call, &(cuw_wait){.every_device = true}, false);
     if (disposal->ptr)
         cuw_count(result || place.state == CUW_STATE_LIVE ? CUW_COUNT_FREES
                                                           : CUW_COUNT_FOREIGN_FREES);

@@ -5,6 +5,7 @@
 #include "check/guard/quarantine.h"
 #include "check/guard/sweep.h"
 #include "check/leaks.h"
+#include "check/order/watch.h"
 #include "check/process.h"
 #include "check/waits.h"
 
@@ -56,6 +57,7 @@ static uint32_t next_context(uint32_t after) {
 void cuw_check_reset(cuw_call *call, const cuw_real_call *real) {
     if (!cuw_process_sees_all)
         cuw_place_confirm_all();
+    cuw_watch_lift(0, SIZE_MAX);
     if (!cuw_process_closing())
         cuw_sweep_all(call);
     cuw_result result = real ? real->run(real->arguments) : cuw_device->reset();

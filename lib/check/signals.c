@@ -1,6 +1,7 @@
 #include "check/signals.h"
 #include "base/locks.h"
 #include "check/describe.h"
+#include "check/order/watch.h"
 #include "check/process.h"
 #include <errno.h>
 #include <stdatomic.h>
@@ -28,8 +29,10 @@ bool cuw_signals_exchange(const struct sigaction *action, struct sigaction *old)
 
 typedef struct {
     uintptr_t address;
+    bool wrote;
     const cuw_stack *stack;
     cuw_block block;
+    const cuw_access *transfer; /* whose watch it broke, or null */
 } touch;
 
 static _Thread_local const touch *pending;
@@ -49,6 +52,14 @@ static void report_touch(void) {
     cuw_process_submit(&report);
 }
 
+static void report_race(void) {
+    bool upload = pending->transfer->does == CUW_READS;
+    cuw_access access = {.does = upload || pending->wrote ? CUW_WRITES : CUW_READS,
+                         .what = "host code",
+                         .stack = pending->stack};
+    cuw_races_report(&pending->block, pending->transfer, &access, CUW_ERROR, "");
+}
+
 /* A signal stack may be a few KiB, and symbolising needs far more. */
 static void on_roomy_stack(void (*function)(void)) {
     const size_t bytes = 4 * CUW_MIB;
@@ -65,6 +76,14 @@ static void on_roomy_stack(void (*function)(void)) {
     munmap(contexts, bytes);
 }
 
+static void report_from_handler(touch *seen) {
+    cuw_process_start();
+    seen->stack = cuw_stacks_capture(NULL, CUW_FROM_SIGNAL);
+    pending = seen;
+    on_roomy_stack(seen->transfer ? report_race : report_touch);
+    pending = NULL;
+}
+
 static void explain(uintptr_t address) {
     touch seen = {.address = address};
     cuw_lock(CUW_LOCK_REGISTRY);
@@ -75,11 +94,25 @@ static void explain(uintptr_t address) {
     cuw_unlock(CUW_LOCK_REGISTRY);
     if (!ours)
         return;
-    cuw_process_start();
-    seen.stack = cuw_stacks_capture(NULL, CUW_FROM_SIGNAL);
-    pending = &seen;
-    on_roomy_stack(report_touch);
-    pending = NULL;
+    report_from_handler(&seen);
+}
+
+static bool was_write(const ucontext_t *context) {
+#ifdef __x86_64__
+    return context->uc_mcontext.gregs[REG_ERR] & 2;
+#else
+    return !context; /* not known */
+#endif
+}
+
+/* Returns whether the fault was a watch's doing. Our own code and the driver's may break one. */
+static bool end_watch(uintptr_t address, const ucontext_t *context, bool is_programs) {
+    cuw_watch broken;
+    cuw_watch_outcome outcome = cuw_watch_fault(address, &broken);
+    if (outcome == CUW_WATCH_BROKEN && is_programs)
+        report_from_handler(&(touch){
+            .wrote = was_write(context), .block = broken.block, .transfer = &broken.transfer});
+    return outcome != CUW_NOT_WATCHED;
 }
 
 static void die(int number, const siginfo_t *info) {
@@ -110,13 +143,15 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 
 static void on_fault(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
-    if (info->si_code > 0 && !cuw_inside) { /* inside, this thread may hold our locks */
-        cuw_inside++;
+    bool is_fault = info->si_code > 0,
+         is_programs = !cuw_inside++; /* inside, this thread may hold our locks */
+    bool watched = is_fault && end_watch((uintptr_t)info->si_addr, context, is_programs);
+    if (is_fault && is_programs && !watched)
         explain((uintptr_t)info->si_addr);
-        cuw_inside--;
-    }
+    cuw_inside--;
     errno = saved_errno;
-    pass_on(number, info, context);
+    if (!watched)
+        pass_on(number, info, context);
 }
 
 void cuw_signals_install(void) {

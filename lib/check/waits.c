@@ -2,7 +2,9 @@
 #include "base/locks.h"
 #include "check/downloads.h"
 #include "check/guard/sweep.h"
+#include "check/order/evidence.h"
 #include "check/order/streams.h"
+#include "check/order/watch.h"
 
 /* Read before the wait, because what other threads enqueue meanwhile is not waited for. Returns
  * whether the clock is certain. */
@@ -28,9 +30,11 @@ static bool read_target(const cuw_wait *wait, cuw_clock *clock) {
 static bool learn(const cuw_clock *clock, bool certain) {
     cuw_lock(CUW_LOCK_ORDER);
     cuw_clocks_host_follow(clock, certain);
+    cuw_watch_settle();
     bool idle = cuw_clocks_idle();
     cuw_unlock(CUW_LOCK_ORDER);
     cuw_downloads_settle();
+    cuw_evidence_settle();
     return idle;
 }
 
@@ -68,6 +72,7 @@ void cuw_waits_context_ended(uint32_t context) {
     cuw_clock clock;
     cuw_lock(CUW_LOCK_ORDER);
     cuw_clocks_read_all(context, &clock);
+    cuw_evidence_spoil(0);
     cuw_clocks_host_follow(&clock, true);
     cuw_unlock(CUW_LOCK_ORDER);
 }

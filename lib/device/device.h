@@ -104,6 +104,9 @@ typedef struct {
 
     cuw_result (*transfer)(const cuw_transfer *transfer);
 
+    /* Reads device memory beside the program's work. */
+    cuw_result (*peek)(uint32_t context, uintptr_t address, void *into, size_t bytes);
+
     /* Patrols are sent and collected by one thread at a time. `damage` has an entry for each job,
      * and starts as zero. The first runs beside the program's work and waits for the outcome. */
     cuw_result (*patrol)(uint32_t context, const cuw_job *jobs, size_t count, cuw_damage *damage);

@@ -85,8 +85,17 @@ PROVIDED cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
     return dry_end(&call);
 }
 
+static cudaError_t enqueue_function(cudaStream_t stream, bool given) {
+    DRY_BEGIN(call);
+    if (given)
+        cuw_streams_host_function(dry_stream(stream));
+    else
+        call.result = CUW_RESULT_INVALID_VALUE;
+    return dry_end(&call);
+}
+
 PROVIDED cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData) {
-    cudaError_t error = dry_answer(fn ? cudaSuccess : cudaErrorInvalidValue);
+    cudaError_t error = enqueue_function(stream, fn);
     if (fn)
         fn(userData);
     return error;
@@ -94,7 +103,7 @@ PROVIDED cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, vo
 
 PROVIDED cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback,
                                            void *userData, unsigned flags) {
-    cudaError_t error = dry_answer(callback ? cudaSuccess : cudaErrorInvalidValue);
+    cudaError_t error = enqueue_function(stream, callback);
     if (callback)
         callback(stream, cudaSuccess, userData);
     return error;

@@ -154,7 +154,6 @@ void hook_unchecked(hooked *hook) {
 }
 
 void hook_unchecked_work(hooked *hook) {
+    cuw_streams_unseen(hook->stream, CUW_TELLS_HOST); /* it may block, and use pinned memory */
     hook_unchecked(hook);
-    if (!hook->call.result)
-        cuw_streams_work(hook->stream);
 }

@@ -7,7 +7,7 @@
 
 #include "check/transfer.h"
 
-enum { HOOK_WORDS = 14, NO_STREAM = -1, BATCH = -1 };
+enum { HOOK_WORDS = 14, NO_STREAM = -1, BATCH = -1, RESULT = -1 };
 
 typedef struct {
     cuw_call call;
@@ -25,8 +25,6 @@ cuw_result hook_forward(const void *hook);
 /* A function of the driver, unhooked, or null. */
 void *hook_driver_function(const char *symbol);
 
-/* For a call that succeeds or fails by itself, but may wait for any work. */
-void hook_may_wait(hooked *hook);
 /* Kernel handles may now be used again. */
 void hook_forget_kernels(void);
 

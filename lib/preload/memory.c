@@ -152,6 +152,7 @@ void hook_import(hooked *hook) {
 }
 
 void hook_close_import(hooked *hook) {
-    if (cuw_call_outcome(&hook->call, hook_forward(hook)))
+    hook_may_wait(hook);
+    if (!hook->call.result)
         cuw_check_import_closed(&hook->call, hook->words[0]);
 }

@@ -3,6 +3,10 @@
 #include "check/waits.h"
 #include "preload/hook.h"
 #include "report/summary.h"
+#include <stdatomic.h>
+
+/* Whether some graph may run host functions, or use events and semaphores outside itself. */
+static atomic_bool graphs_hide_order;
 
 static bool succeeds(hooked *hook) {
     return cuw_call_outcome(&hook->call, hook_forward(hook));
@@ -25,14 +29,19 @@ void hook_event_destroy(hooked *hook) {
     hook_watch(hook);
 }
 
+enum { EVENT_IS_EXTERNAL = 1 };
+
+/* The detail says whether the function takes flags. */
 void hook_event_record(hooked *hook) {
-    if (succeeds(hook))
-        cuw_streams_record((const void *)hook->words[0], hook->stream);
+    if (succeeds(hook) && !cuw_streams_record((const void *)hook->words[0], hook->stream) &&
+        hook->detail && hook->words[2] & EVENT_IS_EXTERNAL)
+        graphs_hide_order = true;
 }
 
 void hook_stream_wait_event(hooked *hook) {
-    if (succeeds(hook))
-        cuw_streams_wait_event(hook->stream, (const void *)hook->words[1]);
+    if (succeeds(hook) && !cuw_streams_wait_event(hook->stream, (const void *)hook->words[1]) &&
+        hook->words[2] & EVENT_IS_EXTERNAL)
+        graphs_hide_order = true;
 }
 
 void hook_wait_stream(hooked *hook) {
@@ -66,6 +75,43 @@ void hook_may_wait(hooked *hook) {
 
 void hook_graph_launch(hooked *hook) {
     cuw_count_unchecked(hook->call.name);
+    cuw_streams_graph(hook->stream, graphs_hide_order);
+    hook_watch(hook);
+}
+
+void hook_ordering_node(hooked *hook) {
+    graphs_hide_order = true;
+    hook_watch(hook);
+}
+
+/* It succeeds only if both events have been reached. */
+void hook_elapsed_time(hooked *hook) {
+    if (!succeeds(hook))
+        return;
+    cuw_waits_note(&hook->call, &(cuw_wait){.event = (const void *)hook->words[1]}, true);
+    cuw_waits_note(&hook->call, &(cuw_wait){.event = (const void *)hook->words[2]}, true);
+}
+
+void hook_host_function(hooked *hook) {
+    if (!cuw_streams_host_function(hook->stream))
+        graphs_hide_order = true;
+    hook_watch(hook);
+}
+
+/* The detail is the index of the event among the arguments, or RESULT if the first points to it. */
+void hook_unseen_event(hooked *hook) {
     if (succeeds(hook))
-        cuw_streams_work(hook->stream);
+        cuw_streams_event_unseen(hook->detail == RESULT ? *(const void **)hook->words[0]
+                                                        : (const void *)hook->words[hook->detail]);
+}
+
+void hook_unseen_signal(hooked *hook) {
+    if (!cuw_streams_unseen(hook->stream, CUW_TELLS_HOST))
+        graphs_hide_order = true;
+    hook_watch(hook);
+}
+
+void hook_unseen_wait(hooked *hook) {
+    cuw_streams_unseen(hook->stream, CUW_AFTER_UNKNOWN);
+    hook_unseen_signal(hook);
 }

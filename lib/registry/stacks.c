@@ -15,7 +15,7 @@ typedef struct {
 } entry;
 
 static entry *entries;
-static const cuw_stack no_stack = {.file = "", .entry = ""};
+static cuw_stack no_stack = {.file = "", .entry = ""};
 
 static const char *module_path(const struct dl_phdr_info *module) {
     char path[PATH_MAX] = "";
@@ -120,6 +120,11 @@ static const cuw_stack *intern(const cuw_trace *walk, const char *file) {
 const cuw_stack *cuw_stacks_capture(const char *file, int line) {
     const cuw_stack *stack = cuw_unwind(file, line, intern);
     return stack ? stack : &no_stack;
+}
+
+bool cuw_stacks_is_new_to_us(const cuw_stack *stack) {
+    enum { FEW = 4 };
+    return stack->costly_checks < FEW && ((cuw_stack *)stack)->costly_checks++ < FEW;
 }
 
 bool cuw_stacks_still_loaded(const cuw_return *frame) {

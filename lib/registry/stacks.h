@@ -17,6 +17,7 @@ typedef struct cuw_stack {
     const char *file; /* the call site as the API's macros gave it, or empty */
     int line;
     int depth;
+    _Atomic int costly_checks;
     cuw_module_class
         origin;        /* who called the runtime; a framework also if it did so through a library */
     uint64_t site;     /* the same for stacks that differ only below the program's own frames */
@@ -29,6 +30,10 @@ enum { CUW_FROM_SIGNAL = -1 };
 
 /* The calling thread's stack; an empty one if memory has run out. `file` may be null. */
 const cuw_stack *cuw_stacks_capture(const char *file, int line);
+
+/* True the first few times that it is asked of a stack: a costly check is then worth making,
+ * whatever the time budget says. */
+bool cuw_stacks_is_new_to_us(const cuw_stack *stack);
 
 /* Whether the frame's module is still where it was. */
 bool cuw_stacks_still_loaded(const cuw_return *frame);

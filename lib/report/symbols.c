@@ -115,10 +115,20 @@ static bool is_plumbing(const cuw_frame *frame) {
            (!*frame->file && cuw_matches_any(frame->function, without_source));
 }
 
+/* nvcc gives the host function that launches a kernel the kernel's name and line. */
+static bool is_launch_stub(const cuw_frame *frame, const cuw_frame *callee) {
+    const char *end = frame->function + strcspn(frame->function, "(<"), *name = end;
+    while (name > frame->function && !strchr(" :", name[-1]))
+        name--;
+    const char *stub = strstr(callee->function, "__device_stub_");
+    return stub && end > name && memmem(stub, strlen(stub), name, (size_t)(end - name));
+}
+
 static int first_of_program(const walk *all) {
     int first = 0;
     for (int i = 0; i < all->count; i++)
-        if (is_plumbing(&all->frames[i]))
+        if (is_plumbing(&all->frames[i]) ||
+            (i && is_launch_stub(&all->frames[i], &all->frames[i - 1])))
             first = i + 1;
         else if (*all->frames[i].function)
             break;

@@ -139,6 +139,21 @@ SCENARIO(short_heap_block) {
     free(host);
 }
 
+SCENARIO(noted_waits) {
+    cuw_stream first, second;
+    cuw_mirror field;
+    REQUIRE(!cuw_stream_create(&first) && !cuw_stream_create(&second));
+    REQUIRE(!cuw_mirror_create(&field, 100, 1, 0, first));
+    cuw_memset_async(field.device, 1, 100, second);
+    if (!bug)
+        cuw_note_wait(first, second);
+    cuw_mirror_download(&field, 0, CUW_TO_END, CUW_ASYNC);
+    if (!bug)
+        cuw_note_wait(CUW_THE_HOST, first);
+    *(volatile char *)field.host = 0;
+    cuw_mirror_destroy(&field);
+}
+
 int main(int argc, char **argv) {
     return scenario_main(argc, argv);
 }

@@ -51,6 +51,8 @@ static const twins_with real[] = {
     {"", {"stray_sum", "kernel-overflow", "past the end", 23}},
     {"", {"overflow_of_pinned", "kernel-overflow", "pinned block", 23}},
     {"", {"overflow_of_ordered", "kernel-overflow", "stream-ordered block", 23}},
+    {"--fence", {"stale_view", "use-after-free", "which is freed and unmapped", 23}},
+    {"", {"overflow_among_kernels", "kernel-overflow", "launched at:\n    #0 overflow_among", 23}},
     {"", {"stale_view", "use-after-free", "inside argument 1", 23}},
     {"", {"host_pointer_in_kernel", "kernel-fault", "argument 1 is HOST MEMORY", 23}},
     {"--warn-nan", {"float_result_of_unwritten", "uninitialized", "float NaN", 0}},

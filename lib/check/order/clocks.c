@@ -3,7 +3,8 @@
 #include <string.h>
 
 typedef struct {
-    cuw_queue queue; /* with no handle once destroyed */
+    cuw_queue queue;   /* with no handle once destroyed */
+    uint64_t callback; /* the tick of its last host function */
     cuw_clock clock;
 } lane;
 
@@ -107,6 +108,20 @@ void cuw_clocks_read(cuw_moment now, cuw_clock *clock) {
 
 void cuw_clocks_follow(cuw_moment now, const cuw_clock *clock) {
     join(&lanes[now.lane].clock, clock);
+}
+
+void cuw_clocks_mark_callback(cuw_moment now) {
+    lanes[now.lane].callback = now.tick;
+}
+
+/* A lane may hold earlier host functions too, so any unfinished work of it counts. */
+bool cuw_clocks_follows_callback(cuw_moment now) {
+    const cuw_clock *clock = &lanes[now.lane].clock;
+    for (int i = 0; i < clock->lanes; i++)
+        if (!covers(&known, (cuw_moment){lanes[i].callback, i}) &&
+            !covers(&known, (cuw_moment){clock->ticks[i], i}))
+            return true;
+    return false;
 }
 
 bool cuw_clocks_opaque(cuw_moment now) {

@@ -47,6 +47,10 @@ void cuw_clocks_host_follow(const cuw_clock *clock, bool certain);
 
 /* Whether `earlier` comes before the work just enqueued at `now`, or may. */
 bool cuw_clocks_ordered(cuw_moment earlier, cuw_moment now);
+/* The work just enqueued is a host function; and whether one that may not have run comes before it.
+ */
+void cuw_clocks_mark_callback(cuw_moment now);
+bool cuw_clocks_follows_callback(cuw_moment now);
 bool cuw_clocks_opaque(cuw_moment now);
 /* Whether the host knows that the work has ended; unless `certain`, whether it may know. */
 bool cuw_clocks_done(cuw_moment moment, bool certain);

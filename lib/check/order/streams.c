@@ -1,6 +1,8 @@
 #include "check/order/streams.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "check/order/evidence.h"
+#include "check/order/watch.h"
 #include <pthread.h>
 
 typedef struct {
@@ -77,10 +79,12 @@ static bool enqueue(cuw_stream stream, cuw_moment *now) {
     return true;
 }
 
-void cuw_streams_work(cuw_stream stream) {
+bool cuw_streams_work(cuw_stream stream, cuw_moment *moment) {
     cuw_moment now;
-    if (enqueue(stream, &now))
-        cuw_unlock(CUW_LOCK_ORDER);
+    if (!enqueue(stream, moment ? moment : &now))
+        return false;
+    cuw_unlock(CUW_LOCK_ORDER);
+    return true;
 }
 
 static event_entry *find_event(const void *event) {
@@ -128,14 +132,15 @@ void cuw_streams_event_unseen(const void *event) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-void cuw_streams_record(const void *event, cuw_stream stream) {
+bool cuw_streams_record(const void *event, cuw_stream stream) {
     cuw_moment now;
     cuw_clock clock;
     if (!enqueue(stream, &now))
-        return;
+        return false;
     cuw_clocks_read(now, &clock);
     store_event(event, &clock, false);
     cuw_unlock(CUW_LOCK_ORDER);
+    return true;
 }
 
 void cuw_streams_event_destroyed(const void *event) {
@@ -164,16 +169,18 @@ static void follow(cuw_moment now, const cuw_clock *clock, bool certain) {
         cuw_clocks_follow(now, clock);
     else
         cuw_clocks_host_follow(clock, false);
+    cuw_watch_settle();
 }
 
-void cuw_streams_wait_event(cuw_stream stream, const void *event) {
+bool cuw_streams_wait_event(cuw_stream stream, const void *event) {
     cuw_moment now;
     cuw_clock clock;
     if (!enqueue(stream, &now))
-        return;
+        return false;
     bool certain = cuw_streams_read_event(event, &clock);
     follow(now, &clock, certain);
     cuw_unlock(CUW_LOCK_ORDER);
+    return true;
 }
 
 void cuw_streams_wait_stream(cuw_stream stream, cuw_stream earlier) {
@@ -183,16 +190,37 @@ void cuw_streams_wait_stream(cuw_stream stream, cuw_stream earlier) {
     cuw_streams_event_destroyed(&event);
 }
 
-void cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order) {
+bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order) {
     cuw_moment now;
     cuw_clock clock;
     if (!enqueue(stream, &now))
-        return;
+        return false;
     if (order == CUW_AFTER_ALL)
         cuw_clocks_read_all(0, &clock);
     else
         cuw_clocks_read(now, &clock);
     clock.opaque |= order == CUW_AFTER_UNKNOWN;
     follow(now, &clock, order == CUW_AFTER_UNKNOWN);
+    cuw_unlock(CUW_LOCK_ORDER);
+    return true;
+}
+
+bool cuw_streams_host_function(cuw_stream stream) {
+    cuw_moment now;
+    if (!cuw_streams_unseen(stream, CUW_TELLS_HOST) || !enqueue(stream, &now))
+        return false;
+    cuw_clocks_mark_callback(now);
+    cuw_unlock(CUW_LOCK_ORDER);
+    return true;
+}
+
+void cuw_streams_graph(cuw_stream stream, bool has_hidden_order) {
+    if (has_hidden_order) {
+        cuw_streams_unseen(stream, CUW_AFTER_UNKNOWN);
+        cuw_streams_host_function(stream);
+    }
+    if (!enqueue(stream, &(cuw_moment){0}))
+        return;
+    cuw_evidence_spoil(0);
     cuw_unlock(CUW_LOCK_ORDER);
 }

@@ -12,11 +12,16 @@ CUW_SHARED void cuw_streams_destroyed(cuw_stream stream);
  * captured work has not run. */
 bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue);
 
-/* Work that touches no memory that we know of. */
-CUW_SHARED void cuw_streams_work(cuw_stream stream);
+/* Enqueues work. False if it is only captured. `moment` may be null. */
+CUW_SHARED bool cuw_streams_work(cuw_stream stream, cuw_moment *moment);
+/* Before the real call, since the function may run at once. False if it is only captured. */
+CUW_SHARED bool cuw_streams_host_function(cuw_stream stream);
+/* A graph's launch. If `has_hidden_order`, it may run host functions, and wait for anything. */
+CUW_SHARED void cuw_streams_graph(cuw_stream stream, bool has_hidden_order);
 
-CUW_SHARED void cuw_streams_record(const void *event, cuw_stream stream);
-CUW_SHARED void cuw_streams_wait_event(cuw_stream stream, const void *event);
+/* These two return false if the call is only captured. */
+CUW_SHARED bool cuw_streams_record(const void *event, cuw_stream stream);
+CUW_SHARED bool cuw_streams_wait_event(cuw_stream stream, const void *event);
 void cuw_streams_wait_stream(cuw_stream stream, cuw_stream earlier);
 CUW_SHARED void cuw_streams_event_destroyed(const void *event);
 /* Reads what an event stands for. Needs the lock. Returns whether that is certain. */
@@ -28,7 +33,7 @@ typedef enum {
     CUW_AFTER_UNKNOWN, /* it may even wait for work that is yet to be enqueued */
     CUW_TELLS_HOST     /* the host may learn that it has come this far */
 } cuw_unseen_order;
-CUW_SHARED void cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order);
+CUW_SHARED bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order);
 /* The event may be recorded by a graph or by another process. */
 CUW_SHARED void cuw_streams_event_unseen(const void *event);
 

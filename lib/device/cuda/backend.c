@@ -145,6 +145,18 @@ static cuw_result transfer(const cuw_transfer *work) {
     return (cuw_result)error;
 }
 
+static cuw_result peek(uint32_t context, uintptr_t address, void *into, size_t bytes) {
+    cuw_visit visit;
+    cuw_result result = cuw_context_enter(context, &visit);
+    if (result)
+        return result;
+    cudaError_t error =
+        cudaMemcpyAsync(into, (void *)address, bytes, cudaMemcpyDefault, visit.context->stream);
+    error = error ? error : cudaStreamSynchronize(visit.context->stream);
+    cuw_context_leave(&visit);
+    return (cuw_result)error;
+}
+
 static cuw_result stream_create(cuw_stream *stream, unsigned cuda_flags) {
     return (cuw_result)cudaStreamCreateWithFlags(stream, cuda_flags);
 }
@@ -192,6 +204,7 @@ const cuw_backend *cuw_cuda_backend(const char **why) {
         .query = query,
         .identify = cuw_context_identify,
         .transfer = transfer,
+        .peek = peek,
         .patrol = cuw_cuda_patrol,
         .patrol_later = cuw_cuda_patrol_later,
         .collect = cuw_cuda_collect,

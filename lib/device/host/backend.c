@@ -175,6 +175,13 @@ static cuw_result transfer(const cuw_transfer *work) {
     return valid ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
 }
 
+static cuw_result peek(uint32_t number, uintptr_t address, void *into, size_t bytes) {
+    (void)number;
+    return transfer(
+        &(cuw_transfer){.to = cuw_end_of(cuw_region_linear((uintptr_t)into, bytes), CUW_SIDE_HOST),
+                        .from = cuw_end_of(cuw_region_linear(address, bytes), CUW_SIDE_DEVICE)});
+}
+
 /* A large block has gaps around it anyway. Like a stream-ordered one, it outlives a reset. */
 static const cuw_memory mapping = {.space = CUW_SPACE_DEVICE, .ordered = true};
 
@@ -254,6 +261,7 @@ const cuw_backend cuw_host_backend = {
     .query = query,
     .identify = identify,
     .transfer = transfer,
+    .peek = peek,
     .patrol = cuw_host_patrol,
     .patrol_later = cuw_host_patrol_later,
     .collect = cuw_host_collect,
