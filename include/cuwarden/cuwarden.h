@@ -229,6 +229,23 @@ CUW_API cuw_status cuw_compare_at(const void *a, const void *b, size_t bytes, un
     cuw_compare_at(host, device, bytes, CUW_EXPECT | CUW_HOST_AND_DEVICE, NULL, \
                    CUW_SITE_TWO_(host, device))
 
+/* Compares `count` elements, or that many in each row. With CUW_EXPECT, a mismatch is a finding and
+ * `result` may be null. */
+CUW_API cuw_status cuw_compare_values_at(const void *a, const void *b, size_t count,
+                                         const cuw_compare_options *options,
+                                         cuw_compare_result *result, const cuw_site *site);
+/* Sets *index to that of the first NaN or infinity, or to the number of elements. Of the options it
+ * uses the type, stream, rows, first pitch, shape and CUW_EXPECT, with which `index` may be null.
+ */
+CUW_API cuw_status cuw_find_nonfinite_at(const void *values, size_t count,
+                                         const cuw_compare_options *options, size_t *index,
+                                         const cuw_site *site);
+
+#define cuw_compare_values(a, b, count, options, result) \
+    cuw_compare_values_at(a, b, count, options, result, CUW_SITE_TWO_(a, b))
+#define cuw_find_nonfinite(values, count, options, index) \
+    cuw_find_nonfinite_at(values, count, options, index, CUW_SITE_ONE_(values))
+
 /* ---- Leaks and statistics. ---- */
 
 CUW_API cuw_checkpoint cuw_checkpoint_now(void);
@@ -246,6 +263,9 @@ CUW_API cuw_status cuw_get_stats(int space, cuw_stats *stats);
 
 /* The calling thread's last failure, which this resets to CUW_OK, like cudaGetLastError. */
 CUW_API cuw_status cuw_get_last_status(void);
+
+/* The calling thread's last finding, expected or not, until its next; null if it has had none. */
+CUW_API const cuw_finding *cuw_get_last_finding(void);
 
 /* The filter sees each finding before it is written. If it returns nonzero the finding is
  * expected: counted, but neither written nor held against the exit status. */

@@ -310,27 +310,7 @@ CUW_API cuw_status cuw_owner_destroy_at(cuw_owner *owner, cuw_leftovers leftover
     return CUW_OK;
 }
 
-CUW_API cuw_status cuw_compare_at(const void *a, const void *b, size_t bytes, unsigned flags,
-                                  size_t *first_difference, const cuw_site *site) {
-    const size_t stage = bytes < 1048576 ? bytes : 1048576;
-    char *left = (char *)malloc(2 * stage + 1);
-    size_t same = 0;
-    cudaError_t error = left ? cudaStreamSynchronize(NULL) : cudaErrorMemoryAllocation;
-    for (size_t at = 0; error == cudaSuccess && same == at && at < bytes; at += stage) {
-        const size_t part = bytes - at < stage ? bytes - at : stage;
-        error = cudaMemcpy(left, (const char *)a + at, part, cudaMemcpyDefault);
-        if (error == cudaSuccess)
-            error = cudaMemcpy(left + stage, (const char *)b + at, part, cudaMemcpyDefault);
-        for (size_t i = 0; error == cudaSuccess && i < part && left[i] == left[stage + i]; i++)
-            same++;
-    }
-    free(left);
-    if (first_difference)
-        *first_difference = error == cudaSuccess ? same : 0;
-    if (error == cudaSuccess && same < bytes && (flags & CUW_EXPECT))
-        return cuw_failed_(CUW_ERROR_MISMATCH);
-    return cuw_from_(error);
-}
+#include "disabled_compare.h"
 
 CUW_API cuw_status cuw_get_last_status(void) {
     const cuw_status status = cuw_last_;
@@ -390,6 +370,10 @@ CUW_API cuw_status cuw_get_stats(int space, cuw_stats *stats) {
     const cuw_stats none = CUW_STATS_INIT;
     *stats = none;
     return CUW_OK;
+}
+
+CUW_API const cuw_finding *cuw_get_last_finding(void) {
+    return NULL;
 }
 
 CUW_API void cuw_set_filter(cuw_filter filter, void *user) {}

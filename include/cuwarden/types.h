@@ -67,6 +67,9 @@ typedef uint64_t cuw_checkpoint;
 #define CUW_EXPECT 0x80000U           /* a difference is a finding */
 #define CUW_HOST_AND_DEVICE 0x100000U /* the first range is the host's, the second the device's */
 
+#define CUW_NAN_MATCHES 0x200000U /* a NaN matches any NaN */
+#define CUW_SIGNED_ZERO 0x400000U /* -0 does not match +0 */
+
 typedef struct cuw_alloc_options {
     size_t size;
     cuw_space space;     /* pinned, device or managed */
@@ -122,6 +125,70 @@ typedef struct cuw_stats {
 #define CUW_STATS_INIT \
     { sizeof(cuw_stats), 0, 0, 0, 0, 0, 0 }
 #define CUW_ALL_SPACES (-1)
+
+typedef enum cuw_type {
+    CUW_UINT8 = 0, /* also for raw bytes */
+    CUW_INT8 = 1,
+    CUW_UINT16 = 2,
+    CUW_INT16 = 3,
+    CUW_UINT32 = 4,
+    CUW_INT32 = 5,
+    CUW_UINT64 = 6,
+    CUW_INT64 = 7,
+    CUW_FLOAT = 8,
+    CUW_DOUBLE = 9,
+    CUW_COMPLEX_FLOAT = 10,
+    CUW_COMPLEX_DOUBLE = 11
+} cuw_type;
+
+/* Two values match if they are within any one of the three tolerances. measure.h has the rules. */
+typedef struct cuw_compare_options {
+    size_t size;
+    cuw_type type;
+    unsigned flags; /* CUW_EXPECT, CUW_HOST_AND_DEVICE, CUW_NAN_MATCHES, CUW_SIGNED_ZERO */
+    double absolute;
+    double relative; /* to the larger magnitude */
+    uint64_t ulps;
+    cuw_stream stream; /* the comparison comes after its work */
+    size_t rows;       /* 0 or 1 if the arrays are contiguous */
+    size_t pitch[2];   /* the bytes from row to row in each array; 0 for no padding */
+    size_t shape[2];   /* the extents of i, which runs fastest, and of j, for reports; or 0 */
+} cuw_compare_options;
+#define CUW_COMPARE_OPTIONS_INIT(type)                                    \
+    {                                                                     \
+        sizeof(cuw_compare_options), type, 0, 0, 0, 0, NULL, 0, {0, 0}, { \
+            0, 0                                                          \
+        }                                                                 \
+    }
+
+typedef union cuw_value {
+    double real[2]; /* the second is the imaginary part, or 0 */
+    int64_t integer;
+    uint64_t natural; /* of an unsigned type */
+} cuw_value;
+
+typedef struct cuw_difference {
+    uint64_t index; /* counts elements through all rows */
+    cuw_value a, b;
+} cuw_difference;
+
+/* All but `size` is zero if nothing differs. The largest errors include those within tolerance. */
+typedef struct cuw_compare_result {
+    size_t size;
+    uint64_t mismatches;
+    double max_absolute, max_relative;
+    uint64_t max_ulps;
+    cuw_difference first,
+        worst; /* the worst has the largest absolute error, and is the first such */
+} cuw_compare_result;
+#define CUW_COMPARE_RESULT_INIT                                            \
+    {                                                                      \
+        sizeof(cuw_compare_result), 0, 0, 0, 0, {0, {{0, 0}}, {{0, 0}}}, { \
+            0, {{0, 0}}, {                                                 \
+                { 0, 0 }                                                   \
+            }                                                              \
+        }                                                                  \
+    }
 
 typedef enum cuw_severity { CUW_WARNING = 1, CUW_ERROR = 2 } cuw_severity;
 

@@ -52,6 +52,10 @@ cuw_status cuw_get_last_status(void) {
     return status;
 }
 
+const cuw_finding *cuw_get_last_finding(void) {
+    return cuw_funnel_last();
+}
+
 void cuw_set_filter(cuw_filter filter, void *user) {
     cuw_funnel_set_filter(filter, user);
 }

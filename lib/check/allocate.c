@@ -7,6 +7,7 @@
 #include "check/guard/quarantine.h"
 #include "check/order/races.h"
 #include "check/unwritten.h"
+#include "check/waits.h"
 #include "report/summary.h"
 #include <stdatomic.h>
 #include <string.h>
@@ -95,7 +96,7 @@ bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
     if (!block->pooled)
         cuw_place_make_room(block->start, block->extent);
     /* Sweeps must not see its zones before they are armed. */
-    if (!stream && !cuw_patrol_now(NULL, block, CUW_ZONES_ARM))
+    if (!stream && (cuw_waits_may_hang() || !cuw_patrol_now(NULL, block, CUW_ZONES_ARM)))
         block->guarded = block->filled = false;
     cuw_block unarmed = *block;
     unarmed.guarded &= !stream;

@@ -3,7 +3,7 @@
 #include "base/options.h"
 #include "check/downloads.h"
 #include "check/order/streams.h"
-#include "check/order/watch.h"
+
 #include "check/unwritten.h"
 #include "check/waits.h"
 
@@ -42,6 +42,13 @@ static void classify(cuw_flight *flight) {
     }
 }
 
+/* A blocking copy between two devices is ordered with all the work of both. */
+static bool joins_devices(const cuw_flight *flight) {
+    return !flight->transfer->async && !flight->transfer->is_fill &&
+           space_of(flight, 0) == CUW_SPACE_DEVICE && space_of(flight, 1) == CUW_SPACE_DEVICE &&
+           flight->places[0].block.device != flight->places[1].block.device;
+}
+
 /* A call that waits takes its place in the stream before it starts, so that it does not seem to
  * wait for what other threads enqueue meanwhile. */
 void cuw_completion_begin(cuw_flight *flight, const cuw_transfer *transfer,
@@ -50,9 +57,12 @@ void cuw_completion_begin(cuw_flight *flight, const cuw_transfer *transfer,
     flight->places = places;
     flight->captured = !cuw_streams_queue(transfer->stream, &flight->queue);
     classify(flight);
+    if (joins_devices(flight))
+        cuw_streams_unseen(transfer->stream, CUW_AFTER_ALL);
+    flight->paused.to = 0;
     for (int end = 0; end < 2 - transfer->is_fill; end++) /* the driver may copy with the CPU */
         if (space_of(flight, end) == CUW_SPACE_PINNED && !flight->captured)
-            cuw_watch_lift(region_of(flight, end)->start, cuw_region_span(region_of(flight, end)));
+            cuw_watch_pause(region_of(flight, end), end ? &flight->paused : NULL);
     if (flight->captured || flight->returns == CUW_RETURNS_AT_ONCE)
         return;
     cuw_lock(CUW_LOCK_ORDER);
@@ -100,6 +110,8 @@ static void note_access(cuw_call *call, const cuw_flight *flight, int end) {
                          .region = *region_of(flight, end),
                          .into = end && readable_later ? region_of(flight, 0)->start : 0};
     cuw_races_note(&place->block, &access);
+    if (end && flight->paused.to && cuw_watch_resume(&flight->paused))
+        return;
     if (place->state == CUW_STATE_LIVE && place->block.space == CUW_SPACE_PINNED && !waits &&
         !transfer->batched)
         cuw_watch_begin(&place->block, &access);
@@ -116,6 +128,8 @@ void cuw_completion_end(cuw_call *call, cuw_flight *flight) {
     for (int end = 0; end < 2 - flight->transfer->is_fill && cuw_races_enabled(); end++)
         note_access(call, flight, end);
     note_download(call, flight);
+    if (joins_devices(flight))
+        cuw_streams_unseen(flight->transfer->stream, CUW_TELLS_HOST);
     if (flight->returns != CUW_RETURNS_AT_ONCE)
         cuw_waits_ended(call, &flight->waited_for,
                         flight->returns != CUW_RETURNS_PERHAPS_WHEN_DONE);

@@ -4,6 +4,7 @@
 
 #include "check/call.h"
 #include "check/order/clocks.h"
+#include "check/order/watch.h"
 #include "check/place.h"
 
 /* A transfer between its checks and the return of its call. */
@@ -20,6 +21,7 @@ typedef struct {
     bool captured;
     cuw_queue queue;
     cuw_moment moment;
+    cuw_watch paused; /* of a download into its source */
     cuw_clock waited_for;
 } cuw_flight;
 

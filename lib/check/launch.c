@@ -5,10 +5,12 @@
 #include "check/guard/quarantine.h"
 #include "check/guard/sweep.h"
 #include "check/history.h"
+#include "check/order/evidence.h"
 #include "check/order/races.h"
 #include "check/order/streams.h"
 #include "check/process.h"
 #include "check/unwritten.h"
+#include "check/waits.h"
 #include "report/summary.h"
 #include <string.h>
 
@@ -130,10 +132,13 @@ static void note_launched(cuw_launch_record *record) {
     cuw_lock(CUW_LOCK_ORDER);
     record->moment = cuw_clocks_enqueue(&queue);
     cuw_history_add(record);
+    for (int i = 0; i < record->pointer_count; i++)
+        if (record->pointers[i].serial)
+            cuw_evidence_spoil(record->pointers[i].serial);
     cuw_unlock(CUW_LOCK_ORDER);
     if (cuw_races_enabled())
         note_order(record);
-    if (cuw_options.pinpoint)
+    if (cuw_options.pinpoint && !cuw_waits_may_hang())
         cuw_sweep_after_launch(record);
 }
 

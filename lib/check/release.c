@@ -98,7 +98,9 @@ static bool retire(cuw_call *call, const cuw_disposal *disposal, cuw_block *bloc
     if (in_stream && !block->fenced)
         return !cuw_device->stream_capturing(disposal->stream) &&
                cuw_patrol_later(block, task, disposal->stream) && (block->poisoned = poison);
-    if (!block->ordered && cuw_waits_like_free(block->context))
+    if (!block->ordered &&
+        (block->space == CUW_SPACE_DEVICE ? cuw_waits_like_free(block->context)
+                                          : cuw_waits_like_free_everywhere(block->context)))
         return false;
     block->poisoned = cuw_patrol_now(call, block, task) && poison;
     return holdable;

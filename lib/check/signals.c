@@ -115,6 +115,21 @@ static bool end_watch(uintptr_t address, const ucontext_t *context, bool is_prog
     return outcome != CUW_NOT_WATCHED;
 }
 
+void cuw_signals_before_system_call(const void *buffer, size_t bytes, bool write) {
+    cuw_watch broken;
+    if (!cuw_watch_find((uintptr_t)buffer, bytes, write, &broken))
+        return;
+    cuw_watch_lift((uintptr_t)buffer, bytes);
+    cuw_inside++;
+    pending = &(touch){.wrote = write,
+                       .stack = cuw_stacks_capture(NULL, 0),
+                       .block = broken.block,
+                       .transfer = &broken.transfer};
+    report_race();
+    pending = NULL;
+    cuw_inside--;
+}
+
 static void die(int number, const siginfo_t *info) {
     cuw_inside++;
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);

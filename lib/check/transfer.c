@@ -92,6 +92,7 @@ static bool may_be_graphs(const cuw_transfer *transfer, const cuw_place *place) 
 
 static void examine(const cuw_call *call, inquiry *state, bool thorough) {
     state->verdict = CUW_FINE;
+    state->report.kind = CUW_KIND_COUNT;
     for (int i = 0; i < state->ends; i++) {
         const cuw_use *use = &state->uses[i];
         if (use->end.opaque) {
@@ -107,7 +108,8 @@ static void examine(const cuw_call *call, inquiry *state, bool thorough) {
             state->report = report;
         }
     }
-    if (state->verdict != CUW_FINE && state->report.kind == CUW_KIND_WRONG_DIRECTION)
+    if (state->verdict != CUW_FINE && state->ends == 2 &&
+        state->report.kind == CUW_KIND_WRONG_DIRECTION)
         hint_at_direction(state);
     if (state->verdict == CUW_FINE && state->ends == 2)
         judge_overlap(state);

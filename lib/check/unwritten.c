@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "check/describe.h"
 #include "check/guard/zones.h"
+#include "check/order/watch.h"
 #include "check/process.h"
 #include "device/device.h"
 #include <string.h>
@@ -150,7 +151,7 @@ void cuw_unwritten_may_hold(const cuw_block *block) {
         return;
     cuw_lock(CUW_LOCK_REGISTRY);
     cuw_block *record = cuw_blocks_holding(block->base);
-    if (record && !record->may_hold_mark) {
+    if (record) {
         record->may_hold_mark = true;
         holders[holder_count++ % CUW_COUNT(holders)] = block->base;
     }
@@ -159,6 +160,8 @@ void cuw_unwritten_may_hold(const cuw_block *block) {
 
 static void erase_mark(cuw_block *block) {
     if (!block || !block->may_hold_mark || block->state != CUW_BLOCK_LIVE)
+        return;
+    if (cuw_watch_find(block->base, block->bytes, true, NULL)) /* the transfer has it now */
         return;
     block->may_hold_mark = false;
     cuw_job job = {block->base, block->bytes, CUW_WORD_UNWRITTEN, CUW_JOB_ERASE};

@@ -76,3 +76,24 @@ void cuw_waits_context_ended(uint32_t context) {
     cuw_clocks_host_follow(&clock, true);
     cuw_unlock(CUW_LOCK_ORDER);
 }
+
+cuw_result cuw_waits_like_free_everywhere(uint32_t context) {
+    cuw_result result = cuw_waits_like_free(context);
+    for (uint32_t other = 0; !result;) {
+        cuw_lock(CUW_LOCK_ORDER);
+        other = cuw_clocks_busy_context(other);
+        cuw_unlock(CUW_LOCK_ORDER);
+        if (!other)
+            break;
+        if (other != context)
+            result = cuw_waits_like_free(other);
+    }
+    return result;
+}
+
+bool cuw_waits_may_hang(void) {
+    cuw_lock(CUW_LOCK_ORDER);
+    bool gated = cuw_clocks_gated();
+    cuw_unlock(CUW_LOCK_ORDER);
+    return gated;
+}

@@ -21,6 +21,11 @@ CUW_SHARED void cuw_waits_note(cuw_call *call, const cuw_wait *wait, bool certai
 /* Waits as the free of a block in that context would. */
 cuw_result cuw_waits_like_free(uint32_t context);
 
+/* The same for memory that every device can use. */
+cuw_result cuw_waits_like_free_everywhere(uint32_t context);
+/* Whether a wait of our own might never end, because the device is waiting for the host. */
+bool cuw_waits_may_hang(void);
+
 /* Its work is over, one way or the other. */
 void cuw_waits_context_ended(uint32_t context);
 

@@ -92,7 +92,7 @@ PROVIDED cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
 
 PROVIDED cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
     cudaError_t error = prop ? check_device(device) : dry_answer(cudaErrorInvalidValue);
-    if (error)
+    if (error || !prop)
         return error;
     *prop = (struct cudaDeviceProp){.name = "cuwarden dry run (kernels do not run)",
                                     .uuid = {{(char)(1 + device)}},

@@ -34,6 +34,17 @@ static inline cuw_stream dry_stream(cudaStream_t stream) {
 char *dry_symbol(cuw_call *call, const void *symbol, size_t *bytes);
 const char *dry_kernel_name(const void *function);
 
+typedef struct {
+    cudaHostFn_t plain; /* or */
+    cudaStreamCallback_t with_status;
+    cudaStream_t stream;
+    void *data;
+    uint64_t turn;
+} dry_function;
+
+bool dry_functions_start(dry_function function);
+void dry_functions_wait(void);
+
 /* Reports a call that a dry run does not provide. */
 cudaError_t dry_unsupported(const char *name);
 

@@ -14,6 +14,7 @@ struct CUevent_st {
 static cudaError_t wait_for(const char *name, cuw_wait wait) {
     DRY_BEGIN(call);
     call.name = name;
+    dry_functions_wait();
     cuw_waits_note(&call, &wait, true);
     return dry_end(&call);
 }
@@ -85,28 +86,23 @@ PROVIDED cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
     return dry_end(&call);
 }
 
-static cudaError_t enqueue_function(cudaStream_t stream, bool given) {
+static cudaError_t enqueue_function(dry_function function) {
+    if (!function.plain && !function.with_status)
+        return dry_answer(cudaErrorInvalidValue);
     DRY_BEGIN(call);
-    if (given)
-        cuw_streams_host_function(dry_stream(stream));
-    else
-        call.result = CUW_RESULT_INVALID_VALUE;
+    cuw_streams_host_function(dry_stream(function.stream));
+    call.result = dry_functions_start(function) ? CUW_RESULT_OK : CUW_RESULT_NO_MEMORY;
     return dry_end(&call);
 }
 
 PROVIDED cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData) {
-    cudaError_t error = enqueue_function(stream, fn);
-    if (fn)
-        fn(userData);
-    return error;
+    return enqueue_function((dry_function){.plain = fn, .stream = stream, .data = userData});
 }
 
 PROVIDED cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback,
                                            void *userData, unsigned flags) {
-    cudaError_t error = enqueue_function(stream, callback);
-    if (callback)
-        callback(stream, cudaSuccess, userData);
-    return error;
+    return enqueue_function(
+        (dry_function){.with_status = callback, .stream = stream, .data = userData});
 }
 
 PROVIDED cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {

@@ -1,5 +1,5 @@
 /* Copies and fills. */
-#include "check/order/streams.h"
+
 #include "check/transfer.h"
 #include "dry/dry.h"
 
@@ -50,9 +50,7 @@ PROVIDED cudaError_t cudaMemcpyPeerAsync(void *dst, int dstDevice, const void *s
 
 PROVIDED cudaError_t cudaMemcpyPeer(void *dst, int dstDevice, const void *src, int srcDevice,
                                     size_t count) {
-    DRY_BEGIN(call);
-    cuw_streams_unseen(dry_stream(NULL), CUW_AFTER_ALL); /* it waits for the work of both devices */
-    return submit(&call, linear(dst, src, count), cudaMemcpyDeviceToDevice, BLOCKING);
+    return cudaMemcpy(dst, src, count, cudaMemcpyDeviceToDevice);
 }
 
 PROVIDED cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,

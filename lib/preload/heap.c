@@ -91,6 +91,7 @@ INTERPOSED void *realloc(void *ptr, size_t bytes) {
 }
 
 INTERPOSED void *reallocarray(void *ptr, size_t count, size_t size) {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): zero is the caller's to ask for */
     return realloc(ptr, cuw_bytes(count, size));
 }
 

@@ -1,6 +1,6 @@
 /* Hooks of copies and fills. */
 #include "base/heap.h"
-#include "check/order/streams.h"
+
 #include "preload/hook.h"
 #include "report/summary.h"
 #include <cuda.h>
@@ -29,8 +29,6 @@ void hook_copy(hooked *hook) {
 }
 
 void hook_copy_peer(hooked *hook) {
-    if (!hook->has_stream) /* it waits for the work of both devices */
-        cuw_streams_unseen(hook->stream, CUW_AFTER_ALL);
     cuw_transfer copy =
         linear(hook->words[0], hook->words[2], hook->words[4], CUW_DEVICE_TO_DEVICE);
     submit(hook, &copy, 1);

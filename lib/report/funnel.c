@@ -177,12 +177,28 @@ static bool call_back(const cuw_report *report, bool filter) {
     return expected;
 }
 
+static _Thread_local cuw_finding last;
+static _Thread_local char last_message[sizeof((cuw_report *)0)->message];
+
+static void keep_as_last(const cuw_report *report) {
+    cuw_lock(CUW_LOCK_REPORT);
+    last = public_form(report);
+    cuw_unlock(CUW_LOCK_REPORT);
+    last.message = memcpy(last_message, report->message, sizeof last_message);
+}
+
+const cuw_finding *cuw_funnel_last(void) {
+    return last.size ? &last : NULL;
+}
+
 void cuw_funnel_notify(const cuw_report *report) {
     call_back(report, false);
 }
 
 bool cuw_funnel_write(const cuw_report *report) {
     cuw_symbols_prepare();
+    if (!in_callback)
+        keep_as_last(report);
     if (call_back(report, true)) {
         cuw_count(CUW_COUNT_EXPECTED);
         return false;
@@ -214,6 +230,7 @@ void cuw_funnel_close(const char *backend, const cuw_stats *device) {
         if (entry->count > 1)
             write_repeats(entry);
     cuw_text text = cuw_text_over(buffer, sizeof buffer);
+    cuw_tally(CUW_TALLY_ENDED);
     cuw_summary_json(&text, device);
     cuw_log_write(&text);
     text = cuw_text_over(buffer, sizeof buffer);

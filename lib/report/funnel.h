@@ -16,6 +16,9 @@ void cuw_funnel_notify(const cuw_report *report);
 /* Writes the counts of repeats and the summary. */
 void cuw_funnel_close(const char *backend, const cuw_stats *device);
 
+/* This thread's last finding, or null. */
+const cuw_finding *cuw_funnel_last(void);
+
 void cuw_funnel_set_filter(cuw_filter filter, void *user);
 void cuw_funnel_set_handler(cuw_handler handler, void *user);
 

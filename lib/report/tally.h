@@ -6,7 +6,7 @@
 
 /* Names a file, to which each process appends one letter for each of these. */
 #define CUW_TALLY_VARIABLE "CUWARDEN_TALLY"
-enum { CUW_TALLY_STARTED = 'S', CUW_TALLY_FAILED = 'F' };
+enum { CUW_TALLY_STARTED = 'S', CUW_TALLY_FAILED = 'F', CUW_TALLY_ENDED = 'E' };
 
 CUW_SHARED void cuw_tally(char event);
 

@@ -18,6 +18,7 @@ static cuw_stream streams[STREAMS];
 static bool blocking[STREAMS];
 static uint64_t seed = 5;
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static bool reaches(int from, int to, bool *visited) {
     if (from == to)
         return true;

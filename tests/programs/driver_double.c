@@ -7,6 +7,7 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
     return (CUresult)cuw_device->acquire(&(cuw_memory){.space = CUW_SPACE_DEVICE}, bytesize,
@@ -102,3 +103,5 @@ CUresult cuGetProcAddress(const char *symbol, void **function, int version, cuui
                                                                : 0);
     return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
+
+/* NOLINTEND(misc-unused-parameters) */

@@ -234,3 +234,58 @@ SCENARIO(kernel_signals_through_pinned_memory) {
     }
     REQUIRE(touch(host) == 0);
 }
+
+SCENARIO(output_before_the_download_ends) {
+    Device device;
+    Pinned host;
+    int channel[2];
+    MUST(cudaMemcpyAsync(host, device, SIZE, TO_HOST));
+    MUST(cudaMemcpyAsync(device, host, SIZE, TO_DEVICE));
+    REQUIRE(bug || !cudaStreamSynchronize(0));
+    REQUIRE(!pipe(channel) && write(channel[1], host, 100) == 100);
+}
+
+SCENARIO(host_function_waits_for_its_caller) {
+    Stream stream;
+    std::atomic<bool> open(false);
+    void *ordered;
+    MUST(cudaLaunchHostFunc(
+        stream,
+        [](void *gate) {
+            while (!*(std::atomic<bool> *)gate) {
+            }
+        },
+        &open));
+    REQUIRE(!cudaMallocAsync(&ordered, SIZE, stream) && !cudaFreeAsync(ordered, stream));
+    open = true;
+    MUST(cudaStreamSynchronize(stream));
+}
+
+SCENARIO(copy_between_devices) {
+    Device here;
+    Heap host;
+    MUST(cudaSetDevice(1));
+    Device there;
+    MUST(cudaMemset(there, 1, SIZE));
+    MUST(cudaSetDevice(0));
+    MUST(bug ? cudaMemcpyAsync(here, there, SIZE, INFERRED)
+             : cudaMemcpy(here, there, SIZE, INFERRED));
+    MUST(cudaSetDevice(1));
+    MUST(cudaMemcpy(host, here, SIZE, TO_HOST));
+}
+
+static __global__ void occupy(volatile char *flag) {
+    while (!*flag) {
+    }
+}
+
+SCENARIO(allocation_beside_a_kernel_that_waits) {
+    Pinned flag;
+    Device first;
+    Stream stream;
+    void *block;
+    occupy<<<2000, 1024, 0, stream>>>(flag);
+    MUST(cudaMalloc(&block, SIZE));
+    flag[0] = 1;
+    MUST(cudaFree(block));
+}

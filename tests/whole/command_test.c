@@ -21,6 +21,11 @@ static const struct {
     {RUN "--dry sh -c 'trap \"echo caught; exit 4\" USR1; sh -c \"kill -USR1 $PPID\" & "
          "for i in $(seq 500); do sleep 0.02; done'",
      4, "caught"},
+    {"setsid -w " RUN
+     "--dry sh -c 'n=0; trap \"n=\\$((n+1))\" USR1; kill -USR1 0; sleep 0.3; exit $((40+n))'",
+     41, ""},
+    {RUN "--dry $BUILD/tests/process killed", 128 + 9,
+     "1 of 1 processes were not checked for leaks"},
     {RUN "true", 125, "no process used CUDA"},
     {"CUDA_VISIBLE_DEVICES= " RUN "sh -c '" CLEAN "; true'", 125, "try --dry"},
     {RUN "no-such-program", 127, "cannot run no-such-program"},

@@ -17,6 +17,8 @@ static const twins_with everywhere[] = {
     {"", {"host_functions_use_the_buffer", NULL, "errors 0"}},
     {"", {"host_function_signals_the_host", NULL, "errors 0"}},
     {"--time-budget=0", {"watch_backs_off", NULL, "transfers not watched 96"}},
+    {"", {"output_before_the_download_ends", "stream-race", "host code reads", 23}},
+    {"--pinpoint", {"host_function_waits_for_its_caller", NULL, "errors 0"}},
     {"", {"history_is_bounded", NULL, "too old to keep in order"}},
 };
 
@@ -27,10 +29,16 @@ TEST_CASES(a_missing_wait_is_found_whatever_the_timing, NEEDS_RUN, CUW_COUNT(eve
 static const twins with_kernels[] = {
     {"upload_beside_a_kernel", "stream-race", "WARNING: cuwarden: stream-race: upload", 0},
     {"download_beside_a_writing_kernel", "stream-race", "no longer holds", 0},
+    {"allocation_beside_a_kernel_that_waits", NULL, "blocks without a red zone 1"},
     {"graph_orders_its_stream", "stream-race", "that writes it", 23},
     {"kernel_signals_through_pinned_memory", NULL, "errors 0"},
 };
 
 TEST_CASES(kernels_and_graphs_take_part_in_the_order, NEEDS_RUN | GPU, CUW_COUNT(with_kernels)) {
     check_twins(runtime_command(""), &with_kernels[_i]);
+}
+
+TEST_NEEDING(a_blocking_copy_orders_both_devices, NEEDS_RUN | OPT_IN_ON_GPU) {
+    check_twins(runtime_command(""),
+                &(twins){"copy_between_devices", "stream-race", "copy in", 23});
 }

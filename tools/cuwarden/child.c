@@ -6,8 +6,16 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static sigset_t set_of(int signal_number) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal_number);
+    return only;
+}
 
 static _Noreturn void become(char **arguments, const sigset_t *mask, sighandler_t on_child) {
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
@@ -18,6 +26,31 @@ static _Noreturn void become(char **arguments, const sigset_t *mask, sighandler_
                  arguments[0], strerror(errno));
 }
 
+/* A signal that was sent to the whole group or job has reached the program already. The witness is
+ * an idle process that tells such a one by having received it too. Returns the line to it. */
+static int start_witness(void) {
+    int line[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line))
+        command_fail(EXIT_CANNOT_RUN, "cannot make a socket pair: %s", strerror(errno));
+    if (fork()) {
+        close(line[1]);
+        return line[0];
+    }
+    close(line[0]);
+    for (char number; read(line[1], &number, 1) == 1;) {
+        sigset_t only = set_of(number);
+        number = (char)(sigtimedwait(&only, NULL, &(struct timespec){.tv_nsec = 20000000}) > 0);
+        send(line[1], &number, 1, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+static bool was_sent_to_all(int witness, int signal_number) {
+    char message = (char)signal_number;
+    return send(witness, &message, 1, MSG_NOSIGNAL) == 1 && read(witness, &message, 1) == 1 &&
+           message;
+}
+
 int child_run(char **arguments) {
     sigset_t passed, original;
     sigfillset(&passed);
@@ -26,6 +59,7 @@ int child_run(char **arguments) {
     sigdelset(&passed, SIGTTOU);
     sigprocmask(SIG_BLOCK, &passed, &original);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+    int witness = start_witness();
     pid_t child = fork();
     if (child < 0)
         command_fail(EXIT_CANNOT_RUN, "cannot start a process: %s", strerror(errno));
@@ -34,17 +68,15 @@ int child_run(char **arguments) {
     int status;
     while (waitpid(child, &status, WNOHANG) != child) {
         siginfo_t info;
-        /* What the terminal sends reaches the whole process group by itself. */
-        if (sigwaitinfo(&passed, &info) > 0 && info.si_code <= 0 && info.si_pid != child)
+        if (sigwaitinfo(&passed, &info) > 0 && (info.si_signo != SIGCHLD || info.si_code <= 0) &&
+            !was_sent_to_all(witness, info.si_signo) && info.si_pid != child)
             kill(child, info.si_signo);
     }
     return status;
 }
 
 void child_die_alike(int signal_number) {
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, signal_number);
+    sigset_t only = set_of(signal_number);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(signal_number, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &only, NULL);

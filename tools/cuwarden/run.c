@@ -24,7 +24,7 @@ typedef struct {
 
 /* Applies an option here, and passes it on. */
 static void set(run_plan *plan, const char *key, const char *value) {
-    if (!cuw_options_set(&cuw_options, key, value, &plan->error))
+    if (!cuw_options_set(&cuw_options, key, value, &plan->error) || !value)
         command_fail(EXIT_USAGE, "%s; see cuwarden --help", plan->error.data);
     cuw_text_add(&plan->options, ":%s='", key);
     for (const char *at = value; *at; at++)
@@ -102,15 +102,18 @@ static void preload(const char *relative, bool search_beside) {
 }
 
 typedef struct {
-    bool started, failed;
+    size_t started, failed, ended;
 } tally;
 
 static tally read_tally(int fd) {
     tally seen = {0};
     char events[4096];
     for (ssize_t count; (count = read(fd, events, sizeof events)) > 0;) {
-        seen.started |= memchr(events, CUW_TALLY_STARTED, (size_t)count) != NULL;
-        seen.failed |= memchr(events, CUW_TALLY_FAILED, (size_t)count) != NULL;
+        for (const char *event = events; event < events + count; event++) {
+            seen.started += *event == CUW_TALLY_STARTED;
+            seen.failed += *event == CUW_TALLY_FAILED;
+            seen.ended += *event == CUW_TALLY_ENDED;
+        }
     }
     return seen;
 }
@@ -150,8 +153,10 @@ static tally run_counted(const run_plan *plan, char **program, int *status) {
     *status = child_run(program);
     nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
     tally seen = read_tally(fd);
-    if (outer && !setenv(CUW_TALLY_VARIABLE, outer, true) && seen.started)
+    if (outer && !setenv(CUW_TALLY_VARIABLE, outer, true) && seen.started) {
         cuw_tally(CUW_TALLY_STARTED);
+        cuw_tally(CUW_TALLY_ENDED);
+    }
     if (outer && seen.failed)
         cuw_tally(CUW_TALLY_FAILED);
     return seen;
@@ -166,6 +171,10 @@ static int verdict(const run_plan *plan, tally seen, int status) {
             "LD_PRELOAD, or starts its work on other hosts (put cuwarden run after mpirun or srun)",
             plan->dry ? "Perhaps it ended before its first CUDA call"
                       : "Perhaps there is no GPU or driver here (try --dry)");
+    if (seen.ended < seen.started)
+        cuw_say("%zu of %zu processes were not checked for leaks: killed, ended by _exit or exec, "
+                "or still running",
+                seen.started - seen.ended, seen.started);
     if (WIFSIGNALED(status))
         child_die_alike(WTERMSIG(status));
     if (WEXITSTATUS(status))

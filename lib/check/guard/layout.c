@@ -72,7 +72,7 @@ static bool charge(cuw_block *block, cuw_layout layout) {
     size_t cost = cost_of(block, extent) - cost_of(block, bare_extent(block));
     if (cuw_size_wrapped(extent) || cost > UINT32_MAX)
         return false;
-    if ((account->used += cost) > account->limit && cost) {
+    if (atomic_fetch_add(&account->used, cost) + cost > account->limit && cost) {
         account->used -= cost;
         return false;
     }

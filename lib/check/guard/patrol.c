@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "base/options.h"
 #include "check/guard/damage.h"
+#include "check/waits.h"
 #include <stdatomic.h>
 
 enum { MOST_PENDING = 500, COLLECT_FROM = 64 };
@@ -123,6 +124,8 @@ bool cuw_patrol_later(cuw_block *block, cuw_zones_task task, cuw_stream stream) 
     size_t count = cuw_zones_jobs(block, task, jobs);
     if (!count)
         return true;
+    if (cuw_options.pinpoint && cuw_waits_may_hang())
+        return false;
     cuw_patrol_make_room();
     cuw_lock(CUW_LOCK_PATROL);
     /* It follows the block's arming, even if the program has not ordered the two. */

@@ -70,10 +70,11 @@ static bool dequeue(inmate *leaving, inmate **list) {
 }
 
 static void verify(cuw_call *call, const inmate *list) {
-    const cuw_block *blocks[1024];
+    enum { BATCH = 1024 };
+    const cuw_block *blocks[BATCH];
     while (list) {
         size_t count = 0;
-        for (; list && count < CUW_COUNT(blocks); list = list->next)
+        for (; list && count < BATCH; list = list->next)
             if (list->block.poisoned && cuw_place_is_intact(&list->block))
                 blocks[count++] = &list->block;
         cuw_sweep_blocks(call, blocks, count);

@@ -143,3 +143,20 @@ bool cuw_clocks_idle(void) {
             return false;
     return true;
 }
+
+bool cuw_clocks_gated(void) {
+    for (int i = 0; i < used; i++)
+        if (!covers(&known, lanes[i].clock.opaque ? latest(i) : (cuw_moment){lanes[i].callback, i}))
+            return true;
+    return false;
+}
+
+uint32_t cuw_clocks_busy_context(uint32_t after) {
+    uint32_t next = 0;
+    for (int i = 0; i < used; i++) {
+        uint32_t context = lanes[i].queue.context;
+        if (context > after && (!next || context < next) && !covers(&known, latest(i)))
+            next = context;
+    }
+    return next;
+}

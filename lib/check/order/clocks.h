@@ -55,5 +55,9 @@ bool cuw_clocks_opaque(cuw_moment now);
 /* Whether the host knows that the work has ended; unless `certain`, whether it may know. */
 bool cuw_clocks_done(cuw_moment moment, bool certain);
 bool cuw_clocks_idle(void);
+/* Whether unfinished work may be waiting for the host, which must then not wait for the device. */
+bool cuw_clocks_gated(void);
+/* The lowest context above `after` that has unfinished work, or 0. */
+uint32_t cuw_clocks_busy_context(uint32_t after);
 
 #endif

@@ -12,6 +12,10 @@ static atomic_size_t watch_count;
 static uint64_t lifts;
 static cuw_budget budget;
 
+static bool overlaps(const cuw_watch *watch, uintptr_t start, size_t bytes) {
+    return bytes && watch->from < cuw_add(start, bytes) && start < watch->to;
+}
+
 static void lift(size_t index) {
     uint64_t since = cuw_nanoseconds();
     mprotect((void *)watches[index].from, watches[index].to - watches[index].from,
@@ -37,7 +41,7 @@ static bool choose_pages(cuw_watch *watch) {
            !(block->registered && block->cuda_flags & (REGISTERED_READ_ONLY | REGISTERED_IO));
 }
 
-static bool protect(const cuw_watch *watch) {
+bool cuw_watch_resume(const cuw_watch *watch) {
     uint64_t since = cuw_nanoseconds();
     cuw_lock(CUW_LOCK_ORDER);
     cuw_lock(CUW_LOCK_WATCH);
@@ -59,7 +63,7 @@ void cuw_watch_begin(const cuw_block *block, const cuw_access *transfer) {
     cuw_watch watch = {.block = *block, .transfer = *transfer};
     bool begun = cuw_options.handle_segv && !cuw_process_closing() && choose_pages(&watch) &&
                  (cuw_stacks_is_new_to_us(transfer->stack) || cuw_budget_open(&budget)) &&
-                 protect(&watch);
+                 cuw_watch_resume(&watch);
     cuw_count(begun ? CUW_COUNT_WATCHED : CUW_COUNT_UNWATCHED);
 }
 
@@ -73,12 +77,31 @@ void cuw_watch_settle(void) {
     cuw_unlock(CUW_LOCK_WATCH);
 }
 
+bool cuw_watch_find(uintptr_t start, size_t bytes, bool write, cuw_watch *found) {
+    if (!watch_count)
+        return false;
+    cuw_lock(CUW_LOCK_WATCH);
+    size_t i = watch_count;
+    while (i-- && !(overlaps(&watches[i], start, bytes) &&
+                    (write || watches[i].transfer.does == CUW_WRITES)))
+        continue;
+    if (found && i != SIZE_MAX)
+        *found = watches[i];
+    cuw_unlock(CUW_LOCK_WATCH);
+    return i != SIZE_MAX;
+}
+
+void cuw_watch_pause(const cuw_region *region, cuw_watch *paused) {
+    cuw_watch_find(region->start, cuw_region_span(region), false, paused);
+    cuw_watch_lift(region->start, cuw_region_span(region));
+}
+
 void cuw_watch_lift(uintptr_t start, size_t bytes) {
     if (!watch_count)
         return;
     cuw_lock(CUW_LOCK_WATCH);
     for (size_t i = watch_count; i--;)
-        if (watches[i].from < cuw_add(start, bytes) && start < watches[i].to)
+        if (overlaps(&watches[i], start, bytes))
             lift(i);
     cuw_unlock(CUW_LOCK_WATCH);
 }
@@ -89,7 +112,7 @@ cuw_watch_outcome cuw_watch_fault(uintptr_t address, cuw_watch *broken) {
     cuw_lock(CUW_LOCK_WATCH);
     cuw_watch_outcome outcome = lifts_seen == lifts ? CUW_NOT_WATCHED : CUW_WATCH_HAS_ENDED;
     for (size_t i = watch_count; i--;)
-        if (address >= watches[i].from && address < watches[i].to) {
+        if (overlaps(&watches[i], address, 1)) {
             *broken = watches[i];
             outcome = CUW_WATCH_BROKEN;
             lift(i);

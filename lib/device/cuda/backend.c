@@ -22,7 +22,7 @@ static cuw_result device_count(int *count) {
 }
 
 static cuw_result get_device(int *device) {
-    return (cuw_result)cudaGetDevice(device);
+    return cuw_driver.cuCtxGetDevice(device) ? (cuw_result)cudaGetDevice(device) : CUW_RESULT_OK;
 }
 
 static cuw_result set_device(int device) {
@@ -65,11 +65,13 @@ static cuw_result release(const cuw_memory *memory, void *ptr) {
 static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr) {
     cuw_visit visit;
     cuw_result result = cuw_context_enter(context, &visit);
+    CUdeviceptr address = (uintptr_t)ptr;
     if (result) /* a stream-ordered block outlives its context */
-        return memory->ordered ? (cuw_result)cudaFree(ptr) : result;
-    cuw_memory on_our_stream = *memory;
-    on_our_stream.stream = visit.context->stream;
-    result = release(&on_our_stream, ptr);
+        return memory->ordered ? (cuw_result)cuw_driver.cuMemFree(address) : result;
+    result =
+        (cuw_result)(memory->ordered ? cuw_driver.cuMemFreeAsync(address, visit.context->stream)
+                     : memory->space == CUW_SPACE_PINNED ? cuw_driver.cuMemFreeHost(ptr)
+                                                         : cuw_driver.cuMemFree(address));
     cuw_context_leave(&visit);
     return result;
 }
@@ -78,17 +80,17 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
  * also one in whose mode a free is allowed. */
 static cuw_result wait_like_free(uint32_t context) {
     cuw_visit visit;
-    void *decoy = NULL;
+    CUdeviceptr decoy = 0;
     cuw_result result = cuw_context_enter(context, &visit);
     if (result)
         return result;
-    result = (cuw_result)cudaMalloc(&decoy, 1);
-    enum cudaStreamCaptureMode mode = visit.mode;
-    cudaThreadExchangeStreamCaptureMode(&mode);
-    result = result ? result : (cuw_result)cudaFree(decoy);
-    cudaThreadExchangeStreamCaptureMode(&mode);
+    result = (cuw_result)cuw_driver.cuMemAlloc(&decoy, 1);
+    CUstreamCaptureMode mode = visit.mode;
+    cuw_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    result = result ? result : (cuw_result)cuw_driver.cuMemFree(decoy);
+    cuw_driver.cuThreadExchangeStreamCaptureMode(&mode);
     if (result && decoy)
-        cudaFree(decoy);
+        cuw_driver.cuMemFree(decoy);
     cuw_context_leave(&visit);
     return result;
 }
@@ -150,9 +152,9 @@ static cuw_result peek(uint32_t context, uintptr_t address, void *into, size_t b
     cuw_result result = cuw_context_enter(context, &visit);
     if (result)
         return result;
-    cudaError_t error =
-        cudaMemcpyAsync(into, (void *)address, bytes, cudaMemcpyDefault, visit.context->stream);
-    error = error ? error : cudaStreamSynchronize(visit.context->stream);
+    CUresult error =
+        cuw_driver.cuMemcpyAsync((uintptr_t)into, address, bytes, visit.context->stream);
+    error = error ? error : cuw_driver.cuStreamSynchronize(visit.context->stream);
     cuw_context_leave(&visit);
     return (cuw_result)error;
 }
@@ -170,13 +172,13 @@ static cuw_result stream_synchronize(cuw_stream stream) {
 }
 
 static cuw_result stream_flags(cuw_stream stream, unsigned *cuda_flags) {
-    return (cuw_result)cudaStreamGetFlags(stream, cuda_flags);
+    return (cuw_result)cuw_driver.cuStreamGetFlags(stream, cuda_flags);
 }
 
 static bool stream_capturing(cuw_stream stream) {
-    enum cudaStreamCaptureStatus status;
-    return stream != CUW_STREAM_LEGACY && !cudaStreamIsCapturing(stream, &status) &&
-           status != cudaStreamCaptureStatusNone;
+    CUstreamCaptureStatus status;
+    return stream != CUW_STREAM_LEGACY && !cuw_driver.cuStreamIsCapturing(stream, &status) &&
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 static const char *describe(cuw_result result) {

@@ -43,7 +43,7 @@ static bool equip(cuw_context *context) {
         !cuw_context_identify((uintptr_t)context->mailbox, &context->mailbox_id);
     if (ready) {
         memset(context->mailbox, 0, offsetof(cuw_mailbox, slots));
-        cuw_load_patrol();
+        ready = !cuw_load_patrols(context->patrols);
     }
     if (!ready && context->stream)
         cudaStreamDestroy(context->stream);
@@ -102,7 +102,7 @@ bool cuw_context_alive(uint32_t number) {
 }
 
 cuw_result cuw_context_enter(uint32_t number, cuw_visit *visit) {
-    *visit = (cuw_visit){find_alive(number), false, cudaStreamCaptureModeRelaxed};
+    *visit = (cuw_visit){find_alive(number), false, CU_STREAM_CAPTURE_MODE_RELAXED};
     if (!visit->context)
         return cudaErrorContextIsDestroyed;
     CUcontext current = NULL;
@@ -112,7 +112,7 @@ cuw_result cuw_context_enter(uint32_t number, cuw_visit *visit) {
         result = (cuw_result)cuw_driver.cuCtxPushCurrent(visit->context->handle);
     if (result)
         return result;
-    result = (cuw_result)cudaThreadExchangeStreamCaptureMode(&visit->mode);
+    result = (cuw_result)cuw_driver.cuThreadExchangeStreamCaptureMode(&visit->mode);
     if (result && visit->pushed)
         cuw_driver.cuCtxPopCurrent(&current);
     return result;
@@ -120,7 +120,7 @@ cuw_result cuw_context_enter(uint32_t number, cuw_visit *visit) {
 
 void cuw_context_leave(cuw_visit *visit) {
     CUcontext popped;
-    cudaThreadExchangeStreamCaptureMode(&visit->mode);
+    cuw_driver.cuThreadExchangeStreamCaptureMode(&visit->mode);
     if (visit->pushed)
         cuw_driver.cuCtxPopCurrent(&popped);
 }

@@ -1,4 +1,8 @@
-/* The driver calls that the runtime lacks, and what the backend keeps for each context. */
+/* What the backend keeps for each context, and the driver calls that it makes.
+ *
+ * Our own work goes to the driver. It happens in the middle of the program's runtime calls, and a
+ * runtime call nested there gets the outer one's correlation id, which PyTorch's profiler rejects.
+ */
 #ifndef CUW_DEVICE_CUDA_CONTEXT_H
 #define CUW_DEVICE_CUDA_CONTEXT_H
 
@@ -7,20 +11,36 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-#define CUW_DRIVER_CALLS(X) \
-    X(cuDeviceGetAttribute) \
-    X(cuMemAddressReserve)  \
-    X(cuMemAddressFree)     \
-    X(cuMemCreate)          \
-    X(cuMemRelease)         \
-    X(cuMemMap)             \
-    X(cuMemUnmap)           \
-    X(cuMemSetAccess)       \
-    X(cuCtxGetCurrent)      \
-    X(cuCtxGetId)           \
-    X(cuCtxPushCurrent)     \
-    X(cuCtxPopCurrent)      \
-    X(cuMemGetAddressRange) \
+#define CUW_DRIVER_CALLS(X)              \
+    X(cuDeviceGetAttribute)              \
+    X(cuMemAddressReserve)               \
+    X(cuMemAddressFree)                  \
+    X(cuMemCreate)                       \
+    X(cuMemRelease)                      \
+    X(cuMemMap)                          \
+    X(cuMemUnmap)                        \
+    X(cuMemSetAccess)                    \
+    X(cuLaunchKernel)                    \
+    X(cuStreamSynchronize)               \
+    X(cuStreamWaitEvent)                 \
+    X(cuStreamIsCapturing)               \
+    X(cuStreamGetFlags)                  \
+    X(cuEventCreate)                     \
+    X(cuEventRecord)                     \
+    X(cuEventQuery)                      \
+    X(cuEventSynchronize)                \
+    X(cuMemAlloc)                        \
+    X(cuMemFree)                         \
+    X(cuMemFreeHost)                     \
+    X(cuMemFreeAsync)                    \
+    X(cuMemcpyAsync)                     \
+    X(cuThreadExchangeStreamCaptureMode) \
+    X(cuCtxGetDevice)                    \
+    X(cuCtxGetCurrent)                   \
+    X(cuCtxGetId)                        \
+    X(cuCtxPushCurrent)                  \
+    X(cuCtxPopCurrent)                   \
+    X(cuMemGetAddressRange)              \
     X(cuPointerGetAttributes)
 
 typedef struct {
@@ -42,6 +62,7 @@ typedef struct cuw_context {
     cudaStream_t stream;  /* ours: non-blocking, so that it waits for none of the program's work */
     cuw_mailbox *mailbox; /* dies with the context, and so tells whether it has */
     uint64_t mailbox_id;
+    cudaFunction_t patrols[CUW_PATROL_FORMS];
     cuw_ticket *free_tickets;
     int tickets;
 } cuw_context;
@@ -53,7 +74,7 @@ cuw_result cuw_context_identify(uintptr_t address, uint64_t *id);
 typedef struct {
     cuw_context *context;
     bool pushed;
-    enum cudaStreamCaptureMode mode;
+    CUstreamCaptureMode mode;
 } cuw_visit;
 
 /* Makes the context current, in a mode in which our calls cannot ruin a stream capture. Call

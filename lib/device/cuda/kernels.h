@@ -1,4 +1,4 @@
-/* The backend's kernels. Each function launches one and returns the runtime's status. */
+/* The backend's kernels. */
 #ifndef CUW_DEVICE_CUDA_KERNELS_H
 #define CUW_DEVICE_CUDA_KERNELS_H
 
@@ -20,12 +20,13 @@ typedef struct {
     volatile unsigned damaged;
 } cuw_patrol_flags;
 
-/* Loading a kernel may wait for the device, so it is done while that is still idle. */
-cudaError_t cuw_load_patrol(void);
+/* The patrol takes (jobs, unsigned count, cuw_patrol_flags *, cuw_verdict_of_job *), with a row of
+ * the grid for each job. Jobs travel as its argument if they fit, since reading host memory takes
+ * longer: the three forms take an array of a few, one of CUW_TICKET_JOBS, and a pointer. */
+enum { CUW_PATROL_FORMS = 3, CUW_FEW_JOBS = 8, CUW_PATROL_THREADS = 256 };
 
-/* With more than CUW_TICKET_JOBS jobs, the device must be able to read them. */
-cudaError_t cuw_launch_patrol(const cuw_job *jobs, size_t count, cuw_patrol_flags *flags,
-                              cuw_verdict_of_job *verdicts, cudaStream_t stream);
+/* Loading a kernel may wait for the device, so it is done while that is still idle. */
+cudaError_t cuw_load_patrols(cudaFunction_t forms[CUW_PATROL_FORMS]);
 
 #ifdef __cplusplus
 }

@@ -14,6 +14,22 @@ static cuw_damage decode(cuw_verdict_of_job *verdict, uintptr_t start, uint32_t 
     return (cuw_damage){first, start + seen.end - 1, found};
 }
 
+static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_job *jobs,
+                       size_t count, cuw_patrol_flags *flags, cuw_verdict_of_job *verdicts) {
+    enum { MOST_BLOCKS = 4096, BYTES_PER_BLOCK = CUW_PATROL_THREADS * 64 };
+    cuw_job carried[CUW_TICKET_JOBS], *sent = context->mailbox->jobs;
+    int form = (count > CUW_FEW_JOBS) + (count > CUW_TICKET_JOBS);
+    memcpy(form == 2 ? sent : carried, jobs, count * sizeof *jobs);
+    size_t longest = 1, rows = cuw_max(count, 1);
+    for (size_t i = 0; i < count; i++)
+        longest = cuw_max(longest, jobs[i].bytes);
+    size_t columns = cuw_min((longest - 1) / BYTES_PER_BLOCK, (MOST_BLOCKS - 1) / rows) + 1;
+    void *arguments[] = {form == 2 ? (void *)&sent : carried, &(unsigned){(unsigned)count}, &flags,
+                         &verdicts};
+    return cuw_driver.cuLaunchKernel(context->patrols[form], (unsigned)columns, (unsigned)rows, 1,
+                                     CUW_PATROL_THREADS, 1, 1, 0, stream, arguments, NULL);
+}
+
 cuw_result cuw_cuda_patrol(uint32_t context, const cuw_job *jobs, size_t count,
                            cuw_damage *damage) {
     cuw_visit visit;
@@ -21,12 +37,10 @@ cuw_result cuw_cuda_patrol(uint32_t context, const cuw_job *jobs, size_t count,
     if (result)
         return result;
     cuw_mailbox *mailbox = visit.context->mailbox;
-    const cuw_job *sent =
-        count > CUW_TICKET_JOBS ? memcpy(mailbox->jobs, jobs, count * sizeof *jobs) : jobs;
     mailbox->flags.damaged = 0;
-    cudaError_t error =
-        cuw_launch_patrol(sent, count, &mailbox->flags, mailbox->verdicts, visit.context->stream);
-    error = error ? error : cudaStreamSynchronize(visit.context->stream);
+    CUresult error = launch(visit.context, visit.context->stream, jobs, count, &mailbox->flags,
+                            mailbox->verdicts);
+    error = error ? error : cuw_driver.cuStreamSynchronize(visit.context->stream);
     for (size_t i = 0; !error && mailbox->flags.damaged && i < count; i++)
         damage[i] = decode(&mailbox->verdicts[i], jobs[i].start, jobs[i].word);
     cuw_context_leave(&visit);
@@ -40,7 +54,7 @@ static cuw_ticket *take_ticket(cuw_context *context) {
         return ticket;
     }
     ticket = context->tickets < CUW_TICKETS ? cuw_heap_alloc(sizeof *ticket) : NULL;
-    if (!ticket || cudaEventCreateWithFlags(&ticket->event, cudaEventDisableTiming)) {
+    if (!ticket || cuw_driver.cuEventCreate(&ticket->event, CU_EVENT_DISABLE_TIMING)) {
         free(ticket);
         return NULL;
     }
@@ -50,19 +64,18 @@ static cuw_ticket *take_ticket(cuw_context *context) {
     return ticket;
 }
 
-static cudaError_t send(cuw_ticket *ticket, cudaStream_t stream, const cuw_ticket *after,
-                        const cuw_job *jobs, size_t count) {
+static CUresult send(const cuw_context *context, cuw_ticket *ticket, cudaStream_t stream,
+                     const cuw_ticket *after, const cuw_job *jobs, size_t count) {
     ticket->count = count;
     ticket->slot->flags = (cuw_patrol_flags){0};
     for (size_t i = 0; i < count; i++) {
         ticket->jobs[i].start = jobs[i].start;
         ticket->jobs[i].word = jobs[i].word;
     }
-    cudaError_t error = after ? cudaStreamWaitEvent(stream, after->event, 0) : cudaSuccess;
+    CUresult error = after ? cuw_driver.cuStreamWaitEvent(stream, after->event, 0) : CUDA_SUCCESS;
     if (!error)
-        error =
-            cuw_launch_patrol(jobs, count, &ticket->slot->flags, ticket->slot->verdicts, stream);
-    return error ? error : cudaEventRecord(ticket->event, stream);
+        error = launch(context, stream, jobs, count, &ticket->slot->flags, ticket->slot->verdicts);
+    return error ? error : cuw_driver.cuEventRecord(ticket->event, stream);
 }
 
 cuw_result cuw_cuda_patrol_later(uint32_t context, cuw_stream stream, const cuw_ticket *after,
@@ -72,7 +85,8 @@ cuw_result cuw_cuda_patrol_later(uint32_t context, cuw_stream stream, const cuw_
     if (result)
         return result;
     *ticket = take_ticket(visit.context);
-    result = *ticket ? (cuw_result)send(*ticket, stream, after, jobs, count) : CUW_RESULT_NO_MEMORY;
+    result = *ticket ? (cuw_result)send(visit.context, *ticket, stream, after, jobs, count)
+                     : CUW_RESULT_NO_MEMORY;
     if (result && *ticket)
         LL_PREPEND(visit.context->free_tickets, *ticket);
     cuw_context_leave(&visit);
@@ -87,8 +101,8 @@ cuw_result cuw_cuda_collect(cuw_ticket *ticket, bool wait, cuw_damage *damage) {
         return result;
     }
     cuw_slot *slot = ticket->slot;
-    result =
-        (cuw_result)(wait ? cudaEventSynchronize(ticket->event) : cudaEventQuery(ticket->event));
+    result = (cuw_result)(wait ? cuw_driver.cuEventSynchronize(ticket->event)
+                               : cuw_driver.cuEventQuery(ticket->event));
     if (cuw_result_is_fault(result) && slot->flags.started)
         result = CUW_RESULT_OK; /* the fault came later */
     for (size_t i = 0; !result && slot->flags.damaged && i < ticket->count; i++)

@@ -2,10 +2,8 @@
 
 namespace {
 
-constexpr unsigned THREADS = 256, MOST_BLOCKS = 4096;
-constexpr size_t BYTES_PER_BLOCK = THREADS * sizeof(uint4) * 4;
+constexpr unsigned THREADS = CUW_PATROL_THREADS;
 
-/* Jobs travel as the kernel's arguments if they fit, since reading host memory takes longer. */
 template <int N> struct Carried {
     cuw_job jobs[N];
     __device__ cuw_job operator[](unsigned index) const { return jobs[index]; }
@@ -72,39 +70,17 @@ __global__ void __launch_bounds__(THREADS)
     }
 }
 
-template <int N> Carried<N> carry(const cuw_job *jobs, size_t count) {
-    Carried<N> carried = {};
-    for (size_t i = 0; i < count; i++)
-        carried.jobs[i] = jobs[i];
-    return carried;
-}
-
-template <class Jobs>
-cudaError_t launch(Jobs jobs, dim3 grid, unsigned count, cuw_patrol_flags *flags,
-                   cuw_verdict_of_job *verdicts, cudaStream_t stream) {
-    void *arguments[] = {&jobs, &count, &flags, &verdicts};
-    return cudaLaunchKernel((const void *)patrol<Jobs>, grid, THREADS, arguments, 0, stream);
-}
-
 } // namespace
 
-cudaError_t cuw_launch_patrol(const cuw_job *jobs, size_t count, cuw_patrol_flags *flags,
-                              cuw_verdict_of_job *verdicts, cudaStream_t stream) {
-    size_t longest = 1, rows = count ? count : 1;
-    for (size_t i = 0; i < count; i++)
-        longest = jobs[i].bytes > longest ? jobs[i].bytes : longest;
-    size_t wanted = (longest - 1) / BYTES_PER_BLOCK + 1, allowed = (MOST_BLOCKS - 1) / rows + 1;
-    dim3 grid(wanted < allowed ? wanted : allowed, rows);
-    if (count <= 8)
-        return launch(carry<8>(jobs, count), grid, count, flags, verdicts, stream);
-    if (count <= CUW_TICKET_JOBS)
-        return launch(carry<CUW_TICKET_JOBS>(jobs, count), grid, count, flags, verdicts, stream);
-    return launch(jobs, grid, count, flags, verdicts, stream);
-}
-
-cudaError_t cuw_load_patrol(void) {
-    cudaFuncAttributes unused;
-    cudaFuncGetAttributes(&unused, (const void *)patrol<Carried<8>>);
-    cudaFuncGetAttributes(&unused, (const void *)patrol<Carried<CUW_TICKET_JOBS>>);
-    return cudaFuncGetAttributes(&unused, (const void *)patrol<const cuw_job *>);
+cudaError_t cuw_load_patrols(cudaFunction_t forms[CUW_PATROL_FORMS]) {
+    const void *kernels[] = {(const void *)patrol<Carried<CUW_FEW_JOBS>>,
+                             (const void *)patrol<Carried<CUW_TICKET_JOBS>>,
+                             (const void *)patrol<const cuw_job *>};
+    cudaError_t error = cudaSuccess;
+    cudaFuncAttributes loaded;
+    for (int i = 0; i < CUW_PATROL_FORMS && !error; i++) {
+        error = cudaFuncGetAttributes(&loaded, kernels[i]);
+        error = error ? error : cudaGetFuncBySymbol(&forms[i], kernels[i]);
+    }
+    return error;
 }
