@@ -2,6 +2,7 @@
 # make demo        a small simulation with two planted bugs
 # make test        all tests that need no GPU
 # make test-gpu    the same suites, and more, on a real GPU
+# make bench       timings on a GPU, each beside its baseline
 # make lint        formatting, static analysis and strict warnings
 #
 # CUDA_HOME=path picks a toolkit, and CUDA_HOME= none. SANITIZE=address,undefined or
@@ -34,7 +35,7 @@ LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS_LIB) $(LDFLAGS)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base registry report check check/* api device/host)) \
-               lib/device/pattern.c \
+               lib/device/pattern.c lib/device/scan.c \
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt
@@ -90,5 +91,5 @@ $(COMMAND): $(call objects,$(wildcard tools/cuwarden/*.c)) $(LIBRARY)
 	@echo "LD $@"
 	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) -o $@
 
-include lib/entrances.mk docs/examples/build.mk tests/build.mk tools/lint.mk
+include lib/entrances.mk docs/examples/build.mk tests/build.mk tools/bench/build.mk tools/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,6 +1,5 @@
-/* The API's copies, fills and comparisons. */
+/* The API's copies and fills. */
 #include "api/entry.h"
-#include "check/compare.h"
 #include "check/transfer.h"
 
 static cuw_status submit(cuw_transfer *transfer, int direction, unsigned flags, cuw_stream stream,
@@ -44,22 +43,4 @@ cuw_status cuw_memset_2d_at(void *ptr, size_t pitch, int value, size_t width, si
 cuw_status cuw_memset_at(void *ptr, int value, size_t bytes, unsigned flags, cuw_stream stream,
                          const cuw_site *site) {
     return cuw_memset_2d_at(ptr, bytes, value, bytes, 1, flags, stream, site);
-}
-
-cuw_status cuw_compare_at(const void *a, const void *b, size_t bytes, unsigned flags,
-                          size_t *first_difference, const cuw_site *site) {
-    cuw_call call;
-    bool sided = flags & CUW_HOST_AND_DEVICE, expect = flags & CUW_EXPECT;
-    cuw_end ends[] = {cuw_api_end_of(cuw_region_linear((uintptr_t)a, bytes),
-                                     sided ? CUW_SIDE_HOST : CUW_SIDE_ANY, site, 0),
-                      cuw_api_end_of(cuw_region_linear((uintptr_t)b, bytes),
-                                     sided ? CUW_SIDE_DEVICE : CUW_SIDE_ANY, site, 1)};
-    size_t first = 0;
-    if (cuw_api_begin(&call, "comparison", site) &&
-        cuw_api_flags(&call, flags, CUW_EXPECT | CUW_HOST_AND_DEVICE) &&
-        (expect || cuw_api_not_null(&call, first_difference, "the result")))
-        first = cuw_check_compare(&call, ends, cuw_api_stream(NULL, site), expect);
-    if (first_difference)
-        *first_difference = first;
-    return cuw_api_end(&call);
 }

@@ -5,6 +5,7 @@
 
 #include "base/region.h"
 #include "device/patrol.h"
+#include "device/scan.h"
 
 /* A status in CUDA's own numbering, which the runtime and the driver share for these. */
 typedef int cuw_result;
@@ -106,6 +107,11 @@ typedef struct {
 
     /* Reads device memory beside the program's work. */
     cuw_result (*peek)(uint32_t context, uintptr_t address, void *into, size_t bytes);
+
+    /* A lane is used by one thread at a time. Its stage has CUW_STAGE_BYTES for each array, and its
+     * scan waits for the outcome and merges it into the tally. */
+    cuw_result (*stage)(uint32_t context, int lane, void **stage);
+    cuw_result (*scan)(uint32_t context, int lane, const cuw_scan *scan, cuw_tally_ *tally);
 
     /* Patrols are sent and collected by one thread at a time. `damage` has an entry for each job,
      * and starts as zero. The first runs beside the program's work and waits for the outcome. */

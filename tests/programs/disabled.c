@@ -18,6 +18,21 @@ static void blocks(void) {
     REQUIRE(!cuw_free(device) && !cuw_free_host(pinned));
 }
 
+static void values(void) {
+    float host[3] = {1, 2.5F, 3}, *device;
+    size_t index;
+    cuw_compare_options options = CUW_COMPARE_OPTIONS_INIT(CUW_FLOAT);
+    cuw_compare_result result = CUW_COMPARE_RESULT_INIT;
+    options.absolute = 0.25;
+    REQUIRE(!cuw_new(&device, 3) && !cuw_copy(device, host, 3, CUW_HOST_TO_DEVICE));
+    host[0] = 1.25F;
+    host[1] = 2;
+    REQUIRE(!cuw_compare_values(host, device, 3, &options, &result) && result.mismatches == 1);
+    REQUIRE(result.worst.index == 1 && result.worst.b.real[0] == 2.5);
+    REQUIRE(!cuw_memset(device + 2, 0xff, 4));
+    REQUIRE(!cuw_find_nonfinite(device, 3, &options, &index) && index == 2 && !cuw_free(device));
+}
+
 static void owners_and_mirrors(void) {
     cuw_owner *owner;
     cuw_mirror field;
@@ -36,6 +51,7 @@ static void owners_and_mirrors(void) {
 
 int main(void) {
     blocks();
+    values();
     owners_and_mirrors();
     REQUIRE(cuw_get_last_status() == CUW_OK);
     return 0;

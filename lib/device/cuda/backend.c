@@ -2,6 +2,7 @@
  * the program's last error. */
 #include "device/cuda/context.h"
 #include "device/cuda/fence.h"
+#include "device/cuda/scan.h"
 
 _Static_assert((int)CUW_SPACE_PINNED == cudaMemoryTypeHost &&
                    (int)CUW_SPACE_DEVICE == cudaMemoryTypeDevice &&
@@ -207,6 +208,8 @@ const cuw_backend *cuw_cuda_backend(const char **why) {
         .identify = cuw_context_identify,
         .transfer = transfer,
         .peek = peek,
+        .stage = cuw_cuda_stage,
+        .scan = cuw_cuda_scan,
         .patrol = cuw_cuda_patrol,
         .patrol_later = cuw_cuda_patrol_later,
         .collect = cuw_cuda_collect,

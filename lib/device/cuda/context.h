@@ -54,6 +54,13 @@ extern cuw_driver_calls cuw_driver;
 /* False if the driver lacks one of the calls. */
 bool cuw_driver_load(void);
 
+typedef struct {
+    cudaStream_t stream;
+    void *stage;
+    cuw_scan_results *results;
+    cudaFunction_t kernels[CUW_COMPLEX_DOUBLE + 1];
+} cuw_scan_lane;
+
 typedef struct cuw_context {
     struct cuw_context *next;
     CUcontext handle;
@@ -63,6 +70,7 @@ typedef struct cuw_context {
     cuw_mailbox *mailbox; /* dies with the context, and so tells whether it has */
     uint64_t mailbox_id;
     cudaFunction_t patrols[CUW_PATROL_FORMS];
+    cuw_scan_lane lanes[CUW_SCAN_LANES];
     cuw_ticket *free_tickets;
     int tickets;
 } cuw_context;

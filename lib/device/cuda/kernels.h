@@ -3,6 +3,7 @@
 #define CUW_DEVICE_CUDA_KERNELS_H
 
 #include "device/patrol.h"
+#include "device/scan.h"
 #include <cuda_runtime_api.h>
 
 #ifdef __cplusplus
@@ -27,6 +28,16 @@ enum { CUW_PATROL_FORMS = 3, CUW_FEW_JOBS = 8, CUW_PATROL_THREADS = 256 };
 
 /* Loading a kernel may wait for the device, so it is done while that is still idle. */
 cudaError_t cuw_load_patrols(cudaFunction_t forms[CUW_PATROL_FORMS]);
+
+/* A scan takes (cuw_scan, cuw_scan_results *). Only blocks that saw a difference write a tally. */
+enum { CUW_SCAN_THREADS = 256, CUW_SCAN_BLOCKS = 2112 };
+
+typedef struct {
+    volatile unsigned any;
+    cuw_tally_ tallies[CUW_SCAN_BLOCKS];
+} cuw_scan_results;
+
+cudaError_t cuw_load_scan(cuw_type type, cudaFunction_t *kernel);
 
 #ifdef __cplusplus
 }

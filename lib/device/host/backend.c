@@ -182,6 +182,35 @@ static cuw_result peek(uint32_t number, uintptr_t address, void *into, size_t by
                         .from = cuw_end_of(cuw_region_linear(address, bytes), CUW_SIDE_DEVICE)});
 }
 
+static cuw_result stage_of(uint32_t number, int lane, void **stage) {
+    static unsigned char stages[CUW_SCAN_LANES][2 * CUW_STAGE_BYTES];
+    (void)number;
+    *stage = stages[lane];
+    return CUW_RESULT_OK;
+}
+
+static cuw_result scan(uint32_t number, int lane, const cuw_scan *whole, cuw_tally_ *tally) {
+    static unsigned char parts[CUW_SCAN_LANES][2][32 * CUW_KIB];
+    size_t bytes = cuw_type_bytes_(whole->options.type);
+    cuw_scan part = {{(uintptr_t)parts[lane][0], (uintptr_t)parts[lane][1]},
+                     .rows = 1,
+                     .options = whole->options};
+    for (size_t done = 0; done < whole->count * whole->rows; done += part.count) {
+        size_t row = done / whole->count, column = done % whole->count;
+        part.first = whole->first + done;
+        part.count = cuw_min(whole->count - column, sizeof **parts / bytes);
+        cuw_lock(CUW_LOCK_BACKEND);
+        for (int i = 0; i < 2; i++) {
+            uintptr_t from = whole->at[i] + row * whole->pitch[i] + column * bytes;
+            const cuw_allocation *found = cuw_allocations_find(from, 1);
+            copy_row(NULL, part.at[i], found ? found->storage : NULL, from, part.count * bytes);
+        }
+        cuw_unlock(CUW_LOCK_BACKEND);
+        cuw_scan_on_host(&part, tally);
+    }
+    return context_alive(number) ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
+}
+
 /* A large block has gaps around it anyway. Like a stream-ordered one, it outlives a reset. */
 static const cuw_memory mapping = {.space = CUW_SPACE_DEVICE, .ordered = true};
 
@@ -262,6 +291,8 @@ const cuw_backend cuw_host_backend = {
     .identify = identify,
     .transfer = transfer,
     .peek = peek,
+    .stage = stage_of,
+    .scan = scan,
     .patrol = cuw_host_patrol,
     .patrol_later = cuw_host_patrol_later,
     .collect = cuw_host_collect,
