@@ -31,22 +31,78 @@ __device__ __forceinline__ Chunk load(uintptr_t at, size_t left) {
                 : load_slowly(at, min(left, sizeof(Chunk)))};
 }
 
-template <cuw_type TYPE>
-__device__ __forceinline__ void add(cuw_tally_ &tally, const cuw_compare_options &options,
-                                    const Chunk &a, const Chunk &b, uint64_t index) {
-    const unsigned bytes = cuw_type_bytes_(TYPE);
-    unsigned differing = 0, special = 0;
-#pragma unroll
-    for (unsigned i = 0; i < 4; i++) { /* any word that may start a NaN or an infinity is special */
-        differing |= a.words[i] ^ b.words[i];
-        special |= TYPE >= CUW_FLOAT && (a.words[i] & 0x7f800000) == 0x7f800000 &&
-                   (cuw_part_bytes_(TYPE) == 4 || i % 2);
+/* The rules are too slow for memory's speed when every element differs a little. So a chunk is
+ * passed over if, in its own precision, it is plainly within tolerance and sets no record. */
+template <class Real, class Bits> struct Sieve {
+    struct Limits {
+        Bits ulps;
+        Real absolute, relative;
+    };
+    static constexpr Bits SIGN = Bits(1) << (8 * sizeof(Bits) - 1), CLOSE = 1 << 22;
+    static constexpr Bits INFINITE = sizeof(Bits) == 4 ? 0x7f800000 : Bits(0x7ffULL << 52);
+
+    /* Never above the true limits. Close numbers are subtracted exactly. */
+    static __device__ Limits below(uint64_t ulps, double absolute, double relative) {
+        relative = min(relative, 1.0) * (1 - 1e-6);
+        if (sizeof(Real) == sizeof(float))
+            return {Bits(min(ulps, uint64_t(CLOSE))), __double2float_rd(absolute),
+                    __double2float_rd(relative)};
+        return {Bits(min(ulps, uint64_t(CLOSE))), Real(absolute), Real(relative)};
     }
-    if (!differing && !special)
+
+    static __device__ float times(float a, float b) { return __fmul_rd(a, b); }
+    static __device__ double times(double a, double b) { return __dmul_rd(a, b); }
+
+    static __device__ __forceinline__ bool
+    passes(const Chunk &a, const Chunk &b, const Limits &tolerance, const volatile Limits &shared) {
+        const Limits record = {shared.ulps, shared.absolute, shared.relative};
+        bool plain = true, by_ulps = true, by_absolute = true, by_relative = true;
+#pragma unroll
+        for (unsigned at = 0; at < sizeof(Chunk); at += sizeof(Real)) {
+            Bits bits[2];
+            Real x, y;
+            memcpy(&bits[0], a.bytes + at, sizeof x), memcpy(&bits[1], b.bytes + at, sizeof x);
+            memcpy(&x, &bits[0], sizeof x), memcpy(&y, &bits[1], sizeof y);
+            const Bits larger = max(bits[0], bits[1]), ulps = larger - min(bits[0], bits[1]);
+            const Real error = fabs(x - y), size = fmax(fabs(x), fabs(y));
+            plain &= (larger & ~SIGN) < INFINITE && ulps <= record.ulps &&
+                     error <= record.absolute && error <= times(record.relative, size);
+            by_ulps &= ulps <= tolerance.ulps;
+            by_absolute &= error <= tolerance.absolute;
+            by_relative &= error <= times(tolerance.relative, size);
+        }
+        return plain && (by_ulps || by_absolute || by_relative);
+    }
+
+    /* Non-negative numbers are ordered as their bits are. */
+    static __device__ void raise(Limits &record, const cuw_tally_ &tally) {
+        const Limits mine = below(tally.max_ulps, tally.max_absolute, tally.max_relative);
+        Bits bits[3];
+        memcpy(bits, &mine, sizeof mine);
+        for (int i = 0; i < 3; i++)
+            if (bits[i] > ((volatile Bits *)&record)[i])
+                atomicMax((Bits *)&record + i, bits[i]);
+    }
+};
+
+template <cuw_type TYPE> struct SieveFor : Sieve<double, unsigned long long> {};
+template <> struct SieveFor<CUW_FLOAT> : Sieve<float, unsigned> {};
+template <> struct SieveFor<CUW_COMPLEX_FLOAT> : Sieve<float, unsigned> {};
+
+template <cuw_type TYPE, class Limits>
+__device__ __forceinline__ void add(cuw_tally_ &tally, const cuw_compare_options &options,
+                                    const Limits &tolerance, Limits &record, const Chunk &a,
+                                    const Chunk &b, uint64_t index) {
+    const unsigned bytes = cuw_type_bytes_(TYPE);
+    if (TYPE >= CUW_FLOAT ? SieveFor<TYPE>::passes(a, b, tolerance, record)
+                          : a.whole.x == b.whole.x && a.whole.y == b.whole.y &&
+                                a.whole.z == b.whole.z && a.whole.w == b.whole.w)
         return;
 #pragma unroll
     for (unsigned at = 0; at < sizeof(Chunk); at += bytes)
         cuw_tally_add_(&tally, TYPE, &options, a.bytes + at, b.bytes + at, index + at / bytes);
+    if (TYPE >= CUW_FLOAT)
+        SieveFor<TYPE>::raise(record, tally);
 }
 
 __device__ void publish(const cuw_tally_ &mine, cuw_scan_results *results) {
@@ -70,6 +126,12 @@ __global__ void __launch_bounds__(THREADS)
     scan_rows(const cuw_scan scan, cuw_scan_results *results) {
     const size_t bytes = cuw_type_bytes_(TYPE), width = scan.count * bytes;
     const size_t stride = (size_t)gridDim.x * THREADS * sizeof(Chunk);
+    const auto tolerance =
+        SieveFor<TYPE>::below(scan.options.ulps, scan.options.absolute, scan.options.relative);
+    __shared__ typename SieveFor<TYPE>::Limits record;
+    if (!threadIdx.x)
+        record = {};
+    __syncthreads();
     cuw_tally_ mine = {};
     for (size_t row = blockIdx.y; row < scan.rows; row += gridDim.y) {
         const uintptr_t a = scan.at[0] + row * scan.pitch[0], b = scan.at[1] + row * scan.pitch[1];
@@ -84,7 +146,7 @@ __global__ void __launch_bounds__(THREADS)
                 left = load(a + at + stride, width - at - stride);
                 right = load(b + at + stride, width - at - stride);
             }
-            add<TYPE>(mine, scan.options, this_left, this_right,
+            add<TYPE>(mine, scan.options, tolerance, record, this_left, this_right,
                       scan.first + row * scan.count + at / bytes);
         }
     }
