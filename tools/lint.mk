@@ -14,8 +14,26 @@ $(BUILD)/lint/%.stamp: % $(filter %.h,$(CODE)) .clang-tidy | $(DEPS)/tests.stamp
 	@$(if $(filter tests/%,$<),true,$(COMPILE) -Werror -c $< -o /dev/null)
 	@touch $@
 
+# The C++ headers are analysed through the programs that include them. Left out:
+#   non-private-member-variables   plain structs have constructors here
+#   exception-escape               a test that throws is meant to end
+$(BUILD)/lint/%.cpp.stamp: %.cpp $(filter %.h %.hpp,$(CODE)) .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet --header-filter='\.hpp$$' $< \
+	    --checks=-misc-non-private-member-variables-in-classes,-bugprone-exception-escape \
+	    -- -std=c++17 -Iinclude 2>/dev/null
+	@touch $@
+
+# The module comes first, because the programs use it.
+FORTRAN := include/cuwarden/cuwarden.f90 $(shell find tests docs -name '*.f90')
+$(BUILD)/lint/fortran.stamp: $(FORTRAN)
+	@mkdir -p $(@D)
+	@gfortran -std=f2018 -Wall -Wextra -Wpedantic -Wimplicit-interface -Werror \
+	    -ffree-line-length-100 -fsyntax-only -J$(@D) $^
+	@touch $@
+
 .PHONY: lint format
-lint: $(LINT_STAMPS)
+lint: $(LINT_STAMPS) $(patsubst %,$(BUILD)/lint/%.stamp,$(filter %.cpp,$(CODE)) fortran)
 	@clang-format --dry-run --Werror $(CODE)
 	@shellcheck $(SCRIPTS)
 	@echo "lint: clean"

@@ -101,18 +101,34 @@ static bool is_nvidias_or_ours(const char *module) {
     return whose == CUW_MODULE_RUNTIME || whose == CUW_MODULE_LIBRARY;
 }
 
+/* A function's qualified name, after the return type that a demangled template has. */
+static const char *without_return_type(const char *function) {
+    const char *name = function;
+    int depth = 0;
+    for (const char *at = function; *at && (depth || *at != '('); at++) {
+        depth += (*at == '<') - (*at == '>');
+        if (*at == ' ' && !depth && at[1] != '(')
+            name = at + 1;
+    }
+    return name;
+}
+
 /* The runtime is usually linked statically, and its headers and ours are compiled into the
  * program, so the module alone does not tell. */
 static bool is_plumbing(const cuw_frame *frame) {
-    static const char *const headers[] = {"*include/cuwarden/*", "*/cuda_runtime.h", "*/crt/*.h",
-                                          "*.cudafe1.stub.c", NULL};
+    static const char *const headers[] = {
+        "*include/cuwarden/*", "*/cuda_runtime.h",   "*/crt/*.h",       "*.cudafe1.stub.c",
+        "*/include/c++/*",     "*/include/thrust/*", "*/cccl/thrust/*", NULL};
     static const char *const functions[] = {"cuw_*", "__device_stub_*", "__wrapper__device_stub_*",
                                             "void __wrapper__device_stub_*", NULL};
     static const char *const without_source[] = {
         "cuda[A-Z]*", "cudaError cuda[A-Z]*", "__cuda*", "libcudart_static_*", "cudart::*", NULL};
+    static const char *const scopes[] = {"cuw::*",    "std::*",           "__gnu_cxx::*",
+                                         "thrust::*", "__cuwarden_MOD_*", NULL};
     return is_nvidias_or_ours(frame->module) || cuw_matches_any(frame->file, headers) ||
            cuw_matches_any(frame->function, functions) ||
-           (!*frame->file && cuw_matches_any(frame->function, without_source));
+           (!*frame->file && (cuw_matches_any(frame->function, without_source) ||
+                              cuw_matches_any(without_return_type(frame->function), scopes)));
 }
 
 /* nvcc gives the host function that launches a kernel the kernel's name and line. */

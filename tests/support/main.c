@@ -35,8 +35,21 @@ static bool is_set(const char *variable) {
     return value && *value;
 }
 
+static bool is_installed(const char *program) {
+    char path[4096];
+    for (const char *folder = getenv("PATH"); folder && *folder; folder += *folder == ':') {
+        int length = (int)strcspn(folder, ":");
+        snprintf(path, sizeof path, "%.*s/%s", length, folder, program);
+        if (!access(path, X_OK))
+            return true;
+        folder += length;
+    }
+    return false;
+}
+
 static int met_needs(void) {
-    return WHOLE_CARD | (on_gpu ? GPU : HOST_BACKEND) | (is_set("NVCC") ? TOOLKIT : 0) |
+    return (is_installed("clang++") ? CLANG : 0) | (is_installed("gfortran") ? FORTRAN : 0) |
+           WHOLE_CARD | (on_gpu ? GPU : HOST_BACKEND) | (is_set("NVCC") ? TOOLKIT : 0) |
            (is_set("SANITIZE") ? 0 : NO_SANITIZER) |
            (!on_gpu || is_set("CUW_TEST_OPT_IN") ? OPT_IN_ON_GPU : 0);
 }

@@ -16,6 +16,8 @@ enum {
     NO_SANITIZER = 8,
     OPT_IN_ON_GPU = 16, /* managed memory or a second device: CUW_TEST_OPT_IN=1 */
     WHOLE_CARD = 32,    /* runs after the others, alone */
+    CLANG = 64,         /* clang++ */
+    FORTRAN = 128,      /* gfortran */
 };
 
 void test_register(const TTest *test, int needs, int count);
