@@ -1,7 +1,9 @@
 #include "base/text.h"
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 cuw_text cuw_text_over(char *buffer, size_t capacity) {
@@ -77,6 +79,17 @@ bool cuw_text_write(const cuw_text *text, int fd) {
         done += (size_t)written;
     }
     return true;
+}
+
+void cuw_text_print(const cuw_text *text) {
+    for (cuw_text part = {text->data, 0, 0};
+         (part.data += part.length) < text->data + text->length;) {
+        size_t left = (size_t)(text->data + text->length - part.data);
+        const char *end = memrchr(part.data, '\n', cuw_min(left, PIPE_BUF));
+        end = end ? end : memchr(part.data, '\n', left);
+        part.length = end ? (size_t)(end + 1 - part.data) : left;
+        cuw_text_write(&part, STDERR_FILENO);
+    }
 }
 
 void cuw_say(const char *format, ...) {

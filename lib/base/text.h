@@ -21,6 +21,10 @@ void cuw_text_add_json(cuw_text *text, const char *string);
 /* Writes the text in one call where the system allows. Sets errno if it returns false. */
 CUW_SHARED bool cuw_text_write(const cuw_text *text, int fd);
 
+/* Writes to stderr in whole lines that a pipe takes at once, so that processes which share it never
+ * meet within a line. */
+void cuw_text_print(const cuw_text *text);
+
 /* Writes "==pid==cuwarden: ..." as a line of its own on stderr. */
 CUW_SHARED void cuw_say(const char *format, ...) CUW_PRINTF(1, 2);
 

@@ -6,6 +6,7 @@
 #include "check/guard/patrol.h"
 #include "check/guard/quarantine.h"
 #include "check/order/races.h"
+#include "check/pressure.h"
 #include "check/unwritten.h"
 #include "check/waits.h"
 #include "report/summary.h"
@@ -155,6 +156,9 @@ static void drop_anchor(cuw_call *call, const cuw_block *first) {
 }
 
 static void *fail(cuw_call *call, const cuw_request *request, cuw_result result) {
+    if (result == CUW_RESULT_NO_MEMORY && request->memory.space == CUW_SPACE_DEVICE &&
+        cuw_options.summary)
+        cuw_pressure_exhausted(request->bytes);
     if (result == CUW_RESULT_NO_MEMORY && call->is_api) {
         cuw_report report;
         cuw_report_init(&report, CUW_KIND_OUT_OF_MEMORY, "%s of %zu bytes failed: out of memory",
@@ -183,6 +187,8 @@ static void *allocate(cuw_call *call, const cuw_request *request) {
     /* What is allocated during a capture is the graph's, at each of its launches. */
     bool graphs = memory->ordered && cuw_device->stream_capturing(memory->stream);
     cuw_block block = describe(call, request);
+    if (cuw_pressure_refuses(&block))
+        return fail(call, request, CUW_RESULT_NO_MEMORY);
     drop_anchor(call, &block);
     cuw_result result =
         obtain_unshielded(request, &block, graphs ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);
@@ -209,6 +215,7 @@ static void *allocate(cuw_call *call, const cuw_request *request) {
         cuw_unwritten_may_hold(&block);
     if (block.registered && cuw_heap)
         cuw_heap->mark(block.base);
+    cuw_pressure_changed(call);
     return (void *)block.base;
 }
 

@@ -11,6 +11,7 @@
 #include "check/process.h"
 #include "check/unwritten.h"
 #include "check/waits.h"
+#include "registry/usage.h"
 #include "report/summary.h"
 #include <string.h>
 
@@ -143,6 +144,7 @@ static void note_launched(cuw_launch_record *record) {
 }
 
 void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
+    cuw_usage_step();
     if (!real) {
         skip(call, launch);
         return;

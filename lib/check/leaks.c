@@ -14,6 +14,7 @@ typedef struct {
     cuw_block first; /* the oldest */
     uint64_t site, bytes, blocks;
     bool several_labels, counts;
+    cuw_severity severity;
     UT_hash_handle hh;
 } group;
 
@@ -124,11 +125,13 @@ static void report_groups(group *first, const cuw_leak_scope *scope, const cuw_s
     for (group *leak = first; leak; leak = leak->hh.next) {
         cuw_report report = describe_group(leak, scope, at);
         leak->counts = cuw_funnel_write(&report);
+        leak->severity = report.severity;
     }
     if (scope->written)
         scope->written();
     for (group *leak = first; leak; leak = leak->hh.next) {
         cuw_report report = describe_group(leak, scope, at);
+        report.severity = leak->severity;
         if (leak->counts)
             cuw_process_react(&report);
     }

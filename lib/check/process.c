@@ -5,8 +5,10 @@
 #include "check/leaks.h"
 #include "check/order/watch.h"
 #include "check/place.h"
+#include "check/pressure.h"
 #include "check/signals.h"
 #include "report/funnel.h"
+#include "report/severities.h"
 #include "report/summary.h"
 #include "report/suppressions.h"
 #include <pthread.h>
@@ -42,7 +44,8 @@ static void read_options(void) {
     cuw_options_reset(&cuw_options);
     if (!cuw_options_parse(&cuw_options, string ? string : "", &text))
         cuw_say(CUW_OPTIONS_VARIABLE ": %s; help=1 lists the options", buffer);
-    else if (*cuw_options.suppressions && !cuw_suppressions_load(cuw_options.suppressions, &text))
+    else if (!cuw_severities_load(&text) ||
+             (*cuw_options.suppressions && !cuw_suppressions_load(cuw_options.suppressions, &text)))
         cuw_say("%s", buffer);
     if (text.length) {
         fflush(NULL);
@@ -53,6 +56,11 @@ static void read_options(void) {
         cuw_options_describe(&text, false);
         cuw_text_write(&text, STDERR_FILENO);
     }
+}
+
+void cuw_process_read_options(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_options);
 }
 
 static void choose_backend(const cuw_backend *gpu, const char *why_not) {
@@ -89,8 +97,7 @@ bool cuw_process_start(void) {
     static bool configured;
     if (active)
         return cuw_device != NULL;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_options);
+    cuw_process_read_options();
     /* Under no lock: this takes the loader's, which a constructor that calls us may hold. */
     const char *why_not = "";
     const cuw_backend *gpu =
@@ -101,6 +108,7 @@ bool cuw_process_start(void) {
         choose_backend(gpu, why_not);
         pthread_atfork(cuw_lock_all, cuw_unlock_all, after_fork_in_child);
         atexit(last_use_of_cuda);
+        cuw_pressure_listen();
         if (cuw_options.handle_segv)
             cuw_signals_install();
     }
@@ -136,7 +144,7 @@ void cuw_process_react(const cuw_report *report) {
         cuw_process_halt();
 }
 
-void cuw_process_submit(const cuw_report *report) {
+void cuw_process_submit(cuw_report *report) {
     if (cuw_funnel_write(report))
         cuw_process_react(report);
 }
@@ -147,6 +155,7 @@ static void finish(int status, void *unused) {
         return;
     cuw_inside++;
     finishing = true;
+    cuw_pressure_conclude();
     if (cuw_options.leaks)
         cuw_leaks_report(&(cuw_leak_scope){.when = CUW_LEAKS_AT_EXIT, .written = summarise}, NULL);
     else

@@ -9,6 +9,9 @@ enum { CUW_EXIT_USAGE = 2 };
 
 /* Reads the options, picks the backend and opens the log, once. False if there is no backend. */
 bool cuw_process_start(void);
+/* The first part of that alone. */
+CUW_SHARED void cuw_process_read_options(void);
+
 /* Set by an entrance that sees every CUDA call of the program, before the first. */
 CUW_SHARED extern bool cuw_process_sees_all;
 
@@ -24,7 +27,7 @@ const char *cuw_process_failure(void);
 uint64_t cuw_process_first_serial(void);
 
 /* Sends a finding through the funnel, and ends the process if halt_on_error says so. */
-CUW_SHARED void cuw_process_submit(const cuw_report *report);
+CUW_SHARED void cuw_process_submit(cuw_report *report);
 
 /* The second half of that, for a finding that is already written. */
 void cuw_process_react(const cuw_report *report);

@@ -5,6 +5,7 @@
 #include "check/guard/patrol.h"
 #include "check/order/watch.h"
 #include "check/pools.h"
+#include "check/pressure.h"
 #include "check/process.h"
 #include "check/waits.h"
 
@@ -171,6 +172,7 @@ void cuw_check_release(cuw_call *call, const cuw_disposal *disposal) {
     if (disposal->ptr)
         cuw_count(result || place.state == CUW_STATE_LIVE ? CUW_COUNT_FREES
                                                           : CUW_COUNT_FOREIGN_FREES);
+    cuw_pressure_changed(call);
     /* A destructor that runs after our runtime has unloaded is no fault of the program's. */
     cuw_call_outcome(call, result == CUW_RESULT_UNLOADING && call->is_api ? CUW_RESULT_OK : result);
 }

@@ -2,6 +2,7 @@
 #include "check/completion.h"
 #include "check/describe.h"
 #include "check/waits.h"
+#include "registry/usage.h"
 #include "report/summary.h"
 
 /* From this size on, a system call is nothing beside the copy. */
@@ -128,6 +129,7 @@ static bool open_inquiry(inquiry *state, const cuw_transfer *transfer) {
 }
 
 static void count_checked(const inquiry *state) {
+    cuw_usage_step();
     cuw_count(state->transfer->is_fill ? CUW_COUNT_FILLS : CUW_COUNT_COPIES);
     for (const cuw_place *place = state->places; place < state->places + state->ends; place++)
         if (place->state == CUW_STATE_UNKNOWN ? !place->object.what : !place->block.base)

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "check/guard/layout.h"
 #include "check/guard/quarantine.h"
+#include "check/pressure.h"
 #include "check/reset.h"
 #include "dry/dry.h"
 #include <stdatomic.h>
@@ -87,6 +88,7 @@ PROVIDED cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
     call.result = cuw_device->memory_info(free ? free : &unwanted, total ? total : &unwanted);
     if (free)
         cuw_layout_adjust_free(free);
+    cuw_pressure_shrink(free, total);
     return dry_end(&call);
 }
 
@@ -98,6 +100,7 @@ PROVIDED cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int de
                                     .uuid = {{(char)(1 + device)}},
                                     .totalGlobalMem = cuw_options.host_capacity,
                                     .pciBusID = device};
+    cuw_pressure_shrink(NULL, &prop->totalGlobalMem);
 #define SET(attribute, field, value) prop->field = (value);
     LIMITS(SET)
     return cudaSuccess;

@@ -115,8 +115,9 @@ static int dispatch(int index, const uintptr_t *words) {
                    .stream = cuw_stream_resolve(stream, row->per_thread),
                    .real = reals[index]};
     memcpy(hook.words, words, sizeof hook.words);
-    if (row->handler == hook_lookup) { /* the runtime is only starting, and may find no GPU */
-        hook_lookup(&hook);
+    /* The runtime is only starting, and may find no GPU. */
+    if (row->handler == hook_lookup || row->handler == hook_total_memory) {
+        row->handler(&hook);
         return hook.call.result;
     }
     if (cuw_call_begin(&hook.call))

@@ -2,6 +2,8 @@
 #include "check/allocate.h"
 #include "check/guard/layout.h"
 #include "check/guard/quarantine.h"
+#include "check/pressure.h"
+#include "check/process.h"
 #include "check/release.h"
 #include "check/reset.h"
 #include "check/sharing.h"
@@ -94,6 +96,14 @@ void hook_memory_info(hooked *hook) {
     cuw_quarantine_drain_pools();
     if (cuw_call_outcome(&hook->call, hook_forward(hook)) && hook->words[0])
         cuw_layout_adjust_free((size_t *)hook->words[0]);
+    if (!hook->call.result)
+        cuw_pressure_shrink((size_t *)hook->words[0], (size_t *)hook->words[1]);
+}
+
+void hook_total_memory(hooked *hook) {
+    cuw_process_read_options();
+    if (!(hook->call.result = hook_forward(hook)))
+        cuw_pressure_shrink(NULL, (size_t *)hook->words[0]);
 }
 
 /* Asks the driver about the address in one of the words, or, if the program should not find that

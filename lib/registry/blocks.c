@@ -1,10 +1,12 @@
 #include "registry/blocks.h"
 #include "base/heap.h"
 #include "base/tree.h"
+#include "registry/usage.h"
 
 typedef struct record {
     cuw_block block; /* first, so that a block's address is its record's */
     uintptr_t key, base_key;
+    cuw_usage *site;
     RB_ENTRY(record) node;
     struct record *prev, *next; /* in the history, while gone */
     UT_hash_handle hh;
@@ -26,9 +28,14 @@ static cuw_stats *stats_of(int space) {
     return &totals[space - CUW_ALL_SPACES];
 }
 
-static void count_live(const cuw_block *block, bool arrives) {
-    if (block->internal || block->pooled)
+static void count_live(cuw_block *block, bool arrives) {
+    if (block->internal || block->pooled || block->imported)
         return;
+    record *entry = (record *)block;
+    if (block->space == CUW_SPACE_DEVICE && arrives)
+        entry->site = cuw_usage_add(block);
+    else if (block->space == CUW_SPACE_DEVICE)
+        cuw_usage_subtract(entry->site, block);
     cuw_stats *both[] = {stats_of(block->space), stats_of(CUW_ALL_SPACES)};
     for (size_t i = 0; i < 2; i++) {
         both[i]->live_bytes += arrives ? block->bytes : -block->bytes;

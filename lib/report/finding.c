@@ -16,6 +16,13 @@ const char *cuw_kind_name(cuw_kind kind) {
     return kinds[kind].name;
 }
 
+cuw_kind cuw_kind_named(const char *name) {
+    int kind = 0;
+    while (kind < CUW_KIND_COUNT && strcasecmp(name, kinds[kind].name) != 0)
+        kind++;
+    return (cuw_kind)kind;
+}
+
 cuw_status cuw_kind_status(cuw_kind kind) {
     return kinds[kind].status;
 }

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "report/log.h"
 #include "report/render.h"
+#include "report/severities.h"
 #include "report/summary.h"
 #include "report/suppressions.h"
 #include "report/tally.h"
@@ -21,6 +22,7 @@ typedef struct {
     fold_key key;
     uint64_t id, count;
     bool printed;
+    uint64_t *rule_uses; /* of a suppressed one */
     cuw_frame location;
     UT_hash_handle hh;
 } fold;
@@ -87,7 +89,7 @@ static bool write_finding(const cuw_report *report, uint64_t id) {
     }
     text = cuw_text_over(buffer, sizeof buffer);
     cuw_render_text(&text, report);
-    cuw_text_write(&text, STDERR_FILENO);
+    cuw_text_print(&text);
     return true;
 }
 
@@ -117,12 +119,13 @@ static void add_fold(const cuw_report *report, const fold *initial) {
 static bool is_suppressed(const cuw_report *report) {
     if (!*cuw_options.suppressions)
         return false;
-    if (find_fold(report, report->label))
-        return true;
-    if (!cuw_suppressions_match(report))
-        return false;
-    add_fold(report, &(fold){.key = key_of(report, report->label)});
-    return true;
+    const fold *known = find_fold(report, report->label);
+    uint64_t *uses = known ? known->rule_uses : cuw_suppressions_match(report);
+    if (uses && !known)
+        add_fold(report, &(fold){.key = key_of(report, report->label), .rule_uses = uses});
+    if (uses)
+        ++*uses;
+    return uses;
 }
 
 /* The count reaches the log each time it doubles, so that a killed job's is roughly right. */
@@ -195,7 +198,8 @@ void cuw_funnel_notify(const cuw_report *report) {
     call_back(report, false);
 }
 
-bool cuw_funnel_write(const cuw_report *report) {
+bool cuw_funnel_write(cuw_report *report) {
+    bool off = !cuw_severities_apply(report);
     cuw_symbols_prepare();
     if (!in_callback)
         keep_as_last(report);
@@ -204,7 +208,7 @@ bool cuw_funnel_write(const cuw_report *report) {
         return false;
     }
     cuw_lock(CUW_LOCK_REPORT);
-    bool suppressed = is_suppressed(report);
+    bool suppressed = off || is_suppressed(report);
     if (suppressed)
         cuw_count(CUW_COUNT_SUPPRESSED);
     else
@@ -221,7 +225,7 @@ static void write_repeats(const fold *entry) {
     cuw_render_place(&text, &entry->location);
     cuw_text_add(&text, "\n");
     if (entry->printed)
-        cuw_text_write(&text, STDERR_FILENO);
+        cuw_text_print(&text);
 }
 
 void cuw_funnel_close(const char *backend, const cuw_stats *device) {
@@ -230,12 +234,13 @@ void cuw_funnel_close(const char *backend, const cuw_stats *device) {
         if (entry->count > 1)
             write_repeats(entry);
     cuw_text text = cuw_text_over(buffer, sizeof buffer);
+    cuw_suppressions_list();
     cuw_tally(CUW_TALLY_ENDED);
     cuw_summary_json(&text, device);
     cuw_log_write(&text);
     text = cuw_text_over(buffer, sizeof buffer);
     cuw_summary_text(&text, backend);
     if (cuw_options.summary || last_id)
-        cuw_text_write(&text, STDERR_FILENO);
+        cuw_text_print(&text);
     cuw_unlock(CUW_LOCK_REPORT);
 }

@@ -8,8 +8,9 @@
 /* Starts this process's output, forgetting whatever was inherited from a parent. */
 void cuw_funnel_open(const char *backend);
 
-/* Returns whether the finding counts: it is neither expected nor suppressed. */
-bool cuw_funnel_write(const cuw_report *report);
+/* Returns whether the finding counts: it is neither expected nor suppressed. Sets its severity as
+ * the options say. */
+bool cuw_funnel_write(cuw_report *report);
 /* Calls the handler, which may not return, with a finding that counts. */
 void cuw_funnel_notify(const cuw_report *report);
 

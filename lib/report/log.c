@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -13,6 +14,18 @@ static char path[PATH_MAX + 128];
 
 bool cuw_log_is_open(void) {
     return *path;
+}
+
+/* Slurm's comes last, because mpirun inside a job inherits the batch script's. */
+long cuw_log_rank(void) {
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK",
+                                            "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "SLURM_PROCID"};
+    for (size_t i = 0; i < CUW_COUNT(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value && *value >= '0' && *value <= '9')
+            return strtol(value, NULL, 10);
+    }
+    return -1;
 }
 
 static void give_up(const char *where) {
@@ -57,6 +70,8 @@ void cuw_log_open(const char *backend) {
     cuw_text_add_json(&record, system.nodename);
     cuw_text_add(&record, ",\"program\":");
     cuw_text_add_json(&record, program);
+    if (cuw_log_rank() >= 0)
+        cuw_text_add(&record, ",\"rank\":%ld", cuw_log_rank());
     cuw_text_add(&record, "}\n");
     cuw_log_write(&record);
 }

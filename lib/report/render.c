@@ -1,4 +1,5 @@
 #include "report/render.h"
+#include "report/log.h"
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,25 +56,31 @@ static void add_line(cuw_text *text, const char *prefix, const char *line) {
     cuw_text_add(text, "\n");
 }
 
+void cuw_render_stack(cuw_text *text, const cuw_stack *stack) {
+    cuw_frames frames = cuw_symbols_resolve(stack);
+    for (int i = 0; i < frames.count && has_room(text); i++) {
+        cuw_text_add(text, "    #%d ", i);
+        cuw_text_add_printable(text, frames.at[i].function);
+        cuw_text_add(text, "%s", *frames.at[i].function ? " " : "");
+        add_position(text, &frames.at[i]);
+        cuw_text_add(text, "\n");
+    }
+}
+
 void cuw_render_text(cuw_text *text, const cuw_report *report) {
     cuw_text_add(text, "==%d==%s: cuwarden: %s", getpid(),
                  report->severity == CUW_ERROR ? "ERROR" : "WARNING", cuw_kind_name(report->kind));
     add_line(text, ": ", report->message);
     for (const cuw_note *note = report->notes; note < report->notes + report->note_count; note++) {
         add_line(text, "", note->heading);
-        cuw_frames frames = cuw_symbols_resolve(note->stack);
-        for (int i = 0; i < frames.count && has_room(text); i++) {
-            cuw_text_add(text, "    #%d ", i);
-            cuw_text_add_printable(text, frames.at[i].function);
-            cuw_text_add(text, "%s", *frames.at[i].function ? " " : "");
-            add_position(text, &frames.at[i]);
-            cuw_text_add(text, "\n");
-        }
+        cuw_render_stack(text, note->stack);
     }
     add_line(text, "hint: ", report->hint);
     cuw_frame location = cuw_render_location(report);
     cuw_text_add(text, "SUMMARY: cuwarden: %s", cuw_kind_name(report->kind));
     cuw_render_place(text, &location);
+    if (cuw_log_rank() >= 0)
+        cuw_text_add(text, " on rank %ld", cuw_log_rank());
     cuw_text_add(text, "\n");
 }
 
@@ -82,7 +89,7 @@ static void add_member(cuw_text *text, const char *name, const char *value) {
     cuw_text_add_json(text, value);
 }
 
-static void add_frames(cuw_text *text, const cuw_stack *stack) {
+void cuw_render_json_stack(cuw_text *text, const cuw_stack *stack) {
     cuw_frames frames = cuw_symbols_resolve(stack);
     cuw_text_add(text, "[");
     for (int i = 0; i < frames.count && has_room(text); i++) {
@@ -105,7 +112,7 @@ static void add_notes(cuw_text *text, const cuw_report *report, bool stacks) {
             continue;
         cuw_text_add(text, "%s\"%s\":", comma, note->role);
         if (stacks)
-            add_frames(text, note->stack);
+            cuw_render_json_stack(text, note->stack);
         else
             cuw_text_add_json(text, note->heading);
         comma = ",";

@@ -13,6 +13,9 @@
 cuw_frame cuw_render_location(const cuw_report *report);
 void cuw_render_place(cuw_text *text, const cuw_frame *frame);
 
+void cuw_render_stack(cuw_text *text, const cuw_stack *stack);
+void cuw_render_json_stack(cuw_text *text, const cuw_stack *stack);
+
 void cuw_render_text(cuw_text *text, const cuw_report *report);
 void cuw_render_json(cuw_text *text, const cuw_report *report, uint64_t id);
 

@@ -1,14 +1,19 @@
 #include "report/suppressions.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "base/options.h"
+#include "report/log.h"
 #include "report/symbols.h"
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 
 typedef struct rule {
-    struct rule *next;
+    struct rule *prev, *next;
+    int line;
+    uint64_t uses;
     cuw_kind kind; /* CUW_KIND_COUNT for every kind */
     char pattern[];
 } rule;
@@ -66,12 +71,39 @@ bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const 
     return found;
 }
 
-bool cuw_suppressions_match(const cuw_report *report) {
-    for (const rule *at = rules; at; at = at->next)
+uint64_t *cuw_suppressions_match(const cuw_report *report) {
+    for (rule *at = rules; at; at = at->next)
         if ((at->kind == report->kind || at->kind == CUW_KIND_COUNT) &&
             matches_report(at->pattern, report))
-            return true;
-    return false;
+            return &at->uses;
+    return NULL;
+}
+
+static void list_rule(const rule *at, bool print) {
+    char name[CUW_MAX_SUPPRESSION_LINE + 64];
+    static char buffer[7 * sizeof name];
+    snprintf(name, sizeof name, "%s:%s", at->kind == CUW_KIND_COUNT ? "*" : cuw_kind_name(at->kind),
+             at->pattern);
+    cuw_text record = cuw_text_over(buffer, sizeof buffer);
+    cuw_text_add(&record,
+                 "{\"type\":\"suppression\",\"line\":%d,\"count\":%" PRIu64 ",\"rule\":", at->line,
+                 at->uses);
+    cuw_text_add_json(&record, name);
+    cuw_text_add(&record, "}\n");
+    cuw_log_write(&record);
+    if (print && at->uses)
+        cuw_say("suppression used %" PRIu64 " time%s: %s", at->uses, cuw_plural(at->uses), name);
+    else if (print)
+        cuw_say("suppression unused: %s", name);
+}
+
+void cuw_suppressions_list(void) {
+    enum { MOST_PRINTED = 20 };
+    size_t seen[2] = {0, 0};
+    for (const rule *at = rules; at; at = at->next)
+        list_rule(at, cuw_options.summary && seen[!at->uses]++ < MOST_PRINTED);
+    if (seen[0] > MOST_PRINTED || seen[1] > MOST_PRINTED)
+        cuw_say("%zu suppressions were used and %zu were not; the log lists all", seen[0], seen[1]);
 }
 
 static char *trim(char *text) {
@@ -83,7 +115,7 @@ static char *trim(char *text) {
 }
 
 /* Returns what is wrong with the line, or null. */
-static const char *add_line(char *line) {
+static const char *add_line(char *line, int number) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     line = trim(line + (strncmp(line, byte_order_mark, 3) ? 0 : 3));
     if (!*line || *line == '#')
@@ -93,9 +125,7 @@ static const char *add_line(char *line) {
         return "expected kind:pattern, as in leak:make_table";
     *colon = '\0';
     const char *name = trim(line), *pattern = trim(colon + 1);
-    int kind = 0;
-    while (kind < CUW_KIND_COUNT && strcasecmp(name, cuw_kind_name((cuw_kind)kind)) != 0)
-        kind++;
+    cuw_kind kind = cuw_kind_named(name);
     if (kind == CUW_KIND_COUNT && strcmp(name, "*") != 0)
         return "what stands before the colon is no kind of finding";
     if (!*pattern)
@@ -103,9 +133,10 @@ static const char *add_line(char *line) {
     rule *added = cuw_heap_alloc(sizeof *added + strlen(pattern) + 1);
     if (!added)
         return "out of memory";
-    added->kind = (cuw_kind)kind;
+    added->kind = kind;
+    added->line = number;
     memcpy(added->pattern, pattern, strlen(pattern) + 1);
-    LL_PREPEND(rules, added);
+    DL_APPEND(rules, added);
     return NULL;
 }
 
@@ -125,7 +156,7 @@ static const char *add_lines(FILE *file, int *number) {
             continue;
         }
         line[length] = '\0';
-        const char *fault = add_line(line);
+        const char *fault = add_line(line, *number);
         if (fault)
             return fault;
         length = 0;

@@ -10,8 +10,10 @@ enum { CUW_MAX_SUPPRESSION_BYTES = 4 << 20, CUW_MAX_SUPPRESSION_LINE = 4096 };
 /* Replaces the suppressions with the file's. If this returns false, `error` names the cause. */
 CUW_SHARED bool cuw_suppressions_load(const char *path, cuw_text *error);
 
-/* Needs CUW_LOCK_REPORT. */
-bool cuw_suppressions_match(const cuw_report *report);
+/* These need CUW_LOCK_REPORT. The first returns the count of uses of the rule that matches, or
+ * null; the second writes those counts. */
+uint64_t *cuw_suppressions_match(const cuw_report *report);
+void cuw_suppressions_list(void);
 
 /* Whether one of the comma-separated patterns matches the label or a frame. Takes that lock. */
 bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const char *label);

@@ -154,6 +154,38 @@ SCENARIO(noted_waits) {
     cuw_mirror_destroy(&field);
 }
 
+/* The set-up is as long as the growth, but over before the work begins. */
+SCENARIO(grows) {
+    float *tables[20], *history[100] = {0};
+    for (int i = 0; i < 20; i++)
+        REQUIRE(!cuw_new(&tables[i], 1) && !cuw_zero(tables[i], 1));
+    for (int step = 0; step < 100; step++) {
+        float **saved = &history[bug ? step : 0];
+        REQUIRE(!cuw_free(*saved) && !cuw_new(saved, 100) && !cuw_zero(*saved, 100));
+    }
+    for (int i = 0; i < 120; i++)
+        drop(i < 100 ? history[i] : tables[i - 100]);
+}
+
+SCENARIO(peaks) {
+    void *early, *large, *late;
+    float *block = make_velocity();
+    cuw_malloc(&early, 500);
+    cuw_free(early);
+    printf("large: %s\n", cuw_status_string(cuw_malloc(&large, 9000)));
+    cuw_free(large);
+    cuw_malloc(&late, 6000);
+    cuw_free(late);
+    drop(block);
+}
+
+SCENARIO(signalled) {
+    make_velocity();
+    raise(SIGTERM);
+    for (int i = 0; i < 600; i++)
+        usleep(100000);
+}
+
 int main(int argc, char **argv) {
     return scenario_main(argc, argv);
 }

@@ -165,3 +165,15 @@ SCENARIO(managed_memory) {
     cudaMemset(block, 0, 8 + bug);
     MUST(cudaFree(block));
 }
+
+SCENARIO(sees_a_small_card) {
+    size_t available, total;
+    void *block;
+    cudaDeviceProp card;
+    Device taken(1 << 20);
+    MUST(cudaGetDeviceProperties(&card, 0));
+    MUST(cudaMemGetInfo(&available, &total));
+    REQUIRE(total == 64 << 20 && card.totalGlobalMem == total && available == 63 << 20);
+    REQUIRE(cudaMalloc(&block, available + 1) == cudaErrorMemoryAllocation);
+    REQUIRE(!cudaMalloc(&block, available) && !cudaFree(block));
+}

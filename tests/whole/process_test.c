@@ -77,7 +77,19 @@ static const struct {
     {"halt_on_error=1", "process own_status", 5, 1, "leak"},
     {"", "process noted_waits", 0, 0, "errors 0"},
     {"races=on", "process noted_waits ok", 0, 0, "transfers watched 1"},
-    {"races=on", "process noted_waits", 23, 2, "host code writes \"field\""},
+    {"warning=Leak", "process leaks", 0, 2, "WARNING: cuwarden: leak"},
+    {"error=out-of-memory", "process warning", 23, 1, "ERROR: cuwarden: out-of-memory"},
+    {"off=overlap,leak", "process leaks", 0, 0, "suppressed 2"},
+    {"off=laek", "process leaks", 2, 0, "\"laek\" is no kind"},
+    {"", "process grows", 0, 0,
+     "kept rising at these call sites, up to:\n40000 bytes in 100 blocks"},
+    {"error=growth", "process grows", 23, 1, "growth: the memory of one call site"},
+    {"error=growth", "process grows ok", 0, 0, "errors 0"},
+    {"peak_budget=13000", "process peaks", 0, 0, "large: ok"},
+    {"peak_budget=12999", "process peaks", 23, 1, "over-budget: 13000 bytes"},
+    {"card_size=12999", "process peaks", 0, 1, "4000 bytes in 1 block \"velocity\", allocated at:"},
+    {"fail_allocation=3", "process peaks", 0, 1, "large: out-of-memory"},
+    {"dump_signal=term", "process signalled", 128 + 15, 0, "blocks are:\n4000 bytes in 1 block"},
     {"help=1", "process overrun ok", 0, 0, "halt_on_error=0|1"},
     {"colour=1", "process overrun ok", 2, 0, "unknown option \"colour\""},
     {"suppressions=/none", "process overrun ok", 2, 0, "/none: No such file"},
@@ -105,6 +117,46 @@ TEST(a_suppression_names_a_function) {
                         "suppressions=$WORK/s $BUILD/tests/process forks");
     ASSERT_STATUS(ran, 0);
     ASSERT_HAS(ran.output, "suppressed 1");
+}
+
+/* The report is made in a signal handler, of which ThreadSanitizer warns on principle. */
+TEST(an_api_user_who_asks_for_races_gets_them) {
+    outcome ran =
+        shell("TSAN_OPTIONS=report_signal_unsafe=0 CUWARDEN_OPTIONS=backend=$BACKEND:races=on "
+              "$BUILD/tests/process noted_waits");
+    ASSERT_STATUS(ran, 23);
+    ASSERT_HAS(ran.output, "host code writes \"field\"");
+    ASSERT_HAS(ran.output, "errors 2,");
+}
+
+TEST(the_log_says_who_held_the_peak) {
+    outcome ran = run_program("", "process peaks");
+    ck_assert_str_eq(text_of(record_of(&ran, "holder", 0), "label"), "large");
+    ck_assert_int_eq(number_of(record_of(&ran, "holder", 1), "bytes"), 4000);
+    ck_assert_ptr_null(record_of(&ran, "holder", 2));
+    long long most = 0;
+    for (int i = 0; record_of(&ran, "memory", i); i++)
+        most = (long long)cuw_max(most, number_of(record_of(&ran, "memory", i), "peak"));
+    ck_assert_int_eq(most, 13000);
+}
+
+TEST(used_and_unused_suppressions_are_listed) {
+    outcome ran = shell("printf 'leak:nothing\\n*:velocity' >$WORK/s; "
+                        "CUWARDEN_OPTIONS=backend=$BACKEND:log_dir=$WORK/logs:suppressions=$WORK/s "
+                        "$BUILD/tests/process overrun");
+    ASSERT_HAS(ran.output, "suppression unused: leak:nothing");
+    ASSERT_HAS(ran.output, "suppression used 40 times: *:velocity");
+    ck_assert_int_eq(number_of(record_of(&ran, "suppression", 1), "count"), 40);
+}
+
+TEST_CASES(the_rank_comes_from_the_launcher, 0, 3) {
+    static const char *const variables[] = {"SLURM_PROCID=0 OMPI_COMM_WORLD_RANK", "PMI_RANK",
+                                            "SLURM_PROCID"};
+    outcome ran = shell(
+        "%s=12 CUWARDEN_OPTIONS=backend=$BACKEND:log_dir=$WORK/logs $BUILD/tests/process stale",
+        variables[_i]);
+    ASSERT_HAS(ran.output, "in stale on rank 12\n");
+    ck_assert_int_eq(number_of(record_of(&ran, "start", 0), "rank"), 12);
 }
 
 TEST(a_label_stays_text) {

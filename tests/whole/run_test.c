@@ -38,6 +38,11 @@ TEST_CASES(free_memory_is_as_the_program_left_it, NEEDS_RUN | WHOLE_CARD, CUW_CO
     check_twins(runtime_command(""), &measuring[_i]);
 }
 
+TEST_NEEDING(a_card_can_be_made_smaller, NEEDS_RUN) {
+    check_twins(runtime_command("--card-size 64M"),
+                &(twins){"sees_a_small_card", NULL, "1048576 bytes in 1 block"});
+}
+
 TEST_NEEDING(run_checks_managed_memory, NEEDS_RUN | OPT_IN_ON_GPU) {
     check_twins(runtime_command(""), &(twins){"managed_memory", "out-of-bounds", "managed", 23});
 }

@@ -4,6 +4,7 @@
 #include "check/core_dump.h"
 #include "child.h"
 #include "command.h"
+#include "report/severities.h"
 #include "report/suppressions.h"
 #include "report/tally.h"
 #include <errno.h>
@@ -196,6 +197,8 @@ int command_run(char **arguments) {
     char **program = read_flags(&plan, arguments);
     if (!*program)
         command_fail(EXIT_USAGE, "run needs a program; see cuwarden --help");
+    if (!cuw_severities_load(&plan.error))
+        command_fail(EXIT_USAGE, "%s", error);
     settle_paths(&plan);
     settle_backend(&plan);
 

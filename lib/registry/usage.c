@@ -1,0 +1,101 @@
+#include "registry/usage.h"
+#include "base/heap.h"
+#include <stdatomic.h>
+
+enum { MAX_DEVICES = 64, LEAST_RISES = 16 };
+
+struct cuw_usage {
+    uint64_t key;
+    cuw_holder now, highest;
+    /* A site that has not changed since the last peak held then what it holds now. So its share
+     * is put by only at its first change after each peak. */
+    cuw_holder at_peak;
+    uint64_t peak_seen;
+    uint64_t rises, first_rise, last_rise; /* new highs with work between them, and their steps */
+    UT_hash_handle hh;
+};
+
+static cuw_usage *sites;
+static uint64_t live, peak, by_device[MAX_DEVICES];
+static _Atomic uint64_t steps;
+
+void cuw_usage_step(void) {
+    atomic_fetch_add_explicit(&steps, 1, memory_order_relaxed);
+}
+
+static cuw_usage *site_of(const cuw_stack *stack) {
+    cuw_usage *site;
+    HASH_FIND(hh, sites, &stack->site, sizeof stack->site, site);
+    if (site || !(site = cuw_heap_alloc(sizeof *site)))
+        return site;
+    site->key = stack->site;
+    site->now.stack = stack;
+    HASH_ADD(hh, sites, key, sizeof site->key, site);
+    if (site->hh.tbl)
+        return site;
+    free(site);
+    return NULL;
+}
+
+static void change(cuw_usage *site, const cuw_block *block, int sign) {
+    uint64_t bytes = sign > 0 ? block->bytes : -block->bytes;
+    live += bytes;
+    by_device[block->device % MAX_DEVICES] += bytes;
+    if (site) {
+        if (site->peak_seen != peak)
+            site->at_peak = site->now;
+        site->peak_seen = peak;
+        site->now.bytes += bytes;
+        site->now.blocks += (uint64_t)sign;
+    }
+    peak = cuw_max(peak, live);
+}
+
+cuw_usage *cuw_usage_add(const cuw_block *block) {
+    cuw_usage *site = site_of(block->allocated_at);
+    change(site, block, 1);
+    if (!site)
+        return NULL;
+    site->now.label = block->label;
+    if (site->now.bytes > site->highest.bytes) {
+        site->highest = site->now;
+        site->first_rise = site->rises ? site->first_rise : steps;
+        site->rises += !site->rises || steps > site->last_rise;
+        site->last_rise = steps;
+    }
+    return site;
+}
+
+void cuw_usage_subtract(cuw_usage *site, const cuw_block *block) {
+    change(site, block, -1);
+}
+
+uint64_t cuw_usage_of_device(int device) {
+    return by_device[device % MAX_DEVICES];
+}
+
+/* Over at least half of the run's work, and still in its last quarter: not merely during set-up. */
+static bool kept_rising(const cuw_usage *site) {
+    return site->rises >= LEAST_RISES && site->last_rise - site->first_rise >= steps / 2 &&
+           site->last_rise >= steps - steps / 4 && site->now.stack->origin == CUW_MODULE_PROGRAM;
+}
+
+static cuw_holder share_of(const cuw_usage *site, cuw_holding when) {
+    if (when == CUW_HOLDING_MORE_AND_MORE)
+        return kept_rising(site) ? site->highest : (cuw_holder){0};
+    return when == CUW_HOLDING_AT_PEAK && site->peak_seen == peak ? site->at_peak : site->now;
+}
+
+size_t cuw_usage_holders(cuw_holding when, cuw_holder *holders, size_t most) {
+    size_t count = 0;
+    for (const cuw_usage *site = sites; site; site = site->hh.next) {
+        cuw_holder share = share_of(site, when);
+        if (!share.bytes || (count == most && share.bytes <= holders[most - 1].bytes))
+            continue;
+        size_t at = count < most ? count++ : most - 1;
+        for (; at && holders[at - 1].bytes < share.bytes; at--)
+            holders[at] = holders[at - 1];
+        holders[at] = share;
+    }
+    return count;
+}

@@ -1,0 +1,33 @@
+/* Who holds device memory: live bytes by device and by call site, now and at the peak. Each change
+ * takes constant time. Callers hold CUW_LOCK_REGISTRY. */
+#ifndef CUW_REGISTRY_USAGE_H
+#define CUW_REGISTRY_USAGE_H
+
+#include "registry/blocks.h"
+
+typedef struct {
+    const cuw_stack *stack;
+    const char *label; /* of its latest block */
+    uint64_t bytes, blocks;
+} cuw_holder;
+
+typedef struct cuw_usage cuw_usage;
+
+/* Returns the block's call site, to be given back at its free; null if memory has run out. */
+cuw_usage *cuw_usage_add(const cuw_block *block);
+void cuw_usage_subtract(cuw_usage *site, const cuw_block *block);
+/* The program has done some work: a copy, a fill or a launch. Needs no lock. */
+void cuw_usage_step(void);
+
+uint64_t cuw_usage_of_device(int device);
+
+typedef enum {
+    CUW_HOLDING_NOW,
+    CUW_HOLDING_AT_PEAK,
+    CUW_HOLDING_MORE_AND_MORE /* sites whose memory rose throughout the run, with their most */
+} cuw_holding;
+
+/* The `most` largest, largest first. Returns how many there are. */
+size_t cuw_usage_holders(cuw_holding when, cuw_holder *holders, size_t most);
+
+#endif
