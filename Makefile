@@ -3,6 +3,9 @@
 # make test        all tests that need no GPU
 # make test-gpu    the same suites, and more, on a real GPU
 # make bench       timings on a GPU, each beside its baseline
+# make fuzz        the parsers, under libFuzzer
+# make install     into PREFIX, below DESTDIR if that is set
+# make dist        a tarball of the last commit
 # make lint        formatting, static analysis and strict warnings
 #
 # CUDA_HOME=path picks a toolkit, and CUDA_HOME= none. SANITIZE=address,undefined or
@@ -92,4 +95,5 @@ $(COMMAND): $(call objects,$(wildcard tools/cuwarden/*.c)) $(LIBRARY)
 	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) -o $@
 
 include lib/entrances.mk docs/examples/build.mk tests/build.mk tools/bench/build.mk tools/lint.mk
+include tests/fuzz/build.mk packaging/install.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,46 @@
+/* Any suppression file is either loaded or refused with a cause, and its patterns can be matched.
+ */
+#include "report/suppressions.h"
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Loads the data, followed by a comment line of `comment` bytes. */
+static bool load(const uint8_t *data, size_t size, int comment) {
+    char path[64], buffer[512];
+    int fd = memfd_create("suppressions", 0);
+    ssize_t written = write(fd, data, size);
+    assert(written == (ssize_t)size);
+    dprintf(fd, "%s%-*s", comment ? "\n" : "", comment, comment ? "#" : "");
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    cuw_text error = cuw_text_over(buffer, sizeof buffer);
+    bool accepted = cuw_suppressions_load(path, &error);
+    assert(accepted == !error.length);
+    close(fd);
+    return accepted;
+}
+
+/* The label is the input's end, so that it resembles the last pattern. */
+static void match(const uint8_t *data, size_t size) {
+    char label[32] = "";
+    size_t length = size < sizeof label ? size : sizeof label - 1;
+    memcpy(label, data + size - length, length);
+    static cuw_report report = {.kind = CUW_KIND_LEAK};
+    report.label = label;
+    cuw_suppressions_match(&report);
+    report.label = NULL;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (!load(data, size, 0))
+        return 0;
+    match(data, size);
+    if (size % 32 == 0) {
+        bool longest = load(data, size, CUW_MAX_SUPPRESSION_LINE);
+        bool too_long = load(data, size, CUW_MAX_SUPPRESSION_LINE + 1);
+        assert(longest && !too_long);
+    }
+    return 0;
+}
