@@ -12,6 +12,7 @@ function roff(text) {
 NR == FNR {
     if (!NF) {
         past_usage = 1
+        new_paragraph = part["@COMMANDS@"] != ""
     } else if (!past_usage) {
         sub(/^usage:/, "")
         part["@SYNOPSIS@"] = part["@SYNOPSIS@"] roff($0) ".br\n"
@@ -20,10 +21,10 @@ NR == FNR {
         flag = substr($0, 1, RLENGTH)
         meaning = substr($0, RLENGTH + 1)
         part["@COMMANDS@"] = part["@COMMANDS@"] ".TP\n.B " roff(flag) roff(meaning)
-        in_list = 1
+        new_paragraph = 1
     } else {
-        part["@COMMANDS@"] = part["@COMMANDS@"] (in_list && /^[^ ]/ ? ".PP\n" : "") roff($0)
-        in_list = in_list && /^ /
+        part["@COMMANDS@"] = part["@COMMANDS@"] (new_paragraph ? ".PP\n" : "") roff($0)
+        new_paragraph = 0
     }
     next
 }
