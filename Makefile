@@ -57,7 +57,8 @@ clean:
 
 # backtrace.h is in gcc's own folder, where clang does not look.
 $(DEPS)/library.stamp: tools/deps
-	@CC='$(CC)' tools/deps $(DEPS) uthash.h:uthash-dev bsd/sys/tree.h:libbsd-dev
+	@CC='$(CC)' tools/deps $(DEPS) uthash.h:uthash-dev bsd/sys/tree.h:libbsd-dev \
+	    jansson.h:libjansson-dev
 	@install -D -m 644 $(GCC_FOLDER)include/backtrace.h $(DEPS)/usr/include/backtrace.h
 	@touch $@
 
@@ -89,10 +90,11 @@ $(LIBRARY).0: $(LIB_OBJECTS) lib/libcuwarden.map
 $(LIBRARY): $(LIBRARY).0
 	@ln -sf $(<F) $@
 
-$(COMMAND): $(call objects,$(wildcard tools/cuwarden/*.c)) $(LIBRARY)
+$(COMMAND): $(call objects,$(wildcard tools/cuwarden/*.c tools/cuwarden/report/*.c) lib/base/text.c) \
+            $(LIBRARY)
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) -o $@
+	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) -ljansson -o $@
 
 include lib/entrances.mk docs/examples/build.mk tests/build.mk tools/bench/build.mk tools/lint.mk
 include tests/fuzz/build.mk packaging/install.mk

@@ -18,6 +18,8 @@ enum {
     WHOLE_CARD = 32,    /* runs after the others, alone */
     CLANG = 64,         /* clang++ */
     FORTRAN = 128,      /* gfortran */
+    CHROMIUM = 1 << 12,
+    XMLLINT = 1 << 13,
 };
 
 void test_register(const TTest *test, int needs, int count);

@@ -7,6 +7,8 @@
 /* The first is for wrong arguments, and the others are those of env(1). */
 enum { EXIT_USAGE = 2, EXIT_UNCHECKED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+enum { EXIT_ERRORS = 23 };
+
 int command_run(char **arguments);
 
 _Noreturn void command_help(void);

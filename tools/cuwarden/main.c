@@ -1,9 +1,15 @@
 #include "base/options.h"
 #include "command.h"
+#include "report/formats.h"
+#include "report/record.h"
+#include <errno.h>
+#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define FORMATS "text, junit, sarif, html or suppressions"
 
 void command_fail(int status, const char *format, ...) {
     char message[2048];
@@ -20,17 +26,70 @@ void command_help(void) {
     cuw_text options = cuw_text_over(buffer, sizeof buffer);
     cuw_options_describe(&options, true);
     printf("usage: cuwarden run [--dry] [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+           "       cuwarden report DIR... [--format FORMAT] [-o FILE]\n"
            "       cuwarden --version\n\n"
+           "report merges the logs in each DIR into " FORMATS ".\n\n"
            "run checks the CUDA memory calls of an unmodified program and of its children.\n"
            "  %-28s %s\n%s",
            "--dry", "use no GPU, and skip kernels; needs a shared cudart", buffer);
     exit(0);
 }
 
+static const report_format *find_format(const char *name) {
+    for (const report_format *format = report_formats; format->name; format++)
+        if (!strcmp(format->name, name))
+            return format;
+    command_fail(EXIT_USAGE, "there is no format \"%s\"; use " FORMATS, name);
+}
+
+static void write_report(const run_logs *run, const report_format *format, const char *path) {
+    FILE *out = path ? fopen(path, "we") : stdout;
+    if (out)
+        format->write(out, run);
+    if (!out || ferror(out) || fclose(out))
+        command_fail(EXIT_USAGE, "cannot write the report to %s: %s", path ? path : "stdout",
+                     strerror(errno));
+    if (run_gaps(run) && (path || format != report_formats))
+        cuw_say("incomplete: %s: %s%s", record_text(json_array_get(run->gaps, 0), "path"),
+                record_text(json_array_get(run->gaps, 0), "reason"),
+                run_gaps(run) > 1 ? " (and others)" : "");
+}
+
+/* The first argument is the subcommand's name, as getopt expects. */
+static int command_report(int argc, char **argv) {
+    static const struct option flags[] = {{"format", required_argument, NULL, 'f'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    const report_format *format = report_formats;
+    const char *output = NULL;
+    for (int flag; (flag = getopt_long(argc, argv, "o:h", flags, NULL)) != -1;) {
+        if (flag == 'f')
+            format = find_format(optarg);
+        else if (flag == 'o')
+            output = optarg;
+        else if (flag == 'h')
+            command_help();
+        else
+            command_fail(EXIT_USAGE, "see cuwarden --help");
+    }
+    if (optind == argc)
+        command_fail(EXIT_USAGE, "report needs a folder of logs; see cuwarden --help");
+    run_logs run = run_create();
+    for (int i = optind; i < argc; i++)
+        run_read_path(&run, argv[i]);
+    write_report(&run, format, output);
+    int status = run_errors(&run) ? EXIT_ERRORS : run_gaps(&run) ? EXIT_UNCHECKED : 0;
+    run_destroy(&run);
+    return status;
+}
+
 int main(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "";
     if (!strcmp(name, "run"))
         return command_run(argv + 2);
+    if (!strcmp(name, "report"))
+        return command_report(argc - 1, argv + 1);
     if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help"))
         command_help();
     if (strcmp(name, "--version") != 0)

@@ -1,0 +1,203 @@
+/* `cuwarden report`: merging, incomplete and bad logs, and the formats for machines. */
+#include "support/shell.h"
+
+#define REPORT "$BUILD/bin/cuwarden report "
+#define PROCESS "CUWARDEN_OPTIONS=backend=$BACKEND:log_dir=$WORK/in $BUILD/tests/process "
+#define QUIETLY " >/dev/null 2>&1; "
+#define START "{\"type\":\"start\",\"format\":1,\"host\":\"n1\",\"pid\":7}\\n"
+#define SUMMARY "{\"type\":\"summary\"}\\n"
+#define LEAK(members) "{\"type\":\"finding\",\"id\":1,\"kind\":\"leak\"" members "}\\n"
+
+/* The log is a format for printf(1). */
+static outcome report_on(const char *log, const char *arguments) {
+    return shell("printf '%s' >$WORK/a.jsonl; " REPORT "$WORK %s", log, arguments);
+}
+
+static json_t *sarif_run(const outcome *ran) {
+    json_error_t error;
+    json_t *sarif = json_loads(ran->output, JSON_REJECT_DUPLICATES, &error);
+    ck_assert_msg(sarif, "%s in: %.2000s", error.text, ran->output);
+    ck_assert_str_eq(text_of(sarif, "version"), "2.1.0");
+    json_t *run = json_incref(json_array_get(json_object_get(sarif, "runs"), 0));
+    json_decref(sarif);
+    return run;
+}
+
+TEST(one_finding_on_many_ranks_is_one_entry) {
+    outcome ran = shell("for r in 10 2 0 1 7 9; do PMI_RANK=$r " PROCESS "overrun" QUIETLY
+                        "done; PMI_RANK=3 " PROCESS "overrun ok" QUIETLY REPORT "$WORK/in");
+    ASSERT_STATUS(ran, 23);
+    ASSERT_HAS(ran.output, "seen 240 times in 6 processes: ranks 0-2,7,9-10\n");
+    ASSERT_HAS(ran.output, "allocated at:\n    #0 make_velocity tests/programs/process.c:");
+    ASSERT_HAS(ran.output, "failed: logs 7, errors 1, warnings 0, incomplete 0");
+}
+
+TEST(a_killed_process_keeps_its_findings_and_is_incomplete) {
+    outcome ran = shell("(" PROCESS "killed; true)" QUIETLY REPORT "$WORK/in");
+    ASSERT_STATUS(ran, 23);
+    ASSERT_HAS(ran.output, "ERROR: out-of-bounds");
+    ASSERT_HAS(ran.output, "cut off before its summary");
+}
+
+#define AT(frame) ",\"stacks\":{\"fault\":[{" frame "}]}"
+static const struct {
+    const char *log, *text;
+    int status;
+} logs[] = {
+    {START SUMMARY, "passed: logs 1", 0},
+    {START LEAK(",\"severity\":\"warning\"") SUMMARY, "in 1 process: n1 pid 7", 0},
+    {START SUMMARY LEAK(""), "errors 1, warnings 0, incomplete 0", 23},
+    {START "{\"type\":\"new\",\"x\":[1]}\\n" SUMMARY, "passed", 0},
+    {START LEAK(",\"bytes\":18446744073709551615,\"stacks\":3") SUMMARY, "incomplete 0", 23},
+    {START LEAK(AT("\"file\":\"a.c\",\"line\":1,\"offset\":1"))
+         LEAK(AT("\"file\":\"a.c\",\"line\":1,\"offset\":2")) SUMMARY,
+     "errors 1,", 23},
+    {START LEAK(AT("\"file\":\"a.c\",\"line\":1")) LEAK(AT("\"file\":\"a.c\",\"line\":2")) SUMMARY,
+     "errors 2,", 23},
+    {START LEAK(AT("\"module\":\"a\",\"offset\":1")) LEAK(AT("\"module\":\"a\",\"offset\":2")),
+     "errors 2,", 23},
+    {START LEAK("") LEAK(",\"severity\":\"warning\"") SUMMARY, "errors 1, warnings 1", 23},
+    {"\\357\\273\\277{\"type\":\"start\",\"format\":1}\\r\\n\\r\\n \\n{\"type\":\"summary\"}\\r\\n",
+     "passed", 0},
+    {"", "cut off before its summary", 125},
+    {START "{\"type\":\"summ", "line 2: cut off within the line", 125},
+    {START SUMMARY "{\"type\":\"memory\",", "line 3: cut off", 125},
+    {START "\\377\\n" LEAK("") SUMMARY, "line 2: not a JSON object", 23},
+    {START "{\"type\":\"finding\"}\\n" SUMMARY, "a finding without a kind", 125},
+    {START "{\"type\":\"summary\",\"errors\":1}\\n", "counts errors that it does not hold", 125},
+    {START SUMMARY START, "a second start record", 125},
+    {SUMMARY, "no cuwarden log", 125},
+    {"{\"type\":\"start\",\"format\":2}\\n" LEAK("") SUMMARY, "newer format 2", 125},
+    {START "%1048576s\\r\\n" SUMMARY, "passed", 0},
+    {START "%1048577s\\n" SUMMARY, "line 2: longer than the limit of 1 MiB", 125},
+};
+
+TEST_CASES(a_log_is_read_or_refused, 0, CUW_COUNT(logs)) {
+    outcome ran = report_on(logs[_i].log, "");
+    ASSERT_STATUS(ran, logs[_i].status);
+    ASSERT_HAS(ran.output, logs[_i].text);
+}
+
+static const struct {
+    const char *arguments, *text;
+    int status;
+} calls[] = {
+    {"$WORK", "no logs (*.jsonl) here", 125},
+    {"$WORK/none", "none: No such file", 125},
+    {"/dev/null", "not a regular file", 125},
+    {"$WORK --format junit", "<failure type=\"incomplete\"", 125},
+    {"$WORK --format=sarif", "\"ruleId\":\"incomplete\",\"level\":\"error\"", 125},
+    {"--format html $WORK", "<title>cuwarden: incomplete", 125},
+    {"$WORK -o $WORK/out", "incomplete: ", 125},
+    {"", "needs a folder", 2},
+    {"$WORK --format xml", "no format \"xml\"", 2},
+    {"$WORK --colour", "--colour", 2},
+    {"$WORK -o /dev/full", "No space left", 2},
+};
+
+TEST_CASES(nothing_read_is_never_a_pass, 0, CUW_COUNT(calls)) {
+    outcome ran = shell(REPORT "%s", calls[_i].arguments);
+    ASSERT_STATUS(ran, calls[_i].status);
+    ASSERT_HAS(ran.output, calls[_i].text);
+}
+
+TEST(sarif_puts_a_finding_on_the_innermost_line_of_the_project) {
+    outcome ran = shell("cd $WORK; printf '" START LEAK(
+        ",\"stacks\":{\"fault\":[{\"file\":\"/usr/x.h\",\"line\":3},"
+        "{\"file\":\"%%s/src/a b.c\",\"line\":12}]}") SUMMARY "' $(pwd -P) >a.jsonl; " REPORT
+                                                              ". --format sarif");
+    json_t *run = sarif_run(&ran);
+    const char *uri = "", *level = "";
+    int line = 0;
+    json_unpack(run, "{s:[{s:s,s:[{s:{s:{s:s},s:{s:i}}}]}]}", "results", "level", &level,
+                "locations", "physicalLocation", "artifactLocation", "uri", &uri, "region",
+                "startLine", &line);
+    ck_assert_str_eq(level, "error");
+    ck_assert_str_eq(uri, "src/a%20b.c");
+    ck_assert_int_eq(line, 12);
+    json_decref(run);
+}
+
+TEST(a_label_stays_text_in_sarif) {
+    outcome ran = shell(PROCESS "hostile_label" QUIETLY REPORT "$WORK/in --format sarif");
+    json_t *run = sarif_run(&ran), *result = json_array_get(json_object_get(run, "results"), 0);
+    ASSERT_HAS(text_of(json_object_get(result, "message"), "text"),
+               "<b a=\"1\">&'%s\\\\x1b\\[2J\\x0a\xef\xbf\xbd\\]\\]>");
+    json_decref(run);
+}
+
+TEST_NEEDING(a_label_stays_text_in_junit, XMLLINT) {
+    outcome ran = shell(PROCESS "hostile_label" QUIETLY "printf '" START LEAK(
+        ",\"message\":\"\\\\uffff\"") "' >\"$WORK/in/$(printf 'z<\\377\\001').jsonl\"; " REPORT
+                                      "$WORK/in --format junit -o $WORK/x" QUIETLY
+                                      "xmllint --xpath 'concat(//@failures, count(//failure), "
+                                      "//@message, //failure[@type=\"incomplete\"])' $WORK/x");
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "331 byte in 1");
+    ASSERT_HAS(ran.output, "<b a=\"1\">&'%s\\\\x1b[2J\\x0a\xef\xbf\xbd]]>");
+    ASSERT_HAS(ran.output, "z<\\xff\\x01.jsonl");
+}
+
+#define WITH_RULES "CUWARDEN_OPTIONS=backend=$BACKEND:suppressions=$WORK/s"
+
+TEST_CASES(generated_suppressions_accept_the_old_and_not_the_new, 0, 3) {
+    static const char *const old[] = {"leaks", "overrun", "hostile_label"};
+    outcome ran = shell(PROCESS "%s" QUIETLY REPORT "$WORK/in --format suppressions -o $WORK/s; "
+                                "export " WITH_RULES "; $BUILD/tests/process %s; echo old $?; "
+                                "$BUILD/tests/process own_status",
+                        old[_i], old[_i]);
+    ASSERT_HAS(ran.output, "old 0\n");
+    ASSERT_HAS(ran.output, "ERROR: cuwarden: leak");
+}
+
+static const struct {
+    const char *log, *rule;
+} rules[] = {
+    {START LEAK(",\"label\":\"x\"" AT("\"function\":\"f\"")), "\nleak:^f$\n"},
+    {START LEAK(",\"label\":\"a\\\\nb\\\\ufffd\"" AT("\"function\":\"main\"")), "\nleak:^a*b*$\n"},
+    {START LEAK(",\"label\":\"x\"" AT("\"function\":\"main\"")) "{\"type\":\"repeats\",\"id\":1,"
+                                                                "\"count\":2}",
+     "\nleak:^main$\n"},
+    {START LEAK(AT("\"module\":\"/opt/libx.so\"")), "\nleak:/libx.so$\n"},
+};
+
+TEST_CASES(a_generated_suppression_is_narrow, 0, CUW_COUNT(rules)) {
+    outcome ran = report_on(rules[_i].log, "--format suppressions");
+    ASSERT_HAS(ran.output, rules[_i].rule);
+}
+
+TEST(suppressions_are_counted_over_all_logs_and_used_ones_are_kept) {
+    outcome ran =
+        shell("printf 'leak:nothing\\n*:velocity' >$WORK/s; for ok in \"\" ok \"\"; do " WITH_RULES
+              ":log_dir=$WORK/in $BUILD/tests/process overrun $ok" QUIETLY "done; " REPORT
+              "$WORK/in && echo \"kept <$(" REPORT "$WORK/in --format suppressions)>\"");
+    ASSERT_HAS(ran.output, "suppression unused: leak:nothing\n");
+    ASSERT_HAS(ran.output, "suppression used 80 times: *:velocity\n");
+    ASSERT_HAS(ran.output, "kept <*:velocity>");
+}
+
+TEST_NEEDING(a_browser_shows_findings_source_and_memory, CHROMIUM) {
+    outcome ran = shell(
+        "for s in hostile_label peaks; do " PROCESS "$s" QUIETLY "done; " REPORT
+        "$WORK/in --format html -o $WORK/r.html; HOME=$WORK chromium --headless --disable-gpu "
+        "--disable-quic --no-first-run --disable-background-networking --disable-component-update "
+        "--disable-sync --user-data-dir=$WORK/profile $([ $(id -u) = 0 ] && echo --no-sandbox) "
+        "--dump-dom file://$WORK/r.html 2>/dev/null");
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "&lt;b a=\"1\"&gt;&amp;'%s");
+    ASSERT_LACKS(ran.output, "<b a=");
+    ASSERT_HAS(ran.output, "<mark>");
+    ASSERT_HAS(strstr(ran.output, "<mark>"), "cuw_");
+    ASSERT_HAS(ran.output, "\"></path>\n</svg>");
+    ASSERT_HAS(ran.output, "peak 12.7 KiB");
+    ASSERT_HAS(ran.output, "<td>8.8 KiB</td><td>1</td><td>large</td>");
+}
+
+TEST(the_page_stays_small_for_many_logs_and_findings) {
+    outcome ran = shell("for i in $(seq 2000); do printf '" START LEAK(",\"label\":\"%%s\"")
+                            LEAK("") "' $i >$WORK/$i.jsonl; done; " REPORT "$WORK --format html");
+    ASSERT_HAS(ran.output, "logs 2000, errors 2001");
+    ASSERT_HAS(ran.output, "n1 pid 7 and 1984 more");
+    ASSERT_HAS(ran.output, "And 1801 more");
+    ck_assert_uint_lt(strlen(ran.output), 64 * CUW_KIB);
+}

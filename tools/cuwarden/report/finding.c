@@ -1,0 +1,127 @@
+#include "finding.h"
+#include "record.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* A severity that is not known must not pass. */
+bool finding_is_error(const json_t *record) {
+    return !record_is(record, "severity", "warning");
+}
+
+static void add_part(FILE *key, const char *text) {
+    fprintf(key, "%zu:%s", strlen(text), text);
+}
+
+static void add_frame(FILE *key, const json_t *frame) {
+    bool has_source = *record_text(frame, "file");
+    add_part(key, record_text(frame, "function"));
+    add_part(key, has_source ? record_text(frame, "file") : basename(record_text(frame, "module")));
+    fprintf(key, "+%.0f;", record_number(frame, has_source ? "line" : "offset"));
+}
+
+/* Messages hold addresses and sizes, which differ between processes, so they are no part of it. */
+static char *identify(json_t *record) {
+    char *text = NULL;
+    size_t size, i, frames = 0;
+    FILE *key = must(open_memstream(&text, &size));
+    const char *role;
+    json_t *stack, *frame;
+    add_part(key, record_text(record, "kind"));
+    json_object_foreach(json_object_get(record, "stacks"), role, stack) {
+        add_part(key, role);
+        json_array_foreach(stack, i, frame) {
+            add_frame(key, frame);
+        }
+        frames += json_array_size(stack);
+    }
+    if (!frames)
+        add_part(key, record_text(record, "label"));
+    fclose(key);
+    return must(text);
+}
+
+/* An entry keeps its record as text, which takes a fraction of the memory. */
+json_t *finding_merge(run_logs *run, json_t *record, const char *line, json_t *process) {
+    json_t *entries = run->entries[!finding_is_error(record)];
+    const char *label = record_text(record, "label");
+    char *key = identify(record);
+    json_t *entry = json_object_get(entries, key);
+    if (!entry) {
+        entry = json_pack("{s:s,s:s,s:[]}", "line", line, "label", label, "processes");
+        put(entries, key, entry);
+    }
+    free(key);
+    json_t *processes = json_object_get(entry, "processes");
+    if (json_array_get(processes, json_array_size(processes) - 1) != process)
+        append(processes, json_incref(process));
+    if (!record_is(entry, "label", label))
+        json_object_del(entry, "label");
+    add_to(entry, "count", 1);
+    return entry;
+}
+
+/* The log does not say which labels the repeats had. */
+void finding_repeat(json_t *entry, double times) {
+    add_to(entry, "count", times);
+    json_object_del(entry, "label");
+}
+
+/* A stack without a note belongs under the message. */
+static json_t *list_roles(json_t *record) {
+    json_t *roles = must(json_array()), *notes = json_object_get(record, "notes"), *value;
+    const char *role;
+    json_object_foreach(json_object_get(record, "stacks"), role, value) {
+        if (!json_object_get(notes, role))
+            append(roles, json_string(role));
+    }
+    json_object_foreach(notes, role, value) {
+        append(roles, json_string(role));
+    }
+    return roles;
+}
+
+static void visit_entry(const json_t *entry, finding_visitor *visit, FILE *out, void *context) {
+    const char *line = record_text(entry, "line");
+    json_t *record = must(record_parse(line, strlen(line), NULL));
+    finding found = {.record = record,
+                     .processes = json_object_get(entry, "processes"),
+                     .roles = list_roles(record),
+                     .kind = record_text(record, "kind"),
+                     .count = record_number(entry, "count"),
+                     .error = finding_is_error(record),
+                     .one_label = *record_text(entry, "label")};
+    visit(out, &found, context);
+    json_decref(found.roles);
+    json_decref(record);
+}
+
+void finding_each(const run_logs *run, size_t limit, finding_visitor *visit, FILE *out,
+                  void *context) {
+    const char *key;
+    json_t *entry;
+    for (size_t severity = 0; severity < CUW_COUNT(run->entries); severity++) {
+        json_object_foreach(run->entries[severity], key, entry) {
+            if (!limit--)
+                return;
+            visit_entry(entry, visit, out, context);
+        }
+    }
+}
+
+const char *finding_note(const finding *found, const json_t *role) {
+    return record_text(json_object_get(found->record, "notes"), json_string_value(role));
+}
+
+json_t *finding_stack(const finding *found, const json_t *role) {
+    return json_object_get(json_object_get(found->record, "stacks"), json_string_value(role));
+}
+
+json_t *finding_first_stack(const finding *found) {
+    const char *role;
+    json_t *stack;
+    json_object_foreach(json_object_get(found->record, "stacks"), role, stack) {
+        if (json_array_size(stack))
+            return stack;
+    }
+    return NULL;
+}

@@ -1,0 +1,18 @@
+/* The forms in which a run can be written. */
+#ifndef CUWARDEN_REPORT_FORMATS_H
+#define CUWARDEN_REPORT_FORMATS_H
+
+#include "run.h"
+
+typedef void format_function(FILE *out, const run_logs *run);
+format_function format_text, format_junit, format_sarif, format_html, format_suppressions;
+
+typedef struct {
+    const char *name;
+    format_function *write;
+} report_format;
+
+/* The first is the default, and the last has no name. */
+extern const report_format report_formats[];
+
+#endif
