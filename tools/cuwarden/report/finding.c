@@ -99,8 +99,8 @@ void finding_each(const run_logs *run, size_t limit, finding_visitor *visit, FIL
                   void *context) {
     const char *key;
     json_t *entry;
-    for (size_t severity = 0; severity < CUW_COUNT(run->entries); severity++) {
-        json_object_foreach(run->entries[severity], key, entry) {
+    for (int warnings = 0; warnings <= 1; warnings++) {
+        json_object_foreach(run->entries[warnings], key, entry) {
             if (!limit--)
                 return;
             visit_entry(entry, visit, out, context);

@@ -45,6 +45,11 @@ static void write_finding(FILE *out, const finding *found, void *context) {
     fputs("</b> ", out);
     escape_markup(out, record_text(found->record, "message"));
     fputs("<br><span class=\"quiet\">", out);
+    const json_t *location = describe_location(found);
+    if (location) {
+        describe_frame(out, escape_markup, location);
+        fputs(" &middot; ", out);
+    }
     describe_spread(out, escape_markup, found, MAX_RANGES);
     fputs("</span></summary>\n", out);
     json_array_foreach(found->roles, i, role) {
