@@ -18,7 +18,10 @@ CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(firstword $(shell command -v nvcc) \
                                                  $(wildcard /usr/local/cuda/bin/nvcc)))
 # The environment's CUDA_HOME often outlives its toolkit.
 NVCC := $(if $(CUDA_HOME),$(wildcard $(CUDA_HOME)/bin/nvcc))
-CUDA_ARCH ?= -arch=all-major -Wno-deprecated-gpu-targets
+# Machine code for each major architecture, and the oldest one's PTX for any that those do not fit.
+OLDEST_ARCH = $(shell $(NVCC) --list-gpu-arch | sort -V | head -n 1)
+CUDA_ARCH ?= -arch=all-major -gencode arch=$(OLDEST_ARCH),code=$(OLDEST_ARCH) \
+             -Wno-deprecated-gpu-targets
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \

@@ -2,7 +2,7 @@
 
 TEST_SOURCES := $(wildcard tests/support/*.c tests/*/*_test.c)
 TEST_RUNNER := $(BUILD)/tests/suites
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process \
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress \
                      $(if $(ENTRANCES),renamed runtime runtime-shared driver))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))

@@ -3,7 +3,7 @@
 CODE := $(shell find include lib tools tests docs -name '*.[ch]' -o -name '*.cu' -o -name '*.[ch]pp')
 SCRIPTS := .ci/run $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' tools tests docs)
 # Without the toolkit, files that include its headers cannot be analysed.
-NEED_CUDA := lib/device/cuda/% lib/preload/% lib/dry/% tests/programs/driver%
+NEED_CUDA := lib/device/cuda/% tools/bench/% lib/preload/% lib/dry/% tests/programs/driver%
 ANALYSED := $(filter-out $(if $(NVCC),,$(NEED_CUDA)),$(filter %.c,$(CODE)))
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.stamp,$(ANALYSED))
 

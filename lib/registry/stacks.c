@@ -51,6 +51,13 @@ static int note_module(struct dl_phdr_info *module, size_t size, void *data) {
     return 0;
 }
 
+/* Under a lock of ours, because a fork in the middle would leave the loader's held in the child. */
+static void note_modules(cuw_return *frames, int count) {
+    cuw_lock(CUW_LOCK_STACKS);
+    dl_iterate_phdr(note_module, &(frame_list){frames, count});
+    cuw_unlock(CUW_LOCK_STACKS);
+}
+
 static void find_origin(cuw_stack *stack) {
     const cuw_return *outermost = NULL;
     stack->origin = CUW_MODULE_LIBRARY;
@@ -90,7 +97,7 @@ static entry *make_entry(const cuw_trace *walk, const char *file) {
     stack->depth = walk->depth;
     for (int i = 0; i < walk->depth; i++)
         stack->frames[i] = (cuw_return){walk->key[1 + i], walk->key[1 + i], ""};
-    dl_iterate_phdr(note_module, &(frame_list){stack->frames, stack->depth});
+    note_modules(stack->frames, stack->depth);
     find_origin(stack);
     return made;
 }
@@ -112,7 +119,7 @@ static entry *find_or_add(const cuw_trace *walk, entry *fresh) {
 
 static const cuw_stack *intern(const cuw_trace *walk, const char *file) {
     entry *found = find_or_add(walk, NULL);
-    if (!found) /* made outside our lock, because it takes the loader's */
+    if (!found) /* made outside our lock, because dladdr takes one that constructors run under */
         found = find_or_add(walk, make_entry(walk, file));
     return found ? found->stack : NULL;
 }
@@ -122,6 +129,13 @@ const cuw_stack *cuw_stacks_capture(const char *file, int line) {
     return stack ? stack : &no_stack;
 }
 
+size_t cuw_stacks_count(void) {
+    cuw_lock(CUW_LOCK_STACKS);
+    size_t count = HASH_COUNT(entries);
+    cuw_unlock(CUW_LOCK_STACKS);
+    return count;
+}
+
 bool cuw_stacks_is_new_to_us(const cuw_stack *stack) {
     enum { FEW = 4 };
     return stack->costly_checks < FEW && ((cuw_stack *)stack)->costly_checks++ < FEW;
@@ -129,6 +143,6 @@ bool cuw_stacks_is_new_to_us(const cuw_stack *stack) {
 
 bool cuw_stacks_still_loaded(const cuw_return *frame) {
     cuw_return now = {frame->pc, 0, ""};
-    dl_iterate_phdr(note_module, &(frame_list){&now, 1});
+    note_modules(&now, 1);
     return now.module == frame->module && now.offset == frame->offset;
 }

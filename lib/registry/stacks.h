@@ -31,6 +31,8 @@ enum { CUW_FROM_SIGNAL = -1 };
 /* The calling thread's stack; an empty one if memory has run out. `file` may be null. */
 const cuw_stack *cuw_stacks_capture(const char *file, int line);
 
+size_t cuw_stacks_count(void);
+
 /* True the first few times that it is asked of a stack: a costly check is then worth making,
  * whatever the time budget says. */
 bool cuw_stacks_is_new_to_us(const cuw_stack *stack);

@@ -4,6 +4,7 @@
 #include <backtrace.h>
 #include <dlfcn.h>
 #include <link.h>
+#include <stdatomic.h>
 
 /* Inlining makes several frames of one return address. */
 enum { MAX_FRAMES = 2 * CUW_MAX_DEPTH, MAX_NAME = 1000 };
@@ -26,8 +27,11 @@ static resolved *cache;
 typedef char *demangler(const char *name, char *buffer, size_t *bytes, int *status);
 static demangler *_Atomic found_demangler;
 
+/* Code that is newly loaded shows as new stacks, so without those there is no point in looking. */
 void cuw_symbols_prepare(void) {
-    if (found_demangler)
+    static _Atomic size_t stacks_then = SIZE_MAX;
+    size_t stacks = found_demangler ? 0 : cuw_stacks_count();
+    if (found_demangler || atomic_exchange(&stacks_then, stacks) == stacks)
         return;
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
     found_demangler =

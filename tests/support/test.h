@@ -18,6 +18,7 @@ enum {
     WHOLE_CARD = 32,    /* runs after the others, alone */
     CLANG = 64,         /* clang++ */
     FORTRAN = 128,      /* gfortran */
+    MPIRUN = 256,       /* Open MPI's */
     CHROMIUM = 1 << 12,
     XMLLINT = 1 << 13,
 };

@@ -61,3 +61,15 @@ TEST_NEEDING(only_processes_that_use_cuda_speak, NEEDS_RUN) {
     ck_assert_str_eq(ran.output, "");
     ck_assert_int_eq(ran.logs, 1);
 }
+
+TEST_NEEDING(the_ranks_of_a_job_merge_into_one_entry, NEEDS_RUN | MPIRUN) {
+    outcome ran = shell(
+        "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun --oversubscribe -n 4 " RUN
+        "--dry --exitcode=0 " FAULTY
+        " >$WORK/job 2>&1; grep -c '^SUMMARY: .* in peer_overrun on rank [0-3]$' $WORK/job; "
+        "$BUILD/bin/cuwarden report $WORK/logs");
+    ASSERT_STATUS(ran, 23);
+    ck_assert_int_eq(ran.logs, 4);
+    ck_assert_mem_eq(ran.output, "4\n", 2);
+    ASSERT_HAS(ran.output, "ranks 0-3");
+}

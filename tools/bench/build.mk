@@ -7,6 +7,19 @@ $(BUILD)/bench/%: tools/bench/%.c tools/bench/timing.h $(HEADERS) $(LIBRARY)
 	@echo "CC $<"
 	@$(COMPILE) $< $(USE_LIBRARY) $(STATIC_CUDART) -o $@
 
+WORKLOADS := $(BUILD)/bench/workloads
+$(WORKLOADS): tools/bench/workloads.cu tools/bench/timing.h
+	$(NVCC_PROGRAM) -O2 $(CUDA_ARCH)
+
+# PROGRAM='./app arguments' times that instead.
+OVERHEAD = tools/bench/overhead '$(abspath $(COMMAND))'
 .PHONY: bench
-bench: all $(BENCHMARKS)
+ifdef PROGRAM
+export PROGRAM
+bench: all
+	@$(OVERHEAD) "$$PROGRAM" "$$PROGRAM"
+else
+bench: all $(BENCHMARKS) $(WORKLOADS)
 	@for benchmark in $(BENCHMARKS); do CUWARDEN_OPTIONS=backend=cuda:summary=0 $$benchmark || exit; done
+	@echo; for name in $$($(WORKLOADS)); do set -- "$$@" $$name "$(WORKLOADS) $$name"; done; $(OVERHEAD) "$$@"
+endif
