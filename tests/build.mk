@@ -8,7 +8,7 @@ GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
 $(DEPS)/tests.stamp: tools/deps | $(DEPS)/library.stamp
-	@CC='$(CC)' tools/deps $(DEPS) check.h:check,libsubunit-dev jansson.h:libjansson-dev \
+	@CC='$(CC)' tools/deps $(DEPS) check.h:check,libsubunit-dev \
 	    jemalloc/jemalloc.h:libjemalloc2
 	@touch $@
 

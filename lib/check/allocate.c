@@ -5,6 +5,7 @@
 #include "check/guard/layout.h"
 #include "check/guard/patrol.h"
 #include "check/guard/quarantine.h"
+#include "check/guard/stock.h"
 #include "check/order/races.h"
 #include "check/pressure.h"
 #include "check/unwritten.h"
@@ -94,10 +95,11 @@ static cuw_result zero(const cuw_request *request, const cuw_block *block) {
 }
 
 bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
-    if (!block->pooled)
+    if (!block->pooled && !block->armed)
         cuw_place_make_room(block->start, block->extent);
     /* Sweeps must not see its zones before they are armed. */
-    if (!stream && (cuw_waits_may_hang() || !cuw_patrol_now(NULL, block, CUW_ZONES_ARM)))
+    if (!stream && !block->armed &&
+        (cuw_waits_may_hang() || !cuw_patrol_now(NULL, block, CUW_ZONES_ARM)))
         block->guarded = block->filled = false;
     cuw_block unarmed = *block;
     unarmed.guarded &= !stream;
@@ -182,6 +184,32 @@ static void give_back(const cuw_request *request, cuw_block *block) {
     cuw_device->fence_release(block->start, block->extent);
 }
 
+static bool take_from_stock(const cuw_request *request, cuw_block *block) {
+    size_t wanted, count = 0;
+    if (cuw_stock_take(block, &wanted))
+        return true;
+    if (!wanted || cuw_waits_may_hang())
+        return false;
+    cuw_block blocks[CUW_STOCK_BLOCKS];
+    for (; count < wanted; count++) {
+        blocks[count] = *block;
+        blocks[count].internal = true;
+        blocks[count].owner = 0;
+        if (cuw_layout_plan(&blocks[count], CUW_LAYOUT_GUARDED) != CUW_LAYOUT_GUARDED)
+            break;
+        cuw_layout_refund(&blocks[count]);
+        if (obtain_unshielded(request, &blocks[count], CUW_LAYOUT_GUARDED))
+            break;
+        if (!blocks[count].guarded) {
+            give_back(request, &blocks[count]);
+            break;
+        }
+    }
+    for (size_t kept = cuw_stock_put(blocks, count); kept < count; kept++)
+        give_back(request, &blocks[kept]);
+    return cuw_stock_take(block, &wanted);
+}
+
 static void *allocate(cuw_call *call, const cuw_request *request) {
     const cuw_memory *memory = &request->memory;
     /* What is allocated during a capture is the graph's, at each of its launches. */
@@ -191,7 +219,9 @@ static void *allocate(cuw_call *call, const cuw_request *request) {
         return fail(call, request, CUW_RESULT_NO_MEMORY);
     drop_anchor(call, &block);
     cuw_result result =
-        obtain_unshielded(request, &block, graphs ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);
+        take_from_stock(request, &block)
+            ? CUW_RESULT_OK
+            : obtain_unshielded(request, &block, graphs ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);
     if (result)
         return fail(call, request, result);
     if (request->zero)

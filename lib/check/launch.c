@@ -2,6 +2,7 @@
 #include "base/locks.h"
 #include "base/options.h"
 #include "check/describe.h"
+#include "check/guard/burst.h"
 #include "check/guard/quarantine.h"
 #include "check/guard/sweep.h"
 #include "check/history.h"
@@ -145,6 +146,7 @@ static void note_launched(cuw_launch_record *record) {
 
 void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
     cuw_usage_step();
+    cuw_burst_end(call);
     if (!real) {
         skip(call, launch);
         return;

@@ -71,8 +71,8 @@ static const cuw_block *nearer(const cuw_block *holder, uintptr_t address) {
     const cuw_block *next = cuw_blocks_after(address);
     bool adjacent = next && next->start == holder->start + holder->extent &&
                     next->state == CUW_BLOCK_LIVE && !next->internal;
-    return adjacent && (holder->internal ||
-                        next->base - address < address - holder->base - holder->bytes)
+    return adjacent &&
+                   (!holder->bytes || next->base - address < address - holder->base - holder->bytes)
                ? next
                : holder;
 }

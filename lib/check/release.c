@@ -1,6 +1,7 @@
 #include "check/release.h"
 #include "base/locks.h"
 #include "base/options.h"
+#include "check/guard/burst.h"
 #include "check/guard/layout.h"
 #include "check/guard/patrol.h"
 #include "check/order/watch.h"
@@ -88,9 +89,11 @@ static void restore(cuw_block *block) {
     cuw_unlock(CUW_LOCK_REGISTRY);
 }
 
-/* Checks the block's zones and, if it is to be held, poisons it. Returns whether it can be held:
- * not if the device could not be waited for, as the real free will do. */
-static bool retire(cuw_call *call, const cuw_disposal *disposal, cuw_block *block, bool holdable) {
+typedef enum { TO_FREE, TO_HOLD, TAKEN_OVER } fate;
+
+/* Checks the block's zones and, if it is to be held, poisons it. It cannot be held if the device
+ * could not be waited for, as the real free will do. */
+static fate retire(cuw_call *call, const cuw_disposal *disposal, cuw_block *block, bool holdable) {
     bool poison = holdable && block->guarded && !block->fenced;
     cuw_zones_task task = poison ? CUW_ZONES_POISON : CUW_ZONES_VERIFY;
     bool in_stream = disposal->how == CUW_RELEASE_ASYNC;
@@ -98,19 +101,23 @@ static bool retire(cuw_call *call, const cuw_disposal *disposal, cuw_block *bloc
         cuw_patrol_wait_for(block);
     if (in_stream && !block->fenced)
         return !cuw_device->stream_capturing(disposal->stream) &&
-               cuw_patrol_later(block, task, disposal->stream) && (block->poisoned = poison);
+                       cuw_patrol_later(block, task, disposal->stream) && (block->poisoned = poison)
+                   ? TO_HOLD
+                   : TO_FREE;
     if (!block->ordered &&
         (block->space == CUW_SPACE_DEVICE ? cuw_waits_like_free(block->context)
                                           : cuw_waits_like_free_everywhere(block->context)))
-        return false;
+        return TO_FREE;
+    if (poison && cuw_burst_take(call, block))
+        return TAKEN_OVER;
     block->poisoned = cuw_patrol_now(call, block, task) && poison;
-    return holdable;
+    return holdable ? TO_HOLD : TO_FREE;
 }
 
 /* Its addresses stay reserved while it is held, so that the hardware stops any use. */
 static cuw_result release_fenced(cuw_call *call, const cuw_disposal *disposal, cuw_block *block) {
     cuw_result result = CUW_RESULT_OK;
-    if (!retire(call, disposal, block, true) && !cuw_process_closing())
+    if (retire(call, disposal, block, true) == TO_FREE && !cuw_process_closing())
         result = cuw_device->synchronize();
     cuw_device->fence_unmap(block->start, block->extent);
     block->id = 0;
@@ -132,8 +139,11 @@ static cuw_result release_ours(cuw_call *call, const cuw_disposal *disposal, cuw
     if (block->fenced)
         return release_fenced(call, disposal, block);
     bool holdable = cuw_quarantine_fits(block) && (block->ordered || !in_stream);
-    if (!block->registered && !cuw_process_closing() && retire(call, disposal, block, holdable) &&
-        change(block, CUW_BLOCK_HELD, CUW_BLOCK_HELD) && cuw_quarantine_hold(call, block))
+    fate next = block->registered || cuw_process_closing()
+                    ? TO_FREE
+                    : retire(call, disposal, block, holdable);
+    if (next == TAKEN_OVER || (next == TO_HOLD && change(block, CUW_BLOCK_HELD, CUW_BLOCK_HELD) &&
+                               cuw_quarantine_hold(call, block)))
         return CUW_RESULT_OK;
     change(block, CUW_BLOCK_HELD, CUW_BLOCK_GONE);
     cuw_lock(CUW_LOCK_PATROL); /* a sweep may still be reading it */

@@ -47,6 +47,7 @@ typedef struct {
     bool guarded : 1;       /* its slack is red zones */
     bool fenced : 1;        /* a mapping of its own */
     bool filled : 1;        /* began with the mark of unwritten memory */
+    bool armed : 1;         /* ahead of its allocation */
     bool poisoned : 1;
     bool scanned : 1;       /* a large download of it has been searched for that mark */
     bool may_hold_mark : 1; /* in a dry run, since the last skipped kernel */

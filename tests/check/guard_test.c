@@ -11,6 +11,12 @@ static void stray(void *at, size_t bytes) {
         cuw_device->synchronize() | cuw_device->transfer(&fill) | cuw_device->synchronize(), 0);
 }
 
+static void download(const void *block, size_t bytes) {
+    void *host = malloc(bytes);
+    ASSERT_OK(cuw_memcpy(host, block, bytes, CUW_DEVICE_TO_HOST));
+    free(host);
+}
+
 static const size_t sizes[] = {1, 255, 256, 4001, 4096, CUW_MIB, 2 * CUW_MIB, 300 * CUW_MIB + 3};
 
 TEST_CASES(the_first_byte_past_a_block_is_checked_at_its_free, 0, 3 * CUW_COUNT(sizes)) {
@@ -66,6 +72,26 @@ TEST_NEEDING(a_wait_sweeps, HOST_BACKEND) {
     ASSERT_OK(cuw_free(block));
 }
 
+/* Far enough into a run that blocks come from stock, and are checked in batches. */
+TEST(the_hundredth_block_of_a_size_is_guarded_like_the_first) {
+    char *blocks[150];
+    for (int i = 0; i < 150; i++)
+        ASSERT_OK(cuw_new(&blocks[i], 77));
+    download(blocks[100], 77);
+    ASSERT_FOUND("uninitialized", "76 bytes");
+    stray(blocks[100] + 77, 1);
+    stray(blocks[149] + 78, 1);
+    for (int i = 0; i < 150; i++)
+        ASSERT_OK(cuw_free(blocks[i]));
+    ASSERT_FOUND("kernel-overflow", "offsets 77 to 77");
+    ASSERT_FAILS(cuw_free(blocks[149]), "double-free", "already freed");
+    ASSERT_OK(cuw_device_synchronize());
+    ASSERT_FOUND("kernel-overflow", "offsets 78 to 78");
+    stray(blocks[149], 1);
+    ck_assert_int_eq(cuw_check_zones(), CUW_ERROR_KERNEL_OVERFLOW);
+    ASSERT_FOUND("use-after-free", "offsets 0 to 0");
+}
+
 TEST(a_pointer_just_past_pinned_memory_is_out_of_bounds) {
     char *pinned;
     ASSERT_OK(cuw_new_host(&pinned, 1000));
@@ -85,12 +111,6 @@ TEST_CASES(a_late_write_is_found_at_the_latest_when_the_block_leaves, 0, 2) {
         ASSERT_OK(cuw_device_synchronize());
     }
     ASSERT_FOUND("use-after-free", "\"old\" after it was freed, at offsets 900000 to 900003");
-}
-
-static void download(const void *block, size_t bytes) {
-    void *host = malloc(bytes);
-    ASSERT_OK(cuw_memcpy(host, block, bytes, CUW_DEVICE_TO_HOST));
-    free(host);
 }
 
 TEST(a_download_of_any_unwritten_run_warns) {

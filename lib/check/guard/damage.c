@@ -17,7 +17,7 @@ static bool came_from_next(const cuw_block *block, const cuw_block *next,
         next->internal || damage->first < end)
         return false;
     size_t behind = damage->first - end, ahead = next->base - damage->last;
-    return block->internal || (behind >= CLOSE && (ahead <= CLOSE || ahead < behind));
+    return !block->bytes || (behind >= CLOSE && (ahead <= CLOSE || ahead < behind));
 }
 
 static bool find_victim(const cuw_block *checked, const cuw_damage *damage, cuw_block *victim) {
@@ -74,12 +74,16 @@ static void report_one(const cuw_discovery *discovery, const cuw_damage *damage)
     cuw_process_submit(&report);
 }
 
-bool cuw_damage_report(const cuw_discovery *discovery, const cuw_damage *damage, size_t count) {
-    bool any = false;
+static _Thread_local uint64_t found;
+
+void cuw_damage_report(const cuw_discovery *discovery, const cuw_damage *damage, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (damage[i].first) {
             report_one(discovery, &damage[i]);
-            any = true;
+            found++;
         }
-    return any;
+}
+
+uint64_t cuw_damage_found(void) {
+    return found;
 }

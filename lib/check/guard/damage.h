@@ -11,7 +11,8 @@ typedef struct {
     uint64_t launch;        /* after which it was checked, under pinpoint, or 0 */
 } cuw_discovery;
 
-/* Returns whether any of the `count` jobs found damage. */
-bool cuw_damage_report(const cuw_discovery *discovery, const cuw_damage *damage, size_t count);
+void cuw_damage_report(const cuw_discovery *discovery, const cuw_damage *damage, size_t count);
+/* How often this thread has found damage. */
+uint64_t cuw_damage_found(void);
 
 #endif

@@ -66,7 +66,7 @@ static int count_busy(const cuw_block *copy, int change) {
 }
 
 /* Collects the oldest patrol that has ended, of the first few. False if there is none. */
-static bool collect_one(cuw_call *call, bool wait, const cuw_block *only, bool *damaged) {
+static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
     enum { TRIES = 4 };
     cuw_damage damage[CUW_TICKET_JOBS];
     cuw_result result = CUW_RESULT_NOT_READY;
@@ -86,36 +86,31 @@ static bool collect_one(cuw_call *call, bool wait, const cuw_block *only, bool *
     }
     cuw_unlock(CUW_LOCK_PATROL);
     if (at)
-        *damaged |= cuw_damage_report(
-            &(cuw_discovery){call, at->launch ? NULL : &at->block, at->launch}, damage, at->jobs);
+        cuw_damage_report(&(cuw_discovery){call, at->launch ? NULL : &at->block, at->launch},
+                          damage, at->jobs);
     free(at);
     return at != NULL;
 }
 
-bool cuw_patrol_collect(cuw_call *call, bool wait) {
-    bool damaged = false;
-    while (queued && collect_one(call, wait, NULL, &damaged))
+void cuw_patrol_collect(cuw_call *call, bool wait) {
+    while (queued && collect_one(call, wait, NULL))
         continue;
-    return damaged;
 }
 
 void cuw_patrol_wait_for(const cuw_block *block) {
-    bool damaged = false;
     if (cuw_options.pinpoint) { /* any patrol after a launch may cover any block */
         cuw_lock(CUW_LOCK_PATROL);
         cuw_unlock(CUW_LOCK_PATROL);
         cuw_patrol_collect(NULL, true);
     }
-    while (block->busy && collect_one(NULL, true, block, &damaged))
+    while (block->busy && collect_one(NULL, true, block))
         continue;
 }
 
 void cuw_patrol_make_room(void) {
-    bool damaged = false;
     if (queued >= COLLECT_FROM)
         cuw_patrol_collect(NULL, false);
-    while (cuw_options.pinpoint && queued >= MOST_PENDING &&
-           collect_one(NULL, true, NULL, &damaged))
+    while (cuw_options.pinpoint && queued >= MOST_PENDING && collect_one(NULL, true, NULL))
         continue;
 }
 

@@ -18,8 +18,8 @@ bool cuw_patrol_later(cuw_block *block, cuw_zones_task task, cuw_stream stream);
 void cuw_patrol_after_launch(uint64_t launch, cuw_stream stream, const cuw_job *jobs, size_t count);
 void cuw_patrol_make_room(void);
 
-/* Collects the patrols that have ended; with `wait`, all. Returns whether any found damage. */
-bool cuw_patrol_collect(cuw_call *call, bool wait);
+/* Collects the patrols that have ended; with `wait`, all. */
+void cuw_patrol_collect(cuw_call *call, bool wait);
 /* Waits for the patrols that may still touch the block. */
 void cuw_patrol_wait_for(const cuw_block *block);
 

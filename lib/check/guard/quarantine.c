@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/options.h"
+#include "check/guard/burst.h"
 #include "check/guard/patrol.h"
 #include "check/guard/sweep.h"
 #include "check/place.h"
@@ -77,11 +78,11 @@ static void verify(cuw_call *call, const inmate *list) {
         for (; list && count < BATCH; list = list->next)
             if (list->block.poisoned && cuw_place_is_intact(&list->block))
                 blocks[count++] = &list->block;
-        cuw_sweep_blocks(call, blocks, count);
+        cuw_sweep_blocks(call, blocks, count, CUW_ZONES_VERIFY);
     }
 }
 
-static void discard(const cuw_block *block) {
+void cuw_quarantine_discard(const cuw_block *block) {
     cuw_lock(CUW_LOCK_REGISTRY);
     cuw_block *record = cuw_blocks_again(block);
     if (record)
@@ -102,7 +103,7 @@ static bool set_free(cuw_call *call, inmate *list) {
     verify(call, list);
     for (inmate *next; list; list = next) {
         next = list->next;
-        discard(&list->block);
+        cuw_quarantine_discard(&list->block);
         free(list);
     }
     return any;
@@ -180,12 +181,14 @@ static bool evict(ward *from, uint32_t context) {
 }
 
 bool cuw_quarantine_drain(void) {
+    cuw_burst_end(NULL);
     cuw_patrol_collect(NULL, true);
     bool any = evict(&wards[true], 0);
     return evict(&wards[false], 0) || any;
 }
 
 void cuw_quarantine_drain_pools(void) {
+    cuw_burst_end(NULL);
     cuw_patrol_collect(NULL, false);
     evict(&wards[true], 0);
 }

@@ -15,6 +15,9 @@ bool cuw_quarantine_fits(const cuw_block *block);
  * false, the caller frees it. */
 bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block);
 
+/* Frees a held block that is not in the quarantine. */
+void cuw_quarantine_discard(const cuw_block *block);
+
 /* Takes over a new, unrecorded allocation that lies on addresses which a device reset took away,
  * if it does and there is room. Otherwise a pointer kept across the reset would look valid. */
 bool cuw_quarantine_shield(const cuw_block *block);

@@ -2,6 +2,7 @@
 #include "base/budget.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "check/guard/burst.h"
 #include "check/guard/damage.h"
 #include "check/guard/patrol.h"
 #include "check/place.h"
@@ -14,6 +15,7 @@ typedef struct {
     size_t count, capacity;
     cuw_job *jobs;
     cuw_damage *damage;
+    bool failed;
 } batch;
 
 /* Without memory for a large batch, many small ones do. */
@@ -29,9 +31,14 @@ static batch *open_batch(batch_room *room, size_t blocks) {
     room->storage = wanted > CUW_TICKET_JOBS
                         ? cuw_heap_alloc(wanted * (sizeof(cuw_job) + sizeof(cuw_damage)))
                         : NULL;
-    room->work = room->storage ? (batch){0, 0, wanted, room->storage,
-                                         (cuw_damage *)((cuw_job *)room->storage + wanted)}
-                               : (batch){0, 0, CUW_TICKET_JOBS, room->few_jobs, room->few_damage};
+    room->work = room->storage
+                     ? (batch){0,
+                               0,
+                               wanted,
+                               room->storage,
+                               (cuw_damage *)((cuw_job *)room->storage + wanted),
+                               false}
+                     : (batch){0, 0, CUW_TICKET_JOBS, room->few_jobs, room->few_damage, false};
     return &room->work;
 }
 
@@ -46,17 +53,17 @@ static bool add(batch *work, const cuw_block *block, cuw_zones_task task) {
 }
 
 /* Releases CUW_LOCK_PATROL. */
-static bool finish(cuw_call *call, batch *work) {
+static void finish(cuw_call *call, batch *work) {
     memset(work->damage, 0, work->count * sizeof *work->damage);
     cuw_result result =
         work->count ? cuw_device->patrol(work->context, work->jobs, work->count, work->damage)
                     : CUW_RESULT_OK;
     cuw_unlock(CUW_LOCK_PATROL);
+    work->failed |= result != CUW_RESULT_OK;
     if (cuw_result_is_fault(result))
         cuw_history_report_fault(call, result);
-    bool damaged = cuw_damage_report(&(cuw_discovery){call, NULL, 0}, work->damage, work->count);
+    cuw_damage_report(&(cuw_discovery){call, NULL, 0}, work->damage, work->count);
     work->count = 0;
-    return damaged;
 }
 
 /* A block that the program may have freed with plain CUDA must not be touched. */
@@ -68,13 +75,13 @@ static bool is_checkable(const cuw_block *block) {
            (cuw_process_sees_all || cuw_place_is_intact(block));
 }
 
-static bool sweep(cuw_call *call, cuw_zones_task task) {
+static void sweep(cuw_call *call, cuw_zones_task task) {
     batch_room room;
     cuw_lock(CUW_LOCK_REGISTRY);
     size_t blocks = cuw_blocks_count();
     cuw_unlock(CUW_LOCK_REGISTRY);
     batch *work = open_batch(&room, 2 * blocks);
-    bool damaged = false;
+
     for (uintptr_t done = 0, more = true; more;) {
         cuw_lock(CUW_LOCK_PATROL);
         cuw_lock(CUW_LOCK_REGISTRY);
@@ -84,21 +91,24 @@ static bool sweep(cuw_call *call, cuw_zones_task task) {
             done = cuw_block_key(block);
         more = block != NULL;
         cuw_unlock(CUW_LOCK_REGISTRY);
-        damaged |= finish(call, work);
+        finish(call, work);
     }
     free(room.storage);
     if (blocks)
         cuw_count(CUW_COUNT_SWEEPS);
-    return damaged;
 }
 
 bool cuw_sweep_all(cuw_call *call) {
-    bool damaged = cuw_patrol_collect(call, false);
-    return sweep(call, CUW_ZONES_VERIFY) || damaged;
+    uint64_t before = cuw_damage_found();
+    cuw_burst_end(call);
+    cuw_patrol_collect(call, false);
+    sweep(call, CUW_ZONES_VERIFY);
+    return cuw_damage_found() != before;
 }
 
 void cuw_sweep_after_wait(cuw_call *call, bool idle) {
     static cuw_budget budget;
+    cuw_burst_end(call);
     cuw_patrol_collect(call, false);
     /* On a busy device our kernel could hold the host up for as long as the program's runs. */
     uint64_t since = idle && !cuw_process_closing() ? cuw_budget_open(&budget) : 0;
@@ -134,7 +144,7 @@ static bool add_all(batch *work) {
 
 void cuw_sweep_after_launch(const cuw_launch_record *launch) {
     cuw_job jobs[CUW_TICKET_JOBS];
-    batch work = {cuw_device->context(), 0, CUW_TICKET_JOBS, jobs, NULL};
+    batch work = {cuw_device->context(), 0, CUW_TICKET_JOBS, jobs, NULL, false};
     cuw_patrol_make_room();
     cuw_lock(CUW_LOCK_PATROL);
     cuw_lock(CUW_LOCK_REGISTRY);
@@ -152,14 +162,16 @@ void cuw_sweep_after_launch(const cuw_launch_record *launch) {
     cuw_unlock(CUW_LOCK_PATROL);
 }
 
-void cuw_sweep_blocks(cuw_call *call, const cuw_block *const *blocks, size_t count) {
+bool cuw_sweep_blocks(cuw_call *call, const cuw_block *const *blocks, size_t count,
+                      cuw_zones_task task) {
     batch_room room;
     batch *work = open_batch(&room, 2 * count);
     for (size_t i = 0; i < count;) {
         cuw_lock(CUW_LOCK_PATROL);
-        while (i < count && add(work, blocks[i], CUW_ZONES_VERIFY))
+        while (i < count && add(work, blocks[i], task))
             i++;
         finish(call, work);
     }
     free(room.storage);
+    return !work->failed;
 }

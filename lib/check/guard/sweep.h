@@ -3,6 +3,7 @@
 #define CUW_CHECK_GUARD_SWEEP_H
 
 #include "check/call.h"
+#include "check/guard/zones.h"
 #include "check/history.h"
 
 /* Verifies every block whole. `call` may be null. Returns whether it found damage. */
@@ -14,7 +15,8 @@ void cuw_sweep_after_wait(cuw_call *call, bool idle);
 /* Queues a glance behind a launch: at all blocks if they are few, else at those it was given. */
 void cuw_sweep_after_launch(const cuw_launch_record *launch);
 
-/* Verifies freed blocks whose records no longer claim their poison. */
-void cuw_sweep_blocks(cuw_call *call, const cuw_block *const *blocks, size_t count);
+/* For blocks that no sweep visits meanwhile. Returns whether the task was done. */
+bool cuw_sweep_blocks(cuw_call *call, const cuw_block *const *blocks, size_t count,
+                      cuw_zones_task task);
 
 #endif
