@@ -17,6 +17,8 @@
 static cuw_result ask(const cuw_request *request, cuw_block *block) {
     if (block->fenced)
         return cuw_device->fence_map(block->extent, &block->start);
+    if (cuw_quarantine_recycle(block))
+        return CUW_RESULT_OK;
     void *start = request->host;
     cuw_result result = request->acquire
                             ? request->acquire(request, block->extent, &start)

@@ -94,7 +94,7 @@ static bool may_be_graphs(const cuw_transfer *transfer, const cuw_place *place) 
 static void examine(const cuw_call *call, inquiry *state, bool thorough) {
     state->verdict = CUW_FINE;
     state->report.kind = CUW_KIND_COUNT;
-    for (int i = 0; i < state->ends; i++) {
+    for (int i = 0; i < state->ends && i < (int)CUW_COUNT(state->places); i++) {
         const cuw_use *use = &state->uses[i];
         if (use->end.opaque) {
             state->places[i] = (cuw_place){.unanswered = true};

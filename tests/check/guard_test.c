@@ -113,6 +113,20 @@ TEST_CASES(a_late_write_is_found_at_the_latest_when_the_block_leaves, 0, 2) {
     ASSERT_FOUND("use-after-free", "\"old\" after it was freed, at offsets 900000 to 900003");
 }
 
+TEST(a_block_that_is_used_again_is_like_new_and_not_a_recent_one) {
+    char *block = NULL, *previous;
+    for (int i = 0; i < 60; i++) {
+        previous = block;
+        ASSERT_OK(cuw_new(&block, 9 * CUW_MIB - i));
+        ck_assert_ptr_ne(block, previous);
+        download(block + 9 * CUW_MIB - 128, 64);
+        ASSERT_FOUND("uninitialized", "64 bytes");
+        stray(block + 9 * CUW_MIB - i, 1);
+        ASSERT_OK(cuw_free(block));
+        ASSERT_FOUND("kernel-overflow", "past the end");
+    }
+}
+
 TEST(a_download_of_any_unwritten_run_warns) {
     for (size_t from = 0; from <= 200 - 32; from += 4) {
         char *block, expected[64];

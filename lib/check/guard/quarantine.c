@@ -6,6 +6,7 @@
 #include "check/guard/patrol.h"
 #include "check/guard/sweep.h"
 #include "check/place.h"
+#include "check/waits.h"
 
 typedef struct inmate {
     cuw_block block;
@@ -82,12 +83,16 @@ static void verify(cuw_call *call, const inmate *list) {
     }
 }
 
-void cuw_quarantine_discard(const cuw_block *block) {
+static void mark_gone(const cuw_block *block) {
     cuw_lock(CUW_LOCK_REGISTRY);
     cuw_block *record = cuw_blocks_again(block);
     if (record)
         cuw_blocks_set_state(record, CUW_BLOCK_GONE);
     cuw_unlock(CUW_LOCK_REGISTRY);
+}
+
+void cuw_quarantine_discard(const cuw_block *block) {
+    mark_gone(block);
     cuw_memory memory = cuw_memory_of(block);
     if (block->fenced)
         cuw_device->fence_release(block->start, block->extent);
@@ -133,6 +138,30 @@ bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
     bool admitted = admit(block, &leaving);
     set_free(call, leaving);
     return admitted;
+}
+
+bool cuw_quarantine_recycle(cuw_block *block) {
+    enum { MOST_TRIED = 16 };
+    if (block->space != CUW_SPACE_DEVICE || block->ordered || block->fenced ||
+        block->extent <= CUW_GRANULE / 2 || cuw_options.pinpoint || cuw_waits_may_hang())
+        return false;
+    uint32_t context = cuw_device->context();
+    inmate *leaving = NULL;
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    size_t tries = has_room(block, true) ? 0 : cuw_min(MOST_TRIED, wards[false].blocks / 2);
+    for (inmate *at = wards[false].queue; at && tries--; at = at->next)
+        if (at->block.extent == block->extent && at->block.context == context &&
+            at->block.poisoned && at->block.space == CUW_SPACE_DEVICE && dequeue(at, &leaving))
+            break;
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    if (!leaving)
+        return false;
+    verify(NULL, leaving);
+    mark_gone(&leaving->block);
+    bool intact = cuw_place_is_intact(&leaving->block);
+    block->start = leaving->block.start;
+    free(leaving);
+    return intact;
 }
 
 static bool covers_lost_block(const cuw_block *block) {

@@ -15,6 +15,10 @@ bool cuw_quarantine_fits(const cuw_block *block);
  * false, the caller frees it. */
 bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block);
 
+/* If a block of this planned extent is about to leave, verifies it and gives its start to the new
+ * one. That spares CUDA unmapping it and mapping another. */
+bool cuw_quarantine_recycle(cuw_block *block);
+
 /* Frees a held block that is not in the quarantine. */
 void cuw_quarantine_discard(const cuw_block *block);
 
