@@ -10,7 +10,7 @@
 
 static cuw_verdict judge(const cuw_use *use, uintptr_t anchor, bool thorough, bool probe,
                          cuw_place *place, cuw_report *report) {
-    *place = use->whole ? cuw_place_find_whole(anchor, thorough) : cuw_place_find(anchor, thorough);
+    *place = (use->whole ? cuw_place_find_whole : cuw_place_find)(anchor, thorough);
     if (place->block.pooled) { /* a pool may clear or copy all of its arena */
         cuw_place arena = cuw_place_find_whole(anchor, thorough);
         if (arena.block.base == use->end.region.start &&
@@ -94,7 +94,7 @@ static bool may_be_graphs(const cuw_transfer *transfer, const cuw_place *place) 
 static void examine(const cuw_call *call, inquiry *state, bool thorough) {
     state->verdict = CUW_FINE;
     state->report.kind = CUW_KIND_COUNT;
-    for (int i = 0; i < state->ends && i < (int)CUW_COUNT(state->places); i++) {
+    for (int i = 0; i < state->ends; i++) {
         const cuw_use *use = &state->uses[i];
         if (use->end.opaque) {
             state->places[i] = (cuw_place){.unanswered = true};

@@ -105,8 +105,8 @@ TEST_CASES(a_late_write_is_found_at_the_latest_when_the_block_leaves, 0, 2) {
     ASSERT_OK(_i ? cuw_free_async(old, NULL) : cuw_free(old));
     stray(old + 900000, 4);
     for (int i = 0; i < 20; i++) {
-        ASSERT_OK(_i ? cuw_malloc_async(&other, 16 * CUW_MIB, NULL)
-                     : cuw_malloc(&other, 16 * CUW_MIB));
+        size_t bytes = (8 + 2 * (size_t)i) * CUW_MIB; /* one of the same size would be used again */
+        ASSERT_OK(_i ? cuw_malloc_async(&other, bytes, NULL) : cuw_malloc(&other, bytes));
         ASSERT_OK(_i ? cuw_free_async(other, NULL) : cuw_free(other));
         ASSERT_OK(cuw_device_synchronize());
     }
