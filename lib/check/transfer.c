@@ -95,7 +95,7 @@ static void examine(const cuw_call *call, inquiry *state, bool thorough) {
     state->verdict = CUW_FINE;
     state->report.kind = CUW_KIND_COUNT;
     for (int i = 0; i < state->ends; i++) {
-        const cuw_use *use = &state->uses[i];
+        const cuw_use own = state->uses[i], *use = &own;
         if (use->end.opaque) {
             state->places[i] = (cuw_place){.unanswered = true};
             continue;
