@@ -263,6 +263,10 @@ contains
         integer :: status, origin
         if (.not. agree(a, b, stat)) return
         if (present(tolerance)) within = tolerance
+        if (within%ulps < 0) then
+            call finish(CUW_ERROR_BAD_ARGUMENT, 'a tolerance is negative', stat)
+            return
+        end if
         options = compare_options(c_sizeof(options), a%element, 0, within%absolute, &
                                   within%relative, within%ulps, shape=a%shape)
         options%flags = merge(0, EXPECT, present(result)) + &
@@ -270,6 +274,7 @@ contains
         found%size = c_sizeof(found)
         status = compare_values_at(a%address, b%address, a%count, options, found, c_null_ptr)
         origin = merge(1, 0, found%mismatches > 0)
+        if (found%max_ulps < 0) found%max_ulps = huge(found%max_ulps) ! unsigned in C
         if (present(result)) result = cuw_comparison(found%mismatches, found%first + origin, &
             found%worst + origin, found%max_absolute, found%max_relative, found%max_ulps)
         call finish(status, 'cuw_compare failed', stat)

@@ -1,4 +1,5 @@
 #include "api/entry.h"
+#include "check/process.h"
 #include "report/funnel.h"
 
 static _Thread_local cuw_status last_status;
@@ -8,11 +9,17 @@ bool cuw_api_begin(cuw_call *call, const char *name, const cuw_site *site) {
                        .is_api = true,
                        .file = site ? site->file : NULL,
                        .line = site ? site->line : 0};
-    return cuw_call_begin(call);
+    bool may_use_cuda = cuw_process_enter(), begun = cuw_call_begin(call);
+    if (!may_use_cuda) {
+        call->status = CUW_ERROR_CUDA;
+        call->result = CUW_RESULT_UNLOADING;
+    }
+    return begun && may_use_cuda;
 }
 
 cuw_status cuw_api_end(cuw_call *call) {
     cuw_call_end(call);
+    cuw_process_leave();
     if (call->status)
         last_status = call->status;
     return call->status;

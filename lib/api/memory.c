@@ -148,8 +148,11 @@ cuw_status cuw_free_at(void *ptr, cuw_release how, cuw_stream stream, const cuw_
                                         "cuw_host_unregister", "release"};
     cuw_call call;
     bool known = (size_t)how < CUW_COUNT(names);
-    if (!cuw_api_begin(&call, known ? names[how] : "cuw_free_at", site))
+    if (!cuw_api_begin(&call, known ? names[how] : "cuw_free_at", site)) {
+        if (call.result == CUW_RESULT_UNLOADING)
+            cuw_release_on_paper(&call, ptr);
         return cuw_api_end(&call);
+    }
     if (!known)
         cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "%d is no cuw_release", (int)how);
     else if (how != CUW_RELEASE_UNREGISTER || cuw_api_not_null(&call, ptr, "the pointer"))

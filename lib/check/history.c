@@ -178,6 +178,8 @@ void cuw_history_report_fault(cuw_call *call, cuw_result result) {
     uint64_t guilty = cuw_patrol_failed_launch();
     suspects found;
     gather(&found, NULL, guilty ? guilty - 1 : cuw_history_ended(), guilty ? guilty : UINT64_MAX);
+    if (!found.count) /* while the driver writes a dump, a wait may succeed all the same */
+        gather(&found, NULL, 0, UINT64_MAX);
     cuw_report report;
     cuw_report_init(&report, CUW_KIND_KERNEL_FAULT, "device code failed: %s (CUDA status %d)%s",
                     cuw_device->describe(result), result, cuw_core_dump_place().text);

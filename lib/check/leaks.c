@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "check/describe.h"
+#include "report/suppressions.h"
 
 #include "check/owners.h"
 #include "check/process.h"
@@ -55,7 +56,10 @@ static void join(group *into, const cuw_block *block) {
 /* Null if memory has run out. */
 static group *group_of(group **groups, const cuw_block *block) {
     group *found;
-    uint64_t site = block->allocated_at->site;
+    /* A rule that names one label must not hide the site's others. */
+    uint64_t site =
+        block->allocated_at->site ^
+        (cuw_suppressions_name_label(CUW_KIND_LEAK, block->label) ? (uintptr_t)block->label : 0);
     HASH_FIND(hh, *groups, &site, sizeof site, found);
     if (found || !(found = cuw_heap_alloc(sizeof *found)))
         return found;
@@ -97,7 +101,7 @@ static cuw_report describe_group(const group *leak, const cuw_leak_scope *scope,
                     cuw_plural(leak->blocks), *first->label ? " " : "",
                     *first->label ? cuw_describe_name(first).text : "",
                     leak->several_labels ? " and other labels" : "", occasion(scope).text);
-    report.label = first->label;
+    report.label = leak->several_labels ? "" : first->label;
     report.bytes = leak->bytes;
     report.blocks = leak->blocks;
     report.distinct = true;

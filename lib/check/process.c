@@ -73,7 +73,34 @@ static void choose_backend(const cuw_backend *gpu, const char *why_not) {
         cuw_say("using the host backend, on which kernels do not run: %s", why_not);
 }
 
+/* Calls of the API that are under way: in all threads, and in this one. */
+static atomic_int visitors;
+static _Thread_local int own_visits;
+static atomic_bool shut;
+static _Thread_local bool is_exiting;
+
+bool cuw_process_enter(void) {
+    own_visits++;
+    visitors++;
+    return !shut || is_exiting;
+}
+
+void cuw_process_leave(void) {
+    own_visits--;
+    visitors--;
+}
+
+/* A thread that is inside CUDA while that shuts down crashes. One that waits for the device may
+ * never come out, so this gives up after a second. */
+static void shut_out_other_threads(void) {
+    is_exiting = true;
+    shut = cuw_device->runs_kernels;
+    for (int waited = 0; shut && visitors > own_visits && waited < 1000; waited++)
+        usleep(1000);
+}
+
 static void after_fork_in_child(void) {
+    visitors = own_visits;
     active = false;
     first_serial = cuw_blocks_serial() + 1;
     cuw_unlock_all();
@@ -84,6 +111,7 @@ static void after_fork_in_child(void) {
 static void last_use_of_cuda(void) {
     if (!active || !cuw_device)
         return;
+    shut_out_other_threads();
     cuw_inside++;
     if (!cuw_process_sees_all)
         cuw_place_confirm_all();

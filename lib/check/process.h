@@ -15,6 +15,10 @@ CUW_SHARED void cuw_process_read_options(void);
 /* Set by an entrance that sees every CUDA call of the program, before the first. */
 CUW_SHARED extern bool cuw_process_sees_all;
 
+/* Around a call of the API. False if another thread is exiting, so that CUDA must not be used. */
+bool cuw_process_enter(void);
+void cuw_process_leave(void);
+
 /* Whether exit has gone so far that CUDA may be shutting down. */
 bool cuw_process_closing(void);
 /* Writes the summary and ends the process as failed, with no report of leaks. */

@@ -186,3 +186,12 @@ void cuw_check_release(cuw_call *call, const cuw_disposal *disposal) {
     /* A destructor that runs after our runtime has unloaded is no fault of the program's. */
     cuw_call_outcome(call, result == CUW_RESULT_UNLOADING && call->is_api ? CUW_RESULT_OK : result);
 }
+
+void cuw_release_on_paper(cuw_call *call, void *ptr) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    cuw_block *block = cuw_blocks_holding((uintptr_t)ptr);
+    if (block && block->base == (uintptr_t)ptr && block->state == CUW_BLOCK_LIVE)
+        cuw_blocks_set_state(block, CUW_BLOCK_GONE);
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    call->status = CUW_OK;
+}

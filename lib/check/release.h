@@ -17,6 +17,9 @@ typedef struct {
 
 CUW_SHARED void cuw_check_release(cuw_call *call, const cuw_disposal *disposal);
 
+/* For a free when CUDA is past use: the block is no leak, and the call succeeds. */
+void cuw_release_on_paper(cuw_call *call, void *ptr);
+
 /* Reports what would be wrong with the release, without making it. */
 bool cuw_release_is_legal(cuw_call *call, const cuw_disposal *disposal, cuw_place *place);
 

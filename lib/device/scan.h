@@ -15,15 +15,14 @@ typedef struct {
     cuw_compare_options options;
 } cuw_scan;
 
-#define CUW_EACH_TYPE(X)                                                       \
-    X(CUW_UINT8)                                                               \
-    X(CUW_INT8)                                                                \
-    X(CUW_UINT16)                                                              \
-    X(CUW_INT16)                                                               \
-    X(CUW_UINT32)                                                              \
-    X(CUW_INT32)                                                               \
-    X(CUW_UINT64) X(CUW_INT64) X(CUW_FLOAT) X(CUW_DOUBLE) X(CUW_COMPLEX_FLOAT) \
-        X(CUW_COMPLEX_DOUBLE)
+#define CUW_EACH_TYPE(X) \
+    X(CUW_UINT8)         \
+    X(CUW_INT8)          \
+    X(CUW_UINT16)        \
+    X(CUW_INT16)         \
+    X(CUW_UINT32)        \
+    X(CUW_INT32)         \
+    X(CUW_UINT64) X(CUW_INT64) X(CUW_FLOAT) X(CUW_DOUBLE) X(CUW_COMPLEX_FLOAT) X(CUW_COMPLEX_DOUBLE)
 
 /* For memory that the host can read. */
 void cuw_scan_on_host(const cuw_scan *scan, cuw_tally_ *tally);

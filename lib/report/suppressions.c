@@ -79,6 +79,13 @@ uint64_t *cuw_suppressions_match(const cuw_report *report) {
     return NULL;
 }
 
+bool cuw_suppressions_name_label(cuw_kind kind, const char *label) {
+    for (const rule *at = rules; at; at = at->next)
+        if ((at->kind == kind || at->kind == CUW_KIND_COUNT) && matches(at->pattern, label))
+            return true;
+    return false;
+}
+
 static void list_rule(const rule *at, bool print) {
     char name[CUW_MAX_SUPPRESSION_LINE + 64];
     static char buffer[7 * sizeof name];

@@ -15,6 +15,9 @@ CUW_SHARED bool cuw_suppressions_load(const char *path, cuw_text *error);
 uint64_t *cuw_suppressions_match(const cuw_report *report);
 void cuw_suppressions_list(void);
 
+/* Whether a rule for this kind matches the label. Needs no lock. */
+bool cuw_suppressions_name_label(cuw_kind kind, const char *label);
+
 /* Whether one of the comma-separated patterns matches the label or a frame. Takes that lock. */
 bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const char *label);
 

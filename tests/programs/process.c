@@ -167,6 +167,15 @@ SCENARIO(grows) {
         drop(i < 100 ? history[i] : tables[i - 100]);
 }
 
+SCENARIO(two_labels) {
+    cuw_alloc_options options = CUW_ALLOC_OPTIONS_INIT;
+    for (int i = 0; i < 2; i++) {
+        void *block;
+        options.label = i ? "new" : "old";
+        cuw_alloc(&block, 10, &options);
+    }
+}
+
 SCENARIO(peaks) {
     void *early, *large, *late;
     float *block = make_velocity();

@@ -140,6 +140,14 @@ TEST(the_log_says_who_held_the_peak) {
     ck_assert_int_eq(most, 13000);
 }
 
+TEST(a_suppressed_label_does_not_hide_the_others_of_its_site) {
+    outcome ran =
+        shell("echo 'leak:^old$' >$WORK/s; CUWARDEN_OPTIONS=backend=$BACKEND:suppressions=$WORK/s "
+              "$BUILD/tests/process two_labels");
+    ASSERT_STATUS(ran, 23);
+    ASSERT_HAS(ran.output, "10 bytes in 1 device block \"new\" still");
+}
+
 TEST(used_and_unused_suppressions_are_listed) {
     outcome ran = shell("printf 'leak:nothing\\n*:velocity' >$WORK/s; "
                         "CUWARDEN_OPTIONS=backend=$BACKEND:log_dir=$WORK/logs:suppressions=$WORK/s "

@@ -166,6 +166,12 @@ TEST_CASES(a_generated_suppression_is_narrow, 0, CUW_COUNT(rules)) {
     ASSERT_HAS(ran.output, rules[_i].rule);
 }
 
+TEST(an_incomplete_run_does_not_replace_the_suppressions) {
+    outcome ran = shell("echo leak:old >$WORK/s; " REPORT
+                        "$WORK/none --format suppressions -o $WORK/s; echo $? $(cat $WORK/s)");
+    ASSERT_HAS(ran.output, "125 leak:old\n");
+}
+
 TEST(suppressions_are_counted_over_all_logs_and_used_ones_are_kept) {
     outcome ran =
         shell("printf 'leak:nothing\\n*:velocity' >$WORK/s; for ok in \"\" ok \"\"; do " WITH_RULES

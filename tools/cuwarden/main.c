@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define FORMATS "text, junit, sarif, html or suppressions"
 
@@ -43,6 +44,10 @@ static const report_format *find_format(const char *name) {
 }
 
 static void write_report(const run_logs *run, const report_format *format, const char *path) {
+    if (path && run_gaps(run) && !strcmp(format->name, "suppressions") && !access(path, F_OK))
+        command_fail(EXIT_UNCHECKED, "%s is left as it is, because its rules could be lost: %s: %s",
+                     path, record_text(json_array_get(run->gaps, 0), "path"),
+                     record_text(json_array_get(run->gaps, 0), "reason"));
     FILE *out = path ? fopen(path, "we") : stdout;
     if (out)
         format->write(out, run);

@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct {
     plan *shared;
-    int lane;
     pthread_t thread;
+    int lane;
     cuw_result result;
     cuw_tally_ tally;
 } worker;
@@ -160,7 +160,7 @@ cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_tally_ *tally)
     if (!whole.context && !(on_host(&comparison->places[0]) && on_host(&comparison->places[1])))
         return CUW_RESULT_NO_MEMORY;
 
-    worker workers[CUW_SCAN_LANES];
+    worker workers[CUW_SCAN_LANES] = {{.shared = &whole}};
     int wanted = workers_for(whole.pieces), started = 1;
     for (int lane = 0; lane < wanted; lane++)
         workers[lane] = (worker){.shared = &whole, .lane = lane};

@@ -33,7 +33,10 @@ static void add_narrowest(cuw_text *rule, const finding *found) {
     const char *function = record_text(frame, "function"), *file = record_text(frame, "file");
     const char *label = record_text(found->record, "label");
     const char *path = *file ? file : record_text(frame, "module");
-    bool vague = !*function || !strcmp(function, "main");
+    /* A Fortran main program has a name like any other. */
+    const char *suffix = strrchr(file, '.');
+    bool vague =
+        !*function || !strcmp(function, "main") || (suffix && !strncasecmp(suffix, ".f", 2));
     if (*label && (frame ? vague && found->one_label : true))
         add_pattern(rule, "^", label);
     else if (*function)
