@@ -42,8 +42,8 @@ static uint64_t steps_between(cuw_type type, long double a, long double b) {
     uint64_t steps = 0;
     for (; a != b && steps < 8; steps++)
         a = type < CUW_FLOAT                                 ? a + (a < b ? 1 : -1)
-            : type == CUW_FLOAT || type == CUW_COMPLEX_FLOAT ? nextafterf(a, b)
-                                                             : nextafter(a, b);
+            : type == CUW_FLOAT || type == CUW_COMPLEX_FLOAT ? nextafterf((float)a, (float)b)
+                                                             : nextafter((double)a, (double)b);
     return steps;
 }
 
@@ -59,7 +59,7 @@ static void compare_plainly(const cuw_compare_options *options, const unsigned c
         if (isfinite(x) && isfinite(y)) {
             error =
                 fmax(error, type < CUW_FLOAT ? (double)fabsl(x - y) : fabs((double)x - (double)y));
-            size = fmax(size, fmaxl(fabsl(x), fabsl(y)));
+            size = fmax(size, (double)fmaxl(fabsl(x), fabsl(y)));
             steps = cuw_max(steps, steps_between(type, x, y));
             hopeless |= options->flags & CUW_SIGNED_ZERO && x == y && signbit(x) != signbit(y);
         } else if (x != y && !(isnan(x) && isnan(y) && options->flags & CUW_NAN_MATCHES)) {

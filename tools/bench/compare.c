@@ -7,7 +7,7 @@
 #define BYTES ((size_t)1 << 30)
 #define COUNT (BYTES / sizeof(float))
 
-static void copy_and_memcmp(const float *device, const float *host) {
+static void copy_and_memcmp(const void *device, const void *host) {
     void *copy = malloc(BYTES);
     MUST(!copy || cudaMemcpy(copy, device, BYTES, cudaMemcpyDeviceToHost) ||
          memcmp(copy, host, BYTES) != 0);
