@@ -21,5 +21,6 @@ bench: all
 else
 bench: all $(BENCHMARKS) $(WORKLOADS)
 	@for benchmark in $(BENCHMARKS); do CUWARDEN_OPTIONS=backend=cuda:summary=0 $$benchmark || exit; done
+	@CUWARDEN_OPTIONS=backend=host:summary=0 $(BUILD)/bench/calls
 	@echo; for name in $$($(WORKLOADS)); do set -- "$$@" $$name "$(WORKLOADS) $$name"; done; $(OVERHEAD) "$$@"
 endif

@@ -1,43 +1,105 @@
-/* The cost of single calls of the API, beside plain CUDA in the same run. */
+/* The cost of single calls of the API and of the registry, beside the bare backend in the same run.
+ * CUDA takes minutes for a million allocations, so the parts that need so many, and never reach the
+ * device, are for backend=host. */
+#include "check/transfer.h"
 #include "timing.h"
-#include <cuda_runtime_api.h>
-#include <cuwarden/cuwarden.h>
+#include <malloc.h>
+#include <string.h>
 
-enum { MANY = 1000000 };
+enum { FEW = 1000, MANY = 1000000, BLOCK_BYTES = 128 };
+
+static const cuw_memory device = {.space = CUW_SPACE_DEVICE};
+static char *blocks[MANY];
 
 static void pairs(size_t bytes) {
     void *block;
     double plain, ours;
-    TIME(plain, 2000, MUST(cudaMalloc(&block, bytes) || cudaFree(block)));
+    TIME(plain, 2000,
+         MUST(cuw_device->acquire(&device, bytes, &block) || cuw_device->release(&device, block)));
     TIME(ours, 10000, MUST(cuw_malloc(&block, bytes) || cuw_free(block)));
     printf("| Allocate and free %zu KiB | %.1f us, %.2f times plain CUDA |\n", bytes >> 10,
            ours * 1e6, ours / plain);
 }
 
-/* The range check applies a copy's rules to one of its ends, and moves nothing. */
-static void validation(char **blocks, size_t live) {
-    double both_ends;
-    size_t at = 0;
-    TIME(both_ends, 200000,
-         MUST(cuw_check_device(blocks[(at += 7919) % live] + 8, 64) ||
-              cuw_check_device(blocks[at * 31 % live] + 8, 64)));
-    printf("| Validate two interior ranges among %zu blocks | %.2f us |\n", live, both_ends * 1e6);
+static cuw_result move_nothing(const void *unused) {
+    (void)unused;
+    return CUW_RESULT_OK;
+}
+
+/* Between the insides of two scattered blocks, which is the dearest kind to look up. */
+static cuw_transfer next_copy(size_t live) {
+    static size_t at;
+    at = (at + 7919) % live;
+    uintptr_t to = (uintptr_t)blocks[at] + 8, from = (uintptr_t)blocks[at * 31 % live] + 72;
+    return (cuw_transfer){.to = cuw_end_of(cuw_region_linear(to, 32), CUW_SIDE_DEVICE),
+                          .from = cuw_end_of(cuw_region_linear(from, 32), CUW_SIDE_DEVICE),
+                          .async = true,
+                          .stream = CUW_STREAM_LEGACY};
+}
+
+/* All that a checked copy does, but for the copy. */
+static bool is_valid(cuw_transfer copy) {
+    cuw_call call = {.name = "copy", .is_api = true};
+    if (cuw_call_begin(&call))
+        cuw_check_transfers(&call, &copy, 1, &(cuw_real_call){move_nothing, NULL});
+    cuw_call_end(&call);
+    return !call.status;
+}
+
+static void validation(size_t live) {
+    double plain, ours;
+    TIME(plain, 20000, cuw_transfer copy = next_copy(live); MUST(cuw_device->transfer(&copy)));
+    TIME(ours, 200000, MUST(!is_valid(next_copy(live))));
+    printf("| Validate a copy among %zu blocks | %.2f us, %.2f times a 32-byte copy on %s |\n",
+           live, ours * 1e6, ours / plain, cuw_device->name);
+}
+
+static double heap_in_use(void) {
+    struct mallinfo2 heap = mallinfo2();
+    return (double)(heap.uordblks + heap.hblkhd);
+}
+
+/* Returns the heap that each block takes. */
+static double allocate(size_t from, size_t to) {
+    double before = heap_in_use();
+    for (size_t i = from; i < to; i++)
+        MUST(cuw_malloc(&blocks[i], BLOCK_BYTES) || cuw_keep(blocks[i]));
+    return (heap_in_use() - before) / (double)(to - from);
+}
+
+static void memory_of_a_block(void) {
+    double ours = allocate(FEW, MANY), before = heap_in_use();
+    void *block;
+    for (size_t i = 0; i < MANY; i++)
+        MUST(cuw_device->acquire(&device, BLOCK_BYTES, &block));
+    double plain = (heap_in_use() - before) / MANY;
+    printf("| Heap for each of %d live blocks | %.0f bytes, beside the backend's %.0f |\n", MANY,
+           ours - plain, plain);
+}
+
+static void memory_over_time(int millions) {
+    double early = 0;
+    for (int i = 0; i < millions * MANY; i++) {
+        void *block;
+        MUST(cuw_malloc(&block, 1 + (size_t)i % 4 * 512) || cuw_free(block));
+        early = i == MANY / 10 ? heap_in_use() : early;
+    }
+    printf("| Heap after %d million pairs | %.1f MB, %.2f times that after 100,000 |\n", millions,
+           heap_in_use() / 1e6, heap_in_use() / early);
 }
 
 int main(void) {
-    static char *blocks[MANY];
     setlinebuf(stdout);
     printf("\n| Call | Cost |\n|---|---|\n");
-    for (size_t i = 0; i < 1000; i++)
-        MUST(cuw_malloc(&blocks[i], 128));
-    validation(blocks, 1000);
-    pairs(4 << 10);
-    pairs(4 << 20);
-    for (size_t i = 1000; i < MANY; i++)
-        MUST(cuw_malloc(&blocks[i], 128));
-    validation(blocks, MANY);
-
-    for (size_t i = 0; i < MANY; i++)
-        MUST(cuw_keep(blocks[i]));
+    allocate(0, FEW);
+    validation(FEW);
+    if (!strcmp(cuw_backend_name(), "cuda")) {
+        pairs(4 << 10);
+        pairs(4 << 20);
+    } else {
+        memory_over_time(10);
+        memory_of_a_block();
+        validation(MANY);
+    }
     return 0;
 }
