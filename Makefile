@@ -60,8 +60,7 @@ clean:
 
 # backtrace.h is in gcc's own folder, where clang does not look.
 $(DEPS)/library.stamp: tools/deps
-	@CC='$(CC)' tools/deps $(DEPS) uthash.h:uthash-dev bsd/sys/tree.h:libbsd-dev \
-	    jansson.h:libjansson-dev
+	@CC='$(CC)' tools/deps $(DEPS) uthash.h:uthash-dev jansson.h:libjansson-dev
 	@install -D -m 644 $(GCC_FOLDER)include/backtrace.h $(DEPS)/usr/include/backtrace.h
 	@touch $@
 

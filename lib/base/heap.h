@@ -17,8 +17,4 @@ long cuw_heap_fail_nth(long n);
 #include <uthash.h>
 #include <utlist.h>
 
-/* In a large table each step along a chain is a cache miss, and uthash allows ten. */
-#undef HASH_BKT_CAPACITY_THRESH
-#define HASH_BKT_CAPACITY_THRESH 6U
-
 #endif

@@ -1,28 +1,38 @@
 #include "registry/blocks.h"
 #include "base/heap.h"
-#include "base/tree.h"
+#include "base/index.h"
 #include "registry/usage.h"
+
+enum { USUAL_ALIGNMENT = 256 };
 
 typedef struct record {
     cuw_block block; /* first, so that a block's address is its record's */
-    uintptr_t key, base_key;
     cuw_usage *site;
-    RB_ENTRY(record) node;
     struct record *prev, *next; /* in the history, while gone */
+    uintptr_t base_key;
     UT_hash_handle hh;
 } record;
 
-static int by_start(const record *a, const record *b) {
-    return (a->key > b->key) - (a->key < b->key);
-}
-
-static RB_HEAD(order, record) ordered;
-CUW_TREE(order, record, node, by_start)
-
+static cuw_index ordered;
 static record *table, *history;
 static size_t history_length, pooled;
 static uint64_t serial;
 static cuw_stats totals[1 + CUW_SPACE_MANAGED + 1];
+
+/* Neighbouring blocks get neighbouring buckets, which programs tend to visit in turn. */
+static unsigned hash_of(uintptr_t key) {
+    return (unsigned)(key / USUAL_ALIGNMENT + ((key >> 21) * 0x9e3779b97f4a7c15 >> 32));
+}
+
+/* uthash would wait for a chain of ten, and each step along one is a cache miss. */
+static bool add_to_table(record *entry) {
+    HASH_ADD_BYHASHVALUE(hh, table, base_key, sizeof entry->base_key, hash_of(entry->base_key),
+                         entry);
+    int out_of_memory __attribute__((unused)) = 0;
+    if (entry->hh.tbl && HASH_COUNT(table) > entry->hh.tbl->num_buckets)
+        HASH_EXPAND_BUCKETS(hh, entry->hh.tbl, out_of_memory);
+    return entry->hh.tbl;
+}
 
 static cuw_stats *stats_of(int space) {
     return &totals[space - CUW_ALL_SPACES];
@@ -60,27 +70,26 @@ void cuw_blocks_remove(cuw_block *block) {
     record *entry = (record *)block;
     leave_state(entry);
     pooled -= block->pooled;
-    RB_REMOVE(order, &ordered, entry);
+    cuw_index_remove(&ordered, cuw_block_key(block));
     HASH_DELETE(hh, table, entry);
     free(entry);
 }
 
 cuw_block *cuw_blocks_add(const cuw_block *block) {
-    record *entry = cuw_heap_alloc(sizeof *entry);
+    record *entry = cuw_index_reserve(&ordered) ? cuw_heap_alloc(sizeof *entry) : NULL;
     if (!entry)
         return NULL;
     entry->block = *block;
-    entry->key = cuw_block_key(block);
-    entry->base_key = entry->key + (block->base - block->start);
-    HASH_ADD(hh, table, base_key, sizeof entry->base_key, entry);
-    if (!entry->hh.tbl) {
+    uintptr_t key = cuw_block_key(block);
+    entry->base_key = key + (block->base - block->start);
+    if (!add_to_table(entry)) {
         free(entry);
         return NULL;
     }
-    for (cuw_block *old; (old = cuw_blocks_overlapping(entry->key, block->extent));)
+    for (cuw_block *old; (old = cuw_blocks_overlapping(key, block->extent));)
         cuw_blocks_remove(old);
     pooled += block->pooled;
-    RB_INSERT(order, &ordered, entry);
+    cuw_index_insert(&ordered, key, entry);
     entry->block.state = CUW_BLOCK_LIVE;
     entry->block.serial = 0;
     count_live(&entry->block, true);
@@ -102,28 +111,18 @@ void cuw_blocks_set_state(cuw_block *block, cuw_block_state state) {
     }
 }
 
-static cuw_block *neighbour(uintptr_t address, bool before) {
-    record *best = NULL;
-    for (record *at = RB_ROOT(&ordered); at;) {
-        bool at_or_before = at->key <= address;
-        if (at_or_before == before)
-            best = at;
-        at = at_or_before ? RB_RIGHT(at, node) : RB_LEFT(at, node);
-    }
-    return (cuw_block *)best;
-}
-
 cuw_block *cuw_blocks_before(uintptr_t address) {
-    return neighbour(address, true);
+    return cuw_index_before(&ordered, address);
 }
 
 cuw_block *cuw_blocks_after(uintptr_t address) {
-    return neighbour(address, false);
+    return cuw_index_after(&ordered, address);
 }
 
 cuw_block *cuw_blocks_holding(uintptr_t address) {
-    record *exact;
-    HASH_FIND(hh, table, &address, sizeof address, exact);
+    record *exact = NULL;
+    if (address % USUAL_ALIGNMENT == 0) /* else the table would be a cache miss for nothing */
+        HASH_FIND_BYHASHVALUE(hh, table, &address, sizeof address, hash_of(address), exact);
     cuw_block *block = exact ? &exact->block : cuw_blocks_before(address);
     return block && address - cuw_block_key(block) < block->extent ? block : NULL;
 }
@@ -157,7 +156,7 @@ cuw_block *cuw_blocks_overlapping(uintptr_t start, size_t bytes) {
 }
 
 cuw_block *cuw_blocks_next(cuw_block *block) {
-    return (cuw_block *)RB_NEXT(order, &ordered, (record *)block);
+    return cuw_blocks_after(cuw_block_key(block));
 }
 
 uint64_t cuw_blocks_serial(void) {

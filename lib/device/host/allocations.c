@@ -1,24 +1,17 @@
 #include "device/host/allocations.h"
 #include "base/heap.h"
+#include "base/index.h"
 #include "base/options.h"
-#include "base/tree.h"
 #include <sys/mman.h>
 
 #define LARGEST_PACKED (CUW_GRANULE / 2)
 
 typedef struct entry {
     cuw_allocation allocation; /* first, so that its address is the entry's */
-    RB_ENTRY(entry) node;
-    struct entry *next; /* among the free places of its size */
+    struct entry *next;        /* among the free places of its size */
 } entry;
 
-static int by_base(const entry *a, const entry *b) {
-    uintptr_t left = a->allocation.attributes.base, right = b->allocation.attributes.base;
-    return (left > right) - (left < right);
-}
-
-static RB_HEAD(places, entry) live;
-CUW_TREE(places, entry, node, by_base)
+static cuw_index live;
 
 typedef struct {
     size_t used;
@@ -80,7 +73,7 @@ static bool place(cuw_allocation *allocation) {
 cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t bytes, void **ptr) {
     if (memory->registered && cuw_allocations_find((uintptr_t)*ptr, bytes))
         return CUW_RESULT_ALREADY_REGISTERED;
-    entry *added = cuw_heap_alloc(sizeof *added);
+    entry *added = cuw_index_reserve(&live) ? cuw_heap_alloc(sizeof *added) : NULL;
     if (!added)
         return CUW_RESULT_NO_MEMORY;
     added->allocation.memory = *memory;
@@ -94,7 +87,7 @@ cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t byte
     uintptr_t base = added->allocation.attributes.base;
     for (cuw_allocation *stale; (stale = cuw_allocations_find(base, bytes));)
         cuw_allocations_remove(stale);
-    RB_INSERT(places, &live, added);
+    cuw_index_insert(&live, base, added);
     *ptr = (void *)base;
     return CUW_RESULT_OK;
 }
@@ -102,7 +95,7 @@ cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t byte
 void cuw_allocations_remove(cuw_allocation *allocation) {
     entry *removed = (entry *)allocation;
     const cuw_attributes *attributes = &allocation->attributes;
-    RB_REMOVE(places, &live, removed);
+    cuw_index_remove(&live, attributes->base);
     if (allocation->storage) {
         card *on = &cards[attributes->device];
         size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
@@ -120,29 +113,25 @@ void cuw_allocations_remove(cuw_allocation *allocation) {
 }
 
 void cuw_allocations_unmap(cuw_allocation *allocation) {
-    RB_REMOVE(places, &live, (entry *)allocation);
+    cuw_index_remove(&live, allocation->attributes.base);
     cards[allocation->attributes.device].used -= allocation->attributes.bytes;
     cuw_storage_destroy(allocation->storage);
     free(allocation);
 }
 
 void cuw_allocations_reset(int device) {
-    for (entry *at = RB_MIN(places, &live), *next; at; at = next) {
-        next = RB_NEXT(places, &live, at);
-        if (at->allocation.attributes.device == device && !at->allocation.memory.ordered)
-            cuw_allocations_remove(&at->allocation);
+    for (cuw_allocation *at = cuw_index_after(&live, 0), *next; at; at = next) {
+        next = cuw_index_after(&live, at->attributes.base);
+        if (at->attributes.device == device && !at->memory.ordered)
+            cuw_allocations_remove(at);
     }
 }
 
 cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes) {
-    entry *first = NULL;
-    for (entry *at = RB_ROOT(&live); at;) {
-        bool ends_later = at->allocation.attributes.base + at->allocation.attributes.bytes > start;
-        first = ends_later ? at : first;
-        at = ends_later ? RB_LEFT(at, node) : RB_RIGHT(at, node);
-    }
-    return first && first->allocation.attributes.base < cuw_add(start, bytes) ? &first->allocation
-                                                                              : NULL;
+    cuw_allocation *first = cuw_index_before(&live, start);
+    if (!first || start - first->attributes.base >= first->attributes.bytes)
+        first = cuw_index_after(&live, start);
+    return first && first->attributes.base < cuw_add(start, bytes) ? first : NULL;
 }
 
 size_t cuw_allocations_used(int device) {
