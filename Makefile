@@ -46,7 +46,7 @@ LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base registry report check chec
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt
 LIB_LIBS := $(GCC_FOLDER)libbacktrace.a $(if $(NVCC),$(STATIC_CUDART),-ldl)
-HEADERS := $(wildcard include/cuwarden/*)
+HEADERS := $(wildcard include/cuwarden/*.* include/cuwarden/detail/*)
 LIBRARY := $(BUILD)/lib/libcuwarden.so
 COMMAND := $(BUILD)/bin/cuwarden
 USE_LIBRARY = -L$(BUILD)/lib -lcuwarden -Wl,-rpath,'$$ORIGIN/../lib'
@@ -92,7 +92,7 @@ $(LIBRARY).0: $(LIB_OBJECTS) lib/libcuwarden.map
 $(LIBRARY): $(LIBRARY).0
 	@ln -sf $(<F) $@
 
-$(COMMAND): $(call objects,$(wildcard tools/cuwarden/*.c tools/cuwarden/report/*.c) lib/base/text.c) \
+$(COMMAND): $(call objects,$(wildcard tools/cuwarden/*.c tools/cuwarden/merge/*.c) lib/base/text.c) \
             $(LIBRARY)
 	@mkdir -p $(@D)
 	@echo "LD $@"

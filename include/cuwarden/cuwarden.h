@@ -6,7 +6,7 @@
 #ifndef CUWARDEN_H
 #define CUWARDEN_H
 
-#include "site.h"
+#include "detail/site.h"
 #include "types.h"
 
 #ifdef CUW_DISABLE
@@ -293,7 +293,7 @@ static inline int cuw_cuda_code_(cuw_status status) {
 #define cuw_to_cuda(status) ((cudaError_t)cuw_cuda_code_(status))
 
 #ifdef CUW_DISABLE
-#include "disabled.h"
+#include "detail/disabled.h"
 #endif
 #include "mirror.h"
 

@@ -141,7 +141,7 @@ typedef enum cuw_type {
     CUW_COMPLEX_DOUBLE = 11
 } cuw_type;
 
-/* Two values match if they are within any one of the three tolerances. measure.h has the rules. */
+/* Two values match if they are within any one of the three tolerances. */
 typedef struct cuw_compare_options {
     size_t size;
     cuw_type type;
@@ -190,7 +190,7 @@ typedef struct cuw_compare_result {
         }                                                                  \
     }
 
-typedef enum cuw_severity { CUW_WARNING = 1, CUW_ERROR = 2 } cuw_severity;
+typedef enum cuw_severity { CUW_SEVERITY_WARNING = 1, CUW_SEVERITY_ERROR = 2 } cuw_severity;
 
 /* Valid during the callback that receives it. No string is null. */
 typedef struct cuw_finding {

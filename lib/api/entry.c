@@ -1,5 +1,5 @@
 #include "api/entry.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "report/funnel.h"
 
 static _Thread_local cuw_status last_status;

@@ -167,7 +167,7 @@ static void *fail(cuw_call *call, const cuw_request *request, cuw_result result)
         cuw_report report;
         cuw_report_init(&report, CUW_KIND_OUT_OF_MEMORY, "%s of %zu bytes failed: out of memory",
                         call->name, request->bytes);
-        report.severity = CUW_WARNING;
+        report.severity = CUW_SEVERITY_WARNING;
         report.label = request->label ? request->label : "";
         call->status = CUW_ERROR_OUT_OF_MEMORY;
         cuw_call_report(call, &report);

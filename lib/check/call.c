@@ -1,9 +1,9 @@
 #include "check/call.h"
 #include "base/locks.h"
 #include "base/options.h"
-#include "check/core_dump.h"
 #include "check/history.h"
-#include "check/process.h"
+#include "check/process/core_dump.h"
+#include "check/process/process.h"
 #include "report/summary.h"
 #include <errno.h>
 #include <stdarg.h>
@@ -32,7 +32,7 @@ const cuw_stack *cuw_call_stack(cuw_call *call) {
 }
 
 void cuw_call_report(cuw_call *call, cuw_report *report) {
-    if (report->severity == CUW_ERROR && !call->status)
+    if (report->severity == CUW_SEVERITY_ERROR && !call->status)
         call->status = cuw_kind_status(report->kind);
     cuw_report_locate(report, "fault", cuw_call_stack(call));
     cuw_process_submit(report);
@@ -64,7 +64,8 @@ bool cuw_call_outcome(cuw_call *call, cuw_result result) {
         cuw_report report;
         cuw_report_init(&report, kind, "%s failed: %s (CUDA status %d)", call->name,
                         cuw_device->describe(result), result);
-        report.severity = kind == CUW_KIND_OUT_OF_MEMORY ? CUW_WARNING : CUW_ERROR;
+        report.severity =
+            kind == CUW_KIND_OUT_OF_MEMORY ? CUW_SEVERITY_WARNING : CUW_SEVERITY_ERROR;
         call->status = cuw_kind_status(kind);
         cuw_call_report(call, &report);
     }

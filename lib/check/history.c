@@ -2,10 +2,10 @@
 #include "base/locks.h"
 #include "base/reach.h"
 #include "base/text.h"
-#include "check/core_dump.h"
 #include "check/describe.h"
 #include "check/guard/patrol.h"
-#include "check/process.h"
+#include "check/process/core_dump.h"
+#include "check/process/process.h"
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>

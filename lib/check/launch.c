@@ -9,7 +9,7 @@
 #include "check/order/evidence.h"
 #include "check/order/races.h"
 #include "check/order/streams.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "check/unwritten.h"
 #include "check/waits.h"
 #include "registry/usage.h"
@@ -89,7 +89,7 @@ static void warn_of_stale(cuw_call *call, const cuw_launch_record *record,
                     "%.300s is given %s %s argument %d, after it was freed", record->name,
                     cuw_describe_name(&place.block).text, argument->direct ? "as" : "inside",
                     argument->parameter + 1);
-    report.severity = CUW_WARNING;
+    report.severity = CUW_SEVERITY_WARNING;
     cuw_describe_block(&report, &place.block);
     cuw_report_hint(&report, "this is harmless only if the kernel does not use the pointer");
     cuw_call_report(call, &report);

@@ -5,7 +5,7 @@
 #include "report/suppressions.h"
 
 #include "check/owners.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "report/funnel.h"
 #include "report/summary.h"
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #include "base/reach.h"
 #include "check/guard/layout.h"
 #include "check/guard/quarantine.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "check/reset.h"
 #include "report/summary.h"
 

@@ -1,17 +1,12 @@
 #include "check/pressure.h"
 #include "base/locks.h"
 #include "base/options.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "report/holders.h"
 #include "report/severities.h"
-#include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { FEW_HOLDERS = 5, SOME_HOLDERS = 20, MANY_HOLDERS = 200 };
 
@@ -117,46 +112,6 @@ void cuw_pressure_conclude(void) {
         report_growth(&growing[i]);
 }
 
-static sem_t signalled;
-static struct sigaction earlier;
-
-static void on_signal(int number, siginfo_t *info, void *context) {
-    int saved_errno = errno;
-    sem_post(&signalled);
-    errno = saved_errno;
-    if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN)
-        return;
-    if (earlier.sa_flags & SA_SIGINFO)
-        earlier.sa_sigaction(number, info, context);
-    else
-        earlier.sa_handler(number);
-}
-
-static void *dump_on_demand(void *signal_number) {
-    int number = (int)(intptr_t)signal_number;
-    cuw_inside++;
-    while (!TEMP_FAILURE_RETRY(sem_wait(&signalled))) {
-        show(CUW_HOLDING_NOW, MANY_HOLDERS, "signal", "the live device blocks are");
-        if (number == SIGTERM && earlier.sa_handler == SIG_DFL) {
-            sigaction(number, &earlier, NULL);
-            kill(getpid(), number);
-        }
-    }
-    return NULL;
-}
-
-void cuw_pressure_listen(void) {
-    static const int numbers[] = {0,       SIGUSR1, SIGUSR2,
-                                  SIGTERM, SIGXCPU, SIGURG}; /* as in options.def */
-    int number = numbers[cuw_options.dump_signal];
-    pthread_t thread;
-    if (!number)
-        return;
-    sem_init(&signalled, 0, 0);
-    sigaction(number,
-              &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART},
-              &earlier);
-    if (pthread_create(&thread, NULL, dump_on_demand, (void *)(intptr_t)number) ||
-        pthread_detach(thread))
-        cuw_say("dump_signal will not work: no thread could be started");
+void cuw_pressure_list_live(void) {
+    show(CUW_HOLDING_NOW, MANY_HOLDERS, "signal", "the live device blocks are");
 }

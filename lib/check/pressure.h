@@ -15,7 +15,6 @@ void cuw_pressure_changed(cuw_call *call);
 void cuw_pressure_exhausted(size_t bytes);
 void cuw_pressure_conclude(void);
 
-/* Starts the thread that lists the live blocks on dump_signal. */
-void cuw_pressure_listen(void);
+void cuw_pressure_list_live(void);
 
 #endif

@@ -7,7 +7,7 @@
 #include "check/order/watch.h"
 #include "check/pools.h"
 #include "check/pressure.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "check/waits.h"
 
 #include "check/describe.h"

@@ -6,7 +6,7 @@
 #include "check/guard/sweep.h"
 #include "check/leaks.h"
 #include "check/order/watch.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "check/waits.h"
 
 /* The history drops its oldest record as it grows, so this goes by address. */

@@ -8,7 +8,7 @@ static void warn_of_fence(cuw_call *call, const cuw_block *block) {
     cuw_report_init(&report, CUW_KIND_UNSUPPORTED_CALL,
                     "%s will fail, because CUDA cannot export %s while it is fenced", call->name,
                     cuw_describe_name(block).text);
-    report.severity = CUW_WARNING;
+    report.severity = CUW_SEVERITY_WARNING;
     cuw_describe_block(&report, block);
     cuw_report_hint(&report,
                     "leave it unfenced with --fence-skip=FUNCTION, naming one that allocates it, "
@@ -65,24 +65,4 @@ void cuw_check_import_closed(cuw_call *call, uintptr_t base) {
         cuw_blocks_set_state(block, CUW_BLOCK_GONE);
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
-}
-
-void cuw_check_mapped(uintptr_t address) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_block *block = cuw_blocks_holding(address);
-    if (block)
-        block->mapped = true;
-    cuw_unlock(CUW_LOCK_REGISTRY);
-}
-
-cuw_appearance cuw_check_appearance(uintptr_t address) {
-    cuw_appearance seen = {0};
-    cuw_lock(CUW_LOCK_REGISTRY);
-    const cuw_block *block = cuw_blocks_holding(address);
-    if (block && block->state != CUW_BLOCK_GONE)
-        seen = (cuw_appearance){block->state == CUW_BLOCK_HELD ||
-                                    address - block->base >= block->bytes,
-                                block->base, block->bytes};
-    cuw_unlock(CUW_LOCK_REGISTRY);
-    return seen;
 }

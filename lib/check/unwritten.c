@@ -4,7 +4,7 @@
 #include "check/describe.h"
 #include "check/guard/zones.h"
 #include "check/order/watch.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "device/device.h"
 #include <string.h>
 
@@ -89,7 +89,7 @@ static void warn(const row *in, run found, const cuw_block *block, const cuw_sta
                     "download brings back %zu bytes %s, at offset %zu of %s", found.to - found.from,
                     certain ? "that were never written" : "of float NaN", in->in_block + found.from,
                     cuw_describe_name(block).text);
-    report.severity = CUW_WARNING;
+    report.severity = CUW_SEVERITY_WARNING;
     cuw_describe_block(&report, block);
     cuw_report_hint(&report, "%s",
                     certain ? "or they were copied or computed from memory that was never written"

@@ -2,7 +2,7 @@
 #ifndef CUW_DEVICE_SCAN_H
 #define CUW_DEVICE_SCAN_H
 
-#include <cuwarden/measure.h>
+#include <cuwarden/detail/measure.h>
 
 /* Pieces are compared on up to this many threads, each with a stage of its own for both arrays. */
 enum { CUW_SCAN_LANES = 12, CUW_STAGE_BYTES = 2 << 20 };

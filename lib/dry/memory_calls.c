@@ -1,7 +1,7 @@
 /* Allocation, release and questions about pointers. */
 #include "check/allocate.h"
+#include "check/appearance.h"
 #include "check/release.h"
-#include "check/sharing.h"
 #include "dry/dry.h"
 
 static cudaError_t allocate(const char *name, void **ptr, const cuw_request *request) {

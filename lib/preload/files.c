@@ -1,5 +1,5 @@
 /* Input and output with pinned memory, which may still be in a transfer. */
-#include "check/signals.h"
+#include "check/process/signals.h"
 #include "preload/next.h"
 #include <dlfcn.h>
 

@@ -3,7 +3,7 @@
 #include "base/locks.h"
 #include "check/guard/quarantine.h"
 #include "check/order/streams.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "preload/next.h"
 
 #include "report/summary.h"

@@ -1,9 +1,10 @@
 /* Hooks of the calls that make, end and describe blocks. */
 #include "check/allocate.h"
+#include "check/appearance.h"
 #include "check/guard/layout.h"
 #include "check/guard/quarantine.h"
 #include "check/pressure.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "check/release.h"
 #include "check/reset.h"
 #include "check/sharing.h"

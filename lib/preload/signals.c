@@ -1,5 +1,5 @@
 /* Keeps our handler of segmentation faults in front of any that the program installs later. */
-#include "check/signals.h"
+#include "check/process/signals.h"
 #include "base/locks.h"
 #include "preload/next.h"
 #include <dlfcn.h>

@@ -36,7 +36,7 @@ cuw_status cuw_kind_status(cuw_kind kind) {
     } while (0)
 
 void cuw_report_init(cuw_report *report, cuw_kind kind, const char *format, ...) {
-    *report = (cuw_report){.kind = kind, .severity = CUW_ERROR, .label = ""};
+    *report = (cuw_report){.kind = kind, .severity = CUW_SEVERITY_ERROR, .label = ""};
     FORMAT_INTO(report->message, format);
 }
 

@@ -130,9 +130,9 @@ static bool is_suppressed(const cuw_report *report) {
 
 /* The count reaches the log each time it doubles, so that a killed job's is roughly right. */
 static void record(const cuw_report *report) {
-    if (report->severity == CUW_ERROR && !cuw_counted(CUW_COUNT_ERRORS))
+    if (report->severity == CUW_SEVERITY_ERROR && !cuw_counted(CUW_COUNT_ERRORS))
         cuw_tally(CUW_TALLY_FAILED);
-    cuw_count(report->severity == CUW_ERROR ? CUW_COUNT_ERRORS : CUW_COUNT_WARNINGS);
+    cuw_count(report->severity == CUW_SEVERITY_ERROR ? CUW_COUNT_ERRORS : CUW_COUNT_WARNINGS);
     fold *entry = find_fold(report, NULL);
     if (entry) {
         entry->count++;

@@ -69,7 +69,8 @@ void cuw_render_stack(cuw_text *text, const cuw_stack *stack) {
 
 void cuw_render_text(cuw_text *text, const cuw_report *report) {
     cuw_text_add(text, "==%d==%s: cuwarden: %s", getpid(),
-                 report->severity == CUW_ERROR ? "ERROR" : "WARNING", cuw_kind_name(report->kind));
+                 report->severity == CUW_SEVERITY_ERROR ? "ERROR" : "WARNING",
+                 cuw_kind_name(report->kind));
     add_line(text, ": ", report->message);
     for (const cuw_note *note = report->notes; note < report->notes + report->note_count; note++) {
         add_line(text, "", note->heading);
@@ -123,7 +124,7 @@ static void add_notes(cuw_text *text, const cuw_report *report, bool stacks) {
 void cuw_render_json(cuw_text *text, const cuw_report *report, uint64_t id) {
     cuw_text_add(text, "{\"type\":\"finding\",\"id\":%" PRIu64, id);
     add_member(text, "kind", cuw_kind_name(report->kind));
-    add_member(text, "severity", report->severity == CUW_ERROR ? "error" : "warning");
+    add_member(text, "severity", report->severity == CUW_SEVERITY_ERROR ? "error" : "warning");
     add_member(text, "message", report->message);
     if (*report->label)
         add_member(text, "label", report->label);

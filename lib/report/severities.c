@@ -23,8 +23,9 @@ static bool set_all(const char *kinds, int severity, cuw_text *error) {
 }
 
 bool cuw_severities_load(cuw_text *error) {
-    return set_all(cuw_options.error, CUW_ERROR, error) &&
-           set_all(cuw_options.warning, CUW_WARNING, error) && set_all(cuw_options.off, OFF, error);
+    return set_all(cuw_options.error, CUW_SEVERITY_ERROR, error) &&
+           set_all(cuw_options.warning, CUW_SEVERITY_WARNING, error) &&
+           set_all(cuw_options.off, OFF, error);
 }
 
 bool cuw_severities_asked_for(cuw_kind kind) {

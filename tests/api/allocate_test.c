@@ -157,7 +157,7 @@ TEST(an_empty_buffer_grows_in_its_space_and_is_no_new_leak) {
 TEST(a_failed_reallocation_leaves_the_block) {
     char *block = allocate(CUW_SPACE_DEVICE, 100, CUW_ZERO, 0), *same = block;
     ck_assert_int_eq(cuw_realloc(&block, (size_t)1 << 42, 0), CUW_ERROR_OUT_OF_MEMORY);
-    ck_assert_int_eq(findings_take()->severity, CUW_WARNING);
+    ck_assert_int_eq(findings_take()->severity, CUW_SEVERITY_WARNING);
     ck_assert(block == same && holds(block, 100, 0));
     release(block);
 }

@@ -7,7 +7,7 @@ FUZZ_SEED ?= 1
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_CC := clang -O1 -g -pthread -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZED := $(sort $(filter-out lib/device/cuda/%,$(LIB_SOURCES)) lib/device/no_cuda.c) \
-          $(wildcard tools/cuwarden/report/*.c)
+          $(wildcard tools/cuwarden/merge/*.c)
 fuzz_objects = $(call objects,$(addprefix fuzz/,$(1)))
 
 $(BUILD)/obj/fuzz/%.o: %.c | $(DEPS)/tests.stamp

@@ -1,4 +1,4 @@
-#include "check/process.h"
+#include "check/process/process.h"
 #include "support/test.h"
 #include <pthread.h>
 

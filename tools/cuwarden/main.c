@@ -1,7 +1,7 @@
 #include "base/options.h"
 #include "command.h"
-#include "report/formats.h"
-#include "report/record.h"
+#include "merge/formats.h"
+#include "merge/record.h"
 #include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>

@@ -1,7 +1,8 @@
 /* `cuwarden run`: turns flags into an environment, runs the program, and judges the outcome. */
 #include "base/files.h"
 #include "base/options.h"
-#include "check/core_dump.h"
+#include "check/process/core_dump.h"
+#include "check/process/dump_signal.h"
 #include "child.h"
 #include "command.h"
 #include "report/severities.h"
@@ -134,6 +135,13 @@ static void ask_for_dumps(const char *folder) {
         true);
 }
 
+static void spare_dump_signal(void) {
+    char number[16];
+    snprintf(number, sizeof number, "%d", cuw_dump_signal_number());
+    if (cuw_dump_signal_number() && cuw_dump_signal_number() != SIGTERM)
+        setenv(CUW_SPARED_SIGNAL_VARIABLE, number, true);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
     (void)status, (void)type, (void)walk;
     return remove(path);
@@ -203,6 +211,7 @@ int command_run(char **arguments) {
     settle_backend(&plan);
 
     setenv(CUW_OPTIONS_VARIABLE, options, true);
+    spare_dump_signal();
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
     if (plan.dry)
         preload("dry/libcudart.so", true);

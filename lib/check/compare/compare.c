@@ -110,7 +110,7 @@ static void report_mismatch(cuw_call *call, const cuw_comparison *comparison,
 static void warn(cuw_call *call, const char *what) {
     cuw_report report;
     cuw_report_init(&report, CUW_KIND_VACUOUS_COMPARE, "comparison of %s cannot fail", what);
-    report.severity = CUW_WARNING;
+    report.severity = CUW_SEVERITY_WARNING;
     cuw_call_report(call, &report);
 }
 

@@ -2,7 +2,7 @@
 #include "base/locks.h"
 #include "check/describe.h"
 #include "check/history.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "device/pattern.h"
 #include <stdio.h>
 

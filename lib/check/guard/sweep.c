@@ -6,7 +6,7 @@
 #include "check/guard/damage.h"
 #include "check/guard/patrol.h"
 #include "check/place.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "report/summary.h"
 
 /* Jobs of one context. */

@@ -83,7 +83,7 @@ static void weigh(const suspicion *in) {
     cuw_unlock(CUW_LOCK_PATROL);
     free(stage);
     if (changed)
-        cuw_races_report(&in->block, &in->sides[0], &in->sides[1], CUW_WARNING,
+        cuw_races_report(&in->block, &in->sides[0], &in->sides[1], CUW_SEVERITY_WARNING,
                          "; the block no longer holds what the download brought");
 }
 

@@ -5,7 +5,7 @@
 #include "check/describe.h"
 #include "check/order/evidence.h"
 #include "check/order/streams.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "report/summary.h"
 #include <stdio.h>
 
@@ -196,7 +196,8 @@ void cuw_races_note(const cuw_block *block, const cuw_access *access) {
     if (found == NEEDS_EVIDENCE)
         cuw_evidence_seek(block, &other, access);
     else if (found)
-        cuw_races_report(block, &other, access, found == CERTAIN ? CUW_ERROR : CUW_WARNING, "");
+        cuw_races_report(block, &other, access,
+                         found == CERTAIN ? CUW_SEVERITY_ERROR : CUW_SEVERITY_WARNING, "");
 }
 
 void cuw_races_note_lifetime(const cuw_block *block, bool frees, cuw_stream stream,

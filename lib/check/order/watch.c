@@ -1,7 +1,7 @@
 #include "check/order/watch.h"
 #include "base/budget.h"
 #include "base/locks.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include "report/summary.h"
 #include <sys/mman.h>
 #include <unistd.h>

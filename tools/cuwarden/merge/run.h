@@ -1,6 +1,6 @@
 /* A run: what the logs of its processes say, merged. */
-#ifndef CUWARDEN_REPORT_RUN_H
-#define CUWARDEN_REPORT_RUN_H
+#ifndef CUWARDEN_MERGE_RUN_H
+#define CUWARDEN_MERGE_RUN_H
 
 #include "base/base.h"
 #include <jansson.h>

@@ -1,6 +1,6 @@
 /* The phrases that all formats share. */
-#ifndef CUWARDEN_REPORT_DESCRIBE_H
-#define CUWARDEN_REPORT_DESCRIBE_H
+#ifndef CUWARDEN_MERGE_DESCRIBE_H
+#define CUWARDEN_MERGE_DESCRIBE_H
 
 #include "escape.h"
 #include "finding.h"

@@ -1,4 +1,4 @@
-#include "check/process.h"
+#include "check/process/process.h"
 #include "base/locks.h"
 #include "base/options.h"
 #include "check/guard/sweep.h"
@@ -6,7 +6,8 @@
 #include "check/order/watch.h"
 #include "check/place.h"
 #include "check/pressure.h"
-#include "check/signals.h"
+#include "check/process/dump_signal.h"
+#include "check/process/signals.h"
 #include "report/funnel.h"
 #include "report/severities.h"
 #include "report/summary.h"
@@ -136,7 +137,7 @@ bool cuw_process_start(void) {
         choose_backend(gpu, why_not);
         pthread_atfork(cuw_lock_all, cuw_unlock_all, after_fork_in_child);
         atexit(last_use_of_cuda);
-        cuw_pressure_listen();
+        cuw_dump_signal_listen();
         if (cuw_options.handle_segv)
             cuw_signals_install();
     }
@@ -168,7 +169,7 @@ void cuw_process_halt(void) {
 
 void cuw_process_react(const cuw_report *report) {
     cuw_funnel_notify(report);
-    if (report->severity == CUW_ERROR && cuw_options.halt_on_error && !finishing)
+    if (report->severity == CUW_SEVERITY_ERROR && cuw_options.halt_on_error && !finishing)
         cuw_process_halt();
 }
 

@@ -1,6 +1,6 @@
 /* Segmentation faults: reports host code that touches device memory, and passes every signal on. */
-#ifndef CUW_CHECK_SIGNALS_H
-#define CUW_CHECK_SIGNALS_H
+#ifndef CUW_CHECK_PROCESS_SIGNALS_H
+#define CUW_CHECK_PROCESS_SIGNALS_H
 
 #include "base/base.h"
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* Finds the source line of a kernel's fault in the dump that `cuwarden run --fence` asks for. */
-#ifndef CUW_CHECK_CORE_DUMP_H
-#define CUW_CHECK_CORE_DUMP_H
+#ifndef CUW_CHECK_PROCESS_CORE_DUMP_H
+#define CUW_CHECK_PROCESS_CORE_DUMP_H
 
 #include "check/describe.h"
 

@@ -1,8 +1,8 @@
-#include "check/signals.h"
+#include "check/process/signals.h"
 #include "base/locks.h"
 #include "check/describe.h"
 #include "check/order/watch.h"
-#include "check/process.h"
+#include "check/process/process.h"
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -57,7 +57,7 @@ static void report_race(void) {
     cuw_access access = {.does = upload || pending->wrote ? CUW_WRITES : CUW_READS,
                          .what = "host code",
                          .stack = pending->stack};
-    cuw_races_report(&pending->block, pending->transfer, &access, CUW_ERROR, "");
+    cuw_races_report(&pending->block, pending->transfer, &access, CUW_SEVERITY_ERROR, "");
 }
 
 /* A signal stack may be a few KiB, and symbolising needs far more. */

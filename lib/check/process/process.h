@@ -1,6 +1,6 @@
 /* The library's life in one process: its start at the first call, fork, and the end. */
-#ifndef CUW_CHECK_PROCESS_H
-#define CUW_CHECK_PROCESS_H
+#ifndef CUW_CHECK_PROCESS_PROCESS_H
+#define CUW_CHECK_PROCESS_PROCESS_H
 
 #include "report/finding.h"
 

@@ -1,7 +1,7 @@
 /* Members of JSON records that may be missing or of the wrong type, and allocation that cannot
  * fail. */
-#ifndef CUWARDEN_REPORT_RECORD_H
-#define CUWARDEN_REPORT_RECORD_H
+#ifndef CUWARDEN_MERGE_RECORD_H
+#define CUWARDEN_MERGE_RECORD_H
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* The parts of the HTML page. */
-#ifndef CUWARDEN_REPORT_PAGE_H
-#define CUWARDEN_REPORT_PAGE_H
+#ifndef CUWARDEN_MERGE_PAGE_H
+#define CUWARDEN_MERGE_PAGE_H
 
 #include "run.h"
 

@@ -1,6 +1,6 @@
 /* The forms in which a run can be written. */
-#ifndef CUWARDEN_REPORT_FORMATS_H
-#define CUWARDEN_REPORT_FORMATS_H
+#ifndef CUWARDEN_MERGE_FORMATS_H
+#define CUWARDEN_MERGE_FORMATS_H
 
 #include "run.h"
 

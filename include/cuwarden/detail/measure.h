@@ -10,7 +10,7 @@
 #ifndef CUWARDEN_MEASURE_H
 #define CUWARDEN_MEASURE_H
 
-#include "types.h"
+#include "../types.h"
 #include <string.h>
 
 #ifdef __CUDACC__

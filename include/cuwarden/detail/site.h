@@ -3,7 +3,7 @@
 #ifndef CUWARDEN_SITE_H
 #define CUWARDEN_SITE_H
 
-#include "types.h"
+#include "../types.h"
 
 /* count * element_size, or SIZE_MAX, which every call refuses, if that does not fit. */
 static inline size_t cuw_bytes(size_t count, size_t element_size) {

@@ -1,6 +1,6 @@
 /* One finding, however many processes had it. */
-#ifndef CUWARDEN_REPORT_FINDING_H
-#define CUWARDEN_REPORT_FINDING_H
+#ifndef CUWARDEN_MERGE_FINDING_H
+#define CUWARDEN_MERGE_FINDING_H
 
 #include "run.h"
 

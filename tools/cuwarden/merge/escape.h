@@ -1,6 +1,6 @@
 /* Keeps users' text from becoming terminal codes or markup. */
-#ifndef CUWARDEN_REPORT_ESCAPE_H
-#define CUWARDEN_REPORT_ESCAPE_H
+#ifndef CUWARDEN_MERGE_ESCAPE_H
+#define CUWARDEN_MERGE_ESCAPE_H
 
 #include <jansson.h>
 #include <stdio.h>

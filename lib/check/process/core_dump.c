@@ -1,4 +1,4 @@
-#include "check/core_dump.h"
+#include "check/process/core_dump.h"
 #include "base/options.h"
 #include <stdio.h>
 #include <stdlib.h>
