@@ -12,12 +12,15 @@ module cuwarden
         CUW_FLOAT = 8, CUW_DOUBLE = 9, CUW_COMPLEX_FLOAT = 10, CUW_COMPLEX_DOUBLE = 11
     integer, parameter, public :: CUW_SPACE_PINNED = 1, CUW_SPACE_DEVICE = 2, CUW_SPACE_MANAGED = 3
     integer, parameter, public :: CUW_OK = 0, CUW_ERROR_BAD_ARGUMENT = 1, &
-        CUW_ERROR_OUT_OF_MEMORY = 2, CUW_ERROR_NULL_POINTER = 3, CUW_ERROR_BAD_SIZE = 8, &
-        CUW_ERROR_DOUBLE_FREE = 9, CUW_ERROR_USE_AFTER_FREE = 12, CUW_ERROR_LEAK = 13, &
+        CUW_ERROR_OUT_OF_MEMORY = 2, CUW_ERROR_NULL_POINTER = 3, CUW_ERROR_WRONG_DIRECTION = 4, &
+        CUW_ERROR_WRONG_SPACE = 5, CUW_ERROR_OUT_OF_BOUNDS = 6, CUW_ERROR_OVERLAP = 7, &
+        CUW_ERROR_BAD_SIZE = 8, CUW_ERROR_DOUBLE_FREE = 9, CUW_ERROR_INVALID_FREE = 10, &
+        CUW_ERROR_MISMATCHED_FREE = 11, CUW_ERROR_USE_AFTER_FREE = 12, CUW_ERROR_LEAK = 13, &
         CUW_ERROR_KERNEL_OVERFLOW = 14, CUW_ERROR_KERNEL_FAULT = 15, CUW_ERROR_MISMATCH = 16, &
-        CUW_ERROR_CUDA = 18
+        CUW_ERROR_WRONG_OWNER = 17, CUW_ERROR_CUDA = 18
     integer(c_int), parameter :: INFER = 4, RELEASE_ANY = 4, ALL_SPACES = -1, &
-        EXPECT = int(z'80000'), NAN_MATCHES = int(z'200000'), SIGNED_ZERO = int(z'400000')
+        EXPECT = int(z'80000'), NAN_MATCHES = int(z'200000'), SIGNED_ZERO = int(z'400000'), &
+        ONE_BASED = int(z'800000')
     integer, parameter :: NO_TYPE = 0
     integer(c_size_t), parameter :: TYPE_BYTES(11) = [1, 0, 2, 0, 4, 0, 8, 4, 8, 8, 16]
 
@@ -269,7 +272,7 @@ contains
         end if
         options = compare_options(c_sizeof(options), a%element, 0, within%absolute, &
                                   within%relative, within%ulps, shape=a%shape)
-        options%flags = merge(0, EXPECT, present(result)) + &
+        options%flags = ONE_BASED + merge(0, EXPECT, present(result)) + &
             merge(NAN_MATCHES, 0, within%nan_matches) + merge(SIGNED_ZERO, 0, within%signed_zero)
         found%size = c_sizeof(found)
         status = compare_values_at(a%address, b%address, a%count, options, found, c_null_ptr)

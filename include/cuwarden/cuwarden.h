@@ -27,8 +27,8 @@ CUW_API cuw_status cuw_alloc_at(void **ptr, size_t bytes, const cuw_alloc_option
 CUW_API cuw_status cuw_malloc_pitch_at(void **ptr, size_t *pitch, size_t width, size_t height,
                                        const cuw_site *site);
 /* Moves *ptr to a block of the same space, label, alignment and owner, after the device's work
- * has ended. On failure *ptr and its block are as they were. Of the options only CUW_ZERO
- * applies, unless *ptr is null and this is a plain allocation. */
+ * has ended. On failure *ptr and its block are as they were. Of the options only CUW_ZERO and
+ * CUW_KEEP apply, unless *ptr is null and this is a plain allocation. */
 CUW_API cuw_status cuw_realloc_at(void **ptr, size_t bytes, const cuw_alloc_options *options,
                                   const cuw_site *site);
 CUW_API cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_flags,
@@ -75,6 +75,14 @@ CUW_API cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_f
 /* ---- Release. Null is allowed; a block from plain CUDA is passed on. ---- */
 
 CUW_API cuw_status cuw_free_at(void *ptr, cuw_release how, cuw_stream stream, const cuw_site *site);
+
+/* These two are functions as well, for use as deleters. */
+static inline cuw_status cuw_free(void *ptr) {
+    return cuw_free_at(ptr, CUW_RELEASE_DEVICE, NULL, NULL);
+}
+static inline cuw_status cuw_free_host(void *ptr) {
+    return cuw_free_at(ptr, CUW_RELEASE_HOST, NULL, NULL);
+}
 
 #define cuw_free(ptr) cuw_free_at(ptr, CUW_RELEASE_DEVICE, NULL, CUW_HERE)
 #define cuw_free_host(ptr) cuw_free_at(ptr, CUW_RELEASE_HOST, NULL, CUW_HERE)
@@ -284,13 +292,10 @@ static inline const char *cuw_status_string(cuw_status status) {
     return index < sizeof names / sizeof *names ? names[index] : "unknown";
 }
 
-static inline int cuw_cuda_code_(cuw_status status) {
-    if (status == CUW_OK || status == CUW_ERROR_OUT_OF_MEMORY)
-        return status;
-    return status == CUW_ERROR_KERNEL_FAULT ? 700 : status == CUW_ERROR_CUDA ? 999 : 1;
-}
-/* The nearest cudaError_t, for an existing CUDA_CHECK macro. */
-#define cuw_to_cuda(status) ((cudaError_t)cuw_cuda_code_(status))
+/* For an existing CUDA_CHECK macro: the cudaError_t behind the calling thread's latest failure with
+ * this status, or else the nearest one. */
+CUW_API int cuw_cuda_code(cuw_status status);
+#define cuw_to_cuda(status) ((cudaError_t)cuw_cuda_code(status))
 
 #ifdef CUW_DISABLE
 #include "detail/disabled.h"

@@ -1,7 +1,8 @@
 /* The types and constants of the C API. Include <cuwarden/cuwarden.h> rather than this file.
  *
  * A struct that starts with `size` may grow at its end in later releases. Whoever provides the
- * storage sets `size`, most simply with the struct's _INIT macro. */
+ * storage sets `size`, most simply with the struct's _INIT macro. The library refuses options that
+ * it is too old to know unless they are zero, and leaves such members of a result alone. */
 #ifndef CUWARDEN_TYPES_H
 #define CUWARDEN_TYPES_H
 
@@ -69,6 +70,7 @@ typedef uint64_t cuw_checkpoint;
 
 #define CUW_NAN_MATCHES 0x200000U /* a NaN matches any NaN */
 #define CUW_SIGNED_ZERO 0x400000U /* -0 does not match +0 */
+#define CUW_ONE_BASED 0x800000U   /* a report counts indices from 1 */
 
 typedef struct cuw_alloc_options {
     size_t size;
@@ -79,7 +81,7 @@ typedef struct cuw_alloc_options {
     const char *label;   /* copied; null takes the pointer's expression */
     cuw_owner *owner;    /* or null */
     unsigned cuda_flags; /* those of cudaHostAlloc or cudaMallocManaged; 0 for the default */
-    unsigned reserved;
+    unsigned reserved;   /* 0 */
 } cuw_alloc_options;
 #define CUW_ALLOC_OPTIONS_INIT \
     { sizeof(cuw_alloc_options), CUW_SPACE_DEVICE, 0, 0, NULL, NULL, NULL, 0, 0 }
@@ -145,7 +147,7 @@ typedef enum cuw_type {
 typedef struct cuw_compare_options {
     size_t size;
     cuw_type type;
-    unsigned flags; /* CUW_EXPECT, CUW_HOST_AND_DEVICE, CUW_NAN_MATCHES, CUW_SIGNED_ZERO */
+    unsigned flags; /* CUW_EXPECT, CUW_HOST_AND_DEVICE, and the three that follow them above */
     double absolute;
     double relative; /* to the larger magnitude */
     uint64_t ulps;
@@ -178,8 +180,8 @@ typedef struct cuw_compare_result {
     uint64_t mismatches;
     double max_absolute, max_relative;
     uint64_t max_ulps;
-    cuw_difference first,
-        worst; /* the worst has the largest absolute error, and is the first such */
+    cuw_difference first;
+    cuw_difference worst; /* the first of those with the largest absolute error */
 } cuw_compare_result;
 #define CUW_COMPARE_RESULT_INIT                                            \
     {                                                                      \

@@ -2,15 +2,19 @@
 #include "check/compare/compare.h"
 #include "api/entry.h"
 
-static bool options_are_valid(cuw_call *call, const cuw_compare_options *options, unsigned flags) {
-    if (!cuw_api_sized(call, (const size_t *)options, sizeof *options, "cuw_compare_options"))
+static bool options_are_valid(cuw_call *call, const cuw_compare_options *options,
+                              unsigned more_flags) {
+    if (!cuw_api_sized(call, (const size_t *)options, sizeof *options, "cuw_compare_options") ||
+        !cuw_api_understood(call, &options->size, sizeof *options, "cuw_compare_options"))
         return false;
     if (options->type > CUW_COMPLEX_DOUBLE)
         return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "%d is no cuw_type",
                                (int)options->type);
     if (!(options->absolute >= 0 && options->relative >= 0))
         return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "a tolerance is negative or NaN");
-    return cuw_api_flags(call, options->flags, flags);
+    return cuw_api_flags(call, options->flags,
+                         more_flags | CUW_EXPECT | CUW_NAN_MATCHES | CUW_SIGNED_ZERO |
+                             CUW_ONE_BASED);
 }
 
 /* Returns the index of the first mismatch, the number of elements if there is none, or 0. */
@@ -59,8 +63,7 @@ cuw_status cuw_compare_values_at(const void *a, const void *b, size_t count,
     cuw_call call;
     cuw_compare_result unwanted = CUW_COMPARE_RESULT_INIT, *into = result ? result : &unwanted;
     if (cuw_api_begin(&call, "comparison", site) &&
-        options_are_valid(&call, options,
-                          CUW_EXPECT | CUW_HOST_AND_DEVICE | CUW_NAN_MATCHES | CUW_SIGNED_ZERO) &&
+        options_are_valid(&call, options, CUW_HOST_AND_DEVICE) &&
         has_outlet(&call, result, options->flags) &&
         cuw_api_sized(&call, &into->size, sizeof *into, "cuw_compare_result")) {
         cuw_tally_publish_(&(cuw_tally_){0}, into);
@@ -74,8 +77,7 @@ cuw_status cuw_find_nonfinite_at(const void *values, size_t count,
                                  const cuw_site *site) {
     cuw_call call;
     size_t first = 0;
-    if (cuw_api_begin(&call, "cuw_find_nonfinite", site) &&
-        options_are_valid(&call, options, CUW_EXPECT | CUW_NAN_MATCHES | CUW_SIGNED_ZERO) &&
+    if (cuw_api_begin(&call, "cuw_find_nonfinite", site) && options_are_valid(&call, options, 0) &&
         has_outlet(&call, index, options->flags) &&
         (options->type >= CUW_FLOAT ||
          cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "integers are always finite"))) {

@@ -2,7 +2,18 @@
 #include "check/process/process.h"
 #include "report/funnel.h"
 
+enum { LARGEST_STRUCT = 4096 };
+
+_Static_assert(sizeof(cuw_site) == 48 && sizeof(cuw_alloc_options) == 56 &&
+                   sizeof(cuw_compare_options) == 88 && sizeof(cuw_compare_result) == 120 &&
+                   sizeof(cuw_pointer_info) == 56 && sizeof(cuw_stats) == 56,
+               "programs pass these sizes, so a struct that grows must still be taken at them");
+
 static _Thread_local cuw_status last_status;
+static _Thread_local struct {
+    cuw_status status;
+    cuw_result result;
+} last_failure; /* which asking does not reset */
 
 bool cuw_api_begin(cuw_call *call, const char *name, const cuw_site *site) {
     *call = (cuw_call){.name = name,
@@ -14,14 +25,17 @@ bool cuw_api_begin(cuw_call *call, const char *name, const cuw_site *site) {
         call->status = CUW_ERROR_CUDA;
         call->result = CUW_RESULT_UNLOADING;
     }
-    return begun && may_use_cuda;
+    return begun && may_use_cuda &&
+           (!site || cuw_api_sized(call, &site->size, sizeof *site, "cuw_site"));
 }
 
 cuw_status cuw_api_end(cuw_call *call) {
     cuw_call_end(call);
     cuw_process_leave();
-    if (call->status)
-        last_status = call->status;
+    if (call->status) {
+        last_status = last_failure.status = call->status;
+        last_failure.result = call->result;
+    }
     return call->status;
 }
 
@@ -39,10 +53,21 @@ bool cuw_api_flags(cuw_call *call, unsigned flags, unsigned allowed) {
 
 bool cuw_api_sized(cuw_call *call, const size_t *size, size_t least, const char *type) {
     return cuw_api_not_null(call, size, type) &&
-           (*size >= least ||
+           ((*size >= least && *size <= LARGEST_STRUCT) ||
             cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT,
                             "%s was given a %s whose size is %zu; start from its _INIT macro",
                             call->name, type, *size));
+}
+
+bool cuw_api_understood(cuw_call *call, const size_t *size, size_t known, const char *type) {
+    for (size_t at = known; at < *size; at++)
+        if (((const char *)size)[at])
+            return cuw_call_reject(
+                call, CUW_KIND_BAD_ARGUMENT,
+                "%s was given a %s with a member at offset %zu, which cuwarden " CUW_VERSION
+                " does not know",
+                call->name, type, at);
+    return true;
 }
 
 cuw_stream cuw_api_stream(cuw_stream stream, const cuw_site *site) {
@@ -57,6 +82,10 @@ cuw_status cuw_get_last_status(void) {
     cuw_status status = last_status;
     last_status = CUW_OK;
     return status;
+}
+
+int cuw_cuda_code(cuw_status status) {
+    return cuw_nearest_code_(status, status == last_failure.status ? (int)last_failure.result : 0);
 }
 
 const cuw_finding *cuw_get_last_finding(void) {

@@ -33,8 +33,18 @@ static bool is_owner(cuw_call *call, const cuw_owner *owner) {
                             call->name));
 }
 
+static bool are_cuda_flags(cuw_call *call, unsigned flags) {
+    return flags < CUW_ZERO ||
+           cuw_call_reject(
+               call, CUW_KIND_BAD_ARGUMENT,
+               "0x%x are not CUDA's flags; ours go to cuw_new_host, cuw_new_managed or cuw_alloc",
+               flags);
+}
+
 static bool options_are_valid(cuw_call *call, const cuw_alloc_options *options) {
-    if (!cuw_api_sized(call, &options->size, sizeof *options, "cuw_alloc_options"))
+    if (!cuw_api_sized(call, &options->size, sizeof *options, "cuw_alloc_options") ||
+        !cuw_api_understood(call, &options->size, offsetof(cuw_alloc_options, reserved),
+                            "cuw_alloc_options"))
         return false;
     if (options->space < CUW_SPACE_PINNED || options->space > CUW_SPACE_MANAGED)
         return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT,
@@ -46,6 +56,7 @@ static bool options_are_valid(cuw_call *call, const cuw_alloc_options *options) 
                                options->alignment);
     unsigned allowed = CUW_ZERO | CUW_KEEP | (options->space == CUW_SPACE_DEVICE ? CUW_ASYNC : 0);
     return cuw_api_flags(call, options->flags, allowed) &&
+           are_cuda_flags(call, options->cuda_flags) &&
            (!options->owner || is_owner(call, options->owner));
 }
 
@@ -131,7 +142,7 @@ cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_flags,
     cuw_use use = {.operation = "registration", .role = "range", .verb = "reaches"};
     use.end = cuw_api_end_of(cuw_region_linear((uintptr_t)ptr, bytes), CUW_SIDE_HOST, site, 0);
     cuw_place place;
-    if (cuw_api_begin(&call, "cuw_host_register", site) &&
+    if (cuw_api_begin(&call, "cuw_host_register", site) && are_cuda_flags(&call, cuda_flags) &&
         cuw_check_use(&call, &use, (uintptr_t)ptr, &place)) {
         cuw_request request = {
             .memory = {.space = CUW_SPACE_PINNED, .registered = true, .cuda_flags = cuda_flags},

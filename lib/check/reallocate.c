@@ -39,7 +39,7 @@ void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_request *wish) {
     request.label = *old->label ? old->label : wish->label;
     request.born = old->born;
     request.owner = old->owner;
-    request.kept = old->kept;
+    request.kept |= old->kept;
     void *moved = allocate_beside(call, &request, old->device);
     if (moved &&
         !cuw_call_outcome(call, move_contents(moved, old, cuw_min(wish->bytes, old->bytes))))

@@ -53,6 +53,6 @@ int main(void) {
     blocks();
     values();
     owners_and_mirrors();
-    REQUIRE(cuw_get_last_status() == CUW_OK);
+    REQUIRE(cuw_get_last_status() == CUW_OK && cuw_cuda_code(CUW_OK) == 0);
     return 0;
 }

@@ -69,3 +69,12 @@ TEST_NEEDING(the_library_exports_only_its_own_names_and_needs_only_libc, NO_SANI
                 "grep -Ev 'lib(c|dl|rt|pthread|gcc_s)[.]so|ld-linux'");
     ck_assert_str_eq(ran.output, "");
 }
+
+TEST_NEEDING(the_public_symbols_are_those_of_the_header, NO_SANITIZER) {
+    outcome ran =
+        shell("nm -D $BUILD/lib/libcuwarden.so | sed -n 's/.* \\(.*\\)@@CUWARDEN_0$/\\1/p' | sort "
+              ">$WORK/a; "
+              "sed -n 's/^CUW_API [^(]*\\(cuw_[a-z0-9_]*\\)(.*/\\1/p' include/cuwarden/cuwarden.h "
+              "| sort | diff $WORK/a - && grep cuw_query $WORK/a");
+    ASSERT_STATUS(ran, 0);
+}

@@ -18,7 +18,7 @@ TEST_CASES(the_module_checks_whole_arrays, NO_SANITIZER | FORTRAN, CUW_COUNT(bui
     ran = shell(OPTIONS ARRAYS "findings", _i);
     ASSERT_STATUS(ran, 23);
     ASSERT_HAS(ran.output, "all seen");
-    ASSERT_HAS(ran.output, "(3, 1, 1): 9 against 0");
+    ASSERT_HAS(ran.output, "(4, 2, 2): 9 against 0");
     ASSERT_HAS(ran.output, "\"grid\"");
     ASSERT_HAS(text_of(top_frame(finding_of(&ran, "mismatch"), "fault"), "file"), "arrays.f90");
 

@@ -13,16 +13,18 @@
 #endif
 
 /* Only an owned or over-aligned block needs a record. The weak definitions are shared by all
- * translation units. */
+ * translation units, also those of another release, so the record's layout is fixed. */
 typedef struct cuw_extra_ {
     struct cuw_extra_ *next;
     void *ptr, *start;
-    cuw_alloc_options options;
+    size_t alignment;
+    cuw_owner *owner;
 } cuw_extra_;
 enum { CUW_BUCKETS_ = 1021 };
 __attribute__((weak, visibility("default"))) cuw_extra_ *cuw_extras_[CUW_BUCKETS_];
 __attribute__((weak, visibility("default"))) char cuw_extras_busy_;
 __attribute__((weak, visibility("default"))) __thread cuw_status cuw_last_;
+__attribute__((weak, visibility("default"))) __thread int cuw_last_code_;
 
 static inline cuw_status cuw_failed_(cuw_status status) {
     return cuw_last_ = status;
@@ -31,6 +33,7 @@ static inline cuw_status cuw_failed_(cuw_status status) {
 static inline cuw_status cuw_from_(cudaError_t error) {
     if (error == cudaSuccess)
         return CUW_OK;
+    cuw_last_code_ = (int)error;
     return cuw_failed_(error == cudaErrorMemoryAllocation ? CUW_ERROR_OUT_OF_MEMORY
                                                           : CUW_ERROR_CUDA);
 }
@@ -120,7 +123,8 @@ static inline cuw_status cuw_remember_(void **ptr, const cuw_alloc_options *opti
     if (!extra)
         return cuw_failed_(CUW_ERROR_OUT_OF_MEMORY);
     extra->start = *ptr;
-    extra->options = *options;
+    extra->alignment = options->alignment;
+    extra->owner = options->owner;
     if (options->alignment)
         *ptr = (char *)*ptr + (-(uintptr_t)*ptr & (options->alignment - 1));
     extra->ptr = *ptr;
@@ -177,10 +181,10 @@ static inline cuw_status cuw_recall_(void *ptr, cuw_alloc_options *options, size
         return cuw_failed_(status != CUW_OK ? status : CUW_ERROR_INVALID_FREE);
     options->space = info.space;
     cuw_lock_();
-    if (*cuw_link_(ptr))
-        *options = (*cuw_link_(ptr))->options;
+    const cuw_extra_ *extra = *cuw_link_(ptr);
+    options->alignment = extra ? extra->alignment : 0;
+    options->owner = extra ? extra->owner : NULL;
     cuw_unlock_();
-    options->stream = NULL;
     *bytes = info.bytes - (options->alignment > 256 ? options->alignment : 0);
     if (info.space != CUW_SPACE_PINNED)
         return cuw_from_(cudaSetDevice(info.device));
@@ -291,11 +295,11 @@ CUW_API cuw_status cuw_owner_free_at(cuw_owner *owner, void *ptr, const cuw_site
 static inline void *cuw_disown_(const cuw_owner *owner, int bucket) {
     cuw_lock_();
     cuw_extra_ *extra = cuw_extras_[bucket];
-    while (extra && extra->options.owner != owner)
+    while (extra && extra->owner != owner)
         extra = extra->next;
     void *ptr = extra ? extra->ptr : NULL;
     if (extra)
-        extra->options.owner = NULL;
+        extra->owner = NULL;
     cuw_unlock_();
     return ptr;
 }
@@ -316,6 +320,10 @@ CUW_API cuw_status cuw_get_last_status(void) {
     const cuw_status status = cuw_last_;
     cuw_last_ = CUW_OK;
     return status;
+}
+
+CUW_API int cuw_cuda_code(cuw_status status) {
+    return cuw_nearest_code_(status, cuw_last_code_);
 }
 
 /* With no registry there is nothing to check, count or report. */

@@ -18,6 +18,13 @@ static inline cuw_alloc_options cuw_options_(cuw_space space, unsigned flags, si
     return options;
 }
 
+/* `behind` is what CUDA answered, or 0. */
+static inline int cuw_nearest_code_(cuw_status status, int behind) {
+    if (status == CUW_ERROR_KERNEL_FAULT || status == CUW_ERROR_CUDA)
+        return behind ? behind : status == CUW_ERROR_CUDA ? 999 : 700;
+    return status == CUW_OK ? 0 : status == CUW_ERROR_OUT_OF_MEMORY ? 2 : 1;
+}
+
 #if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
 #define CUW_PER_THREAD_ 1
 #else

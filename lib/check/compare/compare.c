@@ -37,15 +37,16 @@ static void add_difference(cuw_text *text, const cuw_comparison *comparison,
                            const cuw_difference *at) {
     const cuw_compare_options *options = &comparison->options;
     size_t nx = options->shape[0] ? options->shape[0] : options->rows > 1 ? comparison->count : 0;
-    size_t ny = options->shape[1];
+    size_t ny = options->shape[1], origin = !!(options->flags & CUW_ONE_BASED);
     if (nx && ny)
-        cuw_text_add(text, "(%zu, %zu, %zu): ", at->index % nx, at->index / nx % ny,
-                     at->index / nx / ny);
+        cuw_text_add(text, "(%zu, %zu, %zu): ", origin + at->index % nx,
+                     origin + at->index / nx % ny, origin + at->index / nx / ny);
     else if (nx)
-        cuw_text_add(text, "(%zu, %zu): ", at->index % nx, at->index / nx);
+        cuw_text_add(text, "(%zu, %zu): ", origin + at->index % nx, origin + at->index / nx);
     else
-        cuw_text_add(text, "%s %" PRIu64 ": ", options->type == CUW_UINT8 ? "offset" : "index",
-                     at->index);
+        cuw_text_add(text, "%s %" PRIu64 ": ",
+                     options->type == CUW_UINT8 && !origin ? "offset" : "index",
+                     origin + at->index);
     add_value(text, options->type, at->a);
     if (!is_alone(comparison)) {
         cuw_text_add(text, " against ");
