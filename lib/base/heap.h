@@ -9,7 +9,7 @@
 CUW_SHARED void *cuw_heap_alloc(size_t bytes);
 
 /* Makes the nth allocation from now fail; 0 for none. Returns what was left of the last count. */
-long cuw_heap_fail_nth(long n);
+CUW_SHARED long cuw_heap_fail_nth(long n);
 
 /* A failed HASH_ADD leaves the table as it was and the item's hh.tbl null. */
 #define HASH_NONFATAL_OOM 1

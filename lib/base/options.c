@@ -1,11 +1,12 @@
 #include "base/options.h"
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 cuw_option_set cuw_options;
 
-typedef enum { SWITCH, NUMBER, POWER, BYTES, CHOICE, PATH, TEXT } option_type;
+typedef enum { SWITCH, NUMBER, POWER, BYTES, CHOICE, PATH, LIST, KINDS } option_type;
 
 typedef struct {
     option_type type;
@@ -57,20 +58,33 @@ static bool parse_bytes(const char *value, size_t *bytes) {
     return isdigit((unsigned char)*value) && !cuw_size_wrapped(*bytes);
 }
 
-static bool assign(const option *entry, void *field, const char *value) {
-    size_t number = 0;
+static bool parse_switch(const char *value, bool *on) {
+    size_t index;
+    bool known = parse_choice("0|1|false|true|no|yes|off|on", value, &index);
+    *on = index % 2;
+    return known;
+}
+
+static bool append(char *list, const char *item, const char *suffix) {
+    size_t length = strlen(list), room = PATH_MAX - length;
+    return (size_t)snprintf(list + length, room, "%s%s%s", length && *item ? "," : "", item,
+                            suffix) < room;
+}
+
+static bool assign(cuw_option_set *options, const option *entry, const char *value) {
+    void *field = (char *)options + entry->offset;
+    bool on;
     switch (entry->type) {
     case SWITCH:
-        if (!parse_choice("0|1|false|true|no|yes|off|on", value, &number))
-            return false;
-        *(bool *)field = number % 2;
-        return true;
+        return parse_switch(value, field);
     case PATH:
-    case TEXT:
-        if (strlen(value) >= PATH_MAX)
-            return false;
-        memcpy(field, value, strlen(value) + 1);
-        return true;
+        *(char *)field = '\0';
+        return append(field, value, "");
+    case LIST:
+        return append(field, value, "");
+    case KINDS:
+        return !*value || (!strchr(value, '=') && append(options->severities, entry->name, "=") &&
+                           append(options->severities, value, ""));
     case NUMBER:
         return parse_number(entry->values, value, field);
     case POWER:
@@ -79,7 +93,11 @@ static bool assign(const option *entry, void *field, const char *value) {
     case BYTES:
         return parse_bytes(value, field);
     case CHOICE:
-        return parse_choice(entry->values, value, field);
+        return parse_choice(entry->values,
+                            !parse_switch(value, &on) ? value
+                            : on                      ? "on"
+                                                      : "off",
+                            field);
     }
     return false;
 }
@@ -88,13 +106,15 @@ static const char *accepted(const option *entry) {
     static const char *const by_type[] = {[SWITCH] = "0 or 1",
                                           [BYTES] = "a size such as 4096, 64K, 256M or 8G",
                                           [PATH] = "a path shorter than 4096 bytes",
-                                          [TEXT] = "less than 4096 bytes"};
+                                          [LIST] = "patterns, of less than 4096 bytes in all",
+                                          [KINDS] = "kinds, of less than 4096 bytes in all"};
     return *entry->values ? entry->values : by_type[entry->type];
 }
 
 void cuw_options_reset(cuw_option_set *options) {
+    memset(options, 0, sizeof *options);
     for (const option *entry = table; entry < table + CUW_COUNT(table); entry++)
-        assign(entry, (char *)options + entry->offset, entry->initial);
+        assign(options, entry, entry->initial);
 }
 
 bool cuw_options_set(cuw_option_set *options, const char *key, const char *value, cuw_text *error) {
@@ -103,7 +123,7 @@ bool cuw_options_set(cuw_option_set *options, const char *key, const char *value
         cuw_text_add(error, "unknown option \"%.80s\"", key);
     else if (!value)
         cuw_text_add(error, "option %s needs a value: %s", entry->name, accepted(entry));
-    else if (!assign(entry, (char *)options + entry->offset, value))
+    else if (!assign(options, entry, value))
         cuw_text_add(error, "bad value \"%.80s\" for %s: expected %s%s", value, entry->name,
                      entry->type == POWER ? "a power of two in " : "", accepted(entry));
     else
@@ -165,8 +185,9 @@ bool cuw_options_is_switch(const char *key) {
 }
 
 void cuw_options_describe(cuw_text *text, bool as_flags) {
-    static const char *const placeholders[] = {[SWITCH] = "0|1", [NUMBER] = "N", [BYTES] = "SIZE",
-                                               [PATH] = "PATH",  [POWER] = "N",  [TEXT] = "TEXT"};
+    static const char *const placeholders[] = {
+        [SWITCH] = "0|1", [NUMBER] = "N",      [BYTES] = "SIZE", [PATH] = "PATH",
+        [POWER] = "N",    [LIST] = "PATTERNS", [KINDS] = "KINDS"};
     for (const option *entry = table; entry < table + CUW_COUNT(table); entry++) {
         char buffer[80];
         cuw_text form = cuw_text_over(buffer, sizeof buffer);

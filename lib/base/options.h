@@ -8,18 +8,19 @@
 #define CUW_OPTIONS_VARIABLE "CUWARDEN_OPTIONS"
 enum { CUW_MAX_OPTIONS_LENGTH = 16384 };
 
-typedef bool cuw_option_SWITCH;
+typedef bool cuw_option_SWITCH, cuw_option_KINDS;
 typedef size_t cuw_option_NUMBER, cuw_option_POWER, cuw_option_BYTES, cuw_option_CHOICE;
-typedef char cuw_option_PATH[PATH_MAX], cuw_option_TEXT[PATH_MAX];
+typedef char cuw_option_PATH[PATH_MAX], cuw_option_LIST[PATH_MAX];
 
 typedef struct {
 #define OPTION(type, name, default, values, help) cuw_option_##type name;
 #include "base/options.def"
 #undef OPTION
+    cuw_option_LIST severities; /* the settings of all KINDS in order: "off=,leak,error=,overlap" */
 } cuw_option_set;
 
 enum { CUW_BACKEND_AUTO, CUW_BACKEND_CUDA, CUW_BACKEND_HOST };
-enum { CUW_RACES_AUTO };
+enum { CUW_RACES_AUTO, CUW_RACES_ON };
 enum { CUW_FENCE_END, CUW_FENCE_START };
 
 /* The process's options; constant once it has started. */

@@ -56,7 +56,7 @@ cuw_usage *cuw_usage_add(const cuw_block *block) {
     change(site, block, 1);
     if (!site)
         return NULL;
-    site->now.label = block->label;
+    site->now.label = site->now.blocks == 1 || site->now.label == block->label ? block->label : "";
     if (site->now.bytes > site->highest.bytes) {
         site->highest = site->now;
         site->first_rise = site->rises ? site->first_rise : steps;

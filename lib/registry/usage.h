@@ -7,7 +7,7 @@
 
 typedef struct {
     const cuw_stack *stack;
-    const char *label; /* of its latest block */
+    const char *label; /* empty if its blocks have several */
     uint64_t bytes, blocks;
 } cuw_holder;
 

@@ -6,26 +6,24 @@ enum { AS_IT_COMES = 0, OFF = -1 };
 
 static int severities[CUW_KIND_COUNT];
 
-static bool set_all(const char *kinds, int severity, cuw_text *error) {
+bool cuw_severities_load(cuw_text *error) {
     char copy[PATH_MAX], *rest;
-    memcpy(copy, kinds, sizeof copy);
-    for (const char *name = strtok_r(copy, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
-        cuw_kind kind = cuw_kind_named(name);
-        if (kind == CUW_KIND_COUNT || (severities[kind] && severities[kind] != severity)) {
-            cuw_text_add(error, "\"%.80s\" %s", name,
-                         kind == CUW_KIND_COUNT ? "is no kind of finding"
-                                                : "is given two severities");
+    int severity = AS_IT_COMES;
+    memcpy(copy, cuw_options.severities, sizeof copy);
+    for (const char *word = strtok_r(copy, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest)) {
+        cuw_kind kind = cuw_kind_named(word);
+        if (strchr(word, '=')) {
+            severity = !strcmp(word, "error=")     ? CUW_SEVERITY_ERROR
+                       : !strcmp(word, "warning=") ? CUW_SEVERITY_WARNING
+                                                   : OFF;
+        } else if (kind == CUW_KIND_COUNT) {
+            cuw_text_add(error, "\"%.80s\" is no kind of finding", word);
             return false;
+        } else {
+            severities[kind] = severity;
         }
-        severities[kind] = severity;
     }
     return true;
-}
-
-bool cuw_severities_load(cuw_text *error) {
-    return set_all(cuw_options.error, CUW_SEVERITY_ERROR, error) &&
-           set_all(cuw_options.warning, CUW_SEVERITY_WARNING, error) &&
-           set_all(cuw_options.off, OFF, error);
 }
 
 bool cuw_severities_asked_for(cuw_kind kind) {

@@ -32,12 +32,21 @@ TEST(a_quoted_path_may_hold_anything) {
     ck_assert_str_eq(options.suppressions, "my file.txt");
 }
 
+TEST(a_list_adds_up_and_a_path_does_not) {
+    ck_assert(parse("fence_skip=a,b:fence_skip=:fence_skip=c:log_dir=a:log_dir=b:races=1"));
+    ck_assert_str_eq(options.fence_skip, "a,b,c");
+    ck_assert_str_eq(options.log_dir, "b");
+    ck_assert_uint_eq(options.races, CUW_RACES_ON);
+}
+
 static const char *const refused[][2] = {
     {"colour=1", "unknown option \"colour\""},
     {"exitcode=256", "\"256\" for exitcode"},
     {"exitcode=-1", "0..255"},
     {"exitcode=", "bad value"},
     {"backend=gpu", "auto|cuda|host"},
+    {"backend=1", "auto|cuda|host"},
+    {"off=error=leak", "expected kinds"},
     {"leaks", "needs a value"},
     {"leaks=2", "0 or 1"},
     {"quarantine=1X", "such as"},

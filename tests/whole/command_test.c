@@ -45,6 +45,11 @@ static const struct {
     {RUN "--dry " SHARED "array_copy_overrun", 3, "a dry run does not provide cudaMallocArray"},
     {RUN "--dry --max-launches 50 " SHARED "waits_for_convergence", 23,
      "kernel launches skipped 50"},
+    {RUN "--dry --max-launches 5 --warning launch-limit " SHARED
+         "waits_for_convergence; $BUILD/bin/cuwarden report $WORK/logs",
+     125, "was halted"},
+    {RUN "--dry --dump-signal usr1 sh -c 'kill -USR1 $$; " CLEAN "'", 0, "errors 0"},
+    {RUN "--dry --dump-signal usr1 bash -c 'trap \"exit 4\" USR1; kill -USR1 $$'", 4, ""},
     {RUN "--dry $BUILD/tests/process leaks", 23, "errors 2,"},
 };
 

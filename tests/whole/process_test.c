@@ -80,6 +80,8 @@ static const struct {
     {"warning=Leak", "process leaks", 0, 2, "WARNING: cuwarden: leak"},
     {"error=out-of-memory", "process warning", 23, 1, "ERROR: cuwarden: out-of-memory"},
     {"off=overlap,leak", "process leaks", 0, 0, "suppressed 2"},
+    {"off=leak:off=overlap", "process leaks", 0, 0, "suppressed 2"},
+    {"off=leak:error=leak:warning=leak", "process leaks", 0, 2, "WARNING: cuwarden: leak"},
     {"off=laek", "process leaks", 2, 0, "\"laek\" is no kind"},
     {"", "process grows", 0, 0,
      "kept rising at these call sites, up to:\n40000 bytes in 100 blocks"},

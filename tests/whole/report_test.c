@@ -39,6 +39,17 @@ TEST(a_killed_process_keeps_its_findings_and_is_incomplete) {
     ASSERT_HAS(ran.output, "cut off before its summary");
 }
 
+TEST_CASES(every_format_says_that_kernels_did_not_run, HOST_BACKEND, 4) {
+    static const char *const formats[] = {"text", "junit", "sarif", "html"};
+    outcome ran = shell("for i in 1 2; do " PROCESS "overrun ok" QUIETLY "done; " REPORT
+                        "$WORK/in $WORK/in/. --format %s",
+                        formats[_i]);
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "not checked: processes in which kernels did not run 2");
+    if (!strcmp(formats[_i], "sarif"))
+        json_decref(sarif_run(&ran));
+}
+
 #define AT(frame) ",\"stacks\":{\"fault\":[{" frame "}]}"
 static const struct {
     const char *log, *text;
@@ -60,6 +71,9 @@ static const struct {
     {"\\357\\273\\277{\"type\":\"start\",\"format\":1}\\r\\n\\r\\n \\n{\"type\":\"summary\"}\\r\\n",
      "passed", 0},
     {"", "cut off before its summary", 125},
+    {START "{\"type\":\"summary\",\"halted\":1}\\n", "leaks were not checked", 125},
+    {START "{\"type\":\"summary\",\"unguarded_blocks\":2,\"unchecked_calls\":{\"a\":3,\"b\":4}}",
+     "; not checked: blocks without a red zone 2, calls passed unchecked 7\n", 0},
     {START "{\"type\":\"summ", "line 2: cut off within the line", 125},
     {START SUMMARY "{\"type\":\"memory\",", "line 3: cut off", 125},
     {START "\\377\\n" LEAK("") SUMMARY, "line 2: not a JSON object", 23},

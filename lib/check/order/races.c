@@ -19,7 +19,8 @@ typedef struct {
 static history *histories; /* under CUW_LOCK_ORDER, oldest first */
 
 bool cuw_races_enabled(void) {
-    return cuw_options.races == CUW_RACES_AUTO ? cuw_process_sees_all : cuw_options.races % 2;
+    return cuw_options.races == CUW_RACES_AUTO ? cuw_process_sees_all
+                                               : cuw_options.races == CUW_RACES_ON;
 }
 
 static cuw_phrase whose(const cuw_access *access) {

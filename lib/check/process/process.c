@@ -162,6 +162,7 @@ void cuw_process_halt(void) {
     static atomic_flag halting = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&halting))
         pause();
+    cuw_count(CUW_COUNT_HALTED);
     summarise();
     fflush(NULL);
     _exit(cuw_options.exitcode ? (int)cuw_options.exitcode : EXIT_FAILURE);

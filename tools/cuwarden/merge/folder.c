@@ -12,9 +12,22 @@ static int is_log(const struct dirent *entry) {
     return !fnmatch("*.jsonl", entry->d_name, 0);
 }
 
+/* Arguments may name a log twice. */
+static bool is_new(run_logs *run, const struct stat *status) {
+    char identity[48];
+    snprintf(identity, sizeof identity, "%jx:%jx", (uintmax_t)status->st_dev,
+             (uintmax_t)status->st_ino);
+    bool seen = json_object_get(run->files, identity);
+    put(run->files, identity, json_true());
+    return !seen;
+}
+
 static void read_file(run_logs *run, const char *path) {
     struct stat status;
-    if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+    bool exists = !stat(path, &status);
+    if (exists && !is_new(run, &status))
+        return;
+    if (exists && !S_ISREG(status.st_mode)) {
         run_add_gap(run, path, "not a regular file");
         return;
     }

@@ -1,4 +1,5 @@
 /* Reads one log into a run. */
+#include "coverage.h"
 #include "finding.h"
 #include "record.h"
 #include "report/log.h"
@@ -15,7 +16,7 @@ typedef struct {
     json_t *seen; /* from a finding's id to its entry and its count in this log */
     FILE *profile;
     double peak;
-    bool ended, owes_error, has_error, refused;
+    bool ended, halted, owes_error, has_error, refused;
     char fault[320]; /* the first thing wrong */
 } reader;
 
@@ -93,6 +94,8 @@ static void read_record(reader *log, json_t *record, const char *line) {
         keep_for_profile(log, line);
     } else if (record_is(record, "type", "summary")) {
         log->ended = true;
+        log->halted = record_number(record, "halted") > 0;
+        coverage_add(log->run, record);
         log->owes_error = record_number(record, "errors") > 0;
         raise_peak(log, record_number(record, "peak_device_bytes"));
     }
@@ -155,9 +158,12 @@ void run_read_log(run_logs *run, FILE *file, const char *path) {
         run_add_gap(run, path, "%s", log.fault);
     else if (!log.ended)
         run_add_gap(run, path, "cut off before its summary; the process was killed or still runs");
+    else if (log.halted)
+        run_add_gap(run, path, "the process was halted, so its leaks were not checked");
     else if (log.owes_error && !log.has_error)
         run_add_gap(run, path, "its summary counts errors that it does not hold");
     fclose(log.profile);
+    coverage_add(run, log.process);
     if (log.process)
         run_add_profile(run, (run_profile){log.process, log.peak, must(lines)});
     else

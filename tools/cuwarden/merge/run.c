@@ -1,4 +1,5 @@
 #include "run.h"
+#include "coverage.h"
 #include "escape.h"
 #include "record.h"
 #include <stdarg.h>
@@ -7,7 +8,9 @@
 run_logs run_create(void) {
     return (run_logs){.entries = {must(json_object()), must(json_object())},
                       .rules = must(json_object()),
-                      .gaps = must(json_array())};
+                      .gaps = must(json_array()),
+                      .unchecked = must(json_object()),
+                      .files = must(json_object())};
 }
 
 static void drop(run_profile *profile) {
@@ -20,6 +23,8 @@ void run_destroy(run_logs *run) {
     json_decref(run->entries[1]);
     json_decref(run->rules);
     json_decref(run->gaps);
+    json_decref(run->unchecked);
+    json_decref(run->files);
     for (int i = 0; i < RUN_PROFILES; i++)
         drop(&run->profiles[i]);
 }
@@ -65,4 +70,5 @@ const char *run_verdict(const run_logs *run) {
 void run_write_totals(FILE *out, const run_logs *run) {
     fprintf(out, "logs %zu, errors %zu, warnings %zu, incomplete %zu", run->logs, run_errors(run),
             run_warnings(run), run_gaps(run));
+    coverage_write(out, run, "; ");
 }

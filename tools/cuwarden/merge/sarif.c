@@ -1,4 +1,5 @@
 /* A run as SARIF 2.1.0, written a result at a time. */
+#include "coverage.h"
 #include "describe.h"
 #include "formats.h"
 #include "record.h"
@@ -125,6 +126,13 @@ static void write_tool(FILE *out, json_t *rules) {
     json_decref(tool);
 }
 
+static void write_invocation(FILE *out, const run_logs *run) {
+    fprintf(out, "{\"executionSuccessful\":%s", run_gaps(run) ? "false" : "true");
+    coverage_write(out, run,
+                   ",\"toolExecutionNotifications\":[{\"level\":\"note\",\"message\":{\"text\":\"");
+    fputs(json_object_size(run->unchecked) ? "\"}}]}" : "}", out);
+}
+
 void format_sarif(FILE *out, const run_logs *run) {
     json_t *rules = must(json_object()), *gap;
     size_t i;
@@ -135,8 +143,9 @@ void format_sarif(FILE *out, const run_logs *run) {
     json_array_foreach(run->gaps, i, gap) {
         write_gap(out, gap, rules);
     }
-    fprintf(out, "],\n\"invocations\":[{\"executionSuccessful\":%s}],\"tool\":",
-            run_gaps(run) ? "false" : "true");
+    fputs("],\n\"invocations\":[", out);
+    write_invocation(out, run);
+    fputs("],\"tool\":", out);
     write_tool(out, rules);
     fputs("}]}\n", out);
     json_decref(rules);

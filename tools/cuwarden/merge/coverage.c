@@ -1,0 +1,41 @@
+#include "coverage.h"
+#include "record.h"
+
+enum { FOUND, CHECKED, UNCHECKED };
+
+static const struct {
+    const char *key;
+    int group;
+    const char *words;
+} counters[] = {
+#define COUNTER(constant, key, group, words) {key, group, words},
+#include "report/counters.def"
+#undef COUNTER
+};
+
+static void add(run_logs *run, const char *words, double count) {
+    if (count >= 1 && count <= 0x1p64)
+        add_to(run->unchecked, words, count);
+}
+
+void coverage_add(run_logs *run, const json_t *record) {
+    const char *name;
+    json_t *count;
+    add(run, "processes in which kernels did not run", record_is(record, "backend", "host"));
+    for (size_t i = 0; i < CUW_COUNT(counters); i++)
+        if (counters[i].group == UNCHECKED)
+            add(run, counters[i].words, record_number(record, counters[i].key));
+    json_object_foreach(json_object_get(record, "unchecked_calls"), name, count) {
+        add(run, "calls passed unchecked", json_number_value(count));
+    }
+}
+
+void coverage_write(FILE *out, const run_logs *run, const char *prefix) {
+    const char *words, *separator = "not checked: ";
+    json_t *count;
+    json_object_foreach(run->unchecked, words, count) {
+        fprintf(out, "%s%s%s %.0f", prefix, separator, words, json_number_value(count));
+        prefix = "";
+        separator = ", ";
+    }
+}

@@ -1,0 +1,12 @@
+/* What the processes of a run could not check, added up from their summaries. */
+#ifndef CUWARDEN_MERGE_COVERAGE_H
+#define CUWARDEN_MERGE_COVERAGE_H
+
+#include "run.h"
+
+/* Takes a start record or a summary. */
+void coverage_add(run_logs *run, const json_t *record);
+/* One line of our own words after `prefix`, with no line end; nothing if all was checked. */
+void coverage_write(FILE *out, const run_logs *run, const char *prefix);
+
+#endif
