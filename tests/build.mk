@@ -2,7 +2,7 @@
 
 TEST_SOURCES := $(wildcard tests/support/*.c tests/*/*_test.c)
 TEST_RUNNER := $(BUILD)/tests/suites
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress \
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress starver.so \
                      $(if $(ENTRANCES),renamed runtime runtime-shared driver))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
@@ -26,6 +26,10 @@ $(BUILD)/tests/%: tests/programs/%.c $(wildcard tests/programs/*.h) $(HEADERS) $
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -O0 $< $(USE_LIBRARY) -o $@
+
+$(BUILD)/tests/starver.so: tests/programs/starver.c $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(COMPILE) -fPIC -shared $< $(USE_LIBRARY) -o $@
 
 # As users build theirs: once with the defaults, once with the shared runtime and per-thread streams.
 PROGRAM_HEADERS := $(wildcard tests/programs/*.h)

@@ -1,4 +1,5 @@
 /* Red zones, poison, unwritten memory and pools. The backend's unchecked fill plays the kernel. */
+#include "check/guard/quarantine.h"
 #include "device/device.h"
 #include "support/test.h"
 
@@ -124,6 +125,23 @@ TEST(a_block_that_is_used_again_is_like_new_and_not_a_recent_one) {
         stray(block + 9 * CUW_MIB - i, 1);
         ASSERT_OK(cuw_free(block));
         ASSERT_FOUND("kernel-overflow", "past the end");
+    }
+}
+
+TEST(blocks_that_have_served_their_time_all_go_back_to_cuda) {
+    static char *blocks[12000];
+    size_t held = 0;
+    for (size_t i = 0; i < CUW_COUNT(blocks); i++)
+        ck_assert(!cuw_malloc(&blocks[i], 100));
+    for (size_t i = 0; i < CUW_COUNT(blocks); i++)
+        ck_assert(!cuw_free(blocks[i]));
+    for (int drained = 0; drained < 2; drained++, held = 0) {
+        for (size_t i = 0; i < CUW_COUNT(blocks); i++) {
+            uint64_t id = 0;
+            held += !cuw_device->identify((uintptr_t)blocks[i], &id) && id;
+        }
+        ck_assert_msg(drained ? held < 10 : held > 5000 && held < 8192, "%zu held", held);
+        cuw_quarantine_drain();
     }
 }
 

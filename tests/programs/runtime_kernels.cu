@@ -165,3 +165,34 @@ SCENARIO(many_large_blocks) {
     for (void *block : blocks)
         MUST(cudaFree(block));
 }
+
+SCENARIO(frees_after_a_fault) {
+    Heap heap;
+    Device device, other;
+    for (int i = 0; i < 1000; i++)
+        peek<<<1, 1>>>(bug && i == 3 ? heap.at : other.at, 0, device);
+}
+
+/* A correct program that takes most paths of the library. */
+SCENARIO(everything) {
+    Stream streams[2];
+    Pinned pinned(2 * SIZE);
+    Device device(2 * SIZE), large(3 << 20);
+    cudaEvent_t event;
+    char *ordered, *small[70];
+    MUST(cudaEventCreate(&event));
+    for (int i = 0; i < 2; i++) {
+        MUST(cudaMemcpyAsync(device + i * SIZE, pinned + i * SIZE, SIZE, TO_DEVICE, streams[i]));
+        poke<<<1, 1, 0, streams[i]>>>(device + i * SIZE, 0);
+    }
+    MUST(cudaMallocAsync(&ordered, SIZE, streams[0]));
+    MUST(cudaMemcpyAsync(ordered, device, SIZE, ON_DEVICE, streams[0]));
+    REQUIRE(!cudaEventRecord(event, streams[0]) && !cudaStreamWaitEvent(streams[1], event));
+    MUST(cudaMemcpyAsync(pinned, ordered, SIZE, TO_HOST, streams[1]));
+    REQUIRE(!cudaFreeAsync(ordered, streams[1]) && !cudaDeviceSynchronize());
+    for (char *&block : small)
+        MUST(cudaMalloc(&block, 100));
+    for (char *block : small)
+        MUST(cudaFree(block));
+    MUST(cudaEventDestroy(event));
+}

@@ -50,6 +50,7 @@ static bool is_installed(const char *program) {
 static int met_needs(void) {
     return (is_installed("clang++") ? CLANG : 0) | (is_installed("gfortran") ? FORTRAN : 0) |
            (is_installed("chromium") ? CHROMIUM : 0) | (is_installed("xmllint") ? XMLLINT : 0) |
+           (is_installed("compute-sanitizer") ? COMPUTE_SANITIZER : 0) |
            (is_installed("ompi_info") ? MPIRUN : 0) | WHOLE_CARD | (on_gpu ? GPU : HOST_BACKEND) |
            (is_set("NVCC") ? TOOLKIT : 0) | (is_set("SANITIZE") ? 0 : NO_SANITIZER) |
            (!on_gpu || is_set("CUW_TEST_OPT_IN") ? OPT_IN_ON_GPU : 0);

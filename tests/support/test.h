@@ -21,6 +21,7 @@ enum {
     MPIRUN = 256,       /* Open MPI's */
     CHROMIUM = 1 << 12,
     XMLLINT = 1 << 13,
+    COMPUTE_SANITIZER = 1 << 14,
 };
 
 void test_register(const TTest *test, int needs, int count);

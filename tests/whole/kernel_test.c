@@ -46,6 +46,8 @@ static const twins_with real[] = {
     {"--pinpoint", {"overflow_among_kernels", "kernel-overflow", "it was poke(", 23}, "innocent"},
     {"--pinpoint", {"overflow_through_a_table", "kernel-overflow", "it was poke_through(", 23}},
     {"--pinpoint", {"host_pointer_in_kernel", "kernel-fault", "it was peek(", 23}, "innocent"},
+    {"--pinpoint", {"frees_after_a_fault", "kernel-fault", "it was peek(", 23}},
+    {"--quarantine=64K", {"everything", NULL, "errors 0"}},
     {"--pinpoint", {"overflow_of_ordered", "kernel-overflow", "it was poke(", 23}},
     {"", {"underflow_of_the_only_block", "kernel-overflow", "before the start", 23}},
     {"", {"stray_sum", "kernel-overflow", "past the end", 23}},

@@ -1,5 +1,5 @@
 /* The library under rough treatment. */
-#include "support/shell.h"
+#include "whole/twins.h"
 
 static const struct {
     const char *scenario;
@@ -33,4 +33,44 @@ TEST_NEEDING(a_library_that_is_closed_still_reports_at_exit, NO_SANITIZER) {
                         "$WORK/loader $BUILD/lib/libcuwarden.so");
     ASSERT_STATUS(ran, 23);
     ASSERT_HAS(ran.output, "30 bytes in 3 device blocks");
+}
+
+#define DOUBLE(options)                      \
+    "CUWARDEN_OPTIONS=backend=host:" options \
+    " LD_LIBRARY_PATH=$BUILD/tests/double $BUILD/tests/driver "
+#define DRY "$BUILD/tests/runtime-shared "
+
+/* A program sees some failures as CUDA's, on the host backend, and then exits with 3. */
+static const struct {
+    const char *flags, *program, *statuses;
+} starved[] = {
+    {"", DOUBLE("") "kernel_overflows ok", "0|3"},
+    {"", DOUBLE("pinpoint=1") "kernel_overflows", "0|3|23"},
+    {"", DOUBLE("fence=1") "kernel_gets_freed_block", "0|3|23"},
+    {"", DOUBLE("") "live_at_reset", "0|3|23"},
+    {"--dry", DRY "everything", "0|3"},
+    {"--dry", DRY "peer_overrun", "0|3|23"},
+};
+
+TEST_CASES(each_of_our_own_allocations_may_fail, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(starved)) {
+    outcome ran = shell("$BUILD/bin/cuwarden run --exitcode=0 --log-dir $WORK/in %s sh -c 'for n "
+                        "in $(seq 2000); do "
+                        "FAIL_NTH=$n LD_PRELOAD=$LD_PRELOAD:$BUILD/tests/starver.so "
+                        "CUWARDEN_OPTIONS=$CUWARDEN_OPTIONS:exitcode=23 %s >$WORK/out 2>&1; "
+                        "case $? in %s) ;; *) echo $n: $?; cat $WORK/out; exit 1; esac; "
+                        "if grep -q \"never failed\" $WORK/out; then echo $n; exit 0; fi; done; "
+                        "exit 1' 2>/dev/null",
+                        starved[_i].flags, starved[_i].program, starved[_i].statuses);
+    ASSERT_STATUS(ran, 0);
+    ck_assert_int_gt(strtol(ran.output, NULL, 10), 10);
+}
+
+/* The program is correct, so any report is of our own kernels and calls. */
+TEST_CASES(the_library_is_clean_under_compute_sanitizer, NEEDS_RUN | GPU | COMPUTE_SANITIZER, 2) {
+    outcome ran = shell("compute-sanitizer --error-exitcode 9 --target-processes all " RUN
+                        "%s $BUILD/tests/runtime everything",
+                        _i ? "--pinpoint --fence" : "");
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "ERROR SUMMARY: 0 errors");
+    ck_assert_int_gt(number_of(record_of(&ran, "summary", 0), "launches"), 0);
 }
