@@ -138,20 +138,30 @@ static void drop(history *past) {
     free(past);
 }
 
+static bool has_ended(const history *past) {
+    for (int i = 0; i < past->count; i++)
+        if (!cuw_clocks_done(past->accesses[i].moment, false))
+            return false;
+    return true;
+}
+
+/* Takes the oldest one's place as soon as that has ended, so that the table stays in the cache. */
 static history *add_history(uint64_t key) {
-    if (HASH_COUNT(histories) >= CUW_BLOCKS_IN_USE) {
-        if (histories->count &&
-            !cuw_clocks_done(histories->accesses[histories->count - 1].moment, false))
+    history *past = histories;
+    bool ended = past && has_ended(past);
+    if (ended || HASH_COUNT(histories) >= CUW_BLOCKS_IN_USE) {
+        if (!ended)
             cuw_count(CUW_COUNT_FORGOTTEN);
-        drop(histories);
-    }
-    history *past = cuw_heap_alloc(sizeof *past);
-    if (!past)
+        HASH_DELETE(hh, histories, past);
+        past->count = 0;
+    } else if (!(past = cuw_heap_alloc(sizeof *past))) {
         return NULL;
+    }
     past->key = key;
     HASH_ADD(hh, histories, key, sizeof key, past);
     if (past->hh.tbl)
         return past;
+    free(past->accesses);
     free(past);
     return NULL;
 }
