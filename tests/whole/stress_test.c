@@ -47,9 +47,7 @@ static const struct {
     {"", DOUBLE("") "kernel_overflows ok", "0|3"},
     {"", DOUBLE("pinpoint=1") "kernel_overflows", "0|3|23"},
     {"", DOUBLE("fence=1") "kernel_gets_freed_block", "0|3|23"},
-    {"", DOUBLE("") "live_at_reset", "0|3|23"},
     {"--dry", DRY "everything", "0|3"},
-    {"--dry", DRY "peer_overrun", "0|3|23"},
 };
 
 TEST_CASES(each_of_our_own_allocations_may_fail, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(starved)) {

@@ -61,7 +61,7 @@ static void pipeline() {
     memset(host, 0, lanes * count * sizeof *host);
     for (auto &stream : streams)
         MUST(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    for (size_t i = 0; i < 150000; i++) {
+    for (size_t i = 0; i < 190000; i++) {
         size_t at = i % lanes * count, bytes = count * sizeof *host;
         cudaStream_t stream = streams[i % lanes];
         MUST(cudaStreamSynchronize(stream));
@@ -93,7 +93,7 @@ template <class Body> static void on_threads(int count, Body body) {
 }
 
 static void threads() {
-    on_threads(8, [] { iterate(1024, 50000, 10, cudaStreamPerThread); });
+    on_threads(8, [] { iterate(1024, 110000, 10, cudaStreamPerThread); });
 }
 
 /* One CUDA call makes it count as a CUDA program. */
