@@ -3,14 +3,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-typedef enum { FOUND, CHECKED, UNCHECKED } counter_group;
-
-static const struct {
-    const char *key;
-    counter_group group;
-    const char *words;
-} counters[] = {
-#define COUNTER(constant, key, group, words) {key, group, words},
+const cuw_counter_row cuw_counters[] = {
+#define COUNTER(constant, key, group, words) {key, CUW_GROUP_##group, words},
 #include "report/counters.def"
 #undef COUNTER
 };
@@ -50,35 +44,35 @@ void cuw_summary_reset(void) {
 }
 
 /* Errors and warnings are shown even when there are none. */
-static void add_group(cuw_text *text, counter_group group, const char *title) {
+static void add_group(cuw_text *text, cuw_counter_group group, const char *title) {
     bool any = false;
     for (int i = 0; i < CUW_COUNTERS; i++) {
-        if (counters[i].group != group || (!counts[i] && i > CUW_COUNT_WARNINGS))
+        if (cuw_counters[i].group != group || (!counts[i] && i > CUW_COUNT_WARNINGS))
             continue;
         if (!any)
             cuw_text_add(text, "==%d==cuwarden: %s", getpid(), title);
-        cuw_text_add(text, "%s %s %" PRIu64, any ? "," : ":", counters[i].words, counts[i]);
+        cuw_text_add(text, "%s %s %" PRIu64, any ? "," : ":", cuw_counters[i].words, counts[i]);
         any = true;
     }
     cuw_text_add(text, "%s", any ? "\n" : "");
 }
 
 void cuw_summary_text(cuw_text *text, const char *backend) {
-    add_group(text, CHECKED, "checked");
-    add_group(text, UNCHECKED, "not checked");
+    add_group(text, CUW_GROUP_CHECKED, "checked");
+    add_group(text, CUW_GROUP_UNCHECKED, "not checked");
     for (size_t i = 0; i < CUW_COUNT(unchecked) && unchecked[i].name; i++) {
         if (!i)
             cuw_text_add(text, "==%d==cuwarden: passed unchecked", getpid());
         cuw_text_add(text, "%s %s %" PRIu64, i ? "," : ":", unchecked[i].name, unchecked[i].count);
     }
     cuw_text_add(text, "%s", unchecked[0].name ? "\n" : "");
-    add_group(text, FOUND, backend);
+    add_group(text, CUW_GROUP_FOUND, backend);
 }
 
 void cuw_summary_json(cuw_text *text, const cuw_stats *device) {
     cuw_text_add(text, "{\"type\":\"summary\",\"peak_device_bytes\":%" PRIu64, device->peak_bytes);
     for (int i = 0; i < CUW_COUNTERS; i++)
-        cuw_text_add(text, ",\"%s\":%" PRIu64, counters[i].key, counts[i]);
+        cuw_text_add(text, ",\"%s\":%" PRIu64, cuw_counters[i].key, counts[i]);
     cuw_text_add(text, ",\"unchecked_calls\":{");
     for (size_t i = 0; i < CUW_COUNT(unchecked) && unchecked[i].name; i++) {
         cuw_text_add(text, "%s", i ? "," : "");

@@ -11,6 +11,16 @@ typedef enum {
     CUW_COUNTERS
 } cuw_counter;
 
+typedef enum { CUW_GROUP_FOUND, CUW_GROUP_CHECKED, CUW_GROUP_UNCHECKED } cuw_counter_group;
+
+typedef struct {
+    const char *key;
+    cuw_counter_group group;
+    const char *words;
+} cuw_counter_row;
+
+CUW_SHARED extern const cuw_counter_row cuw_counters[CUW_COUNTERS];
+
 CUW_SHARED void cuw_count(cuw_counter counter);
 /* Counts a memory call that passed unchecked. `name` must last, and is told by its address. */
 CUW_SHARED void cuw_count_unchecked(const char *name);

@@ -45,13 +45,13 @@ static const struct {
     const char *flags, *program, *statuses;
 } starved[] = {
     {"", DOUBLE("") "kernel_overflows ok", "0|3"},
-    {"", DOUBLE("pinpoint=1") "kernel_overflows", "0|3|23"},
+    {"", DOUBLE("pinpoint=1:log_dir=$WORK/in") "kernel_overflows", "0|3|23"},
     {"", DOUBLE("fence=1") "kernel_gets_freed_block", "0|3|23"},
     {"--dry", DRY "everything", "0|3"},
 };
 
 TEST_CASES(each_of_our_own_allocations_may_fail, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(starved)) {
-    outcome ran = shell("$BUILD/bin/cuwarden run --exitcode=0 --log-dir $WORK/in %s sh -c 'for n "
+    outcome ran = shell("$BUILD/bin/cuwarden run --exitcode=0 %s sh -c 'for n "
                         "in $(seq 2000); do "
                         "FAIL_NTH=$n LD_PRELOAD=$LD_PRELOAD:$BUILD/tests/starver.so "
                         "CUWARDEN_OPTIONS=$CUWARDEN_OPTIONS:exitcode=23 %s >$WORK/out 2>&1; "

@@ -1,17 +1,6 @@
 #include "coverage.h"
 #include "record.h"
-
-enum { FOUND, CHECKED, UNCHECKED };
-
-static const struct {
-    const char *key;
-    int group;
-    const char *words;
-} counters[] = {
-#define COUNTER(constant, key, group, words) {key, group, words},
-#include "report/counters.def"
-#undef COUNTER
-};
+#include "report/summary.h"
 
 static void add(run_logs *run, const char *words, double count) {
     if (count >= 1 && count <= 0x1p64)
@@ -22,9 +11,9 @@ void coverage_add(run_logs *run, const json_t *record) {
     const char *name;
     json_t *count;
     add(run, "processes in which kernels did not run", record_is(record, "backend", "host"));
-    for (size_t i = 0; i < CUW_COUNT(counters); i++)
-        if (counters[i].group == UNCHECKED)
-            add(run, counters[i].words, record_number(record, counters[i].key));
+    for (size_t i = 0; i < CUW_COUNTERS; i++)
+        if (cuw_counters[i].group == CUW_GROUP_UNCHECKED)
+            add(run, cuw_counters[i].words, record_number(record, cuw_counters[i].key));
     json_object_foreach(json_object_get(record, "unchecked_calls"), name, count) {
         add(run, "calls passed unchecked", json_number_value(count));
     }
