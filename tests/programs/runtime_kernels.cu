@@ -170,7 +170,10 @@ SCENARIO(frees_after_a_fault) {
     Heap heap;
     Device device, other;
     for (int i = 0; i < 1000; i++)
-        peek<<<1, 1>>>(bug && i == 3 ? heap.at : other.at, 0, device);
+        if (i == 100)
+            poke<<<1, 1>>>(bug ? heap.at : other.at, 0);
+        else
+            innocent<<<1, 1>>>(device);
 }
 
 /* A correct program that takes most paths of the library. */

@@ -83,7 +83,8 @@ static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
         DL_DELETE(queue, at);
         queued--;
         count_busy(&at->block, -1);
-        if (cuw_result_is_fault(result) && !failed_launch)
+        if (cuw_result_is_fault(result) && at->launch &&
+            (!failed_launch || at->launch < failed_launch))
             failed_launch = at->launch;
     }
     cuw_unlock(CUW_LOCK_PATROL);

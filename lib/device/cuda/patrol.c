@@ -32,6 +32,14 @@ static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_
                                      arguments, NULL);
 }
 
+static CUresult patrol_now(const cuw_context *context, const cuw_job *jobs, size_t count) {
+    cuw_mailbox *mailbox = context->mailbox;
+    mailbox->flags.damaged = 0;
+    CUresult error =
+        launch(context, context->stream, jobs, count, &mailbox->flags, mailbox->verdicts);
+    return error ? error : cuw_driver.cuStreamSynchronize(context->stream);
+}
+
 cuw_result cuw_cuda_patrol(uint32_t context, const cuw_job *jobs, size_t count,
                            cuw_damage *damage) {
     cuw_visit visit;
@@ -39,10 +47,7 @@ cuw_result cuw_cuda_patrol(uint32_t context, const cuw_job *jobs, size_t count,
     if (result)
         return result;
     cuw_mailbox *mailbox = visit.context->mailbox;
-    mailbox->flags.damaged = 0;
-    CUresult error = launch(visit.context, visit.context->stream, jobs, count, &mailbox->flags,
-                            mailbox->verdicts);
-    error = error ? error : cuw_driver.cuStreamSynchronize(visit.context->stream);
+    CUresult error = patrol_now(visit.context, jobs, count);
     for (size_t i = 0; !error && mailbox->flags.damaged && i < count; i++)
         damage[i] = decode(&mailbox->verdicts[i], jobs[i].start, jobs[i].word);
     cuw_context_leave(&visit);
@@ -150,11 +155,15 @@ static bool has_ended(const cuw_ticket *glance, bool *damaged) {
     return true;
 }
 
-/* After a fault it never ends. Our own stream tells of that, like any other of the context. */
+/* After a fault a glance never ends. Our own stream tells of that like any other of the context,
+ * and surely so once it has been given work. */
 static cuw_result await_glance(const cuw_context *context, const cuw_ticket *ticket, bool wait,
                                bool *damaged) {
-    while (!has_ended(ticket, damaged)) {
-        cuw_result result = (cuw_result)cuw_driver.cuStreamQuery(context->stream);
+    enum { POLLS_TO_A_PROBE = 4096 };
+    for (unsigned polls = 1; !has_ended(ticket, damaged); polls++) {
+        cuw_result result =
+            (cuw_result)(polls % POLLS_TO_A_PROBE ? cuw_driver.cuStreamQuery(context->stream)
+                                                  : patrol_now(context, &(cuw_job){0}, 0));
         if (result && result != CUW_RESULT_NOT_READY)
             return has_ended(ticket, damaged) ? CUW_RESULT_OK : result;
         if (!wait)
