@@ -10,10 +10,7 @@ _Static_assert(sizeof(cuw_site) == 48 && sizeof(cuw_alloc_options) == 56 &&
                "programs pass these sizes, so a struct that grows must still be taken at them");
 
 static _Thread_local cuw_status last_status;
-static _Thread_local struct {
-    cuw_status status;
-    cuw_result result;
-} last_failure; /* which asking does not reset */
+static _Thread_local cuw_result last_results[CUW_ERROR_CUDA + 1]; /* by status */
 
 bool cuw_api_begin(cuw_call *call, const char *name, const cuw_site *site) {
     *call = (cuw_call){.name = name,
@@ -33,8 +30,8 @@ cuw_status cuw_api_end(cuw_call *call) {
     cuw_call_end(call);
     cuw_process_leave();
     if (call->status) {
-        last_status = last_failure.status = call->status;
-        last_failure.result = call->result;
+        last_status = call->status;
+        last_results[call->status] = call->result;
     }
     return call->status;
 }
@@ -85,7 +82,8 @@ cuw_status cuw_get_last_status(void) {
 }
 
 int cuw_cuda_code(cuw_status status) {
-    return cuw_nearest_code_(status, status == last_failure.status ? (int)last_failure.result : 0);
+    return cuw_nearest_code_(
+        status, (size_t)status < CUW_COUNT(last_results) ? (int)last_results[status] : 0);
 }
 
 const cuw_finding *cuw_get_last_finding(void) {

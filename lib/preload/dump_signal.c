@@ -1,10 +1,9 @@
-/* Keeps the dump signal from killing a script, or a program that has yet to use CUDA. Ignoring it
- * would be simpler, but a shell could then not trap it. */
+#include "preload/dump_signal.h"
 #include "check/process/dump_signal.h"
 #include <signal.h>
 #include <stdlib.h>
 
-static void let_pass(int number) {
+void dump_signal_let_pass(int number) {
     (void)number;
 }
 
@@ -13,6 +12,7 @@ __attribute__((constructor)) static void spare(void) {
     int number = text ? (int)strtol(text, NULL, 10) : 0;
     struct sigaction old;
     if (number && !sigaction(number, NULL, &old) && old.sa_handler == SIG_DFL)
-        sigaction(number, &(struct sigaction){.sa_handler = let_pass, .sa_flags = SA_RESTART},
+        sigaction(number,
+                  &(struct sigaction){.sa_handler = dump_signal_let_pass, .sa_flags = SA_RESTART},
                   NULL);
 }

@@ -39,7 +39,9 @@ TEST(a_failure_keeps_the_code_that_cuda_gave) {
     ck_assert_int_eq(cuw_cuda_code(cuw_set_device(99)), 101);
     ASSERT_FOUND("cuda-error", "101");
     ck_assert_int_eq(cuw_cuda_code(cuw_get_last_status()), 101);
-    ck_assert_int_eq(cuw_cuda_code(CUW_ERROR_OVERLAP), 1);
+    ck_assert_int_eq(cuw_cuda_code(cuw_memset(NULL, 0, 1)), 1);
+    ASSERT_FOUND("null-pointer", "");
+    ck_assert_int_eq(cuw_cuda_code(CUW_ERROR_CUDA), 101);
     ck_assert_int_eq(cuw_cuda_code(CUW_OK), 0);
 }
 

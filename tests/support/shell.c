@@ -49,7 +49,9 @@ outcome shell(const char *format, ...) {
     snprintf(wrapped, sizeof wrapped,
              "exec 2>&1; unset CUWARDEN_OPTIONS; export WORK=%s; %s\nexit $?", folder, command);
 
-    FILE *pipe = popen(wrapped, "r");
+    /* On a GPU the tests do not fork, so Check's own time limit does not apply. */
+    setenv("CUW_TEST_COMMAND", wrapped, true);
+    FILE *pipe = popen("timeout -k 5 ${CUW_TEST_SECONDS:-110} sh -c \"$CUW_TEST_COMMAND\"", "r");
     ck_assert_ptr_nonnull(pipe);
     output[fread(output, 1, sizeof output - 1, pipe)] = '\0';
     int status = pclose(pipe);

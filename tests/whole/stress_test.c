@@ -15,9 +15,9 @@ static const struct {
 };
 
 TEST_CASES(nothing_hangs_crashes_or_is_lost, NO_SANITIZER, CUW_COUNT(treatments)) {
-    outcome ran = shell(
-        "CUWARDEN_OPTIONS=backend=$BACKEND:log_dir=$WORK/logs timeout 100 $BUILD/tests/stress %s",
-        treatments[_i].scenario);
+    outcome ran =
+        shell("CUWARDEN_OPTIONS=backend=$BACKEND:log_dir=$WORK/logs $BUILD/tests/stress %s",
+              treatments[_i].scenario);
     ASSERT_STATUS(ran, treatments[_i].status);
     ASSERT_HAS(ran.output, treatments[_i].text);
     ck_assert_ptr_nonnull(finding_of(&ran, treatments[_i].logged));
@@ -63,11 +63,13 @@ TEST_CASES(each_of_our_own_allocations_may_fail, NEEDS_RUN | HOST_BACKEND, CUW_C
     ck_assert_int_gt(strtol(ran.output, NULL, 10), 10);
 }
 
-/* The program is correct, so any report is of our own kernels and calls. */
+/* The program is correct, so any report is of our own kernels and copies. Calls that the driver
+ * refuses are left out: that is how it tells how many parameters a kernel has. */
 TEST_CASES(the_library_is_clean_under_compute_sanitizer, NEEDS_RUN | GPU | COMPUTE_SANITIZER, 2) {
-    outcome ran = shell("compute-sanitizer --error-exitcode 9 --target-processes all " RUN
-                        "%s $BUILD/tests/runtime everything",
-                        _i ? "--pinpoint --fence" : "");
+    outcome ran = shell(
+        "compute-sanitizer --error-exitcode 9 --report-api-errors no --target-processes all " RUN
+        "%s $BUILD/tests/runtime everything",
+        _i ? "--pinpoint --fence --fault-line=0" : "");
     ASSERT_STATUS(ran, 0);
     ASSERT_HAS(ran.output, "ERROR SUMMARY: 0 errors");
     ck_assert_int_gt(number_of(record_of(&ran, "summary", 0), "launches"), 0);

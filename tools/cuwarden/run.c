@@ -138,8 +138,7 @@ static void ask_for_dumps(const char *folder) {
 static void spare_dump_signal(void) {
     char number[16];
     snprintf(number, sizeof number, "%d", cuw_dump_signal_number());
-    if (cuw_dump_signal_number() && cuw_dump_signal_number() != SIGTERM)
-        setenv(CUW_SPARED_SIGNAL_VARIABLE, number, true);
+    setenv(CUW_SPARED_SIGNAL_VARIABLE, cuw_dump_signal_number() == SIGTERM ? "0" : number, true);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {

@@ -33,9 +33,10 @@ static inline cuw_status cuw_failed_(cuw_status status) {
 static inline cuw_status cuw_from_(cudaError_t error) {
     if (error == cudaSuccess)
         return CUW_OK;
+    if (error == cudaErrorMemoryAllocation)
+        return cuw_failed_(CUW_ERROR_OUT_OF_MEMORY);
     cuw_last_code_ = (int)error;
-    return cuw_failed_(error == cudaErrorMemoryAllocation ? CUW_ERROR_OUT_OF_MEMORY
-                                                          : CUW_ERROR_CUDA);
+    return cuw_failed_(CUW_ERROR_CUDA);
 }
 
 static inline void cuw_lock_(void) {
