@@ -8,9 +8,10 @@
 #define CUW_OPTIONS_VARIABLE "CUWARDEN_OPTIONS"
 enum { CUW_MAX_OPTIONS_LENGTH = 16384 };
 
-typedef bool cuw_option_SWITCH, cuw_option_KINDS;
+typedef bool cuw_option_SWITCH;
 typedef size_t cuw_option_NUMBER, cuw_option_POWER, cuw_option_BYTES, cuw_option_CHOICE;
 typedef char cuw_option_PATH[PATH_MAX], cuw_option_LIST[PATH_MAX];
+typedef size_t cuw_option_KINDS; /* unused: the value goes to `severities` */
 
 typedef struct {
 #define OPTION(type, name, default, values, help) cuw_option_##type name;
