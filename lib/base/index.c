@@ -37,13 +37,21 @@ void *cuw_index_before(const cuw_index *index, uintptr_t address) {
     return at.rank ? at.on->records[at.rank - 1] : NULL;
 }
 
-void *cuw_index_after(const cuw_index *index, uintptr_t address) {
+static position resume_or_locate(const cuw_index *index, uintptr_t address) {
+    page *on = index->last_page < index->count ? index->pages[index->last_page] : NULL;
+    if (on && index->last_slot < on->count && on->keys[index->last_slot] == address)
+        return (position){index->last_page, index->last_slot + 1, on};
+    return locate(index, address);
+}
+
+void *cuw_index_after(cuw_index *index, uintptr_t address) {
     if (!index->count)
         return NULL;
-    position at = locate(index, address);
-    if (at.rank < at.on->count)
-        return at.on->records[at.rank];
-    return at.number + 1 < index->count ? index->pages[at.number + 1]->records[0] : NULL;
+    position at = resume_or_locate(index, address);
+    bool turns = at.rank == at.on->count;
+    size_t number = index->last_page = at.number + turns;
+    size_t slot = index->last_slot = turns ? 0 : at.rank;
+    return number < index->count ? index->pages[number]->records[slot] : NULL;
 }
 
 static void move_keys(page *to, size_t at, const page *from, size_t first, size_t count) {
@@ -70,7 +78,9 @@ static bool grow(cuw_index *index) {
         pages[i] = index->pages[i];
     }
     free(index->firsts);
-    *index = (cuw_index){firsts, pages, index->spare, index->count, room};
+    index->firsts = firsts;
+    index->pages = pages;
+    index->room = room;
     return true;
 }
 

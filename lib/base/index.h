@@ -10,6 +10,7 @@ typedef struct {
     uintptr_t *firsts; /* each page's first key */
     struct cuw_index_page **pages, *spare;
     size_t count, room;
+    size_t last_page, last_slot; /* of the latest answer of cuw_index_after; may be stale */
 } cuw_index;
 
 /* Takes the memory for one insertion, so that it cannot fail. False if there is none. */
@@ -21,6 +22,7 @@ void cuw_index_remove(cuw_index *index, uintptr_t key);
 
 /* The record of the last key at or before the address, and of the first after it; or null. */
 void *cuw_index_before(const cuw_index *index, uintptr_t address);
-void *cuw_index_after(const cuw_index *index, uintptr_t address);
+/* Given the key of its latest answer, as in a walk, it needs no search. */
+void *cuw_index_after(cuw_index *index, uintptr_t address);
 
 #endif

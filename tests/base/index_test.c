@@ -17,7 +17,7 @@ static void toggle(cuw_index *index, size_t i) {
     present[i] = !present[i];
 }
 
-static bool agrees(const cuw_index *index, uintptr_t address) {
+static bool agrees(cuw_index *index, uintptr_t address) {
     bool *before = NULL, *after = NULL;
     for (size_t i = 0; i < KEYS && !after; i++)
         if (present[i])
@@ -42,4 +42,20 @@ TEST_CASES(the_index_agrees_with_a_plain_search, HOST_BACKEND, 3) {
     cuw_heap_fail_nth(0);
     ck_assert(right);
     ck_assert_uint_le(index.count, 8);
+}
+
+TEST_NEEDING(a_walk_goes_on_while_keys_come_and_go, HOST_BACKEND) {
+    static cuw_index index;
+    uint64_t seed = 7;
+    bool right = true;
+    for (size_t i = 0; i < KEYS; i++)
+        toggle(&index, i);
+    for (size_t step = 0, at = 0; step < 8 * (size_t)KEYS && right; step++) {
+        const bool *next = cuw_index_after(&index, 10 * at);
+        at = next ? (size_t)(next - present) : 0;
+        if (test_random(&seed, 2))
+            toggle(&index, test_random(&seed, 2) ? at : test_random(&seed, KEYS));
+        right = agrees(&index, 10 * at);
+    }
+    ck_assert(right);
 }
