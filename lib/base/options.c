@@ -65,6 +65,14 @@ static bool parse_switch(const char *value, bool *on) {
     return known;
 }
 
+/* A choice that has "on" and "off" takes a switch's other words for them. */
+static const char *as_choice(const char *value) {
+    bool on;
+    if (!parse_switch(value, &on))
+        return value;
+    return on ? "on" : "off";
+}
+
 static bool append(char *list, const char *item, const char *suffix) {
     size_t length = strlen(list), room = PATH_MAX - length;
     return (size_t)snprintf(list + length, room, "%s%s%s", length && *item ? "," : "", item,
@@ -73,7 +81,6 @@ static bool append(char *list, const char *item, const char *suffix) {
 
 static bool assign(cuw_option_set *options, const option *entry, const char *value) {
     void *field = (char *)options + entry->offset;
-    bool on;
     switch (entry->type) {
     case SWITCH:
         return parse_switch(value, field);
@@ -93,11 +100,7 @@ static bool assign(cuw_option_set *options, const option *entry, const char *val
     case BYTES:
         return parse_bytes(value, field);
     case CHOICE:
-        return parse_choice(entry->values,
-                            !parse_switch(value, &on) ? value
-                            : on                      ? "on"
-                                                      : "off",
-                            field);
+        return parse_choice(entry->values, as_choice(value), field);
     }
     return false;
 }

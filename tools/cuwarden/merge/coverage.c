@@ -7,10 +7,13 @@ static void add(run_logs *run, const char *words, double count) {
         add_to(run->unchecked, words, count);
 }
 
-void coverage_add(run_logs *run, const json_t *record) {
+void coverage_add_start(run_logs *run, const json_t *record) {
+    add(run, "processes in which kernels did not run", record_is(record, "backend", "host"));
+}
+
+void coverage_add_summary(run_logs *run, const json_t *record) {
     const char *name;
     json_t *count;
-    add(run, "processes in which kernels did not run", record_is(record, "backend", "host"));
     for (size_t i = 0; i < CUW_COUNTERS; i++)
         if (cuw_counters[i].group == CUW_GROUP_UNCHECKED)
             add(run, cuw_counters[i].words, record_number(record, cuw_counters[i].key));

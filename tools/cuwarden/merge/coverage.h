@@ -4,8 +4,8 @@
 
 #include "run.h"
 
-/* Takes a start record or a summary. */
-void coverage_add(run_logs *run, const json_t *record);
+void coverage_add_start(run_logs *run, const json_t *record);
+void coverage_add_summary(run_logs *run, const json_t *record);
 /* One line of our own words after `prefix`, with no line end; nothing if all was checked. */
 void coverage_write(FILE *out, const run_logs *run, const char *prefix);
 

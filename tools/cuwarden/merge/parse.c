@@ -95,7 +95,7 @@ static void read_record(reader *log, json_t *record, const char *line) {
     } else if (record_is(record, "type", "summary")) {
         log->ended = true;
         log->halted = record_number(record, "halted") > 0;
-        coverage_add(log->run, record);
+        coverage_add_summary(log->run, record);
         log->owes_error = record_number(record, "errors") > 0;
         raise_peak(log, record_number(record, "peak_device_bytes"));
     }
@@ -163,7 +163,7 @@ void run_read_log(run_logs *run, FILE *file, const char *path) {
     else if (log.owes_error && !log.has_error)
         run_add_gap(run, path, "its summary counts errors that it does not hold");
     fclose(log.profile);
-    coverage_add(run, log.process);
+    coverage_add_start(run, log.process);
     if (log.process)
         run_add_profile(run, (run_profile){log.process, log.peak, must(lines)});
     else
