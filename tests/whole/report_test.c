@@ -77,6 +77,8 @@ static const struct {
     {START "{\"type\":\"summ", "line 2: cut off within the line", 125},
     {START SUMMARY "{\"type\":\"memory\",", "line 3: cut off", 125},
     {START "\\377\\n" LEAK("") SUMMARY, "line 2: not a JSON object", 23},
+    {START "{\"type\":\"finding\",\"kind\":\"leak\",\"id\":2\\000}\\n" LEAK("") SUMMARY,
+     "line 2: not a JSON object: it holds a NUL byte", 23},
     {START "{\"type\":\"finding\"}\\n" SUMMARY, "a finding without a kind", 125},
     {START "{\"type\":\"summary\",\"errors\":1}\\n", "counts errors that it does not hold", 125},
     {START SUMMARY START, "a second start record", 125},

@@ -113,7 +113,12 @@ static void read_line(reader *log, const char *line, size_t length, bool whole) 
     line += skipped, length -= skipped;
     if (!length)
         return;
-    if (whole && log->process && strlen(line) == length && line[length - 1] == '}' &&
+    /* Lines are kept as strings, and jansson passes over a NUL that follows a number. */
+    if (strlen(line) != length) {
+        complain(log, "not a JSON object: ", "it holds a NUL byte");
+        return;
+    }
+    if (whole && log->process && line[length - 1] == '}' &&
         (begins(line, "{\"type\":\"memory\",") || begins(line, "{\"type\":\"holder\","))) {
         keep_for_profile(log, line);
         return;
