@@ -1,6 +1,7 @@
 #include "check/waits.h"
 #include "base/locks.h"
 #include "check/downloads.h"
+#include "check/guard/quarantine.h"
 #include "check/guard/sweep.h"
 #include "check/order/evidence.h"
 #include "check/order/streams.h"
@@ -63,7 +64,7 @@ cuw_result cuw_waits_like_free(uint32_t context) {
     cuw_lock(CUW_LOCK_ORDER);
     cuw_clocks_read_all(context, &clock);
     cuw_unlock(CUW_LOCK_ORDER);
-    cuw_result result = cuw_device->wait_like_free(context);
+    cuw_result result = cuw_device->wait_like_free(context, cuw_quarantine_take_spent(context));
     learn(&clock, !result); /* after a failure, the real free that follows will wait */
     return result;
 }

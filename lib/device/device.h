@@ -96,8 +96,9 @@ typedef struct {
     cuw_result (*release)(const cuw_memory *memory, void *ptr);
     /* Frees a block of any context, which has no work left on it, without regard to captures. */
     cuw_result (*discard)(uint32_t context, const cuw_memory *memory, void *ptr);
-    /* Waits and fails just as freeing a block would, but frees none. */
-    cuw_result (*wait_like_free)(uint32_t context);
+    /* Waits and fails just as freeing a block would. Whatever the outcome, it frees the plain
+     * device block `spent`, unless that is 0. */
+    cuw_result (*wait_like_free)(uint32_t context, uintptr_t spent);
 
     cuw_result (*query)(uintptr_t address, cuw_attributes *attributes);
     /* The id of the allocation at the address, or 0. Needs no current context and creates none. */
@@ -119,6 +120,10 @@ typedef struct {
     /* Queues a patrol in the program's stream, and behind the ticket `after` if that is set. */
     cuw_result (*patrol_later)(uint32_t context, cuw_stream stream, const cuw_ticket *after,
                                const cuw_job *jobs, size_t count, cuw_ticket **ticket);
+    /* A cheaper form, for right after a launch. Its jobs all verify one word, each in less than
+     * 64 KiB, and no patrol can be queued behind its ticket. */
+    cuw_result (*glance_later)(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                               size_t count, cuw_ticket **ticket);
     /* Uses the ticket up, unless it returns CUW_RESULT_NOT_READY. A fault is one that came before
      * the patrol. */
     cuw_result (*collect)(cuw_ticket *ticket, bool wait, cuw_damage *damage);

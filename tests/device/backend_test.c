@@ -129,7 +129,7 @@ TEST_NEEDING(untouched_memory_costs_no_ram, HOST_BACKEND | NO_SANITIZER) {
 }
 
 /* Ranges with odd ends, each with one stray byte inside or just beside it. */
-TEST(a_patrol_finds_exactly_the_stray_bytes) {
+TEST_CASES(a_patrol_finds_exactly_the_stray_bytes, 0, 2) {
     enum { STRIDE = 6000, WORD = 0x04030201 };
     char *block = acquire(&device, (size_t)STRIDE * CUW_TICKET_JOBS), stray = 9;
     uint64_t seed = 3;
@@ -150,7 +150,9 @@ TEST(a_patrol_finds_exactly_the_stray_bytes) {
         cuw_ticket *ticket;
         uint32_t context = cuw_device->context();
         ck_assert_int_eq(
-            cuw_device->patrol_later(context, CUW_STREAM_LEGACY, NULL, jobs, count, &ticket), 0);
+            _i ? cuw_device->glance_later(context, CUW_STREAM_LEGACY, jobs, count, &ticket)
+               : cuw_device->patrol_later(context, CUW_STREAM_LEGACY, NULL, jobs, count, &ticket),
+            0);
         ck_assert_int_eq(cuw_device->collect(ticket, true, damage), 0);
         for (size_t i = 0; i < count; i++) {
             uintptr_t wanted = hits[i] - jobs[i].start < jobs[i].bytes ? hits[i] : 0;

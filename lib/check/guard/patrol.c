@@ -43,8 +43,10 @@ static pending *last_for(const cuw_block *block) {
 static bool send(pending initial, uint32_t context, cuw_stream stream, const cuw_ticket *after,
                  const cuw_job *jobs) {
     pending *sent = cuw_heap_alloc(sizeof *sent);
-    if (!sent ||
-        cuw_device->patrol_later(context, stream, after, jobs, initial.jobs, &initial.ticket)) {
+    if (!sent || (initial.launch ? cuw_device->glance_later(context, stream, jobs, initial.jobs,
+                                                            &initial.ticket)
+                                 : cuw_device->patrol_later(context, stream, after, jobs,
+                                                            initial.jobs, &initial.ticket))) {
         free(sent);
         return false;
     }

@@ -22,13 +22,18 @@ typedef struct {
 
 static ward wards[2];
 
+/* A held free has to wait like a real one. So small blocks that have served their time and been
+ * verified stay here, until each can be freed for that wait. */
+static ward spent;
+enum { SPENT_SHARE = 32, LARGEST_SPENT = 64 * 1024 };
+
 static size_t weight(const cuw_block *block) {
     return block->fenced ? 0 : block->extent;
 }
 
 /* Stream-ordered blocks may take a quarter. */
 static size_t part_of(size_t whole, const cuw_block *block) {
-    return block->ordered ? whole / 4 : whole - whole / 4;
+    return block->ordered ? whole / 4 : whole - whole / 4 - whole / SPENT_SHARE;
 }
 
 bool cuw_quarantine_fits(const cuw_block *block) {
@@ -45,8 +50,7 @@ static bool has_room(const cuw_block *block, bool spare) {
            in->blocks < blocks - (spare ? blocks / 8 : 0);
 }
 
-static void enqueue(inmate *arriving) {
-    ward *in = &wards[arriving->block.ordered];
+static void enqueue(ward *in, inmate *arriving) {
     DL_APPEND(in->queue, arriving);
     in->bytes += weight(&arriving->block);
     in->blocks++;
@@ -54,7 +58,7 @@ static void enqueue(inmate *arriving) {
 
 /* Moves it to the list, unless a patrol in the program's stream has yet to reach it. Its record
  * then no longer invites sweeps. */
-static bool dequeue(inmate *leaving, inmate **list) {
+static bool dequeue(ward *in, inmate *leaving, inmate **list) {
     cuw_lock(CUW_LOCK_REGISTRY);
     cuw_block *record = cuw_blocks_again(&leaving->block);
     bool busy = record && record->busy;
@@ -63,7 +67,6 @@ static bool dequeue(inmate *leaving, inmate **list) {
     cuw_unlock(CUW_LOCK_REGISTRY);
     if (busy)
         return false;
-    ward *in = &wards[leaving->block.ordered];
     DL_DELETE(in->queue, leaving);
     DL_APPEND(*list, leaving);
     in->bytes -= weight(&leaving->block);
@@ -100,18 +103,52 @@ void cuw_quarantine_discard(const cuw_block *block) {
         cuw_device->discard(block->context, &memory, (void *)block->start);
 }
 
+static bool keep_as_spent(inmate *leaving) {
+    cuw_block *block = &leaving->block;
+    if (!block->poisoned || block->space != CUW_SPACE_DEVICE || block->ordered ||
+        block->extent > LARGEST_SPENT)
+        return false;
+    block->poisoned = false;
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    bool kept = spent.bytes + block->extent <= cuw_options.quarantine / SPENT_SHARE;
+    if (kept)
+        enqueue(&spent, leaving);
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    return kept;
+}
+
 /* Outside the lock, since a free waits for the device and a report runs user code. */
-static bool set_free(cuw_call *call, inmate *list) {
+static bool set_free(cuw_call *call, inmate *list, bool at_once) {
     bool any = list != NULL;
     if (any && cuw_options.pinpoint)
         cuw_patrol_wait_for(&list->block);
     verify(call, list);
     for (inmate *next; list; list = next) {
         next = list->next;
+        if (!at_once && keep_as_spent(list))
+            continue;
         cuw_quarantine_discard(&list->block);
         free(list);
     }
     return any;
+}
+
+/* Takes the block off our books without freeing it. Returns its start, or 0 if it is no more. */
+static uintptr_t hand_over(inmate *leaving) {
+    mark_gone(&leaving->block);
+    uintptr_t start = cuw_place_is_intact(&leaving->block) ? leaving->block.start : 0;
+    free(leaving);
+    return start;
+}
+
+uintptr_t cuw_quarantine_take_spent(uint32_t context) {
+    inmate *leaving = NULL, *found;
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    LL_SEARCH_SCALAR(spent.queue, found, block.context, context);
+    if (found)
+        dequeue(&spent, found, &leaving);
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    return leaving ? hand_over(leaving) : 0;
 }
 
 static bool admit(const cuw_block *block, inmate **leaving) {
@@ -122,11 +159,11 @@ static bool admit(const cuw_block *block, inmate **leaving) {
     cuw_lock(CUW_LOCK_QUARANTINE);
     ward *in = &wards[block->ordered];
     if (leaving && !has_room(block, false))
-        while (in->queue && !has_room(block, true) && dequeue(in->queue, leaving))
+        while (in->queue && !has_room(block, true) && dequeue(in, in->queue, leaving))
             continue;
     bool admitted = has_room(block, false);
     if (admitted)
-        enqueue(arriving);
+        enqueue(in, arriving);
     cuw_unlock(CUW_LOCK_QUARANTINE);
     if (!admitted)
         free(arriving);
@@ -136,7 +173,7 @@ static bool admit(const cuw_block *block, inmate **leaving) {
 bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
     inmate *leaving = NULL;
     bool admitted = admit(block, &leaving);
-    set_free(call, leaving);
+    set_free(call, leaving, false);
     return admitted;
 }
 
@@ -151,17 +188,15 @@ bool cuw_quarantine_recycle(cuw_block *block) {
     size_t tries = has_room(block, true) ? 0 : cuw_min(MOST_TRIED, wards[false].blocks / 2);
     for (inmate *at = wards[false].queue; at && tries--; at = at->next)
         if (at->block.extent == block->extent && at->block.context == context &&
-            at->block.poisoned && at->block.space == CUW_SPACE_DEVICE && dequeue(at, &leaving))
+            at->block.poisoned && at->block.space == CUW_SPACE_DEVICE &&
+            dequeue(&wards[false], at, &leaving))
             break;
     cuw_unlock(CUW_LOCK_QUARANTINE);
     if (!leaving)
         return false;
     verify(NULL, leaving);
-    mark_gone(&leaving->block);
-    bool intact = cuw_place_is_intact(&leaving->block);
-    block->start = leaving->block.start;
-    free(leaving);
-    return intact;
+    block->start = hand_over(leaving);
+    return block->start != 0;
 }
 
 static bool covers_lost_block(const cuw_block *block) {
@@ -187,13 +222,17 @@ bool cuw_quarantine_holds(uint64_t id) {
     return found != NULL;
 }
 
-size_t cuw_quarantine_bytes(int device) {
-    size_t held = 0;
-
-    cuw_lock(CUW_LOCK_QUARANTINE);
-    for (const inmate *at = wards[false].queue; at; at = at->next)
+static size_t footprint(const ward *in, int device) {
+    size_t bytes = 0;
+    for (const inmate *at = in->queue; at; at = at->next)
         if (at->block.space == CUW_SPACE_DEVICE && at->block.device == device)
-            held += cuw_device->footprint(weight(&at->block));
+            bytes += cuw_device->footprint(weight(&at->block));
+    return bytes;
+}
+
+size_t cuw_quarantine_bytes(int device) {
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    size_t held = footprint(&wards[false], device) + footprint(&spent, device);
     cuw_unlock(CUW_LOCK_QUARANTINE);
     return cuw_round_down(held, cuw_device->granule);
 }
@@ -204,15 +243,16 @@ static bool evict(ward *from, uint32_t context) {
     cuw_lock(CUW_LOCK_QUARANTINE);
     DL_FOREACH_SAFE (from->queue, at, next)
         if (!context || at->block.context == context)
-            dequeue(at, &leaving);
+            dequeue(from, at, &leaving);
     cuw_unlock(CUW_LOCK_QUARANTINE);
-    return set_free(NULL, leaving);
+    return set_free(NULL, leaving, true);
 }
 
 bool cuw_quarantine_drain(void) {
     cuw_burst_end(NULL);
     cuw_patrol_collect(NULL, true);
     bool any = evict(&wards[true], 0);
+    any |= evict(&spent, 0);
     return evict(&wards[false], 0) || any;
 }
 
@@ -226,4 +266,5 @@ void cuw_quarantine_forget(uint32_t context) {
     cuw_patrol_collect(NULL, false);
     evict(&wards[true], context);
     evict(&wards[false], context);
+    evict(&spent, context);
 }

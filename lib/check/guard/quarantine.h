@@ -19,6 +19,9 @@ bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block);
  * one. That spares CUDA unmapping it and mapping another. */
 bool cuw_quarantine_recycle(cuw_block *block);
 
+/* The start of a small plain block that is due to be freed, which the caller then does; or 0. */
+uintptr_t cuw_quarantine_take_spent(uint32_t context);
+
 /* Frees a held block that is not in the quarantine. */
 void cuw_quarantine_discard(const cuw_block *block);
 

@@ -79,13 +79,14 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
 
 /* Frees a decoy. cudaDeviceSynchronize would wait as well, but it ruins any capture under way,
  * also one in whose mode a free is allowed. */
-static cuw_result wait_like_free(uint32_t context) {
+static cuw_result wait_like_free(uint32_t context, uintptr_t spent) {
     cuw_visit visit;
-    CUdeviceptr decoy = 0;
+    CUdeviceptr decoy = spent;
     cuw_result result = cuw_context_enter(context, &visit);
     if (result)
         return result;
-    result = (cuw_result)cuw_driver.cuMemAlloc(&decoy, 1);
+    if (!decoy)
+        result = (cuw_result)cuw_driver.cuMemAlloc(&decoy, 1);
     CUstreamCaptureMode mode = visit.mode;
     cuw_driver.cuThreadExchangeStreamCaptureMode(&mode);
     result = result ? result : (cuw_result)cuw_driver.cuMemFree(decoy);
@@ -212,6 +213,7 @@ const cuw_backend *cuw_cuda_backend(const char **why) {
         .scan = cuw_cuda_scan,
         .patrol = cuw_cuda_patrol,
         .patrol_later = cuw_cuda_patrol_later,
+        .glance_later = cuw_cuda_glance_later,
         .collect = cuw_cuda_collect,
         .fence_map = cuw_cuda_fence_map,
         .fence_unmap = cuw_cuda_fence_unmap,

@@ -21,6 +21,8 @@
     X(cuMemUnmap)                        \
     X(cuMemSetAccess)                    \
     X(cuLaunchKernel)                    \
+    X(cuLaunchKernelEx)                  \
+    X(cuStreamQuery)                     \
     X(cuStreamSynchronize)               \
     X(cuStreamWaitEvent)                 \
     X(cuStreamIsCapturing)               \
@@ -69,7 +71,7 @@ typedef struct cuw_context {
     cudaStream_t stream;  /* ours: non-blocking, so that it waits for none of the program's work */
     cuw_mailbox *mailbox; /* dies with the context, and so tells whether it has */
     uint64_t mailbox_id;
-    cudaFunction_t patrols[CUW_PATROL_FORMS];
+    cuw_patrol_kernels patrols;
     cuw_scan_lane lanes[CUW_SCAN_LANES];
     cuw_ticket *free_tickets;
     int tickets;

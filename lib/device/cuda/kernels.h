@@ -5,6 +5,7 @@
 #include "device/patrol.h"
 #include "device/scan.h"
 #include <cuda_runtime_api.h>
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,8 +27,25 @@ typedef struct {
  * longer: the three forms take an array of a few, one of CUW_TICKET_JOBS, and a pointer. */
 enum { CUW_PATROL_FORMS = 3, CUW_FEW_JOBS = 8, CUW_PATROL_THREADS = 256 };
 
+/* The glance takes (cuw_glance, volatile unsigned *ends, cuw_verdict_of_job *), with a warp for
+ * each job. As its last act, each block of the grid writes one of these to its element of `ends`.
+ */
+enum { CUW_GLANCE_WHOLE = 1, CUW_GLANCE_DAMAGED = 2 };
+enum { CUW_GLANCE_WARPS = 8, CUW_GLANCE_BLOCKS = CUW_TICKET_JOBS / CUW_GLANCE_WARPS };
+
+typedef struct {
+    uint32_t word;
+    uint16_t bytes[CUW_TICKET_JOBS];
+    uintptr_t starts[CUW_TICKET_JOBS];
+} cuw_glance;
+
+typedef struct {
+    cudaFunction_t forms[CUW_PATROL_FORMS], glance;
+    bool glance_waits; /* for the kernel before it, so that its launch may overlap that one's end */
+} cuw_patrol_kernels;
+
 /* Loading a kernel may wait for the device, so it is done while that is still idle. */
-cudaError_t cuw_load_patrols(cudaFunction_t forms[CUW_PATROL_FORMS]);
+cudaError_t cuw_load_patrols(cuw_patrol_kernels *kernels);
 
 /* A scan takes (cuw_scan, cuw_scan_results *). Only blocks that saw a difference write a tally. */
 enum { CUW_SCAN_THREADS = 256, CUW_SCAN_BLOCKS = 2112 };

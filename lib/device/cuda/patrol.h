@@ -11,6 +11,7 @@ struct cuw_ticket {
     cuw_ticket *next; /* among the free ones */
     uint32_t context;
     cudaEvent_t event;
+    bool is_glance; /* which needs no event */
     size_t count;
     struct cuw_slot *slot;
     struct {
@@ -20,7 +21,8 @@ struct cuw_ticket {
 };
 
 typedef struct cuw_slot {
-    _Alignas(64) cuw_patrol_flags flags;
+    _Alignas(64) _Atomic unsigned ends[CUW_GLANCE_BLOCKS];
+    cuw_patrol_flags flags;
     cuw_verdict_of_job verdicts[CUW_TICKET_JOBS];
 } cuw_slot;
 
@@ -35,6 +37,8 @@ typedef struct {
 cuw_result cuw_cuda_patrol(uint32_t context, const cuw_job *jobs, size_t count, cuw_damage *damage);
 cuw_result cuw_cuda_patrol_later(uint32_t context, cuw_stream stream, const cuw_ticket *after,
                                  const cuw_job *jobs, size_t count, cuw_ticket **ticket);
+cuw_result cuw_cuda_glance_later(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                                 size_t count, cuw_ticket **ticket);
 cuw_result cuw_cuda_collect(cuw_ticket *ticket, bool wait, cuw_damage *damage);
 
 #endif

@@ -2,12 +2,18 @@
 
 namespace {
 
-constexpr unsigned THREADS = CUW_PATROL_THREADS;
+constexpr unsigned THREADS = CUW_PATROL_THREADS, WARP = 32;
 
 template <int N> struct Carried {
     cuw_job jobs[N];
     __device__ cuw_job operator[](unsigned index) const { return jobs[index]; }
 };
+
+/* The bits in which any of four aligned words differs from `word`. */
+__device__ unsigned differences(uintptr_t address, unsigned word) {
+    const uint4 seen = *(const uint4 *)address;
+    return (seen.x ^ word) | (seen.y ^ word) | (seen.z ^ word) | (seen.w ^ word);
+}
 
 /* Handles the bytes of one word that lie in the job. */
 __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of_job &mine) {
@@ -31,6 +37,29 @@ __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of
     mine.end = max(mine.end, (unsigned long long)(end - job.start));
 }
 
+/* Does one thread's share of a job. */
+__device__ cuw_verdict_of_job visit(const cuw_job job, unsigned thread, unsigned threads) {
+    const uintptr_t end = job.start + job.bytes, word = job.word;
+    cuw_verdict_of_job mine = {};
+    for (uintptr_t at = job.start / 16 * 16 + thread * 16ULL; at < end; at += threads * 16ULL) {
+        bool settled = at >= job.start && at + 16 <= end;
+        if (settled && job.action == CUW_JOB_FILL)
+            *(uint4 *)at = make_uint4(word, word, word, word);
+        else if (settled)
+            settled = !differences(at, job.word);
+        for (unsigned i = 0; !settled && i < 16; i += 4)
+            visit_word(job, at + i, mine);
+    }
+    return mine;
+}
+
+__device__ void merge(cuw_verdict_of_job *into, const cuw_verdict_of_job &part) {
+    if (part.end) {
+        atomicMax(&into->first, part.first);
+        atomicMax(&into->end, part.end);
+    }
+}
+
 template <class Jobs>
 __global__ void __launch_bounds__(THREADS)
     patrol(Jobs jobs, unsigned count, cuw_patrol_flags *flags, cuw_verdict_of_job *verdicts) {
@@ -43,44 +72,65 @@ __global__ void __launch_bounds__(THREADS)
         ours = {};
     }
     __syncthreads();
-    const cuw_job my_job = job;
-    const uintptr_t end = job.start + job.bytes, word = job.word;
-    cuw_verdict_of_job mine = {};
-    for (uintptr_t at = job.start / 16 * 16 + (blockIdx.x * THREADS + threadIdx.x) * 16ULL;
-         at < end; at += gridDim.x * THREADS * 16ULL) {
-        bool settled = at >= my_job.start && at + 16 <= end;
-        if (settled && my_job.action == CUW_JOB_FILL) {
-            *(uint4 *)at = make_uint4(word, word, word, word);
-        } else if (settled) {
-            const uint4 seen = *(const uint4 *)at;
-            settled = seen.x == word && seen.y == word && seen.z == word && seen.w == word;
-        }
-        for (unsigned i = 0; !settled && i < 16; i += 4)
-            visit_word(my_job, at + i, mine);
-    }
-    if (mine.end) {
-        atomicMax(&ours.first, mine.first);
-        atomicMax(&ours.end, mine.end);
-    }
+    merge(&ours, visit(job, blockIdx.x * THREADS + threadIdx.x, gridDim.x * THREADS));
     __syncthreads();
     if (!threadIdx.x && ours.end) {
-        atomicMax(&verdicts[blockIdx.y].first, ours.first);
-        atomicMax(&verdicts[blockIdx.y].end, ours.end);
+        merge(&verdicts[blockIdx.y], ours);
         flags->damaged = 1;
     }
 }
 
+/* No load here depends on another, so a warp waits for memory about once. */
+__device__ bool looks_whole(const cuw_job &job, unsigned lane) {
+    const uintptr_t end = job.start + job.bytes, from = (job.start + 15) / 16 * 16;
+    const uintptr_t edge = (lane < 16 ? job.start / 16 * 16 : end / 16 * 16) + lane % 16;
+    unsigned char right = job.word >> edge % 4 * 8;
+    unsigned char seen = edge - job.start < job.bytes ? *(const unsigned char *)edge : right;
+    unsigned wrong = 0;
+    for (uintptr_t at = from + lane * 16; at + 16 <= end; at += 4 * WARP * 16)
+        for (unsigned i = 0; i < 4; i++) /* past the end, it reads the first piece again */
+            wrong |=
+                differences(at + i * WARP * 16 + 16 <= end ? at + i * WARP * 16 : at, job.word);
+    return __all_sync(~0U, !wrong && seen == right);
+}
+
+__global__ void __launch_bounds__(CUW_GLANCE_WARPS *WARP)
+    glance(const cuw_glance jobs, volatile unsigned *ends, cuw_verdict_of_job *verdicts) {
+    const unsigned index = blockIdx.x * CUW_GLANCE_WARPS + threadIdx.x / WARP;
+    const cuw_job job = {jobs.starts[index], jobs.bytes[index], jobs.word, CUW_JOB_VERIFY};
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
+    const bool damaged = !looks_whole(job, threadIdx.x % WARP);
+    if (damaged) {
+        cuw_verdict_of_job mine = visit(job, threadIdx.x % WARP, WARP);
+        for (unsigned apart = WARP / 2; apart; apart /= 2)
+            mine = {max(mine.first, __shfl_xor_sync(~0U, mine.first, apart)),
+                    max(mine.end, __shfl_xor_sync(~0U, mine.end, apart))};
+        if (threadIdx.x % WARP == 0)
+            verdicts[index] = mine;
+        __threadfence_system();
+    }
+    const bool any = __syncthreads_or(damaged);
+    if (!threadIdx.x)
+        ends[blockIdx.x] = any ? CUW_GLANCE_DAMAGED : CUW_GLANCE_WHOLE;
+}
+
+cudaError_t load(const void *kernel, cudaFunction_t *function, cudaFuncAttributes *attributes) {
+    cudaError_t error = cudaFuncGetAttributes(attributes, kernel);
+    return error ? error : cudaGetFuncBySymbol(function, kernel);
+}
+
 } // namespace
 
-cudaError_t cuw_load_patrols(cudaFunction_t forms[CUW_PATROL_FORMS]) {
-    const void *kernels[] = {(const void *)patrol<Carried<CUW_FEW_JOBS>>,
-                             (const void *)patrol<Carried<CUW_TICKET_JOBS>>,
-                             (const void *)patrol<const cuw_job *>};
-    cudaError_t error = cudaSuccess;
-    cudaFuncAttributes loaded;
-    for (int i = 0; i < CUW_PATROL_FORMS && !error; i++) {
-        error = cudaFuncGetAttributes(&loaded, kernels[i]);
-        error = error ? error : cudaGetFuncBySymbol(&forms[i], kernels[i]);
-    }
+cudaError_t cuw_load_patrols(cuw_patrol_kernels *kernels) {
+    const void *forms[] = {(const void *)patrol<Carried<CUW_FEW_JOBS>>,
+                           (const void *)patrol<Carried<CUW_TICKET_JOBS>>,
+                           (const void *)patrol<const cuw_job *>};
+    cudaFuncAttributes attributes = {};
+    cudaError_t error = load((const void *)glance, &kernels->glance, &attributes);
+    kernels->glance_waits = attributes.ptxVersion >= 90;
+    for (int i = 0; i < CUW_PATROL_FORMS && !error; i++)
+        error = load(forms[i], &kernels->forms[i], &attributes);
     return error;
 }

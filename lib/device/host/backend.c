@@ -100,9 +100,8 @@ static cuw_result discard(uint32_t number, const cuw_memory *memory, void *ptr) 
     return release(memory, ptr);
 }
 
-static cuw_result wait_like_free(uint32_t number) {
-    (void)number;
-    return CUW_RESULT_OK;
+static cuw_result wait_like_free(uint32_t number, uintptr_t spent) {
+    return discard(number, &(cuw_memory){.space = CUW_SPACE_DEVICE}, (void *)spent);
 }
 
 static cuw_result query(uintptr_t address, cuw_attributes *attributes) {
@@ -295,6 +294,7 @@ const cuw_backend cuw_host_backend = {
     .scan = scan,
     .patrol = cuw_host_patrol,
     .patrol_later = cuw_host_patrol_later,
+    .glance_later = cuw_host_glance_later,
     .collect = cuw_host_collect,
     .fence_map = fence_map,
     .fence_unmap = fence_unmap,

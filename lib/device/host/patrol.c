@@ -85,6 +85,11 @@ cuw_result cuw_host_patrol_later(uint32_t context, cuw_stream stream, const cuw_
     return cuw_host_patrol(context, jobs, count, (*ticket)->damage);
 }
 
+cuw_result cuw_host_glance_later(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                                 size_t count, cuw_ticket **ticket) {
+    return cuw_host_patrol_later(context, stream, NULL, jobs, count, ticket);
+}
+
 cuw_result cuw_host_collect(cuw_ticket *ticket, bool wait, cuw_damage *damage) {
     (void)wait;
     memcpy(damage, ticket->damage, ticket->count * sizeof *damage);
