@@ -41,6 +41,14 @@ static inline bool cuw_size_wrapped(size_t bytes) {
     return bytes > PTRDIFF_MAX;
 }
 
+/* Starts to load all of a range, so that its cache misses overlap. */
+static inline void cuw_prefetch(const void *start, size_t bytes) {
+    enum { CACHE_LINE = 64 };
+    for (uintptr_t at = cuw_round_down((uintptr_t)start, CACHE_LINE); at < (uintptr_t)start + bytes;
+         at += CACHE_LINE)
+        __builtin_prefetch((const void *)at);
+}
+
 static inline const char *cuw_plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }

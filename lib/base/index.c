@@ -1,7 +1,7 @@
 #include "base/index.h"
 #include "base/heap.h"
 
-enum { PAGE_KEYS = 64, CACHE_LINE = 64 };
+enum { PAGE_KEYS = 64 };
 
 /* One that is in the index is never empty. */
 typedef struct cuw_index_page {
@@ -27,8 +27,7 @@ typedef struct {
 static position locate(const cuw_index *index, uintptr_t address) {
     size_t number = cuw_max(rank(index->firsts, index->count, address), 1) - 1;
     page *on = index->pages[number];
-    for (size_t offset = 0; offset < sizeof *on; offset += CACHE_LINE)
-        __builtin_prefetch((char *)on + offset);
+    cuw_prefetch(on, sizeof *on);
     return (position){number, rank(on->keys, on->count, address), on};
 }
 

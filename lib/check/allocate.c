@@ -67,8 +67,11 @@ static cuw_result obtain(const cuw_request *request, cuw_block *block, cuw_layou
             return result;
         best = layout + 1;
     }
-    cuw_attributes attributes;
-    cuw_device->query(block->start, &attributes);
+    cuw_attributes attributes = {0};
+    if (block->space == CUW_SPACE_DEVICE && !block->ordered) /* it can lie nowhere else */
+        cuw_device->identify(block->start, &attributes.id);
+    else
+        cuw_device->query(block->start, &attributes);
     cuw_layout_place(block);
     block->id = attributes.id;
     block->context = cuw_device->context();
@@ -116,6 +119,7 @@ bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
     cuw_lock(CUW_LOCK_REGISTRY);
     if ((record = cuw_blocks_again(block)))
         record->guarded = block->guarded;
+    cuw_blocks_note_change();
     cuw_unlock(CUW_LOCK_REGISTRY);
     return true;
 }
@@ -192,7 +196,7 @@ static bool take_from_stock(const cuw_request *request, cuw_block *block) {
         return true;
     if (!wanted || cuw_waits_may_hang())
         return false;
-    cuw_block blocks[CUW_STOCK_BLOCKS];
+    cuw_block blocks[CUW_SWEEP_BLOCKS];
     for (; count < wanted; count++) {
         blocks[count] = *block;
         blocks[count].internal = true;

@@ -1,6 +1,7 @@
 #include "check/launch.h"
 #include "base/locks.h"
 #include "base/options.h"
+#include "check/arguments.h"
 #include "check/describe.h"
 #include "check/guard/burst.h"
 #include "check/guard/quarantine.h"
@@ -14,6 +15,7 @@
 #include "check/waits.h"
 #include "registry/usage.h"
 #include "report/summary.h"
+#include <stdlib.h>
 #include <string.h>
 
 static void skip(cuw_call *call, const cuw_launch *launch) {
@@ -31,40 +33,6 @@ static void skip(cuw_call *call, const cuw_launch *launch) {
     cuw_count(CUW_COUNT_SKIPPED);
     cuw_unwritten_kernel_skipped();
     cuw_streams_work(launch->stream, NULL);
-}
-
-/* Types are not known, so every aligned word that could be an address is taken for one. */
-static bool may_be_pointer(uintptr_t word, bool direct) {
-    return word >> 32 ? !(word >> 48) : direct && (!word || word >= 0x400000);
-}
-
-static void add_pointer(cuw_launch_record *record, uintptr_t address, int parameter, bool direct) {
-    const cuw_block *block = address ? cuw_blocks_innermost(address) : NULL;
-    bool known =
-        block && !block->internal &&
-        (block->state != CUW_BLOCK_GONE || block->pooled || (direct && !block->registered));
-    /* Half of the room is kept for pointers into blocks. */
-    if (record->pointer_count >= CUW_LAUNCH_POINTERS / (known ? 1 : 2))
-        return;
-    cuw_state state = !known                           ? CUW_STATE_UNKNOWN
-                      : block->state == CUW_BLOCK_LIVE ? CUW_STATE_LIVE
-                                                       : CUW_STATE_FREED;
-    record->pointers[record->pointer_count++] = (cuw_pointer_argument){
-        address, known ? block->serial : 0, (uint16_t)parameter, direct, (uint8_t)state};
-}
-
-static void find_pointers(const cuw_launch *launch, cuw_launch_record *record) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    for (int parameter = 0; parameter < launch->parameter_count; parameter++) {
-        size_t size = launch->sizes[parameter];
-        for (size_t at = 0; size % sizeof(uintptr_t) == 0 && at < size; at += sizeof(uintptr_t)) {
-            uintptr_t word;
-            memcpy(&word, (const char *)launch->values[parameter] + at, sizeof word);
-            if (may_be_pointer(word, size == sizeof word))
-                add_pointer(record, word, parameter, size == sizeof word);
-        }
-    }
-    cuw_unlock(CUW_LOCK_REGISTRY);
 }
 
 /* The end of a live block may be the start of a freed one. */
@@ -96,38 +64,36 @@ static void warn_of_stale(cuw_call *call, const cuw_launch_record *record,
 }
 
 /* Returns whether the kernel was given pinned memory. */
-static bool note_accesses(const cuw_launch_record *record) {
+static bool note_accesses(const cuw_launch_record *record, const cuw_block *blocks) {
     bool pinned = false;
     cuw_access access = {.does = CUW_IS_GIVEN,
                          .what = record->name,
                          .stack = record->stack,
                          .stream = record->stream,
                          .moment = record->moment};
-    for (const cuw_pointer_argument *at = record->pointers;
-         at < record->pointers + record->pointer_count; at++) {
-        if (at->state != CUW_STATE_LIVE)
+    for (int i = 0; i < record->pointer_count; i++) {
+        const cuw_pointer_argument *at = &record->pointers[i];
+        if (at->state != CUW_STATE_LIVE || blocks[i].state != CUW_BLOCK_LIVE)
             continue;
-        cuw_place place = cuw_place_find(at->address, false);
         access.doubtful = !at->direct;
-        if (place.state == CUW_STATE_LIVE && place.block.space == CUW_SPACE_PINNED)
+        if (blocks[i].space == CUW_SPACE_PINNED)
             pinned = true;
-        else if (place.state == CUW_STATE_LIVE &&
-                 (at->direct || record->stack->origin == CUW_MODULE_PROGRAM))
-            cuw_races_note(&place.block, &access);
+        else if (at->direct || record->stack->origin == CUW_MODULE_PROGRAM)
+            cuw_races_note(&blocks[i], &access);
     }
     return pinned;
 }
 
 /* Through pinned memory a kernel can signal the host and wait for it, and NCCL's wait for each
  * other. */
-static void note_order(const cuw_launch_record *record) {
-    if (note_accesses(record) || !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
+static void note_order(const cuw_launch_record *record, const cuw_block *blocks) {
+    if (note_accesses(record, blocks) || !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
         cuw_streams_unseen(record->stream, CUW_TELLS_HOST);
         cuw_streams_unseen(record->stream, CUW_AFTER_UNKNOWN);
     }
 }
 
-static void note_launched(cuw_launch_record *record) {
+static void note_launched(cuw_launch_record *record, const cuw_block *blocks) {
     cuw_queue queue;
     if (!cuw_streams_queue(record->stream, &queue))
         return;
@@ -139,9 +105,15 @@ static void note_launched(cuw_launch_record *record) {
             cuw_evidence_spoil(record->pointers[i].serial);
     cuw_unlock(CUW_LOCK_ORDER);
     if (cuw_races_enabled())
-        note_order(record);
+        note_order(record, blocks);
     if (cuw_options.pinpoint && !cuw_waits_may_hang())
         cuw_sweep_after_launch(record);
+}
+
+/* Then a launch that returns a fault has run, and is the one that failed. */
+static bool launches_block(void) {
+    const char *value = getenv("CUDA_LAUNCH_BLOCKING");
+    return value && !strcmp(value, "1");
 }
 
 void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
@@ -152,18 +124,23 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
         return;
     }
     cuw_count(launch->known ? CUW_COUNT_LAUNCHES : CUW_COUNT_BLIND_LAUNCHES);
+    uint64_t version = cuw_arguments_look_ahead(launch);
+    cuw_result result = real->run(real->arguments);
+    if (result == CUW_RESULT_NO_MEMORY && cuw_quarantine_drain()) /* for its code or local memory */
+        result = real->run(real->arguments);
     cuw_launch_record record;
     record.name = launch->name;
     record.stack = cuw_call_stack(call);
     record.stream = launch->stream;
-    record.pointer_count = 0;
-    find_pointers(launch, &record);
+    cuw_block blocks[CUW_LAUNCH_POINTERS];
+    cuw_arguments_find(launch, version, &record, blocks);
     for (int i = 0; i < record.pointer_count; i++)
         if (record.pointers[i].state == CUW_STATE_FREED)
             warn_of_stale(call, &record, &record.pointers[i]);
-    cuw_result result = real->run(real->arguments);
-    if (result == CUW_RESULT_NO_MEMORY && cuw_quarantine_drain()) /* for its code or local memory */
-        result = real->run(real->arguments);
+    if (cuw_result_is_fault(result) && launches_block()) {
+        cuw_waits_context_ended(cuw_device->context());
+        note_launched(&record, blocks);
+    }
     if (cuw_call_outcome(call, result))
-        note_launched(&record);
+        note_launched(&record, blocks);
 }

@@ -13,6 +13,10 @@ bool cuw_place_is_intact(const cuw_block *block) {
            id == block->id;
 }
 
+bool cuw_place_seems_intact(const cuw_block *block) {
+    return cuw_process_sees_all || cuw_place_is_intact(block);
+}
+
 static void note_unseen_free(const cuw_block *copy) {
     if (!copy->ordered && copy->context && !cuw_device->context_alive(copy->context))
         cuw_reset_forget(copy->context, NULL);
@@ -64,8 +68,7 @@ static size_t distance(const cuw_block *block, uintptr_t address) {
     return address < block->base ? block->base - address : address - block->base - block->bytes;
 }
 
-/* An address in the red zone between two blocks belongs to the nearer. */
-static const cuw_block *nearer(const cuw_block *holder, uintptr_t address) {
+const cuw_block *cuw_place_nearer(const cuw_block *holder, uintptr_t address) {
     if (address < holder->base + holder->bytes || holder->pooled)
         return holder;
     const cuw_block *next = cuw_blocks_after(address);
@@ -82,7 +85,7 @@ static bool look_up(uintptr_t address, bool whole, cuw_block *copy) {
     cuw_lock(CUW_LOCK_REGISTRY);
     const cuw_block *holder = whole && !(address & CUW_IN_POOL) ? cuw_blocks_holding(address)
                                                                 : cuw_blocks_innermost(address);
-    const cuw_block *block = holder ? nearer(holder, address) : NULL;
+    const cuw_block *block = holder ? cuw_place_nearer(holder, address) : NULL;
     if (!holder) {
         const cuw_block *before = cuw_blocks_before(address), *after = cuw_blocks_after(address);
         block = distance(before, address) <= distance(after, address) ? before : after;

@@ -26,11 +26,16 @@ CUW_SHARED cuw_place cuw_place_find(uintptr_t address, bool confirm);
 /* The same, but blind to a pool's sub-blocks. */
 cuw_place cuw_place_find_whole(uintptr_t address, bool confirm);
 
+/* An address in the red zone between two blocks belongs to the nearer. Needs CUW_LOCK_REGISTRY. */
+const cuw_block *cuw_place_nearer(const cuw_block *holder, uintptr_t address);
+
 /* Adds what the host knows of a range in unknown memory. Probing costs a system call. */
 void cuw_place_survey_host(cuw_place *place, const cuw_end *end, bool write, bool probe);
 
 /* Whether the block's memory is still the allocation that was recorded, as far as CUDA says. */
 bool cuw_place_is_intact(const cuw_block *block);
+/* The same, but CUDA is asked only if a free or a reset can have gone unseen. */
+bool cuw_place_seems_intact(const cuw_block *block);
 /* Settles the live records under an allocation that CUDA has just made, which must be outdated. */
 void cuw_place_make_room(uintptr_t start, size_t bytes);
 /* Drops every live record whose memory is no longer there. */

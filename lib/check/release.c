@@ -18,7 +18,7 @@
 static cuw_verdict judge(cuw_call *call, const cuw_disposal *disposal, cuw_place *place,
                          cuw_report *report) {
     uintptr_t address = (uintptr_t)disposal->ptr;
-    *place = cuw_place_find_whole(address, true);
+    *place = cuw_place_find_whole(address, !cuw_process_sees_all);
     bool in_capture = disposal->how == CUW_RELEASE_ASYNC && place->state == CUW_STATE_FREED &&
                       place->block.state == CUW_BLOCK_GONE &&
                       cuw_device->stream_capturing(disposal->stream);

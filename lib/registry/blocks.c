@@ -3,11 +3,14 @@
 #include "base/index.h"
 #include "registry/usage.h"
 
-enum { USUAL_ALIGNMENT = 256 };
+enum { USUAL_ALIGNMENT = 256, CUDA_SPACING = 512 };
 
 typedef struct record {
     cuw_block block; /* first, so that a block's address is its record's */
-    cuw_usage *site;
+    union {
+        cuw_usage *site;   /* while live */
+        uint64_t freed_in; /* which version */
+    };
     struct record *prev, *next; /* in the history, while gone */
     uintptr_t base_key;
     UT_hash_handle hh;
@@ -16,12 +19,32 @@ typedef struct record {
 static cuw_index ordered;
 static record *table, *history;
 static size_t history_length, pooled;
-static uint64_t serial;
+static uint64_t serial, version;
 static cuw_stats totals[1 + CUW_SPACE_MANAGED + 1];
 
-/* Neighbouring blocks get neighbouring buckets, which programs tend to visit in turn. */
+/* Neighbouring blocks get neighbouring buckets, which programs tend to visit in turn. A pool's
+ * sub-blocks can lie closer together, and are scattered. */
 static unsigned hash_of(uintptr_t key) {
-    return (unsigned)(key / USUAL_ALIGNMENT + ((key >> 21) * 0x9e3779b97f4a7c15 >> 32));
+    uintptr_t rest = key / (2 * CUW_MIB) * CUDA_SPACING + key % CUDA_SPACING;
+    return (unsigned)(key / CUDA_SPACING + (rest * 0x9e3779b97f4a7c15 >> 32));
+}
+
+/* The first record in the key's bucket is likely to be the one wanted. */
+void cuw_blocks_prefetch(uintptr_t key) {
+    if (!table)
+        return;
+    unsigned bucket;
+    HASH_TO_BKT(hash_of(key), table->hh.tbl->num_buckets, bucket);
+    const UT_hash_handle *first = table->hh.tbl->buckets[bucket].hh_head;
+    if (first)
+        cuw_prefetch(ELMT_FROM_HH(table->hh.tbl, first), sizeof(record));
+}
+
+static record *find_in_table(uintptr_t key) {
+    record *found;
+    cuw_blocks_prefetch(key);
+    HASH_FIND_BYHASHVALUE(hh, table, &key, sizeof key, hash_of(key), found);
+    return found;
 }
 
 /* uthash would wait for a chain of ten, and each step along one is a cache miss. */
@@ -58,6 +81,7 @@ static void count_live(cuw_block *block, bool arrives) {
 }
 
 static void leave_state(record *entry) {
+    version++;
     if (entry->block.state == CUW_BLOCK_LIVE)
         count_live(&entry->block, false);
     if (entry->block.state == CUW_BLOCK_GONE) {
@@ -75,13 +99,17 @@ void cuw_blocks_remove(cuw_block *block) {
     free(entry);
 }
 
-cuw_block *cuw_blocks_add(const cuw_block *block) {
+static uintptr_t base_key_of(const cuw_block *block) {
+    return cuw_block_key(block) + (block->base - block->start);
+}
+
+static record *insert(const cuw_block *block) {
     record *entry = cuw_index_reserve(&ordered) ? cuw_heap_alloc(sizeof *entry) : NULL;
     if (!entry)
         return NULL;
     entry->block = *block;
     uintptr_t key = cuw_block_key(block);
-    entry->base_key = key + (block->base - block->start);
+    entry->base_key = base_key_of(block);
     if (!add_to_table(entry)) {
         free(entry);
         return NULL;
@@ -90,6 +118,24 @@ cuw_block *cuw_blocks_add(const cuw_block *block) {
         cuw_blocks_remove(old);
     pooled += block->pooled;
     cuw_index_insert(&ordered, key, entry);
+    return entry;
+}
+
+/* An address that is used again tends to get a block of the same shape. */
+static record *overwrite(const cuw_block *block) {
+    record *entry = find_in_table(base_key_of(block));
+    if (!entry || entry->block.start != block->start || entry->block.extent != block->extent)
+        return NULL;
+    leave_state(entry);
+    entry->block = *block;
+    return entry;
+}
+
+cuw_block *cuw_blocks_add(const cuw_block *block) {
+    record *entry = overwrite(block);
+    if (!entry && !(entry = insert(block)))
+        return NULL;
+    version++;
     entry->block.state = CUW_BLOCK_LIVE;
     entry->block.serial = 0;
     count_live(&entry->block, true);
@@ -101,6 +147,8 @@ cuw_block *cuw_blocks_add(const cuw_block *block) {
 void cuw_blocks_set_state(cuw_block *block, cuw_block_state state) {
     record *entry = (record *)block;
     leave_state(entry);
+    if (block->state == CUW_BLOCK_LIVE)
+        entry->freed_in = version;
     block->state = (uint8_t)state;
     if (state == CUW_BLOCK_LIVE)
         count_live(block, true);
@@ -120,9 +168,8 @@ cuw_block *cuw_blocks_after(uintptr_t address) {
 }
 
 cuw_block *cuw_blocks_holding(uintptr_t address) {
-    record *exact = NULL;
-    if (address % USUAL_ALIGNMENT == 0) /* else the table would be a cache miss for nothing */
-        HASH_FIND_BYHASHVALUE(hh, table, &address, sizeof address, hash_of(address), exact);
+    /* For other addresses the table would be a cache miss for nothing. */
+    record *exact = address % USUAL_ALIGNMENT ? NULL : find_in_table(address);
     cuw_block *block = exact ? &exact->block : cuw_blocks_before(address);
     return block && address - cuw_block_key(block) < block->extent ? block : NULL;
 }
@@ -143,7 +190,7 @@ size_t cuw_blocks_count(void) {
 }
 
 cuw_block *cuw_blocks_again(const cuw_block *copy) {
-    cuw_block *block = cuw_blocks_holding(cuw_block_key(copy) + (copy->base - copy->start));
+    cuw_block *block = cuw_blocks_holding(base_key_of(copy));
     return block && block->serial == copy->serial ? block : NULL;
 }
 
@@ -157,6 +204,18 @@ cuw_block *cuw_blocks_overlapping(uintptr_t start, size_t bytes) {
 
 cuw_block *cuw_blocks_next(cuw_block *block) {
     return cuw_blocks_after(cuw_block_key(block));
+}
+
+void cuw_blocks_note_change(void) {
+    version++;
+}
+
+uint64_t cuw_blocks_version(void) {
+    return version;
+}
+
+bool cuw_blocks_was_freed(const cuw_block *block, uint64_t by_version) {
+    return block->state != CUW_BLOCK_LIVE && ((const record *)block)->freed_in <= by_version;
 }
 
 uint64_t cuw_blocks_serial(void) {

@@ -67,6 +67,8 @@ cuw_block *cuw_blocks_add(const cuw_block *block);
 void cuw_blocks_set_state(cuw_block *block, cuw_block_state state);
 void cuw_blocks_remove(cuw_block *block);
 
+/* Starts to load the record of a block with this base, ahead of its look-up. */
+void cuw_blocks_prefetch(uintptr_t key);
 /* The block whose extent holds the address, or null. */
 cuw_block *cuw_blocks_holding(uintptr_t address);
 /* The sub-block that holds the address, or else the block. */
@@ -88,6 +90,12 @@ cuw_block *cuw_blocks_next(cuw_block *block);
 
 /* Records of live and held blocks. */
 size_t cuw_blocks_count(void);
+/* Grows when a record is added or removed, or changes its state; and with each noted change, as of
+ * `guarded` or `busy`. */
+uint64_t cuw_blocks_version(void);
+void cuw_blocks_note_change(void);
+/* `block` is the record itself, and no copy. */
+bool cuw_blocks_was_freed(const cuw_block *block, uint64_t by_version);
 /* The serial of the newest block. */
 uint64_t cuw_blocks_serial(void);
 /* `space` is a cuw_space or CUW_ALL_SPACES. */

@@ -218,9 +218,10 @@ TEST(each_failed_host_allocation_leaves_the_registry_right) {
         cuw_heap_fail_nth(nth);
         cuw_owner_create(&options.owner, label);
         owner = options.owner;
-        cuw_alloc(&block, 100, &options);
-        cuw_realloc(&block, 200, CUW_ZERO);
-        if (!cuw_mirror_create(&mirror, 10, 4, 0, NULL))
+        size_t bytes = nth * 1024; /* a new size needs a new record */
+        cuw_alloc(&block, bytes, &options);
+        cuw_realloc(&block, bytes + 512, CUW_ZERO);
+        if (!cuw_mirror_create(&mirror, bytes, 4, 0, NULL))
             cuw_mirror_expect_equal(&mirror);
         cuw_mirror_destroy(&mirror);
         cuw_free(block);

@@ -113,6 +113,17 @@ SCENARIO(kernel_overflows) {
     REQUIRE(!cuMemFree(block) && !cuMemFree(other));
 }
 
+SCENARIO(blocks_come_and_go) {
+    CUdeviceptr first = allocate(1000), gone = allocate(1 << 20);
+    launch("earlier", first, 0);
+    REQUIRE(!cuMemFree(gone));
+    launch("earlier", first, 0);
+    CUdeviceptr block = allocate(1000);
+    launch("guilty", block, 999 + bug);
+    launch("later", block, 0);
+    REQUIRE(!cuMemFree(first) && !cuMemFree(block));
+}
+
 SCENARIO(kernel_underflows) {
     CUdeviceptr block = allocate(1000);
     launch("guilty", block, -bug);

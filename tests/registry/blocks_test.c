@@ -29,6 +29,25 @@ TEST_NEEDING(a_new_block_displaces_those_under_it, HOST_BACKEND) {
     ck_assert_uint_eq(cuw_blocks_stats(CUW_ALL_SPACES).live_bytes, 150);
 }
 
+TEST_NEEDING(a_block_of_the_same_shape_takes_over_the_record, HOST_BACKEND) {
+    cuw_block first = *add(1024, 100), second = *add(1024, 100);
+    ck_assert_ptr_null(cuw_blocks_again(&first));
+    cuw_blocks_set_state(cuw_blocks_again(&second), CUW_BLOCK_GONE);
+    ck_assert_int_eq(add(1024, 100)->state, CUW_BLOCK_LIVE);
+    ck_assert_uint_eq(cuw_blocks_count(), 1);
+    ck_assert_uint_eq(cuw_blocks_stats(CUW_ALL_SPACES).live_bytes, 100);
+    ck_assert_uint_eq(cuw_blocks_stats(CUW_ALL_SPACES).total_blocks, 3);
+}
+
+TEST_NEEDING(a_free_counts_only_from_its_own_version, HOST_BACKEND) {
+    cuw_block *block = add(1024, 100);
+    uint64_t before = cuw_blocks_version();
+    cuw_blocks_set_state(block, CUW_BLOCK_HELD);
+    uint64_t after = cuw_blocks_version();
+    cuw_blocks_set_state(block, CUW_BLOCK_GONE);
+    ck_assert(!cuw_blocks_was_freed(block, before) && cuw_blocks_was_freed(block, after));
+}
+
 TEST_NEEDING(the_history_is_bounded, HOST_BACKEND) {
     for (uintptr_t i = 1; i <= CUW_HISTORY_LENGTH + 1; i++)
         cuw_blocks_set_state(add(i * 16, 16), CUW_BLOCK_GONE);

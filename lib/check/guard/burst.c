@@ -5,11 +5,11 @@
 #include "check/place.h"
 #include <stdatomic.h>
 
-enum { FREES_FIRST = 64, BATCH = 32 };
+enum { FREES_FIRST = 64 };
 #define LARGEST (64 * CUW_KIB)
 
 static atomic_size_t frees;
-static cuw_block waiting[BATCH]; /* under CUW_LOCK_QUARANTINE */
+static cuw_block waiting[CUW_SWEEP_BLOCKS]; /* under CUW_LOCK_QUARANTINE */
 static atomic_size_t waiting_count;
 
 static void mark_poisoned(cuw_block *block) {
@@ -22,12 +22,12 @@ static void mark_poisoned(cuw_block *block) {
 }
 
 static void flush(cuw_call *call) {
-    cuw_block blocks[BATCH];
-    const cuw_block *list[BATCH];
+    cuw_block blocks[CUW_SWEEP_BLOCKS];
+    const cuw_block *list[CUW_SWEEP_BLOCKS];
     size_t count = 0;
     cuw_lock(CUW_LOCK_QUARANTINE);
     for (size_t i = 0; i < waiting_count; i++)
-        if (cuw_place_is_intact(&waiting[i])) {
+        if (cuw_place_seems_intact(&waiting[i])) {
             blocks[count] = waiting[i];
             list[count] = &blocks[count];
             count++;
@@ -48,10 +48,10 @@ bool cuw_burst_take(cuw_call *call, const cuw_block *block) {
         block->extent > LARGEST)
         return false;
     cuw_lock(CUW_LOCK_QUARANTINE);
-    bool taken = waiting_count < BATCH;
+    bool taken = waiting_count < CUW_SWEEP_BLOCKS;
     if (taken)
         waiting[waiting_count++] = *block;
-    bool full = waiting_count == BATCH;
+    bool full = waiting_count == CUW_SWEEP_BLOCKS;
     cuw_unlock(CUW_LOCK_QUARANTINE);
     if (full)
         flush(call);

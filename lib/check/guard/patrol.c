@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "base/options.h"
 #include "check/guard/damage.h"
+#include "check/process/process.h"
 #include "check/waits.h"
 #include <stdatomic.h>
 
@@ -29,6 +30,7 @@ bool cuw_patrol_now(cuw_call *call, const cuw_block *block, cuw_zones_task task)
     cuw_lock(CUW_LOCK_PATROL);
     cuw_result result = cuw_device->patrol(block->context, jobs, count, damage);
     cuw_unlock(CUW_LOCK_PATROL);
+    cuw_process_note_patrol();
     cuw_damage_report(&(cuw_discovery){call, block, 0}, damage, count);
     return !result;
 }
@@ -59,10 +61,11 @@ static bool send(pending initial, uint32_t context, cuw_stream stream, const cuw
 /* Counts the block's uncollected patrols in its record. Returns the count before. */
 static int count_busy(const cuw_block *copy, int change) {
     cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_block *record = copy->serial ? cuw_blocks_again(copy) : NULL;
+    cuw_block *record = cuw_blocks_again(copy);
     int before = record ? record->busy : 0;
     if (record)
         record->busy = (uint8_t)(before + change);
+    cuw_blocks_note_change();
     cuw_unlock(CUW_LOCK_REGISTRY);
     return before;
 }
@@ -82,7 +85,8 @@ static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
     if (at) {
         DL_DELETE(queue, at);
         queued--;
-        count_busy(&at->block, -1);
+        if (!at->launch)
+            count_busy(&at->block, -1);
         if (cuw_result_is_fault(result) && at->launch &&
             (!failed_launch || at->launch < failed_launch))
             failed_launch = at->launch;
@@ -98,6 +102,10 @@ static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
 void cuw_patrol_collect(cuw_call *call, bool wait) {
     while (queued && collect_one(call, wait, NULL))
         continue;
+}
+
+bool cuw_patrol_any_pending(void) {
+    return queued;
 }
 
 void cuw_patrol_wait_for(const cuw_block *block) {
@@ -133,6 +141,7 @@ bool cuw_patrol_later(cuw_block *block, cuw_zones_task task, cuw_stream stream) 
     if (!sent)
         count_busy(block, -1);
     cuw_unlock(CUW_LOCK_PATROL);
+    cuw_process_note_patrol();
     block->busy = (uint8_t)(block->busy + sent);
     if (cuw_options.pinpoint)
         cuw_patrol_wait_for(block);

@@ -20,6 +20,7 @@ void cuw_patrol_make_room(void);
 
 /* Collects the patrols that have ended; with `wait`, all. */
 void cuw_patrol_collect(cuw_call *call, bool wait);
+bool cuw_patrol_any_pending(void);
 /* Waits for the patrols that may still touch the block. */
 void cuw_patrol_wait_for(const cuw_block *block);
 

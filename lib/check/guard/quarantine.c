@@ -21,6 +21,7 @@ typedef struct {
 } ward;
 
 static ward wards[2];
+static _Atomic bool any_reset;
 
 /* A held free has to wait like a real one. So small blocks that have served their time and been
  * verified stay here, until each can be freed for that wait. */
@@ -77,10 +78,12 @@ static bool dequeue(ward *in, inmate *leaving, inmate **list) {
 static void verify(cuw_call *call, const inmate *list) {
     enum { BATCH = 1024 };
     const cuw_block *blocks[BATCH];
+    if (list && cuw_options.pinpoint)
+        cuw_patrol_wait_for(&list->block);
     while (list) {
         size_t count = 0;
         for (; list && count < BATCH; list = list->next)
-            if (list->block.poisoned && cuw_place_is_intact(&list->block))
+            if (list->block.poisoned && cuw_place_seems_intact(&list->block))
                 blocks[count++] = &list->block;
         cuw_sweep_blocks(call, blocks, count, CUW_ZONES_VERIFY);
     }
@@ -99,7 +102,7 @@ void cuw_quarantine_discard(const cuw_block *block) {
     cuw_memory memory = cuw_memory_of(block);
     if (block->fenced)
         cuw_device->fence_release(block->start, block->extent);
-    else if (cuw_place_is_intact(block))
+    else if (cuw_place_seems_intact(block))
         cuw_device->discard(block->context, &memory, (void *)block->start);
 }
 
@@ -120,8 +123,6 @@ static bool keep_as_spent(inmate *leaving) {
 /* Outside the lock, since a free waits for the device and a report runs user code. */
 static bool set_free(cuw_call *call, inmate *list, bool at_once) {
     bool any = list != NULL;
-    if (any && cuw_options.pinpoint)
-        cuw_patrol_wait_for(&list->block);
     verify(call, list);
     for (inmate *next; list; list = next) {
         next = list->next;
@@ -136,7 +137,7 @@ static bool set_free(cuw_call *call, inmate *list, bool at_once) {
 /* Takes the block off our books without freeing it. Returns its start, or 0 if it is no more. */
 static uintptr_t hand_over(inmate *leaving) {
     mark_gone(&leaving->block);
-    uintptr_t start = cuw_place_is_intact(&leaving->block) ? leaving->block.start : 0;
+    uintptr_t start = cuw_place_seems_intact(&leaving->block) ? leaving->block.start : 0;
     free(leaving);
     return start;
 }
@@ -180,7 +181,8 @@ bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
 bool cuw_quarantine_recycle(cuw_block *block) {
     enum { MOST_TRIED = 16 };
     if (block->space != CUW_SPACE_DEVICE || block->ordered || block->fenced ||
-        block->extent <= CUW_GRANULE / 2 || cuw_options.pinpoint || cuw_waits_may_hang())
+        block->extent <= CUW_GRANULE / 2 || (cuw_options.pinpoint && cuw_patrol_any_pending()) ||
+        cuw_waits_may_hang())
         return false;
     uint32_t context = cuw_device->context();
     inmate *leaving = NULL;
@@ -210,8 +212,8 @@ static bool covers_lost_block(const cuw_block *block) {
 }
 
 bool cuw_quarantine_shield(const cuw_block *block) {
-    return !block->registered && !block->ordered && !block->fenced && covers_lost_block(block) &&
-           admit(block, NULL);
+    return any_reset && !block->registered && !block->ordered && !block->fenced &&
+           covers_lost_block(block) && admit(block, NULL);
 }
 
 bool cuw_quarantine_holds(uint64_t id) {
@@ -263,6 +265,7 @@ void cuw_quarantine_drain_pools(void) {
 }
 
 void cuw_quarantine_forget(uint32_t context) {
+    any_reset = true;
     cuw_patrol_collect(NULL, false);
     evict(&wards[true], context);
     evict(&wards[false], context);

@@ -12,7 +12,7 @@ typedef struct {
     size_t bytes, requests, next, count;
     uint32_t context;
     bool filled;
-    cuw_block blocks[CUW_STOCK_BLOCKS];
+    cuw_block blocks[CUW_SWEEP_BLOCKS];
 } shelf;
 
 static shelf shelves[SHELVES]; /* under CUW_LOCK_REGISTRY */
@@ -24,7 +24,7 @@ static bool is_for(const shelf *on, const cuw_block *block, uint32_t context) {
 static bool take_from(shelf *on, cuw_block *block) {
     while (on->next < on->count) {
         const cuw_block *armed = cuw_blocks_again(&on->blocks[on->next++]);
-        if (!armed || !cuw_place_is_intact(armed))
+        if (!armed || !cuw_place_seems_intact(armed))
             continue;
         block->start = block->base = armed->start;
         block->extent = armed->extent;
@@ -54,13 +54,13 @@ bool cuw_stock_take(cuw_block *block, size_t *wanted) {
     }
     bool taken = is_for(on, block, context) && take_from(on, block);
     if (!taken && is_for(on, block, context) && ++on->requests >= REQUESTS_FIRST)
-        *wanted = cuw_min(CUW_STOCK_BLOCKS, SHELF_BYTES / block->bytes);
+        *wanted = cuw_min(CUW_SWEEP_BLOCKS, SHELF_BYTES / block->bytes);
     cuw_unlock(CUW_LOCK_REGISTRY);
     return taken;
 }
 
 size_t cuw_stock_put(cuw_block *blocks, size_t count) {
-    const cuw_block *list[CUW_STOCK_BLOCKS];
+    const cuw_block *list[CUW_SWEEP_BLOCKS];
     for (size_t i = 0; i < count; i++) {
         list[i] = &blocks[i];
         cuw_place_make_room(blocks[i].start, blocks[i].extent);

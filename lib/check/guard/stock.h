@@ -3,9 +3,7 @@
 #ifndef CUW_CHECK_GUARD_STOCK_H
 #define CUW_CHECK_GUARD_STOCK_H
 
-#include "registry/blocks.h"
-
-enum { CUW_STOCK_BLOCKS = 32 };
+#include "check/guard/sweep.h"
 
 /* Gives a described block the place of an armed one. If there is none, *wanted is how many it is
  * worth putting in stock. */

@@ -72,7 +72,7 @@ static bool is_checkable(const cuw_block *block) {
                       ? block->guarded
                       : block->state == CUW_BLOCK_HELD && block->poisoned;
     return marked && !block->busy && block->serial >= cuw_process_first_serial() &&
-           (cuw_process_sees_all || cuw_place_is_intact(block));
+           cuw_place_seems_intact(block);
 }
 
 static void sweep(cuw_call *call, cuw_zones_task task) {
@@ -142,23 +142,41 @@ static bool add_all(batch *work) {
     return true;
 }
 
-void cuw_sweep_after_launch(const cuw_launch_record *launch) {
+/* The same from launch to launch, until the registry changes. Under CUW_LOCK_PATROL. */
+static struct {
+    uint64_t version;
+    uint32_t context;
+    bool fit;
+    size_t count;
     cuw_job jobs[CUW_TICKET_JOBS];
-    batch work = {cuw_device->context(), 0, CUW_TICKET_JOBS, jobs, NULL, false};
+} live;
+
+static void update_live(uint32_t context) {
+    if (live.version == cuw_blocks_version() && live.context == context)
+        return;
+    batch work = {context, 0, CUW_TICKET_JOBS, live.jobs, NULL, false};
+    live.version = cuw_blocks_version();
+    live.context = context;
+    live.fit = add_all(&work);
+    live.count = live.fit ? work.count : 0;
+}
+
+void cuw_sweep_after_launch(const cuw_launch_record *launch) {
+    uint32_t context = cuw_device->context();
     cuw_patrol_make_room();
     cuw_lock(CUW_LOCK_PATROL);
     cuw_lock(CUW_LOCK_REGISTRY);
-    bool all = add_all(&work);
-    work.count = all ? work.count : 0;
+    update_live(context);
+    batch work = {context, live.count, CUW_TICKET_JOBS, live.jobs, NULL, false};
     for (int i = 0; i < launch->pointer_count; i++) {
         const cuw_block *given = cuw_blocks_innermost(launch->pointers[i].address);
-        if (given && (!all || given->state != CUW_BLOCK_LIVE)) {
+        if (given && (!live.fit || given->state != CUW_BLOCK_LIVE)) {
             add_once(&work, given);
             add_once(&work, cuw_blocks_holding(cuw_block_key(given) - 1));
         }
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
-    cuw_patrol_after_launch(launch->number, launch->stream, jobs, work.count);
+    cuw_patrol_after_launch(launch->number, launch->stream, work.jobs, work.count);
     cuw_unlock(CUW_LOCK_PATROL);
 }
 

@@ -147,6 +147,9 @@ static bool has_ended(const history *past) {
 
 /* Takes the oldest one's place as soon as that has ended, so that the table stays in the cache. */
 static history *add_history(uint64_t key) {
+    enum { KEPT_FOR_REUSE = 256 };
+    if (HASH_COUNT(histories) > KEPT_FOR_REUSE && has_ended(histories))
+        drop(histories);
     history *past = histories;
     bool ended = past && has_ended(past);
     if (ended || HASH_COUNT(histories) >= CUW_BLOCKS_IN_USE) {

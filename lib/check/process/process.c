@@ -110,7 +110,7 @@ static void after_fork_in_child(void) {
 
 /* Registered after the runtime's own handler, and so run while CUDA is still alive. */
 static void last_use_of_cuda(void) {
-    if (!active || !cuw_device)
+    if (!active || !cuw_device || closing)
         return;
     shut_out_other_threads();
     cuw_inside++;
@@ -120,6 +120,14 @@ static void last_use_of_cuda(void) {
     cuw_sweep_all(NULL);
     closing = true;
     cuw_inside--;
+}
+
+/* compute-sanitizer registers exit handlers as late as at the first launch, and crashes at any
+ * launch that follows them. So ours is registered once more, to come first. */
+void cuw_process_note_patrol(void) {
+    static atomic_bool noted;
+    if (!noted && !atomic_exchange(&noted, true))
+        atexit(last_use_of_cuda);
 }
 
 bool cuw_process_start(void) {

@@ -12,6 +12,9 @@ bool cuw_process_start(void);
 /* The first part of that alone. */
 CUW_SHARED void cuw_process_read_options(void);
 
+/* A kernel of ours has been launched. */
+void cuw_process_note_patrol(void);
+
 /* Set by an entrance that sees every CUDA call of the program, before the first. */
 CUW_SHARED extern bool cuw_process_sees_all;
 
