@@ -20,7 +20,7 @@ static void add_pointer(cuw_launch_record *record, cuw_block *blocks, uint64_t v
     cuw_state state = !known                                 ? CUW_STATE_UNKNOWN
                       : cuw_blocks_was_freed(block, version) ? CUW_STATE_FREED
                                                              : CUW_STATE_LIVE;
-    if (state == CUW_STATE_LIVE)
+    if (known)
         blocks[record->pointer_count] = *cuw_place_nearer(block, address);
     record->pointers[record->pointer_count++] = (cuw_pointer_argument){
         address, known ? block->serial : 0, (uint16_t)parameter, direct, (uint8_t)state};

@@ -10,7 +10,7 @@
  * freed them. */
 uint64_t cuw_arguments_look_ahead(const cuw_launch *launch);
 
-/* Sets the record's pointers, and for each live one the same element of `blocks`. */
+/* Sets the record's pointers, and for each one in a block the same element of `blocks`. */
 void cuw_arguments_find(const cuw_launch *launch, uint64_t version, cuw_launch_record *record,
                         cuw_block blocks[CUW_LAUNCH_POINTERS]);
 

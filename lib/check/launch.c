@@ -42,8 +42,10 @@ static bool ends_live_block(uintptr_t address) {
 }
 
 static void warn_of_stale(cuw_call *call, const cuw_launch_record *record,
-                          cuw_pointer_argument *argument) {
+                          cuw_pointer_argument *argument, const cuw_block *block) {
     cuw_place place = cuw_place_find(argument->address, false);
+    if (place.unanswered) /* this very kernel may have killed the context by now */
+        place = (cuw_place){.state = CUW_STATE_FREED, .block = *block};
     /* Others' structs have padding, with whatever was on the stack in it. */
     bool may_be_padding = !argument->direct && record->stack->origin != CUW_MODULE_PROGRAM;
     if (place.state != CUW_STATE_FREED || may_be_padding || ends_live_block(argument->address) ||
@@ -110,10 +112,24 @@ static void note_launched(cuw_launch_record *record, const cuw_block *blocks) {
         cuw_sweep_after_launch(record);
 }
 
-/* Then a launch that returns a fault has run, and is the one that failed. */
-static bool launches_block(void) {
+static void examine(cuw_call *call, const cuw_launch *launch, uint64_t version,
+                    cuw_launch_record *record, cuw_block *blocks) {
+    record->name = launch->name;
+    record->stack = cuw_call_stack(call);
+    record->stream = launch->stream;
+    cuw_arguments_find(launch, version, record, blocks);
+    for (int i = 0; i < record->pointer_count; i++)
+        if (record->pointers[i].state == CUW_STATE_FREED)
+            warn_of_stale(call, record, &record->pointers[i], &blocks[i]);
+}
+
+/* Then a launch may never return, and one that returns a fault has caused it. */
+static bool launches_block;
+
+/* The driver reads this once, so a later change may mean nothing. */
+__attribute__((constructor)) static void read_launch_blocking(void) {
     const char *value = getenv("CUDA_LAUNCH_BLOCKING");
-    return value && !strcmp(value, "1");
+    launches_block = value && !strcmp(value, "1");
 }
 
 void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
@@ -124,20 +140,18 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
         return;
     }
     cuw_count(launch->known ? CUW_COUNT_LAUNCHES : CUW_COUNT_BLIND_LAUNCHES);
+    cuw_launch_record record;
+    cuw_block blocks[CUW_LAUNCH_POINTERS];
+    const bool blocking = launches_block;
     uint64_t version = cuw_arguments_look_ahead(launch);
+    if (blocking)
+        examine(call, launch, version, &record, blocks);
     cuw_result result = real->run(real->arguments);
     if (result == CUW_RESULT_NO_MEMORY && cuw_quarantine_drain()) /* for its code or local memory */
         result = real->run(real->arguments);
-    cuw_launch_record record;
-    record.name = launch->name;
-    record.stack = cuw_call_stack(call);
-    record.stream = launch->stream;
-    cuw_block blocks[CUW_LAUNCH_POINTERS];
-    cuw_arguments_find(launch, version, &record, blocks);
-    for (int i = 0; i < record.pointer_count; i++)
-        if (record.pointers[i].state == CUW_STATE_FREED)
-            warn_of_stale(call, &record, &record.pointers[i]);
-    if (cuw_result_is_fault(result) && launches_block()) {
+    if (!blocking)
+        examine(call, launch, version, &record, blocks);
+    if (blocking && cuw_result_is_fault(result)) {
         cuw_waits_context_ended(cuw_device->context());
         note_launched(&record, blocks);
     }

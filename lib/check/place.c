@@ -122,10 +122,10 @@ static void classify(cuw_place *place, uintptr_t address, bool was_freed) {
         place->state = CUW_STATE_FREED;
         return;
     }
-    if (was_freed) {
+    if (was_freed && !place->unanswered)
         forget(&place->block);
+    if (was_freed)
         place->block = (cuw_block){.label = ""};
-    }
     if (place->unanswered || attributes.space == CUW_SPACE_PAGEABLE)
         return;
     place->state = CUW_STATE_FOREIGN;

@@ -124,6 +124,20 @@ SCENARIO(blocks_come_and_go) {
     REQUIRE(!cuMemFree(first) && !cuMemFree(block));
 }
 
+static CUdeviceptr late_block;
+static long late_offset;
+
+static void overflows_at_exit_handler(void) {
+    launch("guilty", late_block, late_offset);
+    REQUIRE(!cuMemFree(late_block));
+}
+
+SCENARIO(overflows_at_exit) {
+    REQUIRE(!cuCtxSynchronize() && !atexit(overflows_at_exit_handler));
+    late_block = allocate(1000);
+    late_offset = 999 + bug;
+}
+
 SCENARIO(kernel_underflows) {
     CUdeviceptr block = allocate(1000);
     launch("guilty", block, -bug);

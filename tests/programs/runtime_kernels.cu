@@ -79,6 +79,13 @@ SCENARIO(stale_view) {
     cudaDeviceSynchronize();
 }
 
+SCENARIO(too_large_for_the_quarantine) {
+    Device fresh;
+    char *old = Device(300 << 20).at;
+    poke<<<1, 1>>>(bug ? old : fresh.at, 0);
+    cudaDeviceSynchronize();
+}
+
 SCENARIO(host_pointer_in_kernel) {
     Device device;
     Heap heap;

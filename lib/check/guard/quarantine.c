@@ -26,7 +26,7 @@ static _Atomic bool any_reset;
 /* A held free has to wait like a real one. So small blocks that have served their time and been
  * verified stay here, until each can be freed for that wait. */
 static ward spent;
-enum { SPENT_SHARE = 32, LARGEST_SPENT = 64 * 1024 };
+enum { SPENT_SHARE = 32, MOST_SPENT = CUW_QUARANTINE_BLOCKS / 8, LARGEST_SPENT = 64 * 1024 };
 
 static size_t weight(const cuw_block *block) {
     return block->fenced ? 0 : block->extent;
@@ -113,7 +113,8 @@ static bool keep_as_spent(inmate *leaving) {
         return false;
     block->poisoned = false;
     cuw_lock(CUW_LOCK_QUARANTINE);
-    bool kept = spent.bytes + block->extent <= cuw_options.quarantine / SPENT_SHARE;
+    bool kept = spent.blocks < MOST_SPENT &&
+                spent.bytes + block->extent <= cuw_options.quarantine / SPENT_SHARE;
     if (kept)
         enqueue(&spent, leaving);
     cuw_unlock(CUW_LOCK_QUARANTINE);
@@ -143,11 +144,10 @@ static uintptr_t hand_over(inmate *leaving) {
 }
 
 uintptr_t cuw_quarantine_take_spent(uint32_t context) {
-    inmate *leaving = NULL, *found;
+    inmate *leaving = NULL;
     cuw_lock(CUW_LOCK_QUARANTINE);
-    LL_SEARCH_SCALAR(spent.queue, found, block.context, context);
-    if (found)
-        dequeue(&spent, found, &leaving);
+    if (spent.queue && spent.queue->block.context == context)
+        dequeue(&spent, spent.queue, &leaving);
     cuw_unlock(CUW_LOCK_QUARANTINE);
     return leaving ? hand_over(leaving) : 0;
 }

@@ -12,10 +12,12 @@
 #include "report/severities.h"
 #include "report/summary.h"
 #include "report/suppressions.h"
+#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 const cuw_backend *cuw_device;
@@ -122,11 +124,17 @@ static void last_use_of_cuda(void) {
     cuw_inside--;
 }
 
+static int is_compute_sanitizer(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)size, (void)unused;
+    return strstr(module->dlpi_name, "/libsanitizer-collection.so") != NULL;
+}
+
 /* compute-sanitizer registers exit handlers as late as at the first launch, and crashes at any
- * launch that follows them. So ours is registered once more, to come first. */
+ * launch that follows them. So ours is registered once more, to come first. Only there, since it
+ * then also comes before some of the program's, whose kernels go unchecked. */
 void cuw_process_note_patrol(void) {
     static atomic_bool noted;
-    if (!noted && !atomic_exchange(&noted, true))
+    if (!noted && !atomic_exchange(&noted, true) && dl_iterate_phdr(is_compute_sanitizer, NULL))
         atexit(last_use_of_cuda);
 }
 
