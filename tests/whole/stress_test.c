@@ -63,11 +63,14 @@ TEST_CASES(each_of_our_own_allocations_may_fail, NEEDS_RUN | HOST_BACKEND, CUW_C
     ck_assert_int_gt(strtol(ran.output, NULL, 10), 10);
 }
 
-static const char *const sanitized[] = {
-    RUN "$BUILD/tests/runtime everything",
-    RUN "--pinpoint $BUILD/tests/runtime-shared everything",
-    RUN "--pinpoint --fence --fault-line=0 $BUILD/tests/runtime everything",
-    "env CUWARDEN_OPTIONS=backend=cuda:log_dir=$WORK/logs $BUILD/examples/heat",
+/* The API alone sees no launches. */
+static const struct {
+    const char *command, *counted;
+} sanitized[] = {
+    {RUN "$BUILD/tests/runtime everything", "launches"},
+    {RUN "--pinpoint $BUILD/tests/runtime-shared everything", "launches"},
+    {RUN "--pinpoint --fence --fault-line=0 $BUILD/tests/runtime everything", "launches"},
+    {"env CUWARDEN_OPTIONS=backend=cuda:log_dir=$WORK/logs $BUILD/examples/heat", "allocations"},
 };
 
 /* The programs are correct, so any report is of our own kernels and copies. Calls that the driver
@@ -76,8 +79,8 @@ TEST_CASES(the_library_is_clean_under_compute_sanitizer, NEEDS_RUN | GPU | COMPU
            CUW_COUNT(sanitized)) {
     outcome ran = shell(
         "compute-sanitizer --error-exitcode 9 --report-api-errors no --target-processes all %s",
-        sanitized[_i]);
+        sanitized[_i].command);
     ASSERT_STATUS(ran, 0);
     ASSERT_HAS(ran.output, "ERROR SUMMARY: 0 errors");
-    ck_assert_int_gt(number_of(record_of(&ran, "summary", 0), "allocations"), 0);
+    ck_assert_int_gt(number_of(record_of(&ran, "summary", 0), sanitized[_i].counted), 0);
 }
