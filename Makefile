@@ -40,7 +40,8 @@ LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS_LIB) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base registry report check check/* api device/host)) \
+LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack report registry ptx device/sim sync core \
+                   checkers/* ops ops/* runtime entry/api)) \
                lib/device/pattern.c lib/device/scan.c \
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
@@ -98,6 +99,6 @@ $(COMMAND): $(call objects,$(wildcard tools/cuwarden/*.c tools/cuwarden/merge/*.
 	@echo "LD $@"
 	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) -ljansson -o $@
 
-include lib/entrances.mk docs/examples/build.mk tests/build.mk tools/bench/build.mk tools/lint.mk
+include lib/entry/build.mk docs/examples/build.mk tests/build.mk tools/bench/build.mk tools/lint.mk
 include tests/fuzz/build.mk packaging/install.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -3,7 +3,7 @@
 CODE := $(shell find include lib tools tests docs -name '*.[ch]' -o -name '*.cu' -o -name '*.[ch]pp')
 SCRIPTS := .ci/run $(shell grep -rlE --exclude='*.md' '^.!/(usr/)?bin/(env )?(ba)?sh' tools tests docs)
 # Without the toolkit, files that include its headers cannot be analysed.
-NEED_CUDA := lib/device/cuda/% tools/bench/% lib/preload/% lib/dry/% tests/programs/driver%
+NEED_CUDA := lib/device/cuda/% tools/bench/% lib/entry/preload/% lib/entry/sim/% tests/programs/driver%
 ANALYSED := $(filter-out $(if $(NVCC),,$(NEED_CUDA)),$(filter %.c,$(CODE)))
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.stamp,$(ANALYSED))
 

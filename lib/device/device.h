@@ -4,7 +4,7 @@
 #define CUW_DEVICE_DEVICE_H
 
 #include "base/region.h"
-#include "device/patrol.h"
+#include "device/jobs.h"
 #include "device/scan.h"
 
 /* A status in CUDA's own numbering, which the runtime and the driver share for these. */

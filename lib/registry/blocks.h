@@ -8,7 +8,7 @@
 #ifndef CUW_REGISTRY_BLOCKS_H
 #define CUW_REGISTRY_BLOCKS_H
 
-#include "registry/stacks.h"
+#include "stack/depot.h"
 
 /* How many freed blocks stay known after their addresses have gone back to CUDA. */
 enum { CUW_HISTORY_LENGTH = 4096 };

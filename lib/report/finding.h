@@ -2,7 +2,7 @@
 #ifndef CUW_REPORT_FINDING_H
 #define CUW_REPORT_FINDING_H
 
-#include "registry/stacks.h"
+#include "stack/depot.h"
 
 typedef enum {
 #define KIND(constant, name, status) CUW_KIND_##constant,

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "report/finding.h"
-#include "report/symbols.h"
+#include "stack/symbols.h"
 
 /* A buffer of this size holds any record whole. */
 #define CUW_RENDER_BYTES CUW_MIB

@@ -3,7 +3,7 @@
 #include "base/locks.h"
 #include "base/options.h"
 #include "report/log.h"
-#include "report/symbols.h"
+#include "stack/symbols.h"
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* With invented addresses, far from any real ones. */
+#include "base/names.h"
 #include "registry/blocks.h"
-#include "registry/names.h"
 #include "support/test.h"
 
 static cuw_block *add(uintptr_t start, size_t bytes) {

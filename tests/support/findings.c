@@ -1,4 +1,4 @@
-#include "check/process/process.h"
+#include "runtime/lifecycle.h"
 #include "support/test.h"
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* The cost of single calls of the API and of the registry, beside the bare backend in the same run.
  * CUDA takes minutes for a million allocations, so the parts that need so many, and never reach the
  * device, are for backend=host. */
-#include "check/transfer.h"
+#include "ops/copy.h"
 #include "timing.h"
 #include <malloc.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 /* `cuwarden run`: turns flags into an environment, runs the program, and judges the outcome. */
 #include "base/files.h"
 #include "base/options.h"
-#include "check/process/core_dump.h"
-#include "check/process/dump_signal.h"
+#include "checkers/fault/core_dump.h"
 #include "child.h"
 #include "command.h"
 #include "report/severities.h"
+#include "report/status_file.h"
 #include "report/suppressions.h"
-#include "report/tally.h"
+#include "runtime/dump_signal.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>

@@ -6,7 +6,7 @@
 #ifndef CUW_DEVICE_CUDA_CONTEXT_H
 #define CUW_DEVICE_CUDA_CONTEXT_H
 
-#include "device/cuda/patrol.h"
+#include "device/cuda/guard.h"
 #include "device/device.h"
 #include <cuda.h>
 #include <cuda_runtime_api.h>

@@ -2,7 +2,7 @@
 #ifndef CUW_DEVICE_CUDA_KERNELS_H
 #define CUW_DEVICE_CUDA_KERNELS_H
 
-#include "device/patrol.h"
+#include "device/jobs.h"
 #include "device/scan.h"
 #include <cuda_runtime_api.h>
 #include <stdbool.h>

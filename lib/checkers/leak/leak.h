@@ -1,0 +1,24 @@
+/* Reports live blocks as leaks, grouped by stack, largest first. Makes no CUDA call. */
+#ifndef CUW_CHECKERS_LEAK_LEAK_H
+#define CUW_CHECKERS_LEAK_LEAK_H
+
+#include "registry/blocks.h"
+
+typedef struct {
+    enum {
+        CUW_LEAKS_AT_EXIT,
+        CUW_LEAKS_AT_RESET,
+        CUW_LEAKS_BETWEEN,
+        CUW_LEAKS_OF_OWNER,
+        CUW_LEAKS_IN_ARENA
+    } when;
+    uint32_t context;  /* at a reset */
+    uint64_t from, to; /* two checkpoints, or an arena's addresses */
+    uint32_t owner;
+    void (*written)(void); /* if set, runs after all are written and before any handler does */
+} cuw_leak_scope;
+
+/* `at` is where the check was asked for, or null. Returns whether any block leaked. */
+bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at);
+
+#endif

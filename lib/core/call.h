@@ -1,0 +1,38 @@
+/* One call of the program, through whichever entrance, and its verdict. */
+#ifndef CUW_CORE_CALL_H
+#define CUW_CORE_CALL_H
+
+#include "device/device.h"
+#include "report/finding.h"
+
+typedef struct {
+    const char *name;
+    /* The API stops a call at any failed check, and reports CUDA's own failures, which the program
+     * cannot see. The other entrances stop only what would do harm. */
+    bool is_api;
+    const char *file;
+    int line;
+
+    cuw_status status; /* the first failed check */
+    cuw_result result; /* what CUDA answered, or would have */
+
+    const cuw_stack *stack;
+    int saved_errno;
+} cuw_call;
+
+/* Each begin needs an end, whatever it returns. False if there is no backend. */
+CUW_SHARED bool cuw_call_begin(cuw_call *call);
+CUW_SHARED void cuw_call_end(cuw_call *call);
+
+CUW_SHARED const cuw_stack *cuw_call_stack(cuw_call *call);
+
+/* Reports a finding at this call. An error becomes the call's status. */
+CUW_SHARED void cuw_call_report(cuw_call *call, cuw_report *report);
+/* Reports an error that needs no more than a message. Returns false. */
+CUW_SHARED bool cuw_call_reject(cuw_call *call, cuw_kind kind, const char *format, ...)
+    CUW_PRINTF(3, 4);
+
+/* Records CUDA's answer, and reports a failure that no check has explained. True on success. */
+CUW_SHARED bool cuw_call_outcome(cuw_call *call, cuw_result result);
+
+#endif

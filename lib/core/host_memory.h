@@ -1,0 +1,28 @@
+/* What can be learnt about ordinary host memory. */
+#ifndef CUW_CORE_HOST_MEMORY_H
+#define CUW_CORE_HOST_MEMORY_H
+
+#include "base/base.h"
+
+typedef struct {
+    const char *what; /* such as "heap block"; null if nothing is known */
+    uintptr_t base;
+    size_t bytes;
+    bool freed;
+    bool on_heap; /* and so known to be mapped */
+} cuw_host_object;
+
+typedef struct {
+    /* Finds the live heap block that holds the address. */
+    bool (*find)(uintptr_t address, uintptr_t *base, size_t *bytes);
+    /* Asks to be told of that block's free, through cuw_check_registered_free. */
+    void (*mark)(uintptr_t address);
+} cuw_heap_watcher;
+
+/* Set by an entrance that watches malloc. */
+CUW_SHARED extern const cuw_heap_watcher *cuw_heap;
+
+/* The object that a range starts in. `room` is what the compiler knows, or SIZE_MAX. */
+cuw_host_object cuw_host_memory_object(uintptr_t start, size_t bytes, size_t room);
+
+#endif

@@ -1,0 +1,32 @@
+/* Fills and verifies ranges that hold a repeated word. Plain C, shared with the kernel. */
+#ifndef CUW_DEVICE_JOBS_H
+#define CUW_DEVICE_JOBS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    CUW_JOB_FILL,
+    CUW_JOB_VERIFY, /* also mends what it finds, so that each damage is found once */
+    CUW_JOB_ERASE   /* turns the word into zero; only the host backend is asked to */
+};
+
+/* The word lies at addresses that are multiples of four, wherever the range starts. */
+typedef struct {
+    uintptr_t start;
+    size_t bytes;
+    uint32_t word;
+    uint32_t action;
+} cuw_job;
+
+typedef struct {
+    uintptr_t first, last; /* the outermost wrong bytes; 0 if there is none */
+    uint32_t found;        /* the word that holds the first */
+} cuw_damage;
+
+/* The most jobs in one patrol, and in one that runs in the program's stream. */
+enum { CUW_PATROL_JOBS = 4096, CUW_TICKET_JOBS = 120 };
+
+typedef struct cuw_ticket cuw_ticket;
+
+#endif

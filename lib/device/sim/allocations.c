@@ -1,0 +1,139 @@
+#include "device/sim/allocations.h"
+#include "base/heap.h"
+#include "base/index.h"
+#include "base/options.h"
+#include <sys/mman.h>
+
+#define LARGEST_PACKED (CUW_GRANULE / 2)
+
+typedef struct entry {
+    cuw_allocation allocation; /* first, so that its address is the entry's */
+    struct entry *next;        /* among the free places of its size */
+} entry;
+
+static cuw_index live;
+
+typedef struct {
+    size_t used;
+    cuw_storage *slab;
+    size_t slab_left;
+    entry *free_places[LARGEST_PACKED / CUW_PACKING + 1];
+} card;
+
+static card cards[CUW_HOST_DEVICES];
+static uint64_t last_id;
+
+static bool place_on_device(card *on, size_t packed, cuw_allocation *allocation) {
+    if (packed > LARGEST_PACKED) {
+        allocation->storage = cuw_storage_create(packed);
+        allocation->attributes.base =
+            allocation->storage ? cuw_storage_base(allocation->storage) : 0;
+        return allocation->storage != NULL;
+    }
+    entry *reused = on->free_places[packed / CUW_PACKING];
+    if (reused) {
+        allocation->storage = reused->allocation.storage;
+        allocation->attributes.base = reused->allocation.attributes.base;
+        on->free_places[packed / CUW_PACKING] = reused->next;
+        free(reused);
+        return true;
+    }
+    if (on->slab_left < packed) {
+        cuw_storage *slab = cuw_storage_create(CUW_GRANULE);
+        if (!slab)
+            return false;
+        on->slab = slab;
+        on->slab_left = CUW_GRANULE;
+    }
+    allocation->storage = on->slab;
+    allocation->attributes.base = cuw_storage_base(on->slab) + CUW_GRANULE - on->slab_left;
+    on->slab_left -= packed;
+    return true;
+}
+
+static bool place(cuw_allocation *allocation) {
+    cuw_attributes *attributes = &allocation->attributes;
+    if (allocation->memory.registered)
+        return true;
+    if (attributes->space != CUW_SPACE_DEVICE) {
+        void *mapped = mmap(NULL, attributes->bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        attributes->base = (uintptr_t)mapped;
+        return mapped != MAP_FAILED;
+    }
+    card *on = &cards[attributes->device];
+    size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
+    if (cuw_add(on->used, packed) > cuw_options.host_capacity ||
+        !place_on_device(on, packed, allocation))
+        return false;
+    on->used += packed;
+    return true;
+}
+
+cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t bytes, void **ptr) {
+    if (memory->registered && cuw_allocations_find((uintptr_t)*ptr, bytes))
+        return CUW_RESULT_ALREADY_REGISTERED;
+    entry *added = cuw_index_reserve(&live) ? cuw_heap_alloc(sizeof *added) : NULL;
+    if (!added)
+        return CUW_RESULT_NO_MEMORY;
+    added->allocation.memory = *memory;
+    added->allocation.attributes = (cuw_attributes){
+        memory->space, device, ++last_id, memory->registered ? (uintptr_t)*ptr : 0, bytes};
+    if (!place(&added->allocation)) {
+        free(added);
+        return CUW_RESULT_NO_MEMORY;
+    }
+    /* Memory that was freed while registered must not hide the block that takes its place. */
+    uintptr_t base = added->allocation.attributes.base;
+    for (cuw_allocation *stale; (stale = cuw_allocations_find(base, bytes));)
+        cuw_allocations_remove(stale);
+    cuw_index_insert(&live, base, added);
+    *ptr = (void *)base;
+    return CUW_RESULT_OK;
+}
+
+void cuw_allocations_remove(cuw_allocation *allocation) {
+    entry *removed = (entry *)allocation;
+    const cuw_attributes *attributes = &allocation->attributes;
+    cuw_index_remove(&live, attributes->base);
+    if (allocation->storage) {
+        card *on = &cards[attributes->device];
+        size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
+        on->used -= packed;
+        if (packed <= LARGEST_PACKED) {
+            LL_PREPEND(on->free_places[packed / CUW_PACKING], removed);
+            return;
+        }
+        cuw_storage_destroy(allocation->storage);
+        cuw_storage_release(attributes->base, packed);
+    } else if (!allocation->memory.registered) {
+        munmap((void *)attributes->base, attributes->bytes);
+    }
+    free(removed);
+}
+
+void cuw_allocations_unmap(cuw_allocation *allocation) {
+    cuw_index_remove(&live, allocation->attributes.base);
+    cards[allocation->attributes.device].used -= allocation->attributes.bytes;
+    cuw_storage_destroy(allocation->storage);
+    free(allocation);
+}
+
+void cuw_allocations_reset(int device) {
+    for (cuw_allocation *at = cuw_index_after(&live, 0), *next; at; at = next) {
+        next = cuw_index_after(&live, at->attributes.base);
+        if (at->attributes.device == device && !at->memory.ordered)
+            cuw_allocations_remove(at);
+    }
+}
+
+cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes) {
+    cuw_allocation *first = cuw_index_before(&live, start);
+    if (!first || start - first->attributes.base >= first->attributes.bytes)
+        first = cuw_index_after(&live, start);
+    return first && first->attributes.base < cuw_add(start, bytes) ? first : NULL;
+}
+
+size_t cuw_allocations_used(int device) {
+    return cards[device].used;
+}

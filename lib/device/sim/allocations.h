@@ -1,0 +1,28 @@
+/* The host backend's allocator. Like CUDA's, it packs small device blocks at 512 bytes and hands a
+ * freed address out again at once. Callers hold CUW_LOCK_BACKEND. */
+#ifndef CUW_DEVICE_SIM_ALLOCATIONS_H
+#define CUW_DEVICE_SIM_ALLOCATIONS_H
+
+#include "device/device.h"
+#include "device/sim/storage.h"
+
+enum { CUW_HOST_DEVICES = 2 };
+
+typedef struct {
+    cuw_attributes attributes;
+    cuw_memory memory;
+    cuw_storage *storage; /* null if the host can touch the addresses themselves */
+} cuw_allocation;
+
+cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t bytes, void **ptr);
+void cuw_allocations_remove(cuw_allocation *allocation);
+/* Removes a large device block, but leaves its addresses to cuw_storage_release. */
+void cuw_allocations_unmap(cuw_allocation *allocation);
+/* Removes all that a reset of the device takes. */
+void cuw_allocations_reset(int device);
+
+/* The first allocation that shares a byte with the range, or null. */
+cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes);
+size_t cuw_allocations_used(int device);
+
+#endif

@@ -1,0 +1,30 @@
+/* The host backend's "device" memory: addresses that host code cannot touch, with their bytes kept
+ * elsewhere. A tile that holds one repeated word takes no RAM.
+ *
+ *   | bytes | gap | addresses, PROT_NONE | gap |
+ */
+#ifndef CUW_DEVICE_SIM_STORAGE_H
+#define CUW_DEVICE_SIM_STORAGE_H
+
+#include "base/base.h"
+
+typedef struct cuw_storage cuw_storage;
+
+cuw_storage *cuw_storage_create(size_t bytes);
+/* Frees the bytes, and then the addresses. */
+void cuw_storage_destroy(cuw_storage *storage);
+void cuw_storage_release(uintptr_t base, size_t bytes);
+uintptr_t cuw_storage_base(const cuw_storage *storage);
+
+void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into, size_t bytes);
+void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from, size_t bytes);
+/* The word lies at addresses that are multiples of four, wherever the range starts. */
+void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, size_t bytes);
+
+/* Shortens *bytes to the end of the address's tile. Returns whether that holds one word throughout.
+ */
+bool cuw_storage_tile(const cuw_storage *storage, uintptr_t address, size_t *bytes, uint32_t *word);
+/* The bytes from the address to the end of its tile, to read and write in place. */
+unsigned char *cuw_storage_open(cuw_storage *storage, uintptr_t address);
+
+#endif

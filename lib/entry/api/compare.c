@@ -1,0 +1,92 @@
+/* The API's comparisons. */
+#include "ops/compare/compare.h"
+#include "entry/api/entry.h"
+
+static bool options_are_valid(cuw_call *call, const cuw_compare_options *options,
+                              unsigned more_flags) {
+    if (!cuw_api_sized(call, (const size_t *)options, sizeof *options, "cuw_compare_options") ||
+        !cuw_api_understood(call, &options->size, sizeof *options, "cuw_compare_options"))
+        return false;
+    if (options->type > CUW_COMPLEX_DOUBLE)
+        return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "%d is no cuw_type",
+                               (int)options->type);
+    if (!(options->absolute >= 0 && options->relative >= 0))
+        return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "a tolerance is negative or NaN");
+    return cuw_api_flags(call, options->flags,
+                         more_flags | CUW_EXPECT | CUW_NAN_MATCHES | CUW_SIGNED_ZERO |
+                             CUW_ONE_BASED);
+}
+
+/* Returns the index of the first mismatch, the number of elements if there is none, or 0. */
+static size_t compare(cuw_call *call, const void *a, const void *b, size_t count,
+                      const cuw_compare_options *options, cuw_compare_result *result,
+                      const cuw_site *site) {
+    cuw_comparison comparison = {.count = count, .options = *options};
+    comparison.options.stream = cuw_api_stream(options->stream, site);
+    size_t width = cuw_bytes(count, cuw_type_bytes_(options->type)),
+           rows = cuw_max(options->rows, 1);
+    for (int i = 0; i < 2; i++) {
+        cuw_side side = !(options->flags & CUW_HOST_AND_DEVICE) ? CUW_SIDE_ANY
+                        : i                                     ? CUW_SIDE_DEVICE
+                                                                : CUW_SIDE_HOST;
+        size_t pitch = options->pitch[i] && rows > 1 ? options->pitch[i] : width;
+        comparison.ends[i] = cuw_api_end_of(
+            cuw_region_2d((uintptr_t)(i ? b : a), pitch, width, rows), side, site, i);
+    }
+    if (!cuw_check_compare(call, &comparison, result))
+        return 0;
+    return result->mismatches ? result->first.index : count * rows;
+}
+
+static bool has_outlet(cuw_call *call, const void *result, unsigned flags) {
+    return flags & CUW_EXPECT || cuw_api_not_null(call, result, "the result");
+}
+
+cuw_status cuw_compare_at(const void *a, const void *b, size_t bytes, unsigned flags,
+                          size_t *first_difference, const cuw_site *site) {
+    cuw_call call;
+    cuw_compare_options options = CUW_COMPARE_OPTIONS_INIT(CUW_UINT8);
+    options.flags = flags;
+    size_t first = 0;
+    if (cuw_api_begin(&call, "comparison", site) &&
+        cuw_api_flags(&call, flags, CUW_EXPECT | CUW_HOST_AND_DEVICE) &&
+        has_outlet(&call, first_difference, flags))
+        first = compare(&call, a, b, bytes, &options, &(cuw_compare_result){0}, site);
+    if (first_difference)
+        *first_difference = first;
+    return cuw_api_end(&call);
+}
+
+cuw_status cuw_compare_values_at(const void *a, const void *b, size_t count,
+                                 const cuw_compare_options *options, cuw_compare_result *result,
+                                 const cuw_site *site) {
+    cuw_call call;
+    cuw_compare_result unwanted = CUW_COMPARE_RESULT_INIT, *into = result ? result : &unwanted;
+    if (cuw_api_begin(&call, "comparison", site) &&
+        options_are_valid(&call, options, CUW_HOST_AND_DEVICE) &&
+        has_outlet(&call, result, options->flags) &&
+        cuw_api_sized(&call, &into->size, sizeof *into, "cuw_compare_result")) {
+        cuw_tally_publish_(&(cuw_tally_){0}, into);
+        compare(&call, a, b, count, options, into, site);
+    }
+    return cuw_api_end(&call);
+}
+
+cuw_status cuw_find_nonfinite_at(const void *values, size_t count,
+                                 const cuw_compare_options *options, size_t *index,
+                                 const cuw_site *site) {
+    cuw_call call;
+    size_t first = 0;
+    if (cuw_api_begin(&call, "cuw_find_nonfinite", site) && options_are_valid(&call, options, 0) &&
+        has_outlet(&call, index, options->flags) &&
+        (options->type >= CUW_FLOAT ||
+         cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "integers are always finite"))) {
+        cuw_compare_options alone = *options;
+        alone.flags |= CUW_NONFINITE_;
+        alone.pitch[1] = alone.pitch[0];
+        first = compare(&call, values, values, count, &alone, &(cuw_compare_result){0}, site);
+    }
+    if (index)
+        *index = first;
+    return cuw_api_end(&call);
+}

@@ -1,0 +1,34 @@
+/* The runtime finds the driver's functions through dlsym.
+ *
+ * dlsym tells what RTLD_NEXT and RTLD_DEFAULT mean by its return address, so it must be reached by
+ * a tail call: the Makefile always optimises this file, and never instruments it. */
+#include "entry/preload/next.h"
+#include <dlfcn.h>
+
+typedef void *lookup(void *handle, const char *symbol);
+
+static lookup *real_dlsym(void) {
+    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.2.5"};
+    static lookup *_Atomic real;
+    for (size_t i = 0; !real && i < CUW_COUNT(versions); i++)
+        real = (lookup *)(uintptr_t)dlvsym(RTLD_NEXT, "dlsym", versions[i]);
+    return real;
+}
+
+void *next_dlsym(void *handle, const char *symbol) {
+    return real_dlsym()(handle, symbol);
+}
+
+/* With no driver in the process, our hooks must not make it seem that there is one. */
+__attribute__((noinline)) static void *find_hooked(void *handle, const char *symbol) {
+    void *volatile found = real_dlsym()(handle == RTLD_DEFAULT ? RTLD_NEXT : handle, symbol);
+    return hook_substitute(found);
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+INTERPOSED void *dlsym(void *handle, const char *symbol) {
+    if (handle != RTLD_NEXT && symbol[0] == 'c' && symbol[1] == 'u' && hook_exists(symbol) &&
+        (handle != RTLD_DEFAULT || !hook_driver_loaded()))
+        return find_hooked(handle, symbol);
+    return real_dlsym()(handle, symbol);
+}

@@ -1,0 +1,179 @@
+/* Watches the malloc family and operator new on their way to whichever allocator comes next. */
+#include "entry/preload/heap_map.h"
+#include "entry/preload/next.h"
+#include "ops/host_free.h"
+#include <dlfcn.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+#define C_FUNCTIONS(X) \
+    X(calloc)          \
+    X(realloc)         \
+    X(free) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(malloc_usable_size) X(malloc)
+
+static struct {
+#define FIELD(name) __typeof__(name) *(name);
+    C_FUNCTIONS(FIELD)
+} next;
+
+/* The first allocation comes before any thread. An older dlsym allocates, but can do without. */
+__attribute__((noinline)) static bool resolve(void) {
+    static bool resolving;
+    if (resolving)
+        return false;
+    resolving = true;
+#define RESOLVE(name) *(void **)&next.name = next_dlsym(RTLD_NEXT, #name);
+    C_FUNCTIONS(RESOLVE)
+    return true;
+}
+
+static inline bool ready(void) {
+    return __builtin_expect(next.malloc != NULL, true) || resolve();
+}
+
+static inline void *added(void *ptr, size_t bytes) {
+    heap_map_add(ptr, bytes);
+    return ptr;
+}
+
+/* Forgets the block. Its size is SIZE_MAX if the pointer must be kept from the allocator. */
+__attribute__((noinline)) static heap_entry leave(const char *function, void *ptr) {
+    heap_entry entry = heap_map_remove_slowly((uintptr_t)ptr);
+    if (entry.marked)
+        cuw_check_registered_free(function, ptr, entry.bytes);
+    if (!entry.known && ptr && (uintptr_t)ptr % 16 == 0 && cuw_check_stray_free(function, ptr))
+        entry.bytes = SIZE_MAX;
+    return entry;
+}
+
+static inline bool may_free(const char *function, void *ptr) {
+    return heap_map_remove_quickly(ptr) || !ptr || leave(function, ptr).bytes != SIZE_MAX;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
+INTERPOSED void *malloc(size_t bytes) {
+    return ready() ? added(next.malloc(bytes), bytes) : NULL;
+}
+
+INTERPOSED void *calloc(size_t count, size_t size) {
+    return ready() ? added(next.calloc(count, size), count * size) : NULL;
+}
+
+INTERPOSED void *aligned_alloc(size_t alignment, size_t bytes) {
+    return ready() ? added(next.aligned_alloc(alignment, bytes), bytes) : NULL;
+}
+
+INTERPOSED void *memalign(size_t alignment, size_t bytes) {
+    return ready() ? added(next.memalign(alignment, bytes), bytes) : NULL;
+}
+
+INTERPOSED void *valloc(size_t bytes) {
+    return ready() ? added(next.valloc(bytes), bytes) : NULL;
+}
+
+INTERPOSED int posix_memalign(void **ptr, size_t alignment, size_t bytes) {
+    ready();
+    int error = next.posix_memalign(ptr, alignment, bytes);
+    if (!error)
+        heap_map_add(*ptr, bytes);
+    return error;
+}
+
+INTERPOSED void *realloc(void *ptr, size_t bytes) {
+    heap_entry old = leave("realloc", ptr);
+    if (old.bytes == SIZE_MAX || !ready())
+        return NULL;
+    void *moved = next.realloc(ptr, bytes);
+    if (!moved && bytes && old.known)
+        heap_map_add(ptr, old.bytes);
+    return added(moved, bytes);
+}
+
+INTERPOSED void *reallocarray(void *ptr, size_t count, size_t size) {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): zero is the caller's to ask for */
+    return realloc(ptr, cuw_bytes(count, size));
+}
+
+INTERPOSED void free(void *ptr) {
+    if (may_free("free", ptr) && ready())
+        next.free(ptr);
+}
+
+/* A program that asks may use all that it is told of. */
+INTERPOSED size_t malloc_usable_size(void *ptr) {
+    size_t bytes = ready() ? next.malloc_usable_size(ptr) : 0;
+    heap_entry old = heap_map_remove_slowly((uintptr_t)ptr);
+    if (old.known)
+        heap_map_add(ptr, bytes);
+    if (old.marked)
+        heap_map_watcher.mark((uintptr_t)ptr);
+    return bytes;
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+/* The C++ library's operators call malloc and free, and are only passed on. An allocator that has
+ * its own, as jemalloc and AddressSanitizer do, is watched here. */
+typedef void *cxx_function(uintptr_t first, uintptr_t second, uintptr_t third);
+
+typedef struct {
+    cxx_function *_Atomic next;
+    _Atomic bool watched;
+} cxx_operator;
+
+static void *module_of(void *address) {
+    Dl_info info = {0};
+    dladdr(address, &info);
+    return info.dli_fbase;
+}
+
+/* The C++ library may have been loaded with RTLD_LOCAL, and then only its user can see it. */
+__attribute__((noinline)) static void find_operator(cxx_operator *slot, const char *symbol,
+                                                    void *caller) {
+    void *found = next_dlsym(RTLD_NEXT, symbol);
+    Dl_info info = {0};
+    dladdr(caller, &info);
+    const char *const libraries[] = {info.dli_fname, "libstdc++.so.6", "libc++.so.1"};
+    for (size_t i = 0; !found && i < CUW_COUNT(libraries); i++) {
+        void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
+        found = library ? next_dlsym(library, symbol) : NULL;
+        found = module_of(found) == module_of(&next) ? NULL : found;
+    }
+    ready();
+    slot->watched = module_of(found) == module_of(*(void **)&next.malloc);
+    slot->next = (cxx_function *)(uintptr_t)found;
+}
+
+static inline void *cxx_new(cxx_operator *slot, uintptr_t bytes, uintptr_t second,
+                            uintptr_t third) {
+    if (!slot->watched)
+        return slot->next(bytes, second, third);
+    return added(slot->next(bytes, second, third), bytes);
+}
+
+static inline void *cxx_delete(cxx_operator *slot, uintptr_t ptr, uintptr_t second,
+                               uintptr_t third) {
+    return !slot->watched || may_free("delete", (void *)ptr) ? slot->next(ptr, second, third)
+                                                             : NULL;
+}
+
+#define OPERATOR(handler, symbol)                                       \
+    INTERPOSED cxx_function symbol;                                     \
+    void *symbol(uintptr_t first, uintptr_t second, uintptr_t third) {  \
+        static cxx_operator slot;                                       \
+        if (__builtin_expect(!slot.next, false))                        \
+            find_operator(&slot, #symbol, __builtin_return_address(0)); \
+        return handler(&slot, first, second, third);                    \
+    }
+#define NEW(tail) OPERATOR(cxx_new, _Znwm##tail) OPERATOR(cxx_new, _Znam##tail)
+#define DELETE(tail) OPERATOR(cxx_delete, _ZdlPv##tail) OPERATOR(cxx_delete, _ZdaPv##tail)
+
+/* clang-format off */
+NEW() NEW(RKSt9nothrow_t) NEW(St11align_val_t) NEW(St11align_val_tRKSt9nothrow_t)
+DELETE() DELETE(RKSt9nothrow_t) DELETE(St11align_val_t) DELETE(St11align_val_tRKSt9nothrow_t)
+DELETE(m) DELETE(mSt11align_val_t)
+
+__attribute__((constructor)) static void announce(void) {
+    cuw_heap = &heap_map_watcher;
+}

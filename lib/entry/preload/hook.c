@@ -1,0 +1,160 @@
+/* The exported driver symbols, and the way from each to its handler. */
+#include "entry/preload/hook.h"
+#include "base/locks.h"
+#include "checkers/redzone/quarantine.h"
+#include "entry/preload/next.h"
+#include "runtime/lifecycle.h"
+#include "sync/streams.h"
+
+#include "report/summary.h"
+#include <dlfcn.h>
+#include <string.h>
+
+#define WORDS(W) \
+    W(0), W(1), W(2), W(3), W(4), W(5), W(6), W(7), W(8), W(9), W(10), W(11), W(12), W(13)
+#define PARAMETER(n) uintptr_t word##n
+#define ARGUMENT(n) word##n
+#define STORED(n) words[n]
+
+typedef int driver_function(WORDS(PARAMETER));
+
+enum { NOT_INITIALISED = 3 };
+
+#define BOTH(symbol, suffix, handler, detail, stream)   \
+    ROW(symbol, symbol, false, handler, detail, stream) \
+    ROW(symbol##suffix, symbol, true, handler, detail, stream)
+#define HOOK(symbol, handler, detail, stream) ROW(symbol, symbol, false, handler, detail, stream)
+
+enum {
+#define ROW(symbol, ...) INDEX_##symbol,
+#include "entry/preload/hooks.def"
+#undef ROW
+    HOOKS
+};
+
+static int dispatch(int index, const uintptr_t *words);
+
+#define ROW(symbol, ...)                                                       \
+    INTERPOSED driver_function symbol;                                         \
+    int symbol(WORDS(PARAMETER)) {                                             \
+        return dispatch(INDEX_##symbol, (const uintptr_t[]){WORDS(ARGUMENT)}); \
+    }
+#include "entry/preload/hooks.def"
+#undef ROW
+
+static const struct {
+    const char *symbol, *name;
+    driver_function *hook;
+    void (*handler)(hooked *hook);
+    int detail, stream;
+    bool per_thread;
+} table[] = {
+#define ROW(symbol, name, per_thread, handler, detail, stream) \
+    {#symbol, #name, symbol, hook_##handler, detail, stream, per_thread},
+#include "entry/preload/hooks.def"
+#undef ROW
+};
+
+static void *_Atomic driver, *_Atomic reals[HOOKS];
+
+__attribute__((constructor)) static void announce(void) {
+    cuw_process_sees_all = true;
+}
+
+/* The driver is never loaded for a program that has not loaded it. */
+bool hook_driver_loaded(void) {
+    void *loaded = driver ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (loaded) {
+        for (int i = 0; i < HOOKS; i++)
+            reals[i] = next_dlsym(loaded, table[i].symbol);
+        dlerror(); /* an older driver lacks some */
+        driver = loaded;
+    }
+    return driver != NULL;
+}
+
+void *hook_driver_function(const char *symbol) {
+    return next_dlsym(driver, symbol);
+}
+
+bool hook_exists(const char *symbol) {
+    for (int i = 0; i < HOOKS; i++)
+        if (!strcmp(table[i].symbol, symbol))
+            return true;
+    return false;
+}
+
+/* Going by address gets each version and stream form right without knowing the driver's rules. */
+void *hook_substitute(void *function) {
+    for (int i = 0; function && hook_driver_loaded() && i < HOOKS; i++)
+        if (reals[i] == function)
+            return (void *)(uintptr_t)table[i].hook;
+    return function;
+}
+
+static int call_with(void *function, const uintptr_t *words) {
+    return ((driver_function *)(uintptr_t)function)(WORDS(STORED));
+}
+
+cuw_result hook_forward(const void *hook) {
+    const hooked *pending = hook;
+    return call_with(pending->real, pending->words);
+}
+
+static int dispatch(int index, const uintptr_t *words) {
+    __auto_type row = &table[index];
+    if (!hook_driver_loaded() || !reals[index])
+        return NOT_INITIALISED;
+    if (cuw_inside)
+        return call_with(reals[index], words);
+    cuw_stream stream = row->stream == NO_STREAM ? NULL : (cuw_stream)words[row->stream];
+    hooked hook = {.call = {.name = row->name},
+                   .detail = row->detail,
+                   .has_stream = row->stream != NO_STREAM,
+                   .per_thread = row->per_thread,
+                   .stream = cuw_stream_resolve(stream, row->per_thread),
+                   .real = reals[index]};
+    memcpy(hook.words, words, sizeof hook.words);
+    /* The runtime is only starting, and may find no GPU. */
+    if (row->handler == hook_lookup || row->handler == hook_total_memory) {
+        row->handler(&hook);
+        return hook.call.result;
+    }
+    if (cuw_call_begin(&hook.call))
+        row->handler(&hook);
+    else
+        hook.call.result = hook_forward(&hook);
+    cuw_call_end(&hook.call);
+    return hook.call.result;
+}
+
+void hook_lookup(hooked *hook) {
+    static const char *const checked[] = {"cuMemcpy*", "cuMemset*", "cuMemAlloc*", "cuMemFree*",
+                                          NULL};
+    const char *name = (const char *)hook->words[0];
+    void **function = (void **)hook->words[1];
+    hook->call.result = hook_forward(hook);
+    if (hook->call.result || !*function)
+        return;
+    void *real = *function;
+    *function = hook_substitute(real);
+    if (*function == real && cuw_matches_any(name, checked))
+        cuw_say("this form of %s is newer than cuwarden, and passes unchecked", name);
+}
+
+void hook_watch(hooked *hook) {
+    cuw_call_outcome(&hook->call, hook_forward(hook));
+}
+
+void hook_unchecked(hooked *hook) {
+    cuw_count_unchecked(hook->call.name);
+    cuw_result result = hook_forward(hook);
+    if (result == CUW_RESULT_NO_MEMORY && cuw_quarantine_drain())
+        result = hook_forward(hook);
+    cuw_call_outcome(&hook->call, result);
+}
+
+void hook_unchecked_work(hooked *hook) {
+    cuw_streams_unseen(hook->stream, CUW_TELLS_HOST); /* it may block, and use pinned memory */
+    hook_unchecked(hook);
+}

@@ -1,0 +1,38 @@
+/* A call of the driver on its way through a hook.
+ *
+ * On the platforms that CUDA supports, every hooked function takes at most 14 words of integers
+ * and pointers. So one signature forwards them all, whatever the toolkit's version. */
+#ifndef CUW_ENTRY_PRELOAD_HOOK_H
+#define CUW_ENTRY_PRELOAD_HOOK_H
+
+#include "ops/copy.h"
+
+enum { HOOK_WORDS = 14, NO_STREAM = -1, BATCH = -1, RESULT = -1 };
+
+typedef struct {
+    cuw_call call;
+    int detail;
+    bool has_stream, per_thread;
+    cuw_stream stream; /* a default stream if the function takes none */
+    void *real;
+    uintptr_t words[HOOK_WORDS]; /* cast a 32-bit argument: the rest of its word is undefined */
+} hooked;
+
+/* Calls the driver with the words as they are now. */
+cuw_result hook_forward(const void *hook);
+#define HOOK_REAL(hook) (&(cuw_real_call){hook_forward, hook})
+
+/* A function of the driver, unhooked, or null. */
+void *hook_driver_function(const char *symbol);
+
+/* Kernel handles may now be used again. */
+void hook_forget_kernels(void);
+
+/* A handler leaves the status for the program in call.result. */
+#define HOOK(symbol, handler, detail, stream) void hook_##handler(hooked *hook);
+#define BOTH(symbol, suffix, handler, detail, stream) HOOK(symbol, handler, detail, stream)
+#include "entry/preload/hooks.def" /* NOLINT(readability-redundant-declaration) */
+#undef HOOK
+#undef BOTH
+
+#endif

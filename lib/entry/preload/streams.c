@@ -1,0 +1,117 @@
+/* Hooks of streams, events and waits. */
+#include "sync/streams.h"
+#include "entry/preload/hook.h"
+#include "ops/wait.h"
+#include "report/summary.h"
+#include <stdatomic.h>
+
+/* Whether some graph may run host functions, or use events and semaphores outside itself. */
+static atomic_bool graphs_hide_order;
+
+static bool succeeds(hooked *hook) {
+    return cuw_call_outcome(&hook->call, hook_forward(hook));
+}
+
+void hook_stream_create(hooked *hook) {
+    if (succeeds(hook))
+        cuw_streams_created(*(cuw_stream *)hook->words[0], (unsigned)hook->words[1]);
+}
+
+/* Before the real call, after which another thread may be given the handle. */
+void hook_stream_destroy(hooked *hook) {
+    if (hook->words[0] > (uintptr_t)CUW_STREAM_PER_THREAD)
+        cuw_streams_destroyed((cuw_stream)hook->words[0]);
+    hook_watch(hook);
+}
+
+void hook_event_destroy(hooked *hook) {
+    cuw_streams_event_destroyed((const void *)hook->words[0]);
+    hook_watch(hook);
+}
+
+enum { EVENT_IS_EXTERNAL = 1 };
+
+/* The detail says whether the function takes flags. */
+void hook_event_record(hooked *hook) {
+    if (succeeds(hook) && !cuw_streams_record((const void *)hook->words[0], hook->stream) &&
+        hook->detail && hook->words[2] & EVENT_IS_EXTERNAL)
+        graphs_hide_order = true;
+}
+
+void hook_stream_wait_event(hooked *hook) {
+    if (succeeds(hook) && !cuw_streams_wait_event(hook->stream, (const void *)hook->words[1]) &&
+        hook->words[2] & EVENT_IS_EXTERNAL)
+        graphs_hide_order = true;
+}
+
+void hook_wait_stream(hooked *hook) {
+    cuw_check_wait(&hook->call, &(cuw_wait){.stream = hook->stream}, HOOK_REAL(hook));
+}
+
+void hook_wait_event(hooked *hook) {
+    if (hook->words[0])
+        cuw_check_wait(&hook->call, &(cuw_wait){.event = (const void *)hook->words[0]},
+                       HOOK_REAL(hook));
+    else
+        hook_watch(hook);
+}
+
+/* The detail says whether the function names a context, which need not be the current one. */
+void hook_wait_context(hooked *hook) {
+    void *current = NULL;
+    int (*get_current)(void **) = NULL;
+    if (hook->detail && hook->words[0])
+        get_current = (int (*)(void **))(uintptr_t)hook_driver_function("cuCtxGetCurrent");
+    if (get_current && !get_current(&current) && current != (void *)hook->words[0])
+        hook_may_wait(hook);
+    else
+        cuw_check_wait(&hook->call, &(cuw_wait){0}, HOOK_REAL(hook));
+}
+
+void hook_may_wait(hooked *hook) {
+    if (succeeds(hook))
+        cuw_waits_note(&hook->call, &(cuw_wait){.every_device = true}, false);
+}
+
+void hook_graph_launch(hooked *hook) {
+    cuw_count_unchecked(hook->call.name);
+    cuw_streams_graph(hook->stream, graphs_hide_order);
+    hook_watch(hook);
+}
+
+void hook_ordering_node(hooked *hook) {
+    graphs_hide_order = true;
+    hook_watch(hook);
+}
+
+/* It succeeds only if both events have been reached. */
+void hook_elapsed_time(hooked *hook) {
+    if (!succeeds(hook))
+        return;
+    cuw_waits_note(&hook->call, &(cuw_wait){.event = (const void *)hook->words[1]}, true);
+    cuw_waits_note(&hook->call, &(cuw_wait){.event = (const void *)hook->words[2]}, true);
+}
+
+void hook_host_function(hooked *hook) {
+    if (!cuw_streams_host_function(hook->stream))
+        graphs_hide_order = true;
+    hook_watch(hook);
+}
+
+/* The detail is the index of the event among the arguments, or RESULT if the first points to it. */
+void hook_unseen_event(hooked *hook) {
+    if (succeeds(hook))
+        cuw_streams_event_unseen(hook->detail == RESULT ? *(const void **)hook->words[0]
+                                                        : (const void *)hook->words[hook->detail]);
+}
+
+void hook_unseen_signal(hooked *hook) {
+    if (!cuw_streams_unseen(hook->stream, CUW_TELLS_HOST))
+        graphs_hide_order = true;
+    hook_watch(hook);
+}
+
+void hook_unseen_wait(hooked *hook) {
+    cuw_streams_unseen(hook->stream, CUW_AFTER_UNKNOWN);
+    hook_unseen_signal(hook);
+}

@@ -1,0 +1,256 @@
+/* The two pretended devices. They have an H100's limits. */
+#include "base/options.h"
+#include "checkers/redzone/layout.h"
+#include "checkers/redzone/quarantine.h"
+#include "checkers/usage/usage.h"
+#include "entry/sim/sim.h"
+#include "ops/reset.h"
+#include <stdatomic.h>
+
+/* The attributes that are also properties: attribute, field, value. */
+#define LIMITS(X)                                                              \
+    X(MaxThreadsPerBlock, maxThreadsPerBlock, 1024)                            \
+    X(MaxBlockDimX, maxThreadsDim[0], 1024)                                    \
+    X(MaxBlockDimY, maxThreadsDim[1], 1024)                                    \
+    X(MaxBlockDimZ, maxThreadsDim[2], 64)                                      \
+    X(MaxGridDimX, maxGridSize[0], INT32_MAX)                                  \
+    X(MaxGridDimY, maxGridSize[1], 65535)                                      \
+    X(MaxGridDimZ, maxGridSize[2], 65535)                                      \
+    X(MaxSharedMemoryPerBlock, sharedMemPerBlock, 48 << 10)                    \
+    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin, 227 << 10)         \
+    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor, 228 << 10) \
+    X(TotalConstantMemory, totalConstMem, 64 << 10)                            \
+    X(WarpSize, warpSize, 32)                                                  \
+    X(MaxPitch, memPitch, INT32_MAX)                                           \
+    X(MaxRegistersPerBlock, regsPerBlock, 65536)                               \
+    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor, 65536)             \
+    X(TextureAlignment, textureAlignment, 512)                                 \
+    X(MultiProcessorCount, multiProcessorCount, 132)                           \
+    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor, 2048)          \
+    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor, 32)              \
+    X(L2CacheSize, l2CacheSize, 50 << 20)                                      \
+    X(GlobalMemoryBusWidth, memoryBusWidth, 5120)                              \
+    X(ComputeCapabilityMajor, major, 9)                                        \
+    X(AsyncEngineCount, asyncEngineCount, 3)                                   \
+    X(CanMapHostMemory, canMapHostMemory, 1)                                   \
+    X(ConcurrentKernels, concurrentKernels, 1)                                 \
+    X(UnifiedAddressing, unifiedAddressing, 1)                                 \
+    X(ManagedMemory, managedMemory, 1)                                         \
+    X(ConcurrentManagedAccess, concurrentManagedAccess, 1)                     \
+    X(StreamPrioritiesSupported, streamPrioritiesSupported, 1)                 \
+    X(CooperativeLaunch, cooperativeLaunch, 1)                                 \
+    X(HostRegisterSupported, hostRegisterSupported, 1)                         \
+    X(MemoryPoolsSupported, memoryPoolsSupported, 1)
+
+static cudaError_t check_device(int device) {
+    int count = 0;
+    cudaGetDeviceCount(&count);
+    return dry_answer(device >= 0 && device < count ? cudaSuccess : cudaErrorInvalidDevice);
+}
+
+PROVIDED cudaError_t cudaGetDeviceCount(int *count) {
+    DRY_BEGIN(call);
+    call.result = count ? cuw_device->device_count(count) : CUW_RESULT_INVALID_VALUE;
+    return dry_end(&call);
+}
+
+PROVIDED cudaError_t cudaGetDevice(int *device) {
+    DRY_BEGIN(call);
+    call.result = device ? cuw_device->get_device(device) : CUW_RESULT_INVALID_VALUE;
+    return dry_end(&call);
+}
+
+PROVIDED cudaError_t cudaSetDevice(int device) {
+    DRY_BEGIN(call);
+    call.result = cuw_device->set_device(device);
+    return dry_end(&call);
+}
+
+PROVIDED cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {
+    return check_device(device);
+}
+
+PROVIDED cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *prop) {
+    *device = 0;
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaDeviceReset(void) {
+    DRY_BEGIN(call);
+    cuw_check_reset(&call, NULL);
+    return dry_end(&call);
+}
+
+PROVIDED cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
+    size_t unwanted;
+    DRY_BEGIN(call);
+    cuw_quarantine_drain_pools();
+    call.result = cuw_device->memory_info(free ? free : &unwanted, total ? total : &unwanted);
+    if (free)
+        cuw_layout_adjust_free(free);
+    cuw_pressure_shrink(free, total);
+    return dry_end(&call);
+}
+
+PROVIDED cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
+    cudaError_t error = prop ? check_device(device) : dry_answer(cudaErrorInvalidValue);
+    if (error || !prop)
+        return error;
+    *prop = (struct cudaDeviceProp){.name = "cuwarden dry run (kernels do not run)",
+                                    .uuid = {{(char)(1 + device)}},
+                                    .totalGlobalMem = cuw_options.host_capacity,
+                                    .pciBusID = device};
+    cuw_pressure_shrink(NULL, &prop->totalGlobalMem);
+#define SET(attribute, field, value) prop->field = (value);
+    LIMITS(SET)
+    return cudaSuccess;
+}
+
+PROVIDED cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device) {
+#define ENTRY(attribute, field, value) [cudaDevAttr##attribute] = (value),
+    static const int values[] = {
+        [cudaDevAttrClockRate] = 1980000, [cudaDevAttrMemoryClockRate] = 2619000, LIMITS(ENTRY)};
+    if (!value)
+        return dry_answer(cudaErrorInvalidValue);
+    *value = (size_t)attr < CUW_COUNT(values) ? values[attr] : 0;
+    return check_device(device);
+}
+
+PROVIDED cudaError_t cudaDeviceGetPCIBusId(char *pciBusId, int len, int device) {
+    if (len <= 0)
+        return dry_answer(cudaErrorInvalidValue);
+    cuw_text text = cuw_text_over(pciBusId, (size_t)len);
+    cuw_text_add(&text, "0000:%02x:00.0", (unsigned)device);
+    return check_device(device);
+}
+
+PROVIDED cudaError_t cudaDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice) {
+    *canAccessPeer = device != peerDevice;
+    return check_device(device) ? cudaErrorInvalidDevice : check_device(peerDevice);
+}
+
+PROVIDED cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned flags) {
+    return check_device(peerDevice);
+}
+
+PROVIDED cudaError_t cudaDeviceDisablePeerAccess(int peerDevice) {
+    return check_device(peerDevice);
+}
+
+PROVIDED cudaError_t cudaRuntimeGetVersion(int *runtimeVersion) {
+    *runtimeVersion = CUDART_VERSION;
+    return cudaSuccess;
+}
+
+PROVIDED cudaError_t cudaDriverGetVersion(int *driverVersion) {
+    return cudaRuntimeGetVersion(driverVersion);
+}
+
+/* Settings have no effect, but read back as they were set. */
+static atomic_uint device_flags, cache_configuration;
+static atomic_size_t limits[] = {1024, 8 << 20, 8 << 20, 2, 2048, 64, 0};
+
+PROVIDED cudaError_t cudaSetDeviceFlags(unsigned flags) {
+    device_flags = flags;
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaGetDeviceFlags(unsigned *flags) {
+    *flags = device_flags | cudaDeviceMapHost;
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache cacheConfig) {
+    cache_configuration = cacheConfig;
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *pCacheConfig) {
+    *pCacheConfig = (enum cudaFuncCache)cache_configuration;
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
+    if (limit >= CUW_COUNT(limits))
+        return dry_answer(cudaErrorInvalidValue);
+    limits[limit] = value;
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaDeviceGetLimit(size_t *pValue, enum cudaLimit limit) {
+    if (limit >= CUW_COUNT(limits))
+        return dry_answer(cudaErrorInvalidValue);
+    *pValue = limits[limit];
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority) {
+    if (leastPriority)
+        *leastPriority = 0;
+    if (greatestPriority)
+        *greatestPriority = 0;
+    return dry_answer(cudaSuccess);
+}
+
+/* All pools draw on the device's memory, so a pool is no more than its release threshold. */
+struct CUmemPoolHandle_st {
+    _Atomic uint64_t release_threshold;
+};
+static struct CUmemPoolHandle_st pool;
+
+PROVIDED cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *memPool, int device) {
+    *memPool = &pool;
+    return check_device(device);
+}
+
+PROVIDED cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *memPool, int device) {
+    return cudaDeviceGetDefaultMemPool(memPool, device);
+}
+
+PROVIDED cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t memPool) {
+    return check_device(device);
+}
+
+PROVIDED cudaError_t cudaMemPoolCreate(cudaMemPool_t *memPool,
+                                       const struct cudaMemPoolProps *poolProps) {
+    return cudaDeviceGetDefaultMemPool(memPool, poolProps->location.id);
+}
+
+PROVIDED cudaError_t cudaMemPoolDestroy(cudaMemPool_t memPool) {
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaMemPoolTrimTo(cudaMemPool_t memPool, size_t minBytesToKeep) {
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaMemPoolSetAccess(cudaMemPool_t memPool,
+                                          const struct cudaMemAccessDesc *descList, size_t count) {
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t memPool, enum cudaMemPoolAttr attr,
+                                             void *value) {
+    if (attr == cudaMemPoolAttrReleaseThreshold)
+        pool.release_threshold = *(uint64_t *)value;
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t memPool, enum cudaMemPoolAttr attr,
+                                             void *value) {
+    if (attr < cudaMemPoolAttrReleaseThreshold)
+        *(int *)value = 1;
+    else
+        *(uint64_t *)value = attr == cudaMemPoolAttrReleaseThreshold ? pool.release_threshold : 0;
+    return dry_answer(cudaSuccess);
+}
+
+PROVIDED cudaError_t cudaProfilerStart(void), cudaProfilerStop(void);
+
+cudaError_t cudaProfilerStart(void) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaProfilerStop(void) {
+    return cudaSuccess;
+}

@@ -1,0 +1,171 @@
+/* Allocation, release and questions about pointers. */
+#include "entry/sim/sim.h"
+#include "ops/allocate.h"
+#include "ops/appearance.h"
+#include "ops/free.h"
+
+static cudaError_t allocate(const char *name, void **ptr, const cuw_request *request) {
+    DRY_BEGIN(call);
+    call.name = name;
+    if (ptr)
+        *ptr = cuw_check_allocate(&call, request);
+    else
+        cuw_call_reject(&call, CUW_KIND_NULL_POINTER, "%s was given null for its result", name);
+    return dry_end(&call);
+}
+
+static cudaError_t allocate_plain(const char *name, void **ptr, size_t bytes, cuw_space space,
+                                  unsigned flags) {
+    return allocate(
+        name, ptr, &(cuw_request){.memory = {.space = space, .cuda_flags = flags}, .bytes = bytes});
+}
+
+PROVIDED cudaError_t cudaMalloc(void **devPtr, size_t size) {
+    return allocate_plain(__func__, devPtr, size, CUW_SPACE_DEVICE, 0);
+}
+
+PROVIDED cudaError_t cudaMallocHost(void **ptr, size_t size) {
+    return allocate_plain(__func__, ptr, size, CUW_SPACE_PINNED, 0);
+}
+
+PROVIDED cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned flags) {
+    return allocate_plain(__func__, pHost, size, CUW_SPACE_PINNED, flags);
+}
+
+PROVIDED cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned flags) {
+    return allocate_plain(__func__, devPtr, size, CUW_SPACE_MANAGED, flags);
+}
+
+PROVIDED cudaError_t cudaMallocPitch(void **devPtr, size_t *pitch, size_t width, size_t height) {
+    cuw_request request = {.memory = {CUW_SPACE_DEVICE}};
+    size_t rounded = cuw_request_rows(&request, width, height);
+    if (pitch)
+        *pitch = rounded;
+    return allocate(__func__, pitch ? devPtr : NULL, &request);
+}
+
+PROVIDED cudaError_t cudaMalloc3D(struct cudaPitchedPtr *pitchedDevPtr, struct cudaExtent extent) {
+    *pitchedDevPtr = (struct cudaPitchedPtr){.xsize = extent.width, .ysize = extent.height};
+    return cudaMallocPitch(&pitchedDevPtr->ptr, &pitchedDevPtr->pitch, extent.width,
+                           cuw_bytes(extent.height, extent.depth));
+}
+
+PROVIDED cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {
+    cuw_memory memory = {.space = CUW_SPACE_DEVICE, .ordered = true, .stream = dry_stream(hStream)};
+    return allocate("cudaMallocAsync", devPtr, &(cuw_request){.memory = memory, .bytes = size});
+}
+
+PROVIDED cudaError_t cudaMallocFromPoolAsync(void **ptr, size_t size, cudaMemPool_t memPool,
+                                             cudaStream_t stream) {
+    return cudaMallocAsync(ptr, size, stream);
+}
+
+PROVIDED cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags) {
+    cuw_memory memory = {.space = CUW_SPACE_PINNED, .registered = true, .cuda_flags = flags};
+    return allocate(__func__, &ptr, &(cuw_request){.memory = memory, .bytes = size, .host = ptr});
+}
+
+static cudaError_t release(const char *name, void *ptr, cuw_release how, cudaStream_t stream) {
+    DRY_BEGIN(call);
+    call.name = name;
+    cuw_check_release(&call, &(cuw_disposal){.ptr = ptr, .how = how, .stream = dry_stream(stream)});
+    return dry_end(&call);
+}
+
+PROVIDED cudaError_t cudaFree(void *devPtr) {
+    return release(__func__, devPtr, CUW_RELEASE_DEVICE, NULL);
+}
+
+PROVIDED cudaError_t cudaFreeHost(void *ptr) {
+    return release(__func__, ptr, CUW_RELEASE_HOST, NULL);
+}
+
+PROVIDED cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) {
+    return release("cudaFreeAsync", devPtr, CUW_RELEASE_ASYNC, hStream);
+}
+
+PROVIDED cudaError_t cudaHostUnregister(void *ptr) {
+    return release(__func__, ptr, CUW_RELEASE_UNREGISTER, NULL);
+}
+
+/* What CUDA would say: a freed block and our padding are not its memory. */
+static cuw_block block_at(const void *ptr) {
+    DRY_BEGIN(call);
+    cuw_place place = cuw_place_find((uintptr_t)ptr, false);
+    bool known = place.state != CUW_STATE_UNKNOWN && place.state != CUW_STATE_FREED &&
+                 !cuw_check_appearance((uintptr_t)ptr).hidden;
+    dry_end(&call);
+    return known ? place.block : (cuw_block){.device = cudaInvalidDeviceId};
+}
+
+PROVIDED cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes,
+                                              const void *ptr) {
+    cuw_block block = block_at(ptr);
+    *attributes = (struct cudaPointerAttributes){
+        .type = (enum cudaMemoryType)block.space,
+        .device = block.device,
+        .devicePointer = block.space == CUW_SPACE_PAGEABLE ? NULL : (void *)ptr,
+        .hostPointer = block.space == CUW_SPACE_DEVICE ? NULL : (void *)ptr};
+    return cudaSuccess;
+}
+
+PROVIDED cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags) {
+    if (block_at(pHost).space != CUW_SPACE_PINNED)
+        return dry_answer(cudaErrorInvalidValue);
+    cuw_check_mapped((uintptr_t)pHost);
+    *pDevice = pHost;
+    return cudaSuccess;
+}
+
+PROVIDED cudaError_t cudaHostGetFlags(unsigned *pFlags, void *pHost) {
+    cuw_block block = block_at(pHost);
+    *pFlags = block.cuda_flags | cudaHostAllocMapped;
+    return dry_answer(block.space == CUW_SPACE_PINNED ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+PROVIDED cudaError_t cudaGetSymbolAddress(void **devPtr, const void *symbol) {
+    size_t bytes;
+    DRY_BEGIN(call);
+    *devPtr = dry_symbol(&call, symbol, &bytes);
+    return dry_end(&call);
+}
+
+PROVIDED cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
+    DRY_BEGIN(call);
+    dry_symbol(&call, symbol, size);
+    return dry_end(&call);
+}
+
+/* Advice moves no data here. Its last arguments differ between CUDA 12 and 13. */
+static cudaError_t advise(const void *ptr) {
+    return dry_answer(block_at(ptr).space == CUW_SPACE_MANAGED ? cudaSuccess
+                                                               : cudaErrorInvalidValue);
+}
+
+#if CUDART_VERSION >= 13000
+PROVIDED cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
+                                   struct cudaMemLocation location) {
+    return advise(devPtr);
+}
+
+PROVIDED cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count,
+                                          struct cudaMemLocation location, unsigned flags,
+                                          cudaStream_t stream) {
+    return advise(devPtr);
+}
+#else
+PROVIDED cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
+                                   int device) {
+    return advise(devPtr);
+}
+
+PROVIDED cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, int dstDevice,
+                                          cudaStream_t stream) {
+    return advise(devPtr);
+}
+#endif
+
+PROVIDED cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *devPtr, size_t length,
+                                              unsigned flags) {
+    return advise(devPtr);
+}

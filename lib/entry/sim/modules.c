@@ -1,0 +1,165 @@
+/* What nvcc's start-up code registers: kernels and device variables. */
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/names.h"
+#include "core/address.h"
+#include "entry/sim/sim.h"
+#include "ops/allocate.h"
+#include "stack/symbols.h"
+
+typedef struct {
+    const void *host; /* the stub of a kernel, or the shadow of a variable */
+    const char *name;
+    size_t bytes;
+    bool is_variable, managed;
+    char *storage[2]; /* on each device */
+    UT_hash_handle hh;
+} entity;
+
+static entity *entities; /* under CUW_LOCK_ENTRANCE */
+
+static entity *find(const void *host) {
+    entity *found;
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    HASH_FIND_PTR(entities, &host, found);
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+    return found;
+}
+
+/* A library that is loaded again replaces its old entries, which others may still be reading. */
+static void add(entity initial) {
+    entity *added = cuw_heap_alloc(sizeof *added), *replaced;
+    if (!added)
+        return;
+    *added = initial;
+    cuw_symbols_prepare();
+    added->name = cuw_symbols_demangle(initial.name);
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    HASH_REPLACE_PTR(entities, host, added, replaced);
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+}
+
+const char *dry_kernel_name(const void *function) {
+    const entity *kernel = find(function);
+    return kernel ? kernel->name : "a kernel";
+}
+
+/* The initial value is in the device code, which we do not read, so a variable starts as zero. */
+static char *storage_of(cuw_call *call, entity *variable) {
+    int device = 0;
+    if (!variable->managed)
+        cuw_device->get_device(&device);
+    char *held = __atomic_load_n(&variable->storage[device], __ATOMIC_ACQUIRE);
+    cuw_place place = cuw_place_find((uintptr_t)held, false);
+    if (place.state == CUW_STATE_LIVE && place.block.label == variable->name)
+        return held;
+    cuw_request request = {.memory = {variable->managed ? CUW_SPACE_MANAGED : CUW_SPACE_DEVICE},
+                           .bytes = variable->bytes,
+                           .label = variable->name,
+                           .zero = true,
+                           .kept = true};
+    char *made = cuw_check_allocate(call, &request);
+    return __atomic_compare_exchange_n(&variable->storage[device], &held, made, false,
+                                       __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+               ? made
+               : held;
+}
+
+/* Host code names a managed variable by its storage. */
+char *dry_symbol(cuw_call *call, const void *symbol, size_t *bytes) {
+    entity *variable = find(symbol);
+    cuw_place place = cuw_place_find((uintptr_t)symbol, false);
+    if (place.state == CUW_STATE_LIVE && place.block.space == CUW_SPACE_MANAGED &&
+        place.block.kept) {
+        *bytes = place.block.bytes;
+        return (char *)symbol;
+    }
+    if (variable && variable->is_variable) {
+        *bytes = variable->bytes;
+        return storage_of(call, variable);
+    }
+    cuw_call_reject(call, CUW_KIND_WRONG_SPACE, "%s was given %p, which is no device variable",
+                    call->name, symbol);
+    call->result = cudaErrorInvalidSymbol;
+    return NULL;
+}
+
+/* These have no declarations that C can use. Arguments after the last one needed are left out. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+PROVIDED void **__cudaRegisterFatBinary(void *binary) {
+    static void *handle;
+    return &handle;
+}
+
+PROVIDED void __cudaRegisterFatBinaryEnd(void **handle) {}
+
+PROVIDED void __cudaUnregisterFatBinary(void **handle) {}
+
+PROVIDED void __cudaRegisterHostVar(void **handle) {}
+
+PROVIDED void __cudaRegisterUnifiedTable(void **handle) {}
+
+PROVIDED void __cudaRegisterFunction(void **handle, const void *stub, char *device,
+                                     const char *name) {
+    add((entity){.host = stub, .name = name});
+}
+
+PROVIDED void __cudaRegisterVar(void **handle, const void *shadow, char *device, const char *name,
+                                int external, size_t bytes) {
+    add((entity){.host = shadow, .name = name, .bytes = bytes, .is_variable = true});
+}
+
+PROVIDED void __cudaRegisterManagedVar(void **handle, void **pointer, char *device,
+                                       const char *name, int external, size_t bytes) {
+    add((entity){
+        .host = pointer, .name = name, .bytes = bytes, .is_variable = true, .managed = true});
+}
+
+static entity *next_unplaced(void) {
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    entity *at = entities;
+    while (at && (!at->managed || at->storage[0]))
+        at = at->hh.next;
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+    return at;
+}
+
+/* Called before host code first uses a managed variable. */
+PROVIDED char __cudaInitModule(void **handle) {
+    DRY_BEGIN(call);
+    for (entity *variable; !call.result && (variable = next_unplaced());)
+        *(void **)variable->host = storage_of(&call, variable);
+    return (char)!dry_end(&call);
+}
+
+/* The arguments of <<<>>>, which may themselves launch kernels. */
+typedef struct {
+    dim3 grid, block;
+    size_t shared;
+    cudaStream_t stream;
+} configuration;
+
+static _Thread_local configuration pushed[16];
+static _Thread_local size_t depth;
+
+PROVIDED unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared,
+                                              cudaStream_t stream) {
+    pushed[depth++ % CUW_COUNT(pushed)] = (configuration){grid, block, shared, stream};
+    return 0;
+}
+
+PROVIDED cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared,
+                                                cudaStream_t *stream) {
+    configuration top = pushed[--depth % CUW_COUNT(pushed)];
+    *grid = top.grid;
+    *block = top.block;
+    *shared = top.shared;
+    *stream = top.stream;
+    return cudaSuccess;
+}
+
+PROVIDED cudaError_t __cudaGetKernel(const void **kernel, const void *stub) {
+    *kernel = stub;
+    return cudaSuccess;
+}

@@ -1,0 +1,181 @@
+/* Copies and fills. */
+
+#include "entry/sim/sim.h"
+#include "ops/copy.h"
+
+/* The stream of a blocking call. */
+#define BLOCKING ((cudaStream_t)UINTPTR_MAX)
+
+static cudaError_t submit(cuw_call *call, cuw_transfer transfer, enum cudaMemcpyKind kind,
+                          cudaStream_t stream) {
+    transfer.async = stream != BLOCKING;
+    transfer.stream = dry_stream(transfer.async ? stream : NULL);
+    if (!cuw_transfer_direct(&transfer, (int)kind)) {
+        cuw_call_reject(call, CUW_KIND_WRONG_DIRECTION, "%d is no direction", (int)kind);
+        call->result = cudaErrorInvalidMemcpyDirection;
+    } else if (!call->result) {
+        cuw_check_transfers(call, &transfer, 1, NULL);
+    }
+    const cuw_region *to = &transfer.to.region, *from = &transfer.from.region;
+    if (call->result && (to->pitch < to->width || from->pitch < from->width))
+        call->result = cudaErrorInvalidPitchValue;
+    return dry_end(call);
+}
+
+static cuw_transfer between(cuw_region to, cuw_region from) {
+    return (cuw_transfer){.to = cuw_end_of(to, CUW_SIDE_ANY),
+                          .from = cuw_end_of(from, CUW_SIDE_ANY)};
+}
+
+static cuw_transfer linear(const void *dst, const void *src, size_t bytes) {
+    return between(cuw_region_linear((uintptr_t)dst, bytes),
+                   cuw_region_linear((uintptr_t)src, bytes));
+}
+
+PROVIDED cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count,
+                                     enum cudaMemcpyKind kind, cudaStream_t stream) {
+    DRY_BEGIN(call);
+    return submit(&call, linear(dst, src, count), kind, stream);
+}
+
+PROVIDED cudaError_t cudaMemcpy(void *dst, const void *src, size_t count,
+                                enum cudaMemcpyKind kind) {
+    return cudaMemcpyAsync(dst, src, count, kind, BLOCKING);
+}
+
+PROVIDED cudaError_t cudaMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int srcDevice,
+                                         size_t count, cudaStream_t stream) {
+    return cudaMemcpyAsync(dst, src, count, cudaMemcpyDeviceToDevice, stream);
+}
+
+PROVIDED cudaError_t cudaMemcpyPeer(void *dst, int dstDevice, const void *src, int srcDevice,
+                                    size_t count) {
+    return cudaMemcpy(dst, src, count, cudaMemcpyDeviceToDevice);
+}
+
+PROVIDED cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
+                                       size_t width, size_t height, enum cudaMemcpyKind kind,
+                                       cudaStream_t stream) {
+    DRY_BEGIN(call);
+    return submit(&call,
+                  between(cuw_region_2d((uintptr_t)dst, dpitch, width, height),
+                          cuw_region_2d((uintptr_t)src, spitch, width, height)),
+                  kind, stream);
+}
+
+PROVIDED cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitch,
+                                  size_t width, size_t height, enum cudaMemcpyKind kind) {
+    return cudaMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, BLOCKING);
+}
+
+static cuw_region volume(struct cudaPitchedPtr array, struct cudaPos at, struct cudaExtent size) {
+    size_t offset = (at.z * array.ysize + at.y) * array.pitch + at.x;
+    return cuw_region_3d(array.ptr ? (uintptr_t)array.ptr + offset : 0, array.pitch, array.ysize,
+                         size.width, size.height, size.depth);
+}
+
+PROVIDED cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *p, cudaStream_t stream) {
+    DRY_BEGIN(call);
+    return submit(
+        &call,
+        between(volume(p->dstPtr, p->dstPos, p->extent), volume(p->srcPtr, p->srcPos, p->extent)),
+        p->kind, stream);
+}
+
+PROVIDED cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *p) {
+    return cudaMemcpy3DAsync(p, BLOCKING);
+}
+
+PROVIDED cudaError_t cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *p,
+                                           cudaStream_t stream) {
+    return cudaMemcpy3DAsync(&(struct cudaMemcpy3DParms){NULL, p->srcPos, p->srcPtr, NULL,
+                                                         p->dstPos, p->dstPtr, p->extent,
+                                                         cudaMemcpyDeviceToDevice},
+                             stream);
+}
+
+PROVIDED cudaError_t cudaMemcpy3DPeer(const struct cudaMemcpy3DPeerParms *p) {
+    return cudaMemcpy3DPeerAsync(p, BLOCKING);
+}
+
+#if CUDART_VERSION >= 13000
+PROVIDED cudaError_t cudaMemcpyBatchAsync(void *const *dsts, const void *const *srcs,
+                                          const size_t *sizes, size_t count,
+                                          struct cudaMemcpyAttributes *attrs, size_t *attrsIdxs,
+                                          size_t numAttrs, cudaStream_t stream) {
+    cudaError_t error = cudaSuccess;
+    for (size_t i = 0; i < count && !error; i++)
+        error = cudaMemcpyAsync(dsts[i], srcs[i], sizes[i], cudaMemcpyDefault, stream);
+    return error;
+}
+#endif
+
+/* An offset far past the variable could land in another block, so it is checked on its own. */
+static char *within_symbol(cuw_call *call, const void *symbol, size_t offset) {
+    size_t bytes = 0;
+    char *storage = dry_symbol(call, symbol, &bytes);
+    if (storage && offset > bytes)
+        cuw_call_reject(call, CUW_KIND_OUT_OF_BOUNDS,
+                        "copy starts at offset %zu of a device variable of %zu bytes", offset,
+                        bytes);
+    return call->result ? NULL : storage + offset;
+}
+
+PROVIDED cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t count,
+                                             size_t offset, enum cudaMemcpyKind kind,
+                                             cudaStream_t stream) {
+    DRY_BEGIN(call);
+    return submit(&call, linear(within_symbol(&call, symbol, offset), src, count), kind, stream);
+}
+
+PROVIDED cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, size_t count,
+                                        size_t offset, enum cudaMemcpyKind kind) {
+    return cudaMemcpyToSymbolAsync(symbol, src, count, offset, kind, BLOCKING);
+}
+
+PROVIDED cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t count,
+                                               size_t offset, enum cudaMemcpyKind kind,
+                                               cudaStream_t stream) {
+    DRY_BEGIN(call);
+    return submit(&call, linear(dst, within_symbol(&call, symbol, offset), count), kind, stream);
+}
+
+PROVIDED cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t count,
+                                          size_t offset, enum cudaMemcpyKind kind) {
+    return cudaMemcpyFromSymbolAsync(dst, symbol, count, offset, kind, BLOCKING);
+}
+
+static cudaError_t fill(cuw_region region, int value, cudaStream_t stream) {
+    DRY_BEGIN(call);
+    cuw_transfer transfer = {
+        .to = cuw_end_of(region, CUW_SIDE_DEVICE), .is_fill = true, .value = value};
+    return submit(&call, transfer, cudaMemcpyDeviceToDevice, stream);
+}
+
+PROVIDED cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
+    return fill(cuw_region_linear((uintptr_t)devPtr, count), value, stream);
+}
+
+PROVIDED cudaError_t cudaMemset(void *devPtr, int value, size_t count) {
+    return cudaMemsetAsync(devPtr, value, count, BLOCKING);
+}
+
+PROVIDED cudaError_t cudaMemset2DAsync(void *devPtr, size_t pitch, int value, size_t width,
+                                       size_t height, cudaStream_t stream) {
+    return fill(cuw_region_2d((uintptr_t)devPtr, pitch, width, height), value, stream);
+}
+
+PROVIDED cudaError_t cudaMemset2D(void *devPtr, size_t pitch, int value, size_t width,
+                                  size_t height) {
+    return cudaMemset2DAsync(devPtr, pitch, value, width, height, BLOCKING);
+}
+
+PROVIDED cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr pitchedDevPtr, int value,
+                                       struct cudaExtent extent, cudaStream_t stream) {
+    return fill(volume(pitchedDevPtr, (struct cudaPos){0}, extent), value, stream);
+}
+
+PROVIDED cudaError_t cudaMemset3D(struct cudaPitchedPtr pitchedDevPtr, int value,
+                                  struct cudaExtent extent) {
+    return cudaMemset3DAsync(pitchedDevPtr, value, extent, BLOCKING);
+}

@@ -1,0 +1,18 @@
+/* Compares two arrays of any spaces, and says how they differ. */
+#ifndef CUW_OPS_COMPARE_COMPARE_H
+#define CUW_OPS_COMPARE_COMPARE_H
+
+#include "core/address.h"
+#include "core/call.h"
+
+typedef struct {
+    cuw_end ends[2];
+    size_t count;                /* elements in a row */
+    cuw_compare_options options; /* with its stream resolved */
+    cuw_place places[2];         /* set by the check */
+} cuw_comparison;
+
+/* Returns whether it was carried out. `result` has its size set. */
+bool cuw_check_compare(cuw_call *call, cuw_comparison *comparison, cuw_compare_result *result);
+
+#endif

@@ -1,0 +1,181 @@
+#include "ops/compare/pipeline.h"
+#include "base/locks.h"
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+/* Up to here a download is quicker than a launch. */
+#define SMALL (8 * CUW_KIB)
+
+typedef struct {
+    const cuw_comparison *comparison;
+    uint32_t context; /* 0 if the host does it all */
+    bool staged[2];
+    size_t piece_count, piece_rows; /* the size of a piece */
+    size_t pieces_per_row, pieces;
+    atomic_size_t next;
+} plan;
+
+typedef struct {
+    plan *shared;
+    pthread_t thread;
+    int lane;
+    cuw_result result;
+    cuw_tally_ tally;
+} worker;
+
+static bool on_host(const cuw_place *place) {
+    return cuw_place_space(place) == CUW_SPACE_PAGEABLE ||
+           cuw_place_space(place) == CUW_SPACE_PINNED;
+}
+
+static cuw_result bring(const cuw_place *place, cuw_region from, void *into) {
+    cuw_region to = cuw_region_2d((uintptr_t)into, from.width, from.width, from.rows);
+    if (!on_host(place))
+        return cuw_device->transfer(&(cuw_transfer){.to = cuw_end_of(to, CUW_SIDE_ANY),
+                                                    .from = cuw_end_of(from, CUW_SIDE_ANY),
+                                                    .stream = CUW_STREAM_PER_THREAD});
+    for (size_t row = 0; row < from.rows; row++)
+        memcpy((void *)(to.start + row * to.pitch), (const void *)(from.start + row * from.pitch),
+               from.width);
+    return CUW_RESULT_OK;
+}
+
+static uintptr_t address_of(const cuw_comparison *comparison, int array, uint64_t index) {
+    return comparison->ends[array].region.start +
+           cuw_offset_(&comparison->options, array, comparison->count, index);
+}
+
+cuw_result cuw_pipeline_fetch(const cuw_comparison *comparison, int array, uint64_t index,
+                              size_t count, void *into) {
+    size_t bytes = count * cuw_type_bytes_(comparison->options.type);
+    return bring(&comparison->places[array],
+                 cuw_region_linear(address_of(comparison, array, index), bytes), into);
+}
+
+static cuw_scan piece_of(const plan *whole, size_t number) {
+    const cuw_comparison *comparison = whole->comparison;
+    size_t row = number / whole->pieces_per_row * whole->piece_rows;
+    size_t column = number % whole->pieces_per_row * whole->piece_count;
+    uint64_t first = row * comparison->count + column;
+    return (cuw_scan){{address_of(comparison, 0, first), address_of(comparison, 1, first)},
+                      {comparison->ends[0].region.pitch, comparison->ends[1].region.pitch},
+                      cuw_min(whole->piece_count, comparison->count - column),
+                      cuw_min(whole->piece_rows, comparison->ends[0].region.rows - row),
+                      first,
+                      comparison->options};
+}
+
+static cuw_result stage_piece(const plan *whole, cuw_scan *piece, int array, unsigned char *stage) {
+    size_t width = piece->count * cuw_type_bytes_(piece->options.type);
+    cuw_region from = cuw_region_2d(piece->at[array], piece->pitch[array], width, piece->rows);
+    piece->at[array] = (uintptr_t)stage;
+    piece->pitch[array] = width;
+    return bring(&whole->comparison->places[array], from, stage);
+}
+
+static cuw_result do_piece(worker *self, cuw_scan piece) {
+    const plan *whole = self->shared;
+    void *stage = NULL;
+    cuw_result result = CUW_RESULT_OK;
+    for (int array = 0; array < 2 && !result; array++)
+        if (whole->staged[array] &&
+            !(result = cuw_device->stage(whole->context, self->lane, &stage)))
+            result = stage_piece(whole, &piece, array,
+                                 (unsigned char *)stage + (size_t)array * CUW_STAGE_BYTES);
+    if (!whole->context)
+        cuw_scan_on_host(&piece, &self->tally);
+    else if (!result)
+        result = cuw_device->scan(whole->context, self->lane, &piece, &self->tally);
+    return result;
+}
+
+static void *work(void *data) {
+    worker *self = data;
+    cuw_inside++;
+    for (size_t number; !self->result && (number = self->shared->next++) < self->shared->pieces;)
+        self->result = do_piece(self, piece_of(self->shared, number));
+    cuw_inside--;
+    return NULL;
+}
+
+static void choose_processor(plan *whole) {
+    const cuw_place *places = whole->comparison->places, *leader = &places[on_host(&places[0])];
+    if (on_host(leader))
+        return;
+    int device = leader->block.device;
+    /* A stream-ordered block may have outlived its context. */
+    bool has_context = leader->block.context && cuw_device->context_alive(leader->block.context);
+    whole->context = has_context ? leader->block.context : cuw_device->context();
+    if (!has_context)
+        cuw_device->get_device(&device);
+    for (int i = 0; i < 2; i++) {
+        cuw_space space = cuw_place_space(&places[i]);
+        bool own_pinned = places[i].state == CUW_STATE_LIVE && !places[i].block.registered;
+        whole->staged[i] = space == CUW_SPACE_DEVICE ? places[i].block.device != device
+                                                     : space != CUW_SPACE_MANAGED && !own_pinned;
+    }
+}
+
+static void cut_into_pieces(plan *whole) {
+    const cuw_region *region = &whole->comparison->ends[0].region;
+    size_t count = whole->comparison->count;
+    bool at_once = whole->context && !whole->staged[0] && !whole->staged[1];
+    whole->piece_count =
+        at_once
+            ? count
+            : cuw_min(count, CUW_STAGE_BYTES / cuw_type_bytes_(whole->comparison->options.type));
+    whole->piece_rows = at_once ? region->rows : cuw_max(CUW_STAGE_BYTES / region->width, 1);
+    whole->pieces_per_row = (count - 1) / whole->piece_count + 1;
+    whole->pieces = whole->pieces_per_row * ((region->rows - 1) / whole->piece_rows + 1);
+}
+
+static cuw_result run_small(const plan *whole, cuw_tally_ *tally) {
+    unsigned char stages[2][SMALL];
+    cuw_scan piece = piece_of(whole, 0);
+    cuw_result result = CUW_RESULT_OK;
+    for (int array = 0; array < 2 && !result; array++)
+        if (!on_host(&whole->comparison->places[array]))
+            result = stage_piece(whole, &piece, array, stages[array]);
+    if (!result)
+        cuw_scan_on_host(&piece, tally);
+    return result;
+}
+
+static int workers_for(size_t pieces) {
+    cpu_set_t cpus;
+    if (pieces < 4 || sched_getaffinity(0, sizeof cpus, &cpus))
+        return 1;
+    return (int)cuw_min(cuw_min(pieces / 2, CUW_SCAN_LANES), (size_t)CPU_COUNT(&cpus));
+}
+
+cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_tally_ *tally) {
+    plan whole = {.comparison = comparison};
+    choose_processor(&whole);
+    cut_into_pieces(&whole);
+    const cuw_region *region = &comparison->ends[0].region;
+    bool any_on_host = on_host(&comparison->places[0]) || on_host(&comparison->places[1]);
+    if (region->width * region->rows <= SMALL && any_on_host)
+        return run_small(&whole, tally);
+    if (!whole.context && !(on_host(&comparison->places[0]) && on_host(&comparison->places[1])))
+        return CUW_RESULT_NO_MEMORY;
+
+    worker workers[CUW_SCAN_LANES] = {{.shared = &whole}};
+    int wanted = workers_for(whole.pieces), started = 1;
+    for (int lane = 0; lane < wanted; lane++)
+        workers[lane] = (worker){.shared = &whole, .lane = lane};
+    cuw_result result = CUW_RESULT_OK;
+    cuw_lock(CUW_LOCK_COMPARE);
+    while (started < wanted &&
+           !pthread_create(&workers[started].thread, NULL, work, &workers[started]))
+        started++;
+    work(&workers[0]);
+    for (int lane = 0; lane < started; lane++) {
+        if (lane)
+            pthread_join(workers[lane].thread, NULL);
+        cuw_tally_merge_(tally, &workers[lane].tally);
+        result = result ? result : workers[lane].result;
+    }
+    cuw_unlock(CUW_LOCK_COMPARE);
+    return result;
+}

@@ -1,0 +1,9 @@
+#include "report/status_file.h"
+#include "base/files.h"
+#include <stdlib.h>
+
+void cuw_tally(char event) {
+    const char *path = getenv(CUW_TALLY_VARIABLE);
+    if (path) /* on another host there is no such file, and the exit status must do */
+        cuw_files_append(path, &(cuw_text){&event, 1, 1});
+}

@@ -1,0 +1,26 @@
+/* The one way out for findings: filter, suppress, fold repeats, write, and tell the handler.
+ * Callers hold no lock. */
+#ifndef CUW_REPORT_SUBMIT_H
+#define CUW_REPORT_SUBMIT_H
+
+#include "report/finding.h"
+
+/* Starts this process's output, forgetting whatever was inherited from a parent. */
+void cuw_funnel_open(const char *backend);
+
+/* Returns whether the finding counts: it is neither expected nor suppressed. Sets its severity as
+ * the options say. */
+bool cuw_funnel_write(cuw_report *report);
+/* Calls the handler, which may not return, with a finding that counts. */
+void cuw_funnel_notify(const cuw_report *report);
+
+/* Writes the counts of repeats and the summary. */
+void cuw_funnel_close(const char *backend, const cuw_stats *device);
+
+/* This thread's last finding, or null. */
+const cuw_finding *cuw_funnel_last(void);
+
+void cuw_funnel_set_filter(cuw_filter filter, void *user);
+void cuw_funnel_set_handler(cuw_handler handler, void *user);
+
+#endif

@@ -1,0 +1,57 @@
+#include "runtime/dump_signal.h"
+#include "base/locks.h"
+#include "base/options.h"
+#include "checkers/usage/usage.h"
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <unistd.h>
+
+static sem_t signalled;
+static struct sigaction earlier;
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+    int saved_errno = errno;
+    sem_post(&signalled);
+    errno = saved_errno;
+    if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN)
+        return;
+    if (earlier.sa_flags & SA_SIGINFO)
+        earlier.sa_sigaction(number, info, context);
+    else
+        earlier.sa_handler(number);
+}
+
+static void *dump_on_demand(void *signal_number) {
+    int number = (int)(intptr_t)signal_number;
+    cuw_inside++;
+    while (!TEMP_FAILURE_RETRY(sem_wait(&signalled))) {
+        cuw_pressure_list_live();
+        if (number == SIGTERM && earlier.sa_handler == SIG_DFL) {
+            sigaction(number, &earlier, NULL);
+            kill(getpid(), number);
+        }
+    }
+    return NULL;
+}
+
+int cuw_dump_signal_number(void) {
+    static const int numbers[] = {0,       SIGUSR1, SIGUSR2,
+                                  SIGTERM, SIGXCPU, SIGURG}; /* as in options.def */
+    return numbers[cuw_options.dump_signal];
+}
+
+void cuw_dump_signal_listen(void) {
+    int number = cuw_dump_signal_number();
+    pthread_t thread;
+    if (!number)
+        return;
+    sem_init(&signalled, 0, 0);
+    sigaction(number,
+              &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART},
+              &earlier);
+    if (pthread_create(&thread, NULL, dump_on_demand, (void *)(intptr_t)number) ||
+        pthread_detach(thread))
+        cuw_say("dump_signal will not work: no thread could be started");
+}

@@ -1,0 +1,17 @@
+/* Segmentation faults: reports host code that touches device memory, and passes every signal on. */
+#ifndef CUW_RUNTIME_SIGNALS_H
+#define CUW_RUNTIME_SIGNALS_H
+
+#include "base/base.h"
+#include <signal.h>
+
+void cuw_signals_install(void);
+
+/* Does for SIGSEGV what sigaction would, behind our handler. False if that is not installed. */
+CUW_SHARED bool cuw_signals_exchange(const struct sigaction *action, struct sigaction *old);
+
+/* The kernel would answer a watched page with EFAULT, and with no signal. So this reports the
+ * access that a system call is about to make, and lets it go ahead. */
+CUW_SHARED void cuw_signals_before_system_call(const void *buffer, size_t bytes, bool write);
+
+#endif

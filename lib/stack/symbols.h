@@ -1,0 +1,27 @@
+/* Turns a stack into the program's frames, leaving out our own and the runtime's. */
+#ifndef CUW_STACK_SYMBOLS_H
+#define CUW_STACK_SYMBOLS_H
+
+#include "stack/depot.h"
+
+/* Unknown strings are empty. */
+typedef struct {
+    const char *function, *file, *module;
+    int line;
+    uintptr_t offset;
+} cuw_frame;
+
+typedef struct {
+    int count;
+    const cuw_frame *at;
+} cuw_frames;
+
+/* The frames last until exit; there are none if memory has run out. Needs CUW_LOCK_REPORT. */
+cuw_frames cuw_symbols_resolve(const cuw_stack *stack);
+
+/* Looks for the C++ library's demangler. Call it under no lock, since it takes the loader's. */
+CUW_SHARED void cuw_symbols_prepare(void);
+/* A lasting, readable form of a C++ name, or else of the name itself. */
+CUW_SHARED const char *cuw_symbols_demangle(const char *name);
+
+#endif

@@ -1,0 +1,226 @@
+#include "sync/streams.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "checkers/race/evidence.h"
+#include "checkers/race/watch.h"
+#include <pthread.h>
+
+typedef struct {
+    cuw_queue queue;
+    UT_hash_handle hh;
+} stream_entry;
+
+typedef struct {
+    const void *event;
+    bool unseen;
+    UT_hash_handle hh;
+    int room;        /* for so many lanes */
+    cuw_clock clock; /* last, and cut to that */
+} event_entry;
+
+static stream_entry *streams;
+static event_entry *events;
+static bool events_lost; /* memory ran out, so an unknown event may have been recorded */
+
+void cuw_streams_destroyed(cuw_stream stream) {
+    stream_entry *entry;
+    cuw_lock(CUW_LOCK_ORDER);
+    HASH_FIND_PTR(streams, &stream, entry);
+    if (entry)
+        HASH_DELETE(hh, streams, entry);
+    cuw_clocks_retire(stream);
+    cuw_unlock(CUW_LOCK_ORDER);
+    free(entry);
+}
+
+void cuw_streams_created(cuw_stream stream, unsigned cuda_flags) {
+    cuw_streams_destroyed(stream); /* if the handle's last owner went unseen */
+    stream_entry *entry = cuw_heap_alloc(sizeof *entry);
+    if (!entry)
+        return;
+    entry->queue =
+        (cuw_queue){stream, cuw_device->context(), 0, !(cuda_flags & CUW_STREAM_NON_BLOCKING)};
+    cuw_lock(CUW_LOCK_ORDER);
+    HASH_ADD_PTR(streams, queue.handle, entry);
+    bool added = entry->hh.tbl;
+    cuw_unlock(CUW_LOCK_ORDER);
+    if (!added)
+        free(entry);
+}
+
+bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue) {
+    if (cuw_device->stream_capturing(stream))
+        return false;
+    if (stream == CUW_STREAM_LEGACY || stream == CUW_STREAM_PER_THREAD) {
+        uintptr_t thread = stream == CUW_STREAM_LEGACY ? 0 : (uintptr_t)pthread_self();
+        *queue = (cuw_queue){stream, cuw_device->context(), thread, true};
+        return true;
+    }
+    stream_entry *entry;
+    cuw_lock(CUW_LOCK_ORDER);
+    HASH_FIND_PTR(streams, &stream, entry);
+    *queue = entry ? entry->queue : (cuw_queue){.handle = stream};
+    cuw_unlock(CUW_LOCK_ORDER);
+    unsigned flags = 0;
+    if (!entry) {
+        cuw_device->stream_flags(stream, &flags);
+        queue->blocking = !(flags & CUW_STREAM_NON_BLOCKING);
+    }
+    return true;
+}
+
+/* Returns with the lock held, unless the stream is being captured. */
+static bool enqueue(cuw_stream stream, cuw_moment *now) {
+    cuw_queue queue;
+    if (!cuw_streams_queue(stream, &queue))
+        return false;
+    cuw_lock(CUW_LOCK_ORDER);
+    *now = cuw_clocks_enqueue(&queue);
+    return true;
+}
+
+bool cuw_streams_work(cuw_stream stream, cuw_moment *moment) {
+    cuw_moment now;
+    if (!enqueue(stream, moment ? moment : &now))
+        return false;
+    cuw_unlock(CUW_LOCK_ORDER);
+    return true;
+}
+
+static event_entry *find_event(const void *event) {
+    event_entry *entry;
+    HASH_FIND_PTR(events, &event, entry);
+    return entry;
+}
+
+static void drop_event(event_entry *entry) {
+    if (entry)
+        HASH_DELETE(hh, events, entry);
+    free(entry);
+}
+
+static size_t clock_bytes(int lanes) {
+    return offsetof(cuw_clock, ticks) + (size_t)lanes * sizeof(uint64_t);
+}
+
+static void store_event(const void *event, const cuw_clock *clock, bool unseen) {
+    event_entry *entry = find_event(event);
+    unseen |= entry && entry->unseen;
+    if (!entry || entry->room < clock->lanes) {
+        drop_event(entry);
+        char *storage = cuw_heap_alloc(offsetof(event_entry, clock) + clock_bytes(clock->lanes));
+        entry = (event_entry *)storage;
+        if (entry) {
+            entry->event = event;
+            entry->room = clock->lanes;
+            HASH_ADD_PTR(events, event, entry);
+        }
+        if (!entry || !entry->hh.tbl) {
+            free(entry);
+            events_lost = true;
+            return;
+        }
+    }
+    entry->unseen = unseen;
+    memcpy(&entry->clock, clock, clock_bytes(clock->lanes));
+}
+
+void cuw_streams_event_unseen(const void *event) {
+    static const cuw_clock nothing;
+    cuw_lock(CUW_LOCK_ORDER);
+    store_event(event, &nothing, true);
+    cuw_unlock(CUW_LOCK_ORDER);
+}
+
+bool cuw_streams_record(const void *event, cuw_stream stream) {
+    cuw_moment now;
+    cuw_clock clock;
+    if (!enqueue(stream, &now))
+        return false;
+    cuw_clocks_read(now, &clock);
+    store_event(event, &clock, false);
+    cuw_unlock(CUW_LOCK_ORDER);
+    return true;
+}
+
+void cuw_streams_event_destroyed(const void *event) {
+    cuw_lock(CUW_LOCK_ORDER);
+    drop_event(find_event(event));
+    cuw_unlock(CUW_LOCK_ORDER);
+}
+
+bool cuw_streams_read_event(const void *event, cuw_clock *clock) {
+    const event_entry *entry = find_event(event);
+    if (entry ? entry->unseen : events_lost) {
+        cuw_clocks_read_all(0, clock);
+        return false;
+    }
+    clock->lanes = 0; /* a wait for an event that was never recorded waits for nothing */
+    clock->opaque = false;
+    if (entry)
+        memcpy(clock, &entry->clock, clock_bytes(entry->clock.lanes));
+    return true;
+}
+
+/* What a stream only may have waited for must not become certain when the host waits for that
+ * stream. So it is the host that is assumed to know. */
+static void follow(cuw_moment now, const cuw_clock *clock, bool certain) {
+    if (certain)
+        cuw_clocks_follow(now, clock);
+    else
+        cuw_clocks_host_follow(clock, false);
+    cuw_watch_settle();
+}
+
+bool cuw_streams_wait_event(cuw_stream stream, const void *event) {
+    cuw_moment now;
+    cuw_clock clock;
+    if (!enqueue(stream, &now))
+        return false;
+    bool certain = cuw_streams_read_event(event, &clock);
+    follow(now, &clock, certain);
+    cuw_unlock(CUW_LOCK_ORDER);
+    return true;
+}
+
+void cuw_streams_wait_stream(cuw_stream stream, cuw_stream earlier) {
+    char event = 0;
+    cuw_streams_record(&event, earlier);
+    cuw_streams_wait_event(stream, &event);
+    cuw_streams_event_destroyed(&event);
+}
+
+bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order) {
+    cuw_moment now;
+    cuw_clock clock;
+    if (!enqueue(stream, &now))
+        return false;
+    if (order == CUW_AFTER_ALL)
+        cuw_clocks_read_all(0, &clock);
+    else
+        cuw_clocks_read(now, &clock);
+    clock.opaque |= order == CUW_AFTER_UNKNOWN;
+    follow(now, &clock, order == CUW_AFTER_UNKNOWN);
+    cuw_unlock(CUW_LOCK_ORDER);
+    return true;
+}
+
+bool cuw_streams_host_function(cuw_stream stream) {
+    cuw_moment now;
+    if (!cuw_streams_unseen(stream, CUW_TELLS_HOST) || !enqueue(stream, &now))
+        return false;
+    cuw_clocks_mark_callback(now);
+    cuw_unlock(CUW_LOCK_ORDER);
+    return true;
+}
+
+void cuw_streams_graph(cuw_stream stream, bool has_hidden_order) {
+    if (has_hidden_order) {
+        cuw_streams_unseen(stream, CUW_AFTER_UNKNOWN);
+        cuw_streams_host_function(stream);
+    }
+    if (!enqueue(stream, &(cuw_moment){0}))
+        return;
+    cuw_evidence_spoil(0);
+    cuw_unlock(CUW_LOCK_ORDER);
+}

@@ -1,0 +1,40 @@
+/* Streams and events, as the clocks see them. Each function follows a call that has succeeded,
+ * and takes CUW_LOCK_ORDER itself unless it says otherwise. */
+#ifndef CUW_SYNC_STREAMS_H
+#define CUW_SYNC_STREAMS_H
+
+#include "sync/clocks.h"
+
+CUW_SHARED void cuw_streams_created(cuw_stream stream, unsigned cuda_flags);
+CUW_SHARED void cuw_streams_destroyed(cuw_stream stream);
+
+/* May ask CUDA, so it is called under no lock. False while the stream is being captured, since
+ * captured work has not run. */
+bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue);
+
+/* Enqueues work. False if it is only captured. `moment` may be null. */
+CUW_SHARED bool cuw_streams_work(cuw_stream stream, cuw_moment *moment);
+/* Before the real call, since the function may run at once. False if it is only captured. */
+CUW_SHARED bool cuw_streams_host_function(cuw_stream stream);
+/* A graph's launch. If `has_hidden_order`, it may run host functions, and wait for anything. */
+CUW_SHARED void cuw_streams_graph(cuw_stream stream, bool has_hidden_order);
+
+/* These two return false if the call is only captured. */
+CUW_SHARED bool cuw_streams_record(const void *event, cuw_stream stream);
+CUW_SHARED bool cuw_streams_wait_event(cuw_stream stream, const void *event);
+void cuw_streams_wait_stream(cuw_stream stream, cuw_stream earlier);
+CUW_SHARED void cuw_streams_event_destroyed(const void *event);
+/* Reads what an event stands for. Needs the lock. Returns whether that is certain. */
+bool cuw_streams_read_event(const void *event, cuw_clock *clock);
+
+/* Order that we cannot follow. */
+typedef enum {
+    CUW_AFTER_ALL,     /* the stream may wait for any work so far */
+    CUW_AFTER_UNKNOWN, /* it may even wait for work that is yet to be enqueued */
+    CUW_TELLS_HOST     /* the host may learn that it has come this far */
+} cuw_unseen_order;
+CUW_SHARED bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order);
+/* The event may be recorded by a graph or by another process. */
+CUW_SHARED void cuw_streams_event_unseen(const void *event);
+
+#endif
