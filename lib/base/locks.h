@@ -10,7 +10,7 @@ typedef enum {
     CUW_LOCK_ENTRANCE, /* the tables of preload/ and dry/ */
     CUW_LOCK_COMPARE,
     CUW_LOCK_QUARANTINE,
-    CUW_LOCK_PATROL, /* like the comparison's, it is held while waiting for the device */
+    CUW_LOCK_GUARD, /* like the comparison's, it is held while waiting for the device */
     CUW_LOCK_ORDER,
     CUW_LOCK_REGISTRY,
     CUW_LOCK_REPORT,

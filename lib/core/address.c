@@ -7,14 +7,14 @@
 #include "report/summary.h"
 #include "runtime/lifecycle.h"
 
-bool cuw_place_is_intact(const cuw_block *block) {
+bool cuw_address_is_intact(const cuw_block *block) {
     uint64_t id;
     return !block->id || cuw_process_closing() || cuw_device->identify(block->start, &id) ||
            id == block->id;
 }
 
-bool cuw_place_seems_intact(const cuw_block *block) {
-    return cuw_process_sees_all || cuw_place_is_intact(block);
+bool cuw_address_seems_intact(const cuw_block *block) {
+    return cuw_process_sees_all || cuw_address_is_intact(block);
 }
 
 static void note_unseen_free(const cuw_block *copy) {
@@ -28,12 +28,12 @@ static void note_unseen_free(const cuw_block *copy) {
         if (block->registered || block->pooled || block->internal)
             cuw_blocks_remove(block);
         else
-            cuw_blocks_set_state(block, CUW_BLOCK_GONE);
+            cuw_blocks_set_state(block, CUW_BLOCK_RELEASED);
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
 }
 
-void cuw_place_confirm_all(void) {
+void cuw_address_confirm_all(void) {
     for (cuw_block copy = {0};;) {
         cuw_lock(CUW_LOCK_REGISTRY);
         const cuw_block *next = cuw_blocks_after(cuw_block_key(&copy));
@@ -42,12 +42,12 @@ void cuw_place_confirm_all(void) {
         if (!next)
             return;
         if (copy.state == CUW_BLOCK_LIVE && copy.serial >= cuw_process_first_serial() &&
-            !cuw_place_is_intact(&copy))
+            !cuw_address_is_intact(&copy))
             note_unseen_free(&copy);
     }
 }
 
-void cuw_place_make_room(uintptr_t start, size_t bytes) {
+void cuw_address_make_room(uintptr_t start, size_t bytes) {
     for (uintptr_t at = start; at - start < bytes;) {
         cuw_lock(CUW_LOCK_REGISTRY);
         const cuw_block *under = cuw_blocks_overlapping(at, bytes - (at - start));
@@ -68,7 +68,7 @@ static size_t distance(const cuw_block *block, uintptr_t address) {
     return address < block->base ? block->base - address : address - block->base - block->bytes;
 }
 
-const cuw_block *cuw_place_nearer(const cuw_block *holder, uintptr_t address) {
+const cuw_block *cuw_address_nearer(const cuw_block *holder, uintptr_t address) {
     if (address < holder->base + holder->bytes || holder->pooled)
         return holder;
     const cuw_block *next = cuw_blocks_after(address);
@@ -85,7 +85,7 @@ static bool look_up(uintptr_t address, bool whole, cuw_block *copy) {
     cuw_lock(CUW_LOCK_REGISTRY);
     const cuw_block *holder = whole && !(address & CUW_IN_POOL) ? cuw_blocks_holding(address)
                                                                 : cuw_blocks_innermost(address);
-    const cuw_block *block = holder ? cuw_place_nearer(holder, address) : NULL;
+    const cuw_block *block = holder ? cuw_address_nearer(holder, address) : NULL;
     if (!holder) {
         const cuw_block *before = cuw_blocks_before(address), *after = cuw_blocks_after(address);
         block = distance(before, address) <= distance(after, address) ? before : after;
@@ -115,7 +115,7 @@ static bool is_still_stale(const cuw_block *block, uintptr_t address,
     return !cuw_reach(address, 1, false);
 }
 
-static void classify(cuw_place *place, uintptr_t address, bool was_freed) {
+static void classify(cuw_address_info *place, uintptr_t address, bool was_freed) {
     cuw_attributes attributes;
     place->unanswered = cuw_device->query(address, &attributes) != CUW_RESULT_OK;
     if (was_freed && !place->unanswered && is_still_stale(&place->block, address, &attributes)) {
@@ -138,40 +138,41 @@ static void classify(cuw_place *place, uintptr_t address, bool was_freed) {
                                .mapped = true};
 }
 
-static cuw_place find(uintptr_t address, bool whole, bool confirm) {
-    cuw_place place = {0};
+static cuw_address_info find(uintptr_t address, bool whole, bool confirm) {
+    cuw_address_info place = {0};
     bool found = look_up(address, whole, &place.block);
     bool live = found && place.block.state == CUW_BLOCK_LIVE;
-    if (live && confirm && !cuw_place_is_intact(&place.block)) {
+    if (live && confirm && !cuw_address_is_intact(&place.block)) {
         note_unseen_free(&place.block);
         found = look_up(address, whole, &place.block);
         live = found && place.block.state == CUW_BLOCK_LIVE;
     }
     if (live)
         place.state = CUW_STATE_LIVE;
-    else if (found && (place.block.state == CUW_BLOCK_HELD || place.block.pooled) &&
-             cuw_place_is_intact(&place.block))
+    else if (found && (place.block.state == CUW_BLOCK_QUARANTINED || place.block.pooled) &&
+             cuw_address_is_intact(&place.block))
         place.state = CUW_STATE_FREED;
     else if (address)
         classify(&place, address, found);
     return place;
 }
 
-cuw_place cuw_place_find(uintptr_t address, bool confirm) {
+cuw_address_info cuw_address_find(uintptr_t address, bool confirm) {
     return find(address, false, confirm);
 }
 
-cuw_place cuw_place_find_whole(uintptr_t address, bool confirm) {
+cuw_address_info cuw_address_find_root(uintptr_t address, bool confirm) {
     return find(address, true, confirm);
 }
 
-void cuw_place_survey_host(cuw_place *place, const cuw_end *end, bool write, bool probe) {
+void cuw_address_survey_host(cuw_address_info *place, const cuw_operand *end, bool write,
+                             bool probe) {
     uintptr_t start = end->region.start;
     size_t span = cuw_region_span(&end->region);
     if (place->state != CUW_STATE_UNKNOWN || !start)
         return;
     bool near_block = place->block.serial != 0;
-    place->object = cuw_host_memory_object(start, span, end->room);
+    place->object = cuw_host_memory_object(start, span, end->capacity);
     place->readable = true;
     place->probed = near_block || (probe && !place->object.on_heap);
     if (!place->probed)

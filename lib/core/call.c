@@ -27,7 +27,7 @@ void cuw_call_end(cuw_call *call) {
 
 const cuw_stack *cuw_call_stack(cuw_call *call) {
     if (!call->stack)
-        call->stack = cuw_stacks_capture(call->file, call->line);
+        call->stack = cuw_depot_capture(call->file, call->line);
     return call->stack;
 }
 
@@ -55,7 +55,7 @@ bool cuw_call_outcome(cuw_call *call, cuw_result result) {
     if (cuw_options.fence && !result && cuw_core_dump_exists())
         result = CUW_RESULT_ILLEGAL_ADDRESS;
     if (cuw_result_is_fault(result)) {
-        cuw_history_report_fault(call, result);
+        cuw_launch_log_report_fault(call, result);
         call->status = call->status ? call->status : CUW_ERROR_KERNEL_FAULT;
     }
     if (result && call->is_api && !call->status) {

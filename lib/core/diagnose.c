@@ -90,7 +90,8 @@ static bool suits_side(const cuw_use *use, const cuw_block *block) {
            !use->directed;
 }
 
-static cuw_verdict diagnose_block(const cuw_use *use, const cuw_place *place, cuw_report *report) {
+static cuw_verdict diagnose_block(const cuw_use *use, const cuw_address_info *place,
+                                  cuw_report *report) {
     const cuw_block *block = &place->block;
     bool leaves = block->base && overruns(use, block->base, block->bytes);
     bool ours = place->state == CUW_STATE_LIVE;
@@ -105,7 +106,7 @@ static cuw_verdict diagnose_block(const cuw_use *use, const cuw_place *place, cu
     return ours && !block->registered ? CUW_HARMFUL : CUW_SUSPECT;
 }
 
-static cuw_verdict diagnose_unreachable(const cuw_use *use, const cuw_place *place,
+static cuw_verdict diagnose_unreachable(const cuw_use *use, const cuw_address_info *place,
                                         cuw_report *report) {
     uintptr_t start = use->end.region.start;
     if (!place->readable && place->block.serial)
@@ -127,7 +128,7 @@ static cuw_verdict diagnose_unreachable(const cuw_use *use, const cuw_place *pla
     return use->end.side == CUW_SIDE_DEVICE ? CUW_SUSPECT : CUW_HARMFUL;
 }
 
-static cuw_verdict diagnose_unknown(const cuw_use *use, const cuw_place *place,
+static cuw_verdict diagnose_unknown(const cuw_use *use, const cuw_address_info *place,
                                     cuw_report *report) {
     const cuw_host_object *object = &place->object;
     if (place->unanswered)
@@ -152,7 +153,8 @@ static cuw_verdict diagnose_unknown(const cuw_use *use, const cuw_place *place,
     return use->writes || unreachable ? CUW_HARMFUL : CUW_WRONG;
 }
 
-cuw_verdict cuw_diagnose_use(const cuw_use *use, const cuw_place *place, cuw_report *report) {
+cuw_verdict cuw_diagnose_use(const cuw_use *use, const cuw_address_info *place,
+                             cuw_report *report) {
     const cuw_region *region = &use->end.region;
     if (cuw_size_wrapped(cuw_region_span(region))) {
         cuw_diagnose_size(use->operation, cuw_region_span(region), report);
@@ -180,7 +182,7 @@ cuw_verdict cuw_diagnose_use(const cuw_use *use, const cuw_place *place, cuw_rep
                                              : diagnose_block(use, place, report);
 }
 
-static bool suits_release(cuw_release how, const cuw_place *place) {
+static bool suits_release(cuw_release how, const cuw_address_info *place) {
     const cuw_block *block = &place->block;
     bool pinned = block->space == CUW_SPACE_PINNED;
     if (block->imported)
@@ -205,7 +207,7 @@ static void explain_mismatch(const char *function, const cuw_block *block, cuw_r
 }
 
 cuw_verdict cuw_diagnose_release(const char *function, cuw_release how, uintptr_t address,
-                                 const cuw_place *place, cuw_report *report) {
+                                 const cuw_address_info *place, cuw_report *report) {
     const cuw_block *block = &place->block;
     if (place->state == CUW_STATE_UNKNOWN) {
         cuw_report_init(report, CUW_KIND_INVALID_FREE,

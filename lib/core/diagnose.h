@@ -22,13 +22,13 @@ typedef struct {
     bool writes;
     bool directed; /* its side comes from a copy's direction */
     bool whole;    /* it is about CUDA's block, and not about a pool's sub-block in it */
-    cuw_end end;
+    cuw_operand end;
 } cuw_use;
 
 /* These fill in `report` unless they return CUW_FINE. */
-cuw_verdict cuw_diagnose_use(const cuw_use *use, const cuw_place *place, cuw_report *report);
+cuw_verdict cuw_diagnose_use(const cuw_use *use, const cuw_address_info *place, cuw_report *report);
 cuw_verdict cuw_diagnose_release(const char *function, cuw_release how, uintptr_t address,
-                                 const cuw_place *place, cuw_report *report);
+                                 const cuw_address_info *place, cuw_report *report);
 /* For a size that cuw_size_wrapped has caught. */
 void cuw_diagnose_size(const char *operation, size_t bytes, cuw_report *report);
 

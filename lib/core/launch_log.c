@@ -28,24 +28,24 @@ static const cuw_launch_record *numbered(uint64_t number) {
     return &ring[number % CUW_HISTORY_LAUNCHES];
 }
 
-void cuw_history_add(cuw_launch_record *launch) {
+void cuw_launch_log_add(cuw_launch_record *launch) {
     launch->number = ++newest;
     memcpy(&ring[newest % CUW_HISTORY_LAUNCHES], launch,
            offsetof(cuw_launch_record, pointers) +
                (size_t)launch->pointer_count * sizeof *launch->pointers);
 }
 
-uint64_t cuw_history_ended(void) {
+uint64_t cuw_launch_log_ended(void) {
     cuw_lock(CUW_LOCK_ORDER);
     ended = cuw_max(ended, oldest() - 1);
-    while (ended < newest && cuw_clocks_done(numbered(ended + 1)->moment, true))
+    while (ended < newest && cuw_clocks_done(numbered(ended + 1)->epoch, true))
         ended++;
     uint64_t number = ended;
     cuw_unlock(CUW_LOCK_ORDER);
     return number;
 }
 
-void cuw_history_acquit(uint64_t number) {
+void cuw_launch_log_acquit(uint64_t number) {
     cuw_lock(CUW_LOCK_ORDER);
     acquitted = cuw_max(acquitted, number);
     cuw_unlock(CUW_LOCK_ORDER);
@@ -91,7 +91,7 @@ static bool had_company(const cuw_launch_record *launch, const suspects *others)
     return false;
 }
 
-bool cuw_history_blame(cuw_report *report, const cuw_block *block, uint64_t pinpointed) {
+bool cuw_launch_log_blame(cuw_report *report, const cuw_block *block, uint64_t pinpointed) {
     suspects found, one;
     cuw_lock(CUW_LOCK_ORDER);
     uint64_t since = acquitted;
@@ -158,7 +158,7 @@ static void report_stale_argument(const cuw_launch_record *launch) {
     for (const cuw_pointer_argument *at = launch->pointers;
          at < launch->pointers + launch->pointer_count; at++) {
         cuw_block block = block_of(at);
-        if (at->state != CUW_STATE_FREED || !(block.fenced || block.state == CUW_BLOCK_GONE))
+        if (at->state != CUW_STATE_FREED || !(block.fenced || block.state == CUW_BLOCK_RELEASED))
             continue;
         cuw_report report;
         cuw_report_init(&report, CUW_KIND_USE_AFTER_FREE,
@@ -171,13 +171,14 @@ static void report_stale_argument(const cuw_launch_record *launch) {
     }
 }
 
-void cuw_history_report_fault(cuw_call *call, cuw_result result) {
+void cuw_launch_log_report_fault(cuw_call *call, cuw_result result) {
     if (atomic_exchange(&fault_reported, true))
         return;
     cuw_patrol_collect(call, false);
     uint64_t guilty = cuw_patrol_failed_launch();
     suspects found;
-    gather(&found, NULL, guilty ? guilty - 1 : cuw_history_ended(), guilty ? guilty : UINT64_MAX);
+    gather(&found, NULL, guilty ? guilty - 1 : cuw_launch_log_ended(),
+           guilty ? guilty : UINT64_MAX);
     if (!found.count) /* while the driver writes a dump, a wait may succeed all the same */
         gather(&found, NULL, 0, UINT64_MAX);
     cuw_report report;
@@ -198,6 +199,6 @@ void cuw_history_report_fault(cuw_call *call, cuw_result result) {
         report_stale_argument(&found.launches[i]);
 }
 
-void cuw_history_forget_fault(void) {
+void cuw_launch_log_forget_fault(void) {
     fault_reported = false;
 }

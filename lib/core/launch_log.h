@@ -1,4 +1,5 @@
-/* The latest launches and their pointer arguments, to say who may have done a damage or a fault. */
+/* The latest launches and their pointer arguments, to say who may have done a corruption or a
+ * fault. */
 #ifndef CUW_CORE_LAUNCH_LOG_H
 #define CUW_CORE_LAUNCH_LOG_H
 
@@ -21,25 +22,25 @@ typedef struct {
     const char *name;
     const cuw_stack *stack;
     cuw_stream stream;
-    cuw_moment moment;
+    cuw_epoch epoch;
     int pointer_count;
     cuw_pointer_argument pointers[CUW_LAUNCH_POINTERS];
 } cuw_launch_record;
 
 /* Sets the launch's number. Needs CUW_LOCK_ORDER. */
-void cuw_history_add(cuw_launch_record *launch);
+void cuw_launch_log_add(cuw_launch_record *launch);
 
 /* The number up to which all launches are known to have ended. */
-uint64_t cuw_history_ended(void);
+uint64_t cuw_launch_log_ended(void);
 /* Every red zone has been seen whole after those launches. */
-void cuw_history_acquit(uint64_t number);
+void cuw_launch_log_acquit(uint64_t number);
 
-/* Adds the launches that may have damaged the block: `pinpointed` if that is not 0, or else those
+/* Adds the launches that may have corrupt the block: `pinpointed` if that is not 0, or else those
  * that were given it since it was last seen whole. Returns whether there is any. */
-bool cuw_history_blame(cuw_report *report, const cuw_block *block, uint64_t pinpointed);
+bool cuw_launch_log_blame(cuw_report *report, const cuw_block *block, uint64_t pinpointed);
 
 /* Reports that device code has failed, once until the next reset. `call` may be null. */
-void cuw_history_report_fault(cuw_call *call, cuw_result result);
-void cuw_history_forget_fault(void);
+void cuw_launch_log_report_fault(cuw_call *call, cuw_result result);
+void cuw_launch_log_forget_fault(void);
 
 #endif

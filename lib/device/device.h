@@ -58,14 +58,14 @@ typedef struct {
 
 typedef struct {
     cuw_region region;
-    cuw_side side; /* as the caller states it */
-    size_t room;   /* what the caller's compiler knows to lie behind the pointer, or SIZE_MAX */
-    bool opaque;   /* a CUDA array, which has no address */
-} cuw_end;
+    cuw_side side;   /* as the caller states it */
+    size_t capacity; /* what the caller's compiler knows to lie behind the pointer, or SIZE_MAX */
+    bool opaque;     /* a CUDA array, which has no address */
+} cuw_operand;
 
 /* A copy or a fill. Both ends of a copy have the same width, rows and layers. */
 typedef struct {
-    cuw_end to, from;
+    cuw_operand to, from;
     bool is_fill;
     int value;
     bool async;
@@ -110,23 +110,26 @@ typedef struct {
     cuw_result (*peek)(uint32_t context, uintptr_t address, void *into, size_t bytes);
 
     /* A lane is used by one thread at a time. Its stage has CUW_STAGE_BYTES for each array, and its
-     * scan waits for the outcome and merges it into the tally. */
+     * scan waits for the outcome and merges it into the statistics. */
     cuw_result (*stage)(uint32_t context, int lane, void **stage);
-    cuw_result (*scan)(uint32_t context, int lane, const cuw_scan *scan, cuw_tally_ *tally);
+    cuw_result (*scan)(uint32_t context, int lane, const cuw_scan *scan,
+                       cuw_statistics_ *statistics);
 
-    /* Patrols are sent and collected by one thread at a time. `damage` has an entry for each job,
-     * and starts as zero. The first runs beside the program's work and waits for the outcome. */
-    cuw_result (*patrol)(uint32_t context, const cuw_job *jobs, size_t count, cuw_damage *damage);
-    /* Queues a patrol in the program's stream, and behind the ticket `after` if that is set. */
-    cuw_result (*patrol_later)(uint32_t context, cuw_stream stream, const cuw_ticket *after,
-                               const cuw_job *jobs, size_t count, cuw_ticket **ticket);
+    /* Patrols are sent and collected by one thread at a time. `corruption` has an entry for each
+     * job, and starts as zero. The first runs beside the program's work and waits for the outcome.
+     */
+    cuw_result (*run_jobs)(uint32_t context, const cuw_job *jobs, size_t count,
+                           cuw_corruption *corruption);
+    /* Queues a patrol in the program's stream, and behind the check `after` if that is set. */
+    cuw_result (*queue_check)(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
+                              const cuw_job *jobs, size_t count, cuw_pending_check **check);
     /* A cheaper form, for right after a launch. Its jobs all verify one word, each in less than
-     * 64 KiB, and no patrol can be queued behind its ticket. */
-    cuw_result (*glance_later)(uint32_t context, cuw_stream stream, const cuw_job *jobs,
-                               size_t count, cuw_ticket **ticket);
-    /* Uses the ticket up, unless it returns CUW_RESULT_NOT_READY. A fault is one that came before
+     * 64 KiB, and no patrol can be queued behind its check. */
+    cuw_result (*queue_quick_check)(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                                    size_t count, cuw_pending_check **check);
+    /* Uses the check up, unless it returns CUW_RESULT_NOT_READY. A fault is one that came before
      * the patrol. */
-    cuw_result (*collect)(cuw_ticket *ticket, bool wait, cuw_damage *damage);
+    cuw_result (*collect)(cuw_pending_check *check, bool wait, cuw_corruption *corruption);
 
     /* Maps whole granules on the current device, with a gap on each side. The addresses stay
      * reserved between unmapping and release, and a device reset takes neither. */
@@ -146,7 +149,7 @@ typedef struct {
 /* Set once, when the process starts using the library. */
 CUW_SHARED extern const cuw_backend *cuw_device;
 
-extern const cuw_backend cuw_host_backend;
+extern const cuw_backend cuw_sim_backend;
 
 /* Null if there is no usable GPU, with the cause in *why. */
 const cuw_backend *cuw_cuda_backend(const char **why);
@@ -159,8 +162,8 @@ static inline bool cuw_transfer_direct(cuw_transfer *transfer, int direction) {
     return direction >= CUW_HOST_TO_HOST && direction <= CUW_INFER;
 }
 
-static inline cuw_end cuw_end_of(cuw_region region, cuw_side side) {
-    return (cuw_end){region, side, SIZE_MAX, false};
+static inline cuw_operand cuw_operand_of(cuw_region region, cuw_side side) {
+    return (cuw_operand){region, side, SIZE_MAX, false};
 }
 
 /* Spells out which default stream a null handle means. */

@@ -7,7 +7,7 @@
 
 enum {
     CUW_JOB_FILL,
-    CUW_JOB_VERIFY, /* also mends what it finds, so that each damage is found once */
+    CUW_JOB_VERIFY, /* also mends what it finds, so that each corruption is found once */
     CUW_JOB_ERASE   /* turns the word into zero; only the host backend is asked to */
 };
 
@@ -22,11 +22,11 @@ typedef struct {
 typedef struct {
     uintptr_t first, last; /* the outermost wrong bytes; 0 if there is none */
     uint32_t found;        /* the word that holds the first */
-} cuw_damage;
+} cuw_corruption;
 
 /* The most jobs in one patrol, and in one that runs in the program's stream. */
-enum { CUW_PATROL_JOBS = 4096, CUW_TICKET_JOBS = 120 };
+enum { CUW_CHECK_JOBS = 4096, CUW_QUEUED_JOBS = 120 };
 
-typedef struct cuw_ticket cuw_ticket;
+typedef struct cuw_pending_check cuw_pending_check;
 
 #endif

@@ -1,7 +1,8 @@
 #include "device/scan.h"
 #include "base/base.h"
 
-CUW_RULE_ void scan_row(cuw_type type, const cuw_scan *scan, size_t row, cuw_tally_ *tally) {
+CUW_RULE_ void scan_row(cuw_type type, const cuw_scan *scan, size_t row,
+                        cuw_statistics_ *statistics) {
     enum { STRETCH = 256 };
     const unsigned char *a = (const unsigned char *)scan->at[0] + row * scan->pitch[0];
     const unsigned char *b = (const unsigned char *)scan->at[1] + row * scan->pitch[1];
@@ -15,13 +16,13 @@ CUW_RULE_ void scan_row(cuw_type type, const cuw_scan *scan, size_t row, cuw_tal
         if (bits_decide && !memcmp(a + from * bytes, b + from * bytes, (to - from) * bytes))
             continue;
         for (size_t i = from; i < to; i++)
-            cuw_tally_add_(tally, type, &scan->options, a + i * bytes, b + i * bytes,
-                           scan->first + row * scan->count + i);
+            cuw_statistics_add_(statistics, type, &scan->options, a + i * bytes, b + i * bytes,
+                                scan->first + row * scan->count + i);
     }
 }
 
-void cuw_scan_on_host(const cuw_scan *scan, cuw_tally_ *tally) {
-    cuw_tally_ mine = {0};
+void cuw_scan_on_host(const cuw_scan *scan, cuw_statistics_ *statistics) {
+    cuw_statistics_ mine = {0};
     for (size_t row = 0; row < scan->rows; row++)
         switch (scan->options.type) {
 #define CASE(type)                        \
@@ -30,5 +31,5 @@ void cuw_scan_on_host(const cuw_scan *scan, cuw_tally_ *tally) {
         break;
             CUW_EACH_TYPE(CASE)
         }
-    cuw_tally_merge_(tally, &mine);
+    cuw_statistics_merge_(statistics, &mine);
 }

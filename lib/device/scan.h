@@ -25,6 +25,6 @@ typedef struct {
     X(CUW_UINT64) X(CUW_INT64) X(CUW_FLOAT) X(CUW_DOUBLE) X(CUW_COMPLEX_FLOAT) X(CUW_COMPLEX_DOUBLE)
 
 /* For memory that the host can read. */
-void cuw_scan_on_host(const cuw_scan *scan, cuw_tally_ *tally);
+void cuw_scan_on_host(const cuw_scan *scan, cuw_statistics_ *statistics);
 
 #endif

@@ -14,7 +14,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-static cuw_result ask(const cuw_request *request, cuw_block *block) {
+static cuw_result ask(const cuw_allocation_arguments *request, cuw_block *block) {
     if (block->fenced)
         return cuw_device->fence_map(block->extent, &block->start);
     if (cuw_quarantine_recycle(block))
@@ -27,7 +27,7 @@ static cuw_result ask(const cuw_request *request, cuw_block *block) {
     return result;
 }
 
-static cuw_block describe(cuw_call *call, const cuw_request *request) {
+static cuw_block describe(cuw_call *call, const cuw_allocation_arguments *request) {
     const cuw_memory *memory = &request->memory;
     const cuw_stack *stack = cuw_call_stack(call);
     int device = 0;
@@ -54,7 +54,8 @@ static cuw_block describe(cuw_call *call, const cuw_request *request) {
 }
 
 /* If memory is short, first the quarantine gives way and then the padding. */
-static cuw_result obtain(const cuw_request *request, cuw_block *block, cuw_layout best) {
+static cuw_result obtain(const cuw_allocation_arguments *request, cuw_block *block,
+                         cuw_layout best) {
     cuw_result result;
     for (bool drained = false;;) {
         cuw_layout layout = cuw_layout_plan(block, best);
@@ -85,13 +86,13 @@ static cuw_result obtain(const cuw_request *request, cuw_block *block, cuw_layou
     return CUW_RESULT_OK;
 }
 
-static cuw_result zero(const cuw_request *request, const cuw_block *block) {
+static cuw_result zero(const cuw_allocation_arguments *request, const cuw_block *block) {
     if (block->space == CUW_SPACE_PINNED) {
         memset((void *)block->base, 0, block->bytes);
         return CUW_RESULT_OK;
     }
     cuw_transfer fill = {
-        .to = cuw_end_of(cuw_region_linear(block->base, block->bytes), CUW_SIDE_DEVICE),
+        .to = cuw_operand_of(cuw_region_linear(block->base, block->bytes), CUW_SIDE_DEVICE),
         .is_fill = true,
         .async = true,
         .stream = block->ordered ? request->memory.stream : CUW_STREAM_PER_THREAD};
@@ -101,7 +102,7 @@ static cuw_result zero(const cuw_request *request, const cuw_block *block) {
 
 bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
     if (!block->pooled && !block->armed)
-        cuw_place_make_room(block->start, block->extent);
+        cuw_address_make_room(block->start, block->extent);
     /* Sweeps must not see its zones before they are armed. */
     if (!stream && !block->armed &&
         (cuw_waits_may_hang() || !cuw_patrol_now(NULL, block, CUW_ZONES_ARM)))
@@ -114,7 +115,7 @@ bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
     cuw_unlock(CUW_LOCK_REGISTRY);
     if (!record || !stream)
         return record != NULL;
-    bool sent = cuw_patrol_later(block, CUW_ZONES_ARM, stream);
+    bool sent = cuw_queue_check(block, CUW_ZONES_ARM, stream);
     block->guarded &= sent;
     cuw_lock(CUW_LOCK_REGISTRY);
     if ((record = cuw_blocks_again(block)))
@@ -132,7 +133,8 @@ static void count(const cuw_block *block) {
         cuw_count(CUW_COUNT_UNFENCED);
 }
 
-static cuw_result obtain_unshielded(const cuw_request *request, cuw_block *block, cuw_layout best) {
+static cuw_result obtain_unshielded(const cuw_allocation_arguments *request, cuw_block *block,
+                                    cuw_layout best) {
     for (;;) {
         cuw_result result = obtain(request, block, best);
         if (result || !block->start || !cuw_quarantine_shield(block))
@@ -153,7 +155,7 @@ static void drop_anchor(cuw_call *call, const cuw_block *first) {
         context = cuw_device->context();
     if (!context || atomic_exchange(&anchored[context % CUW_COUNT(anchored)], context) == context)
         return;
-    cuw_request request = {.memory = {CUW_SPACE_DEVICE}};
+    cuw_allocation_arguments request = {.memory = {CUW_SPACE_DEVICE}};
     cuw_block anchor = {.label = "",
                         .allocated_at = cuw_call_stack(call),
                         .device = first->device,
@@ -163,10 +165,10 @@ static void drop_anchor(cuw_call *call, const cuw_block *first) {
         cuw_allocate_record(&anchor, NULL);
 }
 
-static void *fail(cuw_call *call, const cuw_request *request, cuw_result result) {
+static void *fail(cuw_call *call, const cuw_allocation_arguments *request, cuw_result result) {
     if (result == CUW_RESULT_NO_MEMORY && request->memory.space == CUW_SPACE_DEVICE &&
         cuw_options.summary)
-        cuw_pressure_exhausted(request->bytes);
+        cuw_usage_exhausted(request->bytes);
     if (result == CUW_RESULT_NO_MEMORY && call->is_api) {
         cuw_report report;
         cuw_report_init(&report, CUW_KIND_OUT_OF_MEMORY, "%s of %zu bytes failed: out of memory",
@@ -180,7 +182,7 @@ static void *fail(cuw_call *call, const cuw_request *request, cuw_result result)
     return NULL;
 }
 
-static void give_back(const cuw_request *request, cuw_block *block) {
+static void give_back(const cuw_allocation_arguments *request, cuw_block *block) {
     cuw_layout_refund(block);
     if (!block->fenced) {
         cuw_device->release(&request->memory, (void *)block->start);
@@ -190,7 +192,7 @@ static void give_back(const cuw_request *request, cuw_block *block) {
     cuw_device->fence_release(block->start, block->extent);
 }
 
-static bool take_from_stock(const cuw_request *request, cuw_block *block) {
+static bool take_from_stock(const cuw_allocation_arguments *request, cuw_block *block) {
     size_t wanted, count = 0;
     if (cuw_stock_take(block, &wanted))
         return true;
@@ -216,12 +218,12 @@ static bool take_from_stock(const cuw_request *request, cuw_block *block) {
     return cuw_stock_take(block, &wanted);
 }
 
-static void *allocate(cuw_call *call, const cuw_request *request) {
+static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
     const cuw_memory *memory = &request->memory;
     /* What is allocated during a capture is the graph's, at each of its launches. */
     bool graphs = memory->ordered && cuw_device->stream_capturing(memory->stream);
     cuw_block block = describe(call, request);
-    if (cuw_pressure_refuses(&block))
+    if (cuw_usage_refuses(&block))
         return fail(call, request, CUW_RESULT_NO_MEMORY);
     drop_anchor(call, &block);
     cuw_result result =
@@ -251,11 +253,11 @@ static void *allocate(cuw_call *call, const cuw_request *request) {
         cuw_unwritten_may_hold(&block);
     if (block.registered && cuw_heap)
         cuw_heap->mark(block.base);
-    cuw_pressure_changed(call);
+    cuw_usage_changed(call);
     return (void *)block.base;
 }
 
-void *cuw_check_allocate(cuw_call *call, const cuw_request *request) {
+void *cuw_check_allocate(cuw_call *call, const cuw_allocation_arguments *request) {
     if (!cuw_size_wrapped(request->bytes))
         return request->bytes || request->memory.registered ? allocate(call, request) : NULL;
     cuw_report report;

@@ -5,7 +5,7 @@
 #include "core/call.h"
 #include "registry/blocks.h"
 
-typedef struct cuw_request {
+typedef struct cuw_allocation_arguments {
     cuw_memory memory;
     size_t bytes;
     size_t alignment; /* a power of two, or 0 */
@@ -16,18 +16,19 @@ typedef struct cuw_request {
     bool zero, kept;
     void *host; /* the memory to register */
     /* The real call, or null for the backend's. It may be asked for more bytes, and repeatedly. */
-    cuw_result (*acquire)(const struct cuw_request *request, size_t bytes, void **ptr);
+    cuw_result (*acquire)(const struct cuw_allocation_arguments *request, size_t bytes, void **ptr);
     const void *arguments;
-} cuw_request;
+} cuw_allocation_arguments;
 
 /* Returns the block, or null with the cause in `call`. */
-CUW_SHARED void *cuw_check_allocate(cuw_call *call, const cuw_request *request);
+CUW_SHARED void *cuw_check_allocate(cuw_call *call, const cuw_allocation_arguments *request);
 
 /* Arms a block and records it, which sets its serial. With a stream, the arming is queued there. */
 bool cuw_allocate_record(cuw_block *block, cuw_stream stream);
 
 /* Makes the request one for `height` rows of `width` bytes. Returns the pitch. */
-static inline size_t cuw_request_rows(cuw_request *request, size_t width, size_t height) {
+static inline size_t cuw_allocation_rows(cuw_allocation_arguments *request, size_t width,
+                                         size_t height) {
     size_t pitch = cuw_round_up(width, CUW_PITCH_UNIT);
     request->bytes = cuw_size_wrapped(width) ? width : cuw_bytes(pitch, height);
     request->row_bytes = width;

@@ -13,7 +13,7 @@ static void add_pointer(cuw_launch_record *record, cuw_block *blocks, uint64_t v
     const cuw_block *block = address ? cuw_blocks_innermost(address) : NULL;
     bool known =
         block && !block->internal &&
-        (block->state != CUW_BLOCK_GONE || block->pooled || (direct && !block->registered));
+        (block->state != CUW_BLOCK_RELEASED || block->pooled || (direct && !block->registered));
     /* Half of the room is kept for pointers into blocks. */
     if (record->pointer_count >= CUW_LAUNCH_POINTERS / (known ? 1 : 2))
         return;
@@ -21,7 +21,7 @@ static void add_pointer(cuw_launch_record *record, cuw_block *blocks, uint64_t v
                       : cuw_blocks_was_freed(block, version) ? CUW_STATE_FREED
                                                              : CUW_STATE_LIVE;
     if (known)
-        blocks[record->pointer_count] = *cuw_place_nearer(block, address);
+        blocks[record->pointer_count] = *cuw_address_nearer(block, address);
     record->pointers[record->pointer_count++] = (cuw_pointer_argument){
         address, known ? block->serial : 0, (uint16_t)parameter, direct, (uint8_t)state};
 }

@@ -9,34 +9,34 @@
 #define PROBE_FROM (32 * CUW_KIB)
 
 static cuw_verdict judge(const cuw_use *use, uintptr_t anchor, bool thorough, bool probe,
-                         cuw_place *place, cuw_report *report) {
-    *place = (use->whole ? cuw_place_find_whole : cuw_place_find)(anchor, thorough);
+                         cuw_address_info *place, cuw_report *report) {
+    *place = (use->whole ? cuw_address_find_root : cuw_address_find)(anchor, thorough);
     if (place->block.pooled) { /* a pool may clear or copy all of its arena */
-        cuw_place arena = cuw_place_find_whole(anchor, thorough);
+        cuw_address_info arena = cuw_address_find_root(anchor, thorough);
         if (arena.block.base == use->end.region.start &&
             arena.block.bytes == cuw_region_span(&use->end.region))
             *place = arena;
     }
     if (!cuw_size_wrapped(cuw_region_span(&use->end.region)))
-        cuw_place_survey_host(place, &use->end, use->writes, thorough || probe);
+        cuw_address_survey_host(place, &use->end, use->writes, thorough || probe);
     return cuw_diagnose_use(use, place, report);
 }
 
 /* Virtual memory mappings that follow each other may be used as one. */
-static bool spans_mappings(const cuw_place *place, const cuw_region *region) {
+static bool spans_mappings(const cuw_address_info *place, const cuw_region *region) {
 
-    cuw_place piece = *place;
+    cuw_address_info piece = *place;
     while (piece.state == CUW_STATE_FOREIGN && piece.block.bytes &&
            !((piece.block.base | piece.block.bytes) % CUW_GRANULE)) {
         uintptr_t end = piece.block.base + piece.block.bytes;
         if (end >= region->start + cuw_region_span(region))
             return true;
-        piece = cuw_place_find(end, false);
+        piece = cuw_address_find(end, false);
     }
     return false;
 }
 
-bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t anchor, cuw_place *place) {
+bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t anchor, cuw_address_info *place) {
     cuw_report report;
     cuw_verdict verdict = judge(use, anchor, true, true, place, &report);
     if (verdict == CUW_FINE || (verdict == CUW_SUSPECT && spans_mappings(place, &use->end.region)))
@@ -49,17 +49,17 @@ bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t anchor, cuw_pla
 typedef struct {
     const cuw_transfer *transfer;
     cuw_use uses[2];
-    cuw_place places[2];
+    cuw_address_info places[2];
     int ends;
     cuw_verdict verdict;
     cuw_report report;
-} inquiry;
+} copy_check;
 
-static bool is_on_device(const cuw_place *place) {
-    return cuw_place_space(place) == CUW_SPACE_DEVICE;
+static bool is_on_device(const cuw_address_info *place) {
+    return cuw_address_space(place) == CUW_SPACE_DEVICE;
 }
 
-static void hint_at_direction(inquiry *state) {
+static void hint_at_direction(copy_check *state) {
     static const char *const sides[] = {"host", "device"};
     bool to = is_on_device(&state->places[0]), from = is_on_device(&state->places[1]);
     bool reversed = to != from && state->transfer->to.side != state->transfer->from.side;
@@ -67,7 +67,7 @@ static void hint_at_direction(inquiry *state) {
                     sides[to], reversed ? "; are they swapped? The destination comes first" : "");
 }
 
-static void judge_overlap(inquiry *state) {
+static void judge_overlap(copy_check *state) {
     const cuw_region *to = &state->transfer->to.region, *from = &state->transfer->from.region;
     if (state->transfer->to.opaque || state->transfer->from.opaque ||
         !cuw_regions_overlap(to, from))
@@ -84,20 +84,21 @@ static void judge_overlap(inquiry *state) {
 }
 
 /* A graph's own blocks have addresses before they have memory. */
-static bool may_be_graphs(const cuw_transfer *transfer, const cuw_place *place) {
-    bool unmapped = place->state == CUW_STATE_UNKNOWN
-                        ? !place->readable && place->probed
-                        : place->state == CUW_STATE_FREED && place->block.state == CUW_BLOCK_GONE;
+static bool may_be_graphs(const cuw_transfer *transfer, const cuw_address_info *place) {
+    bool unmapped =
+        place->state == CUW_STATE_UNKNOWN
+            ? !place->readable && place->probed
+            : place->state == CUW_STATE_FREED && place->block.state == CUW_BLOCK_RELEASED;
     return unmapped && cuw_device->stream_capturing(transfer->stream);
 }
 
-static void examine(const cuw_call *call, inquiry *state, bool thorough) {
+static void examine(const cuw_call *call, copy_check *state, bool thorough) {
     state->verdict = CUW_FINE;
     state->report.kind = CUW_KIND_COUNT;
     for (int i = 0; i < state->ends; i++) {
         const cuw_use own = state->uses[i], *use = &own;
         if (use->end.opaque) {
-            state->places[i] = (cuw_place){.unanswered = true};
+            state->places[i] = (cuw_address_info){.unanswered = true};
             continue;
         }
         cuw_report report;
@@ -117,7 +118,7 @@ static void examine(const cuw_call *call, inquiry *state, bool thorough) {
 }
 
 /* False if the transfer moves nothing. */
-static bool open_inquiry(inquiry *state, const cuw_transfer *transfer) {
+static bool open_inquiry(copy_check *state, const cuw_transfer *transfer) {
     bool fill = transfer->is_fill;
     const char *operation = fill ? "fill" : "copy";
     state->transfer = transfer;
@@ -128,16 +129,17 @@ static bool open_inquiry(inquiry *state, const cuw_transfer *transfer) {
     return !cuw_region_empty(&transfer->to.region);
 }
 
-static void count_checked(const inquiry *state) {
+static void count_checked(const copy_check *state) {
     cuw_usage_step();
     cuw_count(state->transfer->is_fill ? CUW_COUNT_FILLS : CUW_COUNT_COPIES);
-    for (const cuw_place *place = state->places; place < state->places + state->ends; place++)
+    for (const cuw_address_info *place = state->places; place < state->places + state->ends;
+         place++)
         if (place->state == CUW_STATE_UNKNOWN ? !place->object.what : !place->block.base)
             cuw_count(CUW_COUNT_UNBOUNDED);
 }
 
 /* Returns whether the transfer may go ahead. */
-static bool admit(cuw_call *call, inquiry *state) {
+static bool admit(cuw_call *call, copy_check *state) {
     examine(call, state, false);
     if (state->verdict > CUW_SUSPECT) /* a report must not rest on an outdated record */
         examine(call, state, true);
@@ -149,7 +151,7 @@ static bool admit(cuw_call *call, inquiry *state) {
 }
 
 static void explain_refusal(cuw_call *call, const cuw_transfer *transfers, size_t count) {
-    inquiry state;
+    copy_check state;
     for (size_t i = 0; i < count && !call->status; i++) {
         if (!open_inquiry(&state, &transfers[i]))
             continue;
@@ -169,8 +171,8 @@ static cuw_result carry_out(cuw_call *call, const cuw_transfer *transfers, size_
 
 static void check_batch(cuw_call *call, const cuw_transfer *transfers, size_t count,
                         const cuw_real_call *real) {
-    inquiry state;
-    cuw_flight flight;
+    copy_check state;
+    cuw_pending_copy flight;
     bool admitted = true;
     for (size_t i = 0; i < count; i++)
         admitted &= !open_inquiry(&state, &transfers[i]) || admit(call, &state);
@@ -180,15 +182,15 @@ static void check_batch(cuw_call *call, const cuw_transfer *transfers, size_t co
     for (size_t i = 0; i < count; i++)
         if (open_inquiry(&state, &transfers[i])) {
             examine(call, &state, false);
-            cuw_completion_begin(&flight, &transfers[i], state.places);
-            cuw_completion_end(call, &flight);
+            cuw_copies_begin(&flight, &transfers[i], state.places);
+            cuw_copies_end(call, &flight);
         }
 }
 
 void cuw_check_transfers(cuw_call *call, const cuw_transfer *transfers, size_t count,
                          const cuw_real_call *real) {
-    inquiry state;
-    cuw_flight flight;
+    copy_check state;
+    cuw_pending_copy flight;
     if (count > 1) {
         check_batch(call, transfers, count, real);
     } else if (!open_inquiry(&state, transfers)) {
@@ -196,10 +198,10 @@ void cuw_check_transfers(cuw_call *call, const cuw_transfer *transfers, size_t c
     } else if (!admit(call, &state)) {
         cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE);
     } else {
-        cuw_completion_begin(&flight, transfers, state.places);
+        cuw_copies_begin(&flight, transfers, state.places);
         if (cuw_call_outcome(call, carry_out(call, transfers, 1, real)) &&
             state.verdict <= CUW_SUSPECT)
-            cuw_completion_end(call, &flight);
+            cuw_copies_end(call, &flight);
         else if (!call->result) /* its ranges cannot be trusted */
             cuw_waits_note(call, &(cuw_wait){.stream = transfers->stream}, false);
     }

@@ -18,6 +18,6 @@ CUW_SHARED void cuw_check_transfers(cuw_call *call, const cuw_transfer *transfer
 
 /* Checks a range that no CUDA call is about to vouch for, in the block that holds `anchor`.
  * Returns whether it is valid. */
-bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t anchor, cuw_place *place);
+bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t anchor, cuw_address_info *place);
 
 #endif

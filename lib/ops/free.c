@@ -15,15 +15,15 @@
 #include "report/prose.h"
 #include "report/summary.h"
 
-static cuw_verdict judge(cuw_call *call, const cuw_disposal *disposal, cuw_place *place,
-                         cuw_report *report) {
+static cuw_verdict judge(cuw_call *call, const cuw_free_arguments *disposal,
+                         cuw_address_info *place, cuw_report *report) {
     uintptr_t address = (uintptr_t)disposal->ptr;
-    *place = cuw_place_find_whole(address, !cuw_process_sees_all);
+    *place = cuw_address_find_root(address, !cuw_process_sees_all);
     bool in_capture = disposal->how == CUW_RELEASE_ASYNC && place->state == CUW_STATE_FREED &&
-                      place->block.state == CUW_BLOCK_GONE &&
+                      place->block.state == CUW_BLOCK_RELEASED &&
                       cuw_device->stream_capturing(disposal->stream);
     if (in_capture) /* a graph's block has taken the address */
-        *place = (cuw_place){.unanswered = true};
+        *place = (cuw_address_info){.unanswered = true};
     cuw_verdict verdict = cuw_diagnose_release(call->name, disposal->how, address, place, report);
     if (verdict != CUW_FINE || !disposal->owner || place->block.owner == disposal->owner)
         return verdict;
@@ -34,7 +34,8 @@ static cuw_verdict judge(cuw_call *call, const cuw_disposal *disposal, cuw_place
     return CUW_HARMFUL;
 }
 
-bool cuw_release_is_legal(cuw_call *call, const cuw_disposal *disposal, cuw_place *place) {
+bool cuw_release_is_legal(cuw_call *call, const cuw_free_arguments *disposal,
+                          cuw_address_info *place) {
     cuw_report report;
     if (judge(call, disposal, place, &report) == CUW_FINE)
         return true;
@@ -42,7 +43,7 @@ bool cuw_release_is_legal(cuw_call *call, const cuw_disposal *disposal, cuw_plac
     return false;
 }
 
-static cuw_result carry_out(const cuw_disposal *disposal, cuw_space space, uintptr_t start) {
+static cuw_result carry_out(const cuw_free_arguments *disposal, cuw_space space, uintptr_t start) {
     if (disposal->release)
         return disposal->release(disposal->arguments, (void *)start);
     cuw_release how = disposal->how;
@@ -64,12 +65,12 @@ static bool change(cuw_block *copy, cuw_block_state from, cuw_block_state to) {
     if (found) {
         block->freed_at = to == CUW_BLOCK_LIVE ? NULL : copy->freed_at;
         block->id = copy->id;
-        block->poisoned = copy->poisoned && to == CUW_BLOCK_HELD;
+        block->poisoned = copy->poisoned && to == CUW_BLOCK_QUARANTINED;
         block->guarded &= to != CUW_BLOCK_LIVE;
         block->charge = 0;
         copy->busy = block->busy;
         copy->state = (uint8_t)to;
-        if (block->registered && to == CUW_BLOCK_GONE)
+        if (block->registered && to == CUW_BLOCK_RELEASED)
             cuw_blocks_remove(block); /* the memory is the program's again */
         else
             cuw_blocks_set_state(block, to);
@@ -80,7 +81,7 @@ static bool change(cuw_block *copy, cuw_block_state from, cuw_block_state to) {
 
 static void restore(cuw_block *block) {
     if (!block->registered) {
-        change(block, CUW_BLOCK_GONE, CUW_BLOCK_LIVE);
+        change(block, CUW_BLOCK_RELEASED, CUW_BLOCK_LIVE);
         return;
     }
     block->freed_at = NULL;
@@ -93,7 +94,8 @@ typedef enum { TO_FREE, TO_HOLD, TAKEN_OVER } fate;
 
 /* Checks the block's zones and, if it is to be held, poisons it. It cannot be held if the device
  * could not be waited for, as the real free will do. */
-static fate retire(cuw_call *call, const cuw_disposal *disposal, cuw_block *block, bool holdable) {
+static fate retire(cuw_call *call, const cuw_free_arguments *disposal, cuw_block *block,
+                   bool holdable) {
     bool poison = holdable && block->guarded && !block->fenced;
     cuw_zones_task task = poison ? CUW_ZONES_POISON : CUW_ZONES_VERIFY;
     bool in_stream = disposal->how == CUW_RELEASE_ASYNC;
@@ -101,7 +103,7 @@ static fate retire(cuw_call *call, const cuw_disposal *disposal, cuw_block *bloc
         cuw_patrol_wait_for(block);
     if (in_stream && !block->fenced)
         return !cuw_device->stream_capturing(disposal->stream) &&
-                       cuw_patrol_later(block, task, disposal->stream) && (block->poisoned = poison)
+                       cuw_queue_check(block, task, disposal->stream) && (block->poisoned = poison)
                    ? TO_HOLD
                    : TO_FREE;
     if (!block->ordered &&
@@ -115,20 +117,22 @@ static fate retire(cuw_call *call, const cuw_disposal *disposal, cuw_block *bloc
 }
 
 /* Its addresses stay reserved while it is held, so that the hardware stops any use. */
-static cuw_result release_fenced(cuw_call *call, const cuw_disposal *disposal, cuw_block *block) {
+static cuw_result release_fenced(cuw_call *call, const cuw_free_arguments *disposal,
+                                 cuw_block *block) {
     cuw_result result = CUW_RESULT_OK;
     if (retire(call, disposal, block, true) == TO_FREE && !cuw_process_closing())
         result = cuw_device->synchronize();
     cuw_device->fence_unmap(block->start, block->extent);
     block->id = 0;
     block->guarded = false;
-    change(block, CUW_BLOCK_HELD, CUW_BLOCK_HELD);
+    change(block, CUW_BLOCK_QUARANTINED, CUW_BLOCK_QUARANTINED);
     cuw_quarantine_hold(call, block);
     return result;
 }
 
 /* The record is held by now. It must stop claiming the address before CUDA can hand that out. */
-static cuw_result release_ours(cuw_call *call, const cuw_disposal *disposal, cuw_block *block) {
+static cuw_result release_ours(cuw_call *call, const cuw_free_arguments *disposal,
+                               cuw_block *block) {
     cuw_pools_arena_freed(call, block);
     cuw_layout_refund(block);
     bool in_stream = disposal->how == CUW_RELEASE_ASYNC;
@@ -142,12 +146,13 @@ static cuw_result release_ours(cuw_call *call, const cuw_disposal *disposal, cuw
     fate next = block->registered || cuw_process_closing()
                     ? TO_FREE
                     : retire(call, disposal, block, holdable);
-    if (next == TAKEN_OVER || (next == TO_HOLD && change(block, CUW_BLOCK_HELD, CUW_BLOCK_HELD) &&
-                               cuw_quarantine_hold(call, block)))
+    if (next == TAKEN_OVER ||
+        (next == TO_HOLD && change(block, CUW_BLOCK_QUARANTINED, CUW_BLOCK_QUARANTINED) &&
+         cuw_quarantine_hold(call, block)))
         return CUW_RESULT_OK;
-    change(block, CUW_BLOCK_HELD, CUW_BLOCK_GONE);
-    cuw_lock(CUW_LOCK_PATROL); /* a sweep may still be reading it */
-    cuw_unlock(CUW_LOCK_PATROL);
+    change(block, CUW_BLOCK_QUARANTINED, CUW_BLOCK_RELEASED);
+    cuw_lock(CUW_LOCK_GUARD); /* a sweep may still be reading it */
+    cuw_unlock(CUW_LOCK_GUARD);
     cuw_result result = carry_out(disposal, (cuw_space)block->space, block->start);
     /* When CUDA itself is past helping, the program has still done its part. */
     if (result && result != CUW_RESULT_UNLOADING && !cuw_result_is_fault(result))
@@ -155,8 +160,8 @@ static cuw_result release_ours(cuw_call *call, const cuw_disposal *disposal, cuw
     return result;
 }
 
-void cuw_check_release(cuw_call *call, const cuw_disposal *disposal) {
-    cuw_place place = {0};
+void cuw_check_free(cuw_call *call, const cuw_free_arguments *disposal) {
+    cuw_address_info place = {0};
     cuw_report report;
     cuw_verdict verdict = CUW_FINE;
     while (disposal->ptr) {
@@ -164,14 +169,14 @@ void cuw_check_release(cuw_call *call, const cuw_disposal *disposal) {
         if (verdict != CUW_FINE || place.state != CUW_STATE_LIVE)
             break;
         place.block.freed_at = cuw_call_stack(call);
-        if (change(&place.block, CUW_BLOCK_LIVE, CUW_BLOCK_HELD))
+        if (change(&place.block, CUW_BLOCK_LIVE, CUW_BLOCK_QUARANTINED))
             break;
     }
     cuw_result result = CUW_RESULT_INVALID_VALUE;
     if (verdict == CUW_FINE && place.state == CUW_STATE_LIVE)
         result = release_ours(call, disposal, &place.block);
     else if (verdict != CUW_HARMFUL && (!disposal->owner || verdict == CUW_FINE))
-        result = carry_out(disposal, cuw_place_space(&place), (uintptr_t)disposal->ptr);
+        result = carry_out(disposal, cuw_address_space(&place), (uintptr_t)disposal->ptr);
     if (verdict != CUW_FINE &&
         (result == CUW_RESULT_INVALID_VALUE || result == CUW_RESULT_NOT_REGISTERED))
         cuw_call_report(call, &report);
@@ -182,7 +187,7 @@ void cuw_check_release(cuw_call *call, const cuw_disposal *disposal) {
     if (disposal->ptr)
         cuw_count(result || place.state == CUW_STATE_LIVE ? CUW_COUNT_FREES
                                                           : CUW_COUNT_FOREIGN_FREES);
-    cuw_pressure_changed(call);
+    cuw_usage_changed(call);
     /* A destructor that runs after our runtime has unloaded is no fault of the program's. */
     cuw_call_outcome(call, result == CUW_RESULT_UNLOADING && call->is_api ? CUW_RESULT_OK : result);
 }
@@ -191,7 +196,7 @@ void cuw_release_on_paper(cuw_call *call, void *ptr) {
     cuw_lock(CUW_LOCK_REGISTRY);
     cuw_block *block = cuw_blocks_holding((uintptr_t)ptr);
     if (block && block->base == (uintptr_t)ptr && block->state == CUW_BLOCK_LIVE)
-        cuw_blocks_set_state(block, CUW_BLOCK_GONE);
+        cuw_blocks_set_state(block, CUW_BLOCK_RELEASED);
     cuw_unlock(CUW_LOCK_REGISTRY);
     call->status = CUW_OK;
 }

@@ -24,7 +24,7 @@ bool cuw_check_stray_free(const char *function, void *ptr) {
         return false;
     cuw_lock(CUW_LOCK_REGISTRY);
     const cuw_block *found = cuw_blocks_holding((uintptr_t)ptr);
-    bool cudas = found && found->state != CUW_BLOCK_GONE && !found->registered;
+    bool cudas = found && found->state != CUW_BLOCK_RELEASED && !found->registered;
     cuw_block block = cudas ? *found : (cuw_block){0};
     cuw_unlock(CUW_LOCK_REGISTRY);
     if (cudas)

@@ -37,19 +37,19 @@ static void skip(cuw_call *call, const cuw_launch *launch) {
 
 /* The end of a live block may be the start of a freed one. */
 static bool ends_live_block(uintptr_t address) {
-    cuw_place before = cuw_place_find(address - 1, false);
+    cuw_address_info before = cuw_address_find(address - 1, false);
     return before.state == CUW_STATE_LIVE && before.block.base + before.block.bytes == address;
 }
 
 static void warn_of_stale(cuw_call *call, const cuw_launch_record *record,
                           cuw_pointer_argument *argument, const cuw_block *block) {
-    cuw_place place = cuw_place_find(argument->address, false);
+    cuw_address_info place = cuw_address_find(argument->address, false);
     if (place.unanswered) /* this very kernel may have killed the context by now */
-        place = (cuw_place){.state = CUW_STATE_FREED, .block = *block};
+        place = (cuw_address_info){.state = CUW_STATE_FREED, .block = *block};
     /* Others' structs have padding, with whatever was on the stack in it. */
     bool may_be_padding = !argument->direct && record->stack->origin != CUW_MODULE_PROGRAM;
     if (place.state != CUW_STATE_FREED || may_be_padding || ends_live_block(argument->address) ||
-        (place.block.state == CUW_BLOCK_GONE && cuw_device->stream_capturing(record->stream))) {
+        (place.block.state == CUW_BLOCK_RELEASED && cuw_device->stream_capturing(record->stream))) {
         *argument =
             (cuw_pointer_argument){.address = argument->address, .parameter = argument->parameter};
         return;
@@ -72,7 +72,7 @@ static bool note_accesses(const cuw_launch_record *record, const cuw_block *bloc
                          .what = record->name,
                          .stack = record->stack,
                          .stream = record->stream,
-                         .moment = record->moment};
+                         .epoch = record->epoch};
     for (int i = 0; i < record->pointer_count; i++) {
         const cuw_pointer_argument *at = &record->pointers[i];
         if (at->state != CUW_STATE_LIVE || blocks[i].state != CUW_BLOCK_LIVE)
@@ -100,8 +100,8 @@ static void note_launched(cuw_launch_record *record, const cuw_block *blocks) {
     if (!cuw_streams_queue(record->stream, &queue))
         return;
     cuw_lock(CUW_LOCK_ORDER);
-    record->moment = cuw_clocks_enqueue(&queue);
-    cuw_history_add(record);
+    record->epoch = cuw_clocks_enqueue(&queue);
+    cuw_launch_log_add(record);
     for (int i = 0; i < record->pointer_count; i++)
         if (record->pointers[i].serial)
             cuw_evidence_spoil(record->pointers[i].serial);

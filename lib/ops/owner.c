@@ -71,9 +71,10 @@ static uintptr_t next_block(uint32_t owner, uintptr_t after) {
 
 void cuw_owners_destroy(cuw_call *call, uint32_t owner, cuw_leftovers leftovers) {
     for (uintptr_t base = 0; (base = next_block(owner, base));)
-        if (cuw_place_find_whole(base, true).state == CUW_STATE_LIVE &&
+        if (cuw_address_find_root(base, true).state == CUW_STATE_LIVE &&
             leftovers == CUW_FREE_LEFTOVERS)
-            cuw_check_release(call, &(cuw_disposal){.ptr = (void *)base, .how = CUW_RELEASE_ANY});
+            cuw_check_free(call,
+                           &(cuw_free_arguments){.ptr = (void *)base, .how = CUW_RELEASE_ANY});
     cuw_leak_scope scope = {.when = CUW_LEAKS_OF_OWNER, .owner = owner};
     if (leftovers == CUW_REPORT_LEFTOVERS && cuw_leaks_report(&scope, cuw_call_stack(call)))
         call->status = CUW_ERROR_LEAK;

@@ -32,8 +32,8 @@ static bool is_vacant(cuw_call *call, const cuw_block *block) {
 void cuw_pools_carve(cuw_call *call, const cuw_sub_block *sub) {
     size_t extent = cuw_add(sub->bytes, sub->room);
     cuw_use use = {.operation = "a sub-block", .role = "pointer", .verb = "reaches", .whole = true};
-    use.end = cuw_end_of(cuw_region_linear(sub->base, extent), CUW_SIDE_DEVICE);
-    cuw_place arena;
+    use.end = cuw_operand_of(cuw_region_linear(sub->base, extent), CUW_SIDE_DEVICE);
+    cuw_address_info arena;
     if (!sub->bytes || !cuw_check_use(call, &use, sub->base, &arena))
         return;
     cuw_block block = {.base = sub->base,
@@ -71,7 +71,7 @@ static cuw_kind take_back(const cuw_sub_block *sub, const cuw_stack *at, cuw_blo
                                                         : CUW_KIND_COUNT;
     if (fault == CUW_KIND_COUNT) {
         block->freed_at = at;
-        cuw_blocks_set_state(block, CUW_BLOCK_GONE);
+        cuw_blocks_set_state(block, CUW_BLOCK_RELEASED);
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
     return fault;
@@ -81,8 +81,8 @@ void cuw_pools_return(cuw_call *call, const cuw_sub_block *sub) {
     cuw_block block;
     cuw_kind fault = take_back(sub, cuw_call_stack(call), &block);
     if (fault == CUW_KIND_COUNT) {
-        if (!cuw_device->stream_capturing(sub->stream) && cuw_place_is_intact(&block))
-            cuw_patrol_later(&block, CUW_ZONES_VERIFY, sub->stream);
+        if (!cuw_device->stream_capturing(sub->stream) && cuw_address_is_intact(&block))
+            cuw_queue_check(&block, CUW_ZONES_VERIFY, sub->stream);
         return;
     }
     cuw_report report;
@@ -98,7 +98,7 @@ void cuw_pools_return(cuw_call *call, const cuw_sub_block *sub) {
 
 /* Of one pool, or of all for 0. Their memory may be freed next, so no patrol must be left on it. */
 static void forget(uintptr_t start, size_t bytes, uint32_t pool) {
-    cuw_lock(CUW_LOCK_PATROL);
+    cuw_lock(CUW_LOCK_GUARD);
     cuw_lock(CUW_LOCK_REGISTRY);
     for (cuw_block *block = cuw_blocks_overlapping(start | CUW_IN_POOL, bytes), *next;
          block && block->start - start < bytes; block = next) {
@@ -107,7 +107,7 @@ static void forget(uintptr_t start, size_t bytes, uint32_t pool) {
             cuw_blocks_remove(block);
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
-    cuw_unlock(CUW_LOCK_PATROL);
+    cuw_unlock(CUW_LOCK_GUARD);
     cuw_patrol_collect(NULL, true);
 }
 

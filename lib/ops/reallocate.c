@@ -2,8 +2,9 @@
 #include "ops/wait.h"
 
 static cuw_result move_contents(void *to, const cuw_block *from, size_t bytes) {
-    cuw_transfer copy = {.to = cuw_end_of(cuw_region_linear((uintptr_t)to, bytes), CUW_SIDE_ANY),
-                         .from = cuw_end_of(cuw_region_linear(from->base, bytes), CUW_SIDE_ANY),
+    cuw_transfer copy = {.to =
+                             cuw_operand_of(cuw_region_linear((uintptr_t)to, bytes), CUW_SIDE_ANY),
+                         .from = cuw_operand_of(cuw_region_linear(from->base, bytes), CUW_SIDE_ANY),
                          .stream = CUW_STREAM_LEGACY};
     cuw_result result = cuw_waits_like_free(from->context ? from->context : cuw_device->context());
     result = result ? result : cuw_device->transfer(&copy);
@@ -11,7 +12,7 @@ static cuw_result move_contents(void *to, const cuw_block *from, size_t bytes) {
 }
 
 /* Allocates on the old block's device, whichever is current. */
-static void *allocate_beside(cuw_call *call, const cuw_request *request, int device) {
+static void *allocate_beside(cuw_call *call, const cuw_allocation_arguments *request, int device) {
     int current = device;
     if (request->memory.space == CUW_SPACE_DEVICE)
         cuw_device->get_device(&current);
@@ -23,10 +24,10 @@ static void *allocate_beside(cuw_call *call, const cuw_request *request, int dev
     return ptr;
 }
 
-void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_request *wish) {
-    cuw_request request = *wish;
-    cuw_disposal disposal = {.ptr = ptr, .how = CUW_RELEASE_ANY};
-    cuw_place place;
+void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_allocation_arguments *wish) {
+    cuw_allocation_arguments request = *wish;
+    cuw_free_arguments disposal = {.ptr = ptr, .how = CUW_RELEASE_ANY};
+    cuw_address_info place;
     if (!cuw_release_is_legal(call, &disposal, &place))
         return ptr;
     const cuw_block *old = &place.block;
@@ -46,6 +47,6 @@ void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_request *wish) {
         disposal.ptr = moved;
     else if (call->status)
         return ptr;
-    cuw_check_release(call, &disposal);
+    cuw_check_free(call, &disposal);
     return disposal.ptr == ptr ? moved : ptr;
 }

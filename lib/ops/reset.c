@@ -27,14 +27,14 @@ static void mark_lost(uint32_t context, const cuw_stack *at) {
         if (block->registered || block->pooled || block->internal)
             cuw_blocks_remove(block);
         else
-            cuw_blocks_set_state(block, CUW_BLOCK_GONE);
+            cuw_blocks_set_state(block, CUW_BLOCK_RELEASED);
     }
 }
 
 void cuw_reset_forget(uint32_t context, const cuw_stack *at) {
     if (cuw_options.leaks)
         cuw_leaks_report(&(cuw_leak_scope){.when = CUW_LEAKS_AT_RESET, .context = context}, at);
-    cuw_history_forget_fault();
+    cuw_launch_log_forget_fault();
     cuw_waits_context_ended(context);
     cuw_quarantine_forget(context);
     cuw_lock(CUW_LOCK_REGISTRY);
@@ -47,7 +47,7 @@ static uint32_t next_context(uint32_t after) {
     uint32_t next = 0;
     cuw_lock(CUW_LOCK_REGISTRY);
     CUW_EACH_BLOCK (block)
-        if (block->state != CUW_BLOCK_GONE && block->context > after &&
+        if (block->state != CUW_BLOCK_RELEASED && block->context > after &&
             (!next || block->context < next))
             next = block->context;
     cuw_unlock(CUW_LOCK_REGISTRY);
@@ -56,7 +56,7 @@ static uint32_t next_context(uint32_t after) {
 
 void cuw_check_reset(cuw_call *call, const cuw_real_call *real) {
     if (!cuw_process_sees_all)
-        cuw_place_confirm_all();
+        cuw_address_confirm_all();
     cuw_watch_lift(0, SIZE_MAX);
     if (!cuw_process_closing())
         cuw_sweep_all(call);

@@ -18,7 +18,7 @@ static void warn_of_fence(cuw_call *call, const cuw_block *block) {
 }
 
 bool cuw_check_export(cuw_call *call, uintptr_t address) {
-    cuw_place place = cuw_place_find_whole(address, true);
+    cuw_address_info place = cuw_address_find_root(address, true);
     if (place.state == CUW_STATE_LIVE && place.block.fenced)
         warn_of_fence(call, &place.block);
     if (place.state != CUW_STATE_FREED)
@@ -62,7 +62,7 @@ void cuw_check_import_closed(cuw_call *call, uintptr_t base) {
     cuw_block *block = cuw_blocks_holding(base);
     if (block && block->imported) {
         block->freed_at = stack;
-        cuw_blocks_set_state(block, CUW_BLOCK_GONE);
+        cuw_blocks_set_state(block, CUW_BLOCK_RELEASED);
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
 }

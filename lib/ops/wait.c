@@ -14,7 +14,7 @@ static bool read_target(const cuw_wait *wait, cuw_clock *clock) {
     bool in_stream = wait->stream && cuw_streams_queue(wait->stream, &queue), certain = true;
     uint32_t context =
         wait->stream || wait->event || wait->every_device ? 0 : cuw_device->context();
-    clock->lanes = 0;
+    clock->slots = 0;
     clock->opaque = false;
     cuw_lock(CUW_LOCK_ORDER);
     if (in_stream)

@@ -84,7 +84,7 @@ static void leave_state(record *entry) {
     version++;
     if (entry->block.state == CUW_BLOCK_LIVE)
         count_live(&entry->block, false);
-    if (entry->block.state == CUW_BLOCK_GONE) {
+    if (entry->block.state == CUW_BLOCK_RELEASED) {
         DL_DELETE(history, entry);
         history_length--;
     }
@@ -152,9 +152,9 @@ void cuw_blocks_set_state(cuw_block *block, cuw_block_state state) {
     block->state = (uint8_t)state;
     if (state == CUW_BLOCK_LIVE)
         count_live(block, true);
-    if (state == CUW_BLOCK_GONE) {
+    if (state == CUW_BLOCK_RELEASED) {
         DL_APPEND(history, entry);
-        if (++history_length > CUW_HISTORY_LENGTH)
+        if (++history_length > CUW_FREED_LIST_LENGTH)
             cuw_blocks_remove(&history->block);
     }
 }

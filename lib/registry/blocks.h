@@ -11,12 +11,12 @@
 #include "stack/depot.h"
 
 /* How many freed blocks stay known after their addresses have gone back to CUDA. */
-enum { CUW_HISTORY_LENGTH = 4096 };
+enum { CUW_FREED_LIST_LENGTH = 4096 };
 
 typedef enum {
     CUW_BLOCK_LIVE,
-    CUW_BLOCK_HELD, /* freed, and its address cannot have been handed out again */
-    CUW_BLOCK_GONE  /* freed, and its address may be someone else's by now */
+    CUW_BLOCK_QUARANTINED, /* freed, and its address cannot have been handed out again */
+    CUW_BLOCK_RELEASED     /* freed, and its address may be someone else's by now */
 } cuw_block_state;
 
 typedef struct {

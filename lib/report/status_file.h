@@ -5,9 +5,9 @@
 #include "base/base.h"
 
 /* Names a file, to which each process appends one letter for each of these. */
-#define CUW_TALLY_VARIABLE "CUWARDEN_TALLY"
-enum { CUW_TALLY_STARTED = 'S', CUW_TALLY_FAILED = 'F', CUW_TALLY_ENDED = 'E' };
+#define CUW_STATUS_FILE_VARIABLE "CUWARDEN_STATUS_FILE"
+enum { CUW_PROCESS_STARTED = 'S', CUW_PROCESS_FAILED = 'F', CUW_PROCESS_ENDED = 'E' };
 
-CUW_SHARED void cuw_tally(char event);
+CUW_SHARED void cuw_status_file_add(char event);
 
 #endif

@@ -40,21 +40,21 @@ static char buffer[CUW_RENDER_BYTES];
 /* A finding that a callback itself causes is written, but not given to the callbacks. */
 static _Thread_local bool in_callback;
 
-void cuw_funnel_set_filter(cuw_filter filter, void *user) {
+void cuw_submit_set_filter(cuw_filter filter, void *user) {
     cuw_lock(CUW_LOCK_REPORT);
     callbacks.filter = filter;
     callbacks.filter_user = user;
     cuw_unlock(CUW_LOCK_REPORT);
 }
 
-void cuw_funnel_set_handler(cuw_handler handler, void *user) {
+void cuw_submit_set_handler(cuw_handler handler, void *user) {
     cuw_lock(CUW_LOCK_REPORT);
     callbacks.handler = handler;
     callbacks.handler_user = user;
     cuw_unlock(CUW_LOCK_REPORT);
 }
 
-void cuw_funnel_open(const char *backend) {
+void cuw_submit_open(const char *backend) {
     cuw_lock(CUW_LOCK_REPORT);
     fold *entry = folds;
     HASH_CLEAR(hh, folds);
@@ -65,7 +65,7 @@ void cuw_funnel_open(const char *backend) {
     last_id = 0;
     cuw_summary_reset();
     cuw_log_open(backend);
-    cuw_tally(CUW_TALLY_STARTED);
+    cuw_status_file_add(CUW_PROCESS_STARTED);
     cuw_unlock(CUW_LOCK_REPORT);
 }
 
@@ -131,7 +131,7 @@ static bool is_suppressed(const cuw_report *report) {
 /* The count reaches the log each time it doubles, so that a killed job's is roughly right. */
 static void record(const cuw_report *report) {
     if (report->severity == CUW_SEVERITY_ERROR && !cuw_counted(CUW_COUNT_ERRORS))
-        cuw_tally(CUW_TALLY_FAILED);
+        cuw_status_file_add(CUW_PROCESS_FAILED);
     cuw_count(report->severity == CUW_SEVERITY_ERROR ? CUW_COUNT_ERRORS : CUW_COUNT_WARNINGS);
     fold *entry = find_fold(report, NULL);
     if (entry) {
@@ -190,15 +190,15 @@ static void keep_as_last(const cuw_report *report) {
     last.message = memcpy(last_message, report->message, sizeof last_message);
 }
 
-const cuw_finding *cuw_funnel_last(void) {
+const cuw_finding *cuw_submit_last(void) {
     return last.size ? &last : NULL;
 }
 
-void cuw_funnel_notify(const cuw_report *report) {
+void cuw_submit_notify(const cuw_report *report) {
     call_back(report, false);
 }
 
-bool cuw_funnel_write(cuw_report *report) {
+bool cuw_submit_write(cuw_report *report) {
     bool off = !cuw_severities_apply(report);
     cuw_symbols_prepare();
     if (!in_callback)
@@ -228,14 +228,14 @@ static void write_repeats(const fold *entry) {
         cuw_text_print(&text);
 }
 
-void cuw_funnel_close(const char *backend, const cuw_stats *device) {
+void cuw_submit_close(const char *backend, const cuw_stats *device) {
     cuw_lock(CUW_LOCK_REPORT);
     for (const fold *entry = folds; entry; entry = entry->hh.next)
         if (entry->count > 1)
             write_repeats(entry);
     cuw_text text = cuw_text_over(buffer, sizeof buffer);
     cuw_suppressions_list();
-    cuw_tally(CUW_TALLY_ENDED);
+    cuw_status_file_add(CUW_PROCESS_ENDED);
     cuw_summary_json(&text, device);
     cuw_log_write(&text);
     text = cuw_text_over(buffer, sizeof buffer);

@@ -6,21 +6,21 @@
 #include "report/finding.h"
 
 /* Starts this process's output, forgetting whatever was inherited from a parent. */
-void cuw_funnel_open(const char *backend);
+void cuw_submit_open(const char *backend);
 
 /* Returns whether the finding counts: it is neither expected nor suppressed. Sets its severity as
  * the options say. */
-bool cuw_funnel_write(cuw_report *report);
+bool cuw_submit_write(cuw_report *report);
 /* Calls the handler, which may not return, with a finding that counts. */
-void cuw_funnel_notify(const cuw_report *report);
+void cuw_submit_notify(const cuw_report *report);
 
 /* Writes the counts of repeats and the summary. */
-void cuw_funnel_close(const char *backend, const cuw_stats *device);
+void cuw_submit_close(const char *backend, const cuw_stats *device);
 
 /* This thread's last finding, or null. */
-const cuw_finding *cuw_funnel_last(void);
+const cuw_finding *cuw_submit_last(void);
 
-void cuw_funnel_set_filter(cuw_filter filter, void *user);
-void cuw_funnel_set_handler(cuw_handler handler, void *user);
+void cuw_submit_set_filter(cuw_filter filter, void *user);
+void cuw_submit_set_handler(cuw_handler handler, void *user);
 
 #endif

@@ -27,7 +27,7 @@ static void *dump_on_demand(void *signal_number) {
     int number = (int)(intptr_t)signal_number;
     cuw_inside++;
     while (!TEMP_FAILURE_RETRY(sem_wait(&signalled))) {
-        cuw_pressure_list_live();
+        cuw_usage_list_live();
         if (number == SIGTERM && earlier.sa_handler == SIG_DFL) {
             sigaction(number, &earlier, NULL);
             kill(getpid(), number);

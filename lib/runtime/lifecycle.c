@@ -71,7 +71,7 @@ static void choose_backend(const cuw_backend *gpu, const char *why_not) {
     no_gpu_because = why_not;
     if (gpu || cuw_options.backend == CUW_BACKEND_CUDA)
         return;
-    cuw_device = &cuw_host_backend;
+    cuw_device = &cuw_sim_backend;
     if (cuw_options.backend == CUW_BACKEND_AUTO)
         cuw_say("using the host backend, on which kernels do not run: %s", why_not);
 }
@@ -117,7 +117,7 @@ static void last_use_of_cuda(void) {
     shut_out_other_threads();
     cuw_inside++;
     if (!cuw_process_sees_all)
-        cuw_place_confirm_all();
+        cuw_address_confirm_all();
     cuw_watch_lift(0, SIZE_MAX);
     cuw_sweep_all(NULL);
     closing = true;
@@ -158,7 +158,7 @@ bool cuw_process_start(void) {
             cuw_signals_install();
     }
     if (!active)
-        cuw_funnel_open(cuw_device ? cuw_device->name : "none");
+        cuw_submit_open(cuw_device ? cuw_device->name : "none");
     active = true;
     cuw_unlock(CUW_LOCK_START);
     return cuw_device != NULL;
@@ -168,7 +168,7 @@ static void summarise(void) {
     cuw_lock(CUW_LOCK_REGISTRY);
     cuw_stats device = cuw_blocks_stats(CUW_SPACE_DEVICE);
     cuw_unlock(CUW_LOCK_REGISTRY);
-    cuw_funnel_close(!cuw_device                ? "no backend"
+    cuw_submit_close(!cuw_device                ? "no backend"
                      : cuw_device->runs_kernels ? "cuda backend"
                                                 : "host backend, kernels did not run",
                      &device);
@@ -185,13 +185,13 @@ void cuw_process_halt(void) {
 }
 
 void cuw_process_react(const cuw_report *report) {
-    cuw_funnel_notify(report);
+    cuw_submit_notify(report);
     if (report->severity == CUW_SEVERITY_ERROR && cuw_options.halt_on_error && !finishing)
         cuw_process_halt();
 }
 
 void cuw_process_submit(cuw_report *report) {
-    if (cuw_funnel_write(report))
+    if (cuw_submit_write(report))
         cuw_process_react(report);
 }
 
@@ -201,7 +201,7 @@ static void finish(int status, void *unused) {
         return;
     cuw_inside++;
     finishing = true;
-    cuw_pressure_conclude();
+    cuw_usage_conclude();
     if (cuw_options.leaks)
         cuw_leaks_report(&(cuw_leak_scope){.when = CUW_LEAKS_AT_EXIT, .written = summarise}, NULL);
     else

@@ -78,7 +78,7 @@ static void on_roomy_stack(void (*function)(void)) {
 
 static void report_from_handler(touch *seen) {
     cuw_process_start();
-    seen->stack = cuw_stacks_capture(NULL, CUW_FROM_SIGNAL);
+    seen->stack = cuw_depot_capture(NULL, CUW_FROM_SIGNAL);
     pending = seen;
     on_roomy_stack(seen->transfer ? report_race : report_touch);
     pending = NULL;
@@ -122,7 +122,7 @@ void cuw_signals_before_system_call(const void *buffer, size_t bytes, bool write
     cuw_watch_lift((uintptr_t)buffer, bytes);
     cuw_inside++;
     pending = &(touch){.wrote = write,
-                       .stack = cuw_stacks_capture(NULL, 0),
+                       .stack = cuw_depot_capture(NULL, 0),
                        .block = broken.block,
                        .transfer = &broken.transfer};
     report_race();

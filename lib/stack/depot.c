@@ -124,24 +124,24 @@ static const cuw_stack *intern(const cuw_trace *walk, const char *file) {
     return found ? found->stack : NULL;
 }
 
-const cuw_stack *cuw_stacks_capture(const char *file, int line) {
+const cuw_stack *cuw_depot_capture(const char *file, int line) {
     const cuw_stack *stack = cuw_unwind(file, line, intern);
     return stack ? stack : &no_stack;
 }
 
-size_t cuw_stacks_count(void) {
+size_t cuw_depot_count(void) {
     cuw_lock(CUW_LOCK_STACKS);
     size_t count = HASH_COUNT(entries);
     cuw_unlock(CUW_LOCK_STACKS);
     return count;
 }
 
-bool cuw_stacks_is_new_to_us(const cuw_stack *stack) {
+bool cuw_depot_is_new_to_us(const cuw_stack *stack) {
     enum { FEW = 4 };
     return stack->costly_checks < FEW && ((cuw_stack *)stack)->costly_checks++ < FEW;
 }
 
-bool cuw_stacks_still_loaded(const cuw_return *frame) {
+bool cuw_depot_still_loaded(const cuw_return *frame) {
     cuw_return now = {frame->pc, 0, ""};
     note_modules(&now, 1);
     return now.module == frame->module && now.offset == frame->offset;

@@ -29,15 +29,15 @@ typedef struct cuw_stack {
 enum { CUW_FROM_SIGNAL = -1 };
 
 /* The calling thread's stack; an empty one if memory has run out. `file` may be null. */
-const cuw_stack *cuw_stacks_capture(const char *file, int line);
+const cuw_stack *cuw_depot_capture(const char *file, int line);
 
-size_t cuw_stacks_count(void);
+size_t cuw_depot_count(void);
 
 /* True the first few times that it is asked of a stack: a costly check is then worth making,
  * whatever the time budget says. */
-bool cuw_stacks_is_new_to_us(const cuw_stack *stack);
+bool cuw_depot_is_new_to_us(const cuw_stack *stack);
 
 /* Whether the frame's module is still where it was. */
-bool cuw_stacks_still_loaded(const cuw_return *frame);
+bool cuw_depot_still_loaded(const cuw_return *frame);
 
 #endif

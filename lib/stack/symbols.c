@@ -30,7 +30,7 @@ static demangler *_Atomic found_demangler;
 /* Code that is newly loaded shows as new stacks, so without those there is no point in looking. */
 void cuw_symbols_prepare(void) {
     static _Atomic size_t stacks_then = SIZE_MAX;
-    size_t stacks = found_demangler ? 0 : cuw_stacks_count();
+    size_t stacks = found_demangler ? 0 : cuw_depot_count();
     if (found_demangler || atomic_exchange(&stacks_then, stacks) == stacks)
         return;
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
@@ -167,7 +167,7 @@ static void walk_stack(const cuw_stack *stack, walk *all) {
     for (all->at = stack->frames; all->at < stack->frames + stack->depth && all->count < MAX_FRAMES;
          all->at++) {
         int before = all->count;
-        if (is_nvidias_or_ours(all->at->module) || !cuw_stacks_still_loaded(all->at)) {
+        if (is_nvidias_or_ours(all->at->module) || !cuw_depot_still_loaded(all->at)) {
             add_return(all, NULL);
         } else if (!add_return(all, debug_state(false))) {
             all->count = before;

@@ -6,27 +6,27 @@ typedef struct {
     cuw_queue queue;   /* with no handle once destroyed */
     uint64_t callback; /* the tick of its last host function */
     cuw_clock clock;
-} lane;
+} slot;
 
-static lane lanes[CUW_LANES];
+static slot slots[CUW_SLOTS];
 static int used;
 static uint64_t last_tick;
 static cuw_clock known, assumed; /* by the host; the second includes the first */
 
 static void join(cuw_clock *into, const cuw_clock *from) {
-    for (; into->lanes < from->lanes; into->lanes++)
-        into->ticks[into->lanes] = 0;
-    for (int i = 0; i < from->lanes; i++)
+    for (; into->slots < from->slots; into->slots++)
+        into->ticks[into->slots] = 0;
+    for (int i = 0; i < from->slots; i++)
         into->ticks[i] = cuw_max(into->ticks[i], from->ticks[i]);
     into->opaque |= from->opaque;
 }
 
-static bool covers(const cuw_clock *clock, cuw_moment moment) {
-    return moment.tick <= (moment.lane < clock->lanes ? clock->ticks[moment.lane] : 0);
+static bool covers(const cuw_clock *clock, cuw_epoch epoch) {
+    return epoch.tick <= (epoch.slot < clock->slots ? clock->ticks[epoch.slot] : 0);
 }
 
-static cuw_moment latest(int index) {
-    return (cuw_moment){lanes[index].clock.ticks[index], index};
+static cuw_epoch latest(int index) {
+    return (cuw_epoch){slots[index].clock.ticks[index], index};
 }
 
 static bool same_context(uint32_t a, uint32_t b) {
@@ -34,11 +34,11 @@ static bool same_context(uint32_t a, uint32_t b) {
 }
 
 void cuw_clocks_read_all(uint32_t context, cuw_clock *clock) {
-    clock->lanes = 0;
+    clock->slots = 0;
     clock->opaque = false;
     for (int i = 0; i < used; i++)
-        if (same_context(context, lanes[i].queue.context) && !covers(&known, latest(i)))
-            join(clock, &lanes[i].clock);
+        if (same_context(context, slots[i].queue.context) && !covers(&known, latest(i)))
+            join(clock, &slots[i].clock);
 }
 
 void cuw_clocks_host_follow(const cuw_clock *clock, bool certain) {
@@ -46,33 +46,33 @@ void cuw_clocks_host_follow(const cuw_clock *clock, bool certain) {
         join(&known, clock);
     join(&assumed, clock);
     for (int i = 0; clock->opaque && i < used; i++)
-        join(&assumed, &lanes[i].clock);
+        join(&assumed, &slots[i].clock);
 }
 
-/* An idle lane if there is one. The oldest work is the likeliest to have ended, so if there is
+/* An idle slot if there is one. The oldest work is the likeliest to have ended, so if there is
  * none, that is taken to have. */
 static int vacate(void) {
     int oldest = 0;
     for (int i = 0; i < used; i++) {
-        if (covers(&known, latest(i)) && (!lanes[i].queue.handle || used == CUW_LANES))
+        if (covers(&known, latest(i)) && (!slots[i].queue.handle || used == CUW_SLOTS))
             return i;
         oldest = latest(i).tick < latest(oldest).tick ? i : oldest;
     }
-    if (used < CUW_LANES)
+    if (used < CUW_SLOTS)
         return used++;
     cuw_count(CUW_COUNT_FORGOTTEN);
-    cuw_clocks_host_follow(&lanes[oldest].clock, false);
+    cuw_clocks_host_follow(&slots[oldest].clock, false);
     return oldest;
 }
 
-static int lane_of(const cuw_queue *queue) {
+static int slot_of(const cuw_queue *queue) {
     for (int i = 0; i < used; i++)
-        if (lanes[i].queue.handle == queue->handle && lanes[i].queue.thread == queue->thread &&
-            lanes[i].queue.context == queue->context)
+        if (slots[i].queue.handle == queue->handle && slots[i].queue.thread == queue->thread &&
+            slots[i].queue.context == queue->context)
             return i;
     int index = vacate();
-    lanes[index].queue = *queue;
-    lanes[index].clock = (cuw_clock){.lanes = index + 1};
+    slots[index].queue = *queue;
+    slots[index].clock = (cuw_clock){.slots = index + 1};
     return index;
 }
 
@@ -82,59 +82,59 @@ static bool waits_implicitly(const cuw_queue *waiter, const cuw_queue *other) {
            (waiter->handle == CUW_STREAM_LEGACY || other->handle == CUW_STREAM_LEGACY);
 }
 
-cuw_moment cuw_clocks_enqueue(const cuw_queue *queue) {
-    int index = lane_of(queue);
-    cuw_clock *clock = &lanes[index].clock;
+cuw_epoch cuw_clocks_enqueue(const cuw_queue *queue) {
+    int index = slot_of(queue);
+    cuw_clock *clock = &slots[index].clock;
     if (covers(&known, latest(index)))
         clock->opaque = false;
     for (int i = 0; queue->blocking && i < used; i++)
-        if (waits_implicitly(queue, &lanes[i].queue) && !covers(clock, latest(i)) &&
+        if (waits_implicitly(queue, &slots[i].queue) && !covers(clock, latest(i)) &&
             !covers(&known, latest(i)))
-            join(clock, &lanes[i].clock);
+            join(clock, &slots[i].clock);
     clock->ticks[index] = ++last_tick;
     return latest(index);
 }
 
 void cuw_clocks_retire(cuw_stream handle) {
     for (int i = 0; i < used; i++)
-        if (lanes[i].queue.handle == handle)
-            lanes[i].queue.handle = NULL;
+        if (slots[i].queue.handle == handle)
+            slots[i].queue.handle = NULL;
 }
 
-void cuw_clocks_read(cuw_moment now, cuw_clock *clock) {
-    const cuw_clock *source = &lanes[now.lane].clock;
-    memcpy(clock, source, offsetof(cuw_clock, ticks) + (size_t)source->lanes * sizeof(uint64_t));
+void cuw_clocks_read(cuw_epoch now, cuw_clock *clock) {
+    const cuw_clock *source = &slots[now.slot].clock;
+    memcpy(clock, source, offsetof(cuw_clock, ticks) + (size_t)source->slots * sizeof(uint64_t));
 }
 
-void cuw_clocks_follow(cuw_moment now, const cuw_clock *clock) {
-    join(&lanes[now.lane].clock, clock);
+void cuw_clocks_follow(cuw_epoch now, const cuw_clock *clock) {
+    join(&slots[now.slot].clock, clock);
 }
 
-void cuw_clocks_mark_callback(cuw_moment now) {
-    lanes[now.lane].callback = now.tick;
+void cuw_clocks_mark_callback(cuw_epoch now) {
+    slots[now.slot].callback = now.tick;
 }
 
-/* A lane may hold earlier host functions too, so any unfinished work of it counts. */
-bool cuw_clocks_follows_callback(cuw_moment now) {
-    const cuw_clock *clock = &lanes[now.lane].clock;
-    for (int i = 0; i < clock->lanes; i++)
-        if (!covers(&known, (cuw_moment){lanes[i].callback, i}) &&
-            !covers(&known, (cuw_moment){clock->ticks[i], i}))
+/* A slot may hold earlier host functions too, so any unfinished work of it counts. */
+bool cuw_clocks_follows_callback(cuw_epoch now) {
+    const cuw_clock *clock = &slots[now.slot].clock;
+    for (int i = 0; i < clock->slots; i++)
+        if (!covers(&known, (cuw_epoch){slots[i].callback, i}) &&
+            !covers(&known, (cuw_epoch){clock->ticks[i], i}))
             return true;
     return false;
 }
 
-bool cuw_clocks_opaque(cuw_moment now) {
-    return lanes[now.lane].clock.opaque;
+bool cuw_clocks_opaque(cuw_epoch now) {
+    return slots[now.slot].clock.opaque;
 }
 
-bool cuw_clocks_ordered(cuw_moment earlier, cuw_moment now) {
-    return covers(&lanes[now.lane].clock, earlier) || covers(&assumed, earlier) ||
+bool cuw_clocks_ordered(cuw_epoch earlier, cuw_epoch now) {
+    return covers(&slots[now.slot].clock, earlier) || covers(&assumed, earlier) ||
            cuw_clocks_opaque(now);
 }
 
-bool cuw_clocks_done(cuw_moment moment, bool certain) {
-    return covers(certain ? &known : &assumed, moment);
+bool cuw_clocks_done(cuw_epoch epoch, bool certain) {
+    return covers(certain ? &known : &assumed, epoch);
 }
 
 bool cuw_clocks_idle(void) {
@@ -146,7 +146,7 @@ bool cuw_clocks_idle(void) {
 
 bool cuw_clocks_gated(void) {
     for (int i = 0; i < used; i++)
-        if (!covers(&known, lanes[i].clock.opaque ? latest(i) : (cuw_moment){lanes[i].callback, i}))
+        if (!covers(&known, slots[i].clock.opaque ? latest(i) : (cuw_epoch){slots[i].callback, i}))
             return true;
     return false;
 }
@@ -154,7 +154,7 @@ bool cuw_clocks_gated(void) {
 uint32_t cuw_clocks_busy_context(uint32_t after) {
     uint32_t next = 0;
     for (int i = 0; i < used; i++) {
-        uint32_t context = lanes[i].queue.context;
+        uint32_t context = slots[i].queue.context;
         if (context > after && (!next || context < next) && !covers(&known, latest(i)))
             next = context;
     }

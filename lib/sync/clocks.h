@@ -8,18 +8,18 @@
 #include "device/device.h"
 
 /* How many streams can have unfinished work before all of it is assumed to be ordered. */
-enum { CUW_LANES = 256 };
+enum { CUW_SLOTS = 256 };
 
-/* A piece of work. Ticks count through all lanes, so a lane can be used again once it is idle. */
+/* A piece of work. Ticks count through all slots, so a slot can be used again once it is idle. */
 typedef struct {
     uint64_t tick; /* 0 is before everything */
-    int lane;
-} cuw_moment;
+    int slot;
+} cuw_epoch;
 
 typedef struct {
-    int lanes;
+    int slots;
     bool opaque; /* it also waits for something that we cannot see, and perhaps have yet to */
-    uint64_t ticks[CUW_LANES];
+    uint64_t ticks[CUW_SLOTS];
 } cuw_clock;
 
 /* A stream, told apart from the default streams of other contexts and threads. */
@@ -30,30 +30,30 @@ typedef struct {
     bool blocking;
 } cuw_queue;
 
-/* The moment of new work in the stream. */
-cuw_moment cuw_clocks_enqueue(const cuw_queue *queue);
+/* The epoch of new work in the stream. */
+cuw_epoch cuw_clocks_enqueue(const cuw_queue *queue);
 /* The stream is destroyed. Its work goes on, but a new stream with its handle does not follow it.
  */
 void cuw_clocks_retire(cuw_stream handle);
 
 /* All that comes before the work just enqueued at `now`, and that work. */
-void cuw_clocks_read(cuw_moment now, cuw_clock *clock);
+void cuw_clocks_read(cuw_epoch now, cuw_clock *clock);
 /* All work so far in a context, or in all for 0. */
 void cuw_clocks_read_all(uint32_t context, cuw_clock *clock);
 /* The work just enqueued at `now` waits for `clock`. */
-void cuw_clocks_follow(cuw_moment now, const cuw_clock *clock);
+void cuw_clocks_follow(cuw_epoch now, const cuw_clock *clock);
 /* The host has waited for `clock`, or, unless `certain`, may have in a way that we cannot see. */
 void cuw_clocks_host_follow(const cuw_clock *clock, bool certain);
 
 /* Whether `earlier` comes before the work just enqueued at `now`, or may. */
-bool cuw_clocks_ordered(cuw_moment earlier, cuw_moment now);
+bool cuw_clocks_ordered(cuw_epoch earlier, cuw_epoch now);
 /* The work just enqueued is a host function; and whether one that may not have run comes before it.
  */
-void cuw_clocks_mark_callback(cuw_moment now);
-bool cuw_clocks_follows_callback(cuw_moment now);
-bool cuw_clocks_opaque(cuw_moment now);
+void cuw_clocks_mark_callback(cuw_epoch now);
+bool cuw_clocks_follows_callback(cuw_epoch now);
+bool cuw_clocks_opaque(cuw_epoch now);
 /* Whether the host knows that the work has ended; unless `certain`, whether it may know. */
-bool cuw_clocks_done(cuw_moment moment, bool certain);
+bool cuw_clocks_done(cuw_epoch epoch, bool certain);
 bool cuw_clocks_idle(void);
 /* Whether unfinished work may be waiting for the host, which must then not wait for the device. */
 bool cuw_clocks_gated(void);

@@ -7,16 +7,16 @@
 #include "checkers/uninit/scan.h"
 #include "ops/wait.h"
 
-static cuw_space space_of(const cuw_flight *flight, int end) {
-    const cuw_end *stated = end ? &flight->transfer->from : &flight->transfer->to;
-    const cuw_place *place = &flight->places[end];
+static cuw_space space_of(const cuw_pending_copy *flight, int end) {
+    const cuw_operand *stated = end ? &flight->transfer->from : &flight->transfer->to;
+    const cuw_address_info *place = &flight->places[end];
     bool elsewhere = stated->opaque || (place->state == CUW_STATE_UNKNOWN &&
                                         (stated->side == CUW_SIDE_DEVICE || place->unanswered ||
                                          (place->probed && !place->readable)));
-    return elsewhere ? CUW_SPACE_DEVICE : cuw_place_space(place);
+    return elsewhere ? CUW_SPACE_DEVICE : cuw_address_space(place);
 }
 
-static const cuw_region *region_of(const cuw_flight *flight, int end) {
+static const cuw_region *region_of(const cuw_pending_copy *flight, int end) {
     return end ? &flight->transfer->from.region : &flight->transfer->to.region;
 }
 
@@ -24,7 +24,7 @@ static bool on_host(cuw_space space) {
     return space == CUW_SPACE_PAGEABLE || space == CUW_SPACE_PINNED;
 }
 
-static void classify(cuw_flight *flight) {
+static void classify(cuw_pending_copy *flight) {
     const cuw_transfer *transfer = flight->transfer;
     cuw_space to = space_of(flight, 0),
               from = transfer->is_fill ? CUW_SPACE_DEVICE : space_of(flight, 1);
@@ -43,7 +43,7 @@ static void classify(cuw_flight *flight) {
 }
 
 /* A blocking copy between two devices is ordered with all the work of both. */
-static bool joins_devices(const cuw_flight *flight) {
+static bool joins_devices(const cuw_pending_copy *flight) {
     return !flight->transfer->async && !flight->transfer->is_fill &&
            space_of(flight, 0) == CUW_SPACE_DEVICE && space_of(flight, 1) == CUW_SPACE_DEVICE &&
            flight->places[0].block.device != flight->places[1].block.device;
@@ -51,8 +51,8 @@ static bool joins_devices(const cuw_flight *flight) {
 
 /* A call that waits takes its place in the stream before it starts, so that it does not seem to
  * wait for what other threads enqueue meanwhile. */
-void cuw_completion_begin(cuw_flight *flight, const cuw_transfer *transfer,
-                          const cuw_place *places) {
+void cuw_copies_begin(cuw_pending_copy *flight, const cuw_transfer *transfer,
+                      const cuw_address_info *places) {
     flight->transfer = transfer;
     flight->places = places;
     flight->captured = !cuw_streams_queue(transfer->stream, &flight->queue);
@@ -66,15 +66,15 @@ void cuw_completion_begin(cuw_flight *flight, const cuw_transfer *transfer,
     if (flight->captured || flight->returns == CUW_RETURNS_AT_ONCE)
         return;
     cuw_lock(CUW_LOCK_ORDER);
-    flight->moment = cuw_clocks_enqueue(&flight->queue);
-    cuw_clocks_read(flight->moment, &flight->waited_for);
+    flight->epoch = cuw_clocks_enqueue(&flight->queue);
+    cuw_clocks_read(flight->epoch, &flight->waited_for);
     if (flight->returns == CUW_RETURNS_WHEN_STAGED)
-        flight->moment = cuw_clocks_enqueue(&flight->queue);
+        flight->epoch = cuw_clocks_enqueue(&flight->queue);
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-static void note_download(cuw_call *call, const cuw_flight *flight) {
-    const cuw_place *to = &flight->places[0], *from = &flight->places[1];
+static void note_download(cuw_call *call, const cuw_pending_copy *flight) {
+    const cuw_address_info *to = &flight->places[0], *from = &flight->places[1];
     if (flight->transfer->is_fill || from->state != CUW_STATE_LIVE)
         return;
     if (from->block.may_hold_mark && to->state == CUW_STATE_LIVE)
@@ -85,14 +85,14 @@ static void note_download(cuw_call *call, const cuw_flight *flight) {
         flight->transfer->to.region.width < CUW_UNWRITTEN_RUN)
         return;
     cuw_downloads_add(&(cuw_download){flight->transfer->to.region, flight->transfer->from.region,
-                                      from->block, to->block, cuw_call_stack(call), flight->moment},
+                                      from->block, to->block, cuw_call_stack(call), flight->epoch},
                       ended);
 }
 
-static void note_access(cuw_call *call, const cuw_flight *flight, int end) {
+static void note_access(cuw_call *call, const cuw_pending_copy *flight, int end) {
     static const char *const names[2][2] = {{"copy", "upload"}, {"download", "copy"}};
     const cuw_transfer *transfer = flight->transfer;
-    const cuw_place *place = &flight->places[end];
+    const cuw_address_info *place = &flight->places[end];
     if (place->state == CUW_STATE_UNKNOWN)
         return;
     bool to_host = on_host(space_of(flight, 0)),
@@ -106,7 +106,7 @@ static void note_access(cuw_call *call, const cuw_flight *flight, int end) {
                                                    : names[to_host][on_host(space_of(flight, 1))],
                          .stack = cuw_call_stack(call),
                          .stream = transfer->stream,
-                         .moment = flight->moment,
+                         .epoch = flight->epoch,
                          .region = *region_of(flight, end),
                          .into = end && readable_later ? region_of(flight, 0)->start : 0};
     cuw_races_note(&place->block, &access);
@@ -117,12 +117,12 @@ static void note_access(cuw_call *call, const cuw_flight *flight, int end) {
         cuw_watch_begin(&place->block, &access);
 }
 
-void cuw_completion_end(cuw_call *call, cuw_flight *flight) {
+void cuw_copies_end(cuw_call *call, cuw_pending_copy *flight) {
     if (flight->captured)
         return;
     if (flight->returns == CUW_RETURNS_AT_ONCE) {
         cuw_lock(CUW_LOCK_ORDER);
-        flight->moment = cuw_clocks_enqueue(&flight->queue);
+        flight->epoch = cuw_clocks_enqueue(&flight->queue);
         cuw_unlock(CUW_LOCK_ORDER);
     }
     for (int end = 0; end < 2 - flight->transfer->is_fill && cuw_races_enabled(); end++)

@@ -10,7 +10,7 @@
 /* A transfer between its checks and the return of its call. */
 typedef struct {
     const cuw_transfer *transfer;
-    const cuw_place *places; /* of its destination, and of a copy's source */
+    const cuw_address_info *places; /* of its destination, and of a copy's source */
     enum {
         CUW_RETURNS_AT_ONCE,
         CUW_RETURNS_WHEN_STAGED, /* the stream's earlier work has ended, but the copy may not have
@@ -20,14 +20,14 @@ typedef struct {
     } returns;
     bool captured;
     cuw_queue queue;
-    cuw_moment moment;
+    cuw_epoch epoch;
     cuw_watch paused; /* of a download into its source */
     cuw_clock waited_for;
-} cuw_flight;
+} cuw_pending_copy;
 
 /* Before the real call, and after it has succeeded. */
-void cuw_completion_begin(cuw_flight *flight, const cuw_transfer *transfer,
-                          const cuw_place *places);
-void cuw_completion_end(cuw_call *call, cuw_flight *flight);
+void cuw_copies_begin(cuw_pending_copy *flight, const cuw_transfer *transfer,
+                      const cuw_address_info *places);
+void cuw_copies_end(cuw_call *call, cuw_pending_copy *flight);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
     const void *event;
     bool unseen;
     UT_hash_handle hh;
-    int room;        /* for so many lanes */
+    int room;        /* for so many slots */
     cuw_clock clock; /* last, and cut to that */
 } event_entry;
 
@@ -70,7 +70,7 @@ bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue) {
 }
 
 /* Returns with the lock held, unless the stream is being captured. */
-static bool enqueue(cuw_stream stream, cuw_moment *now) {
+static bool enqueue(cuw_stream stream, cuw_epoch *now) {
     cuw_queue queue;
     if (!cuw_streams_queue(stream, &queue))
         return false;
@@ -79,9 +79,9 @@ static bool enqueue(cuw_stream stream, cuw_moment *now) {
     return true;
 }
 
-bool cuw_streams_work(cuw_stream stream, cuw_moment *moment) {
-    cuw_moment now;
-    if (!enqueue(stream, moment ? moment : &now))
+bool cuw_streams_work(cuw_stream stream, cuw_epoch *epoch) {
+    cuw_epoch now;
+    if (!enqueue(stream, epoch ? epoch : &now))
         return false;
     cuw_unlock(CUW_LOCK_ORDER);
     return true;
@@ -99,20 +99,20 @@ static void drop_event(event_entry *entry) {
     free(entry);
 }
 
-static size_t clock_bytes(int lanes) {
-    return offsetof(cuw_clock, ticks) + (size_t)lanes * sizeof(uint64_t);
+static size_t clock_bytes(int slots) {
+    return offsetof(cuw_clock, ticks) + (size_t)slots * sizeof(uint64_t);
 }
 
 static void store_event(const void *event, const cuw_clock *clock, bool unseen) {
     event_entry *entry = find_event(event);
     unseen |= entry && entry->unseen;
-    if (!entry || entry->room < clock->lanes) {
+    if (!entry || entry->room < clock->slots) {
         drop_event(entry);
-        char *storage = cuw_heap_alloc(offsetof(event_entry, clock) + clock_bytes(clock->lanes));
+        char *storage = cuw_heap_alloc(offsetof(event_entry, clock) + clock_bytes(clock->slots));
         entry = (event_entry *)storage;
         if (entry) {
             entry->event = event;
-            entry->room = clock->lanes;
+            entry->room = clock->slots;
             HASH_ADD_PTR(events, event, entry);
         }
         if (!entry || !entry->hh.tbl) {
@@ -122,7 +122,7 @@ static void store_event(const void *event, const cuw_clock *clock, bool unseen) 
         }
     }
     entry->unseen = unseen;
-    memcpy(&entry->clock, clock, clock_bytes(clock->lanes));
+    memcpy(&entry->clock, clock, clock_bytes(clock->slots));
 }
 
 void cuw_streams_event_unseen(const void *event) {
@@ -133,7 +133,7 @@ void cuw_streams_event_unseen(const void *event) {
 }
 
 bool cuw_streams_record(const void *event, cuw_stream stream) {
-    cuw_moment now;
+    cuw_epoch now;
     cuw_clock clock;
     if (!enqueue(stream, &now))
         return false;
@@ -155,16 +155,16 @@ bool cuw_streams_read_event(const void *event, cuw_clock *clock) {
         cuw_clocks_read_all(0, clock);
         return false;
     }
-    clock->lanes = 0; /* a wait for an event that was never recorded waits for nothing */
+    clock->slots = 0; /* a wait for an event that was never recorded waits for nothing */
     clock->opaque = false;
     if (entry)
-        memcpy(clock, &entry->clock, clock_bytes(entry->clock.lanes));
+        memcpy(clock, &entry->clock, clock_bytes(entry->clock.slots));
     return true;
 }
 
 /* What a stream only may have waited for must not become certain when the host waits for that
  * stream. So it is the host that is assumed to know. */
-static void follow(cuw_moment now, const cuw_clock *clock, bool certain) {
+static void follow(cuw_epoch now, const cuw_clock *clock, bool certain) {
     if (certain)
         cuw_clocks_follow(now, clock);
     else
@@ -173,7 +173,7 @@ static void follow(cuw_moment now, const cuw_clock *clock, bool certain) {
 }
 
 bool cuw_streams_wait_event(cuw_stream stream, const void *event) {
-    cuw_moment now;
+    cuw_epoch now;
     cuw_clock clock;
     if (!enqueue(stream, &now))
         return false;
@@ -191,7 +191,7 @@ void cuw_streams_wait_stream(cuw_stream stream, cuw_stream earlier) {
 }
 
 bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order) {
-    cuw_moment now;
+    cuw_epoch now;
     cuw_clock clock;
     if (!enqueue(stream, &now))
         return false;
@@ -206,7 +206,7 @@ bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order) {
 }
 
 bool cuw_streams_host_function(cuw_stream stream) {
-    cuw_moment now;
+    cuw_epoch now;
     if (!cuw_streams_unseen(stream, CUW_TELLS_HOST) || !enqueue(stream, &now))
         return false;
     cuw_clocks_mark_callback(now);
@@ -219,7 +219,7 @@ void cuw_streams_graph(cuw_stream stream, bool has_hidden_order) {
         cuw_streams_unseen(stream, CUW_AFTER_UNKNOWN);
         cuw_streams_host_function(stream);
     }
-    if (!enqueue(stream, &(cuw_moment){0}))
+    if (!enqueue(stream, &(cuw_epoch){0}))
         return;
     cuw_evidence_spoil(0);
     cuw_unlock(CUW_LOCK_ORDER);

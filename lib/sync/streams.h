@@ -12,8 +12,8 @@ CUW_SHARED void cuw_streams_destroyed(cuw_stream stream);
  * captured work has not run. */
 bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue);
 
-/* Enqueues work. False if it is only captured. `moment` may be null. */
-CUW_SHARED bool cuw_streams_work(cuw_stream stream, cuw_moment *moment);
+/* Enqueues work. False if it is only captured. `epoch` may be null. */
+CUW_SHARED bool cuw_streams_work(cuw_stream stream, cuw_epoch *epoch);
 /* Before the real call, since the function may run at once. False if it is only captured. */
 CUW_SHARED bool cuw_streams_host_function(cuw_stream stream);
 /* A graph's launch. If `has_hidden_order`, it may run host functions, and wait for anything. */

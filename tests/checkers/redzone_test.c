@@ -4,10 +4,11 @@
 #include "support/test.h"
 
 static void stray(void *at, size_t bytes) {
-    cuw_transfer fill = {.to = cuw_end_of(cuw_region_linear((uintptr_t)at, bytes), CUW_SIDE_DEVICE),
-                         .is_fill = true,
-                         .value = 0x5a,
-                         .stream = CUW_STREAM_LEGACY};
+    cuw_transfer fill = {
+        .to = cuw_operand_of(cuw_region_linear((uintptr_t)at, bytes), CUW_SIDE_DEVICE),
+        .is_fill = true,
+        .value = 0x5a,
+        .stream = CUW_STREAM_LEGACY};
     ck_assert_int_eq(
         cuw_device->synchronize() | cuw_device->transfer(&fill) | cuw_device->synchronize(), 0);
 }

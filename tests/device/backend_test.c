@@ -13,11 +13,11 @@ static char *acquire(const cuw_memory *memory, size_t bytes) {
 }
 
 static cuw_transfer linear(void *to, const void *from, size_t bytes) {
-    return (cuw_transfer){.to =
-                              cuw_end_of(cuw_region_linear((uintptr_t)to, bytes), CUW_SIDE_DEVICE),
-                          .from = cuw_end_of(cuw_region_linear((uintptr_t)from, bytes), 0),
-                          .is_fill = !from,
-                          .stream = CUW_STREAM_LEGACY};
+    return (cuw_transfer){
+        .to = cuw_operand_of(cuw_region_linear((uintptr_t)to, bytes), CUW_SIDE_DEVICE),
+        .from = cuw_operand_of(cuw_region_linear((uintptr_t)from, bytes), 0),
+        .is_fill = !from,
+        .stream = CUW_STREAM_LEGACY};
 }
 
 static cuw_result copy(void *to, const void *from, size_t bytes, cuw_direction direction) {
@@ -131,32 +131,32 @@ TEST_NEEDING(untouched_memory_costs_no_ram, HOST_BACKEND | NO_SANITIZER) {
 /* Ranges with odd ends, each with one stray byte inside or just beside it. */
 TEST_CASES(a_patrol_finds_exactly_the_stray_bytes, 0, 2) {
     enum { STRIDE = 6000, WORD = 0x04030201 };
-    char *block = acquire(&device, (size_t)STRIDE * CUW_TICKET_JOBS), stray = 9;
+    char *block = acquire(&device, (size_t)STRIDE * CUW_QUEUED_JOBS), stray = 9;
     uint64_t seed = 3;
     for (int round = 0; round < 30; round++) {
-        cuw_job jobs[CUW_TICKET_JOBS];
-        cuw_damage damage[CUW_TICKET_JOBS] = {{0}};
-        uintptr_t hits[CUW_TICKET_JOBS];
-        size_t count = 1 + test_random(&seed, CUW_TICKET_JOBS);
+        cuw_job jobs[CUW_QUEUED_JOBS];
+        cuw_corruption corruption[CUW_QUEUED_JOBS] = {{0}};
+        uintptr_t hits[CUW_QUEUED_JOBS];
+        size_t count = 1 + test_random(&seed, CUW_QUEUED_JOBS);
         for (size_t i = 0; i < count; i++)
             jobs[i] = (cuw_job){(uintptr_t)block + i * STRIDE + 1 + test_random(&seed, 40),
                                 1 + test_random(&seed, i % 2 ? 40 : 5000), WORD, CUW_JOB_FILL};
-        ck_assert_int_eq(cuw_device->patrol(cuw_device->context(), jobs, count, damage), 0);
+        ck_assert_int_eq(cuw_device->run_jobs(cuw_device->context(), jobs, count, corruption), 0);
         for (size_t i = 0; i < count; i++) {
             jobs[i].action = CUW_JOB_VERIFY;
             hits[i] = jobs[i].start - 1 + test_random(&seed, jobs[i].bytes + 2);
             ck_assert_int_eq(copy((void *)hits[i], &stray, 1, CUW_HOST_TO_DEVICE), 0);
         }
-        cuw_ticket *ticket;
+        cuw_pending_check *check;
         uint32_t context = cuw_device->context();
         ck_assert_int_eq(
-            _i ? cuw_device->glance_later(context, CUW_STREAM_LEGACY, jobs, count, &ticket)
-               : cuw_device->patrol_later(context, CUW_STREAM_LEGACY, NULL, jobs, count, &ticket),
+            _i ? cuw_device->queue_quick_check(context, CUW_STREAM_LEGACY, jobs, count, &check)
+               : cuw_device->queue_check(context, CUW_STREAM_LEGACY, NULL, jobs, count, &check),
             0);
-        ck_assert_int_eq(cuw_device->collect(ticket, true, damage), 0);
+        ck_assert_int_eq(cuw_device->collect(check, true, corruption), 0);
         for (size_t i = 0; i < count; i++) {
             uintptr_t wanted = hits[i] - jobs[i].start < jobs[i].bytes ? hits[i] : 0;
-            ck_assert(damage[i].first == wanted && damage[i].last == wanted);
+            ck_assert(corruption[i].first == wanted && corruption[i].last == wanted);
         }
     }
     ck_assert_int_eq(cuw_device->release(&device, block), 0);

@@ -78,7 +78,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
                         unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
                         void **extra) {
     uintptr_t address = *(uintptr_t *)kernelParams[0] + *(uintptr_t *)kernelParams[1];
-    cuw_transfer write = {.to = cuw_end_of(cuw_region_linear(address, 1), CUW_SIDE_DEVICE),
+    cuw_transfer write = {.to = cuw_operand_of(cuw_region_linear(address, 1), CUW_SIDE_DEVICE),
                           .is_fill = true,
                           .value = 1};
     if (cuw_device->transfer(&write))

@@ -11,7 +11,7 @@ enum { LEGACY, PER_THREAD };
 static struct {
     bool after[2 * STEPS + 1];
     bool is_work, blocking, legacy;
-    cuw_moment moment;
+    cuw_epoch epoch;
 } nodes[2 * STEPS + 1];
 static int node_count, host, last_in[STREAMS], recorded[EVENTS];
 static cuw_stream streams[STREAMS];
@@ -58,15 +58,15 @@ static int verdicts[2];
 
 static void work(int stream) {
     int node = enqueue(stream);
-    nodes[node].is_work = cuw_streams_work(streams[stream], &nodes[node].moment);
+    nodes[node].is_work = cuw_streams_work(streams[stream], &nodes[node].epoch);
     for (int i = 0; i < node; i++) {
         bool to_node[CUW_COUNT(nodes)] = {0}, to_host[CUW_COUNT(nodes)] = {0};
         if (!nodes[i].is_work)
             continue;
         bool ordered = reaches(i, node, to_node);
         verdicts[ordered]++;
-        if (cuw_clocks_ordered(nodes[i].moment, nodes[node].moment) != ordered ||
-            cuw_clocks_done(nodes[i].moment, true) != (i < host && reaches(i, host, to_host)))
+        if (cuw_clocks_ordered(nodes[i].epoch, nodes[node].epoch) != ordered ||
+            cuw_clocks_done(nodes[i].epoch, true) != (i < host && reaches(i, host, to_host)))
             ck_abort_msg("nodes %d and %d, ordered: %d", i, node, ordered);
     }
 }

@@ -31,8 +31,8 @@ static cuw_transfer next_copy(size_t live) {
     static size_t at;
     at = (at + 7919) % live;
     uintptr_t to = (uintptr_t)blocks[at] + 8, from = (uintptr_t)blocks[at * 31 % live] + 72;
-    return (cuw_transfer){.to = cuw_end_of(cuw_region_linear(to, 32), CUW_SIDE_DEVICE),
-                          .from = cuw_end_of(cuw_region_linear(from, 32), CUW_SIDE_DEVICE),
+    return (cuw_transfer){.to = cuw_operand_of(cuw_region_linear(to, 32), CUW_SIDE_DEVICE),
+                          .from = cuw_operand_of(cuw_region_linear(from, 32), CUW_SIDE_DEVICE),
                           .async = true,
                           .stream = CUW_STREAM_LEGACY};
 }

@@ -105,16 +105,16 @@ static void preload(const char *relative, bool search_beside) {
 
 typedef struct {
     size_t started, failed, ended;
-} tally;
+} process_counts;
 
-static tally read_tally(int fd) {
-    tally seen = {0};
+static process_counts read_status_file(int fd) {
+    process_counts seen = {0};
     char events[4096];
     for (ssize_t count; (count = read(fd, events, sizeof events)) > 0;) {
         for (const char *event = events; event < events + count; event++) {
-            seen.started += *event == CUW_TALLY_STARTED;
-            seen.failed += *event == CUW_TALLY_FAILED;
-            seen.ended += *event == CUW_TALLY_ENDED;
+            seen.started += *event == CUW_PROCESS_STARTED;
+            seen.failed += *event == CUW_PROCESS_FAILED;
+            seen.ended += *event == CUW_PROCESS_ENDED;
         }
     }
     return seen;
@@ -146,31 +146,32 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-/* Runs the program with a tally of its own, which then counts for any run around this one too. */
-static tally run_counted(const run_plan *plan, char **program, int *status) {
-    const char *temporary = getenv("TMPDIR"), *outer = getenv(CUW_TALLY_VARIABLE);
+/* Runs the program with a status file of its own, which then counts for any run around this one
+ * too. */
+static process_counts run_counted(const run_plan *plan, char **program, int *status) {
+    const char *temporary = getenv("TMPDIR"), *outer = getenv(CUW_STATUS_FILE_VARIABLE);
     char folder[PATH_MAX], path[PATH_MAX + 8];
     snprintf(folder, sizeof folder, "%s/cuwarden-XXXXXX",
              temporary && *temporary == '/' ? temporary : P_tmpdir);
-    snprintf(path, sizeof path, "%s/tally", mkdtemp(folder) ? folder : "");
+    snprintf(path, sizeof path, "%s/status", mkdtemp(folder) ? folder : "");
     int fd = access(folder, F_OK) ? -1 : open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0 || setenv(CUW_TALLY_VARIABLE, path, true))
+    if (fd < 0 || setenv(CUW_STATUS_FILE_VARIABLE, path, true))
         command_fail(EXIT_CANNOT_RUN, "cannot create %s: %s", folder, strerror(errno));
     if (cuw_options.fence && cuw_options.fault_line && !plan->dry)
         ask_for_dumps(folder);
     *status = child_run(program);
     nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
-    tally seen = read_tally(fd);
-    if (outer && !setenv(CUW_TALLY_VARIABLE, outer, true) && seen.started) {
-        cuw_tally(CUW_TALLY_STARTED);
-        cuw_tally(CUW_TALLY_ENDED);
+    process_counts seen = read_status_file(fd);
+    if (outer && !setenv(CUW_STATUS_FILE_VARIABLE, outer, true) && seen.started) {
+        cuw_status_file_add(CUW_PROCESS_STARTED);
+        cuw_status_file_add(CUW_PROCESS_ENDED);
     }
     if (outer && seen.failed)
-        cuw_tally(CUW_TALLY_FAILED);
+        cuw_status_file_add(CUW_PROCESS_FAILED);
     return seen;
 }
 
-static int verdict(const run_plan *plan, tally seen, int status) {
+static int verdict(const run_plan *plan, process_counts seen, int status) {
     bool never_ran = WIFEXITED(status) && (WEXITSTATUS(status) == EXIT_NOT_FOUND ||
                                            WEXITSTATUS(status) == EXIT_CANNOT_RUN);
     if (!seen.started && !never_ran)
@@ -216,6 +217,6 @@ int command_run(char **arguments) {
         preload("dry/libcudart.so", true);
     preload("libcuwarden-preload.so", false);
     int status;
-    tally seen = run_counted(&plan, program, &status);
+    process_counts seen = run_counted(&plan, program, &status);
     return verdict(&plan, seen, status);
 }

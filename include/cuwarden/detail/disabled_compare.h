@@ -38,23 +38,23 @@ CUW_API cuw_status cuw_compare_values_at(const void *a, const void *b, size_t co
     if (!stages)
         return cuw_failed_(CUW_ERROR_OUT_OF_MEMORY);
     const cuw_pair_ pair = {{a, b}, count, options, {stages, stages + step * bytes}};
-    cuw_tally_ tally = {0, 0, 0, 0, 0, 0, 0};
+    cuw_statistics_ statistics = {0, 0, 0, 0, 0, 0, 0};
     cudaError_t error = cudaStreamSynchronize(options->stream);
     for (uint64_t at = 0, part; error == cudaSuccess && at < total; at += part) {
         part = count - at % count < step ? count - at % count : step;
         error = cuw_fetch_(&pair, at, part);
         for (size_t i = 0; error == cudaSuccess && i < part; i++)
-            cuw_tally_add_(&tally, options->type, options, pair.stages[0] + i * bytes,
-                           pair.stages[1] + i * bytes, at + i);
+            cuw_statistics_add_(&statistics, options->type, options, pair.stages[0] + i * bytes,
+                                pair.stages[1] + i * bytes, at + i);
     }
     if (result)
-        cuw_tally_publish_(&tally, result);
-    if (result && tally.mismatches) {
+        cuw_statistics_publish_(&statistics, result);
+    if (result && statistics.mismatches) {
         cuw_fetch_values_(&pair, &result->first);
         cuw_fetch_values_(&pair, &result->worst);
     }
     free(stages);
-    return error == cudaSuccess && tally.mismatches && (options->flags & CUW_EXPECT)
+    return error == cudaSuccess && statistics.mismatches && (options->flags & CUW_EXPECT)
                ? cuw_failed_(CUW_ERROR_MISMATCH)
                : cuw_from_(error);
 }

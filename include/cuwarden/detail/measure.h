@@ -23,10 +23,10 @@
 #define CUW_NONFINITE_ 0x80000000U
 
 /* Starts as zero. Tallies of disjoint parts merge to that of the whole, in any order. */
-typedef struct cuw_tally_ {
+typedef struct cuw_statistics_ {
     uint64_t mismatches, first, worst, max_ulps;
     double worst_absolute, max_absolute, max_relative;
-} cuw_tally_;
+} cuw_statistics_;
 
 typedef struct cuw_gap_ {
     double absolute, magnitude;
@@ -109,7 +109,7 @@ CUW_RULE_ void cuw_gap_of_reals_(cuw_gap_ *gap, unsigned flags, size_t bytes, ui
     gap->hopeless |= (flags & CUW_SIGNED_ZERO) && !larger && a != b;
 }
 
-CUW_RULE_ void cuw_tally_merge_(cuw_tally_ *into, const cuw_tally_ *part) {
+CUW_RULE_ void cuw_statistics_merge_(cuw_statistics_ *into, const cuw_statistics_ *part) {
     if (part->mismatches && (!into->mismatches || part->first < into->first))
         into->first = part->first;
     if (part->mismatches &&
@@ -125,8 +125,9 @@ CUW_RULE_ void cuw_tally_merge_(cuw_tally_ *into, const cuw_tally_ *part) {
 }
 
 /* Adds one pair of elements. `type` is that of the options, as a constant where speed matters. */
-CUW_RULE_ void cuw_tally_add_(cuw_tally_ *tally, cuw_type type, const cuw_compare_options *options,
-                              const unsigned char *a, const unsigned char *b, uint64_t index) {
+CUW_RULE_ void cuw_statistics_add_(cuw_statistics_ *statistics, cuw_type type,
+                                   const cuw_compare_options *options, const unsigned char *a,
+                                   const unsigned char *b, uint64_t index) {
     const size_t bytes = cuw_part_bytes_(type);
     cuw_gap_ gap = {0, 0, 0, 0};
     if (type < CUW_FLOAT)
@@ -134,29 +135,31 @@ CUW_RULE_ void cuw_tally_add_(cuw_tally_ *tally, cuw_type type, const cuw_compar
     for (size_t at = 0; type >= CUW_FLOAT && at < cuw_type_bytes_(type); at += bytes)
         cuw_gap_of_reals_(&gap, options->flags, bytes, cuw_bits_(a + at, bytes),
                           cuw_bits_(b + at, bytes));
-    tally->max_ulps = gap.ulps > tally->max_ulps ? gap.ulps : tally->max_ulps;
-    tally->max_absolute = cuw_larger_(tally->max_absolute, gap.absolute);
+    statistics->max_ulps = gap.ulps > statistics->max_ulps ? gap.ulps : statistics->max_ulps;
+    statistics->max_absolute = cuw_larger_(statistics->max_absolute, gap.absolute);
     /* Dividing is slow, so it is done only where it can raise the maximum. */
-    if (gap.ulps && gap.absolute >= 0.999 * tally->max_relative * gap.magnitude)
-        tally->max_relative = cuw_larger_(tally->max_relative, gap.absolute / gap.magnitude);
+    if (gap.ulps && gap.absolute >= 0.999 * statistics->max_relative * gap.magnitude)
+        statistics->max_relative =
+            cuw_larger_(statistics->max_relative, gap.absolute / gap.magnitude);
     if (gap.hopeless || (gap.ulps > options->ulps && gap.absolute > options->absolute &&
                          gap.absolute > options->relative * gap.magnitude)) {
-        const cuw_tally_ one = {1, index, index, 0, gap.absolute, 0, 0};
-        cuw_tally_merge_(tally, &one);
+        const cuw_statistics_ one = {1, index, index, 0, gap.absolute, 0, 0};
+        cuw_statistics_merge_(statistics, &one);
     }
 }
 
 /* All but the values of the first and the worst. */
-CUW_RULE_ void cuw_tally_publish_(const cuw_tally_ *tally, cuw_compare_result *result) {
+CUW_RULE_ void cuw_statistics_publish_(const cuw_statistics_ *statistics,
+                                       cuw_compare_result *result) {
     const size_t size = result->size;
     memset(result, 0, sizeof *result);
     result->size = size;
-    result->mismatches = tally->mismatches;
-    result->max_absolute = tally->max_absolute;
-    result->max_relative = tally->max_relative;
-    result->max_ulps = tally->max_ulps;
-    result->first.index = tally->first;
-    result->worst.index = tally->worst;
+    result->mismatches = statistics->mismatches;
+    result->max_absolute = statistics->max_absolute;
+    result->max_relative = statistics->max_relative;
+    result->max_ulps = statistics->max_ulps;
+    result->first.index = statistics->first;
+    result->worst.index = statistics->worst;
 }
 
 /* How far into one of the two arrays an element lies, with `count` in each row. */

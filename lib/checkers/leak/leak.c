@@ -128,7 +128,7 @@ static cuw_report describe_group(const group *leak, const cuw_leak_scope *scope,
 static void report_groups(group *first, const cuw_leak_scope *scope, const cuw_stack *at) {
     for (group *leak = first; leak; leak = leak->hh.next) {
         cuw_report report = describe_group(leak, scope, at);
-        leak->counts = cuw_funnel_write(&report);
+        leak->counts = cuw_submit_write(&report);
         leak->severity = report.severity;
     }
     if (scope->written)

@@ -30,9 +30,9 @@ static void close_case(suspicion *in) {
 
 void cuw_evidence_seek(const cuw_block *block, const cuw_access *earlier, const cuw_access *later) {
     suspicion fresh = {.open = true, .block = *block, .sides = {*earlier, *later}};
-    if (!cuw_stacks_is_new_to_us(side(&fresh, true)->stack) && !cuw_budget_open(&budget))
+    if (!cuw_depot_is_new_to_us(side(&fresh, true)->stack) && !cuw_budget_open(&budget))
         return;
-    fresh.target = cuw_place_find(side(&fresh, true)->into, false).block.serial;
+    fresh.target = cuw_address_find(side(&fresh, true)->into, false).block.serial;
     cuw_lock(CUW_LOCK_ORDER);
     for (suspicion *slot = suspicions; slot < suspicions + CUW_COUNT(suspicions); slot++)
         if (!slot->open) {
@@ -74,13 +74,13 @@ static bool digest(const suspicion *in, unsigned char *stage, uint64_t *sum) {
 static void weigh(const suspicion *in) {
     unsigned char *stage = cuw_heap_alloc(PIECE);
     uint64_t now = 0;
-    cuw_lock(CUW_LOCK_PATROL); /* so that it is neither poisoned nor freed meanwhile */
+    cuw_lock(CUW_LOCK_GUARD); /* so that it is neither poisoned nor freed meanwhile */
     cuw_lock(CUW_LOCK_REGISTRY);
     const cuw_block *record = cuw_blocks_again(&in->block);
-    bool intact = record && record->state != CUW_BLOCK_GONE && !record->poisoned && record->id;
+    bool intact = record && record->state != CUW_BLOCK_RELEASED && !record->poisoned && record->id;
     cuw_unlock(CUW_LOCK_REGISTRY);
     bool changed = stage && intact && digest(in, stage, &now) && now != in->digest;
-    cuw_unlock(CUW_LOCK_PATROL);
+    cuw_unlock(CUW_LOCK_GUARD);
     free(stage);
     if (changed)
         cuw_races_report(&in->block, &in->sides[0], &in->sides[1], CUW_SEVERITY_WARNING,
@@ -89,14 +89,14 @@ static void weigh(const suspicion *in) {
 
 /* Needs the lock. Returns whether the case is ready to be weighed, and then closes it. */
 static bool advance(suspicion *in) {
-    cuw_moment download = side(in, true)->moment;
+    cuw_epoch download = side(in, true)->epoch;
     if (!in->digested && cuw_clocks_done(download, false)) {
         /* If it only may have ended, the host may also have changed its copy. */
         in->digested = cuw_clocks_done(download, true) && digest(in, NULL, &in->digest);
         if (!in->digested)
             close_case(in);
     }
-    bool ready = in->digested && cuw_clocks_done(side(in, false)->moment, true);
+    bool ready = in->digested && cuw_clocks_done(side(in, false)->epoch, true);
     if (ready)
         close_case(in);
     return ready;

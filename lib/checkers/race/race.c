@@ -102,14 +102,14 @@ static clash judge(const cuw_block *block, const cuw_access *earlier, const cuw_
 
 static bool is_ordered(const cuw_access *earlier, const cuw_access *later) {
     if (!later->stream)
-        return cuw_clocks_done(earlier->moment, false);
+        return cuw_clocks_done(earlier->epoch, false);
     /* One that another thread enqueued while this call waited is not earlier at all. */
-    return earlier->moment.tick >= later->moment.tick ||
-           cuw_clocks_ordered(earlier->moment, later->moment);
+    return earlier->epoch.tick >= later->epoch.tick ||
+           cuw_clocks_ordered(earlier->epoch, later->epoch);
 }
 
 static bool replaces(const cuw_access *later, const cuw_access *earlier) {
-    return earlier->moment.lane == later->moment.lane && earlier->does == later->does &&
+    return earlier->epoch.slot == later->epoch.slot && earlier->does == later->does &&
            earlier->doubtful >= later->doubtful &&
            !memcmp(&earlier->region, &later->region, sizeof later->region);
 }
@@ -125,7 +125,7 @@ static clash review(history *past, const cuw_block *block, const cuw_access *acc
             worst = found;
             *other = *at;
         }
-        if (!cuw_clocks_done(at->moment, false) && !replaces(access, at))
+        if (!cuw_clocks_done(at->epoch, false) && !replaces(access, at))
             past->accesses[kept++] = *at;
     }
     past->count = kept;
@@ -140,7 +140,7 @@ static void drop(history *past) {
 
 static bool has_ended(const history *past) {
     for (int i = 0; i < past->count; i++)
-        if (!cuw_clocks_done(past->accesses[i].moment, false))
+        if (!cuw_clocks_done(past->accesses[i].epoch, false))
             return false;
     return true;
 }
@@ -201,7 +201,7 @@ void cuw_races_note(const cuw_block *block, const cuw_access *access) {
     clash found = past ? review(past, block, access, &other) : HARMLESS;
     if (access->does == CUW_FREES && past)
         drop(past);
-    else if (access->does != CUW_FREES && !cuw_clocks_opaque(access->moment) &&
+    else if (access->does != CUW_FREES && !cuw_clocks_opaque(access->epoch) &&
              (past || (past = add_history(key))))
         remember(past, access);
     if (access->does != CUW_READS && block->serial)
@@ -222,6 +222,6 @@ void cuw_races_note_lifetime(const cuw_block *block, bool frees, cuw_stream stre
                                           : "cudaFree, which does not wait here,",
                          .stack = stack,
                          .stream = stream};
-    if ((!stream || cuw_streams_work(stream, &access.moment)) && cuw_races_enabled())
+    if ((!stream || cuw_streams_work(stream, &access.epoch)) && cuw_races_enabled())
         cuw_races_note(block, &access);
 }

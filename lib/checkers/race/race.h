@@ -16,7 +16,7 @@ typedef struct {
     const char *what;  /* "download", or a kernel's name */
     const cuw_stack *stack;
     cuw_stream stream; /* null for the host */
-    cuw_moment moment;
+    cuw_epoch epoch;
     cuw_region region; /* of a read or a write */
     uintptr_t into;    /* where a linear download puts it, or 0 */
 } cuw_access;

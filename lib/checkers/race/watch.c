@@ -46,9 +46,9 @@ bool cuw_watch_resume(const cuw_watch *watch) {
     cuw_lock(CUW_LOCK_ORDER);
     cuw_lock(CUW_LOCK_WATCH);
     /* A host function that comes before the transfer may use the memory, or let a thread do so. */
-    cuw_moment moment = watch->transfer.moment;
-    bool begun = watch_count < CUW_COUNT(watches) && !cuw_clocks_done(moment, false) &&
-                 !cuw_clocks_opaque(moment) && !cuw_clocks_follows_callback(moment) &&
+    cuw_epoch epoch = watch->transfer.epoch;
+    bool begun = watch_count < CUW_COUNT(watches) && !cuw_clocks_done(epoch, false) &&
+                 !cuw_clocks_opaque(epoch) && !cuw_clocks_follows_callback(epoch) &&
                  !mprotect((void *)watch->from, watch->to - watch->from,
                            watch->transfer.does == CUW_READS ? PROT_READ : PROT_NONE);
     if (begun)
@@ -62,7 +62,7 @@ bool cuw_watch_resume(const cuw_watch *watch) {
 void cuw_watch_begin(const cuw_block *block, const cuw_access *transfer) {
     cuw_watch watch = {.block = *block, .transfer = *transfer};
     bool begun = cuw_options.handle_segv && !cuw_process_closing() && choose_pages(&watch) &&
-                 (cuw_stacks_is_new_to_us(transfer->stack) || cuw_budget_open(&budget)) &&
+                 (cuw_depot_is_new_to_us(transfer->stack) || cuw_budget_open(&budget)) &&
                  cuw_watch_resume(&watch);
     cuw_count(begun ? CUW_COUNT_WATCHED : CUW_COUNT_UNWATCHED);
 }
@@ -72,7 +72,7 @@ void cuw_watch_settle(void) {
         return;
     cuw_lock(CUW_LOCK_WATCH);
     for (size_t i = watch_count; i--;)
-        if (cuw_clocks_done(watches[i].transfer.moment, false))
+        if (cuw_clocks_done(watches[i].transfer.epoch, false))
             lift(i);
     cuw_unlock(CUW_LOCK_WATCH);
 }

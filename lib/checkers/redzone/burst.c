@@ -27,7 +27,7 @@ static void flush(cuw_call *call) {
     size_t count = 0;
     cuw_lock(CUW_LOCK_QUARANTINE);
     for (size_t i = 0; i < waiting_count; i++)
-        if (cuw_place_seems_intact(&waiting[i])) {
+        if (cuw_address_seems_intact(&waiting[i])) {
             blocks[count] = waiting[i];
             list[count] = &blocks[count];
             count++;

@@ -14,7 +14,7 @@ typedef struct {
     uint32_t context;
     size_t count, capacity;
     cuw_job *jobs;
-    cuw_damage *damage;
+    cuw_corruption *corruption;
     bool failed;
 } batch;
 
@@ -22,23 +22,23 @@ typedef struct {
 typedef struct {
     batch work;
     void *storage;
-    cuw_job few_jobs[CUW_TICKET_JOBS];
-    cuw_damage few_damage[CUW_TICKET_JOBS];
+    cuw_job few_jobs[CUW_QUEUED_JOBS];
+    cuw_corruption few_damage[CUW_QUEUED_JOBS];
 } batch_room;
 
 static batch *open_batch(batch_room *room, size_t blocks) {
-    size_t wanted = cuw_min(blocks + CUW_JOBS_PER_BLOCK, CUW_PATROL_JOBS);
-    room->storage = wanted > CUW_TICKET_JOBS
-                        ? cuw_heap_alloc(wanted * (sizeof(cuw_job) + sizeof(cuw_damage)))
+    size_t wanted = cuw_min(blocks + CUW_JOBS_PER_BLOCK, CUW_CHECK_JOBS);
+    room->storage = wanted > CUW_QUEUED_JOBS
+                        ? cuw_heap_alloc(wanted * (sizeof(cuw_job) + sizeof(cuw_corruption)))
                         : NULL;
     room->work = room->storage
                      ? (batch){0,
                                0,
                                wanted,
                                room->storage,
-                               (cuw_damage *)((cuw_job *)room->storage + wanted),
+                               (cuw_corruption *)((cuw_job *)room->storage + wanted),
                                false}
-                     : (batch){0, 0, CUW_TICKET_JOBS, room->few_jobs, room->few_damage, false};
+                     : (batch){0, 0, CUW_QUEUED_JOBS, room->few_jobs, room->few_damage, false};
     return &room->work;
 }
 
@@ -52,17 +52,17 @@ static bool add(batch *work, const cuw_block *block, cuw_zones_task task) {
     return true;
 }
 
-/* Releases CUW_LOCK_PATROL. */
+/* Releases CUW_LOCK_GUARD. */
 static void finish(cuw_call *call, batch *work) {
-    memset(work->damage, 0, work->count * sizeof *work->damage);
+    memset(work->corruption, 0, work->count * sizeof *work->corruption);
     cuw_result result =
-        work->count ? cuw_device->patrol(work->context, work->jobs, work->count, work->damage)
+        work->count ? cuw_device->run_jobs(work->context, work->jobs, work->count, work->corruption)
                     : CUW_RESULT_OK;
-    cuw_unlock(CUW_LOCK_PATROL);
+    cuw_unlock(CUW_LOCK_GUARD);
     work->failed |= result != CUW_RESULT_OK;
     if (cuw_result_is_fault(result))
-        cuw_history_report_fault(call, result);
-    cuw_damage_report(&(cuw_discovery){call, NULL, 0}, work->damage, work->count);
+        cuw_launch_log_report_fault(call, result);
+    cuw_corruption_report(&(cuw_discovery){call, NULL, 0}, work->corruption, work->count);
     work->count = 0;
 }
 
@@ -70,9 +70,9 @@ static void finish(cuw_call *call, batch *work) {
 static bool is_checkable(const cuw_block *block) {
     bool marked = block->state == CUW_BLOCK_LIVE
                       ? block->guarded
-                      : block->state == CUW_BLOCK_HELD && block->poisoned;
+                      : block->state == CUW_BLOCK_QUARANTINED && block->poisoned;
     return marked && !block->busy && block->serial >= cuw_process_first_serial() &&
-           cuw_place_seems_intact(block);
+           cuw_address_seems_intact(block);
 }
 
 static void sweep(cuw_call *call, cuw_zones_task task) {
@@ -83,7 +83,7 @@ static void sweep(cuw_call *call, cuw_zones_task task) {
     batch *work = open_batch(&room, 2 * blocks);
 
     for (uintptr_t done = 0, more = true; more;) {
-        cuw_lock(CUW_LOCK_PATROL);
+        cuw_lock(CUW_LOCK_GUARD);
         cuw_lock(CUW_LOCK_REGISTRY);
         cuw_block *block = cuw_blocks_after(done);
         for (; block && (!is_checkable(block) || add(work, block, task));
@@ -99,11 +99,11 @@ static void sweep(cuw_call *call, cuw_zones_task task) {
 }
 
 bool cuw_sweep_all(cuw_call *call) {
-    uint64_t before = cuw_damage_found();
+    uint64_t before = cuw_corruption_found();
     cuw_burst_end(call);
     cuw_patrol_collect(call, false);
     sweep(call, CUW_ZONES_VERIFY);
-    return cuw_damage_found() != before;
+    return cuw_corruption_found() != before;
 }
 
 void cuw_sweep_after_wait(cuw_call *call, bool idle) {
@@ -114,9 +114,9 @@ void cuw_sweep_after_wait(cuw_call *call, bool idle) {
     uint64_t since = idle && !cuw_process_closing() ? cuw_budget_open(&budget) : 0;
     if (!since)
         return;
-    uint64_t ended = cuw_history_ended();
+    uint64_t ended = cuw_launch_log_ended();
     sweep(call, CUW_ZONES_GLANCE);
-    cuw_history_acquit(ended);
+    cuw_launch_log_acquit(ended);
     cuw_budget_spend(&budget, since);
 }
 
@@ -142,19 +142,19 @@ static bool add_all(batch *work) {
     return true;
 }
 
-/* The same from launch to launch, until the registry changes. Under CUW_LOCK_PATROL. */
+/* The same from launch to launch, until the registry changes. Under CUW_LOCK_GUARD. */
 static struct {
     uint64_t version;
     uint32_t context;
     bool fit;
     size_t count;
-    cuw_job jobs[CUW_TICKET_JOBS];
+    cuw_job jobs[CUW_QUEUED_JOBS];
 } live;
 
 static void update_live(uint32_t context) {
     if (live.version == cuw_blocks_version() && live.context == context)
         return;
-    batch work = {context, 0, CUW_TICKET_JOBS, live.jobs, NULL, false};
+    batch work = {context, 0, CUW_QUEUED_JOBS, live.jobs, NULL, false};
     live.version = cuw_blocks_version();
     live.context = context;
     live.fit = add_all(&work);
@@ -164,10 +164,10 @@ static void update_live(uint32_t context) {
 void cuw_sweep_after_launch(const cuw_launch_record *launch) {
     uint32_t context = cuw_device->context();
     cuw_patrol_make_room();
-    cuw_lock(CUW_LOCK_PATROL);
+    cuw_lock(CUW_LOCK_GUARD);
     cuw_lock(CUW_LOCK_REGISTRY);
     update_live(context);
-    batch work = {context, live.count, CUW_TICKET_JOBS, live.jobs, NULL, false};
+    batch work = {context, live.count, CUW_QUEUED_JOBS, live.jobs, NULL, false};
     for (int i = 0; i < launch->pointer_count; i++) {
         const cuw_block *given = cuw_blocks_innermost(launch->pointers[i].address);
         if (given && (!live.fit || given->state != CUW_BLOCK_LIVE)) {
@@ -177,7 +177,7 @@ void cuw_sweep_after_launch(const cuw_launch_record *launch) {
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
     cuw_patrol_after_launch(launch->number, launch->stream, work.jobs, work.count);
-    cuw_unlock(CUW_LOCK_PATROL);
+    cuw_unlock(CUW_LOCK_GUARD);
 }
 
 bool cuw_sweep_blocks(cuw_call *call, const cuw_block *const *blocks, size_t count,
@@ -185,7 +185,7 @@ bool cuw_sweep_blocks(cuw_call *call, const cuw_block *const *blocks, size_t cou
     batch_room room;
     batch *work = open_batch(&room, 2 * count);
     for (size_t i = 0; i < count;) {
-        cuw_lock(CUW_LOCK_PATROL);
+        cuw_lock(CUW_LOCK_GUARD);
         while (i < count && add(work, blocks[i], task))
             i++;
         finish(call, work);

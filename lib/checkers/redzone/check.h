@@ -6,7 +6,7 @@
 #include "core/call.h"
 #include "core/launch_log.h"
 
-/* Verifies every block whole. `call` may be null. Returns whether it found damage. */
+/* Verifies every block whole. `call` may be null. Returns whether it found corruption. */
 bool cuw_sweep_all(cuw_call *call);
 
 /* Glances at every block, if the device is idle and the time budget allows. */
@@ -16,7 +16,7 @@ void cuw_sweep_after_wait(cuw_call *call, bool idle);
 void cuw_sweep_after_launch(const cuw_launch_record *launch);
 
 /* The jobs for this many small blocks still travel as the kernel's argument. */
-enum { CUW_SWEEP_BLOCKS = (CUW_TICKET_JOBS - CUW_JOBS_PER_BLOCK) / 2 };
+enum { CUW_SWEEP_BLOCKS = (CUW_QUEUED_JOBS - CUW_JOBS_PER_BLOCK) / 2 };
 
 /* For blocks that no sweep visits meanwhile. Returns whether the task was done. */
 bool cuw_sweep_blocks(cuw_call *call, const cuw_block *const *blocks, size_t count,

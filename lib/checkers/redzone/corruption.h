@@ -11,8 +11,9 @@ typedef struct {
     uint64_t launch;        /* after which it was checked, under pinpoint, or 0 */
 } cuw_discovery;
 
-void cuw_damage_report(const cuw_discovery *discovery, const cuw_damage *damage, size_t count);
-/* How often this thread has found damage. */
-uint64_t cuw_damage_found(void);
+void cuw_corruption_report(const cuw_discovery *discovery, const cuw_corruption *corruption,
+                           size_t count);
+/* How often this thread has found corruption. */
+uint64_t cuw_corruption_found(void);
 
 #endif

@@ -10,7 +10,7 @@
 enum { MOST_PENDING = 500, COLLECT_FROM = 64 };
 
 typedef struct pending {
-    cuw_ticket *ticket;
+    cuw_pending_check *check;
     size_t jobs;
     cuw_block block; /* or */
     uint64_t launch;
@@ -23,15 +23,15 @@ static _Atomic uint64_t failed_launch;
 
 bool cuw_patrol_now(cuw_call *call, const cuw_block *block, cuw_zones_task task) {
     cuw_job jobs[CUW_JOBS_PER_BLOCK];
-    cuw_damage damage[CUW_JOBS_PER_BLOCK] = {{0}};
+    cuw_corruption corruption[CUW_JOBS_PER_BLOCK] = {{0}};
     size_t count = cuw_zones_jobs(block, task, jobs);
     if (!count)
         return true;
-    cuw_lock(CUW_LOCK_PATROL);
-    cuw_result result = cuw_device->patrol(block->context, jobs, count, damage);
-    cuw_unlock(CUW_LOCK_PATROL);
+    cuw_lock(CUW_LOCK_GUARD);
+    cuw_result result = cuw_device->run_jobs(block->context, jobs, count, corruption);
+    cuw_unlock(CUW_LOCK_GUARD);
     cuw_process_note_patrol();
-    cuw_damage_report(&(cuw_discovery){call, block, 0}, damage, count);
+    cuw_corruption_report(&(cuw_discovery){call, block, 0}, corruption, count);
     return !result;
 }
 
@@ -42,13 +42,13 @@ static pending *last_for(const cuw_block *block) {
     return NULL;
 }
 
-static bool send(pending initial, uint32_t context, cuw_stream stream, const cuw_ticket *after,
-                 const cuw_job *jobs) {
+static bool send(pending initial, uint32_t context, cuw_stream stream,
+                 const cuw_pending_check *after, const cuw_job *jobs) {
     pending *sent = cuw_heap_alloc(sizeof *sent);
-    if (!sent || (initial.launch ? cuw_device->glance_later(context, stream, jobs, initial.jobs,
-                                                            &initial.ticket)
-                                 : cuw_device->patrol_later(context, stream, after, jobs,
-                                                            initial.jobs, &initial.ticket))) {
+    if (!sent || (initial.launch ? cuw_device->queue_quick_check(context, stream, jobs,
+                                                                 initial.jobs, &initial.check)
+                                 : cuw_device->queue_check(context, stream, after, jobs,
+                                                           initial.jobs, &initial.check))) {
         free(sent);
         return false;
     }
@@ -73,13 +73,13 @@ static int count_busy(const cuw_block *copy, int change) {
 /* Collects the oldest patrol that has ended, of the first few. False if there is none. */
 static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
     enum { TRIES = 4 };
-    cuw_damage damage[CUW_TICKET_JOBS];
+    cuw_corruption corruption[CUW_QUEUED_JOBS];
     cuw_result result = CUW_RESULT_NOT_READY;
-    cuw_lock(CUW_LOCK_PATROL);
+    cuw_lock(CUW_LOCK_GUARD);
     pending *at = only ? last_for(only) : queue;
     for (int tries = TRIES; at; at = --tries ? at->next : NULL) {
-        memset(damage, 0, at->jobs * sizeof *damage);
-        if ((result = cuw_device->collect(at->ticket, wait, damage)) != CUW_RESULT_NOT_READY)
+        memset(corruption, 0, at->jobs * sizeof *corruption);
+        if ((result = cuw_device->collect(at->check, wait, corruption)) != CUW_RESULT_NOT_READY)
             break;
     }
     if (at) {
@@ -91,10 +91,10 @@ static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
             (!failed_launch || at->launch < failed_launch))
             failed_launch = at->launch;
     }
-    cuw_unlock(CUW_LOCK_PATROL);
+    cuw_unlock(CUW_LOCK_GUARD);
     if (at)
-        cuw_damage_report(&(cuw_discovery){call, at->launch ? NULL : &at->block, at->launch},
-                          damage, at->jobs);
+        cuw_corruption_report(&(cuw_discovery){call, at->launch ? NULL : &at->block, at->launch},
+                              corruption, at->jobs);
     free(at);
     return at != NULL;
 }
@@ -110,8 +110,8 @@ bool cuw_patrol_any_pending(void) {
 
 void cuw_patrol_wait_for(const cuw_block *block) {
     if (cuw_options.pinpoint) { /* any patrol after a launch may cover any block */
-        cuw_lock(CUW_LOCK_PATROL);
-        cuw_unlock(CUW_LOCK_PATROL);
+        cuw_lock(CUW_LOCK_GUARD);
+        cuw_unlock(CUW_LOCK_GUARD);
         cuw_patrol_collect(NULL, true);
     }
     while (block->busy && collect_one(NULL, true, block))
@@ -125,7 +125,7 @@ void cuw_patrol_make_room(void) {
         continue;
 }
 
-bool cuw_patrol_later(cuw_block *block, cuw_zones_task task, cuw_stream stream) {
+bool cuw_queue_check(cuw_block *block, cuw_zones_task task, cuw_stream stream) {
     cuw_job jobs[CUW_JOBS_PER_BLOCK];
     size_t count = cuw_zones_jobs(block, task, jobs);
     if (!count)
@@ -133,14 +133,14 @@ bool cuw_patrol_later(cuw_block *block, cuw_zones_task task, cuw_stream stream) 
     if (cuw_options.pinpoint && cuw_waits_may_hang())
         return false;
     cuw_patrol_make_room();
-    cuw_lock(CUW_LOCK_PATROL);
+    cuw_lock(CUW_LOCK_GUARD);
     /* It follows the block's arming, even if the program has not ordered the two. */
     const pending *arming = count_busy(block, 1) && task != CUW_ZONES_ARM ? last_for(block) : NULL;
     bool sent = send((pending){.jobs = count, .block = *block}, block->context, stream,
-                     arming ? arming->ticket : NULL, jobs);
+                     arming ? arming->check : NULL, jobs);
     if (!sent)
         count_busy(block, -1);
-    cuw_unlock(CUW_LOCK_PATROL);
+    cuw_unlock(CUW_LOCK_GUARD);
     cuw_process_note_patrol();
     block->busy = (uint8_t)(block->busy + sent);
     if (cuw_options.pinpoint)

@@ -83,7 +83,7 @@ static void verify(cuw_call *call, const inmate *list) {
     while (list) {
         size_t count = 0;
         for (; list && count < BATCH; list = list->next)
-            if (list->block.poisoned && cuw_place_seems_intact(&list->block))
+            if (list->block.poisoned && cuw_address_seems_intact(&list->block))
                 blocks[count++] = &list->block;
         cuw_sweep_blocks(call, blocks, count, CUW_ZONES_VERIFY);
     }
@@ -93,7 +93,7 @@ static void mark_gone(const cuw_block *block) {
     cuw_lock(CUW_LOCK_REGISTRY);
     cuw_block *record = cuw_blocks_again(block);
     if (record)
-        cuw_blocks_set_state(record, CUW_BLOCK_GONE);
+        cuw_blocks_set_state(record, CUW_BLOCK_RELEASED);
     cuw_unlock(CUW_LOCK_REGISTRY);
 }
 
@@ -102,7 +102,7 @@ void cuw_quarantine_discard(const cuw_block *block) {
     cuw_memory memory = cuw_memory_of(block);
     if (block->fenced)
         cuw_device->fence_release(block->start, block->extent);
-    else if (cuw_place_seems_intact(block))
+    else if (cuw_address_seems_intact(block))
         cuw_device->discard(block->context, &memory, (void *)block->start);
 }
 
@@ -138,7 +138,7 @@ static bool set_free(cuw_call *call, inmate *list, bool at_once) {
 /* Takes the block off our books without freeing it. Returns its start, or 0 if it is no more. */
 static uintptr_t hand_over(inmate *leaving) {
     mark_gone(&leaving->block);
-    uintptr_t start = cuw_place_seems_intact(&leaving->block) ? leaving->block.start : 0;
+    uintptr_t start = cuw_address_seems_intact(&leaving->block) ? leaving->block.start : 0;
     free(leaving);
     return start;
 }

@@ -24,7 +24,7 @@ static bool is_for(const shelf *on, const cuw_block *block, uint32_t context) {
 static bool take_from(shelf *on, cuw_block *block) {
     while (on->next < on->count) {
         const cuw_block *armed = cuw_blocks_again(&on->blocks[on->next++]);
-        if (!armed || !cuw_place_seems_intact(armed))
+        if (!armed || !cuw_address_seems_intact(armed))
             continue;
         block->start = block->base = armed->start;
         block->extent = armed->extent;
@@ -63,7 +63,7 @@ size_t cuw_stock_put(cuw_block *blocks, size_t count) {
     const cuw_block *list[CUW_SWEEP_BLOCKS];
     for (size_t i = 0; i < count; i++) {
         list[i] = &blocks[i];
-        cuw_place_make_room(blocks[i].start, blocks[i].extent);
+        cuw_address_make_room(blocks[i].start, blocks[i].extent);
     }
     if (!count || !cuw_sweep_blocks(NULL, list, count, CUW_ZONES_ARM))
         return 0;

@@ -165,7 +165,7 @@ static void erase_mark(cuw_block *block) {
         return;
     block->may_hold_mark = false;
     cuw_job job = {block->base, block->bytes, CUW_WORD_UNWRITTEN, CUW_JOB_ERASE};
-    cuw_device->patrol(block->context, &job, 1, &(cuw_damage){0});
+    cuw_device->run_jobs(block->context, &job, 1, &(cuw_corruption){0});
 }
 
 void cuw_unwritten_kernel_skipped(void) {

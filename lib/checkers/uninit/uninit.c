@@ -31,7 +31,7 @@ void cuw_downloads_add(const cuw_download *download, bool ended) {
 static bool take_ended(cuw_download *download) {
     cuw_lock(CUW_LOCK_ORDER);
     size_t index = 0;
-    while (index < waiting_count && !cuw_clocks_done(waiting[index].moment, true))
+    while (index < waiting_count && !cuw_clocks_done(waiting[index].epoch, true))
         index++;
     bool found = index < waiting_count;
     if (found) {
@@ -44,7 +44,7 @@ static bool take_ended(cuw_download *download) {
 
 void cuw_downloads_settle(void) {
     for (cuw_download download; waiting_count && take_ended(&download);) {
-        cuw_place target = cuw_place_find(download.target.base, true);
+        cuw_address_info target = cuw_address_find(download.target.base, true);
         if (target.state == CUW_STATE_LIVE && target.block.serial == download.target.serial)
             look_at(&download);
     }

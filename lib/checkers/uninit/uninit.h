@@ -9,7 +9,7 @@ typedef struct {
     cuw_region to, from;
     cuw_block source, target; /* the second is pinned, unless the download has already ended */
     const cuw_stack *stack;
-    cuw_moment moment;
+    cuw_epoch epoch;
 } cuw_download;
 
 void cuw_downloads_add(const cuw_download *download, bool ended);

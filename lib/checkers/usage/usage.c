@@ -17,7 +17,7 @@ static uint64_t used_on(int device) {
     return used;
 }
 
-bool cuw_pressure_refuses(const cuw_block *block) {
+bool cuw_usage_refuses(const cuw_block *block) {
     static atomic_size_t allocations;
     if (cuw_options.fail_allocation && !block->registered &&
         ++allocations == cuw_options.fail_allocation) {
@@ -29,7 +29,7 @@ bool cuw_pressure_refuses(const cuw_block *block) {
            cuw_add(used_on(block->device), block->bytes) > cuw_options.card_size;
 }
 
-void cuw_pressure_shrink(size_t *free_bytes, size_t *total_bytes) {
+void cuw_usage_shrink(size_t *free_bytes, size_t *total_bytes) {
     size_t size = cuw_options.card_size;
     int device = 0;
     if (size && total_bytes)
@@ -57,7 +57,7 @@ static uint64_t live_bytes(void) {
     return live;
 }
 
-void cuw_pressure_changed(cuw_call *call) {
+void cuw_usage_changed(cuw_call *call) {
     static atomic_flag reported = ATOMIC_FLAG_INIT;
     if (!cuw_options.peak_budget && !*cuw_options.log_dir)
         return;
@@ -76,7 +76,7 @@ void cuw_pressure_changed(cuw_call *call) {
 }
 
 /* Programs that probe for the largest block that fits fail often, so this falls silent. */
-void cuw_pressure_exhausted(size_t bytes) {
+void cuw_usage_exhausted(size_t bytes) {
     static atomic_uint failures;
     char heading[128];
     unsigned count = ++failures;
@@ -98,7 +98,7 @@ static void report_growth(const cuw_holder *holder) {
 }
 
 /* Growth may be meant, so it is a finding only on request. */
-void cuw_pressure_conclude(void) {
+void cuw_usage_conclude(void) {
     cuw_holders_track(live_bytes(), true);
     show(CUW_HOLDING_AT_PEAK, SOME_HOLDERS, "peak", NULL);
     cuw_holder growing[SOME_HOLDERS];
@@ -112,6 +112,6 @@ void cuw_pressure_conclude(void) {
         report_growth(&growing[i]);
 }
 
-void cuw_pressure_list_live(void) {
+void cuw_usage_list_live(void) {
     show(CUW_HOLDING_NOW, MANY_HOLDERS, "signal", "the live device blocks are");
 }

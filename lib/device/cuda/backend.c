@@ -77,22 +77,22 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
     return result;
 }
 
-/* Frees a decoy. cudaDeviceSynchronize would wait as well, but it ruins any capture under way,
+/* Frees a dummy. cudaDeviceSynchronize would wait as well, but it ruins any capture under way,
  * also one in whose mode a free is allowed. */
 static cuw_result wait_like_free(uint32_t context, uintptr_t spent) {
     cuw_visit visit;
-    CUdeviceptr decoy = spent;
+    CUdeviceptr dummy = spent;
     cuw_result result = cuw_context_enter(context, &visit);
     if (result)
         return result;
-    if (!decoy)
-        result = (cuw_result)cuw_driver.cuMemAlloc(&decoy, 1);
+    if (!dummy)
+        result = (cuw_result)cuw_driver.cuMemAlloc(&dummy, 1);
     CUstreamCaptureMode mode = visit.mode;
     cuw_driver.cuThreadExchangeStreamCaptureMode(&mode);
-    result = result ? result : (cuw_result)cuw_driver.cuMemFree(decoy);
+    result = result ? result : (cuw_result)cuw_driver.cuMemFree(dummy);
     cuw_driver.cuThreadExchangeStreamCaptureMode(&mode);
-    if (result && decoy)
-        cuw_driver.cuMemFree(decoy);
+    if (result && dummy)
+        cuw_driver.cuMemFree(dummy);
     cuw_context_leave(&visit);
     return result;
 }
@@ -211,9 +211,9 @@ const cuw_backend *cuw_cuda_backend(const char **why) {
         .peek = peek,
         .stage = cuw_cuda_stage,
         .scan = cuw_cuda_scan,
-        .patrol = cuw_cuda_patrol,
-        .patrol_later = cuw_cuda_patrol_later,
-        .glance_later = cuw_cuda_glance_later,
+        .run_jobs = cuw_cuda_check,
+        .queue_check = cuw_cuda_queue_check,
+        .queue_quick_check = cuw_cuda_queue_quick_check,
         .collect = cuw_cuda_collect,
         .fence_map = cuw_cuda_fence_map,
         .fence_unmap = cuw_cuda_fence_unmap,

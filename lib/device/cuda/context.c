@@ -43,7 +43,7 @@ static bool equip(cuw_context *context) {
         !cuw_context_identify((uintptr_t)context->mailbox, &context->mailbox_id);
     if (ready) {
         memset(context->mailbox, 0, offsetof(cuw_mailbox, slots));
-        ready = !cuw_load_patrols(&context->patrols);
+        ready = !cuw_load_checks(&context->kernels);
     }
     if (!ready && context->stream)
         cudaStreamDestroy(context->stream);

@@ -71,10 +71,10 @@ typedef struct cuw_context {
     cudaStream_t stream;  /* ours: non-blocking, so that it waits for none of the program's work */
     cuw_mailbox *mailbox; /* dies with the context, and so tells whether it has */
     uint64_t mailbox_id;
-    cuw_patrol_kernels patrols;
+    cuw_check_kernels kernels;
     cuw_scan_lane lanes[CUW_SCAN_LANES];
-    cuw_ticket *free_tickets;
-    int tickets;
+    cuw_pending_check *free_checks;
+    int checks;
 } cuw_context;
 
 uint32_t cuw_context_current(void);

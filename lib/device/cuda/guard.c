@@ -4,22 +4,22 @@
 #include <sched.h>
 
 /* Also clears the verdict for its next use. */
-static cuw_damage decode(cuw_verdict_of_job *verdict, uintptr_t start, uint32_t word) {
+static cuw_corruption decode(cuw_verdict_of_job *verdict, uintptr_t start, uint32_t word) {
     cuw_verdict_of_job seen = *verdict;
     if (!seen.end)
-        return (cuw_damage){0};
+        return (cuw_corruption){0};
     *verdict = (cuw_verdict_of_job){0};
     uint32_t found = (uint32_t)~seen.first;
     uintptr_t first =
         (start / 4 + (~seen.first >> 32)) * 4 + (unsigned)__builtin_ctz(found ^ word) / 8;
-    return (cuw_damage){first, start + seen.end - 1, found};
+    return (cuw_corruption){first, start + seen.end - 1, found};
 }
 
 static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_job *jobs,
-                       size_t count, cuw_patrol_flags *flags, cuw_verdict_of_job *verdicts) {
-    enum { MOST_BLOCKS = 4096, BYTES_PER_BLOCK = CUW_PATROL_THREADS * 64 };
-    cuw_job carried[CUW_TICKET_JOBS], *sent = context->mailbox->jobs;
-    int form = (count > CUW_FEW_JOBS) + (count > CUW_TICKET_JOBS);
+                       size_t count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts) {
+    enum { MOST_BLOCKS = 4096, BYTES_PER_BLOCK = CUW_CHECK_THREADS * 64 };
+    cuw_job carried[CUW_QUEUED_JOBS], *sent = context->mailbox->jobs;
+    int form = (count > CUW_FEW_JOBS) + (count > CUW_QUEUED_JOBS);
     memcpy(form == 2 ? sent : carried, jobs, count * sizeof *jobs);
     size_t longest = 1, rows = cuw_max(count, 1);
     for (size_t i = 0; i < count; i++)
@@ -27,145 +27,147 @@ static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_
     size_t columns = cuw_min((longest - 1) / BYTES_PER_BLOCK, (MOST_BLOCKS - 1) / rows) + 1;
     void *arguments[] = {form == 2 ? (void *)&sent : carried, &(unsigned){(unsigned)count}, &flags,
                          &verdicts};
-    return cuw_driver.cuLaunchKernel(context->patrols.forms[form], (unsigned)columns,
-                                     (unsigned)rows, 1, CUW_PATROL_THREADS, 1, 1, 0, stream,
+    return cuw_driver.cuLaunchKernel(context->kernels.forms[form], (unsigned)columns,
+                                     (unsigned)rows, 1, CUW_CHECK_THREADS, 1, 1, 0, stream,
                                      arguments, NULL);
 }
 
-static CUresult patrol_now(const cuw_context *context, const cuw_job *jobs, size_t count) {
+static CUresult check_now(const cuw_context *context, const cuw_job *jobs, size_t count) {
     cuw_mailbox *mailbox = context->mailbox;
-    mailbox->flags.damaged = 0;
+    mailbox->flags.corrupt = 0;
     CUresult error =
         launch(context, context->stream, jobs, count, &mailbox->flags, mailbox->verdicts);
     return error ? error : cuw_driver.cuStreamSynchronize(context->stream);
 }
 
-cuw_result cuw_cuda_patrol(uint32_t context, const cuw_job *jobs, size_t count,
-                           cuw_damage *damage) {
+cuw_result cuw_cuda_check(uint32_t context, const cuw_job *jobs, size_t count,
+                          cuw_corruption *corruption) {
     cuw_visit visit;
     cuw_result result = cuw_context_enter(context, &visit);
     if (result)
         return result;
     cuw_mailbox *mailbox = visit.context->mailbox;
-    CUresult error = patrol_now(visit.context, jobs, count);
-    for (size_t i = 0; !error && mailbox->flags.damaged && i < count; i++)
-        damage[i] = decode(&mailbox->verdicts[i], jobs[i].start, jobs[i].word);
+    CUresult error = check_now(visit.context, jobs, count);
+    for (size_t i = 0; !error && mailbox->flags.corrupt && i < count; i++)
+        corruption[i] = decode(&mailbox->verdicts[i], jobs[i].start, jobs[i].word);
     cuw_context_leave(&visit);
     return (cuw_result)error;
 }
 
-static cuw_ticket *take_ticket(cuw_context *context) {
-    cuw_ticket *ticket = context->free_tickets;
-    if (ticket) {
-        context->free_tickets = ticket->next;
-        return ticket;
+static cuw_pending_check *take_check(cuw_context *context) {
+    cuw_pending_check *check = context->free_checks;
+    if (check) {
+        context->free_checks = check->next;
+        return check;
     }
-    ticket = context->tickets < CUW_TICKETS ? cuw_heap_alloc(sizeof *ticket) : NULL;
-    if (!ticket || cuw_driver.cuEventCreate(&ticket->event, CU_EVENT_DISABLE_TIMING)) {
-        free(ticket);
+    check = context->checks < CUW_PENDING_CHECKS ? cuw_heap_alloc(sizeof *check) : NULL;
+    if (!check || cuw_driver.cuEventCreate(&check->event, CU_EVENT_DISABLE_TIMING)) {
+        free(check);
         return NULL;
     }
-    ticket->context = context->number;
-    ticket->slot = &context->mailbox->slots[context->tickets++];
-    memset(ticket->slot, 0, sizeof *ticket->slot);
-    return ticket;
+    check->context = context->number;
+    check->slot = &context->mailbox->slots[context->checks++];
+    memset(check->slot, 0, sizeof *check->slot);
+    return check;
 }
 
-static CUresult send_patrol(const cuw_context *context, cuw_ticket *ticket, cudaStream_t stream,
-                            const cuw_ticket *after, const cuw_job *jobs) {
-    cuw_slot *slot = ticket->slot;
-    slot->flags = (cuw_patrol_flags){0};
+static CUresult send_check(const cuw_context *context, cuw_pending_check *check,
+                           cudaStream_t stream, const cuw_pending_check *after,
+                           const cuw_job *jobs) {
+    cuw_slot *slot = check->slot;
+    slot->flags = (cuw_check_flags){0};
     CUresult error = after ? cuw_driver.cuStreamWaitEvent(stream, after->event, 0) : CUDA_SUCCESS;
     if (!error)
-        error = launch(context, stream, jobs, ticket->count, &slot->flags, slot->verdicts);
-    return error ? error : cuw_driver.cuEventRecord(ticket->event, stream);
+        error = launch(context, stream, jobs, check->count, &slot->flags, slot->verdicts);
+    return error ? error : cuw_driver.cuEventRecord(check->event, stream);
 }
 
-static unsigned blocks_of_glance(const cuw_ticket *ticket) {
-    return (unsigned)(cuw_max(ticket->count, 1) - 1) / CUW_GLANCE_WARPS + 1;
+static unsigned blocks_of_quick(const cuw_pending_check *check) {
+    return (unsigned)(cuw_max(check->count, 1) - 1) / CUW_QUICK_WARPS + 1;
 }
 
-static CUresult send_glance(const cuw_context *context, cuw_ticket *ticket, cudaStream_t stream,
-                            const cuw_job *jobs) {
-    cuw_glance glance = {.word = ticket->count ? jobs->word : 0};
-    for (size_t i = 0; i < ticket->count; i++) {
-        glance.starts[i] = jobs[i].start;
-        glance.bytes[i] = (uint16_t)jobs[i].bytes;
+static CUresult send_quick(const cuw_context *context, cuw_pending_check *check,
+                           cudaStream_t stream, const cuw_job *jobs) {
+    cuw_quick_jobs quick = {.word = check->count ? jobs->word : 0};
+    for (size_t i = 0; i < check->count; i++) {
+        quick.starts[i] = jobs[i].start;
+        quick.bytes[i] = (uint16_t)jobs[i].bytes;
     }
-    void *ends = ticket->slot->ends, *verdicts = ticket->slot->verdicts;
-    memset(ends, 0, sizeof ticket->slot->ends);
+    void *ends = check->slot->ends, *verdicts = check->slot->verdicts;
+    memset(ends, 0, sizeof check->slot->ends);
     CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                  .value.programmaticStreamSerializationAllowed = 1};
     CUlaunchConfig config = {
-        blocks_of_glance(ticket),     1, 1, CUW_GLANCE_WARPS * 32, 1, 1, 0, stream, &overlap,
-        context->patrols.glance_waits};
-    return cuw_driver.cuLaunchKernelEx(&config, context->patrols.glance,
-                                       (void *[]){&glance, &ends, &verdicts}, NULL);
+        blocks_of_quick(check),      1, 1, CUW_QUICK_WARPS * 32, 1, 1, 0, stream, &overlap,
+        context->kernels.quick_waits};
+    return cuw_driver.cuLaunchKernelEx(&config, context->kernels.quick,
+                                       (void *[]){&quick, &ends, &verdicts}, NULL);
 }
 
-static cuw_result send(uint32_t context, cuw_stream stream, bool is_glance, const cuw_ticket *after,
-                       const cuw_job *jobs, size_t count, cuw_ticket **sent) {
+static cuw_result send(uint32_t context, cuw_stream stream, bool is_quick,
+                       const cuw_pending_check *after, const cuw_job *jobs, size_t count,
+                       cuw_pending_check **sent) {
     cuw_visit visit;
     cuw_result result = cuw_context_enter(context, &visit);
     if (result)
         return result;
-    cuw_ticket *ticket = *sent = take_ticket(visit.context);
+    cuw_pending_check *check = *sent = take_check(visit.context);
     result = CUW_RESULT_NO_MEMORY;
-    if (ticket) {
-        ticket->is_glance = is_glance;
-        ticket->count = count;
+    if (check) {
+        check->is_quick = is_quick;
+        check->count = count;
         for (size_t i = 0; i < count; i++) {
-            ticket->jobs[i].start = jobs[i].start;
-            ticket->jobs[i].word = jobs[i].word;
+            check->jobs[i].start = jobs[i].start;
+            check->jobs[i].word = jobs[i].word;
         }
-        result = (cuw_result)(is_glance ? send_glance(visit.context, ticket, stream, jobs)
-                                        : send_patrol(visit.context, ticket, stream, after, jobs));
+        result = (cuw_result)(is_quick ? send_quick(visit.context, check, stream, jobs)
+                                       : send_check(visit.context, check, stream, after, jobs));
         if (result)
-            LL_PREPEND(visit.context->free_tickets, ticket);
+            LL_PREPEND(visit.context->free_checks, check);
     }
     cuw_context_leave(&visit);
     return result;
 }
 
-cuw_result cuw_cuda_patrol_later(uint32_t context, cuw_stream stream, const cuw_ticket *after,
-                                 const cuw_job *jobs, size_t count, cuw_ticket **ticket) {
-    return send(context, stream, false, after, jobs, count, ticket);
+cuw_result cuw_cuda_queue_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
+                                const cuw_job *jobs, size_t count, cuw_pending_check **check) {
+    return send(context, stream, false, after, jobs, count, check);
 }
 
-cuw_result cuw_cuda_glance_later(uint32_t context, cuw_stream stream, const cuw_job *jobs,
-                                 size_t count, cuw_ticket **ticket) {
-    return send(context, stream, true, NULL, jobs, count, ticket);
+cuw_result cuw_cuda_queue_quick_check(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                                      size_t count, cuw_pending_check **check) {
+    return send(context, stream, true, NULL, jobs, count, check);
 }
 
-static cuw_result await_patrol(const cuw_ticket *ticket, bool wait, bool *damaged) {
-    cuw_result result = (cuw_result)(wait ? cuw_driver.cuEventSynchronize(ticket->event)
-                                          : cuw_driver.cuEventQuery(ticket->event));
-    *damaged = ticket->slot->flags.damaged;
-    bool fault_came_later = cuw_result_is_fault(result) && ticket->slot->flags.started;
+static cuw_result await_check(const cuw_pending_check *check, bool wait, bool *corrupt) {
+    cuw_result result = (cuw_result)(wait ? cuw_driver.cuEventSynchronize(check->event)
+                                          : cuw_driver.cuEventQuery(check->event));
+    *corrupt = check->slot->flags.corrupt;
+    bool fault_came_later = cuw_result_is_fault(result) && check->slot->flags.started;
     return fault_came_later ? CUW_RESULT_OK : result;
 }
 
-static bool has_ended(const cuw_ticket *glance, bool *damaged) {
-    for (unsigned i = 0; i < blocks_of_glance(glance); i++) {
-        unsigned end = glance->slot->ends[i];
+static bool has_ended(const cuw_pending_check *quick, bool *corrupt) {
+    for (unsigned i = 0; i < blocks_of_quick(quick); i++) {
+        unsigned end = quick->slot->ends[i];
         if (!end)
             return false;
-        *damaged |= end == CUW_GLANCE_DAMAGED;
+        *corrupt |= end == CUW_QUICK_CORRUPT;
     }
     return true;
 }
 
-/* After a fault a glance never ends. Our own stream tells of that like any other of the context,
- * and surely so once it has been given work. */
-static cuw_result await_glance(const cuw_context *context, const cuw_ticket *ticket, bool wait,
-                               bool *damaged) {
+/* After a fault a quick check never ends. Our own stream tells of that like any other of the
+ * context, and surely so once it has been given work. */
+static cuw_result await_quick(const cuw_context *context, const cuw_pending_check *check, bool wait,
+                              bool *corrupt) {
     enum { POLLS_TO_A_PROBE = 4096 };
-    for (unsigned polls = 1; !has_ended(ticket, damaged); polls++) {
+    for (unsigned polls = 1; !has_ended(check, corrupt); polls++) {
         cuw_result result =
             (cuw_result)(polls % POLLS_TO_A_PROBE ? cuw_driver.cuStreamQuery(context->stream)
-                                                  : patrol_now(context, &(cuw_job){0}, 0));
+                                                  : check_now(context, &(cuw_job){0}, 0));
         if (result && result != CUW_RESULT_NOT_READY)
-            return has_ended(ticket, damaged) ? CUW_RESULT_OK : result;
+            return has_ended(check, corrupt) ? CUW_RESULT_OK : result;
         if (!wait)
             return CUW_RESULT_NOT_READY;
         sched_yield();
@@ -173,20 +175,21 @@ static cuw_result await_glance(const cuw_context *context, const cuw_ticket *tic
     return CUW_RESULT_OK;
 }
 
-cuw_result cuw_cuda_collect(cuw_ticket *ticket, bool wait, cuw_damage *damage) {
+cuw_result cuw_cuda_collect(cuw_pending_check *check, bool wait, cuw_corruption *corruption) {
     cuw_visit visit;
-    cuw_result result = cuw_context_enter(ticket->context, &visit);
+    cuw_result result = cuw_context_enter(check->context, &visit);
     if (result) {
-        free(ticket);
+        free(check);
         return result;
     }
-    bool damaged = false;
-    result = ticket->is_glance ? await_glance(visit.context, ticket, wait, &damaged)
-                               : await_patrol(ticket, wait, &damaged);
-    for (size_t i = 0; !result && damaged && i < ticket->count; i++)
-        damage[i] = decode(&ticket->slot->verdicts[i], ticket->jobs[i].start, ticket->jobs[i].word);
+    bool corrupt = false;
+    result = check->is_quick ? await_quick(visit.context, check, wait, &corrupt)
+                             : await_check(check, wait, &corrupt);
+    for (size_t i = 0; !result && corrupt && i < check->count; i++)
+        corruption[i] =
+            decode(&check->slot->verdicts[i], check->jobs[i].start, check->jobs[i].word);
     if (result != CUW_RESULT_NOT_READY)
-        LL_PREPEND(visit.context->free_tickets, ticket);
+        LL_PREPEND(visit.context->free_checks, check);
     cuw_context_leave(&visit);
     return result;
 }

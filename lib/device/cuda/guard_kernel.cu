@@ -2,7 +2,7 @@
 
 namespace {
 
-constexpr unsigned THREADS = CUW_PATROL_THREADS, WARP = 32;
+constexpr unsigned THREADS = CUW_CHECK_THREADS, WARP = 32;
 
 template <int N> struct Carried {
     cuw_job jobs[N];
@@ -62,7 +62,7 @@ __device__ void merge(cuw_verdict_of_job *into, const cuw_verdict_of_job &part) 
 
 template <class Jobs>
 __global__ void __launch_bounds__(THREADS)
-    patrol(Jobs jobs, unsigned count, cuw_patrol_flags *flags, cuw_verdict_of_job *verdicts) {
+    run_jobs(Jobs jobs, unsigned count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts) {
     __shared__ cuw_job job;
     __shared__ cuw_verdict_of_job ours;
     if (!threadIdx.x) {
@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(THREADS)
     __syncthreads();
     if (!threadIdx.x && ours.end) {
         merge(&verdicts[blockIdx.y], ours);
-        flags->damaged = 1;
+        flags->corrupt = 1;
     }
 }
 
@@ -94,15 +94,15 @@ __device__ bool looks_whole(const cuw_job &job, unsigned lane) {
     return __all_sync(~0U, !wrong && seen == right);
 }
 
-__global__ void __launch_bounds__(CUW_GLANCE_WARPS *WARP)
-    glance(const cuw_glance jobs, volatile unsigned *ends, cuw_verdict_of_job *verdicts) {
-    const unsigned index = blockIdx.x * CUW_GLANCE_WARPS + threadIdx.x / WARP;
+__global__ void __launch_bounds__(CUW_QUICK_WARPS *WARP)
+    quick(const cuw_quick_jobs jobs, volatile unsigned *ends, cuw_verdict_of_job *verdicts) {
+    const unsigned index = blockIdx.x * CUW_QUICK_WARPS + threadIdx.x / WARP;
     const cuw_job job = {jobs.starts[index], jobs.bytes[index], jobs.word, CUW_JOB_VERIFY};
 #if __CUDA_ARCH__ >= 900
     cudaGridDependencySynchronize();
 #endif
-    const bool damaged = !looks_whole(job, threadIdx.x % WARP);
-    if (damaged) {
+    const bool corrupt = !looks_whole(job, threadIdx.x % WARP);
+    if (corrupt) {
         cuw_verdict_of_job mine = visit(job, threadIdx.x % WARP, WARP);
         for (unsigned apart = WARP / 2; apart; apart /= 2)
             mine = {max(mine.first, __shfl_xor_sync(~0U, mine.first, apart)),
@@ -111,9 +111,9 @@ __global__ void __launch_bounds__(CUW_GLANCE_WARPS *WARP)
             verdicts[index] = mine;
         __threadfence_system();
     }
-    const bool any = __syncthreads_or(damaged);
+    const bool any = __syncthreads_or(corrupt);
     if (!threadIdx.x)
-        ends[blockIdx.x] = any ? CUW_GLANCE_DAMAGED : CUW_GLANCE_WHOLE;
+        ends[blockIdx.x] = any ? CUW_QUICK_CORRUPT : CUW_QUICK_INTACT;
 }
 
 cudaError_t load(const void *kernel, cudaFunction_t *function, cudaFuncAttributes *attributes) {
@@ -123,14 +123,14 @@ cudaError_t load(const void *kernel, cudaFunction_t *function, cudaFuncAttribute
 
 } // namespace
 
-cudaError_t cuw_load_patrols(cuw_patrol_kernels *kernels) {
-    const void *forms[] = {(const void *)patrol<Carried<CUW_FEW_JOBS>>,
-                           (const void *)patrol<Carried<CUW_TICKET_JOBS>>,
-                           (const void *)patrol<const cuw_job *>};
+cudaError_t cuw_load_checks(cuw_check_kernels *kernels) {
+    const void *forms[] = {(const void *)run_jobs<Carried<CUW_FEW_JOBS>>,
+                           (const void *)run_jobs<Carried<CUW_QUEUED_JOBS>>,
+                           (const void *)run_jobs<const cuw_job *>};
     cudaFuncAttributes attributes = {};
-    cudaError_t error = load((const void *)glance, &kernels->glance, &attributes);
-    kernels->glance_waits = attributes.ptxVersion >= 90;
-    for (int i = 0; i < CUW_PATROL_FORMS && !error; i++)
+    cudaError_t error = load((const void *)quick, &kernels->quick, &attributes);
+    kernels->quick_waits = attributes.ptxVersion >= 90;
+    for (int i = 0; i < CUW_CHECK_FORMS && !error; i++)
         error = load(forms[i], &kernels->forms[i], &attributes);
     return error;
 }

@@ -19,40 +19,42 @@ typedef struct {
 
 typedef struct {
     volatile unsigned started; /* so the work before it in the stream ended without a fault */
-    volatile unsigned damaged;
-} cuw_patrol_flags;
+    volatile unsigned corrupt;
+} cuw_check_flags;
 
-/* The patrol takes (jobs, unsigned count, cuw_patrol_flags *, cuw_verdict_of_job *), with a row of
+/* The check takes (jobs, unsigned count, cuw_check_flags *, cuw_verdict_of_job *), with a row of
  * the grid for each job. Jobs travel as its argument if they fit, since reading host memory takes
- * longer: the three forms take an array of a few, one of CUW_TICKET_JOBS, and a pointer. */
-enum { CUW_PATROL_FORMS = 3, CUW_FEW_JOBS = 8, CUW_PATROL_THREADS = 256 };
+ * longer: the three forms take an array of a few, one of CUW_QUEUED_JOBS, and a pointer. */
+enum { CUW_CHECK_FORMS = 3, CUW_FEW_JOBS = 8, CUW_CHECK_THREADS = 256 };
 
-/* The glance takes (cuw_glance, volatile unsigned *ends, cuw_verdict_of_job *), with a warp for
- * each job. As its last act, each block of the grid writes one of these to its element of `ends`.
+/* The quick check takes (cuw_quick_jobs, volatile unsigned *ends, cuw_verdict_of_job *), with a
+ * warp for each job. As its last act, each block of the grid writes one of these to its element of
+ * `ends`.
  */
-enum { CUW_GLANCE_WHOLE = 1, CUW_GLANCE_DAMAGED = 2 };
-enum { CUW_GLANCE_WARPS = 8, CUW_GLANCE_BLOCKS = CUW_TICKET_JOBS / CUW_GLANCE_WARPS };
+enum { CUW_QUICK_INTACT = 1, CUW_QUICK_CORRUPT = 2 };
+enum { CUW_QUICK_WARPS = 8, CUW_QUICK_BLOCKS = CUW_QUEUED_JOBS / CUW_QUICK_WARPS };
 
 typedef struct {
     uint32_t word;
-    uint16_t bytes[CUW_TICKET_JOBS];
-    uintptr_t starts[CUW_TICKET_JOBS];
-} cuw_glance;
+    uint16_t bytes[CUW_QUEUED_JOBS];
+    uintptr_t starts[CUW_QUEUED_JOBS];
+} cuw_quick_jobs;
 
 typedef struct {
-    cudaFunction_t forms[CUW_PATROL_FORMS], glance;
-    bool glance_waits; /* for the kernel before it, so that its launch may overlap that one's end */
-} cuw_patrol_kernels;
+    cudaFunction_t forms[CUW_CHECK_FORMS], quick;
+    bool quick_waits; /* for the kernel before it, so that its launch may overlap that one's end */
+} cuw_check_kernels;
 
 /* Loading a kernel may wait for the device, so it is done while that is still idle. */
-cudaError_t cuw_load_patrols(cuw_patrol_kernels *kernels);
+cudaError_t cuw_load_checks(cuw_check_kernels *kernels);
 
-/* A scan takes (cuw_scan, cuw_scan_results *). Only blocks that saw a difference write a tally. */
+/* A scan takes (cuw_scan, cuw_scan_results *). Only blocks that saw a difference write a
+ * statistics. */
 enum { CUW_SCAN_THREADS = 256, CUW_SCAN_BLOCKS = 2112 };
 
 typedef struct {
     volatile unsigned any;
-    cuw_tally_ tallies[CUW_SCAN_BLOCKS];
+    cuw_statistics_ statistics[CUW_SCAN_BLOCKS];
 } cuw_scan_results;
 
 cudaError_t cuw_load_scan(cuw_type type, cudaFunction_t *kernel);

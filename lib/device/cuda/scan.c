@@ -26,7 +26,7 @@ static cudaError_t equip(cuw_scan_lane *lane, cuw_type type) {
     return error || lane->kernels[type] ? error : cuw_load_scan(type, &lane->kernels[type]);
 }
 
-static CUresult run(const cuw_scan_lane *lane, const cuw_scan *scan, cuw_tally_ *tally) {
+static CUresult run(const cuw_scan_lane *lane, const cuw_scan *scan, cuw_statistics_ *statistics) {
     enum { BYTES_PER_BLOCK = CUW_SCAN_THREADS * 64 };
     size_t width = scan->count * cuw_type_bytes_(scan->options.type);
     size_t columns = cuw_min((width - 1) / BYTES_PER_BLOCK + 1, CUW_SCAN_BLOCKS);
@@ -38,21 +38,22 @@ static CUresult run(const cuw_scan_lane *lane, const cuw_scan *scan, cuw_tally_ 
                                                lane->stream, arguments, NULL);
     error = error ? error : cuw_driver.cuStreamSynchronize(lane->stream);
     for (size_t i = 0; results->any && i < columns * rows; i++) {
-        cuw_tally_merge_(tally, &results->tallies[i]);
-        results->tallies[i] = (cuw_tally_){0};
+        cuw_statistics_merge_(statistics, &results->statistics[i]);
+        results->statistics[i] = (cuw_statistics_){0};
     }
     results->any = 0;
     return error;
 }
 
-cuw_result cuw_cuda_scan(uint32_t context, int lane, const cuw_scan *scan, cuw_tally_ *tally) {
+cuw_result cuw_cuda_scan(uint32_t context, int lane, const cuw_scan *scan,
+                         cuw_statistics_ *statistics) {
     cuw_visit visit;
     cuw_result result = cuw_context_enter(context, &visit);
     if (result)
         return result;
     result = (cuw_result)equip(&visit.context->lanes[lane], scan->options.type);
     if (!result)
-        result = (cuw_result)run(&visit.context->lanes[lane], scan, tally);
+        result = (cuw_result)run(&visit.context->lanes[lane], scan, statistics);
     cuw_context_leave(&visit);
     return result;
 }

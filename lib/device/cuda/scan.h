@@ -5,6 +5,7 @@
 #include "device/device.h"
 
 cuw_result cuw_cuda_stage(uint32_t context, int lane, void **stage);
-cuw_result cuw_cuda_scan(uint32_t context, int lane, const cuw_scan *scan, cuw_tally_ *tally);
+cuw_result cuw_cuda_scan(uint32_t context, int lane, const cuw_scan *scan,
+                         cuw_statistics_ *statistics);
 
 #endif

@@ -75,8 +75,9 @@ template <class Real, class Bits> struct Sieve {
     }
 
     /* Non-negative numbers are ordered as their bits are. */
-    static __device__ void raise(Limits &record, const cuw_tally_ &tally) {
-        const Limits mine = below(tally.max_ulps, tally.max_absolute, tally.max_relative);
+    static __device__ void raise(Limits &record, const cuw_statistics_ &statistics) {
+        const Limits mine =
+            below(statistics.max_ulps, statistics.max_absolute, statistics.max_relative);
         Bits bits[3];
         memcpy(bits, &mine, sizeof mine);
         for (int i = 0; i < 3; i++)
@@ -90,7 +91,7 @@ template <> struct SieveFor<CUW_FLOAT> : Sieve<float, unsigned> {};
 template <> struct SieveFor<CUW_COMPLEX_FLOAT> : Sieve<float, unsigned> {};
 
 template <cuw_type TYPE, class Limits>
-__device__ __forceinline__ void add(cuw_tally_ &tally, const cuw_compare_options &options,
+__device__ __forceinline__ void add(cuw_statistics_ &statistics, const cuw_compare_options &options,
                                     const Limits &tolerance, Limits &record, const Chunk &a,
                                     const Chunk &b, uint64_t index) {
     const unsigned bytes = cuw_type_bytes_(TYPE);
@@ -100,23 +101,24 @@ __device__ __forceinline__ void add(cuw_tally_ &tally, const cuw_compare_options
         return;
 #pragma unroll
     for (unsigned at = 0; at < sizeof(Chunk); at += bytes)
-        cuw_tally_add_(&tally, TYPE, &options, a.bytes + at, b.bytes + at, index + at / bytes);
+        cuw_statistics_add_(&statistics, TYPE, &options, a.bytes + at, b.bytes + at,
+                            index + at / bytes);
     if (TYPE >= CUW_FLOAT)
-        SieveFor<TYPE>::raise(record, tally);
+        SieveFor<TYPE>::raise(record, statistics);
 }
 
-__device__ void publish(const cuw_tally_ &mine, cuw_scan_results *results) {
-    __shared__ cuw_tally_ all[THREADS];
+__device__ void publish(const cuw_statistics_ &mine, cuw_scan_results *results) {
+    __shared__ cuw_statistics_ all[THREADS];
     if (!__syncthreads_or(mine.mismatches || mine.max_ulps))
         return;
     all[threadIdx.x] = mine;
     for (unsigned half = THREADS / 2; half; half /= 2) {
         __syncthreads();
         if (threadIdx.x < half)
-            cuw_tally_merge_(&all[threadIdx.x], &all[threadIdx.x + half]);
+            cuw_statistics_merge_(&all[threadIdx.x], &all[threadIdx.x + half]);
     }
     if (!threadIdx.x) {
-        results->tallies[blockIdx.y * gridDim.x + blockIdx.x] = all[0];
+        results->statistics[blockIdx.y * gridDim.x + blockIdx.x] = all[0];
         results->any = 1;
     }
 }
@@ -132,7 +134,7 @@ __global__ void __launch_bounds__(THREADS)
     if (!threadIdx.x)
         record = {};
     __syncthreads();
-    cuw_tally_ mine = {};
+    cuw_statistics_ mine = {};
     for (size_t row = blockIdx.y; row < scan.rows; row += gridDim.y) {
         const uintptr_t a = scan.at[0] + row * scan.pitch[0], b = scan.at[1] + row * scan.pitch[1];
         size_t at = (blockIdx.x * THREADS + threadIdx.x) * sizeof(Chunk);

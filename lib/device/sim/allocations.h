@@ -6,7 +6,7 @@
 #include "device/device.h"
 #include "device/sim/storage.h"
 
-enum { CUW_HOST_DEVICES = 2 };
+enum { CUW_SIM_DEVICES = 2 };
 
 typedef struct {
     cuw_attributes attributes;

@@ -10,14 +10,14 @@
 #include <string.h>
 
 static _Thread_local int current_device;
-static _Atomic uint32_t resets[CUW_HOST_DEVICES];
+static _Atomic uint32_t resets[CUW_SIM_DEVICES];
 
 static size_t footprint(size_t bytes) {
     return cuw_round_up(bytes, CUW_PACKING);
 }
 
 static cuw_result device_count(int *count) {
-    *count = CUW_HOST_DEVICES;
+    *count = CUW_SIM_DEVICES;
     return CUW_RESULT_OK;
 }
 
@@ -27,7 +27,7 @@ static cuw_result get_device(int *device) {
 }
 
 static cuw_result set_device(int device) {
-    if (device < 0 || device >= CUW_HOST_DEVICES)
+    if (device < 0 || device >= CUW_SIM_DEVICES)
         return CUW_RESULT_INVALID_DEVICE;
     current_device = device;
     return CUW_RESULT_OK;
@@ -54,7 +54,7 @@ static cuw_result reset(void) {
 }
 
 static uint32_t context_of(uint32_t device) {
-    return 1 + device + CUW_HOST_DEVICES * resets[device];
+    return 1 + device + CUW_SIM_DEVICES * resets[device];
 }
 
 static uint32_t context(void) {
@@ -62,7 +62,7 @@ static uint32_t context(void) {
 }
 
 static bool context_alive(uint32_t number) {
-    return number == context_of((number - 1) % CUW_HOST_DEVICES);
+    return number == context_of((number - 1) % CUW_SIM_DEVICES);
 }
 
 static cuw_result acquire(const cuw_memory *memory, size_t bytes, void **ptr) {
@@ -120,7 +120,7 @@ static cuw_result identify(uintptr_t address, uint64_t *id) {
 }
 
 /* Whether CUDA would accept this end of a transfer. Sets its storage, or null for host memory. */
-static bool resolve(const cuw_end *end, bool write, cuw_storage **storage) {
+static bool resolve(const cuw_operand *end, bool write, cuw_storage **storage) {
     const cuw_region *region = &end->region;
     const cuw_allocation *found = cuw_allocations_find(region->start, 1);
     *storage = found ? found->storage : NULL;
@@ -176,9 +176,9 @@ static cuw_result transfer(const cuw_transfer *work) {
 
 static cuw_result peek(uint32_t number, uintptr_t address, void *into, size_t bytes) {
     (void)number;
-    return transfer(
-        &(cuw_transfer){.to = cuw_end_of(cuw_region_linear((uintptr_t)into, bytes), CUW_SIDE_HOST),
-                        .from = cuw_end_of(cuw_region_linear(address, bytes), CUW_SIDE_DEVICE)});
+    return transfer(&(cuw_transfer){
+        .to = cuw_operand_of(cuw_region_linear((uintptr_t)into, bytes), CUW_SIDE_HOST),
+        .from = cuw_operand_of(cuw_region_linear(address, bytes), CUW_SIDE_DEVICE)});
 }
 
 static cuw_result stage_of(uint32_t number, int lane, void **stage) {
@@ -188,7 +188,8 @@ static cuw_result stage_of(uint32_t number, int lane, void **stage) {
     return CUW_RESULT_OK;
 }
 
-static cuw_result scan(uint32_t number, int lane, const cuw_scan *whole, cuw_tally_ *tally) {
+static cuw_result scan(uint32_t number, int lane, const cuw_scan *whole,
+                       cuw_statistics_ *statistics) {
     static unsigned char parts[CUW_SCAN_LANES][2][32 * CUW_KIB];
     size_t bytes = cuw_type_bytes_(whole->options.type);
     cuw_scan part = {{(uintptr_t)parts[lane][0], (uintptr_t)parts[lane][1]},
@@ -205,7 +206,7 @@ static cuw_result scan(uint32_t number, int lane, const cuw_scan *whole, cuw_tal
             copy_row(NULL, part.at[i], found ? found->storage : NULL, from, part.count * bytes);
         }
         cuw_unlock(CUW_LOCK_BACKEND);
-        cuw_scan_on_host(&part, tally);
+        cuw_scan_on_host(&part, statistics);
     }
     return context_alive(number) ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
 }
@@ -270,7 +271,7 @@ static const char *describe(cuw_result result) {
     }
 }
 
-const cuw_backend cuw_host_backend = {
+const cuw_backend cuw_sim_backend = {
     .name = "host",
     .granule = CUW_PACKING,
     .footprint = footprint,
@@ -292,10 +293,10 @@ const cuw_backend cuw_host_backend = {
     .peek = peek,
     .stage = stage_of,
     .scan = scan,
-    .patrol = cuw_host_patrol,
-    .patrol_later = cuw_host_patrol_later,
-    .glance_later = cuw_host_glance_later,
-    .collect = cuw_host_collect,
+    .run_jobs = cuw_sim_check,
+    .queue_check = cuw_sim_queue_check,
+    .queue_quick_check = cuw_sim_queue_quick_check,
+    .collect = cuw_sim_collect,
     .fence_map = fence_map,
     .fence_unmap = fence_unmap,
     .fence_release = fence_release,

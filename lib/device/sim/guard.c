@@ -4,14 +4,14 @@
 #include "device/pattern.h"
 #include "device/sim/allocations.h"
 
-struct cuw_ticket {
+struct cuw_pending_check {
     size_t count;
-    cuw_damage damage[];
+    cuw_corruption corruption[];
 };
 
 /* These work on `bytes`, which hold the contents of the job's addresses. */
 
-static void verify(unsigned char *bytes, const cuw_job *job, cuw_damage *damage) {
+static void verify(unsigned char *bytes, const cuw_job *job, cuw_corruption *corruption) {
     size_t same = 0;
     while (same < cuw_min(job->bytes, 4) &&
            bytes[same] == cuw_pattern_byte(job->word, job->start + same))
@@ -22,11 +22,11 @@ static void verify(unsigned char *bytes, const cuw_job *job, cuw_damage *damage)
         unsigned char right = cuw_pattern_byte(job->word, at);
         if (*bytes == right)
             continue;
-        if (!damage->first)
-            *damage = (cuw_damage){at, at, job->word};
-        if (at / 4 == damage->first / 4)
-            damage->found ^= (uint32_t)(*bytes ^ right) << at % 4 * 8;
-        damage->last = at;
+        if (!corruption->first)
+            *corruption = (cuw_corruption){at, at, job->word};
+        if (at / 4 == corruption->first / 4)
+            corruption->found ^= (uint32_t)(*bytes ^ right) << at % 4 * 8;
+        corruption->last = at;
         *bytes = right;
     }
 }
@@ -37,16 +37,16 @@ static void erase(unsigned char *bytes, const cuw_job *job) {
             memset(bytes + at, 0, 4);
 }
 
-static void work_on(unsigned char *bytes, const cuw_job *job, cuw_damage *damage) {
+static void work_on(unsigned char *bytes, const cuw_job *job, cuw_corruption *corruption) {
     if (job->action == CUW_JOB_FILL)
         cuw_pattern_fill(bytes, job->start, job->word, job->bytes);
     else if (job->action == CUW_JOB_VERIFY)
-        verify(bytes, job, damage);
+        verify(bytes, job, corruption);
     else
         erase(bytes, job);
 }
 
-static void work_in(cuw_storage *storage, const cuw_job *job, cuw_damage *damage) {
+static void work_in(cuw_storage *storage, const cuw_job *job, cuw_corruption *corruption) {
     for (cuw_job part = *job; part.start < job->start + job->bytes; part.start += part.bytes) {
         uint32_t word;
         part.bytes = job->start + job->bytes - part.start;
@@ -56,43 +56,43 @@ static void work_in(cuw_storage *storage, const cuw_job *job, cuw_damage *damage
             cuw_storage_fill(storage, part.start, job->action == CUW_JOB_FILL ? job->word : 0,
                              part.bytes);
         else if (!uniform || (job->action == CUW_JOB_VERIFY && !all_match))
-            work_on(cuw_storage_open(storage, part.start), &part, damage);
+            work_on(cuw_storage_open(storage, part.start), &part, corruption);
     }
 }
 
-cuw_result cuw_host_patrol(uint32_t context, const cuw_job *jobs, size_t count,
-                           cuw_damage *damage) {
+cuw_result cuw_sim_check(uint32_t context, const cuw_job *jobs, size_t count,
+                         cuw_corruption *corruption) {
     (void)context;
     cuw_lock(CUW_LOCK_BACKEND);
     for (size_t i = 0; i < count; i++) {
         const cuw_allocation *found = cuw_allocations_find(jobs[i].start, 1);
         if (found && found->storage)
-            work_in(found->storage, &jobs[i], &damage[i]);
+            work_in(found->storage, &jobs[i], &corruption[i]);
         else if (found)
-            work_on((unsigned char *)jobs[i].start, &jobs[i], &damage[i]);
+            work_on((unsigned char *)jobs[i].start, &jobs[i], &corruption[i]);
     }
     cuw_unlock(CUW_LOCK_BACKEND);
     return CUW_RESULT_OK;
 }
 
-cuw_result cuw_host_patrol_later(uint32_t context, cuw_stream stream, const cuw_ticket *after,
-                                 const cuw_job *jobs, size_t count, cuw_ticket **ticket) {
+cuw_result cuw_sim_queue_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
+                               const cuw_job *jobs, size_t count, cuw_pending_check **check) {
     (void)stream, (void)after;
-    *ticket = cuw_heap_alloc(sizeof **ticket + count * sizeof(cuw_damage));
-    if (!*ticket)
+    *check = cuw_heap_alloc(sizeof **check + count * sizeof(cuw_corruption));
+    if (!*check)
         return CUW_RESULT_NO_MEMORY;
-    (*ticket)->count = count;
-    return cuw_host_patrol(context, jobs, count, (*ticket)->damage);
+    (*check)->count = count;
+    return cuw_sim_check(context, jobs, count, (*check)->corruption);
 }
 
-cuw_result cuw_host_glance_later(uint32_t context, cuw_stream stream, const cuw_job *jobs,
-                                 size_t count, cuw_ticket **ticket) {
-    return cuw_host_patrol_later(context, stream, NULL, jobs, count, ticket);
+cuw_result cuw_sim_queue_quick_check(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                                     size_t count, cuw_pending_check **check) {
+    return cuw_sim_queue_check(context, stream, NULL, jobs, count, check);
 }
 
-cuw_result cuw_host_collect(cuw_ticket *ticket, bool wait, cuw_damage *damage) {
+cuw_result cuw_sim_collect(cuw_pending_check *check, bool wait, cuw_corruption *corruption) {
     (void)wait;
-    memcpy(damage, ticket->damage, ticket->count * sizeof *damage);
-    free(ticket);
+    memcpy(corruption, check->corruption, check->count * sizeof *corruption);
+    free(check);
     return CUW_RESULT_OK;
 }

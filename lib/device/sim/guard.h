@@ -4,11 +4,12 @@
 
 #include "device/device.h"
 
-cuw_result cuw_host_patrol(uint32_t context, const cuw_job *jobs, size_t count, cuw_damage *damage);
-cuw_result cuw_host_patrol_later(uint32_t context, cuw_stream stream, const cuw_ticket *after,
-                                 const cuw_job *jobs, size_t count, cuw_ticket **ticket);
-cuw_result cuw_host_glance_later(uint32_t context, cuw_stream stream, const cuw_job *jobs,
-                                 size_t count, cuw_ticket **ticket);
-cuw_result cuw_host_collect(cuw_ticket *ticket, bool wait, cuw_damage *damage);
+cuw_result cuw_sim_check(uint32_t context, const cuw_job *jobs, size_t count,
+                         cuw_corruption *corruption);
+cuw_result cuw_sim_queue_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
+                               const cuw_job *jobs, size_t count, cuw_pending_check **check);
+cuw_result cuw_sim_queue_quick_check(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                                     size_t count, cuw_pending_check **check);
+cuw_result cuw_sim_collect(cuw_pending_check *check, bool wait, cuw_corruption *corruption);
 
 #endif

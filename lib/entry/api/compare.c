@@ -30,7 +30,7 @@ static size_t compare(cuw_call *call, const void *a, const void *b, size_t count
                         : i                                     ? CUW_SIDE_DEVICE
                                                                 : CUW_SIDE_HOST;
         size_t pitch = options->pitch[i] && rows > 1 ? options->pitch[i] : width;
-        comparison.ends[i] = cuw_api_end_of(
+        comparison.ends[i] = cuw_api_operand(
             cuw_region_2d((uintptr_t)(i ? b : a), pitch, width, rows), side, site, i);
     }
     if (!cuw_check_compare(call, &comparison, result))
@@ -66,7 +66,7 @@ cuw_status cuw_compare_values_at(const void *a, const void *b, size_t count,
         options_are_valid(&call, options, CUW_HOST_AND_DEVICE) &&
         has_outlet(&call, result, options->flags) &&
         cuw_api_sized(&call, &into->size, sizeof *into, "cuw_compare_result")) {
-        cuw_tally_publish_(&(cuw_tally_){0}, into);
+        cuw_statistics_publish_(&(cuw_statistics_){0}, into);
         compare(&call, a, b, count, options, into, site);
     }
     return cuw_api_end(&call);

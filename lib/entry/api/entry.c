@@ -71,8 +71,8 @@ cuw_stream cuw_api_stream(cuw_stream stream, const cuw_site *site) {
     return cuw_stream_resolve(stream, site && site->per_thread_stream);
 }
 
-cuw_end cuw_api_end_of(cuw_region region, cuw_side side, const cuw_site *site, int index) {
-    return (cuw_end){region, side, site ? site->room[index] : SIZE_MAX, false};
+cuw_operand cuw_api_operand(cuw_region region, cuw_side side, const cuw_site *site, int index) {
+    return (cuw_operand){region, side, site ? site->room[index] : SIZE_MAX, false};
 }
 
 cuw_status cuw_get_last_status(void) {
@@ -87,13 +87,13 @@ int cuw_cuda_code(cuw_status status) {
 }
 
 const cuw_finding *cuw_get_last_finding(void) {
-    return cuw_funnel_last();
+    return cuw_submit_last();
 }
 
 void cuw_set_filter(cuw_filter filter, void *user) {
-    cuw_funnel_set_filter(filter, user);
+    cuw_submit_set_filter(filter, user);
 }
 
 void cuw_set_handler(cuw_handler handler, void *user) {
-    cuw_funnel_set_handler(handler, user);
+    cuw_submit_set_handler(handler, user);
 }

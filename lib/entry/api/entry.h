@@ -17,6 +17,6 @@ bool cuw_api_understood(cuw_call *call, const size_t *size, size_t known, const 
 
 cuw_stream cuw_api_stream(cuw_stream stream, const cuw_site *site);
 /* `index` is 0 for the call's first pointer and 1 for its second. */
-cuw_end cuw_api_end_of(cuw_region region, cuw_side side, const cuw_site *site, int index);
+cuw_operand cuw_api_operand(cuw_region region, cuw_side side, const cuw_site *site, int index);
 
 #endif

@@ -64,7 +64,8 @@ static bool options_are_valid(cuw_call *call, const cuw_alloc_options *options) 
 static bool is_result_place(cuw_call *call, void **ptr) {
     cuw_lock(CUW_LOCK_REGISTRY);
     const cuw_block *block = cuw_blocks_holding((uintptr_t)ptr);
-    bool on_device = block && block->space == CUW_SPACE_DEVICE && block->state != CUW_BLOCK_GONE;
+    bool on_device =
+        block && block->space == CUW_SPACE_DEVICE && block->state != CUW_BLOCK_RELEASED;
     cuw_unlock(CUW_LOCK_REGISTRY);
     if (on_device)
         cuw_call_reject(call, CUW_KIND_WRONG_SPACE,
@@ -82,19 +83,20 @@ static bool clear_result(cuw_call *call, void **ptr) {
 
 static const cuw_alloc_options defaults = CUW_ALLOC_OPTIONS_INIT;
 
-static cuw_request request_for(size_t bytes, const cuw_alloc_options *options,
-                               const cuw_site *site) {
-    return (cuw_request){.memory = {.space = options->space,
-                                    .ordered = options->flags & CUW_ASYNC,
-                                    .cuda_flags = options->cuda_flags,
-                                    .stream = cuw_api_stream(options->stream, site)},
-                         .bytes = bytes,
-                         .alignment = options->alignment,
-                         .label = options->label ? cuw_names_intern(options->label, CUW_MAX_LABEL)
-                                                 : label_from(site),
-                         .owner = (uint32_t)(uintptr_t)options->owner,
-                         .zero = options->flags & CUW_ZERO,
-                         .kept = options->flags & CUW_KEEP};
+static cuw_allocation_arguments request_for(size_t bytes, const cuw_alloc_options *options,
+                                            const cuw_site *site) {
+    return (cuw_allocation_arguments){.memory = {.space = options->space,
+                                                 .ordered = options->flags & CUW_ASYNC,
+                                                 .cuda_flags = options->cuda_flags,
+                                                 .stream = cuw_api_stream(options->stream, site)},
+                                      .bytes = bytes,
+                                      .alignment = options->alignment,
+                                      .label = options->label
+                                                   ? cuw_names_intern(options->label, CUW_MAX_LABEL)
+                                                   : label_from(site),
+                                      .owner = (uint32_t)(uintptr_t)options->owner,
+                                      .zero = options->flags & CUW_ZERO,
+                                      .kept = options->flags & CUW_KEEP};
 }
 
 cuw_status cuw_alloc_at(void **ptr, size_t bytes, const cuw_alloc_options *options,
@@ -103,7 +105,7 @@ cuw_status cuw_alloc_at(void **ptr, size_t bytes, const cuw_alloc_options *optio
     options = options ? options : &defaults;
     cuw_api_begin(&call, "allocation", site);
     if (clear_result(&call, ptr) && options_are_valid(&call, options)) {
-        cuw_request request = request_for(bytes, options, site);
+        cuw_allocation_arguments request = request_for(bytes, options, site);
         *ptr = cuw_check_allocate(&call, &request);
     }
     return cuw_api_end(&call);
@@ -114,8 +116,9 @@ cuw_status cuw_malloc_pitch_at(void **ptr, size_t *pitch, size_t width, size_t h
     cuw_call call;
     cuw_api_begin(&call, "cuw_malloc_pitch", site);
     if (clear_result(&call, ptr) && cuw_api_not_null(&call, pitch, "the pitch")) {
-        cuw_request request = {.memory = {CUW_SPACE_DEVICE}, .label = label_from(site)};
-        size_t rounded = cuw_request_rows(&request, width, height);
+        cuw_allocation_arguments request = {.memory = {CUW_SPACE_DEVICE},
+                                            .label = label_from(site)};
+        size_t rounded = cuw_allocation_rows(&request, width, height);
         *ptr = cuw_check_allocate(&call, &request);
         *pitch = *ptr ? rounded : 0;
     }
@@ -129,7 +132,7 @@ cuw_status cuw_realloc_at(void **ptr, size_t bytes, const cuw_alloc_options *opt
     if (cuw_api_begin(&call, "cuw_realloc", site) && is_result_place(&call, ptr) &&
         options_are_valid(&call, options) &&
         cuw_api_flags(&call, options->flags, CUW_ZERO | CUW_KEEP)) {
-        cuw_request request = request_for(bytes, options, site);
+        cuw_allocation_arguments request = request_for(bytes, options, site);
         *ptr = *ptr ? cuw_check_reallocate(&call, *ptr, &request)
                     : cuw_check_allocate(&call, &request);
     }
@@ -140,11 +143,11 @@ cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_flags,
                                 const cuw_site *site) {
     cuw_call call;
     cuw_use use = {.operation = "registration", .role = "range", .verb = "reaches"};
-    use.end = cuw_api_end_of(cuw_region_linear((uintptr_t)ptr, bytes), CUW_SIDE_HOST, site, 0);
-    cuw_place place;
+    use.end = cuw_api_operand(cuw_region_linear((uintptr_t)ptr, bytes), CUW_SIDE_HOST, site, 0);
+    cuw_address_info place;
     if (cuw_api_begin(&call, "cuw_host_register", site) && are_cuda_flags(&call, cuda_flags) &&
         cuw_check_use(&call, &use, (uintptr_t)ptr, &place)) {
-        cuw_request request = {
+        cuw_allocation_arguments request = {
             .memory = {.space = CUW_SPACE_PINNED, .registered = true, .cuda_flags = cuda_flags},
             .bytes = bytes,
             .label = label_from(site),
@@ -167,8 +170,8 @@ cuw_status cuw_free_at(void *ptr, cuw_release how, cuw_stream stream, const cuw_
     if (!known)
         cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "%d is no cuw_release", (int)how);
     else if (how != CUW_RELEASE_UNREGISTER || cuw_api_not_null(&call, ptr, "the pointer"))
-        cuw_check_release(
-            &call, &(cuw_disposal){.ptr = ptr, .how = how, .stream = cuw_api_stream(stream, site)});
+        cuw_check_free(&call, &(cuw_free_arguments){
+                                  .ptr = ptr, .how = how, .stream = cuw_api_stream(stream, site)});
     return cuw_api_end(&call);
 }
 
@@ -185,9 +188,9 @@ cuw_status cuw_owner_create_at(cuw_owner **owner, const char *name, const cuw_si
 cuw_status cuw_owner_free_at(cuw_owner *owner, void *ptr, const cuw_site *site) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_owner_free", site) && is_owner(&call, owner))
-        cuw_check_release(&call, &(cuw_disposal){.ptr = ptr,
-                                                 .how = CUW_RELEASE_ANY,
-                                                 .owner = (uint32_t)(uintptr_t)owner});
+        cuw_check_free(&call, &(cuw_free_arguments){.ptr = ptr,
+                                                    .how = CUW_RELEASE_ANY,
+                                                    .owner = (uint32_t)(uintptr_t)owner});
     return cuw_api_end(&call);
 }
 

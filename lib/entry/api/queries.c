@@ -8,7 +8,7 @@ cuw_status cuw_query(const void *ptr, cuw_pointer_info *info) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_query", NULL) &&
         cuw_api_sized(&call, (size_t *)info, sizeof *info, "cuw_pointer_info")) {
-        cuw_place place = cuw_place_find((uintptr_t)ptr, true);
+        cuw_address_info place = cuw_address_find((uintptr_t)ptr, true);
         const cuw_block *block = &place.block;
         size_t offset = (uintptr_t)ptr - block->base;
         if (place.state == CUW_STATE_UNKNOWN || (block->base && offset >= block->bytes))
@@ -33,9 +33,9 @@ cuw_status cuw_check_range_at(const void *ptr, size_t offset, size_t bytes, cuw_
     bool wraps = cuw_size_wrapped(offset);
     uintptr_t start = ptr && !wraps ? (uintptr_t)ptr + offset : (uintptr_t)ptr;
     cuw_use use = {.operation = "access", .role = "range", .verb = "reaches"};
-    use.end = cuw_api_end_of(cuw_region_linear(start, wraps ? offset : bytes), side, site, 0);
-    use.end.room -= use.end.room == SIZE_MAX ? 0 : cuw_min(offset, use.end.room);
-    cuw_place place;
+    use.end = cuw_api_operand(cuw_region_linear(start, wraps ? offset : bytes), side, site, 0);
+    use.end.capacity -= use.end.capacity == SIZE_MAX ? 0 : cuw_min(offset, use.end.capacity);
+    cuw_address_info place;
     if (cuw_api_begin(&call, "range check", site) && (bytes || offset) &&
         cuw_api_flags(&call, side, CUW_SIDE_HOST | CUW_SIDE_DEVICE))
         cuw_check_use(&call, &use, (uintptr_t)ptr, &place);
@@ -54,7 +54,7 @@ cuw_status cuw_check_leaks_at(cuw_checkpoint from, cuw_checkpoint to, const cuw_
     if (cuw_api_begin(&call, "cuw_check_leaks", site) &&
         (from <= to || cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT,
                                        "the first checkpoint is later than the second"))) {
-        cuw_place_confirm_all();
+        cuw_address_confirm_all();
         cuw_leak_scope scope = {.when = CUW_LEAKS_BETWEEN, .from = from, .to = to};
         if (cuw_leaks_report(&scope, cuw_call_stack(&call)))
             call.status = CUW_ERROR_LEAK;
@@ -65,8 +65,8 @@ cuw_status cuw_check_leaks_at(cuw_checkpoint from, cuw_checkpoint to, const cuw_
 cuw_status cuw_keep_at(const void *ptr, const cuw_site *site) {
     cuw_call call;
     cuw_use use = {.operation = "cuw_keep", .role = "pointer", .verb = "marks"};
-    use.end = cuw_end_of(cuw_region_linear((uintptr_t)ptr, 1), CUW_SIDE_DEVICE);
-    cuw_place place;
+    use.end = cuw_operand_of(cuw_region_linear((uintptr_t)ptr, 1), CUW_SIDE_DEVICE);
+    cuw_address_info place;
     if (cuw_api_begin(&call, "cuw_keep", site) && ptr &&
         cuw_check_use(&call, &use, (uintptr_t)ptr, &place)) {
         cuw_lock(CUW_LOCK_REGISTRY);

@@ -22,8 +22,8 @@ cuw_status cuw_memcpy_2d_at(void *dst, size_t dst_pitch, const void *src, size_t
                             cuw_stream stream, const cuw_site *site) {
     cuw_region to = cuw_region_2d((uintptr_t)dst, dst_pitch, width, height);
     cuw_region from = cuw_region_2d((uintptr_t)src, src_pitch, width, height);
-    cuw_transfer copy = {.to = cuw_api_end_of(to, CUW_SIDE_ANY, site, 0),
-                         .from = cuw_api_end_of(from, CUW_SIDE_ANY, site, 1)};
+    cuw_transfer copy = {.to = cuw_api_operand(to, CUW_SIDE_ANY, site, 0),
+                         .from = cuw_api_operand(from, CUW_SIDE_ANY, site, 1)};
     return submit(&copy, direction, flags, stream, site);
 }
 
@@ -36,7 +36,7 @@ cuw_status cuw_memset_2d_at(void *ptr, size_t pitch, int value, size_t width, si
                             unsigned flags, cuw_stream stream, const cuw_site *site) {
     cuw_region to = cuw_region_2d((uintptr_t)ptr, pitch, width, height);
     cuw_transfer fill = {
-        .to = cuw_api_end_of(to, CUW_SIDE_DEVICE, site, 0), .is_fill = true, .value = value};
+        .to = cuw_api_operand(to, CUW_SIDE_DEVICE, site, 0), .is_fill = true, .value = value};
     return submit(&fill, CUW_DEVICE_TO_DEVICE, flags, stream, site);
 }
 

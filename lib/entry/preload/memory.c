@@ -10,7 +10,7 @@
 #include "ops/sharing.h"
 #include "runtime/lifecycle.h"
 
-static cuw_result acquire(const cuw_request *request, size_t bytes, void **ptr) {
+static cuw_result acquire(const cuw_allocation_arguments *request, size_t bytes, void **ptr) {
     hooked changed = *(const hooked *)request->arguments;
     changed.words[0] = request->memory.registered ? (uintptr_t)*ptr : (uintptr_t)ptr;
     changed.words[1] = bytes;
@@ -19,7 +19,7 @@ static cuw_result acquire(const cuw_request *request, size_t bytes, void **ptr) 
 
 static void allocate(hooked *hook, unsigned cuda_flags) {
     void **result = (void **)hook->words[0];
-    cuw_request request = {
+    cuw_allocation_arguments request = {
         .memory = {(cuw_space)hook->detail, hook->has_stream, false, cuda_flags, hook->stream},
         .bytes = hook->words[1],
         .acquire = acquire,
@@ -45,8 +45,9 @@ void hook_allocate_pitched(hooked *hook) {
     void **result = (void **)hook->words[0];
     size_t *pitch = (size_t *)hook->words[1];
     unsigned element = (unsigned)hook->words[4];
-    cuw_request request = {.memory = {CUW_SPACE_DEVICE}, .acquire = acquire, .arguments = hook};
-    size_t rounded = cuw_request_rows(&request, hook->words[2], hook->words[3]);
+    cuw_allocation_arguments request = {
+        .memory = {CUW_SPACE_DEVICE}, .acquire = acquire, .arguments = hook};
+    size_t rounded = cuw_allocation_rows(&request, hook->words[2], hook->words[3]);
     if (!result || !pitch || !request.bytes || (element != 4 && element != 8 && element != 16)) {
         hook_watch(hook);
         return;
@@ -58,13 +59,13 @@ void hook_allocate_pitched(hooked *hook) {
 }
 
 void hook_register(hooked *hook) {
-    cuw_request request = {.memory = {.space = CUW_SPACE_PINNED,
-                                      .registered = true,
-                                      .cuda_flags = (unsigned)hook->words[2]},
-                           .bytes = hook->words[1],
-                           .host = (void *)hook->words[0],
-                           .acquire = acquire,
-                           .arguments = hook};
+    cuw_allocation_arguments request = {.memory = {.space = CUW_SPACE_PINNED,
+                                                   .registered = true,
+                                                   .cuda_flags = (unsigned)hook->words[2]},
+                                        .bytes = hook->words[1],
+                                        .host = (void *)hook->words[0],
+                                        .acquire = acquire,
+                                        .arguments = hook};
     cuw_check_allocate(&hook->call, &request);
 }
 
@@ -75,11 +76,11 @@ static cuw_result release(const void *arguments, void *ptr) {
 }
 
 void hook_release(hooked *hook) {
-    cuw_check_release(&hook->call, &(cuw_disposal){.ptr = (void *)hook->words[0],
-                                                   .how = (cuw_release)hook->detail,
-                                                   .stream = hook->stream,
-                                                   .release = release,
-                                                   .arguments = hook});
+    cuw_check_free(&hook->call, &(cuw_free_arguments){.ptr = (void *)hook->words[0],
+                                                      .how = (cuw_release)hook->detail,
+                                                      .stream = hook->stream,
+                                                      .release = release,
+                                                      .arguments = hook});
 }
 
 /* A pool must not count what the quarantine holds. */
@@ -98,13 +99,13 @@ void hook_memory_info(hooked *hook) {
     if (cuw_call_outcome(&hook->call, hook_forward(hook)) && hook->words[0])
         cuw_layout_adjust_free((size_t *)hook->words[0]);
     if (!hook->call.result)
-        cuw_pressure_shrink((size_t *)hook->words[0], (size_t *)hook->words[1]);
+        cuw_usage_shrink((size_t *)hook->words[0], (size_t *)hook->words[1]);
 }
 
 void hook_total_memory(hooked *hook) {
     cuw_process_read_options();
     if (!(hook->call.result = hook_forward(hook)))
-        cuw_pressure_shrink(NULL, (size_t *)hook->words[0]);
+        cuw_usage_shrink(NULL, (size_t *)hook->words[0]);
 }
 
 /* Asks the driver about the address in one of the words, or, if the program should not find that

@@ -17,8 +17,8 @@ static void submit(hooked *hook, cuw_transfer *transfers, size_t count) {
 }
 
 static cuw_transfer linear(uintptr_t to, uintptr_t from, size_t bytes, int direction) {
-    cuw_transfer copy = {.to = cuw_end_of(cuw_region_linear(to, bytes), CUW_SIDE_ANY),
-                         .from = cuw_end_of(cuw_region_linear(from, bytes), CUW_SIDE_ANY)};
+    cuw_transfer copy = {.to = cuw_operand_of(cuw_region_linear(to, bytes), CUW_SIDE_ANY),
+                         .from = cuw_operand_of(cuw_region_linear(from, bytes), CUW_SIDE_ANY)};
     cuw_transfer_direct(&copy, direction);
     return copy;
 }
@@ -35,12 +35,13 @@ void hook_copy_peer(hooked *hook) {
 }
 
 /* `region` starts at the offset from the end's pointer. */
-static cuw_end end_of(CUmemorytype type, const void *host, CUdeviceptr device, cuw_region region) {
+static cuw_operand end_of(CUmemorytype type, const void *host, CUdeviceptr device,
+                          cuw_region region) {
     uintptr_t pointer = type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
     region.start = pointer ? pointer + region.start : 0;
-    cuw_end end = cuw_end_of(region, type == CU_MEMORYTYPE_HOST     ? CUW_SIDE_HOST
-                                     : type == CU_MEMORYTYPE_DEVICE ? CUW_SIDE_DEVICE
-                                                                    : CUW_SIDE_ANY);
+    cuw_operand end = cuw_operand_of(region, type == CU_MEMORYTYPE_HOST     ? CUW_SIDE_HOST
+                                             : type == CU_MEMORYTYPE_DEVICE ? CUW_SIDE_DEVICE
+                                                                            : CUW_SIDE_ANY);
     end.opaque = type == CU_MEMORYTYPE_ARRAY;
     return end;
 }
@@ -100,7 +101,7 @@ void hook_copy_batch(hooked *hook) {
 }
 
 #if CUDA_VERSION >= 12080
-static cuw_end operand(const CUmemcpy3DOperand *end, const CUextent3D *size, bool opaque) {
+static cuw_operand operand(const CUmemcpy3DOperand *end, const CUextent3D *size, bool opaque) {
     size_t pitch = end->op.ptr.rowLength ? end->op.ptr.rowLength : size->width;
     size_t height = end->op.ptr.layerHeight ? end->op.ptr.layerHeight : size->height;
     return end_of(opaque ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED, NULL, end->op.ptr.ptr,
@@ -126,7 +127,8 @@ void hook_copy_3d_batch(hooked *hook) {
 #endif
 
 static void fill(hooked *hook, cuw_region region) {
-    submit(hook, &(cuw_transfer){.to = cuw_end_of(region, CUW_SIDE_DEVICE), .is_fill = true}, 1);
+    submit(hook, &(cuw_transfer){.to = cuw_operand_of(region, CUW_SIDE_DEVICE), .is_fill = true},
+           1);
 }
 
 void hook_fill(hooked *hook) {

@@ -45,25 +45,25 @@
 static cudaError_t check_device(int device) {
     int count = 0;
     cudaGetDeviceCount(&count);
-    return dry_answer(device >= 0 && device < count ? cudaSuccess : cudaErrorInvalidDevice);
+    return sim_answer(device >= 0 && device < count ? cudaSuccess : cudaErrorInvalidDevice);
 }
 
 PROVIDED cudaError_t cudaGetDeviceCount(int *count) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     call.result = count ? cuw_device->device_count(count) : CUW_RESULT_INVALID_VALUE;
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaGetDevice(int *device) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     call.result = device ? cuw_device->get_device(device) : CUW_RESULT_INVALID_VALUE;
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaSetDevice(int device) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     call.result = cuw_device->set_device(device);
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {
@@ -72,35 +72,35 @@ PROVIDED cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned f
 
 PROVIDED cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *prop) {
     *device = 0;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaDeviceReset(void) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     cuw_check_reset(&call, NULL);
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
     size_t unwanted;
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     cuw_quarantine_drain_pools();
     call.result = cuw_device->memory_info(free ? free : &unwanted, total ? total : &unwanted);
     if (free)
         cuw_layout_adjust_free(free);
-    cuw_pressure_shrink(free, total);
-    return dry_end(&call);
+    cuw_usage_shrink(free, total);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
-    cudaError_t error = prop ? check_device(device) : dry_answer(cudaErrorInvalidValue);
+    cudaError_t error = prop ? check_device(device) : sim_answer(cudaErrorInvalidValue);
     if (error || !prop)
         return error;
     *prop = (struct cudaDeviceProp){.name = "cuwarden dry run (kernels do not run)",
                                     .uuid = {{(char)(1 + device)}},
                                     .totalGlobalMem = cuw_options.host_capacity,
                                     .pciBusID = device};
-    cuw_pressure_shrink(NULL, &prop->totalGlobalMem);
+    cuw_usage_shrink(NULL, &prop->totalGlobalMem);
 #define SET(attribute, field, value) prop->field = (value);
     LIMITS(SET)
     return cudaSuccess;
@@ -111,14 +111,14 @@ PROVIDED cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr
     static const int values[] = {
         [cudaDevAttrClockRate] = 1980000, [cudaDevAttrMemoryClockRate] = 2619000, LIMITS(ENTRY)};
     if (!value)
-        return dry_answer(cudaErrorInvalidValue);
+        return sim_answer(cudaErrorInvalidValue);
     *value = (size_t)attr < CUW_COUNT(values) ? values[attr] : 0;
     return check_device(device);
 }
 
 PROVIDED cudaError_t cudaDeviceGetPCIBusId(char *pciBusId, int len, int device) {
     if (len <= 0)
-        return dry_answer(cudaErrorInvalidValue);
+        return sim_answer(cudaErrorInvalidValue);
     cuw_text text = cuw_text_over(pciBusId, (size_t)len);
     cuw_text_add(&text, "0000:%02x:00.0", (unsigned)device);
     return check_device(device);
@@ -152,36 +152,36 @@ static atomic_size_t limits[] = {1024, 8 << 20, 8 << 20, 2, 2048, 64, 0};
 
 PROVIDED cudaError_t cudaSetDeviceFlags(unsigned flags) {
     device_flags = flags;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaGetDeviceFlags(unsigned *flags) {
     *flags = device_flags | cudaDeviceMapHost;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache cacheConfig) {
     cache_configuration = cacheConfig;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *pCacheConfig) {
     *pCacheConfig = (enum cudaFuncCache)cache_configuration;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
     if (limit >= CUW_COUNT(limits))
-        return dry_answer(cudaErrorInvalidValue);
+        return sim_answer(cudaErrorInvalidValue);
     limits[limit] = value;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaDeviceGetLimit(size_t *pValue, enum cudaLimit limit) {
     if (limit >= CUW_COUNT(limits))
-        return dry_answer(cudaErrorInvalidValue);
+        return sim_answer(cudaErrorInvalidValue);
     *pValue = limits[limit];
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority) {
@@ -189,7 +189,7 @@ PROVIDED cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *g
         *leastPriority = 0;
     if (greatestPriority)
         *greatestPriority = 0;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 /* All pools draw on the device's memory, so a pool is no more than its release threshold. */
@@ -217,23 +217,23 @@ PROVIDED cudaError_t cudaMemPoolCreate(cudaMemPool_t *memPool,
 }
 
 PROVIDED cudaError_t cudaMemPoolDestroy(cudaMemPool_t memPool) {
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaMemPoolTrimTo(cudaMemPool_t memPool, size_t minBytesToKeep) {
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaMemPoolSetAccess(cudaMemPool_t memPool,
                                           const struct cudaMemAccessDesc *descList, size_t count) {
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t memPool, enum cudaMemPoolAttr attr,
                                              void *value) {
     if (attr == cudaMemPoolAttrReleaseThreshold)
         pool.release_threshold = *(uint64_t *)value;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t memPool, enum cudaMemPoolAttr attr,
@@ -242,7 +242,7 @@ PROVIDED cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t memPool, enum cudaMem
         *(int *)value = 1;
     else
         *(uint64_t *)value = attr == cudaMemPoolAttrReleaseThreshold ? pool.release_threshold : 0;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaProfilerStart(void), cudaProfilerStop(void);

@@ -3,7 +3,7 @@
 
 static _Thread_local cudaError_t last_error;
 
-cudaError_t dry_end(cuw_call *call) {
+cudaError_t sim_end(cuw_call *call) {
     cudaError_t error = (cudaError_t)call->result;
     cuw_call_end(call);
     if (error && error != cudaErrorNotReady)
@@ -11,18 +11,18 @@ cudaError_t dry_end(cuw_call *call) {
     return error;
 }
 
-cudaError_t dry_answer(cudaError_t error) {
-    DRY_BEGIN(call);
+cudaError_t sim_answer(cudaError_t error) {
+    SIM_BEGIN(call);
     call.result = (cuw_result)error;
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
-cudaError_t dry_unsupported(const char *name) {
-    DRY_BEGIN(call);
+cudaError_t sim_unsupported(const char *name) {
+    SIM_BEGIN(call);
     cuw_call_reject(&call, CUW_KIND_UNSUPPORTED_CALL,
                     "a dry run does not provide %s; this part of the program needs a GPU", name);
     call.result = cudaErrorNotSupported;
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaPeekAtLastError(void) {

@@ -21,7 +21,7 @@ static void await(uint64_t count, const struct timespec *deadline) {
 }
 
 static void *run(void *data) {
-    dry_function call = *(dry_function *)data;
+    sim_function call = *(sim_function *)data;
     free(data);
     await(call.turn, NULL);
     if (call.plain)
@@ -35,8 +35,8 @@ static void *run(void *data) {
     return NULL;
 }
 
-bool dry_functions_start(dry_function function) {
-    dry_function *copy = cuw_heap_alloc(sizeof *copy);
+bool sim_functions_start(sim_function function) {
+    sim_function *copy = cuw_heap_alloc(sizeof *copy);
     if (!copy)
         return false;
     pthread_t thread;
@@ -54,6 +54,6 @@ bool dry_functions_start(dry_function function) {
     return started;
 }
 
-void dry_functions_wait(void) {
+void sim_functions_wait(void) {
     await(UINT64_MAX, NULL);
 }

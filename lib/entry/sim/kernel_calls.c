@@ -7,12 +7,12 @@ enum { MAX_THREADS = 1024, THREADS_PER_PROCESSOR = 2048 };
 static cudaError_t launch(const void *function, dim3 grid, dim3 block, cudaStream_t stream) {
     size_t threads = cuw_bytes(cuw_bytes(block.x, block.y), block.z);
     if (!threads || threads > MAX_THREADS || !grid.x || !grid.y || !grid.z)
-        return dry_answer(cudaErrorInvalidConfiguration);
-    DRY_BEGIN(call);
+        return sim_answer(cudaErrorInvalidConfiguration);
+    SIM_BEGIN(call);
     cuw_check_launch(&call,
-                     &(cuw_launch){.name = dry_kernel_name(function), .stream = dry_stream(stream)},
+                     &(cuw_launch){.name = sim_kernel_name(function), .stream = sim_stream(stream)},
                      NULL);
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
@@ -48,23 +48,23 @@ PROVIDED cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, cons
                                         .ptxVersion = 90,
                                         .binaryVersion = 90,
                                         .maxDynamicSharedSizeBytes = 48 << 10};
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr,
                                           int value) {
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaFuncSetCacheConfig(const void *func, enum cudaFuncCache cacheConfig) {
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     int *numBlocks, const void *func, int blockSize, size_t dynamicSMemSize, unsigned flags) {
     if (blockSize > 0)
         *numBlocks = (int)cuw_min(32, THREADS_PER_PROCESSOR / (size_t)blockSize);
-    return dry_answer(blockSize > 0 ? cudaSuccess : cudaErrorInvalidValue);
+    return sim_answer(blockSize > 0 ? cudaSuccess : cudaErrorInvalidValue);
 }
 
 PROVIDED cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const void *func,

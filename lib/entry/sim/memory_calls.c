@@ -4,20 +4,21 @@
 #include "ops/appearance.h"
 #include "ops/free.h"
 
-static cudaError_t allocate(const char *name, void **ptr, const cuw_request *request) {
-    DRY_BEGIN(call);
+static cudaError_t allocate(const char *name, void **ptr, const cuw_allocation_arguments *request) {
+    SIM_BEGIN(call);
     call.name = name;
     if (ptr)
         *ptr = cuw_check_allocate(&call, request);
     else
         cuw_call_reject(&call, CUW_KIND_NULL_POINTER, "%s was given null for its result", name);
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 static cudaError_t allocate_plain(const char *name, void **ptr, size_t bytes, cuw_space space,
                                   unsigned flags) {
-    return allocate(
-        name, ptr, &(cuw_request){.memory = {.space = space, .cuda_flags = flags}, .bytes = bytes});
+    return allocate(name, ptr,
+                    &(cuw_allocation_arguments){.memory = {.space = space, .cuda_flags = flags},
+                                                .bytes = bytes});
 }
 
 PROVIDED cudaError_t cudaMalloc(void **devPtr, size_t size) {
@@ -37,8 +38,8 @@ PROVIDED cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned flag
 }
 
 PROVIDED cudaError_t cudaMallocPitch(void **devPtr, size_t *pitch, size_t width, size_t height) {
-    cuw_request request = {.memory = {CUW_SPACE_DEVICE}};
-    size_t rounded = cuw_request_rows(&request, width, height);
+    cuw_allocation_arguments request = {.memory = {CUW_SPACE_DEVICE}};
+    size_t rounded = cuw_allocation_rows(&request, width, height);
     if (pitch)
         *pitch = rounded;
     return allocate(__func__, pitch ? devPtr : NULL, &request);
@@ -51,8 +52,9 @@ PROVIDED cudaError_t cudaMalloc3D(struct cudaPitchedPtr *pitchedDevPtr, struct c
 }
 
 PROVIDED cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {
-    cuw_memory memory = {.space = CUW_SPACE_DEVICE, .ordered = true, .stream = dry_stream(hStream)};
-    return allocate("cudaMallocAsync", devPtr, &(cuw_request){.memory = memory, .bytes = size});
+    cuw_memory memory = {.space = CUW_SPACE_DEVICE, .ordered = true, .stream = sim_stream(hStream)};
+    return allocate("cudaMallocAsync", devPtr,
+                    &(cuw_allocation_arguments){.memory = memory, .bytes = size});
 }
 
 PROVIDED cudaError_t cudaMallocFromPoolAsync(void **ptr, size_t size, cudaMemPool_t memPool,
@@ -62,14 +64,16 @@ PROVIDED cudaError_t cudaMallocFromPoolAsync(void **ptr, size_t size, cudaMemPoo
 
 PROVIDED cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags) {
     cuw_memory memory = {.space = CUW_SPACE_PINNED, .registered = true, .cuda_flags = flags};
-    return allocate(__func__, &ptr, &(cuw_request){.memory = memory, .bytes = size, .host = ptr});
+    return allocate(__func__, &ptr,
+                    &(cuw_allocation_arguments){.memory = memory, .bytes = size, .host = ptr});
 }
 
 static cudaError_t release(const char *name, void *ptr, cuw_release how, cudaStream_t stream) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     call.name = name;
-    cuw_check_release(&call, &(cuw_disposal){.ptr = ptr, .how = how, .stream = dry_stream(stream)});
-    return dry_end(&call);
+    cuw_check_free(&call,
+                   &(cuw_free_arguments){.ptr = ptr, .how = how, .stream = sim_stream(stream)});
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaFree(void *devPtr) {
@@ -90,11 +94,11 @@ PROVIDED cudaError_t cudaHostUnregister(void *ptr) {
 
 /* What CUDA would say: a freed block and our padding are not its memory. */
 static cuw_block block_at(const void *ptr) {
-    DRY_BEGIN(call);
-    cuw_place place = cuw_place_find((uintptr_t)ptr, false);
+    SIM_BEGIN(call);
+    cuw_address_info place = cuw_address_find((uintptr_t)ptr, false);
     bool known = place.state != CUW_STATE_UNKNOWN && place.state != CUW_STATE_FREED &&
                  !cuw_check_appearance((uintptr_t)ptr).hidden;
-    dry_end(&call);
+    sim_end(&call);
     return known ? place.block : (cuw_block){.device = cudaInvalidDeviceId};
 }
 
@@ -111,7 +115,7 @@ PROVIDED cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attr
 
 PROVIDED cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags) {
     if (block_at(pHost).space != CUW_SPACE_PINNED)
-        return dry_answer(cudaErrorInvalidValue);
+        return sim_answer(cudaErrorInvalidValue);
     cuw_check_mapped((uintptr_t)pHost);
     *pDevice = pHost;
     return cudaSuccess;
@@ -120,25 +124,25 @@ PROVIDED cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsig
 PROVIDED cudaError_t cudaHostGetFlags(unsigned *pFlags, void *pHost) {
     cuw_block block = block_at(pHost);
     *pFlags = block.cuda_flags | cudaHostAllocMapped;
-    return dry_answer(block.space == CUW_SPACE_PINNED ? cudaSuccess : cudaErrorInvalidValue);
+    return sim_answer(block.space == CUW_SPACE_PINNED ? cudaSuccess : cudaErrorInvalidValue);
 }
 
 PROVIDED cudaError_t cudaGetSymbolAddress(void **devPtr, const void *symbol) {
     size_t bytes;
-    DRY_BEGIN(call);
-    *devPtr = dry_symbol(&call, symbol, &bytes);
-    return dry_end(&call);
+    SIM_BEGIN(call);
+    *devPtr = sim_symbol(&call, symbol, &bytes);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
-    DRY_BEGIN(call);
-    dry_symbol(&call, symbol, size);
-    return dry_end(&call);
+    SIM_BEGIN(call);
+    sim_symbol(&call, symbol, size);
+    return sim_end(&call);
 }
 
 /* Advice moves no data here. Its last arguments differ between CUDA 12 and 13. */
 static cudaError_t advise(const void *ptr) {
-    return dry_answer(block_at(ptr).space == CUW_SPACE_MANAGED ? cudaSuccess
+    return sim_answer(block_at(ptr).space == CUW_SPACE_MANAGED ? cudaSuccess
                                                                : cudaErrorInvalidValue);
 }
 

@@ -2,11 +2,11 @@
  * last, so that any other definition wins. */
 #include "base/base.h"
 
-int dry_unsupported(const char *name);
+int sim_unsupported(const char *name);
 
 #define MISSING(name)                                            \
     __attribute__((weak, visibility("default"))) int name(void); \
     int name(void) {                                             \
-        return dry_unsupported(#name);                           \
+        return sim_unsupported(#name);                           \
     }
 #include "runtime_functions.def"

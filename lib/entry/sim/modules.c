@@ -39,7 +39,7 @@ static void add(entity initial) {
     cuw_unlock(CUW_LOCK_ENTRANCE);
 }
 
-const char *dry_kernel_name(const void *function) {
+const char *sim_kernel_name(const void *function) {
     const entity *kernel = find(function);
     return kernel ? kernel->name : "a kernel";
 }
@@ -50,14 +50,15 @@ static char *storage_of(cuw_call *call, entity *variable) {
     if (!variable->managed)
         cuw_device->get_device(&device);
     char *held = __atomic_load_n(&variable->storage[device], __ATOMIC_ACQUIRE);
-    cuw_place place = cuw_place_find((uintptr_t)held, false);
+    cuw_address_info place = cuw_address_find((uintptr_t)held, false);
     if (place.state == CUW_STATE_LIVE && place.block.label == variable->name)
         return held;
-    cuw_request request = {.memory = {variable->managed ? CUW_SPACE_MANAGED : CUW_SPACE_DEVICE},
-                           .bytes = variable->bytes,
-                           .label = variable->name,
-                           .zero = true,
-                           .kept = true};
+    cuw_allocation_arguments request = {
+        .memory = {variable->managed ? CUW_SPACE_MANAGED : CUW_SPACE_DEVICE},
+        .bytes = variable->bytes,
+        .label = variable->name,
+        .zero = true,
+        .kept = true};
     char *made = cuw_check_allocate(call, &request);
     return __atomic_compare_exchange_n(&variable->storage[device], &held, made, false,
                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
@@ -66,9 +67,9 @@ static char *storage_of(cuw_call *call, entity *variable) {
 }
 
 /* Host code names a managed variable by its storage. */
-char *dry_symbol(cuw_call *call, const void *symbol, size_t *bytes) {
+char *sim_symbol(cuw_call *call, const void *symbol, size_t *bytes) {
     entity *variable = find(symbol);
-    cuw_place place = cuw_place_find((uintptr_t)symbol, false);
+    cuw_address_info place = cuw_address_find((uintptr_t)symbol, false);
     if (place.state == CUW_STATE_LIVE && place.block.space == CUW_SPACE_MANAGED &&
         place.block.kept) {
         *bytes = place.block.bytes;
@@ -127,10 +128,10 @@ static entity *next_unplaced(void) {
 
 /* Called before host code first uses a managed variable. */
 PROVIDED char __cudaInitModule(void **handle) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     for (entity *variable; !call.result && (variable = next_unplaced());)
         *(void **)variable->host = storage_of(&call, variable);
-    return (char)!dry_end(&call);
+    return (char)!sim_end(&call);
 }
 
 /* The arguments of <<<>>>, which may themselves launch kernels. */

@@ -17,22 +17,22 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 /* Begins the call named like the enclosing function. */
-#define DRY_BEGIN(call)                 \
+#define SIM_BEGIN(call)                 \
     cuw_call call = {.name = __func__}; \
     cuw_call_begin(&(call))
 /* Ends it, and makes a failure the thread's last error. */
-cudaError_t dry_end(cuw_call *call);
+cudaError_t sim_end(cuw_call *call);
 /* For a call that needs no check. */
-cudaError_t dry_answer(cudaError_t error);
+cudaError_t sim_answer(cudaError_t error);
 
-static inline cuw_stream dry_stream(cudaStream_t stream) {
+static inline cuw_stream sim_stream(cudaStream_t stream) {
     return cuw_stream_resolve(stream, CUW_PER_THREAD_);
 }
 
 /* The storage of a __device__ variable on the current device; null, with the call's result set, if
  * there is none. */
-char *dry_symbol(cuw_call *call, const void *symbol, size_t *bytes);
-const char *dry_kernel_name(const void *function);
+char *sim_symbol(cuw_call *call, const void *symbol, size_t *bytes);
+const char *sim_kernel_name(const void *function);
 
 typedef struct {
     cudaHostFn_t plain; /* or */
@@ -40,12 +40,12 @@ typedef struct {
     cudaStream_t stream;
     void *data;
     uint64_t turn;
-} dry_function;
+} sim_function;
 
-bool dry_functions_start(dry_function function);
-void dry_functions_wait(void);
+bool sim_functions_start(sim_function function);
+void sim_functions_wait(void);
 
 /* Reports a call that a dry run does not provide. */
-cudaError_t dry_unsupported(const char *name);
+cudaError_t sim_unsupported(const char *name);
 
 #endif

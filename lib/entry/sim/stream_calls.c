@@ -12,11 +12,11 @@ struct CUevent_st {
 };
 
 static cudaError_t wait_for(const char *name, cuw_wait wait) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     call.name = name;
-    dry_functions_wait();
+    sim_functions_wait();
     cuw_waits_note(&call, &wait, true);
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaDeviceSynchronize(void) {
@@ -24,11 +24,11 @@ PROVIDED cudaError_t cudaDeviceSynchronize(void) {
 }
 
 PROVIDED cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     call.result = pStream ? cuw_device->stream_create(pStream, flags) : CUW_RESULT_INVALID_VALUE;
     if (pStream && !call.result)
         cuw_streams_created(*pStream, flags);
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaStreamCreate(cudaStream_t *pStream) {
@@ -41,37 +41,37 @@ PROVIDED cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigne
 }
 
 PROVIDED cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     if (stream)
         cuw_streams_destroyed(stream);
     call.result = stream ? cuw_device->stream_destroy(stream) : cudaErrorInvalidResourceHandle;
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaStreamGetFlags(cudaStream_t hStream, unsigned *flags) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     call.result = cuw_device->stream_flags(hStream, flags);
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaStreamGetPriority(cudaStream_t hStream, int *priority) {
     *priority = 0;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaStreamGetId(cudaStream_t hStream, unsigned long long *streamId) {
-    *streamId = (uintptr_t)dry_stream(hStream);
-    return dry_answer(cudaSuccess);
+    *streamId = (uintptr_t)sim_stream(hStream);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaStreamIsCapturing(cudaStream_t stream,
                                            enum cudaStreamCaptureStatus *pCaptureStatus) {
     *pCaptureStatus = cudaStreamCaptureStatusNone;
-    return dry_answer(cudaSuccess);
+    return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    return wait_for(__func__, (cuw_wait){.stream = dry_stream(stream)});
+    return wait_for(__func__, (cuw_wait){.stream = sim_stream(stream)});
 }
 
 PROVIDED cudaError_t cudaStreamQuery(cudaStream_t stream) {
@@ -80,36 +80,36 @@ PROVIDED cudaError_t cudaStreamQuery(cudaStream_t stream) {
 
 PROVIDED cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
     if (!event)
-        return dry_answer(cudaErrorInvalidResourceHandle);
-    DRY_BEGIN(call);
-    cuw_streams_wait_event(dry_stream(stream), event);
-    return dry_end(&call);
+        return sim_answer(cudaErrorInvalidResourceHandle);
+    SIM_BEGIN(call);
+    cuw_streams_wait_event(sim_stream(stream), event);
+    return sim_end(&call);
 }
 
-static cudaError_t enqueue_function(dry_function function) {
+static cudaError_t enqueue_function(sim_function function) {
     if (!function.plain && !function.with_status)
-        return dry_answer(cudaErrorInvalidValue);
-    DRY_BEGIN(call);
-    cuw_streams_host_function(dry_stream(function.stream));
-    call.result = dry_functions_start(function) ? CUW_RESULT_OK : CUW_RESULT_NO_MEMORY;
-    return dry_end(&call);
+        return sim_answer(cudaErrorInvalidValue);
+    SIM_BEGIN(call);
+    cuw_streams_host_function(sim_stream(function.stream));
+    call.result = sim_functions_start(function) ? CUW_RESULT_OK : CUW_RESULT_NO_MEMORY;
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData) {
-    return enqueue_function((dry_function){.plain = fn, .stream = stream, .data = userData});
+    return enqueue_function((sim_function){.plain = fn, .stream = stream, .data = userData});
 }
 
 PROVIDED cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback,
                                            void *userData, unsigned flags) {
     return enqueue_function(
-        (dry_function){.with_status = callback, .stream = stream, .data = userData});
+        (sim_function){.with_status = callback, .stream = stream, .data = userData});
 }
 
 PROVIDED cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
     *event = cuw_heap_alloc(sizeof **event);
     if (*event)
         (*event)->flags = flags;
-    return dry_answer(*event ? cudaSuccess : cudaErrorMemoryAllocation);
+    return sim_answer(*event ? cudaSuccess : cudaErrorMemoryAllocation);
 }
 
 PROVIDED cudaError_t cudaEventCreate(cudaEvent_t *event) {
@@ -118,20 +118,20 @@ PROVIDED cudaError_t cudaEventCreate(cudaEvent_t *event) {
 
 PROVIDED cudaError_t cudaEventDestroy(cudaEvent_t event) {
     if (!event)
-        return dry_answer(cudaErrorInvalidResourceHandle);
-    DRY_BEGIN(call);
+        return sim_answer(cudaErrorInvalidResourceHandle);
+    SIM_BEGIN(call);
     cuw_streams_event_destroyed(event);
     free(event);
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     if (!event)
-        return dry_answer(cudaErrorInvalidResourceHandle);
-    DRY_BEGIN(call);
-    cuw_streams_record(event, dry_stream(stream));
+        return sim_answer(cudaErrorInvalidResourceHandle);
+    SIM_BEGIN(call);
+    cuw_streams_record(event, sim_stream(stream));
     event->recorded = !clock_gettime(CLOCK_MONOTONIC, &event->time);
-    return dry_end(&call);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream,
@@ -141,7 +141,7 @@ PROVIDED cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t st
 
 PROVIDED cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     return event ? wait_for(__func__, (cuw_wait){.event = event})
-                 : dry_answer(cudaErrorInvalidResourceHandle);
+                 : sim_answer(cudaErrorInvalidResourceHandle);
 }
 
 PROVIDED cudaError_t cudaEventQuery(cudaEvent_t event) {
@@ -154,7 +154,7 @@ static bool is_timed(cudaEvent_t event) {
 
 PROVIDED cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
     if (!is_timed(start) || !is_timed(end))
-        return dry_answer(cudaErrorInvalidResourceHandle);
+        return sim_answer(cudaErrorInvalidResourceHandle);
     *ms = (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
                   (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6);
     return cudaEventSynchronize(start) ? cudaErrorUnknown : cudaEventSynchronize(end);

@@ -9,7 +9,7 @@
 static cudaError_t submit(cuw_call *call, cuw_transfer transfer, enum cudaMemcpyKind kind,
                           cudaStream_t stream) {
     transfer.async = stream != BLOCKING;
-    transfer.stream = dry_stream(transfer.async ? stream : NULL);
+    transfer.stream = sim_stream(transfer.async ? stream : NULL);
     if (!cuw_transfer_direct(&transfer, (int)kind)) {
         cuw_call_reject(call, CUW_KIND_WRONG_DIRECTION, "%d is no direction", (int)kind);
         call->result = cudaErrorInvalidMemcpyDirection;
@@ -19,12 +19,12 @@ static cudaError_t submit(cuw_call *call, cuw_transfer transfer, enum cudaMemcpy
     const cuw_region *to = &transfer.to.region, *from = &transfer.from.region;
     if (call->result && (to->pitch < to->width || from->pitch < from->width))
         call->result = cudaErrorInvalidPitchValue;
-    return dry_end(call);
+    return sim_end(call);
 }
 
 static cuw_transfer between(cuw_region to, cuw_region from) {
-    return (cuw_transfer){.to = cuw_end_of(to, CUW_SIDE_ANY),
-                          .from = cuw_end_of(from, CUW_SIDE_ANY)};
+    return (cuw_transfer){.to = cuw_operand_of(to, CUW_SIDE_ANY),
+                          .from = cuw_operand_of(from, CUW_SIDE_ANY)};
 }
 
 static cuw_transfer linear(const void *dst, const void *src, size_t bytes) {
@@ -34,7 +34,7 @@ static cuw_transfer linear(const void *dst, const void *src, size_t bytes) {
 
 PROVIDED cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count,
                                      enum cudaMemcpyKind kind, cudaStream_t stream) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     return submit(&call, linear(dst, src, count), kind, stream);
 }
 
@@ -56,7 +56,7 @@ PROVIDED cudaError_t cudaMemcpyPeer(void *dst, int dstDevice, const void *src, i
 PROVIDED cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
                                        size_t width, size_t height, enum cudaMemcpyKind kind,
                                        cudaStream_t stream) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     return submit(&call,
                   between(cuw_region_2d((uintptr_t)dst, dpitch, width, height),
                           cuw_region_2d((uintptr_t)src, spitch, width, height)),
@@ -75,7 +75,7 @@ static cuw_region volume(struct cudaPitchedPtr array, struct cudaPos at, struct 
 }
 
 PROVIDED cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *p, cudaStream_t stream) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     return submit(
         &call,
         between(volume(p->dstPtr, p->dstPos, p->extent), volume(p->srcPtr, p->srcPos, p->extent)),
@@ -113,7 +113,7 @@ PROVIDED cudaError_t cudaMemcpyBatchAsync(void *const *dsts, const void *const *
 /* An offset far past the variable could land in another block, so it is checked on its own. */
 static char *within_symbol(cuw_call *call, const void *symbol, size_t offset) {
     size_t bytes = 0;
-    char *storage = dry_symbol(call, symbol, &bytes);
+    char *storage = sim_symbol(call, symbol, &bytes);
     if (storage && offset > bytes)
         cuw_call_reject(call, CUW_KIND_OUT_OF_BOUNDS,
                         "copy starts at offset %zu of a device variable of %zu bytes", offset,
@@ -124,7 +124,7 @@ static char *within_symbol(cuw_call *call, const void *symbol, size_t offset) {
 PROVIDED cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t count,
                                              size_t offset, enum cudaMemcpyKind kind,
                                              cudaStream_t stream) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     return submit(&call, linear(within_symbol(&call, symbol, offset), src, count), kind, stream);
 }
 
@@ -136,7 +136,7 @@ PROVIDED cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, siz
 PROVIDED cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t count,
                                                size_t offset, enum cudaMemcpyKind kind,
                                                cudaStream_t stream) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     return submit(&call, linear(dst, within_symbol(&call, symbol, offset), count), kind, stream);
 }
 
@@ -146,9 +146,9 @@ PROVIDED cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t 
 }
 
 static cudaError_t fill(cuw_region region, int value, cudaStream_t stream) {
-    DRY_BEGIN(call);
+    SIM_BEGIN(call);
     cuw_transfer transfer = {
-        .to = cuw_end_of(region, CUW_SIDE_DEVICE), .is_fill = true, .value = value};
+        .to = cuw_operand_of(region, CUW_SIDE_DEVICE), .is_fill = true, .value = value};
     return submit(&call, transfer, cudaMemcpyDeviceToDevice, stream);
 }
 

@@ -61,17 +61,17 @@ static bool find_next(const cuw_comparison *comparison, uint64_t index, uint64_t
     uint64_t total = comparison->count * comparison->ends[0].region.rows;
     cuw_scan scan = {
         {(uintptr_t)stages[0], (uintptr_t)stages[1]}, {0, 0}, 0, 1, index + 1, comparison->options};
-    cuw_tally_ tally = {0};
-    for (int tries = 64; tries-- && !tally.mismatches && scan.first < total;
+    cuw_statistics_ statistics = {0};
+    for (int tries = 64; tries-- && !statistics.mismatches && scan.first < total;
          scan.first += scan.count) {
         scan.count = cuw_min(most, comparison->count - scan.first % comparison->count);
         if (cuw_pipeline_fetch(comparison, 0, scan.first, scan.count, stages[0]) ||
             cuw_pipeline_fetch(comparison, 1, scan.first, scan.count, stages[1]))
             return false;
-        cuw_scan_on_host(&scan, &tally);
+        cuw_scan_on_host(&scan, &statistics);
     }
-    *next = tally.first;
-    return tally.mismatches;
+    *next = statistics.first;
+    return statistics.mismatches;
 }
 
 static void report_mismatch(cuw_call *call, const cuw_comparison *comparison,
@@ -100,9 +100,9 @@ static void report_mismatch(cuw_call *call, const cuw_comparison *comparison,
                      result->max_absolute, result->max_relative, result->max_ulps);
         add_difference(&text, comparison, &result->worst);
     }
-    const cuw_place *places = comparison->places;
-    const cuw_place *named = &places[cuw_place_space(&places[0]) != CUW_SPACE_DEVICE &&
-                                     places[1].state != CUW_STATE_UNKNOWN];
+    const cuw_address_info *places = comparison->places;
+    const cuw_address_info *named = &places[cuw_address_space(&places[0]) != CUW_SPACE_DEVICE &&
+                                            places[1].state != CUW_STATE_UNKNOWN];
     if (named->state != CUW_STATE_UNKNOWN)
         cuw_describe_block(&report, &named->block);
     cuw_call_report(call, &report);
@@ -117,7 +117,7 @@ static void warn(cuw_call *call, const char *what) {
 
 static bool check_ranges(cuw_call *call, cuw_comparison *comparison) {
     static const char *const roles[] = {"first range", "second range"};
-    const cuw_end *ends = comparison->ends;
+    const cuw_operand *ends = comparison->ends;
     for (int i = 0; i < 2; i++) {
         cuw_use use = {"comparison", roles[i], "reads", .end = ends[i]};
         if (!cuw_check_use(call, &use, ends[i].region.start, &comparison->places[i]))
@@ -126,7 +126,7 @@ static bool check_ranges(cuw_call *call, cuw_comparison *comparison) {
             return cuw_call_outcome(call, CUW_RESULT_UNLOADING);
     }
     if (ends[1].side == CUW_SIDE_DEVICE &&
-        cuw_place_space(&comparison->places[1]) == CUW_SPACE_PINNED)
+        cuw_address_space(&comparison->places[1]) == CUW_SPACE_PINNED)
         return cuw_call_reject(call, CUW_KIND_WRONG_SPACE,
                                "the device's range of a comparison is pinned host memory");
     if (ends[0].region.start == ends[1].region.start &&
@@ -136,7 +136,7 @@ static bool check_ranges(cuw_call *call, cuw_comparison *comparison) {
 }
 
 bool cuw_check_compare(cuw_call *call, cuw_comparison *comparison, cuw_compare_result *result) {
-    cuw_tally_ tally = {0};
+    cuw_statistics_ statistics = {0};
     cuw_count(CUW_COUNT_COMPARISONS);
     if (!comparison->count) {
         warn(call, "zero bytes");
@@ -144,10 +144,10 @@ bool cuw_check_compare(cuw_call *call, cuw_comparison *comparison, cuw_compare_r
     }
     cuw_check_wait(call, &(cuw_wait){.stream = comparison->options.stream}, NULL);
     if (call->result || !check_ranges(call, comparison) ||
-        !cuw_call_outcome(call, cuw_pipeline_run(comparison, &tally)))
+        !cuw_call_outcome(call, cuw_pipeline_run(comparison, &statistics)))
         return false;
-    cuw_tally_publish_(&tally, result);
-    if (!tally.mismatches)
+    cuw_statistics_publish_(&statistics, result);
+    if (!statistics.mismatches)
         return true;
     if (!cuw_call_outcome(call, fetch_values(comparison, &result->first)) ||
         !cuw_call_outcome(call, fetch_values(comparison, &result->worst)))

@@ -6,10 +6,10 @@
 #include "core/call.h"
 
 typedef struct {
-    cuw_end ends[2];
+    cuw_operand ends[2];
     size_t count;                /* elements in a row */
     cuw_compare_options options; /* with its stream resolved */
-    cuw_place places[2];         /* set by the check */
+    cuw_address_info places[2];  /* set by the check */
 } cuw_comparison;
 
 /* Returns whether it was carried out. `result` has its size set. */

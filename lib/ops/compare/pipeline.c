@@ -21,19 +21,19 @@ typedef struct {
     pthread_t thread;
     int lane;
     cuw_result result;
-    cuw_tally_ tally;
+    cuw_statistics_ statistics;
 } worker;
 
-static bool on_host(const cuw_place *place) {
-    return cuw_place_space(place) == CUW_SPACE_PAGEABLE ||
-           cuw_place_space(place) == CUW_SPACE_PINNED;
+static bool on_host(const cuw_address_info *place) {
+    return cuw_address_space(place) == CUW_SPACE_PAGEABLE ||
+           cuw_address_space(place) == CUW_SPACE_PINNED;
 }
 
-static cuw_result bring(const cuw_place *place, cuw_region from, void *into) {
+static cuw_result bring(const cuw_address_info *place, cuw_region from, void *into) {
     cuw_region to = cuw_region_2d((uintptr_t)into, from.width, from.width, from.rows);
     if (!on_host(place))
-        return cuw_device->transfer(&(cuw_transfer){.to = cuw_end_of(to, CUW_SIDE_ANY),
-                                                    .from = cuw_end_of(from, CUW_SIDE_ANY),
+        return cuw_device->transfer(&(cuw_transfer){.to = cuw_operand_of(to, CUW_SIDE_ANY),
+                                                    .from = cuw_operand_of(from, CUW_SIDE_ANY),
                                                     .stream = CUW_STREAM_PER_THREAD});
     for (size_t row = 0; row < from.rows; row++)
         memcpy((void *)(to.start + row * to.pitch), (const void *)(from.start + row * from.pitch),
@@ -84,9 +84,9 @@ static cuw_result do_piece(worker *self, cuw_scan piece) {
             result = stage_piece(whole, &piece, array,
                                  (unsigned char *)stage + (size_t)array * CUW_STAGE_BYTES);
     if (!whole->context)
-        cuw_scan_on_host(&piece, &self->tally);
+        cuw_scan_on_host(&piece, &self->statistics);
     else if (!result)
-        result = cuw_device->scan(whole->context, self->lane, &piece, &self->tally);
+        result = cuw_device->scan(whole->context, self->lane, &piece, &self->statistics);
     return result;
 }
 
@@ -100,7 +100,8 @@ static void *work(void *data) {
 }
 
 static void choose_processor(plan *whole) {
-    const cuw_place *places = whole->comparison->places, *leader = &places[on_host(&places[0])];
+    const cuw_address_info *places = whole->comparison->places,
+                           *leader = &places[on_host(&places[0])];
     if (on_host(leader))
         return;
     int device = leader->block.device;
@@ -110,7 +111,7 @@ static void choose_processor(plan *whole) {
     if (!has_context)
         cuw_device->get_device(&device);
     for (int i = 0; i < 2; i++) {
-        cuw_space space = cuw_place_space(&places[i]);
+        cuw_space space = cuw_address_space(&places[i]);
         bool own_pinned = places[i].state == CUW_STATE_LIVE && !places[i].block.registered;
         whole->staged[i] = space == CUW_SPACE_DEVICE ? places[i].block.device != device
                                                      : space != CUW_SPACE_MANAGED && !own_pinned;
@@ -130,7 +131,7 @@ static void cut_into_pieces(plan *whole) {
     whole->pieces = whole->pieces_per_row * ((region->rows - 1) / whole->piece_rows + 1);
 }
 
-static cuw_result run_small(const plan *whole, cuw_tally_ *tally) {
+static cuw_result run_small(const plan *whole, cuw_statistics_ *statistics) {
     unsigned char stages[2][SMALL];
     cuw_scan piece = piece_of(whole, 0);
     cuw_result result = CUW_RESULT_OK;
@@ -138,7 +139,7 @@ static cuw_result run_small(const plan *whole, cuw_tally_ *tally) {
         if (!on_host(&whole->comparison->places[array]))
             result = stage_piece(whole, &piece, array, stages[array]);
     if (!result)
-        cuw_scan_on_host(&piece, tally);
+        cuw_scan_on_host(&piece, statistics);
     return result;
 }
 
@@ -149,14 +150,14 @@ static int workers_for(size_t pieces) {
     return (int)cuw_min(cuw_min(pieces / 2, CUW_SCAN_LANES), (size_t)CPU_COUNT(&cpus));
 }
 
-cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_tally_ *tally) {
+cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_statistics_ *statistics) {
     plan whole = {.comparison = comparison};
     choose_processor(&whole);
     cut_into_pieces(&whole);
     const cuw_region *region = &comparison->ends[0].region;
     bool any_on_host = on_host(&comparison->places[0]) || on_host(&comparison->places[1]);
     if (region->width * region->rows <= SMALL && any_on_host)
-        return run_small(&whole, tally);
+        return run_small(&whole, statistics);
     if (!whole.context && !(on_host(&comparison->places[0]) && on_host(&comparison->places[1])))
         return CUW_RESULT_NO_MEMORY;
 
@@ -173,7 +174,7 @@ cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_tally_ *tally)
     for (int lane = 0; lane < started; lane++) {
         if (lane)
             pthread_join(workers[lane].thread, NULL);
-        cuw_tally_merge_(tally, &workers[lane].tally);
+        cuw_statistics_merge_(statistics, &workers[lane].statistics);
         result = result ? result : workers[lane].result;
     }
     cuw_unlock(CUW_LOCK_COMPARE);

@@ -1,4 +1,4 @@
-/* Brings two arrays to one processor and tallies their differences there.
+/* Brings two arrays to one processor and statistics their differences there.
  *
  * A kernel reads its device's memory and pinned memory in place. Anything else goes through pinned
  * stages, which several threads fill, since one cannot copy at the speed of the link. */
@@ -7,7 +7,7 @@
 
 #include "ops/compare/compare.h"
 
-cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_tally_ *tally);
+cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_statistics_ *statistics);
 
 /* Copies elements of one row of one array to the host. */
 cuw_result cuw_pipeline_fetch(const cuw_comparison *comparison, int array, uint64_t index,
