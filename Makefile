@@ -25,7 +25,8 @@ CUDA_ARCH ?= -arch=all-major -gencode arch=$(OLDEST_ARCH),code=$(OLDEST_ARCH) \
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
-            -Wstrict-prototypes -Wmissing-prototypes -Wno-format-truncation
+            -Wstrict-prototypes -Wmissing-prototypes -Wno-format-truncation \
+            -Wno-missing-field-initializers
 INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 CUDA_INCLUDE := $(if $(NVCC),-isystem $(firstword $(wildcard \
                     $(CUDA_HOME)/targets/*/include/cuda.h) $(CUDA_HOME)/include/cuda.h))
@@ -42,11 +43,12 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack report registry ptx device/sim sync core \
                    checkers/* ops ops/* runtime entry/api)) \
-               lib/device/pattern.c lib/device/scan.c \
+               lib/device/device.c lib/device/core_dump.c lib/device/pattern.c lib/device/scan.c \
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt
-LIB_LIBS := $(GCC_FOLDER)libbacktrace.a $(if $(NVCC),$(STATIC_CUDART),-ldl)
+SYMBOL_LIBS := $(GCC_FOLDER)libbacktrace.a -l:libsupc++.a
+LIB_LIBS := $(SYMBOL_LIBS) $(if $(NVCC),$(STATIC_CUDART),-ldl)
 HEADERS := $(wildcard include/cuwarden/*.* include/cuwarden/detail/*)
 LIBRARY := $(BUILD)/lib/libcuwarden.so
 COMMAND := $(BUILD)/bin/cuwarden
@@ -71,10 +73,14 @@ $(BUILD)/settings: FORCE
 	@echo '$(COMPILE) $(NVCC)' | cmp -s - $@ || echo '$(COMPILE) $(NVCC)' >$@
 FORCE:
 
+define compile_c
+@mkdir -p $(@D)
+@echo "CC $<"
+@$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP $(1) -c $< -o $@
+endef
+
 $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
-	@mkdir -p $(@D)
-	@echo "CC $<"
-	@$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	$(compile_c)
 
 # Built so that they need no C++ library.
 $(BUILD)/obj/%.o: %.cu $(BUILD)/settings
@@ -84,11 +90,15 @@ $(BUILD)/obj/%.o: %.cu $(BUILD)/settings
 	    -Xcompiler -fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics
 
 # The library is never unloaded, because its report comes at exit.
+define link_library
+@mkdir -p $(@D)
+@echo "LD $@"
+@$(LINK) -shared -Wl,-soname,$(@F),--version-script=lib/libcuwarden.map,-z,defs,-z,now,-z,nodelete \
+    $(filter %.o,$^) $(LIB_LIBS) -o $@
+endef
+
 $(LIBRARY).0: $(LIB_OBJECTS) lib/libcuwarden.map
-	@mkdir -p $(@D)
-	@echo "LD $@"
-	@$(LINK) -shared -Wl,-soname,$(@F),--version-script=lib/libcuwarden.map,-z,defs,-z,nodelete \
-	    $(LIB_OBJECTS) $(LIB_LIBS) -o $@
+	$(link_library)
 
 $(LIBRARY): $(LIBRARY).0
 	@ln -sf $(<F) $@

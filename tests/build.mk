@@ -2,7 +2,7 @@
 
 TEST_SOURCES := $(wildcard tests/support/*.c tests/*/*_test.c)
 TEST_RUNNER := $(BUILD)/tests/suites
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress starver.so \
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
                      $(if $(ENTRANCES),renamed runtime runtime-shared driver))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
@@ -15,9 +15,18 @@ $(DEPS)/tests.stamp: tools/deps | $(DEPS)/library.stamp
 $(call objects,$(TEST_SOURCES)): | $(DEPS)/tests.stamp
 $(call objects,$(TEST_SOURCES)): private INCLUDES += -Itests
 $(call objects,$(TEST_SOURCES)): private WARNINGS += -Wno-conversion -Wno-pedantic \
-    -Wno-missing-field-initializers -Wno-format-overflow
+    -Wno-format-overflow
 
-$(TEST_RUNNER): $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS)
+# The suites, and every program that they run, use a build of the library with its assertions.
+ASSERTING_OBJECTS := $(call objects,$(addprefix asserting/,$(filter %.c,$(LIB_SOURCES))) \
+                                    $(filter %.cu,$(LIB_SOURCES)))
+ASSERTING_LIBRARY := $(BUILD)/tests/lib/libcuwarden.so.0
+$(BUILD)/obj/asserting/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
+	$(call compile_c,-DCUW_ASSERTIONS)
+$(ASSERTING_LIBRARY): $(ASSERTING_OBJECTS) lib/libcuwarden.map
+	$(link_library)
+
+$(TEST_RUNNER): $(call objects,$(TEST_SOURCES)) $(ASSERTING_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(LINK) $^ $(LIB_LIBS) -lcheck -lsubunit -ljansson -lm -o $@
@@ -61,10 +70,11 @@ $(BUILD)/tests/driver: | $(PRIVATE)/libcuwarden-preload.so
 
 RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' NVCC='$(NVCC)' CUDA_INCLUDE='$(CUDA_INCLUDE)' \
             CUDA_LIB='$(CUDA_LIB)' SANITIZE='$(SANITIZE)' DEPS_LIB='$(abspath $(DEPS_LIB))' \
+            LD_LIBRARY_PATH='$(abspath $(dir $(ASSERTING_LIBRARY)))'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
             $(TEST_RUNNER)
 
 .PHONY: test test-gpu test-programs
-test-programs: all $(TEST_RUNNER) $(TEST_PROGRAMS) $(EXAMPLES)
+test-programs: all $(TEST_RUNNER) $(ASSERTING_LIBRARY) $(TEST_PROGRAMS) $(EXAMPLES)
 test: test-programs
 	@$(RUN_TESTS) host $(ONLY)
 test-gpu: test-programs $(GPU_PROGRAMS)

@@ -33,8 +33,9 @@ $(BUILD)/lint/fortran.stamp: $(FORTRAN)
 	@touch $@
 
 .PHONY: lint format
-lint: $(LINT_STAMPS) $(patsubst %,$(BUILD)/lint/%.stamp,$(filter %.cpp,$(CODE)) fortran)
+lint: all $(LINT_STAMPS) $(patsubst %,$(BUILD)/lint/%.stamp,$(filter %.cpp,$(CODE)) fortran)
 	@clang-format --dry-run --Werror $(CODE)
+	@tools/layers $(BUILD)/obj
 	@shellcheck $(SCRIPTS)
 	@echo "lint: clean"
 

@@ -41,6 +41,9 @@ static inline bool cuw_size_wrapped(size_t bytes) {
     return bytes > PTRDIFF_MAX;
 }
 
+#define CUW_STREAM_LEGACY ((cuw_stream)1)
+#define CUW_STREAM_PER_THREAD ((cuw_stream)2)
+
 /* Starts to load all of a range, so that its cache misses overlap. */
 static inline void cuw_prefetch(const void *start, size_t bytes) {
     enum { CACHE_LINE = 64 };

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-/* Starts as zero. Holds the time at which what has been spent will have been earned. */
+/* A rate limiter: the earliest time at which the next optional check may run. Starts as zero. */
 typedef _Atomic uint64_t cuw_budget;
 
 static inline uint64_t cuw_nanoseconds(void) {
@@ -21,7 +21,7 @@ static inline uint64_t cuw_budget_open(cuw_budget *budget) {
     return cuw_options.time_budget && now >= *budget ? now : 0;
 }
 
-/* A quiet spell earns credit, up to a tenth of a second's worth. */
+/* Time in which no check ran counts as credit, up to a tenth of a second. */
 static inline void cuw_budget_spend(cuw_budget *budget, uint64_t since) {
     const uint64_t credit = 100000000;
     uint64_t now = cuw_nanoseconds();

@@ -8,7 +8,13 @@
 /* Creates the folder and its parents, and replaces `path` with its absolute form. */
 CUW_SHARED bool cuw_files_make_folder(char path[PATH_MAX]);
 
+/* Calls a function that opens files. If the process has no descriptor left, the function runs in a
+ * helper that shares our memory but has descriptors of its own, while this thread waits. */
+void cuw_files_with_descriptors(void (*function)(void *), void *argument);
+
 /* Opens the file afresh each time, since a program may close descriptors that it did not open. */
 bool cuw_files_append(const char *path, const cuw_text *text);
+/* Creates an empty file, unless one has that name. */
+bool cuw_files_create(const char *path);
 
 #endif

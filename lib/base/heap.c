@@ -1,12 +1,29 @@
 #include "base/heap.h"
+#include "base/process.h"
 #include <stdatomic.h>
 
 static atomic_long countdown;
 
+/* For signal handlers. It is never given back, and costs RAM only as it is used. */
+static _Alignas(max_align_t) char reserve[16 * CUW_MIB];
+static atomic_size_t reserve_used;
+
+static void *from_reserve(size_t bytes) {
+    if (bytes > sizeof reserve)
+        return NULL;
+    size_t offset = atomic_fetch_add(&reserve_used, cuw_round_up(bytes, _Alignof(max_align_t)));
+    return offset + bytes <= sizeof reserve ? reserve + offset : NULL;
+}
+
 void *cuw_heap_alloc(size_t bytes) {
     if (atomic_load_explicit(&countdown, memory_order_relaxed) > 0 && --countdown == 0)
         return NULL;
-    return calloc(1, bytes);
+    return cuw_in_signal ? from_reserve(bytes) : calloc(1, bytes);
+}
+
+void cuw_heap_free(void *memory) {
+    if (memory && !cuw_in_signal && (uintptr_t)memory - (uintptr_t)reserve >= sizeof reserve)
+        free(memory);
 }
 
 long cuw_heap_fail_nth(long n) {

@@ -5,8 +5,9 @@
 #include "base/base.h"
 #include <stdlib.h>
 
-/* Zeroed memory to be released with free(), or null. */
+/* Zeroed memory, or null. Both are safe in a signal handler that has set cuw_in_signal. */
 CUW_SHARED void *cuw_heap_alloc(size_t bytes);
+CUW_SHARED void cuw_heap_free(void *memory);
 
 /* Makes the nth allocation from now fail; 0 for none. Returns what was left of the last count. */
 CUW_SHARED long cuw_heap_fail_nth(long n);
@@ -14,6 +15,7 @@ CUW_SHARED long cuw_heap_fail_nth(long n);
 /* A failed HASH_ADD leaves the table as it was and the item's hh.tbl null. */
 #define HASH_NONFATAL_OOM 1
 #define uthash_malloc(bytes) cuw_heap_alloc(bytes)
+#define uthash_free(memory, bytes) cuw_heap_free(memory)
 #include <uthash.h>
 #include <utlist.h>
 

@@ -76,7 +76,7 @@ static bool grow(cuw_index *index) {
         firsts[i] = index->firsts[i];
         pages[i] = index->pages[i];
     }
-    free(index->firsts);
+    cuw_heap_free(index->firsts);
     index->firsts = firsts;
     index->pages = pages;
     index->room = room;
@@ -116,7 +116,7 @@ void cuw_index_insert(cuw_index *index, uintptr_t key, void *record) {
 }
 
 static void drop_page(cuw_index *index, size_t number) {
-    free(index->pages[number]);
+    cuw_heap_free(index->pages[number]);
     move_pages(index, number, number + 1);
 }
 

@@ -2,19 +2,21 @@
 #ifndef CUW_BASE_LOCKS_H
 #define CUW_BASE_LOCKS_H
 
-#include "base/base.h"
+#include "base/assert.h"
+#include <pthread.h>
 
 /* A thread takes locks only in this order, and calls user code under none of them. */
 typedef enum {
     CUW_LOCK_START,
-    CUW_LOCK_ENTRANCE, /* the tables of preload/ and dry/ */
+    CUW_LOCK_ENTRANCE, /* the tables of entry/ */
     CUW_LOCK_COMPARE,
     CUW_LOCK_QUARANTINE,
-    CUW_LOCK_GUARD, /* like the comparison's, it is held while waiting for the device */
+    CUW_LOCK_GUARD, /* red zone checks are chosen, sent and collected under it */
     CUW_LOCK_ORDER,
-    CUW_LOCK_REGISTRY,
+    CUW_LOCK_REGISTRY, /* private to registry/ */
     CUW_LOCK_REPORT,
-    CUW_LOCK_BACKEND,
+    CUW_LOCK_CONTEXTS,
+    CUW_LOCK_SIMULATOR,
     CUW_LOCK_WATCH,
     CUW_LOCK_STACKS,
     CUW_LOCK_NAMES,
@@ -23,12 +25,19 @@ typedef enum {
 
 CUW_SHARED void cuw_lock(cuw_lock_id lock);
 CUW_SHARED void cuw_unlock(cuw_lock_id lock);
+/* As pthread_cond_wait. */
+void cuw_lock_wait(cuw_lock_id lock, pthread_cond_t *condition);
 
-/* Around fork(), so that the child inherits whole structures. */
-void cuw_lock_all(void);
-void cuw_unlock_all(void);
+/* A bit for each lock that this thread holds. Only for assertions. */
+unsigned cuw_locks_held(void);
+#define CUW_ASSERT_LOCKED(lock) CUW_ASSERT(cuw_locks_held() >> (lock)&1)
+#define CUW_ASSERT_UNLOCKED() CUW_ASSERT(!cuw_locks_held())
 
-/* Nonzero while this thread runs the library. Hooks pass such a thread's calls straight on. */
-CUW_SHARED extern _Thread_local int cuw_inside;
+/* Around fork(), so that the child inherits whole structures. It must not wait for the device, so
+ * the locks that are held across such waits are not taken: the child gets new ones, and must drop
+ * what they protect. */
+void cuw_locks_before_fork(void);
+void cuw_locks_after_fork_in_parent(void);
+void cuw_locks_after_fork_in_child(void);
 
 #endif

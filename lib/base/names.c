@@ -18,7 +18,7 @@ static name *add(const char *text, size_t length) {
     HASH_ADD_KEYPTR(hh, names, entry->text, (unsigned)length, entry);
     if (entry->hh.tbl)
         return entry;
-    free(entry);
+    cuw_heap_free(entry);
     return NULL;
 }
 

@@ -1,26 +1,39 @@
 #include "base/reach.h"
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* Extends *reached over the mapping in a line of /proc/self/maps. False at the first gap. */
+static bool extend(const char *line, bool write, uintptr_t *reached) {
+    char *at;
+    uintptr_t from = strtoull(line, &at, 16), to = strtoull(at + 1, &at, 16);
+    if (to <= *reached)
+        return true;
+    if (from > *reached || at[write ? 2 : 1] == '-')
+        return false;
+    *reached = to;
+    return true;
+}
+
 /* Slow but exact. With no /proc, everything counts as reachable. */
 static size_t reach_by_maps(uintptr_t start, size_t bytes, bool write) {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps)
+    int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    if (maps < 0)
         return bytes;
     uintptr_t reached = start;
-    char *line = NULL, *at;
-    for (size_t size = 0; reached - start < bytes && getline(&line, &size, maps) > 0;) {
-        uintptr_t from = strtoull(line, &at, 16), to = strtoull(at + 1, &at, 16);
-        if (to <= reached)
-            continue;
-        if (from > reached || at[write ? 2 : 1] == '-')
-            break;
-        reached = to;
-    }
-    free(line);
-    fclose(maps);
+    char text[1024], line[48] = "";
+    size_t length = 0;
+    bool more = true;
+    for (ssize_t count; more && (count = read(maps, text, sizeof text)) > 0;)
+        for (const char *at = text; more && at < text + count; at++)
+            if (*at == '\n') {
+                more = extend(line, write, &reached) && reached - start < bytes;
+                length = 0;
+            } else if (length < sizeof line - 1) {
+                line[length++] = *at;
+            }
+    close(maps);
     return cuw_min(reached - start, bytes);
 }
 

@@ -43,6 +43,22 @@ static inline uintptr_t cuw_region_row(const cuw_region *region, size_t index) {
            index % region->rows * region->pitch;
 }
 
+/* Whether the region has no gaps between its rows. */
+static inline bool cuw_region_solid(const cuw_region *region) {
+    return cuw_region_span(region) == region->width * region->rows * region->layers;
+}
+
+typedef struct {
+    cuw_region region;
+    cuw_side side;   /* as the caller states it */
+    size_t capacity; /* what the caller's compiler knows to lie behind the pointer, or SIZE_MAX */
+    bool opaque;     /* a CUDA array, which has no address */
+} cuw_operand;
+
+static inline cuw_operand cuw_operand_of(cuw_region region, cuw_side side) {
+    return (cuw_operand){region, side, SIZE_MAX, false};
+}
+
 /* Whether the two share a byte. Rows that only interleave do not. */
 bool cuw_regions_overlap(const cuw_region *a, const cuw_region *b);
 

@@ -1,185 +1,114 @@
 #include "core/address.h"
-#include "base/locks.h"
+#include "base/process.h"
 #include "base/reach.h"
-#include "checkers/redzone/layout.h"
-#include "checkers/redzone/quarantine.h"
-#include "ops/reset.h"
-#include "report/summary.h"
-#include "runtime/lifecycle.h"
 
 bool cuw_address_is_intact(const cuw_block *block) {
     uint64_t id;
-    return !block->id || cuw_process_closing() || cuw_device->identify(block->start, &id) ||
+    return !block->id || cuw_process.closing || cuw_device->identify(block->start, &id) ||
            id == block->id;
 }
 
 bool cuw_address_seems_intact(const cuw_block *block) {
-    return cuw_process_sees_all || cuw_address_is_intact(block);
+    return cuw_process.sees_all || cuw_address_is_intact(block);
 }
 
-static void note_unseen_free(const cuw_block *copy) {
-    if (!copy->ordered && copy->context && !cuw_device->context_alive(copy->context))
-        cuw_reset_forget(copy->context, NULL);
-    cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_block *block = cuw_blocks_again(copy);
-    if (block && block->state == CUW_BLOCK_LIVE) {
-        cuw_count(CUW_COUNT_UNSEEN_FREES);
-        cuw_layout_refund(block);
-        if (block->registered || block->pooled || block->internal)
-            cuw_blocks_remove(block);
-        else
-            cuw_blocks_set_state(block, CUW_BLOCK_RELEASED);
-    }
-    cuw_unlock(CUW_LOCK_REGISTRY);
+bool cuw_address_next_block(const cuw_block *block, cuw_block *next) {
+    return cuw_blocks_holding(cuw_block_key(block) + block->extent, next) &&
+           next->origin != CUW_ORIGIN_INTERNAL;
 }
 
-void cuw_address_confirm_all(void) {
-    for (cuw_block copy = {0};;) {
-        cuw_lock(CUW_LOCK_REGISTRY);
-        const cuw_block *next = cuw_blocks_after(cuw_block_key(&copy));
-        copy = next ? *next : copy;
-        cuw_unlock(CUW_LOCK_REGISTRY);
-        if (!next)
-            return;
-        if (copy.state == CUW_BLOCK_LIVE && copy.serial >= cuw_process_first_serial() &&
-            !cuw_address_is_intact(&copy))
-            note_unseen_free(&copy);
-    }
-}
-
-void cuw_address_make_room(uintptr_t start, size_t bytes) {
-    for (uintptr_t at = start; at - start < bytes;) {
-        cuw_lock(CUW_LOCK_REGISTRY);
-        const cuw_block *under = cuw_blocks_overlapping(at, bytes - (at - start));
-        cuw_block copy = under ? *under : (cuw_block){0};
-        cuw_unlock(CUW_LOCK_REGISTRY);
-        if (!under)
-            return;
-        if (copy.state == CUW_BLOCK_LIVE)
-            note_unseen_free(&copy);
-        at = copy.start + copy.extent;
-    }
+void cuw_address_choose_nearer(cuw_block *holder, uintptr_t address) {
+    uintptr_t end = holder->base + holder->bytes;
+    cuw_block next;
+    if (address >= end && holder->origin != CUW_ORIGIN_POOL &&
+        cuw_address_next_block(holder, &next) && next.state == CUW_BLOCK_LIVE &&
+        (!holder->bytes || next.base - address < address - end))
+        *holder = next;
 }
 
 static size_t distance(const cuw_block *block, uintptr_t address) {
-    if (!block || block->internal || block->pooled || block->state != CUW_BLOCK_LIVE ||
+    if (block->origin >= CUW_ORIGIN_POOL || block->state != CUW_BLOCK_LIVE ||
         block->space != CUW_SPACE_DEVICE)
         return SIZE_MAX;
     return address < block->base ? block->base - address : address - block->base - block->bytes;
 }
 
-const cuw_block *cuw_address_nearer(const cuw_block *holder, uintptr_t address) {
-    if (address < holder->base + holder->bytes || holder->pooled)
-        return holder;
-    const cuw_block *next = cuw_blocks_after(address);
-    bool adjacent = next && next->start == holder->start + holder->extent &&
-                    next->state == CUW_BLOCK_LIVE && !next->internal;
-    return adjacent &&
-                   (!holder->bytes || next->base - address < address - holder->base - holder->bytes)
-               ? next
-               : holder;
-}
-
-/* Returns whether the copied block holds the address; if not it is a close neighbour or zero. */
-static bool look_up(uintptr_t address, bool whole, cuw_block *copy) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    const cuw_block *holder = whole && !(address & CUW_IN_POOL) ? cuw_blocks_holding(address)
-                                                                : cuw_blocks_innermost(address);
-    const cuw_block *block = holder ? cuw_address_nearer(holder, address) : NULL;
-    if (!holder) {
-        const cuw_block *before = cuw_blocks_before(address), *after = cuw_blocks_after(address);
-        block = distance(before, address) <= distance(after, address) ? before : after;
-        block = distance(block, address) < (block && block->fenced ? CUW_FENCE_GAP : CUW_GRANULE)
-                    ? block
-                    : NULL;
-    }
-    *copy = block ? *block : (cuw_block){.label = ""};
-    cuw_unlock(CUW_LOCK_REGISTRY);
-    return holder != NULL;
-}
-
-static void forget(const cuw_block *copy) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_block *block = cuw_blocks_again(copy);
-    if (block && block->state != CUW_BLOCK_LIVE)
-        cuw_blocks_remove(block);
-    cuw_unlock(CUW_LOCK_REGISTRY);
+static cuw_block close_neighbour(uintptr_t address) {
+    cuw_block before = {.label = ""}, after = before;
+    cuw_blocks_before(address, &before);
+    cuw_blocks_first(address, cuw_add(address, 2 * CUW_FENCE_GAP), NULL, NULL, &after);
+    const cuw_block *nearer =
+        distance(&before, address) <= distance(&after, address) ? &before : &after;
+    size_t reach = nearer->layout == CUW_LAYOUT_FENCED ? CUW_FENCE_GAP : CUW_GRANULE;
+    return distance(nearer, address) < reach ? *nearer : (cuw_block){.label = ""};
 }
 
 /* Whether a freed block's address still belongs to nobody else: to neither a foreign allocation
  * nor a new mapping of the host. */
 static bool is_still_stale(const cuw_block *block, uintptr_t address,
                            const cuw_attributes *attributes) {
-    if (attributes->space != CUW_SPACE_PAGEABLE)
-        return attributes->id == block->id || (block->lost && cuw_quarantine_holds(attributes->id));
-    return !cuw_reach(address, 1, false);
+    return attributes->space == CUW_SPACE_PAGEABLE ? !cuw_reach(address, 1, false)
+                                                   : attributes->id == block->id;
 }
 
-static void classify(cuw_address_info *place, uintptr_t address, bool was_freed) {
+static void ask_cuda(cuw_address_info *info, uintptr_t address, bool was_freed) {
     cuw_attributes attributes;
-    place->unanswered = cuw_device->query(address, &attributes) != CUW_RESULT_OK;
-    if (was_freed && !place->unanswered && is_still_stale(&place->block, address, &attributes)) {
-        place->state = CUW_STATE_FREED;
-        return;
+    info->unanswered = cuw_device->query(address, &attributes) != CUW_RESULT_OK;
+    if (info->unanswered) {
+        info->block = was_freed ? (cuw_block){.label = ""} : info->block;
+    } else if (was_freed && is_still_stale(&info->block, address, &attributes)) {
+        info->state = CUW_STATE_FREED;
+    } else if (was_freed) {
+        info->outdated = true;
+    } else if (attributes.space != CUW_SPACE_PAGEABLE) {
+        info->state = CUW_STATE_FOREIGN;
+        info->block = (cuw_block){.base = attributes.base,
+                                  .start = attributes.base,
+                                  .bytes = attributes.bytes,
+                                  .label = "",
+                                  .device = (int16_t)attributes.device,
+                                  .space = (uint8_t)attributes.space,
+                                  .flags = CUW_IS_MAPPED};
     }
-    if (was_freed && !place->unanswered)
-        forget(&place->block);
-    if (was_freed)
-        place->block = (cuw_block){.label = ""};
-    if (place->unanswered || attributes.space == CUW_SPACE_PAGEABLE)
-        return;
-    place->state = CUW_STATE_FOREIGN;
-    place->block = (cuw_block){.base = attributes.base,
-                               .start = attributes.base,
-                               .bytes = attributes.bytes,
-                               .label = "",
-                               .device = (int16_t)attributes.device,
-                               .space = (uint8_t)attributes.space,
-                               .mapped = true};
 }
 
-static cuw_address_info find(uintptr_t address, bool whole, bool confirm) {
-    cuw_address_info place = {0};
-    bool found = look_up(address, whole, &place.block);
-    bool live = found && place.block.state == CUW_BLOCK_LIVE;
-    if (live && confirm && !cuw_address_is_intact(&place.block)) {
-        note_unseen_free(&place.block);
-        found = look_up(address, whole, &place.block);
-        live = found && place.block.state == CUW_BLOCK_LIVE;
+cuw_address_info cuw_address_find(uintptr_t address, unsigned how) {
+    cuw_address_info info = {0};
+    cuw_block *block = &info.block;
+    bool found = how & CUW_ROOT_ONLY && !(address & CUW_IN_POOL)
+                     ? cuw_blocks_holding(address, block)
+                     : cuw_blocks_innermost(address, block);
+    if (found)
+        cuw_address_choose_nearer(block, address);
+    else
+        *block = close_neighbour(address);
+    if (found && block->state == CUW_BLOCK_LIVE) {
+        info.outdated = how & CUW_CONFIRM && !cuw_address_is_intact(block);
+        info.state = info.outdated ? CUW_STATE_UNKNOWN : CUW_STATE_LIVE;
+    } else if (found && (cuw_block_owns_addresses(block) || block->origin == CUW_ORIGIN_POOL) &&
+               cuw_address_is_intact(block)) {
+        info.state = CUW_STATE_FREED;
+    } else if (address) {
+        ask_cuda(&info, address, found);
     }
-    if (live)
-        place.state = CUW_STATE_LIVE;
-    else if (found && (place.block.state == CUW_BLOCK_QUARANTINED || place.block.pooled) &&
-             cuw_address_is_intact(&place.block))
-        place.state = CUW_STATE_FREED;
-    else if (address)
-        classify(&place, address, found);
-    return place;
+    return info;
 }
 
-cuw_address_info cuw_address_find(uintptr_t address, bool confirm) {
-    return find(address, false, confirm);
-}
-
-cuw_address_info cuw_address_find_root(uintptr_t address, bool confirm) {
-    return find(address, true, confirm);
-}
-
-void cuw_address_survey_host(cuw_address_info *place, const cuw_operand *end, bool write,
+void cuw_address_survey_host(cuw_address_info *info, const cuw_operand *operand, bool write,
                              bool probe) {
-    uintptr_t start = end->region.start;
-    size_t span = cuw_region_span(&end->region);
-    if (place->state != CUW_STATE_UNKNOWN || !start)
+    const cuw_region *region = &operand->region;
+    size_t span = cuw_region_span(region);
+    if (info->state != CUW_STATE_UNKNOWN || !region->start)
         return;
-    bool near_block = place->block.serial != 0;
-    place->object = cuw_host_memory_object(start, span, end->capacity);
-    place->readable = true;
-    place->probed = near_block || (probe && !place->object.on_heap);
-    if (!place->probed)
+    bool near_block = info->block.serial != 0;
+    info->object = cuw_host_memory_object(region->start, span, operand->capacity);
+    info->readable = true;
+    info->probed = near_block || (probe && !info->object.on_heap);
+    if (!info->probed)
         return;
     /* Rows may have unmapped pages between them, so only a solid range is probed whole. */
-    bool solid = span == end->region.width * end->region.rows * end->region.layers;
-    place->reach = cuw_reach(start, solid ? span : end->region.width, write);
-    place->reach = !solid && place->reach == end->region.width ? span : place->reach;
-    place->readable = place->reach || cuw_reach(start, 1, false);
+    bool solid = cuw_region_solid(region);
+    info->reach = cuw_reach(region->start, solid ? span : region->width, write);
+    info->reach = !solid && info->reach == region->width ? span : info->reach;
+    info->readable = info->reach || cuw_reach(region->start, 1, false);
 }

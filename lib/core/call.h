@@ -4,6 +4,7 @@
 
 #include "device/device.h"
 #include "report/finding.h"
+#include "stack/depot.h"
 
 typedef struct {
     const char *name;
@@ -20,13 +21,16 @@ typedef struct {
     int saved_errno;
 } cuw_call;
 
-/* Each begin needs an end, whatever it returns. False if there is no backend. */
-CUW_SHARED bool cuw_call_begin(cuw_call *call);
-CUW_SHARED void cuw_call_end(cuw_call *call);
+/* The real call, when it is not the backend's. */
+typedef struct {
+    cuw_result (*run)(const void *arguments);
+    const void *arguments;
+} cuw_real_call;
 
+/* Null for a null call. */
 CUW_SHARED const cuw_stack *cuw_call_stack(cuw_call *call);
 
-/* Reports a finding at this call. An error becomes the call's status. */
+/* Reports a finding at this call, and by default in its name. An error becomes its status. */
 CUW_SHARED void cuw_call_report(cuw_call *call, cuw_report *report);
 /* Reports an error that needs no more than a message. Returns false. */
 CUW_SHARED bool cuw_call_reject(cuw_call *call, cuw_kind kind, const char *format, ...)

@@ -3,7 +3,6 @@
 #define CUW_CORE_DIAGNOSE_H
 
 #include "core/address.h"
-#include "report/finding.h"
 
 typedef enum {
     CUW_FINE,
@@ -12,24 +11,22 @@ typedef enum {
     CUW_SUSPECT,
     CUW_WRONG,  /* a fault, but CUDA can be left to carry it out or to refuse it */
     CUW_HARMFUL /* a fault that must not reach CUDA */
+} cuw_harm;
+
+typedef struct {
+    cuw_harm harm;
+    cuw_cause cause; /* unless it is fine */
 } cuw_verdict;
 
-/* One range of an operation. */
-typedef struct {
-    const char *operation; /* "copy", "fill", ... */
-    const char *role;      /* "destination", "source", ... */
-    const char *verb;      /* "writes", "reads", ... */
-    bool writes;
-    bool directed; /* its side comes from a copy's direction */
-    bool whole;    /* it is about CUDA's block, and not about a pool's sub-block in it */
-    cuw_operand end;
-} cuw_use;
+cuw_verdict cuw_diagnose_use(const cuw_use *use, const cuw_address_info *info);
+cuw_verdict cuw_diagnose_free(cuw_release how, uintptr_t address, const cuw_address_info *info);
 
-/* These fill in `report` unless they return CUW_FINE. */
-cuw_verdict cuw_diagnose_use(const cuw_use *use, const cuw_address_info *place, cuw_report *report);
-cuw_verdict cuw_diagnose_release(const char *function, cuw_release how, uintptr_t address,
-                                 const cuw_address_info *place, cuw_report *report);
 /* For a size that cuw_size_wrapped has caught. */
-void cuw_diagnose_size(const char *operation, size_t bytes, cuw_report *report);
+static inline cuw_cause cuw_diagnose_size(size_t bytes) {
+    return bytes == SIZE_MAX ? CUW_CAUSE_SIZE_OVERFLOWED : CUW_CAUSE_SIZE_NEGATIVE;
+}
+
+/* The finding for a verdict on a use. It points into both arguments. */
+cuw_report cuw_diagnose_report(cuw_cause cause, const cuw_use *use, const cuw_address_info *info);
 
 #endif

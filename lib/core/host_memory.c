@@ -27,11 +27,11 @@ static cuw_host_object ask_sanitizer(uintptr_t start, size_t bytes) {
                              false};
 }
 
-cuw_host_object cuw_host_memory_object(uintptr_t start, size_t bytes, size_t room) {
+cuw_host_object cuw_host_memory_object(uintptr_t start, size_t bytes, size_t capacity) {
     cuw_host_object object = {"heap block", .on_heap = true};
     if (cuw_heap && cuw_heap->find(start, &object.base, &object.bytes))
         return object;
-    if (room != SIZE_MAX && (room < bytes || !asan_first_poisoned))
-        return (cuw_host_object){"host object", start, room, false, false};
+    if (capacity != SIZE_MAX && (capacity < bytes || !asan_first_poisoned))
+        return (cuw_host_object){"host object", start, capacity, false, false};
     return asan_first_poisoned ? ask_sanitizer(start, bytes) : (cuw_host_object){0};
 }

@@ -2,15 +2,7 @@
 #ifndef CUW_CORE_HOST_MEMORY_H
 #define CUW_CORE_HOST_MEMORY_H
 
-#include "base/base.h"
-
-typedef struct {
-    const char *what; /* such as "heap block"; null if nothing is known */
-    uintptr_t base;
-    size_t bytes;
-    bool freed;
-    bool on_heap; /* and so known to be mapped */
-} cuw_host_object;
+#include "report/finding.h"
 
 typedef struct {
     /* Finds the live heap block that holds the address. */
@@ -22,7 +14,7 @@ typedef struct {
 /* Set by an entrance that watches malloc. */
 CUW_SHARED extern const cuw_heap_watcher *cuw_heap;
 
-/* The object that a range starts in. `room` is what the compiler knows, or SIZE_MAX. */
-cuw_host_object cuw_host_memory_object(uintptr_t start, size_t bytes, size_t room);
+/* The object that a range starts in. `capacity` is what the compiler knows, or SIZE_MAX. */
+cuw_host_object cuw_host_memory_object(uintptr_t start, size_t bytes, size_t capacity);
 
 #endif

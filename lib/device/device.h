@@ -1,11 +1,10 @@
-/* The one table behind which a GPU and its stand-in hide. Every entry is thread-safe, behaves as
- * the runtime call of the same meaning does, and checks nothing beyond what CUDA would. */
+/* What a GPU and the simulator both provide: the runtime's table here, and two more for our own
+ * work. Every entry is thread-safe, behaves as the runtime call of the same meaning does, and
+ * checks nothing beyond what CUDA would. */
 #ifndef CUW_DEVICE_DEVICE_H
 #define CUW_DEVICE_DEVICE_H
 
 #include "base/region.h"
-#include "device/jobs.h"
-#include "device/scan.h"
 
 /* A status in CUDA's own numbering, which the runtime and the driver share for these. */
 typedef int cuw_result;
@@ -28,8 +27,6 @@ static inline bool cuw_result_is_fault(cuw_result result) {
            (result >= 714 && result <= 719);
 }
 
-#define CUW_STREAM_LEGACY ((cuw_stream)1)
-#define CUW_STREAM_PER_THREAD ((cuw_stream)2)
 enum { CUW_STREAM_NON_BLOCKING = 1, CUW_HOST_MAPPED = 2 };
 
 /* What CUDA aligns every block to, and the rows of a pitched one. */
@@ -56,29 +53,23 @@ typedef struct {
     size_t bytes;
 } cuw_attributes;
 
-typedef struct {
-    cuw_region region;
-    cuw_side side;   /* as the caller states it */
-    size_t capacity; /* what the caller's compiler knows to lie behind the pointer, or SIZE_MAX */
-    bool opaque;     /* a CUDA array, which has no address */
-} cuw_operand;
-
 /* A copy or a fill. Both ends of a copy have the same width, rows and layers. */
 typedef struct {
     cuw_operand to, from;
     bool is_fill;
     int value;
     bool async;
-    bool batched;      /* then even pageable memory may be used after the call has returned */
-    cuw_stream stream; /* never null; a default stream when not async */
+    bool batched; /* then even pageable memory may be used after the call has returned */
+    bool source_read_in_call; /* whatever the stream still has to do */
+    bool peer;                /* made by a call for copies between devices */
+    cuw_stream stream;        /* never null; a default stream when not async */
 } cuw_transfer;
 
 typedef struct {
     const char *name;
     bool runs_kernels;
-    size_t granule; /* free memory changes in steps of this size */
-    /* How much of the device a block of this size takes. */
-    size_t (*footprint)(size_t bytes);
+    const struct cuw_guard_table *guard;
+    const struct cuw_compare_table *compare;
 
     cuw_result (*device_count)(int *count);
     cuw_result (*get_device)(int *device);
@@ -94,11 +85,6 @@ typedef struct {
     /* For registered memory *ptr is the input. */
     cuw_result (*acquire)(const cuw_memory *memory, size_t bytes, void **ptr);
     cuw_result (*release)(const cuw_memory *memory, void *ptr);
-    /* Frees a block of any context, which has no work left on it, without regard to captures. */
-    cuw_result (*discard)(uint32_t context, const cuw_memory *memory, void *ptr);
-    /* Waits and fails just as freeing a block would. Whatever the outcome, it frees the plain
-     * device block `spent`, unless that is 0. */
-    cuw_result (*wait_like_free)(uint32_t context, uintptr_t spent);
 
     cuw_result (*query)(uintptr_t address, cuw_attributes *attributes);
     /* The id of the allocation at the address, or 0. Needs no current context and creates none. */
@@ -106,36 +92,11 @@ typedef struct {
 
     cuw_result (*transfer)(const cuw_transfer *transfer);
 
-    /* Reads device memory beside the program's work. */
-    cuw_result (*peek)(uint32_t context, uintptr_t address, void *into, size_t bytes);
-
-    /* A lane is used by one thread at a time. Its stage has CUW_STAGE_BYTES for each array, and its
-     * scan waits for the outcome and merges it into the statistics. */
-    cuw_result (*stage)(uint32_t context, int lane, void **stage);
-    cuw_result (*scan)(uint32_t context, int lane, const cuw_scan *scan,
-                       cuw_statistics_ *statistics);
-
-    /* Patrols are sent and collected by one thread at a time. `corruption` has an entry for each
-     * job, and starts as zero. The first runs beside the program's work and waits for the outcome.
-     */
-    cuw_result (*run_jobs)(uint32_t context, const cuw_job *jobs, size_t count,
-                           cuw_corruption *corruption);
-    /* Queues a patrol in the program's stream, and behind the check `after` if that is set. */
-    cuw_result (*queue_check)(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
-                              const cuw_job *jobs, size_t count, cuw_pending_check **check);
-    /* A cheaper form, for right after a launch. Its jobs all verify one word, each in less than
-     * 64 KiB, and no patrol can be queued behind its check. */
-    cuw_result (*queue_quick_check)(uint32_t context, cuw_stream stream, const cuw_job *jobs,
-                                    size_t count, cuw_pending_check **check);
-    /* Uses the check up, unless it returns CUW_RESULT_NOT_READY. A fault is one that came before
-     * the patrol. */
-    cuw_result (*collect)(cuw_pending_check *check, bool wait, cuw_corruption *corruption);
-
-    /* Maps whole granules on the current device, with a gap on each side. The addresses stay
-     * reserved between unmapping and release, and a device reset takes neither. */
-    cuw_result (*fence_map)(size_t bytes, uintptr_t *start);
-    void (*fence_unmap)(uintptr_t start, size_t bytes);
-    void (*fence_release)(uintptr_t start, size_t bytes);
+    /* Whether the current context, or the allocation at one of the transfer's ends, has asked that
+     * blocking copies and fills end before they return. */
+    bool (*syncs_memops)(const cuw_transfer *transfer);
+    /* Whether some device reaches host memory through the host's own page tables. */
+    bool (*shares_page_tables)(void);
 
     cuw_result (*stream_create)(cuw_stream *stream, unsigned cuda_flags);
     cuw_result (*stream_destroy)(cuw_stream stream);
@@ -154,6 +115,10 @@ extern const cuw_backend cuw_sim_backend;
 /* Null if there is no usable GPU, with the cause in *why. */
 const cuw_backend *cuw_cuda_backend(const char **why);
 
+/* The runtime's name and text for a status. Only in a build with the toolkit. */
+CUW_SHARED const char *cuw_cuda_error_name(cuw_result result);
+CUW_SHARED const char *cuw_cuda_error_text(cuw_result result);
+
 /* The sides that a cudaMemcpyKind names. False if it is not one. */
 static inline bool cuw_transfer_direct(cuw_transfer *transfer, int direction) {
     bool stated = direction != CUW_INFER;
@@ -162,8 +127,39 @@ static inline bool cuw_transfer_direct(cuw_transfer *transfer, int direction) {
     return direction >= CUW_HOST_TO_HOST && direction <= CUW_INFER;
 }
 
-static inline cuw_operand cuw_operand_of(cuw_region region, cuw_side side) {
-    return (cuw_operand){region, side, SIZE_MAX, false};
+typedef enum {
+    CUW_RETURNS_AT_ONCE,
+    CUW_RETURNS_WHEN_STAGED, /* the stream's earlier work has ended, but the copy may not have */
+    CUW_RETURNS_PERHAPS_WHEN_DONE,
+    CUW_RETURNS_WHEN_DONE
+} cuw_returns;
+
+static inline bool cuw_space_on_host(cuw_space space) {
+    return space == CUW_SPACE_PAGEABLE || space == CUW_SPACE_PINNED;
+}
+
+/* When a transfer's call returns, by CUDA's "API synchronization behavior". A fill counts as
+ * coming from the device. */
+static inline cuw_returns cuw_transfer_returns(const cuw_transfer *transfer, cuw_space to,
+                                               cuw_space from) {
+    if (transfer->async)
+        return to == CUW_SPACE_PAGEABLE || (cuw_space_on_host(to) && cuw_space_on_host(from))
+                   ? CUW_RETURNS_PERHAPS_WHEN_DONE
+                   : CUW_RETURNS_AT_ONCE;
+    if (cuw_space_on_host(to) || from == CUW_SPACE_PINNED)
+        return CUW_RETURNS_WHEN_DONE;
+    if (to == CUW_SPACE_MANAGED || from == CUW_SPACE_MANAGED)
+        return CUW_RETURNS_PERHAPS_WHEN_DONE;
+    return from == CUW_SPACE_PAGEABLE ? CUW_RETURNS_WHEN_STAGED : CUW_RETURNS_AT_ONCE;
+}
+
+/* A blocking copy between devices, or by a call for such copies, is ordered with all their work. */
+static inline bool cuw_transfer_joins_devices(const cuw_transfer *transfer,
+                                              const cuw_attributes *to,
+                                              const cuw_attributes *from) {
+    return !transfer->async && !transfer->is_fill &&
+           (transfer->peer || (to->space == CUW_SPACE_DEVICE && from->space == CUW_SPACE_DEVICE &&
+                               to->device != from->device));
 }
 
 /* Spells out which default stream a null handle means. */

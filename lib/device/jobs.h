@@ -5,10 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* In a new block: a NaN both as float and as double. */
+#define CUW_WORD_UNWRITTEN 0x7ffbad11U
+/* In red zones and freed blocks. It is a tiny number and no NaN, so that a stray += changes it. */
+#define CUW_WORD_GUARD 0x0badf1eaU
+
 enum {
     CUW_JOB_FILL,
     CUW_JOB_VERIFY, /* also mends what it finds, so that each corruption is found once */
-    CUW_JOB_ERASE   /* turns the word into zero; only the host backend is asked to */
+    CUW_JOB_ERASE   /* turns the word into zero; only the simulator is asked to */
 };
 
 /* The word lies at addresses that are multiples of four, wherever the range starts. */
@@ -24,7 +29,7 @@ typedef struct {
     uint32_t found;        /* the word that holds the first */
 } cuw_corruption;
 
-/* The most jobs in one patrol, and in one that runs in the program's stream. */
+/* The most jobs in one check, and in one that runs in the program's stream. */
 enum { CUW_CHECK_JOBS = 4096, CUW_QUEUED_JOBS = 120 };
 
 typedef struct cuw_pending_check cuw_pending_check;

@@ -11,7 +11,7 @@ DRY_OBJECTS := $(call objects,$(DRY_SOURCES)) \
 RUNTIME_FUNCTIONS := $(BUILD)/generated/runtime_functions.def
 
 # $(call link_entrance,soname,path from its folder to the library's)
-link_entrance = $(LINK) -shared -Wl,-soname,$(1),-z,defs,-Bsymbolic-functions $(filter %.o,$^) \
+link_entrance = $(LINK) -shared -Wl,-soname,$(1),-z,defs,-z,now,-Bsymbolic-functions $(filter %.o,$^) \
                 -L$(BUILD)/lib -lcuwarden -ldl -Wl,-rpath,'$$ORIGIN/$(2)'
 
 $(call objects,lib/entry/preload/dlsym.c): private override CFLAGS = -O2 -g

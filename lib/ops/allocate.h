@@ -3,7 +3,6 @@
 #define CUW_OPS_ALLOCATE_H
 
 #include "core/call.h"
-#include "registry/blocks.h"
 
 typedef struct cuw_allocation_arguments {
     cuw_memory memory;
@@ -16,7 +15,7 @@ typedef struct cuw_allocation_arguments {
     bool zero, kept;
     void *host; /* the memory to register */
     /* The real call, or null for the backend's. It may be asked for more bytes, and repeatedly. */
-    cuw_result (*acquire)(const struct cuw_allocation_arguments *request, size_t bytes, void **ptr);
+    cuw_result (*acquire)(const void *arguments, size_t bytes, void **ptr);
     const void *arguments;
 } cuw_allocation_arguments;
 
@@ -26,7 +25,7 @@ CUW_SHARED void *cuw_check_allocate(cuw_call *call, const cuw_allocation_argumen
 /* Arms a block and records it, which sets its serial. With a stream, the arming is queued there. */
 bool cuw_allocate_record(cuw_block *block, cuw_stream stream);
 
-/* Makes the request one for `height` rows of `width` bytes. Returns the pitch. */
+/* Makes the allocation one of `height` rows of `width` bytes. Returns the pitch. */
 static inline size_t cuw_allocation_rows(cuw_allocation_arguments *request, size_t width,
                                          size_t height) {
     size_t pitch = cuw_round_up(width, CUW_PITCH_UNIT);

@@ -1,46 +1,47 @@
 #include "ops/copy.h"
+#include "core/events.h"
+#include "ops/capacity.h"
+#include "ops/lookup.h"
 #include "ops/wait.h"
 #include "registry/usage.h"
-#include "report/prose.h"
 #include "report/summary.h"
-#include "sync/copies.h"
 
 /* From this size on, a system call is nothing beside the copy. */
 #define PROBE_FROM (32 * CUW_KIB)
 
-static cuw_verdict judge(const cuw_use *use, uintptr_t anchor, bool thorough, bool probe,
-                         cuw_address_info *place, cuw_report *report) {
-    *place = (use->whole ? cuw_address_find_root : cuw_address_find)(anchor, thorough);
-    if (place->block.pooled) { /* a pool may clear or copy all of its arena */
-        cuw_address_info arena = cuw_address_find_root(anchor, thorough);
-        if (arena.block.base == use->end.region.start &&
-            arena.block.bytes == cuw_region_span(&use->end.region))
-            *place = arena;
+static cuw_verdict judge(const cuw_use *use, uintptr_t inside, bool thorough, bool probe,
+                         cuw_address_info *info) {
+    const cuw_region *region = &use->operand.region;
+    unsigned how = thorough ? CUW_CONFIRM : 0;
+    *info = cuw_look_up(inside, how | (use->root_only ? CUW_ROOT_ONLY : 0));
+    if (info->block.root) { /* a pool may clear or copy all of its arena */
+        cuw_address_info arena = cuw_look_up(inside, how | CUW_ROOT_ONLY);
+        if (arena.block.base == region->start && arena.block.bytes == cuw_region_span(region))
+            *info = arena;
     }
-    if (!cuw_size_wrapped(cuw_region_span(&use->end.region)))
-        cuw_address_survey_host(place, &use->end, use->writes, thorough || probe);
-    return cuw_diagnose_use(use, place, report);
+    if (!cuw_size_wrapped(cuw_region_span(region)))
+        cuw_address_survey_host(info, &use->operand, use->writes, thorough || probe);
+    return cuw_diagnose_use(use, info);
 }
 
 /* Virtual memory mappings that follow each other may be used as one. */
-static bool spans_mappings(const cuw_address_info *place, const cuw_region *region) {
-
-    cuw_address_info piece = *place;
+static bool spans_mappings(cuw_address_info piece, const cuw_region *region) {
     while (piece.state == CUW_STATE_FOREIGN && piece.block.bytes &&
            !((piece.block.base | piece.block.bytes) % CUW_GRANULE)) {
         uintptr_t end = piece.block.base + piece.block.bytes;
         if (end >= region->start + cuw_region_span(region))
             return true;
-        piece = cuw_address_find(end, false);
+        piece = cuw_look_up(end, 0);
     }
     return false;
 }
 
-bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t anchor, cuw_address_info *place) {
-    cuw_report report;
-    cuw_verdict verdict = judge(use, anchor, true, true, place, &report);
-    if (verdict == CUW_FINE || (verdict == CUW_SUSPECT && spans_mappings(place, &use->end.region)))
+bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t inside, cuw_address_info *info) {
+    cuw_verdict verdict = judge(use, inside, true, true, info);
+    if (!verdict.harm ||
+        (verdict.harm == CUW_SUSPECT && spans_mappings(*info, &use->operand.region)))
         return true;
+    cuw_report report = cuw_diagnose_report(verdict.cause, use, info);
     cuw_call_report(call, &report);
     return false;
 }
@@ -48,161 +49,223 @@ bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t anchor, cuw_add
 /* A transfer under examination: its uses, what lies at each, and the gravest verdict. */
 typedef struct {
     const cuw_transfer *transfer;
-    cuw_use uses[2];
-    cuw_address_info places[2];
-    int ends;
+    cuw_use uses[2]; /* the destination, and a copy's source */
+    cuw_address_info infos[2];
+    int operands, faulty;
     cuw_verdict verdict;
-    cuw_report report;
 } copy_check;
 
-static bool is_on_device(const cuw_address_info *place) {
-    return cuw_address_space(place) == CUW_SPACE_DEVICE;
-}
-
-static void hint_at_direction(copy_check *state) {
-    static const char *const sides[] = {"host", "device"};
-    bool to = is_on_device(&state->places[0]), from = is_on_device(&state->places[1]);
-    bool reversed = to != from && state->transfer->to.side != state->transfer->from.side;
-    cuw_report_hint(&state->report, "the pointers make it a %s-to-%s copy%s", sides[from],
-                    sides[to], reversed ? "; are they swapped? The destination comes first" : "");
-}
-
-static void judge_overlap(copy_check *state) {
-    const cuw_region *to = &state->transfer->to.region, *from = &state->transfer->from.region;
-    if (state->transfer->to.opaque || state->transfer->from.opaque ||
-        !cuw_regions_overlap(to, from))
-        return;
-    size_t apart = to->start > from->start ? to->start - from->start : from->start - to->start;
-    cuw_report_init(
-        &state->report, CUW_KIND_OVERLAP,
-        "copy of %zu bytes has a source and a destination that overlap, %zu bytes apart",
-        to->width * to->rows * to->layers, apart);
-    if (state->places[0].state != CUW_STATE_UNKNOWN)
-        cuw_describe_block(&state->report, &state->places[0].block);
-    cuw_report_hint(&state->report, "the result is undefined; copy through a second buffer");
-    state->verdict = CUW_WRONG;
-}
-
-/* A graph's own blocks have addresses before they have memory. */
-static bool may_be_graphs(const cuw_transfer *transfer, const cuw_address_info *place) {
-    bool unmapped =
-        place->state == CUW_STATE_UNKNOWN
-            ? !place->readable && place->probed
-            : place->state == CUW_STATE_FREED && place->block.state == CUW_BLOCK_RELEASED;
-    return unmapped && cuw_device->stream_capturing(transfer->stream);
-}
-
-static void examine(const cuw_call *call, copy_check *state, bool thorough) {
-    state->verdict = CUW_FINE;
-    state->report.kind = CUW_KIND_COUNT;
-    for (int i = 0; i < state->ends; i++) {
-        const cuw_use own = state->uses[i], *use = &own;
-        if (use->end.opaque) {
-            state->places[i] = (cuw_address_info){.unanswered = true};
-            continue;
-        }
-        cuw_report report;
-        bool probe = !call->is_api || use->end.region.width >= PROBE_FROM;
-        cuw_verdict verdict =
-            judge(use, use->end.region.start, thorough, probe, &state->places[i], &report);
-        if (verdict > state->verdict && !may_be_graphs(state->transfer, &state->places[i])) {
-            state->verdict = verdict;
-            state->report = report;
-        }
-    }
-    if (state->verdict != CUW_FINE && state->ends == 2 &&
-        state->report.kind == CUW_KIND_WRONG_DIRECTION)
-        hint_at_direction(state);
-    if (state->verdict == CUW_FINE && state->ends == 2)
-        judge_overlap(state);
-}
-
 /* False if the transfer moves nothing. */
-static bool open_inquiry(copy_check *state, const cuw_transfer *transfer) {
+static bool open_check(copy_check *check, const cuw_transfer *transfer) {
     bool fill = transfer->is_fill;
     const char *operation = fill ? "fill" : "copy";
-    state->transfer = transfer;
-    state->ends = fill ? 1 : 2;
-    state->uses[0] =
+    check->transfer = transfer;
+    check->operands = fill ? 1 : 2;
+    check->uses[0] =
         (cuw_use){operation, "destination", "writes", true, !fill, false, transfer->to};
-    state->uses[1] = (cuw_use){operation, "source", "reads", false, true, false, transfer->from};
+    check->uses[1] = (cuw_use){operation, "source", "reads", false, true, false, transfer->from};
     return !cuw_region_empty(&transfer->to.region);
 }
 
-static void count_checked(const copy_check *state) {
+/* A graph's own blocks have addresses before they have memory. */
+static bool may_be_graphs(const cuw_transfer *transfer, const cuw_address_info *info) {
+    bool unmapped = info->state == CUW_STATE_UNKNOWN
+                        ? !info->readable && info->probed
+                        : info->state == CUW_STATE_FREED && !cuw_block_owns_addresses(&info->block);
+    return unmapped && cuw_device->stream_capturing(transfer->stream);
+}
+
+static cuw_verdict judge_overlap(const cuw_transfer *transfer) {
+    const cuw_region *to = &transfer->to.region, *from = &transfer->from.region;
+    if (transfer->to.opaque || transfer->from.opaque || !cuw_regions_overlap(to, from))
+        return (cuw_verdict){0};
+    bool same = to->start == from->start && (to->rows == 1 || to->pitch == from->pitch) &&
+                (to->layers == 1 || to->slice == from->slice);
+    return same ? (cuw_verdict){CUW_FINE, CUW_CAUSE_SELF_COPY}
+                : (cuw_verdict){CUW_WRONG, CUW_CAUSE_OVERLAP};
+}
+
+static void examine(const cuw_call *call, copy_check *check, bool thorough) {
+    check->verdict = (cuw_verdict){0};
+    check->faulty = 0;
+    for (int i = 0; i < 2; i++) {
+        const cuw_use *use = &check->uses[i];
+        if (use->operand.opaque || i == check->operands) {
+            check->infos[i] = (cuw_address_info){.unanswered = true};
+            continue;
+        }
+        bool probe = !call->is_api || use->operand.region.width >= PROBE_FROM;
+        cuw_verdict verdict =
+            judge(use, use->operand.region.start, thorough, probe, &check->infos[i]);
+        if (verdict.harm > check->verdict.harm &&
+            !may_be_graphs(check->transfer, &check->infos[i])) {
+            check->verdict = verdict;
+            check->faulty = i;
+        }
+    }
+    if (!check->verdict.harm && check->operands == 2)
+        check->verdict = judge_overlap(check->transfer);
+}
+
+static void report(cuw_call *call, const copy_check *check) {
+    const cuw_region *to = &check->transfer->to.region, *from = &check->transfer->from.region;
+    cuw_report report = cuw_diagnose_report(check->verdict.cause, &check->uses[check->faulty],
+                                            &check->infos[check->faulty]);
+    cuw_range_facts *facts = &report.range;
+    facts->to_device = cuw_address_space(&check->infos[0]) == CUW_SPACE_DEVICE;
+    facts->from_device = cuw_address_space(&check->infos[1]) == CUW_SPACE_DEVICE;
+    facts->reversed = facts->to_device != facts->from_device &&
+                      check->transfer->to.side != check->transfer->from.side;
+    if (report.cause == CUW_CAUSE_OVERLAP || report.cause == CUW_CAUSE_SELF_COPY) {
+        report.size = to->width * to->rows * to->layers;
+        report.count = cuw_max(to->start, from->start) - cuw_min(to->start, from->start);
+    }
+    cuw_call_report(call, &report);
+}
+
+static void count_checked(const copy_check *check) {
     cuw_usage_step();
-    cuw_count(state->transfer->is_fill ? CUW_COUNT_FILLS : CUW_COUNT_COPIES);
-    for (const cuw_address_info *place = state->places; place < state->places + state->ends;
-         place++)
-        if (place->state == CUW_STATE_UNKNOWN ? !place->object.what : !place->block.base)
+    cuw_count(check->transfer->is_fill ? CUW_COUNT_FILLS : CUW_COUNT_COPIES);
+    for (const cuw_address_info *info = check->infos; info < check->infos + check->operands; info++)
+        if (info->state == CUW_STATE_UNKNOWN ? !info->object.what : !info->block.base)
             cuw_count(CUW_COUNT_UNBOUNDED);
 }
 
 /* Returns whether the transfer may go ahead. */
-static bool admit(cuw_call *call, copy_check *state) {
-    examine(call, state, false);
-    if (state->verdict > CUW_SUSPECT) /* a report must not rest on an outdated record */
-        examine(call, state, true);
-    count_checked(state);
-    if (state->verdict <= CUW_SUSPECT)
-        return true;
-    cuw_call_report(call, &state->report);
-    return state->verdict == CUW_WRONG && !call->is_api;
+static bool admit(cuw_call *call, copy_check *check) {
+    examine(call, check, false);
+    if (check->verdict.harm > CUW_SUSPECT) /* a report must not rest on an outdated record */
+        examine(call, check, true);
+    count_checked(check);
+    if (check->verdict.harm > CUW_SUSPECT || check->verdict.cause == CUW_CAUSE_SELF_COPY)
+        report(call, check);
+    return check->verdict.harm <= CUW_SUSPECT ||
+           (check->verdict.harm == CUW_WRONG && !call->is_api);
 }
 
-static void explain_refusal(cuw_call *call, const cuw_transfer *transfers, size_t count) {
-    copy_check state;
+__attribute__((noinline)) static void explain_refusal(cuw_call *call, const cuw_transfer *transfers,
+                                                      size_t count) {
+    copy_check check;
     for (size_t i = 0; i < count && !call->status; i++) {
-        if (!open_inquiry(&state, &transfers[i]))
+        if (!open_check(&check, &transfers[i]))
             continue;
-        examine(call, &state, true);
-        if (state.verdict != CUW_FINE)
-            cuw_call_report(call, &state.report);
+        examine(call, &check, true);
+        if (check.verdict.harm)
+            report(call, &check);
     }
 }
 
-static cuw_result carry_out(cuw_call *call, const cuw_transfer *transfers, size_t count,
-                            const cuw_real_call *real) {
-    cuw_result result = real ? real->run(real->arguments) : cuw_device->transfer(transfers);
-    if (result == CUW_RESULT_INVALID_VALUE)
-        explain_refusal(call, transfers, count);
-    return result;
+static cuw_result transfer_in_backend(const void *transfer) {
+    return cuw_device->transfer(transfer);
 }
 
-static void check_batch(cuw_call *call, const cuw_transfer *transfers, size_t count,
-                        const cuw_real_call *real) {
-    copy_check state;
-    cuw_pending_copy flight;
+static bool carry_out(cuw_call *call, const cuw_transfer *transfers, size_t count,
+                      const cuw_real_call *real) {
+    for (size_t i = 0; i < count; i++)
+        cuw_emit(&(cuw_event){CUW_EVENT_COPY_BEGINS, call, .transfer = &transfers[i]});
+    cuw_result result = real ? real->run(real->arguments)
+                             : cuw_capacity_run(&(cuw_real_call){transfer_in_backend, transfers});
+    for (size_t i = 0; i < count; i++)
+        cuw_emit(&(cuw_event){CUW_EVENT_COPY_RETURNED, call, .transfer = &transfers[i]});
+    if (result == CUW_RESULT_INVALID_VALUE)
+        explain_refusal(call, transfers, count);
+    return cuw_call_outcome(call, result);
+}
+
+/* What we cannot place is taken for the device's, which promises least. */
+static cuw_attributes locate(const copy_check *check, int operand) {
+    const cuw_address_info *info = &check->infos[operand];
+    bool elsewhere =
+        info->state == CUW_STATE_UNKNOWN && (check->uses[operand].operand.side == CUW_SIDE_DEVICE ||
+                                             info->unanswered || (info->probed && !info->readable));
+    return (cuw_attributes){.space = elsewhere ? CUW_SPACE_DEVICE : cuw_address_space(info),
+                            .device =
+                                check->infos[operand < check->operands ? operand : 0].block.device};
+}
+
+static void begin(cuw_pending_copy *copy, const copy_check *check) {
+    cuw_attributes to = locate(check, 0), from = locate(check, 1);
+    cuw_copies_begin(copy, check->transfer, &to, &from);
+}
+
+static void note_access(cuw_call *call, const copy_check *check, const cuw_pending_copy *copy,
+                        bool is_source) {
+    static const char *const names[2][2] = {{"copy", "upload"}, {"download", "copy"}};
+    const cuw_transfer *transfer = check->transfer;
+    const cuw_address_info *info = &check->infos[is_source];
+    if (info->state == CUW_STATE_UNKNOWN || (is_source && transfer->source_read_in_call))
+        return;
+    bool to_host = cuw_space_on_host(copy->to),
+         waits = copy->returns >= CUW_RETURNS_PERHAPS_WHEN_DONE;
+    /* Unless it has ended, only a block that we know will still be there later. */
+    bool readable_later = to_host && transfer->to.region.rows == 1 &&
+                          (waits || check->infos[0].state == CUW_STATE_LIVE);
+    cuw_access access = {.does = is_source ? CUW_READS : CUW_WRITES,
+                         .seems_to_end = !transfer->async && !waits,
+                         .outlives_call = !waits && !transfer->batched,
+                         .what = transfer->is_fill ? "fill"
+                                                   : names[to_host][cuw_space_on_host(copy->from)],
+                         .stack = cuw_call_stack(call),
+                         .stream = transfer->stream,
+                         .epoch = copy->epoch,
+                         .region = check->uses[is_source].operand.region,
+                         .into = is_source && readable_later ? transfer->to.region.start : 0};
+    cuw_emit(&(cuw_event){CUW_EVENT_ACCESS, call, &info->block, .access = &access});
+}
+
+static void end(cuw_call *call, const copy_check *check, cuw_pending_copy *copy) {
+    if (copy->captured)
+        return;
+    cuw_copies_enqueued(copy);
+    for (int i = 0; i < check->operands; i++)
+        note_access(call, check, copy, i);
+    cuw_emit(&(cuw_event){CUW_EVENT_COPY_ENQUEUED, call,
+                          .copy = {copy, &check->infos[0], &check->infos[1]}});
+    if (copy->joins_devices)
+        cuw_order_unseen(check->transfer->stream, CUW_TELLS_HOST);
+    if (copy->returns != CUW_RETURNS_AT_ONCE)
+        cuw_waits_ended(call, &copy->waited_for, copy->returns != CUW_RETURNS_PERHAPS_WHEN_DONE);
+}
+
+__attribute__((noinline)) static void check_batch(cuw_call *call, const cuw_transfer *transfers,
+                                                  size_t count, const cuw_real_call *real) {
+    copy_check check;
+    cuw_pending_copy copy;
     bool admitted = true;
     for (size_t i = 0; i < count; i++)
-        admitted &= !open_inquiry(&state, &transfers[i]) || admit(call, &state);
-    if (!cuw_call_outcome(call, admitted ? carry_out(call, transfers, count, real)
-                                         : CUW_RESULT_INVALID_VALUE))
+        admitted &= !open_check(&check, &transfers[i]) || admit(call, &check);
+    if (admitted ? !carry_out(call, transfers, count, real)
+                 : !cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE))
         return;
     for (size_t i = 0; i < count; i++)
-        if (open_inquiry(&state, &transfers[i])) {
-            examine(call, &state, false);
-            cuw_copies_begin(&flight, &transfers[i], state.places);
-            cuw_copies_end(call, &flight);
+        if (open_check(&check, &transfers[i])) {
+            examine(call, &check, false);
+            begin(&copy, &check);
+            end(call, &check, &copy);
         }
+}
+
+__attribute__((noinline)) static void check_one(cuw_call *call, const cuw_transfer *transfer,
+                                                const cuw_real_call *real) {
+    copy_check check;
+    cuw_pending_copy copy;
+    if (!open_check(&check, transfer)) {
+        cuw_call_outcome(call, real ? real->run(real->arguments) : CUW_RESULT_OK);
+    } else if (!admit(call, &check)) {
+        cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE);
+    } else {
+        begin(&copy, &check);
+        if (carry_out(call, transfer, 1, real) && check.verdict.harm <= CUW_SUSPECT)
+            end(call, &check, &copy);
+        else if (!call->result) /* its ranges cannot be trusted */
+            cuw_waits_note(call, &(cuw_wait){.stream = transfer->stream}, false);
+    }
 }
 
 void cuw_check_transfers(cuw_call *call, const cuw_transfer *transfers, size_t count,
                          const cuw_real_call *real) {
-    copy_check state;
-    cuw_pending_copy flight;
-    if (count > 1) {
+    if (count > 1)
         check_batch(call, transfers, count, real);
-    } else if (!open_inquiry(&state, transfers)) {
-        cuw_call_outcome(call, real ? real->run(real->arguments) : CUW_RESULT_OK);
-    } else if (!admit(call, &state)) {
-        cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE);
-    } else {
-        cuw_copies_begin(&flight, transfers, state.places);
-        if (cuw_call_outcome(call, carry_out(call, transfers, 1, real)) &&
-            state.verdict <= CUW_SUSPECT)
-            cuw_copies_end(call, &flight);
-        else if (!call->result) /* its ranges cannot be trusted */
-            cuw_waits_note(call, &(cuw_wait){.stream = transfers->stream}, false);
-    }
+    else
+        check_one(call, transfers, real);
 }

@@ -5,19 +5,13 @@
 #include "core/call.h"
 #include "core/diagnose.h"
 
-/* The real call, when it is not the backend's. */
-typedef struct {
-    cuw_result (*run)(const void *arguments);
-    const void *arguments;
-} cuw_real_call;
-
 /* Checks the transfers of one call and, unless a fault stops it, carries it out. `real` is null
  * for the backend's transfer. */
 CUW_SHARED void cuw_check_transfers(cuw_call *call, const cuw_transfer *transfers, size_t count,
                                     const cuw_real_call *real);
 
-/* Checks a range that no CUDA call is about to vouch for, in the block that holds `anchor`.
+/* Checks a range that no CUDA call is about to vouch for, in the block that holds `inside`.
  * Returns whether it is valid. */
-bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t anchor, cuw_address_info *place);
+bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t inside, cuw_address_info *info);
 
 #endif

@@ -1,202 +1,180 @@
 #include "ops/free.h"
-#include "base/locks.h"
 #include "base/options.h"
-#include "checkers/race/watch.h"
-#include "checkers/redzone/burst.h"
+#include "base/process.h"
+#include "checkers/redzone/check.h"
 #include "checkers/redzone/layout.h"
 #include "checkers/redzone/pending.h"
-#include "checkers/usage/usage.h"
+#include "checkers/redzone/quarantine.h"
+#include "core/diagnose.h"
+#include "core/events.h"
+#include "device/guard.h"
+#include "ops/lookup.h"
 #include "ops/pool.h"
 #include "ops/wait.h"
-#include "runtime/lifecycle.h"
-
-#include "checkers/redzone/quarantine.h"
-#include "ops/owner.h"
-#include "report/prose.h"
+#include "registry/owners.h"
 #include "report/summary.h"
 
-static cuw_verdict judge(cuw_call *call, const cuw_free_arguments *disposal,
-                         cuw_address_info *place, cuw_report *report) {
-    uintptr_t address = (uintptr_t)disposal->ptr;
-    *place = cuw_address_find_root(address, !cuw_process_sees_all);
-    bool in_capture = disposal->how == CUW_RELEASE_ASYNC && place->state == CUW_STATE_FREED &&
-                      place->block.state == CUW_BLOCK_RELEASED &&
-                      cuw_device->stream_capturing(disposal->stream);
-    if (in_capture) /* a graph's block has taken the address */
-        *place = (cuw_address_info){.unanswered = true};
-    cuw_verdict verdict = cuw_diagnose_release(call->name, disposal->how, address, place, report);
-    if (verdict != CUW_FINE || !disposal->owner || place->block.owner == disposal->owner)
+static cuw_verdict judge(const cuw_free_arguments *request, cuw_address_info *info) {
+    uintptr_t address = (uintptr_t)request->ptr;
+    *info = cuw_look_up(address, CUW_ROOT_ONLY | (cuw_process.sees_all ? 0 : CUW_CONFIRM));
+    if (request->how == CUW_RELEASE_ASYNC && info->state == CUW_STATE_FREED &&
+        !cuw_block_owns_addresses(&info->block) && cuw_device->stream_capturing(request->stream))
+        *info = (cuw_address_info){.unanswered = true}; /* a graph's block has taken the address */
+    cuw_verdict verdict = cuw_diagnose_free(request->how, address, info);
+    if (verdict.harm || !request->owner || info->block.owner == request->owner)
         return verdict;
-    cuw_report_init(report, CUW_KIND_WRONG_OWNER, "%s frees %s, which belongs to %s",
-                    cuw_owners_name(disposal->owner).text, cuw_describe_name(&place->block).text,
-                    cuw_owners_name(place->block.owner).text);
-    cuw_describe_block(report, &place->block);
-    return CUW_HARMFUL;
+    return (cuw_verdict){CUW_HARMFUL, cuw_owners_name(info->block.owner) ? CUW_CAUSE_FREE_OTHERS
+                                                                         : CUW_CAUSE_FREE_UNOWNED};
 }
 
-bool cuw_release_is_legal(cuw_call *call, const cuw_free_arguments *disposal,
-                          cuw_address_info *place) {
-    cuw_report report;
-    if (judge(call, disposal, place, &report) == CUW_FINE)
-        return true;
-    cuw_call_report(call, &report);
-    return false;
+static void report(cuw_call *call, const cuw_free_arguments *request, cuw_cause cause,
+                   const cuw_address_info *info) {
+    bool about_owners = cause == CUW_CAUSE_FREE_OTHERS || cause == CUW_CAUSE_FREE_UNOWNED;
+    cuw_block unknown = {.label = ""};
+    cuw_call_report(
+        call, &(cuw_report){cause, .name = about_owners ? cuw_owners_name(request->owner) : NULL,
+                            .detail = cuw_owners_name(info->block.owner),
+                            .block = info->state != CUW_STATE_UNKNOWN ? &info->block
+                                     : about_owners                   ? &unknown
+                                                                      : NULL,
+                            .address = (uintptr_t)request->ptr});
 }
 
-static cuw_result carry_out(const cuw_free_arguments *disposal, cuw_space space, uintptr_t start) {
-    if (disposal->release)
-        return disposal->release(disposal->arguments, (void *)start);
-    cuw_release how = disposal->how;
+bool cuw_free_is_legal(cuw_call *call, const cuw_free_arguments *request, cuw_address_info *info) {
+    cuw_verdict verdict = judge(request, info);
+    if (verdict.harm)
+        report(call, request, verdict.cause, info);
+    return !verdict.harm;
+}
+
+static cuw_result carry_out(const cuw_free_arguments *request, cuw_space space, uintptr_t start) {
+    if (request->release)
+        return request->release(request->arguments, (void *)start);
+    cuw_release how = request->how;
     bool pinned = how == CUW_RELEASE_ANY ? space == CUW_SPACE_PINNED
                                          : how == CUW_RELEASE_HOST || how == CUW_RELEASE_UNREGISTER;
     cuw_memory memory = {.space = pinned ? CUW_SPACE_PINNED : CUW_SPACE_DEVICE,
                          .ordered = how == CUW_RELEASE_ASYNC,
                          .registered = how == CUW_RELEASE_UNREGISTER,
-                         .stream = disposal->stream};
+                         .stream = request->stream};
     return cuw_device->release(&memory, (void *)start);
 }
 
-/* Moves the record from one state to another, with what the copy says of its free. False if
- * another thread was first. */
-static bool change(cuw_block *copy, cuw_block_state from, cuw_block_state to) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_block *block = cuw_blocks_again(copy);
-    bool found = block && block->state == from;
-    if (found) {
-        block->freed_at = to == CUW_BLOCK_LIVE ? NULL : copy->freed_at;
-        block->id = copy->id;
-        block->poisoned = copy->poisoned && to == CUW_BLOCK_QUARANTINED;
-        block->guarded &= to != CUW_BLOCK_LIVE;
-        block->charge = 0;
-        copy->busy = block->busy;
-        copy->state = (uint8_t)to;
-        if (block->registered && to == CUW_BLOCK_RELEASED)
-            cuw_blocks_remove(block); /* the memory is the program's again */
-        else
-            cuw_blocks_set_state(block, to);
-    }
-    cuw_unlock(CUW_LOCK_REGISTRY);
-    return found;
-}
-
 static void restore(cuw_block *block) {
-    if (!block->registered) {
-        change(block, CUW_BLOCK_RELEASED, CUW_BLOCK_LIVE);
-        return;
-    }
     block->freed_at = NULL;
-    cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_blocks_add(block);
-    cuw_unlock(CUW_LOCK_REGISTRY);
+    if (block->origin == CUW_ORIGIN_REGISTERED)
+        cuw_blocks_add(block);
+    else
+        cuw_blocks_change(block, CUW_BLOCK_LIVE);
 }
 
-typedef enum { TO_FREE, TO_HOLD, TAKEN_OVER } fate;
-
-/* Checks the block's zones and, if it is to be held, poisons it. It cannot be held if the device
- * could not be waited for, as the real free will do. */
-static fate retire(cuw_call *call, const cuw_free_arguments *disposal, cuw_block *block,
-                   bool holdable) {
-    bool poison = holdable && block->guarded && !block->fenced;
-    cuw_zones_task task = poison ? CUW_ZONES_POISON : CUW_ZONES_VERIFY;
-    bool in_stream = disposal->how == CUW_RELEASE_ASYNC;
-    if (cuw_options.pinpoint || !in_stream)
-        cuw_patrol_wait_for(block);
-    if (in_stream && !block->fenced)
-        return !cuw_device->stream_capturing(disposal->stream) &&
-                       cuw_queue_check(block, task, disposal->stream) && (block->poisoned = poison)
-                   ? TO_HOLD
-                   : TO_FREE;
-    if (!block->ordered &&
-        (block->space == CUW_SPACE_DEVICE ? cuw_waits_like_free(block->context)
-                                          : cuw_waits_like_free_everywhere(block->context)))
-        return TO_FREE;
-    if (poison && cuw_burst_take(call, block))
-        return TAKEN_OVER;
-    block->poisoned = cuw_patrol_now(call, block, task) && poison;
-    return holdable ? TO_HOLD : TO_FREE;
+/* Checks the block's zones and, if it is to be held, poisons it. Returns whether it can be: not if
+ * the device could not be waited for, as the real free will do. */
+static bool retire(cuw_call *call, cuw_stream stream, cuw_block *block, bool holdable) {
+    bool fenced = block->layout == CUW_LAYOUT_FENCED, poisoned;
+    bool poisons = holdable && block->flags & CUW_HAS_REDZONE && !fenced;
+    cuw_redzone_task task = poisons ? CUW_REDZONE_POISON : CUW_REDZONE_VERIFY;
+    if (cuw_options.pinpoint || !stream)
+        cuw_pending_wait_for(block);
+    if (stream && !fenced) {
+        holdable = poisoned = !cuw_device->stream_capturing(stream) &&
+                              cuw_pending_queue(block, task, stream) && poisons;
+    } else if (block->origin == CUW_ORIGIN_ORDERED ||
+               !cuw_waits_like_free(block->context, block->space != CUW_SPACE_DEVICE)) {
+        poisoned = cuw_redzone_check(call, block, task) && poisons;
+    } else {
+        return false;
+    }
+    if (poisoned)
+        cuw_blocks_set_flags(block, CUW_HAS_POISON, 0);
+    return holdable;
 }
 
 /* Its addresses stay reserved while it is held, so that the hardware stops any use. */
-static cuw_result release_fenced(cuw_call *call, const cuw_free_arguments *disposal,
-                                 cuw_block *block) {
+static cuw_result free_fenced(cuw_call *call, cuw_stream stream, cuw_block *block) {
     cuw_result result = CUW_RESULT_OK;
-    if (retire(call, disposal, block, true) == TO_FREE && !cuw_process_closing())
+    if (!retire(call, stream, block, true) && !cuw_process.closing)
         result = cuw_device->synchronize();
-    cuw_device->fence_unmap(block->start, block->extent);
+    cuw_redzone_barrier();
+    cuw_device->guard->fence_unmap(block->start, block->extent);
     block->id = 0;
-    block->guarded = false;
-    change(block, CUW_BLOCK_QUARANTINED, CUW_BLOCK_QUARANTINED);
-    cuw_quarantine_hold(call, block);
+    cuw_blocks_set_flags(block, 0, CUW_HAS_REDZONE);
+    if (cuw_blocks_change(block, CUW_BLOCK_QUARANTINED))
+        cuw_quarantine_hold(call, block);
     return result;
 }
 
-/* The record is held by now. It must stop claiming the address before CUDA can hand that out. */
-static cuw_result release_ours(cuw_call *call, const cuw_free_arguments *disposal,
-                               cuw_block *block) {
-    cuw_pools_arena_freed(call, block);
+static void announce(cuw_call *call, cuw_stream stream, const cuw_block *block) {
+    cuw_access access = {CUW_FREES, .what = stream ? "free" : "cudaFree, which does not wait here,",
+                         .stack = block->freed_at, .stream = stream,
+                         .region = cuw_region_linear(block->base, block->bytes)};
+    if (stream ? cuw_streams_work(stream, &access.epoch) : block->origin == CUW_ORIGIN_ORDERED)
+        cuw_emit(&(cuw_event){CUW_EVENT_ACCESS, call, block, .access = &access});
+    cuw_emit(&(cuw_event){CUW_EVENT_FREEING, call, .block = block});
+}
+
+/* The record must stop claiming the address before CUDA can hand that out. */
+static cuw_result free_ours(cuw_call *call, const cuw_free_arguments *request, cuw_block *block) {
+    cuw_stream stream = request->how == CUW_RELEASE_ASYNC ? request->stream : NULL;
     cuw_layout_refund(block);
-    bool in_stream = disposal->how == CUW_RELEASE_ASYNC;
-    if (in_stream || block->ordered)
-        cuw_races_note_lifetime(block, true, in_stream ? disposal->stream : NULL, block->freed_at);
-    if (block->space == CUW_SPACE_PINNED)
-        cuw_watch_lift(block->start, block->extent);
-    if (block->fenced)
-        return release_fenced(call, disposal, block);
-    bool holdable = cuw_quarantine_fits(block) && (block->ordered || !in_stream);
-    fate next = block->registered || cuw_process_closing()
-                    ? TO_FREE
-                    : retire(call, disposal, block, holdable);
-    if (next == TAKEN_OVER ||
-        (next == TO_HOLD && change(block, CUW_BLOCK_QUARANTINED, CUW_BLOCK_QUARANTINED) &&
-         cuw_quarantine_hold(call, block)))
+    announce(call, stream, block);
+    cuw_pools_arena_freed(block);
+    if (block->layout == CUW_LAYOUT_FENCED)
+        return free_fenced(call, stream, block);
+    bool holdable = cuw_quarantine_fits(block) && (block->origin == CUW_ORIGIN_ORDERED || !stream);
+    if (block->origin != CUW_ORIGIN_REGISTERED && !cuw_process.closing &&
+        retire(call, stream, block, holdable) && cuw_blocks_change(block, CUW_BLOCK_QUARANTINED) &&
+        cuw_quarantine_hold(call, block))
         return CUW_RESULT_OK;
-    change(block, CUW_BLOCK_QUARANTINED, CUW_BLOCK_RELEASED);
-    cuw_lock(CUW_LOCK_GUARD); /* a sweep may still be reading it */
-    cuw_unlock(CUW_LOCK_GUARD);
-    cuw_result result = carry_out(disposal, (cuw_space)block->space, block->start);
+    cuw_blocks_change(block, CUW_BLOCK_RELEASED);
+    cuw_redzone_barrier();
+    cuw_result result = carry_out(request, (cuw_space)block->space, block->start);
     /* When CUDA itself is past helping, the program has still done its part. */
     if (result && result != CUW_RESULT_UNLOADING && !cuw_result_is_fault(result))
         restore(block);
     return result;
 }
 
-void cuw_check_free(cuw_call *call, const cuw_free_arguments *disposal) {
-    cuw_address_info place = {0};
-    cuw_report report;
-    cuw_verdict verdict = CUW_FINE;
-    while (disposal->ptr) {
-        verdict = judge(call, disposal, &place, &report);
-        if (verdict != CUW_FINE || place.state != CUW_STATE_LIVE)
-            break;
-        place.block.freed_at = cuw_call_stack(call);
-        if (change(&place.block, CUW_BLOCK_LIVE, CUW_BLOCK_QUARANTINED))
-            break;
+/* Of two threads that free one block, the second finds it freed. */
+static cuw_verdict claim(cuw_call *call, const cuw_free_arguments *request,
+                         cuw_address_info *info) {
+    for (;;) {
+        cuw_verdict verdict = judge(request, info);
+        if (verdict.harm || info->state != CUW_STATE_LIVE)
+            return verdict;
+        info->block.freed_at = cuw_call_stack(call);
+        if (cuw_blocks_change(&info->block, CUW_BLOCK_FREEING))
+            return verdict;
     }
+}
+
+void cuw_check_free(cuw_call *call, const cuw_free_arguments *request) {
+    cuw_address_info info = {0};
+    cuw_verdict verdict = request->ptr ? claim(call, request, &info) : (cuw_verdict){0};
     cuw_result result = CUW_RESULT_INVALID_VALUE;
-    if (verdict == CUW_FINE && place.state == CUW_STATE_LIVE)
-        result = release_ours(call, disposal, &place.block);
-    else if (verdict != CUW_HARMFUL && (!disposal->owner || verdict == CUW_FINE))
-        result = carry_out(disposal, cuw_address_space(&place), (uintptr_t)disposal->ptr);
-    if (verdict != CUW_FINE &&
-        (result == CUW_RESULT_INVALID_VALUE || result == CUW_RESULT_NOT_REGISTERED))
-        cuw_call_report(call, &report);
-    bool may_have_waited = disposal->how != CUW_RELEASE_ASYNC &&
-                           (place.state == CUW_STATE_FOREIGN || place.block.registered);
+    if (!verdict.harm && info.state == CUW_STATE_LIVE)
+        result = free_ours(call, request, &info.block);
+    else if (verdict.harm != CUW_HARMFUL && (!request->owner || !verdict.harm))
+        result = carry_out(request, cuw_address_space(&info), (uintptr_t)request->ptr);
+    if (verdict.harm && (result == CUW_RESULT_INVALID_VALUE || result == CUW_RESULT_NOT_REGISTERED))
+        report(call, request, verdict.cause, &info);
+    bool may_have_waited =
+        request->how != CUW_RELEASE_ASYNC &&
+        (info.state == CUW_STATE_FOREIGN || info.block.origin == CUW_ORIGIN_REGISTERED);
     if (!result && may_have_waited)
         cuw_waits_note(call, &(cuw_wait){.every_device = true}, false);
-    if (disposal->ptr)
-        cuw_count(result || place.state == CUW_STATE_LIVE ? CUW_COUNT_FREES
-                                                          : CUW_COUNT_FOREIGN_FREES);
-    cuw_usage_changed(call);
+    if (request->ptr)
+        cuw_count(result || info.state == CUW_STATE_LIVE ? CUW_COUNT_FREES
+                                                         : CUW_COUNT_FOREIGN_FREES);
+    cuw_emit(&(cuw_event){CUW_EVENT_FREED, .call = call});
     /* A destructor that runs after our runtime has unloaded is no fault of the program's. */
     cuw_call_outcome(call, result == CUW_RESULT_UNLOADING && call->is_api ? CUW_RESULT_OK : result);
 }
 
-void cuw_release_on_paper(cuw_call *call, void *ptr) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_block *block = cuw_blocks_holding((uintptr_t)ptr);
-    if (block && block->base == (uintptr_t)ptr && block->state == CUW_BLOCK_LIVE)
-        cuw_blocks_set_state(block, CUW_BLOCK_RELEASED);
-    cuw_unlock(CUW_LOCK_REGISTRY);
+void cuw_free_after_shutdown(cuw_call *call, void *ptr) {
+    cuw_block block;
+    if (cuw_blocks_holding((uintptr_t)ptr, &block) && block.base == (uintptr_t)ptr &&
+        block.state == CUW_BLOCK_LIVE)
+        cuw_blocks_change(&block, CUW_BLOCK_RELEASED);
     call->status = CUW_OK;
 }

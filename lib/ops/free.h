@@ -2,8 +2,8 @@
 #ifndef CUW_OPS_FREE_H
 #define CUW_OPS_FREE_H
 
+#include "core/address.h"
 #include "ops/allocate.h"
-#include "ops/copy.h"
 
 typedef struct {
     void *ptr;
@@ -15,14 +15,13 @@ typedef struct {
     const void *arguments;
 } cuw_free_arguments;
 
-CUW_SHARED void cuw_check_free(cuw_call *call, const cuw_free_arguments *disposal);
+CUW_SHARED void cuw_check_free(cuw_call *call, const cuw_free_arguments *request);
 
-/* For a free when CUDA is past use: the block is no leak, and the call succeeds. */
-void cuw_release_on_paper(cuw_call *call, void *ptr);
+/* After CUDA's shutdown: marks the block freed without calling CUDA. */
+void cuw_free_after_shutdown(cuw_call *call, void *ptr);
 
 /* Reports what would be wrong with the release, without making it. */
-bool cuw_release_is_legal(cuw_call *call, const cuw_free_arguments *disposal,
-                          cuw_address_info *place);
+bool cuw_free_is_legal(cuw_call *call, const cuw_free_arguments *request, cuw_address_info *info);
 
 /* Moves the block at `ptr` to one like it, of the wish's size and zeroing. Returns that, or `ptr`
  * on failure. */

@@ -2,13 +2,14 @@
 #ifndef CUW_OPS_HOST_FREE_H
 #define CUW_OPS_HOST_FREE_H
 
-#include "base/base.h"
+#include "core/call.h"
 
-/* For a pointer that is not known to be a heap block. Returns whether it is CUDA's instead, and
- * must be kept from the heap. */
-CUW_SHARED bool cuw_check_stray_free(const char *function, void *ptr);
+/* Whether a pointer that is not known to be a heap block is CUDA's instead, and so must be kept
+ * from the heap. It needs no call, and sets `block` for the second. */
+CUW_SHARED bool cuw_is_stray_free(void *ptr, cuw_block *block);
+CUW_SHARED void cuw_report_stray_free(cuw_call *call, void *ptr, const cuw_block *block);
 
 /* For a heap block that was registered at some time, and is about to be freed. */
-CUW_SHARED void cuw_check_registered_free(const char *function, void *ptr, size_t bytes);
+CUW_SHARED void cuw_check_registered_free(cuw_call *call, void *ptr, size_t bytes);
 
 #endif

@@ -1,126 +1,142 @@
 #include "ops/launch.h"
-#include "base/locks.h"
 #include "base/options.h"
-#include "checkers/race/evidence.h"
-#include "checkers/race/race.h"
-#include "checkers/redzone/burst.h"
-#include "checkers/redzone/check.h"
-#include "checkers/redzone/quarantine.h"
-#include "checkers/uninit/scan.h"
+#include "core/events.h"
 #include "core/launch_log.h"
-#include "ops/arguments.h"
+#include "core/raise.h"
+#include "ops/lookup.h"
 #include "ops/wait.h"
 #include "registry/usage.h"
-#include "report/prose.h"
 #include "report/summary.h"
-#include "runtime/lifecycle.h"
-#include "sync/streams.h"
 #include <stdlib.h>
 #include <string.h>
 
 static void skip(cuw_call *call, const cuw_launch *launch) {
     if (cuw_options.max_launches && cuw_counted(CUW_COUNT_SKIPPED) >= cuw_options.max_launches) {
-        cuw_report report;
-        cuw_report_init(
-            &report, CUW_KIND_LAUNCH_LIMIT,
-            "the dry run stops after %zu skipped launches, at %s; leaks were not checked",
-            cuw_options.max_launches, launch->name);
-        cuw_report_hint(&report, "kernels do not run, so a loop that waits for their results never "
-                                 "ends; limit its steps, or raise --max-launches");
-        cuw_call_report(call, &report);
-        cuw_process_halt();
+        cuw_call_report(call, &(cuw_report){CUW_CAUSE_LAUNCH_LIMIT, .name = launch->kernel->symbol,
+                                            .count = cuw_options.max_launches});
+        cuw_halt();
     }
     cuw_count(CUW_COUNT_SKIPPED);
-    cuw_unwritten_kernel_skipped();
+    cuw_emit(&(cuw_event){CUW_EVENT_KERNEL_SKIPPED, .call = call});
     cuw_streams_work(launch->stream, NULL);
+}
+
+/* One pass over a launch's arguments. */
+typedef struct {
+    cuw_call *call;
+    /* The registry's, before the launch: by now another thread may have seen the kernel end, and
+     * freed its blocks. */
+    uint64_t version;
+    bool warns, is_enqueued;
+    bool has_pinned, has_more; /* pointers to blocks than the record holds */
+    cuw_launch_record record;
+} examination;
+
+/* Types are not known, so every aligned word that could be an address is taken for one. */
+static bool may_be_pointer(uintptr_t word, bool direct) {
+    return word >> 32 ? !(word >> 48) : direct && (!word || word >= 0x400000);
 }
 
 /* The end of a live block may be the start of a freed one. */
 static bool ends_live_block(uintptr_t address) {
-    cuw_address_info before = cuw_address_find(address - 1, false);
-    return before.state == CUW_STATE_LIVE && before.block.base + before.block.bytes == address;
+    cuw_block before;
+    return cuw_blocks_innermost(address - 1, &before) && before.state == CUW_BLOCK_LIVE &&
+           before.base + before.bytes == address;
 }
 
-static void warn_of_stale(cuw_call *call, const cuw_launch_record *record,
-                          cuw_pointer_argument *argument, const cuw_block *block) {
-    cuw_address_info place = cuw_address_find(argument->address, false);
-    if (place.unanswered) /* this very kernel may have killed the context by now */
-        place = (cuw_address_info){.state = CUW_STATE_FREED, .block = *block};
+static bool is_stale(const examination *exam, const cuw_pointer_argument *argument,
+                     const cuw_block *block) {
     /* Others' structs have padding, with whatever was on the stack in it. */
-    bool may_be_padding = !argument->direct && record->stack->origin != CUW_MODULE_PROGRAM;
-    if (place.state != CUW_STATE_FREED || may_be_padding || ends_live_block(argument->address) ||
-        (place.block.state == CUW_BLOCK_RELEASED && cuw_device->stream_capturing(record->stream))) {
-        *argument =
-            (cuw_pointer_argument){.address = argument->address, .parameter = argument->parameter};
-        return;
-    }
-    cuw_report report;
-    cuw_report_init(&report, CUW_KIND_USE_AFTER_FREE,
-                    "%.300s is given %s %s argument %d, after it was freed", record->name,
-                    cuw_describe_name(&place.block).text, argument->direct ? "as" : "inside",
-                    argument->parameter + 1);
-    report.severity = CUW_SEVERITY_WARNING;
-    cuw_describe_block(&report, &place.block);
-    cuw_report_hint(&report, "this is harmless only if the kernel does not use the pointer");
-    cuw_call_report(call, &report);
+    if ((!argument->direct && exam->record.stack->origin != CUW_MODULE_PROGRAM) ||
+        ends_live_block(argument->address) ||
+        (!cuw_block_owns_addresses(block) && cuw_device->stream_capturing(exam->record.stream)))
+        return false;
+    cuw_address_info info = cuw_look_up(argument->address, 0);
+    /* This very kernel may have killed the context by now. */
+    return info.unanswered || info.state == CUW_STATE_FREED;
 }
 
-/* Returns whether the kernel was given pinned memory. */
-static bool note_accesses(const cuw_launch_record *record, const cuw_block *blocks) {
-    bool pinned = false;
-    cuw_access access = {.does = CUW_IS_GIVEN,
-                         .what = record->name,
+static cuw_state find_block(const examination *exam, const cuw_pointer_argument *argument,
+                            cuw_block *block) {
+    if (!argument->address || !cuw_blocks_innermost(argument->address, block))
+        return CUW_STATE_UNKNOWN;
+    cuw_address_choose_nearer(block, argument->address);
+    if (block->origin == CUW_ORIGIN_INTERNAL ||
+        !(cuw_block_owns_addresses(block) || block->root || argument->direct))
+        return CUW_STATE_UNKNOWN;
+    if (block->state == CUW_BLOCK_LIVE || block->freed_in > exam->version)
+        return CUW_STATE_LIVE;
+    return is_stale(exam, argument, block) ? CUW_STATE_FREED : CUW_STATE_UNKNOWN;
+}
+
+static void note_access(examination *exam, const cuw_block *block, bool direct) {
+    const cuw_launch_record *record = &exam->record;
+    cuw_access access = {CUW_IS_GIVEN,
+                         .doubtful = !direct,
+                         .what = record->symbol,
                          .stack = record->stack,
                          .stream = record->stream,
-                         .epoch = record->epoch};
-    for (int i = 0; i < record->pointer_count; i++) {
-        const cuw_pointer_argument *at = &record->pointers[i];
-        if (at->state != CUW_STATE_LIVE || blocks[i].state != CUW_BLOCK_LIVE)
-            continue;
-        access.doubtful = !at->direct;
-        if (blocks[i].space == CUW_SPACE_PINNED)
-            pinned = true;
-        else if (at->direct || record->stack->origin == CUW_MODULE_PROGRAM)
-            cuw_races_note(&blocks[i], &access);
-    }
-    return pinned;
+                         .epoch = record->epoch,
+                         .region = cuw_region_linear(block->base, block->bytes)};
+    exam->has_pinned |= block->space == CUW_SPACE_PINNED;
+    cuw_emit(&(cuw_event){CUW_EVENT_ACCESS, exam->call, block, .access = &access});
 }
 
-/* Through pinned memory a kernel can signal the host and wait for it, and NCCL's wait for each
- * other. */
-static void note_order(const cuw_launch_record *record, const cuw_block *blocks) {
-    if (note_accesses(record, blocks) || !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
-        cuw_streams_unseen(record->stream, CUW_TELLS_HOST);
-        cuw_streams_unseen(record->stream, CUW_AFTER_UNKNOWN);
+static void examine_pointer(examination *exam, cuw_pointer_argument argument) {
+    cuw_launch_record *record = &exam->record;
+    cuw_block block;
+    argument.state = (uint8_t)find_block(exam, &argument, &block);
+    bool known = argument.state != CUW_STATE_UNKNOWN;
+    argument.serial = known ? block.serial : 0;
+    /* Half of the room is kept for pointers into blocks. */
+    if (record->pointer_count < CUW_LAUNCH_POINTERS / (known ? 1 : 2))
+        record->pointers[record->pointer_count++] = argument;
+    else
+        exam->has_more |= known;
+    if (argument.state == CUW_STATE_FREED && exam->warns)
+        cuw_call_report(exam->call, &(cuw_report){CUW_CAUSE_STALE_ARGUMENT, .name = record->symbol,
+                                                  .detail = argument.direct ? "as" : "inside",
+                                                  .block = &block, .address = argument.address,
+                                                  .count = argument.parameter + 1U});
+    if (known && block.state == CUW_BLOCK_LIVE && exam->is_enqueued)
+        note_access(exam, &block, argument.direct);
+}
+
+static void examine_argument(examination *exam, int parameter, const char *value, size_t size) {
+    uintptr_t word;
+    for (size_t at = 0; size % sizeof word == 0 && at < size; at += sizeof word) {
+        memcpy(&word, value + at, sizeof word);
+        if (may_be_pointer(word, size == sizeof word))
+            examine_pointer(exam, (cuw_pointer_argument){word, 0, (uint16_t)parameter, (uint16_t)at,
+                                                         size == sizeof word, 0});
     }
 }
 
-static void note_launched(cuw_launch_record *record, const cuw_block *blocks) {
-    cuw_queue queue;
-    if (!cuw_streams_queue(record->stream, &queue))
-        return;
-    cuw_lock(CUW_LOCK_ORDER);
-    record->epoch = cuw_clocks_enqueue(&queue);
+static void examine(examination *exam, const cuw_launch *launch, bool warns, bool is_enqueued) {
+    exam->warns = warns;
+    exam->is_enqueued = is_enqueued;
+    exam->has_pinned = exam->has_more = false;
+    exam->record.symbol = launch->kernel->symbol;
+    exam->record.stack = cuw_call_stack(exam->call);
+    exam->record.stream = launch->stream;
+    exam->record.pointer_count = 0;
+    for (int i = 0; launch->values && i < launch->kernel->parameter_count; i++)
+        examine_argument(exam, i, launch->values[i], launch->kernel->parameters[i].size);
+    if (launch->buffer)
+        examine_argument(exam, 0, launch->buffer,
+                         cuw_round_down(launch->buffer_bytes, sizeof(uintptr_t)));
+}
+
+static void announce(examination *exam) {
+    cuw_launch_record *record = &exam->record;
     cuw_launch_log_add(record);
-    for (int i = 0; i < record->pointer_count; i++)
-        if (record->pointers[i].serial)
-            cuw_evidence_spoil(record->pointers[i].serial);
-    cuw_unlock(CUW_LOCK_ORDER);
-    if (cuw_races_enabled())
-        note_order(record, blocks);
-    if (cuw_options.pinpoint && !cuw_waits_may_hang())
-        cuw_sweep_after_launch(record);
-}
-
-static void examine(cuw_call *call, const cuw_launch *launch, uint64_t version,
-                    cuw_launch_record *record, cuw_block *blocks) {
-    record->name = launch->name;
-    record->stack = cuw_call_stack(call);
-    record->stream = launch->stream;
-    cuw_arguments_find(launch, version, record, blocks);
-    for (int i = 0; i < record->pointer_count; i++)
-        if (record->pointers[i].state == CUW_STATE_FREED)
-            warn_of_stale(call, record, &record->pointers[i], &blocks[i]);
+    /* Through pinned memory a kernel can signal the host and wait for it, and NCCL's wait for each
+     * other. */
+    if (exam->has_pinned || !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
+        cuw_order_unseen(record->stream, CUW_TELLS_HOST);
+        cuw_order_unseen(record->stream, CUW_AFTER_UNKNOWN);
+    }
+    cuw_emit(&(cuw_event){CUW_EVENT_LAUNCHED, exam->call, .launch = record});
 }
 
 /* Then a launch may never return, and one that returns a fault has caused it. */
@@ -132,29 +148,33 @@ __attribute__((constructor)) static void read_launch_blocking(void) {
     launches_block = value && !strcmp(value, "1");
 }
 
+__attribute__((noinline)) static void end_earlier_work(void) {
+    cuw_clock clock;
+    cuw_streams_read_wait(&(cuw_wait){0}, &clock);
+    cuw_streams_waited(&clock, true);
+}
+
+/* The arguments are examined after the real launch, while the kernel runs. */
 void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
     cuw_usage_step();
-    cuw_burst_end(call);
     if (!real) {
         skip(call, launch);
         return;
     }
-    cuw_count(launch->known ? CUW_COUNT_LAUNCHES : CUW_COUNT_BLIND_LAUNCHES);
-    cuw_launch_record record;
-    cuw_block blocks[CUW_LAUNCH_POINTERS];
-    const bool blocking = launches_block;
-    uint64_t version = cuw_arguments_look_ahead(launch);
-    if (blocking)
-        examine(call, launch, version, &record, blocks);
+    examination exam;
+    exam.call = call;
+    exam.version = cuw_blocks_version();
+    if (launches_block)
+        examine(&exam, launch, true, false);
     cuw_result result = real->run(real->arguments);
-    if (result == CUW_RESULT_NO_MEMORY && cuw_quarantine_drain()) /* for its code or local memory */
-        result = real->run(real->arguments);
-    if (!blocking)
-        examine(call, launch, version, &record, blocks);
-    if (blocking && cuw_result_is_fault(result)) {
-        cuw_waits_context_ended(cuw_device->context());
-        note_launched(&record, blocks);
-    }
-    if (cuw_call_outcome(call, result))
-        note_launched(&record, blocks);
+    bool is_guilty = launches_block && cuw_result_is_fault(result);
+    if (is_guilty)
+        end_earlier_work();
+    bool enqueued = (!result || is_guilty) && cuw_streams_work(launch->stream, &exam.record.epoch);
+    examine(&exam, launch, !launches_block, enqueued);
+    bool known = launch->kernel->has_parameters || !launch->values;
+    cuw_count(known && !exam.has_more ? CUW_COUNT_LAUNCHES : CUW_COUNT_BLIND_LAUNCHES);
+    if (enqueued)
+        announce(&exam);
+    cuw_call_outcome(call, result);
 }

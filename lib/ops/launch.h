@@ -2,15 +2,16 @@
 #ifndef CUW_OPS_LAUNCH_H
 #define CUW_OPS_LAUNCH_H
 
-#include "ops/copy.h"
+#include "core/call.h"
+#include "registry/kernels.h"
 
 typedef struct {
-    const char *name; /* lasting */
+    const cuw_kernel *kernel;
     cuw_stream stream;
-    bool known; /* whether the parameters are */
-    int parameter_count;
-    const uint32_t *sizes;
+    /* A pointer to each argument, or else all of them in one buffer. */
     const void *const *values;
+    const void *buffer;
+    size_t buffer_bytes;
 } cuw_launch;
 
 /* `real` is null in a dry run, where the kernel is skipped. */

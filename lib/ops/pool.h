@@ -3,7 +3,6 @@
 #define CUW_OPS_POOL_H
 
 #include "core/call.h"
-#include "registry/blocks.h"
 
 typedef struct {
     uint32_t pool;
@@ -18,7 +17,7 @@ void cuw_pools_carve(cuw_call *call, const cuw_sub_block *sub);
 void cuw_pools_return(cuw_call *call, const cuw_sub_block *sub);
 /* Forgets all of a pool's sub-blocks. */
 void cuw_pools_clear(uint32_t pool);
-/* The sub-blocks that are still live in a block that is being freed are leaks. */
-void cuw_pools_arena_freed(cuw_call *call, const cuw_block *arena);
+/* Forgets those in a block that is being freed. */
+void cuw_pools_arena_freed(const cuw_block *arena);
 
 #endif

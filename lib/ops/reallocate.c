@@ -6,7 +6,8 @@ static cuw_result move_contents(void *to, const cuw_block *from, size_t bytes) {
                              cuw_operand_of(cuw_region_linear((uintptr_t)to, bytes), CUW_SIDE_ANY),
                          .from = cuw_operand_of(cuw_region_linear(from->base, bytes), CUW_SIDE_ANY),
                          .stream = CUW_STREAM_LEGACY};
-    cuw_result result = cuw_waits_like_free(from->context ? from->context : cuw_device->context());
+    cuw_result result =
+        cuw_waits_like_free(from->context ? from->context : cuw_device->context(), false);
     result = result ? result : cuw_device->transfer(&copy);
     return result ? result : cuw_device->stream_synchronize(CUW_STREAM_LEGACY);
 }
@@ -26,12 +27,12 @@ static void *allocate_beside(cuw_call *call, const cuw_allocation_arguments *req
 
 void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_allocation_arguments *wish) {
     cuw_allocation_arguments request = *wish;
-    cuw_free_arguments disposal = {.ptr = ptr, .how = CUW_RELEASE_ANY};
-    cuw_address_info place;
-    if (!cuw_release_is_legal(call, &disposal, &place))
+    cuw_free_arguments freeing = {.ptr = ptr, .how = CUW_RELEASE_ANY};
+    cuw_address_info info;
+    if (!cuw_free_is_legal(call, &freeing, &info))
         return ptr;
-    const cuw_block *old = &place.block;
-    if (place.state == CUW_STATE_UNKNOWN || !old->bytes) {
+    const cuw_block *old = &info.block;
+    if (info.state == CUW_STATE_UNKNOWN || !old->bytes) {
         cuw_call_reject(call, CUW_KIND_CUDA_ERROR, "CUDA does not give the size of %p", ptr);
         return ptr;
     }
@@ -40,13 +41,13 @@ void *cuw_check_reallocate(cuw_call *call, void *ptr, const cuw_allocation_argum
     request.label = *old->label ? old->label : wish->label;
     request.born = old->born;
     request.owner = old->owner;
-    request.kept |= old->kept;
+    request.kept |= !!(old->flags & CUW_IS_KEPT);
     void *moved = allocate_beside(call, &request, old->device);
     if (moved &&
         !cuw_call_outcome(call, move_contents(moved, old, cuw_min(wish->bytes, old->bytes))))
-        disposal.ptr = moved;
+        freeing.ptr = moved;
     else if (call->status)
         return ptr;
-    cuw_check_free(call, &disposal);
-    return disposal.ptr == ptr ? moved : ptr;
+    cuw_check_free(call, &freeing);
+    return freeing.ptr == ptr ? moved : ptr;
 }

@@ -1,51 +1,22 @@
 #include "ops/wait.h"
 #include "base/locks.h"
-#include "checkers/race/evidence.h"
-#include "checkers/race/watch.h"
-#include "checkers/redzone/check.h"
-#include "checkers/redzone/quarantine.h"
-#include "checkers/uninit/uninit.h"
-#include "sync/streams.h"
+#include "core/events.h"
+#include "device/guard.h"
 
-/* Read before the wait, because what other threads enqueue meanwhile is not waited for. Returns
- * whether the clock is certain. */
-static bool read_target(const cuw_wait *wait, cuw_clock *clock) {
-    cuw_queue queue;
-    bool in_stream = wait->stream && cuw_streams_queue(wait->stream, &queue), certain = true;
-    uint32_t context =
-        wait->stream || wait->event || wait->every_device ? 0 : cuw_device->context();
-    clock->slots = 0;
-    clock->opaque = false;
-    cuw_lock(CUW_LOCK_ORDER);
-    if (in_stream)
-        cuw_clocks_read(cuw_clocks_enqueue(&queue), clock);
-    else if (wait->event)
-        certain = cuw_streams_read_event(wait->event, clock);
-    else if (!wait->stream)
-        cuw_clocks_read_all(context, clock);
-    cuw_unlock(CUW_LOCK_ORDER);
-    return certain;
-}
-
-/* Returns whether no work is left. */
-static bool learn(const cuw_clock *clock, bool certain) {
-    cuw_lock(CUW_LOCK_ORDER);
-    cuw_clocks_host_follow(clock, certain);
-    cuw_watch_settle();
-    bool idle = cuw_clocks_idle();
-    cuw_unlock(CUW_LOCK_ORDER);
-    cuw_downloads_settle();
-    cuw_evidence_settle();
-    return idle;
+/* Returns its argument. */
+static bool learnt(bool answer) {
+    cuw_emit(&(cuw_event){.type = CUW_EVENT_ORDER_LEARNT});
+    return answer;
 }
 
 void cuw_waits_ended(cuw_call *call, const cuw_clock *clock, bool certain) {
-    cuw_sweep_after_wait(call, learn(clock, certain));
+    bool idle = learnt(cuw_streams_waited(clock, certain));
+    cuw_emit(&(cuw_event){CUW_EVENT_WAITED, call, .idle = idle});
 }
 
 void cuw_check_wait(cuw_call *call, const cuw_wait *wait, const cuw_real_call *real) {
     cuw_clock clock;
-    bool certain = read_target(wait, &clock);
+    bool certain = cuw_streams_read_wait(wait, &clock);
     cuw_result result = real           ? real->run(real->arguments)
                         : wait->stream ? cuw_device->stream_synchronize(wait->stream)
                                        : cuw_device->synchronize();
@@ -55,46 +26,57 @@ void cuw_check_wait(cuw_call *call, const cuw_wait *wait, const cuw_real_call *r
 
 void cuw_waits_note(cuw_call *call, const cuw_wait *wait, bool certain) {
     cuw_clock clock;
-    certain &= read_target(wait, &clock);
+    certain &= cuw_streams_read_wait(wait, &clock);
     cuw_waits_ended(call, &clock, certain);
 }
 
-cuw_result cuw_waits_like_free(uint32_t context) {
+static cuw_result wait_like_free_in(uint32_t context) {
     cuw_clock clock;
-    cuw_lock(CUW_LOCK_ORDER);
-    cuw_clocks_read_all(context, &clock);
-    cuw_unlock(CUW_LOCK_ORDER);
-    cuw_result result = cuw_device->wait_like_free(context, cuw_quarantine_take_spent(context));
-    learn(&clock, !result); /* after a failure, the real free that follows will wait */
+    cuw_streams_read_wait(&(cuw_wait){.context = context, .every_device = !context}, &clock);
+    cuw_result result = cuw_device->guard->wait_like_free(context);
+    /* After a failure, the real free that follows will wait. */
+    learnt(cuw_streams_waited(&clock, !result));
     return result;
 }
 
-void cuw_waits_context_ended(uint32_t context) {
-    cuw_clock clock;
-    cuw_lock(CUW_LOCK_ORDER);
-    cuw_clocks_read_all(context, &clock);
-    cuw_evidence_spoil(0);
-    cuw_clocks_host_follow(&clock, true);
-    cuw_unlock(CUW_LOCK_ORDER);
-}
-
-cuw_result cuw_waits_like_free_everywhere(uint32_t context) {
-    cuw_result result = cuw_waits_like_free(context);
-    for (uint32_t other = 0; !result;) {
+cuw_result cuw_waits_like_free(uint32_t context, bool everywhere) {
+    cuw_result result = wait_like_free_in(context);
+    for (uint32_t other = 0; everywhere && !result;) {
         cuw_lock(CUW_LOCK_ORDER);
         other = cuw_clocks_busy_context(other);
         cuw_unlock(CUW_LOCK_ORDER);
         if (!other)
             break;
         if (other != context)
-            result = cuw_waits_like_free(other);
+            result = wait_like_free_in(other);
     }
     return result;
 }
 
-bool cuw_waits_may_hang(void) {
-    cuw_lock(CUW_LOCK_ORDER);
-    bool gated = cuw_clocks_gated();
-    cuw_unlock(CUW_LOCK_ORDER);
-    return gated;
+bool cuw_order_wait_event(cuw_stream stream, const void *event) {
+    return learnt(cuw_streams_wait_event(stream, event));
+}
+
+void cuw_order_wait_stream(cuw_stream stream, cuw_stream earlier) {
+    char event = 0;
+    cuw_streams_record(&event, earlier, true);
+    cuw_order_wait_event(stream, &event);
+    cuw_streams_event_destroyed(&event);
+}
+
+bool cuw_order_unseen(cuw_stream stream, cuw_unseen_order order) {
+    return learnt(cuw_streams_unseen(stream, order));
+}
+
+bool cuw_order_host_function(cuw_stream stream) {
+    return learnt(cuw_streams_host_function(stream));
+}
+
+void cuw_order_graph(cuw_stream stream, bool has_hidden_order) {
+    if (has_hidden_order) {
+        cuw_order_unseen(stream, CUW_AFTER_UNKNOWN);
+        cuw_order_host_function(stream);
+    }
+    if (cuw_streams_work(stream, NULL))
+        cuw_emit(&(cuw_event){.type = CUW_EVENT_UNKNOWN_WORK});
 }

@@ -1,70 +1,40 @@
 #include "registry/blocks.h"
 #include "base/heap.h"
 #include "base/index.h"
+#include "base/locks.h"
 #include "registry/usage.h"
+#include <stdatomic.h>
 
-enum { USUAL_ALIGNMENT = 256, CUDA_SPACING = 512 };
+enum { USUAL_ALIGNMENT = 256 };
 
 typedef struct record {
-    cuw_block block; /* first, so that a block's address is its record's */
-    union {
-        cuw_usage *site;   /* while live */
-        uint64_t freed_in; /* which version */
-    };
-    struct record *prev, *next; /* in the history, while gone */
+    cuw_block block;
+    cuw_site_usage *site;       /* while live */
+    struct record *prev, *next; /* in the freed list */
     uintptr_t base_key;
     UT_hash_handle hh;
 } record;
 
 static cuw_index ordered;
-static record *table, *history;
-static size_t history_length, pooled;
-static uint64_t serial, version;
+static record *table, *freed_list;
+static size_t freed_count;
 static cuw_stats totals[1 + CUW_SPACE_MANAGED + 1];
+/* These are also read without the lock. */
+static _Atomic uint64_t serial, version, in_pools, owning;
 
-/* Neighbouring blocks get neighbouring buckets, which programs tend to visit in turn. A pool's
- * sub-blocks can lie closer together, and are scattered. */
-static unsigned hash_of(uintptr_t key) {
-    uintptr_t rest = key / (2 * CUW_MIB) * CUDA_SPACING + key % CUDA_SPACING;
-    return (unsigned)(key / CUDA_SPACING + (rest * 0x9e3779b97f4a7c15 >> 32));
-}
-
-/* The first record in the key's bucket is likely to be the one wanted. */
-void cuw_blocks_prefetch(uintptr_t key) {
-    if (!table)
-        return;
-    unsigned bucket;
-    HASH_TO_BKT(hash_of(key), table->hh.tbl->num_buckets, bucket);
-    const UT_hash_handle *first = table->hh.tbl->buckets[bucket].hh_head;
-    if (first)
-        cuw_prefetch(ELMT_FROM_HH(table->hh.tbl, first), sizeof(record));
-}
-
-static record *find_in_table(uintptr_t key) {
-    record *found;
-    cuw_blocks_prefetch(key);
-    HASH_FIND_BYHASHVALUE(hh, table, &key, sizeof key, hash_of(key), found);
-    return found;
-}
-
-/* uthash would wait for a chain of ten, and each step along one is a cache miss. */
-static bool add_to_table(record *entry) {
-    HASH_ADD_BYHASHVALUE(hh, table, base_key, sizeof entry->base_key, hash_of(entry->base_key),
-                         entry);
-    int out_of_memory __attribute__((unused)) = 0;
-    if (entry->hh.tbl && HASH_COUNT(table) > entry->hh.tbl->num_buckets)
-        HASH_EXPAND_BUCKETS(hh, entry->hh.tbl, out_of_memory);
-    return entry->hh.tbl;
+static void add_to(_Atomic uint64_t *counter, int change) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_REGISTRY);
+    atomic_store_explicit(counter, *counter + (uint64_t)change, memory_order_release);
 }
 
 static cuw_stats *stats_of(int space) {
     return &totals[space - CUW_ALL_SPACES];
 }
 
-static void count_live(cuw_block *block, bool arrives) {
-    if (block->internal || block->pooled || block->imported)
+static void count_live(record *entry, bool arrives, bool is_new) {
+    const cuw_block *block = &entry->block;
+    if (block->origin > CUW_ORIGIN_REGISTERED)
         return;
-    record *entry = (record *)block;
     if (block->space == CUW_SPACE_DEVICE && arrives)
         entry->site = cuw_usage_add(block);
     else if (block->space == CUW_SPACE_DEVICE)
@@ -75,147 +45,224 @@ static void count_live(cuw_block *block, bool arrives) {
         both[i]->live_blocks += arrives ? 1 : UINT64_MAX;
         both[i]->peak_bytes = cuw_max(both[i]->peak_bytes, both[i]->live_bytes);
         both[i]->peak_blocks = cuw_max(both[i]->peak_blocks, both[i]->live_blocks);
-        both[i]->total_bytes += block->serial ? 0 : block->bytes;
-        both[i]->total_blocks += !block->serial;
+        both[i]->total_bytes += is_new ? block->bytes : 0;
+        both[i]->total_blocks += is_new;
     }
 }
 
 static void leave_state(record *entry) {
-    version++;
+    add_to(&version, 1);
     if (entry->block.state == CUW_BLOCK_LIVE)
-        count_live(&entry->block, false);
-    if (entry->block.state == CUW_BLOCK_RELEASED) {
-        DL_DELETE(history, entry);
-        history_length--;
+        count_live(entry, false, false);
+    if (cuw_block_owns_addresses(&entry->block)) {
+        add_to(&owning, -1);
+    } else {
+        DL_DELETE(freed_list, entry);
+        freed_count--;
     }
 }
 
-void cuw_blocks_remove(cuw_block *block) {
-    record *entry = (record *)block;
+static void remove_record(record *entry) {
     leave_state(entry);
-    pooled -= block->pooled;
-    cuw_index_remove(&ordered, cuw_block_key(block));
+    add_to(&in_pools, -(entry->block.origin == CUW_ORIGIN_POOL));
+    cuw_index_remove(&ordered, cuw_block_key(&entry->block));
     HASH_DELETE(hh, table, entry);
-    free(entry);
+    cuw_heap_free(entry);
+}
+
+static void enter_state(record *entry, bool is_new) {
+    CUW_ASSERT(cuw_block_is_valid(&entry->block));
+    add_to(&version, 1);
+    if (entry->block.state == CUW_BLOCK_LIVE)
+        count_live(entry, true, is_new);
+    if (cuw_block_owns_addresses(&entry->block)) {
+        add_to(&owning, 1);
+        return;
+    }
+    DL_APPEND(freed_list, entry);
+    if (++freed_count > CUW_FREED_LIST_LENGTH)
+        remove_record(freed_list);
 }
 
 static uintptr_t base_key_of(const cuw_block *block) {
     return cuw_block_key(block) + (block->base - block->start);
 }
 
+static record *with_base(uintptr_t key) {
+    record *found;
+    HASH_FIND(hh, table, &key, sizeof key, found);
+    return found;
+}
+
+static bool holds(const record *entry, uintptr_t key) {
+    return entry && key - cuw_block_key(&entry->block) < entry->block.extent;
+}
+
+static record *holding(uintptr_t key) {
+    /* For other addresses the table would be a cache miss for nothing. */
+    record *entry = key % USUAL_ALIGNMENT ? NULL : with_base(key);
+    entry = entry ? entry : cuw_index_before(&ordered, key);
+    return holds(entry, key) ? entry : NULL;
+}
+
+static record *first_from(uintptr_t key) {
+    record *entry = cuw_index_before(&ordered, key);
+    return holds(entry, key) ? entry : cuw_index_after(&ordered, key);
+}
+
+static record *record_of(const cuw_block *copy) {
+    record *entry = with_base(base_key_of(copy));
+    return entry && entry->block.serial == copy->serial ? entry : NULL;
+}
+
 static record *insert(const cuw_block *block) {
     record *entry = cuw_index_reserve(&ordered) ? cuw_heap_alloc(sizeof *entry) : NULL;
     if (!entry)
         return NULL;
-    entry->block = *block;
-    uintptr_t key = cuw_block_key(block);
     entry->base_key = base_key_of(block);
-    if (!add_to_table(entry)) {
-        free(entry);
+    HASH_ADD(hh, table, base_key, sizeof entry->base_key, entry);
+    if (!entry->hh.tbl) {
+        cuw_heap_free(entry);
         return NULL;
     }
-    for (cuw_block *old; (old = cuw_blocks_overlapping(key, block->extent));)
-        cuw_blocks_remove(old);
-    pooled += block->pooled;
+    uintptr_t key = cuw_block_key(block);
+    for (record *old; (old = first_from(key)) && cuw_block_key(&old->block) < key + block->extent;)
+        remove_record(old);
+    add_to(&in_pools, block->origin == CUW_ORIGIN_POOL);
     cuw_index_insert(&ordered, key, entry);
     return entry;
 }
 
-/* An address that is used again tends to get a block of the same shape. */
-static record *overwrite(const cuw_block *block) {
-    record *entry = find_in_table(base_key_of(block));
-    if (!entry || entry->block.start != block->start || entry->block.extent != block->extent)
-        return NULL;
-    leave_state(entry);
-    entry->block = *block;
-    return entry;
-}
-
-cuw_block *cuw_blocks_add(const cuw_block *block) {
-    record *entry = overwrite(block);
-    if (!entry && !(entry = insert(block)))
-        return NULL;
-    version++;
-    entry->block.state = CUW_BLOCK_LIVE;
-    entry->block.serial = 0;
-    count_live(&entry->block, true);
-    entry->block.serial = ++serial;
-    entry->block.born = block->born ? block->born : serial;
-    return &entry->block;
-}
-
-void cuw_blocks_set_state(cuw_block *block, cuw_block_state state) {
-    record *entry = (record *)block;
-    leave_state(entry);
-    if (block->state == CUW_BLOCK_LIVE)
-        entry->freed_in = version;
-    block->state = (uint8_t)state;
-    if (state == CUW_BLOCK_LIVE)
-        count_live(block, true);
-    if (state == CUW_BLOCK_RELEASED) {
-        DL_APPEND(history, entry);
-        if (++history_length > CUW_FREED_LIST_LENGTH)
-            cuw_blocks_remove(&history->block);
+bool cuw_blocks_add(cuw_block *block) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    record *entry = insert(block);
+    if (entry) {
+        add_to(&serial, 1);
+        block->state = CUW_BLOCK_LIVE;
+        block->serial = serial;
+        block->born = block->born ? block->born : block->serial;
+        entry->block = *block;
+        enter_state(entry, true);
     }
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return entry != NULL;
 }
 
-cuw_block *cuw_blocks_before(uintptr_t address) {
-    return cuw_index_before(&ordered, address);
+/* A stale pointer to any other block is worth explaining. */
+static bool is_forgotten_at(const cuw_block *block, cuw_block_state state) {
+    if (block->origin == CUW_ORIGIN_POOL)
+        return state == CUW_BLOCK_LOST;
+    return state >= CUW_BLOCK_RELEASED &&
+           (block->origin == CUW_ORIGIN_REGISTERED || block->origin == CUW_ORIGIN_INTERNAL);
 }
 
-cuw_block *cuw_blocks_after(uintptr_t address) {
-    return cuw_index_after(&ordered, address);
+bool cuw_blocks_change(cuw_block *copy, cuw_block_state state) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    record *entry = record_of(copy);
+    bool changed = entry && entry->block.state == copy->state;
+    if (changed && is_forgotten_at(copy, state)) {
+        remove_record(entry);
+        copy->state = (uint8_t)state;
+    } else if (changed) {
+        CUW_ASSERT(state > copy->state || (state == CUW_BLOCK_LIVE && state != copy->state));
+        cuw_block *block = &entry->block;
+        uint32_t charge = block->charge;
+        leave_state(entry);
+        block->freed_in = block->state == CUW_BLOCK_LIVE ? version : block->freed_in;
+        block->state = (uint8_t)state;
+        block->freed_at = state == CUW_BLOCK_LIVE ? NULL : copy->freed_at;
+        block->id = copy->id;
+        block->charge = 0;
+        if (state == CUW_BLOCK_LIVE) /* a free has failed; its checks have left these undefined */
+            block->flags &= (uint8_t) ~(CUW_HAS_REDZONE | CUW_HAS_POISON);
+        *copy = *block;
+        copy->charge = charge;
+        enter_state(entry, false);
+    }
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return changed;
 }
 
-cuw_block *cuw_blocks_holding(uintptr_t address) {
-    /* For other addresses the table would be a cache miss for nothing. */
-    record *exact = address % USUAL_ALIGNMENT ? NULL : find_in_table(address);
-    cuw_block *block = exact ? &exact->block : cuw_blocks_before(address);
-    return block && address - cuw_block_key(block) < block->extent ? block : NULL;
+void cuw_blocks_forget(const cuw_block *copy) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    record *entry = record_of(copy);
+    if (entry && entry->block.state == copy->state)
+        remove_record(entry);
+    cuw_unlock(CUW_LOCK_REGISTRY);
 }
 
-cuw_block *cuw_blocks_innermost(uintptr_t address) {
+bool cuw_blocks_set_flags(cuw_block *copy, unsigned set, unsigned clear) {
+    copy->flags = (uint8_t)((copy->flags & ~clear) | set);
+    cuw_lock(CUW_LOCK_REGISTRY);
+    record *entry = record_of(copy);
+    bool changed = entry && (entry->block.flags & (set | clear)) != set;
+    if (changed) {
+        entry->block.flags = (uint8_t)((entry->block.flags & ~clear) | set);
+        CUW_ASSERT(cuw_block_is_valid(&entry->block));
+        add_to(&version, 1);
+    }
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return changed;
+}
+
+void cuw_blocks_add_pending(cuw_block *copy, int change) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    record *entry = record_of(copy);
+    CUW_ASSERT(!entry || entry->block.pending + change >= 0);
+    copy->pending = entry ? entry->block.pending = (uint16_t)(entry->block.pending + change) : 0;
+    add_to(&version, 1);
+    cuw_unlock(CUW_LOCK_REGISTRY);
+}
+
+static bool copy_and_unlock(const record *entry, cuw_block *found) {
+    if (entry && found)
+        *found = entry->block;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return entry != NULL;
+}
+
+bool cuw_blocks_refresh(cuw_block *copy) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    return copy_and_unlock(record_of(copy), copy);
+}
+
+bool cuw_blocks_holding(uintptr_t key, cuw_block *found) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    return copy_and_unlock(holding(key), found);
+}
+
+bool cuw_blocks_innermost(uintptr_t address, cuw_block *found) {
     if (address & CUW_IN_POOL)
-        return NULL;
-    cuw_block *block = pooled ? cuw_blocks_holding(address | CUW_IN_POOL) : NULL;
-    return block ? block : cuw_blocks_holding(address);
+        return false;
+    cuw_lock(CUW_LOCK_REGISTRY);
+    record *entry = in_pools ? holding(address | CUW_IN_POOL) : NULL;
+    return copy_and_unlock(entry ? entry : holding(address), found);
 }
 
-bool cuw_blocks_any_pooled(void) {
-    return pooled != 0;
+bool cuw_blocks_before(uintptr_t key, cuw_block *found) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    return copy_and_unlock(cuw_index_before(&ordered, key), found);
+}
+
+bool cuw_blocks_first(uintptr_t from, uintptr_t to, cuw_blocks_filter *filter, void *data,
+                      cuw_block *found) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    record *entry = from < to ? first_from(from) : NULL;
+    while (entry && cuw_block_key(&entry->block) < to && filter && !filter(&entry->block, data))
+        entry = cuw_index_after(&ordered, cuw_block_key(&entry->block));
+    return copy_and_unlock(entry && cuw_block_key(&entry->block) < to ? entry : NULL, found);
 }
 
 size_t cuw_blocks_count(void) {
-    return HASH_COUNT(table) - history_length;
+    return owning;
 }
 
-cuw_block *cuw_blocks_again(const cuw_block *copy) {
-    cuw_block *block = cuw_blocks_holding(base_key_of(copy));
-    return block && block->serial == copy->serial ? block : NULL;
-}
-
-cuw_block *cuw_blocks_overlapping(uintptr_t start, size_t bytes) {
-    cuw_block *block = cuw_blocks_before(start);
-    if (block && start - cuw_block_key(block) < block->extent)
-        return block;
-    block = cuw_blocks_after(start);
-    return block && cuw_block_key(block) - start < bytes ? block : NULL;
-}
-
-cuw_block *cuw_blocks_next(cuw_block *block) {
-    return cuw_blocks_after(cuw_block_key(block));
-}
-
-void cuw_blocks_note_change(void) {
-    version++;
+size_t cuw_blocks_count_in_pools(void) {
+    return in_pools;
 }
 
 uint64_t cuw_blocks_version(void) {
     return version;
-}
-
-bool cuw_blocks_was_freed(const cuw_block *block, uint64_t by_version) {
-    return block->state != CUW_BLOCK_LIVE && ((const record *)block)->freed_in <= by_version;
 }
 
 uint64_t cuw_blocks_serial(void) {
@@ -223,5 +270,8 @@ uint64_t cuw_blocks_serial(void) {
 }
 
 cuw_stats cuw_blocks_stats(int space) {
-    return *stats_of(space);
+    cuw_lock(CUW_LOCK_REGISTRY);
+    cuw_stats stats = *stats_of(space);
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return stats;
 }

@@ -1,101 +1,61 @@
 /* The record of every allocation: a hash table on the base address, and an ordered index over the
- * same records. It makes no CUDA call. Callers hold CUW_LOCK_REGISTRY, and copy a block to use it
- * after unlocking.
- *
- *   start        base                  base + bytes      start + extent
- *     |  slack    |  the program's bytes    |    slack    |
- */
+ * same records. It makes no CUDA call. Callers get copies, and name a record by giving one back. */
 #ifndef CUW_REGISTRY_BLOCKS_H
 #define CUW_REGISTRY_BLOCKS_H
 
-#include "stack/depot.h"
+#include "base/block.h"
 
 /* How many freed blocks stay known after their addresses have gone back to CUDA. */
 enum { CUW_FREED_LIST_LENGTH = 4096 };
 
-typedef enum {
-    CUW_BLOCK_LIVE,
-    CUW_BLOCK_QUARANTINED, /* freed, and its address cannot have been handed out again */
-    CUW_BLOCK_RELEASED     /* freed, and its address may be someone else's by now */
-} cuw_block_state;
-
-typedef struct {
-    uintptr_t base, start;
-    size_t bytes, extent;
-    size_t row_bytes; /* of a pitched block, without the padding; else 0 */
-    uint64_t serial;  /* counts allocations from 1 */
-    uint64_t born;    /* the serial before any reallocation */
-    uint64_t id;      /* the backend's, which no other allocation ever has */
-    const char *label;
-    const cuw_stack *allocated_at, *freed_at;
-    uint32_t context, owner;
-    uint32_t charge; /* its padding, as counted against the cap */
-    int16_t device;
-    uint8_t space; /* cuw_space */
-    uint8_t state; /* cuw_block_state */
-    uint8_t cuda_flags;
-    uint8_t alignment_log2; /* as asked for, or 0 */
-    uint8_t busy;           /* how many patrols in streams have yet to be collected */
-    bool ordered : 1;       /* stream-ordered */
-    bool registered : 1;    /* the program's own host memory */
-    bool imported : 1;      /* another process's, opened by its IPC handle */
-    bool mapped : 1;        /* pinned, and meant to be used as device memory too */
-    bool kept : 1;          /* no leak */
-    bool lost : 1;          /* taken by a device reset; freed_at is the reset */
-    bool internal : 1;      /* our own */
-    bool pooled : 1;        /* cut from another block by the program's pool */
-    bool guarded : 1;       /* its slack is red zones */
-    bool fenced : 1;        /* a mapping of its own */
-    bool filled : 1;        /* began with the mark of unwritten memory */
-    bool armed : 1;         /* ahead of its allocation */
-    bool poisoned : 1;
-    bool scanned : 1;       /* a large download of it has been searched for that mark */
-    bool may_hold_mark : 1; /* in a dry run, since the last skipped kernel */
-} cuw_block;
-
 /* Sub-blocks lie inside other blocks, so they are indexed apart: at their address with this bit
- * set. The look-ups below take such keys. */
+ * set. A "key" below is an address in one of the two. */
 #define CUW_IN_POOL ((uintptr_t)1 << 63)
 
 static inline uintptr_t cuw_block_key(const cuw_block *block) {
-    return block->start | (block->pooled ? CUW_IN_POOL : 0);
+    return block->start | (block->origin == CUW_ORIGIN_POOL ? CUW_IN_POOL : 0);
 }
 
 /* Records a live block and sets its serial. Whatever else claimed its addresses is forgotten.
- * Returns null, and changes nothing, if memory has run out. */
-cuw_block *cuw_blocks_add(const cuw_block *block);
-void cuw_blocks_set_state(cuw_block *block, cuw_block_state state);
-void cuw_blocks_remove(cuw_block *block);
+ * Returns false, and changes nothing, if memory has run out. */
+bool cuw_blocks_add(cuw_block *block);
 
-/* Starts to load the record of a block with this base, ahead of its look-up. */
-void cuw_blocks_prefetch(uintptr_t key);
-/* The block whose extent holds the address, or null. */
-cuw_block *cuw_blocks_holding(uintptr_t address);
-/* The sub-block that holds the address, or else the block. */
-cuw_block *cuw_blocks_innermost(uintptr_t address);
-bool cuw_blocks_any_pooled(void);
-/* The record that `copy` was taken from, or null if it has been removed. */
-cuw_block *cuw_blocks_again(const cuw_block *copy);
-/* The last block that starts at or before the address, and the first that starts after it. */
-cuw_block *cuw_blocks_before(uintptr_t address);
-cuw_block *cuw_blocks_after(uintptr_t address);
-/* The first block whose extent shares a byte with the range, or null. */
-cuw_block *cuw_blocks_overlapping(uintptr_t start, size_t bytes);
-cuw_block *cuw_blocks_next(cuw_block *block);
+/* The one way to change a state. If the record is still in the copy's state, it takes the new one
+ * with the copy's freed_at and id, and the copy is brought up to date but for its charge. */
+bool cuw_blocks_change(cuw_block *copy, cuw_block_state state);
+/* Removes the record, if it is still in the copy's state. */
+void cuw_blocks_forget(const cuw_block *copy);
+/* Changes the flags of both. Returns whether the record's were different. */
+bool cuw_blocks_set_flags(cuw_block *copy, unsigned set, unsigned clear);
+/* Adds to the record's count of pending checks, and copies the sum. */
+void cuw_blocks_add_pending(cuw_block *copy, int change);
 
-/* In address order. The body may remove the block that it is given, but no other. */
-#define CUW_EACH_BLOCK(block)                                     \
-    for (cuw_block * (block) = cuw_blocks_after(0), *next_block_; \
-         (block) && (next_block_ = cuw_blocks_next(block), true); (block) = next_block_)
+/* Brings a copy up to date. False if its record has been removed. */
+bool cuw_blocks_refresh(cuw_block *copy);
+/* The block whose extent holds the key. */
+bool cuw_blocks_holding(uintptr_t key, cuw_block *found);
+/* The sub-block whose extent holds the address, or else the block. */
+bool cuw_blocks_innermost(uintptr_t address, cuw_block *found);
 
-/* Records of live and held blocks. */
+/* Sees a record under the registry's lock, and so must not call the registry. */
+typedef bool cuw_blocks_filter(const cuw_block *record, void *data);
+/* The first block that shares a byte with the keys [from, to) and passes the filter, which may be
+ * null. `found` may be null too: a filter that never passes visits them all. */
+bool cuw_blocks_first(uintptr_t from, uintptr_t to, cuw_blocks_filter *filter, void *data,
+                      cuw_block *found);
+/* The last block that starts at or before the key. */
+bool cuw_blocks_before(uintptr_t key, cuw_block *found);
+
+/* Copies each block that shares a byte with the keys [from, to) in turn, with no lock held. */
+#define CUW_EACH_BLOCK(block, from, to)                                                      \
+    for (uintptr_t next_key_ = (from); cuw_blocks_first(next_key_, to, NULL, NULL, block) && \
+                                       (next_key_ = cuw_block_key(block) + (block)->extent);)
+
+/* The records of blocks that own their addresses, and all records of sub-blocks. */
 size_t cuw_blocks_count(void);
-/* Grows when a record is added or removed, or changes its state; and with each noted change, as of
- * `guarded` or `busy`. */
+size_t cuw_blocks_count_in_pools(void);
+/* Grows with every change of a record. */
 uint64_t cuw_blocks_version(void);
-void cuw_blocks_note_change(void);
-/* `block` is the record itself, and no copy. */
-bool cuw_blocks_was_freed(const cuw_block *block, uint64_t by_version);
 /* The serial of the newest block. */
 uint64_t cuw_blocks_serial(void);
 /* `space` is a cuw_space or CUW_ALL_SPACES. */

@@ -1,10 +1,12 @@
 #include "registry/usage.h"
 #include "base/heap.h"
+#include "base/locks.h"
+#include "stack/depot.h"
 #include <stdatomic.h>
 
 enum { MAX_DEVICES = 64, LEAST_RISES = 16 };
 
-struct cuw_usage {
+struct cuw_site_usage {
     uint64_t key;
     cuw_holder now, highest;
     /* A site that has not changed since the last peak held then what it holds now. So its share
@@ -15,7 +17,7 @@ struct cuw_usage {
     UT_hash_handle hh;
 };
 
-static cuw_usage *sites;
+static cuw_site_usage *sites;
 static uint64_t live, peak, by_device[MAX_DEVICES];
 static _Atomic uint64_t steps;
 
@@ -23,8 +25,8 @@ void cuw_usage_step(void) {
     atomic_fetch_add_explicit(&steps, 1, memory_order_relaxed);
 }
 
-static cuw_usage *site_of(const cuw_stack *stack) {
-    cuw_usage *site;
+static cuw_site_usage *site_of(const cuw_stack *stack) {
+    cuw_site_usage *site;
     HASH_FIND(hh, sites, &stack->site, sizeof stack->site, site);
     if (site || !(site = cuw_heap_alloc(sizeof *site)))
         return site;
@@ -33,11 +35,12 @@ static cuw_usage *site_of(const cuw_stack *stack) {
     HASH_ADD(hh, sites, key, sizeof site->key, site);
     if (site->hh.tbl)
         return site;
-    free(site);
+    cuw_heap_free(site);
     return NULL;
 }
 
-static void change(cuw_usage *site, const cuw_block *block, int sign) {
+static void change(cuw_site_usage *site, const cuw_block *block, int sign) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_REGISTRY);
     uint64_t bytes = sign > 0 ? block->bytes : -block->bytes;
     live += bytes;
     by_device[block->device % MAX_DEVICES] += bytes;
@@ -51,8 +54,8 @@ static void change(cuw_usage *site, const cuw_block *block, int sign) {
     peak = cuw_max(peak, live);
 }
 
-cuw_usage *cuw_usage_add(const cuw_block *block) {
-    cuw_usage *site = site_of(block->allocated_at);
+cuw_site_usage *cuw_usage_add(const cuw_block *block) {
+    cuw_site_usage *site = site_of(block->allocated_at);
     change(site, block, 1);
     if (!site)
         return NULL;
@@ -66,21 +69,24 @@ cuw_usage *cuw_usage_add(const cuw_block *block) {
     return site;
 }
 
-void cuw_usage_subtract(cuw_usage *site, const cuw_block *block) {
+void cuw_usage_subtract(cuw_site_usage *site, const cuw_block *block) {
     change(site, block, -1);
 }
 
 uint64_t cuw_usage_of_device(int device) {
-    return by_device[device % MAX_DEVICES];
+    cuw_lock(CUW_LOCK_REGISTRY);
+    uint64_t used = by_device[device % MAX_DEVICES];
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return used;
 }
 
 /* Over at least half of the run's work, and still in its last quarter: not merely during set-up. */
-static bool kept_rising(const cuw_usage *site) {
+static bool kept_rising(const cuw_site_usage *site) {
     return site->rises >= LEAST_RISES && site->last_rise - site->first_rise >= steps / 2 &&
            site->last_rise >= steps - steps / 4 && site->now.stack->origin == CUW_MODULE_PROGRAM;
 }
 
-static cuw_holder share_of(const cuw_usage *site, cuw_holding when) {
+static cuw_holder share_of(const cuw_site_usage *site, cuw_holding when) {
     if (when == CUW_HOLDING_MORE_AND_MORE)
         return kept_rising(site) ? site->highest : (cuw_holder){0};
     return when == CUW_HOLDING_AT_PEAK && site->peak_seen == peak ? site->at_peak : site->now;
@@ -88,7 +94,8 @@ static cuw_holder share_of(const cuw_usage *site, cuw_holding when) {
 
 size_t cuw_usage_holders(cuw_holding when, cuw_holder *holders, size_t most) {
     size_t count = 0;
-    for (const cuw_usage *site = sites; site; site = site->hh.next) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    for (const cuw_site_usage *site = sites; site; site = site->hh.next) {
         cuw_holder share = share_of(site, when);
         if (!share.bytes || (count == most && share.bytes <= holders[most - 1].bytes))
             continue;
@@ -97,5 +104,6 @@ size_t cuw_usage_holders(cuw_holding when, cuw_holder *holders, size_t most) {
             holders[at] = holders[at - 1];
         holders[at] = share;
     }
+    cuw_unlock(CUW_LOCK_REGISTRY);
     return count;
 }

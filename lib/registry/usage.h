@@ -1,22 +1,18 @@
 /* Who holds device memory: live bytes by device and by call site, now and at the peak. Each change
- * takes constant time. Callers hold CUW_LOCK_REGISTRY. */
+ * takes constant time. */
 #ifndef CUW_REGISTRY_USAGE_H
 #define CUW_REGISTRY_USAGE_H
 
-#include "registry/blocks.h"
+#include "base/block.h"
 
-typedef struct {
-    const cuw_stack *stack;
-    const char *label; /* empty if its blocks have several */
-    uint64_t bytes, blocks;
-} cuw_holder;
+typedef struct cuw_site_usage cuw_site_usage;
 
-typedef struct cuw_usage cuw_usage;
+/* For blocks.c, under its lock. The first returns the block's call site, to be given back at its
+ * free; null if memory has run out. */
+cuw_site_usage *cuw_usage_add(const cuw_block *block);
+void cuw_usage_subtract(cuw_site_usage *site, const cuw_block *block);
 
-/* Returns the block's call site, to be given back at its free; null if memory has run out. */
-cuw_usage *cuw_usage_add(const cuw_block *block);
-void cuw_usage_subtract(cuw_usage *site, const cuw_block *block);
-/* The program has done some work: a copy, a fill or a launch. Needs no lock. */
+/* The program has done some work: a copy, a fill or a launch. */
 void cuw_usage_step(void);
 
 uint64_t cuw_usage_of_device(int device);

@@ -1,8 +1,9 @@
-/* A finding as plain data, before it is rendered. */
+/* A finding as plain data. Its words are in causes.def, and are put together only if it is written.
+ * What it points to must last until it has been submitted. */
 #ifndef CUW_REPORT_FINDING_H
 #define CUW_REPORT_FINDING_H
 
-#include "stack/depot.h"
+#include "base/access.h"
 
 typedef enum {
 #define KIND(constant, name, status) CUW_KIND_##constant,
@@ -16,34 +17,135 @@ const char *cuw_kind_name(cuw_kind kind);
 cuw_kind cuw_kind_named(const char *name);
 cuw_status cuw_kind_status(cuw_kind kind);
 
-enum { CUW_MAX_NOTES = 8 };
+typedef enum {
+#define CAUSE(constant, ...) CUW_CAUSE_##constant,
+#include "report/causes.def"
+#undef CAUSE
+} cuw_cause;
 
-/* A stack under a heading. Either may be missing. */
+/* One range of an operation. */
 typedef struct {
-    const char *role; /* its key in the log */
+    const char *operation; /* "copy", "fill", ... */
+    const char *role;      /* "destination", "source", ... */
+    const char *verb;      /* "writes", "reads", ... */
+    bool writes;
+    bool directed;  /* its side comes from a copy's direction */
+    bool root_only; /* it is about CUDA's block, and not about a pool's sub-block in it */
+    cuw_operand operand;
+} cuw_use;
+
+typedef struct {
+    const char *what; /* such as "heap block"; null if nothing is known */
+    uintptr_t base;
+    size_t bytes;
+    bool freed;
+    bool on_heap; /* and so known to be mapped */
+} cuw_host_object;
+
+typedef struct {
+    const cuw_use *use;
+    const cuw_host_object *object;
+    bool to_device, from_device; /* where a copy's pointers really lie */
+    bool reversed;               /* which is the other way round from what it says */
+} cuw_range_facts;
+
+typedef struct {
+    uintptr_t address;
+    uint64_t serial;    /* of its block, or 0 */
+    uint16_t parameter; /* from 0 */
+    uint16_t offset;    /* within that */
+    bool direct;        /* the parameter itself, and not a word inside a struct */
+    uint8_t state;      /* cuw_state at the launch */
+} cuw_pointer_argument;
+
+enum { CUW_LAUNCH_POINTERS = 48, CUW_MOST_SUSPECTS = 4 };
+
+typedef struct {
+    uint64_t number;
+    const char *symbol;
     const cuw_stack *stack;
-    char heading[1024];
-} cuw_note;
+    cuw_stream stream;
+    cuw_epoch epoch;
+    int pointer_count;
+    cuw_pointer_argument pointers[CUW_LAUNCH_POINTERS];
+} cuw_launch_record;
+
+/* The launches that may be to blame, latest first. */
+typedef struct {
+    int count;
+    bool more;    /* than these */
+    bool certain; /* it was the first of them */
+    bool recent;  /* they came after the block was last seen intact */
+    cuw_launch_record launches[CUW_MOST_SUSPECTS];
+} cuw_suspects;
 
 typedef struct {
-    cuw_kind kind;
-    cuw_severity severity;
-    const char *label;
-    uint64_t bytes, blocks; /* of a leak */
-    bool distinct;          /* never folded into an earlier finding with the same stacks */
-    int note_count;
-    cuw_note notes[CUW_MAX_NOTES]; /* the first is where the finding is said to be */
-    char message[1024];
-    char hint[512];
+    cuw_suspects suspects;
+    struct {
+        cuw_block block; /* with no serial if it is not known */
+        bool on_host;
+    } targets[CUW_MOST_SUSPECTS][CUW_LAUNCH_POINTERS];
+    char place[512]; /* ", at FILE:LINE, block ..., thread ...", or empty */
+} cuw_fault_facts;
+
+typedef struct {
+    const cuw_suspects *suspects;
+    uint32_t found; /* the word that holds the first wrong byte */
+} cuw_corruption_facts;
+
+typedef struct {
+    const cuw_access *earlier, *later;
+    bool block_changed; /* since a download, which shows that a kernel wrote it */
+} cuw_race_facts;
+
+typedef enum {
+    CUW_LEAKS_AT_EXIT,
+    CUW_LEAKS_AT_RESET,
+    CUW_LEAKS_BETWEEN,
+    CUW_LEAKS_OF_OWNER,
+    CUW_LEAKS_IN_ARENA
+} cuw_leak_occasion;
+
+typedef struct {
+    cuw_leak_occasion when;
+    bool several_labels;
+    bool late_frees_are_unseen;
+    uint64_t accepted,
+        on_path; /* blocks: by a suppression that there are too many for, and found */
+} cuw_leak_facts;
+
+enum { CUW_MOST_DIFFERENCES = 5 };
+
+typedef struct {
+    const cuw_compare_options *options;
+    const cuw_compare_result *result;
+    size_t row_length;
+    int count;
+    cuw_difference first[CUW_MOST_DIFFERENCES];
+} cuw_mismatch_facts;
+
+typedef struct {
+    cuw_cause cause;
+    cuw_kind kind;             /* given for CUW_CAUSE_PLAIN, and otherwise the cause's */
+    cuw_severity severity;     /* 0 for the cause's */
+    const char *name, *detail; /* the call, kernel or owner that acts; and what the message adds */
+    const char *label;         /* null for the block's */
+    const cuw_stack *stack;    /* where it happened or was found, or null */
+    const cuw_block *block;    /* or null */
+    uintptr_t address;         /* with `size`, the bytes concerned, where there are any */
+    size_t size;
+    uint64_t count;
+    union {
+        cuw_range_facts range;
+        const cuw_fault_facts *fault;
+        cuw_corruption_facts corruption;
+        cuw_race_facts race;
+        cuw_leak_facts leak;
+        const cuw_mismatch_facts *mismatch;
+    };
 } cuw_report;
 
-/* Starts an error. */
-CUW_SHARED void cuw_report_init(cuw_report *report, cuw_kind kind, const char *format, ...)
-    CUW_PRINTF(3, 4);
-CUW_SHARED void cuw_report_note(cuw_report *report, const char *role, const cuw_stack *stack,
-                                const char *format, ...) CUW_PRINTF(4, 5);
-/* Puts a stack before the other notes, with no heading. */
-CUW_SHARED void cuw_report_locate(cuw_report *report, const char *role, const cuw_stack *stack);
-CUW_SHARED void cuw_report_hint(cuw_report *report, const char *format, ...) CUW_PRINTF(2, 3);
+/* Sets the kind, the severity and the label where they were left to the cause and the block. */
+void cuw_report_complete(cuw_report *report);
 
 #endif

@@ -45,15 +45,23 @@ static void print_holders(const char *heading, const cuw_holder *holders, size_t
     cuw_text_print(&text);
 }
 
+typedef struct {
+    const char *reason, *heading;
+    const cuw_holder *holders;
+    size_t count;
+} listing;
+
+static void write_listing(void *data) {
+    const listing *list = data;
+    for (size_t i = 0; i < list->count && cuw_log_is_open(); i++)
+        log_holder(list->reason, &list->holders[i]);
+    if (list->heading)
+        print_holders(list->heading, list->holders, list->count);
+}
+
 void cuw_holders_write(const char *reason, const char *heading, const cuw_holder *holders,
                        size_t count) {
-    cuw_symbols_prepare();
-    cuw_lock(CUW_LOCK_REPORT);
-    for (size_t i = 0; i < count && cuw_log_is_open(); i++)
-        log_holder(reason, &holders[i]);
-    if (heading)
-        print_holders(heading, holders, count);
-    cuw_unlock(CUW_LOCK_REPORT);
+    cuw_render_exclusively(write_listing, &(listing){reason, heading, holders, count});
 }
 
 /* Records lie a fiftieth of the run so far apart, so a week's run has about 900. */

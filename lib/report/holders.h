@@ -3,7 +3,7 @@
 #ifndef CUW_REPORT_HOLDERS_H
 #define CUW_REPORT_HOLDERS_H
 
-#include "registry/usage.h"
+#include "base/block.h"
 
 /* To the log, and with a `heading` also to stderr. */
 void cuw_holders_write(const char *reason, const char *heading, const cuw_holder *holders,

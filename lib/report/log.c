@@ -1,8 +1,9 @@
 #include "report/log.h"
 #include "base/files.h"
+#include "base/locks.h"
 #include "base/options.h"
 #include <errno.h>
-#include <fcntl.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,7 @@ static void give_up(const char *where) {
 }
 
 bool cuw_log_write(const cuw_text *record) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_REPORT);
     if (*path && !cuw_files_append(path, record))
         give_up(path);
     return *path;
@@ -44,9 +46,9 @@ static bool create(const char *host) {
     for (unsigned attempt = 0;; attempt++) {
         snprintf(path, sizeof path, "%s/%s.%d.%u.jsonl", cuw_options.log_dir, host, getpid(),
                  attempt);
-        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd >= 0 || errno != EEXIST)
-            return fd >= 0 && !close(fd);
+        bool created = cuw_files_create(path);
+        if (created || errno != EEXIST)
+            return created;
     }
 }
 

@@ -1,55 +1,147 @@
 #include "report/prose.h"
+#include "stack/symbols.h"
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-const char *cuw_describe_memory(const cuw_block *block) {
+const char *cuw_prose_memory(const cuw_block *block) {
     static const char *const spaces[] = {"pageable", "pinned", "device", "managed"};
-    if (block->imported || block->pooled)
-        return block->pooled ? "pool" : "imported";
-    return block->registered ? "registered"
-           : block->ordered  ? "stream-ordered"
-                             : spaces[block->space];
+    static const char *const origins[CUW_ORIGIN_INTERNAL + 1] = {
+        [CUW_ORIGIN_ORDERED] = "stream-ordered",
+        [CUW_ORIGIN_REGISTERED] = "registered",
+        [CUW_ORIGIN_IMPORTED] = "imported",
+        [CUW_ORIGIN_POOL] = "pool"};
+    return origins[block->origin] ? origins[block->origin] : spaces[block->space];
 }
 
-cuw_phrase cuw_describe_name(const cuw_block *block) {
-    cuw_phrase name;
+void cuw_prose_add_block(cuw_text *text, const cuw_block *block) {
     if (*block->label)
-        snprintf(name.text, sizeof name.text, "\"%s\"", block->label);
+        cuw_text_add(text, "\"%s\"", block->label);
+    else if (block->origin == CUW_ORIGIN_INTERNAL)
+        cuw_text_add(text, "no block");
     else
-        snprintf(name.text, sizeof name.text, "a %zu-byte %s block", block->bytes,
-                 cuw_describe_memory(block));
-    return name;
+        cuw_text_add(text, "a %zu-byte %s block", block->bytes, cuw_prose_memory(block));
 }
 
-static void describe_free(cuw_report *report, const cuw_block *block) {
+void cuw_prose_add_kernel(cuw_text *text, const char *symbol) {
+    cuw_text_add(text, "%.240s", cuw_symbols_demangle(symbol));
+}
+
+cuw_text cuw_prose_note(cuw_prose *prose, const char *role, const cuw_stack *stack) {
+    cuw_note *note = &prose->notes[prose->note_count];
+    prose->note_count += prose->note_count < CUW_MAX_NOTES;
+    note->role = role;
+    note->stack = stack;
+    return cuw_text_over(note->heading, sizeof note->heading);
+}
+
+static void note_free(cuw_prose *prose, const cuw_block *block) {
+    cuw_text text = cuw_prose_note(prose, "free", block->freed_at);
+    bool lost = block->state == CUW_BLOCK_LOST;
     if (block->freed_at)
-        cuw_report_note(report, "free", block->freed_at, "%s",
-                        block->lost ? "taken by the device reset at:" : "freed at:");
+        cuw_text_add(&text, "%s", lost ? "taken by the device reset at:" : "freed at:");
     else
-        cuw_report_note(report, "free", NULL, "it was %s with plain CUDA, at an unknown place",
-                        block->lost ? "taken by a device reset made" : "freed");
+        cuw_text_add(&text, "it was %s with plain CUDA, at an unknown place",
+                     lost ? "taken by a device reset made" : "freed");
 }
 
-void cuw_describe_block(cuw_report *report, const cuw_block *block) {
-    char where[48];
+void cuw_prose_note_block(cuw_prose *prose, const cuw_block *block, bool freed) {
+    cuw_text text = cuw_prose_note(prose, "allocation", block->allocated_at);
+    if (*block->label)
+        cuw_prose_add_block(&text, block);
+    cuw_text_add(&text, "%s %s a %zu-byte ", *block->label ? "" : "that", freed ? "was" : "is",
+                 block->bytes);
     if (block->space == CUW_SPACE_DEVICE)
-        snprintf(where, sizeof where, "%sblock on device %d",
-                 block->ordered  ? "stream-ordered "
-                 : block->pooled ? "sub-"
-                                 : "",
-                 block->device);
+        cuw_text_add(&text, "%sblock on device %d",
+                     block->origin == CUW_ORIGIN_ORDERED ? "stream-ordered "
+                     : block->origin == CUW_ORIGIN_POOL  ? "sub-"
+                                                         : "",
+                     block->device);
     else
-        snprintf(where, sizeof where, "%s block", cuw_describe_memory(block));
-    bool freed = block->state != CUW_BLOCK_LIVE;
-    report->label = block->label;
-    cuw_report_note(report, "allocation", block->allocated_at,
-                    "%s %s a %zu-byte %s at 0x%" PRIxPTR ", %s",
-                    *block->label ? cuw_describe_name(block).text : "that", freed ? "was" : "is",
-                    block->bytes, where, block->base,
-                    !block->allocated_at ? "whose allocation cuwarden did not see"
-                    : block->imported    ? "opened at:"
-                    : block->registered  ? "registered at:"
-                                         : "allocated at:");
+        cuw_text_add(&text, "%s block", cuw_prose_memory(block));
+    cuw_text_add(&text, " at 0x%" PRIxPTR ", %s", block->base,
+                 !block->allocated_at                     ? "whose allocation cuwarden did not see"
+                 : block->origin == CUW_ORIGIN_IMPORTED   ? "opened at:"
+                 : block->origin == CUW_ORIGIN_REGISTERED ? "registered at:"
+                                                          : "allocated at:");
     if (freed)
-        describe_free(report, block);
+        note_free(prose, block);
+}
+
+void cuw_prose_note_usual(cuw_prose *prose) {
+    const cuw_report *report = prose->report;
+    if (report->stack)
+        cuw_prose_note(prose, "fault", report->stack);
+    if (report->block)
+        cuw_prose_note_block(prose, report->block, report->block->state != CUW_BLOCK_LIVE);
+}
+
+static const char *free_function(const cuw_block *block) {
+    return block->origin == CUW_ORIGIN_IMPORTED     ? "cudaIpcCloseMemHandle"
+           : block->origin == CUW_ORIGIN_REGISTERED ? "cudaHostUnregister or cuw_host_unregister"
+           : block->space == CUW_SPACE_PINNED       ? "cudaFreeHost or cuw_free_host"
+                                                    : "cudaFree or cuw_free";
+}
+
+static void add_field(cuw_text *text, const char *field, const cuw_report *report) {
+    if (!strcmp(field, "name"))
+        cuw_text_add(text, "%s", report->name);
+    else if (!strcmp(field, "detail"))
+        cuw_text_add(text, "%s", report->detail);
+    else if (!strcmp(field, "kernel"))
+        cuw_prose_add_kernel(text, report->name);
+    else if (!strcmp(field, "block"))
+        cuw_prose_add_block(text, report->block);
+    else if (!strcmp(field, "memory"))
+        cuw_text_add(text, "%s", report->block ? cuw_prose_memory(report->block) : "pageable host");
+    else if (!strcmp(field, "free function"))
+        cuw_text_add(text, "%s", free_function(report->block));
+    else if (!strcmp(field, "address"))
+        cuw_text_add(text, "0x%" PRIxPTR, report->address);
+    else if (!strcmp(field, "offset"))
+        cuw_text_add(text, "%td", (ptrdiff_t)(report->address - report->block->base));
+    else if (!strcmp(field, "size"))
+        cuw_text_add(text, "%zu", report->size);
+    else if (!strcmp(field, "signed size"))
+        cuw_text_add(text, "%td", (ptrdiff_t)report->size);
+    else if (!strcmp(field, "count"))
+        cuw_text_add(text, "%" PRIu64, report->count);
+    else
+        cuw_prose_add_range_field(text, field, report);
+}
+
+static void expand(cuw_text *text, const char *form, const cuw_report *report) {
+    while (*form) {
+        int length = (int)strcspn(form, *form == '{' ? "}" : "{");
+        char field[24];
+        if (*form == '{') {
+            snprintf(field, sizeof field, "%.*s", length++ - 1, form + 1);
+            add_field(text, field, report);
+        } else {
+            cuw_text_add(text, "%.*s", length, form);
+        }
+        form += length;
+    }
+}
+
+void cuw_prose_write(cuw_prose *prose, const cuw_report *report) {
+    static const struct {
+        const char *message, *hint;
+        cuw_prose_function *complete;
+    } causes[] = {
+#define CAUSE(constant, kind, severity, message, hint, complete) {message, hint, complete},
+#include "report/causes.def"
+#undef CAUSE
+    };
+    prose->report = report;
+    prose->note_count = 0;
+    prose->notes[0].stack = prose->notes[1].stack = NULL;
+    prose->message = cuw_text_over(prose->buffers[0], sizeof *prose->buffers);
+    prose->hint = cuw_text_over(prose->buffers[1], sizeof *prose->buffers);
+    expand(&prose->message, causes[report->cause].message, report);
+    expand(&prose->hint, causes[report->cause].hint, report);
+    if (causes[report->cause].complete)
+        causes[report->cause].complete(prose, report);
+    else
+        cuw_prose_note_usual(prose);
 }

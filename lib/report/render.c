@@ -1,4 +1,6 @@
 #include "report/render.h"
+#include "base/large_stack.h"
+#include "base/locks.h"
 #include "report/log.h"
 #include <inttypes.h>
 #include <string.h>
@@ -7,13 +9,19 @@
 /* Frames are left out once less than this is free, so that the rest always fits. */
 #define RESERVE (128 * CUW_KIB)
 
+void cuw_render_exclusively(void (*function)(void *), void *argument) {
+    cuw_lock(CUW_LOCK_REPORT);
+    cuw_on_large_stack(function, argument);
+    cuw_unlock(CUW_LOCK_REPORT);
+}
+
 static bool has_room(const cuw_text *text) {
     return text->capacity - text->length > RESERVE;
 }
 
-cuw_frame cuw_render_location(const cuw_report *report) {
-    for (int i = 0; i < report->note_count; i++) {
-        cuw_frames frames = cuw_symbols_resolve(report->notes[i].stack);
+cuw_frame cuw_render_location(const cuw_prose *prose) {
+    for (int i = 0; i < prose->note_count; i++) {
+        cuw_frames frames = cuw_symbols_resolve(prose->notes[i].stack);
         if (frames.count)
             return frames.at[0];
     }
@@ -67,17 +75,18 @@ void cuw_render_stack(cuw_text *text, const cuw_stack *stack) {
     }
 }
 
-void cuw_render_text(cuw_text *text, const cuw_report *report) {
+void cuw_render_text(cuw_text *text, const cuw_prose *prose) {
+    const cuw_report *report = prose->report;
     cuw_text_add(text, "==%d==%s: cuwarden: %s", getpid(),
                  report->severity == CUW_SEVERITY_ERROR ? "ERROR" : "WARNING",
                  cuw_kind_name(report->kind));
-    add_line(text, ": ", report->message);
-    for (const cuw_note *note = report->notes; note < report->notes + report->note_count; note++) {
+    add_line(text, ": ", prose->message.data);
+    for (const cuw_note *note = prose->notes; note < prose->notes + prose->note_count; note++) {
         add_line(text, "", note->heading);
         cuw_render_stack(text, note->stack);
     }
-    add_line(text, "hint: ", report->hint);
-    cuw_frame location = cuw_render_location(report);
+    add_line(text, "hint: ", prose->hint.data);
+    cuw_frame location = cuw_render_location(prose);
     cuw_text_add(text, "SUMMARY: cuwarden: %s", cuw_kind_name(report->kind));
     cuw_render_place(text, &location);
     if (cuw_log_rank() >= 0)
@@ -105,10 +114,10 @@ void cuw_render_json_stack(cuw_text *text, const cuw_stack *stack) {
 }
 
 /* An object from each note's role to its stack, or to its heading. */
-static void add_notes(cuw_text *text, const cuw_report *report, bool stacks) {
+static void add_notes(cuw_text *text, const cuw_prose *prose, bool stacks) {
     const char *comma = "";
     cuw_text_add(text, ",\"%s\":{", stacks ? "stacks" : "notes");
-    for (const cuw_note *note = report->notes; note < report->notes + report->note_count; note++) {
+    for (const cuw_note *note = prose->notes; note < prose->notes + prose->note_count; note++) {
         if (stacks ? !note->stack : !*note->heading)
             continue;
         cuw_text_add(text, "%s\"%s\":", comma, note->role);
@@ -121,19 +130,30 @@ static void add_notes(cuw_text *text, const cuw_report *report, bool stacks) {
     cuw_text_add(text, "}");
 }
 
-void cuw_render_json(cuw_text *text, const cuw_report *report, uint64_t id) {
+/* The address is a string, since many readers keep numbers as doubles. */
+static void add_range(cuw_text *text, const cuw_report *report) {
+    cuw_text_add(text, ",\"address\":\"0x%" PRIxPTR "\"", report->address);
+    if (report->block && report->block->base)
+        cuw_text_add(text, ",\"offset\":%td", (ptrdiff_t)(report->address - report->block->base));
+    if (report->size && !cuw_size_wrapped(report->size))
+        cuw_text_add(text, ",\"size\":%zu", report->size);
+}
+
+void cuw_render_json(cuw_text *text, const cuw_prose *prose, uint64_t id) {
+    const cuw_report *report = prose->report;
     cuw_text_add(text, "{\"type\":\"finding\",\"id\":%" PRIu64, id);
     add_member(text, "kind", cuw_kind_name(report->kind));
     add_member(text, "severity", report->severity == CUW_SEVERITY_ERROR ? "error" : "warning");
-    add_member(text, "message", report->message);
+    add_member(text, "message", prose->message.data);
     if (*report->label)
         add_member(text, "label", report->label);
-    if (*report->hint)
-        add_member(text, "hint", report->hint);
-    if (report->blocks)
-        cuw_text_add(text, ",\"bytes\":%" PRIu64 ",\"blocks\":%" PRIu64, report->bytes,
-                     report->blocks);
-    add_notes(text, report, false);
-    add_notes(text, report, true);
+    if (*prose->hint.data)
+        add_member(text, "hint", prose->hint.data);
+    if (report->kind == CUW_KIND_LEAK)
+        cuw_text_add(text, ",\"bytes\":%zu,\"blocks\":%" PRIu64, report->size, report->count);
+    if (report->address)
+        add_range(text, report);
+    add_notes(text, prose, false);
+    add_notes(text, prose, true);
     cuw_text_add(text, "}\n");
 }

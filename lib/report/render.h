@@ -1,22 +1,24 @@
-/* A finding as text for a terminal, and as a record of the log. Needs CUW_LOCK_REPORT. */
+/* A finding as text for a terminal, and as a record of the log. */
 #ifndef CUW_REPORT_RENDER_H
 #define CUW_REPORT_RENDER_H
 
-#include "base/text.h"
-#include "report/finding.h"
+#include "report/prose.h"
 #include "stack/symbols.h"
 
 /* A buffer of this size holds any record whole. */
 #define CUW_RENDER_BYTES CUW_MIB
 
+/* Calls a function under CUW_LOCK_REPORT and on a large stack, as all that follows needs. */
+void cuw_render_exclusively(void (*function)(void *), void *argument);
+
 /* The frame where the finding is said to be. */
-cuw_frame cuw_render_location(const cuw_report *report);
+cuw_frame cuw_render_location(const cuw_prose *prose);
 void cuw_render_place(cuw_text *text, const cuw_frame *frame);
 
 void cuw_render_stack(cuw_text *text, const cuw_stack *stack);
 void cuw_render_json_stack(cuw_text *text, const cuw_stack *stack);
 
-void cuw_render_text(cuw_text *text, const cuw_report *report);
-void cuw_render_json(cuw_text *text, const cuw_report *report, uint64_t id);
+void cuw_render_text(cuw_text *text, const cuw_prose *prose);
+void cuw_render_json(cuw_text *text, const cuw_prose *prose, uint64_t id);
 
 #endif

@@ -1,13 +1,16 @@
 #include "report/submit.h"
 #include "base/heap.h"
+
 #include "base/locks.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "report/log.h"
 #include "report/render.h"
 #include "report/severities.h"
 #include "report/status_file.h"
 #include "report/summary.h"
 #include "report/suppressions.h"
+#include "stack/unwind.h"
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -16,29 +19,28 @@ typedef struct {
     const cuw_stack *stacks[2];
     const char *label; /* only of a suppressed one, since a label can be what is suppressed */
     uintptr_t kind, severity;
-} fold_key;
+} identity;
 
 typedef struct {
-    fold_key key;
+    identity key;
     uint64_t id, count;
     bool printed;
     uint64_t *rule_uses; /* of a suppressed one */
     cuw_frame location;
     UT_hash_handle hh;
-} fold;
+} known_finding;
 
-static struct {
+typedef struct {
     cuw_filter filter;
     cuw_handler handler;
     void *filter_user, *handler_user;
-} callbacks;
+} callback_set;
 
-static fold *folds;
+/* Under CUW_LOCK_REPORT. */
+static callback_set callbacks;
+static known_finding *known;
 static uint64_t last_id;
 static char buffer[CUW_RENDER_BYTES];
-
-/* A finding that a callback itself causes is written, but not given to the callbacks. */
-static _Thread_local bool in_callback;
 
 void cuw_submit_set_filter(cuw_filter filter, void *user) {
     cuw_lock(CUW_LOCK_REPORT);
@@ -54,33 +56,36 @@ void cuw_submit_set_handler(cuw_handler handler, void *user) {
     cuw_unlock(CUW_LOCK_REPORT);
 }
 
-void cuw_submit_open(const char *backend) {
-    cuw_lock(CUW_LOCK_REPORT);
-    fold *entry = folds;
-    HASH_CLEAR(hh, folds);
-    for (fold *next; entry; entry = next) {
+static void open_output(void *backend) {
+    known_finding *entry = known;
+    HASH_CLEAR(hh, known);
+    for (known_finding *next; entry; entry = next) {
         next = entry->hh.next;
-        free(entry);
+        cuw_heap_free(entry);
     }
     last_id = 0;
     cuw_summary_reset();
+    cuw_suppressions_reset();
     cuw_log_open(backend);
     cuw_status_file_add(CUW_PROCESS_STARTED);
-    cuw_unlock(CUW_LOCK_REPORT);
 }
 
-static void log_repeats(const fold *entry) {
+void cuw_submit_open(const char *backend) {
+    cuw_render_exclusively(open_output, (void *)backend);
+}
+
+static void log_repeats(const known_finding *entry) {
     cuw_text text = cuw_text_over(buffer, sizeof buffer);
     cuw_text_add(&text, "{\"type\":\"repeats\",\"id\":%" PRIu64 ",\"count\":%" PRIu64 "}\n",
                  entry->id, entry->count);
     cuw_log_write(&text);
 }
 
-static bool write_finding(const cuw_report *report, uint64_t id) {
+static bool write_finding(const cuw_prose *prose, uint64_t id) {
     cuw_text text = cuw_text_over(buffer, sizeof buffer);
     bool log_failed = *cuw_options.log_dir;
     if (cuw_log_is_open()) {
-        cuw_render_json(&text, report, id);
+        cuw_render_json(&text, prose, id);
         log_failed = !cuw_log_write(&text);
     }
     if (id > cuw_options.max_reports && !log_failed) {
@@ -88,136 +93,185 @@ static bool write_finding(const cuw_report *report, uint64_t id) {
         return false;
     }
     text = cuw_text_over(buffer, sizeof buffer);
-    cuw_render_text(&text, report);
+    cuw_render_text(&text, prose);
     cuw_text_print(&text);
     return true;
 }
 
-static fold_key key_of(const cuw_report *report, const char *label) {
-    return (fold_key){
-        {report->notes[0].stack, report->notes[1].stack}, label, report->kind, report->severity};
+static identity identify(const cuw_prose *prose, const char *label) {
+    return (identity){{prose->notes[0].stack, prose->notes[1].stack},
+                      label,
+                      prose->report->kind,
+                      prose->report->severity};
 }
 
-static fold *find_fold(const cuw_report *report, const char *label) {
-    fold_key key = key_of(report, label);
-    fold *entry;
-    HASH_FIND(hh, folds, &key, sizeof key, entry);
-    return report->distinct ? NULL : entry;
+static known_finding *find_known(const cuw_prose *prose, const char *label) {
+    identity key = identify(prose, label);
+    known_finding *entry;
+    HASH_FIND(hh, known, &key, sizeof key, entry);
+    return entry;
 }
 
-/* Without memory for it, the finding is merely not folded. */
-static void add_fold(const cuw_report *report, const fold *initial) {
-    fold *entry = report->distinct ? NULL : cuw_heap_alloc(sizeof *entry);
+/* Each leak is a finding of its own. So is any other, if there is no memory for this. */
+static void add_known(const known_finding *initial) {
+    known_finding *entry =
+        initial->key.kind == CUW_KIND_LEAK ? NULL : cuw_heap_alloc(sizeof *entry);
     if (!entry)
         return;
     *entry = *initial;
-    HASH_ADD(hh, folds, key, sizeof entry->key, entry);
+    HASH_ADD(hh, known, key, sizeof entry->key, entry);
     if (!entry->hh.tbl)
-        free(entry);
+        cuw_heap_free(entry);
 }
 
-static bool is_suppressed(const cuw_report *report) {
-    if (!*cuw_options.suppressions)
-        return false;
-    const fold *known = find_fold(report, report->label);
-    uint64_t *uses = known ? known->rule_uses : cuw_suppressions_match(report);
-    if (uses && !known)
-        add_fold(report, &(fold){.key = key_of(report, report->label), .rule_uses = uses});
+/* One step of a finding, as it is passed to the large stack and back. */
+typedef struct {
+    cuw_report *report;
+    bool passes;
+    callback_set callbacks;
+    cuw_finding finding;
+    char message[CUW_MAX_SENTENCE];
+} step;
+
+static void suppress(void *data) {
+    step *work = data;
+    cuw_prose prose;
+    cuw_prose_write(&prose, work->report);
+    const known_finding *before = find_known(&prose, work->report->label);
+    uint64_t *uses = before ? before->rule_uses : cuw_suppressions_match(&prose);
+    if (uses && !before)
+        add_known(
+            &(known_finding){.key = identify(&prose, work->report->label), .rule_uses = uses});
     if (uses)
         ++*uses;
-    return uses;
+    else if (work->report->kind == CUW_KIND_LEAK)
+        cuw_suppressions_count_leak(work->report);
+    work->passes = !uses;
 }
 
 /* The count reaches the log each time it doubles, so that a killed job's is roughly right. */
-static void record(const cuw_report *report) {
+static void record(void *data) {
+    step *work = data;
+    cuw_report *report = work->report;
+    work->passes = report->kind != CUW_KIND_LEAK || !cuw_suppressions_accept_leak(report);
+    if (!work->passes)
+        return;
     if (report->severity == CUW_SEVERITY_ERROR && !cuw_counted(CUW_COUNT_ERRORS))
         cuw_status_file_add(CUW_PROCESS_FAILED);
     cuw_count(report->severity == CUW_SEVERITY_ERROR ? CUW_COUNT_ERRORS : CUW_COUNT_WARNINGS);
-    fold *entry = find_fold(report, NULL);
+    cuw_prose prose;
+    cuw_prose_write(&prose, report);
+    known_finding *entry = find_known(&prose, NULL);
     if (entry) {
         entry->count++;
         if (entry->count >= 16 && !(entry->count & (entry->count - 1)))
             log_repeats(entry);
         return;
     }
-    fold first = {.key = key_of(report, NULL), .id = ++last_id, .count = 1};
-    first.printed = write_finding(report, first.id);
-    first.location = cuw_render_location(report);
-    add_fold(report, &first);
+    known_finding first = {.key = identify(&prose, NULL), .id = ++last_id, .count = 1};
+    first.printed = write_finding(&prose, first.id);
+    first.location = cuw_render_location(&prose);
+    add_known(&first);
 }
 
-static cuw_finding public_form(const cuw_report *report) {
-    cuw_frame location = cuw_render_location(report);
-    return (cuw_finding){.size = sizeof(cuw_finding),
-                         .kind = cuw_kind_name(report->kind),
-                         .severity = report->severity,
-                         .line = location.line,
-                         .file = location.file,
-                         .function = location.function,
-                         .message = report->message,
-                         .label = report->label,
-                         .bytes = report->bytes,
-                         .blocks = report->blocks};
+static void make_public_form(void *data) {
+    step *work = data;
+    const cuw_report *report = work->report;
+    bool is_leak = report->kind == CUW_KIND_LEAK;
+    cuw_prose prose;
+    cuw_prose_write(&prose, report);
+    cuw_frame location = cuw_render_location(&prose);
+    work->callbacks = callbacks;
+    work->finding = (cuw_finding){
+        .size = sizeof(cuw_finding),
+        .kind = cuw_kind_name(report->kind),
+        .severity = report->severity,
+        .line = location.line,
+        .file = location.file,
+        .function = location.function,
+        .message = memcpy(work->message, prose.message.data, prose.message.length + 1),
+        .label = report->label,
+        .bytes = is_leak ? report->size : 0,
+        .blocks = is_leak ? report->count : 0};
 }
+
+static _Thread_local bool callback_has_not_returned;
 
 /* Runs user code as the program's own. Returns the filter's answer. */
-static bool call_back(const cuw_report *report, bool filter) {
-    cuw_lock(CUW_LOCK_REPORT);
-    __auto_type set = callbacks;
-    bool wanted = !in_callback && (filter ? set.filter != NULL : set.handler != NULL);
-    cuw_finding finding = wanted ? public_form(report) : (cuw_finding){0};
-    cuw_unlock(CUW_LOCK_REPORT);
-    if (!wanted)
-        return false;
+__attribute__((noinline)) static bool run_callback(const step *work, bool filter) {
     int depth = cuw_inside;
+    bool in_signal = cuw_in_signal, expected = false;
     cuw_inside = 0;
-    in_callback = true;
-    bool expected = filter && set.filter(&finding, set.filter_user);
-    if (!filter)
-        set.handler(&finding, set.handler_user);
-    in_callback = false;
+    cuw_in_signal = false;
+    callback_has_not_returned = true;
+    if (filter)
+        expected = work->callbacks.filter(&work->finding, work->callbacks.filter_user);
+    else
+        work->callbacks.handler(&work->finding, work->callbacks.handler_user);
+    callback_has_not_returned = false;
+    cuw_in_signal = in_signal;
     cuw_inside = depth;
     return expected;
 }
 
-static _Thread_local cuw_finding last;
-static _Thread_local char last_message[sizeof((cuw_report *)0)->message];
+/* Called through this, so that the compiler makes no copy of it at another address. */
+static bool (*const volatile call_back)(const step *, bool) = run_callback;
 
-static void keep_as_last(const cuw_report *report) {
-    cuw_lock(CUW_LOCK_REPORT);
-    last = public_form(report);
-    cuw_unlock(CUW_LOCK_REPORT);
-    last.message = memcpy(last_message, report->message, sizeof last_message);
+/* A finding that a callback itself causes is written, but not given to the callbacks. One that has
+ * not returned may have left by longjmp, which only the stack tells. */
+static bool is_in_callback(void) {
+    return callback_has_not_returned && cuw_unwind_is_within((uintptr_t)call_back);
 }
+
+static _Thread_local cuw_finding last;
+static _Thread_local char last_message[CUW_MAX_SENTENCE];
 
 const cuw_finding *cuw_submit_last(void) {
     return last.size ? &last : NULL;
 }
 
-void cuw_submit_notify(const cuw_report *report) {
-    call_back(report, false);
+static bool is_expected(step *work) {
+    if (is_in_callback())
+        return false;
+    cuw_render_exclusively(make_public_form, work);
+    last = work->finding;
+    last.message = memcpy(last_message, work->message, sizeof last_message);
+    return work->callbacks.filter && call_back(work, true);
 }
 
-bool cuw_submit_write(cuw_report *report) {
-    bool off = !cuw_severities_apply(report);
-    cuw_symbols_prepare();
-    if (!in_callback)
-        keep_as_last(report);
-    if (call_back(report, true)) {
+bool cuw_submit_screen(cuw_report *report) {
+    CUW_ASSERT_UNLOCKED();
+    cuw_report_complete(report);
+    step work = {.report = report, .passes = cuw_severities_apply(report)};
+    if (is_expected(&work)) {
         cuw_count(CUW_COUNT_EXPECTED);
         return false;
     }
-    cuw_lock(CUW_LOCK_REPORT);
-    bool suppressed = off || is_suppressed(report);
-    if (suppressed)
+    if (work.passes && *cuw_options.suppressions)
+        cuw_render_exclusively(suppress, &work);
+    if (!work.passes)
         cuw_count(CUW_COUNT_SUPPRESSED);
-    else
-        record(report);
-    cuw_unlock(CUW_LOCK_REPORT);
-    return !suppressed;
+    return work.passes;
 }
 
-static void write_repeats(const fold *entry) {
+bool cuw_submit_record(cuw_report *report) {
+    step work = {.report = report};
+    cuw_render_exclusively(record, &work);
+    if (!work.passes)
+        cuw_count(CUW_COUNT_SUPPRESSED);
+    return work.passes;
+}
+
+void cuw_submit_notify(const cuw_report *report) {
+    step work = {.report = (cuw_report *)report};
+    if (is_in_callback())
+        return;
+    cuw_render_exclusively(make_public_form, &work);
+    if (work.callbacks.handler)
+        call_back(&work, false);
+}
+
+static void write_repeats(const known_finding *entry) {
     log_repeats(entry);
     cuw_text text = cuw_text_over(buffer, sizeof buffer);
     cuw_text_add(&text, "==%d==cuwarden: seen %" PRIu64 " times: %s", getpid(), entry->count,
@@ -228,19 +282,27 @@ static void write_repeats(const fold *entry) {
         cuw_text_print(&text);
 }
 
-void cuw_submit_close(const char *backend, const cuw_stats *device) {
-    cuw_lock(CUW_LOCK_REPORT);
-    for (const fold *entry = folds; entry; entry = entry->hh.next)
+typedef struct {
+    const char *backend;
+    const cuw_stats *device;
+} ending;
+
+static void close_output(void *data) {
+    const ending *end = data;
+    for (const known_finding *entry = known; entry; entry = entry->hh.next)
         if (entry->count > 1)
             write_repeats(entry);
     cuw_text text = cuw_text_over(buffer, sizeof buffer);
     cuw_suppressions_list();
     cuw_status_file_add(CUW_PROCESS_ENDED);
-    cuw_summary_json(&text, device);
+    cuw_summary_json(&text, end->device);
     cuw_log_write(&text);
     text = cuw_text_over(buffer, sizeof buffer);
-    cuw_summary_text(&text, backend);
+    cuw_summary_text(&text, end->backend);
     if (cuw_options.summary || last_id)
         cuw_text_print(&text);
-    cuw_unlock(CUW_LOCK_REPORT);
+}
+
+void cuw_submit_close(const char *backend, const cuw_stats *device) {
+    cuw_render_exclusively(close_output, &(ending){backend, device});
 }

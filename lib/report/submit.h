@@ -1,4 +1,4 @@
-/* The one way out for findings: filter, suppress, fold repeats, write, and tell the handler.
+/* The one way out for findings: filter, suppress, deduplicate, write, and tell the handler.
  * Callers hold no lock. */
 #ifndef CUW_REPORT_SUBMIT_H
 #define CUW_REPORT_SUBMIT_H
@@ -8,10 +8,11 @@
 /* Starts this process's output, forgetting whatever was inherited from a parent. */
 void cuw_submit_open(const char *backend);
 
-/* Returns whether the finding counts: it is neither expected nor suppressed. Sets its severity as
- * the options say. */
-bool cuw_submit_write(cuw_report *report);
-/* Calls the handler, which may not return, with a finding that counts. */
+/* A finding takes these steps in turn, for as long as they return true. Leaks that are found
+ * together take each step together, since a suppression limits their sum. */
+bool cuw_submit_screen(cuw_report *report);
+bool cuw_submit_record(cuw_report *report);
+/* Calls the handler, which may not return. */
 void cuw_submit_notify(const cuw_report *report);
 
 /* Writes the counts of repeats and the summary. */

@@ -1,9 +1,9 @@
 #include "report/suppressions.h"
 #include "base/heap.h"
-#include "base/locks.h"
 #include "base/options.h"
+#include "report/call_path.h"
 #include "report/log.h"
-#include "stack/symbols.h"
+#include "report/render.h"
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -14,7 +14,8 @@ typedef struct rule {
     struct rule *prev, *next;
     int line;
     uint64_t uses;
-    cuw_kind kind; /* CUW_KIND_COUNT for every kind */
+    cuw_kind kind;                    /* CUW_KIND_COUNT for every kind */
+    uint64_t limit, leaked, accepted; /* blocks; the limit is 0 unless the pattern is a call path */
     char pattern[];
 } rule;
 
@@ -49,39 +50,98 @@ static bool matches_stack(const char *pattern, const cuw_stack *stack) {
     return false;
 }
 
-static bool matches_report(const char *pattern, const cuw_report *report) {
-    for (int note = 0; note < report->note_count; note++)
-        if (matches_stack(pattern, report->notes[note].stack))
+static bool matches_finding(const char *pattern, const cuw_prose *prose) {
+    for (int note = 0; note < prose->note_count; note++)
+        if (matches_stack(pattern, prose->notes[note].stack))
             return true;
-    return matches(pattern, report->label);
+    return matches(pattern, prose->report->label);
+}
+
+typedef struct {
+    const char *patterns, *label;
+    const cuw_stack *stack;
+    bool found;
+} search;
+
+static void search_patterns(void *data) {
+    search *wanted = data;
+    char copy[PATH_MAX], *rest;
+    snprintf(copy, sizeof copy, "%s", wanted->patterns);
+    for (const char *pattern = strtok_r(copy, ", ", &rest); pattern && !wanted->found;
+         pattern = strtok_r(NULL, ", ", &rest))
+        wanted->found = matches(pattern, wanted->label) || matches_stack(pattern, wanted->stack);
 }
 
 bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const char *label) {
-    char copy[PATH_MAX], *rest;
-    bool found = false;
-    if (!*patterns)
-        return false;
-    snprintf(copy, sizeof copy, "%s", patterns);
-    cuw_symbols_prepare();
-    cuw_lock(CUW_LOCK_REPORT);
-    for (const char *pattern = strtok_r(copy, ", ", &rest); pattern && !found;
-         pattern = strtok_r(NULL, ", ", &rest))
-        found = matches(pattern, label) || matches_stack(pattern, stack);
-    cuw_unlock(CUW_LOCK_REPORT);
-    return found;
+    search wanted = {patterns, label, stack, false};
+    if (*patterns)
+        cuw_render_exclusively(search_patterns, &wanted);
+    return wanted.found;
 }
 
-uint64_t *cuw_suppressions_match(const cuw_report *report) {
+static bool is_pattern_for(const rule *at, cuw_kind kind) {
+    return !at->limit && (at->kind == kind || at->kind == CUW_KIND_COUNT);
+}
+
+uint64_t *cuw_suppressions_match(const cuw_prose *prose) {
     for (rule *at = rules; at; at = at->next)
-        if ((at->kind == report->kind || at->kind == CUW_KIND_COUNT) &&
-            matches_report(at->pattern, report))
+        if (is_pattern_for(at, prose->report->kind) && matches_finding(at->pattern, prose))
             return &at->uses;
     return NULL;
 }
 
+static bool equal_but_for_blanks(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, " \t");
+        b += strspn(b, " \t");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+/* Of several lines for the leak's call path, the one that accepts most; or null. */
+static rule *rule_of_path(const cuw_report *leak) {
+    char buffer[CUW_CALL_PATH_BYTES];
+    cuw_text path = cuw_text_over(buffer, sizeof buffer);
+    cuw_frames frames = cuw_symbols_resolve(leak->block->allocated_at);
+    for (int i = 0; i < frames.count; i++)
+        cuw_call_path_add(&path, frames.at[i].function, frames.at[i].module);
+    rule *found = NULL;
+    for (rule *at = rules; at; at = at->next)
+        if (at->limit > (found ? found->limit : 0) &&
+            equal_but_for_blanks(at->pattern, path.length ? buffer : CUW_UNKNOWN_CALL_PATH))
+            found = at;
+    return found;
+}
+
+void cuw_suppressions_count_leak(const cuw_report *leak) {
+    rule *found = rule_of_path(leak);
+    if (found)
+        found->leaked += leak->count;
+}
+
+bool cuw_suppressions_accept_leak(cuw_report *leak) {
+    rule *found = rule_of_path(leak);
+    if (!found)
+        return false;
+    if (found->leaked > found->limit) {
+        leak->leak.accepted = found->limit;
+        leak->leak.on_path = found->leaked;
+        return false;
+    }
+    found->uses++;
+    found->accepted += leak->count;
+    return true;
+}
+
+void cuw_suppressions_reset(void) {
+    for (rule *at = rules; at; at = at->next)
+        at->uses = at->leaked = at->accepted = 0;
+}
+
 bool cuw_suppressions_name_label(cuw_kind kind, const char *label) {
     for (const rule *at = rules; at; at = at->next)
-        if ((at->kind == kind || at->kind == CUW_KIND_COUNT) && matches(at->pattern, label))
+        if (is_pattern_for(at, kind) && matches(at->pattern, label))
             return true;
     return false;
 }
@@ -89,18 +149,25 @@ bool cuw_suppressions_name_label(cuw_kind kind, const char *label) {
 static void list_rule(const rule *at, bool print) {
     char name[CUW_MAX_SUPPRESSION_LINE + 64];
     static char buffer[7 * sizeof name];
-    snprintf(name, sizeof name, "%s:%s", at->kind == CUW_KIND_COUNT ? "*" : cuw_kind_name(at->kind),
-             at->pattern);
+    if (at->limit)
+        snprintf(name, sizeof name, "leak %" PRIu64 ": %s", at->limit, at->pattern);
+    else
+        snprintf(name, sizeof name, "%s:%s",
+                 at->kind == CUW_KIND_COUNT ? "*" : cuw_kind_name(at->kind), at->pattern);
     cuw_text record = cuw_text_over(buffer, sizeof buffer);
     cuw_text_add(&record,
                  "{\"type\":\"suppression\",\"line\":%d,\"count\":%" PRIu64 ",\"rule\":", at->line,
                  at->uses);
     cuw_text_add_json(&record, name);
+    if (at->limit) {
+        cuw_text_add(&record, ",\"blocks\":%" PRIu64 ",\"path\":", at->accepted);
+        cuw_text_add_json(&record, at->pattern);
+    }
     cuw_text_add(&record, "}\n");
     cuw_log_write(&record);
     if (print && at->uses)
         cuw_say("suppression used %" PRIu64 " time%s: %s", at->uses, cuw_plural(at->uses), name);
-    else if (print)
+    else if (print && !at->leaked)
         cuw_say("suppression unused: %s", name);
 }
 
@@ -121,6 +188,11 @@ static char *trim(char *text) {
     return text;
 }
 
+/* 0 unless it is a number of up to 18 digits. */
+static uint64_t read_limit(const char *text) {
+    return text[strspn(text, "0123456789")] || strlen(text) > 18 ? 0 : strtoull(text, NULL, 10);
+}
+
 /* Returns what is wrong with the line, or null. */
 static const char *add_line(char *line, int number) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -131,10 +203,15 @@ static const char *add_line(char *line, int number) {
     if (!colon)
         return "expected kind:pattern, as in leak:make_table";
     *colon = '\0';
-    const char *name = trim(line), *pattern = trim(colon + 1);
+    char *name = trim(line), *pattern = trim(colon + 1), *count = name + strcspn(name, " \t");
+    bool is_path = *count;
+    *count = '\0';
     cuw_kind kind = cuw_kind_named(name);
+    uint64_t limit = is_path ? read_limit(trim(count + 1)) : 0;
     if (kind == CUW_KIND_COUNT && strcmp(name, "*") != 0)
         return "what stands before the colon is no kind of finding";
+    if (is_path && (kind != CUW_KIND_LEAK || !limit))
+        return "only leak takes a number of blocks, from 1, as in leak 2: make_table <- main";
     if (!*pattern)
         return "the pattern is empty";
     rule *added = cuw_heap_alloc(sizeof *added + strlen(pattern) + 1);
@@ -142,6 +219,7 @@ static const char *add_line(char *line, int number) {
         return "out of memory";
     added->kind = kind;
     added->line = number;
+    added->limit = limit;
     memcpy(added->pattern, pattern, strlen(pattern) + 1);
     DL_APPEND(rules, added);
     return NULL;
@@ -175,7 +253,7 @@ static const char *add_lines(FILE *file, int *number) {
 bool cuw_suppressions_load(const char *path, cuw_text *error) {
     rule *old, *next;
     LL_FOREACH_SAFE (rules, old, next)
-        free(old);
+        cuw_heap_free(old);
     rules = NULL;
     FILE *file = fopen(path, "re");
     if (!file) {

@@ -1,24 +1,32 @@
-/* The suppression file: kind:pattern lines that name findings to ignore. */
+/* The suppression file. A line "kind:pattern" names findings to ignore, and a line
+ * "leak N: path" accepts up to N leaked blocks from one call path. */
 #ifndef CUW_REPORT_SUPPRESSIONS_H
 #define CUW_REPORT_SUPPRESSIONS_H
 
-#include "base/text.h"
-#include "report/finding.h"
+#include "report/prose.h"
 
 enum { CUW_MAX_SUPPRESSION_BYTES = 4 << 20, CUW_MAX_SUPPRESSION_LINE = 4096 };
 
 /* Replaces the suppressions with the file's. If this returns false, `error` names the cause. */
 CUW_SHARED bool cuw_suppressions_load(const char *path, cuw_text *error);
 
-/* These need CUW_LOCK_REPORT. The first returns the count of uses of the rule that matches, or
- * null; the second writes those counts. */
-uint64_t *cuw_suppressions_match(const cuw_report *report);
+/* These run under cuw_render_exclusively. */
+/* The count of uses of the pattern that matches, or null. */
+uint64_t *cuw_suppressions_match(const cuw_prose *prose);
+/* Adds a leak to those of its call path. */
+void cuw_suppressions_count_leak(const cuw_report *leak);
+/* Whether all that was counted on the leak's path is accepted. If it is too much, the leak is told.
+ */
+bool cuw_suppressions_accept_leak(cuw_report *leak);
+/* These write the counts of uses, and clear them. */
 void cuw_suppressions_list(void);
+void cuw_suppressions_reset(void);
 
 /* Whether a rule for this kind matches the label. Needs no lock. */
 bool cuw_suppressions_name_label(cuw_kind kind, const char *label);
 
-/* Whether one of the comma-separated patterns matches the label or a frame. Takes that lock. */
+/* Whether one of the comma-separated patterns matches the label or a frame. Takes
+ * CUW_LOCK_REPORT. */
 bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const char *label);
 
 #endif

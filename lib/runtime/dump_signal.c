@@ -1,6 +1,6 @@
 #include "runtime/dump_signal.h"
-#include "base/locks.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "checkers/usage/usage.h"
 #include <errno.h>
 #include <pthread.h>
@@ -10,6 +10,7 @@
 
 static sem_t signalled;
 static struct sigaction earlier;
+static bool listening;
 
 static void on_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
@@ -36,17 +37,18 @@ static void *dump_on_demand(void *signal_number) {
     return NULL;
 }
 
-int cuw_dump_signal_number(void) {
+static int chosen_signal(void) {
     static const int numbers[] = {0,       SIGUSR1, SIGUSR2,
                                   SIGTERM, SIGXCPU, SIGURG}; /* as in options.def */
     return numbers[cuw_options.dump_signal];
 }
 
 void cuw_dump_signal_listen(void) {
-    int number = cuw_dump_signal_number();
+    int number = chosen_signal();
     pthread_t thread;
     if (!number)
         return;
+    listening = true;
     sem_init(&signalled, 0, 0);
     sigaction(number,
               &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART},
@@ -54,4 +56,11 @@ void cuw_dump_signal_listen(void) {
     if (pthread_create(&thread, NULL, dump_on_demand, (void *)(intptr_t)number) ||
         pthread_detach(thread))
         cuw_say("dump_signal will not work: no thread could be started");
+}
+
+void cuw_dump_signal_stop(void) {
+    struct sigaction now;
+    if (listening && !sigaction(chosen_signal(), NULL, &now) && now.sa_sigaction == on_signal)
+        sigaction(chosen_signal(), &earlier, NULL);
+    listening = false;
 }

@@ -1,11 +1,13 @@
 #include "runtime/signals.h"
-#include "base/locks.h"
+#include "base/large_stack.h"
+#include "base/process.h"
 #include "checkers/race/watch.h"
-#include "report/prose.h"
-#include "runtime/lifecycle.h"
+#include "core/raise.h"
+#include "registry/blocks.h"
+#include "runtime/start.h"
 #include <errno.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
+
 #include <ucontext.h>
 
 /* The program's action. A change fills the next slot, so the handler reads it without a lock. */
@@ -27,74 +29,87 @@ bool cuw_signals_exchange(const struct sigaction *action, struct sigaction *old)
     return true;
 }
 
+/* An access by host code, which a signal has stopped or a system call is about to make. */
 typedef struct {
     uintptr_t address;
-    bool wrote;
-    const cuw_stack *stack;
-    cuw_block block;
-    const cuw_access *transfer; /* whose watch it broke, or null */
+    size_t bytes;
+    bool writes;
+    int line;        /* CUW_FROM_SIGNAL or 0 */
+    bool is_ours;    /* or the driver's: this thread may hold our locks */
+    bool may_be_own; /* the program may have mapped the address itself, and mean to handle this */
+    bool was_watched;
+    sigset_t *mask;
 } touch;
 
-static _Thread_local const touch *pending;
-
-static void report_touch(void) {
-    const cuw_block *block = &pending->block;
-    bool live = block->state == CUW_BLOCK_LIVE;
-    cuw_report report;
-    cuw_report_init(&report, live ? CUW_KIND_WRONG_SPACE : CUW_KIND_USE_AFTER_FREE,
-                    "host code touches %s at offset %td, which is %s memory",
-                    cuw_describe_name(block).text, (ptrdiff_t)(pending->address - block->base),
-                    live ? "device" : "freed");
-    cuw_describe_block(&report, block);
-    if (block->space == CUW_SPACE_DEVICE)
-        cuw_report_hint(&report, "the host cannot use a device pointer; copy the data first");
-    cuw_report_locate(&report, "fault", pending->stack);
-    cuw_process_submit(&report);
+static void block_signals(sigset_t *before) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, before);
 }
 
-static void report_race(void) {
-    bool upload = pending->transfer->does == CUW_READS;
-    cuw_access access = {.does = upload || pending->wrote ? CUW_WRITES : CUW_READS,
-                         .what = "host code",
-                         .stack = pending->stack};
-    cuw_races_report(&pending->block, pending->transfer, &access, CUW_SEVERITY_ERROR, "");
+static void report_race(const touch *seen, const cuw_watch *broken) {
+    cuw_access access = {broken->transfer.does == CUW_READS || seen->writes ? CUW_WRITES
+                                                                            : CUW_READS,
+                         .what = "host code", .stack = cuw_depot_capture(NULL, seen->line)};
+    cuw_start();
+    cuw_raise(&(cuw_report){CUW_CAUSE_RACE, .block = &broken->block, .address = seen->address,
+                            .size = seen->line ? 0 : seen->bytes,
+                            .race = {&broken->transfer, &access, false}});
 }
 
-/* A signal stack may be a few KiB, and symbolising needs far more. */
-static void on_roomy_stack(void (*function)(void)) {
-    const size_t bytes = 4 * CUW_MIB;
-    ucontext_t *contexts =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (contexts == MAP_FAILED)
+static void explain_fault(const touch *seen) {
+    cuw_block block;
+    if (!cuw_blocks_holding(seen->address, &block) ||
+        (block.space != CUW_SPACE_DEVICE && block.state == CUW_BLOCK_LIVE) ||
+        (!cuw_block_owns_addresses(&block) && seen->may_be_own))
         return;
-    getcontext(&contexts[0]);
-    contexts[0].uc_stack =
-        (stack_t){.ss_sp = contexts + 2, .ss_size = bytes - 2 * sizeof *contexts};
-    contexts[0].uc_link = &contexts[1];
-    makecontext(&contexts[0], function, 0);
-    swapcontext(&contexts[1], &contexts[0]);
-    munmap(contexts, bytes);
+    cuw_start();
+    cuw_raise(&(cuw_report){block.state == CUW_BLOCK_LIVE ? CUW_CAUSE_HOST_TOUCHES_DEVICE
+                                                          : CUW_CAUSE_HOST_TOUCHES_FREED,
+                            .stack = cuw_depot_capture(NULL, CUW_FROM_SIGNAL), .block = &block,
+                            .address = seen->address});
 }
 
-static void report_from_handler(touch *seen) {
-    cuw_process_start();
-    seen->stack = cuw_depot_capture(NULL, CUW_FROM_SIGNAL);
-    pending = seen;
-    on_roomy_stack(seen->transfer ? report_race : report_touch);
-    pending = NULL;
+static void examine(touch *seen) {
+    cuw_watch broken;
+    /* Which access a fault was is not known everywhere, so it may have broken any watch. */
+    bool breaks = cuw_watch_break(seen->address, seen->bytes, seen->writes, &broken) ||
+                  (seen->line && cuw_watch_break(seen->address, seen->bytes, true, &broken));
+    /* Another thread may have ended the watch since the fault. Any other fault comes again. */
+    seen->was_watched = (seen->line && cuw_watch_has_changed()) || breaks;
+    if (breaks && !seen->is_ours)
+        report_race(seen, &broken);
+    else if (seen->line && !seen->was_watched && !seen->is_ours)
+        explain_fault(seen);
 }
 
-static void explain(uintptr_t address) {
-    touch seen = {.address = address};
-    cuw_lock(CUW_LOCK_REGISTRY);
-    const cuw_block *block = cuw_blocks_holding(address);
-    bool ours = block && (block->space == CUW_SPACE_DEVICE || block->state != CUW_BLOCK_LIVE);
-    if (ours)
-        seen.block = *block;
-    cuw_unlock(CUW_LOCK_REGISTRY);
-    if (!ours)
-        return;
-    report_from_handler(&seen);
+/* Another signal would start at the top of the program's signal stack again, now that we have left
+ * it. So that is disabled meanwhile. */
+static void examine_on_large_stack(void *data) {
+    static const stack_t none = {.ss_flags = SS_DISABLE};
+    touch *seen = data;
+    stack_t programs_stack;
+    bool in_signal = cuw_in_signal, disabled = !sigaltstack(&none, &programs_stack);
+    sigset_t *mask = seen->mask;
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+    cuw_in_signal = true;
+    examine(seen);
+    cuw_in_signal = in_signal;
+    block_signals(mask);
+    if (disabled)
+        sigaltstack(&programs_stack, NULL);
+}
+
+static void handle(touch *seen) {
+    int saved_errno = errno;
+    sigset_t mask;
+    seen->mask = &mask;
+    seen->is_ours = cuw_inside++;
+    block_signals(&mask);
+    cuw_on_large_stack(examine_on_large_stack, seen);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    cuw_inside--;
+    errno = saved_errno;
 }
 
 static bool was_write(const ucontext_t *context) {
@@ -105,29 +120,9 @@ static bool was_write(const ucontext_t *context) {
 #endif
 }
 
-/* Returns whether the fault was a watch's doing. Our own code and the driver's may break one. */
-static bool end_watch(uintptr_t address, const ucontext_t *context, bool is_programs) {
-    cuw_watch broken;
-    cuw_watch_outcome outcome = cuw_watch_fault(address, &broken);
-    if (outcome == CUW_WATCH_BROKEN && is_programs)
-        report_from_handler(&(touch){
-            .wrote = was_write(context), .block = broken.block, .transfer = &broken.transfer});
-    return outcome != CUW_NOT_WATCHED;
-}
-
 void cuw_signals_before_system_call(const void *buffer, size_t bytes, bool write) {
-    cuw_watch broken;
-    if (!cuw_watch_find((uintptr_t)buffer, bytes, write, &broken))
-        return;
-    cuw_watch_lift((uintptr_t)buffer, bytes);
-    cuw_inside++;
-    pending = &(touch){.wrote = write,
-                       .stack = cuw_depot_capture(NULL, 0),
-                       .block = broken.block,
-                       .transfer = &broken.transfer};
-    report_race();
-    pending = NULL;
-    cuw_inside--;
+    if (cuw_watch_covers((uintptr_t)buffer, bytes, write))
+        handle(&(touch){.address = (uintptr_t)buffer, .bytes = bytes, .writes = write});
 }
 
 static void die(int number, const siginfo_t *info) {
@@ -157,15 +152,12 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 }
 
 static void on_fault(int number, siginfo_t *info, void *context) {
-    int saved_errno = errno;
-    bool is_fault = info->si_code > 0,
-         is_programs = !cuw_inside++; /* inside, this thread may hold our locks */
-    bool watched = is_fault && end_watch((uintptr_t)info->si_addr, context, is_programs);
-    if (is_fault && is_programs && !watched)
-        explain((uintptr_t)info->si_addr);
-    cuw_inside--;
-    errno = saved_errno;
-    if (!watched)
+    const struct sigaction *action = programs;
+    touch seen = {(uintptr_t)info->si_addr, 1, was_write(context), CUW_FROM_SIGNAL,
+                  .may_be_own = info->si_code != SEGV_MAPERR && action->sa_handler != SIG_DFL};
+    if (info->si_code > 0)
+        handle(&seen);
+    if (!seen.was_watched)
         pass_on(number, info, context);
 }
 

@@ -11,7 +11,7 @@ void cuw_signals_install(void);
 CUW_SHARED bool cuw_signals_exchange(const struct sigaction *action, struct sigaction *old);
 
 /* The kernel would answer a watched page with EFAULT, and with no signal. So this reports the
- * access that a system call is about to make, and lets it go ahead. */
+ * access that a system call is about to make, and lets it go ahead. Safe in a signal handler. */
 CUW_SHARED void cuw_signals_before_system_call(const void *buffer, size_t bytes, bool write);
 
 #endif

@@ -1,6 +1,93 @@
 #include "stack/modules.h"
+#include "base/locks.h"
+#include "base/names.h"
 #include <fnmatch.h>
+#include <limits.h>
+#include <link.h>
 #include <string.h>
+#include <unistd.h>
+
+/* Under a lock of ours, because a fork in the middle would leave the loader's held in the child. */
+static int each_module(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data) {
+    cuw_lock(CUW_LOCK_STACKS);
+    int result = dl_iterate_phdr(visit, data);
+    cuw_unlock(CUW_LOCK_STACKS);
+    return result;
+}
+
+static const char *module_path(const struct dl_phdr_info *module) {
+    static char path[PATH_MAX]; /* under CUW_LOCK_STACKS */
+    if (*module->dlpi_name || (!*path && readlink("/proc/self/exe", path, sizeof path - 1) < 0))
+        return cuw_names_intern(module->dlpi_name, PATH_MAX);
+    return cuw_names_intern(path, PATH_MAX);
+}
+
+static bool holds(const struct dl_phdr_info *module, uintptr_t pc) {
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            pc - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    cuw_return *frames;
+    int count;
+} frame_list;
+
+static int note_module(struct dl_phdr_info *module, size_t size, void *data) {
+    (void)size;
+    const frame_list *list = data;
+    const char *path = NULL;
+    for (cuw_return *frame = list->frames; frame < list->frames + list->count; frame++)
+        if (holds(module, frame->pc)) {
+            path = path ? path : module_path(module);
+            *frame = (cuw_return){frame->pc, frame->pc - module->dlpi_addr, path};
+        }
+    return 0;
+}
+
+void cuw_modules_locate(cuw_return *frames, int count) {
+    for (int i = 0; i < count; i++)
+        frames[i] = (cuw_return){frames[i].pc, frames[i].pc, ""};
+    each_module(note_module, &(frame_list){frames, count});
+}
+
+bool cuw_modules_still_hold(const cuw_return *frame) {
+    cuw_return now = *frame;
+    cuw_modules_locate(&now, 1);
+    return now.module == frame->module && now.offset == frame->offset;
+}
+
+static int read_counts(struct dl_phdr_info *module, size_t size, void *counts) {
+    (void)size;
+    ((uint64_t *)counts)[0] = module->dlpi_adds;
+    ((uint64_t *)counts)[1] = module->dlpi_subs;
+    return 1;
+}
+
+uint64_t cuw_modules_loads(void) {
+    uint64_t counts[2] = {0, 0};
+    each_module(read_counts, counts);
+    return counts[0];
+}
+
+uint64_t cuw_modules_unloads(void) {
+    uint64_t counts[2] = {0, 0};
+    each_module(read_counts, counts);
+    return counts[1];
+}
+
+static int has_name(struct dl_phdr_info *module, size_t size, void *name) {
+    (void)size;
+    return !strcmp(basename(module->dlpi_name), name);
+}
+
+bool cuw_modules_include(const char *name) {
+    return each_module(has_name, (void *)name);
+}
 
 bool cuw_matches_any(const char *text, const char *const *patterns) {
     while (*patterns && fnmatch(*patterns, text, 0))
@@ -16,10 +103,13 @@ cuw_module_class cuw_modules_classify(const char *path) {
         "libcudss*",  "libcutensor*", "libcufile*",   "libcupti*",    "libnccl*",    "libnvshmem*",
         "libnpp*",    "libnvjpeg*",   "libnvblas*",   "libnvidia-*",  "libnvoptix*", NULL};
     static const char *const frameworks[] = {
-        "libc10*",        "libtorch*",       "libtensorflow*", "libgomp-plugin-*",
-        "libomptarget*",  "libnvomp*",       "libaccdevice*",  "libacccuda*",
-        "libcudadevice*", "libuc[tm]_cuda*", "libfabric.*",    "libmpi.*",
-        "libmpich.*",     "libopen-pal*",    "*mca_*cuda*",    NULL};
+        "libc10*", "libtorch*", "libtensorflow*", "libgomp-plugin-*", "libomptarget*", "libnvomp*",
+        "libaccdevice*", "libacccuda*", "libcudadevice*", "libuc[tm]_cuda*", "libfabric.*",
+        "libmpi.*", "libmpich.*", "libopen-pal*", "*mca_*cuda*",
+        /* Cray's MPICH has a name for each compiler; the rest is IBM's Spectrum MPI. */
+        "libmpi_cray*", "libmpi_gnu*", "libmpi_intel*", "libmpi_nvidia*", "libmpi_aocc*",
+        "libmpi_amd*", "libmpi_gtl_*", "libmpich_*", "libmpi_ibm*", "libpami*", "libcollectives.*",
+        "mca_*_pami.*", "mca_coll_ibm.*", NULL};
     static const char *const packages[] = {"*/cupy/*",        "*/cupy_backends/*", "*/jaxlib/*",
                                            "*/jax_plugins/*", "*/tensorflow/*",    NULL};
     const char *name = basename(path);

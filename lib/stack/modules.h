@@ -1,8 +1,25 @@
-/* Whose code a shared library is. */
+/* The program's executable and shared libraries. */
 #ifndef CUW_STACK_MODULES_H
 #define CUW_STACK_MODULES_H
 
 #include "base/base.h"
+
+/* A code address. Its module is noted early, because that may be unloaded before a report. */
+typedef struct {
+    uintptr_t pc; /* within the calling instruction */
+    uintptr_t offset;
+    const char *module; /* lasting; empty if it is not known */
+} cuw_return;
+
+/* Sets the offset and module of each. */
+void cuw_modules_locate(cuw_return *frames, int count);
+/* Whether the frame's module is still where it was. */
+bool cuw_modules_still_hold(const cuw_return *frame);
+/* These grow when a library is loaded, and when one is unloaded. */
+uint64_t cuw_modules_loads(void);
+uint64_t cuw_modules_unloads(void);
+/* Whether a library with this file name is loaded. */
+bool cuw_modules_include(const char *name);
 
 typedef enum {
     CUW_MODULE_PROGRAM,

@@ -1,10 +1,9 @@
 #include "stack/symbols.h"
+#include "base/files.h"
 #include "base/heap.h"
+#include "base/locks.h"
 #include "base/names.h"
 #include <backtrace.h>
-#include <dlfcn.h>
-#include <link.h>
-#include <stdatomic.h>
 
 /* Inlining makes several frames of one return address. */
 enum { MAX_FRAMES = 2 * CUW_MAX_DEPTH, MAX_NAME = 1000 };
@@ -19,55 +18,43 @@ typedef struct {
 typedef struct {
     cuw_frame frames[MAX_FRAMES];
     int count;
+    const cuw_stack *stack;
     const cuw_return *at;
 } walk;
 
 static resolved *cache;
 
-typedef char *demangler(const char *name, char *buffer, size_t *bytes, int *status);
-static demangler *_Atomic found_demangler;
+/* From gcc's libsupc++. Unlike __cxa_demangle it calls no malloc. Returns 0 on success. */
+int __gcclibcxx_demangle_callback(const char *name, void (*add)(const char *, size_t, void *),
+                                  void *data);
 
-/* Code that is newly loaded shows as new stacks, so without those there is no point in looking. */
-void cuw_symbols_prepare(void) {
-    static _Atomic size_t stacks_then = SIZE_MAX;
-    size_t stacks = found_demangler ? 0 : cuw_depot_count();
-    if (found_demangler || atomic_exchange(&stacks_then, stacks) == stacks)
-        return;
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    found_demangler =
-        (demangler *)(uintptr_t)dlsym(library ? library : RTLD_DEFAULT, "__cxa_demangle");
+static void add_piece(const char *piece, size_t length, void *text) {
+    cuw_text_add(text, "%.*s", (int)length, piece);
 }
 
 const char *cuw_symbols_demangle(const char *name) {
-    demangler *demangle = name && !strncmp(name, "_Z", 2) ? found_demangler : NULL;
-    int status;
-    char *readable = demangle ? demangle(name, NULL, NULL, &status) : NULL;
-    const char *kept = cuw_names_intern(readable ? readable : name, MAX_NAME);
-    free(readable);
-    return kept;
+    char buffer[MAX_NAME + 8];
+    cuw_text readable = cuw_text_over(buffer, sizeof buffer);
+    bool demangled = name && !strncmp(name, "_Z", 2) &&
+                     !__gcclibcxx_demangle_callback(name, add_piece, &readable);
+    return cuw_names_intern(demangled ? buffer : name, MAX_NAME);
 }
 
 static void ignore_error(void *data, const char *message, int number) {
     (void)data, (void)message, (void)number;
 }
 
-static int count_loads(struct dl_phdr_info *module, size_t size, void *loads) {
-    (void)size;
-    *(unsigned long long *)loads = module->dlpi_adds;
-    return 1;
-}
-
 /* A state knows only the libraries that were loaded at its first use. States cannot be freed, so a
- * new one is made only when asked to, for an address that the old one could not name. */
+ * new one is made only after an unload, or if asked to for an address that the old one lacks. */
 static struct backtrace_state *debug_state(bool renew) {
     static struct backtrace_state *state;
-    static unsigned long long loads_then;
-    unsigned long long loads = loads_then;
-    if (!state || renew)
-        dl_iterate_phdr(count_loads, &loads);
-    if (!state || loads != loads_then)
+    static uint64_t loads_then, unloads_then;
+    uint64_t loads = cuw_modules_loads(), unloads = cuw_modules_unloads();
+    if (!state || (loads != loads_then && (renew || unloads != unloads_then))) {
         state = backtrace_create_state(NULL, 0, ignore_error, NULL);
-    loads_then = loads;
+        loads_then = loads;
+        unloads_then = unloads;
+    }
     return state;
 }
 
@@ -162,12 +149,14 @@ static int end_of_program(const walk *all, int first) {
     return all->count;
 }
 
-static void walk_stack(const cuw_stack *stack, walk *all) {
+static void walk_stack(void *data) {
+    walk *all = data;
+    const cuw_stack *stack = all->stack;
     all->count = 0;
     for (all->at = stack->frames; all->at < stack->frames + stack->depth && all->count < MAX_FRAMES;
          all->at++) {
         int before = all->count;
-        if (is_nvidias_or_ours(all->at->module) || !cuw_depot_still_loaded(all->at)) {
+        if (is_nvidias_or_ours(all->at->module) || !cuw_modules_still_hold(all->at)) {
             add_return(all, NULL);
         } else if (!add_return(all, debug_state(false))) {
             all->count = before;
@@ -178,7 +167,8 @@ static void walk_stack(const cuw_stack *stack, walk *all) {
 
 static resolved *resolve(const cuw_stack *stack) {
     static walk all;
-    walk_stack(stack, &all);
+    all.stack = stack;
+    cuw_files_with_descriptors(walk_stack, &all);
     int first = first_of_program(&all), count = end_of_program(&all, first) - first;
     resolved *entry = cuw_heap_alloc(sizeof *entry + (size_t)count * sizeof(cuw_frame));
     if (!entry)
@@ -192,11 +182,12 @@ static resolved *resolve(const cuw_stack *stack) {
     HASH_ADD_PTR(cache, stack, entry);
     if (entry->hh.tbl)
         return entry;
-    free(entry);
+    cuw_heap_free(entry);
     return NULL;
 }
 
 cuw_frames cuw_symbols_resolve(const cuw_stack *stack) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_REPORT);
     resolved *entry = NULL;
     if (stack) {
         HASH_FIND_PTR(cache, &stack, entry);

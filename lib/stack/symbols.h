@@ -16,12 +16,11 @@ typedef struct {
     const cuw_frame *at;
 } cuw_frames;
 
-/* The frames last until exit; there are none if memory has run out. Needs CUW_LOCK_REPORT. */
+/* The frames last until exit; there are none if memory has run out. Needs CUW_LOCK_REPORT and a
+ * large stack. */
 cuw_frames cuw_symbols_resolve(const cuw_stack *stack);
 
-/* Looks for the C++ library's demangler. Call it under no lock, since it takes the loader's. */
-CUW_SHARED void cuw_symbols_prepare(void);
-/* A lasting, readable form of a C++ name, or else of the name itself. */
+/* A lasting, readable form of a C++ name, or else of the name itself. Needs a large stack. */
 CUW_SHARED const char *cuw_symbols_demangle(const char *name);
 
 #endif

@@ -1,4 +1,5 @@
 #include "sync/clocks.h"
+#include "base/locks.h"
 #include "report/summary.h"
 #include <string.h>
 
@@ -22,6 +23,7 @@ static void join(cuw_clock *into, const cuw_clock *from) {
 }
 
 static bool covers(const cuw_clock *clock, cuw_epoch epoch) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ORDER);
     return epoch.tick <= (epoch.slot < clock->slots ? clock->ticks[epoch.slot] : 0);
 }
 
@@ -144,11 +146,14 @@ bool cuw_clocks_idle(void) {
     return true;
 }
 
-bool cuw_clocks_gated(void) {
-    for (int i = 0; i < used; i++)
-        if (!covers(&known, slots[i].clock.opaque ? latest(i) : (cuw_epoch){slots[i].callback, i}))
-            return true;
-    return false;
+bool cuw_clocks_may_hang(void) {
+    bool gated = false;
+    cuw_lock(CUW_LOCK_ORDER);
+    for (int i = 0; i < used && !gated; i++)
+        gated =
+            !covers(&known, slots[i].clock.opaque ? latest(i) : (cuw_epoch){slots[i].callback, i});
+    cuw_unlock(CUW_LOCK_ORDER);
+    return gated;
 }
 
 uint32_t cuw_clocks_busy_context(uint32_t after) {

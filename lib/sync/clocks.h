@@ -5,16 +5,11 @@
 #ifndef CUW_SYNC_CLOCKS_H
 #define CUW_SYNC_CLOCKS_H
 
+#include "base/access.h"
 #include "device/device.h"
 
 /* How many streams can have unfinished work before all of it is assumed to be ordered. */
 enum { CUW_SLOTS = 256 };
-
-/* A piece of work. Ticks count through all slots, so a slot can be used again once it is idle. */
-typedef struct {
-    uint64_t tick; /* 0 is before everything */
-    int slot;
-} cuw_epoch;
 
 typedef struct {
     int slots;
@@ -55,8 +50,9 @@ bool cuw_clocks_opaque(cuw_epoch now);
 /* Whether the host knows that the work has ended; unless `certain`, whether it may know. */
 bool cuw_clocks_done(cuw_epoch epoch, bool certain);
 bool cuw_clocks_idle(void);
-/* Whether unfinished work may be waiting for the host, which must then not wait for the device. */
-bool cuw_clocks_gated(void);
+/* Whether unfinished work may be waiting for the host, so that a wait of our own might never end.
+ * It takes the lock itself. */
+bool cuw_clocks_may_hang(void);
 /* The lowest context above `after` that has unfinished work, or 0. */
 uint32_t cuw_clocks_busy_context(uint32_t after);
 

@@ -1,8 +1,6 @@
 #include "sync/streams.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "checkers/race/evidence.h"
-#include "checkers/race/watch.h"
 #include <pthread.h>
 
 typedef struct {
@@ -13,6 +11,7 @@ typedef struct {
 typedef struct {
     const void *event;
     bool unseen;
+    bool uncertain; /* it may be reached before all of that has ended */
     UT_hash_handle hh;
     int room;        /* for so many slots */
     cuw_clock clock; /* last, and cut to that */
@@ -30,7 +29,7 @@ void cuw_streams_destroyed(cuw_stream stream) {
         HASH_DELETE(hh, streams, entry);
     cuw_clocks_retire(stream);
     cuw_unlock(CUW_LOCK_ORDER);
-    free(entry);
+    cuw_heap_free(entry);
 }
 
 void cuw_streams_created(cuw_stream stream, unsigned cuda_flags) {
@@ -45,7 +44,7 @@ void cuw_streams_created(cuw_stream stream, unsigned cuda_flags) {
     bool added = entry->hh.tbl;
     cuw_unlock(CUW_LOCK_ORDER);
     if (!added)
-        free(entry);
+        cuw_heap_free(entry);
 }
 
 bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue) {
@@ -96,14 +95,14 @@ static event_entry *find_event(const void *event) {
 static void drop_event(event_entry *entry) {
     if (entry)
         HASH_DELETE(hh, events, entry);
-    free(entry);
+    cuw_heap_free(entry);
 }
 
 static size_t clock_bytes(int slots) {
     return offsetof(cuw_clock, ticks) + (size_t)slots * sizeof(uint64_t);
 }
 
-static void store_event(const void *event, const cuw_clock *clock, bool unseen) {
+static void store_event(const void *event, const cuw_clock *clock, bool unseen, bool uncertain) {
     event_entry *entry = find_event(event);
     unseen |= entry && entry->unseen;
     if (!entry || entry->room < clock->slots) {
@@ -116,29 +115,30 @@ static void store_event(const void *event, const cuw_clock *clock, bool unseen) 
             HASH_ADD_PTR(events, event, entry);
         }
         if (!entry || !entry->hh.tbl) {
-            free(entry);
+            cuw_heap_free(entry);
             events_lost = true;
             return;
         }
     }
     entry->unseen = unseen;
+    entry->uncertain = uncertain;
     memcpy(&entry->clock, clock, clock_bytes(clock->slots));
 }
 
 void cuw_streams_event_unseen(const void *event) {
     static const cuw_clock nothing;
     cuw_lock(CUW_LOCK_ORDER);
-    store_event(event, &nothing, true);
+    store_event(event, &nothing, true, true);
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-bool cuw_streams_record(const void *event, cuw_stream stream) {
+bool cuw_streams_record(const void *event, cuw_stream stream, bool certain) {
     cuw_epoch now;
     cuw_clock clock;
     if (!enqueue(stream, &now))
         return false;
     cuw_clocks_read(now, &clock);
-    store_event(event, &clock, false);
+    store_event(event, &clock, false, !certain);
     cuw_unlock(CUW_LOCK_ORDER);
     return true;
 }
@@ -149,7 +149,8 @@ void cuw_streams_event_destroyed(const void *event) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-bool cuw_streams_read_event(const void *event, cuw_clock *clock) {
+/* Returns whether the clock is certain. */
+static bool read_event(const void *event, cuw_clock *clock) {
     const event_entry *entry = find_event(event);
     if (entry ? entry->unseen : events_lost) {
         cuw_clocks_read_all(0, clock);
@@ -159,7 +160,7 @@ bool cuw_streams_read_event(const void *event, cuw_clock *clock) {
     clock->opaque = false;
     if (entry)
         memcpy(clock, &entry->clock, clock_bytes(entry->clock.slots));
-    return true;
+    return !entry || !entry->uncertain;
 }
 
 /* What a stream only may have waited for must not become certain when the host waits for that
@@ -169,7 +170,6 @@ static void follow(cuw_epoch now, const cuw_clock *clock, bool certain) {
         cuw_clocks_follow(now, clock);
     else
         cuw_clocks_host_follow(clock, false);
-    cuw_watch_settle();
 }
 
 bool cuw_streams_wait_event(cuw_stream stream, const void *event) {
@@ -177,17 +177,10 @@ bool cuw_streams_wait_event(cuw_stream stream, const void *event) {
     cuw_clock clock;
     if (!enqueue(stream, &now))
         return false;
-    bool certain = cuw_streams_read_event(event, &clock);
+    bool certain = read_event(event, &clock);
     follow(now, &clock, certain);
     cuw_unlock(CUW_LOCK_ORDER);
     return true;
-}
-
-void cuw_streams_wait_stream(cuw_stream stream, cuw_stream earlier) {
-    char event = 0;
-    cuw_streams_record(&event, earlier);
-    cuw_streams_wait_event(stream, &event);
-    cuw_streams_event_destroyed(&event);
 }
 
 bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order) {
@@ -214,13 +207,29 @@ bool cuw_streams_host_function(cuw_stream stream) {
     return true;
 }
 
-void cuw_streams_graph(cuw_stream stream, bool has_hidden_order) {
-    if (has_hidden_order) {
-        cuw_streams_unseen(stream, CUW_AFTER_UNKNOWN);
-        cuw_streams_host_function(stream);
-    }
-    if (!enqueue(stream, &(cuw_epoch){0}))
-        return;
-    cuw_evidence_spoil(0);
+bool cuw_streams_read_wait(const cuw_wait *wait, cuw_clock *clock) {
+    cuw_queue queue;
+    bool in_stream = wait->stream && cuw_streams_queue(wait->stream, &queue), certain = true;
+    uint32_t context = wait->stream || wait->event || wait->every_device ? 0
+                       : wait->context                                   ? wait->context
+                                                                         : cuw_device->context();
+    clock->slots = 0;
+    clock->opaque = false;
+    cuw_lock(CUW_LOCK_ORDER);
+    if (in_stream)
+        cuw_clocks_read(cuw_clocks_enqueue(&queue), clock);
+    else if (wait->event)
+        certain = read_event(wait->event, clock);
+    else if (!wait->stream)
+        cuw_clocks_read_all(context, clock);
     cuw_unlock(CUW_LOCK_ORDER);
+    return certain;
+}
+
+bool cuw_streams_waited(const cuw_clock *clock, bool certain) {
+    cuw_lock(CUW_LOCK_ORDER);
+    cuw_clocks_host_follow(clock, certain);
+    bool idle = cuw_clocks_idle();
+    cuw_unlock(CUW_LOCK_ORDER);
+    return idle;
 }

@@ -1,5 +1,5 @@
 /* Streams and events, as the clocks see them. Each function follows a call that has succeeded,
- * and takes CUW_LOCK_ORDER itself unless it says otherwise. */
+ * and takes CUW_LOCK_ORDER itself . */
 #ifndef CUW_SYNC_STREAMS_H
 #define CUW_SYNC_STREAMS_H
 
@@ -13,19 +13,16 @@ CUW_SHARED void cuw_streams_destroyed(cuw_stream stream);
 bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue);
 
 /* Enqueues work. False if it is only captured. `epoch` may be null. */
-CUW_SHARED bool cuw_streams_work(cuw_stream stream, cuw_epoch *epoch);
+bool cuw_streams_work(cuw_stream stream, cuw_epoch *epoch);
 /* Before the real call, since the function may run at once. False if it is only captured. */
-CUW_SHARED bool cuw_streams_host_function(cuw_stream stream);
-/* A graph's launch. If `has_hidden_order`, it may run host functions, and wait for anything. */
-CUW_SHARED void cuw_streams_graph(cuw_stream stream, bool has_hidden_order);
+bool cuw_streams_host_function(cuw_stream stream);
 
-/* These two return false if the call is only captured. */
-CUW_SHARED bool cuw_streams_record(const void *event, cuw_stream stream);
-CUW_SHARED bool cuw_streams_wait_event(cuw_stream stream, const void *event);
-void cuw_streams_wait_stream(cuw_stream stream, cuw_stream earlier);
+/* These two return false if the call is only captured. Unless `certain`, the event may be reached
+ * before the work ahead of it has ended. */
+CUW_SHARED bool cuw_streams_record(const void *event, cuw_stream stream, bool certain);
+bool cuw_streams_wait_event(cuw_stream stream, const void *event);
+
 CUW_SHARED void cuw_streams_event_destroyed(const void *event);
-/* Reads what an event stands for. Needs the lock. Returns whether that is certain. */
-bool cuw_streams_read_event(const void *event, cuw_clock *clock);
 
 /* Order that we cannot follow. */
 typedef enum {
@@ -33,8 +30,22 @@ typedef enum {
     CUW_AFTER_UNKNOWN, /* it may even wait for work that is yet to be enqueued */
     CUW_TELLS_HOST     /* the host may learn that it has come this far */
 } cuw_unseen_order;
-CUW_SHARED bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order);
+bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order);
 /* The event may be recorded by a graph or by another process. */
 CUW_SHARED void cuw_streams_event_unseen(const void *event);
+
+/* The host's wait for a stream, an event or, with neither, a context. */
+typedef struct {
+    cuw_stream stream;
+    const void *event;
+    uint32_t context; /* 0 for the current one */
+    bool every_device;
+} cuw_wait;
+
+/* What it waits for. This comes before the wait, because what other threads enqueue meanwhile is
+ * not waited for. Returns whether the clock is certain. */
+bool cuw_streams_read_wait(const cuw_wait *wait, cuw_clock *clock);
+/* Returns whether no work is left. */
+bool cuw_streams_waited(const cuw_clock *clock, bool certain);
 
 #endif

@@ -165,3 +165,13 @@ TEST(a_mirror_may_have_no_twin) {
     ASSERT_FAILS(cuw_mirror_download(&field, 0, N, 0), "null-pointer", "destination");
     ASSERT_OK(cuw_mirror_destroy(&field));
 }
+
+TEST(a_copy_onto_itself_is_only_a_warning) {
+    char *block;
+    ASSERT_OK(cuw_new(&block, 1000));
+    ASSERT_OK(cuw_memcpy(block, block, 1000, CUW_DEVICE_TO_DEVICE));
+    ck_assert_int_eq(findings_take()->severity, CUW_SEVERITY_WARNING);
+    ASSERT_FAILS(cuw_memcpy_2d(block, 100, block, 110, 50, 2, CUW_DEVICE_TO_DEVICE), "overlap",
+                 "0 bytes apart");
+    ASSERT_OK(cuw_free(block));
+}

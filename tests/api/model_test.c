@@ -113,9 +113,14 @@ static void copy(void) {
     faults wanted = range_faults(to, bytes) | range_faults(from, bytes);
     if (direction != right && direction != CUW_INFER)
         wanted |= FAULT(WRONG_DIRECTION);
-    if (to.in == from.in && to.offset < from.offset + bytes && from.offset < to.offset + bytes)
+    bool onto_itself = to.in == from.in && to.offset == from.offset;
+    if (!onto_itself && to.in == from.in && to.offset < from.offset + bytes &&
+        from.offset < to.offset + bytes)
         wanted |= FAULT(OVERLAP);
-    if (judge(cuw_memcpy(address(to), address(from), bytes, direction), wanted))
+    cuw_status status = cuw_memcpy(address(to), address(from), bytes, direction);
+    if (onto_itself && !wanted) /* a warning */
+        ck_assert_str_eq(findings_take()->kind, "overlap");
+    if (judge(status, wanted))
         memcpy(to.in->contents + to.offset, from.in->contents + from.offset, bytes);
 }
 

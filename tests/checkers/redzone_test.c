@@ -74,7 +74,6 @@ TEST_NEEDING(a_wait_sweeps, HOST_BACKEND) {
     ASSERT_OK(cuw_free(block));
 }
 
-/* Far enough into a run that blocks come from stock, and are checked in batches. */
 TEST(the_hundredth_block_of_a_size_is_guarded_like_the_first) {
     char *blocks[150];
     for (int i = 0; i < 150; i++)
@@ -86,9 +85,9 @@ TEST(the_hundredth_block_of_a_size_is_guarded_like_the_first) {
     for (int i = 0; i < 150; i++)
         ASSERT_OK(cuw_free(blocks[i]));
     ASSERT_FOUND("kernel-overflow", "offsets 77 to 77");
-    ASSERT_FAILS(cuw_free(blocks[149]), "double-free", "already freed");
-    ASSERT_OK(cuw_device_synchronize());
     ASSERT_FOUND("kernel-overflow", "offsets 78 to 78");
+    ASSERT_FAILS(cuw_free(blocks[149]), "double-free", "already freed");
+
     stray(blocks[149], 1);
     ck_assert_int_eq(cuw_check_zones(), CUW_ERROR_KERNEL_OVERFLOW);
     ASSERT_FOUND("use-after-free", "offsets 0 to 0");
@@ -229,4 +228,20 @@ TEST(sub_blocks_get_bounds_zones_and_lifetimes) {
     ASSERT_OK(cuw_free(arena));
     ASSERT_FOUND("leak", "\"d\" still live when its arena is freed");
     ASSERT_OK(cuw_pool_destroy(other, CUW_REPORT_LEFTOVERS));
+}
+
+TEST_CASES(clearing_a_whole_arena_keeps_its_zones, 0, 2) {
+    cuw_pool *pool;
+    char *arena;
+    ck_assert(!cuw_new(&arena, 4096) && !cuw_pool_create(&pool, "pool"));
+    ASSERT_OK(cuw_pool_carve(pool, arena + (_i ? 512 : 0), 100, 28, "a", NULL));
+    ASSERT_OK(cuw_pool_carve(pool, arena + 1024, 100, 28, "b", NULL));
+    stray(arena + 1124, 1);
+    ASSERT_OK(cuw_memset(arena, 0, _i ? 2048 : 4096));
+    cuw_check_zones();
+    ASSERT_FOUND("kernel-overflow", "past the end of \"b\"");
+    ck_assert_int_eq(findings_held(), 0);
+    stray(arena + 1125, 1);
+    ASSERT_FAILS(cuw_check_zones(), "kernel-overflow", "offsets 101 to 101");
+    ck_assert(!cuw_pool_destroy(pool, CUW_FREE_LEFTOVERS) && !cuw_free(arena));
 }

@@ -1,5 +1,5 @@
 /* What CUDA does, unchecked. Running this on both backends keeps the host's honest. */
-#include "device/device.h"
+#include "device/guard.h"
 #include "support/test.h"
 
 static const cuw_memory device = {CUW_SPACE_DEVICE}, pinned = {CUW_SPACE_PINNED},
@@ -129,7 +129,7 @@ TEST_NEEDING(untouched_memory_costs_no_ram, HOST_BACKEND | NO_SANITIZER) {
 }
 
 /* Ranges with odd ends, each with one stray byte inside or just beside it. */
-TEST_CASES(a_patrol_finds_exactly_the_stray_bytes, 0, 2) {
+TEST_CASES(a_check_finds_exactly_the_stray_bytes, 0, 2) {
     enum { STRIDE = 6000, WORD = 0x04030201 };
     char *block = acquire(&device, (size_t)STRIDE * CUW_QUEUED_JOBS), stray = 9;
     uint64_t seed = 3;
@@ -141,7 +141,8 @@ TEST_CASES(a_patrol_finds_exactly_the_stray_bytes, 0, 2) {
         for (size_t i = 0; i < count; i++)
             jobs[i] = (cuw_job){(uintptr_t)block + i * STRIDE + 1 + test_random(&seed, 40),
                                 1 + test_random(&seed, i % 2 ? 40 : 5000), WORD, CUW_JOB_FILL};
-        ck_assert_int_eq(cuw_device->run_jobs(cuw_device->context(), jobs, count, corruption), 0);
+        ck_assert_int_eq(
+            cuw_device->guard->run_jobs(cuw_device->context(), jobs, count, corruption), 0);
         for (size_t i = 0; i < count; i++) {
             jobs[i].action = CUW_JOB_VERIFY;
             hits[i] = jobs[i].start - 1 + test_random(&seed, jobs[i].bytes + 2);
@@ -149,15 +150,29 @@ TEST_CASES(a_patrol_finds_exactly_the_stray_bytes, 0, 2) {
         }
         cuw_pending_check *check;
         uint32_t context = cuw_device->context();
-        ck_assert_int_eq(
-            _i ? cuw_device->queue_quick_check(context, CUW_STREAM_LEGACY, jobs, count, &check)
-               : cuw_device->queue_check(context, CUW_STREAM_LEGACY, NULL, jobs, count, &check),
-            0);
-        ck_assert_int_eq(cuw_device->collect(check, true, corruption), 0);
+        ck_assert_int_eq(_i ? cuw_device->guard->queue_quick_check(context, CUW_STREAM_LEGACY, jobs,
+                                                                   count, &check)
+                            : cuw_device->guard->queue_check(context, CUW_STREAM_LEGACY, NULL, jobs,
+                                                             count, &check),
+                         0);
+        ck_assert_int_eq(cuw_device->guard->collect(check, true, corruption), 0);
         for (size_t i = 0; i < count; i++) {
             uintptr_t wanted = hits[i] - jobs[i].start < jobs[i].bytes ? hits[i] : 0;
             ck_assert(corruption[i].first == wanted && corruption[i].last == wanted);
         }
     }
+    ck_assert_int_eq(cuw_device->release(&device, block), 0);
+}
+
+TEST_NEEDING(a_check_places_a_stray_byte_past_16_gib, GPU | WHOLE_CARD) {
+    const size_t bytes = 17 * CUW_GIB;
+    char *block = acquire(&device, bytes), stray[] = {9, 8};
+    cuw_job job = {(uintptr_t)block, bytes, 0x04030201, CUW_JOB_FILL};
+    cuw_corruption found = {0};
+    ck_assert(!cuw_device->guard->run_jobs(cuw_device->context(), &job, 1, &found));
+    ck_assert(!copy(block + bytes - 7, stray, 2, CUW_HOST_TO_DEVICE) && !cuw_device->synchronize());
+    job.action = CUW_JOB_VERIFY;
+    ck_assert(!cuw_device->guard->run_jobs(cuw_device->context(), &job, 1, &found));
+    ck_assert(found.first == job.start + bytes - 7 && found.found == 0x04080901);
     ck_assert_int_eq(cuw_device->release(&device, block), 0);
 }

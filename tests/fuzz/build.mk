@@ -13,7 +13,7 @@ fuzz_objects = $(call objects,$(addprefix fuzz/,$(1)))
 $(BUILD)/obj/fuzz/%.o: %.c | $(DEPS)/tests.stamp
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(FUZZ_CC) -std=c11 $(INCLUDES) -Itools/cuwarden -MMD -MP -c $< -o $@
+	@$(FUZZ_CC) -std=c11 -DCUW_ASSERTIONS $(INCLUDES) -Itools/cuwarden -MMD -MP -c $< -o $@
 
 # An archive, so that a fuzzer gets only what it calls.
 $(FUZZ)/fuzzed.a: $(call fuzz_objects,$(FUZZED))
@@ -22,7 +22,7 @@ $(FUZZ)/fuzzed.a: $(call fuzz_objects,$(FUZZED))
 
 $(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(call fuzz_objects,tests/fuzz/%.c) $(FUZZ)/fuzzed.a
 	@echo "LD $@"
-	@$(FUZZ_CC) $^ $(GCC_FOLDER)libbacktrace.a -L$(DEPS_LIB) -ljansson -ldl -o $@
+	@$(FUZZ_CC) $^ $(SYMBOL_LIBS) -L$(DEPS_LIB) -ljansson -ldl -o $@
 
 .PHONY: fuzz $(FUZZERS:%=fuzz-%)
 fuzz: $(FUZZERS:%=fuzz-%)

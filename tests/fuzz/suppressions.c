@@ -27,10 +27,8 @@ static void match(const uint8_t *data, size_t size) {
     char label[32] = "";
     size_t length = size < sizeof label ? size : sizeof label - 1;
     memcpy(label, data + size - length, length);
-    static cuw_report report = {.kind = CUW_KIND_LEAK};
-    report.label = label;
-    cuw_suppressions_match(&report);
-    report.label = NULL;
+    cuw_suppressions_match(
+        &(cuw_prose){.report = &(cuw_report){.kind = CUW_KIND_LEAK, .label = label}});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -113,6 +113,55 @@ SCENARIO(kernel_overflows) {
     REQUIRE(!cuMemFree(block) && !cuMemFree(other));
 }
 
+SCENARIO(four_hundred_parameters) {
+    CUdeviceptr block = allocate(1000), old = allocate(1000), zero = 0;
+    void *parameters[400] = {&block};
+    REQUIRE(!cuMemFree(old));
+    for (int i = 1; i < 400; i++)
+        parameters[i] = i > 300 ? &block : &zero;
+    parameters[399] = bug ? &old : &block;
+    REQUIRE(!cuLaunchKernel((CUfunction) "long", 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL));
+    REQUIRE(!cuMemFree(block));
+}
+
+SCENARIO(event_needs_quarantined_memory) {
+    CUevent event;
+    REQUIRE(!cuMemFree(allocate(100 << 20)) && !cuEventCreate(&event, 0));
+}
+
+/* These came with CUDA 13.2, and so may be missing from the header. */
+typedef CUresult newer_call(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+static newer_call *newer(const char *symbol) {
+    return (newer_call *)(uintptr_t)dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol);
+}
+
+SCENARIO(copy_with_attributes) {
+    CUdeviceptr block = allocate(1000);
+    newer("cuMemcpyWithAttributesAsync")(block, (uintptr_t)host, 1000U + bug, 0, 0);
+    REQUIRE(!cuMemFree(block));
+}
+
+SCENARIO(volume_copy_with_attributes) {
+    CUdeviceptr block = allocate(1000);
+#if CUDA_VERSION >= 12080
+    CUDA_MEMCPY3D_BATCH_OP copy = {.src = {CU_MEMCPY_OPERAND_TYPE_POINTER, {{(uintptr_t)host}}},
+                                   .dst = {CU_MEMCPY_OPERAND_TYPE_POINTER, {{block}}},
+                                   .extent = {10, 10, 10U + bug}};
+    newer("cuMemcpy3DWithAttributesAsync")((uintptr_t)&copy, 0, 0, 0, 0);
+#endif
+    REQUIRE(!cuMemFree(block));
+}
+
+SCENARIO(newer_host_function_orders_work) {
+    CUdeviceptr block = allocate(1000);
+    cuMemsetD2D16Async(block, 512, 0, 1, 1, (CUstream)0x110);
+    if (!bug)
+        newer("cuLaunchHostFunc_v2")(0x110, 0, 0, 0, 0);
+    cuMemsetD2D16Async(block, 512, 0, 1, 1, (CUstream)0x210);
+    REQUIRE(!cuMemFree(block));
+}
+
 SCENARIO(blocks_come_and_go) {
     CUdeviceptr first = allocate(1000), gone = allocate(1 << 20);
     launch("earlier", first, 0);

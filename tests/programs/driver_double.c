@@ -55,6 +55,18 @@ REACHED(cuMemsetD2D16Async)
 REACHED(cuArrayCreate_v2)
 REACHED(cuMemAllocPitch_v2)
 REACHED(cuInit)
+REACHED(cuMemcpyWithAttributesAsync)
+REACHED(cuMemcpy3DWithAttributesAsync)
+REACHED(cuLaunchHostFunc_v2)
+
+/* An event takes half of the card, for as long as the call lasts. */
+CUresult cuEventCreate(CUevent *phEvent, unsigned Flags) {
+    size_t free_bytes, total;
+    CUdeviceptr block;
+    cuMemGetInfo(&free_bytes, &total);
+    CUresult result = cuMemAlloc(&block, total / 2);
+    return result ? result : cuMemFree(block);
+}
 
 /* A kernel's handle is its name. It takes a pointer and an offset, and writes a byte there. */
 static CUresult sticky;
@@ -65,12 +77,12 @@ CUresult kernel_name(const char **name, const char *kernel) {
     return CUDA_SUCCESS;
 }
 
-CUresult kernel_parameter(void *kernel, size_t index, size_t *offset,
+CUresult kernel_parameter(const char *kernel, size_t index, size_t *offset,
                           size_t *size) __asm__("cuKernelGetParamInfo");
-CUresult kernel_parameter(void *kernel, size_t index, size_t *offset, size_t *size) {
+CUresult kernel_parameter(const char *kernel, size_t index, size_t *offset, size_t *size) {
     *offset = 8 * index;
     *size = 8;
-    return index < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    return index < (strcmp(kernel, "long") ? 2 : 400) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,

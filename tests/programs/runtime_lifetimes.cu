@@ -46,8 +46,9 @@ SCENARIO(address_kept_across_reset) {
     MUST(cudaMalloc(&old, SIZE));
     REQUIRE(bug || !cudaFree(old));
     MUST(cudaDeviceReset());
-    Device a, b, c;
-    cudaMemset(bug ? old : a.at, 0, 8);
+    if (bug)
+        cudaMemset(old, 0, 8);
+    Device fresh;
 }
 
 SCENARIO(ordered_block_survives_reset) {

@@ -16,11 +16,9 @@ static bool load_bytes(const char *contents, size_t bytes) {
 }
 
 static bool suppresses(const char *contents, const char *label) {
-    cuw_report report;
-    cuw_report_init(&report, CUW_KIND_LEAK, "a leak");
-    report.label = label;
+    cuw_prose prose = {.report = &(cuw_report){.kind = CUW_KIND_LEAK, .label = label}};
     ck_assert_msg(load_bytes(contents, strlen(contents)), "%s", message);
-    return cuw_suppressions_match(&report);
+    return cuw_suppressions_match(&prose);
 }
 
 TEST(patterns_are_those_of_leak_sanitizer) {
@@ -31,6 +29,7 @@ TEST(patterns_are_those_of_leak_sanitizer) {
     ck_assert(!suppresses("leak:^tab", "make_table"));
     ck_assert(!suppresses("leak:tab$", "make_table"));
     ck_assert(!suppresses("overlap:tab", "make_table"));
+    ck_assert(!suppresses("leak 1: tab", "make_table"));
     ck_assert(!suppresses("# leak:tab", "make_table"));
 }
 
@@ -40,7 +39,13 @@ TEST(a_file_reads_the_same_however_it_was_saved) {
 }
 
 TEST(a_wrong_line_is_named) {
-    ck_assert(!load_bytes("leak:a\nlaek:b\n", 14));
+    static const char *const counts[] = {"leak 0: f",    "leak x: f", "leak -1: f",
+                                         "overlap 1: f", "* 1: f",    "leak 1 2: f"};
+    for (size_t i = 0; i < CUW_COUNT(counts); i++) {
+        ck_assert(!load_bytes(counts[i], strlen(counts[i])));
+        ASSERT_HAS(message, ":1: only leak takes a number");
+    }
+    ck_assert(!load_bytes("leak: a\nlaek:b\n", 14));
     ASSERT_HAS(message, ":2: what stands before the colon");
     ck_assert(!load_bytes("leak\n", 5));
     ASSERT_HAS(message, ":1: expected kind:pattern");

@@ -1,4 +1,4 @@
-#include "runtime/lifecycle.h"
+#include "runtime/start.h"
 #include "support/test.h"
 #include <pthread.h>
 
@@ -24,7 +24,7 @@ static int hold(const cuw_finding *finding, void *unused) {
 
 void findings_start(void) {
     first = end = 0;
-    ck_assert(cuw_process_start());
+    ck_assert(cuw_start());
     cuw_set_filter(hold, NULL);
 }
 

@@ -59,6 +59,7 @@ static int verdicts[2];
 static void work(int stream) {
     int node = enqueue(stream);
     nodes[node].is_work = cuw_streams_work(streams[stream], &nodes[node].epoch);
+    cuw_lock(CUW_LOCK_ORDER);
     for (int i = 0; i < node; i++) {
         bool to_node[CUW_COUNT(nodes)] = {0}, to_host[CUW_COUNT(nodes)] = {0};
         if (!nodes[i].is_work)
@@ -69,6 +70,7 @@ static void work(int stream) {
             cuw_clocks_done(nodes[i].epoch, true) != (i < host && reaches(i, host, to_host)))
             ck_abort_msg("nodes %d and %d, ordered: %d", i, node, ordered);
     }
+    cuw_unlock(CUW_LOCK_ORDER);
 }
 
 static void host_waits(cuw_wait wait, int node) {
@@ -83,7 +85,7 @@ static void step(void) {
         work(stream);
     } else if (choice < 27) {
         recorded[event] = enqueue(stream);
-        cuw_streams_record(&recorded[event], streams[stream]);
+        cuw_streams_record(&recorded[event], streams[stream], true);
     } else if (choice < 34) {
         int node = enqueue(stream);
         if (recorded[event] != NONE)

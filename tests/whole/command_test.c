@@ -48,7 +48,7 @@ static const struct {
     {RUN "--dry --max-launches 5 --warning launch-limit " SHARED
          "waits_for_convergence; $BUILD/bin/cuwarden report $WORK/logs",
      125, "was halted"},
-    {RUN "--dry --dump-signal usr1 sh -c 'kill -USR1 $$; " CLEAN "'", 0, "errors 0"},
+
     {RUN "--dry --dump-signal usr1 bash -c 'trap \"exit 4\" USR1; kill -USR1 $$'", 4, ""},
     {RUN "--dry $BUILD/tests/process leaks", 23, "errors 2,"},
 };

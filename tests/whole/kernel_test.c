@@ -33,6 +33,9 @@ static const twins_with played[] = {
     {"fence=1:fence_skip=other,kernel_over",
      {"kernel_overflows", NULL, "blocks without a fence 2"}},
     {"fence=1", {"live_at_reset", "leak", "at a device reset", 23}},
+    {"", {"four_hundred_parameters", "use-after-free", "as argument 400, after it was freed", 0}},
+    {"", {"four_hundred_parameters", NULL, "launches with unknown arguments 1"}},
+    {"host_capacity=150M", {"event_needs_quarantined_memory", NULL, "errors 0"}},
     {"host_capacity=120K", {"kernel_overflows", NULL, "blocks without a red zone 1"}},
 };
 

@@ -31,6 +31,10 @@ TEST(a_report_names_the_fault_the_block_and_both_stacks) {
     ck_assert_int_eq(number_of(frame, "line"), 21);
     ASSERT_HAS(text_of(frame, "module"), "tests/process");
     ck_assert_int_gt(number_of(frame, "offset"), 0);
+    json_t *finding = finding_of(&ran, "out-of-bounds");
+    ASSERT_HAS(ran.output, text_of(finding, "address"));
+    ck_assert(*text_of(finding, "address") && !number_of(finding, "offset") &&
+              number_of(finding, "size") == 8000);
 }
 
 TEST(repeats_are_folded_and_counted) {

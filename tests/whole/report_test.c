@@ -166,15 +166,18 @@ TEST_CASES(generated_suppressions_accept_the_old_and_not_the_new, 0, 3) {
     ASSERT_HAS(ran.output, "ERROR: cuwarden: leak");
 }
 
+#define OVERLAP(members) "{\"type\":\"finding\",\"id\":1,\"kind\":\"overlap\"" members "}\\n"
+
 static const struct {
     const char *log, *rule;
 } rules[] = {
-    {START LEAK(",\"label\":\"x\"" AT("\"function\":\"f\"")), "\nleak:^f$\n"},
-    {START LEAK(",\"label\":\"a\\\\nb\\\\ufffd\"" AT("\"function\":\"main\"")), "\nleak:^a*b*$\n"},
-    {START LEAK(",\"label\":\"x\"" AT("\"function\":\"main\"")) "{\"type\":\"repeats\",\"id\":1,"
-                                                                "\"count\":2}",
-     "\nleak:^main$\n"},
-    {START LEAK(AT("\"module\":\"/opt/libx.so\"")), "\nleak:/libx.so$\n"},
+    {START OVERLAP(",\"label\":\"x\"" AT("\"function\":\"f\"")), "\noverlap:^f$\n"},
+    {START OVERLAP(",\"label\":\"a\\\\nb\\\\ufffd\"" AT("\"function\":\"main\"")),
+     "\noverlap:^a*b*$\n"},
+    {START OVERLAP(",\"label\":\"x\"" AT("\"function\":\"main\"")) "{\"type\":\"repeats\",\"id\":1,"
+                                                                   "\"count\":2}",
+     "\noverlap:^main$\n"},
+    {START OVERLAP(AT("\"module\":\"/opt/libx.so\"")), "\noverlap:/libx.so$\n"},
 };
 
 TEST_CASES(a_generated_suppression_is_narrow, 0, CUW_COUNT(rules)) {

@@ -92,6 +92,9 @@ static const twins hooked[] = {
     {"peer_copy", "out-of-bounds", "reads 1 byte past", 23},
     {"freed_twice", "double-free", "cuMemFree", 23},
     {"live_at_reset", "leak", "at a device reset", 23},
+    {"copy_with_attributes", "out-of-bounds", "copy of 1001 bytes", 23},
+    {"volume_copy_with_attributes", "out-of-bounds", "11 layers of", 23},
+    {"newer_host_function_orders_work", "stream-race", "that writes it", 23},
     {"counted_calls", NULL, "passed unchecked: cuArrayCreate_v2 2\n"},
 
 };

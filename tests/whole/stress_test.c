@@ -37,7 +37,7 @@ TEST_NEEDING(a_library_that_is_closed_still_reports_at_exit, NO_SANITIZER) {
 
 #define DOUBLE(options)                      \
     "CUWARDEN_OPTIONS=backend=host:" options \
-    " LD_LIBRARY_PATH=$BUILD/tests/double $BUILD/tests/driver "
+    " LD_LIBRARY_PATH=$BUILD/tests/double:$LD_LIBRARY_PATH $BUILD/tests/driver "
 #define DRY "$BUILD/tests/runtime-shared "
 
 /* A program sees some failures as CUDA's, on the host backend, and then exits with 3. */

@@ -45,7 +45,7 @@ static inline const char *double_command(const char *options) {
     static char command[512];
     snprintf(command, sizeof command,
              RUN "env CUWARDEN_OPTIONS=backend=host:log_dir=$WORK/logs:%s "
-                 "LD_LIBRARY_PATH=$BUILD/tests/double $BUILD/tests/driver",
+                 "LD_LIBRARY_PATH=$BUILD/tests/double:$LD_LIBRARY_PATH $BUILD/tests/driver",
              options);
     return command;
 }

@@ -2,6 +2,7 @@
  * CUDA takes minutes for a million allocations, so the parts that need so many, and never reach the
  * device, are for backend=host. */
 #include "ops/copy.h"
+#include "runtime/start.h"
 #include "timing.h"
 #include <malloc.h>
 #include <string.h>

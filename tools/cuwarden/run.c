@@ -1,13 +1,13 @@
 /* `cuwarden run`: turns flags into an environment, runs the program, and judges the outcome. */
 #include "base/files.h"
 #include "base/options.h"
-#include "checkers/fault/core_dump.h"
 #include "child.h"
 #include "command.h"
+#include "device/core_dump.h"
 #include "report/severities.h"
 #include "report/status_file.h"
 #include "report/suppressions.h"
-#include "runtime/dump_signal.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -135,12 +135,6 @@ static void ask_for_dumps(const char *folder) {
         true);
 }
 
-static void spare_dump_signal(void) {
-    char number[16];
-    snprintf(number, sizeof number, "%d", cuw_dump_signal_number());
-    setenv(CUW_SPARED_SIGNAL_VARIABLE, cuw_dump_signal_number() == SIGTERM ? "0" : number, true);
-}
-
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
     (void)status, (void)type, (void)walk;
     return remove(path);
@@ -211,7 +205,7 @@ int command_run(char **arguments) {
     settle_backend(&plan);
 
     setenv(CUW_OPTIONS_VARIABLE, options, true);
-    spare_dump_signal();
+
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
     if (plan.dry)
         preload("dry/libcudart.so", true);

@@ -1,35 +1,36 @@
 #include "checkers/leak/leak.h"
 #include "base/heap.h"
-#include "base/locks.h"
-#include "report/prose.h"
-#include "report/suppressions.h"
-
-#include "ops/owner.h"
+#include "base/options.h"
+#include "base/process.h"
+#include "checkers/checkers.h"
+#include "core/raise.h"
+#include "registry/owners.h"
 #include "report/submit.h"
 #include "report/summary.h"
-#include "runtime/lifecycle.h"
-#include <inttypes.h>
-#include <stdio.h>
+#include "report/suppressions.h"
 
 typedef struct {
     cuw_block first; /* the oldest */
-    uint64_t site, bytes, blocks;
-    bool several_labels, counts;
-    cuw_severity severity;
+    cuw_report report;
+    uint64_t site;
+    bool counts;
     UT_hash_handle hh;
 } group;
 
+typedef struct {
+    const cuw_leak_scope *scope;
+    group *groups, ungrouped; /* the second, if memory runs out */
+} search;
+
 static bool in_scope(const cuw_leak_scope *scope, const cuw_block *block) {
-    if (block->state != CUW_BLOCK_LIVE || block->internal ||
-        block->serial < cuw_process_first_serial())
+    if (block->state != CUW_BLOCK_LIVE || block->origin == CUW_ORIGIN_INTERNAL ||
+        block->serial < cuw_process.first_serial)
         return false;
     switch (scope->when) {
     case CUW_LEAKS_AT_RESET:
-        return block->context == scope->context && !block->ordered;
+        return block->context == scope->context && block->origin != CUW_ORIGIN_ORDERED;
     case CUW_LEAKS_BETWEEN:
         return block->born > scope->from && block->born <= scope->to;
-    case CUW_LEAKS_IN_ARENA:
-        return block->pooled && block->base >= scope->from && block->base < scope->to;
     case CUW_LEAKS_OF_OWNER:
         return block->owner == scope->owner;
     default:
@@ -46,128 +47,100 @@ static bool is_anothers_to_keep(const cuw_block *block) {
 }
 
 static void join(group *into, const cuw_block *block) {
-    into->several_labels |= into->blocks && into->first.label != block->label;
-    if (!into->blocks || block->serial < into->first.serial)
+    cuw_report *report = &into->report;
+    report->leak.several_labels |= report->count && into->first.label != block->label;
+    if (!report->count || block->serial < into->first.serial)
         into->first = *block;
-    into->bytes += block->bytes;
-    into->blocks++;
+    report->size += block->bytes;
+    report->count++;
 }
 
-/* Null if memory has run out. */
-static group *group_of(group **groups, const cuw_block *block) {
+static group *group_of(search *all, const cuw_block *block) {
     group *found;
     /* A rule that names one label must not hide the site's others. */
     uint64_t site =
         block->allocated_at->site ^
         (cuw_suppressions_name_label(CUW_KIND_LEAK, block->label) ? (uintptr_t)block->label : 0);
-    HASH_FIND(hh, *groups, &site, sizeof site, found);
+    HASH_FIND(hh, all->groups, &site, sizeof site, found);
     if (found || !(found = cuw_heap_alloc(sizeof *found)))
-        return found;
+        return found ? found : &all->ungrouped;
     found->site = site;
-    HASH_ADD(hh, *groups, site, sizeof site, found);
+    HASH_ADD(hh, all->groups, site, sizeof site, found);
     if (found->hh.tbl)
         return found;
-    free(found);
-    return NULL;
+    cuw_heap_free(found);
+    return &all->ungrouped;
+}
+
+static bool gather(const cuw_block *block, void *data) {
+    search *all = data;
+    if (!in_scope(all->scope, block))
+        return false;
+    if (!(block->flags & CUW_IS_KEPT) && !is_anothers_to_keep(block))
+        join(group_of(all, block), block);
+    else if (all->scope->when <= CUW_LEAKS_AT_RESET)
+        cuw_count(CUW_COUNT_KEPT);
+    return false;
 }
 
 static int largest_first(const group *a, const group *b) {
-    if (a->bytes != b->bytes)
-        return a->bytes > b->bytes ? -1 : 1;
+    if (a->report.size != b->report.size)
+        return a->report.size > b->report.size ? -1 : 1;
     return a->first.serial < b->first.serial ? -1 : 1;
 }
 
-static cuw_phrase occasion(const cuw_leak_scope *scope) {
-    static const char *const plain[] = {[CUW_LEAKS_AT_EXIT] = "at exit",
-                                        [CUW_LEAKS_IN_ARENA] = "when its arena is freed",
-                                        [CUW_LEAKS_AT_RESET] = "at a device reset",
-                                        [CUW_LEAKS_BETWEEN] = "from between two checkpoints"};
-    cuw_phrase phrase;
-    if (scope->when == CUW_LEAKS_OF_OWNER)
-        snprintf(phrase.text, sizeof phrase.text, "at the end of %.280s",
-                 cuw_owners_name(scope->owner).text);
-    else
-        snprintf(phrase.text, sizeof phrase.text, "%s", plain[scope->when]);
-    return phrase;
-}
-
-static cuw_report describe_group(const group *leak, const cuw_leak_scope *scope,
-                                 const cuw_stack *at) {
-    const cuw_block *first = &leak->first;
-    cuw_report report;
-    cuw_report_init(&report, CUW_KIND_LEAK,
-                    "%" PRIu64 " byte%s in %" PRIu64 " %s block%s%s%s%s still live %s", leak->bytes,
-                    cuw_plural(leak->bytes), leak->blocks, cuw_describe_memory(first),
-                    cuw_plural(leak->blocks), *first->label ? " " : "",
-                    *first->label ? cuw_describe_name(first).text : "",
-                    leak->several_labels ? " and other labels" : "", occasion(scope).text);
-    report.label = leak->several_labels ? "" : first->label;
-    report.bytes = leak->bytes;
-    report.blocks = leak->blocks;
-    report.distinct = true;
-    const char *maker = first->allocated_at->entry;
-    cuw_report_note(&report, "allocation", first->allocated_at,
-                    "%s%s%s at:", first->registered ? "registered" : "allocated",
-                    *maker ? " by " : "", maker);
-    if (at)
-        cuw_report_note(&report, "fault", at, "found at:");
-    if (*maker)
-        cuw_report_hint(&report, "the handle or plan that %s made was never destroyed", maker);
-    else if (!at && scope->when == CUW_LEAKS_AT_RESET)
-        cuw_report_hint(&report, "the reset was made with plain CUDA; if a plain cudaFree came "
-                                 "before it, this is no leak, and cuw_free would show that");
-    else if (!at && cuw_process_sees_all && cuw_device->runs_kernels && !first->registered &&
-             !first->pooled)
-        cuw_report_hint(&report,
-                        "if a global's destructor frees this, that comes after the runtime has "
-                        "unloaded and never reaches the driver; free it before main returns");
-    return report;
+static void describe(group *leak, const cuw_leak_scope *scope, const cuw_stack *at) {
+    cuw_report *report = &leak->report;
+    report->cause = CUW_CAUSE_LEAK;
+    report->name = cuw_owners_name(scope->owner);
+    report->label = report->leak.several_labels ? "" : leak->first.label;
+    report->stack = at;
+    report->block = &leak->first;
+    report->leak.when = scope->when;
+    report->leak.late_frees_are_unseen = !at && cuw_process.sees_all && cuw_device->runs_kernels &&
+                                         leak->first.origin <= CUW_ORIGIN_ORDERED;
 }
 
 /* A handler may end the process, so none runs before every leak is written. */
 static void report_groups(group *first, const cuw_leak_scope *scope, const cuw_stack *at) {
     for (group *leak = first; leak; leak = leak->hh.next) {
-        cuw_report report = describe_group(leak, scope, at);
-        leak->counts = cuw_submit_write(&report);
-        leak->severity = report.severity;
+        describe(leak, scope, at);
+        leak->counts = cuw_submit_screen(&leak->report);
     }
+    for (group *leak = first; leak; leak = leak->hh.next)
+        leak->counts = leak->counts && cuw_submit_record(&leak->report);
     if (scope->written)
         scope->written();
-    for (group *leak = first; leak; leak = leak->hh.next) {
-        cuw_report report = describe_group(leak, scope, at);
-        report.severity = leak->severity;
+    for (group *leak = first; leak; leak = leak->hh.next)
         if (leak->counts)
-            cuw_process_react(&report);
-    }
+            cuw_react(&leak->report);
 }
 
 bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at) {
-    group *groups = NULL, ungrouped = {0};
-    bool final = scope->when == CUW_LEAKS_AT_EXIT || scope->when == CUW_LEAKS_AT_RESET;
-    cuw_lock(CUW_LOCK_REGISTRY);
-    CUW_EACH_BLOCK (block) {
-        if (!in_scope(scope, block))
-            continue;
-        bool kept = block->kept || is_anothers_to_keep(block);
-        if (kept && final)
-            cuw_count(CUW_COUNT_KEPT);
-        if (kept)
-            continue;
-        group *into = group_of(&groups, block);
-        join(into ? into : &ungrouped, block);
-        block->kept = scope->when == CUW_LEAKS_OF_OWNER;
-    }
-    cuw_unlock(CUW_LOCK_REGISTRY);
-
-    HASH_SORT(groups, largest_first);
-    bool any = groups || ungrouped.blocks;
-    group *leak = groups;
-    HASH_CLEAR(hh, groups);
-    ungrouped.hh.next = leak;
-    report_groups(ungrouped.blocks ? &ungrouped : leak, scope, at);
+    search all = {.scope = scope};
+    bool in_arena = scope->when == CUW_LEAKS_IN_ARENA;
+    cuw_blocks_first(in_arena ? scope->from | CUW_IN_POOL : 0,
+                     in_arena ? scope->to | CUW_IN_POOL : UINTPTR_MAX, gather, &all, NULL);
+    HASH_SORT(all.groups, largest_first);
+    group *leak = all.groups;
+    bool any = leak || all.ungrouped.report.count;
+    HASH_CLEAR(hh, all.groups);
+    all.ungrouped.hh.next = leak;
+    report_groups(all.ungrouped.report.count ? &all.ungrouped : leak, scope, at);
     for (group *next; leak; leak = next) {
         next = leak->hh.next;
-        free(leak);
+        cuw_heap_free(leak);
     }
     return any;
+}
+
+void cuw_leak_checker(const cuw_event *event) {
+    const cuw_block *block = event->block;
+    if (event->type == CUW_EVENT_CONTEXT_ENDED && cuw_options.leaks)
+        cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_AT_RESET, .context = event->context},
+                         cuw_call_stack(event->call));
+    else if (event->type == CUW_EVENT_FREEING && cuw_blocks_count_in_pools())
+        cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_IN_ARENA, .from = block->base,
+                                           .to = block->base + block->bytes},
+                         cuw_call_stack(event->call));
 }

@@ -2,16 +2,10 @@
 #ifndef CUW_CHECKERS_LEAK_LEAK_H
 #define CUW_CHECKERS_LEAK_LEAK_H
 
-#include "registry/blocks.h"
+#include "report/finding.h"
 
 typedef struct {
-    enum {
-        CUW_LEAKS_AT_EXIT,
-        CUW_LEAKS_AT_RESET,
-        CUW_LEAKS_BETWEEN,
-        CUW_LEAKS_OF_OWNER,
-        CUW_LEAKS_IN_ARENA
-    } when;
+    cuw_leak_occasion when;
     uint32_t context;  /* at a reset */
     uint64_t from, to; /* two checkpoints, or an arena's addresses */
     uint32_t owner;

@@ -2,7 +2,11 @@
 #include "base/budget.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "core/address.h"
+#include "core/raise.h"
+#include "device/compare.h"
+#include "registry/blocks.h"
+#include "stack/depot.h"
+#include "sync/clocks.h"
 
 enum { PIECES = 16 };
 #define PIECE (64 * CUW_KIB)
@@ -30,9 +34,11 @@ static void close_case(suspicion *in) {
 
 void cuw_evidence_seek(const cuw_block *block, const cuw_access *earlier, const cuw_access *later) {
     suspicion fresh = {.open = true, .block = *block, .sides = {*earlier, *later}};
-    if (!cuw_depot_is_new_to_us(side(&fresh, true)->stack) && !cuw_budget_open(&budget))
+    if (!cuw_depot_take_costly_check(side(&fresh, true)->stack) && !cuw_budget_open(&budget))
         return;
-    fresh.target = cuw_address_find(side(&fresh, true)->into, false).block.serial;
+    cuw_block target;
+    if (cuw_blocks_holding(side(&fresh, true)->into, &target))
+        fresh.target = target.serial;
     cuw_lock(CUW_LOCK_ORDER);
     for (suspicion *slot = suspicions; slot < suspicions + CUW_COUNT(suspicions); slot++)
         if (!slot->open) {
@@ -43,9 +49,10 @@ void cuw_evidence_seek(const cuw_block *block, const cuw_access *earlier, const 
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-void cuw_evidence_spoil(uint64_t serial) {
+void cuw_evidence_spoil(const cuw_block *block) {
     for (suspicion *at = suspicions; open_count && at < suspicions + CUW_COUNT(suspicions); at++)
-        if (!serial || at->block.serial == serial || (!at->digested && at->target == serial))
+        if (!block || cuw_block_root(&at->block) == cuw_block_root(block) ||
+            (!at->digested && at->target == cuw_block_root(block)))
             close_case(at);
 }
 
@@ -59,8 +66,8 @@ static bool digest(const suspicion *in, unsigned char *stage, uint64_t *sum) {
     for (size_t at = 0, piece = 0; at < bytes && piece < PIECES; at += step, piece++) {
         size_t length = cuw_min(PIECE, bytes - at);
         const unsigned char *data = stage ? stage : (const unsigned char *)download->into + at;
-        if (stage &&
-            cuw_device->peek(in->block.context, download->region.start + at, stage, length))
+        if (stage && cuw_device->compare->peek(in->block.context, download->region.start + at,
+                                               stage, length))
             return false;
         for (size_t i = 0; i < length; i += sizeof *sum) {
             uint64_t word = 0;
@@ -75,16 +82,17 @@ static void weigh(const suspicion *in) {
     unsigned char *stage = cuw_heap_alloc(PIECE);
     uint64_t now = 0;
     cuw_lock(CUW_LOCK_GUARD); /* so that it is neither poisoned nor freed meanwhile */
-    cuw_lock(CUW_LOCK_REGISTRY);
-    const cuw_block *record = cuw_blocks_again(&in->block);
-    bool intact = record && record->state != CUW_BLOCK_RELEASED && !record->poisoned && record->id;
-    cuw_unlock(CUW_LOCK_REGISTRY);
+    cuw_block block = in->block;
+    bool intact = cuw_blocks_refresh(&block) && block.state <= CUW_BLOCK_FREEING && block.id &&
+                  !(block.flags & CUW_HAS_POISON);
     bool changed = stage && intact && digest(in, stage, &now) && now != in->digest;
     cuw_unlock(CUW_LOCK_GUARD);
-    free(stage);
+    cuw_heap_free(stage);
     if (changed)
-        cuw_races_report(&in->block, &in->sides[0], &in->sides[1], CUW_SEVERITY_WARNING,
-                         "; the block no longer holds what the download brought");
+        cuw_raise(&(cuw_report){CUW_CAUSE_RACE, .severity = CUW_SEVERITY_WARNING,
+                                .block = &in->block, .address = side(in, true)->region.start,
+                                .size = side(in, true)->region.width,
+                                .race = {&in->sides[0], &in->sides[1], true}});
 }
 
 /* Needs the lock. Returns whether the case is ready to be weighed, and then closes it. */

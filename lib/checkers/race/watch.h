@@ -1,32 +1,35 @@
 /* Protects pinned pages while a transfer has yet to end, so that host code which touches them too
- * soon is caught at its line. The copy engine is not hindered by that. */
+ * soon is caught at its line. The copy engine is not hindered by that. Watches may overlap. */
 #ifndef CUW_CHECKERS_RACE_WATCH_H
 #define CUW_CHECKERS_RACE_WATCH_H
 
-#include "checkers/race/race.h"
+#include "base/access.h"
+#include "device/device.h"
 
 typedef struct {
     uintptr_t from, to; /* whole pages */
+    int pauses;
     cuw_block block;
     cuw_access transfer;
 } cuw_watch;
 
 /* Protects the pages whose live bytes all lie in the transfer's region. */
 void cuw_watch_begin(const cuw_block *block, const cuw_access *transfer);
-
-/* Ends the watches of transfers that the host may know to have ended. Needs CUW_LOCK_ORDER. */
+/* Ends the watches of transfers that the host may know to have ended. */
 void cuw_watch_settle(void);
-/* Ends those on a range, which CUDA is about to use or to free. */
-void cuw_watch_lift(uintptr_t start, size_t bytes);
+/* Ends those on a range, which CUDA is about to free. */
+void cuw_watch_end(uintptr_t start, size_t bytes);
+/* Opens the pages that a transfer needs, since the driver may copy with the CPU; or closes them. */
+void cuw_watch_pause(const cuw_transfer *transfer, bool pause);
 
-/* The same, but keeps a download's watch in `paused`, if that is set, to be resumed. */
-void cuw_watch_pause(const cuw_region *region, cuw_watch *paused);
-bool cuw_watch_resume(const cuw_watch *watch);
-/* Finds a watch that this access would break. `found` may be null. */
-bool cuw_watch_find(uintptr_t start, size_t bytes, bool write, cuw_watch *found);
-
-typedef enum { CUW_NOT_WATCHED, CUW_WATCH_HAS_ENDED, CUW_WATCH_BROKEN } cuw_watch_outcome;
-/* For a segmentation fault. Unless the address is not watched, the access can be tried again. */
-cuw_watch_outcome cuw_watch_fault(uintptr_t address, cuw_watch *broken);
+/* The rest is safe in a signal handler. */
+CUW_SHARED bool cuw_watch_any(void);
+/* Whether this access would break a watch. Takes no lock. */
+bool cuw_watch_covers(uintptr_t start, size_t bytes, bool write);
+/* Ends the watches that this access breaks. Returns whether there was one, and that in `broken`. */
+bool cuw_watch_break(uintptr_t start, size_t bytes, bool write, cuw_watch *broken);
+/* Whether a watch has ended or paused since this thread last asked. If so, a fault that no watch
+ * explains may have been that one's. */
+bool cuw_watch_has_changed(void);
 
 #endif

@@ -1,25 +1,28 @@
-/* Checks the red zones and the poison of many blocks at a time. */
+/* Red zone checks that run at once, beside the program's work.
+ *
+ * Memory must not be freed under a check. So blocks are chosen and checked under CUW_LOCK_GUARD,
+ * and a free first changes the block's record and then calls cuw_redzone_barrier. */
 #ifndef CUW_CHECKERS_REDZONE_CHECK_H
 #define CUW_CHECKERS_REDZONE_CHECK_H
 
 #include "checkers/redzone/jobs.h"
 #include "core/call.h"
-#include "core/launch_log.h"
+
+/* For a block that no check of all blocks visits meanwhile. Returns whether the task was done. */
+bool cuw_redzone_check(cuw_call *call, const cuw_block *block, cuw_redzone_task task);
+/* The same for many: `next` gives each in turn, and then null. */
+void cuw_redzone_verify_each(cuw_call *call, size_t count, const cuw_block *(*next)(void *data),
+                             void *data);
 
 /* Verifies every block whole. `call` may be null. Returns whether it found corruption. */
-bool cuw_sweep_all(cuw_call *call);
+bool cuw_redzone_check_all(cuw_call *call);
+/* A quick check of every block, if the time budget allows. */
+void cuw_redzone_check_when_idle(cuw_call *call);
+/* Queues a quick check behind a launch: of all blocks if they are few, else of those it was given.
+ */
+void cuw_redzone_check_after(const cuw_launch_record *launch);
 
-/* Glances at every block, if the device is idle and the time budget allows. */
-void cuw_sweep_after_wait(cuw_call *call, bool idle);
-
-/* Queues a glance behind a launch: at all blocks if they are few, else at those it was given. */
-void cuw_sweep_after_launch(const cuw_launch_record *launch);
-
-/* The jobs for this many small blocks still travel as the kernel's argument. */
-enum { CUW_SWEEP_BLOCKS = (CUW_QUEUED_JOBS - CUW_JOBS_PER_BLOCK) / 2 };
-
-/* For blocks that no sweep visits meanwhile. Returns whether the task was done. */
-bool cuw_sweep_blocks(cuw_call *call, const cuw_block *const *blocks, size_t count,
-                      cuw_zones_task task);
+/* Waits for the check that is running. */
+void cuw_redzone_barrier(void);
 
 #endif

@@ -1,9 +1,9 @@
-/* Reports what a patrol has found. Callers hold no lock. */
+/* Reports what a red zone check has found. Callers hold no lock. */
 #ifndef CUW_CHECKERS_REDZONE_CORRUPTION_H
 #define CUW_CHECKERS_REDZONE_CORRUPTION_H
 
 #include "core/call.h"
-#include "registry/blocks.h"
+#include "device/jobs.h"
 
 typedef struct {
     cuw_call *call;         /* that found it, or null */
@@ -11,9 +11,9 @@ typedef struct {
     uint64_t launch;        /* after which it was checked, under pinpoint, or 0 */
 } cuw_discovery;
 
-void cuw_corruption_report(const cuw_discovery *discovery, const cuw_corruption *corruption,
+void cuw_corruption_report(const cuw_discovery *discovery, const cuw_corruption *found,
                            size_t count);
-/* How often this thread has found corruption. */
-uint64_t cuw_corruption_found(void);
+/* How often this thread has found any. */
+uint64_t cuw_corruption_count(void);
 
 #endif

@@ -1,9 +1,8 @@
 #include "checkers/redzone/layout.h"
-#include "base/locks.h"
 #include "base/options.h"
-#include "checkers/redzone/quarantine.h"
-#include "device/device.h"
+#include "device/guard.h"
 #include "report/suppressions.h"
+#include "stack/depot.h"
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -14,7 +13,7 @@ typedef struct {
     _Atomic size_t limit; /* lower than the cap, once the program has been told what is free */
 } ledger;
 
-static ledger ledgers[MAX_DEVICES][CUW_LAYOUT_BARE];
+static ledger ledgers[MAX_DEVICES][CUW_LAYOUT_FENCED + 1];
 
 /* Red zones may take a hundredth of the card, and fences a quarter. */
 static size_t share(cuw_layout layout, size_t bytes) {
@@ -41,8 +40,9 @@ static size_t bare_extent(const cuw_block *block) {
 }
 
 static size_t cost_of(const cuw_block *block, size_t extent) {
-    return block->space == CUW_SPACE_DEVICE && !block->ordered ? cuw_device->footprint(extent)
-                                                               : extent;
+    return block->space == CUW_SPACE_DEVICE && block->origin != CUW_ORIGIN_ORDERED
+               ? cuw_device->guard->footprint(extent)
+               : extent;
 }
 
 static size_t extent_for(const cuw_block *block, cuw_layout layout) {
@@ -56,12 +56,12 @@ static size_t extent_for(const cuw_block *block, cuw_layout layout) {
 }
 
 static bool wants(const cuw_block *block, cuw_layout layout) {
-    if (block->registered || block->allocated_at->origin == CUW_MODULE_LIBRARY)
+    if (block->origin == CUW_ORIGIN_REGISTERED || block->allocated_at->origin == CUW_MODULE_LIBRARY)
         return false;
-    if (layout == CUW_LAYOUT_GUARDED)
+    if (layout == CUW_LAYOUT_PADDED)
         return cuw_options.redzone;
-    return cuw_options.fence && block->space == CUW_SPACE_DEVICE && !block->ordered &&
-           !block->internal && block->bytes >= cuw_options.fence_min &&
+    return cuw_options.fence && block->space == CUW_SPACE_DEVICE &&
+           block->origin == CUW_ORIGIN_PLAIN && block->bytes >= cuw_options.fence_min &&
            (!cuw_options.fence_max || block->bytes <= cuw_options.fence_max) &&
            !cuw_suppressions_names(cuw_options.fence_skip, block->allocated_at, block->label);
 }
@@ -78,46 +78,41 @@ static bool charge(cuw_block *block, cuw_layout layout) {
     }
     block->extent = extent;
     block->charge = (uint32_t)cost;
-    block->fenced = layout == CUW_LAYOUT_FENCED;
-    /* A patrol would move managed pages to the device. */
-    block->guarded = block->space != CUW_SPACE_MANAGED;
+    /* A check would move managed pages to the device. */
+    block->flags |= block->space == CUW_SPACE_MANAGED ? 0 : CUW_HAS_REDZONE;
     return true;
 }
 
-cuw_layout cuw_layout_plan(cuw_block *block, cuw_layout best) {
+void cuw_layout_plan(cuw_block *block, cuw_layout best) {
     block->extent = bare_extent(block);
-    block->fenced = block->guarded = false;
+    block->flags &= (uint8_t)~CUW_HAS_REDZONE;
     while (best != CUW_LAYOUT_BARE && !(wants(block, best) && charge(block, best)))
-        best++;
-    return best;
+        best--;
+    block->layout = (uint8_t)best;
 }
 
 void cuw_layout_place(cuw_block *block) {
     size_t alignment =
         cuw_max(alignment_of(block), block->row_bytes ? CUW_PITCH_UNIT : cuw_options.fence_align);
-    if (block->fenced && cuw_options.fence_side == CUW_FENCE_END)
+    if (block->layout == CUW_LAYOUT_FENCED && cuw_options.fence_side == CUW_FENCE_END)
         block->base = cuw_round_down(block->start + block->extent - block->bytes, alignment);
     else
         block->base = cuw_round_up(block->start, alignment_of(block));
 }
 
 void cuw_layout_refund(cuw_block *block) {
-    ledgers[block->device % MAX_DEVICES][block->fenced ? CUW_LAYOUT_FENCED : CUW_LAYOUT_GUARDED]
-        .used -= block->charge;
+    ledgers[block->device % MAX_DEVICES][block->layout].used -= block->charge;
     block->charge = 0;
 }
 
-void cuw_layout_adjust_free(size_t *free_bytes) {
-    int device = 0;
-    cuw_device->get_device(&device);
-    *free_bytes += cuw_quarantine_bytes(device);
-    for (cuw_layout layout = CUW_LAYOUT_FENCED; layout != CUW_LAYOUT_BARE; layout++) {
+void cuw_layout_reserve(int device, size_t *free_bytes) {
+    for (cuw_layout layout = CUW_LAYOUT_FENCED; layout != CUW_LAYOUT_BARE; layout--) {
         if (layout == CUW_LAYOUT_FENCED ? !cuw_options.fence : !cuw_options.redzone)
             continue;
         ledger *account = ledger_of(device, layout);
         size_t used = account->used, cap = account->cap;
         size_t reserve = cuw_min(cap - cuw_min(used, cap), *free_bytes / 2);
-        reserve = cuw_round_down(reserve, cuw_device->granule);
+        reserve = cuw_round_down(reserve, cuw_device->guard->granule);
         account->limit = used + reserve;
         *free_bytes -= reserve;
     }

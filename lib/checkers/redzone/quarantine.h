@@ -4,38 +4,26 @@
 #define CUW_CHECKERS_REDZONE_QUARANTINE_H
 
 #include "core/call.h"
-#include "registry/blocks.h"
 
 enum { CUW_QUARANTINE_BLOCKS = 8192 };
 
 /* Whether a block is small enough to be held. */
 bool cuw_quarantine_fits(const cuw_block *block);
 
-/* Takes over a block whose record is held, and frees older ones to make room. If this returns
- * false, the caller frees it. */
+/* Takes over a block whose record is quarantined, and frees older ones to make room. If this
+ * returns false, the caller frees it. */
 bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block);
 
 /* If a block of this planned extent is about to leave, verifies it and gives its start to the new
  * one. That spares CUDA unmapping it and mapping another. */
 bool cuw_quarantine_recycle(cuw_block *block);
 
-/* The start of a small plain block that is due to be freed, which the caller then does; or 0. */
-uintptr_t cuw_quarantine_take_spent(uint32_t context);
-
-/* Frees a held block that is not in the quarantine. */
-void cuw_quarantine_discard(const cuw_block *block);
-
-/* Takes over a new, unrecorded allocation that lies on addresses which a device reset took away,
- * if it does and there is room. Otherwise a pointer kept across the reset would look valid. */
-bool cuw_quarantine_shield(const cuw_block *block);
-bool cuw_quarantine_holds(uint64_t id);
-
 /* How much of the device's memory freeing the plain blocks would give back. What a pool would give
  * back cannot be worked out, so drain those first. */
 size_t cuw_quarantine_bytes(int device);
 
 /* Frees all that is held. Returns whether there was anything. */
-CUW_SHARED bool cuw_quarantine_drain(void);
+bool cuw_quarantine_drain(void);
 /* Frees the stream-ordered blocks that no work is left on, without waiting for the device. */
 CUW_SHARED void cuw_quarantine_drain_pools(void);
 /* Drops what a context's end has taken. */

@@ -1,11 +1,8 @@
 #include "checkers/uninit/scan.h"
 #include "base/budget.h"
-#include "base/locks.h"
-#include "checkers/race/watch.h"
-#include "checkers/redzone/jobs.h"
-#include "device/device.h"
-#include "report/prose.h"
-#include "runtime/lifecycle.h"
+#include "core/raise.h"
+#include "device/guard.h"
+#include "registry/blocks.h"
 #include <string.h>
 
 #define WORD_FLOAT_NAN 0x7fffffffU
@@ -83,19 +80,10 @@ static run first_unwritten(const row *in, const cuw_block *block, size_t stride)
 }
 
 static void warn(const row *in, run found, const cuw_block *block, const cuw_stack *stack) {
-    bool certain = in->word == CUW_WORD_UNWRITTEN;
-    cuw_report report;
-    cuw_report_init(&report, CUW_KIND_UNINITIALIZED,
-                    "download brings back %zu bytes %s, at offset %zu of %s", found.to - found.from,
-                    certain ? "that were never written" : "of float NaN", in->in_block + found.from,
-                    cuw_describe_name(block).text);
-    report.severity = CUW_SEVERITY_WARNING;
-    cuw_describe_block(&report, block);
-    cuw_report_hint(&report, "%s",
-                    certain ? "or they were copied or computed from memory that was never written"
-                            : "float arithmetic on unwritten memory gives this, and so does 0/0");
-    cuw_report_locate(&report, "fault", stack);
-    cuw_process_submit(&report);
+    cuw_raise(&(cuw_report){
+        in->word == CUW_WORD_UNWRITTEN ? CUW_CAUSE_UNWRITTEN : CUW_CAUSE_FLOAT_NAN, .stack = stack,
+        .block = block, .address = block->base + in->in_block + found.from,
+        .size = found.to - found.from});
 }
 
 static bool scan_for(uint32_t word, const cuw_region *to, const cuw_region *from,
@@ -116,23 +104,14 @@ static bool scan_for(uint32_t word, const cuw_region *to, const cuw_region *from
     return false;
 }
 
-/* Returns whether the block has been scanned before. */
-static bool mark_scanned(const cuw_block *block) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_block *record = cuw_blocks_again(block);
-    bool before = !record || record->scanned;
-    if (record)
-        record->scanned = true;
-    cuw_unlock(CUW_LOCK_REGISTRY);
-    return before;
-}
-
-void cuw_unwritten_scan(const cuw_region *to, const cuw_region *from, const cuw_block *block,
+void cuw_unwritten_scan(const cuw_region *to, const cuw_region *from, cuw_block *block,
                         const cuw_stack *stack) {
     static cuw_budget budget;
     if (to->width < CUW_UNWRITTEN_RUN)
         return;
-    bool optional = cuw_region_span(to) > ALWAYS_SCANNED && (block->scanned || mark_scanned(block));
+    bool optional =
+        cuw_region_span(to) > ALWAYS_SCANNED &&
+        (block->flags & CUW_IS_SCANNED || !cuw_blocks_set_flags(block, CUW_IS_SCANNED, 0));
     uint64_t since = optional ? cuw_budget_open(&budget) : 0;
     if (optional && !since)
         return;
@@ -140,42 +119,4 @@ void cuw_unwritten_scan(const cuw_region *to, const cuw_region *from, const cuw_
         scan_for(WORD_FLOAT_NAN, to, from, block, stack);
     if (optional)
         cuw_budget_spend(&budget, since);
-}
-
-/* Under CUW_LOCK_REGISTRY. Past its end, every block is visited. */
-static uintptr_t holders[64];
-static size_t holder_count;
-
-void cuw_unwritten_may_hold(const cuw_block *block) {
-    if (cuw_device->runs_kernels)
-        return;
-    cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_block *record = cuw_blocks_holding(block->base);
-    if (record) {
-        record->may_hold_mark = true;
-        holders[holder_count++ % CUW_COUNT(holders)] = block->base;
-    }
-    cuw_unlock(CUW_LOCK_REGISTRY);
-}
-
-static void erase_mark(cuw_block *block) {
-    if (!block || !block->may_hold_mark || block->state != CUW_BLOCK_LIVE)
-        return;
-    if (cuw_watch_find(block->base, block->bytes, true, NULL)) /* the transfer has it now */
-        return;
-    block->may_hold_mark = false;
-    cuw_job job = {block->base, block->bytes, CUW_WORD_UNWRITTEN, CUW_JOB_ERASE};
-    cuw_device->run_jobs(block->context, &job, 1, &(cuw_corruption){0});
-}
-
-void cuw_unwritten_kernel_skipped(void) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    if (holder_count > CUW_COUNT(holders)) {
-        CUW_EACH_BLOCK (block)
-            erase_mark(block);
-    }
-    for (size_t i = 0; i < cuw_min(holder_count, CUW_COUNT(holders)); i++)
-        erase_mark(cuw_blocks_holding(holders[i]));
-    holder_count = 0;
-    cuw_unlock(CUW_LOCK_REGISTRY);
 }

@@ -1,51 +1,109 @@
-#include "checkers/uninit/uninit.h"
+/* Looks at what downloads have brought back, as soon as the host knows that they have ended. */
 #include "base/locks.h"
+#include "base/options.h"
+#include "checkers/checkers.h"
 #include "checkers/uninit/scan.h"
-#include "core/address.h"
+#include "checkers/uninit/skipped.h"
 #include <stdatomic.h>
 
+typedef struct {
+    cuw_region to, from;
+    cuw_block source, target; /* the second is pinned, unless the download has already ended */
+    const cuw_stack *stack;
+    cuw_epoch epoch;
+} download;
+
 /* Under CUW_LOCK_ORDER. Past its end, a download is not looked at. */
-static cuw_download waiting[64];
+static download waiting[64];
 static atomic_size_t waiting_count;
 
-static void look_at(const cuw_download *download) {
-    cuw_unwritten_scan(&download->to, &download->from, &download->source, download->stack);
+static void look_at(download *ended) {
+    cuw_unwritten_scan(&ended->to, &ended->from, &ended->source, ended->stack);
 }
 
-void cuw_downloads_add(const cuw_download *download, bool ended) {
-    if (ended) {
-        look_at(download);
-        return;
-    }
+static void wait_for(const download *queued) {
     cuw_lock(CUW_LOCK_ORDER);
     size_t index = 0; /* one into the same memory replaces what the earlier brought */
-    while (index < waiting_count && !cuw_regions_overlap(&waiting[index].to, &download->to))
+    while (index < waiting_count && !cuw_regions_overlap(&waiting[index].to, &queued->to))
         index++;
     if (index < CUW_COUNT(waiting)) {
-        waiting[index] = *download;
+        waiting[index] = *queued;
         waiting_count = cuw_max(waiting_count, index + 1);
     }
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-static bool take_ended(cuw_download *download) {
+static bool take_ended(download *ended) {
     cuw_lock(CUW_LOCK_ORDER);
     size_t index = 0;
     while (index < waiting_count && !cuw_clocks_done(waiting[index].epoch, true))
         index++;
     bool found = index < waiting_count;
     if (found) {
-        *download = waiting[index];
+        *ended = waiting[index];
         waiting[index] = waiting[--waiting_count];
     }
     cuw_unlock(CUW_LOCK_ORDER);
     return found;
 }
 
-void cuw_downloads_settle(void) {
-    for (cuw_download download; waiting_count && take_ended(&download);) {
-        cuw_address_info target = cuw_address_find(download.target.base, true);
-        if (target.state == CUW_STATE_LIVE && target.block.serial == download.target.serial)
-            look_at(&download);
-    }
+static void settle(void) {
+    for (download ended; waiting_count && take_ended(&ended);)
+        if (cuw_blocks_refresh(&ended.target) && ended.target.state == CUW_BLOCK_LIVE &&
+            cuw_address_is_intact(&ended.target))
+            look_at(&ended);
+}
+
+static void note_download(const cuw_event *event) {
+    const cuw_pending_copy *copy = event->copy.pending;
+    const cuw_address_info *to = event->copy.to, *from = event->copy.from;
+    bool ended = copy->returns >= CUW_RETURNS_PERHAPS_WHEN_DONE && !copy->transfer->batched;
+    if (from->block.space != CUW_SPACE_DEVICE || !cuw_space_on_host(copy->to) ||
+        !(from->block.flags & CUW_HAS_FILL || cuw_options.warn_nan) ||
+        (!ended && to->state != CUW_STATE_LIVE) ||
+        copy->transfer->to.region.width < CUW_UNWRITTEN_RUN)
+        return;
+    download fresh = {copy->transfer->to.region,
+                      copy->transfer->from.region,
+                      from->block,
+                      to->block,
+                      cuw_call_stack(event->call),
+                      copy->epoch};
+    if (ended)
+        look_at(&fresh);
+    else
+        wait_for(&fresh);
+}
+
+/* Erasing pinned memory under a transfer would look like a race of the program's. */
+static void track(cuw_block block, bool receives_fill, cuw_epoch epoch) {
+    if (receives_fill)
+        cuw_blocks_set_flags(&block, CUW_HAS_FILL, 0);
+    if (block.flags & CUW_HAS_FILL)
+        cuw_skipped_track(&block, block.space == CUW_SPACE_PINNED ? epoch : (cuw_epoch){0});
+}
+
+static void note_copy(const cuw_event *event) {
+    const cuw_address_info *to = event->copy.to, *from = event->copy.from;
+    bool from_block = from->state == CUW_STATE_LIVE;
+    if (!cuw_device->runs_kernels && from_block)
+        track(from->block, false, event->copy.pending->epoch);
+    if (!cuw_device->runs_kernels && to->state == CUW_STATE_LIVE && !to->block.root)
+        track(to->block, from_block && from->block.flags & CUW_HAS_FILL,
+              event->copy.pending->epoch);
+    if (from_block)
+        note_download(event);
+}
+
+void cuw_uninit_checker(const cuw_event *event) {
+    if (event->type == CUW_EVENT_COPY_ENQUEUED)
+        note_copy(event);
+    else if (event->type == CUW_EVENT_ORDER_LEARNT)
+        settle();
+    else if (event->type == CUW_EVENT_KERNEL_SKIPPED)
+        cuw_skipped_kernel();
+    else if (event->type == CUW_EVENT_ALLOCATED && !cuw_device->runs_kernels)
+        track(*event->block, false, (cuw_epoch){0});
+    else if (event->type == CUW_EVENT_FREEING && !cuw_device->runs_kernels)
+        cuw_skipped_forget(event->block);
 }

@@ -1,8 +1,8 @@
 /* The backend for a GPU. Its runtime is a private static copy, so that nothing here can disturb
  * the program's last error. */
+#include "device/compare.h"
 #include "device/cuda/context.h"
-#include "device/cuda/fence.h"
-#include "device/cuda/scan.h"
+#include "device/guard.h"
 
 _Static_assert((int)CUW_SPACE_PINNED == cudaMemoryTypeHost &&
                    (int)CUW_SPACE_DEVICE == cudaMemoryTypeDevice &&
@@ -12,11 +12,7 @@ _Static_assert((int)CUW_DEVICE_TO_HOST == cudaMemcpyDeviceToHost &&
                    (int)CUW_INFER == cudaMemcpyDefault,
                "directions are CUDA's kinds");
 
-static size_t footprint(size_t bytes) {
-    if (bytes > CUW_GRANULE / 2)
-        return cuw_round_up(bytes, CUW_GRANULE);
-    return bytes ? CUW_GRANULE / (CUW_GRANULE / cuw_round_up(bytes, CUW_PACKING)) : 0;
-}
+static _Atomic int devices;
 
 static cuw_result device_count(int *count) {
     return (cuw_result)cudaGetDeviceCount(count);
@@ -61,40 +57,6 @@ static cuw_result release(const cuw_memory *memory, void *ptr) {
     if (memory->ordered)
         return (cuw_result)cudaFreeAsync(ptr, memory->stream);
     return (cuw_result)(memory->space == CUW_SPACE_PINNED ? cudaFreeHost(ptr) : cudaFree(ptr));
-}
-
-static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr) {
-    cuw_visit visit;
-    cuw_result result = cuw_context_enter(context, &visit);
-    CUdeviceptr address = (uintptr_t)ptr;
-    if (result) /* a stream-ordered block outlives its context */
-        return memory->ordered ? (cuw_result)cuw_driver.cuMemFree(address) : result;
-    result =
-        (cuw_result)(memory->ordered ? cuw_driver.cuMemFreeAsync(address, visit.context->stream)
-                     : memory->space == CUW_SPACE_PINNED ? cuw_driver.cuMemFreeHost(ptr)
-                                                         : cuw_driver.cuMemFree(address));
-    cuw_context_leave(&visit);
-    return result;
-}
-
-/* Frees a dummy. cudaDeviceSynchronize would wait as well, but it ruins any capture under way,
- * also one in whose mode a free is allowed. */
-static cuw_result wait_like_free(uint32_t context, uintptr_t spent) {
-    cuw_visit visit;
-    CUdeviceptr dummy = spent;
-    cuw_result result = cuw_context_enter(context, &visit);
-    if (result)
-        return result;
-    if (!dummy)
-        result = (cuw_result)cuw_driver.cuMemAlloc(&dummy, 1);
-    CUstreamCaptureMode mode = visit.mode;
-    cuw_driver.cuThreadExchangeStreamCaptureMode(&mode);
-    result = result ? result : (cuw_result)cuw_driver.cuMemFree(dummy);
-    cuw_driver.cuThreadExchangeStreamCaptureMode(&mode);
-    if (result && dummy)
-        cuw_driver.cuMemFree(dummy);
-    cuw_context_leave(&visit);
-    return result;
 }
 
 static cuw_result query(uintptr_t address, cuw_attributes *attributes) {
@@ -149,16 +111,27 @@ static cuw_result transfer(const cuw_transfer *work) {
     return (cuw_result)error;
 }
 
-static cuw_result peek(uint32_t context, uintptr_t address, void *into, size_t bytes) {
-    cuw_visit visit;
-    cuw_result result = cuw_context_enter(context, &visit);
-    if (result)
-        return result;
-    CUresult error =
-        cuw_driver.cuMemcpyAsync((uintptr_t)into, address, bytes, visit.context->stream);
-    error = error ? error : cuw_driver.cuStreamSynchronize(visit.context->stream);
-    cuw_context_leave(&visit);
-    return (cuw_result)error;
+static bool allocation_syncs_memops(const cuw_operand *operand) {
+    CUpointer_attribute which = CU_POINTER_ATTRIBUTE_SYNC_MEMOPS;
+    unsigned syncs = 0;
+    void *into = &syncs;
+    return operand->region.start && !operand->opaque &&
+           !cuw_driver.cuPointerGetAttributes(1, &which, &into, operand->region.start) && syncs;
+}
+
+static bool syncs_memops(const cuw_transfer *work) {
+    unsigned flags = 0;
+    cuw_driver.cuCtxGetFlags(&flags);
+    return flags & CU_CTX_SYNC_MEMOPS || allocation_syncs_memops(&work->to) ||
+           allocation_syncs_memops(&work->from);
+}
+
+static bool shares_page_tables(void) {
+    int shares = 0;
+    for (int device = 0; !shares && device < devices; device++)
+        cuw_driver.cuDeviceGetAttribute(
+            &shares, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, device);
+    return shares;
 }
 
 static cuw_result stream_create(cuw_stream *stream, unsigned cuda_flags) {
@@ -183,7 +156,11 @@ static bool stream_capturing(cuw_stream stream) {
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-static const char *describe(cuw_result result) {
+const char *cuw_cuda_error_name(cuw_result result) {
+    return cudaGetErrorName((cudaError_t)result);
+}
+
+const char *cuw_cuda_error_text(cuw_result result) {
     return cudaGetErrorString((cudaError_t)result);
 }
 
@@ -191,8 +168,8 @@ const cuw_backend *cuw_cuda_backend(const char **why) {
     static const cuw_backend backend = {
         .name = "cuda",
         .runs_kernels = true,
-        .granule = CUW_GRANULE,
-        .footprint = footprint,
+        .guard = &cuw_cuda_guard,
+        .compare = &cuw_cuda_compare,
         .device_count = device_count,
         .get_device = get_device,
         .set_device = set_device,
@@ -203,33 +180,25 @@ const cuw_backend *cuw_cuda_backend(const char **why) {
         .context_alive = cuw_context_alive,
         .acquire = acquire,
         .release = release,
-        .discard = discard,
-        .wait_like_free = wait_like_free,
+
         .query = query,
         .identify = cuw_context_identify,
         .transfer = transfer,
-        .peek = peek,
-        .stage = cuw_cuda_stage,
-        .scan = cuw_cuda_scan,
-        .run_jobs = cuw_cuda_check,
-        .queue_check = cuw_cuda_queue_check,
-        .queue_quick_check = cuw_cuda_queue_quick_check,
-        .collect = cuw_cuda_collect,
-        .fence_map = cuw_cuda_fence_map,
-        .fence_unmap = cuw_cuda_fence_unmap,
-        .fence_release = cuw_cuda_fence_release,
+        .syncs_memops = syncs_memops,
+        .shares_page_tables = shares_page_tables,
         .stream_create = stream_create,
         .stream_destroy = stream_destroy,
         .stream_synchronize = stream_synchronize,
         .stream_flags = stream_flags,
         .stream_capturing = stream_capturing,
-        .describe = describe,
+        .describe = cuw_cuda_error_text,
     };
-    int count;
+    int count = 0;
     *why = "no CUDA 12 or later driver was found";
     if (!cuw_driver_load())
         return NULL;
     cudaError_t error = cudaGetDeviceCount(&count);
+    devices = count;
     *why = cudaGetErrorString(error);
     return error ? NULL : &backend;
 }

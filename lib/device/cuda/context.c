@@ -16,10 +16,11 @@ bool cuw_driver_load(void) {
 #define SYMBOL(name) #name
 #define LOAD(name) whole = whole && (*(void **)&found.name = dlsym(library, SYMBOL(name)));
     CUW_DRIVER_CALLS(LOAD);
-    cuw_lock(CUW_LOCK_BACKEND);
+    *(void **)&found.stream_green_context = whole ? dlsym(library, "cuStreamGetGreenCtx") : NULL;
+    cuw_lock(CUW_LOCK_CONTEXTS);
     if (whole && !cuw_driver.cuCtxGetId)
         cuw_driver = found;
-    cuw_unlock(CUW_LOCK_BACKEND);
+    cuw_unlock(CUW_LOCK_CONTEXTS);
     return whole;
 }
 
@@ -61,7 +62,7 @@ static uint32_t number_of(unsigned long long driver_id) {
 static uint32_t adopt(CUcontext handle, unsigned long long driver_id) {
     cuw_context *context = cuw_heap_alloc(sizeof *context);
     if (!context || !equip(context)) {
-        free(context);
+        cuw_heap_free(context);
         return 0;
     }
     context->handle = handle;
@@ -72,19 +73,48 @@ static uint32_t adopt(CUcontext handle, unsigned long long driver_id) {
     return context->number;
 }
 
+static bool identify_current(CUcontext *handle, unsigned long long *driver_id) {
+    return !cuw_driver.cuCtxGetCurrent(handle) && *handle &&
+           !cuw_driver.cuCtxGetId(*handle, driver_id);
+}
+
+static uint32_t find_or_adopt(CUcontext handle, unsigned long long driver_id) {
+    cuw_lock(CUW_LOCK_CONTEXTS);
+    uint32_t number = number_of(driver_id);
+    number = number ? number : adopt(handle, driver_id);
+    cuw_unlock(CUW_LOCK_CONTEXTS);
+    return number;
+}
+
+static bool is_green(void) {
+    void *green = NULL;
+    return cuw_driver.stream_green_context &&
+           !cuw_driver.stream_green_context(CU_STREAM_LEGACY, &green) && green;
+}
+
+static uint32_t primary_context(void) {
+    CUdevice device;
+    CUcontext primary;
+    unsigned long long driver_id;
+    uint32_t number = 0;
+    if (cuw_driver.cuCtxGetDevice(&device) || cuw_driver.cuDevicePrimaryCtxRetain(&primary, device))
+        return 0;
+    if (!cuw_driver.cuCtxPushCurrent(primary)) {
+        number = identify_current(&primary, &driver_id) ? find_or_adopt(primary, driver_id) : 0;
+        cuw_driver.cuCtxPopCurrent(&primary);
+    }
+    cuw_driver.cuDevicePrimaryCtxRelease(device);
+    return number;
+}
+
+/* A green context is a share of the primary one: it has that one's memory, and ends no block. */
 uint32_t cuw_context_current(void) {
     CUcontext handle = NULL;
     unsigned long long driver_id;
-    if (cuw_driver.cuCtxGetCurrent(&handle) || !handle || cuw_driver.cuCtxGetId(handle, &driver_id))
+    if (!identify_current(&handle, &driver_id))
         return 0;
     uint32_t number = number_of(driver_id);
-    if (number)
-        return number;
-    cuw_lock(CUW_LOCK_BACKEND);
-    number = number_of(driver_id);
-    number = number ? number : adopt(handle, driver_id);
-    cuw_unlock(CUW_LOCK_BACKEND);
-    return number;
+    return number ? number : is_green() ? primary_context() : find_or_adopt(handle, driver_id);
 }
 
 static cuw_context *find_alive(uint32_t number) {

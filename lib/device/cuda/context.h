@@ -37,6 +37,9 @@
     X(cuMemFreeAsync)                    \
     X(cuMemcpyAsync)                     \
     X(cuThreadExchangeStreamCaptureMode) \
+    X(cuCtxGetFlags)                     \
+    X(cuDevicePrimaryCtxRetain)          \
+    X(cuDevicePrimaryCtxRelease)         \
     X(cuCtxGetDevice)                    \
     X(cuCtxGetCurrent)                   \
     X(cuCtxGetId)                        \
@@ -49,6 +52,7 @@ typedef struct {
 #define CUW_FIELD(name) __typeof__(name) *(name);
     CUW_DRIVER_CALLS(CUW_FIELD)
 #undef CUW_FIELD
+    CUresult (*stream_green_context)(CUstream stream, void **green); /* null before CUDA 12.4 */
 } cuw_driver_calls;
 
 extern cuw_driver_calls cuw_driver;

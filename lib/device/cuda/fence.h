@@ -1,4 +1,4 @@
-/* Mappings with unmapped addresses on both sides; device.h has the contract. */
+/* Mappings with unmapped addresses on both sides; device/guard.h has the contract. */
 #ifndef CUW_DEVICE_CUDA_FENCE_H
 #define CUW_DEVICE_CUDA_FENCE_H
 

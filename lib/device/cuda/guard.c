@@ -1,6 +1,8 @@
 #include "device/cuda/guard.h"
 #include "base/heap.h"
 #include "device/cuda/context.h"
+#include "device/cuda/fence.h"
+#include "device/guard.h"
 #include <sched.h>
 
 /* Also clears the verdict for its next use. */
@@ -9,9 +11,9 @@ static cuw_corruption decode(cuw_verdict_of_job *verdict, uintptr_t start, uint3
     if (!seen.end)
         return (cuw_corruption){0};
     *verdict = (cuw_verdict_of_job){0};
-    uint32_t found = (uint32_t)~seen.first;
+    uint32_t found = (uint32_t)((~seen.first[0] & 0xffff) | (~seen.first[1] & 0xffff) << 16);
     uintptr_t first =
-        (start / 4 + (~seen.first >> 32)) * 4 + (unsigned)__builtin_ctz(found ^ word) / 8;
+        (start / 4 + (~seen.first[0] >> 16)) * 4 + (unsigned)__builtin_ctz(found ^ word) / 8;
     return (cuw_corruption){first, start + seen.end - 1, found};
 }
 
@@ -40,8 +42,8 @@ static CUresult check_now(const cuw_context *context, const cuw_job *jobs, size_
     return error ? error : cuw_driver.cuStreamSynchronize(context->stream);
 }
 
-cuw_result cuw_cuda_check(uint32_t context, const cuw_job *jobs, size_t count,
-                          cuw_corruption *corruption) {
+static cuw_result run_jobs(uint32_t context, const cuw_job *jobs, size_t count,
+                           cuw_corruption *corruption) {
     cuw_visit visit;
     cuw_result result = cuw_context_enter(context, &visit);
     if (result)
@@ -62,7 +64,7 @@ static cuw_pending_check *take_check(cuw_context *context) {
     }
     check = context->checks < CUW_PENDING_CHECKS ? cuw_heap_alloc(sizeof *check) : NULL;
     if (!check || cuw_driver.cuEventCreate(&check->event, CU_EVENT_DISABLE_TIMING)) {
-        free(check);
+        cuw_heap_free(check);
         return NULL;
     }
     check->context = context->number;
@@ -129,13 +131,13 @@ static cuw_result send(uint32_t context, cuw_stream stream, bool is_quick,
     return result;
 }
 
-cuw_result cuw_cuda_queue_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
-                                const cuw_job *jobs, size_t count, cuw_pending_check **check) {
+static cuw_result queue_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
+                              const cuw_job *jobs, size_t count, cuw_pending_check **check) {
     return send(context, stream, false, after, jobs, count, check);
 }
 
-cuw_result cuw_cuda_queue_quick_check(uint32_t context, cuw_stream stream, const cuw_job *jobs,
-                                      size_t count, cuw_pending_check **check) {
+static cuw_result queue_quick_check(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                                    size_t count, cuw_pending_check **check) {
     return send(context, stream, true, NULL, jobs, count, check);
 }
 
@@ -175,11 +177,11 @@ static cuw_result await_quick(const cuw_context *context, const cuw_pending_chec
     return CUW_RESULT_OK;
 }
 
-cuw_result cuw_cuda_collect(cuw_pending_check *check, bool wait, cuw_corruption *corruption) {
+static cuw_result collect(cuw_pending_check *check, bool wait, cuw_corruption *corruption) {
     cuw_visit visit;
     cuw_result result = cuw_context_enter(check->context, &visit);
     if (result) {
-        free(check);
+        cuw_heap_free(check);
         return result;
     }
     bool corrupt = false;
@@ -193,3 +195,56 @@ cuw_result cuw_cuda_collect(cuw_pending_check *check, bool wait, cuw_corruption 
     cuw_context_leave(&visit);
     return result;
 }
+
+static size_t footprint(size_t bytes) {
+    if (bytes > CUW_GRANULE / 2)
+        return cuw_round_up(bytes, CUW_GRANULE);
+    return bytes ? CUW_GRANULE / (CUW_GRANULE / cuw_round_up(bytes, CUW_PACKING)) : 0;
+}
+
+static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr) {
+    cuw_visit visit;
+    cuw_result result = cuw_context_enter(context, &visit);
+    CUdeviceptr address = (uintptr_t)ptr;
+    if (result) /* a stream-ordered block outlives its context */
+        return memory->ordered ? (cuw_result)cuw_driver.cuMemFree(address) : result;
+    result =
+        (cuw_result)(memory->ordered ? cuw_driver.cuMemFreeAsync(address, visit.context->stream)
+                     : memory->space == CUW_SPACE_PINNED ? cuw_driver.cuMemFreeHost(ptr)
+                                                         : cuw_driver.cuMemFree(address));
+    cuw_context_leave(&visit);
+    return result;
+}
+
+/* Frees a dummy allocation. cudaDeviceSynchronize would wait as well, but it ruins any capture
+ * under way, also one in whose mode a free is allowed. */
+static cuw_result wait_like_free(uint32_t context) {
+    cuw_visit visit;
+    CUdeviceptr dummy = 0;
+    cuw_result result = cuw_context_enter(context, &visit);
+    if (result)
+        return result;
+    result = (cuw_result)cuw_driver.cuMemAlloc(&dummy, 1);
+    CUstreamCaptureMode mode = visit.mode;
+    cuw_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    result = result ? result : (cuw_result)cuw_driver.cuMemFree(dummy);
+    cuw_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    if (result && dummy)
+        cuw_driver.cuMemFree(dummy);
+    cuw_context_leave(&visit);
+    return result;
+}
+
+const cuw_guard_table cuw_cuda_guard = {
+    .granule = CUW_GRANULE,
+    .footprint = footprint,
+    .discard = discard,
+    .wait_like_free = wait_like_free,
+    .run_jobs = run_jobs,
+    .queue_check = queue_check,
+    .queue_quick_check = queue_quick_check,
+    .collect = collect,
+    .fence_map = cuw_cuda_fence_map,
+    .fence_unmap = cuw_cuda_fence_unmap,
+    .fence_release = cuw_cuda_fence_release,
+};

@@ -1,4 +1,4 @@
-/* The backend's kernels; device.h has their contract. */
+/* The memory through which red zone checks talk to the host. */
 #ifndef CUW_DEVICE_CUDA_GUARD_H
 #define CUW_DEVICE_CUDA_GUARD_H
 
@@ -33,13 +33,5 @@ typedef struct {
     cuw_verdict_of_job verdicts[CUW_CHECK_JOBS];
     cuw_slot slots[CUW_PENDING_CHECKS];
 } cuw_mailbox;
-
-cuw_result cuw_cuda_check(uint32_t context, const cuw_job *jobs, size_t count,
-                          cuw_corruption *corruption);
-cuw_result cuw_cuda_queue_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
-                                const cuw_job *jobs, size_t count, cuw_pending_check **check);
-cuw_result cuw_cuda_queue_quick_check(uint32_t context, cuw_stream stream, const cuw_job *jobs,
-                                      size_t count, cuw_pending_check **check);
-cuw_result cuw_cuda_collect(cuw_pending_check *check, bool wait, cuw_corruption *corruption);
 
 #endif

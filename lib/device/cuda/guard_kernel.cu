@@ -32,8 +32,9 @@ __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of
     }
     if (!end)
         return;
-    mine.first =
-        max(mine.first, ~((unsigned long long)(address / 4 - job.start / 4) << 32 | found));
+    const unsigned long long index = address / 4 - job.start / 4;
+    for (int half = 0; half < 2; half++)
+        mine.first[half] = max(mine.first[half], ~(index << 16 | (found >> 16 * half & 0xffff)));
     mine.end = max(mine.end, (unsigned long long)(end - job.start));
 }
 
@@ -55,7 +56,8 @@ __device__ cuw_verdict_of_job visit(const cuw_job job, unsigned thread, unsigned
 
 __device__ void merge(cuw_verdict_of_job *into, const cuw_verdict_of_job &part) {
     if (part.end) {
-        atomicMax(&into->first, part.first);
+        atomicMax(&into->first[0], part.first[0]);
+        atomicMax(&into->first[1], part.first[1]);
         atomicMax(&into->end, part.end);
     }
 }
@@ -105,7 +107,8 @@ __global__ void __launch_bounds__(CUW_QUICK_WARPS *WARP)
     if (corrupt) {
         cuw_verdict_of_job mine = visit(job, threadIdx.x % WARP, WARP);
         for (unsigned apart = WARP / 2; apart; apart /= 2)
-            mine = {max(mine.first, __shfl_xor_sync(~0U, mine.first, apart)),
+            mine = {{max(mine.first[0], __shfl_xor_sync(~0U, mine.first[0], apart)),
+                     max(mine.first[1], __shfl_xor_sync(~0U, mine.first[1], apart))},
                     max(mine.end, __shfl_xor_sync(~0U, mine.end, apart))};
         if (threadIdx.x % WARP == 0)
             verdicts[index] = mine;

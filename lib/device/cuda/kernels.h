@@ -13,8 +13,8 @@ extern "C" {
 
 /* What a job found, in a form that atomicMax can merge. Zero is nothing. */
 typedef struct {
-    unsigned long long first; /* ~(index of the word << 32 | the word) */
-    unsigned long long end;   /* the offset just past the last wrong byte */
+    unsigned long long first[2]; /* ~(index of the word << 16 | its low, and its high half) */
+    unsigned long long end;      /* the offset just past the last wrong byte */
 } cuw_verdict_of_job;
 
 typedef struct {

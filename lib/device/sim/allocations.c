@@ -1,6 +1,7 @@
 #include "device/sim/allocations.h"
 #include "base/heap.h"
 #include "base/index.h"
+#include "base/locks.h"
 #include "base/options.h"
 #include <sys/mman.h>
 
@@ -35,7 +36,7 @@ static bool place_on_device(card *on, size_t packed, cuw_allocation *allocation)
         allocation->storage = reused->allocation.storage;
         allocation->attributes.base = reused->allocation.attributes.base;
         on->free_places[packed / CUW_PACKING] = reused->next;
-        free(reused);
+        cuw_heap_free(reused);
         return true;
     }
     if (on->slab_left < packed) {
@@ -80,7 +81,7 @@ cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t byte
     added->allocation.attributes = (cuw_attributes){
         memory->space, device, ++last_id, memory->registered ? (uintptr_t)*ptr : 0, bytes};
     if (!place(&added->allocation)) {
-        free(added);
+        cuw_heap_free(added);
         return CUW_RESULT_NO_MEMORY;
     }
     /* Memory that was freed while registered must not hide the block that takes its place. */
@@ -109,14 +110,14 @@ void cuw_allocations_remove(cuw_allocation *allocation) {
     } else if (!allocation->memory.registered) {
         munmap((void *)attributes->base, attributes->bytes);
     }
-    free(removed);
+    cuw_heap_free(removed);
 }
 
 void cuw_allocations_unmap(cuw_allocation *allocation) {
     cuw_index_remove(&live, allocation->attributes.base);
     cards[allocation->attributes.device].used -= allocation->attributes.bytes;
     cuw_storage_destroy(allocation->storage);
-    free(allocation);
+    cuw_heap_free(allocation);
 }
 
 void cuw_allocations_reset(int device) {
@@ -128,6 +129,7 @@ void cuw_allocations_reset(int device) {
 }
 
 cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_SIMULATOR);
     cuw_allocation *first = cuw_index_before(&live, start);
     if (!first || start - first->attributes.base >= first->attributes.bytes)
         first = cuw_index_after(&live, start);

@@ -1,5 +1,5 @@
-/* The host backend's allocator. Like CUDA's, it packs small device blocks at 512 bytes and hands a
- * freed address out again at once. Callers hold CUW_LOCK_BACKEND. */
+/* The simulator's allocator. Like CUDA's, it packs small device blocks at 512 bytes and hands a
+ * freed address out again at once. Callers hold CUW_LOCK_SIMULATOR. */
 #ifndef CUW_DEVICE_SIM_ALLOCATIONS_H
 #define CUW_DEVICE_SIM_ALLOCATIONS_H
 

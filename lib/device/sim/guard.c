@@ -1,12 +1,16 @@
-#include "device/sim/guard.h"
+/* The simulator's red zone checks and fences. */
+#include "device/guard.h"
 #include "base/heap.h"
 #include "base/locks.h"
 #include "device/pattern.h"
 #include "device/sim/allocations.h"
+#include "device/sim/queues.h"
 
 struct cuw_pending_check {
+    cuw_sim_work work;
     size_t count;
-    cuw_corruption corruption[];
+    cuw_corruption *corruption;
+    cuw_job jobs[];
 };
 
 /* These work on `bytes`, which hold the contents of the job's addresses. */
@@ -60,10 +64,7 @@ static void work_in(cuw_storage *storage, const cuw_job *job, cuw_corruption *co
     }
 }
 
-cuw_result cuw_sim_check(uint32_t context, const cuw_job *jobs, size_t count,
-                         cuw_corruption *corruption) {
-    (void)context;
-    cuw_lock(CUW_LOCK_BACKEND);
+static void run_all(const cuw_job *jobs, size_t count, cuw_corruption *corruption) {
     for (size_t i = 0; i < count; i++) {
         const cuw_allocation *found = cuw_allocations_find(jobs[i].start, 1);
         if (found && found->storage)
@@ -71,28 +72,92 @@ cuw_result cuw_sim_check(uint32_t context, const cuw_job *jobs, size_t count,
         else if (found)
             work_on((unsigned char *)jobs[i].start, &jobs[i], &corruption[i]);
     }
-    cuw_unlock(CUW_LOCK_BACKEND);
+}
+
+static cuw_result run_jobs(uint32_t context, const cuw_job *jobs, size_t count,
+                           cuw_corruption *corruption) {
+    (void)context;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    run_all(jobs, count, corruption);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
     return CUW_RESULT_OK;
 }
 
-cuw_result cuw_sim_queue_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
-                               const cuw_job *jobs, size_t count, cuw_pending_check **check) {
-    (void)stream, (void)after;
-    *check = cuw_heap_alloc(sizeof **check + count * sizeof(cuw_corruption));
-    if (!*check)
+static void run_check(void *data) {
+    cuw_pending_check *check = *(cuw_pending_check **)data;
+    run_all(check->jobs, check->count, check->corruption);
+}
+
+static cuw_result queue_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
+                              const cuw_job *jobs, size_t count, cuw_pending_check **queued) {
+    (void)context;
+    cuw_pending_check *check =
+        cuw_heap_alloc(sizeof *check + count * (sizeof *jobs + sizeof(cuw_corruption)));
+    if (!check)
         return CUW_RESULT_NO_MEMORY;
-    (*check)->count = count;
-    return cuw_sim_check(context, jobs, count, (*check)->corruption);
+    check->count = count;
+    check->corruption = (cuw_corruption *)(check->jobs + count);
+    memcpy(check->jobs, jobs, count * sizeof *jobs);
+    cuw_result result = after ? cuw_queues_add_wait(stream, after->work) : CUW_RESULT_OK;
+    if (result ||
+        (result = cuw_queues_add(stream, run_check, &check, sizeof(void *), &check->work)))
+        cuw_heap_free(check);
+    else
+        *queued = check;
+    return result;
 }
 
-cuw_result cuw_sim_queue_quick_check(uint32_t context, cuw_stream stream, const cuw_job *jobs,
-                                     size_t count, cuw_pending_check **check) {
-    return cuw_sim_queue_check(context, stream, NULL, jobs, count, check);
+static cuw_result queue_quick_check(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                                    size_t count, cuw_pending_check **check) {
+    return queue_check(context, stream, NULL, jobs, count, check);
 }
 
-cuw_result cuw_sim_collect(cuw_pending_check *check, bool wait, cuw_corruption *corruption) {
-    (void)wait;
+static cuw_result collect(cuw_pending_check *check, bool wait, cuw_corruption *corruption) {
+    if (wait)
+        cuw_queues_await(check->work);
+    else if (!cuw_queues_done(check->work))
+        return CUW_RESULT_NOT_READY;
     memcpy(corruption, check->corruption, check->count * sizeof *corruption);
-    free(check);
+    cuw_heap_free(check);
     return CUW_RESULT_OK;
 }
+
+static size_t footprint(size_t bytes) {
+    return cuw_round_up(bytes, CUW_PACKING);
+}
+
+static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr) {
+    (void)context;
+    return cuw_sim_backend.release(memory, ptr);
+}
+
+static cuw_result wait_like_free(uint32_t context) {
+    cuw_queues_await(cuw_queues_of_device((int)((context - 1) % CUW_SIM_DEVICES)));
+    return CUW_RESULT_OK;
+}
+
+/* A large block has gaps around it anyway. Like a stream-ordered one, it outlives a reset. */
+static cuw_result fence_map(size_t bytes, uintptr_t *start) {
+    static const cuw_memory mapping = {.space = CUW_SPACE_DEVICE, .ordered = true};
+    return cuw_sim_backend.acquire(&mapping, bytes, (void **)start);
+}
+
+static void fence_unmap(uintptr_t start, size_t bytes) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_allocations_unmap(cuw_allocations_find(start, bytes));
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+const cuw_guard_table cuw_sim_guard = {
+    .granule = CUW_PACKING,
+    .footprint = footprint,
+    .discard = discard,
+    .wait_like_free = wait_like_free,
+    .run_jobs = run_jobs,
+    .queue_check = queue_check,
+    .queue_quick_check = queue_quick_check,
+    .collect = collect,
+    .fence_map = fence_map,
+    .fence_unmap = fence_unmap,
+    .fence_release = cuw_storage_release,
+};

@@ -26,7 +26,7 @@ cuw_storage *cuw_storage_create(size_t bytes) {
     cuw_storage *storage = cuw_heap_alloc(sizeof *storage + size / TILE * sizeof(tile));
     if (!storage || mprotect(mapped, size, PROT_READ | PROT_WRITE)) {
         munmap(mapped, 2 * (size + GAP));
-        free(storage);
+        cuw_heap_free(storage);
         return NULL;
     }
     storage->bytes = mapped;
@@ -36,7 +36,7 @@ cuw_storage *cuw_storage_create(size_t bytes) {
 
 void cuw_storage_destroy(cuw_storage *storage) {
     munmap(storage->bytes, storage->size);
-    free(storage);
+    cuw_heap_free(storage);
 }
 
 void cuw_storage_release(uintptr_t base, size_t bytes) {

@@ -1,4 +1,4 @@
-/* The host backend's "device" memory: addresses that host code cannot touch, with their bytes kept
+/* The simulator's "device" memory: addresses that host code cannot touch, with their bytes kept
  * elsewhere. A tile that holds one repeated word takes no RAM.
  *
  *   | bytes | gap | addresses, PROT_NONE | gap |

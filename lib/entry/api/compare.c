@@ -30,7 +30,7 @@ static size_t compare(cuw_call *call, const void *a, const void *b, size_t count
                         : i                                     ? CUW_SIDE_DEVICE
                                                                 : CUW_SIDE_HOST;
         size_t pitch = options->pitch[i] && rows > 1 ? options->pitch[i] : width;
-        comparison.ends[i] = cuw_api_operand(
+        comparison.operands[i] = cuw_api_operand(
             cuw_region_2d((uintptr_t)(i ? b : a), pitch, width, rows), side, site, i);
     }
     if (!cuw_check_compare(call, &comparison, result))

@@ -1,10 +1,9 @@
 /* The API's devices and streams. */
 #include "checkers/redzone/check.h"
 #include "entry/api/entry.h"
-
+#include "ops/capacity.h"
 #include "ops/reset.h"
 #include "ops/wait.h"
-#include "sync/streams.h"
 
 cuw_status cuw_set_device_at(int device, const cuw_site *site) {
     cuw_call call;
@@ -27,11 +26,22 @@ cuw_status cuw_device_reset_at(const cuw_site *site) {
     return cuw_api_end(&call);
 }
 
+typedef struct {
+    cuw_stream *stream;
+    unsigned cuda_flags;
+} stream_arguments;
+
+static cuw_result create_stream(const void *data) {
+    const stream_arguments *arguments = data;
+    return cuw_device->stream_create(arguments->stream, arguments->cuda_flags);
+}
+
 cuw_status cuw_stream_create_at(cuw_stream *stream, unsigned cuda_flags, const cuw_site *site) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_stream_create", site) &&
         cuw_api_not_null(&call, stream, "the address of the stream") &&
-        cuw_call_outcome(&call, cuw_device->stream_create(stream, cuda_flags)))
+        cuw_call_outcome(&call, cuw_capacity_run(&(cuw_real_call){
+                                    create_stream, &(stream_arguments){stream, cuda_flags}})))
         cuw_streams_created(*stream, cuda_flags);
     return cuw_api_end(&call);
 }
@@ -67,7 +77,7 @@ cuw_status cuw_note_wait_at(cuw_stream waiter, cuw_stream waited, const cuw_site
             &(cuw_wait){.stream = all ? NULL : cuw_api_stream(waited, site), .every_device = all},
             false);
     else
-        cuw_streams_wait_stream(cuw_api_stream(waiter, site), cuw_api_stream(waited, site));
+        cuw_order_wait_stream(cuw_api_stream(waiter, site), cuw_api_stream(waited, site));
     return cuw_api_end(&call);
 }
 
@@ -76,7 +86,7 @@ cuw_status cuw_check_zones_at(const cuw_site *site) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_check_zones", site) &&
         cuw_call_outcome(&call, cuw_device->synchronize())) {
-        if (cuw_sweep_all(&call))
+        if (cuw_redzone_check_all(&call))
             call.status = CUW_ERROR_KERNEL_OVERFLOW;
         cuw_waits_note(&call, &(cuw_wait){0}, true);
     }

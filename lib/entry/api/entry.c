@@ -1,6 +1,7 @@
 #include "entry/api/entry.h"
 #include "report/submit.h"
-#include "runtime/lifecycle.h"
+#include "runtime/exit.h"
+#include "runtime/start.h"
 
 enum { LARGEST_STRUCT = 4096 };
 
@@ -17,7 +18,7 @@ bool cuw_api_begin(cuw_call *call, const char *name, const cuw_site *site) {
                        .is_api = true,
                        .file = site ? site->file : NULL,
                        .line = site ? site->line : 0};
-    bool may_use_cuda = cuw_process_enter(), begun = cuw_call_begin(call);
+    bool may_use_cuda = cuw_exit_enter_api(), begun = cuw_call_begin(call);
     if (!may_use_cuda) {
         call->status = CUW_ERROR_CUDA;
         call->result = CUW_RESULT_UNLOADING;
@@ -28,7 +29,7 @@ bool cuw_api_begin(cuw_call *call, const char *name, const cuw_site *site) {
 
 cuw_status cuw_api_end(cuw_call *call) {
     cuw_call_end(call);
-    cuw_process_leave();
+    cuw_exit_leave_api();
     if (call->status) {
         last_status = call->status;
         last_results[call->status] = call->result;

@@ -1,11 +1,11 @@
 /* The API's allocation, release and owners. */
-#include "base/locks.h"
 #include "base/names.h"
 #include "entry/api/entry.h"
-#include "ops/allocate.h"
+#include "ops/copy.h"
 #include "ops/free.h"
 #include "ops/owner.h"
 #include "ops/pool.h"
+#include "registry/owners.h"
 #include <string.h>
 
 #define MAX_ALIGNMENT CUW_GIB
@@ -27,7 +27,7 @@ static const char *label_from(const cuw_site *site) {
 
 static bool is_owner(cuw_call *call, const cuw_owner *owner) {
     return cuw_api_not_null(call, owner, "the owner") &&
-           (cuw_owners_exists((uintptr_t)owner) ||
+           (cuw_owners_name((uintptr_t)owner) ||
             cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT,
                             "%s was given an owner that was destroyed or never created",
                             call->name));
@@ -62,11 +62,9 @@ static bool options_are_valid(cuw_call *call, const cuw_alloc_options *options) 
 
 /* A void * converts to void ** without a word from the compiler. */
 static bool is_result_place(cuw_call *call, void **ptr) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    const cuw_block *block = cuw_blocks_holding((uintptr_t)ptr);
-    bool on_device =
-        block && block->space == CUW_SPACE_DEVICE && block->state != CUW_BLOCK_RELEASED;
-    cuw_unlock(CUW_LOCK_REGISTRY);
+    cuw_block block;
+    bool on_device = cuw_blocks_holding((uintptr_t)ptr, &block) &&
+                     block.space == CUW_SPACE_DEVICE && cuw_block_owns_addresses(&block);
     if (on_device)
         cuw_call_reject(call, CUW_KIND_WRONG_SPACE,
                         "%s was given a device pointer instead of that pointer's address",
@@ -143,10 +141,10 @@ cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_flags,
                                 const cuw_site *site) {
     cuw_call call;
     cuw_use use = {.operation = "registration", .role = "range", .verb = "reaches"};
-    use.end = cuw_api_operand(cuw_region_linear((uintptr_t)ptr, bytes), CUW_SIDE_HOST, site, 0);
-    cuw_address_info place;
+    use.operand = cuw_api_operand(cuw_region_linear((uintptr_t)ptr, bytes), CUW_SIDE_HOST, site, 0);
+    cuw_address_info found;
     if (cuw_api_begin(&call, "cuw_host_register", site) && are_cuda_flags(&call, cuda_flags) &&
-        cuw_check_use(&call, &use, (uintptr_t)ptr, &place)) {
+        cuw_check_use(&call, &use, (uintptr_t)ptr, &found)) {
         cuw_allocation_arguments request = {
             .memory = {.space = CUW_SPACE_PINNED, .registered = true, .cuda_flags = cuda_flags},
             .bytes = bytes,
@@ -164,7 +162,7 @@ cuw_status cuw_free_at(void *ptr, cuw_release how, cuw_stream stream, const cuw_
     bool known = (size_t)how < CUW_COUNT(names);
     if (!cuw_api_begin(&call, known ? names[how] : "cuw_free_at", site)) {
         if (call.result == CUW_RESULT_UNLOADING)
-            cuw_release_on_paper(&call, ptr);
+            cuw_free_after_shutdown(&call, ptr);
         return cuw_api_end(&call);
     }
     if (!known)
@@ -198,7 +196,7 @@ cuw_status cuw_owner_destroy_at(cuw_owner *owner, cuw_leftovers leftovers, const
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_owner_destroy", site) && owner && is_owner(&call, owner) &&
         cuw_api_flags(&call, leftovers, CUW_REPORT_LEFTOVERS))
-        cuw_owners_destroy(&call, (uint32_t)(uintptr_t)owner, leftovers);
+        cuw_owner_end(&call, (uint32_t)(uintptr_t)owner, leftovers);
     return cuw_api_end(&call);
 }
 

@@ -1,21 +1,21 @@
 /* The API's questions about pointers, leaks and statistics. */
-#include "base/locks.h"
 #include "checkers/leak/leak.h"
 #include "entry/api/entry.h"
 #include "ops/copy.h"
+#include "ops/lookup.h"
 
 cuw_status cuw_query(const void *ptr, cuw_pointer_info *info) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_query", NULL) &&
         cuw_api_sized(&call, (size_t *)info, sizeof *info, "cuw_pointer_info")) {
-        cuw_address_info place = cuw_address_find((uintptr_t)ptr, true);
-        const cuw_block *block = &place.block;
+        cuw_address_info found = cuw_look_up((uintptr_t)ptr, CUW_CONFIRM);
+        const cuw_block *block = &found.block;
         size_t offset = (uintptr_t)ptr - block->base;
-        if (place.state == CUW_STATE_UNKNOWN || (block->base && offset >= block->bytes))
+        if (found.state == CUW_STATE_UNKNOWN || (block->base && offset >= block->bytes))
             *info = (cuw_pointer_info){.size = info->size, .device = -1, .label = ""};
         else
             *info = (cuw_pointer_info){info->size,
-                                       place.state,
+                                       found.state,
                                        block->space,
                                        block->device,
                                        (void *)block->base,
@@ -33,20 +33,18 @@ cuw_status cuw_check_range_at(const void *ptr, size_t offset, size_t bytes, cuw_
     bool wraps = cuw_size_wrapped(offset);
     uintptr_t start = ptr && !wraps ? (uintptr_t)ptr + offset : (uintptr_t)ptr;
     cuw_use use = {.operation = "access", .role = "range", .verb = "reaches"};
-    use.end = cuw_api_operand(cuw_region_linear(start, wraps ? offset : bytes), side, site, 0);
-    use.end.capacity -= use.end.capacity == SIZE_MAX ? 0 : cuw_min(offset, use.end.capacity);
-    cuw_address_info place;
+    use.operand = cuw_api_operand(cuw_region_linear(start, wraps ? offset : bytes), side, site, 0);
+    use.operand.capacity -=
+        use.operand.capacity == SIZE_MAX ? 0 : cuw_min(offset, use.operand.capacity);
+    cuw_address_info found;
     if (cuw_api_begin(&call, "range check", site) && (bytes || offset) &&
         cuw_api_flags(&call, side, CUW_SIDE_HOST | CUW_SIDE_DEVICE))
-        cuw_check_use(&call, &use, (uintptr_t)ptr, &place);
+        cuw_check_use(&call, &use, (uintptr_t)ptr, &found);
     return cuw_api_end(&call);
 }
 
 cuw_checkpoint cuw_checkpoint_now(void) {
-    cuw_lock(CUW_LOCK_REGISTRY);
-    cuw_checkpoint now = cuw_blocks_serial();
-    cuw_unlock(CUW_LOCK_REGISTRY);
-    return now;
+    return cuw_blocks_serial();
 }
 
 cuw_status cuw_check_leaks_at(cuw_checkpoint from, cuw_checkpoint to, const cuw_site *site) {
@@ -54,7 +52,7 @@ cuw_status cuw_check_leaks_at(cuw_checkpoint from, cuw_checkpoint to, const cuw_
     if (cuw_api_begin(&call, "cuw_check_leaks", site) &&
         (from <= to || cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT,
                                        "the first checkpoint is later than the second"))) {
-        cuw_address_confirm_all();
+        cuw_lookup_confirm_all();
         cuw_leak_scope scope = {.when = CUW_LEAKS_BETWEEN, .from = from, .to = to};
         if (cuw_leaks_report(&scope, cuw_call_stack(&call)))
             call.status = CUW_ERROR_LEAK;
@@ -65,16 +63,11 @@ cuw_status cuw_check_leaks_at(cuw_checkpoint from, cuw_checkpoint to, const cuw_
 cuw_status cuw_keep_at(const void *ptr, const cuw_site *site) {
     cuw_call call;
     cuw_use use = {.operation = "cuw_keep", .role = "pointer", .verb = "marks"};
-    use.end = cuw_operand_of(cuw_region_linear((uintptr_t)ptr, 1), CUW_SIDE_DEVICE);
-    cuw_address_info place;
+    use.operand = cuw_operand_of(cuw_region_linear((uintptr_t)ptr, 1), CUW_SIDE_DEVICE);
+    cuw_address_info found;
     if (cuw_api_begin(&call, "cuw_keep", site) && ptr &&
-        cuw_check_use(&call, &use, (uintptr_t)ptr, &place)) {
-        cuw_lock(CUW_LOCK_REGISTRY);
-        cuw_block *block = cuw_blocks_again(&place.block);
-        if (block)
-            block->kept = true;
-        cuw_unlock(CUW_LOCK_REGISTRY);
-    }
+        cuw_check_use(&call, &use, (uintptr_t)ptr, &found))
+        cuw_blocks_set_flags(&found.block, CUW_IS_KEPT, 0);
     return cuw_api_end(&call);
 }
 
@@ -85,9 +78,9 @@ cuw_status cuw_get_stats(int space, cuw_stats *stats) {
         ((space >= CUW_ALL_SPACES && space <= CUW_SPACE_MANAGED) ||
          cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "%d is no space", space))) {
         size_t size = stats->size;
-        cuw_lock(CUW_LOCK_REGISTRY);
+
         *stats = cuw_blocks_stats(space);
-        cuw_unlock(CUW_LOCK_REGISTRY);
+
         stats->size = size;
     }
     return cuw_api_end(&call);

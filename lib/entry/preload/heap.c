@@ -1,7 +1,9 @@
 /* Watches the malloc family and operator new on their way to whichever allocator comes next. */
+#include "base/process.h"
 #include "entry/preload/heap_map.h"
 #include "entry/preload/next.h"
 #include "ops/host_free.h"
+#include "runtime/start.h"
 #include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -39,10 +41,19 @@ static inline void *added(void *ptr, size_t bytes) {
 /* Forgets the block. Its size is SIZE_MAX if the pointer must be kept from the allocator. */
 __attribute__((noinline)) static heap_entry leave(const char *function, void *ptr) {
     heap_entry entry = heap_map_remove_slowly((uintptr_t)ptr);
-    if (entry.marked)
-        cuw_check_registered_free(function, ptr, entry.bytes);
-    if (!entry.known && ptr && (uintptr_t)ptr % 16 == 0 && cuw_check_stray_free(function, ptr))
-        entry.bytes = SIZE_MAX;
+    cuw_block block;
+    bool stray = !entry.known && ptr && (uintptr_t)ptr % 16 == 0 && cuw_device && !cuw_inside &&
+                 cuw_is_stray_free(ptr, &block);
+    if (!stray && (!entry.marked || cuw_inside))
+        return entry;
+    cuw_call call = {.name = function};
+    cuw_call_begin(&call);
+    if (stray)
+        cuw_report_stray_free(&call, ptr, &block);
+    else
+        cuw_check_registered_free(&call, ptr, entry.bytes);
+    cuw_call_end(&call);
+    entry.bytes = stray ? SIZE_MAX : entry.bytes;
     return entry;
 }
 
@@ -173,6 +184,35 @@ static inline void *cxx_delete(cxx_operator *slot, uintptr_t ptr, uintptr_t seco
 NEW() NEW(RKSt9nothrow_t) NEW(St11align_val_t) NEW(St11align_val_tRKSt9nothrow_t)
 DELETE() DELETE(RKSt9nothrow_t) DELETE(St11align_val_t) DELETE(St11align_val_tRKSt9nothrow_t)
 DELETE(m) DELETE(mSt11align_val_t)
+
+/* clang-format on */
+
+/* An allocator's other ways to free, resize or measure a block. After any of them its size is not
+ * known. A program that finds one of these where the allocator has none gets its plain twin. */
+typedef uintptr_t extension(void *ptr, uintptr_t second, uintptr_t third, uintptr_t fourth);
+
+#define EXTENSION(symbol, plain)                                                              \
+    INTERPOSED extension wrap_##symbol __asm__(#symbol);                                      \
+    uintptr_t wrap_##symbol(void *ptr, uintptr_t second, uintptr_t third, uintptr_t fourth) { \
+        static cxx_operator slot;                                                             \
+        static _Atomic bool looked_up;                                                        \
+        if (!looked_up)                                                                       \
+            find_operator(&slot, #symbol, __builtin_return_address(0));                       \
+        looked_up = true;                                                                     \
+        if (!slot.next)                                                                       \
+            return (uintptr_t)(plain);                                                        \
+        return may_free(#symbol, ptr)                                                         \
+                   ? ((extension *)(uintptr_t)slot.next)(ptr, second, third, fourth)          \
+                   : 0;                                                                       \
+    }
+
+EXTENSION(free_sized, (free(ptr), 0))
+EXTENSION(free_aligned_sized, (free(ptr), 0))
+EXTENSION(dallocx, (free(ptr), 0))
+EXTENSION(sdallocx, (free(ptr), 0))
+EXTENSION(rallocx, realloc(ptr, second))
+EXTENSION(xallocx, malloc_usable_size(ptr))
+EXTENSION(sallocx, malloc_usable_size(ptr))
 
 __attribute__((constructor)) static void announce(void) {
     cuw_heap = &heap_map_watcher;

@@ -1,12 +1,11 @@
 /* The exported driver symbols, and the way from each to its handler. */
 #include "entry/preload/hook.h"
-#include "base/locks.h"
-#include "checkers/redzone/quarantine.h"
+#include "base/process.h"
 #include "entry/preload/next.h"
-#include "runtime/lifecycle.h"
-#include "sync/streams.h"
-
+#include "ops/capacity.h"
+#include "ops/wait.h"
 #include "report/summary.h"
+#include "runtime/start.h"
 #include <dlfcn.h>
 #include <string.h>
 
@@ -58,7 +57,7 @@ static const struct {
 static void *_Atomic driver, *_Atomic reals[HOOKS];
 
 __attribute__((constructor)) static void announce(void) {
-    cuw_process_sees_all = true;
+    cuw_process.sees_all = true;
 }
 
 /* The driver is never loaded for a program that has not loaded it. */
@@ -96,16 +95,21 @@ static int call_with(void *function, const uintptr_t *words) {
     return ((driver_function *)(uintptr_t)function)(WORDS(STORED));
 }
 
-cuw_result hook_forward(const void *hook) {
+static cuw_result call_once(const void *hook) {
     const hooked *pending = hook;
     return call_with(pending->real, pending->words);
+}
+
+cuw_result hook_forward(const void *hook) {
+    return cuw_capacity_run(&(cuw_real_call){call_once, hook});
 }
 
 static int dispatch(int index, const uintptr_t *words) {
     __auto_type row = &table[index];
     if (!hook_driver_loaded() || !reals[index])
         return NOT_INITIALISED;
-    if (cuw_inside)
+    /* A process that has yet to start has no quarantine. */
+    if (cuw_inside || (row->handler == hook_needs_memory && !cuw_process.active))
         return call_with(reals[index], words);
     cuw_stream stream = row->stream == NO_STREAM ? NULL : (cuw_stream)words[row->stream];
     hooked hook = {.call = {.name = row->name},
@@ -148,13 +152,14 @@ void hook_watch(hooked *hook) {
 
 void hook_unchecked(hooked *hook) {
     cuw_count_unchecked(hook->call.name);
-    cuw_result result = hook_forward(hook);
-    if (result == CUW_RESULT_NO_MEMORY && cuw_quarantine_drain())
-        result = hook_forward(hook);
-    cuw_call_outcome(&hook->call, result);
+    hook_watch(hook);
+}
+
+void hook_needs_memory(hooked *hook) {
+    hook->call.result = hook_forward(hook);
 }
 
 void hook_unchecked_work(hooked *hook) {
-    cuw_streams_unseen(hook->stream, CUW_TELLS_HOST); /* it may block, and use pinned memory */
+    cuw_order_unseen(hook->stream, CUW_TELLS_HOST); /* it may block, and use pinned memory */
     hook_unchecked(hook);
 }

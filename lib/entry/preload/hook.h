@@ -5,9 +5,9 @@
 #ifndef CUW_ENTRY_PRELOAD_HOOK_H
 #define CUW_ENTRY_PRELOAD_HOOK_H
 
-#include "ops/copy.h"
+#include "core/call.h"
 
-enum { HOOK_WORDS = 14, NO_STREAM = -1, BATCH = -1, RESULT = -1 };
+enum { HOOK_WORDS = 14, NO_STREAM = -1, RESULT = -1 };
 
 typedef struct {
     cuw_call call;
@@ -18,15 +18,15 @@ typedef struct {
     uintptr_t words[HOOK_WORDS]; /* cast a 32-bit argument: the rest of its word is undefined */
 } hooked;
 
-/* Calls the driver with the words as they are now. */
+/* Calls the driver with the words as they are now. If memory is short, the quarantine gives way. */
 cuw_result hook_forward(const void *hook);
 #define HOOK_REAL(hook) (&(cuw_real_call){hook_forward, hook})
 
 /* A function of the driver, unhooked, or null. */
 void *hook_driver_function(const char *symbol);
 
-/* Kernel handles may now be used again. */
-void hook_forget_kernels(void);
+/* Some graph may run host functions, or use events and semaphores outside itself. */
+void hook_graphs_hide_order(void);
 
 /* A handler leaves the status for the program in call.result. */
 #define HOOK(symbol, handler, detail, stream) void hook_##handler(hooked *hook);

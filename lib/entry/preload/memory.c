@@ -1,18 +1,17 @@
 /* Hooks of the calls that make, end and describe blocks. */
-#include "checkers/redzone/layout.h"
 #include "checkers/redzone/quarantine.h"
-#include "checkers/usage/usage.h"
 #include "entry/preload/hook.h"
-#include "ops/allocate.h"
 #include "ops/appearance.h"
+#include "ops/capacity.h"
 #include "ops/free.h"
 #include "ops/reset.h"
 #include "ops/sharing.h"
-#include "runtime/lifecycle.h"
+#include "registry/kernels.h"
+#include "runtime/start.h"
 
-static cuw_result acquire(const cuw_allocation_arguments *request, size_t bytes, void **ptr) {
-    hooked changed = *(const hooked *)request->arguments;
-    changed.words[0] = request->memory.registered ? (uintptr_t)*ptr : (uintptr_t)ptr;
+static cuw_result acquire(const void *arguments, size_t bytes, void **ptr) {
+    hooked changed = *(const hooked *)arguments;
+    changed.words[0] = (uintptr_t)ptr;
     changed.words[1] = bytes;
     return hook_forward(&changed);
 }
@@ -58,13 +57,18 @@ void hook_allocate_pitched(hooked *hook) {
         *pitch = rounded;
 }
 
+static cuw_result register_range(const void *arguments, size_t bytes, void **ptr) {
+    (void)bytes, (void)ptr; /* a registration is never padded */
+    return hook_forward(arguments);
+}
+
 void hook_register(hooked *hook) {
     cuw_allocation_arguments request = {.memory = {.space = CUW_SPACE_PINNED,
                                                    .registered = true,
                                                    .cuda_flags = (unsigned)hook->words[2]},
                                         .bytes = hook->words[1],
                                         .host = (void *)hook->words[0],
-                                        .acquire = acquire,
+                                        .acquire = register_range,
                                         .arguments = hook};
     cuw_check_allocate(&hook->call, &request);
 }
@@ -90,22 +94,19 @@ void hook_pool(hooked *hook) {
 }
 
 void hook_reset(hooked *hook) {
-    hook_forget_kernels();
+    cuw_kernels_forget_handles();
     cuw_check_reset(&hook->call, HOOK_REAL(hook));
 }
 
 void hook_memory_info(hooked *hook) {
-    cuw_quarantine_drain_pools();
-    if (cuw_call_outcome(&hook->call, hook_forward(hook)) && hook->words[0])
-        cuw_layout_adjust_free((size_t *)hook->words[0]);
-    if (!hook->call.result)
-        cuw_usage_shrink((size_t *)hook->words[0], (size_t *)hook->words[1]);
+    cuw_check_memory_info(&hook->call, HOOK_REAL(hook), (size_t *)hook->words[0],
+                          (size_t *)hook->words[1]);
 }
 
 void hook_total_memory(hooked *hook) {
-    cuw_process_read_options();
+    cuw_start_options();
     if (!(hook->call.result = hook_forward(hook)))
-        cuw_usage_shrink(NULL, (size_t *)hook->words[0]);
+        cuw_capacity_shrink((size_t *)hook->words[0]);
 }
 
 /* Asks the driver about the address in one of the words, or, if the program should not find that

@@ -1,7 +1,6 @@
 /* Keeps our handler of segmentation faults in front of any that the program installs later. */
 #include "runtime/signals.h"
-#include "base/locks.h"
-#include "entry/preload/dump_signal.h"
+#include "base/process.h"
 #include "entry/preload/next.h"
 #include <dlfcn.h>
 
@@ -27,10 +26,7 @@ static bool exchange(int number, const struct sigaction *action, struct sigactio
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 INTERPOSED int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    int result = exchange(number, action, old) ? 0 : next.sigaction(number, action, old);
-    if (!result && old && old->sa_handler == dump_signal_let_pass)
-        *old = (struct sigaction){.sa_handler = SIG_DFL};
-    return result;
+    return exchange(number, action, old) ? 0 : next.sigaction(number, action, old);
 }
 
 INTERPOSED sighandler_t signal(int number, sighandler_t handler) {

@@ -1,5 +1,4 @@
 /* Hooks of streams, events and waits. */
-#include "sync/streams.h"
 #include "entry/preload/hook.h"
 #include "ops/wait.h"
 #include "report/summary.h"
@@ -7,6 +6,10 @@
 
 /* Whether some graph may run host functions, or use events and semaphores outside itself. */
 static atomic_bool graphs_hide_order;
+
+void hook_graphs_hide_order(void) {
+    graphs_hide_order = true;
+}
 
 static bool succeeds(hooked *hook) {
     return cuw_call_outcome(&hook->call, hook_forward(hook));
@@ -33,13 +36,13 @@ enum { EVENT_IS_EXTERNAL = 1 };
 
 /* The detail says whether the function takes flags. */
 void hook_event_record(hooked *hook) {
-    if (succeeds(hook) && !cuw_streams_record((const void *)hook->words[0], hook->stream) &&
+    if (succeeds(hook) && !cuw_streams_record((const void *)hook->words[0], hook->stream, true) &&
         hook->detail && hook->words[2] & EVENT_IS_EXTERNAL)
         graphs_hide_order = true;
 }
 
 void hook_stream_wait_event(hooked *hook) {
-    if (succeeds(hook) && !cuw_streams_wait_event(hook->stream, (const void *)hook->words[1]) &&
+    if (succeeds(hook) && !cuw_order_wait_event(hook->stream, (const void *)hook->words[1]) &&
         hook->words[2] & EVENT_IS_EXTERNAL)
         graphs_hide_order = true;
 }
@@ -56,13 +59,27 @@ void hook_wait_event(hooked *hook) {
         hook_watch(hook);
 }
 
+/* The backend takes a green context for the primary one, which a wait in it does not cover. */
+static int (*_Atomic green_context_of)(cuw_stream stream, void **green);
+
+void hook_green_context(hooked *hook) {
+    green_context_of =
+        (__typeof__(*green_context_of) *)(uintptr_t)hook_driver_function("cuStreamGetGreenCtx");
+    hook_watch(hook);
+}
+
+static bool is_green(void) {
+    void *green = NULL;
+    return green_context_of && !green_context_of(CUW_STREAM_LEGACY, &green) && green;
+}
+
 /* The detail says whether the function names a context, which need not be the current one. */
 void hook_wait_context(hooked *hook) {
     void *current = NULL;
     int (*get_current)(void **) = NULL;
     if (hook->detail && hook->words[0])
         get_current = (int (*)(void **))(uintptr_t)hook_driver_function("cuCtxGetCurrent");
-    if (get_current && !get_current(&current) && current != (void *)hook->words[0])
+    if (is_green() || (get_current && !get_current(&current) && current != (void *)hook->words[0]))
         hook_may_wait(hook);
     else
         cuw_check_wait(&hook->call, &(cuw_wait){0}, HOOK_REAL(hook));
@@ -75,7 +92,7 @@ void hook_may_wait(hooked *hook) {
 
 void hook_graph_launch(hooked *hook) {
     cuw_count_unchecked(hook->call.name);
-    cuw_streams_graph(hook->stream, graphs_hide_order);
+    cuw_order_graph(hook->stream, graphs_hide_order);
     hook_watch(hook);
 }
 
@@ -93,7 +110,7 @@ void hook_elapsed_time(hooked *hook) {
 }
 
 void hook_host_function(hooked *hook) {
-    if (!cuw_streams_host_function(hook->stream))
+    if (!cuw_order_host_function(hook->stream))
         graphs_hide_order = true;
     hook_watch(hook);
 }
@@ -106,12 +123,12 @@ void hook_unseen_event(hooked *hook) {
 }
 
 void hook_unseen_signal(hooked *hook) {
-    if (!cuw_streams_unseen(hook->stream, CUW_TELLS_HOST))
+    if (!cuw_order_unseen(hook->stream, CUW_TELLS_HOST))
         graphs_hide_order = true;
     hook_watch(hook);
 }
 
 void hook_unseen_wait(hooked *hook) {
-    cuw_streams_unseen(hook->stream, CUW_AFTER_UNKNOWN);
+    cuw_order_unseen(hook->stream, CUW_AFTER_UNKNOWN);
     hook_unseen_signal(hook);
 }

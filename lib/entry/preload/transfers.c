@@ -1,7 +1,7 @@
 /* Hooks of copies and fills. */
 #include "base/heap.h"
-
 #include "entry/preload/hook.h"
+#include "ops/copy.h"
 #include "report/summary.h"
 #include <cuda.h>
 
@@ -9,7 +9,7 @@ static void submit(hooked *hook, cuw_transfer *transfers, size_t count) {
     for (cuw_transfer *each = transfers; each < transfers + count; each++) {
         each->async = hook->has_stream;
         each->stream = hook->stream;
-        each->batched = hook->detail == BATCH;
+
         if (each->to.opaque || each->from.opaque)
             cuw_count_unchecked("copies of CUDA arrays");
     }
@@ -31,6 +31,7 @@ void hook_copy(hooked *hook) {
 void hook_copy_peer(hooked *hook) {
     cuw_transfer copy =
         linear(hook->words[0], hook->words[2], hook->words[4], CUW_DEVICE_TO_DEVICE);
+    copy.peer = true;
     submit(hook, &copy, 1);
 }
 
@@ -70,29 +71,47 @@ _Static_assert(sizeof(CUDA_MEMCPY3D) == sizeof(CUDA_MEMCPY3D_PEER) &&
                    offsetof(CUDA_MEMCPY3D, dstPitch) == offsetof(CUDA_MEMCPY3D_PEER, dstPitch),
                "a peer copy has its contexts where the other has reserved words");
 
+/* The detail says whether it is the function for peers. */
 void hook_copy_3d(hooked *hook) {
     const CUDA_MEMCPY3D *p = (const CUDA_MEMCPY3D *)hook->words[0];
     if (p)
-        submit(hook, &(cuw_transfer){.to = END_3D(p, dst), .from = END_3D(p, src)}, 1);
+        submit(hook,
+               &(cuw_transfer){.to = END_3D(p, dst), .from = END_3D(p, src), .peer = hook->detail},
+               1);
     else
         hook_watch(hook);
 }
 
+#if CUDA_VERSION >= 12080
 static void submit_batch(hooked *hook, size_t count,
                          cuw_transfer (*translate)(const hooked *hook, size_t index)) {
     cuw_transfer *copies = count ? cuw_heap_alloc(cuw_bytes(count, sizeof *copies)) : NULL;
-    for (size_t i = 0; copies && i < count; i++)
+    for (size_t i = 0; copies && i < count; i++) {
         copies[i] = translate(hook, i);
+        copies[i].batched = true;
+    }
     if (copies)
         submit(hook, copies, count);
     else
         hook_unchecked_work(hook);
-    free(copies);
+    cuw_heap_free(copies);
 }
 
+static cuw_transfer with_attributes(cuw_transfer copy, const CUmemcpyAttributes *attributes) {
+    copy.source_read_in_call =
+        attributes && attributes->srcAccessOrder == CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL;
+    return copy;
+}
+
+/* Each set of attributes holds from its index up to the next one's. */
 static cuw_transfer batch_entry(const hooked *hook, size_t index) {
     const uintptr_t *const *lists = (const uintptr_t *const *)hook->words;
-    return linear(lists[0][index], lists[1][index], lists[2][index], CUW_INFER);
+    const CUmemcpyAttributes *attributes = (const CUmemcpyAttributes *)hook->words[4];
+    size_t set = attributes && lists[5] ? hook->words[6] : 0;
+    while (set && lists[5][set - 1] > index)
+        set--;
+    return with_attributes(linear(lists[0][index], lists[1][index], lists[2][index], CUW_INFER),
+                           set ? &attributes[set - 1] : NULL);
 }
 
 void hook_copy_batch(hooked *hook) {
@@ -100,7 +119,16 @@ void hook_copy_batch(hooked *hook) {
     submit_batch(hook, complete ? hook->words[3] : 0, batch_entry);
 }
 
-#if CUDA_VERSION >= 12080
+static cuw_transfer only_entry(const hooked *hook, size_t index) {
+    (void)index;
+    return with_attributes(linear(hook->words[0], hook->words[1], hook->words[2], CUW_INFER),
+                           (const CUmemcpyAttributes *)hook->words[3]);
+}
+
+void hook_copy_with_attributes(hooked *hook) {
+    submit_batch(hook, 1, only_entry);
+}
+
 static cuw_operand operand(const CUmemcpy3DOperand *end, const CUextent3D *size, bool opaque) {
     size_t pitch = end->op.ptr.rowLength ? end->op.ptr.rowLength : size->width;
     size_t height = end->op.ptr.layerHeight ? end->op.ptr.layerHeight : size->height;
@@ -110,17 +138,31 @@ static cuw_operand operand(const CUmemcpy3DOperand *end, const CUextent3D *size,
 
 /* With an array at either end, the extent counts elements of a size that only the array knows. */
 static cuw_transfer batch_3d_entry(const hooked *hook, size_t index) {
-    const CUDA_MEMCPY3D_BATCH_OP *copy = (const CUDA_MEMCPY3D_BATCH_OP *)hook->words[1] + index;
+    const CUDA_MEMCPY3D_BATCH_OP *copy =
+        (const CUDA_MEMCPY3D_BATCH_OP *)hook->words[hook->detail] + index;
     bool opaque = copy->dst.type != CU_MEMCPY_OPERAND_TYPE_POINTER ||
                   copy->src.type != CU_MEMCPY_OPERAND_TYPE_POINTER;
     return (cuw_transfer){.to = operand(&copy->dst, &copy->extent, opaque),
-                          .from = operand(&copy->src, &copy->extent, opaque)};
+                          .from = operand(&copy->src, &copy->extent, opaque),
+                          .source_read_in_call =
+                              copy->srcAccessOrder == CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL};
 }
 
+/* The detail is the index of the list among the arguments. A count comes before it, unless it is
+ * the first and holds one copy. */
 void hook_copy_3d_batch(hooked *hook) {
-    submit_batch(hook, hook->words[1] ? hook->words[0] : 0, batch_3d_entry);
+    size_t count = hook->detail ? hook->words[0] : 1;
+    submit_batch(hook, hook->words[hook->detail] ? count : 0, batch_3d_entry);
 }
 #else
+void hook_copy_batch(hooked *hook) {
+    hook_unchecked_work(hook);
+}
+
+void hook_copy_with_attributes(hooked *hook) {
+    hook_unchecked_work(hook);
+}
+
 void hook_copy_3d_batch(hooked *hook) {
     hook_unchecked_work(hook);
 }

@@ -1,45 +1,45 @@
 /* The two pretended devices. They have an H100's limits. */
 #include "base/options.h"
-#include "checkers/redzone/layout.h"
-#include "checkers/redzone/quarantine.h"
-#include "checkers/usage/usage.h"
+#include "device/sim/queues.h"
+#include "device/sim/transfer.h"
 #include "entry/sim/sim.h"
+#include "ops/capacity.h"
 #include "ops/reset.h"
 #include <stdatomic.h>
 
 /* The attributes that are also properties: attribute, field, value. */
-#define LIMITS(X)                                                              \
-    X(MaxThreadsPerBlock, maxThreadsPerBlock, 1024)                            \
-    X(MaxBlockDimX, maxThreadsDim[0], 1024)                                    \
-    X(MaxBlockDimY, maxThreadsDim[1], 1024)                                    \
-    X(MaxBlockDimZ, maxThreadsDim[2], 64)                                      \
-    X(MaxGridDimX, maxGridSize[0], INT32_MAX)                                  \
-    X(MaxGridDimY, maxGridSize[1], 65535)                                      \
-    X(MaxGridDimZ, maxGridSize[2], 65535)                                      \
-    X(MaxSharedMemoryPerBlock, sharedMemPerBlock, 48 << 10)                    \
-    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin, 227 << 10)         \
-    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor, 228 << 10) \
-    X(TotalConstantMemory, totalConstMem, 64 << 10)                            \
-    X(WarpSize, warpSize, 32)                                                  \
-    X(MaxPitch, memPitch, INT32_MAX)                                           \
-    X(MaxRegistersPerBlock, regsPerBlock, 65536)                               \
-    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor, 65536)             \
-    X(TextureAlignment, textureAlignment, 512)                                 \
-    X(MultiProcessorCount, multiProcessorCount, 132)                           \
-    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor, 2048)          \
-    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor, 32)              \
-    X(L2CacheSize, l2CacheSize, 50 << 20)                                      \
-    X(GlobalMemoryBusWidth, memoryBusWidth, 5120)                              \
-    X(ComputeCapabilityMajor, major, 9)                                        \
-    X(AsyncEngineCount, asyncEngineCount, 3)                                   \
-    X(CanMapHostMemory, canMapHostMemory, 1)                                   \
-    X(ConcurrentKernels, concurrentKernels, 1)                                 \
-    X(UnifiedAddressing, unifiedAddressing, 1)                                 \
-    X(ManagedMemory, managedMemory, 1)                                         \
-    X(ConcurrentManagedAccess, concurrentManagedAccess, 1)                     \
-    X(StreamPrioritiesSupported, streamPrioritiesSupported, 1)                 \
-    X(CooperativeLaunch, cooperativeLaunch, 1)                                 \
-    X(HostRegisterSupported, hostRegisterSupported, 1)                         \
+#define LIMITS(X)                                                                        \
+    X(MaxThreadsPerBlock, maxThreadsPerBlock, SIM_BLOCK_THREADS)                         \
+    X(MaxBlockDimX, maxThreadsDim[0], SIM_BLOCK_THREADS)                                 \
+    X(MaxBlockDimY, maxThreadsDim[1], SIM_BLOCK_THREADS)                                 \
+    X(MaxBlockDimZ, maxThreadsDim[2], SIM_BLOCK_DEPTH)                                   \
+    X(MaxGridDimX, maxGridSize[0], INT32_MAX)                                            \
+    X(MaxGridDimY, maxGridSize[1], SIM_GRID_HEIGHT)                                      \
+    X(MaxGridDimZ, maxGridSize[2], SIM_GRID_HEIGHT)                                      \
+    X(MaxSharedMemoryPerBlock, sharedMemPerBlock, SIM_SHARED_BYTES)                      \
+    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin, SIM_SHARED_BYTES_ON_REQUEST) \
+    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor, 228 << 10)           \
+    X(TotalConstantMemory, totalConstMem, 64 << 10)                                      \
+    X(WarpSize, warpSize, 32)                                                            \
+    X(MaxPitch, memPitch, INT32_MAX)                                                     \
+    X(MaxRegistersPerBlock, regsPerBlock, 65536)                                         \
+    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor, 65536)                       \
+    X(TextureAlignment, textureAlignment, 512)                                           \
+    X(MultiProcessorCount, multiProcessorCount, 132)                                     \
+    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor, 2048)                    \
+    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor, 32)                        \
+    X(L2CacheSize, l2CacheSize, 50 << 20)                                                \
+    X(GlobalMemoryBusWidth, memoryBusWidth, 5120)                                        \
+    X(ComputeCapabilityMajor, major, SIM_ARCHITECTURE / 10)                              \
+    X(AsyncEngineCount, asyncEngineCount, 3)                                             \
+    X(CanMapHostMemory, canMapHostMemory, 1)                                             \
+    X(ConcurrentKernels, concurrentKernels, 1)                                           \
+    X(UnifiedAddressing, unifiedAddressing, 1)                                           \
+    X(ManagedMemory, managedMemory, 1)                                                   \
+    X(ConcurrentManagedAccess, concurrentManagedAccess, 1)                               \
+    X(StreamPrioritiesSupported, streamPrioritiesSupported, 1)                           \
+    X(CooperativeLaunch, cooperativeLaunch, 1)                                           \
+    X(HostRegisterSupported, hostRegisterSupported, 1)                                   \
     X(MemoryPoolsSupported, memoryPoolsSupported, 1)
 
 static cudaError_t check_device(int device) {
@@ -67,7 +67,10 @@ PROVIDED cudaError_t cudaSetDevice(int device) {
 }
 
 PROVIDED cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {
-    return check_device(device);
+    cudaError_t error = check_device(device);
+    if (!error && flags & cudaInitDeviceFlagsAreValid)
+        cuw_sim_device_flags[device] = deviceFlags;
+    return error;
 }
 
 PROVIDED cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *prop) {
@@ -81,14 +84,20 @@ PROVIDED cudaError_t cudaDeviceReset(void) {
     return sim_end(&call);
 }
 
+static cuw_result ask_for_memory(const void *answers) {
+    size_t *bytes = (size_t *)answers;
+    return cuw_device->memory_info(&bytes[0], &bytes[1]);
+}
+
 PROVIDED cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
-    size_t unwanted;
+    size_t bytes[2] = {0, 0};
     SIM_BEGIN(call);
-    cuw_quarantine_drain_pools();
-    call.result = cuw_device->memory_info(free ? free : &unwanted, total ? total : &unwanted);
+    cuw_check_memory_info(&call, &(cuw_real_call){ask_for_memory, bytes}, free ? &bytes[0] : NULL,
+                          &bytes[1]);
     if (free)
-        cuw_layout_adjust_free(free);
-    cuw_usage_shrink(free, total);
+        *free = bytes[0];
+    if (total)
+        *total = bytes[1];
     return sim_end(&call);
 }
 
@@ -100,7 +109,7 @@ PROVIDED cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int de
                                     .uuid = {{(char)(1 + device)}},
                                     .totalGlobalMem = cuw_options.host_capacity,
                                     .pciBusID = device};
-    cuw_usage_shrink(NULL, &prop->totalGlobalMem);
+    cuw_capacity_shrink(&prop->totalGlobalMem);
 #define SET(attribute, field, value) prop->field = (value);
     LIMITS(SET)
     return cudaSuccess;
@@ -146,17 +155,17 @@ PROVIDED cudaError_t cudaDriverGetVersion(int *driverVersion) {
     return cudaRuntimeGetVersion(driverVersion);
 }
 
-/* Settings have no effect, but read back as they were set. */
-static atomic_uint device_flags, cache_configuration;
+/* Most settings have no effect, but read back as they were set. */
+static atomic_uint cache_configuration;
 static atomic_size_t limits[] = {1024, 8 << 20, 8 << 20, 2, 2048, 64, 0};
 
 PROVIDED cudaError_t cudaSetDeviceFlags(unsigned flags) {
-    device_flags = flags;
+    cuw_sim_device_flags[cuw_sim_device] = flags;
     return sim_answer(cudaSuccess);
 }
 
 PROVIDED cudaError_t cudaGetDeviceFlags(unsigned *flags) {
-    *flags = device_flags | cudaDeviceMapHost;
+    *flags = cuw_sim_device_flags[cuw_sim_device] | cudaDeviceMapHost;
     return sim_answer(cudaSuccess);
 }
 

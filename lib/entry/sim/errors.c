@@ -1,4 +1,5 @@
 /* The last error, and the names of errors. */
+#include "base/process.h"
 #include "entry/sim/sim.h"
 
 static _Thread_local cudaError_t last_error;
@@ -35,38 +36,18 @@ PROVIDED cudaError_t cudaGetLastError(void) {
     return error;
 }
 
-typedef struct {
-    cudaError_t error;
-    const char *name, *text;
-} description;
-
-static description describe(cudaError_t error) {
-#define KNOWN(error, text) \
-    { error, #error, text }
-    static const description known[] = {
-        KNOWN(cudaSuccess, "no error"),
-        KNOWN(cudaErrorInvalidValue, "invalid argument"),
-        KNOWN(cudaErrorMemoryAllocation, "out of memory"),
-        KNOWN(cudaErrorInvalidConfiguration, "invalid configuration argument"),
-        KNOWN(cudaErrorInvalidPitchValue, "invalid pitch argument"),
-        KNOWN(cudaErrorInvalidSymbol, "invalid device symbol"),
-        KNOWN(cudaErrorInvalidMemcpyDirection, "invalid copy direction"),
-        KNOWN(cudaErrorInvalidDevice, "invalid device ordinal"),
-        KNOWN(cudaErrorInvalidResourceHandle, "invalid resource handle"),
-        KNOWN(cudaErrorNotReady, "device not ready"),
-        KNOWN(cudaErrorHostMemoryAlreadyRegistered, "the memory is already registered"),
-        KNOWN(cudaErrorHostMemoryNotRegistered, "the memory is not registered"),
-        KNOWN(cudaErrorNotSupported, "operation not supported in a dry run")};
-    for (size_t i = 0; i < CUW_COUNT(known); i++)
-        if (known[i].error == error)
-            return known[i];
-    return (description){error, "unrecognized error code", "unrecognized error code"};
+/* Our private runtime knows them all. It looks for the driver, which is told that we are asking. */
+static const char *ask_runtime(const char *(*ask)(cuw_result), cudaError_t error) {
+    cuw_inside++;
+    const char *answer = ask((cuw_result)error);
+    cuw_inside--;
+    return answer;
 }
 
 PROVIDED const char *cudaGetErrorName(cudaError_t error) {
-    return describe(error).name;
+    return ask_runtime(cuw_cuda_error_name, error);
 }
 
 PROVIDED const char *cudaGetErrorString(cudaError_t error) {
-    return describe(error).text;
+    return ask_runtime(cuw_cuda_error_text, error);
 }

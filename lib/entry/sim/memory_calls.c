@@ -3,6 +3,7 @@
 #include "ops/allocate.h"
 #include "ops/appearance.h"
 #include "ops/free.h"
+#include "ops/lookup.h"
 
 static cudaError_t allocate(const char *name, void **ptr, const cuw_allocation_arguments *request) {
     SIM_BEGIN(call);
@@ -95,11 +96,11 @@ PROVIDED cudaError_t cudaHostUnregister(void *ptr) {
 /* What CUDA would say: a freed block and our padding are not its memory. */
 static cuw_block block_at(const void *ptr) {
     SIM_BEGIN(call);
-    cuw_address_info place = cuw_address_find((uintptr_t)ptr, false);
-    bool known = place.state != CUW_STATE_UNKNOWN && place.state != CUW_STATE_FREED &&
+    cuw_address_info info = cuw_look_up((uintptr_t)ptr, 0);
+    bool known = info.state != CUW_STATE_UNKNOWN && info.state != CUW_STATE_FREED &&
                  !cuw_check_appearance((uintptr_t)ptr).hidden;
     sim_end(&call);
-    return known ? place.block : (cuw_block){.device = cudaInvalidDeviceId};
+    return known ? info.block : (cuw_block){.device = cudaInvalidDeviceId};
 }
 
 PROVIDED cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes,

@@ -1,14 +1,15 @@
 /* What nvcc's start-up code registers: kernels and device variables. */
 #include "base/heap.h"
 #include "base/locks.h"
-#include "base/names.h"
-#include "core/address.h"
 #include "entry/sim/sim.h"
 #include "ops/allocate.h"
+#include "ops/lookup.h"
+#include "ptx/fatbin.h"
 #include "stack/symbols.h"
 
 typedef struct {
     const void *host; /* the stub of a kernel, or the shadow of a variable */
+    sim_function function;
     const char *name;
     size_t bytes;
     bool is_variable, managed;
@@ -32,16 +33,16 @@ static void add(entity initial) {
     if (!added)
         return;
     *added = initial;
-    cuw_symbols_prepare();
-    added->name = cuw_symbols_demangle(initial.name);
+    added->name = initial.is_variable ? cuw_symbols_demangle(initial.name) : NULL;
     cuw_lock(CUW_LOCK_ENTRANCE);
     HASH_REPLACE_PTR(entities, host, added, replaced);
     cuw_unlock(CUW_LOCK_ENTRANCE);
 }
 
-const char *sim_kernel_name(const void *function) {
-    const entity *kernel = find(function);
-    return kernel ? kernel->name : "a kernel";
+sim_function *sim_function_of(const void *stub) {
+    static sim_function unknown = {&cuw_unknown_kernel, SIM_ARCHITECTURE, SIM_SHARED_BYTES};
+    entity *found = find(stub);
+    return found && !found->is_variable ? &found->function : &unknown;
 }
 
 /* The initial value is in the device code, which we do not read, so a variable starts as zero. */
@@ -50,8 +51,8 @@ static char *storage_of(cuw_call *call, entity *variable) {
     if (!variable->managed)
         cuw_device->get_device(&device);
     char *held = __atomic_load_n(&variable->storage[device], __ATOMIC_ACQUIRE);
-    cuw_address_info place = cuw_address_find((uintptr_t)held, false);
-    if (place.state == CUW_STATE_LIVE && place.block.label == variable->name)
+    cuw_address_info info = cuw_look_up((uintptr_t)held, 0);
+    if (info.state == CUW_STATE_LIVE && info.block.label == variable->name)
         return held;
     cuw_allocation_arguments request = {
         .memory = {variable->managed ? CUW_SPACE_MANAGED : CUW_SPACE_DEVICE},
@@ -69,10 +70,10 @@ static char *storage_of(cuw_call *call, entity *variable) {
 /* Host code names a managed variable by its storage. */
 char *sim_symbol(cuw_call *call, const void *symbol, size_t *bytes) {
     entity *variable = find(symbol);
-    cuw_address_info place = cuw_address_find((uintptr_t)symbol, false);
-    if (place.state == CUW_STATE_LIVE && place.block.space == CUW_SPACE_MANAGED &&
-        place.block.kept) {
-        *bytes = place.block.bytes;
+    cuw_address_info info = cuw_look_up((uintptr_t)symbol, 0);
+    if (info.state == CUW_STATE_LIVE && info.block.space == CUW_SPACE_MANAGED &&
+        info.block.flags & CUW_IS_KEPT) {
+        *bytes = info.block.bytes;
         return (char *)symbol;
     }
     if (variable && variable->is_variable) {
@@ -89,8 +90,7 @@ char *sim_symbol(cuw_call *call, const void *symbol, size_t *bytes) {
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 PROVIDED void **__cudaRegisterFatBinary(void *binary) {
-    static void *handle;
-    return &handle;
+    return binary;
 }
 
 PROVIDED void __cudaRegisterFatBinaryEnd(void **handle) {}
@@ -103,7 +103,10 @@ PROVIDED void __cudaRegisterUnifiedTable(void **handle) {}
 
 PROVIDED void __cudaRegisterFunction(void **handle, const void *stub, char *device,
                                      const char *name) {
-    add((entity){.host = stub, .name = name});
+    int architecture = cuw_fatbin_architecture(handle, SIM_ARCHITECTURE);
+    add((entity){.host = stub,
+                 .function = {cuw_kernels_store(stub, &(cuw_kernel){.symbol = name}),
+                              architecture ? architecture : SIM_ARCHITECTURE, SIM_SHARED_BYTES}});
 }
 
 PROVIDED void __cudaRegisterVar(void **handle, const void *shadow, char *device, const char *name,

@@ -1,5 +1,6 @@
 /* Takes the driver's place in a dry run, to tell whoever looks for it why that cannot work. */
-#include "core/call.h"
+#include "base/process.h"
+#include "runtime/start.h"
 #include <stdatomic.h>
 #include <string.h>
 
@@ -17,22 +18,21 @@ static const char *caller_of(const cuw_stack *stack) {
 static void explain(cuw_call *call, bool is_runtime) {
     const char *caller = caller_of(cuw_call_stack(call));
     cuw_module_class whose = cuw_modules_classify(caller);
-    const char *how = !is_runtime                   ? "calls the CUDA driver directly"
-                      : whose == CUW_MODULE_RUNTIME ? "is of another CUDA version than cuwarden's"
-                                                    : "has the CUDA runtime linked statically";
-    cuw_report report;
-    cuw_report_init(&report, CUW_KIND_UNSUPPORTED_CALL, "%s %s, so it cannot run dry", caller, how);
     if (is_runtime && whose == CUW_MODULE_PROGRAM)
-        cuw_report_hint(&report, "link with nvcc -cudart shared, or configure CMake with "
-                                 "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
-    cuw_call_report(call, &report);
+        cuw_call_report(call, &(cuw_report){CUW_CAUSE_STATIC_RUNTIME, .name = caller});
+    else
+        cuw_call_reject(call, CUW_KIND_UNSUPPORTED_CALL, "%s %s, so it cannot run dry", caller,
+                        !is_runtime                   ? "calls the CUDA driver directly"
+                        : whose == CUW_MODULE_RUNTIME ? "is of another CUDA version than cuwarden's"
+                                                      : "has the CUDA runtime linked statically");
 }
 
 /* MPI libraries and the like only look whether there is a GPU. */
 static int refuse(bool is_runtime) {
     static atomic_flag told = ATOMIC_FLAG_INIT;
     cuw_call call = {.name = "the driver"};
-    if (cuw_call_stack(&call)->origin == CUW_MODULE_FRAMEWORK || atomic_flag_test_and_set(&told))
+    if (cuw_inside || cuw_call_stack(&call)->origin == CUW_MODULE_FRAMEWORK ||
+        atomic_flag_test_and_set(&told))
         return CUW_RESULT_NO_DEVICE;
     cuw_call_begin(&call);
     explain(&call, is_runtime);

@@ -1,11 +1,12 @@
-/* A stand-in for the shared CUDA runtime, on the host backend.
+/* A stand-in for the shared CUDA runtime, on the simulator.
  *
  * Files named *_calls.c hold no state. They are compiled twice, the second time for the per-thread
  * default stream, when the runtime's header renames the functions that have such a form. */
 #ifndef CUW_ENTRY_SIM_SIM_H
 #define CUW_ENTRY_SIM_SIM_H
 
-#include "core/call.h"
+#include "registry/kernels.h"
+#include "runtime/start.h"
 #pragma GCC visibility push(default)
 #include <cuda_runtime_api.h>
 #pragma GCC visibility pop
@@ -32,18 +33,28 @@ static inline cuw_stream sim_stream(cudaStream_t stream) {
 /* The storage of a __device__ variable on the current device; null, with the call's result set, if
  * there is none. */
 char *sim_symbol(cuw_call *call, const void *symbol, size_t *bytes);
-const char *sim_kernel_name(const void *function);
 
 typedef struct {
-    cudaHostFn_t plain; /* or */
-    cudaStreamCallback_t with_status;
-    cudaStream_t stream;
-    void *data;
-    uint64_t turn;
+    const cuw_kernel *kernel;
+    int architecture;                 /* that it was built for, as in 90 */
+    _Atomic int dynamic_shared_limit; /* bytes */
 } sim_function;
 
-bool sim_functions_start(sim_function function);
-void sim_functions_wait(void);
+/* Never null. */
+sim_function *sim_function_of(const void *stub);
+
+/* The limits of a launch on every GPU, and of an H100's shared memory. */
+enum {
+    SIM_BLOCK_THREADS = 1024,
+    SIM_BLOCK_DEPTH = 64,
+    SIM_GRID_HEIGHT = 65535,
+    SIM_SHARED_BYTES = 48 << 10,
+    SIM_SHARED_BYTES_ON_REQUEST = 227 << 10,
+    SIM_ARCHITECTURE = 90
+};
+
+/* Records the event behind the stream's work; unless `certain`, behind the start of its last. */
+cudaError_t sim_record_event(cudaEvent_t event, cuw_stream stream, bool certain);
 
 /* Reports a call that a dry run does not provide. */
 cudaError_t sim_unsupported(const char *name);

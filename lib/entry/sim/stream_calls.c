@@ -1,26 +1,43 @@
-/* Streams, events and waits. All work is done by the time its call returns. */
+/* Streams, events and waits.  */
 #include "base/heap.h"
+#include "device/sim/queues.h"
 #include "entry/sim/sim.h"
 #include "ops/wait.h"
-#include "sync/streams.h"
 #include <time.h>
 
 struct CUevent_st {
     unsigned flags;
     bool recorded;
     struct timespec time;
+    cuw_sim_work work;
 };
 
-static cudaError_t wait_for(const char *name, cuw_wait wait) {
+static cuw_result await(const void *work) {
+    cuw_queues_await(*(const cuw_sim_work *)work);
+    return CUW_RESULT_OK;
+}
+
+static cuw_result poll(const void *work) {
+    return cuw_queues_poll(*(const cuw_sim_work *)work) ? CUW_RESULT_OK : CUW_RESULT_NOT_READY;
+}
+
+/* For the event or, if that is null, the stream. */
+static cudaError_t wait_for(const char *name, cudaEvent_t event, cuw_stream stream,
+                            cuw_result (*how)(const void *work)) {
+    if (!event && !stream)
+        return sim_answer(cudaErrorInvalidResourceHandle);
     SIM_BEGIN(call);
     call.name = name;
-    sim_functions_wait();
-    cuw_waits_note(&call, &wait, true);
+    cuw_sim_work work = event ? event->work : cuw_queues_of_stream(stream);
+    cuw_check_wait(&call, &(cuw_wait){.stream = stream, .event = event},
+                   &(cuw_real_call){how, &work});
     return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaDeviceSynchronize(void) {
-    return wait_for(__func__, (cuw_wait){0});
+    SIM_BEGIN(call);
+    cuw_check_wait(&call, &(cuw_wait){0}, NULL);
+    return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
@@ -71,38 +88,62 @@ PROVIDED cudaError_t cudaStreamIsCapturing(cudaStream_t stream,
 }
 
 PROVIDED cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    return wait_for(__func__, (cuw_wait){.stream = sim_stream(stream)});
+    return wait_for(__func__, NULL, sim_stream(stream), await);
 }
 
 PROVIDED cudaError_t cudaStreamQuery(cudaStream_t stream) {
-    return cudaStreamSynchronize(stream);
+    return wait_for(__func__, NULL, sim_stream(stream), poll);
 }
 
 PROVIDED cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
     if (!event)
         return sim_answer(cudaErrorInvalidResourceHandle);
     SIM_BEGIN(call);
-    cuw_streams_wait_event(sim_stream(stream), event);
+    call.result = cuw_queues_add_wait(sim_stream(stream), event->work);
+    cuw_order_wait_event(sim_stream(stream), event);
     return sim_end(&call);
 }
 
-static cudaError_t enqueue_function(sim_function function) {
+typedef struct {
+    cudaHostFn_t plain; /* or */
+    cudaStreamCallback_t with_status;
+    cudaStream_t stream;
+    void *data;
+} host_function;
+
+static void run_function(void *data) {
+    const host_function *function = data;
+    if (function->plain)
+        function->plain(function->data);
+    else
+        function->with_status(function->stream, cudaSuccess, function->data);
+}
+
+static cudaError_t enqueue_function(host_function function) {
     if (!function.plain && !function.with_status)
         return sim_answer(cudaErrorInvalidValue);
     SIM_BEGIN(call);
-    cuw_streams_host_function(sim_stream(function.stream));
-    call.result = sim_functions_start(function) ? CUW_RESULT_OK : CUW_RESULT_NO_MEMORY;
+    cuw_order_host_function(sim_stream(function.stream));
+    call.result = cuw_queues_add_host_function(sim_stream(function.stream), run_function, &function,
+                                               sizeof function);
     return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData) {
-    return enqueue_function((sim_function){.plain = fn, .stream = stream, .data = userData});
+    return enqueue_function((host_function){.plain = fn, .stream = stream, .data = userData});
 }
+
+#if CUDART_VERSION >= 13020
+PROVIDED cudaError_t cudaLaunchHostFunc_v2(cudaStream_t stream, cudaHostFn_t fn, void *userData,
+                                           unsigned syncMode) {
+    return cudaLaunchHostFunc(stream, fn, userData);
+}
+#endif
 
 PROVIDED cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback,
                                            void *userData, unsigned flags) {
     return enqueue_function(
-        (sim_function){.with_status = callback, .stream = stream, .data = userData});
+        (host_function){.with_status = callback, .stream = stream, .data = userData});
 }
 
 PROVIDED cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
@@ -121,17 +162,23 @@ PROVIDED cudaError_t cudaEventDestroy(cudaEvent_t event) {
         return sim_answer(cudaErrorInvalidResourceHandle);
     SIM_BEGIN(call);
     cuw_streams_event_destroyed(event);
-    free(event);
+    cuw_heap_free(event);
+    return sim_end(&call);
+}
+
+__attribute__((weak)) cudaError_t sim_record_event(cudaEvent_t event, cuw_stream stream,
+                                                   bool certain) {
+    if (!event)
+        return sim_answer(cudaErrorInvalidResourceHandle);
+    SIM_BEGIN(call);
+    cuw_streams_record(event, stream, certain);
+    event->work = cuw_queues_of_stream(stream);
+    event->recorded = !clock_gettime(CLOCK_MONOTONIC, &event->time);
     return sim_end(&call);
 }
 
 PROVIDED cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-    if (!event)
-        return sim_answer(cudaErrorInvalidResourceHandle);
-    SIM_BEGIN(call);
-    cuw_streams_record(event, sim_stream(stream));
-    event->recorded = !clock_gettime(CLOCK_MONOTONIC, &event->time);
-    return sim_end(&call);
+    return sim_record_event(event, sim_stream(stream), true);
 }
 
 PROVIDED cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream,
@@ -140,12 +187,11 @@ PROVIDED cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t st
 }
 
 PROVIDED cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return event ? wait_for(__func__, (cuw_wait){.event = event})
-                 : sim_answer(cudaErrorInvalidResourceHandle);
+    return wait_for(__func__, event, NULL, await);
 }
 
 PROVIDED cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return cudaEventSynchronize(event);
+    return wait_for(__func__, event, NULL, poll);
 }
 
 static bool is_timed(cudaEvent_t event) {
@@ -155,7 +201,9 @@ static bool is_timed(cudaEvent_t event) {
 PROVIDED cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
     if (!is_timed(start) || !is_timed(end))
         return sim_answer(cudaErrorInvalidResourceHandle);
+    if (cudaEventQuery(start) || cudaEventQuery(end))
+        return cudaErrorNotReady;
     *ms = (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
                   (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6);
-    return cudaEventSynchronize(start) ? cudaErrorUnknown : cudaEventSynchronize(end);
+    return cudaSuccess;
 }

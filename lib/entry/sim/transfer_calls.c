@@ -43,14 +43,21 @@ PROVIDED cudaError_t cudaMemcpy(void *dst, const void *src, size_t count,
     return cudaMemcpyAsync(dst, src, count, kind, BLOCKING);
 }
 
+static cudaError_t between_peers(cuw_transfer transfer, cudaStream_t stream) {
+    SIM_BEGIN(call);
+    call.name = "cudaMemcpyPeer";
+    transfer.peer = true;
+    return submit(&call, transfer, cudaMemcpyDeviceToDevice, stream);
+}
+
 PROVIDED cudaError_t cudaMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int srcDevice,
                                          size_t count, cudaStream_t stream) {
-    return cudaMemcpyAsync(dst, src, count, cudaMemcpyDeviceToDevice, stream);
+    return between_peers(linear(dst, src, count), stream);
 }
 
 PROVIDED cudaError_t cudaMemcpyPeer(void *dst, int dstDevice, const void *src, int srcDevice,
                                     size_t count) {
-    return cudaMemcpy(dst, src, count, cudaMemcpyDeviceToDevice);
+    return between_peers(linear(dst, src, count), BLOCKING);
 }
 
 PROVIDED cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
@@ -88,10 +95,9 @@ PROVIDED cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *p) {
 
 PROVIDED cudaError_t cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *p,
                                            cudaStream_t stream) {
-    return cudaMemcpy3DAsync(&(struct cudaMemcpy3DParms){NULL, p->srcPos, p->srcPtr, NULL,
-                                                         p->dstPos, p->dstPtr, p->extent,
-                                                         cudaMemcpyDeviceToDevice},
-                             stream);
+    return between_peers(
+        between(volume(p->dstPtr, p->dstPos, p->extent), volume(p->srcPtr, p->srcPos, p->extent)),
+        stream);
 }
 
 PROVIDED cudaError_t cudaMemcpy3DPeer(const struct cudaMemcpy3DPeerParms *p) {
@@ -99,14 +105,36 @@ PROVIDED cudaError_t cudaMemcpy3DPeer(const struct cudaMemcpy3DPeerParms *p) {
 }
 
 #if CUDART_VERSION >= 13000
+static cudaError_t copy_with(void *dst, const void *src, size_t bytes,
+                             const struct cudaMemcpyAttributes *attributes, cudaStream_t stream) {
+    SIM_BEGIN(call);
+    call.name = "cudaMemcpyBatchAsync";
+    cuw_transfer transfer = linear(dst, src, bytes);
+    transfer.batched = true;
+    transfer.source_read_in_call =
+        attributes && attributes->srcAccessOrder == cudaMemcpySrcAccessOrderDuringApiCall;
+    return submit(&call, transfer, cudaMemcpyDefault, stream);
+}
+
 PROVIDED cudaError_t cudaMemcpyBatchAsync(void *const *dsts, const void *const *srcs,
                                           const size_t *sizes, size_t count,
                                           struct cudaMemcpyAttributes *attrs, size_t *attrsIdxs,
                                           size_t numAttrs, cudaStream_t stream) {
     cudaError_t error = cudaSuccess;
-    for (size_t i = 0; i < count && !error; i++)
-        error = cudaMemcpyAsync(dsts[i], srcs[i], sizes[i], cudaMemcpyDefault, stream);
+    for (size_t i = 0, set = 0; i < count && !error; i++) {
+        while (set < numAttrs && attrsIdxs[set] <= i)
+            set++;
+        error = copy_with(dsts[i], srcs[i], sizes[i], set ? &attrs[set - 1] : NULL, stream);
+    }
     return error;
+}
+#endif
+
+#if CUDART_VERSION >= 13020
+PROVIDED cudaError_t cudaMemcpyWithAttributesAsync(void *dst, const void *src, size_t size,
+                                                   struct cudaMemcpyAttributes *attr,
+                                                   cudaStream_t stream) {
+    return copy_with(dst, src, size, attr, stream);
 }
 #endif
 

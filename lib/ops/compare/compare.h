@@ -4,12 +4,13 @@
 
 #include "core/address.h"
 #include "core/call.h"
+#include "device/compare.h"
 
 typedef struct {
-    cuw_operand ends[2];
+    cuw_operand operands[2];
     size_t count;                /* elements in a row */
     cuw_compare_options options; /* with its stream resolved */
-    cuw_address_info places[2];  /* set by the check */
+    cuw_address_info infos[2];   /* set by the check */
 } cuw_comparison;
 
 /* Returns whether it was carried out. `result` has its size set. */

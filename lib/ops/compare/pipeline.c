@@ -1,11 +1,12 @@
 #include "ops/compare/pipeline.h"
 #include "base/locks.h"
+#include "base/process.h"
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
 /* Up to here a download is quicker than a launch. */
-#define SMALL (8 * CUW_KIB)
+#define SMALL (4 * CUW_KIB)
 
 typedef struct {
     const cuw_comparison *comparison;
@@ -24,14 +25,13 @@ typedef struct {
     cuw_statistics_ statistics;
 } worker;
 
-static bool on_host(const cuw_address_info *place) {
-    return cuw_address_space(place) == CUW_SPACE_PAGEABLE ||
-           cuw_address_space(place) == CUW_SPACE_PINNED;
+static bool on_host(const cuw_address_info *info) {
+    return cuw_space_on_host(cuw_address_space(info));
 }
 
-static cuw_result bring(const cuw_address_info *place, cuw_region from, void *into) {
+static cuw_result bring(const cuw_address_info *info, cuw_region from, void *into) {
     cuw_region to = cuw_region_2d((uintptr_t)into, from.width, from.width, from.rows);
-    if (!on_host(place))
+    if (!on_host(info))
         return cuw_device->transfer(&(cuw_transfer){.to = cuw_operand_of(to, CUW_SIDE_ANY),
                                                     .from = cuw_operand_of(from, CUW_SIDE_ANY),
                                                     .stream = CUW_STREAM_PER_THREAD});
@@ -42,14 +42,14 @@ static cuw_result bring(const cuw_address_info *place, cuw_region from, void *in
 }
 
 static uintptr_t address_of(const cuw_comparison *comparison, int array, uint64_t index) {
-    return comparison->ends[array].region.start +
+    return comparison->operands[array].region.start +
            cuw_offset_(&comparison->options, array, comparison->count, index);
 }
 
 cuw_result cuw_pipeline_fetch(const cuw_comparison *comparison, int array, uint64_t index,
                               size_t count, void *into) {
     size_t bytes = count * cuw_type_bytes_(comparison->options.type);
-    return bring(&comparison->places[array],
+    return bring(&comparison->infos[array],
                  cuw_region_linear(address_of(comparison, array, index), bytes), into);
 }
 
@@ -59,9 +59,9 @@ static cuw_scan piece_of(const plan *whole, size_t number) {
     size_t column = number % whole->pieces_per_row * whole->piece_count;
     uint64_t first = row * comparison->count + column;
     return (cuw_scan){{address_of(comparison, 0, first), address_of(comparison, 1, first)},
-                      {comparison->ends[0].region.pitch, comparison->ends[1].region.pitch},
+                      {comparison->operands[0].region.pitch, comparison->operands[1].region.pitch},
                       cuw_min(whole->piece_count, comparison->count - column),
-                      cuw_min(whole->piece_rows, comparison->ends[0].region.rows - row),
+                      cuw_min(whole->piece_rows, comparison->operands[0].region.rows - row),
                       first,
                       comparison->options};
 }
@@ -71,7 +71,7 @@ static cuw_result stage_piece(const plan *whole, cuw_scan *piece, int array, uns
     cuw_region from = cuw_region_2d(piece->at[array], piece->pitch[array], width, piece->rows);
     piece->at[array] = (uintptr_t)stage;
     piece->pitch[array] = width;
-    return bring(&whole->comparison->places[array], from, stage);
+    return bring(&whole->comparison->infos[array], from, stage);
 }
 
 static cuw_result do_piece(worker *self, cuw_scan piece) {
@@ -80,13 +80,13 @@ static cuw_result do_piece(worker *self, cuw_scan piece) {
     cuw_result result = CUW_RESULT_OK;
     for (int array = 0; array < 2 && !result; array++)
         if (whole->staged[array] &&
-            !(result = cuw_device->stage(whole->context, self->lane, &stage)))
+            !(result = cuw_device->compare->stage(whole->context, self->lane, &stage)))
             result = stage_piece(whole, &piece, array,
                                  (unsigned char *)stage + (size_t)array * CUW_STAGE_BYTES);
     if (!whole->context)
         cuw_scan_on_host(&piece, &self->statistics);
     else if (!result)
-        result = cuw_device->scan(whole->context, self->lane, &piece, &self->statistics);
+        result = cuw_device->compare->scan(whole->context, self->lane, &piece, &self->statistics);
     return result;
 }
 
@@ -100,8 +100,7 @@ static void *work(void *data) {
 }
 
 static void choose_processor(plan *whole) {
-    const cuw_address_info *places = whole->comparison->places,
-                           *leader = &places[on_host(&places[0])];
+    const cuw_address_info *infos = whole->comparison->infos, *leader = &infos[on_host(&infos[0])];
     if (on_host(leader))
         return;
     int device = leader->block.device;
@@ -111,15 +110,16 @@ static void choose_processor(plan *whole) {
     if (!has_context)
         cuw_device->get_device(&device);
     for (int i = 0; i < 2; i++) {
-        cuw_space space = cuw_address_space(&places[i]);
-        bool own_pinned = places[i].state == CUW_STATE_LIVE && !places[i].block.registered;
-        whole->staged[i] = space == CUW_SPACE_DEVICE ? places[i].block.device != device
+        cuw_space space = cuw_address_space(&infos[i]);
+        bool own_pinned =
+            infos[i].state == CUW_STATE_LIVE && infos[i].block.origin != CUW_ORIGIN_REGISTERED;
+        whole->staged[i] = space == CUW_SPACE_DEVICE ? infos[i].block.device != device
                                                      : space != CUW_SPACE_MANAGED && !own_pinned;
     }
 }
 
 static void cut_into_pieces(plan *whole) {
-    const cuw_region *region = &whole->comparison->ends[0].region;
+    const cuw_region *region = &whole->comparison->operands[0].region;
     size_t count = whole->comparison->count;
     bool at_once = whole->context && !whole->staged[0] && !whole->staged[1];
     whole->piece_count =
@@ -131,12 +131,13 @@ static void cut_into_pieces(plan *whole) {
     whole->pieces = whole->pieces_per_row * ((region->rows - 1) / whole->piece_rows + 1);
 }
 
-static cuw_result run_small(const plan *whole, cuw_statistics_ *statistics) {
+__attribute__((noinline)) static cuw_result run_small(const plan *whole,
+                                                      cuw_statistics_ *statistics) {
     unsigned char stages[2][SMALL];
     cuw_scan piece = piece_of(whole, 0);
     cuw_result result = CUW_RESULT_OK;
     for (int array = 0; array < 2 && !result; array++)
-        if (!on_host(&whole->comparison->places[array]))
+        if (!on_host(&whole->comparison->infos[array]))
             result = stage_piece(whole, &piece, array, stages[array]);
     if (!result)
         cuw_scan_on_host(&piece, statistics);
@@ -154,11 +155,11 @@ cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_statistics_ *s
     plan whole = {.comparison = comparison};
     choose_processor(&whole);
     cut_into_pieces(&whole);
-    const cuw_region *region = &comparison->ends[0].region;
-    bool any_on_host = on_host(&comparison->places[0]) || on_host(&comparison->places[1]);
+    const cuw_region *region = &comparison->operands[0].region;
+    bool any_on_host = on_host(&comparison->infos[0]) || on_host(&comparison->infos[1]);
     if (region->width * region->rows <= SMALL && any_on_host)
         return run_small(&whole, statistics);
-    if (!whole.context && !(on_host(&comparison->places[0]) && on_host(&comparison->places[1])))
+    if (!whole.context && !(on_host(&comparison->infos[0]) && on_host(&comparison->infos[1])))
         return CUW_RESULT_NO_MEMORY;
 
     worker workers[CUW_SCAN_LANES] = {{.shared = &whole}};

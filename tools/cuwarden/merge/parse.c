@@ -2,6 +2,7 @@
 #include "coverage.h"
 #include "finding.h"
 #include "record.h"
+#include "report/call_path.h"
 #include "report/log.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -13,7 +14,8 @@ typedef struct {
     run_logs *run;
     size_t line_number, bad_lines;
     json_t *process;
-    json_t *seen; /* from a finding's id to its entry and its count in this log */
+    json_t *seen;  /* from a finding's id to its entry and its count in this log */
+    json_t *leaks; /* as the run's */
     FILE *profile;
     double peak;
     bool ended, halted, owes_error, has_error, refused;
@@ -44,6 +46,39 @@ static void read_start(reader *log, json_t *record) {
         log->process = json_incref(record);
 }
 
+static void add_leak(reader *log, const char *path, const json_t *record) {
+    if (!json_object_get(log->leaks, path))
+        put(log->leaks, path, json_pack("{s:s}", "message", record_text(record, "message")));
+    add_to(json_object_get(log->leaks, path), "blocks", record_number(record, "blocks"));
+}
+
+static void read_leak(reader *log, const json_t *record) {
+    char buffer[CUW_CALL_PATH_BYTES];
+    cuw_text path = cuw_text_over(buffer, sizeof buffer);
+    size_t i;
+    json_t *frame;
+    json_array_foreach(json_object_get(json_object_get(record, "stacks"), "allocation"), i, frame) {
+        cuw_call_path_add(&path, record_text(frame, "function"), record_text(frame, "module"));
+    }
+    add_leak(log, path.length ? buffer : CUW_UNKNOWN_CALL_PATH, record);
+}
+
+static void keep_largest_leaks(reader *log) {
+    const char *path;
+    json_t *leak;
+    json_object_foreach(log->leaks, path, leak) {
+        const json_t *most = json_object_get(log->run->leaks, path);
+        if (!most || record_number(leak, "blocks") > record_number(most, "blocks"))
+            put(log->run->leaks, path, json_incref(leak));
+    }
+}
+
+static void read_suppression(reader *log, const json_t *record) {
+    add_to(log->run->rules, record_text(record, "rule"), record_number(record, "count"));
+    if (record_number(record, "blocks") > 0)
+        add_leak(log, record_text(record, "path"), record);
+}
+
 static void read_finding(reader *log, json_t *record, const char *id, const char *line) {
     if (!*record_text(record, "kind")) {
         complain(log, "a finding without a kind", "");
@@ -52,6 +87,8 @@ static void read_finding(reader *log, json_t *record, const char *id, const char
     json_t *entry = finding_merge(log->run, record, line, log->process);
     put(log->seen, id, json_pack("{s:O,s:f}", "entry", entry, "count", 1.0));
     log->has_error |= finding_is_error(record);
+    if (record_is(record, "kind", "leak"))
+        read_leak(log, record);
 }
 
 static void read_repeats(reader *log, const json_t *record, const char *id) {
@@ -89,7 +126,7 @@ static void read_record(reader *log, json_t *record, const char *line) {
     } else if (record_is(record, "type", "repeats")) {
         read_repeats(log, record, id);
     } else if (record_is(record, "type", "suppression")) {
-        add_to(log->run->rules, record_text(record, "rule"), record_number(record, "count"));
+        read_suppression(log, record);
     } else if (record_is(record, "type", "memory") || record_is(record, "type", "holder")) {
         keep_for_profile(log, line);
     } else if (record_is(record, "type", "summary")) {
@@ -155,8 +192,10 @@ static void read_lines(reader *log, FILE *file) {
 void run_read_log(run_logs *run, FILE *file, const char *path) {
     char *lines = NULL;
     size_t size;
-    reader log = {
-        .run = run, .seen = must(json_object()), .profile = must(open_memstream(&lines, &size))};
+    reader log = {.run = run,
+                  .seen = must(json_object()),
+                  .leaks = must(json_object()),
+                  .profile = must(open_memstream(&lines, &size))};
     run->logs++;
     read_lines(&log, file);
     if (*log.fault)
@@ -174,5 +213,7 @@ void run_read_log(run_logs *run, FILE *file, const char *path) {
     else
         free(lines);
     json_decref(log.process);
+    keep_largest_leaks(&log);
+    json_decref(log.leaks);
     json_decref(log.seen);
 }

@@ -18,9 +18,11 @@ typedef struct {
 typedef struct {
     json_t *entries[2]; /* errors, then warnings, by identity; see finding.h */
     json_t *rules;      /* from each suppression to how often it was used */
-    json_t *gaps;       /* a path and a reason for whatever could not be read in full */
-    json_t *unchecked;  /* from the words for what was not checked to its count */
-    json_t *files;      /* the identities of those read, as keys */
+    json_t *leaks;     /* from a call path to the most `blocks` that one process leaked there, and a
+                          `message` */
+    json_t *gaps;      /* a path and a reason for whatever could not be read in full */
+    json_t *unchecked; /* from the words for what was not checked to its count */
+    json_t *files;     /* the identities of those read, as keys */
     size_t logs;
     run_profile profiles[RUN_PROFILES]; /* highest peak first */
 } run_logs;

@@ -3,6 +3,7 @@
 #include "describe.h"
 #include "formats.h"
 #include "record.h"
+#include "report/call_path.h"
 #include <string.h>
 
 enum { MAX_PATTERN = CUW_MAX_SUPPRESSION_LINE / 2, MAX_KIND = 64 };
@@ -47,7 +48,33 @@ static void add_narrowest(cuw_text *rule, const finding *found) {
         cuw_text_add(rule, "*");
 }
 
+static void write_comment(FILE *out, const json_t *record) {
+    char message[200];
+    snprintf(message, sizeof message, "%s", record_text(record, "message"));
+    fputs("# ", out);
+    escape_plain(out, message);
+    fputs("\n", out);
+}
+
+/* A pattern would also hide every later leak that shares a frame with these. */
+static void write_leaks(FILE *out, const run_logs *run) {
+    const char *path;
+    json_t *leak;
+    json_object_foreach(run->leaks, path, leak) {
+        char buffer[CUW_MAX_SUPPRESSION_LINE];
+        cuw_text rule = cuw_text_over(buffer, sizeof buffer);
+        double blocks = record_number(leak, "blocks");
+        cuw_text_add(&rule, "leak %.0f: ", blocks >= 1 && blocks < 1e17 ? blocks : 1);
+        add_literal(&rule, *path ? path : CUW_UNKNOWN_CALL_PATH, CUW_CALL_PATH_BYTES);
+        if (*record_text(leak, "message"))
+            write_comment(out, leak);
+        fprintf(out, "%s\n", buffer);
+    }
+}
+
 static void write_finding(FILE *out, const finding *found, void *written) {
+    if (!strcmp(found->kind, "leak"))
+        return;
     char buffer[CUW_MAX_SUPPRESSION_LINE];
     cuw_text rule = cuw_text_over(buffer, sizeof buffer);
     add_literal(&rule, found->kind, MAX_KIND);
@@ -56,11 +83,8 @@ static void write_finding(FILE *out, const finding *found, void *written) {
     if (json_object_get(written, buffer))
         return;
     put(written, buffer, json_true());
-    fputs("# ", out);
-    char message[200];
-    snprintf(message, sizeof message, "%s", record_text(found->record, "message"));
-    escape_plain(out, message);
-    fprintf(out, "\n%s\n", buffer);
+    write_comment(out, found->record);
+    fprintf(out, "%s\n", buffer);
 }
 
 /* The rules that the run used are kept, so that the output can replace their file. */
@@ -71,11 +95,12 @@ void format_suppressions(FILE *out, const run_logs *run) {
         char buffer[CUW_MAX_SUPPRESSION_LINE + 1];
         cuw_text rule = cuw_text_over(buffer, sizeof buffer);
         add_literal(&rule, used, CUW_MAX_SUPPRESSION_LINE);
-        if (json_number_value(uses) > 0) {
+        if (json_number_value(uses) > 0 && strncmp(used, "leak ", strlen("leak ")) != 0) {
             put(written, buffer, json_true());
             fprintf(out, "%s\n", buffer);
         }
     }
+    write_leaks(out, run);
     finding_each(run, SIZE_MAX, write_finding, out, written);
     json_decref(written);
 }

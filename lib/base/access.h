@@ -1,0 +1,27 @@
+/* A use of memory by a copy, a fill, a kernel, an allocator or host code. */
+#ifndef CUW_BASE_ACCESS_H
+#define CUW_BASE_ACCESS_H
+
+#include "base/block.h"
+#include "base/region.h"
+
+/* A piece of work in a stream. Ticks count through all slots; 0 is before everything. */
+typedef struct {
+    uint64_t tick;
+    int slot;
+} cuw_epoch;
+
+typedef struct {
+    enum { CUW_READS, CUW_WRITES, CUW_IS_GIVEN, CUW_ALLOCATES, CUW_FREES } does;
+    bool doubtful;      /* a kernel's pointer that may be a struct's padding, or go unused */
+    bool seems_to_end;  /* its call looks blocking, but may return before the work has ended */
+    bool outlives_call; /* a transfer that may still be under way when its call has returned */
+    const char *what;   /* "download", or a kernel's symbol */
+    const cuw_stack *stack;
+    cuw_stream stream; /* null for the host */
+    cuw_epoch epoch;
+    cuw_region region; /* all of the block, unless it reads or writes */
+    uintptr_t into;    /* where a linear download puts it, or 0 */
+} cuw_access;
+
+#endif

@@ -1,0 +1,54 @@
+#include "base/large_stack.h"
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+/* swapcontext would do this, but unwinding ends at its first frame. */
+void cuw_switch_stack(void *argument, void (*function)(void *), void *top);
+__asm__(".pushsection .text\n"
+        ".globl cuw_switch_stack\n"
+        ".hidden cuw_switch_stack\n"
+        ".type cuw_switch_stack, %function\n"
+        ".p2align 4\n"
+        "cuw_switch_stack:\n"
+        ".cfi_startproc\n"
+#ifdef __x86_64__
+        "push %rbp\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset %rbp, -16\n"
+        "mov %rsp, %rbp\n"
+        ".cfi_def_cfa_register %rbp\n"
+        "mov %rdx, %rsp\n"
+        "call *%rsi\n"
+        "leave\n"
+        ".cfi_def_cfa %rsp, 8\n"
+#else
+        "stp x29, x30, [sp, -16]!\n"
+        "mov x29, sp\n"
+        ".cfi_def_cfa x29, 16\n"
+        ".cfi_offset x29, -16\n"
+        ".cfi_offset x30, -8\n"
+        "mov sp, x2\n"
+        "blr x1\n"
+        "mov sp, x29\n"
+        "ldp x29, x30, [sp], 16\n"
+        ".cfi_def_cfa sp, 0\n"
+#endif
+        "ret\n"
+        ".cfi_endproc\n"
+        ".popsection\n");
+
+static char *_Atomic spare;
+
+void cuw_on_large_stack(void (*function)(void *), void *argument) {
+    char *stack = atomic_exchange(&spare, NULL);
+    if (!stack)
+        stack = mmap(NULL, CUW_LARGE_STACK_BYTES, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (stack == MAP_FAILED) {
+        function(argument);
+        return;
+    }
+    cuw_switch_stack(argument, function, stack + CUW_LARGE_STACK_BYTES);
+    if ((stack = atomic_exchange(&spare, stack)))
+        munmap(stack, CUW_LARGE_STACK_BYTES);
+}

@@ -1,0 +1,13 @@
+/* Reports need far more stack than a thread or a signal handler of the program may have. */
+#ifndef CUW_BASE_LARGE_STACK_H
+#define CUW_BASE_LARGE_STACK_H
+
+#include "base/base.h"
+
+#define CUW_LARGE_STACK_BYTES (4 * CUW_MIB)
+
+/* Calls the function on a stack of its own, through which an unwinder still finds the caller's. If
+ * there is no memory for one, it is called where it is. Safe in a signal handler. */
+void cuw_on_large_stack(void (*function)(void *), void *argument);
+
+#endif

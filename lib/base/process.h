@@ -1,0 +1,23 @@
+/* The state of the process and of the thread, which runtime/ and the entrances set. */
+#ifndef CUW_BASE_PROCESS_H
+#define CUW_BASE_PROCESS_H
+
+#include "base/base.h"
+
+typedef struct {
+    bool sees_all;             /* an entrance sees every CUDA call of the program */
+    _Atomic bool active;       /* this process, and not only its parent, has made a call */
+    _Atomic bool closing;      /* exit has gone so far that CUDA may be shutting down */
+    _Atomic bool finishing;    /* the last report is being written */
+    _Atomic bool has_launched; /* a kernel of our own */
+    uint64_t first_serial;     /* blocks with a lower serial are a parent process's */
+} cuw_process_state;
+
+CUW_SHARED extern cuw_process_state cuw_process;
+
+/* Nonzero while this thread runs the library. Hooks pass such a thread's calls straight on. */
+CUW_SHARED extern _Thread_local int cuw_inside;
+/* Set while this thread reports from what may be a signal handler, and so must not call malloc. */
+extern _Thread_local bool cuw_in_signal;
+
+#endif

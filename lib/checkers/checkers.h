@@ -1,0 +1,10 @@
+/* The checkers' handlers of events. A checker never calls another. */
+#ifndef CUW_CHECKERS_CHECKERS_H
+#define CUW_CHECKERS_CHECKERS_H
+
+#include "core/events.h"
+
+cuw_checker cuw_redzone_checker, cuw_fault_checker, cuw_leak_checker, cuw_race_checker,
+    cuw_uninit_checker, cuw_usage_checker;
+
+#endif

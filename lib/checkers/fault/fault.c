@@ -1,0 +1,59 @@
+/* Reports that device code has failed, once until the next reset. */
+#include "base/reach.h"
+#include "checkers/checkers.h"
+#include "core/launch_log.h"
+#include "core/raise.h"
+#include "device/core_dump.h"
+#include <stdatomic.h>
+
+static atomic_bool reported;
+static cuw_fault_facts facts; /* belongs to the thread that has set `reported` */
+
+static void find_targets(int suspect) {
+    const cuw_launch_record *launch = &facts.suspects.launches[suspect];
+    for (int i = 0; i < launch->pointer_count; i++) {
+        const cuw_pointer_argument *argument = &launch->pointers[i];
+        cuw_block *block = &facts.targets[suspect][i].block;
+        if (!cuw_blocks_innermost(argument->address, block) || block->serial != argument->serial)
+            block->serial = 0;
+        facts.targets[suspect][i].on_host =
+            !argument->serial && argument->address && cuw_reach(argument->address, 1, false);
+    }
+}
+
+/* A freed block that is no longer mapped explains the fault. */
+static void report_stale_argument(int suspect) {
+    const cuw_launch_record *launch = &facts.suspects.launches[suspect];
+    for (int i = 0; i < launch->pointer_count; i++) {
+        const cuw_block *block = &facts.targets[suspect][i].block;
+        if (launch->pointers[i].state == CUW_STATE_FREED && block->serial &&
+            (block->layout == CUW_LAYOUT_FENCED || !cuw_block_owns_addresses(block))) {
+            cuw_raise(&(cuw_report){CUW_CAUSE_STALE_FAULT, .name = launch->symbol,
+                                    .stack = launch->stack, .block = block,
+                                    .address = launch->pointers[i].address});
+            return;
+        }
+    }
+}
+
+static void report_fault(cuw_call *call, cuw_result result) {
+    cuw_launch_log_blame_fault(&facts.suspects);
+    for (int i = 0; i < facts.suspects.count; i++)
+        find_targets(i);
+    cuw_text place = cuw_text_over(facts.place, sizeof facts.place);
+    cuw_core_dump_read(&place);
+    cuw_raise(&(cuw_report){CUW_CAUSE_KERNEL_FAULT, .name = call ? call->name : NULL,
+                            .detail = cuw_device->describe(result), .stack = cuw_call_stack(call),
+                            .count = (uint64_t)result, .fault = &facts});
+    for (int i = 0; i < facts.suspects.count; i++)
+        report_stale_argument(i);
+}
+
+void cuw_fault_checker(const cuw_event *event) {
+    if (event->type == CUW_EVENT_DEVICE_FAILED && !atomic_exchange(&reported, true)) {
+        report_fault(event->call, event->result);
+    } else if (event->type == CUW_EVENT_CONTEXT_ENDED) {
+        cuw_launch_log_cut_off(0);
+        reported = false;
+    }
+}

@@ -1,0 +1,162 @@
+#include "checkers/race/history.h"
+#include "base/heap.h"
+#include "report/summary.h"
+#include "stack/depot.h"
+#include "sync/clocks.h"
+
+typedef struct {
+    cuw_access access;
+    bool in_pool;
+    bool whole; /* it covers all of its own block, and that is the program's */
+} entry;
+
+typedef struct {
+    uint64_t root;
+    UT_hash_handle hh;
+    int count, capacity;
+    entry *entries; /* oldest first */
+} history;
+
+static history *histories; /* oldest first */
+
+static bool is_whole(const cuw_block *block, const cuw_region *region) {
+    size_t padding =
+        block->row_bytes ? cuw_round_up(block->row_bytes, CUW_PITCH_UNIT) - block->row_bytes : 0;
+    bool solid =
+        region->rows == 1 || region->width >= (block->row_bytes ? block->row_bytes : region->pitch);
+    return region->start == block->base && solid &&
+           cuw_region_span(region) + padding >= block->bytes && block->allocated_at &&
+           block->allocated_at->origin == CUW_MODULE_PROGRAM;
+}
+
+/* What a kernel does with a block is not known. Parts of one are the normal pipeline. */
+static cuw_conflict with_kernel(const entry *kernel, const entry *other) {
+    if (other->access.does == CUW_IS_GIVEN || !other->whole || (other->in_pool && !kernel->in_pool))
+        return CUW_HARMLESS;
+    return other->access.does == CUW_WRITES ? CUW_LIKELY_RACE
+           : other->access.into             ? CUW_NEEDS_EVIDENCE
+                                            : CUW_HARMLESS;
+}
+
+static cuw_conflict judge(const entry *first, const entry *second) {
+    const cuw_access *earlier = &first->access, *later = &second->access;
+    if ((earlier->does == CUW_ALLOCATES && !later->stream) ||
+        !cuw_regions_overlap(&earlier->region, &later->region))
+        return CUW_HARMLESS;
+    if (earlier->does == CUW_ALLOCATES || later->does == CUW_FREES)
+        return earlier->doubtful || later->doubtful ? CUW_LIKELY_RACE : CUW_CERTAIN_RACE;
+    if (earlier->does == CUW_IS_GIVEN)
+        return with_kernel(first, second);
+    if (later->does == CUW_IS_GIVEN)
+        return with_kernel(second, first);
+    return earlier->does == CUW_WRITES || later->does == CUW_WRITES ? CUW_CERTAIN_RACE
+                                                                    : CUW_HARMLESS;
+}
+
+static bool is_ordered(const cuw_access *earlier, const cuw_access *later) {
+    if (!later->stream)
+        return cuw_clocks_done(earlier->epoch, false);
+    /* One that another thread enqueued while this call waited is not earlier at all. */
+    return earlier->epoch.tick >= later->epoch.tick ||
+           cuw_clocks_ordered(earlier->epoch, later->epoch);
+}
+
+static bool replaces(const cuw_access *later, const cuw_access *earlier) {
+    return earlier->epoch.slot == later->epoch.slot && earlier->does == later->does &&
+           earlier->doubtful >= later->doubtful &&
+           !memcmp(&earlier->region, &later->region, sizeof later->region);
+}
+
+/* Drops what has ended or is replaced, and finds the gravest and latest conflict. */
+static cuw_conflict review(history *past, const entry *fresh, cuw_access *earlier) {
+    cuw_conflict worst = CUW_HARMLESS;
+    entry *kept = past->entries;
+    for (const entry *at = past->entries; at < past->entries + past->count; at++) {
+        cuw_conflict found =
+            is_ordered(&at->access, &fresh->access) ? CUW_HARMLESS : judge(at, fresh);
+        if (found && found >= worst) {
+            worst = found;
+            *earlier = at->access;
+        }
+        if (!cuw_clocks_done(at->access.epoch, false) && !replaces(&fresh->access, &at->access) &&
+            kept++ != at)
+            kept[-1] = *at;
+    }
+    past->count = (int)(kept - past->entries);
+    return worst;
+}
+
+static void destroy(history *past) {
+    cuw_heap_free(past->entries);
+    cuw_heap_free(past);
+}
+
+static void drop(history *past) {
+    HASH_DELETE(hh, histories, past);
+    destroy(past);
+}
+
+static bool has_ended(const history *past) {
+    for (int i = 0; i < past->count; i++)
+        if (!cuw_clocks_done(past->entries[i].access.epoch, false))
+            return false;
+    return true;
+}
+
+/* Takes the oldest one's place as soon as that has ended, so that the table stays in the cache. */
+static history *add_history(uint64_t root) {
+    enum { KEPT_FOR_REUSE = 256 };
+    if (HASH_COUNT(histories) > KEPT_FOR_REUSE && has_ended(histories))
+        drop(histories);
+    history *past = histories;
+    bool ended = past && has_ended(past);
+    if (ended || HASH_COUNT(histories) >= CUW_BLOCKS_IN_USE) {
+        if (!ended)
+            cuw_count(CUW_COUNT_FORGOTTEN);
+        HASH_DELETE(hh, histories, past);
+        past->count = 0;
+    } else if (!(past = cuw_heap_alloc(sizeof *past))) {
+        return NULL;
+    }
+    past->root = root;
+    HASH_ADD(hh, histories, root, sizeof root, past);
+    if (past->hh.tbl)
+        return past;
+    destroy(past);
+    return NULL;
+}
+
+static void remember(history *past, const entry *fresh, int most) {
+    int wanted = past->count == past->capacity && past->capacity < most
+                     ? 2 * past->capacity + 2 * !past->capacity
+                     : 0;
+    entry *larger = wanted ? cuw_heap_alloc((size_t)wanted * sizeof *larger) : NULL;
+    if (larger) {
+        for (int i = 0; i < past->count; i++)
+            larger[i] = past->entries[i];
+        cuw_heap_free(past->entries);
+        past->entries = larger;
+        past->capacity = wanted;
+    }
+    if (past->count == past->capacity)
+        cuw_count(CUW_COUNT_FORGOTTEN);
+    if (past->capacity && past->count == past->capacity)
+        memmove(past->entries, past->entries + 1, (size_t)--past->count * sizeof *fresh);
+    if (past->capacity)
+        past->entries[past->count++] = *fresh;
+}
+
+cuw_conflict cuw_history_add(const cuw_block *block, const cuw_access *access,
+                             cuw_access *earlier) {
+    entry fresh = {*access, block->root != 0, is_whole(block, &access->region)};
+    uint64_t root = cuw_block_root(block);
+    history *past;
+    HASH_FIND(hh, histories, &root, sizeof root, past);
+    cuw_conflict found = past ? review(past, &fresh, earlier) : CUW_HARMLESS;
+    if (access->does == CUW_FREES && past)
+        drop(past);
+    else if (access->does != CUW_FREES && !cuw_clocks_opaque(access->epoch) &&
+             (past || (past = add_history(root))))
+        remember(past, &fresh, block->root ? CUW_USES_PER_ARENA : CUW_USES_PER_BLOCK);
+    return found;
+}

@@ -1,0 +1,16 @@
+/* The unfinished accesses of each block, kept by root block and range. */
+#ifndef CUW_CHECKERS_RACE_HISTORY_H
+#define CUW_CHECKERS_RACE_HISTORY_H
+
+#include "base/access.h"
+
+/* How many are remembered: of one block with its sub-blocks, and of how many blocks. */
+enum { CUW_USES_PER_BLOCK = 64, CUW_USES_PER_ARENA = 1024, CUW_BLOCKS_IN_USE = 4096 };
+
+typedef enum { CUW_HARMLESS, CUW_NEEDS_EVIDENCE, CUW_LIKELY_RACE, CUW_CERTAIN_RACE } cuw_conflict;
+
+/* Remembers the access, and finds its gravest conflict with an earlier one. Needs CUW_LOCK_ORDER.
+ */
+cuw_conflict cuw_history_add(const cuw_block *block, const cuw_access *access, cuw_access *earlier);
+
+#endif

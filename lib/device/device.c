@@ -1,0 +1,3 @@
+#include "device/device.h"
+
+const cuw_backend *cuw_device;

@@ -1,0 +1,42 @@
+/* The backend's table for red zones, the quarantine and fences. */
+#ifndef CUW_DEVICE_GUARD_H
+#define CUW_DEVICE_GUARD_H
+
+#include "device/device.h"
+#include "device/jobs.h"
+
+typedef struct cuw_guard_table {
+    size_t granule; /* free memory changes in steps of this size */
+    /* How much of the device a block of this size takes. */
+    size_t (*footprint)(size_t bytes);
+
+    /* Frees a block of any context, which has no work left on it, without regard to captures. */
+    cuw_result (*discard)(uint32_t context, const cuw_memory *memory, void *ptr);
+    /* Waits and fails just as freeing a block would. */
+    cuw_result (*wait_like_free)(uint32_t context);
+
+    /* The next four need CUW_LOCK_GUARD. `corruption` has an entry for each job, and starts as
+     * zero. The first runs beside the program's work and waits for the outcome. */
+    cuw_result (*run_jobs)(uint32_t context, const cuw_job *jobs, size_t count,
+                           cuw_corruption *corruption);
+    /* Queues jobs in the program's stream, and behind the check `after` if that is set. */
+    cuw_result (*queue_check)(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
+                              const cuw_job *jobs, size_t count, cuw_pending_check **check);
+    /* A cheaper form, for right after a launch. Its jobs all verify one word, each in less than
+     * 64 KiB, and no other check can be queued behind it. */
+    cuw_result (*queue_quick_check)(uint32_t context, cuw_stream stream, const cuw_job *jobs,
+                                    size_t count, cuw_pending_check **check);
+    /* Uses the check up, unless it returns CUW_RESULT_NOT_READY. A fault is one that came before
+     * the check. */
+    cuw_result (*collect)(cuw_pending_check *check, bool wait, cuw_corruption *corruption);
+
+    /* Maps whole granules on the current device, with a gap on each side. The addresses stay
+     * reserved between unmapping and release, and a device reset takes neither. */
+    cuw_result (*fence_map)(size_t bytes, uintptr_t *start);
+    void (*fence_unmap)(uintptr_t start, size_t bytes);
+    void (*fence_release)(uintptr_t start, size_t bytes);
+} cuw_guard_table;
+
+extern const cuw_guard_table cuw_cuda_guard, cuw_sim_guard;
+
+#endif

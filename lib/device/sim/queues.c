@@ -1,0 +1,268 @@
+#include "device/sim/queues.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/process.h"
+#include <stdatomic.h>
+
+_Thread_local int cuw_sim_device;
+
+typedef struct item {
+    struct item *prev, *next;
+    uint64_t number;
+    cuw_sim_work after;
+    cuw_sim_task *task; /* or null */
+    bool on_host, started;
+    max_align_t data[];
+} item;
+
+/* A stream has one only while it holds work. */
+typedef struct queue {
+    struct queue *next;
+    cuw_sim_work identity; /* its `until` is how far something waits for it */
+    item *items;
+} queue;
+
+/* Under CUW_LOCK_SIMULATOR. */
+static queue *queues;
+static uint64_t last_number;
+static bool deferred;
+static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
+
+/* A handle is a number that is never used again, with the flags and the device in its low bits. */
+enum { FLAGS_SHIFT = 4, DEVICE_SHIFT = 5, NUMBER_SHIFT = 8 };
+
+cuw_result cuw_queues_create_stream(cuw_stream *stream, unsigned cuda_flags) {
+    static atomic_uintptr_t created;
+    if (cuda_flags > CUW_STREAM_NON_BLOCKING)
+        return CUW_RESULT_INVALID_VALUE;
+    *stream = (cuw_stream)(++created << NUMBER_SHIFT | (unsigned)cuw_sim_device << DEVICE_SHIFT |
+                           cuda_flags << FLAGS_SHIFT);
+    return CUW_RESULT_OK;
+}
+
+static bool is_blocking(cuw_stream stream) {
+    return !((uintptr_t)stream >> FLAGS_SHIFT & CUW_STREAM_NON_BLOCKING);
+}
+
+cuw_result cuw_queues_stream_flags(cuw_stream stream, unsigned *cuda_flags) {
+    *cuda_flags = !is_blocking(stream);
+    return CUW_RESULT_OK;
+}
+
+static cuw_sim_work so_far_in(cuw_stream stream) {
+    uintptr_t handle = (uintptr_t)stream;
+    return (cuw_sim_work){.until = last_number,
+                          .stream = stream,
+                          .thread = stream == CUW_STREAM_PER_THREAD ? (uintptr_t)pthread_self() : 0,
+                          .device = handle >> NUMBER_SHIFT
+                                        ? (int)(handle % (1 << NUMBER_SHIFT) >> DEVICE_SHIFT)
+                                        : cuw_sim_device};
+}
+
+static bool same_stream(const cuw_sim_work *a, const cuw_sim_work *b) {
+    return a->stream == b->stream && a->thread == b->thread && a->device == b->device;
+}
+
+static bool includes(const cuw_sim_work *work, const queue *in) {
+    const cuw_sim_work *own = &in->identity;
+    if (in->items->number > work->until)
+        return false;
+    if (work->queue)
+        return work->queue == own->queue;
+    if (!work->stream)
+        return work->device == CUW_ALL_DEVICES || work->device == own->device;
+    return same_stream(work, own) ||
+           (work->device == own->device && is_blocking(work->stream) && is_blocking(own->stream) &&
+            (work->stream == CUW_STREAM_LEGACY || own->stream == CUW_STREAM_LEGACY));
+}
+
+static bool is_done(const cuw_sim_work *work) {
+    for (const queue *at = queues; at; at = at->next)
+        if (includes(work, at))
+            return false;
+    return true;
+}
+
+/* Returns whether any of the work was not waited for before. */
+static bool ask_for(const cuw_sim_work *work) {
+    bool any = false;
+    for (queue *at = queues; at; at = at->next)
+        if (includes(work, at) && at->identity.until < work->until) {
+            at->identity.until = work->until;
+            any = true;
+        }
+    return any;
+}
+
+static void finish_first(queue *in) {
+    item *first = in->items;
+    DL_DELETE(in->items, first);
+    cuw_heap_free(first);
+    if (!in->items) {
+        LL_DELETE(queues, in);
+        cuw_heap_free(in);
+    }
+    pthread_cond_broadcast(&progress);
+}
+
+static void *run_host_function(void *data);
+
+/* Returns whether anything has changed. */
+static bool advance(queue *in) {
+    item *first = in->items;
+    if (first->started || (deferred && first->number > in->identity.until))
+        return false;
+    if (!is_done(&first->after))
+        return ask_for(&first->after);
+    if (first->on_host) {
+        pthread_t thread;
+        first->started = true;
+        if (pthread_create(&thread, NULL, run_host_function, in) || pthread_detach(thread)) {
+            cuw_say("the simulator cannot start a thread for a host function");
+            abort();
+        }
+        return false;
+    }
+    if (first->task)
+        first->task(first->data);
+    finish_first(in);
+    return true;
+}
+
+static void run_what_can(void) {
+    for (queue *at = queues; at;)
+        at = advance(at) ? queues : at->next;
+}
+
+static void *run_host_function(void *data) {
+    queue *in = data;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    item *first = in->items;
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    first->task(first->data);
+    cuw_inside++;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    finish_first(in);
+    run_what_can();
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return NULL;
+}
+
+/* The threads of host functions are not inherited. */
+static void forget_in_child(void) {
+    queues = NULL;
+    pthread_cond_init(&progress, NULL);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+static queue *queue_of(const cuw_sim_work *stream) {
+    queue *found = queues;
+    while (found && !same_stream(&found->identity, stream))
+        found = found->next;
+    if (!found && (found = cuw_heap_alloc(sizeof *found))) {
+        found->identity = *stream;
+        found->identity.queue = last_number + 1;
+        LL_PREPEND(queues, found);
+    }
+    return found;
+}
+
+static cuw_result append(const cuw_sim_work *stream, item initial, const void *data, size_t bytes,
+                         cuw_sim_work *queued) {
+    item *added = cuw_heap_alloc(cuw_add(sizeof *added, bytes));
+    queue *in = added ? queue_of(stream) : NULL;
+    if (!in) {
+        cuw_heap_free(added);
+        return CUW_RESULT_NO_MEMORY;
+    }
+    *added = initial;
+    added->number = ++last_number;
+    if (bytes)
+        memcpy(added->data, data, bytes);
+    DL_APPEND(in->items, added);
+    if (queued)
+        *queued = (cuw_sim_work){.until = added->number, .queue = in->identity.queue};
+    run_what_can();
+    return CUW_RESULT_OK;
+}
+
+static cuw_result add(cuw_stream stream, item initial, void *data, size_t bytes,
+                      cuw_sim_work *queued) {
+    cuw_result result = CUW_RESULT_OK;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    initial.after = so_far_in(stream);
+    if (queued)
+        *queued = (cuw_sim_work){0};
+    if (deferred || initial.on_host || !is_done(&initial.after))
+        result = append(&initial.after, initial, data, bytes, queued);
+    else
+        initial.task(data);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return result;
+}
+
+cuw_result cuw_queues_add(cuw_stream stream, cuw_sim_task *task, void *data, size_t bytes,
+                          cuw_sim_work *queued) {
+    return add(stream, (item){.task = task}, data, bytes, queued);
+}
+
+cuw_result cuw_queues_add_host_function(cuw_stream stream, void (*function)(void *), void *data,
+                                        size_t bytes) {
+    return add(stream, (item){.task = function, .on_host = true}, data, bytes, NULL);
+}
+
+cuw_result cuw_queues_add_wait(cuw_stream stream, cuw_sim_work work) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_sim_work own = so_far_in(stream);
+    cuw_result result =
+        is_done(&work) ? CUW_RESULT_OK : append(&own, (item){.after = work}, NULL, 0, NULL);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return result;
+}
+
+cuw_sim_work cuw_queues_of_stream(cuw_stream stream) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_sim_work work = so_far_in(stream);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return work;
+}
+
+cuw_sim_work cuw_queues_of_device(int device) {
+    return (cuw_sim_work){.until = cuw_queues_of_stream(CUW_STREAM_LEGACY).until, .device = device};
+}
+
+bool cuw_queues_ready(cuw_stream stream) {
+    return !deferred && cuw_queues_done(cuw_queues_of_stream(stream));
+}
+
+bool cuw_queues_done(cuw_sim_work work) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    bool done = is_done(&work);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return done;
+}
+
+bool cuw_queues_poll(cuw_sim_work work) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    bool done = is_done(&work);
+    if (ask_for(&work))
+        run_what_can();
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return done;
+}
+
+void cuw_queues_await(cuw_sim_work work) {
+    if (cuw_queues_poll(work))
+        return;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    while (!is_done(&work))
+        cuw_lock_wait(CUW_LOCK_SIMULATOR, &progress);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+void cuw_queues_defer(void) {
+    deferred = true;
+}

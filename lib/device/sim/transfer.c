@@ -1,0 +1,145 @@
+#include "device/sim/transfer.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/reach.h"
+#include "device/pattern.h"
+#include "device/sim/allocations.h"
+#include "device/sim/queues.h"
+
+_Atomic unsigned cuw_sim_device_flags[CUW_SIM_DEVICES];
+
+bool cuw_sim_syncs_memops(const cuw_transfer *transfer) {
+    enum { SYNC_MEMOPS = 0x80 };
+    (void)transfer;
+    return cuw_sim_device_flags[cuw_sim_device] & SYNC_MEMOPS;
+}
+
+/* Whether CUDA would accept this end of a transfer. Sets what lies there. */
+static bool accepts(const cuw_operand *operand, bool write, cuw_attributes *attributes) {
+    const cuw_region *region = &operand->region;
+    const cuw_allocation *found = cuw_allocations_find(region->start, 1);
+    *attributes = found ? found->attributes : (cuw_attributes){0};
+    if (!found) /* where CUDA would crash, this refuses */
+        return operand->side != CUW_SIDE_DEVICE &&
+               cuw_reach(region->start, region->width, write) == region->width;
+    return cuw_region_span(region) <= attributes->base + attributes->bytes - region->start;
+}
+
+/* Null for memory that the host can touch. */
+static cuw_storage *storage_at(uintptr_t address) {
+    const cuw_allocation *found = cuw_allocations_find(address, 1);
+    return found ? found->storage : NULL;
+}
+
+static void copy_row(cuw_storage *to_storage, uintptr_t to, const cuw_storage *from_storage,
+                     uintptr_t from, size_t bytes) {
+    static char stage[64 * CUW_KIB];
+    if (!to_storage && !from_storage)
+        memmove((void *)to, (const void *)from, bytes);
+    else if (!to_storage)
+        cuw_storage_read(from_storage, from, (void *)to, bytes);
+    else if (!from_storage)
+        cuw_storage_write(to_storage, to, (const void *)from, bytes);
+    else
+        for (size_t done = 0; done < bytes; done += sizeof stage) {
+            size_t part = cuw_min(bytes - done, sizeof stage);
+            cuw_storage_read(from_storage, from + done, stage, part);
+            cuw_storage_write(to_storage, to + done, stage, part);
+        }
+}
+
+void cuw_sim_read(uintptr_t address, void *into, size_t bytes) {
+    copy_row(NULL, (uintptr_t)into, storage_at(address), address, bytes);
+}
+
+static void fill_row(cuw_storage *storage, uintptr_t at, uint32_t word, size_t bytes) {
+    if (storage)
+        cuw_storage_fill(storage, at, word, bytes);
+    else
+        cuw_pattern_fill((void *)at, at, word, bytes);
+}
+
+typedef struct {
+    cuw_transfer transfer;
+    cuw_attributes ends[2];
+    void *staged; /* a copy of the source, or null */
+} task;
+
+static bool is_still_there(const cuw_attributes *attributes) {
+    const cuw_allocation *found = attributes->id ? cuw_allocations_find(attributes->base, 1) : NULL;
+    return !attributes->id || (found && found->attributes.id == attributes->id);
+}
+
+/* A faulty program may have freed an end by now. */
+static void carry_out(void *data) {
+    const task *work = data;
+    const cuw_region *to = &work->transfer.to.region, *from = &work->transfer.from.region;
+    cuw_storage *to_storage = storage_at(to->start), *from_storage = storage_at(from->start);
+    bool possible = is_still_there(&work->ends[0]) && is_still_there(&work->ends[1]);
+    for (size_t row = 0; possible && row < to->rows * to->layers; row++)
+        if (work->transfer.is_fill)
+            fill_row(to_storage, cuw_region_row(to, row),
+                     (uint8_t)work->transfer.value * 0x01010101U, to->width);
+        else
+            copy_row(to_storage, cuw_region_row(to, row), from_storage, cuw_region_row(from, row),
+                     to->width);
+    cuw_heap_free(work->staged);
+}
+
+static void carry_out_now(task *work) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    carry_out(work);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+static bool stage_source(task *work) {
+    cuw_region *from = &work->transfer.from.region;
+    void *staged = cuw_heap_alloc(from->width * from->rows * from->layers);
+    if (!staged)
+        return false;
+    task staging = {.transfer.from = work->transfer.from, .ends[1] = work->ends[1]};
+    *from = staging.transfer.to.region = cuw_region_3d((uintptr_t)staged, from->width, from->rows,
+                                                       from->width, from->rows, from->layers);
+    carry_out_now(&staging);
+    work->staged = staged;
+    work->ends[1] = (cuw_attributes){0};
+    return true;
+}
+
+static cuw_result enqueue(task *work, bool source_is_read_now) {
+    cuw_stream stream = work->transfer.stream;
+    if (cuw_queues_ready(stream)) {
+        carry_out_now(work);
+        return CUW_RESULT_OK;
+    }
+    if (source_is_read_now && !stage_source(work))
+        return CUW_RESULT_NO_MEMORY;
+    cuw_result result = cuw_queues_add(stream, carry_out, work, sizeof *work, NULL);
+    if (result)
+        cuw_heap_free(work->staged);
+    return result;
+}
+
+cuw_result cuw_sim_transfer(const cuw_transfer *transfer) {
+    task work = {*transfer, {{0}, {.space = CUW_SPACE_DEVICE}}, NULL};
+    if (cuw_region_empty(&transfer->to.region))
+        return CUW_RESULT_OK;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    bool valid = accepts(&transfer->to, true, &work.ends[0]) &&
+                 (transfer->is_fill || accepts(&transfer->from, false, &work.ends[1]));
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    if (!valid)
+        return CUW_RESULT_INVALID_VALUE;
+    cuw_returns returns = cuw_transfer_returns(transfer, work.ends[0].space, work.ends[1].space);
+    bool joins = cuw_transfer_joins_devices(transfer, &work.ends[0], &work.ends[1]);
+    bool ends = returns >= CUW_RETURNS_PERHAPS_WHEN_DONE || joins ||
+                (!transfer->async && cuw_sim_syncs_memops(transfer));
+    if (ends || returns == CUW_RETURNS_WHEN_STAGED)
+        cuw_queues_await(joins ? cuw_queues_of_device(CUW_ALL_DEVICES)
+                               : cuw_queues_of_stream(transfer->stream));
+    if (!ends)
+        return enqueue(&work,
+                       transfer->source_read_in_call || work.ends[1].space == CUW_SPACE_PAGEABLE);
+    carry_out_now(&work);
+    return CUW_RESULT_OK;
+}

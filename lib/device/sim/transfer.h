@@ -1,0 +1,16 @@
+/* The simulator's copies and fills. */
+#ifndef CUW_DEVICE_SIM_TRANSFER_H
+#define CUW_DEVICE_SIM_TRANSFER_H
+
+#include "device/device.h"
+
+/* The flags of cudaSetDeviceFlags, for each device. */
+CUW_SHARED extern _Atomic unsigned cuw_sim_device_flags[];
+
+cuw_result cuw_sim_transfer(const cuw_transfer *transfer);
+bool cuw_sim_syncs_memops(const cuw_transfer *transfer);
+
+/* Reads memory of any space at once. Needs CUW_LOCK_SIMULATOR. */
+void cuw_sim_read(uintptr_t address, void *into, size_t bytes);
+
+#endif

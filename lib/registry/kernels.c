@@ -1,0 +1,83 @@
+#include "registry/kernels.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/names.h"
+
+enum { MAX_SYMBOL = 1 << 16 };
+
+/* The key runs from `symbol` to the end. */
+typedef struct {
+    UT_hash_handle hh;
+    cuw_kernel kernel;
+    const char *symbol;
+    cuw_parameter parameters[];
+} description;
+
+typedef struct {
+    const void *handle;
+    const cuw_kernel *kernel;
+    UT_hash_handle hh;
+} binding;
+
+const cuw_kernel cuw_unknown_kernel = {.symbol = "a kernel"};
+
+static description *descriptions;
+static binding *bindings;
+
+const cuw_kernel *cuw_kernels_find(const void *handle) {
+    binding *found;
+    cuw_lock(CUW_LOCK_REGISTRY);
+    HASH_FIND_PTR(bindings, &handle, found);
+    const cuw_kernel *kernel = found ? found->kernel : NULL;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return kernel;
+}
+
+static const cuw_kernel *intern(const cuw_kernel *kernel) {
+    size_t bytes = (size_t)kernel->parameter_count * sizeof(cuw_parameter);
+    description *fresh = cuw_heap_alloc(sizeof *fresh + bytes), *found;
+    if (!fresh)
+        return NULL;
+    fresh->symbol = cuw_names_intern(kernel->symbol, MAX_SYMBOL);
+    if (bytes)
+        memcpy(fresh->parameters, kernel->parameters, bytes);
+    fresh->kernel = (cuw_kernel){fresh->symbol, kernel->has_parameters, kernel->parameter_count,
+                                 fresh->parameters};
+    unsigned key_bytes = (unsigned)(sizeof fresh->symbol + bytes);
+    const char *key = (const char *)fresh + offsetof(description, symbol);
+    HASH_FIND(hh, descriptions, key, key_bytes, found);
+    if (!found) {
+        HASH_ADD_KEYPTR(hh, descriptions, key, key_bytes, fresh);
+        found = fresh->hh.tbl ? fresh : NULL;
+    }
+    if (found != fresh)
+        cuw_heap_free(fresh);
+    return found ? &found->kernel : NULL;
+}
+
+const cuw_kernel *cuw_kernels_store(const void *handle, const cuw_kernel *kernel) {
+    binding *replaced = NULL;
+    cuw_lock(CUW_LOCK_REGISTRY);
+    const cuw_kernel *stored = intern(kernel);
+    binding *added = stored ? cuw_heap_alloc(sizeof *added) : NULL;
+    if (added) {
+        *added = (binding){.handle = handle, .kernel = stored};
+        HASH_REPLACE_PTR(bindings, handle, added, replaced);
+        if (!added->hh.tbl)
+            cuw_heap_free(added);
+    }
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    cuw_heap_free(replaced);
+    return stored ? stored : &cuw_unknown_kernel;
+}
+
+void cuw_kernels_forget_handles(void) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    binding *entry = bindings;
+    HASH_CLEAR(hh, bindings);
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    for (binding *next; entry; entry = next) {
+        next = entry->hh.next;
+        cuw_heap_free(entry);
+    }
+}

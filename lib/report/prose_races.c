@@ -1,0 +1,45 @@
+/* The words for two accesses that nothing orders. */
+#include "report/prose.h"
+
+static void add_agent(cuw_text *text, const cuw_access *access) {
+    cuw_prose_add_kernel(text, access->what);
+    if (access->stream == CUW_STREAM_LEGACY || access->stream == CUW_STREAM_PER_THREAD)
+        cuw_text_add(text, " in %s default stream",
+                     access->stream == CUW_STREAM_LEGACY ? "the" : "a thread's");
+    else if (access->stream)
+        cuw_text_add(text, " in stream %p", (void *)access->stream);
+}
+
+static void hint_at_wait(cuw_text *hint, const cuw_access *earlier, const cuw_access *later) {
+    if (earlier->seems_to_end)
+        cuw_text_add(hint, "the earlier call may return before its work has ended; ");
+    cuw_text_add(hint, "call cudaStreamSynchronize(");
+    if (earlier->stream == CUW_STREAM_LEGACY || earlier->stream == CUW_STREAM_PER_THREAD)
+        cuw_text_add(hint, earlier->stream == CUW_STREAM_LEGACY ? "0" : "cudaStreamPerThread");
+    else
+        cuw_text_add(hint, "%p", (void *)earlier->stream);
+    cuw_text_add(hint, ") between the two");
+    if (later->stream)
+        cuw_text_add(hint, ", or record an event there and have the later stream wait for it with "
+                           "cudaStreamWaitEvent");
+}
+
+void cuw_prose_race(cuw_prose *prose, const cuw_report *report) {
+    static const char *const verbs[] = {"reads", "writes", "is given", "allocates", "frees"};
+    const cuw_access *earlier = report->race.earlier, *later = report->race.later;
+    add_agent(&prose->message, later);
+    cuw_text_add(&prose->message, " %s ", verbs[later->does]);
+    cuw_prose_add_block(&prose->message, report->block);
+    cuw_text_add(&prose->message, ", with nothing to order it after the ");
+    add_agent(&prose->message, earlier);
+    cuw_text_add(
+        &prose->message, " that %s it%s", verbs[earlier->does],
+        report->race.block_changed ? "; the block no longer holds what the download brought" : "");
+    hint_at_wait(&prose->hint, earlier, later);
+    cuw_prose_note(prose, "fault", later->stack);
+    cuw_text heading = cuw_prose_note(prose, "earlier", earlier->stack);
+    cuw_text_add(&heading, "the earlier ");
+    add_agent(&heading, earlier);
+    cuw_text_add(&heading, " was at:");
+    cuw_prose_note_block(prose, report->block, false);
+}

@@ -1,0 +1,15 @@
+/* The list of checkers, in the order in which they see an event. Watches end before red zones are
+ * read, and red zone checks tell which launch has failed.
+ */
+#include "checkers/checkers.h"
+
+__attribute__((constructor)) static void list_checkers(void) {
+    static cuw_checker *const checkers[] = {cuw_race_checker,
+                                            cuw_redzone_checker,
+                                            cuw_fault_checker,
+                                            cuw_leak_checker,
+                                            cuw_uninit_checker,
+                                            cuw_usage_checker,
+                                            NULL};
+    cuw_checkers = checkers;
+}

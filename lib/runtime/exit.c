@@ -1,0 +1,88 @@
+#include "runtime/exit.h"
+#include "base/options.h"
+#include "base/process.h"
+#include "checkers/leak/leak.h"
+#include "checkers/usage/usage.h"
+#include "core/raise.h"
+#include "ops/reset.h"
+#include "report/summary.h"
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Calls of the API that are under way: in all threads, and in this one. */
+static atomic_int calls;
+static _Thread_local int own_calls;
+static atomic_bool shut;
+static _Thread_local bool is_exiting;
+
+bool cuw_exit_enter_api(void) {
+    own_calls++;
+    calls++;
+    return !shut || is_exiting;
+}
+
+void cuw_exit_leave_api(void) {
+    own_calls--;
+    calls--;
+}
+
+void cuw_exit_forget_other_threads(void) {
+    calls = own_calls;
+}
+
+/* A thread that is inside CUDA while that shuts down crashes. One that waits for the device may
+ * never come out, so this gives up after a second. */
+static void shut_out_other_threads(void) {
+    is_exiting = true;
+    shut = cuw_device->runs_kernels;
+    for (int waited = 0; shut && calls > own_calls && waited < 1000; waited++)
+        usleep(1000);
+}
+
+static void last_use_of_cuda(void) {
+    if (!cuw_process.active || !cuw_device || cuw_process.closing)
+        return;
+    shut_out_other_threads();
+    cuw_inside++;
+    cuw_check_before_end(NULL);
+    cuw_process.closing = true;
+    cuw_inside--;
+}
+
+void cuw_exit_register(void) {
+    atexit(last_use_of_cuda);
+}
+
+/* compute-sanitizer registers exit handlers as late as at the first launch, and crashes at any
+ * launch that follows them. So ours is registered once more, to come first. Only there, since it
+ * then also comes before some of the program's, whose kernels go unchecked. */
+void cuw_exit_keep_first(void) {
+    static atomic_bool done;
+    if (!done && cuw_process.has_launched && !atomic_exchange(&done, true) &&
+        cuw_modules_include("libsanitizer-collection.so"))
+        cuw_exit_register();
+}
+
+static void finish(int status, void *unused) {
+    (void)unused;
+    if (!cuw_process.active)
+        return;
+    cuw_inside++;
+    cuw_process.finishing = true;
+    cuw_usage_conclude();
+    if (cuw_options.leaks)
+        cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_AT_EXIT, .written = cuw_write_summary}, NULL);
+    else
+        cuw_write_summary();
+    cuw_inside--;
+    /* glibc lets a handler call exit: it goes on with the remaining ones, and the new status. */
+    if (cuw_counted(CUW_COUNT_ERRORS) && !(status & 0xff) && cuw_options.exitcode)
+        exit((int)cuw_options.exitcode);
+}
+
+/* Destructors run inside an exit handler, and a handler that is registered meanwhile runs after
+ * that one: after every destructor of the program and of its libraries. */
+__attribute__((destructor)) static void finish_last(void) {
+    on_exit(finish, NULL);
+}

@@ -1,0 +1,116 @@
+#include "runtime/start.h"
+#include "base/large_stack.h"
+#include "base/locks.h"
+#include "base/options.h"
+#include "base/process.h"
+#include "core/events.h"
+#include "report/severities.h"
+#include "report/submit.h"
+#include "report/suppressions.h"
+#include "runtime/dump_signal.h"
+#include "runtime/exit.h"
+#include "runtime/signals.h"
+#include <errno.h>
+#include <pthread.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <unistd.h>
+
+static const char *no_gpu_because;
+
+static void read_options(void *unused) {
+    (void)unused;
+    static char buffer[8192];
+    cuw_text text = cuw_text_over(buffer, sizeof buffer);
+    const char *string = getenv(CUW_OPTIONS_VARIABLE);
+    cuw_options_reset(&cuw_options);
+    if (!cuw_options_parse(&cuw_options, string ? string : "", &text))
+        cuw_say(CUW_OPTIONS_VARIABLE ": %s; help=1 lists the options", buffer);
+    else if (!cuw_severities_load(&text) ||
+             (*cuw_options.suppressions && !cuw_suppressions_load(cuw_options.suppressions, &text)))
+        cuw_say("%s", buffer);
+    if (text.length) {
+        fflush(NULL);
+        _exit(CUW_EXIT_USAGE);
+    }
+    if (cuw_options.help) {
+        cuw_text_add(&text, CUW_OPTIONS_VARIABLE "=key=value:key=value\n");
+        cuw_options_describe(&text, false);
+        cuw_text_write(&text, STDERR_FILENO);
+    }
+}
+
+static void read_options_once(void) {
+    cuw_on_large_stack(read_options, NULL);
+}
+
+void cuw_start_options(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_options_once);
+}
+
+static void choose_backend(const cuw_backend *gpu, const char *why_not) {
+    cuw_device = gpu;
+    no_gpu_because = why_not;
+    if (gpu || cuw_options.backend == CUW_BACKEND_CUDA)
+        return;
+    cuw_device = &cuw_sim_backend;
+    if (cuw_options.backend == CUW_BACKEND_AUTO)
+        cuw_say("using the host backend, on which kernels do not run: %s", why_not);
+}
+
+static void after_fork_in_child(void) {
+    cuw_locks_after_fork_in_child();
+    cuw_exit_forget_other_threads();
+    cuw_process.active = false;
+    cuw_process.first_serial = cuw_blocks_serial() + 1;
+    cuw_dump_signal_stop();
+    cuw_emit(&(cuw_event){.type = CUW_EVENT_FORKED});
+}
+
+bool cuw_start(void) {
+    static bool configured;
+    if (cuw_process.active)
+        return cuw_device != NULL;
+    cuw_start_options();
+    /* Under no lock: this takes the loader's, which a constructor that calls us may hold. */
+    const char *why_not = "";
+    const cuw_backend *gpu =
+        cuw_options.backend == CUW_BACKEND_HOST || cuw_device ? NULL : cuw_cuda_backend(&why_not);
+    cuw_lock(CUW_LOCK_START);
+    if (!configured) {
+        configured = true;
+        choose_backend(gpu, why_not);
+        pthread_atfork(cuw_locks_before_fork, cuw_locks_after_fork_in_parent, after_fork_in_child);
+        cuw_exit_register();
+        if (cuw_options.handle_segv)
+            cuw_signals_install();
+    }
+    if (!cuw_process.active) {
+        cuw_submit_open(cuw_device ? cuw_device->name : "none");
+        if (!cuw_in_signal)
+            cuw_dump_signal_listen();
+    }
+    cuw_process.active = true;
+    cuw_unlock(CUW_LOCK_START);
+    return cuw_device != NULL;
+}
+
+bool cuw_call_begin(cuw_call *call) {
+    call->saved_errno = errno;
+    cuw_inside++;
+    if (cuw_start())
+        return true;
+    cuw_call_reject(call, CUW_KIND_CUDA_ERROR, "backend=cuda, but there is no GPU: %s",
+                    no_gpu_because);
+    call->result = CUW_RESULT_NO_DEVICE;
+    return false;
+}
+
+void cuw_call_end(cuw_call *call) {
+    cuw_exit_keep_first();
+    cuw_inside--;
+    errno = call->saved_errno;
+}
