@@ -1,4 +1,5 @@
 #include "base/large_stack.h"
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
@@ -51,4 +52,18 @@ void cuw_on_large_stack(void (*function)(void *), void *argument) {
     cuw_switch_stack(argument, function, stack + CUW_LARGE_STACK_BYTES);
     if ((stack = atomic_exchange(&spare, stack)))
         munmap(stack, CUW_LARGE_STACK_BYTES);
+}
+
+bool cuw_stack_is_short(void) {
+    static _Thread_local void *lowest = MAP_FAILED;
+    pthread_attr_t attributes;
+    size_t bytes;
+    if (lowest == MAP_FAILED) {
+        lowest = NULL;
+        if (!pthread_getattr_np(pthread_self(), &attributes)) {
+            pthread_attr_getstack(&attributes, &lowest, &bytes);
+            pthread_attr_destroy(&attributes);
+        }
+    }
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest < 128 * CUW_KIB;
 }

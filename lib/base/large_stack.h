@@ -1,4 +1,5 @@
-/* Reports need far more stack than a thread or a signal handler of the program may have. */
+/* Reports, and our own calls of CUDA, need far more stack than a thread or a signal handler of the
+ * program may have. */
 #ifndef CUW_BASE_LARGE_STACK_H
 #define CUW_BASE_LARGE_STACK_H
 
@@ -8,6 +9,9 @@
 
 /* Calls the function on a stack of its own, through which an unwinder still finds the caller's. If
  * there is no memory for one, it is called where it is. Safe in a signal handler. */
-void cuw_on_large_stack(void (*function)(void *), void *argument);
+CUW_SHARED void cuw_on_large_stack(void (*function)(void *), void *argument);
+
+/* Whether the caller is near the end of its thread's stack. */
+CUW_SHARED bool cuw_stack_is_short(void);
 
 #endif

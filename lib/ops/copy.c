@@ -69,6 +69,7 @@ static bool open_check(copy_check *check, const cuw_transfer *transfer) {
 
 /* A graph's own blocks have addresses before they have memory. */
 static bool may_be_graphs(const cuw_transfer *transfer, const cuw_address_info *info) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): judge() has set it */
     bool unmapped = info->state == CUW_STATE_UNKNOWN
                         ? !info->readable && info->probed
                         : info->state == CUW_STATE_FREED && !cuw_block_owns_addresses(&info->block);

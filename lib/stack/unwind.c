@@ -101,6 +101,8 @@ READS_STACK static const uintptr_t *find_saved(const walk *state, uintptr_t end,
 static void learn(walk *state, struct _Unwind_Context *context, uintptr_t pc) {
     uintptr_t end = _Unwind_GetCFA(context), frame_pointer = _Unwind_GetGR(context, FRAME_POINTER);
     bool may_vary = state->frame_pointer >= state->stack_pointer && state->frame_pointer < end;
+    /* The walk has come from a stack of ours to a thread's that lies lower. */
+    state->cacheable &= end > state->stack_pointer || state->stack_pointer <= state->learnt.top;
     if (end > state->learnt.top) { /* below lie frames that the next call need not have */
         if (may_vary && state->stack_pointer > state->learnt.top)
             expect(state, state->saved_at, state->frame_pointer);

@@ -264,7 +264,7 @@ SCENARIO(kernels_know_their_architecture) {
 
 SCENARIO(streams_on_a_full_card) {
     static void *blocks[8192];
-    static cudaStream_t streams[512];
+    cudaStream_t stream;
     size_t count = 0;
     void *spare[3];
     for (void *&block : spare)
@@ -272,10 +272,11 @@ SCENARIO(streams_on_a_full_card) {
     for (size_t bytes = 1UL << 34; bytes >= 1 << 20; bytes /= 2)
         while (!cudaMalloc(&blocks[count], bytes))
             count++;
+    for (int made = 0; !cudaStreamCreate(&stream); made++)
+        REQUIRE(made < 10000);
     for (void *block : spare)
         MUST(cudaFree(block));
-    for (cudaStream_t &stream : streams)
-        MUST(cudaStreamCreate(&stream));
+    MUST(cudaStreamCreate(&stream));
     while (count)
         MUST(cudaFree(blocks[--count]));
 }

@@ -23,9 +23,11 @@ static struct {
     _Atomic bool forbids_reads;
 } outlines[MOST_WATCHES];
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the index */
 #define EACH_INDEX(index, set)                                                                    \
     for (uint64_t rest_ = (set), index; rest_ && (index = (uint64_t)__builtin_ctzl(rest_), true); \
          rest_ &= rest_ - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The set of those that an access would break. */
 static uint64_t broken_by(uintptr_t start, size_t bytes, bool write) {

@@ -1,5 +1,6 @@
 /* The exported driver symbols, and the way from each to its handler. */
 #include "entry/preload/hook.h"
+#include "base/large_stack.h"
 #include "base/process.h"
 #include "entry/preload/next.h"
 #include "ops/capacity.h"
@@ -104,6 +105,15 @@ cuw_result hook_forward(const void *hook) {
     return cuw_capacity_run(&(cuw_real_call){call_once, hook});
 }
 
+static void handle(void *data) {
+    hooked *hook = data;
+    if (cuw_call_begin(&hook->call))
+        hook->handler(hook);
+    else
+        hook->call.result = hook_forward(hook);
+    cuw_call_end(&hook->call);
+}
+
 static int dispatch(int index, const uintptr_t *words) {
     __auto_type row = &table[index];
     if (!hook_driver_loaded() || !reals[index])
@@ -113,6 +123,7 @@ static int dispatch(int index, const uintptr_t *words) {
         return call_with(reals[index], words);
     cuw_stream stream = row->stream == NO_STREAM ? NULL : (cuw_stream)words[row->stream];
     hooked hook = {.call = {.name = row->name},
+                   .handler = row->handler,
                    .detail = row->detail,
                    .has_stream = row->stream != NO_STREAM,
                    .per_thread = row->per_thread,
@@ -120,15 +131,12 @@ static int dispatch(int index, const uintptr_t *words) {
                    .real = reals[index]};
     memcpy(hook.words, words, sizeof hook.words);
     /* The runtime is only starting, and may find no GPU. */
-    if (row->handler == hook_lookup || row->handler == hook_total_memory) {
+    if (row->handler == hook_lookup || row->handler == hook_total_memory)
         row->handler(&hook);
-        return hook.call.result;
-    }
-    if (cuw_call_begin(&hook.call))
-        row->handler(&hook);
+    else if (cuw_stack_is_short())
+        cuw_on_large_stack(handle, &hook);
     else
-        hook.call.result = hook_forward(&hook);
-    cuw_call_end(&hook.call);
+        handle(&hook);
     return hook.call.result;
 }
 

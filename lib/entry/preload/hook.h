@@ -9,8 +9,9 @@
 
 enum { HOOK_WORDS = 14, NO_STREAM = -1, RESULT = -1 };
 
-typedef struct {
+typedef struct hooked {
     cuw_call call;
+    void (*handler)(struct hooked *hook);
     int detail;
     bool has_stream, per_thread;
     cuw_stream stream; /* a default stream if the function takes none */
