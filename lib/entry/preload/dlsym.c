@@ -5,20 +5,6 @@
 #include "entry/preload/next.h"
 #include <dlfcn.h>
 
-typedef void *lookup(void *handle, const char *symbol);
-
-static lookup *real_dlsym(void) {
-    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.2.5"};
-    static lookup *_Atomic real;
-    for (size_t i = 0; !real && i < CUW_COUNT(versions); i++)
-        real = (lookup *)(uintptr_t)dlvsym(RTLD_NEXT, "dlsym", versions[i]);
-    return real;
-}
-
-void *next_dlsym(void *handle, const char *symbol) {
-    return real_dlsym()(handle, symbol);
-}
-
 /* With no driver in the process, our hooks must not make it seem that there is one. */
 __attribute__((noinline)) static void *find_hooked(void *handle, const char *symbol) {
     void *volatile found = real_dlsym()(handle == RTLD_DEFAULT ? RTLD_NEXT : handle, symbol);

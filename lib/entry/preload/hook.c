@@ -2,21 +2,11 @@
 #include "entry/preload/hook.h"
 #include "base/large_stack.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "entry/preload/next.h"
-#include "ops/capacity.h"
-#include "ops/wait.h"
-#include "report/summary.h"
 #include "runtime/start.h"
 #include <dlfcn.h>
 #include <string.h>
-
-#define WORDS(W) \
-    W(0), W(1), W(2), W(3), W(4), W(5), W(6), W(7), W(8), W(9), W(10), W(11), W(12), W(13)
-#define PARAMETER(n) uintptr_t word##n
-#define ARGUMENT(n) word##n
-#define STORED(n) words[n]
-
-typedef int driver_function(WORDS(PARAMETER));
 
 enum { NOT_INITIALISED = 3 };
 
@@ -55,7 +45,7 @@ static const struct {
 #undef ROW
 };
 
-static void *_Atomic driver, *_Atomic reals[HOOKS];
+static void *_Atomic reals[HOOKS];
 
 __attribute__((constructor)) static void announce(void) {
     cuw_process.sees_all = true;
@@ -63,18 +53,14 @@ __attribute__((constructor)) static void announce(void) {
 
 /* The driver is never loaded for a program that has not loaded it. */
 bool hook_driver_loaded(void) {
-    void *loaded = driver ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    void *loaded = hook_driver ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (loaded) {
         for (int i = 0; i < HOOKS; i++)
             reals[i] = next_dlsym(loaded, table[i].symbol);
         dlerror(); /* an older driver lacks some */
-        driver = loaded;
+        hook_driver = loaded;
     }
-    return driver != NULL;
-}
-
-void *hook_driver_function(const char *symbol) {
-    return next_dlsym(driver, symbol);
+    return hook_driver != NULL;
 }
 
 bool hook_exists(const char *symbol) {
@@ -92,19 +78,6 @@ void *hook_substitute(void *function) {
     return function;
 }
 
-static int call_with(void *function, const uintptr_t *words) {
-    return ((driver_function *)(uintptr_t)function)(WORDS(STORED));
-}
-
-static cuw_result call_once(const void *hook) {
-    const hooked *pending = hook;
-    return call_with(pending->real, pending->words);
-}
-
-cuw_result hook_forward(const void *hook) {
-    return cuw_capacity_run(&(cuw_real_call){call_once, hook});
-}
-
 static void handle(void *data) {
     hooked *hook = data;
     if (cuw_call_begin(&hook->call))
@@ -120,7 +93,7 @@ static int dispatch(int index, const uintptr_t *words) {
         return NOT_INITIALISED;
     /* A process that has yet to start has no quarantine. */
     if (cuw_inside || (row->handler == hook_needs_memory && !cuw_process.active))
-        return call_with(reals[index], words);
+        return hook_call(reals[index], words);
     cuw_stream stream = row->stream == NO_STREAM ? NULL : (cuw_stream)words[row->stream];
     hooked hook = {.call = {.name = row->name},
                    .handler = row->handler,
@@ -152,22 +125,4 @@ void hook_lookup(hooked *hook) {
     *function = hook_substitute(real);
     if (*function == real && cuw_matches_any(name, checked))
         cuw_say("this form of %s is newer than cuwarden, and passes unchecked", name);
-}
-
-void hook_watch(hooked *hook) {
-    cuw_call_outcome(&hook->call, hook_forward(hook));
-}
-
-void hook_unchecked(hooked *hook) {
-    cuw_count_unchecked(hook->call.name);
-    hook_watch(hook);
-}
-
-void hook_needs_memory(hooked *hook) {
-    hook->call.result = hook_forward(hook);
-}
-
-void hook_unchecked_work(hooked *hook) {
-    cuw_order_unseen(hook->stream, CUW_TELLS_HOST); /* it may block, and use pinned memory */
-    hook_unchecked(hook);
 }

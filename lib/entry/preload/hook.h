@@ -9,6 +9,14 @@
 
 enum { HOOK_WORDS = 14, NO_STREAM = -1, RESULT = -1 };
 
+#define WORDS(W) \
+    W(0), W(1), W(2), W(3), W(4), W(5), W(6), W(7), W(8), W(9), W(10), W(11), W(12), W(13)
+#define PARAMETER(n) uintptr_t word##n
+#define ARGUMENT(n) word##n
+#define STORED(n) words[n]
+
+typedef int driver_function(WORDS(PARAMETER));
+
 typedef struct hooked {
     cuw_call call;
     void (*handler)(struct hooked *hook);
@@ -23,6 +31,10 @@ typedef struct hooked {
 cuw_result hook_forward(const void *hook);
 #define HOOK_REAL(hook) (&(cuw_real_call){hook_forward, hook})
 
+int hook_call(void *function, const uintptr_t *words);
+
+/* The driver's library, once the program has loaded it. */
+extern void *_Atomic hook_driver;
 /* A function of the driver, unhooked, or null. */
 void *hook_driver_function(const char *symbol);
 

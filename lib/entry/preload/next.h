@@ -6,6 +6,9 @@
 
 #define INTERPOSED __attribute__((visibility("default")))
 
+typedef void *dlsym_function(void *handle, const char *symbol);
+dlsym_function *real_dlsym(void);
+
 /* dlsym itself. RTLD_NEXT means after this library. */
 void *next_dlsym(void *handle, const char *symbol);
 

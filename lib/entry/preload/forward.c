@@ -1,0 +1,43 @@
+/* Calls of the driver, and the handlers that add little to them. */
+#include "entry/preload/hook.h"
+#include "entry/preload/next.h"
+#include "ops/capacity.h"
+#include "ops/wait.h"
+#include "report/summary.h"
+
+void *_Atomic hook_driver;
+
+void *hook_driver_function(const char *symbol) {
+    return next_dlsym(hook_driver, symbol);
+}
+
+int hook_call(void *function, const uintptr_t *words) {
+    return ((driver_function *)(uintptr_t)function)(WORDS(STORED));
+}
+
+static cuw_result call_once(const void *hook) {
+    const hooked *pending = hook;
+    return hook_call(pending->real, pending->words);
+}
+
+cuw_result hook_forward(const void *hook) {
+    return cuw_capacity_run(&(cuw_real_call){call_once, hook});
+}
+
+void hook_watch(hooked *hook) {
+    cuw_call_outcome(&hook->call, hook_forward(hook));
+}
+
+void hook_unchecked(hooked *hook) {
+    cuw_count_unchecked(hook->call.name);
+    hook_watch(hook);
+}
+
+void hook_needs_memory(hooked *hook) {
+    hook->call.result = hook_forward(hook);
+}
+
+void hook_unchecked_work(hooked *hook) {
+    cuw_order_unseen(hook->stream, CUW_TELLS_HOST); /* it may block, and use pinned memory */
+    hook_unchecked(hook);
+}
