@@ -55,11 +55,13 @@ void cuw_on_large_stack(void (*function)(void *), void *argument) {
 }
 
 bool cuw_stack_is_short(void) {
-    static _Thread_local void *lowest = MAP_FAILED;
+    /* An initial value would cost each thread a page, beside the runtime's aligned data. */
+    static _Thread_local void *lowest;
+    static _Thread_local bool asked;
     pthread_attr_t attributes;
     size_t bytes;
-    if (lowest == MAP_FAILED) {
-        lowest = NULL;
+    if (!asked) {
+        asked = true;
         if (!pthread_getattr_np(pthread_self(), &attributes)) {
             pthread_attr_getstack(&attributes, &lowest, &bytes);
             pthread_attr_destroy(&attributes);

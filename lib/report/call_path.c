@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MAX_NAME = 200 };
 static const char separator[] = " <- ";
 
 static void add_character(cuw_text *name, char c) {
@@ -19,6 +18,11 @@ static void add_function(cuw_text *name, const char *at) {
     for (int depth = 0; *at && (depth || *at != '.'); at++) {
         if (!strncmp(at, anonymous, strlen(anonymous))) {
             at += strlen(anonymous) - 1;
+        } else if (!depth && !strncmp(at, "operator", strlen("operator")) &&
+                   at[strlen("operator")] && strchr(" <>[", at[strlen("operator")])) {
+            for (; *at && *at != '('; at++)
+                add_character(name, *at == ' ' ? '_' : *at);
+            at--;
         } else if (strchr("<([", *at)) {
             past_parameters |= !depth++ && *at == '(';
         } else if (depth) {
@@ -40,23 +44,33 @@ static void add_module(cuw_text *name, const char *module) {
         add_character(name, *at);
 }
 
-static bool ends_with(const cuw_text *path, const cuw_text *name) {
-    const char *last = memrchr(path->data, ' ', path->length);
-    return !strcmp(last ? last + 1 : path->data, name->data);
+static bool has_name(const char *path, const cuw_text *name) {
+    for (const char *at = path; (at = strstr(at, name->data)); at++)
+        if ((at == path || at[-1] == ' ') && (!at[name->length] || at[name->length] == ' '))
+            return true;
+    return false;
 }
 
-void cuw_call_path_add(cuw_text *path, const char *function, const char *module) {
-    static const char *const system[] = {"libc.so*",    "libc-*.so",     "libpthread*",
-                                         "ld-*.so*",    "libstdc++.so*", "libc++.so*",
-                                         "libgomp.so*", "libomp.so*",    NULL};
-    char buffer[MAX_NAME];
+void cuw_call_path_add(cuw_call_path *path, const char *function, const char *file,
+                       const char *module) {
+    static const char *const system[] = {"libc.so*",      "libc-*.so",  "libpthread*", "ld-*.so*",
+                                         "libstdc++.so*", "libc++.so*", NULL};
+    static const char *const openmp[] = {"libgomp*.so*", "libomp.so*", "libiomp5.so*",
+                                         "libnvomp.so*", NULL};
+    static const char *const standard[] = {"std::*", "__gnu_cxx::*", NULL};
+    char buffer[CUW_CALL_PATH_NAME];
     cuw_text name = cuw_text_over(buffer, sizeof buffer);
-    if (cuw_matches_any(basename(module), system) ||
-        path->length + sizeof separator + MAX_NAME > CUW_CALL_PATH_BYTES)
-        return;
+    size_t length = strlen(path->text);
+    if (cuw_matches_any(basename(module), openmp))
+        path->frames = CUW_CALL_PATH_FRAMES;
     add_function(&name, function);
+    if (path->frames == CUW_CALL_PATH_FRAMES || cuw_matches_any(basename(module), system) ||
+        strstr(file, "/include/c++/") || cuw_matches_any(buffer, standard))
+        return;
+    path->frames++;
     if (!name.length)
         add_module(&name, basename(module));
-    if (name.length && !ends_with(path, &name))
-        cuw_text_add(path, "%s%s", path->length ? separator : "", buffer);
+    cuw_text rest = cuw_text_over(path->text + length, sizeof path->text - length);
+    if (name.length && !has_name(path->text, &name))
+        cuw_text_add(&rest, "%s%s", length ? separator : "", buffer);
 }

@@ -1,18 +1,30 @@
 /* A stack in a form that survives edits and rebuilds, as in "allocate <- Mesh::build <- main". It
- * has no lines, parameters, template arguments, recursion or frames of the system's libraries.
+ * has no lines, parameters, template arguments, recursion or frames of the system's libraries, and
+ * it ends at an OpenMP region, which any thread may run.
  * Suppression files hold it, so it must never change. */
 #ifndef CUW_REPORT_CALL_PATH_H
 #define CUW_REPORT_CALL_PATH_H
 
 #include "base/text.h"
 
-/* A buffer of this size holds any path; a longer one loses its outermost callers. */
-enum { CUW_CALL_PATH_BYTES = 4000 };
+/* So many frames are surely among those that are captured, whatever lies below them. */
+enum { CUW_CALL_PATH_FRAMES = 18, CUW_CALL_PATH_NAME = 200 };
 
 /* Stands for an empty one. */
 #define CUW_UNKNOWN_CALL_PATH "?"
 
+/* Starts as zero. */
+typedef struct {
+    int frames;
+    char text[CUW_CALL_PATH_FRAMES * (CUW_CALL_PATH_NAME + 4)];
+} cuw_call_path;
+
 /* Adds the next frame, innermost first. */
-CUW_SHARED void cuw_call_path_add(cuw_text *path, const char *function, const char *module);
+CUW_SHARED void cuw_call_path_add(cuw_call_path *path, const char *function, const char *file,
+                                  const char *module);
+
+static inline const char *cuw_call_path_text(const cuw_call_path *path) {
+    return *path->text ? path->text : CUW_UNKNOWN_CALL_PATH;
+}
 
 #endif

@@ -101,15 +101,14 @@ static bool equal_but_for_blanks(const char *a, const char *b) {
 
 /* Of several lines for the leak's call path, the one that accepts most; or null. */
 static rule *rule_of_path(const cuw_report *leak) {
-    char buffer[CUW_CALL_PATH_BYTES];
-    cuw_text path = cuw_text_over(buffer, sizeof buffer);
+    cuw_call_path path = {0};
     cuw_frames frames = cuw_symbols_resolve(leak->block->allocated_at);
     for (int i = 0; i < frames.count; i++)
-        cuw_call_path_add(&path, frames.at[i].function, frames.at[i].module);
+        cuw_call_path_add(&path, frames.at[i].function, frames.at[i].file, frames.at[i].module);
     rule *found = NULL;
     for (rule *at = rules; at; at = at->next)
         if (at->limit > (found ? found->limit : 0) &&
-            equal_but_for_blanks(at->pattern, path.length ? buffer : CUW_UNKNOWN_CALL_PATH))
+            equal_but_for_blanks(at->pattern, cuw_call_path_text(&path)))
             found = at;
     return found;
 }

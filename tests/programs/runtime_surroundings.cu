@@ -222,6 +222,22 @@ SCENARIO(work_queues_behind_a_host_function) {
     REQUIRE(!cudaStreamSynchronize(follower) && seen == 5);
 }
 
+SCENARIO(queued_copy_with_all_signals_blocked) {
+    Device device;
+    Pinned host;
+    Stream first, second;
+    cudaEvent_t event;
+    sigset_t all;
+    REQUIRE(!sigfillset(&all) && !sigprocmask(SIG_BLOCK, &all, NULL) && !cudaEventCreate(&event));
+    MUST(cudaMemcpyAsync(host, device, SIZE, TO_HOST, first));
+    MUST(cudaEventRecord(event, first));
+    MUST(cudaLaunchHostFunc(
+        second, [](void *) { usleep(100000); }, NULL));
+    MUST(cudaStreamWaitEvent(second, event));
+    MUST(cudaMemcpyAsync(device, host, SIZE, TO_DEVICE, second));
+    MUST(cudaDeviceSynchronize());
+}
+
 SCENARIO(any_size_suits_a_texture) {
     for (size_t bytes : {1, 4352, 100000}) {
         Device block(bytes);
@@ -289,7 +305,9 @@ SCENARIO(jemalloc_resizes_and_frees) {
     auto sdallocx = (void (*)(void *, size_t, int))dlsym(RTLD_DEFAULT, "sdallocx");
     Device device;
     void *blocks[] = {rallocx(malloc(2600), SIZE, 0), malloc(2600), malloc(2600)};
+    MUST(cudaHostRegister(blocks[1], 100, 0));
     REQUIRE(xallocx(blocks[1], SIZE, 0, 0) >= SIZE);
+    MUST(cudaHostUnregister(blocks[1]));
     sdallocx(blocks[2], 2600, 0);
     REQUIRE(mallocx(SIZE, 0) == blocks[2]);
     for (void *block : blocks)

@@ -10,26 +10,37 @@ static const struct {
     {"(anonymous namespace)::setup(int) [clone .constprop.0]", "", "setup"},
     {"main::{lambda(int)#2}::operator()(int) const", "", "main::{lambda}::operator"},
     {"inner.0", "", "inner"},
+    {"Mesh::operator new(unsigned long)", "", "Mesh::operator_new"},
+    {"Mesh::operator<<(int)", "", "Mesh::operator<<"},
+    {"void std::__invoke_impl<void>(int)", "", "?"},
     {"a\nb\xff\xfe", "", "a?b?"},
     {"", "/opt/lib/libsolver.so.3.1", "libsolver"},
-    {"start_thread", "/lib/libc.so.6", ""},
+    {"start_thread", "/lib/libc.so.6", "?"},
 };
 
 TEST_CASES(a_frame_loses_what_edits_and_rebuilds_change, 0, CUW_COUNT(frames)) {
-    char buffer[CUW_CALL_PATH_BYTES];
-    cuw_text path = cuw_text_over(buffer, sizeof buffer);
+    cuw_call_path path = {0};
     for (int recursion = 0; recursion < 2; recursion++)
-        cuw_call_path_add(&path, frames[_i].function, frames[_i].module);
-    ck_assert_str_eq(buffer, frames[_i].path);
+        cuw_call_path_add(&path, frames[_i].function, "", frames[_i].module);
+    ck_assert_str_eq(cuw_call_path_text(&path), frames[_i].path);
 }
 
-TEST(a_long_path_keeps_whole_inner_frames) {
-    char buffer[CUW_CALL_PATH_BYTES];
-    cuw_text path = cuw_text_over(buffer, sizeof buffer);
-    for (int i = 0; i < 1000; i++)
-        cuw_call_path_add(&path, i % 2 ? "outer_x" : "inner_x", "");
-    ck_assert_mem_eq(buffer, "inner_x <- outer_x <- ", 22);
-    ck_assert_int_eq(buffer[path.length - 1], 'x');
+TEST(a_path_folds_recursion_and_ends_where_a_captured_stack_may) {
+    cuw_call_path path = {0};
+    for (int i = 1; i < CUW_CALL_PATH_FRAMES; i++)
+        cuw_call_path_add(&path, i % 2 ? "odd" : "even", "", "");
+    cuw_call_path_add(&path, "last", "", "");
+    cuw_call_path_add(&path, "beyond", "", "");
+    ck_assert_str_eq(path.text, "odd <- even <- last");
+}
+
+TEST(a_path_is_the_same_on_each_openmp_thread) {
+    cuw_call_path path = {0};
+    cuw_call_path_add(&path, "_M_invoke", "/usr/include/c++/12/bits/std_function.h", "app");
+    cuw_call_path_add(&path, "solve._omp_fn.0", "", "app");
+    cuw_call_path_add(&path, "GOMP_parallel", "", "/lib/libgomp.so.1");
+    cuw_call_path_add(&path, "main", "", "app");
+    ck_assert_str_eq(path.text, "solve");
 }
 
 TEST(the_pools_of_vendors_mpi_libraries_are_theirs_to_keep) {

@@ -11,6 +11,7 @@ static const twins_with everywhere[] = {
     {"", {"launch_attribute_records_the_event", "stream-race", "errors 2,", 23}},
     {"", {"batch_reads_its_source_in_the_call", "stream-race", "that reads it", 23}},
     {"", {"work_queues_behind_a_host_function", NULL, "errors 0"}},
+    {"", {"queued_copy_with_all_signals_blocked", NULL, "errors 0"}},
     {"--fence", {"any_size_suits_a_texture", NULL, "errors 0"}},
     {"", {"kernels_know_their_architecture", NULL, "errors 0"}},
 };

@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/process.h"
+#include <signal.h>
 #include <stdatomic.h>
 
 _Thread_local int cuw_sim_device;
@@ -141,6 +142,10 @@ static void *run_host_function(void *data) {
     cuw_unlock(CUW_LOCK_SIMULATOR);
     first->task(first->data);
     cuw_inside++;
+    sigset_t faults; /* the copies that follow may meet watched pages */
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
     cuw_lock(CUW_LOCK_SIMULATOR);
     finish_first(in);
     run_what_can();

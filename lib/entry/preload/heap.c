@@ -112,14 +112,17 @@ INTERPOSED void free(void *ptr) {
 }
 
 /* A program that asks may use all that it is told of. */
-INTERPOSED size_t malloc_usable_size(void *ptr) {
-    size_t bytes = ready() ? next.malloc_usable_size(ptr) : 0;
+static size_t resized(void *ptr, size_t bytes) {
     heap_entry old = heap_map_remove_slowly((uintptr_t)ptr);
     if (old.known)
         heap_map_add(ptr, bytes);
     if (old.marked)
         heap_map_watcher.mark((uintptr_t)ptr);
     return bytes;
+}
+
+INTERPOSED size_t malloc_usable_size(void *ptr) {
+    return resized(ptr, ready() ? next.malloc_usable_size(ptr) : 0);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
@@ -191,7 +194,7 @@ DELETE(m) DELETE(mSt11align_val_t)
  * known. A program that finds one of these where the allocator has none gets its plain twin. */
 typedef uintptr_t extension(void *ptr, uintptr_t second, uintptr_t third, uintptr_t fourth);
 
-#define EXTENSION(symbol, plain)                                                              \
+#define EXTENSION(symbol, frees, plain)                                                       \
     INTERPOSED extension wrap_##symbol __asm__(#symbol);                                      \
     uintptr_t wrap_##symbol(void *ptr, uintptr_t second, uintptr_t third, uintptr_t fourth) { \
         static cxx_operator slot;                                                             \
@@ -201,18 +204,19 @@ typedef uintptr_t extension(void *ptr, uintptr_t second, uintptr_t third, uintpt
         looked_up = true;                                                                     \
         if (!slot.next)                                                                       \
             return (uintptr_t)(plain);                                                        \
-        return may_free(#symbol, ptr)                                                         \
-                   ? ((extension *)(uintptr_t)slot.next)(ptr, second, third, fourth)          \
-                   : 0;                                                                       \
+        if ((frees) && !may_free(#symbol, ptr))                                               \
+            return 0;                                                                         \
+        uintptr_t result = ((extension *)(uintptr_t)slot.next)(ptr, second, third, fourth);   \
+        return (frees) ? result : resized(ptr, result);                                       \
     }
 
-EXTENSION(free_sized, (free(ptr), 0))
-EXTENSION(free_aligned_sized, (free(ptr), 0))
-EXTENSION(dallocx, (free(ptr), 0))
-EXTENSION(sdallocx, (free(ptr), 0))
-EXTENSION(rallocx, realloc(ptr, second))
-EXTENSION(xallocx, malloc_usable_size(ptr))
-EXTENSION(sallocx, malloc_usable_size(ptr))
+EXTENSION(free_sized, true, (free(ptr), 0))
+EXTENSION(free_aligned_sized, true, (free(ptr), 0))
+EXTENSION(dallocx, true, (free(ptr), 0))
+EXTENSION(sdallocx, true, (free(ptr), 0))
+EXTENSION(rallocx, true, realloc(ptr, second))
+EXTENSION(xallocx, false, malloc_usable_size(ptr))
+EXTENSION(sallocx, false, malloc_usable_size(ptr))
 
 __attribute__((constructor)) static void announce(void) {
     cuw_heap = &heap_map_watcher;

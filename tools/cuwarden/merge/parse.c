@@ -53,14 +53,14 @@ static void add_leak(reader *log, const char *path, const json_t *record) {
 }
 
 static void read_leak(reader *log, const json_t *record) {
-    char buffer[CUW_CALL_PATH_BYTES];
-    cuw_text path = cuw_text_over(buffer, sizeof buffer);
+    cuw_call_path path = {0};
     size_t i;
     json_t *frame;
     json_array_foreach(json_object_get(json_object_get(record, "stacks"), "allocation"), i, frame) {
-        cuw_call_path_add(&path, record_text(frame, "function"), record_text(frame, "module"));
+        cuw_call_path_add(&path, record_text(frame, "function"), record_text(frame, "file"),
+                          record_text(frame, "module"));
     }
-    add_leak(log, path.length ? buffer : CUW_UNKNOWN_CALL_PATH, record);
+    add_leak(log, cuw_call_path_text(&path), record);
 }
 
 static void keep_largest_leaks(reader *log) {

@@ -65,7 +65,7 @@ static void write_leaks(FILE *out, const run_logs *run) {
         cuw_text rule = cuw_text_over(buffer, sizeof buffer);
         double blocks = record_number(leak, "blocks");
         cuw_text_add(&rule, "leak %.0f: ", blocks >= 1 && blocks < 1e17 ? blocks : 1);
-        add_literal(&rule, *path ? path : CUW_UNKNOWN_CALL_PATH, CUW_CALL_PATH_BYTES);
+        add_literal(&rule, *path ? path : CUW_UNKNOWN_CALL_PATH, sizeof(cuw_call_path));
         if (*record_text(leak, "message"))
             write_comment(out, leak);
         fprintf(out, "%s\n", buffer);
