@@ -47,8 +47,8 @@ LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack report registry ptx 
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt
-SYMBOL_LIBS := $(GCC_FOLDER)libbacktrace.a -l:libsupc++.a
-LIB_LIBS := $(SYMBOL_LIBS) $(if $(NVCC),$(STATIC_CUDART),-ldl)
+STATIC_LIBS := $(GCC_FOLDER)libbacktrace.a -l:libsupc++.a -l:liblz4.a -l:libzstd.a
+LIB_LIBS := $(STATIC_LIBS) $(if $(NVCC),$(STATIC_CUDART),-ldl)
 HEADERS := $(wildcard include/cuwarden/*.* include/cuwarden/detail/*)
 LIBRARY := $(BUILD)/lib/libcuwarden.so
 COMMAND := $(BUILD)/bin/cuwarden
@@ -63,7 +63,8 @@ clean:
 
 # backtrace.h is in gcc's own folder, where clang does not look.
 $(DEPS)/library.stamp: tools/deps
-	@CC='$(CC)' tools/deps $(DEPS) uthash.h:uthash-dev jansson.h:libjansson-dev
+	@CC='$(CC)' tools/deps $(DEPS) uthash.h:uthash-dev jansson.h:libjansson-dev \
+	    lz4.h:liblz4-dev zstd.h:libzstd-dev
 	@install -D -m 644 $(GCC_FOLDER)include/backtrace.h $(DEPS)/usr/include/backtrace.h
 	@touch $@
 
@@ -81,6 +82,8 @@ endef
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
 	$(compile_c)
+
+$(call objects,$(addsuffix /ptx/instrument.c,lib asserting/lib fuzz/lib)): lib/ptx/checks.ptx
 
 # Built so that they need no C++ library.
 $(BUILD)/obj/%.o: %.cu $(BUILD)/settings

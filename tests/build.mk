@@ -3,7 +3,7 @@
 TEST_SOURCES := $(wildcard tests/support/*.c tests/*/*_test.c)
 TEST_RUNNER := $(BUILD)/tests/suites
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
-                     $(if $(ENTRANCES),renamed runtime runtime-shared driver))
+                     $(if $(ENTRANCES),renamed runtime runtime-shared driver accesses accesses-debug))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
@@ -53,6 +53,13 @@ $(BUILD)/tests/runtime: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/static/%.o)
 	$(NVCC_PROGRAM)
 $(BUILD)/tests/runtime-shared: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/shared/%.o)
 	$(NVCC_PROGRAM) -cudart shared -Xlinker -rpath,$(CUDA_LIB)
+# Asynchronous copies need compute capability 8.0.
+ACCESS_SCENARIOS := tests/programs/accesses.cu tests/programs/habits.cu $(PROGRAM_HEADERS)
+ACCESS_FLAGS := --extended-lambda -arch=compute_80 -code=compute_80
+$(BUILD)/tests/accesses: $(ACCESS_SCENARIOS)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS)
+$(BUILD)/tests/accesses-debug: $(ACCESS_SCENARIOS)
+	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) -cudart shared -Xlinker -rpath,$(CUDA_LIB)
 $(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -lcublas -lcufft -Xlinker -rpath,$(CUDA_LIB)
 $(BUILD)/tests/renamed: tests/programs/renamed.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)

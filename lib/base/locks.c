@@ -2,7 +2,8 @@
 #include <signal.h>
 
 enum {
-    SPAN_DEVICE_WAITS = 1 << CUW_LOCK_COMPARE | 1 << CUW_LOCK_GUARD | 1 << CUW_LOCK_CONTEXTS,
+    SPAN_DEVICE_WAITS =
+        1 << CUW_LOCK_COMPARE | 1 << CUW_LOCK_ACCESS | 1 << CUW_LOCK_GUARD | 1 << CUW_LOCK_CONTEXTS,
     /* A thread that was cancelled under one of these would leave it locked. */
     SPAN_CANCELLATION_POINTS =
         SPAN_DEVICE_WAITS | 1 << CUW_LOCK_START | 1 << CUW_LOCK_REPORT | 1 << CUW_LOCK_SIMULATOR,

@@ -41,11 +41,13 @@ void cuw_launch_log_acquit(uint64_t number) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-static bool was_given(const cuw_launch_record *launch, const cuw_block *block) {
+/* The argument through which the launch was given the block, or null. */
+static const cuw_pointer_argument *was_given(const cuw_launch_record *launch,
+                                             const cuw_block *block) {
     for (int i = 0; i < launch->pointer_count; i++)
         if (launch->pointers[i].serial == block->serial)
-            return true;
-    return false;
+            return &launch->pointers[i];
+    return NULL;
 }
 
 /* The latest distinct launches in (after, until] that were given `block`, or any for null. */
@@ -83,6 +85,11 @@ void cuw_launch_log_blame_corruption(const cuw_block *block, uint64_t checked,
         suspects->certain = true;
     } else if (!suspects->count) { /* the checks between were only quick ones */
         gather(suspects, block, 0, UINT64_MAX);
+    }
+    suspects->stale = false;
+    for (int i = 0; i < suspects->count; i++) {
+        const cuw_pointer_argument *given = was_given(&suspects->launches[i], block);
+        suspects->stale |= given && given->state == CUW_STATE_FREED;
     }
     cuw_unlock(CUW_LOCK_ORDER);
 }

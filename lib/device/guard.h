@@ -1,4 +1,4 @@
-/* The backend's table for red zones, the quarantine and fences. */
+/* The backend's table for red zones, the quarantine, fences and instrumented kernels. */
 #ifndef CUW_DEVICE_GUARD_H
 #define CUW_DEVICE_GUARD_H
 
@@ -35,6 +35,16 @@ typedef struct cuw_guard_table {
     cuw_result (*fence_map)(size_t bytes, uintptr_t *start);
     void (*fence_unmap)(uintptr_t start, size_t bytes);
     void (*fence_release)(uintptr_t start, size_t bytes);
+
+    /* The rest serves instrumented kernels, which only a GPU runs.
+     * Zeroed device or pinned memory that lasts as long as the context; or null. */
+    void *(*reserve)(uint32_t context, cuw_space space, size_t bytes);
+    /* Copies beside the program's work, and waits for that. */
+    cuw_result (*copy_now)(uint32_t context, void *to, const void *from, size_t bytes);
+    /* Queues a copy of the bytes as they are now, in a stream of the current context. */
+    cuw_result (*upload)(cuw_stream stream, void *to, const void *from, size_t bytes);
+    /* A number that no other stream has had. */
+    uint64_t (*stream_id)(cuw_stream stream);
 } cuw_guard_table;
 
 extern const cuw_guard_table cuw_cuda_guard, cuw_sim_guard;

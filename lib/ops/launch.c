@@ -1,5 +1,7 @@
 #include "ops/launch.h"
 #include "base/options.h"
+#include "checkers/access/access.h"
+#include "checkers/access/launches.h"
 #include "core/events.h"
 #include "core/launch_log.h"
 #include "core/raise.h"
@@ -154,6 +156,18 @@ __attribute__((noinline)) static void end_earlier_work(void) {
     cuw_streams_waited(&clock, true);
 }
 
+/* A null stream stands for a graph. */
+static cuw_prepared_launch prepare_checks(cuw_call *call, const cuw_launch *launch,
+                                          cuw_stream stream) {
+    if (cuw_options.exact)
+        cuw_access_count(call, launch->kernel);
+    if (!launch->checks)
+        return (cuw_prepared_launch){0};
+    return cuw_launches_prepare(call, launch->kernel, launch->values,
+                                stream && !cuw_device->stream_capturing(stream) ? stream : NULL,
+                                launch->checks);
+}
+
 /* The arguments are examined after the real launch, while the kernel runs. */
 void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
     cuw_usage_step();
@@ -166,15 +180,40 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     exam.version = cuw_blocks_version();
     if (launches_block)
         examine(&exam, launch, true, false);
+    cuw_prepared_launch prepared = prepare_checks(call, launch, launch->stream);
     cuw_result result = real->run(real->arguments);
     bool is_guilty = launches_block && cuw_result_is_fault(result);
     if (is_guilty)
         end_earlier_work();
     bool enqueued = (!result || is_guilty) && cuw_streams_work(launch->stream, &exam.record.epoch);
+    cuw_launches_end(prepared, enqueued ? &exam.record.epoch : NULL);
     examine(&exam, launch, !launches_block, enqueued);
     bool known = launch->kernel->has_parameters || !launch->values;
     cuw_count(known && !exam.has_more ? CUW_COUNT_LAUNCHES : CUW_COUNT_BLIND_LAUNCHES);
     if (enqueued)
         announce(&exam);
+    cuw_call_outcome(call, result);
+}
+
+void cuw_check_graph_kernel(cuw_call *call, const cuw_launch *launch) {
+    prepare_checks(call, launch, NULL);
+}
+
+void cuw_check_graph_launch(cuw_call *call, cuw_stream stream, bool has_hidden_order,
+                            const cuw_real_call *real) {
+    cuw_epoch epoch;
+    cuw_prepared_launch prepared = {0};
+    cuw_count_unchecked(call->name);
+    if (has_hidden_order) {
+        cuw_order_unseen(stream, CUW_AFTER_UNKNOWN);
+        cuw_order_host_function(stream);
+    }
+    bool enqueued = cuw_streams_work(stream, &epoch);
+    if (enqueued) {
+        cuw_emit(&(cuw_event){.type = CUW_EVENT_UNKNOWN_WORK});
+        prepared = cuw_options.exact ? cuw_launches_prepare_graph(stream) : prepared;
+    }
+    cuw_result result = real->run(real->arguments);
+    cuw_launches_end(prepared, &epoch);
     cuw_call_outcome(call, result);
 }

@@ -3,6 +3,7 @@
 #define CUW_OPS_LAUNCH_H
 
 #include "core/call.h"
+#include "ptx/checks.h"
 #include "registry/kernels.h"
 
 typedef struct {
@@ -12,10 +13,16 @@ typedef struct {
     const void *const *values;
     const void *buffer;
     size_t buffer_bytes;
+    cuw_check_parameter *checks; /* to be filled in, if the kernel is instrumented */
 } cuw_launch;
 
 /* `real` is null in a dry run, where the kernel is skipped. */
 CUW_SHARED void cuw_check_launch(cuw_call *call, const cuw_launch *launch,
                                  const cuw_real_call *real);
+/* Before the kernel becomes a node of a graph. */
+CUW_SHARED void cuw_check_graph_kernel(cuw_call *call, const cuw_launch *launch);
+/* With hidden order, the graph may run host functions, or use events outside itself. */
+CUW_SHARED void cuw_check_graph_launch(cuw_call *call, cuw_stream stream, bool has_hidden_order,
+                                       const cuw_real_call *real);
 
 #endif

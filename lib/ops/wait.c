@@ -71,12 +71,3 @@ bool cuw_order_unseen(cuw_stream stream, cuw_unseen_order order) {
 bool cuw_order_host_function(cuw_stream stream) {
     return learnt(cuw_streams_host_function(stream));
 }
-
-void cuw_order_graph(cuw_stream stream, bool has_hidden_order) {
-    if (has_hidden_order) {
-        cuw_order_unseen(stream, CUW_AFTER_UNKNOWN);
-        cuw_order_host_function(stream);
-    }
-    if (cuw_streams_work(stream, NULL))
-        cuw_emit(&(cuw_event){.type = CUW_EVENT_UNKNOWN_WORK});
-}

@@ -21,7 +21,5 @@ CUW_SHARED bool cuw_order_wait_event(cuw_stream stream, const void *event);
 void cuw_order_wait_stream(cuw_stream stream, cuw_stream earlier);
 CUW_SHARED bool cuw_order_unseen(cuw_stream stream, cuw_unseen_order order);
 CUW_SHARED bool cuw_order_host_function(cuw_stream stream);
-/* A graph's launch. If `has_hidden_order`, it may run host functions, and wait for anything. */
-CUW_SHARED void cuw_order_graph(cuw_stream stream, bool has_hidden_order);
 
 #endif

@@ -1,8 +1,12 @@
 #include "ptx/fatbin.h"
-#include <string.h>
+#include <elf.h>
+#include <lz4.h>
+#include <zstd.h>
 
 #define WRAPPER_MAGIC 0x466243b1U
 #define FATBIN_MAGIC 0xba55ed50U
+
+enum { KIND_PTX = 1, FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_ONE_ARCHITECTURE = 0x100000 };
 
 typedef struct {
     uint32_t magic, version;
@@ -20,20 +24,95 @@ typedef struct {
     uint32_t header_bytes;
     uint64_t payload_bytes;
     uint32_t compressed_bytes, unused_too[2], architecture;
+    uint64_t name, flags, reserved, plain_bytes;
 } entry;
 
-int cuw_fatbin_architecture(const void *image, int most) {
-    const header *fatbin =
-        ((const wrapper *)image)->magic == WRAPPER_MAGIC ? ((const wrapper *)image)->data : image;
-    int best = 0;
+typedef struct {
+    const char *next, *end, *payload;
     entry at;
-    for (size_t offset = 0;
-         fatbin->magic == FATBIN_MAGIC && cuw_add(offset, sizeof at) <= fatbin->bytes;
-         offset = cuw_add(offset, cuw_add(cuw_max(at.header_bytes, sizeof at), at.payload_bytes))) {
-        memcpy(&at, (const char *)fatbin + fatbin->header_bytes + offset, sizeof at);
-        int found = (int)at.architecture;
+} cursor;
+
+/* Compares no further than a short text goes. */
+static bool begins_with(const void *image, uint32_t magic) {
+    return !strncmp(image, (const char *)&magic, sizeof magic);
+}
+
+bool cuw_fatbin_is_wrapper(const void *image) {
+    return begins_with(image, WRAPPER_MAGIC);
+}
+
+static cursor open_fatbin(const void *image) {
+    header fatbin;
+    if (cuw_fatbin_is_wrapper(image))
+        image = ((const wrapper *)image)->data;
+    if (!begins_with(image, FATBIN_MAGIC))
+        return (cursor){0};
+    memcpy(&fatbin, image, sizeof fatbin);
+    const char *first = (const char *)image + fatbin.header_bytes;
+    return (cursor){first, first + fatbin.bytes};
+}
+
+static bool next_entry(cursor *in) {
+    size_t left = (size_t)(in->end - in->next);
+    if (left < sizeof in->at)
+        return false;
+    memcpy(&in->at, in->next, sizeof in->at);
+    if (in->at.header_bytes < sizeof in->at ||
+        cuw_add(in->at.header_bytes, in->at.payload_bytes) > left)
+        return false;
+    in->payload = in->next + in->at.header_bytes;
+    in->next = in->payload + in->at.payload_bytes;
+    return true;
+}
+
+int cuw_fatbin_architecture(const void *image, int most) {
+    int best = 0;
+    for (cursor in = open_fatbin(image); next_entry(&in);) {
+        int found = (int)in.at.architecture;
         if (!best || (found <= most ? best > most || found > best : found < best))
             best = found;
     }
     return best;
+}
+
+static cuw_span text_in(cuw_arena *arena, const char *at, size_t most) {
+    size_t length = strnlen(at, cuw_min(most, CUW_PTX_MAX_BYTES + 1));
+    if (length > CUW_PTX_MAX_BYTES)
+        cuw_arena_fail(arena, "the PTX is larger than %zu MiB", CUW_PTX_MAX_BYTES / CUW_MIB);
+    return (cuw_span){at, (int)length};
+}
+
+static cuw_span unpack(cuw_arena *arena, const cursor *in) {
+    size_t plain = in->at.plain_bytes, packed = in->at.compressed_bytes;
+    if (!(in->at.flags & (FLAG_LZ4 | FLAG_ZSTD)))
+        return text_in(arena, in->payload, in->at.payload_bytes);
+    if (plain > CUW_PTX_MAX_BYTES)
+        cuw_arena_fail(arena, "the PTX is larger than %zu MiB", CUW_PTX_MAX_BYTES / CUW_MIB);
+    char *text = cuw_arena_alloc(arena, plain, 1);
+    if (packed > in->at.payload_bytes ||
+        (in->at.flags & FLAG_ZSTD
+             ? ZSTD_decompress(text, plain, in->payload, packed)
+             : (size_t)LZ4_decompress_safe(in->payload, text, (int)packed, (int)plain)) != plain)
+        cuw_arena_fail(arena, "the compressed PTX is damaged");
+    return text_in(arena, text, plain);
+}
+
+/* PTX for one architecture alone, such as compute_90a, comes before the plain one. */
+static uint64_t rank(const entry *at, int architecture) {
+    bool alone = at->flags & FLAG_ONE_ARCHITECTURE;
+    bool runs = alone ? at->architecture == (uint32_t)architecture
+                      : at->architecture <= (uint32_t)architecture;
+    return at->kind == KIND_PTX && runs ? 2 * at->architecture + alone : 0;
+}
+
+cuw_span cuw_fatbin_ptx(cuw_arena *arena, const void *image, int architecture) {
+    cursor in = open_fatbin(image), best = {0};
+    if (!in.next)
+        return cuw_fatbin_is_wrapper(image) || !strncmp(image, ELFMAG, SELFMAG)
+                   ? (cuw_span){0}
+                   : text_in(arena, image, SIZE_MAX);
+    while (next_entry(&in))
+        if (rank(&in.at, architecture) > rank(&best.at, architecture))
+            best = in;
+    return best.payload ? unpack(arena, &best) : (cuw_span){0};
 }

@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/names.h"
+#include <stdatomic.h>
 
 enum { MAX_SYMBOL = 1 << 16 };
 
@@ -9,7 +10,9 @@ enum { MAX_SYMBOL = 1 << 16 };
 typedef struct {
     UT_hash_handle hh;
     cuw_kernel kernel;
+    atomic_bool is_used;
     const char *symbol;
+    const void *checked;
     cuw_parameter parameters[];
 } description;
 
@@ -42,8 +45,9 @@ static const cuw_kernel *intern(const cuw_kernel *kernel) {
     if (bytes)
         memcpy(fresh->parameters, kernel->parameters, bytes);
     fresh->kernel = (cuw_kernel){fresh->symbol, kernel->has_parameters, kernel->parameter_count,
-                                 fresh->parameters};
-    unsigned key_bytes = (unsigned)(sizeof fresh->symbol + bytes);
+                                 fresh->parameters, kernel->checked};
+    fresh->checked = kernel->checked;
+    unsigned key_bytes = (unsigned)(sizeof fresh->symbol + sizeof fresh->checked + bytes);
     const char *key = (const char *)fresh + offsetof(description, symbol);
     HASH_FIND(hh, descriptions, key, key_bytes, found);
     if (!found) {
@@ -69,6 +73,15 @@ const cuw_kernel *cuw_kernels_store(const void *handle, const cuw_kernel *kernel
     cuw_unlock(CUW_LOCK_REGISTRY);
     cuw_heap_free(replaced);
     return stored ? stored : &cuw_unknown_kernel;
+}
+
+bool cuw_kernels_first_use(const cuw_kernel *kernel) {
+    static atomic_bool unknown_is_used;
+    atomic_bool *is_used =
+        kernel == &cuw_unknown_kernel
+            ? &unknown_is_used
+            : &((description *)((uintptr_t)kernel - offsetof(description, kernel)))->is_used;
+    return !*is_used && !atomic_exchange(is_used, true);
 }
 
 void cuw_kernels_forget_handles(void) {

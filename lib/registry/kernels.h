@@ -16,6 +16,7 @@ typedef struct {
     bool has_parameters; /* false if the driver does not tell them */
     int parameter_count;
     const cuw_parameter *parameters;
+    const struct cuw_checked_kernel *checked; /* if it is instrumented */
 } cuw_kernel;
 
 CUW_SHARED extern const cuw_kernel cuw_unknown_kernel;
@@ -24,6 +25,8 @@ CUW_SHARED extern const cuw_kernel cuw_unknown_kernel;
 CUW_SHARED const cuw_kernel *cuw_kernels_find(const void *handle);
 /* Returns a lasting copy, or cuw_unknown_kernel if memory has run out. */
 CUW_SHARED const cuw_kernel *cuw_kernels_store(const void *handle, const cuw_kernel *kernel);
+/* True the first time that it is asked of a description. */
+bool cuw_kernels_first_use(const cuw_kernel *kernel);
 /* Code has been unloaded, so handles may be used again. */
 CUW_SHARED void cuw_kernels_forget_handles(void);
 

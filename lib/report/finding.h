@@ -76,14 +76,19 @@ typedef struct {
     bool more;    /* than these */
     bool certain; /* it was the first of them */
     bool recent;  /* they came after the block was last seen intact */
+    bool stale;   /* one of them was given the block after its free */
     cuw_launch_record launches[CUW_MOST_SUSPECTS];
 } cuw_suspects;
+
+/* What a kernel does with a word of a struct among its arguments. */
+typedef enum { CUW_WORD_LOADED, CUW_WORD_MAY_BE_PADDING, CUW_WORD_NOT_LOADED } cuw_word_use;
 
 typedef struct {
     cuw_suspects suspects;
     struct {
         cuw_block block; /* with no serial if it is not known */
         bool on_host;
+        uint8_t use; /* cuw_word_use */
     } targets[CUW_MOST_SUSPECTS][CUW_LAUNCH_POINTERS];
     char place[512]; /* ", at FILE:LINE, block ..., thread ...", or empty */
 } cuw_fault_facts;
@@ -92,6 +97,20 @@ typedef struct {
     const cuw_suspects *suspects;
     uint32_t found; /* the word that holds the first wrong byte */
 } cuw_corruption_facts;
+
+/* An access that a kernel's own check has caught. Its object is the report's block, or else this
+ * one. */
+typedef struct {
+    const cuw_stack *frames;
+    const char *verb;
+    unsigned thread[3], block[3], alignment;
+    const char *object, *symbol; /* such as "shared array"; and its name, or null */
+    uintptr_t base;
+    size_t bytes;
+    int parameter, member;      /* the pointer's: from 1, or 0; and its offset in that, or -1 */
+    const cuw_block *landed_in; /* or null */
+    bool in_graph, has_line;
+} cuw_access_facts;
 
 typedef struct {
     const cuw_access *earlier, *later;
@@ -138,6 +157,7 @@ typedef struct {
     union {
         cuw_range_facts range;
         const cuw_fault_facts *fault;
+        const cuw_access_facts *access;
         cuw_corruption_facts corruption;
         cuw_race_facts race;
         cuw_leak_facts leak;

@@ -1,4 +1,5 @@
 /* The words for what a kernel did, where only its traces were seen. */
+#include "base/options.h"
 #include "base/process.h"
 #include "report/prose.h"
 #include <inttypes.h>
@@ -9,16 +10,36 @@ static cuw_text note_launch(cuw_prose *prose, const cuw_suspects *suspects, int 
     return cuw_prose_note(prose, roles[index], suspects->launches[index].stack);
 }
 
-static void add_argument(cuw_text *text, const cuw_pointer_argument *argument,
-                         const cuw_block *block, bool on_host) {
-    cuw_text_add(text, "%sargument %d is ", argument->direct ? "" : "a word of ",
-                 argument->parameter + 1);
+static void add_next_step(cuw_prose *prose, const cuw_suspects *suspects) {
+    const char *separator = prose->hint.length ? "; " : "";
+    if (!cuw_process.sees_all)
+        cuw_text_add(
+            &prose->hint,
+            "%sunder cuwarden run, the report names the kernels, and with --exact the line",
+            separator);
+    else if (!cuw_options.exact)
+        cuw_text_add(&prose->hint, "%s--exact names the line and the thread", separator);
+    else if (!suspects->certain && suspects->count != 1)
+        cuw_text_add(&prose->hint, "%s--pinpoint names the one guilty kernel", separator);
+}
+
+static void add_argument(cuw_text *text, const cuw_fault_facts *facts, int suspect, int index) {
+    const cuw_pointer_argument *argument = &facts->suspects.launches[suspect].pointers[index];
+    const cuw_block *block = &facts->targets[suspect][index].block;
+    cuw_word_use use = facts->targets[suspect][index].use;
+    if (use == CUW_WORD_NOT_LOADED)
+        return;
+    if (!argument->direct)
+        cuw_text_add(text, "the member at offset %d of ", argument->offset);
+    cuw_text_add(text, "argument %d is %s", argument->parameter + 1,
+                 use == CUW_WORD_MAY_BE_PADDING ? "padding or " : "");
     if (argument->serial)
         cuw_text_add(text, argument->state == CUW_STATE_LIVE ? "live" : "FREED");
     else if (!argument->address)
         cuw_text_add(text, "null or 0");
     else
-        cuw_text_add(text, "%s (0x%" PRIxPTR ")", on_host ? "HOST MEMORY" : "unknown",
+        cuw_text_add(text, "%s (0x%" PRIxPTR ")",
+                     facts->targets[suspect][index].on_host ? "HOST MEMORY" : "unknown",
                      argument->address);
     if (block->serial) {
         cuw_text_add(text, " (offset %td of ", (ptrdiff_t)(argument->address - block->base));
@@ -42,8 +63,7 @@ void cuw_prose_kernel_fault(cuw_prose *prose, const cuw_report *report) {
         cuw_text_add(&text, "; ");
         text.capacity -= KEPT_FOR_THE_END;
         for (int k = 0; k < suspects->launches[i].pointer_count; k++)
-            add_argument(&text, &suspects->launches[i].pointers[k], &facts->targets[i][k].block,
-                         facts->targets[i][k].on_host);
+            add_argument(&text, facts, i, k);
         text.capacity += KEPT_FOR_THE_END;
         cuw_text_add(&text, "launched at:");
     }
@@ -51,8 +71,7 @@ void cuw_prose_kernel_fault(cuw_prose *prose, const cuw_report *report) {
         cuw_text text = cuw_prose_note(prose, "fault", report->stack);
         cuw_text_add(&text, "%s was the first to see it, at:", report->name);
     }
-    if (suspects->count > 1)
-        cuw_text_add(&prose->hint, "--pinpoint names the one guilty kernel");
+    add_next_step(prose, suspects);
 }
 
 static void add_corruption(cuw_text *text, const cuw_report *report) {
@@ -83,19 +102,21 @@ static void note_suspects(cuw_prose *prose, const cuw_suspects *suspects) {
                          suspects->recent ? "since it was last seen whole" : "earlier");
         cuw_text_add(&text, ", launched at:");
     }
-    if (suspects->count > 1)
-        cuw_text_add(&prose->hint, "%s--pinpoint names the one guilty kernel",
-                     suspects->more ? "there were more; " : "");
-    else if (!suspects->count)
-        cuw_text_add(&prose->hint, cuw_process.sees_all
-                                       ? "no recent launch had the block among its arguments; "
-                                         "--pinpoint checks after each one"
-                                       : "under cuwarden run, the report names the kernels");
+    if (suspects->more)
+        cuw_text_add(&prose->hint, "%sthere were more launches", prose->hint.length ? "; " : "");
+    add_next_step(prose, suspects);
 }
 
 void cuw_prose_corruption(cuw_prose *prose, const cuw_report *report) {
+    const cuw_suspects *suspects = report->corruption.suspects;
     add_corruption(&prose->message, report);
-    note_suspects(prose, report->corruption.suspects);
+    if (report->cause == CUW_CAUSE_POISON_WRITTEN && !suspects->stale && cuw_process.sees_all)
+        cuw_text_add(&prose->hint,
+                     "no kernel was given the block since its free, so either a stale pointer to "
+                     "it is kept in memory, or an index ran far past another block");
+    else if (!suspects->count && cuw_process.sees_all)
+        cuw_text_add(&prose->hint, "no recent launch had the block among its arguments");
+    note_suspects(prose, suspects);
     /* A free that found an overflow is no part of the fault. */
     cuw_prose_note_block(prose, report->block, report->cause == CUW_CAUSE_POISON_WRITTEN);
     if (report->stack) {

@@ -40,7 +40,7 @@ static void add_position(cuw_text *text, const cuw_frame *frame) {
     if (*frame->file) {
         cuw_text_add_printable(text, shorten(frame->file));
         cuw_text_add(text, ":%d", frame->line);
-    } else {
+    } else if (*frame->module || frame->offset) {
         cuw_text_add(text, "(");
         cuw_text_add_printable(text, shorten(frame->module));
         cuw_text_add(text, "+0x%" PRIxPTR ")", frame->offset);
@@ -48,9 +48,7 @@ static void add_position(cuw_text *text, const cuw_frame *frame) {
 }
 
 void cuw_render_place(cuw_text *text, const cuw_frame *frame) {
-    if (!*frame->module && !*frame->file)
-        return;
-    cuw_text_add(text, " ");
+    cuw_text_add(text, "%s", *frame->module || *frame->file ? " " : "");
     add_position(text, frame);
     cuw_text_add(text, "%s", *frame->function ? " in " : "");
     cuw_text_add_printable(text, frame->function);
@@ -69,7 +67,9 @@ void cuw_render_stack(cuw_text *text, const cuw_stack *stack) {
     for (int i = 0; i < frames.count && has_room(text); i++) {
         cuw_text_add(text, "    #%d ", i);
         cuw_text_add_printable(text, frames.at[i].function);
-        cuw_text_add(text, "%s", *frames.at[i].function ? " " : "");
+        cuw_text_add(text, "%s",
+                     *frames.at[i].function && (*frames.at[i].file || frames.at[i].offset) ? " "
+                                                                                           : "");
         add_position(text, &frames.at[i]);
         cuw_text_add(text, "\n");
     }

@@ -4,12 +4,8 @@
 #include "checkers/checkers.h"
 
 __attribute__((constructor)) static void list_checkers(void) {
-    static cuw_checker *const checkers[] = {cuw_race_checker,
-                                            cuw_redzone_checker,
-                                            cuw_fault_checker,
-                                            cuw_leak_checker,
-                                            cuw_uninit_checker,
-                                            cuw_usage_checker,
-                                            NULL};
+    static cuw_checker *const checkers[] = {
+        cuw_race_checker, cuw_access_checker, cuw_redzone_checker, cuw_fault_checker,
+        cuw_leak_checker, cuw_uninit_checker, cuw_usage_checker,   NULL};
     cuw_checkers = checkers;
 }

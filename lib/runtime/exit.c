@@ -1,6 +1,7 @@
 #include "runtime/exit.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "checkers/access/access.h"
 #include "checkers/leak/leak.h"
 #include "checkers/usage/usage.h"
 #include "core/raise.h"
@@ -70,6 +71,7 @@ static void finish(int status, void *unused) {
         return;
     cuw_inside++;
     cuw_process.finishing = true;
+    cuw_access_conclude();
     cuw_usage_conclude();
     if (cuw_options.leaks)
         cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_AT_EXIT, .written = cuw_write_summary}, NULL);

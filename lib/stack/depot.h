@@ -15,6 +15,7 @@ struct cuw_stack {
     cuw_module_class origin;
     uint64_t site;     /* the same for stacks that differ only below the program's own frames */
     const char *entry; /* the library function that was called, or empty */
+    const struct cuw_frames *given; /* of device code, which has no return addresses; else null */
     cuw_return frames[];
 };
 

@@ -189,6 +189,8 @@ static resolved *resolve(const cuw_stack *stack) {
 cuw_frames cuw_symbols_resolve(const cuw_stack *stack) {
     CUW_ASSERT_LOCKED(CUW_LOCK_REPORT);
     resolved *entry = NULL;
+    if (stack && stack->given)
+        return *stack->given;
     if (stack) {
         HASH_FIND_PTR(cache, &stack, entry);
         entry = entry ? entry : resolve(stack);

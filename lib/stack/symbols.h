@@ -11,7 +11,7 @@ typedef struct {
     uintptr_t offset;
 } cuw_frame;
 
-typedef struct {
+typedef struct cuw_frames {
     int count;
     const cuw_frame *at;
 } cuw_frames;

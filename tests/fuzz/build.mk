@@ -22,7 +22,7 @@ $(FUZZ)/fuzzed.a: $(call fuzz_objects,$(FUZZED))
 
 $(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(call fuzz_objects,tests/fuzz/%.c) $(FUZZ)/fuzzed.a
 	@echo "LD $@"
-	@$(FUZZ_CC) $^ $(SYMBOL_LIBS) -L$(DEPS_LIB) -ljansson -ldl -o $@
+	@$(FUZZ_CC) $^ $(STATIC_LIBS) -L$(DEPS_LIB) -ljansson -ldl -o $@
 
 .PHONY: fuzz $(FUZZERS:%=fuzz-%)
 fuzz: $(FUZZERS:%=fuzz-%)

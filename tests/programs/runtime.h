@@ -3,7 +3,9 @@
 #define TESTS_PROGRAMS_RUNTIME_H
 
 #include "scenario.h"
+#include <climits>
 #include <cuda_runtime.h>
+#include <vector>
 
 #define MUST(call) REQUIRE((call) == cudaSuccess)
 
@@ -24,6 +26,26 @@ template <cudaError_t (*acquire)(void **, size_t), cudaError_t (*release)(void *
 };
 using Device = Block<cudaMalloc, cudaFree>;
 using Pinned = Block<cudaMallocHost, cudaFreeHost>;
+
+template <class Element> struct Array {
+    Element *at;
+    explicit Array(const std::vector<Element> &values) {
+        MUST(cudaMalloc(&at, values.size() * sizeof *at));
+        MUST(cudaMemcpy(at, values.data(), values.size() * sizeof *at, TO_DEVICE));
+        MUST(cudaDeviceSynchronize());
+    }
+    Array(std::initializer_list<Element> values) : Array(std::vector<Element>(values)) {}
+    explicit Array(size_t count, Element value = Element())
+        : Array(std::vector<Element>(count, value)) {}
+    Array(const Array &) = delete;
+    ~Array() { cudaFree(at); }
+    operator Element *() const { return at; }
+    Element get(size_t index) const {
+        Element value;
+        MUST(cudaMemcpy(&value, at + index, sizeof value, TO_HOST));
+        return value;
+    }
+};
 
 struct Heap {
     char *at;

@@ -72,6 +72,8 @@ static void settle_backend(run_plan *plan) {
     if (cuw_options.backend == (plan->dry ? CUW_BACKEND_CUDA : CUW_BACKEND_HOST))
         command_fail(EXIT_USAGE, "%s",
                      plan->dry ? "a dry run cannot use backend=cuda" : "backend=host needs --dry");
+    if (plan->dry && cuw_options.exact)
+        command_fail(EXIT_USAGE, "--exact needs a GPU, since a dry run skips kernels");
     set(plan, "backend", plan->dry ? "host" : "cuda");
     if (plan->options.length > CUW_MAX_OPTIONS_LENGTH)
         command_fail(EXIT_USAGE, "the options are longer than %d bytes", CUW_MAX_OPTIONS_LENGTH);

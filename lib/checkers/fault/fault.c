@@ -1,15 +1,38 @@
 /* Reports that device code has failed, once until the next reset. */
+#include "base/large_stack.h"
 #include "base/reach.h"
 #include "checkers/checkers.h"
+#include "core/images.h"
 #include "core/launch_log.h"
 #include "core/raise.h"
 #include "device/core_dump.h"
+#include "registry/kernels.h"
 #include <stdatomic.h>
 
 static atomic_bool reported;
 static cuw_fault_facts facts; /* belongs to the thread that has set `reported` */
 
+/* Padding holds whatever was on the stack, which often looks like a host address. */
+static void tell_members_from_padding(void *data) {
+    static bool loaded[CUW_MAX_PARAMETER_BYTES / 8 + 1];
+    int suspect = *(const int *)data, parameter = -1;
+    const cuw_launch_record *launch = &facts.suspects.launches[suspect];
+    bool known = false;
+    for (int i = 0; i < launch->pointer_count; i++) {
+        const cuw_pointer_argument *argument = &launch->pointers[i];
+        bool doubtful = !argument->direct && !argument->serial;
+        if (doubtful && parameter != argument->parameter)
+            known = cuw_images_words_loaded(launch->symbol, parameter = argument->parameter, loaded,
+                                            CUW_COUNT(loaded));
+        facts.targets[suspect][i].use = !doubtful                      ? CUW_WORD_LOADED
+                                        : !known                       ? CUW_WORD_MAY_BE_PADDING
+                                        : loaded[argument->offset / 8] ? CUW_WORD_LOADED
+                                                                       : CUW_WORD_NOT_LOADED;
+    }
+}
+
 static void find_targets(int suspect) {
+    cuw_on_large_stack(tell_members_from_padding, &suspect);
     const cuw_launch_record *launch = &facts.suspects.launches[suspect];
     for (int i = 0; i < launch->pointer_count; i++) {
         const cuw_pointer_argument *argument = &launch->pointers[i];

@@ -22,6 +22,9 @@ typedef struct {
     group *groups, ungrouped; /* the second, if memory runs out */
 } search;
 
+/* A program cannot free its blocks once device code has failed. */
+static _Atomic bool device_has_failed;
+
 static bool in_scope(const cuw_leak_scope *scope, const cuw_block *block) {
     if (block->state != CUW_BLOCK_LIVE || block->origin == CUW_ORIGIN_INTERNAL ||
         block->serial < cuw_process.first_serial)
@@ -76,7 +79,9 @@ static bool gather(const cuw_block *block, void *data) {
     search *all = data;
     if (!in_scope(all->scope, block))
         return false;
-    if (!(block->flags & CUW_IS_KEPT) && !is_anothers_to_keep(block))
+    if (device_has_failed && all->scope->when <= CUW_LEAKS_AT_RESET)
+        cuw_count(CUW_COUNT_LIVE_AT_FAULT);
+    else if (!(block->flags & CUW_IS_KEPT) && !is_anothers_to_keep(block))
         join(group_of(all, block), block);
     else if (all->scope->when <= CUW_LEAKS_AT_RESET)
         cuw_count(CUW_COUNT_KEPT);
@@ -143,4 +148,6 @@ void cuw_leak_checker(const cuw_event *event) {
         cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_IN_ARENA, .from = block->base,
                                            .to = block->base + block->bytes},
                          cuw_call_stack(event->call));
+    if (event->type == CUW_EVENT_DEVICE_FAILED || event->type == CUW_EVENT_CONTEXT_ENDED)
+        device_has_failed = event->type == CUW_EVENT_DEVICE_FAILED;
 }

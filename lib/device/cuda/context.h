@@ -27,6 +27,9 @@
     X(cuStreamWaitEvent)                 \
     X(cuStreamIsCapturing)               \
     X(cuStreamGetFlags)                  \
+    X(cuStreamGetId)                     \
+    X(cuMemHostAlloc)                    \
+    X(cuMemsetD8Async)                   \
     X(cuEventCreate)                     \
     X(cuEventRecord)                     \
     X(cuEventQuery)                      \

@@ -235,6 +235,49 @@ static cuw_result wait_like_free(uint32_t context) {
     return result;
 }
 
+static void *reserve(uint32_t context, cuw_space space, size_t bytes) {
+    cuw_visit visit;
+    CUdeviceptr address = 0;
+    void *pinned = NULL;
+    if (cuw_context_enter(context, &visit))
+        return NULL;
+    bool failed = space == CUW_SPACE_PINNED
+                      ? cuw_driver.cuMemHostAlloc(&pinned, bytes, CU_MEMHOSTALLOC_DEVICEMAP)
+                      : cuw_driver.cuMemAlloc(&address, bytes) ||
+                            cuw_driver.cuMemsetD8Async(address, 0, bytes, visit.context->stream) ||
+                            cuw_driver.cuStreamSynchronize(visit.context->stream);
+    cuw_context_leave(&visit);
+    return failed ? NULL : pinned ? memset(pinned, 0, bytes) : (void *)(uintptr_t)address;
+}
+
+static cuw_result copy_now(uint32_t context, void *to, const void *from, size_t bytes) {
+    cuw_visit visit;
+    cuw_result result = cuw_context_enter(context, &visit);
+    if (result)
+        return result;
+    CUresult error =
+        cuw_driver.cuMemcpyAsync((uintptr_t)to, (uintptr_t)from, bytes, visit.context->stream);
+    error = error ? error : cuw_driver.cuStreamSynchronize(visit.context->stream);
+    cuw_context_leave(&visit);
+    return (cuw_result)error;
+}
+
+/* The driver puts a small copy of pageable memory into the stream's commands, and does not wait. */
+static cuw_result upload(cuw_stream stream, void *to, const void *from, size_t bytes) {
+    enum { PIECE = 32 << 10 };
+    CUresult error = CUDA_SUCCESS;
+    for (size_t at = 0; at < bytes && !error; at += PIECE)
+        error = cuw_driver.cuMemcpyAsync((uintptr_t)to + at, (uintptr_t)from + at,
+                                         cuw_min(PIECE, bytes - at), stream);
+    return (cuw_result)error;
+}
+
+static uint64_t stream_id(cuw_stream stream) {
+    unsigned long long id = 0;
+    cuw_driver.cuStreamGetId(stream, &id);
+    return id;
+}
+
 const cuw_guard_table cuw_cuda_guard = {
     .granule = CUW_GRANULE,
     .footprint = footprint,
@@ -247,4 +290,8 @@ const cuw_guard_table cuw_cuda_guard = {
     .fence_map = cuw_cuda_fence_map,
     .fence_unmap = cuw_cuda_fence_unmap,
     .fence_release = cuw_cuda_fence_release,
+    .reserve = reserve,
+    .copy_now = copy_now,
+    .upload = upload,
+    .stream_id = stream_id,
 };

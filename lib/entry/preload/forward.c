@@ -15,6 +15,11 @@ int hook_call(void *function, const uintptr_t *words) {
     return ((driver_function *)(uintptr_t)function)(WORDS(STORED));
 }
 
+int hook_call_named(const char *symbol, const uintptr_t *words) {
+    void *function = hook_driver_function(symbol);
+    return function ? hook_call(function, words) : CUW_RESULT_INVALID_VALUE;
+}
+
 static cuw_result call_once(const void *hook) {
     const hooked *pending = hook;
     return hook_call(pending->real, pending->words);

@@ -8,6 +8,7 @@
 #include "core/call.h"
 
 enum { HOOK_WORDS = 14, NO_STREAM = -1, RESULT = -1 };
+enum { LOADS_LIBRARY = 1, LOADS_FILE = 2, LOADS_FATBIN = 4 };
 
 #define WORDS(W) \
     W(0), W(1), W(2), W(3), W(4), W(5), W(6), W(7), W(8), W(9), W(10), W(11), W(12), W(13)
@@ -37,6 +38,12 @@ int hook_call(void *function, const uintptr_t *words);
 extern void *_Atomic hook_driver;
 /* A function of the driver, unhooked, or null. */
 void *hook_driver_function(const char *symbol);
+
+/* Calls one. One that the driver lacks fails. */
+int hook_call_named(const char *symbol, const uintptr_t *words);
+/* Calls one that has no versions and that the driver has, with its own types. */
+#define HOOK_DRIVER(name, ...) \
+    ((__typeof__(name) *)(uintptr_t)hook_driver_function(#name))(__VA_ARGS__)
 
 /* Some graph may run host functions, or use events and semaphores outside itself. */
 void hook_graphs_hide_order(void);

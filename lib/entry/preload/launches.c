@@ -1,67 +1,29 @@
-/* Hooks of kernel launches, and what the driver says of each kernel's parameters. */
-#include "base/heap.h"
+/* Hooks of kernel launches, and of the kernels in graphs. */
+#include "base/options.h"
 #include "entry/preload/hook.h"
-#include "ops/launch.h"
+#include "entry/preload/kernels.h"
 #include "sync/streams.h"
 #include <cuda.h>
+#include <string.h>
 
-typedef int name_query(const char **name, const void *handle);
-typedef int parameter_query(const void *handle, size_t index, size_t *offset, size_t *size);
-
-/* Null if the handle is not of this family. */
-static const cuw_kernel *ask(const char *for_name, const char *for_parameter, const void *handle) {
-    name_query *get_name = (name_query *)(uintptr_t)hook_driver_function(for_name);
-    parameter_query *get_parameter =
-        (parameter_query *)(uintptr_t)hook_driver_function(for_parameter);
-    cuw_kernel about = {0};
-    if (!handle || !get_name || get_name(&about.symbol, handle))
-        return NULL;
-    cuw_parameter *parameters = cuw_heap_alloc(CUW_MAX_PARAMETER_BYTES * sizeof *parameters);
-    about.parameters = parameters;
-    about.has_parameters = get_parameter && parameters;
-    for (size_t offset, size;
-         about.has_parameters && about.parameter_count < CUW_MAX_PARAMETER_BYTES &&
-         !get_parameter(handle, (size_t)about.parameter_count, &offset, &size);)
-        parameters[about.parameter_count++] = (cuw_parameter){(uint16_t)offset, (uint16_t)size};
-    const cuw_kernel *stored = cuw_kernels_store(handle, &about);
-    cuw_heap_free(parameters);
-    return stored;
-}
-
-/* The runtime passes a CUkernel, and other callers a CUfunction. */
-static const cuw_kernel *describe(const void *handle) {
-    const cuw_kernel *kernel = cuw_kernels_find(handle);
-    kernel = kernel ? kernel : ask("cuFuncGetName", "cuFuncGetParamInfo", handle);
-    kernel = kernel ? kernel : ask("cuKernelGetName", "cuKernelGetParamInfo", handle);
-    return kernel ? kernel : cuw_kernels_store(handle, &cuw_unknown_kernel);
-}
-
-void hook_unload(hooked *hook) {
-    cuw_kernels_forget_handles();
-    hook_may_wait(hook);
-}
-
-/* `extra` holds all parameters as one buffer. */
-static void read_extra(void *const *extra, cuw_launch *launch) {
-    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
-        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
-            launch->buffer = extra[1];
-        else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE)
-            launch->buffer_bytes = *(const size_t *)extra[1];
-}
-
-static void launch(hooked *hook, uintptr_t handle, cuw_stream stream, uintptr_t values,
-                   uintptr_t extra) {
-    cuw_launch described = {describe((const void *)handle), stream,
-                            .values = (const void *const *)values};
-    if (!values)
-        read_extra((void *const *)extra, &described);
-    cuw_check_launch(&hook->call, &described, HOOK_REAL(hook));
+/* The words of `values` and `extra` follow each other. */
+static void launch(hooked *hook, uintptr_t handle, cuw_stream stream, uintptr_t *values) {
+    hook_arguments arguments;
+    if (hook_arguments_open(&arguments, (const void *)handle, stream, (void **)values[0],
+                            (void **)values[1])) {
+        values[0] = (uintptr_t)arguments.values;
+        values[1] = (uintptr_t)arguments.extra;
+        cuw_check_launch(&hook->call, &arguments.launch, HOOK_REAL(hook));
+    } else {
+        cuw_call_outcome(&hook->call, CUW_RESULT_INVALID_VALUE);
+    }
+    hook_arguments_close(&arguments);
 }
 
 /* The detail says whether the function lacks `extra`. */
 void hook_launch(hooked *hook) {
-    launch(hook, hook->words[0], hook->stream, hook->words[9], hook->detail ? 0 : hook->words[10]);
+    hook->words[10] = hook->detail ? 0 : hook->words[10];
+    launch(hook, hook->words[0], hook->stream, &hook->words[9]);
 }
 
 /* Both attributes begin with their event, which is reached while the kernel still runs. */
@@ -77,7 +39,63 @@ static void record_events(const CUlaunchConfig *config, cuw_stream stream) {
 void hook_launch_configured(hooked *hook) {
     const CUlaunchConfig *config = (const CUlaunchConfig *)hook->words[0];
     cuw_stream stream = cuw_stream_resolve(config ? config->hStream : NULL, hook->per_thread);
-    launch(hook, hook->words[1], stream, hook->words[2], hook->words[3]);
+    launch(hook, hook->words[1], stream, &hook->words[2]);
     if (config && !hook->call.result)
         record_events(config, stream);
+}
+
+/* `node` is our copy of the call's, in any version: each begins as the one before. */
+static void set_node(hooked *hook, CUDA_KERNEL_NODE_PARAMS_v2 *node) {
+    hook_arguments arguments;
+    if (hook_arguments_open(&arguments, node->func ? (const void *)node->func : node->kern, NULL,
+                            node->kernelParams, node->extra)) {
+        node->kernelParams = arguments.values;
+        node->extra = arguments.extra;
+        cuw_check_graph_kernel(&hook->call, &arguments.launch);
+        hook_needs_memory(hook);
+    } else {
+        cuw_call_outcome(&hook->call, CUW_RESULT_INVALID_VALUE);
+    }
+    hook_arguments_close(&arguments);
+}
+
+static void set_kernel_node(hooked *hook, size_t bytes) {
+    CUDA_KERNEL_NODE_PARAMS_v2 node = {0};
+    uintptr_t *word = &hook->words[hook->detail];
+    if (!cuw_options.exact || !*word) {
+        hook_needs_memory(hook);
+        return;
+    }
+    *word = (uintptr_t)memcpy(&node, (const void *)*word, bytes);
+    set_node(hook, &node);
+}
+
+/* For these three, the detail is the index of the node's parameters. */
+void hook_kernel_node_v1(hooked *hook) {
+    set_kernel_node(hook, sizeof(CUDA_KERNEL_NODE_PARAMS_v1));
+}
+
+void hook_kernel_node(hooked *hook) {
+    set_kernel_node(hook, sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
+}
+
+void hook_any_node(hooked *hook) {
+    /* CUgraphNodeParams, which older toolkits lack. */
+    struct {
+        CUgraphNodeType type;
+        int reserved[3];
+        union {
+            CUDA_KERNEL_NODE_PARAMS_v2 kernel;
+            char bytes[240];
+        };
+    } node;
+    const CUgraphNodeType *type = (const CUgraphNodeType *)hook->words[hook->detail];
+    if (type && *type != CU_GRAPH_NODE_TYPE_KERNEL)
+        hook_graphs_hide_order();
+    if (!cuw_options.exact || !type || *type != CU_GRAPH_NODE_TYPE_KERNEL) {
+        hook_watch(hook);
+        return;
+    }
+    hook->words[hook->detail] = (uintptr_t)memcpy(&node, type, sizeof node);
+    set_node(hook, &node.kernel);
 }

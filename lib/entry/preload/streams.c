@@ -1,7 +1,7 @@
 /* Hooks of streams, events and waits. */
 #include "entry/preload/hook.h"
+#include "ops/launch.h"
 #include "ops/wait.h"
-#include "report/summary.h"
 #include <stdatomic.h>
 
 /* Whether some graph may run host functions, or use events and semaphores outside itself. */
@@ -91,9 +91,7 @@ void hook_may_wait(hooked *hook) {
 }
 
 void hook_graph_launch(hooked *hook) {
-    cuw_count_unchecked(hook->call.name);
-    cuw_order_graph(hook->stream, graphs_hide_order);
-    hook_watch(hook);
+    cuw_check_graph_launch(&hook->call, hook->stream, graphs_hide_order, HOOK_REAL(hook));
 }
 
 void hook_ordering_node(hooked *hook) {

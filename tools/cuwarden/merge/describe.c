@@ -27,6 +27,9 @@ json_t *describe_location(const finding *found) {
 
 void describe_frame(FILE *out, escape_function *escape, const json_t *frame) {
     escape(out, record_text(frame, "function"));
+    if (*record_text(frame, "function") && !*record_text(frame, "file") &&
+        !*record_text(frame, "module") && !record_number(frame, "offset"))
+        return; /* a kernel that was built without lines */
     fputs(*record_text(frame, "function") ? " " : "", out);
     if (*record_text(frame, "file")) {
         escape(out, describe_path(record_text(frame, "file")));

@@ -1,0 +1,83 @@
+#include "checkers/access/device_state.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "device/guard.h"
+#include "sync/clocks.h"
+
+cuw_device_state *cuw_device_states;
+
+cuw_device_state *cuw_device_state_current(void) {
+    uint32_t context = cuw_device->context();
+    cuw_device_state *state;
+    LL_SEARCH_SCALAR(cuw_device_states, state, context, context);
+    if (state || !context || !(state = cuw_heap_alloc(sizeof *state)))
+        return state;
+    state->context = context;
+    state->data = cuw_device->guard->reserve(context, CUW_SPACE_DEVICE, sizeof *state->data);
+    state->log = state->data
+                     ? cuw_device->guard->reserve(context, CUW_SPACE_PINNED, sizeof *state->log)
+                     : NULL;
+    if (!state->log) {
+        cuw_heap_free(state);
+        return NULL;
+    }
+    LL_PREPEND(cuw_device_states, state);
+    return state;
+}
+
+/* A call that is under way in another thread may still count in a table, so those are kept. */
+void cuw_device_state_forget(uint32_t context) {
+    for (cuw_device_state **link = &cuw_device_states, *state; (state = *link);)
+        if (state->context != context) {
+            link = &state->next;
+        } else {
+            *link = state->next;
+            cuw_heap_free(state);
+        }
+}
+
+/* The stream's own, or else one that no work needs any more, or else a new one. */
+static cuw_stream_table *table_for(cuw_device_state *state, uint64_t stream) {
+    cuw_stream_table *found;
+    LL_SEARCH_SCALAR(state->tables, found, stream, stream);
+    if (found)
+        return found;
+    cuw_lock(CUW_LOCK_ORDER);
+    for (found = state->tables; found && (found->users || !cuw_clocks_done(found->last_use, true));)
+        found = found->next;
+    cuw_unlock(CUW_LOCK_ORDER);
+    if (!found && (found = cuw_heap_alloc(sizeof *found)))
+        LL_PREPEND(state->tables, found);
+    if (found)
+        found->stream = stream;
+    return found;
+}
+
+/* A table that is outgrown is not freed, since that would wait for the device. */
+cuw_stream_table *cuw_device_state_send(cuw_device_state *state, cuw_stream stream,
+                                        const cuw_table *table) {
+    const cuw_guard_table *guard = cuw_device->guard;
+    cuw_stream_table *own = table_for(state, guard->stream_id(stream));
+    if (!own || own->version == table->version)
+        return own;
+    size_t bytes = sizeof own->header + (table->count + 1) * sizeof *table->entries;
+    if (bytes > own->capacity) {
+        size_t capacity = cuw_max(2 * bytes, 16 * CUW_KIB);
+        void *larger = guard->reserve(state->context, CUW_SPACE_DEVICE, capacity);
+        if (!larger)
+            return NULL;
+        own->address = (uintptr_t)larger;
+        own->capacity = capacity;
+    }
+    own->header = (cuw_table_header){own->address + sizeof own->header, table->count,
+                                     (uintptr_t)state->data->counters, (uintptr_t)state->log};
+    cuw_table_header *image = cuw_heap_alloc(bytes);
+    if (image) {
+        *image = own->header;
+        memcpy(image + 1, table->entries, bytes - sizeof *image);
+    }
+    own->version =
+        image && !guard->upload(stream, (void *)own->address, image, bytes) ? table->version : 0;
+    cuw_heap_free(image);
+    return own->version ? own : NULL;
+}

@@ -1,0 +1,57 @@
+/* What checked kernels need in a context's memory. Callers hold CUW_LOCK_ACCESS. */
+#ifndef CUW_CHECKERS_ACCESS_DEVICE_STATE_H
+#define CUW_CHECKERS_ACCESS_DEVICE_STATE_H
+
+#include "base/access.h"
+#include "checkers/access/table.h"
+#include "device/device.h"
+
+/* How many launches are remembered; and apart from them, how many kernels of graphs. */
+enum { CUW_RECORDED_LAUNCHES = 1 << 14, CUW_WITNESSES = 1 << 12 };
+
+typedef struct {
+    cuw_table_header graph_table; /* that of the latest stream to launch a graph */
+    cuw_table_entry no_blocks[2]; /* its entries before that */
+    uint8_t outdated[CUW_RECORDED_LAUNCHES];
+    cuw_fault_counter counters[CUW_FAULT_SLOTS];
+    uint64_t witnesses[2][CUW_WITNESSES];
+} cuw_device_data;
+
+/* Each stream has a table of its own, which is replaced in stream order. So a kernel sees the
+ * blocks as they were at its launch. */
+typedef struct cuw_stream_table {
+    struct cuw_stream_table *next;
+    uint64_t stream, version;
+    uintptr_t address; /* of its header */
+    size_t capacity;
+    cuw_table_header header;
+    cuw_epoch last_use;
+    int users; /* calls that have yet to tell their epoch */
+} cuw_stream_table;
+
+typedef struct cuw_device_state {
+    struct cuw_device_state *next;
+    uint32_t context;
+    cuw_device_data *data; /* on the device */
+    volatile cuw_fault_log *log;
+    cuw_stream_table *tables;
+    bool has_unread; /* faults of launches that had yet to end */
+    struct {
+        bool any;
+        const cuw_stream_table *table; /* of the latest launch, to which the rest belongs */
+        uint64_t table_version, outdated_version, registry_version;
+    } graphs;
+} cuw_device_state;
+
+extern cuw_device_state *cuw_device_states;
+
+/* The current context's. Null if there is none, or memory has run out. */
+cuw_device_state *cuw_device_state_current(void);
+
+void cuw_device_state_forget(uint32_t context);
+
+/* Sends the table down the stream if that has an older one. Null if it cannot. */
+cuw_stream_table *cuw_device_state_send(cuw_device_state *state, cuw_stream stream,
+                                        const cuw_table *table);
+
+#endif

@@ -1,0 +1,32 @@
+/* Turns what kernels have recorded into findings. */
+#ifndef CUW_CHECKERS_ACCESS_FAULTS_H
+#define CUW_CHECKERS_ACCESS_FAULTS_H
+
+#include "checkers/access/launches.h"
+
+/* A fault of a launch that has ended, with what the host adds to it. */
+typedef struct cuw_read_fault {
+    struct cuw_read_fault *next;
+    cuw_device_fault fault;
+    cuw_checked_launch launch; /* with no kernel if it is too old */
+    uint64_t count;            /* 0 if it is not known */
+    const cuw_check_site *site;
+    const cuw_stack *frames;
+    uintptr_t home; /* the base of the block that the pointer was used for, or 0 */
+} cuw_read_fault;
+
+typedef enum {
+    CUW_READ_ENDED, /* the faults of launches that are known to have ended */
+    CUW_READ_ALL,
+    CUW_READ_AFTER_FAILURE
+} cuw_reading;
+
+void cuw_faults_collect(cuw_reading how);
+
+/* diagnosis.c: reports the fault, unless the access turns out to be right. */
+void cuw_fault_report(const cuw_read_fault *read, bool device_failed);
+/* frames.c: the device stack of a site, which is the same object for the same frames; or null. */
+const cuw_stack *cuw_site_frames(const cuw_check_site *site, const cuw_ptx_module *module,
+                                 const cuw_kernel *kernel);
+
+#endif

@@ -1,0 +1,190 @@
+#include "checkers/access/launches.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/reach.h"
+#include "device/guard.h"
+#include "registry/blocks.h"
+#include "report/summary.h"
+
+#define EVERYTHING ((uint64_t)1 << 62)
+
+/* The kernels of graphs that have a block's bounds among their parameters. */
+typedef struct {
+    uintptr_t base;
+    UT_hash_handle hh;
+    uint8_t bits[CUW_RECORDED_LAUNCHES / 8];
+} dependants;
+
+/* Under CUW_LOCK_ACCESS. The second of each pair is for graphs. */
+static cuw_checked_launch records[2][CUW_RECORDED_LAUNCHES];
+static uint32_t newest[2];
+static dependants *by_block;
+static uint8_t outdated[CUW_RECORDED_LAUNCHES];
+static uint64_t outdated_version;
+
+static cuw_checked_launch *record_of(uint32_t id) {
+    return &records[id >= CUW_IN_GRAPH][id % CUW_RECORDED_LAUNCHES];
+}
+
+const cuw_checked_launch *cuw_launches_find(uint32_t id) {
+    return record_of(id)->kernel && record_of(id)->id == id ? record_of(id) : NULL;
+}
+
+uint32_t cuw_launches_age(const cuw_checked_launch *launch) {
+    return newest[launch->id >= CUW_IN_GRAPH] - launch->number;
+}
+
+/* False if memory has run out. */
+static bool depend_on(uintptr_t base, uint32_t id) {
+    dependants *found;
+    HASH_FIND(hh, by_block, &base, sizeof base, found);
+    if (!found && (found = cuw_heap_alloc(sizeof *found))) {
+        found->base = base;
+        HASH_ADD(hh, by_block, base, sizeof base, found);
+    }
+    if (!found || !found->hh.tbl) {
+        cuw_heap_free(found);
+        return false;
+    }
+    found->bits[id % CUW_RECORDED_LAUNCHES / 8] |= (uint8_t)(1 << id % 8);
+    return true;
+}
+
+void cuw_launches_block_freed(const cuw_block *block) {
+    dependants *found;
+    cuw_lock(CUW_LOCK_ACCESS);
+    HASH_FIND(hh, by_block, &block->base, sizeof block->base, found);
+    if (found) {
+        for (size_t i = 0; i < CUW_RECORDED_LAUNCHES; i++)
+            outdated[i] |= found->bits[i / 8] >> i % 8 & 1;
+        outdated_version++;
+        HASH_DELETE(hh, by_block, found);
+    }
+    cuw_unlock(CUW_LOCK_ACCESS);
+    cuw_heap_free(found);
+}
+
+/* Memory that we did not see allocated. A graph's own has addresses before CUDA tells of it. */
+static bool is_foreign(uintptr_t pointer, bool in_graph) {
+    cuw_attributes attributes;
+    cuw_block freed;
+    if (pointer >> 56 || cuw_device->query(pointer, &attributes))
+        return false;
+    return attributes.space != CUW_SPACE_PAGEABLE ||
+           (in_graph && !cuw_reach(pointer, 1, false) && !cuw_blocks_holding(pointer, &freed));
+}
+
+static cuw_bounds bounds_of(uintptr_t pointer, unsigned narrowest, uint32_t id) {
+    const cuw_table_entry *home = cuw_table_home(pointer);
+    uintptr_t from, to;
+    if (home && (id < CUW_IN_GRAPH || depend_on(home->base, id)))
+        return (cuw_bounds){home->base, home->size < narrowest ? 0 : home->size - narrowest + 1};
+    if (!home && cuw_table_gap(pointer, &from, &to) && is_foreign(pointer, id >= CUW_IN_GRAPH))
+        return (cuw_bounds){from, cuw_min(to - from, EVERYTHING)};
+    return (cuw_bounds){0};
+}
+
+static void set_bounds(const cuw_checked_kernel *kernel, const void *const *values, uint32_t id,
+                       cuw_check_parameter *parameter) {
+    for (int i = 0; i < kernel->pointer_count; i++) {
+        const cuw_argument_word *word = &kernel->pointers[i];
+        uintptr_t pointer;
+        memcpy(&pointer, (const char *)values[word->parameter] + word->offset, sizeof pointer);
+        cuw_bounds bounds = parameter->bounds[i] = bounds_of(pointer, word->narrowest, id);
+        if (i < 32 && bounds.limit && bounds.base != pointer)
+            parameter->watched |= 1U << i;
+    }
+}
+
+static cuw_checked_launch *add_record(const cuw_kernel *kernel, const cuw_stack *stack,
+                                      bool in_graph) {
+    uint32_t number = ++newest[in_graph],
+             id = number % CUW_IN_GRAPH | (in_graph ? CUW_IN_GRAPH : 0);
+    *record_of(id) = (cuw_checked_launch){id, number, kernel, stack, cuw_blocks_version()};
+    if (in_graph && outdated[id % CUW_RECORDED_LAUNCHES]) {
+        outdated[id % CUW_RECORDED_LAUNCHES] = false;
+        outdated_version++;
+    }
+    return record_of(id);
+}
+
+/* A graph may also be launched from the device, which we do not see. */
+static bool open_for_graphs(cuw_device_state *state) {
+    static const cuw_table_entry nothing[] = {{0}, {UINT64_MAX}};
+    const cuw_guard_table *guard = cuw_device->guard;
+    cuw_table_header header = {(uintptr_t)state->data->no_blocks, 1,
+                               (uintptr_t)state->data->counters, (uintptr_t)state->log};
+    state->graphs.any =
+        state->graphs.any ||
+        (!guard->copy_now(state->context, state->data->no_blocks, nothing, sizeof nothing) &&
+         !guard->copy_now(state->context, &state->data->graph_table, &header, sizeof header));
+    return state->graphs.any;
+}
+
+cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kernel,
+                                         const void *const *values, cuw_stream stream,
+                                         cuw_check_parameter *parameter) {
+    const cuw_stack *stack = cuw_call_stack(call);
+    cuw_prepared_launch prepared = {0};
+    memset(parameter, 0, offsetof(cuw_check_parameter, bounds));
+    cuw_lock(CUW_LOCK_ACCESS);
+    cuw_device_state *state = cuw_device_state_current();
+    const cuw_table *table = state ? cuw_table_current() : NULL;
+    if (table && (stream ? (prepared.table = cuw_device_state_send(state, stream, table)) != NULL
+                         : open_for_graphs(state))) {
+        const cuw_checked_launch *record = add_record(kernel, stack, !stream);
+        prepared.id = record->id;
+        parameter->launch_word = cuw_launch_word(
+            stream ? prepared.table->address : (uintptr_t)&state->data->graph_table, record->id);
+        parameter->outdated =
+            stream ? 0 : (uintptr_t)&state->data->outdated[record->id % CUW_RECORDED_LAUNCHES];
+        parameter->witness =
+            (uintptr_t)&state->data->witnesses[!stream][record->id % CUW_WITNESSES];
+        parameter->id = record->number;
+        set_bounds(kernel->checked, values, record->id, parameter);
+    } else {
+        for (int i = 0; i < kernel->checked->pointer_count; i++)
+            parameter->bounds[i] = (cuw_bounds){0, EVERYTHING};
+        cuw_count(CUW_COUNT_TABLELESS);
+    }
+    if (prepared.table)
+        prepared.table->users++;
+    cuw_unlock(CUW_LOCK_ACCESS);
+    return prepared;
+}
+
+cuw_prepared_launch cuw_launches_prepare_graph(cuw_stream stream) {
+    const cuw_guard_table *guard = cuw_device->guard;
+    cuw_lock(CUW_LOCK_ACCESS);
+    cuw_device_state *state = newest[true] ? cuw_device_state_current() : NULL;
+    const cuw_table *table = state && state->graphs.any ? cuw_table_current() : NULL;
+    cuw_stream_table *own = table ? cuw_device_state_send(state, stream, table) : NULL;
+    if (own) {
+        bool moved = state->graphs.table != own;
+        if (moved || state->graphs.table_version != own->version)
+            guard->upload(stream, &state->data->graph_table, &own->header, sizeof own->header);
+        if (outdated_version && (moved || state->graphs.outdated_version != outdated_version))
+            guard->upload(stream, state->data->outdated, outdated, sizeof outdated);
+        state->graphs.table = own;
+        state->graphs.table_version = own->version;
+        state->graphs.outdated_version = outdated_version;
+        state->graphs.registry_version = cuw_blocks_version();
+        own->users++;
+    }
+    cuw_unlock(CUW_LOCK_ACCESS);
+    return (cuw_prepared_launch){CUW_IN_GRAPH, own};
+}
+
+void cuw_launches_end(cuw_prepared_launch prepared, const cuw_epoch *epoch) {
+    if (!prepared.table)
+        return;
+    cuw_lock(CUW_LOCK_ACCESS);
+    prepared.table->users--;
+    if (epoch)
+        prepared.table->last_use = *epoch;
+    if (epoch && prepared.id < CUW_IN_GRAPH) {
+        record_of(prepared.id)->epoch = *epoch;
+        record_of(prepared.id)->is_enqueued = true;
+    }
+    cuw_unlock(CUW_LOCK_ACCESS);
+}

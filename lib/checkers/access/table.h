@@ -1,0 +1,23 @@
+/* The blocks as kernels see them: a sorted copy of the registry. Callers hold CUW_LOCK_ACCESS. */
+#ifndef CUW_CHECKERS_ACCESS_TABLE_H
+#define CUW_CHECKERS_ACCESS_TABLE_H
+
+#include "ptx/checks.h"
+
+typedef struct {
+    uint64_t version; /* grows when the entries change */
+    size_t count;     /* without the one that follows the last */
+    cuw_table_entry *entries;
+} cuw_table;
+
+/* Brings it up to date. Null if memory has run out. */
+const cuw_table *cuw_table_current(void);
+
+/* The live block that a pointer is likely to be used for, or else null. */
+const cuw_table_entry *cuw_table_home(uintptr_t pointer);
+/* The unknown addresses around a pointer. False if it lies in an entry. */
+bool cuw_table_gap(uintptr_t pointer, uintptr_t *from, uintptr_t *to);
+/* A kernel has used the pointer for the block at `base`, and for no other. */
+void cuw_table_learn(uintptr_t pointer, uintptr_t base);
+
+#endif

@@ -1,0 +1,154 @@
+#include "core/rewritten.h"
+#include "base/heap.h"
+#include "base/large_stack.h"
+#include "base/options.h"
+#include "ptx/checks.h"
+#include "ptx/fatbin.h"
+#include "report/suppressions.h"
+#include "stack/symbols.h"
+#include <stdatomic.h>
+#include <stdio.h>
+
+/* It only grows, so it is read without a lock. */
+static cuw_module *_Atomic modules;
+static atomic_int latest_architecture;
+
+int cuw_rewritten_architecture(void) {
+    return latest_architecture;
+}
+
+bool cuw_rewritten_is_wanted(const char *symbol) {
+    const char *only = cuw_options.exact_only, *skip = cuw_options.exact_skip;
+    const char *name = *only || *skip ? cuw_symbols_demangle(symbol) : symbol;
+    return (!*only || cuw_suppressions_names(only, NULL, name)) &&
+           !cuw_suppressions_names(skip, NULL, name);
+}
+
+/* FNV-1a, on eight bytes at a time. */
+static uint64_t hash_of(cuw_span text) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t at = 0, length = (size_t)text.length; at < length; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, text.at + at, cuw_min(sizeof word, length - at));
+        hash = (hash ^ word) * 0x100000001b3;
+        hash ^= hash >> 29;
+    }
+    return hash;
+}
+
+typedef struct {
+    const void *image;
+    int architecture;
+    cuw_instrument_request asked;
+    cuw_arena scratch, kept;
+    cuw_instrumented made;
+    const cuw_module *result;
+} job;
+
+static int registers_if_wanted(const char *symbol, void *data) {
+    const cuw_instrument_request *asked = data;
+    return !cuw_rewritten_is_wanted(symbol) ? -1
+           : asked                          ? asked->registers_of(symbol, asked->data)
+                                            : 0;
+}
+
+static void *keep(job *work, const void *from, size_t bytes) {
+    return memcpy(cuw_arena_alloc(&work->kept, bytes + 1, 1), from, bytes);
+}
+
+static bool publish(job *work, cuw_span ptx, uint64_t hash) {
+    const cuw_instrumented *made = &work->made;
+    if (setjmp(work->kept.failure))
+        return false;
+    cuw_module *module = cuw_arena_alloc(&work->kept, 1, sizeof *module);
+    *module = (cuw_module){modules,
+                           hash,
+                           .text = made->text,
+                           made->kernel_count,
+                           keep(work, made->kernels, made->kernel_count * sizeof *made->kernels),
+                           {keep(work, ptx.at, (size_t)ptx.length), ptx.length}};
+    snprintf(module->marker, sizeof module->marker, CUW_MARKER_FORMAT, hash);
+    for (cuw_checked_kernel *at = module->kernels; at < module->kernels + module->kernel_count;
+         at++) {
+        at->symbol = keep(work, at->symbol, strlen(at->symbol));
+        at->pointers = keep(work, at->pointers, (size_t)at->pointer_count * sizeof *at->pointers);
+    }
+    while (!atomic_compare_exchange_weak(&modules, &module->next, module))
+        continue;
+    work->result = module;
+    return true;
+}
+
+static void instrument(void *data) {
+    job *work = data;
+    if (setjmp(work->scratch.failure))
+        return;
+    cuw_span ptx = cuw_fatbin_ptx(&work->scratch, work->image, work->architecture);
+    uint64_t hash = hash_of(ptx);
+    work->result = modules;
+    while (work->result && work->result->hash != hash)
+        work->result = work->result->next;
+    if (work->result || !ptx.length ||
+        !cuw_instrument(&work->scratch, ptx.at, (size_t)ptx.length,
+                        &(cuw_instrument_request){hash, registers_if_wanted, &work->asked},
+                        &work->made))
+        return;
+    if (!work->made.kernel_count || !publish(work, ptx, hash)) {
+        free(work->made.text);
+        cuw_arena_free(&work->kept);
+    }
+}
+
+const cuw_module *cuw_rewritten_module(const void *image, int architecture,
+                                       int (*registers_of)(const char *symbol, void *data),
+                                       void *data) {
+    job work = {image, architecture, {0, registers_of, data}};
+    latest_architecture = architecture;
+    cuw_on_large_stack(instrument, &work);
+    if (*work.scratch.error || *work.kept.error)
+        cuw_say("a module's kernels run unchecked, because its PTX cannot be rewritten: %s%s",
+                work.scratch.error, work.kept.error);
+    cuw_arena_free(&work.scratch);
+    return work.result;
+}
+
+const cuw_checked_kernel *cuw_rewritten_kernel(const char *symbol,
+                                               bool (*has)(const char *marker, const void *data),
+                                               const void *data) {
+    for (const cuw_module *module = modules; module; module = module->next)
+        for (size_t i = 0; i < module->kernel_count; i++)
+            if (!strcmp(module->kernels[i].symbol, symbol) && has(module->marker, data))
+                return &module->kernels[i];
+    return NULL;
+}
+
+/* Few modules ever have a fault, so their sites are found by rewriting them once more. */
+static void find_details(void *data) {
+    cuw_module *module = data;
+    cuw_arena arena = {0};
+    cuw_instrumented *details = cuw_heap_alloc(sizeof *details);
+    if (details &&
+        cuw_instrument(&arena, module->original.at, (size_t)module->original.length,
+                       &(cuw_instrument_request){module->hash, registers_if_wanted}, details)) {
+        free(details->text);
+        details->text = NULL;
+        module->details = details;
+    } else {
+        cuw_arena_free(&arena);
+        cuw_heap_free(details);
+    }
+}
+
+const cuw_check_site *cuw_rewritten_site(uint64_t word, const cuw_ptx_module **parsed) {
+    cuw_module *module = modules;
+    while (module && (uint32_t)module->hash != word >> 32)
+        module = module->next;
+    if (module && !module->details)
+        cuw_on_large_stack(find_details, module);
+    const cuw_instrumented *details = module ? module->details : NULL;
+    size_t number = (uint32_t)word >> CUW_SITE_NUMBER_SHIFT;
+    if (!details || number >= details->site_count)
+        return NULL;
+    *parsed = &details->module;
+    return &details->sites[number];
+}

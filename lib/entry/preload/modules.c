@@ -1,0 +1,129 @@
+/* Hooks of the calls that load code. With `--exact` they load its instrumented PTX instead. */
+#include "base/heap.h"
+#include "base/options.h"
+#include "core/images.h"
+#include "core/rewritten.h"
+#include "entry/preload/hook.h"
+#include <cuda.h>
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+
+/* The original module, which is loaded only to be asked about its kernels. */
+typedef struct {
+    const void *image;
+    CUdevice device;
+    CUlibrary library;
+} original;
+
+/* Asking also makes the driver compile the kernel. Returns 0 if it fails. */
+static int registers_in(CUlibrary library, const char *symbol, CUdevice device) {
+    CUkernel kernel;
+    int registers;
+    return HOOK_DRIVER(cuLibraryGetKernel, &kernel, library, symbol) ||
+                   HOOK_DRIVER(cuKernelGetAttribute, &registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel,
+                               device)
+               ? 0
+               : registers;
+}
+
+static int registers_of(const char *symbol, void *data) {
+    original *module = data;
+    if (!module->library && HOOK_DRIVER(cuLibraryLoadData, &module->library, module->image, NULL,
+                                        NULL, 0, NULL, NULL, 0))
+        module->library = NULL;
+    return module->library ? registers_in(module->library, symbol, module->device) : 0;
+}
+
+static int architecture_of(CUdevice device) {
+    int major = 0, minor = 0;
+    HOOK_DRIVER(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    HOOK_DRIVER(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    return 10 * major + minor;
+}
+
+typedef struct {
+    sem_t done;
+    const cuw_module *module;
+} waiting;
+
+static void *tell_of_delay(void *data) {
+    waiting *load = data;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 2;
+    if (sem_timedwait(&load->done, &deadline) && errno == ETIMEDOUT)
+        cuw_say("compiling the checked form of %zu kernels (%.1f MB of PTX); CUDA's cache keeps it "
+                "for later runs",
+                load->module->kernel_count, load->module->original.length / 1e6);
+    return NULL;
+}
+
+static CUresult load_instrumented(const hooked *hook, const cuw_module *module, CUdevice device) {
+    bool is_library = hook->detail & LOADS_LIBRARY;
+    hooked swapped = *hook;
+    swapped.words[1] = (uintptr_t)module->text;
+    if (hook->detail & (LOADS_FILE | LOADS_FATBIN))
+        swapped.real = hook_driver_function(is_library ? "cuLibraryLoadData" : "cuModuleLoadData");
+    CUresult result = (CUresult)hook_forward(&swapped);
+    if (!result && is_library &&
+        !registers_in(*(CUlibrary *)hook->words[0], module->marker, device)) {
+        HOOK_DRIVER(cuLibraryUnload, *(CUlibrary *)hook->words[0]);
+        return CUDA_ERROR_INVALID_PTX;
+    }
+    return result;
+}
+
+static bool load_checked(hooked *hook, const void *image) {
+    original unchecked = {image};
+    if (HOOK_DRIVER(cuCtxGetDevice, &unchecked.device))
+        unchecked.device = 0;
+    waiting load = {.module = cuw_rewritten_module(image, architecture_of(unchecked.device),
+                                                   registers_of, &unchecked)};
+    if (unchecked.library)
+        HOOK_DRIVER(cuLibraryUnload, unchecked.library);
+    if (!load.module)
+        return false;
+    pthread_t timer;
+    bool is_timed =
+        !sem_init(&load.done, 0, 0) && !pthread_create(&timer, NULL, tell_of_delay, &load);
+    CUresult result = load_instrumented(hook, load.module, unchecked.device);
+    if (is_timed && !sem_post(&load.done))
+        pthread_join(timer, NULL);
+    if (result)
+        cuw_say("%zu kernels, such as %.200s, run unchecked, because the driver refuses their "
+                "checked form: %s",
+                load.module->kernel_count, load.module->kernels->symbol,
+                cuw_cuda_error_name((cuw_result)result));
+    return !result;
+}
+
+/* Null if it cannot be read; the driver then says why. */
+static char *read_file(const char *path) {
+    FILE *file = fopen(path, "re");
+    long bytes = file && !fseek(file, 0, SEEK_END) ? ftell(file) : 0;
+    char *image =
+        bytes > 0 && !fseek(file, 0, SEEK_SET) ? cuw_heap_alloc((size_t)bytes + 64) : NULL;
+    if (image && fread(image, 1, (size_t)bytes, file) != (size_t)bytes)
+        *image = '\0';
+    if (file)
+        fclose(file);
+    return image;
+}
+
+/* A stack has an entry if it passes through one of NVIDIA's libraries. Kernels are matched with
+ * their modules by a call that came with CUDA 12.5. */
+void hook_load(hooked *hook) {
+    bool wanted = cuw_options.exact && hook->words[0] && hook->words[1] &&
+                  !*cuw_call_stack(&hook->call)->entry &&
+                  hook_driver_function("cuKernelGetLibrary");
+    char *file =
+        wanted && hook->detail & LOADS_FILE ? read_file((const char *)hook->words[1]) : NULL;
+    const void *image = hook->detail & LOADS_FILE ? file : (const void *)hook->words[1];
+    if (image)
+        cuw_images_add(image);
+    if (!wanted || !image || !load_checked(hook, image))
+        hook_needs_memory(hook);
+    cuw_heap_free(file);
+}

@@ -1,0 +1,96 @@
+/* What instrumented kernels and the host exchange. checks.ptx has the same offsets and numbers. */
+#ifndef CUW_PTX_CHECKS_H
+#define CUW_PTX_CHECKS_H
+
+#include "base/base.h"
+
+/* [start, stop) is a block with its padding, and `size` is 0 once that is freed. */
+typedef struct {
+    uint64_t start, stop, base, size;
+} cuw_table_entry;
+
+/* The base of an entry for the program's static data and heap, which a GPU may be able to use. */
+enum { CUW_HOST_ENTRY = 1 };
+
+/* The entries are sorted. The first starts at 0, and one that starts at UINT64_MAX follows the
+ * last. */
+typedef struct {
+    uint64_t entries, count;
+    uint64_t counters, log; /* the addresses of a cuw_fault_counter array, and of a cuw_fault_log */
+} cuw_table_header;
+
+enum { CUW_LAUNCH_ID_BITS = 24, CUW_MOST_BOUNDS = 64 };
+
+/* A table's header is aligned to 256 bytes, so one word holds its address and the launch's id. */
+static inline uint64_t cuw_launch_word(uint64_t header, uint32_t id) {
+    return header << (CUW_LAUNCH_ID_BITS - 8) | id;
+}
+
+/* The pointer's narrowest access is right at the offsets below `limit`. */
+typedef struct {
+    uint64_t base, limit;
+} cuw_bounds;
+
+/* The parameter that is added to a kernel. An access within its pointer's bounds is right; the
+ * table decides about all others. */
+typedef struct {
+    uint64_t launch_word; /* 0 lets every access pass */
+    uint64_t outdated;    /* the address of a byte that tells if the bounds are outdated, or 0 */
+    /* If some threads of the middle block use the bounds that have a bit in `watched`, the word at
+     * `witness` becomes the id, followed by those 32 bits. */
+    uint64_t witness;
+    uint32_t watched, id;
+    cuw_bounds bounds[CUW_MOST_BOUNDS]; /* as many as the kernel wants */
+} cuw_check_parameter;
+
+/* A site's word: 32 bits of its module's hash, 24 of its number, and these. */
+enum {
+    CUW_SITE_ALIGNMENT = 7, /* as a power of two */
+    CUW_SITE_VARIABLE = 8,  /* the pointer and the size are a variable's */
+    CUW_SITE_ARGUMENT = 16, /* the pointer is a kernel's argument */
+    CUW_SITE_GENERIC = 32,
+    CUW_SITE_SHARED = 64, /* the address is anywhere in shared memory */
+    CUW_SITE_NUMBER_SHIFT = 8,
+    CUW_MOST_SITES = 1 << 24
+};
+
+typedef enum {
+    /* Left out. */
+    CUW_FAULT_MISALIGNED = 1,
+    CUW_FAULT_OUTSIDE_VARIABLE,
+    CUW_FAULT_OUTSIDE_SHARED,
+    CUW_FAULT_NO_LIVE_BLOCK,
+    /* Carried out. The last two are not counted, since a correct program may make them. */
+    CUW_FAULT_OTHER_BLOCK, /* than the one whose base the pointer is */
+    CUW_FAULT_SHIFTED,     /* the pointer lies outside the block that it is used for */
+    CUW_FAULT_UNKNOWN      /* neither the pointer nor the address lies in a block */
+} cuw_fault_type;
+
+/* The first fault of one type at one site, since the host last cleared its slot. */
+typedef struct {
+    uint64_t key; /* written last; its top bits are the launch's id */
+    uint64_t site, address, pointer;
+    uint64_t size; /* of the variable; for a shifted pointer, the base of the block that was used */
+    uint32_t bytes, type;
+    uint32_t thread; /* x, y << 11 and z << 22 */
+    uint32_t block_x;
+    uint16_t block_y, block_z;
+    uint32_t unused;
+} cuw_device_fault;
+
+enum { CUW_FAULT_SLOTS = 2048 };
+
+/* In device memory, for its atomic operations. Only the key's launch counts. */
+typedef struct {
+    uint64_t key, count;
+} cuw_fault_counter;
+
+/* In pinned memory, so that it costs nothing to poll and can be read after a context has failed. */
+typedef struct {
+    cuw_device_fault faults[CUW_FAULT_SLOTS];
+    uint32_t has_news, has_lost;
+} cuw_fault_log;
+
+_Static_assert(sizeof(cuw_device_fault) == 64, "checks.ptx relies on it");
+
+#endif

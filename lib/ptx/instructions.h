@@ -1,0 +1,36 @@
+/* What an instruction does with its operands. */
+#ifndef CUW_PTX_INSTRUCTIONS_H
+#define CUW_PTX_INSTRUCTIONS_H
+
+#include "ptx/module.h"
+
+/* Whether the opcode, or one of the modifiers, is in a list such as " add sub ". */
+bool cuw_ptx_is(const cuw_ptx_statement *statement, const char *opcodes);
+bool cuw_ptx_has(const cuw_ptx_statement *statement, const char *modifiers);
+/* The first state space among its modifiers. */
+cuw_ptx_space cuw_ptx_space_of(const cuw_ptx_statement *statement);
+
+/* How many of its leading operands it writes. */
+int cuw_ptx_results(const cuw_ptx_statement *statement);
+/* The first operand at a position, or null. */
+const cuw_ptx_operand *cuw_ptx_operand_at(const cuw_ptx_statement *statement, int position);
+/* Whether it only computes its results from its operands, so that it may be done earlier or twice.
+ */
+bool cuw_ptx_is_pure(const cuw_ptx_statement *statement);
+
+typedef enum { CUW_PTX_READS, CUW_PTX_WRITES, CUW_PTX_UPDATES } cuw_ptx_effect;
+
+typedef struct {
+    const cuw_ptx_operand *address;
+    cuw_ptx_space space;
+    cuw_ptx_effect effect;
+    unsigned bytes, alignment;     /* no bytes: only `actual` tells */
+    const cuw_ptx_operand *actual; /* a register with the size, or a predicate that cancels it */
+    bool is_awaited;               /* a barrier counts its bytes, so it cannot be left out */
+} cuw_ptx_access;
+
+/* Returns how many accesses it makes outside the parameter space. Those of matrices, tensors,
+ * textures and barriers are not told. */
+int cuw_ptx_accesses(const cuw_ptx_statement *statement, cuw_ptx_access accesses[2]);
+
+#endif

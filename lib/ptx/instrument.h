@@ -1,0 +1,54 @@
+/* Rewrites a module so that its kernels check their own accesses. The text holds no address, so the
+ * driver's cache of compiled code knows it again in a later run. */
+#ifndef CUW_PTX_INSTRUMENT_H
+#define CUW_PTX_INSTRUMENT_H
+
+#include "ptx/instructions.h"
+
+/* A word of a kernel's parameters. */
+typedef struct {
+    uint16_t parameter, offset; /* both from 0 */
+    uint16_t narrowest;         /* the fewest bytes that are accessed through it at once */
+} cuw_argument_word;
+
+/* A kernel that takes a cuw_check_parameter after its own. */
+typedef struct cuw_checked_kernel {
+    const char *symbol;
+    int parameter_count, pointer_count;
+    cuw_argument_word *pointers; /* whose bounds it wants */
+} cuw_checked_kernel;
+
+/* A checked access in the text. */
+typedef struct {
+    const cuw_ptx_function *function;
+    unsigned location;
+    cuw_ptx_effect effect;
+    const cuw_ptx_symbol *variable; /* or null */
+    int pointer;                    /* among its kernel's, or -1 */
+    cuw_argument_word argument;     /* if so */
+} cuw_check_site;
+
+typedef struct {
+    uint64_t hash; /* of the original text */
+    /* The registers that the original kernel uses, 0 if that is not known, or -1 to leave it alone.
+     */
+    int (*registers_of)(const char *symbol, void *data);
+    void *data;
+} cuw_instrument_request;
+
+/* The name of an empty kernel that is added, by which a loaded module is known: with the hash. */
+#define CUW_MARKER_FORMAT "__cuw_module_%016lx"
+
+typedef struct {
+    char *text; /* from malloc; all else is the arena's */
+    cuw_ptx_module module;
+    size_t kernel_count, site_count;
+    cuw_checked_kernel *kernels;
+    cuw_check_site *sites;
+} cuw_instrumented;
+
+/* If this returns false, the arena has the cause. Needs a large stack. */
+bool cuw_instrument(cuw_arena *arena, const char *ptx, size_t bytes,
+                    const cuw_instrument_request *request, cuw_instrumented *result);
+
+#endif

@@ -1,0 +1,105 @@
+/* Decides what each access of a function is compared with. */
+#include "ptx/checks.h"
+#include "ptx/rewrite.h"
+
+static bool is_always_right(const cuw_rewrite *rewrite, const cuw_ptx_access *access) {
+    int64_t offset;
+    const cuw_ptx_symbol *variable =
+        cuw_origins_constant(&rewrite->origins, access->address, &offset);
+    return variable && access->bytes && offset >= 0 &&
+           (size_t)offset + access->bytes <= variable->bytes &&
+           ((size_t)offset | variable->alignment) % access->alignment == 0;
+}
+
+/* Dynamic shared memory has its size in a special register. */
+static bool has_bounds(const cuw_ptx_symbol *variable, cuw_ptx_space used_as) {
+    return variable->space != CUW_PTX_PARAM && (!used_as || used_as == variable->space) &&
+           (variable->bytes ? variable->bytes <= INT32_MAX : variable->space == CUW_PTX_SHARED);
+}
+
+/* False if the access cannot be checked. */
+static bool classify(const cuw_rewrite *rewrite, cuw_check *check) {
+    const cuw_provenance *from = &check->from;
+    const cuw_ptx_symbol *variable = NULL;
+    bool in_cluster = check->access.space == CUW_PTX_CLUSTER, all_bounded = from->count;
+    cuw_ptx_space space = check->access.space = in_cluster ? CUW_PTX_SHARED : check->access.space;
+    for (int i = 0; i < from->count; i++) {
+        const cuw_root *root = &rewrite->origins.roots[from->roots[i]];
+        if (root->kind == CUW_ROOT_VARIABLE) {
+            variable = from->count == 1 ? root->symbol : NULL;
+            all_bounded &= has_bounds(root->symbol, space);
+        }
+    }
+    check->kind = variable && all_bounded   ? CUW_CHECK_VARIABLE
+                  : space == CUW_PTX_SHARED ? CUW_CHECK_SHARED
+                  : all_bounded             ? CUW_CHECK_ROOTS
+                                            : CUW_CHECK_ADDRESS;
+    return check->kind == CUW_CHECK_VARIABLE || !(in_cluster || space > CUW_PTX_SHARED ||
+                                                  (variable && variable->space == CUW_PTX_PARAM));
+}
+
+static void need_root(cuw_rewrite *rewrite, unsigned index, unsigned bytes, int most) {
+    const cuw_root *root = &rewrite->origins.roots[index];
+    cuw_root_use *use = &rewrite->uses[index];
+    cuw_checked_kernel *kernel = rewrite->kernel;
+    if (!use->is_needed) {
+        bool is_given = root->kind == CUW_ROOT_ARGUMENT && kernel->pointer_count < most;
+        *use = (cuw_root_use){true, is_given ? kernel->pointer_count++ : -1};
+        if (is_given)
+            kernel->pointers[use->pointer] = (cuw_argument_word){
+                (uint16_t)(root->symbol->parameter - 1), (uint16_t)root->offset, UINT16_MAX};
+    }
+    if (use->pointer >= 0 && bytes < kernel->pointers[use->pointer].narrowest)
+        kernel->pointers[use->pointer].narrowest = (uint16_t)cuw_max(bytes, 1);
+}
+
+static uint64_t add_site(cuw_rewrite *rewrite, const cuw_ptx_statement *statement,
+                         const cuw_check *check) {
+    cuw_instrumented *result = rewrite->result;
+    cuw_check_site site = {rewrite->function, statement->location, check->access.effect,
+                           .pointer = -1};
+    uint64_t word = rewrite->hash << 32 | result->site_count << CUW_SITE_NUMBER_SHIFT |
+                    ((unsigned)__builtin_ctz(check->access.alignment) & CUW_SITE_ALIGNMENT);
+    if (check->kind == CUW_CHECK_VARIABLE)
+        site.variable = rewrite->origins.roots[*check->from.roots].symbol;
+    if (check->kind == CUW_CHECK_ROOTS && check->from.count == 1)
+        site.pointer = rewrite->uses[*check->from.roots].pointer;
+    if (site.pointer >= 0)
+        site.argument = rewrite->kernel->pointers[site.pointer];
+    if (result->site_count == CUW_MOST_SITES)
+        cuw_arena_fail(rewrite->arena, "the PTX has more than %d accesses", CUW_MOST_SITES);
+    *CUW_APPEND(rewrite->arena, result->sites, result->site_count) = site;
+    return word | (site.variable ? CUW_SITE_VARIABLE : 0) |
+           (site.pointer >= 0 ? CUW_SITE_ARGUMENT : 0) |
+           (check->access.space ? 0 : CUW_SITE_GENERIC) |
+           (check->kind == CUW_CHECK_SHARED ? CUW_SITE_SHARED : 0);
+}
+
+static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
+    const cuw_ptx_statement *statement = &rewrite->function->statements[index];
+    cuw_statement_checks *planned = &rewrite->statements[index];
+    cuw_ptx_access accesses[2];
+    int count = cuw_ptx_accesses(statement, accesses);
+    planned->checks = cuw_arena_alloc(rewrite->arena, (size_t)count, sizeof(cuw_check));
+    for (const cuw_ptx_access *access = accesses; access < accesses + count; access++) {
+        cuw_check check = {*access, .from = cuw_origins_of(&rewrite->origins, rewrite->function,
+                                                           index, access->address)};
+        if (!access->alignment || access->address->kind == CUW_PTX_NAME ||
+            is_always_right(rewrite, access) || !classify(rewrite, &check))
+            continue;
+        for (int i = 0; check.kind == CUW_CHECK_ROOTS && i < check.from.count; i++)
+            need_root(rewrite, check.from.roots[i], access->bytes, most);
+        check.site = add_site(rewrite, statement, &check);
+        planned->checks[planned->count++] = check;
+    }
+}
+
+void cuw_plan_checks(cuw_rewrite *rewrite, int most) {
+    size_t count = rewrite->function->statement_count;
+    cuw_origins_find(rewrite->arena, rewrite->function, &rewrite->origins);
+    rewrite->statements = cuw_arena_alloc(rewrite->arena, count, sizeof *rewrite->statements);
+    rewrite->uses =
+        cuw_arena_alloc(rewrite->arena, rewrite->origins.root_count, sizeof *rewrite->uses);
+    for (size_t i = 0; rewrite->is_checked && i < count; i++)
+        plan_statement(rewrite, i, most);
+}

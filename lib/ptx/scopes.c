@@ -1,0 +1,64 @@
+#include "ptx/scopes.h"
+#include "base/heap.h"
+
+typedef struct cuw_binding {
+    struct cuw_binding *older, *next_in_bucket;
+    int depth;
+    cuw_ptx_symbol symbol;
+} binding;
+
+static binding **bucket_of(const cuw_scopes *scopes, cuw_span name) {
+    unsigned hash;
+    HASH_VALUE(name.at, (unsigned)name.length, hash);
+    return &scopes->buckets[hash % CUW_SCOPE_BUCKETS];
+}
+
+cuw_scopes cuw_scopes_open(cuw_arena *arena) {
+    return (cuw_scopes){arena,
+                        .buckets = cuw_arena_alloc(arena, CUW_SCOPE_BUCKETS, sizeof(void *))};
+}
+
+cuw_ptx_symbol *cuw_scopes_declare(cuw_scopes *scopes, const cuw_ptx_symbol *symbol) {
+    binding *added = cuw_arena_alloc(scopes->arena, 1, sizeof *added);
+    binding **bucket = bucket_of(scopes, symbol->name);
+    *added = (binding){scopes->newest, *bucket, scopes->depth, *symbol};
+    scopes->newest = *bucket = added;
+    return &added->symbol;
+}
+
+void cuw_scopes_leave(cuw_scopes *scopes) {
+    for (binding *at; (at = scopes->newest) && at->depth == scopes->depth;
+         scopes->newest = at->older)
+        *bucket_of(scopes, at->symbol.name) = at->next_in_bucket;
+    scopes->depth--;
+}
+
+/* A negative `number` asks for a plain name, and another for a range of registers that has it. */
+static const binding *find(const cuw_scopes *scopes, cuw_span name, int64_t number) {
+    const binding *at = *bucket_of(scopes, name);
+    while (at && (at->symbol.name.length != name.length ||
+                  memcmp(at->symbol.name.at, name.at, (size_t)name.length) != 0 ||
+                  (number < 0 ? at->symbol.count : number >= at->symbol.count)))
+        at = at->next_in_bucket;
+    return at;
+}
+
+void cuw_scopes_resolve(const cuw_scopes *scopes, cuw_ptx_operand *operand, bool labels) {
+    cuw_span stem = operand->text;
+    const char *component = memchr(stem.at, '.', (size_t)stem.length); /* as in v.x */
+    stem.length = component ? (int)(component - stem.at) : stem.length;
+    const binding *found = find(scopes, stem, -1);
+    int64_t number = 0, unit = 1;
+    for (; stem.length && unit < CUW_PTX_MAX_REGISTERS &&
+           (unsigned)(stem.at[stem.length - 1] - '0') < 10;
+         unit *= 10)
+        number += unit * (stem.at[--stem.length] - '0');
+    const binding *range = unit > 1 ? find(scopes, stem, number) : NULL;
+    found = range && (!found || range->depth > found->depth) ? range : found;
+    if (!found ||
+        (found->symbol.kind == CUW_PTX_LABEL && (!labels || found->depth < scopes->depth)))
+        return;
+    operand->symbol = &found->symbol;
+    operand->kind = (uint8_t)found->symbol.kind;
+    operand->reg = found->symbol.index + (found == range ? (unsigned)number : 0);
+}

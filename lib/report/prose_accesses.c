@@ -1,0 +1,91 @@
+/* The words for an access that a kernel's own check has caught. */
+#include "report/prose.h"
+#include "stack/symbols.h"
+#include <inttypes.h>
+#include <string.h>
+
+/* A variable inside a function is demangled as "kernel(float*)::tile". */
+static void add_object(cuw_text *text, const cuw_report *report) {
+    const cuw_access_facts *facts = report->access;
+    if (report->block) {
+        cuw_prose_add_block(text, report->block);
+    } else if (facts->symbol) {
+        const char *name = cuw_symbols_demangle(facts->symbol), *scope = strrchr(name, ':');
+        cuw_text_add(text, "the %zu-byte %s \"%s\"", facts->bytes, facts->object,
+                     scope ? scope + 1 : name);
+    } else {
+        cuw_text_add(text, "its %zu bytes of %s", facts->bytes, facts->object);
+    }
+}
+
+static void add_distance(cuw_text *text, const cuw_report *report) {
+    const cuw_access_facts *facts = report->access;
+    size_t bytes = report->block ? report->block->bytes : facts->bytes;
+    ptrdiff_t offset =
+        (ptrdiff_t)(report->address - (report->block ? report->block->base : facts->base));
+    size_t distance = offset < 0 ? -(size_t)offset : (size_t)offset - bytes;
+    if (offset >= 0 && (size_t)offset < bytes)
+        cuw_text_add(text, " at offset %td, across the end of ", offset);
+    else if (distance)
+        cuw_text_add(text, ", %zu byte%s %s of ", distance, cuw_plural(distance),
+                     offset < 0 ? "before the start" : "past the end");
+    else
+        cuw_text_add(text, " just past the end of ");
+    add_object(text, report);
+}
+
+static void add_fault(cuw_text *text, const cuw_report *report) {
+    const cuw_block *block = report->block;
+    if (report->cause == CUW_CAUSE_DEVICE_OVERRUN) {
+        add_distance(text, report);
+        return;
+    }
+    if (block) {
+        cuw_text_add(text, " at offset %td of ", (ptrdiff_t)(report->address - block->base));
+        add_object(text, report);
+    } else {
+        cuw_text_add(text, " at 0x%" PRIxPTR, report->address);
+    }
+    if (report->cause == CUW_CAUSE_DEVICE_MISALIGNED)
+        cuw_text_add(text, ", which is not aligned to %u bytes", report->access->alignment);
+    else if (block)
+        cuw_text_add(text, ", after it was freed");
+    else
+        cuw_text_add(text, ", which %s", report->detail);
+}
+
+static void note_launch(cuw_prose *prose, const cuw_report *report) {
+    const cuw_access_facts *facts = report->access;
+    cuw_text text = cuw_prose_note(prose, "launch", report->stack);
+    if (facts->parameter && facts->member >= 0)
+        cuw_text_add(&text, "the pointer is at offset %d of argument %d; ", facts->member,
+                     facts->parameter);
+    else if (facts->parameter)
+        cuw_text_add(&text, "the pointer is argument %d; ", facts->parameter);
+    cuw_text_add(&text, "%s%zu such access%s in this %s", report->count ? "" : "at least ",
+                 cuw_max(report->count, 1), report->count > 1 ? "es" : "",
+                 facts->in_graph ? "node of a graph" : "launch");
+    cuw_text_add(&text, "%s", !report->stack ? "" : facts->in_graph ? ", made at:" : ", at:");
+}
+
+void cuw_prose_kernel_access(cuw_prose *prose, const cuw_report *report) {
+    const cuw_access_facts *facts = report->access;
+    cuw_text_add(&prose->message, "thread (%u,%u,%u) of block (%u,%u,%u) %s %zu byte%s",
+                 facts->thread[0], facts->thread[1], facts->thread[2], facts->block[0],
+                 facts->block[1], facts->block[2], facts->verb, report->size,
+                 cuw_plural(report->size));
+    add_fault(&prose->message, report);
+    cuw_prose_note(prose, "device", facts->frames);
+    note_launch(prose, report);
+    if (report->block)
+        cuw_prose_note_block(prose, report->block, report->block->state != CUW_BLOCK_LIVE);
+    if (facts->landed_in) {
+        cuw_text text = cuw_prose_note(prose, "landing", facts->landed_in->allocated_at);
+        cuw_text_add(&text, "the access was carried out, at offset %td of ",
+                     (ptrdiff_t)(report->address - facts->landed_in->base));
+        cuw_prose_add_block(&text, facts->landed_in);
+        cuw_text_add(&text, ", allocated at:");
+    }
+    if (!facts->has_line)
+        cuw_text_add(&prose->hint, "build with -lineinfo to get the kernel's line");
+}

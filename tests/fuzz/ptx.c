@@ -1,0 +1,40 @@
+/* Any text or fat binary is either instrumented or refused with a cause. */
+#include "ptx/fatbin.h"
+#include "ptx/instrument.h"
+#include <assert.h>
+#include <stdlib.h>
+
+static int any_registers(const char *symbol, void *unused) {
+    (void)unused;
+    return *symbol == 'u' ? -1 : 40;
+}
+
+static void instrument(cuw_arena *arena, const char *image) {
+    cuw_instrumented made;
+    if (setjmp(arena->failure))
+        return;
+    cuw_span ptx = cuw_fatbin_ptx(arena, image, 90);
+    bool done = cuw_instrument(arena, ptx.length ? ptx.at : "", (size_t)ptx.length,
+                               &(cuw_instrument_request){1, any_registers}, &made);
+    assert(done == !*arena->error && done == (made.text != NULL));
+    free(made.text);
+}
+
+/* An image is given without its size, so only what its own header covers can be distrusted. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct {
+        uint32_t magic;
+        uint16_t version, header_bytes;
+        uint64_t bytes;
+    } header = {0xba55ed50, 1, sizeof header, size};
+    char *image = calloc(sizeof header + size + 1, 1);
+    assert(image);
+    memcpy(image, &header, sizeof header);
+    memcpy(image + sizeof header, data, size);
+    bool is_text = size && (*data == '.' || *data == '/');
+    cuw_arena arena = {0};
+    instrument(&arena, is_text ? image + sizeof header : image);
+    cuw_arena_free(&arena);
+    free(image);
+    return 0;
+}

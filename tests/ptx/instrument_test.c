@@ -1,0 +1,124 @@
+/* Fat binaries are read, and their instrumented PTX is one that ptxas accepts. */
+#include "ptx/fatbin.h"
+#include "ptx/instrument.h"
+#include "ptx/sample.h"
+#include "support/shell.h"
+#include <unistd.h>
+
+static char path[4096];
+
+static FILE *open_work_file(const char *name, const char *mode) {
+    snprintf(path, sizeof path, "%s/tests/%s.%d", getenv("BUILD"), name, getpid());
+    FILE *file = fopen(path, mode);
+    ck_assert_ptr_nonnull(file);
+    return file;
+}
+
+/* The fat binaries that the command leaves in $WORK/image, one after the other. */
+static const char *images_from(const char *command, size_t *bytes) {
+    static _Alignas(8) char images[16 << 20];
+    outcome ran = shell("%s && mv $WORK/image $BUILD/tests/image.%d", command, getpid());
+    ASSERT_STATUS(ran, 0);
+    FILE *file = open_work_file("image", "r");
+    *bytes = fread(images, 1, sizeof images, file);
+    fclose(file);
+    remove(path);
+    return images;
+}
+
+static cuw_span ptx_for(const char *image, int architecture) {
+    ck_assert_msg(!setjmp(test_arena.failure), "%s", test_arena.error);
+    return cuw_fatbin_ptx(&test_arena, image, architecture);
+}
+
+static int some_registers(const char *symbol, void *unused) {
+    (void)unused;
+    return strstr(symbol, "unwanted") ? -1 : 64;
+}
+
+static cuw_instrumented instrument(cuw_span ptx) {
+    cuw_instrumented result;
+    ck_assert_msg(cuw_instrument(&test_arena, ptx.at, ptx.length,
+                                 &(cuw_instrument_request){1, some_registers}, &result),
+                  "%s", test_arena.error);
+    return result;
+}
+
+static void assemble(cuw_instrumented *made) {
+    FILE *file = open_work_file("checked", "w");
+    fputs(made->text, file);
+    fclose(file);
+    free(made->text);
+    outcome ran = shell("${NVCC%%/*}/ptxas -O1 -arch=sm_90 '%s' -o /dev/null", path);
+    remove(path);
+    ASSERT_STATUS(ran, 0);
+}
+
+static const char *const programs[] = {"accesses", "accesses-debug", "runtime-shared"};
+
+TEST_CASES(ptxas_accepts_the_checked_form_of_the_test_kernels, TOOLKIT | NO_SANITIZER,
+           CUW_COUNT(programs)) {
+    char command[256];
+    size_t bytes, sites = 0;
+    snprintf(command, sizeof command, "objcopy -O binary -j .nv_fatbin $BUILD/tests/%s $WORK/image",
+             programs[_i]);
+    const char *images = images_from(command, &bytes);
+    for (const char *at = images; (at = memmem(at, images + bytes - at, "\x50\xed\x55\xba", 4));
+         at++) {
+        cuw_span ptx = ptx_for(at, 90);
+        if (ptx.length) {
+            cuw_instrumented made = instrument(ptx);
+            sites += made.site_count;
+            assemble(&made);
+        }
+    }
+    ck_assert_uint_ge(sites, 10);
+}
+
+static const struct {
+    const char *flags, *target;
+} packings[] = {
+    {"-Xfatbin -compress=false -gencode arch=compute_80,code=compute_80", ".target sm_80"},
+    {"-Xfatbin -compress-all -gencode arch=compute_80,code=compute_80", ".target sm_80"},
+    {"$($NVCC --help | grep -qe --compress-mode && echo -compress-mode=speed) -Xfatbin "
+     "-compress-all -arch=sm_80",
+     ".target sm_80"},
+    {"-gencode arch=compute_80,code=compute_80 -gencode arch=compute_86,code=compute_86 "
+     "-gencode arch=compute_90,code=compute_90",
+     ".target sm_86"},
+    {"-gencode arch=compute_86,code=sm_86 -gencode arch=compute_90,code=compute_90", NULL},
+};
+
+TEST_CASES(the_newest_ptx_that_the_device_runs_is_found, TOOLKIT, CUW_COUNT(packings)) {
+    char command[512];
+    size_t bytes;
+    snprintf(command, sizeof command,
+             "echo '__global__ void k(int *p) { *p = 1; }' >$WORK/k.cu && $NVCC %s -fatbin "
+             "$WORK/k.cu -o $WORK/image",
+             packings[_i].flags);
+    const char *image = images_from(command, &bytes), *target = packings[_i].target;
+    cuw_span ptx = ptx_for(image, 89);
+    ck_assert(target ? memmem(ptx.at, ptx.length, target, strlen(target)) != NULL : !ptx.length);
+}
+
+TEST(a_kernel_asks_for_the_bounds_of_the_pointers_that_it_uses) {
+    const char *text = module_with(
+        "ld.param.u64 %rd1, [a]; ld.param.u64 %rd2, [b+8];\n"
+        "ld.global.u32 %r1, [%rd2]; st.global.u16 [%rd2+4], 1; st.global.u32 [table+60], %r1;");
+    cuw_instrumented made = instrument((cuw_span){text, strlen(text)});
+    ck_assert(made.kernel_count == 1 && made.kernels->pointer_count == 1);
+    const cuw_argument_word *word = made.kernels->pointers;
+    ck_assert(word->parameter == 1 && word->offset == 8 && word->narrowest == 2);
+    ck_assert_uint_eq(made.site_count, 2); /* the last access is right whatever happens */
+    ASSERT_HAS(made.text, ".maxnreg 64");
+    free(made.text);
+}
+
+TEST(a_kernel_that_is_not_wanted_keeps_its_parameters) {
+    const char *text = PTX_HEADER
+        ".entry unwanted(.param .u64 a) { .reg .b64 %a; ld.param.u64 %a, [a]; st.u8 [%a], 0; }";
+    cuw_instrumented made = instrument((cuw_span){text, strlen(text)});
+    ck_assert(!made.kernel_count && !made.site_count);
+    ASSERT_HAS(made.text, ".entry unwanted(.param .u64 a)\n");
+    free(made.text);
+}
