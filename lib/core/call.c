@@ -33,8 +33,8 @@ bool cuw_call_reject(cuw_call *call, cuw_kind kind, const char *format, ...) {
 }
 
 bool cuw_call_outcome(cuw_call *call, cuw_result result) {
-    if (!result && cuw_core_dump_exists())
-        result = CUW_RESULT_ILLEGAL_ADDRESS;
+    const cuw_core_dump *dump = result ? NULL : cuw_core_dump_read();
+    result = dump ? dump->status : result;
     if (cuw_result_is_fault(result)) {
         cuw_emit(&(cuw_event){CUW_EVENT_DEVICE_FAILED, call, .result = result});
         call->status = call->status ? call->status : CUW_ERROR_KERNEL_FAULT;

@@ -149,8 +149,10 @@ void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check) {
         EMIT(rewrite, "selp.u32 %%cuw_at32, %u, %u, %.*s;\n", actual->negated ? access->bytes : 0,
              actual->negated ? 0 : access->bytes, CUW_SPAN(actual->text));
     EMIT(rewrite,
-         "call (%%cuw_at32), __cuw_judge, (%%cuw_launch, 0x%" PRIx64
-         ", %%cuw_at64, %%cuw_low64, %%cuw_at32, %%cuw_room32);\n",
+         "st.local.v2.u64 [cuw_judged], {%%cuw_launch, 0x%" PRIx64 "};\n"
+         "st.local.v2.u64 [cuw_judged+16], {%%cuw_at64, %%cuw_low64};\n"
+         "st.local.v4.u32 [cuw_judged+32], {%%cuw_room32, 0, %%cuw_at32, 0};\n"
+         "mov.u32 %%cuw_at32, cuw_judged;\ncall (%%cuw_at32), __cuw_judge, (%%cuw_at32);\n",
          check->site);
     if (!access->is_awaited)
         EMIT(rewrite, "setp.ne.and.u32 %%cuw_go, %%cuw_at32, 0, %%cuw_go;\n");

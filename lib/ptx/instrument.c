@@ -24,11 +24,25 @@ static int room_for_bounds(const cuw_ptx_module *module, const cuw_ptx_function 
 
 /* The most registers with which as many warps fit on a multiprocessor as with `used`. Each of its
  * four parts has 16,384, and gives them to a thread in eights. */
-static int register_limit(int used) {
+static size_t same_occupancy(size_t used) {
     enum { PER_LANE = 16384 / 32, MOST = 255, FEWEST = 32 };
-    int fewest = getenv("CUW_FEWEST") ? atoi(getenv("CUW_FEWEST")) : FEWEST;
-    int warps = PER_LANE / (int)cuw_round_up((size_t)(used > fewest ? used : fewest), 8);
-    return (int)cuw_min(cuw_round_down((size_t)(PER_LANE / warps), 8), MOST);
+    size_t warps = PER_LANE / cuw_round_up(cuw_max(used, FEWEST), 8);
+    return cuw_min(cuw_round_down(PER_LANE / warps, 8), MOST);
+}
+
+static bool mentions(cuw_span text, const char *word) {
+    return memmem(text.at, (size_t)text.length, word, strlen(word));
+}
+
+/* The checks get some registers, as long as the largest block still fits. A kernel that asks for
+ * an occupancy, or whose blocks wait for each other, keeps its own. */
+static size_t register_limit(const cuw_ptx_function *kernel, size_t used) {
+    enum { FOR_CHECKS = 12, OF_LARGEST_BLOCK = 64 };
+    size_t extra = getenv("CUW_EXTRA") ? (size_t)atoi(getenv("CUW_EXTRA")) : FOR_CHECKS;
+    bool is_fixed = mentions(kernel->header, ".minnctapersm") || used > OF_LARGEST_BLOCK;
+    for (size_t i = 0; i < kernel->statement_count; i++)
+        is_fixed |= mentions(kernel->statements[i].text, "%envreg");
+    return same_occupancy(is_fixed ? used : cuw_min(used + extra, OF_LARGEST_BLOCK));
 }
 
 static void write_kernel_header(cuw_rewrite *rewrite, int registers) {
@@ -37,15 +51,15 @@ static void write_kernel_header(cuw_rewrite *rewrite, int registers) {
     snprintf(parameter, sizeof parameter, ".param .align 8 .b8 cuw_checks[%zu]",
              HEADER_BYTES + (size_t)rewrite->kernel->pointer_count * sizeof(cuw_bounds));
     cuw_write_with_item(rewrite, function->header, function->name, "", parameter);
-    if (registers && !memmem(function->header.at, (size_t)function->header.length, ".maxnreg",
-                             strlen(".maxnreg")))
-        EMIT(rewrite, ".maxnreg %d\n", register_limit(registers));
+    if (registers && !mentions(function->header, ".maxnreg"))
+        EMIT(rewrite, ".maxnreg %zu\n", register_limit(function, (size_t)registers));
 }
 
 static void write_prologue(cuw_rewrite *rewrite) {
     size_t roots = rewrite->origins.root_count + 1;
     EMIT(rewrite,
-         "{\n.reg .pred %%cuw_ok, %%cuw_in, %%cuw_go, %%cuw_current;\n"
+         "{\n.local .align 16 .b8 cuw_judged[48];\n"
+         ".reg .pred %%cuw_ok, %%cuw_in, %%cuw_go, %%cuw_current;\n"
          ".reg .b32 %%cuw_at32, %%cuw_low32, %%cuw_room32, %%cuw_misaligned, %%cuw_used;\n"
          ".reg .b64 %%cuw_at64, %%cuw_low64, %%cuw_room64, %%cuw_launch;\n"
          ".reg .b64 %%cuw_pointer<%zu>, %%cuw_base<%zu>, %%cuw_size<%zu>;\n",

@@ -90,7 +90,9 @@ typedef struct {
         bool on_host;
         uint8_t use; /* cuw_word_use */
     } targets[CUW_MOST_SUSPECTS][CUW_LAUNCH_POINTERS];
-    char place[512]; /* ", at FILE:LINE, block ..., thread ...", or empty */
+    char place[512];   /* ", at FILE:LINE, block ..., thread ...", or empty */
+    uintptr_t address; /* that the kernel used, or 0 */
+    cuw_block near;    /* the block at or next to that */
 } cuw_fault_facts;
 
 typedef struct {

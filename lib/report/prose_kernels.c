@@ -54,6 +54,12 @@ void cuw_prose_kernel_fault(cuw_prose *prose, const cuw_report *report) {
     const cuw_fault_facts *facts = report->fault;
     const cuw_suspects *suspects = &facts->suspects;
     cuw_text_add(&prose->message, "%s", facts->place);
+    if (report->block) {
+        cuw_text_add(&prose->message, "; the address is 0x%" PRIxPTR ", at offset %td of ",
+                     report->address, (ptrdiff_t)(report->address - report->block->base));
+        cuw_prose_add_block(&prose->message, report->block);
+        cuw_prose_note_block(prose, report->block, report->block->state != CUW_BLOCK_LIVE);
+    }
     for (int i = 0; i < suspects->count; i++) {
         cuw_text text = note_launch(prose, suspects, i);
         cuw_text_add(&text, suspects->count == 1 ? "it was "

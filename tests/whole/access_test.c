@@ -3,7 +3,7 @@
 
 static const twins faults[] = {
     {"read_past_the_end", "kernel-overflow",
-     "thread (31,0,0) of block (1,0,0) reads 4 bytes just past the end of a 256-byte block", 23},
+     "thread (31,0,0) of block (1,0,0) reads 4 bytes just past the end of a 256-byte device", 23},
     {"read_before_the_start", "kernel-overflow", "3 such accesses in this launch", 23},
     {"write_into_another_block", "kernel-overflow", "was carried out, at offset 20 of", 23},
     {"a_million_threads", "kernel-overflow", "1048576 such accesses in this launch", 23},
@@ -117,6 +117,9 @@ static const twins_with other_levels[] = {
      {"blocks_left_by_a_fault", "kernel-fault", "blocks left live by a kernel fault 20", 23},
      "cuwarden: leak"},
     {"--fence", {"misaligned_vector", "kernel-fault", "(CUDA status 716)", 3}},
+    {"--fence", {"misaligned_vector", "kernel-fault", "at offset 8 of a 160-byte device block", 3}},
+    {"--fence --fence-align=4",
+     {"atomic_past_the_end", "kernel-fault", "thread (10,0,0); the address is", 3}},
 };
 
 static const char *accesses_with(const char *flags) {

@@ -80,7 +80,7 @@ static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_la
     if (!cuw_device->guard->copy_now(state->context, &counted, counter, sizeof counted))
         cuw_device->guard->copy_now(state->context, counter, &(cuw_fault_counter){0},
                                     sizeof *counter);
-    read.count = counted.count;
+    read.count = read.fault.type < CUW_FAULT_SHIFTED ? counted.count : 0;
     if ((read.site = cuw_rewritten_site(read.fault.site, &module)))
         read.frames = cuw_site_frames(read.site, module, launch->kernel);
     if (read.site && merge(*list, &read))

@@ -1,6 +1,7 @@
 /* Reports that device code has failed, once until the next reset. */
 #include "base/large_stack.h"
 #include "base/reach.h"
+#include "base/text.h"
 #include "checkers/checkers.h"
 #include "core/images.h"
 #include "core/launch_log.h"
@@ -59,14 +60,49 @@ static void report_stale_argument(int suspect) {
     }
 }
 
+/* The block in whose fence, or in whose unmapped place, the address lies. */
+static bool find_fenced(uintptr_t address, cuw_block *block) {
+    cuw_block next;
+    bool has_before =
+        cuw_blocks_before(address, block) && address - block->start < block->extent + CUW_FENCE_GAP;
+    if (has_before && address - block->start < block->extent)
+        return block->state != CUW_BLOCK_LIVE;
+    if (cuw_blocks_first(address, address + CUW_FENCE_GAP, NULL, NULL, &next) &&
+        (!has_before || next.base - address < address - block->base - block->bytes))
+        *block = next;
+    else if (!has_before)
+        return false;
+    return block->layout == CUW_LAYOUT_FENCED;
+}
+
+static void read_dump(void) {
+    enum { MISALIGNED = 716 };
+    const cuw_core_dump *dump = cuw_core_dump_read();
+    cuw_text place = cuw_text_over(facts.place, sizeof facts.place);
+    int guilty = 0;
+    facts.address = 0;
+    for (int i = 0; dump && i < dump->count && !facts.address; i++) {
+        uintptr_t address = dump->threads[i].address;
+        if (address && (dump->status == MISALIGNED
+                            ? address % dump->bytes && cuw_blocks_holding(address, &facts.near)
+                            : find_fenced(address, &facts.near))) {
+            facts.address = address;
+            guilty = i;
+        }
+    }
+    if (dump && *dump->line)
+        cuw_text_add(&place, ", at %s, %s", dump->line, dump->threads[guilty].name);
+    cuw_core_dump_remove();
+}
+
 static void report_fault(cuw_call *call, cuw_result result) {
     cuw_launch_log_blame_fault(&facts.suspects);
     for (int i = 0; i < facts.suspects.count; i++)
         find_targets(i);
-    cuw_text place = cuw_text_over(facts.place, sizeof facts.place);
-    cuw_core_dump_read(&place);
+    read_dump();
     cuw_raise(&(cuw_report){CUW_CAUSE_KERNEL_FAULT, .name = call ? call->name : NULL,
                             .detail = cuw_device->describe(result), .stack = cuw_call_stack(call),
+                            .block = facts.address ? &facts.near : NULL, .address = facts.address,
                             .count = (uint64_t)result, .fault = &facts});
     for (int i = 0; i < facts.suspects.count; i++)
         report_stale_argument(i);

@@ -99,6 +99,16 @@ static bool load_checked(hooked *hook, const void *image) {
     return !result;
 }
 
+/* The runtime loads a module at its first launch, which may be a captured one. */
+static bool load_beside_captures(hooked *hook, const void *image) {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    bool relaxed = !HOOK_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
+    bool loaded = load_checked(hook, image);
+    if (relaxed)
+        HOOK_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
+    return loaded;
+}
+
 /* Null if it cannot be read; the driver then says why. */
 static char *read_file(const char *path) {
     FILE *file = fopen(path, "re");
@@ -123,7 +133,7 @@ void hook_load(hooked *hook) {
     const void *image = hook->detail & LOADS_FILE ? file : (const void *)hook->words[1];
     if (image)
         cuw_images_add(image);
-    if (!wanted || !image || !load_checked(hook, image))
+    if (!wanted || !image || !load_beside_captures(hook, image))
         hook_needs_memory(hook);
     cuw_heap_free(file);
 }
