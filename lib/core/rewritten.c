@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "ptx/checks.h"
 #include "ptx/fatbin.h"
+#include "report/summary.h"
 #include "report/suppressions.h"
 #include "stack/symbols.h"
 #include <stdatomic.h>
@@ -45,13 +46,6 @@ typedef struct {
     const cuw_module *result;
 } job;
 
-static int registers_if_wanted(const char *symbol, void *data) {
-    const cuw_instrument_request *asked = data;
-    return !cuw_rewritten_is_wanted(symbol) ? -1
-           : asked                          ? asked->registers_of(symbol, asked->data)
-                                            : 0;
-}
-
 static void *keep(job *work, const void *from, size_t bytes) {
     return memcpy(cuw_arena_alloc(&work->kept, bytes + 1, 1), from, bytes);
 }
@@ -76,22 +70,24 @@ static bool publish(job *work, cuw_span ptx, uint64_t hash) {
     while (!atomic_compare_exchange_weak(&modules, &module->next, module))
         continue;
     work->result = module;
+    for (size_t i = 0; i < made->unchecked_count; i++)
+        cuw_count(CUW_COUNT_UNCHECKED_SITES);
     return true;
 }
 
 static void instrument(void *data) {
     job *work = data;
+    if (cuw_fatbin_has_newer_code(work->image, work->architecture))
+        return;
     if (setjmp(work->scratch.failure))
         return;
     cuw_span ptx = cuw_fatbin_ptx(&work->scratch, work->image, work->architecture);
-    uint64_t hash = hash_of(ptx);
+    uint64_t hash = work->asked.hash = hash_of(ptx);
     work->result = modules;
     while (work->result && work->result->hash != hash)
         work->result = work->result->next;
     if (work->result || !ptx.length ||
-        !cuw_instrument(&work->scratch, ptx.at, (size_t)ptx.length,
-                        &(cuw_instrument_request){hash, registers_if_wanted, &work->asked},
-                        &work->made))
+        !cuw_instrument(&work->scratch, ptx.at, (size_t)ptx.length, &work->asked, &work->made))
         return;
     if (!work->made.kernel_count || !publish(work, ptx, hash)) {
         free(work->made.text);
@@ -102,7 +98,7 @@ static void instrument(void *data) {
 const cuw_module *cuw_rewritten_module(const void *image, int architecture,
                                        int (*registers_of)(const char *symbol, void *data),
                                        void *data) {
-    job work = {image, architecture, {0, registers_of, data}};
+    job work = {image, architecture, {0, cuw_rewritten_is_wanted, registers_of, data}};
     latest_architecture = architecture;
     cuw_on_large_stack(instrument, &work);
     if (*work.scratch.error || *work.kept.error)
@@ -129,7 +125,7 @@ static void find_details(void *data) {
     cuw_instrumented *details = cuw_heap_alloc(sizeof *details);
     if (details &&
         cuw_instrument(&arena, module->original.at, (size_t)module->original.length,
-                       &(cuw_instrument_request){module->hash, registers_if_wanted}, details)) {
+                       &(cuw_instrument_request){module->hash, cuw_rewritten_is_wanted}, details)) {
         free(details->text);
         details->text = NULL;
         module->details = details;

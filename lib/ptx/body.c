@@ -31,6 +31,10 @@ typedef struct {
         look_ups[MOST_LOOK_UPS]; /* roots that are loaded, and whose bounds have yet to be found */
     unsigned part;
     size_t block_start;
+    /* Threads that meet at our epilogue wait there for each other. So where others may be waiting
+     * for a thread to end, only the last exit leads there. */
+    bool has_waits;
+    size_t last_exit;
     size_t *defined_at; /* for each register, its latest statement in a region, plus 1 */
     struct {
         bool is_late, is_needed; /* it cannot be done at the region's start; an address needs it */
@@ -146,14 +150,27 @@ static cuw_span name_in_prototype(cuw_span text) {
     return (cuw_span){at, 1};
 }
 
+/* Whether the statement ends the thread, perhaps by way of branches. */
+static bool leaves(const body *in, size_t index) {
+    enum { LONGEST_WAY = 32 };
+    const cuw_ptx_statement *at = &in->all[index],
+                            *end = in->all + in->rewrite->function->statement_count;
+    for (int step = 0; step < LONGEST_WAY && at < end && !(step && at->guarded); step++)
+        if (cuw_ptx_is(at, " bra ") && at->operand_count == 1 &&
+            at->operands->kind == CUW_PTX_LABEL)
+            at = &in->all[at->operands->symbol->index];
+        else if (step && at->kind != CUW_PTX_INSTRUCTION)
+            at++;
+        else
+            return cuw_ptx_is(at, " ret exit ");
+    return false;
+}
+
 /* Every function of the module takes the launch's word as one more parameter. */
 static void write_statement(body *in, size_t index) {
     cuw_rewrite *rewrite = in->rewrite;
     const cuw_ptx_statement *statement = &in->all[index];
-    int callee =
-        cuw_ptx_is(statement, " call ") ? cuw_ptx_results(statement) : statement->operand_count;
-    const cuw_ptx_operand *called =
-        callee < statement->operand_count ? &statement->operands[callee] : NULL;
+    const cuw_ptx_operand *called = cuw_ptx_callee(statement);
     int before = (int)(statement->modifiers.at - statement->text.at);
     bool fuses = may_fuse(statement, " add sub mul ");
     rewrite->statements[index].part = in->part;
@@ -164,9 +181,9 @@ static void write_statement(body *in, size_t index) {
     else if (cuw_span_is(statement->opcode, ".callprototype"))
         cuw_write_with_item(rewrite, statement->text, name_in_prototype(statement->text), " ",
                             ".param .b64 _");
-    else if (rewrite->kernel && cuw_ptx_is(statement, " ret exit "))
-        EMIT(rewrite, "%.*sbra $cuw_exit;\n", (int)(statement->opcode.at - statement->text.at),
-             statement->text.at);
+    else if (rewrite->kernel && leaves(in, index))
+        EMIT(rewrite, "%.*s%s;\n", (int)(statement->opcode.at - statement->text.at),
+             statement->text.at, in->has_waits && index != in->last_exit ? "ret" : "bra $cuw_exit");
     else if (fuses &&
              rewrite->result->module.is_debug) /* we optimise what -G did not, and fused nothing */
         EMIT(rewrite, "%.*s.rn%.*s\n", before, statement->text.at, statement->text.length - before,
@@ -426,6 +443,11 @@ void cuw_write_body(cuw_rewrite *rewrite) {
     in.defined_at =
         cuw_arena_alloc(rewrite->arena, function->register_count, sizeof *in.defined_at);
     in.facts = cuw_arena_alloc(rewrite->arena, function->statement_count, sizeof *in.facts);
+    for (size_t i = 0; i < function->statement_count; i++) {
+        in.has_waits |= cuw_ptx_is(&in.all[i], " bar barrier mbarrier call ") ||
+                        cuw_ptx_has(&in.all[i], " sync ");
+        in.last_exit = cuw_ptx_is(&in.all[i], " ret exit ") ? i : in.last_exit;
+    }
     for (size_t i = 0; i < function->statement_count;) {
         if (rewrite->statements[i].count) {
             i = write_checked(&in, i);

@@ -17,6 +17,7 @@ enum { CUW_HOST_ENTRY = 1 };
 typedef struct {
     uint64_t entries, count;
     uint64_t counters, log; /* the addresses of a cuw_fault_counter array, and of a cuw_fault_log */
+    uint64_t is_off, unused; /* the first lets every access to global memory pass */
 } cuw_table_header;
 
 enum { CUW_LAUNCH_ID_BITS = 24, CUW_MOST_BOUNDS = 64 };

@@ -6,7 +6,13 @@
 #define WRAPPER_MAGIC 0x466243b1U
 #define FATBIN_MAGIC 0xba55ed50U
 
-enum { KIND_PTX = 1, FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_ONE_ARCHITECTURE = 0x100000 };
+enum {
+    KIND_PTX = 1,
+    KIND_CUBIN = 2,
+    FLAG_LZ4 = 0x2000,
+    FLAG_ZSTD = 0x8000,
+    FLAG_ONE_ARCHITECTURE = 0x100000
+};
 
 typedef struct {
     uint32_t magic, version;
@@ -97,22 +103,35 @@ static cuw_span unpack(cuw_arena *arena, const cursor *in) {
     return text_in(arena, text, plain);
 }
 
-/* PTX for one architecture alone, such as compute_90a, comes before the plain one. */
-static uint64_t rank(const entry *at, int architecture) {
+/* 0 if the device cannot run it. Code for one architecture alone, such as 90a, comes before the
+ * plain one. */
+static uint64_t rank(const entry *at, uint32_t architecture) {
     bool alone = at->flags & FLAG_ONE_ARCHITECTURE;
-    bool runs = alone ? at->architecture == (uint32_t)architecture
-                      : at->architecture <= (uint32_t)architecture;
-    return at->kind == KIND_PTX && runs ? 2 * at->architecture + alone : 0;
+    bool runs = alone ? at->architecture == architecture
+                      : at->architecture <= architecture &&
+                            (at->kind == KIND_PTX || at->architecture / 10 == architecture / 10);
+    return runs ? 2 * (uint64_t)at->architecture + alone : 0;
+}
+
+static cursor best_of(const void *image, int kind, uint32_t architecture) {
+    cursor best = {0};
+    for (cursor in = open_fatbin(image); next_entry(&in);)
+        if (in.at.kind == kind && rank(&in.at, architecture) > rank(&best.at, architecture))
+            best = in;
+    return best;
 }
 
 cuw_span cuw_fatbin_ptx(cuw_arena *arena, const void *image, int architecture) {
-    cursor in = open_fatbin(image), best = {0};
-    if (!in.next)
+    if (!open_fatbin(image).next)
         return cuw_fatbin_is_wrapper(image) || !strncmp(image, ELFMAG, SELFMAG)
                    ? (cuw_span){0}
                    : text_in(arena, image, SIZE_MAX);
-    while (next_entry(&in))
-        if (rank(&in.at, architecture) > rank(&best.at, architecture))
-            best = in;
+    cursor best = best_of(image, KIND_PTX, (uint32_t)architecture);
     return best.payload ? unpack(arena, &best) : (cuw_span){0};
+}
+
+bool cuw_fatbin_has_newer_code(const void *image, int architecture) {
+    uint32_t device = (uint32_t)architecture;
+    cursor code = best_of(image, KIND_CUBIN, device), ptx = best_of(image, KIND_PTX, device);
+    return rank(&code.at, device) > rank(&ptx.at, device);
 }

@@ -15,4 +15,8 @@ CUW_SHARED int cuw_fatbin_architecture(const void *image, int most);
  * that a device of that architecture can run. Empty if there is none. Fails through the arena. */
 cuw_span cuw_fatbin_ptx(cuw_arena *arena, const void *image, int architecture);
 
+/* Whether that device would run machine code for a newer architecture than that PTX is for. Such
+ * code may come from other source lines. */
+bool cuw_fatbin_has_newer_code(const void *image, int architecture);
+
 #endif

@@ -69,6 +69,12 @@ int cuw_ptx_results(const cuw_ptx_statement *statement) {
     return is_callee ? 0 : count;
 }
 
+const cuw_ptx_operand *cuw_ptx_callee(const cuw_ptx_statement *statement) {
+    int at =
+        cuw_ptx_is(statement, " call ") ? cuw_ptx_results(statement) : statement->operand_count;
+    return at < statement->operand_count ? &statement->operands[at] : NULL;
+}
+
 const cuw_ptx_operand *cuw_ptx_operand_at(const cuw_ptx_statement *statement, int position) {
     for (int i = 0; i < statement->operand_count; i++)
         if (statement->operands[i].position == position)

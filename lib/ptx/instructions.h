@@ -12,6 +12,8 @@ cuw_ptx_space cuw_ptx_space_of(const cuw_ptx_statement *statement);
 
 /* How many of its leading operands it writes. */
 int cuw_ptx_results(const cuw_ptx_statement *statement);
+/* What it calls, or null. */
+const cuw_ptx_operand *cuw_ptx_callee(const cuw_ptx_statement *statement);
 /* The first operand at a position, or null. */
 const cuw_ptx_operand *cuw_ptx_operand_at(const cuw_ptx_statement *statement, int position);
 /* Whether it only computes its results from its operands, so that it may be done earlier or twice.

@@ -1,5 +1,6 @@
 #include "ptx/instrument.h"
 #include "ptx/checks.h"
+#include "ptx/recursion.h"
 #include "ptx/rewrite.h"
 #include <stdlib.h>
 
@@ -30,29 +31,19 @@ static size_t same_occupancy(size_t used) {
     return cuw_min(cuw_round_down(PER_LANE / warps, 8), MOST);
 }
 
-static bool mentions(cuw_span text, const char *word) {
-    return memmem(text.at, (size_t)text.length, word, strlen(word));
-}
-
-/* The checks get some registers, as long as the largest block still fits. A kernel that asks for
- * an occupancy, or whose blocks wait for each other, keeps its own. */
-static size_t register_limit(const cuw_ptx_function *kernel, size_t used) {
-    enum { FOR_CHECKS = 12, OF_LARGEST_BLOCK = 64 };
-    size_t extra = getenv("CUW_EXTRA") ? (size_t)atoi(getenv("CUW_EXTRA")) : FOR_CHECKS;
-    bool is_fixed = mentions(kernel->header, ".minnctapersm") || used > OF_LARGEST_BLOCK;
-    for (size_t i = 0; i < kernel->statement_count; i++)
-        is_fixed |= mentions(kernel->statements[i].text, "%envreg");
-    return same_occupancy(is_fixed ? used : cuw_min(used + extra, OF_LARGEST_BLOCK));
-}
-
 static void write_kernel_header(cuw_rewrite *rewrite, int registers) {
     const cuw_ptx_function *function = rewrite->function;
     char parameter[64];
-    snprintf(parameter, sizeof parameter, ".param .align 8 .b8 cuw_checks[%zu]",
-             HEADER_BYTES + (size_t)rewrite->kernel->pointer_count * sizeof(cuw_bounds));
-    cuw_write_with_item(rewrite, function->header, function->name, "", parameter);
-    if (registers && !mentions(function->header, ".maxnreg"))
-        EMIT(rewrite, ".maxnreg %zu\n", register_limit(function, (size_t)registers));
+    if (rewrite->kernel) {
+        snprintf(parameter, sizeof parameter, ".param .align 8 .b8 cuw_checks[%zu]",
+                 HEADER_BYTES + (size_t)rewrite->kernel->pointer_count * sizeof(cuw_bounds));
+        cuw_write_with_item(rewrite, function->header, function->name, "", parameter);
+    } else {
+        EMIT(rewrite, "%.*s\n", CUW_SPAN(function->header));
+    }
+    if (registers && !memmem(function->header.at, (size_t)function->header.length, ".maxnreg",
+                             strlen(".maxnreg")))
+        EMIT(rewrite, ".maxnreg %zu\n", same_occupancy((size_t)registers));
 }
 
 static void write_prologue(cuw_rewrite *rewrite) {
@@ -104,6 +95,7 @@ static void write_exit(cuw_rewrite *rewrite) {
 typedef struct {
     cuw_rewrite rewrite;
     const cuw_instrument_request *request;
+    const bool *recurs;
     FILE *out;
     char *rare_text;
     size_t bytes, rare_bytes;
@@ -137,18 +129,18 @@ static void write_function(job *work, const cuw_ptx_function *function) {
     char *symbol = memcpy(cuw_arena_alloc(rewrite->arena, (size_t)function->name.length + 1, 1),
                           function->name.at, (size_t)function->name.length);
     int room = room_for_bounds(&rewrite->result->module, function);
-    int registers = function->is_kernel && room >= 0
-                        ? work->request->registers_of(symbol, work->request->data)
-                        : -1;
+    const cuw_instrument_request *request = work->request;
     rewrite->function = function;
-    rewrite->kernel = registers >= 0 ? add_kernel(rewrite, symbol) : NULL;
+    rewrite->kernel = function->is_kernel && room >= 0 && request->is_wanted(symbol)
+                          ? add_kernel(rewrite, symbol)
+                          : NULL;
     rewrite->is_checked = rewrite->kernel || !function->is_kernel;
+    rewrite->recurs = work->recurs[function->symbol->number];
     rewrite->labels = 0;
     cuw_plan_checks(rewrite, room);
-    if (rewrite->kernel)
-        write_kernel_header(rewrite, registers);
-    else if (function->is_kernel)
-        EMIT(rewrite, "%.*s\n", CUW_SPAN(function->header));
+    if (function->is_kernel)
+        write_kernel_header(
+            rewrite, request->registers_of ? request->registers_of(symbol, request->data) : 0);
     else
         cuw_write_with_item(rewrite, function->header, function->name, "",
                             ".param .b64 cuw_launch");
@@ -185,6 +177,7 @@ static bool attempt(job *work, const char *ptx, size_t bytes) {
     if (!work->out || !work->rewrite.rare)
         cuw_arena_fail(arena, "out of memory");
     cuw_ptx_parse(arena, ptx, bytes, &work->rewrite.result->module);
+    work->recurs = cuw_recursion_find(arena, &work->rewrite.result->module);
     write_module(work);
     if (fflush(work->out) || ferror(work->out))
         cuw_arena_fail(arena, "out of memory");

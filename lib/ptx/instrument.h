@@ -30,8 +30,8 @@ typedef struct {
 
 typedef struct {
     uint64_t hash; /* of the original text */
-    /* The registers that the original kernel uses, 0 if that is not known, or -1 to leave it alone.
-     */
+    bool (*is_wanted)(const char *symbol);
+    /* The registers that the original kernel uses, or 0 if that is not known. May be null. */
     int (*registers_of)(const char *symbol, void *data);
     void *data;
 } cuw_instrument_request;
@@ -43,6 +43,7 @@ typedef struct {
     char *text; /* from malloc; all else is the arena's */
     cuw_ptx_module module;
     size_t kernel_count, site_count;
+    size_t unchecked_count; /* of the accesses that may be wrong, but have no check */
     cuw_checked_kernel *kernels;
     cuw_check_site *sites;
 } cuw_instrumented;

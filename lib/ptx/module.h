@@ -52,9 +52,10 @@ typedef struct {
     cuw_span name;
     cuw_ptx_kind kind;
     cuw_ptx_space space;
-    size_t bytes, alignment; /* no bytes: a predicate, or an array of unknown size */
-    bool is_extern;
-    int parameter;  /* its place among its function's, from 1; else 0 */
+    size_t bytes, alignment;  /* no bytes: a predicate, or an array of unknown size */
+    bool is_extern, is_taken; /* the second: a function's address is used other than to call it */
+    unsigned number;          /* among the module's variables and functions */
+    int parameter;            /* its place among its function's, from 1; else 0 */
     unsigned index; /* a label's statement, or the number of the first register of that name */
     unsigned count; /* of the registers that "%r<count>" declares */
 } cuw_ptx_symbol;
@@ -117,7 +118,7 @@ typedef struct {
     int version, architecture; /* as in 85 and 90 */
     cuw_span target;           /* as in "sm_90a" */
     bool is_debug;
-    size_t item_count, location_count, string_count;
+    size_t item_count, symbol_count, location_count, string_count;
     cuw_ptx_item *items;
     cuw_ptx_location *locations;
     cuw_ptx_string *strings;

@@ -1,5 +1,4 @@
 #include "ptx/origins.h"
-#include "ptx/instructions.h"
 
 typedef struct {
     cuw_arena *arena;
@@ -9,9 +8,25 @@ typedef struct {
     unsigned *named; /* the roots that are not loaded */
 } analysis;
 
+enum { LONGEST_CHAIN = 8 };
+
+bool cuw_origins_widens(const cuw_origins *origins, const cuw_ptx_access *access) {
+    const cuw_ptx_operand *at = access->address;
+    for (int step = 0;
+         step < LONGEST_CHAIN && access->bytes == 4 && access->effect != CUW_PTX_WRITES &&
+         at->kind == CUW_PTX_REGISTER && !at->value && origins->registers[at->reg].definitions == 1;
+         step++) {
+        const cuw_ptx_statement *by = origins->registers[at->reg].defined_by;
+        if (!cuw_ptx_is(by, " mov cvta ") || by->operand_count != 2)
+            return cuw_ptx_is(by, " and ") && by->operand_count == 3 &&
+                   by->operands[2].kind == CUW_PTX_NUMBER && by->operands[2].value == -4;
+        at = &by->operands[1];
+    }
+    return false;
+}
+
 const cuw_ptx_symbol *cuw_origins_constant(const cuw_origins *origins,
                                            const cuw_ptx_operand *operand, int64_t *offset) {
-    enum { LONGEST_CHAIN = 8 };
     uint64_t sum = (uint64_t)operand->value;
     for (int step = 0; step < LONGEST_CHAIN && operand->kind == CUW_PTX_REGISTER; step++) {
         const cuw_register_facts *facts = &origins->registers[operand->reg];
@@ -127,10 +142,20 @@ static cuw_provenance merge(cuw_provenance a, cuw_provenance b) {
             a.roots[a.count++] = b.roots[i];
     }
     a.count = a.kind == CUW_FROM_ROOTS ? a.count : 0;
+    a.is_computed = a.kind == CUW_FROM_INTEGER && (a.is_computed || b.is_computed);
     return a;
 }
 
-static const cuw_provenance unset = {CUW_FROM_UNSET}, integer = {CUW_FROM_INTEGER},
+/* Of a value that is either. */
+static cuw_provenance choose(cuw_provenance a, cuw_provenance b) {
+    cuw_provenance both = merge(a, b);
+    return both.kind == CUW_FROM_ROOTS && (a.is_computed || b.is_computed)
+               ? merge(both, (cuw_provenance){CUW_FROM_UNKNOWN})
+               : both;
+}
+
+static const cuw_provenance unset = {CUW_FROM_UNSET},
+                            integer = {CUW_FROM_INTEGER, .is_computed = true},
                             difference = {CUW_FROM_DIFFERENCE};
 
 static cuw_provenance sum(cuw_provenance a, cuw_provenance b) {
@@ -186,7 +211,7 @@ static cuw_provenance evaluate(const analysis *all, size_t index) {
     if (cuw_ptx_is(statement, " and ") && statement->operand_count == 3)
         return masked(in[0], in[1], &statement->operands[2]);
     if (cuw_ptx_is(statement, " selp min max "))
-        return merge(in[0], in[1]);
+        return choose(in[0], in[1]);
     return sum(sum(scaled(in[0]), scaled(in[1])),
                cuw_ptx_is(statement, " mad ") ? in[2] : scaled(in[2]));
 }
@@ -194,9 +219,9 @@ static cuw_provenance evaluate(const analysis *all, size_t index) {
 static bool assign(analysis *all, cuw_register_facts *facts, cuw_provenance value) {
     for (int i = 0; facts->definitions > 1 && i < value.count; i++)
         value.is_loose |= all->origins->roots[value.roots[i]].in_loop;
-    cuw_provenance was = facts->provenance, now = facts->provenance = merge(was, value);
+    cuw_provenance was = facts->provenance, now = facts->provenance = choose(was, value);
     return now.kind != was.kind || now.count != was.count || now.is_pointer != was.is_pointer ||
-           now.is_loose != was.is_loose;
+           now.is_loose != was.is_loose || now.is_computed != was.is_computed;
 }
 
 static bool propagate(analysis *all) {
@@ -227,7 +252,8 @@ void cuw_origins_find(cuw_arena *arena, const cuw_ptx_function *function, cuw_or
             }
     }
     for (size_t i = 0; i < function->register_count; i++)
-        origins->registers[i].provenance = origins->registers[i].definitions ? unset : integer;
+        origins->registers[i].provenance =
+            origins->registers[i].definitions ? unset : (cuw_provenance){CUW_FROM_INTEGER};
     analysis all = {arena, function, origins};
     find_roots(&all);
     for (int pass = 0; propagate(&all); pass++)

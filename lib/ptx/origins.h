@@ -3,7 +3,7 @@
 #ifndef CUW_PTX_ORIGINS_H
 #define CUW_PTX_ORIGINS_H
 
-#include "ptx/module.h"
+#include "ptx/instructions.h"
 
 typedef enum {
     CUW_ROOT_ARGUMENT, /* a word of a kernel's parameters */
@@ -31,8 +31,9 @@ typedef enum {
 
 typedef struct {
     uint8_t kind, count;
-    bool is_pointer; /* for certain; otherwise a root may be an integer */
-    bool is_loose;   /* it may come from an earlier run of the load than the latest */
+    bool is_pointer;  /* for certain; otherwise a root may be an integer */
+    bool is_loose;    /* it may come from an earlier run of the load than the latest */
+    bool is_computed; /* an integer that is no literal, and so may be a packed pointer */
     unsigned roots[CUW_MOST_ROOTS];
 } cuw_provenance;
 
@@ -56,5 +57,9 @@ cuw_provenance cuw_origins_of(const cuw_origins *origins, const cuw_ptx_function
 /* The variable, if the operand is always its address plus *offset. */
 const cuw_ptx_symbol *cuw_origins_constant(const cuw_origins *origins,
                                            const cuw_ptx_operand *operand, int64_t *offset);
+
+/* Whether the access is to the aligned word around its pointer, as atomic operations on one or two
+ * bytes are. Such a word may reach outside the object. */
+bool cuw_origins_widens(const cuw_origins *origins, const cuw_ptx_access *access);
 
 #endif

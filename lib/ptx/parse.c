@@ -87,6 +87,19 @@ static void number_registers(parser *in, cuw_ptx_symbol *symbol) {
         cuw_arena_fail(in->arena, "a function has more than %d registers", CUW_PTX_MAX_REGISTERS);
 }
 
+static cuw_ptx_symbol *declare(parser *in, cuw_ptx_symbol symbol) {
+    if (symbol.kind != CUW_PTX_REGISTER)
+        symbol.number = (unsigned)in->module->symbol_count++;
+    return cuw_scopes_declare(&in->scopes, &symbol);
+}
+
+/* Null unless the name is that of a function so far. */
+static cuw_ptx_symbol *function_named(const parser *in, cuw_span name) {
+    cuw_ptx_operand found = {name};
+    cuw_scopes_resolve(&in->scopes, &found, false);
+    return found.kind == CUW_PTX_FUNCTION ? (cuw_ptx_symbol *)found.symbol : NULL;
+}
+
 static cuw_ptx_symbol *parse_declarator(parser *in, cuw_ptx_symbol symbol) {
     symbol.name = cuw_lexer_take_word(&in->lexer);
     if (symbol.space == CUW_PTX_REG)
@@ -96,12 +109,16 @@ static cuw_ptx_symbol *parse_declarator(parser *in, cuw_ptx_symbol symbol) {
             next_is(in, "]") ? 0 : cuw_bytes(symbol.bytes, cuw_lexer_take_integer(&in->lexer));
         cuw_lexer_expect(&in->lexer, "]");
     }
-    return cuw_scopes_declare(&in->scopes, &symbol);
+    return declare(in, symbol);
 }
 
 static void skip_initialiser(parser *in) {
     for (size_t depth = 0; !next_is(in, ";") && (depth || !next_is(in, ","));) {
-        char mark = *cuw_lexer_take(&in->lexer).at;
+        cuw_span token = cuw_lexer_take(&in->lexer);
+        char mark = *token.at;
+        cuw_ptx_symbol *function = mark > '9' || mark == '$' ? function_named(in, token) : NULL;
+        if (function)
+            function->is_taken = true;
         depth += (size_t)(mark == '{' || mark == '(') - (depth && (mark == '}' || mark == ')'));
     }
 }
@@ -197,6 +214,8 @@ static uint16_t parse_operands(parser *in, bool has_lists) {
             cuw_lexer_take(&in->lexer);
         } else {
             in->operands[count] = parse_operand(in);
+            if (in->operands[count].kind == CUW_PTX_FUNCTION && !has_lists)
+                function_named(in, in->operands[count].text)->is_taken = true;
             in->operands[count].position = position;
             in->operands[count++].in_address = addresses > 0;
         }
@@ -311,8 +330,10 @@ static cuw_ptx_function *parse_function(parser *in, const char *from, bool is_ex
     if (next_is(in, "("))
         skip_past(in, ")");
     function->name = cuw_lexer_take_word(&in->lexer);
-    function->symbol = cuw_scopes_declare(
-        &in->scopes, &(cuw_ptx_symbol){function->name, CUW_PTX_FUNCTION, .is_extern = is_extern});
+    cuw_ptx_symbol *symbol = function_named(in, function->name);
+    symbol = symbol ? symbol : declare(in, (cuw_ptx_symbol){function->name, CUW_PTX_FUNCTION});
+    symbol->is_extern = is_extern;
+    function->symbol = symbol;
     in->lexer = results;
     in->scopes.depth++;
     in->location = 0;

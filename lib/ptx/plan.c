@@ -84,11 +84,17 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
     for (const cuw_ptx_access *access = accesses; access < accesses + count; access++) {
         cuw_check check = {*access, .from = cuw_origins_of(&rewrite->origins, rewrite->function,
                                                            index, access->address)};
-        if (!access->alignment || access->address->kind == CUW_PTX_NAME ||
-            is_always_right(rewrite, access) || !classify(rewrite, &check))
+        if (!access->alignment || is_always_right(rewrite, access))
             continue;
+        bool is_widened = cuw_origins_widens(&rewrite->origins, access);
+        check.access.bytes = is_widened ? 1 : access->bytes;
+        if (rewrite->recurs || access->address->kind == CUW_PTX_NAME ||
+            !classify(rewrite, &check) || (is_widened && check.kind == CUW_CHECK_VARIABLE)) {
+            rewrite->result->unchecked_count++;
+            continue;
+        }
         for (int i = 0; check.kind == CUW_CHECK_ROOTS && i < check.from.count; i++)
-            need_root(rewrite, check.from.roots[i], access->bytes, most);
+            need_root(rewrite, check.from.roots[i], check.access.bytes, most);
         check.site = add_site(rewrite, statement, &check);
         planned->checks[planned->count++] = check;
     }

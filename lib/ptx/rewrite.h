@@ -42,6 +42,7 @@ typedef struct {
     const cuw_ptx_function *function;
     cuw_checked_kernel *kernel; /* null for a called function */
     bool is_checked;
+    bool recurs; /* then checks would multiply the stack that it needs, and overflow it */
     cuw_origins origins;
     cuw_statement_checks *statements;
     cuw_root_use *uses;

@@ -36,6 +36,7 @@ static void find_origin(void *data) {
         }
     }
     Dl_info symbol = {0};
+    stack->through_library = outermost;
     if (stack->origin == CUW_MODULE_LIBRARY && !outermost)
         stack->origin = CUW_MODULE_PROGRAM;
     if (stack->origin == CUW_MODULE_LIBRARY && !cuw_in_signal)

@@ -13,8 +13,9 @@ struct cuw_stack {
     _Atomic int costly_checks;
     /* Who called the runtime; a framework also if it did so through a library. */
     cuw_module_class origin;
-    uint64_t site;     /* the same for stacks that differ only below the program's own frames */
-    const char *entry; /* the library function that was called, or empty */
+    bool through_library; /* the call came by way of one of NVIDIA's */
+    uint64_t site;        /* the same for stacks that differ only below the program's own frames */
+    const char *entry;    /* the library function that was called, or empty */
     const struct cuw_frames *given; /* of device code, which has no return addresses; else null */
     cuw_return frames[];
 };

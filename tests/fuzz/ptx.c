@@ -5,8 +5,12 @@
 #include <stdlib.h>
 
 static int any_registers(const char *symbol, void *unused) {
-    (void)unused;
-    return *symbol == 'u' ? -1 : 40;
+    (void)symbol, (void)unused;
+    return 40;
+}
+
+static bool is_wanted(const char *symbol) {
+    return *symbol != 'u';
 }
 
 static void instrument(cuw_arena *arena, const char *image) {
@@ -15,7 +19,7 @@ static void instrument(cuw_arena *arena, const char *image) {
         return;
     cuw_span ptx = cuw_fatbin_ptx(arena, image, 90);
     bool done = cuw_instrument(arena, ptx.length ? ptx.at : "", (size_t)ptx.length,
-                               &(cuw_instrument_request){1, any_registers}, &made);
+                               &(cuw_instrument_request){1, is_wanted, any_registers}, &made);
     assert(done == !*arena->error && done == (made.text != NULL));
     free(made.text);
 }

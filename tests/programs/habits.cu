@@ -1,6 +1,7 @@
 /* Correct kernels whose habits tempt a check of their accesses to a false alarm. */
 #include "runtime.h"
 #include <cooperative_groups.h>
+#include <cuda/atomic>
 
 static __global__ void count_up(int *from, long first, int count) {
     if (threadIdx.x < count)
@@ -224,6 +225,85 @@ SCENARIO(kernels_after_a_reset) {
         }
         MUST(cudaDeviceReset());
     }
+}
+
+static __global__ void mirror(int *values, int count) {
+    __shared__ int tile[64];
+    if (threadIdx.x >= count)
+        return;
+    tile[threadIdx.x] = values[threadIdx.x] + threadIdx.x;
+    __syncthreads();
+    values[threadIdx.x] = tile[count - 1 - threadIdx.x];
+}
+
+SCENARIO(early_return_before_a_barrier) {
+    Array<int> values(45);
+    mirror<<<1, 64>>>(values, 45);
+    REQUIRE(values.get(0) == 44);
+}
+
+static __device__ __noinline__ int fold(const int *values, int count) {
+    return count ? fold(values + 1, count - 1) % 1000 * 2 + *values : 0;
+}
+
+static __global__ void fold_all(int *values, int count) {
+    *values = fold(values, count);
+}
+
+SCENARIO(deep_recursion) {
+    Array<int> values(9, 1);
+    fold_all<<<1, 1>>>(values, 9);
+    REQUIRE(values.get(0) == 511);
+}
+
+__device__ unsigned short arrivals;
+
+static __global__ void count_in_shorts(unsigned short *counts) {
+    using counter = cuda::atomic_ref<unsigned short, cuda::thread_scope_device>;
+    counter(counts[2]).fetch_add(counter(arrivals).fetch_add(1));
+}
+
+SCENARIO(atomics_on_two_bytes) {
+    Array<unsigned short> counts(3);
+    count_in_shorts<<<1, 4>>>(counts);
+    REQUIRE(counts.get(2) == 0 + 1 + 2 + 3);
+}
+
+static __global__ void unpack(uintptr_t packed) {
+    *(packed ? (int *)(packed >> 8) : table) = 7;
+}
+
+SCENARIO(packed_pointer) {
+    Array<int> value(1);
+    unpack<<<1, 1>>>((uintptr_t)value.at << 8);
+    REQUIRE(value.get(0) == 7);
+}
+
+static __global__ void write_late(int *const *where, long long cycles) {
+    for (long long start = clock64(); clock64() - start < cycles;) {
+    }
+    **(int *const volatile *)where = 1;
+}
+
+SCENARIO(graphs_beside_a_free) {
+    Stream streams[2];
+    Array<int> lasting(1);
+    int *passing;
+    MUST(cudaMallocAsync(&passing, sizeof(int), streams[0]));
+    Array<int *> targets(std::vector<int *>{passing, lasting});
+    cudaGraphExec_t graphs[2];
+    for (int i = 0; i < 2; i++) {
+        cudaGraph_t graph;
+        MUST(cudaStreamBeginCapture(streams[i], cudaStreamCaptureModeGlobal));
+        write_late<<<1, 1, 0, streams[i]>>>(targets + i, i ? 0 : 100000000);
+        MUST(cudaStreamEndCapture(streams[i], &graph));
+        MUST(cudaGraphInstantiateWithFlags(&graphs[i], graph, 0));
+    }
+    MUST(cudaGraphLaunch(graphs[0], streams[0]));
+    MUST(cudaFreeAsync(passing, streams[0]));
+    MUST(cudaGraphLaunch(graphs[1], streams[1]));
+    MUST(cudaDeviceSynchronize());
+    REQUIRE(lasting.get(0) == 1);
 }
 
 static __global__ void accumulate(float *sums, const float *x, const int *index) {

@@ -32,14 +32,18 @@ static cuw_span ptx_for(const char *image, int architecture) {
 }
 
 static int some_registers(const char *symbol, void *unused) {
-    (void)unused;
-    return strstr(symbol, "unwanted") ? -1 : 64;
+    (void)symbol, (void)unused;
+    return 60;
+}
+
+static bool is_wanted(const char *symbol) {
+    return !strstr(symbol, "unwanted");
 }
 
 static cuw_instrumented instrument(cuw_span ptx) {
     cuw_instrumented result;
     ck_assert_msg(cuw_instrument(&test_arena, ptx.at, ptx.length,
-                                 &(cuw_instrument_request){1, some_registers}, &result),
+                                 &(cuw_instrument_request){1, is_wanted, some_registers}, &result),
                   "%s", test_arena.error);
     return result;
 }
@@ -119,6 +123,56 @@ TEST(a_kernel_that_is_not_wanted_keeps_its_parameters) {
         ".entry unwanted(.param .u64 a) { .reg .b64 %a; ld.param.u64 %a, [a]; st.u8 [%a], 0; }";
     cuw_instrumented made = instrument((cuw_span){text, strlen(text)});
     ck_assert(!made.kernel_count && !made.site_count);
-    ASSERT_HAS(made.text, ".entry unwanted(.param .u64 a)\n");
+    ASSERT_HAS(made.text, ".entry unwanted(.param .u64 a)\n.maxnreg 64");
     free(made.text);
+}
+
+static cuw_instrumented instrument_text(const char *text) {
+    return instrument((cuw_span){text, strlen(text)});
+}
+
+TEST(a_thread_that_returns_before_a_barrier_ends_there) {
+    cuw_instrumented made = instrument_text(module_with("@%p1 bra end; bar.sync 0; end: ret;"));
+    ASSERT_HAS(made.text, "@%p1 ret;");
+    free(made.text);
+}
+
+TEST(a_function_that_recurs_is_counted_and_not_checked) {
+#define FUNCTION(name, calls) ".func " name "() { .reg .b64 %a; st.u8 [%a], 0; " calls " }\n"
+    cuw_instrumented made = instrument_text(
+        PTX_HEADER ".func b();\n" FUNCTION("leaf", "") FUNCTION("a", "call b; call leaf;")
+            FUNCTION("b", "call a;") FUNCTION("caller", "call %a, (), p;")
+                FUNCTION("method", "call %a, (), p;") ".global .u64 methods[1] = {method};");
+    ck_assert_uint_eq(made.unchecked_count, 3);
+    ck_assert_uint_eq(made.site_count, 2);
+    free(made.text);
+}
+
+TEST(a_pointer_that_may_be_unpacked_from_an_integer_has_no_object) {
+    for (int is_packed = 0; is_packed < 2; is_packed++) {
+        char body[256];
+        snprintf(body, sizeof body,
+                 "ld.param.u64 %%rd1, [a]; shr.u64 %%rd2, %%rd1, 16; cvta.global.u64 %%rd3, table; "
+                 "selp.b64 %%rd4, %s, %%rd3, %%p1; st.u8 [%%rd4], 0;",
+                 is_packed ? "%rd2" : "0");
+        cuw_instrumented made = instrument_text(module_with(body));
+        ck_assert(made.site_count == 1 && (made.sites->variable == NULL) == is_packed);
+        free(made.text);
+    }
+}
+
+static const struct {
+    const char *code, *ptx;
+    bool is_newer;
+} pairings[] = {{"90", "90", false}, {"90", "80", true}, {"90a", "90", true}, {"86", "80", false}};
+
+TEST_CASES(ptx_that_is_older_than_the_machine_code_is_told, TOOLKIT, CUW_COUNT(pairings)) {
+    char command[512];
+    size_t bytes;
+    snprintf(command, sizeof command,
+             "echo '__global__ void k() {}' >$WORK/k.cu && c=%s p=%s && $NVCC -gencode "
+             "arch=compute_$c,code=sm_$c -gencode arch=compute_$p,code=compute_$p -fatbin "
+             "$WORK/k.cu -o $WORK/image",
+             pairings[_i].code, pairings[_i].ptx);
+    ck_assert(cuw_fatbin_has_newer_code(images_from(command, &bytes), 90) == pairings[_i].is_newer);
 }

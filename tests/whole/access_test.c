@@ -43,7 +43,12 @@ static const char *const habits[] = {"arrays_that_start_anywhere",
                                      "cooperative_launch_at_full_occupancy",
                                      "graph_updates",
                                      "blocks_come_and_go_in_streams",
-                                     "kernels_after_a_reset"};
+                                     "kernels_after_a_reset",
+                                     "early_return_before_a_barrier",
+                                     "deep_recursion",
+                                     "atomics_on_two_bytes",
+                                     "packed_pointer",
+                                     "graphs_beside_a_free"};
 
 static const char *const programs[] = {RUN "--exact $BUILD/tests/accesses",
                                        RUN "--exact $BUILD/tests/accesses-debug"};

@@ -26,7 +26,7 @@ void cuw_access_count(cuw_call *call, const cuw_kernel *kernel) {
         return;
     if (kernel->checked)
         cuw_count(CUW_COUNT_CHECKED_KERNELS);
-    else if (*cuw_call_stack(call)->entry)
+    else if (cuw_call_stack(call)->through_library)
         cuw_count(CUW_COUNT_LIBRARY_KERNELS);
     else
         cuw_on_large_stack(count_unchecked, (void *)kernel->symbol);

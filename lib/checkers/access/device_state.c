@@ -37,7 +37,8 @@ void cuw_device_state_forget(uint32_t context) {
 }
 
 /* The stream's own, or else one that no work needs any more, or else a new one. */
-static cuw_stream_table *table_for(cuw_device_state *state, uint64_t stream) {
+cuw_stream_table *cuw_device_state_table(cuw_device_state *state, cuw_stream handle) {
+    uint64_t stream = cuw_device->guard->stream_id(handle);
     cuw_stream_table *found;
     LL_SEARCH_SCALAR(state->tables, found, stream, stream);
     if (found)
@@ -53,19 +54,23 @@ static cuw_stream_table *table_for(cuw_device_state *state, uint64_t stream) {
     return found;
 }
 
+bool cuw_device_state_upload(const cuw_device_state *state, cuw_stream stream, void *to,
+                             const void *from, size_t bytes) {
+    return !(stream ? cuw_device->guard->upload(stream, to, from, bytes)
+                    : cuw_device->guard->copy_now(state->context, to, from, bytes));
+}
+
 /* A table that is outgrown is not freed, since that would wait for the device. */
-cuw_stream_table *cuw_device_state_send(cuw_device_state *state, cuw_stream stream,
-                                        const cuw_table *table) {
-    const cuw_guard_table *guard = cuw_device->guard;
-    cuw_stream_table *own = table_for(state, guard->stream_id(stream));
-    if (!own || own->version == table->version)
-        return own;
+bool cuw_device_state_send(cuw_device_state *state, cuw_stream_table *own, cuw_stream stream,
+                           const cuw_table *table) {
+    if (own->version == table->version)
+        return true;
     size_t bytes = sizeof own->header + (table->count + 1) * sizeof *table->entries;
     if (bytes > own->capacity) {
         size_t capacity = cuw_max(2 * bytes, 16 * CUW_KIB);
-        void *larger = guard->reserve(state->context, CUW_SPACE_DEVICE, capacity);
+        void *larger = cuw_device->guard->reserve(state->context, CUW_SPACE_DEVICE, capacity);
         if (!larger)
-            return NULL;
+            return false;
         own->address = (uintptr_t)larger;
         own->capacity = capacity;
     }
@@ -77,7 +82,9 @@ cuw_stream_table *cuw_device_state_send(cuw_device_state *state, cuw_stream stre
         memcpy(image + 1, table->entries, bytes - sizeof *image);
     }
     own->version =
-        image && !guard->upload(stream, (void *)own->address, image, bytes) ? table->version : 0;
+        image && cuw_device_state_upload(state, stream, (void *)own->address, image, bytes)
+            ? table->version
+            : 0;
     cuw_heap_free(image);
-    return own->version ? own : NULL;
+    return own->version;
 }

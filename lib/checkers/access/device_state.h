@@ -10,8 +10,8 @@
 enum { CUW_RECORDED_LAUNCHES = 1 << 14, CUW_WITNESSES = 1 << 12 };
 
 typedef struct {
-    cuw_table_header graph_table; /* that of the latest stream to launch a graph */
-    cuw_table_entry no_blocks[2]; /* its entries before that */
+    cuw_table_header graph_table;
+    cuw_table_entry no_blocks[2]; /* its entries before a graph is launched */
     uint8_t outdated[CUW_RECORDED_LAUNCHES];
     cuw_fault_counter counters[CUW_FAULT_SLOTS];
     uint64_t witnesses[2][CUW_WITNESSES];
@@ -26,6 +26,7 @@ typedef struct cuw_stream_table {
     size_t capacity;
     cuw_table_header header;
     cuw_epoch last_use;
+    cuw_epoch last_graph;
     int users; /* calls that have yet to tell their epoch */
 } cuw_stream_table;
 
@@ -37,9 +38,11 @@ typedef struct cuw_device_state {
     cuw_stream_table *tables;
     bool has_unread; /* faults of launches that had yet to end */
     struct {
-        bool any;
-        const cuw_stream_table *table; /* of the latest launch, to which the rest belongs */
-        uint64_t table_version, outdated_version, registry_version;
+        bool any, is_off;
+        cuw_stream_table table; /* which all graphs share */
+        uint64_t sent_in;       /* the stream of its latest upload, or 0 if that has ended */
+        const cuw_stream_table *latest; /* of the stream of the latest launch */
+        uint64_t outdated_version, registry_version;
     } graphs;
 } cuw_device_state;
 
@@ -50,8 +53,14 @@ cuw_device_state *cuw_device_state_current(void);
 
 void cuw_device_state_forget(uint32_t context);
 
-/* Sends the table down the stream if that has an older one. Null if it cannot. */
-cuw_stream_table *cuw_device_state_send(cuw_device_state *state, cuw_stream stream,
-                                        const cuw_table *table);
+/* The stream's own. Null if memory has run out. */
+cuw_stream_table *cuw_device_state_table(cuw_device_state *state, cuw_stream stream);
+
+/* Copies to the device in stream order, or at once if the stream is null. False if it cannot. */
+bool cuw_device_state_upload(const cuw_device_state *state, cuw_stream stream, void *to,
+                             const void *from, size_t bytes);
+/* Uploads the table, if `own` holds an older one. */
+bool cuw_device_state_send(cuw_device_state *state, cuw_stream_table *own, cuw_stream stream,
+                           const cuw_table *table);
 
 #endif

@@ -22,9 +22,9 @@ static cuw_checked_launch launch_of(const cuw_device_state *state, uint64_t key)
     const cuw_checked_launch *found = cuw_launches_find(id);
     cuw_checked_launch launch =
         found ? *found : (cuw_checked_launch){id, .registry_version = UINT64_MAX};
-    if (id >= CUW_IN_GRAPH && state->graphs.table) {
+    if (id >= CUW_IN_GRAPH && state->graphs.latest) {
         launch.registry_version = state->graphs.registry_version;
-        launch.epoch = state->graphs.table->last_use;
+        launch.epoch = state->graphs.latest->last_graph;
         launch.is_enqueued = true;
     }
     return launch;

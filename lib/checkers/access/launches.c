@@ -5,6 +5,7 @@
 #include "device/guard.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
+#include "sync/clocks.h"
 
 #define EVERYTHING ((uint64_t)1 << 62)
 
@@ -130,8 +131,9 @@ cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kerne
     cuw_lock(CUW_LOCK_ACCESS);
     cuw_device_state *state = cuw_device_state_current();
     const cuw_table *table = state ? cuw_table_current() : NULL;
-    if (table && (stream ? (prepared.table = cuw_device_state_send(state, stream, table)) != NULL
-                         : open_for_graphs(state))) {
+    prepared.table = table && stream ? cuw_device_state_table(state, stream) : NULL;
+    if (prepared.table ? cuw_device_state_send(state, prepared.table, stream, table)
+                       : table && !stream && open_for_graphs(state)) {
         const cuw_checked_launch *record = add_record(kernel, stack, !stream);
         prepared.id = record->id;
         parameter->launch_word = cuw_launch_word(
@@ -153,21 +155,57 @@ cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kerne
     return prepared;
 }
 
+/* Whether a graph may still be running in any stream but that of `except`. */
+static bool graphs_run(const cuw_device_state *state, const cuw_stream_table *except) {
+    bool any = false;
+    cuw_lock(CUW_LOCK_ORDER);
+    for (const cuw_stream_table *at = state->tables; at; at = at->next)
+        any |= at != except && (at->users || !cuw_clocks_done(at->last_graph, false));
+    cuw_unlock(CUW_LOCK_ORDER);
+    return any;
+}
+
+/* Graphs share one table, since a node's parameters are fixed. It cannot be right for two streams
+ * that need different ones, so its checks are then off until no graph runs. Returns whether they
+ * are on. */
+static bool update_graphs(cuw_device_state *state, const cuw_stream_table *own, cuw_stream stream,
+                          const cuw_table *table) {
+    __auto_type graphs = &state->graphs;
+    bool is_idle = !graphs_run(state, NULL),
+         is_current = graphs->table.version == table->version &&
+                      graphs->outdated_version == outdated_version;
+    graphs->sent_in = is_idle ? 0 : graphs->sent_in;
+    if (!is_idle && (graphs->is_off || (graphs->sent_in && graphs->sent_in != own->stream) ||
+                     (!is_current && graphs_run(state, own))))
+        return false;
+    if (is_current)
+        return true;
+    stream = is_idle ? NULL : stream;
+    graphs->sent_in = is_idle ? 0 : own->stream;
+    bool sent =
+        cuw_device_state_send(state, &graphs->table, stream, table) &&
+        cuw_device_state_upload(state, stream, &state->data->graph_table, &graphs->table.header,
+                                offsetof(cuw_table_header, is_off)) &&
+        (graphs->outdated_version == outdated_version ||
+         cuw_device_state_upload(state, stream, state->data->outdated, outdated, sizeof outdated));
+    graphs->outdated_version = outdated_version;
+    return sent;
+}
+
 cuw_prepared_launch cuw_launches_prepare_graph(cuw_stream stream) {
-    const cuw_guard_table *guard = cuw_device->guard;
     cuw_lock(CUW_LOCK_ACCESS);
     cuw_device_state *state = newest[true] ? cuw_device_state_current() : NULL;
     const cuw_table *table = state && state->graphs.any ? cuw_table_current() : NULL;
-    cuw_stream_table *own = table ? cuw_device_state_send(state, stream, table) : NULL;
+    cuw_stream_table *own = table ? cuw_device_state_table(state, stream) : NULL;
     if (own) {
-        bool moved = state->graphs.table != own;
-        if (moved || state->graphs.table_version != own->version)
-            guard->upload(stream, &state->data->graph_table, &own->header, sizeof own->header);
-        if (outdated_version && (moved || state->graphs.outdated_version != outdated_version))
-            guard->upload(stream, state->data->outdated, outdated, sizeof outdated);
-        state->graphs.table = own;
-        state->graphs.table_version = own->version;
-        state->graphs.outdated_version = outdated_version;
+        uint64_t is_off = !update_graphs(state, own, stream, table);
+        if (is_off != state->graphs.is_off)
+            cuw_device_state_upload(state, NULL, &state->data->graph_table.is_off, &is_off,
+                                    sizeof is_off);
+        if (is_off)
+            cuw_count(CUW_COUNT_TABLELESS);
+        state->graphs.is_off = is_off;
+        state->graphs.latest = own;
         state->graphs.registry_version = cuw_blocks_version();
         own->users++;
     }
@@ -182,7 +220,9 @@ void cuw_launches_end(cuw_prepared_launch prepared, const cuw_epoch *epoch) {
     prepared.table->users--;
     if (epoch)
         prepared.table->last_use = *epoch;
-    if (epoch && prepared.id < CUW_IN_GRAPH) {
+    if (epoch && prepared.id >= CUW_IN_GRAPH) {
+        prepared.table->last_graph = *epoch;
+    } else if (epoch) {
         record_of(prepared.id)->epoch = *epoch;
         record_of(prepared.id)->is_enqueued = true;
     }

@@ -8,7 +8,7 @@
 #include "core/call.h"
 
 enum { HOOK_WORDS = 14, NO_STREAM = -1, RESULT = -1 };
-enum { LOADS_LIBRARY = 1, LOADS_FILE = 2, LOADS_FATBIN = 4 };
+enum { LOADS_LIBRARY = 1, LOADS_FILE = 2, LOADS_FATBIN = 4, LOADS_WITH_OPTIONS = 8 };
 
 #define WORDS(W) \
     W(0), W(1), W(2), W(3), W(4), W(5), W(6), W(7), W(8), W(9), W(10), W(11), W(12), W(13)

@@ -15,7 +15,26 @@ typedef struct {
     const void *image;
     CUdevice device;
     CUlibrary library;
+    unsigned option_count;
+    CUjit_option options[2];
+    void *values[2];
 } original;
+
+/* Of the caller's options for the compiler, those that limit registers. */
+static void copy_limits(const hooked *hook, original *module) {
+    bool is_library = hook->detail & LOADS_LIBRARY;
+    const CUjit_option *options = (const CUjit_option *)hook->words[is_library ? 2 : 3];
+    void *const *values = (void *const *)hook->words[is_library ? 3 : 4];
+    unsigned count = is_library || hook->detail & LOADS_WITH_OPTIONS
+                         ? (unsigned)hook->words[is_library ? 4 : 2]
+                         : 0;
+    for (unsigned i = 0;
+         options && values && i < count && module->option_count < CUW_COUNT(module->options); i++)
+        if (options[i] == CU_JIT_MAX_REGISTERS || options[i] == CU_JIT_THREADS_PER_BLOCK) {
+            module->options[module->option_count] = options[i];
+            module->values[module->option_count++] = values[i];
+        }
+}
 
 /* Asking also makes the driver compile the kernel. Returns 0 if it fails. */
 static int registers_in(CUlibrary library, const char *symbol, CUdevice device) {
@@ -30,8 +49,9 @@ static int registers_in(CUlibrary library, const char *symbol, CUdevice device) 
 
 static int registers_of(const char *symbol, void *data) {
     original *module = data;
-    if (!module->library && HOOK_DRIVER(cuLibraryLoadData, &module->library, module->image, NULL,
-                                        NULL, 0, NULL, NULL, 0))
+    if (!module->library &&
+        HOOK_DRIVER(cuLibraryLoadData, &module->library, module->image, module->options,
+                    module->values, module->option_count, NULL, NULL, 0))
         module->library = NULL;
     return module->library ? registers_in(module->library, symbol, module->device) : 0;
 }
@@ -77,6 +97,7 @@ static CUresult load_instrumented(const hooked *hook, const cuw_module *module, 
 
 static bool load_checked(hooked *hook, const void *image) {
     original unchecked = {image};
+    copy_limits(hook, &unchecked);
     if (HOOK_DRIVER(cuCtxGetDevice, &unchecked.device))
         unchecked.device = 0;
     waiting load = {.module = cuw_rewritten_module(image, architecture_of(unchecked.device),
@@ -122,11 +143,10 @@ static char *read_file(const char *path) {
     return image;
 }
 
-/* A stack has an entry if it passes through one of NVIDIA's libraries. Kernels are matched with
- * their modules by a call that came with CUDA 12.5. */
+/* Kernels are matched with their modules by a call that came with CUDA 12.5. */
 void hook_load(hooked *hook) {
     bool wanted = cuw_options.exact && hook->words[0] && hook->words[1] &&
-                  !*cuw_call_stack(&hook->call)->entry &&
+                  !cuw_call_stack(&hook->call)->through_library &&
                   hook_driver_function("cuKernelGetLibrary");
     char *file =
         wanted && hook->detail & LOADS_FILE ? read_file((const char *)hook->words[1]) : NULL;
