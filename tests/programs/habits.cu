@@ -227,6 +227,14 @@ SCENARIO(kernels_after_a_reset) {
     }
 }
 
+SCENARIO(reset_with_no_blocks) {
+    void *variable;
+    MUST(cudaGetSymbolAddress(&variable, table));
+    count_up<<<1, 1>>>((int *)variable, 0, 1);
+    MUST(cudaDeviceReset());
+    MUST(cudaDeviceSynchronize());
+}
+
 static __global__ void mirror(int *values, int count) {
     __shared__ int tile[64];
     if (threadIdx.x >= count)

@@ -3,8 +3,14 @@
 #include "base/locks.h"
 #include "device/guard.h"
 #include "sync/clocks.h"
+#include <sys/mman.h>
 
 cuw_device_state *cuw_device_states;
+
+static void discard(cuw_device_state *state) {
+    munmap((void *)state->log, sizeof *state->log);
+    cuw_heap_free(state);
+}
 
 cuw_device_state *cuw_device_state_current(void) {
     uint32_t context = cuw_device->context();
@@ -13,12 +19,14 @@ cuw_device_state *cuw_device_state_current(void) {
     if (state || !context || !(state = cuw_heap_alloc(sizeof *state)))
         return state;
     state->context = context;
-    state->data = cuw_device->guard->reserve(context, CUW_SPACE_DEVICE, sizeof *state->data);
-    state->log = state->data
-                     ? cuw_device->guard->reserve(context, CUW_SPACE_PINNED, sizeof *state->log)
-                     : NULL;
-    if (!state->log) {
-        cuw_heap_free(state);
+    state->data = cuw_device->guard->reserve(context, sizeof *state->data);
+    void *log =
+        mmap(NULL, sizeof *state->log, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    state->log = log;
+    if (state->data && log != MAP_FAILED)
+        state->log_address = cuw_device->guard->share(context, log, sizeof *state->log);
+    if (!state->log_address) {
+        discard(state);
         return NULL;
     }
     LL_PREPEND(cuw_device_states, state);
@@ -32,7 +40,7 @@ void cuw_device_state_forget(uint32_t context) {
             link = &state->next;
         } else {
             *link = state->next;
-            cuw_heap_free(state);
+            discard(state);
         }
 }
 
@@ -68,14 +76,14 @@ bool cuw_device_state_send(cuw_device_state *state, cuw_stream_table *own, cuw_s
     size_t bytes = sizeof own->header + (table->count + 1) * sizeof *table->entries;
     if (bytes > own->capacity) {
         size_t capacity = cuw_max(2 * bytes, 16 * CUW_KIB);
-        void *larger = cuw_device->guard->reserve(state->context, CUW_SPACE_DEVICE, capacity);
+        void *larger = cuw_device->guard->reserve(state->context, capacity);
         if (!larger)
             return false;
         own->address = (uintptr_t)larger;
         own->capacity = capacity;
     }
     own->header = (cuw_table_header){own->address + sizeof own->header, table->count,
-                                     (uintptr_t)state->data->counters, (uintptr_t)state->log};
+                                     (uintptr_t)state->data->counters, state->log_address};
     cuw_table_header *image = cuw_heap_alloc(bytes);
     if (image) {
         *image = own->header;

@@ -33,8 +33,9 @@ typedef struct cuw_stream_table {
 typedef struct cuw_device_state {
     struct cuw_device_state *next;
     uint32_t context;
-    cuw_device_data *data; /* on the device */
-    volatile cuw_fault_log *log;
+    cuw_device_data *data;       /* on the device */
+    volatile cuw_fault_log *log; /* our own pages, since any thread may end the context */
+    uintptr_t log_address;       /* in kernels */
     cuw_stream_table *tables;
     bool has_unread; /* faults of launches that had yet to end */
     struct {

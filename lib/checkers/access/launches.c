@@ -114,7 +114,7 @@ static bool open_for_graphs(cuw_device_state *state) {
     static const cuw_table_entry nothing[] = {{0}, {UINT64_MAX}};
     const cuw_guard_table *guard = cuw_device->guard;
     cuw_table_header header = {(uintptr_t)state->data->no_blocks, 1,
-                               (uintptr_t)state->data->counters, (uintptr_t)state->log};
+                               (uintptr_t)state->data->counters, state->log_address};
     state->graphs.any =
         state->graphs.any ||
         (!guard->copy_now(state->context, state->data->no_blocks, nothing, sizeof nothing) &&

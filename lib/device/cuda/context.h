@@ -28,7 +28,8 @@
     X(cuStreamIsCapturing)               \
     X(cuStreamGetFlags)                  \
     X(cuStreamGetId)                     \
-    X(cuMemHostAlloc)                    \
+    X(cuMemHostRegister)                 \
+    X(cuMemHostGetDevicePointer)         \
     X(cuMemsetD8Async)                   \
     X(cuEventCreate)                     \
     X(cuEventRecord)                     \

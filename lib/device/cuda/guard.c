@@ -235,19 +235,27 @@ static cuw_result wait_like_free(uint32_t context) {
     return result;
 }
 
-static void *reserve(uint32_t context, cuw_space space, size_t bytes) {
+static void *reserve(uint32_t context, size_t bytes) {
     cuw_visit visit;
     CUdeviceptr address = 0;
-    void *pinned = NULL;
     if (cuw_context_enter(context, &visit))
         return NULL;
-    bool failed = space == CUW_SPACE_PINNED
-                      ? cuw_driver.cuMemHostAlloc(&pinned, bytes, CU_MEMHOSTALLOC_DEVICEMAP)
-                      : cuw_driver.cuMemAlloc(&address, bytes) ||
-                            cuw_driver.cuMemsetD8Async(address, 0, bytes, visit.context->stream) ||
-                            cuw_driver.cuStreamSynchronize(visit.context->stream);
+    bool failed = cuw_driver.cuMemAlloc(&address, bytes) ||
+                  cuw_driver.cuMemsetD8Async(address, 0, bytes, visit.context->stream) ||
+                  cuw_driver.cuStreamSynchronize(visit.context->stream);
     cuw_context_leave(&visit);
-    return failed ? NULL : pinned ? memset(pinned, 0, bytes) : (void *)(uintptr_t)address;
+    return failed ? NULL : (void *)(uintptr_t)address;
+}
+
+static uintptr_t share(uint32_t context, void *pages, size_t bytes) {
+    cuw_visit visit;
+    CUdeviceptr address = 0;
+    if (cuw_context_enter(context, &visit))
+        return 0;
+    if (!cuw_driver.cuMemHostRegister(pages, bytes, CU_MEMHOSTREGISTER_DEVICEMAP))
+        cuw_driver.cuMemHostGetDevicePointer(&address, pages, 0);
+    cuw_context_leave(&visit);
+    return address;
 }
 
 static cuw_result copy_now(uint32_t context, void *to, const void *from, size_t bytes) {
@@ -291,6 +299,7 @@ const cuw_guard_table cuw_cuda_guard = {
     .fence_unmap = cuw_cuda_fence_unmap,
     .fence_release = cuw_cuda_fence_release,
     .reserve = reserve,
+    .share = share,
     .copy_now = copy_now,
     .upload = upload,
     .stream_id = stream_id,
