@@ -143,6 +143,8 @@ int cuw_ptx_accesses(const cuw_ptx_statement *statement, cuw_ptx_access accesses
                          : stores                            ? CUW_PTX_WRITES
                                                              : CUW_PTX_READS,
                          bytes, bytes};
+    accesses->is_atomic =
+        accesses->effect == CUW_PTX_UPDATES || cuw_ptx_has(statement, " relaxed acquire release ");
     return bytes && accesses->address && accesses->address->in_address &&
            accesses->space != CUW_PTX_PARAM;
 }

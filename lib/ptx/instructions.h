@@ -29,6 +29,7 @@ typedef struct {
     unsigned bytes, alignment;     /* no bytes: only `actual` tells */
     const cuw_ptx_operand *actual; /* a register with the size, or a predicate that cancels it */
     bool is_awaited;               /* a barrier counts its bytes, so it cannot be left out */
+    bool is_atomic;
 } cuw_ptx_access;
 
 /* Returns how many accesses it makes outside the parameter space. Those of matrices, tensors,

@@ -10,8 +10,11 @@ typedef struct {
 
 enum { LONGEST_CHAIN = 8 };
 
-bool cuw_origins_widens(const cuw_origins *origins, const cuw_ptx_access *access) {
+bool cuw_origins_widens(const cuw_origins *origins, const cuw_ptx_function *function,
+                        const cuw_ptx_access *access) {
     const cuw_ptx_operand *at = access->address;
+    if (!function->is_kernel && access->is_atomic && access->bytes == 4 && !access->space)
+        return true;
     for (int step = 0;
          step < LONGEST_CHAIN && access->bytes == 4 && access->effect != CUW_PTX_WRITES &&
          at->kind == CUW_PTX_REGISTER && !at->value && origins->registers[at->reg].definitions == 1;

@@ -58,8 +58,9 @@ cuw_provenance cuw_origins_of(const cuw_origins *origins, const cuw_ptx_function
 const cuw_ptx_symbol *cuw_origins_constant(const cuw_origins *origins,
                                            const cuw_ptx_operand *operand, int64_t *offset);
 
-/* Whether the access is to the aligned word around its pointer, as atomic operations on one or two
- * bytes are. Such a word may reach outside the object. */
-bool cuw_origins_widens(const cuw_origins *origins, const cuw_ptx_access *access);
+/* Whether the access may be to the aligned word around a pointer, as atomic operations on one or
+ * two bytes are. Such a word may reach outside the object. With -G a caller aligns the pointer. */
+bool cuw_origins_widens(const cuw_origins *origins, const cuw_ptx_function *function,
+                        const cuw_ptx_access *access);
 
 #endif

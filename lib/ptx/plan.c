@@ -86,7 +86,7 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
                                                            index, access->address)};
         if (!access->alignment || is_always_right(rewrite, access))
             continue;
-        bool is_widened = cuw_origins_widens(&rewrite->origins, access);
+        bool is_widened = cuw_origins_widens(&rewrite->origins, rewrite->function, access);
         check.access.bytes = is_widened ? 1 : access->bytes;
         if (rewrite->recurs || access->address->kind == CUW_PTX_NAME ||
             !classify(rewrite, &check) || (is_widened && check.kind == CUW_CHECK_VARIABLE)) {
