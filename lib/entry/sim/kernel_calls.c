@@ -1,51 +1,19 @@
-/* Launches, which are counted and skipped, and questions about kernels. */
-#include "base/text.h"
+/* Launches, and questions about kernels. */
+#include "base/heap.h"
 #include "entry/sim/sim.h"
-#include "ops/launch.h"
 
 enum { THREADS_PER_PROCESSOR = 2048 };
 
-/* Adds why no GPU would accept the launch, if none would. Returns CUDA's status. */
-static cudaError_t check_shape(const sim_function *function, dim3 grid, dim3 block, size_t shared,
-                               cuw_text *why) {
-    size_t threads = cuw_bytes(cuw_bytes(block.x, block.y), block.z);
-    if (!threads || threads > SIM_BLOCK_THREADS || block.z > SIM_BLOCK_DEPTH)
-        cuw_text_add(why, "its block is (%u,%u,%u); a block has 1 to %d threads, and z up to %d",
-                     block.x, block.y, block.z, SIM_BLOCK_THREADS, SIM_BLOCK_DEPTH);
-    else if (grid.x - 1 >= INT32_MAX || grid.y - 1 >= SIM_GRID_HEIGHT ||
-             grid.z - 1 >= SIM_GRID_HEIGHT)
-        cuw_text_add(why, "its grid is (%u,%u,%u); x is 1 to %d, and y and z are 1 to %d", grid.x,
-                     grid.y, grid.z, INT32_MAX, SIM_GRID_HEIGHT);
-    else if (shared > (size_t)function->dynamic_shared_limit)
-        cuw_text_add(why, "it asks for %zu bytes of dynamic shared memory, and its limit is %d",
-                     shared, function->dynamic_shared_limit);
-    else
-        return cudaSuccess;
-    /* CUDA 13 has stopped telling these apart. */
-    return CUDART_VERSION >= 13000 || shared > (size_t)function->dynamic_shared_limit
-               ? cudaErrorInvalidValue
-               : cudaErrorInvalidConfiguration;
-}
-
-static cudaError_t launch(const void *stub, dim3 grid, dim3 block, size_t shared,
-                          cudaStream_t stream) {
-    const sim_function *function = sim_function_of(stub);
-    char buffer[160];
-    cuw_text why = cuw_text_over(buffer, sizeof buffer);
-    SIM_BEGIN(call);
-    call.result = (cuw_result)check_shape(function, grid, block, shared, &why);
-    if (call.result)
-        cuw_call_report(&call, &(cuw_report){CUW_CAUSE_BAD_LAUNCH, .name = function->kernel->symbol,
-                                             .detail = buffer});
-    else
-        cuw_check_launch(&call, &(cuw_launch){function->kernel, .stream = sim_stream(stream)},
-                         NULL);
-    return sim_end(&call);
+static cudaError_t launch(sim_kernel_call kernel, void **arguments, cudaStream_t stream) {
+    cudaError_t error = sim_kernel_pack(&kernel, arguments);
+    error = error ? error : sim_kernel_launch(&kernel, sim_stream(stream));
+    cuw_heap_free(kernel.parameters);
+    return error;
 }
 
 PROVIDED cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
                                       size_t sharedMem, cudaStream_t stream) {
-    return launch(func, gridDim, blockDim, sharedMem, stream);
+    return launch((sim_kernel_call){func, gridDim, blockDim, sharedMem}, args, stream);
 }
 
 /* CUDA 13's <<<>>> calls this twin, which the C header does not rename. */
@@ -55,20 +23,21 @@ PROVIDED cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 block
 PROVIDED __typeof__(cudaLaunchKernel) __cudaLaunchKernel;
 cudaError_t __cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
                                size_t shared, cudaStream_t stream) {
-    return launch(kernel, grid, block, shared, stream);
+    return launch((sim_kernel_call){kernel, grid, block, shared}, arguments, stream);
 }
 
 PROVIDED cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim, dim3 blockDim,
                                                  void **args, size_t sharedMem,
                                                  cudaStream_t stream) {
-    return launch(func, gridDim, blockDim, sharedMem, stream);
+    return launch((sim_kernel_call){func, gridDim, blockDim, sharedMem, true}, args, stream);
 }
 
 PROVIDED cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func,
                                          void **args) {
     enum { COMPLETION_EVENT = 12 }; /* since CUDA 12.3; it too begins with its event */
     cudaError_t error =
-        launch(func, config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream);
+        launch((sim_kernel_call){func, config->gridDim, config->blockDim, config->dynamicSmemBytes},
+               args, config->stream);
     for (const cudaLaunchAttribute *at = config->attrs;
          !error && at < config->attrs + config->numAttrs; at++)
         if (at->id == cudaLaunchAttributeProgrammaticEvent || (int)at->id == COMPLETION_EVENT)

@@ -43,6 +43,21 @@ typedef struct {
 /* Never null. */
 sim_function *sim_function_of(const void *stub);
 
+/* A launch with its own copy of the arguments, so that it can be made later, and again. */
+typedef struct {
+    const void *stub;
+    dim3 grid, block;
+    size_t shared;
+    bool is_cooperative;
+    void *parameters; /* from cuw_heap_alloc, and the holder's to free; null in a dry run */
+    size_t parameter_bytes;
+} sim_kernel_call;
+
+/* Checks the launch's shape and copies its arguments. */
+cudaError_t sim_kernel_pack(sim_kernel_call *kernel, void **arguments);
+/* Queues a packed launch in a stream that is not being captured. */
+cudaError_t sim_kernel_launch(const sim_kernel_call *kernel, cuw_stream stream);
+
 /* The limits of a launch on every GPU, and of an H100's shared memory. */
 enum {
     SIM_BLOCK_THREADS = 1024,
