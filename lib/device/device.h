@@ -58,6 +58,7 @@ typedef struct {
     cuw_operand to, from;
     bool is_fill;
     int value;
+    bool fills_words; /* with all four bytes of the value; only the simulator does */
     bool async;
     bool batched; /* then even pageable memory may be used after the call has returned */
     bool source_read_in_call; /* whatever the stream still has to do */

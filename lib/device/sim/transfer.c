@@ -76,10 +76,11 @@ static void carry_out(void *data) {
     const cuw_region *to = &work->transfer.to.region, *from = &work->transfer.from.region;
     cuw_storage *to_storage = storage_at(to->start), *from_storage = storage_at(from->start);
     bool possible = is_still_there(&work->ends[0]) && is_still_there(&work->ends[1]);
+    uint32_t word = (uint32_t)work->transfer.value;
+    word = work->transfer.fills_words ? word : (uint8_t)word * 0x01010101U;
     for (size_t row = 0; possible && row < to->rows * to->layers; row++)
         if (work->transfer.is_fill)
-            fill_row(to_storage, cuw_region_row(to, row),
-                     (uint8_t)work->transfer.value * 0x01010101U, to->width);
+            fill_row(to_storage, cuw_region_row(to, row), word, to->width);
         else
             copy_row(to_storage, cuw_region_row(to, row), from_storage, cuw_region_row(from, row),
                      to->width);

@@ -6,6 +6,8 @@
 #include "ops/capacity.h"
 #include "ops/reset.h"
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* The attributes that are also properties: attribute, field, value. */
 #define LIMITS(X)                                                                        \
@@ -133,9 +135,28 @@ PROVIDED cudaError_t cudaDeviceGetPCIBusId(char *pciBusId, int len, int device) 
     return check_device(device);
 }
 
+/* The forms are bus:device.function and domain:bus:device, with or without the other end. */
+PROVIDED cudaError_t cudaDeviceGetByPCIBusId(int *device, const char *pciBusId) {
+    const char *colon = pciBusId ? strchr(pciBusId, ':') : NULL;
+    if (!device || !colon)
+        return sim_answer(cudaErrorInvalidValue);
+    *device = (int)strtol(strchr(colon + 1, ':') ? colon + 1 : pciBusId, NULL, 16);
+    return check_device(*device);
+}
+
 PROVIDED cudaError_t cudaDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice) {
     *canAccessPeer = device != peerDevice;
     return check_device(device) ? cudaErrorInvalidDevice : check_device(peerDevice);
+}
+
+PROVIDED cudaError_t cudaDeviceGetP2PAttribute(int *value, enum cudaDeviceP2PAttr attr,
+                                               int srcDevice, int dstDevice) {
+    if (!value)
+        return sim_answer(cudaErrorInvalidValue);
+    if (srcDevice == dstDevice || check_device(srcDevice) || check_device(dstDevice))
+        return sim_answer(cudaErrorInvalidDevice);
+    *value = attr == cudaDevP2PAttrAccessSupported || attr == cudaDevP2PAttrNativeAtomicSupported;
+    return cudaSuccess;
 }
 
 PROVIDED cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned flags) {

@@ -20,10 +20,18 @@ cudaError_t sim_answer(cudaError_t error) {
 
 cudaError_t sim_unsupported(const char *name) {
     SIM_BEGIN(call);
-    cuw_call_reject(&call, CUW_KIND_UNSUPPORTED_CALL,
-                    "a dry run does not provide %s; this part of the program needs a GPU", name);
+    cuw_call_reject(&call, CUW_KIND_UNSUPPORTED_CALL, "without a GPU, cuwarden does not provide %s",
+                    name);
     call.result = cudaErrorNotSupported;
     return sim_end(&call);
+}
+
+cudaError_t cuw_sim_unsupported(const char *name) {
+    return sim_unsupported(name);
+}
+
+void cuw_sim_set_last_error(cudaError_t error) {
+    last_error = error;
 }
 
 PROVIDED cudaError_t cudaPeekAtLastError(void) {

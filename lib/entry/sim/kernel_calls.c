@@ -1,11 +1,14 @@
 /* Launches, and questions about kernels. */
 #include "base/heap.h"
-#include "entry/sim/sim.h"
+#include "entry/sim/captures.h"
 
 enum { THREADS_PER_PROCESSOR = 2048 };
 
 static cudaError_t launch(sim_kernel_call kernel, void **arguments, cudaStream_t stream) {
     cudaError_t error = sim_kernel_pack(&kernel, arguments);
+    if (!error && sim_is_captured(sim_stream(stream)))
+        return sim_capture(sim_stream(stream),
+                           (sim_work){cudaGraphNodeTypeKernel, .kernel = kernel});
     error = error ? error : sim_kernel_launch(&kernel, sim_stream(stream));
     cuw_heap_free(kernel.parameters);
     return error;

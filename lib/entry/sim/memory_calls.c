@@ -1,11 +1,15 @@
 /* Allocation, release and questions about pointers. */
-#include "entry/sim/sim.h"
+#include "entry/sim/advice.h"
+#include "entry/sim/captures.h"
+#include "entry/sim/work.h"
 #include "ops/allocate.h"
 #include "ops/appearance.h"
 #include "ops/free.h"
 #include "ops/lookup.h"
 
 static cudaError_t allocate(const char *name, void **ptr, const cuw_allocation_arguments *request) {
+    if (!request->memory.ordered && !request->memory.registered && sim_capture_check_unsafe())
+        return cudaErrorStreamCaptureUnsupported;
     SIM_BEGIN(call);
     call.name = name;
     if (ptr)
@@ -54,6 +58,9 @@ PROVIDED cudaError_t cudaMalloc3D(struct cudaPitchedPtr *pitchedDevPtr, struct c
 
 PROVIDED cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {
     cuw_memory memory = {.space = CUW_SPACE_DEVICE, .ordered = true, .stream = sim_stream(hStream)};
+    if (devPtr && size && sim_is_captured(memory.stream))
+        return sim_capture(memory.stream,
+                           sim_work_allocation(devPtr, size, sim_stream_device(memory.stream)));
     return allocate("cudaMallocAsync", devPtr,
                     &(cuw_allocation_arguments){.memory = memory, .bytes = size});
 }
@@ -69,7 +76,22 @@ PROVIDED cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags) {
                     &(cuw_allocation_arguments){.memory = memory, .bytes = size, .host = ptr});
 }
 
+static cudaError_t release_from_graph(sim_graph_block *block, cuw_stream stream) {
+    cudaError_t error = sim_graph_block_free(block, stream);
+    sim_graph_block_release(block);
+    return error;
+}
+
 static cudaError_t release(const char *name, void *ptr, cuw_release how, cudaStream_t stream) {
+    bool ordered = how == CUW_RELEASE_ASYNC;
+    if (ptr && ordered && sim_is_captured(sim_stream(stream)))
+        return sim_capture(sim_stream(stream), sim_work_free(ptr));
+    if (ptr && !ordered && how != CUW_RELEASE_UNREGISTER && sim_capture_check_unsafe())
+        return cudaErrorStreamCaptureUnsupported;
+    sim_graph_block *block =
+        ordered || how == CUW_RELEASE_DEVICE ? sim_graph_block_find(ptr) : NULL;
+    if (block)
+        return release_from_graph(block, ordered ? sim_stream(stream) : NULL);
     SIM_BEGIN(call);
     call.name = name;
     cuw_check_free(&call,
@@ -93,8 +115,7 @@ PROVIDED cudaError_t cudaHostUnregister(void *ptr) {
     return release(__func__, ptr, CUW_RELEASE_UNREGISTER, NULL);
 }
 
-/* What CUDA would say: a freed block and our padding are not its memory. */
-static cuw_block block_at(const void *ptr) {
+cuw_block cuw_sim_block_at(const void *ptr) {
     SIM_BEGIN(call);
     cuw_address_info info = cuw_look_up((uintptr_t)ptr, 0);
     bool known = info.state != CUW_STATE_UNKNOWN && info.state != CUW_STATE_FREED &&
@@ -105,7 +126,7 @@ static cuw_block block_at(const void *ptr) {
 
 PROVIDED cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes,
                                               const void *ptr) {
-    cuw_block block = block_at(ptr);
+    cuw_block block = cuw_sim_block_at(ptr);
     *attributes = (struct cudaPointerAttributes){
         .type = (enum cudaMemoryType)block.space,
         .device = block.device,
@@ -115,7 +136,7 @@ PROVIDED cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attr
 }
 
 PROVIDED cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags) {
-    if (block_at(pHost).space != CUW_SPACE_PINNED)
+    if (cuw_sim_block_at(pHost).space != CUW_SPACE_PINNED)
         return sim_answer(cudaErrorInvalidValue);
     cuw_check_mapped((uintptr_t)pHost);
     *pDevice = pHost;
@@ -123,7 +144,7 @@ PROVIDED cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsig
 }
 
 PROVIDED cudaError_t cudaHostGetFlags(unsigned *pFlags, void *pHost) {
-    cuw_block block = block_at(pHost);
+    cuw_block block = cuw_sim_block_at(pHost);
     *pFlags = block.cuda_flags | cudaHostAllocMapped;
     return sim_answer(block.space == CUW_SPACE_PINNED ? cudaSuccess : cudaErrorInvalidValue);
 }
@@ -141,36 +162,36 @@ PROVIDED cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
     return sim_end(&call);
 }
 
-/* Advice moves no data here. Its last arguments differ between CUDA 12 and 13. */
-static cudaError_t advise(const void *ptr) {
-    return sim_answer(block_at(ptr).space == CUW_SPACE_MANAGED ? cudaSuccess
-                                                               : cudaErrorInvalidValue);
+static int place_of(struct cudaMemLocation location) {
+    return location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId;
 }
 
-#if CUDART_VERSION >= 13000
-PROVIDED cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
-                                   struct cudaMemLocation location) {
-    return advise(devPtr);
+PROVIDED cudaError_t SIM_NEWER_FORM(cudaMemAdvise)(const void *devPtr, size_t count,
+                                                   enum cudaMemoryAdvise advice,
+                                                   struct cudaMemLocation location) {
+    return sim_advise(devPtr, count, advice, place_of(location));
 }
 
-PROVIDED cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count,
-                                          struct cudaMemLocation location, unsigned flags,
-                                          cudaStream_t stream) {
-    return advise(devPtr);
+PROVIDED cudaError_t SIM_NEWER_FORM(cudaMemPrefetchAsync)(const void *devPtr, size_t count,
+                                                          struct cudaMemLocation location,
+                                                          unsigned flags, cudaStream_t stream) {
+    return sim_prefetch(devPtr, count, place_of(location));
 }
-#else
+
+#if CUDART_VERSION < 13000
 PROVIDED cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
                                    int device) {
-    return advise(devPtr);
+    return sim_advise(devPtr, count, advice, device);
 }
 
 PROVIDED cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, int dstDevice,
                                           cudaStream_t stream) {
-    return advise(devPtr);
+    return sim_prefetch(devPtr, count, dstDevice);
 }
 #endif
 
 PROVIDED cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *devPtr, size_t length,
                                               unsigned flags) {
-    return advise(devPtr);
+    return sim_answer(cuw_sim_block_at(devPtr).space == CUW_SPACE_MANAGED ? cudaSuccess
+                                                                          : cudaErrorInvalidValue);
 }

@@ -5,6 +5,7 @@
 #ifndef CUW_ENTRY_SIM_SIM_H
 #define CUW_ENTRY_SIM_SIM_H
 
+#include "base/block.h"
 #include "registry/kernels.h"
 #include "runtime/start.h"
 #pragma GCC visibility push(default)
@@ -29,6 +30,28 @@ cudaError_t sim_answer(cudaError_t error);
 static inline cuw_stream sim_stream(cudaStream_t stream) {
     return cuw_stream_resolve(stream, CUW_PER_THREAD_);
 }
+
+int sim_stream_device(cuw_stream stream);
+
+/* CUDA 13 gives the plain name to the form of a call that CUDA 12 numbers. */
+#if CUDART_VERSION >= 13000
+#define SIM_NEWER_FORM(name) name
+#else
+#define SIM_NEWER_FORM(name) name##_v2
+#endif
+
+/* The block that CUDA would see at the address: a freed block and our padding are not its memory.
+ */
+PROVIDED cuw_block cuw_sim_block_at(const void *ptr);
+
+static inline bool sim_fill_is_aligned(const struct cudaMemsetParams *fill) {
+    size_t size = fill->elementSize, pitch = fill->height > 1 ? fill->pitch : 0;
+    return (size == 1 || size == 2 || size == 4) && ((uintptr_t)fill->dst | pitch) % size == 0;
+}
+
+/* Fills with elements of 1, 2 or 4 bytes. Unless `async`, the stream is a default stream. */
+PROVIDED cudaError_t cuw_sim_fill(const struct cudaMemsetParams *elements, cuw_stream stream,
+                                  bool async);
 
 /* The storage of a __device__ variable on the current device; null, with the call's result set, if
  * there is none. */
@@ -70,8 +93,14 @@ enum {
 
 /* Records the event behind the stream's work; unless `certain`, behind the start of its last. */
 cudaError_t sim_record_event(cudaEvent_t event, cuw_stream stream, bool certain);
+/* Whether it has been, outside a capture. */
+bool sim_event_is_recorded(cudaEvent_t event);
 
-/* Reports a call that a dry run does not provide. */
+/* Reports a call, or a use of one, that needs a GPU. */
 cudaError_t sim_unsupported(const char *name);
+
+/* Exported for the stand-in driver, as are the other cuw_sim_ functions here. */
+CUW_SHARED cudaError_t cuw_sim_unsupported(const char *name);
+CUW_SHARED void cuw_sim_set_last_error(cudaError_t error);
 
 #endif

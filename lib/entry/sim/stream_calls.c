@@ -1,7 +1,9 @@
 /* Streams, events and waits.  */
 #include "base/heap.h"
 #include "device/sim/queues.h"
-#include "entry/sim/sim.h"
+#include "entry/sim/captures.h"
+#include "entry/sim/hints.h"
+#include "entry/sim/work.h"
 #include "ops/wait.h"
 #include <time.h>
 
@@ -34,7 +36,16 @@ static cudaError_t wait_for(const char *name, cudaEvent_t event, cuw_stream stre
     return sim_end(&call);
 }
 
+static cudaError_t wait_unless_capturing(const char *name, cudaEvent_t event, cuw_stream stream,
+                                         cuw_result (*how)(const void *work)) {
+    cudaError_t error = stream ? sim_capture_check_stream(stream) : sim_capture_check_event(event);
+    error = error ? error : sim_capture_check_unsafe();
+    return error ? error : wait_for(name, event, stream, how);
+}
+
 PROVIDED cudaError_t cudaDeviceSynchronize(void) {
+    if (sim_capture_check_device())
+        return cudaErrorStreamCaptureUnsupported;
     SIM_BEGIN(call);
     cuw_check_wait(&call, &(cuw_wait){0}, NULL);
     return sim_end(&call);
@@ -58,6 +69,8 @@ PROVIDED cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigne
 }
 
 PROVIDED cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    sim_capture_forget_stream(stream);
+    sim_hints_forget(stream);
     SIM_BEGIN(call);
     if (stream)
         cuw_streams_destroyed(stream);
@@ -81,23 +94,46 @@ PROVIDED cudaError_t cudaStreamGetId(cudaStream_t hStream, unsigned long long *s
     return sim_answer(cudaSuccess);
 }
 
-PROVIDED cudaError_t cudaStreamIsCapturing(cudaStream_t stream,
-                                           enum cudaStreamCaptureStatus *pCaptureStatus) {
-    *pCaptureStatus = cudaStreamCaptureStatusNone;
-    return sim_answer(cudaSuccess);
+PROVIDED cudaError_t cudaStreamSetAttribute(cudaStream_t hStream, cudaStreamAttrID attr,
+                                            const cudaStreamAttrValue *value) {
+    return sim_hints_set(sim_stream(hStream), attr, value);
 }
 
+PROVIDED cudaError_t cudaStreamGetAttribute(cudaStream_t hStream, cudaStreamAttrID attr,
+                                            cudaStreamAttrValue *value_out) {
+    return sim_hints_get(sim_stream(hStream), attr, value_out);
+}
+
+PROVIDED cudaError_t cudaStreamCopyAttributes(cudaStream_t dst, cudaStream_t src) {
+    return sim_hints_copy(sim_stream(dst), sim_stream(src));
+}
+
+__attribute__((weak)) int sim_stream_device(cuw_stream stream) {
+    return cuw_queues_of_stream(stream).device;
+}
+
+#if CUDART_VERSION >= 12080
+PROVIDED cudaError_t cudaStreamGetDevice(cudaStream_t hStream, int *device) {
+    if (device)
+        *device = sim_stream_device(sim_stream(hStream));
+    return sim_answer(device ? cudaSuccess : cudaErrorInvalidValue);
+}
+#endif
+
 PROVIDED cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    return wait_for(__func__, NULL, sim_stream(stream), await);
+    return wait_unless_capturing(__func__, NULL, sim_stream(stream), await);
 }
 
 PROVIDED cudaError_t cudaStreamQuery(cudaStream_t stream) {
-    return wait_for(__func__, NULL, sim_stream(stream), poll);
+    return wait_unless_capturing(__func__, NULL, sim_stream(stream), poll);
 }
 
 PROVIDED cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
     if (!event)
         return sim_answer(cudaErrorInvalidResourceHandle);
+    cudaError_t error;
+    if (sim_capture_wait(sim_stream(stream), event, flags & cudaEventWaitExternal, &error))
+        return error;
     SIM_BEGIN(call);
     call.result = cuw_queues_add_wait(sim_stream(stream), event->work);
     cuw_order_wait_event(sim_stream(stream), event);
@@ -122,6 +158,11 @@ static void run_function(void *data) {
 static cudaError_t enqueue_function(host_function function) {
     if (!function.plain && !function.with_status)
         return sim_answer(cudaErrorInvalidValue);
+    if (sim_is_captured(sim_stream(function.stream)))
+        return sim_capture(sim_stream(function.stream),
+                           function.plain ? sim_work_host(&(struct cudaHostNodeParams){
+                                                function.plain, function.data})
+                                          : sim_work_failed(cudaErrorStreamCaptureUnsupported));
     SIM_BEGIN(call);
     cuw_order_host_function(sim_stream(function.stream));
     call.result = cuw_queues_add_host_function(sim_stream(function.stream), run_function, &function,
@@ -160,6 +201,7 @@ PROVIDED cudaError_t cudaEventCreate(cudaEvent_t *event) {
 PROVIDED cudaError_t cudaEventDestroy(cudaEvent_t event) {
     if (!event)
         return sim_answer(cudaErrorInvalidResourceHandle);
+    sim_capture_forget_event(event);
     SIM_BEGIN(call);
     cuw_streams_event_destroyed(event);
     cuw_heap_free(event);
@@ -170,6 +212,9 @@ __attribute__((weak)) cudaError_t sim_record_event(cudaEvent_t event, cuw_stream
                                                    bool certain) {
     if (!event)
         return sim_answer(cudaErrorInvalidResourceHandle);
+    cudaError_t error;
+    if (sim_capture_record(stream, event, false, &error))
+        return error;
     SIM_BEGIN(call);
     cuw_streams_record(event, stream, certain);
     event->work = cuw_queues_of_stream(stream);
@@ -183,15 +228,23 @@ PROVIDED cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 
 PROVIDED cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream,
                                               unsigned flags) {
+    cudaError_t error;
+    if (event && flags & cudaEventRecordExternal &&
+        sim_capture_record(sim_stream(stream), event, true, &error))
+        return error;
     return cudaEventRecord(event, stream);
 }
 
+__attribute__((weak)) bool sim_event_is_recorded(cudaEvent_t event) {
+    return event->recorded;
+}
+
 PROVIDED cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return wait_for(__func__, event, NULL, await);
+    return wait_unless_capturing(__func__, event, NULL, await);
 }
 
 PROVIDED cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return wait_for(__func__, event, NULL, poll);
+    return wait_unless_capturing(__func__, event, NULL, poll);
 }
 
 static bool is_timed(cudaEvent_t event) {
@@ -201,7 +254,7 @@ static bool is_timed(cudaEvent_t event) {
 PROVIDED cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
     if (!is_timed(start) || !is_timed(end))
         return sim_answer(cudaErrorInvalidResourceHandle);
-    if (cudaEventQuery(start) || cudaEventQuery(end))
+    if (wait_for(__func__, start, NULL, poll) || wait_for(__func__, end, NULL, poll))
         return cudaErrorNotReady;
     *ms = (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
                   (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6);

@@ -1,18 +1,52 @@
 /* Copies and fills. */
 
-#include "entry/sim/sim.h"
+#include "entry/sim/captures.h"
+#include "entry/sim/work.h"
 #include "ops/copy.h"
 
 /* The stream of a blocking call. */
 #define BLOCKING ((cudaStream_t)UINTPTR_MAX)
 
-static cudaError_t submit(cuw_call *call, cuw_transfer transfer, enum cudaMemcpyKind kind,
-                          cudaStream_t stream) {
-    transfer.async = stream != BLOCKING;
-    transfer.stream = sim_stream(transfer.async ? stream : NULL);
+static struct cudaPitchedPtr array_of(const cuw_region *region) {
+    return (struct cudaPitchedPtr){(void *)region->start, region->pitch, region->width,
+                                   region->pitch ? region->slice / region->pitch : region->rows};
+}
+
+static cudaError_t capture_copy(const cuw_transfer *transfer, enum cudaMemcpyKind kind) {
+    const cuw_region *to = &transfer->to.region;
+    struct cudaMemcpy3DParms copy = {.srcPtr = array_of(&transfer->from.region),
+                                     .dstPtr = array_of(to),
+                                     .extent = {to->width, to->rows, to->layers},
+                                     .kind = kind};
+    if (!transfer->async)
+        return sim_capture_check_stream(transfer->stream);
+    return cuw_region_empty(to) ? cudaSuccess : sim_capture(transfer->stream, sim_work_copy(&copy));
+}
+
+/* A node fills one layer. */
+static cudaError_t capture_fill(const cuw_transfer *transfer) {
+    const cuw_region *to = &transfer->to.region;
+    cudaError_t error = cudaSuccess;
+    for (size_t layer = 0; layer < to->layers && !cuw_region_empty(to) && !error; layer++) {
+        struct cudaMemsetParams fill = {(void *)(to->start + layer * to->slice),
+                                        to->pitch,
+                                        (uint8_t)transfer->value,
+                                        1,
+                                        to->width,
+                                        to->rows};
+        error = sim_capture(transfer->stream, sim_work_fill(&fill));
+    }
+    return error;
+}
+
+static cudaError_t submit_resolved(cuw_call *call, cuw_transfer transfer,
+                                   enum cudaMemcpyKind kind) {
     if (!cuw_transfer_direct(&transfer, (int)kind)) {
         cuw_call_reject(call, CUW_KIND_WRONG_DIRECTION, "%d is no direction", (int)kind);
         call->result = cudaErrorInvalidMemcpyDirection;
+    } else if (!call->result && sim_is_captured(transfer.stream)) {
+        call->result = (cuw_result)(transfer.is_fill ? capture_fill(&transfer)
+                                                     : capture_copy(&transfer, kind));
     } else if (!call->result) {
         cuw_check_transfers(call, &transfer, 1, NULL);
     }
@@ -20,6 +54,13 @@ static cudaError_t submit(cuw_call *call, cuw_transfer transfer, enum cudaMemcpy
     if (call->result && (to->pitch < to->width || from->pitch < from->width))
         call->result = cudaErrorInvalidPitchValue;
     return sim_end(call);
+}
+
+static cudaError_t submit(cuw_call *call, cuw_transfer transfer, enum cudaMemcpyKind kind,
+                          cudaStream_t stream) {
+    transfer.async = stream != BLOCKING;
+    transfer.stream = sim_stream(transfer.async ? stream : NULL);
+    return submit_resolved(call, transfer, kind);
 }
 
 static cuw_transfer between(cuw_region to, cuw_region from) {
@@ -138,22 +179,12 @@ PROVIDED cudaError_t cudaMemcpyWithAttributesAsync(void *dst, const void *src, s
 }
 #endif
 
-/* An offset far past the variable could land in another block, so it is checked on its own. */
-static char *within_symbol(cuw_call *call, const void *symbol, size_t offset) {
-    size_t bytes = 0;
-    char *storage = sim_symbol(call, symbol, &bytes);
-    if (storage && offset > bytes)
-        cuw_call_reject(call, CUW_KIND_OUT_OF_BOUNDS,
-                        "copy starts at offset %zu of a device variable of %zu bytes", offset,
-                        bytes);
-    return call->result ? NULL : storage + offset;
-}
-
 PROVIDED cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t count,
                                              size_t offset, enum cudaMemcpyKind kind,
                                              cudaStream_t stream) {
     SIM_BEGIN(call);
-    return submit(&call, linear(within_symbol(&call, symbol, offset), src, count), kind, stream);
+    return submit(&call, linear(sim_within_symbol(&call, symbol, offset), src, count), kind,
+                  stream);
 }
 
 PROVIDED cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, size_t count,
@@ -165,7 +196,8 @@ PROVIDED cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, si
                                                size_t offset, enum cudaMemcpyKind kind,
                                                cudaStream_t stream) {
     SIM_BEGIN(call);
-    return submit(&call, linear(dst, within_symbol(&call, symbol, offset), count), kind, stream);
+    return submit(&call, linear(dst, sim_within_symbol(&call, symbol, offset), count), kind,
+                  stream);
 }
 
 PROVIDED cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t count,
@@ -178,6 +210,32 @@ static cudaError_t fill(cuw_region region, int value, cudaStream_t stream) {
     cuw_transfer transfer = {
         .to = cuw_operand_of(region, CUW_SIDE_DEVICE), .is_fill = true, .value = value};
     return submit(&call, transfer, cudaMemcpyDeviceToDevice, stream);
+}
+
+static uint32_t word_of(unsigned value, unsigned bytes) {
+    return bytes == 4   ? value
+           : bytes == 2 ? (uint16_t)value * 0x10001U
+                        : (uint8_t)value * 0x1010101U;
+}
+
+cudaError_t cuw_sim_fill(const struct cudaMemsetParams *elements, cuw_stream stream, bool async) {
+    if (!sim_fill_is_aligned(elements))
+        return sim_answer(cudaErrorInvalidValue);
+    if (sim_is_captured(stream))
+        return sim_capture(stream, sim_work_fill(elements));
+    size_t width = cuw_bytes(elements->width, elements->elementSize);
+    cuw_region region =
+        cuw_region_2d((uintptr_t)elements->dst, elements->height > 1 ? elements->pitch : width,
+                      width, elements->height);
+    SIM_BEGIN(call);
+    call.name = "fill";
+    cuw_transfer transfer = {.to = cuw_operand_of(region, CUW_SIDE_DEVICE),
+                             .is_fill = true,
+                             .value = (int)word_of(elements->value, elements->elementSize),
+                             .fills_words = true,
+                             .async = async,
+                             .stream = stream};
+    return submit_resolved(&call, transfer, cudaMemcpyDeviceToDevice);
 }
 
 PROVIDED cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
