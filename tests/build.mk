@@ -3,7 +3,8 @@
 TEST_SOURCES := $(wildcard tests/support/*.c tests/*/*_test.c)
 TEST_RUNNER := $(BUILD)/tests/suites
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
-                     $(if $(ENTRANCES),renamed runtime runtime-shared driver accesses accesses-debug))
+                     $(if $(ENTRANCES),renamed runtime runtime-shared driver beside accesses \
+                                       accesses-debug))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
@@ -60,6 +61,8 @@ $(BUILD)/tests/accesses: $(ACCESS_SCENARIOS)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS)
 $(BUILD)/tests/accesses-debug: $(ACCESS_SCENARIOS)
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) -cudart shared -Xlinker -rpath,$(CUDA_LIB)
+$(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -cudart shared -Xlinker -rpath,$(CUDA_LIB) -L$(CUDA_LIB)stubs -lcuda -ldl
 $(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -lcublas -lcufft -Xlinker -rpath,$(CUDA_LIB)
 $(BUILD)/tests/renamed: tests/programs/renamed.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
