@@ -17,6 +17,7 @@ enum {
 typedef struct {
     uint32_t magic, version;
     const void *data;
+    const void *const *units; /* in version 2; ends with null */
 } wrapper;
 
 typedef struct {
@@ -134,4 +135,11 @@ bool cuw_fatbin_has_newer_code(const void *image, int architecture) {
     uint32_t device = (uint32_t)architecture;
     cursor code = best_of(image, KIND_CUBIN, device), ptx = best_of(image, KIND_PTX, device);
     return rank(&code.at, device) > rank(&ptx.at, device);
+}
+
+const void *cuw_fatbin_unit(const void *image, size_t index) {
+    const wrapper *linked = cuw_fatbin_is_wrapper(image) ? image : NULL;
+    if (linked && linked->version == 2 && linked->units)
+        return linked->units[index];
+    return index ? NULL : image;
 }

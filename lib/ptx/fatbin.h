@@ -19,4 +19,8 @@ cuw_span cuw_fatbin_ptx(cuw_arena *arena, const void *image, int architecture);
  * code may come from other source lines. */
 bool cuw_fatbin_has_newer_code(const void *image, int architecture);
 
+/* With -rdc an image is linked from several, which alone have PTX. Otherwise it is its only unit.
+ * Null follows the last. */
+const void *cuw_fatbin_unit(const void *image, size_t index);
+
 #endif

@@ -1,14 +1,17 @@
 #include "ptx/instructions.h"
 
-static bool is_listed(cuw_span word, const char *list) {
+int cuw_span_place(cuw_span word, const char *list) {
     for (const char *at = list; word.length && (at = strchr(at + 1, *word.at));)
-        if (at[-1] == ' ' && !strncmp(at, word.at, (size_t)word.length) && at[word.length] == ' ')
-            return true;
-    return false;
+        if (at[-1] == ' ' && !strncmp(at, word.at, (size_t)word.length) && at[word.length] == ' ') {
+            int place = 0;
+            while (list < at)
+                place += *list++ == ' ';
+            return place;
+        }
+    return 0;
 }
 
-/* Steps from one modifier, or at first from an empty span at their start, to the next. */
-static bool next_modifier(const cuw_ptx_statement *statement, cuw_span *modifier) {
+bool cuw_ptx_next_modifier(const cuw_ptx_statement *statement, cuw_span *modifier) {
     const char *at = modifier->at + modifier->length;
     const char *end = statement->modifiers.at + statement->modifiers.length;
     while (at < end && (*at == '.' || *at <= ' '))
@@ -21,15 +24,15 @@ static bool next_modifier(const cuw_ptx_statement *statement, cuw_span *modifier
 
 #define EACH_MODIFIER(statement)                             \
     for (cuw_span modifier = {(statement)->modifiers.at, 0}; \
-         modifier.at && next_modifier(statement, &modifier);)
+         modifier.at && cuw_ptx_next_modifier(statement, &modifier);)
 
 bool cuw_ptx_is(const cuw_ptx_statement *statement, const char *opcodes) {
-    return is_listed(statement->opcode, opcodes);
+    return cuw_span_place(statement->opcode, opcodes);
 }
 
 bool cuw_ptx_has(const cuw_ptx_statement *statement, const char *modifiers) {
     EACH_MODIFIER(statement)
-    if (is_listed(modifier, modifiers))
+    if (cuw_span_place(modifier, modifiers))
         return true;
     return false;
 }
@@ -38,9 +41,9 @@ static cuw_ptx_space space_named(cuw_span name) {
     for (cuw_ptx_space space = CUW_PTX_GLOBAL; space < CUW_PTX_SPACES; space++)
         if (cuw_span_is(name, cuw_ptx_space_names[space]))
             return space;
-    return cuw_span_is(name, "shared::cta")                ? CUW_PTX_SHARED
-           : is_listed(name, " param::entry param::func ") ? CUW_PTX_PARAM
-                                                           : CUW_PTX_GENERIC;
+    return cuw_span_is(name, "shared::cta")                     ? CUW_PTX_SHARED
+           : cuw_span_place(name, " param::entry param::func ") ? CUW_PTX_PARAM
+                                                                : CUW_PTX_GENERIC;
 }
 
 static cuw_ptx_space nth_space(const cuw_ptx_statement *statement, int n) {
@@ -87,7 +90,7 @@ bool cuw_ptx_is_pure(const cuw_ptx_statement *statement) {
         cuw_span name = statement->operands[i].text;
         name.length = (int)cuw_min((size_t)name.length, strcspn(name.at, ".;"));
         if (statement->operands[i].kind == CUW_PTX_NAME &&
-            !is_listed(name, " %tid %ntid %ctaid %nctaid %laneid WARP_SZ _ "))
+            !cuw_span_place(name, " %tid %ntid %ctaid %nctaid %laneid WARP_SZ _ "))
             return false;
     }
     return cuw_ptx_is(
@@ -101,7 +104,7 @@ bool cuw_ptx_is_pure(const cuw_ptx_statement *statement) {
 static unsigned bytes_moved(const cuw_ptx_statement *statement) {
     unsigned lanes = 1, bytes = 0;
     EACH_MODIFIER(statement) {
-        lanes = is_listed(modifier, " v2 v4 v8 ") ? (unsigned)(modifier.at[1] - '0') : lanes;
+        lanes = cuw_span_place(modifier, " v2 v4 v8 ") ? (unsigned)(modifier.at[1] - '0') : lanes;
         bytes = bytes ? bytes : cuw_ptx_type_bytes(modifier);
     }
     return lanes * bytes;

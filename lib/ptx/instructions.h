@@ -4,7 +4,12 @@
 
 #include "ptx/module.h"
 
-/* Whether the opcode, or one of the modifiers, is in a list such as " add sub ". */
+/* Steps from one modifier, or at first from an empty span at their start, to the next. */
+bool cuw_ptx_next_modifier(const cuw_ptx_statement *statement, cuw_span *modifier);
+
+/* A word's place, from 1, in a list such as " add sub "; or 0. */
+int cuw_span_place(cuw_span word, const char *list);
+/* Whether the opcode, or one of the modifiers, is in such a list. */
 bool cuw_ptx_is(const cuw_ptx_statement *statement, const char *opcodes);
 bool cuw_ptx_has(const cuw_ptx_statement *statement, const char *modifiers);
 /* The first state space among its modifiers. */

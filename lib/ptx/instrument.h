@@ -3,13 +3,7 @@
 #ifndef CUW_PTX_INSTRUMENT_H
 #define CUW_PTX_INSTRUMENT_H
 
-#include "ptx/instructions.h"
-
-/* A word of a kernel's parameters. */
-typedef struct {
-    uint16_t parameter, offset; /* both from 0 */
-    uint16_t narrowest;         /* the fewest bytes that are accessed through it at once */
-} cuw_argument_word;
+#include "ptx/site.h"
 
 /* A kernel that takes a cuw_check_parameter after its own. */
 typedef struct cuw_checked_kernel {
@@ -17,16 +11,6 @@ typedef struct cuw_checked_kernel {
     int parameter_count, pointer_count;
     cuw_argument_word *pointers; /* whose bounds it wants */
 } cuw_checked_kernel;
-
-/* A checked access in the text. */
-typedef struct {
-    const cuw_ptx_function *function;
-    unsigned location;
-    cuw_ptx_effect effect;
-    const cuw_ptx_symbol *variable; /* or null */
-    int pointer;                    /* among its kernel's, or -1 */
-    cuw_argument_word argument;     /* if so */
-} cuw_check_site;
 
 typedef struct {
     uint64_t hash; /* of the original text */

@@ -58,6 +58,8 @@ typedef struct {
     int parameter;            /* its place among its function's, from 1; else 0 */
     unsigned index; /* a label's statement, or the number of the first register of that name */
     unsigned count; /* of the registers that "%r<count>" declares */
+    bool is_visible, is_managed; /* the first: to other modules */
+    cuw_span type, initialiser;  /* as in "u32"; and what follows "=" */
 } cuw_ptx_symbol;
 
 /* A vector, an address, a list and "a|b" are each several operands with the same position. */
@@ -101,6 +103,9 @@ typedef struct {
     bool is_kernel, has_body;
     size_t parameter_count, parameter_bytes, register_count, statement_count;
     cuw_ptx_statement *statements;
+    /* The numbers of its own variables: first its results, then its parameters, then the rest. */
+    size_t first_symbol, end_symbol, result_count;
+    size_t most_threads; /* in a block, or 0 */
 } cuw_ptx_function;
 
 /* A function, or else a declaration or directive. Debugging information is no item. */
@@ -120,6 +125,7 @@ typedef struct {
     bool is_debug;
     size_t item_count, symbol_count, location_count, string_count;
     cuw_ptx_item *items;
+    const cuw_ptx_symbol **symbols; /* by their numbers */
     cuw_ptx_location *locations;
     cuw_ptx_string *strings;
 } cuw_ptx_module;

@@ -48,6 +48,19 @@ const cuw_ptx_symbol *cuw_origins_constant(const cuw_origins *origins,
     return operand->kind == CUW_PTX_VARIABLE ? operand->symbol : NULL;
 }
 
+bool cuw_origins_is_always_right(const cuw_origins *origins, const cuw_ptx_access *access) {
+    int64_t offset;
+    const cuw_ptx_symbol *variable = cuw_origins_constant(origins, access->address, &offset);
+    return variable && access->bytes && offset >= 0 &&
+           (size_t)offset + access->bytes <= variable->bytes &&
+           ((size_t)offset | variable->alignment) % access->alignment == 0;
+}
+
+bool cuw_variable_has_bounds(const cuw_ptx_symbol *variable, cuw_ptx_space used_as) {
+    return variable->space != CUW_PTX_PARAM && (!used_as || used_as == variable->space) &&
+           (variable->bytes ? variable->bytes <= INT32_MAX : variable->space == CUW_PTX_SHARED);
+}
+
 static unsigned add_root(analysis *all, cuw_root root) {
     cuw_origins *origins = all->origins;
     for (size_t i = 0; root.symbol && i < all->named_count; i++)

@@ -63,4 +63,10 @@ const cuw_ptx_symbol *cuw_origins_constant(const cuw_origins *origins,
 bool cuw_origins_widens(const cuw_origins *origins, const cuw_ptx_function *function,
                         const cuw_ptx_access *access);
 
+/* Whether it is aligned, at a fixed place within a variable. */
+bool cuw_origins_is_always_right(const cuw_origins *origins, const cuw_ptx_access *access);
+/* Whether accesses in that space can be compared with the variable. Dynamic shared memory has its
+ * size from the launch. */
+bool cuw_variable_has_bounds(const cuw_ptx_symbol *variable, cuw_ptx_space used_as);
+
 #endif

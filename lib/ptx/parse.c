@@ -60,11 +60,14 @@ static cuw_ptx_symbol parse_qualifiers(parser *in) {
             of_pointee |= cuw_span_is(part, "ptr");
             symbol.alignment = alignment && !of_pointee ? alignment : symbol.alignment;
             symbol.is_extern |= cuw_span_is(part, "extern");
-            symbol.bytes = symbol.bytes ? symbol.bytes : cuw_ptx_type_bytes(part);
+            symbol.is_visible |= cuw_span_is(part, "visible") || cuw_span_is(part, "weak") ||
+                                 cuw_span_is(part, "common");
+            if (!symbol.bytes && (symbol.bytes = cuw_ptx_type_bytes(part)))
+                symbol.type = part;
             if (part.length == 2 && *part.at == 'v' && strchr("248", part.at[1]))
                 lanes = (size_t)(part.at[1] - '0');
-            if (cuw_span_is(part, "attribute"))
-                skip_past(in, ")");
+            while (cuw_span_is(part, "attribute") && !accept(in, ")"))
+                symbol.is_managed |= cuw_span_is(cuw_lexer_take(&in->lexer), ".managed");
         }
     }
     symbol.bytes *= lanes;
@@ -88,9 +91,12 @@ static void number_registers(parser *in, cuw_ptx_symbol *symbol) {
 }
 
 static cuw_ptx_symbol *declare(parser *in, cuw_ptx_symbol symbol) {
-    if (symbol.kind != CUW_PTX_REGISTER)
-        symbol.number = (unsigned)in->module->symbol_count++;
-    return cuw_scopes_declare(&in->scopes, &symbol);
+    cuw_ptx_symbol *declared = cuw_scopes_declare(&in->scopes, &symbol);
+    if (symbol.kind != CUW_PTX_REGISTER) {
+        declared->number = (unsigned)in->module->symbol_count;
+        *CUW_APPEND(in->arena, in->module->symbols, in->module->symbol_count) = declared;
+    }
+    return declared;
 }
 
 /* Null unless the name is that of a function so far. */
@@ -112,7 +118,8 @@ static cuw_ptx_symbol *parse_declarator(parser *in, cuw_ptx_symbol symbol) {
     return declare(in, symbol);
 }
 
-static void skip_initialiser(parser *in) {
+static cuw_span parse_initialiser(parser *in) {
+    const char *from = in->lexer.token.at;
     for (size_t depth = 0; !next_is(in, ";") && (depth || !next_is(in, ","));) {
         cuw_span token = cuw_lexer_take(&in->lexer);
         char mark = *token.at;
@@ -121,13 +128,14 @@ static void skip_initialiser(parser *in) {
             function->is_taken = true;
         depth += (size_t)(mark == '{' || mark == '(') - (depth && (mark == '}' || mark == ')'));
     }
+    return in->lexer.taken > from ? cuw_lexer_since(&in->lexer, from) : (cuw_span){0};
 }
 
 static void parse_variables(parser *in, cuw_ptx_symbol qualifiers) {
     do {
-        parse_declarator(in, qualifiers);
+        cuw_ptx_symbol *symbol = parse_declarator(in, qualifiers);
         if (accept(in, "="))
-            skip_initialiser(in);
+            symbol->initialiser = parse_initialiser(in);
     } while (accept(in, ","));
     cuw_lexer_expect(&in->lexer, ";");
 }
@@ -205,12 +213,12 @@ static uint16_t parse_operands(parser *in, bool has_lists) {
         char mark = *in->lexer.token.at;
         bool opens = mark == '[' || mark == '{' || (mark == '(' && has_lists);
         bool closes = mark == ']' || mark == '}' || mark == ')';
-        if (count == CUW_PTX_MAX_OPERANDS || position == UINT8_MAX)
+        if (count == CUW_PTX_MAX_OPERANDS)
             cuw_lexer_fail(&in->lexer, "fewer operands");
         if (opens || closes || mark == ',' || mark == '|') {
             depth += opens - closes;
             addresses += (mark == '[') - (mark == ']');
-            position = (uint8_t)(position + (mark == ',' && !depth));
+            position = (uint8_t)(position + (mark == ',' && !depth && position < UINT8_MAX));
             cuw_lexer_take(&in->lexer);
         } else {
             in->operands[count] = parse_operand(in);
@@ -221,6 +229,13 @@ static uint16_t parse_operands(parser *in, bool has_lists) {
         }
     }
     return count;
+}
+
+/* The guard follows them. */
+static void keep_operands(parser *in, cuw_ptx_statement *statement) {
+    size_t count = (size_t)statement->operand_count + statement->guarded;
+    statement->operands = memcpy(cuw_arena_alloc(in->arena, count, sizeof *in->operands),
+                                 in->operands, count * sizeof *in->operands);
 }
 
 static void parse_instruction(parser *in, cuw_ptx_statement *statement) {
@@ -245,22 +260,23 @@ static void parse_instruction(parser *in, cuw_ptx_statement *statement) {
         (cuw_span){word.at, (int)cuw_min(strcspn(word.at, ". \t\r\n;"), (size_t)word.length)};
     statement->modifiers =
         (cuw_span){word.at + statement->opcode.length, word.length - statement->opcode.length};
-    size_t count = statement->operand_count =
-        parse_operands(in, cuw_span_is(statement->opcode, "call"));
-    in->operands[count] = guard;
-    count += statement->guarded;
-    statement->operands =
-        memcpy(cuw_arena_alloc(in->arena, count, sizeof guard), in->operands, count * sizeof guard);
+    statement->operand_count = parse_operands(in, cuw_span_is(statement->opcode, "call"));
+    in->operands[statement->operand_count] = guard;
+    keep_operands(in, statement);
 }
 
 static void parse_directive(parser *in, cuw_ptx_statement *statement) {
     statement->kind = CUW_PTX_DIRECTIVE;
     statement->opcode = in->lexer.token;
-    if (next_is(in, ".pragma") || next_is(in, ".callprototype") || next_is(in, ".calltargets") ||
-        next_is(in, ".branchtargets"))
+    if (accept(in, ".branchtargets")) {
+        statement->operand_count = parse_operands(in, false);
+        keep_operands(in, statement);
+    } else if (next_is(in, ".pragma") || next_is(in, ".callprototype") ||
+               next_is(in, ".calltargets")) {
         skip_past(in, ";");
-    else
+    } else {
         parse_variables(in, parse_qualifiers(in));
+    }
 }
 
 /* Resolves the labels that the statements since `first` use. */
@@ -311,6 +327,7 @@ static void parse_parameters(parser *in, bool are_results) {
         return;
     do {
         cuw_ptx_symbol *symbol = parse_declarator(in, parse_qualifiers(in));
+        function->result_count += are_results;
         if (are_results)
             continue;
         symbol->parameter = (int)++function->parameter_count;
@@ -320,7 +337,21 @@ static void parse_parameters(parser *in, bool are_results) {
     cuw_lexer_expect(&in->lexer, ")");
 }
 
-static cuw_ptx_function *parse_function(parser *in, const char *from, bool is_extern) {
+static void parse_tuning(parser *in) {
+    cuw_span directive = cuw_lexer_take(&in->lexer);
+    if (cuw_span_is(directive, ".pragma"))
+        skip_past(in, ";");
+    if (!cuw_span_is(directive, ".maxntid") && !cuw_span_is(directive, ".reqntid"))
+        return;
+    in->function->most_threads = 1;
+    do
+        in->function->most_threads =
+            cuw_bytes(in->function->most_threads, cuw_lexer_take_integer(&in->lexer));
+    while (accept(in, ","));
+}
+
+static cuw_ptx_function *parse_function(parser *in, const char *from,
+                                        const cuw_ptx_symbol *qualifiers) {
     cuw_ptx_function *function = in->function = cuw_arena_alloc(in->arena, 1, sizeof *function);
     function->is_kernel = cuw_span_is(cuw_lexer_take(&in->lexer), ".entry");
     if (accept(in, ".attribute"))
@@ -332,7 +363,9 @@ static cuw_ptx_function *parse_function(parser *in, const char *from, bool is_ex
     function->name = cuw_lexer_take_word(&in->lexer);
     cuw_ptx_symbol *symbol = function_named(in, function->name);
     symbol = symbol ? symbol : declare(in, (cuw_ptx_symbol){function->name, CUW_PTX_FUNCTION});
-    symbol->is_extern = is_extern;
+    symbol->is_extern = qualifiers->is_extern;
+    symbol->is_visible = qualifiers->is_visible;
+    function->first_symbol = in->module->symbol_count;
     function->symbol = symbol;
     in->lexer = results;
     in->scopes.depth++;
@@ -341,12 +374,12 @@ static cuw_ptx_function *parse_function(parser *in, const char *from, bool is_ex
     cuw_lexer_take_word(&in->lexer);
     parse_parameters(in, false);
     while (!next_is(in, "{") && !next_is(in, ";"))
-        if (cuw_span_is(cuw_lexer_take(&in->lexer), ".pragma"))
-            skip_past(in, ";");
+        parse_tuning(in);
     function->header = cuw_lexer_since(&in->lexer, from);
     if ((function->has_body = *cuw_lexer_take(&in->lexer).at == '{'))
         parse_body(in);
     close_scope(in, 0);
+    function->end_symbol = in->module->symbol_count;
     in->function = NULL;
     return function;
 }
@@ -420,7 +453,7 @@ static void parse_item(parser *in) {
     } else {
         cuw_ptx_symbol qualifiers = parse_qualifiers(in);
         if (*in->lexer.token.at == '.')
-            function = parse_function(in, from, qualifiers.is_extern);
+            function = parse_function(in, from, &qualifiers);
         else
             parse_variables(in, qualifiers);
     }

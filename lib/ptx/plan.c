@@ -2,21 +2,6 @@
 #include "ptx/checks.h"
 #include "ptx/rewrite.h"
 
-static bool is_always_right(const cuw_rewrite *rewrite, const cuw_ptx_access *access) {
-    int64_t offset;
-    const cuw_ptx_symbol *variable =
-        cuw_origins_constant(&rewrite->origins, access->address, &offset);
-    return variable && access->bytes && offset >= 0 &&
-           (size_t)offset + access->bytes <= variable->bytes &&
-           ((size_t)offset | variable->alignment) % access->alignment == 0;
-}
-
-/* Dynamic shared memory has its size in a special register. */
-static bool has_bounds(const cuw_ptx_symbol *variable, cuw_ptx_space used_as) {
-    return variable->space != CUW_PTX_PARAM && (!used_as || used_as == variable->space) &&
-           (variable->bytes ? variable->bytes <= INT32_MAX : variable->space == CUW_PTX_SHARED);
-}
-
 /* False if the access cannot be checked. */
 static bool classify(const cuw_rewrite *rewrite, cuw_check *check) {
     const cuw_provenance *from = &check->from;
@@ -27,7 +12,7 @@ static bool classify(const cuw_rewrite *rewrite, cuw_check *check) {
         const cuw_root *root = &rewrite->origins.roots[from->roots[i]];
         if (root->kind == CUW_ROOT_VARIABLE) {
             variable = from->count == 1 ? root->symbol : NULL;
-            all_bounded &= has_bounds(root->symbol, space);
+            all_bounded &= cuw_variable_has_bounds(root->symbol, space);
         }
     }
     check->kind = variable && all_bounded   ? CUW_CHECK_VARIABLE
@@ -84,7 +69,7 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
     for (const cuw_ptx_access *access = accesses; access < accesses + count; access++) {
         cuw_check check = {*access, .from = cuw_origins_of(&rewrite->origins, rewrite->function,
                                                            index, access->address)};
-        if (!access->alignment || is_always_right(rewrite, access))
+        if (!access->alignment || cuw_origins_is_always_right(&rewrite->origins, access))
             continue;
         bool is_widened = cuw_origins_widens(&rewrite->origins, rewrite->function, access);
         check.access.bytes = is_widened ? 1 : access->bytes;

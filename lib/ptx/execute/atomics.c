@@ -1,0 +1,208 @@
+/* Atomic operations, and the mbarrier objects that are built on them. */
+#include "ptx/execute/atomics.h"
+#include "ptx/execute/scalars.h"
+
+enum { ADD = 1, AND, OR, XOR, MIN, MAX, INC, DEC, EXCH, CAS, ARRIVE };
+
+typedef struct {
+    int operation;
+    cuw_scalar_type type;
+    unsigned bytes;
+    bool is_global;
+} update;
+
+static float flushed(float value, bool flushes) {
+    return flushes && fpclassify(value) == FP_SUBNORMAL ? copysignf(0, value) : value;
+}
+
+/* Global memory has adders of its own, which flush floats and pass NaNs on untouched. */
+static uint64_t double_sum(cuw_double_bits a, cuw_double_bits b, bool is_global) {
+    if (is_global && isunordered(a.value, b.value))
+        return isnan(b.value) ? b.bits : a.bits;
+    return (cuw_double_bits){.value = a.value + (isnan(a.value) ? 0 : b.value)}.bits;
+}
+
+static uint64_t float_sum(const update *how, uint64_t a, uint64_t b) {
+    bool is_bfloat = how->type.kind == CUW_BFLOAT;
+    uint64_t sum = 0;
+    if (how->type.bits == 64)
+        return double_sum((cuw_double_bits){a}, (cuw_double_bits){b}, how->is_global);
+    if (how->type.bits == 32) {
+        float exact = flushed((cuw_float_bits){(uint32_t)a}.value, how->is_global) +
+                      flushed((cuw_float_bits){(uint32_t)b}.value, how->is_global);
+        return (cuw_float_bits){.value = float_result(flushed(exact, how->is_global))}.bits;
+    }
+    for (unsigned shift = 0; shift < 8 * how->bytes; shift += 16)
+        sum |= half_bits(one_nan(half_value((uint16_t)(a >> shift), is_bfloat) +
+                                 half_value((uint16_t)(b >> shift), is_bfloat)),
+                         is_bfloat, CUW_TO_NEAREST)
+               << shift;
+    return sum;
+}
+
+/* An mbarrier has its phase at the top, and fields of 21 bits: the arrivals that each phase
+ * expects, those that are pending, and the bytes. */
+enum { FIELD_BITS = 21, FIELD = (1 << FIELD_BITS) - 1, PHASE_BIT = 63 };
+
+static uint64_t arrive(uint64_t state, uint64_t arrivals, uint64_t bytes) {
+    uint64_t expected = state >> 2 * FIELD_BITS & FIELD,
+             pending = ((state >> FIELD_BITS) - arrivals) & FIELD;
+    uint64_t awaited = (state + bytes) & FIELD, is_complete = !pending && !awaited;
+    return (state >> PHASE_BIT ^ is_complete) << PHASE_BIT | expected << 2 * FIELD_BITS |
+           (is_complete ? expected : pending) << FIELD_BITS | awaited;
+}
+
+static uint64_t updated(const update *how, uint64_t old, uint64_t b, uint64_t c) {
+    uint64_t sign = how->type.kind == CUW_SIGNED ? (uint64_t)1 << (how->type.bits - 1) : 0;
+    switch (how->operation) {
+    case ADD:
+        return how->type.kind <= CUW_SIGNED ? old + b : float_sum(how, old, b);
+    case AND:
+        return old & b;
+    case OR:
+        return old | b;
+    case XOR:
+        return old ^ b;
+    case MIN:
+    case MAX:
+        return ((old ^ sign) < (b ^ sign)) == (how->operation == MIN) ? old : b;
+    case INC:
+        return old >= b ? 0 : old + 1;
+    case DEC:
+        return !old || old > b ? b : old - 1;
+    case EXCH:
+        return b;
+    case CAS:
+        return old == b ? c : old;
+    default:
+        return arrive(old, b, c);
+    }
+}
+
+/* The host's own atomics may be at work on the same bytes. A narrower value is part of its word. */
+static uint64_t apply(const update *how, uintptr_t host, uint64_t b, uint64_t c) {
+    if (!how->is_global && how->bytes == 4) {
+        uint32_t old = *(uint32_t *)host;
+        *(uint32_t *)host = (uint32_t)updated(how, old, b, c);
+        return old;
+    }
+    if (how->bytes == 8) {
+        uint64_t old = __atomic_load_n((uint64_t *)host, __ATOMIC_RELAXED);
+        while (!__atomic_compare_exchange_n((uint64_t *)host, &old, updated(how, old, b, c), true,
+                                            __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+            continue;
+        return old;
+    }
+    uint32_t *word = (uint32_t *)cuw_round_down(host, 4), shift = host % 4 * 8,
+             mask = UINT32_MAX >> (32 - 8 * how->bytes);
+    uint32_t old = __atomic_load_n(word, __ATOMIC_RELAXED), fresh;
+    do
+        fresh = (old & ~(mask << shift)) |
+                ((uint32_t)updated(how, old >> shift & mask, b, c) & mask) << shift;
+    while (
+        !__atomic_compare_exchange_n(word, &old, fresh, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+    return old >> shift & mask;
+}
+
+static const cuw_op *update_lanes(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    update how = *(const update *)op->detail;
+    const cuw_slot *b = cuw_input(run, op, 1), *c = cuw_input(run, op, 2);
+    CUW_EACH_LANE (lane, run->lanes) {
+        uintptr_t host = cuw_input(run, op, 0)->wide[lane];
+        bool is_left_out = host == (uintptr_t)&run->worker->sink;
+        how.is_global = host - (uintptr_t)run->warp->block->shared >= run->grid->shared_bytes;
+        if (op->is_wide)
+            result->wide[lane] = is_left_out ? 0 : apply(&how, host, b->wide[lane], c->wide[lane]);
+        else
+            result->narrow[lane] =
+                is_left_out ? 0 : (uint32_t)apply(&how, host, b->narrow[lane], c->narrow[lane]);
+    }
+    return op + 1;
+}
+
+static cuw_val add_update(cuw_decoder *in, update how, cuw_val hosts, cuw_val b, cuw_val c) {
+    return cuw_add_step(in, how.bytes == 8,
+                        (cuw_op){.step = update_lanes,
+                                 .inputs = {hosts, b, c},
+                                 .detail = cuw_keep_copy(in, &how, sizeof how)});
+}
+
+/* The order of integer sums and the like shows only in what they return. */
+static void lower_atomic(cuw_decoder *in) {
+    int at = cuw_ptx_is(in->statement, " atom ");
+    update how = {cuw_take(in, " add and or xor min max inc dec exch cas "), cuw_take_type(in)};
+    cuw_ptx_access accesses[2];
+    cuw_take_all(in,
+                 " noftz relaxed acquire release acq_rel" CUW_SCOPE_MODIFIERS CUW_SPACE_MODIFIERS);
+    if (cuw_take(in, " L2::cache_hint "))
+        cuw_operand(in, at + 2);
+    if (!cuw_require(in, how.operation && how.type.bits >= 16 && !in->modifier_count &&
+                             (how.type.kind <= CUW_SIGNED || how.operation == ADD) &&
+                             cuw_ptx_accesses(in->statement, accesses)))
+        return;
+    const cuw_ptx_operand *result = at ? cuw_operand(in, 0) : NULL;
+    bool is_used = result && result->kind == CUW_PTX_REGISTER && in->is_read[result->reg];
+    how.bytes = accesses->bytes;
+    cuw_val hosts = cuw_locate_access(
+        in, accesses, is_used || how.operation >= INC || how.type.kind > CUW_SIGNED);
+    cuw_val b = cuw_source(in, at + 1, how.type),
+            c = how.operation == CAS ? cuw_source(in, at + 2, how.type) : 0;
+    cuw_val old = add_update(in, how, hosts, b, c);
+    if (is_used) {
+        cuw_set_result(in, old, how.type);
+        cuw_add_poll(in, cuw_register(in, result), hosts);
+    }
+}
+
+static cuw_val locate_barrier(cuw_decoder *in, int position, cuw_ptx_space space) {
+    return cuw_add_locate(in, cuw_add_site(in, CUW_PTX_UPDATES, 8, 8),
+                          cuw_generic_address(in, cuw_operand(in, position), space), 0);
+}
+
+cuw_val cuw_add_arrival(cuw_decoder *in, int position, cuw_ptx_space space, cuw_val arrivals,
+                        cuw_val bytes) {
+    return add_update(in, (update){ARRIVE, CUW_U64, 8}, locate_barrier(in, position, space),
+                      OP(WIDEN, arrivals), OP(WIDEN, bytes));
+}
+
+static void lower_wait(cuw_decoder *in, cuw_ptx_space space) {
+    cuw_val hosts = locate_barrier(in, 1, space),
+            phase = OP(SHIFT_RIGHT, OP(LOAD_64, hosts), K32(PHASE_BIT));
+    cuw_val awaited = cuw_take(in, " parity ")
+                          ? OP(WIDEN, OP(AND, cuw_source(in, 2, CUW_U32), K32(1)))
+                          : OP(SHIFT_RIGHT, cuw_source(in, 2, CUW_U64), K32(PHASE_BIT));
+    if (cuw_operands_at(in, 3))
+        cuw_operand(in, 3);
+    cuw_set_result(in, OP(UNEQUAL, phase, awaited), CUW_PRED);
+    cuw_add_poll(in, phase, hosts);
+}
+
+static void lower_mbarrier(cuw_decoder *in) {
+    enum { INIT = 1, INVALIDATE, ARRIVES, EXPECTS, COMPLETES, TESTS, TRIES };
+    cuw_ptx_space space = cuw_ptx_space_of(in->statement);
+    int what = cuw_take(in, " init inval arrive expect_tx complete_tx test_wait try_wait ");
+    cuw_take_all(in,
+                 " b64 noComplete relaxed acquire release" CUW_SCOPE_MODIFIERS CUW_SPACE_MODIFIERS);
+    if (what == INIT) {
+        cuw_val count = OP(WIDEN, cuw_source(in, 1, CUW_U32));
+        add_update(in, (update){EXCH, CUW_U64, 8}, locate_barrier(in, 0, space),
+                   OP(MULTIPLY, count, K64((1UL << 2 * FIELD_BITS) + (1UL << FIELD_BITS))), 0);
+    } else if (what == INVALIDATE) {
+        locate_barrier(in, 0, space);
+    } else if (what == ARRIVES) {
+        cuw_val count = cuw_operands_at(in, 2) ? cuw_source(in, 2, CUW_U32) : K32(1);
+        bool counts_bytes = cuw_take(in, " expect_tx ");
+        cuw_set_result(in,
+                       cuw_add_arrival(in, 1, space, counts_bytes ? K32(1) : count,
+                                       counts_bytes ? count : K32(0)),
+                       CUW_U64);
+    } else if (what == EXPECTS || what == COMPLETES) {
+        cuw_add_arrival(in, 0, space, K32(0),
+                        OP(ADD + (what == COMPLETES), K32(0), cuw_source(in, 1, CUW_U32)));
+    } else if (cuw_require(in, what)) {
+        lower_wait(in, space);
+    }
+}
+
+const cuw_lowering_row cuw_atomic_rows[] = {
+    {" atom red ", lower_atomic}, {" mbarrier ", lower_mbarrier}, {0}};

@@ -1,0 +1,96 @@
+/* The barriers of a block. A warp arrives when all its lanes have that have not exited. */
+#include "ptx/execute/decoder.h"
+
+enum { WAITS = 1, ARRIVES, COUNTS };
+
+static const cuw_op *reach(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    int first = __builtin_ctz(run->lanes);
+    (void)result;
+    run->group->barrier = (uint8_t)(cuw_input(run, op, 0)->narrow[first] % CUW_BARRIERS);
+    run->warp->expected = (cuw_input(run, op, 1)->narrow[first] + CUW_LANES - 1) / CUW_LANES;
+    if (op->number == COUNTS)
+        run->warp->votes |= run->lanes & run->grid->lanes->mask_of(cuw_input(run, op, 2)->narrow);
+    cuw_forget_polls(run->warp);
+    return cuw_suspend(run, op, CUW_AT_BARRIER);
+}
+
+static void let_go(cuw_warp *warp, unsigned votes) {
+    for (cuw_group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
+        group->state = CUW_READY;
+        CUW_EACH_LANE (lane, group->at[-1].number == COUNTS ? group->lanes : 0)
+            warp->received.narrow[lane] = votes;
+    }
+}
+
+static bool try_to_pass(cuw_thread_block *block, unsigned index) {
+    __auto_type barrier = &block->barriers[index];
+    if (barrier->arrived <
+        (barrier->expected ? barrier->expected : (unsigned)__builtin_popcount(block->live)))
+        return false;
+    CUW_EACH_LANE (warp, barrier->waiting)
+        let_go(&block->warps[warp], barrier->votes);
+    memset(barrier, 0, sizeof *barrier);
+    return true;
+}
+
+static bool has_arrived(const cuw_warp *warp) {
+    for (const cuw_group *group = warp->groups; group < warp->groups + warp->group_count; group++)
+        if (group->state != CUW_AT_BARRIER || group->barrier != warp->groups->barrier)
+            return false;
+    return !(warp->block->barriers[warp->groups->barrier].waiting >> warp->index & 1);
+}
+
+static bool leave(cuw_warp *warp) {
+    bool any = false;
+    warp->block->live &= ~(1U << warp->index);
+    for (unsigned i = 0; i < CUW_BARRIERS; i++)
+        any |= warp->block->barriers[i].arrived && try_to_pass(warp->block, i);
+    return any;
+}
+
+bool cuw_barriers_settle(cuw_warp *warp) {
+    if (!warp->live)
+        return leave(warp);
+    if (!has_arrived(warp))
+        return false;
+    unsigned index = warp->groups->barrier;
+    __auto_type barrier = &warp->block->barriers[index];
+    bool goes_on = warp->groups->at[-1].number == ARRIVES;
+    barrier->arrived++;
+    barrier->expected = warp->expected;
+    barrier->votes += (unsigned)__builtin_popcount(warp->votes);
+    warp->votes = 0;
+    if (goes_on)
+        let_go(warp, 0);
+    else
+        barrier->waiting |= 1U << warp->index;
+    return try_to_pass(warp->block, index) || goes_on;
+}
+
+/* All votes are true if none of their negations is. */
+static void lower_barrier(cuw_decoder *in) {
+    enum { POPULATION = 1, ALL, ANY };
+    unsigned kind = (unsigned)cuw_take(in, " sync arrive red ");
+    int first = kind == COUNTS, reduction = first ? cuw_take(in, " popc and or ") : 0;
+    cuw_take_all(in, " cta aligned u32 pred ");
+    if (cuw_take(in, " warp ")) {
+        cuw_add_warp_barrier(in);
+        return;
+    }
+    bool has_count = cuw_operands_at(in, first ? 3 : 1);
+    cuw_val index = cuw_source(in, first, CUW_U32),
+            count = has_count ? cuw_source(in, first + 1, CUW_U32) : 0;
+    cuw_val vote = first ? cuw_source(in, 2 + has_count, CUW_PRED) : 0;
+    cuw_require(in, kind && (!first || reduction));
+    cuw_add_op(in, (cuw_op){.step = reach,
+                            .inputs = {index, count, reduction == ALL ? OP(NOT, vote) : vote},
+                            .ends_stretch = true,
+                            .number = kind});
+    cuw_val votes = first ? cuw_add_step(in, false, (cuw_op){.step = cuw_receive}) : 0;
+    if (first)
+        cuw_set_result(
+            in, reduction == POPULATION ? votes : OP(EQUAL + (reduction == ANY), votes, K32(0)),
+            CUW_U32);
+}
+
+const cuw_lowering_row cuw_barrier_rows[] = {{" bar barrier ", lower_barrier}, {0}};

@@ -1,0 +1,74 @@
+/* Asynchronous copies. They are carried out at once, so there is nothing to wait for. */
+#include "ptx/execute/atomics.h"
+
+static const cuw_op *locate_sized(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
+    CUW_EACH_LANE (lane, run->lanes) {
+        unsigned bytes = cuw_input(run, op, 2)->narrow[lane];
+        hosts->wide[lane] = bytes ? (uintptr_t)cuw_locate_lane(
+                                        run, op->detail, lane, cuw_input(run, op, 0)->wide[lane],
+                                        cuw_input(run, op, 1)->wide[lane], bytes)
+                                  : 0;
+    }
+    return run->grid->stop ? NULL : op + 1;
+}
+
+/* The third input holds the bytes to write, and above them the bytes to read. The rest are zero. */
+static const cuw_op *copy_lanes(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    (void)result;
+    CUW_EACH_LANE (lane, run->lanes) {
+        char *to = (char *)cuw_input(run, op, 0)->wide[lane];
+        const char *from = (const char *)cuw_input(run, op, 1)->wide[lane];
+        uint64_t sizes = cuw_input(run, op, 2)->wide[lane];
+        size_t bytes = (uint32_t)sizes, given = from ? cuw_min(sizes >> 32, bytes) : 0;
+        if (to && given)
+            memmove(to, from, given);
+        if (to)
+            memset(to + given, 0, bytes - given);
+    }
+    return op + 1;
+}
+
+static cuw_val bytes_of(cuw_decoder *in, const cuw_ptx_access *access) {
+    if (!access->actual)
+        return K32(access->bytes);
+    bool cancels = access->actual->symbol && !access->actual->symbol->bytes;
+    return cancels ? OP(SELECT, K32(0), K32(access->bytes), cuw_read(in, access->actual, CUW_PRED))
+                   : cuw_read(in, access->actual, CUW_U32);
+}
+
+static cuw_val locate_end(cuw_decoder *in, const cuw_ptx_access *access, cuw_val bytes) {
+    cuw_val pointer;
+    const cuw_memory_site *site = cuw_add_traced_site(in, access, &pointer);
+    return cuw_add_step(in, true,
+                        (cuw_op){.step = locate_sized,
+                                 .inputs = {cuw_generic_address(in, access->address, access->space),
+                                            pointer, bytes},
+                                 .detail = site});
+}
+
+static void lower_transfer(cuw_decoder *in) {
+    cuw_ptx_access ends[2];
+    int count = cuw_ptx_accesses(in->statement, ends);
+    if (!cuw_require(in, count))
+        return;
+    cuw_val written = bytes_of(in, &ends[0]), read = count > 1 ? bytes_of(in, &ends[1]) : K32(0);
+    cuw_val from = count > 1 ? locate_end(in, &ends[1], read) : K64(0),
+            to = locate_end(in, &ends[0], written);
+    cuw_add_op(in, (cuw_op){.step = copy_lanes, .inputs = {to, from, OP(JOIN, written, read)}});
+    if (cuw_take(in, " mbarrier::complete_tx::bytes "))
+        cuw_add_arrival(in, 3, CUW_PTX_SHARED, K32(0), OP(SUBTRACT, K32(0), written));
+}
+
+static void lower_copy(cuw_decoder *in) {
+    cuw_require(in, cuw_take(in, " async "));
+    cuw_take_all(in, " bulk bulk_group ca cg read b64 L2 L2::cache_hint L2::64B L2::128B "
+                     "L2::256B" CUW_SPACE_MODIFIERS);
+    if (cuw_take(in, " mbarrier ") && cuw_take(in, " arrive "))
+        cuw_add_arrival(in, 0, cuw_ptx_space_of(in->statement), K32(cuw_take(in, " noinc ")),
+                        K32(0));
+    else if (!cuw_take(in, " commit_group wait_group wait_all prefetch "))
+        lower_transfer(in);
+    in->positions_used = CUW_PTX_MAX_OPERANDS;
+}
+
+const cuw_lowering_row cuw_copy_rows[] = {{" cp ", lower_copy}, {0}};

@@ -1,0 +1,114 @@
+/* Runs a kernel on the CPU, a warp at a time, with its blocks spread over the cores.
+ *
+ * The outcome is that of one order, whatever the number of cores: each block runs to its end, or
+ * until it only spins, and then the next. A block runs ahead of its turn for as long as it does
+ * nothing whose order could matter. */
+#ifndef CUW_PTX_EXECUTE_EXECUTE_H
+#define CUW_PTX_EXECUTE_EXECUTE_H
+
+#include "ptx/execute/program.h"
+#include "ptx/site.h"
+
+/* As on a GPU, a block's shared memory begins with bytes that belong to the system. */
+enum { CUW_RESERVED_SHARED_BYTES = 1024, CUW_MOST_STACK_BYTES = 512 << 10 };
+
+typedef struct {
+    const cuw_check_site *site; /* lasting, if it is an access's */
+    const cuw_ptx_module *module;
+    const struct cuw_call_frame *frame;
+    unsigned thread[3], block[3];
+} cuw_thread_place;
+
+/* The place itself and the calls that lead to it, innermost first. Returns how many. */
+size_t cuw_place_stack(const cuw_thread_place *place, cuw_code_place stack[CUW_DEEPEST_PLACE]);
+
+/* All addresses are generic. */
+typedef struct {
+    cuw_thread_place place;
+    uint64_t address;
+    unsigned bytes, alignment;
+    uint64_t pointer;      /* that the address was computed from, or 0 */
+    size_t variable_bytes; /* if the site has a variable */
+    cuw_ptx_space space;   /* that the address lies in: global, shared, local or parameter */
+    uint64_t space_start;  /* with its bytes, all there is of a space other than the global one */
+    size_t space_bytes;
+} cuw_thread_access;
+
+/* Aligned accesses that need no more asking, at one site and in one launch. */
+typedef struct {
+    uint64_t start, bytes;
+    uint64_t first_pointer, pointer_count; /* that they may come from */
+    uint64_t to_host;                      /* is added to a global address */
+} cuw_window;
+
+typedef enum { CUW_CARRY_OUT, CUW_LEAVE_OUT, CUW_END_KERNEL } cuw_access_verdict;
+
+typedef enum {
+    CUW_RAN_TO_END,
+    CUW_STOP_ACCESS, /* by the observer's verdict */
+    CUW_STOP_TRAP,
+    CUW_STOP_ASSERTION,
+    CUW_STOP_DEADLOCK,
+    CUW_STOP_BAD_CALL,
+    CUW_STOP_BAD_FREE,
+    CUW_STOP_STACK,
+    CUW_STOP_UNSUPPORTED,
+    CUW_STOP_NO_MEMORY
+} cuw_stop;
+
+typedef struct cuw_worker cuw_worker;
+
+typedef struct cuw_observer {
+    /* Is called by several workers at once. To carry the access out it sets `to_host`, and it may
+     * leave the window empty. A load that is left out gives zero. */
+    cuw_access_verdict (*admit)(struct cuw_observer *self, cuw_worker *worker,
+                                const cuw_thread_access *access, cuw_window *window);
+    /* A thread ends the kernel. The words say what it does, as in "calls a null function". */
+    void (*stopped)(struct cuw_observer *self, const cuw_thread_place *place, cuw_stop cause,
+                    const char *words);
+    /* For whoever called cuw_execute to call last. */
+    void (*ended)(struct cuw_observer *self, uint64_t instructions);
+} cuw_observer;
+
+/* Waits until the worker's block comes first; no other block then has its turn. False if the kernel
+ * has been stopped. */
+bool cuw_await_turn(cuw_worker *worker);
+
+/* Over linear memory, and read without filtering. */
+typedef struct {
+    uint64_t address;
+    size_t width, height, pitch; /* no height: it has one dimension */
+    unsigned channels, channel_bytes;
+    enum { CUW_TEXEL_SIGNED, CUW_TEXEL_UNSIGNED, CUW_TEXEL_FLOAT } kind;
+    bool reads_fractions; /* of an integer's range */
+    bool has_border[2];   /* outside of which it reads zero; otherwise its edge */
+} cuw_texture;
+
+/* What the device gives its kernels. */
+typedef struct {
+    void (*print)(const char *text, size_t bytes);
+    uint64_t (*allocate)(int device, size_t bytes);
+    bool (*release)(int device, uint64_t address);
+    bool (*find_texture)(uint64_t handle, cuw_texture *texture);
+    void (*progress)(cuw_span kernel, uint64_t launch, double fraction);
+} cuw_services;
+
+typedef struct {
+    const cuw_program_kernel *kernel;
+    unsigned grid[3], block[3];
+    size_t dynamic_bytes;
+    void *parameters;          /* with 8 bytes to spare */
+    const uint64_t *variables; /* the address of each of the program's */
+    int device;
+    uint64_t number;         /* among the process's launches */
+    uint64_t grid_workspace; /* of a cooperative launch: 8 zeroed bytes of global memory */
+    uint32_t fill;           /* the word that shared and local memory start with */
+    cuw_observer *observer;
+    const cuw_services *services;
+} cuw_execution;
+
+/* Uses the calling thread, and more if the kernel is long. Adds the instructions of all the
+ * kernel's threads to the count. */
+cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions);
+
+#endif

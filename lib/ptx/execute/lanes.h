@@ -1,0 +1,64 @@
+/* Work on the 32 lanes of a warp. A slot holds a value for each. */
+#ifndef CUW_PTX_EXECUTE_LANES_H
+#define CUW_PTX_EXECUTE_LANES_H
+
+#include "base/base.h"
+
+enum { CUW_LANES = 32 };
+
+typedef union {
+    _Alignas(64) uint32_t narrow[CUW_LANES];
+    uint64_t wide[CUW_LANES];
+} cuw_slot;
+
+/* Each lane that has a bit in the mask. */
+#define CUW_EACH_LANE(lane, mask)                                              \
+    for (uint32_t lane##_rest = (mask), lane;                                  \
+         lane##_rest && ((lane) = (uint32_t)__builtin_ctz(lane##_rest), true); \
+         lane##_rest &= lane##_rest - 1)
+
+typedef enum { CUW_TO_NEAREST, CUW_TOWARD_ZERO, CUW_DOWNWARD, CUW_UPWARD } cuw_rounding;
+
+typedef enum {
+#define INTEGERS(name, ...) CUW_OP_##name,
+#define FLOATS INTEGERS
+#define ONLY INTEGERS
+#include "ptx/execute/lanes.def"
+#undef INTEGERS
+#undef FLOATS
+#undef ONLY
+    CUW_OP_COUNT
+} cuw_operation;
+
+/* The result may be an input of its own width. */
+typedef void cuw_lane_function(void *result, const void *a, const void *b, const void *c);
+
+typedef struct {
+    cuw_lane_function *function;
+    bool has_wide_result;
+    uint8_t wide_inputs; /* a bit for each */
+} cuw_lane_form;
+
+/* Where the addresses from `start` to `start + last` lie on the host. */
+typedef struct {
+    uint64_t start, last, misaligned;
+    uint64_t to_host, lane_stride;
+    uint64_t elsewhere; /* for the lanes that take no part */
+} cuw_mapping;
+
+typedef struct cuw_lane_table {
+    cuw_lane_form forms[CUW_OP_COUNT][2]; /* for a narrow and for a wide first input */
+    cuw_lane_function *stores[4];         /* of 1, 2, 4 and 8 bytes of b at the host address a */
+    uint32_t (*mask_of)(const uint32_t *predicates);
+    void (*blend[2])(void *into, const void *from, uint32_t lanes);
+    void (*broadcast[2])(void *into, uint64_t value);
+    /* Whether each of the lanes has a value from `first` to `first + last`. */
+    bool (*all_within)(const uint64_t *values, uint32_t lanes, uint64_t first, uint64_t last);
+    /* False if one of the lanes has an address outside the mapping. */
+    bool (*map)(uint64_t *hosts, const uint64_t *addresses, uint32_t lanes,
+                const cuw_mapping *mapping);
+} cuw_lane_table;
+
+extern const cuw_lane_table cuw_lanes_baseline, cuw_lanes_avx2;
+
+#endif

@@ -1,0 +1,35 @@
+/* From the addresses of threads to those of the host, by leave of the observer. */
+#ifndef CUW_PTX_EXECUTE_MEMORY_H
+#define CUW_PTX_EXECUTE_MEMORY_H
+
+#include "ptx/execute/decoder.h"
+
+typedef struct cuw_memory_site {
+    cuw_check_site site;
+    cuw_definition variable; /* the site's, or none */
+    unsigned bytes, alignment;
+    uint32_t window;  /* its place in the function's cache */
+    bool has_pointer; /* its op's second input */
+    bool is_ordered;  /* in global memory it waits for its block's turn */
+} cuw_memory_site;
+
+/* For an access whose address has no known origin. */
+cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned bytes,
+                              unsigned alignment);
+/* The same for one of the instruction's own. Sets the pointer that it has, or 0. */
+cuw_memory_site *cuw_add_traced_site(cuw_decoder *in, const cuw_ptx_access *access,
+                                     cuw_val *pointer);
+
+cuw_val cuw_generic_address(cuw_decoder *in, const cuw_ptx_operand *operand, cuw_ptx_space space);
+
+/* Host addresses, for all lanes. A lane that takes no part, or whose access is left out, reads
+ * zeroes and writes into its worker's sink. */
+cuw_val cuw_add_locate(cuw_decoder *in, const cuw_memory_site *site, cuw_val address,
+                       cuw_val pointer);
+cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access, bool is_ordered);
+
+/* One lane's. Null if the access is left out, or the kernel has been stopped. */
+void *cuw_locate_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane,
+                      uint64_t address, uint64_t pointer, unsigned bytes);
+
+#endif

@@ -1,0 +1,41 @@
+/* Modules of PTX, linked so that the CPU can run them. A program holds no address, and any number
+ * of threads may use it. */
+#ifndef CUW_PTX_EXECUTE_PROGRAM_H
+#define CUW_PTX_EXECUTE_PROGRAM_H
+
+#include "ptx/module.h"
+
+typedef struct cuw_program cuw_program;
+
+enum { CUW_PROGRAM_ERROR_BYTES = 256 };
+
+/* Takes anything that cuw_fatbin_ptx does. If it fails, it returns null and the cause, which is
+ * empty if the image has no PTX. */
+CUW_SHARED cuw_program *cuw_program_load(const void *image, int architecture,
+                                         char error[CUW_PROGRAM_ERROR_BYTES]);
+void cuw_program_destroy(cuw_program *program);
+
+/* Its variables in global and constant memory, by index; null after the last. */
+CUW_SHARED const cuw_ptx_symbol *cuw_program_variable(const cuw_program *program, size_t index);
+/* Writes a variable's initial value over zeroes, given where they all lie. False if the value is an
+ * expression that we do not evaluate. */
+CUW_SHARED bool cuw_program_initialise(const cuw_program *program, size_t index,
+                                       const uint64_t *addresses, void *bytes);
+
+typedef struct {
+    const struct cuw_routine *routine;
+    size_t parameter_count, parameter_bytes;
+    struct cuw_parameter_place {
+        size_t offset, bytes;
+    } * parameters;
+    size_t most_threads;              /* in a block, or 0 */
+    size_t shared_bytes, local_bytes; /* without dynamic shared memory, and without calls */
+    size_t dynamic_offset;
+    uint32_t *shared_offsets; /* of each of the program's shared variables */
+} cuw_program_kernel;
+
+/* Null if there is none of that name, or memory has run out. */
+CUW_SHARED const cuw_program_kernel *cuw_program_find_kernel(cuw_program *program,
+                                                             const char *name);
+
+#endif

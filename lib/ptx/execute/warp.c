@@ -1,0 +1,81 @@
+/* Chooses among a warp's groups, and interprets their ops. */
+#include "ptx/execute/machine.h"
+
+static bool comes_before(const cuw_group *a, const cuw_group *b) {
+    if (a->frame->depth != b->frame->depth)
+        return a->frame->depth > b->frame->depth;
+    return a->at - a->frame->code->ops < b->at - b->frame->code->ops;
+}
+
+/* Drops the groups that have no lanes left. */
+static cuw_group *choose(cuw_warp *warp) {
+    cuw_group *best = NULL;
+    for (int i = 0; i < warp->group_count;) {
+        cuw_group *group = &warp->groups[i];
+        bool is_ready = group->state == CUW_READY;
+        if (is_ready && best && group->frame == best->frame && group->at == best->at) {
+            best->lanes |= group->lanes;
+            group->lanes = 0;
+        }
+        if (!group->lanes) {
+            *group = warp->groups[--warp->group_count];
+            continue;
+        }
+        best = is_ready && (!best || comes_before(group, best)) ? group : best;
+        i++;
+    }
+    return best;
+}
+
+/* Where the next group waits that it could join. */
+static const cuw_op *limit_of(const cuw_warp *warp, const cuw_group *group) {
+    const cuw_op *limit = group->frame->code->end;
+    for (const cuw_group *other = warp->groups; other < warp->groups + warp->group_count; other++)
+        if (other->frame == group->frame && other->state == CUW_READY && other->at > group->at &&
+            other->at < limit)
+            limit = other->at;
+    return limit;
+}
+
+/* Returns how many instructions each lane has run. */
+static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
+    char *slots = run->frame->slots;
+    bool is_partial = run->lanes != run->frame->lanes;
+    const cuw_op *op = run->group->at;
+    int64_t count = -(int64_t)op->instruction;
+    cuw_slot scratch;
+    while (op < limit) {
+        bool blends = is_partial & op->is_lasting;
+        cuw_slot *result = blends ? &scratch : (cuw_slot *)(slots + op->result);
+        const cuw_op *next = op + 1;
+        if (op->compute) {
+            op->compute(result, cuw_input(run, op, 0), cuw_input(run, op, 1),
+                        cuw_input(run, op, 2));
+        } else {
+            if (!(next = op->step(run, op, result)))
+                return (uint64_t)(count + op[1].instruction);
+            count += (int64_t)op[1].instruction - next->instruction;
+        }
+        if (blends)
+            run->grid->lanes->blend[op->is_wide](slots + op->result, &scratch, run->lanes);
+        op = next;
+    }
+    run->group->at = op;
+    return (uint64_t)(count + op->instruction);
+}
+
+void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
+    cuw_running run = {.worker = worker, worker->grid, warp};
+    while (!worker->grid->stop && (run.group = choose(warp))) {
+        run.frame = run.group->frame;
+        run.lanes = run.group->lanes;
+        run.banks[0] = run.frame->slots;
+        run.banks[1] = run.frame->code->constants - 1;
+        uint64_t lanes = (uint64_t)__builtin_popcount(run.lanes);
+        if ((run.windows = cuw_windows_of(worker, run.frame->code)))
+            worker->instructions += lanes * interpret(&run, limit_of(warp, run.group));
+        else
+            cuw_stop_kernel(&run, run.group->at, CUW_STOP_NO_MEMORY,
+                            "finds the host out of memory");
+    }
+}

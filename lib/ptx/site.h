@@ -1,0 +1,30 @@
+/* An access in the text of a module, and where its address comes from. */
+#ifndef CUW_PTX_SITE_H
+#define CUW_PTX_SITE_H
+
+#include "ptx/instructions.h"
+
+/* A word of a kernel's parameters. */
+typedef struct {
+    uint16_t parameter, offset; /* both from 0 */
+    uint16_t narrowest;         /* the fewest bytes that are accessed through it at once */
+} cuw_argument_word;
+
+typedef struct {
+    const cuw_ptx_function *function;
+    unsigned location;
+    cuw_ptx_effect effect;
+    const cuw_ptx_symbol *variable; /* or null */
+    int pointer;                    /* among its kernel's, or -1 */
+    cuw_argument_word argument;     /* if so */
+} cuw_check_site;
+
+typedef struct {
+    const cuw_ptx_module *module;
+    const cuw_ptx_function *function;
+    size_t location;
+} cuw_code_place;
+
+enum { CUW_DEEPEST_PLACE = 32 };
+
+#endif

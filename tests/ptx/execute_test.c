@@ -1,0 +1,118 @@
+/* What the executor does with PTX that compilers seldom write. */
+#include "ptx/flat.h"
+#include "ptx/sample.h"
+
+static uint64_t out[64];
+
+/* The body finds `out` in %rd1, and its thread's index in %r1. */
+static cuw_stop run_body(const char *before, const char *body, unsigned blocks, unsigned threads) {
+    static char text[8192];
+    snprintf(
+        text, sizeof text,
+        PTX_HEADER
+        "%s\n.entry k(.param .u64 a) { .reg .pred %%p<4>; .reg .b32 %%r<9>; .reg .b64 %%rd<9>;\n"
+        "ld.param.u64 %%rd1, [a]; mov.u32 %%r1, %%tid.x; %s }",
+        before, body);
+    memset(out, 0, sizeof out);
+    cuw_program *program = flat_load(text);
+    cuw_stop stop = flat_run(program, "k", blocks, threads, out, NULL);
+    cuw_program_destroy(program);
+    return stop;
+}
+
+#define STORE_R2 "mad.wide.u32 %rd2, %r1, 8, %rd1; st.global.u32 [%rd2], %r2;"
+
+TEST(a_table_of_branches_parts_the_lanes_and_they_meet_again) {
+    ck_assert(!run_body(
+        "",
+        "list: .branchtargets first, b, c; rem.u32 %r3, %r1, 3; brx.idx %r3, list;"
+        "first: mov.u32 %r2, 10; bra end; b: mov.u32 %r2, 20; bra end; c: mov.u32 %r2, 30;"
+        "end: activemask.b32 %r4; add.u32 %r2, %r2, %r4;" STORE_R2,
+        1, 4));
+    ck_assert(out[0] == 25 && out[1] == 35 && out[2] == 45 && out[3] == 25);
+}
+
+TEST(lanes_that_leave_a_loop_early_keep_their_registers) {
+    ck_assert(!run_body(
+        "",
+        "mov.u32 %r2, 0; mov.u32 %r3, %r1; again: add.u32 %r2, %r2, %r3; sub.u32 %r3, %r3, 1;"
+        "setp.gt.s32 %p1, %r3, 0; @%p1 bra again;" STORE_R2,
+        1, 64));
+    for (uint64_t i = 0; i < 64; i++)
+        ck_assert_uint_eq(out[i], i * (i + 1) / 2);
+}
+
+TEST(a_spin_on_plain_loads_lets_the_other_warps_run) {
+    ck_assert(!run_body(
+        ".shared .u32 flag;",
+        "setp.ge.u32 %p1, %r1, 32; @%p1 st.shared.u32 [flag], 7;"
+        "spin: ld.shared.u32 %r2, [flag]; setp.eq.u32 %p2, %r2, 0; @%p2 bra spin;" STORE_R2,
+        1, 64));
+    ck_assert_uint_eq(out[0], 7);
+}
+
+TEST(atomics_return_their_values_in_the_order_of_the_blocks) {
+    ck_assert(!run_body("",
+                        "mov.u32 %r2, %ctaid.x; and.b32 %r3, %r2, 1; mul.lo.u32 %r3, %r3, 20000;"
+                        "delay: sub.u32 %r3, %r3, 1; setp.gt.s32 %p1, %r3, 0; @%p1 bra delay;"
+                        "atom.global.add.u32 %r1, [%rd1+504], 1;" STORE_R2,
+                        60, 1));
+    for (uint64_t i = 0; i < 60; i++)
+        ck_assert_uint_eq(out[i], i);
+}
+
+static const char *const unsupported[] = {"add.sat.u32 %r2, %r1, %r1",
+                                          "add.new.s32 %r2, %r1, %r1",
+                                          "add.s32 %r2, %r1, %r1, %r1",
+                                          "add.s32 %r2, %r1",
+                                          "mov.u32 %r2, %clusterid.x",
+                                          "prmt.b32.f4e %r2, %r1, %r1, %r1",
+                                          "mov.u32 %r2, 2*3",
+                                          "ld.global.b128 %r2, [%rd1]",
+                                          "suld.b.1d.b32.trap {%r2}, [%rd1, {%r1}]"};
+
+TEST_CASES(an_instruction_that_is_not_understood_is_named_if_it_is_reached, 0,
+           CUW_COUNT(unsupported)) {
+    char body[256];
+    snprintf(body, sizeof body, "setp.eq.u32 %%p1, %%r1, 40; @%%p1 %s;", unsupported[_i]);
+    ck_assert_int_eq(run_body("", body, 1, 40), CUW_RAN_TO_END);
+    ck_assert_int_eq(run_body("", body, 1, 41), CUW_STOP_UNSUPPORTED);
+    ASSERT_HAS(flat_words, unsupported[_i]);
+}
+
+TEST(endless_recursion_overflows_the_stack) {
+    ck_assert_int_eq(run_body(".func f() { .local .b8 big[1000]; call f; ret; }", "call f;", 1, 1),
+                     CUW_STOP_STACK);
+    ASSERT_HAS(flat_words, "512 KiB of stack");
+}
+
+TEST(a_function_that_no_module_has_is_named) {
+    ck_assert_int_eq(run_body(".extern .func absent();", "call absent;", 1, 1),
+                     CUW_STOP_UNSUPPORTED);
+    ASSERT_HAS(flat_words, "calls absent,");
+}
+
+static const struct {
+    const char *declaration;
+    bool is_read;
+    uint64_t bytes;
+} initialisers[] = {
+    {".global .s16 v[4] = {-1, 0x10, 3};", true, 0x00030010ffff},
+    {".const .f32 v[2] = {0f3f800000, -2.0};", true, 0xc00000003f800000},
+    {".global .f64 v = 0.5;", true, 0x3fe0000000000000},
+    {".global .u64 v = generic(first)+4;", true, 0x1238},
+    {".global .u8 v[8] = {1, 0xFF(first), 0xFF00(generic(first)+256)};", true, 0x133401},
+    {".global .u32 v[2] = {1, 2, 3};", false},
+    {".global .u32 v[2] = {1 << 4};", false},
+};
+
+TEST_CASES(initial_values_are_read_or_refused, 0, CUW_COUNT(initialisers)) {
+    char text[256];
+    uint64_t bytes = 0;
+    snprintf(text, sizeof text, PTX_HEADER ".global .u32 first; %s", initialisers[_i].declaration);
+    cuw_program *program = flat_load(text);
+    ck_assert(cuw_program_initialise(program, 1, (uint64_t[]){0x1234, 0}, &bytes) ==
+              initialisers[_i].is_read);
+    ck_assert(!initialisers[_i].is_read || bytes == initialisers[_i].bytes);
+    cuw_program_destroy(program);
+}

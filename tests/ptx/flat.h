@@ -1,0 +1,59 @@
+/* Runs PTX on the executor, with the host's own memory as the global one. */
+#ifndef TESTS_PTX_FLAT_H
+#define TESTS_PTX_FLAT_H
+
+#include "ptx/execute/execute.h"
+#include "support/test.h"
+#include <stdio.h>
+
+static char flat_words[1024], flat_output[4096];
+static unsigned flat_line;
+
+static inline cuw_access_verdict flat_admit(cuw_observer *self, cuw_worker *worker,
+                                            const cuw_thread_access *access, cuw_window *window) {
+    (void)self, (void)worker;
+    *window = (cuw_window){access->space_start,
+                           access->space == CUW_PTX_GLOBAL ? 1UL << 48 : access->space_bytes, 0,
+                           1UL << 62};
+    return access->address - window->start + access->bytes <= window->bytes ? CUW_CARRY_OUT
+                                                                            : CUW_END_KERNEL;
+}
+
+static inline void flat_stopped(cuw_observer *self, const cuw_thread_place *place, cuw_stop cause,
+                                const char *words) {
+    (void)self, (void)cause;
+    snprintf(flat_words, sizeof flat_words, "%s", words);
+    flat_line = place->module->locations[place->site->location].line;
+}
+
+static inline void flat_print(const char *text, size_t bytes) {
+    strncat(flat_output, text, cuw_min(bytes, sizeof flat_output - strlen(flat_output) - 1));
+}
+
+static inline void flat_progress(cuw_span kernel, uint64_t launch, double fraction) {
+    (void)kernel, (void)launch, (void)fraction;
+}
+
+static inline cuw_program *flat_load(const char *text) {
+    char error[CUW_PROGRAM_ERROR_BYTES];
+    cuw_program *program = cuw_program_load(text, 90, error);
+    ck_assert_msg(program, "%s", error);
+    return program;
+}
+
+static inline cuw_stop flat_run(cuw_program *program, const char *name, unsigned blocks,
+                                unsigned threads, void *first, void *second) {
+    static const cuw_services services = {flat_print, .progress = flat_progress};
+    void *parameters[] = {first, second, NULL};
+    uint64_t instructions = 0;
+    cuw_execution launch = {cuw_program_find_kernel(program, name),
+                            {blocks, 1, 1},
+                            {threads, 1, 1},
+                            .parameters = parameters,
+                            .observer = &(cuw_observer){flat_admit, flat_stopped},
+                            &services};
+    ck_assert_ptr_nonnull(launch.kernel);
+    return cuw_execute(&launch, &instructions);
+}
+
+#endif
