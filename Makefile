@@ -1,8 +1,9 @@
 # make             the library and the command, in build/
-# make demo        a small simulation with two planted bugs
+# make demo        a small simulation with planted bugs
 # make test        all tests that need no GPU
 # make test-gpu    the same suites, and more, on a real GPU
 # make bench       timings on a GPU, each beside its baseline
+# make bench-cpu   those of --cpu alone, which need no GPU
 # make fuzz        the parsers, under libFuzzer
 # make install     into PREFIX, below DESTDIR if that is set
 # make dist        a tarball of the last commit
@@ -41,13 +42,13 @@ LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS_LIB) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack report registry ptx device/sim sync core \
+LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack report registry ptx ptx/execute device/sim sync core \
                    checkers/* ops ops/* runtime entry/api)) \
                lib/device/device.c lib/device/core_dump.c lib/device/pattern.c lib/device/scan.c \
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt
-STATIC_LIBS := $(GCC_FOLDER)libbacktrace.a -l:libsupc++.a -l:liblz4.a -l:libzstd.a
+STATIC_LIBS := $(GCC_FOLDER)libbacktrace.a -l:libsupc++.a -l:liblz4.a -l:libzstd.a -lm
 LIB_LIBS := $(STATIC_LIBS) $(if $(NVCC),$(STATIC_CUDART),-ldl)
 HEADERS := $(wildcard include/cuwarden/*.* include/cuwarden/detail/*)
 LIBRARY := $(BUILD)/lib/libcuwarden.so
@@ -84,6 +85,12 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
 	$(compile_c)
 
 $(call objects,$(addsuffix /ptx/instrument.c,lib asserting/lib fuzz/lib)): lib/ptx/checks.ptx
+
+# The executor's speed is that of these loops, and its results need each operation rounded on its own.
+%/ptx/execute/lanes.o %/ptx/execute/lanes_avx2.o: private override CFLAGS += \
+    -O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
+%/ptx/execute/lanes_avx2.o: private override CFLAGS += \
+    $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mavx2 -mfma)
 
 # Built so that they need no C++ library.
 $(BUILD)/obj/%.o: %.cu $(BUILD)/settings

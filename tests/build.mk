@@ -4,7 +4,8 @@ TEST_SOURCES := $(wildcard tests/support/*.c tests/*/*_test.c)
 TEST_RUNNER := $(BUILD)/tests/suites
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
                      $(if $(ENTRANCES),renamed runtime runtime-shared driver beside accesses \
-                                       accesses-debug))
+                                       accesses-debug \
+                         accesses-shared features features-debug))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
@@ -53,16 +54,28 @@ $(BUILD)/obj/tests/shared/%.o: tests/programs/%.cu $(PROGRAM_HEADERS)
 $(BUILD)/tests/runtime: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/static/%.o)
 	$(NVCC_PROGRAM)
 $(BUILD)/tests/runtime-shared: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/shared/%.o)
-	$(NVCC_PROGRAM) -cudart shared -Xlinker -rpath,$(CUDA_LIB)
+	$(NVCC_PROGRAM) $(SHARED_RUNTIME)
 # Asynchronous copies need compute capability 8.0.
 ACCESS_SCENARIOS := tests/programs/accesses.cu tests/programs/habits.cu $(PROGRAM_HEADERS)
 ACCESS_FLAGS := --extended-lambda -arch=compute_80 -code=compute_80
-$(BUILD)/tests/accesses: $(ACCESS_SCENARIOS)
-	$(NVCC_PROGRAM) $(ACCESS_FLAGS)
+SHARED_RUNTIME = -cudart shared -Xlinker -rpath,$(CUDA_LIB)
+ACCESS_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/accesses/%.o,accesses habits)
+$(BUILD)/obj/tests/accesses/%.o: tests/programs/%.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -c $(ACCESS_FLAGS)
+$(BUILD)/tests/accesses: $(ACCESS_OBJECTS)
+	$(NVCC_PROGRAM)
+$(BUILD)/tests/accesses-shared: $(ACCESS_OBJECTS)
+	$(NVCC_PROGRAM) $(SHARED_RUNTIME)
+FEATURE_SCENARIOS := $(wildcard tests/programs/features_*.cu) $(PROGRAM_HEADERS)
+FEATURE_FLAGS = --extended-lambda -arch=compute_90 -code=compute_90 $(SHARED_RUNTIME)
+$(BUILD)/tests/features: $(FEATURE_SCENARIOS)
+	$(NVCC_PROGRAM) $(FEATURE_FLAGS)
+$(BUILD)/tests/features-debug: $(FEATURE_SCENARIOS)
+	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(FEATURE_FLAGS)
 $(BUILD)/tests/accesses-debug: $(ACCESS_SCENARIOS)
-	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) -cudart shared -Xlinker -rpath,$(CUDA_LIB)
+	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
 $(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
-	$(NVCC_PROGRAM) -cudart shared -Xlinker -rpath,$(CUDA_LIB) -L$(CUDA_LIB)stubs -lcuda -ldl
+	$(NVCC_PROGRAM) $(SHARED_RUNTIME) -L$(CUDA_LIB)stubs -lcuda -ldl
 $(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -lcublas -lcufft -Xlinker -rpath,$(CUDA_LIB)
 $(BUILD)/tests/renamed: tests/programs/renamed.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)

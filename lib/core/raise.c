@@ -14,6 +14,7 @@ void cuw_write_summary(void) {
     cuw_stats device = cuw_blocks_stats(CUW_SPACE_DEVICE);
     cuw_submit_close(!cuw_device                ? "no backend"
                      : cuw_device->runs_kernels ? "cuda backend"
+                     : cuw_options.cpu          ? "host backend, kernels ran on the CPU"
                                                 : "host backend, kernels did not run",
                      &device);
 }

@@ -70,8 +70,7 @@ static bool publish(job *work, cuw_span ptx, uint64_t hash) {
     while (!atomic_compare_exchange_weak(&modules, &module->next, module))
         continue;
     work->result = module;
-    for (size_t i = 0; i < made->unchecked_count; i++)
-        cuw_count(CUW_COUNT_UNCHECKED_SITES);
+    cuw_count_many(CUW_COUNT_UNCHECKED_SITES, made->unchecked_count);
     return true;
 }
 

@@ -232,3 +232,17 @@ void *cuw_check_allocate(cuw_call *call, const cuw_allocation_arguments *request
     call->result = CUW_RESULT_NO_MEMORY;
     return NULL;
 }
+
+void cuw_check_variable(cuw_call *call, uintptr_t address, size_t bytes, const char *name) {
+    cuw_attributes attributes;
+    cuw_device->query(address, &attributes);
+    cuw_block block = describe(
+        call, &(cuw_allocation_arguments){{attributes.space}, bytes, .label = name, .kept = true});
+    block.start = block.base = address;
+    block.extent = attributes.bytes;
+    block.id = attributes.id;
+    block.context = cuw_device->context();
+    block.flags = CUW_IS_KEPT;
+    if (cuw_blocks_add(&block))
+        cuw_emit(&(cuw_event){CUW_EVENT_ALLOCATED, call, .block = &block});
+}

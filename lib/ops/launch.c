@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "checkers/access/access.h"
 #include "checkers/access/launches.h"
+#include "checkers/access/observer.h"
 #include "core/events.h"
 #include "core/launch_log.h"
 #include "core/raise.h"
@@ -115,7 +116,7 @@ static void examine_argument(examination *exam, int parameter, const char *value
 }
 
 static void examine(examination *exam, const cuw_launch *launch, bool warns, bool is_enqueued) {
-    exam->warns = warns;
+    exam->warns = warns && !launch->observer; /* which sees whether the pointer is used */
     exam->is_enqueued = is_enqueued;
     exam->has_pinned = exam->has_more = false;
     exam->record.symbol = launch->kernel->symbol;
@@ -161,6 +162,9 @@ static cuw_prepared_launch prepare_checks(cuw_call *call, const cuw_launch *laun
                                           cuw_stream stream) {
     if (cuw_options.exact)
         cuw_access_count(call, launch->kernel);
+    if (launch->observer &&
+        (*launch->observer = cuw_observer_create(call, launch->kernel, launch->node_made_at)))
+        cuw_count(CUW_COUNT_CPU_LAUNCHES);
     if (!launch->checks)
         return (cuw_prepared_launch){0};
     return cuw_launches_prepare(call, launch->kernel, launch->values,

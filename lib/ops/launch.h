@@ -13,7 +13,9 @@ typedef struct {
     const void *const *values;
     const void *buffer;
     size_t buffer_bytes;
-    cuw_check_parameter *checks; /* to be filled in, if the kernel is instrumented */
+    cuw_check_parameter *checks;    /* to be filled in, if the kernel is instrumented */
+    struct cuw_observer **observer; /* to be set, if it runs on the CPU */
+    const cuw_stack *node_made_at;  /* if it does so as a node of a graph */
 } cuw_launch;
 
 /* `real` is null in a dry run, where the kernel is skipped. */

@@ -72,6 +72,8 @@ void cuw_log_open(const char *backend) {
     cuw_text_add_json(&record, system.nodename);
     cuw_text_add(&record, ",\"program\":");
     cuw_text_add_json(&record, program);
+    if (cuw_options.cpu)
+        cuw_text_add(&record, ",\"kernels\":\"cpu\"");
     if (cuw_log_rank() >= 0)
         cuw_text_add(&record, ",\"rank\":%ld", cuw_log_rank());
     cuw_text_add(&record, "}\n");

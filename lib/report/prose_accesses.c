@@ -68,14 +68,26 @@ static void note_launch(cuw_prose *prose, const cuw_report *report) {
     cuw_text_add(&text, "%s", !report->stack ? "" : facts->in_graph ? ", made at:" : ", at:");
 }
 
+static void begin(cuw_prose *prose, const cuw_access_facts *facts) {
+    cuw_text_add(&prose->message, "thread (%u,%u,%u) of block (%u,%u,%u) %s", facts->thread[0],
+                 facts->thread[1], facts->thread[2], facts->block[0], facts->block[1],
+                 facts->block[2], facts->verb);
+    cuw_prose_note(prose, "device", facts->frames);
+    if (!facts->has_line && !prose->hint.length)
+        cuw_text_add(&prose->hint, "build with -lineinfo to get the kernel's line");
+}
+
+void cuw_prose_kernel_stop(cuw_prose *prose, const cuw_report *report) {
+    begin(prose, report->access);
+    cuw_text text = cuw_prose_note(prose, "launch", report->stack);
+    cuw_text_add(&text, "that ends the kernel, which was launched at:");
+}
+
 void cuw_prose_kernel_access(cuw_prose *prose, const cuw_report *report) {
     const cuw_access_facts *facts = report->access;
-    cuw_text_add(&prose->message, "thread (%u,%u,%u) of block (%u,%u,%u) %s %zu byte%s",
-                 facts->thread[0], facts->thread[1], facts->thread[2], facts->block[0],
-                 facts->block[1], facts->block[2], facts->verb, report->size,
-                 cuw_plural(report->size));
+    begin(prose, facts);
+    cuw_text_add(&prose->message, " %zu byte%s", report->size, cuw_plural(report->size));
     add_fault(&prose->message, report);
-    cuw_prose_note(prose, "device", facts->frames);
     note_launch(prose, report);
     if (report->block)
         cuw_prose_note_block(prose, report->block, report->block->state != CUW_BLOCK_LIVE);
@@ -86,6 +98,4 @@ void cuw_prose_kernel_access(cuw_prose *prose, const cuw_report *report) {
         cuw_prose_add_block(&text, facts->landed_in);
         cuw_text_add(&text, ", allocated at:");
     }
-    if (!facts->has_line)
-        cuw_text_add(&prose->hint, "build with -lineinfo to get the kernel's line");
 }

@@ -17,7 +17,11 @@ static struct {
 } unchecked[256];
 
 void cuw_count(cuw_counter counter) {
-    atomic_fetch_add_explicit(&counts[counter], 1, memory_order_relaxed);
+    cuw_count_many(counter, 1);
+}
+
+void cuw_count_many(cuw_counter counter, uint64_t count) {
+    atomic_fetch_add_explicit(&counts[counter], count, memory_order_relaxed);
 }
 
 void cuw_count_unchecked(const char *name) {

@@ -22,6 +22,7 @@ typedef struct {
 CUW_SHARED extern const cuw_counter_row cuw_counters[CUW_COUNTERS];
 
 CUW_SHARED void cuw_count(cuw_counter counter);
+void cuw_count_many(cuw_counter counter, uint64_t count);
 /* Counts a memory call that passed unchecked. `name` must last, and is told by its address. */
 CUW_SHARED void cuw_count_unchecked(const char *name);
 uint64_t cuw_counted(cuw_counter counter);

@@ -32,11 +32,29 @@ static void add_piece(const char *piece, size_t length, void *text) {
     cuw_text_add(text, "%.*s", (int)length, piece);
 }
 
+/* With -rdc, nvcc puts "__nv_static_", a length and that many characters before a static name. */
+static const char *without_unit(const char *name) {
+    static const char prefix[] = "__nv_static_";
+    char *unit;
+    if (!name || strncmp(name, prefix, strlen(prefix)) != 0)
+        return name;
+    size_t length = strtoul(name + strlen(prefix), &unit, 10);
+    return cuw_add(length, 2) < strlen(unit) ? unit + length + 2 : name;
+}
+
+/* It puts static device code in a namespace such as _INTERNAL_32861b76_. */
+static void remove_namespaces(char *name) {
+    for (char *at, *end; (at = strstr(name, "_INTERNAL_")) && (end = strstr(at, "::"));)
+        memmove(at, end + 2, strlen(end + 2) + 1);
+}
+
 const char *cuw_symbols_demangle(const char *name) {
     char buffer[MAX_NAME + 8];
     cuw_text readable = cuw_text_over(buffer, sizeof buffer);
+    name = without_unit(name);
     bool demangled = name && !strncmp(name, "_Z", 2) &&
                      !__gcclibcxx_demangle_callback(name, add_piece, &readable);
+    remove_namespaces(buffer);
     return cuw_names_intern(demangled ? buffer : name, MAX_NAME);
 }
 

@@ -202,7 +202,7 @@ SCENARIO(executable_graph_is_updated) {
 
 SCENARIO(copy_node_sees_what_a_host_node_wrote) {
     Device device;
-    Heap counter;
+    Pinned counter;
     Stream stream;
     Graph graph(stream, [&] {
         MUST(cudaLaunchHostFunc(

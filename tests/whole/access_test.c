@@ -51,8 +51,14 @@ static const char *const habits[] = {"arrays_that_start_anywhere",
                                      "packed_pointer",
                                      "graphs_beside_a_free"};
 
-static const char *const programs[] = {RUN "--exact $BUILD/tests/accesses",
-                                       RUN "--exact $BUILD/tests/accesses-debug"};
+/* The same cases, with the same words, on a GPU and on the CPU. */
+static const char *program(bool is_debug) {
+    if (test_on_gpu())
+        return is_debug ? RUN "--exact $BUILD/tests/accesses-debug"
+                        : RUN "--exact $BUILD/tests/accesses";
+    return is_debug ? RUN "--cpu $BUILD/tests/accesses-debug"
+                    : RUN "--cpu $BUILD/tests/accesses-shared";
+}
 
 /* The line whose comment names the scenario, or 0. */
 static long marked_line(const char *scenario) {
@@ -60,23 +66,25 @@ static long marked_line(const char *scenario) {
                   10);
 }
 
-TEST_CASES(a_wrong_access_is_found_at_its_line, NEEDS_RUN | GPU, 2 * CUW_COUNT(faults)) {
+TEST_CASES(a_wrong_access_is_found_at_its_line, NEEDS_RUN, 2 * CUW_COUNT(faults)) {
     twins pair = faults[_i / 2];
     long line = marked_line(pair.scenario);
     pair.text = _i % 2 ? "" : pair.text; /* -G makes other accesses, in other functions */
-    outcome ran = check_twins(programs[_i % 2], &pair);
+    outcome ran = check_twins(program(_i % 2), &pair);
     json_t *frames =
                json_object_get(json_object_get(finding_of(&ran, pair.kind), "stacks"), "device"),
            *frame;
     size_t i;
     bool named = !line && json_array_size(frames);
     json_array_foreach(frames, i, frame) named |= number_of(frame, "line") == line;
-    ck_assert_msg(named || (_i % 2 && json_array_size(frames) > 1), "not at line %ld: %.3000s",
-                  line, ran.output);
+    ck_assert_msg(named || (test_on_gpu() && _i % 2 && json_array_size(frames) > 1),
+                  "not at line %ld: %.3000s", line, ran.output);
 }
 
-TEST_CASES(a_correct_kernel_is_left_alone, NEEDS_RUN | GPU, 2 * CUW_COUNT(habits)) {
-    check_twins(programs[_i % 2], &(twins){habits[_i / 2], NULL, "kernels in every access"});
+TEST_CASES(a_correct_kernel_is_left_alone, NEEDS_RUN, 2 * CUW_COUNT(habits)) {
+    check_twins(program(_i % 2),
+                &(twins){habits[_i / 2], NULL,
+                         test_on_gpu() ? "kernels in every access" : "launches on the CPU"});
 }
 
 TEST_CASES(checks_change_no_rounding, NEEDS_RUN | GPU, 2) {

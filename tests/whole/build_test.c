@@ -66,7 +66,7 @@ TEST_NEEDING(the_library_exports_only_its_own_names_and_needs_only_libc, NO_SANI
     for (const char *line = ran.output; *line; line = strchr(line, '\n') + 1)
         ck_assert_msg(!strncmp(line + 19, "cuw_", 4), "exported: %.80s", line);
     ran = shell("readelf -d $BUILD/lib/libcuwarden.so | grep NEEDED | "
-                "grep -Ev 'lib(c|dl|rt|pthread|gcc_s)[.]so|ld-linux'");
+                "grep -Ev 'lib(c|m|dl|rt|pthread|gcc_s)[.]so|ld-linux'");
     ck_assert_str_eq(ran.output, "");
 }
 

@@ -27,7 +27,7 @@ static const struct {
     {RUN "--dry $BUILD/tests/process killed", 128 + 9,
      "1 of 1 processes were not checked for leaks"},
     {RUN "true", 125, "no process used CUDA"},
-    {"CUDA_VISIBLE_DEVICES= " RUN "sh -c '" CLEAN "; true'", 125, "try --dry"},
+    {"CUDA_VISIBLE_DEVICES= " RUN "sh -c '" CLEAN "; true'", 125, "try --cpu or --dry"},
     {RUN "no-such-program", 127, "cannot run no-such-program"},
     {RUN, 2, "needs a program"},
     {RUN "--colour=1 true", 2, "unknown option \"colour\""},

@@ -26,7 +26,7 @@ void command_help(void) {
     static char buffer[8192];
     cuw_text options = cuw_text_over(buffer, sizeof buffer);
     cuw_options_describe(&options, true);
-    printf("usage: cuwarden run [--dry] [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+    printf("usage: cuwarden run [--cpu|--dry] [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
            "       cuwarden report DIR... [--format FORMAT] [-o FILE]\n"
            "       cuwarden --version\n\n"
            "report merges the logs in each DIR into " FORMATS ".\n\n"

@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 typedef struct {
-    bool dry;
+    bool dry;         /* the simulator stands in for CUDA */
     cuw_text options; /* for the children's environment */
     cuw_text error;
 } run_plan;
@@ -69,11 +69,17 @@ static void settle_paths(run_plan *plan) {
 }
 
 static void settle_backend(run_plan *plan) {
+    if (cuw_options.cpu && (plan->dry || cuw_options.exact))
+        command_fail(EXIT_USAGE, "--cpu cannot be used with %s",
+                     plan->dry ? "--dry, which skips kernels"
+                               : "--exact, whose checks it has already");
+    plan->dry |= cuw_options.cpu;
     if (cuw_options.backend == (plan->dry ? CUW_BACKEND_CUDA : CUW_BACKEND_HOST))
         command_fail(EXIT_USAGE, "%s",
-                     plan->dry ? "a dry run cannot use backend=cuda" : "backend=host needs --dry");
+                     plan->dry ? "--dry and --cpu cannot use backend=cuda"
+                               : "backend=host needs --dry or --cpu");
     if (plan->dry && cuw_options.exact)
-        command_fail(EXIT_USAGE, "--exact needs a GPU, since a dry run skips kernels");
+        command_fail(EXIT_USAGE, "--exact needs a GPU, since a dry run skips kernels; try --cpu");
     set(plan, "backend", plan->dry ? "host" : "cuda");
     if (plan->options.length > CUW_MAX_OPTIONS_LENGTH)
         command_fail(EXIT_USAGE, "the options are longer than %d bytes", CUW_MAX_OPTIONS_LENGTH);
@@ -175,7 +181,7 @@ static int verdict(const run_plan *plan, process_counts seen, int status) {
             "no process used CUDA, so nothing was checked. %s, or the program is setuid, clears "
             "LD_PRELOAD, or starts its work on other hosts (put cuwarden run after mpirun or srun)",
             plan->dry ? "Perhaps it ended before its first CUDA call"
-                      : "Perhaps there is no GPU or driver here (try --dry)");
+                      : "Perhaps there is no GPU or driver here (try --cpu or --dry)");
     if (seen.ended < seen.started)
         cuw_say("%zu of %zu processes were not checked for leaks: killed, ended by _exit or exec, "
                 "or still running",

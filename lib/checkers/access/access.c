@@ -8,6 +8,7 @@
 #include "checkers/checkers.h"
 #include "core/raise.h"
 #include "core/rewritten.h"
+#include "device/sim/kernels.h"
 #include "report/summary.h"
 #include <stdatomic.h>
 #include <stdio.h>
@@ -57,7 +58,7 @@ static void forget(uint32_t context) {
 
 void cuw_access_checker(const cuw_event *event) {
     enum { LAUNCHES_TO_A_READING = 1024 };
-    if (!cuw_options.exact || cuw_process.closing)
+    if (!(cuw_options.exact || cuw_options.cpu) || cuw_process.closing)
         return;
     switch (event->type) {
     case CUW_EVENT_FREEING:
@@ -76,6 +77,7 @@ void cuw_access_checker(const cuw_event *event) {
                                                                        : CUW_READ_ALL);
         break;
     case CUW_EVENT_CUDA_ENDING:
+        cuw_sim_let_kernels_end();
         cuw_faults_collect(CUW_READ_ALL);
         break;
     case CUW_EVENT_CONTEXT_ENDED:

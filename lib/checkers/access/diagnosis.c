@@ -4,6 +4,7 @@
 #include "checkers/access/faults.h"
 #include "core/address.h"
 #include "core/raise.h"
+#include "stack/symbols.h"
 
 /* The block at or next to an address, in the state that it had at the launch. */
 static bool block_near(const cuw_read_fault *read, uintptr_t address, cuw_block *block) {
@@ -33,18 +34,17 @@ static bool find_owner(const cuw_read_fault *read, cuw_block *owner) {
 }
 
 /* False if nothing is known to be wrong. */
-static bool judge_unknown(const cuw_read_fault *read, bool device_failed, cuw_report *report,
-                          cuw_block *block) {
+static bool judge_unknown(const cuw_read_fault *read, cuw_report *report, cuw_block *block) {
     uintptr_t address = read->fault.address;
     if (block_near(read, address, block) && block->state != CUW_BLOCK_LIVE &&
         !cuw_reach(address, 1, false) &&
-        (device_failed || cuw_address_find(address, CUW_ROOT_ONLY).state == CUW_STATE_FREED)) {
+        (read->has_failed || cuw_address_find(address, CUW_ROOT_ONLY).state == CUW_STATE_FREED)) {
         report->cause = CUW_CAUSE_DEVICE_FREED;
         report->block = block;
         return true;
     }
     report->detail = cuw_reach(address, 1, false) ? "is host memory" : report->detail;
-    return device_failed;
+    return read->has_failed;
 }
 
 static void describe_variable(const cuw_read_fault *read, cuw_access_facts *facts) {
@@ -54,9 +54,10 @@ static void describe_variable(const cuw_read_fault *read, cuw_access_facts *fact
     const cuw_ptx_symbol *variable = read->site->variable;
     facts->base = read->fault.pointer;
     facts->bytes = read->fault.size;
-    if (!variable || (variable->space == CUW_PTX_SHARED && !variable->bytes)) {
+    if (variable ? variable->space == CUW_PTX_SHARED && !variable->bytes
+                 : read->fault.type == CUW_FAULT_OUTSIDE_SHARED) {
         facts->object = variable ? "dynamic shared memory" : "shared memory";
-    } else if (!kinds[variable->space]) {
+    } else if (!variable || !kinds[variable->space]) {
         facts->object = "local memory";
     } else {
         facts->object = kinds[variable->space];
@@ -71,13 +72,14 @@ static cuw_access_facts facts_of(const cuw_read_fault *read) {
     const cuw_kernel *kernel = read->launch.kernel;
     cuw_access_facts facts = {
         read->frames,
-        verbs[site->effect],
+        site ? verbs[site->effect] : read->words,
         {fault->thread & 0x7ff, fault->thread >> 11 & 0x7ff, fault->thread >> 22},
         {fault->block_x, fault->block_y, fault->block_z},
         .alignment = 1U << (fault->site & CUW_SITE_ALIGNMENT),
         .in_graph = read->launch.id >= CUW_IN_GRAPH,
-        .has_line = site->location};
-    if (site->pointer >= 0 && kernel && site->argument.parameter < kernel->parameter_count) {
+        .has_line = read->frames && read->frames->given->at->line};
+    if (site && site->pointer >= 0 && kernel &&
+        site->argument.parameter < kernel->parameter_count) {
         facts.parameter = site->argument.parameter + 1;
         facts.member = kernel->parameters[site->argument.parameter].size > sizeof(void *)
                            ? site->argument.offset
@@ -86,7 +88,7 @@ static cuw_access_facts facts_of(const cuw_read_fault *read) {
     return facts;
 }
 
-void cuw_fault_report(const cuw_read_fault *read, bool device_failed) {
+void cuw_fault_report(const cuw_read_fault *read) {
     const cuw_device_fault *fault = &read->fault;
     cuw_access_facts facts = facts_of(read);
     cuw_block owner, landed_in;
@@ -97,8 +99,10 @@ void cuw_fault_report(const cuw_read_fault *read, bool device_failed) {
                          .size = fault->bytes,
                          .count = read->count,
                          .access = &facts};
-    if (fault->type == CUW_FAULT_UNKNOWN) {
-        if (!judge_unknown(read, device_failed, &report, &owner))
+    if (!read->site) {
+        report.cause = read->stop;
+    } else if (fault->type == CUW_FAULT_UNKNOWN) {
+        if (!judge_unknown(read, &report, &owner))
             return;
     } else if (fault->site & (CUW_SITE_VARIABLE | CUW_SITE_SHARED) ||
                fault->type == CUW_FAULT_OUTSIDE_SHARED) {

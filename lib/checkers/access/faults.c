@@ -1,11 +1,14 @@
 #include "checkers/access/faults.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "base/options.h"
 #include "core/rewritten.h"
 #include "device/guard.h"
 #include "report/summary.h"
 #include "sync/clocks.h"
 #include <stdatomic.h>
+
+static cuw_read_fault *unreported; /* under CUW_LOCK_ACCESS */
 
 static bool has_ended(const cuw_checked_launch *launch) {
     if (!launch->kernel ||
@@ -43,10 +46,9 @@ static bool is_witnessed(const cuw_device_state *state, const cuw_read_fault *re
 
 /* A shifted pointer belongs to the block in which all its accesses fall. Returns whether this one
  * falls in a second block. */
-static bool strays(const cuw_device_state *state, cuw_read_fault *read,
-                   const cuw_read_fault *earlier) {
+static bool strays(cuw_read_fault *read, const cuw_read_fault *earlier) {
     const cuw_device_fault *fault = &read->fault;
-    if (read->home && read->home != fault->size && is_witnessed(state, read))
+    if (read->home && read->home != fault->size && read->is_witnessed)
         return true;
     for (; earlier; earlier = earlier->next)
         if (earlier->fault.type == CUW_FAULT_SHIFTED && earlier->launch.id == read->launch.id &&
@@ -61,7 +63,7 @@ static bool strays(const cuw_device_state *state, cuw_read_fault *read,
 /* Unrolled and inlined code has many sites for one line. */
 static bool merge(cuw_read_fault *into, const cuw_read_fault *read) {
     for (; into && read->fault.type < CUW_FAULT_SHIFTED; into = into->next)
-        if (into->frames == read->frames && into->launch.id == read->launch.id &&
+        if (into->site && into->frames == read->frames && into->launch.id == read->launch.id &&
             into->fault.type == read->fault.type && into->site->effect == read->site->effect &&
             into->fault.pointer == read->fault.pointer) {
             into->count += read->count;
@@ -70,34 +72,41 @@ static bool merge(cuw_read_fault *into, const cuw_read_fault *read) {
     return false;
 }
 
-/* Frees the slot, and adds its fault to the list. */
-static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_launch *launch,
-                      cuw_read_fault **list) {
-    cuw_read_fault read = {.fault = state->log->faults[slot], .launch = *launch}, *kept;
+void cuw_faults_add(cuw_read_fault *read, const cuw_table *table) {
+    if (read->site && merge(unreported, read))
+        return;
+    cuw_read_fault *kept = read->site || read->words ? cuw_heap_alloc(sizeof *kept) : NULL;
+    if (!kept) {
+        cuw_count(CUW_COUNT_LOST_FAULTS);
+        return;
+    }
+    const cuw_table_entry *home = table ? cuw_table_home(table, read->fault.pointer) : NULL;
+    read->home = home ? home->base : 0;
+    if (read->site && read->fault.type == CUW_FAULT_SHIFTED && strays(read, unreported))
+        read->fault.type = CUW_FAULT_OTHER_BLOCK;
+    *kept = *read;
+    LL_PREPEND(unreported, kept);
+}
+
+/* Also frees the slot. */
+static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_launch *launch) {
+    cuw_read_fault read = {.fault = state->log->faults[slot], .launch = *launch};
     cuw_fault_counter *counter = &state->data->counters[slot], counted = {0};
-    const cuw_ptx_module *module;
+    const cuw_ptx_module *module = NULL;
     state->log->faults[slot].key = 0;
     if (!cuw_device->guard->copy_now(state->context, &counted, counter, sizeof counted))
         cuw_device->guard->copy_now(state->context, counter, &(cuw_fault_counter){0},
                                     sizeof *counter);
     read.count = read.fault.type < CUW_FAULT_SHIFTED ? counted.count : 0;
     if ((read.site = cuw_rewritten_site(read.fault.site, &module)))
-        read.frames = cuw_site_frames(read.site, module, launch->kernel);
-    if (read.site && merge(*list, &read))
-        return;
-    if (!read.site || !(kept = cuw_heap_alloc(sizeof *kept))) {
-        cuw_count(CUW_COUNT_LOST_FAULTS);
-        return;
-    }
-    const cuw_table_entry *home = cuw_table_home(read.fault.pointer);
-    read.home = home ? home->base : 0;
-    if (read.fault.type == CUW_FAULT_SHIFTED && strays(state, &read, *list))
-        read.fault.type = CUW_FAULT_OTHER_BLOCK;
-    *kept = read;
-    LL_PREPEND(*list, kept);
+        read.frames = cuw_device_frames(
+            &(cuw_code_place){module, read.site->function, read.site->location}, 1, launch->kernel);
+    read.is_witnessed =
+        read.site && read.fault.type == CUW_FAULT_SHIFTED && is_witnessed(state, &read);
+    cuw_faults_add(&read, cuw_table_latest());
 }
 
-static void read_log(cuw_device_state *state, cuw_reading how, cuw_read_fault **list) {
+static void read_log(cuw_device_state *state, cuw_reading how) {
     volatile cuw_fault_log *log = state->log;
     if (!log->has_news && !state->has_unread)
         return;
@@ -110,7 +119,7 @@ static void read_log(cuw_device_state *state, cuw_reading how, cuw_read_fault **
         atomic_thread_fence(memory_order_acquire);
         cuw_checked_launch launch = launch_of(state, key);
         if (how != CUW_READ_ENDED || has_ended(&launch))
-            read_slot(state, slot, &launch, list);
+            read_slot(state, slot, &launch);
         else
             state->has_unread = true;
     }
@@ -127,10 +136,11 @@ static int in_program_order(const cuw_read_fault *a, const cuw_read_fault *b) {
 }
 
 void cuw_faults_collect(cuw_reading how) {
-    cuw_read_fault *list = NULL;
     cuw_lock(CUW_LOCK_ACCESS);
     for (cuw_device_state *state = cuw_device_states; state; state = state->next)
-        read_log(state, how, &list);
+        read_log(state, how);
+    cuw_read_fault *list = unreported;
+    unreported = NULL;
     for (const cuw_read_fault *at = list; at; at = at->next)
         if (at->fault.type == CUW_FAULT_SHIFTED)
             cuw_table_learn(at->fault.pointer, at->fault.size);
@@ -138,8 +148,9 @@ void cuw_faults_collect(cuw_reading how) {
     LL_SORT(list, in_program_order);
     for (cuw_read_fault *next; list; list = next) {
         next = list->next;
+        list->has_failed |= how == CUW_READ_AFTER_FAILURE && !cuw_options.cpu;
         if (list->fault.type != CUW_FAULT_SHIFTED)
-            cuw_fault_report(list, how == CUW_READ_AFTER_FAILURE);
+            cuw_fault_report(list);
         cuw_heap_free(list);
     }
 }

@@ -12,8 +12,16 @@ typedef struct cuw_read_fault {
     uint64_t count;            /* 0 if it is not known */
     const cuw_check_site *site;
     const cuw_stack *frames;
-    uintptr_t home; /* the base of the block that the pointer was used for, or 0 */
+    uintptr_t home;    /* the base of the block that the pointer was used for, or 0 */
+    bool is_witnessed; /* the launch also used a shifted pointer for its home */
+    bool has_failed;   /* the kernel, at this access */
+    /* With no site, it is not an access but something else that has stopped a kernel on the CPU. */
+    cuw_cause stop;
+    const char *words;
 } cuw_read_fault;
+
+/* Keeps a copy for the next collection. Needs CUW_LOCK_ACCESS. The table may be null. */
+void cuw_faults_add(cuw_read_fault *read, const cuw_table *table);
 
 typedef enum {
     CUW_READ_ENDED, /* the faults of launches that are known to have ended */
@@ -24,9 +32,10 @@ typedef enum {
 void cuw_faults_collect(cuw_reading how);
 
 /* diagnosis.c: reports the fault, unless the access turns out to be right. */
-void cuw_fault_report(const cuw_read_fault *read, bool device_failed);
-/* frames.c: the device stack of a site, which is the same object for the same frames; or null. */
-const cuw_stack *cuw_site_frames(const cuw_check_site *site, const cuw_ptx_module *module,
-                                 const cuw_kernel *kernel);
+void cuw_fault_report(const cuw_read_fault *read);
+/* frames.c: the stack of a place and its callers, which is the same object for the same frames; or
+ * null. */
+const cuw_stack *cuw_device_frames(const cuw_code_place *places, size_t depth,
+                                   const cuw_kernel *kernel);
 
 #endif

@@ -18,8 +18,8 @@ typedef struct {
 static known_stack *known;
 
 typedef struct {
-    const cuw_check_site *site;
-    const cuw_ptx_module *module;
+    const cuw_code_place *places;
+    size_t depth;
     const cuw_kernel *kernel;
     known_stack *found;
 } search;
@@ -32,48 +32,48 @@ static const char *string_of(const cuw_ptx_module *module, cuw_span key) {
     return "";
 }
 
-/* The compiler puts a static function in a namespace such as _INTERNAL_32861b76_. */
-static const char *readable(const char *symbol) {
-    const char *name = cuw_symbols_demangle(symbol), *own = strstr(name, "_INTERNAL_");
-    const char *rest = own ? strstr(own, "::") : NULL;
-    return rest && own == name ? cuw_names_intern(rest + 2, MAX_NAME) : name;
-}
-
 static void add_frame(known_stack *to, const char *symbol, const char *file, unsigned line) {
     cuw_frame *frame = &to->frames[to->given.count++];
-    frame->function = readable(symbol);
+    frame->function = cuw_symbols_demangle(symbol);
     frame->file = cuw_names_intern(file, MAX_NAME);
     frame->module = cuw_names_intern("", 0);
     frame->line = (int)line;
 }
 
-static void walk(void *data) {
+/* The toolkit's wrappers of single instructions are left out. */
+static void add_place(known_stack *to, const cuw_code_place *place, bool has_caller) {
     static const char *const built_in[] = {"*/include/*_atomic_functions.h*",
                                            "*/include/*_intrinsics.h*", NULL};
-    const search *from = data;
-    const cuw_ptx_function *function = from->site->function;
     char number[16], outermost[4 * MAX_NAME];
-    snprintf(outermost, sizeof outermost, "%.*s", CUW_SPAN(function->name));
-    const cuw_ptx_location *at = &from->module->locations[from->site->location];
-    for (bool more = true; more && from->found->given.count < MAX_FRAMES;
-         at = &from->module->locations[at->inlined_at]) {
+    snprintf(outermost, sizeof outermost, "%.*s", CUW_SPAN(place->function->name));
+    const cuw_ptx_location *at = &place->module->locations[place->location];
+    for (bool more = true; more && to->given.count < MAX_FRAMES;
+         at = &place->module->locations[at->inlined_at]) {
         const char *file = string_of(
-            from->module, (cuw_span){number, snprintf(number, sizeof number, "%u", at->file)});
+            place->module, (cuw_span){number, snprintf(number, sizeof number, "%u", at->file)});
+        bool is_built_in =
+            cuw_matches_any(file, built_in) || (!at->line && !strncmp(outermost, "__", 2));
         more = at->inlined_at;
-        if (!more || !cuw_matches_any(file, built_in))
-            add_frame(from->found, more ? string_of(from->module, at->function) : outermost, file,
+        if (!is_built_in || !(more || has_caller))
+            add_frame(to, more ? string_of(place->module, at->function) : outermost, file,
                       at->line);
     }
-    if (!function->is_kernel && from->kernel)
+}
+
+static void walk(void *data) {
+    const search *from = data;
+    for (size_t i = 0; i < from->depth; i++)
+        add_place(from->found, &from->places[i], i + 1 < from->depth);
+    if (!from->places[from->depth - 1].function->is_kernel && from->kernel)
         add_frame(from->found, from->kernel->symbol, "", 0);
 }
 
-const cuw_stack *cuw_site_frames(const cuw_check_site *site, const cuw_ptx_module *module,
-                                 const cuw_kernel *kernel) {
+const cuw_stack *cuw_device_frames(const cuw_code_place *places, size_t depth,
+                                   const cuw_kernel *kernel) {
     known_stack *fresh = cuw_heap_alloc(sizeof *fresh + sizeof(cuw_stack)), *found;
     if (!fresh)
         return NULL;
-    cuw_on_large_stack(walk, &(search){site, module, kernel, fresh});
+    cuw_on_large_stack(walk, &(search){places, depth, kernel, fresh});
     fresh->given.at = fresh->frames;
     fresh->stack = (cuw_stack *)(fresh + 1);
     fresh->stack->file = fresh->stack->entry = "";

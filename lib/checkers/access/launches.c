@@ -75,8 +75,9 @@ static bool is_foreign(uintptr_t pointer, bool in_graph) {
            (in_graph && !cuw_reach(pointer, 1, false) && !cuw_blocks_holding(pointer, &freed));
 }
 
-static cuw_bounds bounds_of(uintptr_t pointer, unsigned narrowest, uint32_t id) {
-    const cuw_table_entry *home = cuw_table_home(pointer);
+static cuw_bounds bounds_of(const cuw_table *table, uintptr_t pointer, unsigned narrowest,
+                            uint32_t id) {
+    const cuw_table_entry *home = cuw_table_home(table, pointer);
     uintptr_t from, to;
     if (home && (id < CUW_IN_GRAPH || depend_on(home->base, id)))
         return (cuw_bounds){home->base, home->size < narrowest ? 0 : home->size - narrowest + 1};
@@ -85,13 +86,13 @@ static cuw_bounds bounds_of(uintptr_t pointer, unsigned narrowest, uint32_t id) 
     return (cuw_bounds){0};
 }
 
-static void set_bounds(const cuw_checked_kernel *kernel, const void *const *values, uint32_t id,
-                       cuw_check_parameter *parameter) {
+static void set_bounds(const cuw_table *table, const cuw_checked_kernel *kernel,
+                       const void *const *values, uint32_t id, cuw_check_parameter *parameter) {
     for (int i = 0; i < kernel->pointer_count; i++) {
         const cuw_argument_word *word = &kernel->pointers[i];
         uintptr_t pointer;
         memcpy(&pointer, (const char *)values[word->parameter] + word->offset, sizeof pointer);
-        cuw_bounds bounds = parameter->bounds[i] = bounds_of(pointer, word->narrowest, id);
+        cuw_bounds bounds = parameter->bounds[i] = bounds_of(table, pointer, word->narrowest, id);
         if (i < 32 && bounds.limit && bounds.base != pointer)
             parameter->watched |= 1U << i;
     }
@@ -143,7 +144,7 @@ cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kerne
         parameter->witness =
             (uintptr_t)&state->data->witnesses[!stream][record->id % CUW_WITNESSES];
         parameter->id = record->number;
-        set_bounds(kernel->checked, values, record->id, parameter);
+        set_bounds(table, kernel->checked, values, record->id, parameter);
     } else {
         for (int i = 0; i < kernel->checked->pointer_count; i++)
             parameter->bounds[i] = (cuw_bounds){0, EVERYTHING};

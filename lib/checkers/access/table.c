@@ -81,9 +81,13 @@ const cuw_table *cuw_table_current(void) {
     return &table;
 }
 
-static const cuw_table_entry *find(uintptr_t address) {
-    const cuw_table_entry *entry = table.entries;
-    for (size_t count = table.count; count > 1; count -= count / 2)
+const cuw_table *cuw_table_latest(void) {
+    return table.count ? &table : NULL;
+}
+
+const cuw_table_entry *cuw_table_find(const cuw_table *in, uintptr_t address) {
+    const cuw_table_entry *entry = in->entries;
+    for (size_t count = in->count; count > 1; count -= count / 2)
         entry += entry[count / 2].start <= address ? count / 2 : 0;
     return entry;
 }
@@ -97,13 +101,13 @@ void cuw_table_learn(uintptr_t pointer, uintptr_t base) {
     shifts[shift_of(pointer)].base = base;
 }
 
-const cuw_table_entry *cuw_table_home(uintptr_t pointer) {
+const cuw_table_entry *cuw_table_home(const cuw_table *in, uintptr_t pointer) {
     enum { NEAR = 256 };
-    const cuw_table_entry *entry = find(pointer), *next = entry + 1;
+    const cuw_table_entry *entry = cuw_table_find(in, pointer), *next = entry + 1;
     if (entry->size && entry->base == pointer)
         return entry;
     if (pointer && shifts[shift_of(pointer)].pointer == pointer) {
-        const cuw_table_entry *learnt = find(shifts[shift_of(pointer)].base);
+        const cuw_table_entry *learnt = cuw_table_find(in, shifts[shift_of(pointer)].base);
         if (learnt->size && learnt->base == shifts[shift_of(pointer)].base)
             return learnt;
     }
@@ -113,7 +117,7 @@ const cuw_table_entry *cuw_table_home(uintptr_t pointer) {
 }
 
 bool cuw_table_gap(uintptr_t pointer, uintptr_t *from, uintptr_t *to) {
-    const cuw_table_entry *entry = find(pointer);
+    const cuw_table_entry *entry = cuw_table_find(&table, pointer);
     *from = entry->stop;
     *to = entry[1].start;
     return pointer >= entry->stop;

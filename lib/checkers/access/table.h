@@ -13,8 +13,13 @@ typedef struct {
 /* Brings it up to date. Null if memory has run out. */
 const cuw_table *cuw_table_current(void);
 
+/* As it was then, or null. */
+const cuw_table *cuw_table_latest(void);
+
+/* The last entry that starts at or before the address. Needs no lock for a copy of the table. */
+const cuw_table_entry *cuw_table_find(const cuw_table *in, uintptr_t address);
 /* The live block that a pointer is likely to be used for, or else null. */
-const cuw_table_entry *cuw_table_home(uintptr_t pointer);
+const cuw_table_entry *cuw_table_home(const cuw_table *in, uintptr_t pointer);
 /* The unknown addresses around a pointer. False if it lies in an entry. */
 bool cuw_table_gap(uintptr_t pointer, uintptr_t *from, uintptr_t *to);
 /* A kernel has used the pointer for the block at `base`, and for no other. */

@@ -1,5 +1,7 @@
-/* Reports that device code has failed, once until the next reset. */
+/* Reports that device code has failed, once until the next reset. On the CPU, the thread that
+ * failed is reported instead. */
 #include "base/large_stack.h"
+#include "base/options.h"
 #include "base/reach.h"
 #include "base/text.h"
 #include "checkers/checkers.h"
@@ -109,7 +111,8 @@ static void report_fault(cuw_call *call, cuw_result result) {
 }
 
 void cuw_fault_checker(const cuw_event *event) {
-    if (event->type == CUW_EVENT_DEVICE_FAILED && !atomic_exchange(&reported, true)) {
+    if (event->type == CUW_EVENT_DEVICE_FAILED && !cuw_options.cpu &&
+        !atomic_exchange(&reported, true)) {
         report_fault(event->call, event->result);
     } else if (event->type == CUW_EVENT_CONTEXT_ENDED) {
         cuw_launch_log_cut_off(0);

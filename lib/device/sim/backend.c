@@ -5,7 +5,9 @@
 #include "device/guard.h"
 
 #include "device/sim/allocations.h"
+#include "device/sim/kernels.h"
 #include "device/sim/queues.h"
+#include "device/sim/services.h"
 #include "device/sim/transfer.h"
 #include <stdatomic.h>
 
@@ -38,11 +40,13 @@ static cuw_result memory_info(size_t *free_bytes, size_t *total_bytes) {
 
 static cuw_result synchronize(void) {
     cuw_queues_await(cuw_queues_of_device(cuw_sim_device));
-    return CUW_RESULT_OK;
+    return cuw_sim_waited();
 }
 
 static cuw_result reset(void) {
     synchronize();
+    cuw_sim_forget_failure();
+    cuw_sim_forget_heap(cuw_sim_device);
     cuw_lock(CUW_LOCK_SIMULATOR);
     cuw_allocations_reset(cuw_sim_device);
     resets[cuw_sim_device]++;
@@ -63,6 +67,8 @@ static bool context_alive(uint32_t number) {
 }
 
 static cuw_result acquire(const cuw_memory *memory, size_t bytes, void **ptr) {
+    if (cuw_sim_failure())
+        return cuw_sim_failure();
     if (memory->registered && (!*ptr || !bytes))
         return CUW_RESULT_INVALID_VALUE;
     if (!bytes) {
@@ -103,9 +109,12 @@ static cuw_result release(const cuw_memory *memory, void *ptr) {
     if (memory->ordered && memory->stream)
         return cuw_queues_add(memory->stream, remove_allocation, &block.attributes,
                               sizeof block.attributes, NULL);
-    if (!block.memory.ordered)
+    if (!block.memory.ordered) {
         cuw_queues_await(cuw_queues_of_device(
             block.memory.space == CUW_SPACE_DEVICE ? block.attributes.device : CUW_ALL_DEVICES));
+        if (cuw_sim_waited())
+            return cuw_sim_failure();
+    }
     cuw_lock(CUW_LOCK_SIMULATOR);
     remove_allocation(&block.attributes);
     cuw_unlock(CUW_LOCK_SIMULATOR);
@@ -138,7 +147,7 @@ static cuw_result stream_destroy(cuw_stream stream) {
 
 static cuw_result stream_synchronize(cuw_stream stream) {
     cuw_queues_await(cuw_queues_of_stream(stream));
-    return CUW_RESULT_OK;
+    return cuw_sim_waited();
 }
 
 static bool stream_capturing(cuw_stream stream) {

@@ -4,6 +4,7 @@
 #include "base/locks.h"
 #include "device/pattern.h"
 #include "device/sim/allocations.h"
+#include "device/sim/kernels.h"
 #include "device/sim/queues.h"
 
 struct cuw_pending_check {
@@ -133,7 +134,7 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
 
 static cuw_result wait_like_free(uint32_t context) {
     cuw_queues_await(cuw_queues_of_device((int)((context - 1) % CUW_SIM_DEVICES)));
-    return CUW_RESULT_OK;
+    return cuw_sim_waited();
 }
 
 /* A large block has gaps around it anyway. Like a stream-ordered one, it outlives a reset. */

@@ -21,6 +21,7 @@ typedef struct queue {
     struct queue *next;
     cuw_sim_work identity; /* its `until` is how far something waits for it */
     item *items;
+    size_t length;
 } queue;
 
 /* Under CUW_LOCK_SIMULATOR. */
@@ -98,6 +99,7 @@ static bool ask_for(const cuw_sim_work *work) {
 static void finish_first(queue *in) {
     item *first = in->items;
     DL_DELETE(in->items, first);
+    in->length--;
     cuw_heap_free(first);
     if (!in->items) {
         LL_DELETE(queues, in);
@@ -119,7 +121,7 @@ static bool advance(queue *in) {
         pthread_t thread;
         first->started = true;
         if (pthread_create(&thread, NULL, run_host_function, in) || pthread_detach(thread)) {
-            cuw_say("the simulator cannot start a thread for a host function");
+            cuw_say("the simulator cannot start a thread");
             abort();
         }
         return false;
@@ -188,6 +190,7 @@ static cuw_result append(const cuw_sim_work *stream, item initial, const void *d
     if (bytes)
         memcpy(added->data, data, bytes);
     DL_APPEND(in->items, added);
+    in->length++;
     if (queued)
         *queued = (cuw_sim_work){.until = added->number, .queue = in->identity.queue};
     run_what_can();
@@ -266,6 +269,18 @@ void cuw_queues_await(cuw_sim_work work) {
     while (!is_done(&work))
         cuw_lock_wait(CUW_LOCK_SIMULATOR, &progress);
     cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+void cuw_queues_await_room(cuw_stream stream) {
+    enum { MOST_ITEMS = 1024 };
+    cuw_sim_work oldest = {0};
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_sim_work own = so_far_in(stream);
+    for (const queue *at = queues; at; at = at->next)
+        if (same_stream(&at->identity, &own) && at->length >= MOST_ITEMS)
+            oldest = (cuw_sim_work){at->items->number, at->identity.queue};
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    cuw_queues_await(oldest);
 }
 
 void cuw_queues_defer(void) {

@@ -1,6 +1,6 @@
 /* The simulator's streams. Work runs in the calling thread if nothing holds it up. Otherwise it is
- * queued, and run by whichever thread ends what it waits for. Host functions get threads of their
- * own. */
+ * queued, and run by whichever thread ends what it waits for. Host functions and kernels get
+ * threads of their own. */
 #ifndef CUW_DEVICE_SIM_QUEUES_H
 #define CUW_DEVICE_SIM_QUEUES_H
 
@@ -29,13 +29,13 @@ typedef void cuw_sim_task(void *data);
 /* The task gets `data`, or a copy of its `bytes`. Sets `queued`, unless that is null. */
 CUW_SHARED cuw_result cuw_queues_add(cuw_stream stream, cuw_sim_task *task, void *data,
                                      size_t bytes, cuw_sim_work *queued);
-/* The same for user code, which runs under no lock. */
+/* The same for user code or a kernel, which runs under no lock. */
 CUW_SHARED cuw_result cuw_queues_add_host_function(cuw_stream stream, void (*function)(void *),
                                                    void *data, size_t bytes);
 CUW_SHARED cuw_result cuw_queues_add_wait(cuw_stream stream, cuw_sim_work work);
 
 CUW_SHARED cuw_sim_work cuw_queues_of_stream(cuw_stream stream);
-cuw_sim_work cuw_queues_of_device(int device);
+CUW_SHARED cuw_sim_work cuw_queues_of_device(int device);
 
 /* Whether new work in the stream would run at once. */
 bool cuw_queues_ready(cuw_stream stream);
@@ -43,6 +43,9 @@ bool cuw_queues_done(cuw_sim_work work);
 CUW_SHARED void cuw_queues_await(cuw_sim_work work);
 /* As cuw_queues_done, for the program: deferred work then runs, so that polling ends. */
 CUW_SHARED bool cuw_queues_poll(cuw_sim_work work);
+
+/* As CUDA does, waits while the stream holds very much work. */
+void cuw_queues_await_room(cuw_stream stream);
 
 /* For tests: from now on work runs as late as CUDA may run it, when something waits for it. */
 CUW_SHARED void cuw_queues_defer(void);

@@ -6,16 +6,17 @@
 #define TILE (64 * CUW_KIB)
 #define GAP (2 * CUW_MIB)
 
-typedef struct {
-    uint32_t word;
-    bool written; /* if not, the tile holds `word` throughout */
-} tile;
-
 struct cuw_storage {
     char *bytes;
     size_t size;
-    tile tiles[];
+    struct cuw_storage *next; /* among the destroyed */
+    bool *written;            /* each tile; if not, it holds its word throughout */
+    uint32_t words[];
 };
+
+/* While kernels run, bytes that were opened stay mapped, and stay the tile's contents. */
+static int holders;
+static cuw_storage *destroyed;
 
 cuw_storage *cuw_storage_create(size_t bytes) {
     size_t size = cuw_round_up(bytes, TILE);
@@ -23,7 +24,8 @@ cuw_storage *cuw_storage_create(size_t bytes) {
         mmap(NULL, 2 * (size + GAP), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapped == MAP_FAILED)
         return NULL;
-    cuw_storage *storage = cuw_heap_alloc(sizeof *storage + size / TILE * sizeof(tile));
+    cuw_storage *storage =
+        cuw_heap_alloc(sizeof *storage + size / TILE * (sizeof(uint32_t) + sizeof(bool)));
     if (!storage || mprotect(mapped, size, PROT_READ | PROT_WRITE)) {
         munmap(mapped, 2 * (size + GAP));
         cuw_heap_free(storage);
@@ -31,12 +33,23 @@ cuw_storage *cuw_storage_create(size_t bytes) {
     }
     storage->bytes = mapped;
     storage->size = size;
+    storage->written = (bool *)(storage->words + size / TILE);
     return storage;
 }
 
+void cuw_storage_hold(int change) {
+    holders += change;
+    for (cuw_storage *storage; !holders && (storage = destroyed); cuw_heap_free(storage)) {
+        destroyed = storage->next;
+        munmap(storage->bytes, storage->size);
+    }
+}
+
 void cuw_storage_destroy(cuw_storage *storage) {
-    munmap(storage->bytes, storage->size);
-    cuw_heap_free(storage);
+    if (holders)
+        madvise(storage->bytes, storage->size, MADV_DONTNEED);
+    LL_PREPEND(destroyed, storage);
+    cuw_storage_hold(0);
 }
 
 void cuw_storage_release(uintptr_t base, size_t bytes) {
@@ -60,10 +73,10 @@ static bool next_piece(const cuw_storage *storage, uintptr_t address, size_t byt
 }
 
 static char *writable(cuw_storage *storage, const piece *part) {
-    tile *state = &storage->tiles[part->offset / TILE];
-    if (!state->written && part->bytes < TILE)
-        cuw_pattern_fill(storage->bytes + cuw_round_down(part->offset, TILE), 0, state->word, TILE);
-    state->written = true;
+    size_t tile = part->offset / TILE;
+    if (!storage->written[tile] && storage->words[tile] && part->bytes < TILE)
+        cuw_pattern_fill(storage->bytes + tile * TILE, 0, storage->words[tile], TILE);
+    storage->written[tile] = true;
     return storage->bytes + part->offset;
 }
 
@@ -72,8 +85,8 @@ bool cuw_storage_tile(const cuw_storage *storage, uintptr_t address, size_t *byt
     piece part = {0};
     next_piece(storage, address, *bytes, &part);
     *bytes = part.bytes;
-    *word = storage->tiles[part.offset / TILE].word;
-    return !storage->tiles[part.offset / TILE].written;
+    *word = storage->words[part.offset / TILE];
+    return !storage->written[part.offset / TILE];
 }
 
 unsigned char *cuw_storage_open(cuw_storage *storage, uintptr_t address) {
@@ -81,13 +94,27 @@ unsigned char *cuw_storage_open(cuw_storage *storage, uintptr_t address) {
                                      &(piece){.offset = address - cuw_storage_base(storage)});
 }
 
+void *cuw_storage_open_around(cuw_storage *storage, uintptr_t address, size_t bytes,
+                              uintptr_t *from, uintptr_t *to) {
+    uintptr_t base = cuw_storage_base(storage);
+    for (piece part = {0}; next_piece(storage, address, bytes, &part);)
+        writable(storage, &(piece){.offset = part.offset});
+    size_t first = (*from - base) / TILE, own = (address - base) / TILE,
+           last = (*to - 1 - base) / TILE;
+    const bool *below = memrchr(storage->written + first, false, own - first),
+               *above = memchr(storage->written + own, false, last + 1 - own);
+    *from = below ? base + (size_t)(below + 1 - storage->written) * TILE : *from;
+    *to = above ? base + (size_t)(above - storage->written) * TILE : *to;
+    return storage->bytes + (address - base);
+}
+
 void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into, size_t bytes) {
     for (piece part = {0}; next_piece(storage, address, bytes, &part);) {
-        const tile *state = &storage->tiles[part.offset / TILE];
-        if (state->written)
+        if (storage->written[part.offset / TILE])
             memcpy((char *)into + part.done, storage->bytes + part.offset, part.bytes);
         else
-            cuw_pattern_fill((char *)into + part.done, part.offset, state->word, part.bytes);
+            cuw_pattern_fill((char *)into + part.done, part.offset,
+                             storage->words[part.offset / TILE], part.bytes);
     }
 }
 
@@ -98,15 +125,16 @@ void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from
 
 void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, size_t bytes) {
     for (piece part = {0}; next_piece(storage, address, bytes, &part);) {
-        tile *state = &storage->tiles[part.offset / TILE];
-        if (!state->written && state->word == word)
+        size_t tile = part.offset / TILE;
+        if (!storage->written[tile] && storage->words[tile] == word)
             continue;
-        if (part.bytes < TILE) {
+        if (part.bytes < TILE || (holders && storage->written[tile])) {
             cuw_pattern_fill(writable(storage, &part), part.offset, word, part.bytes);
             continue;
         }
-        if (state->written)
+        if (storage->written[tile])
             madvise(storage->bytes + part.offset, TILE, MADV_DONTNEED);
-        *state = (tile){word, false};
+        storage->written[tile] = false;
+        storage->words[tile] = word;
     }
 }

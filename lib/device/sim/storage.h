@@ -27,4 +27,11 @@ bool cuw_storage_tile(const cuw_storage *storage, uintptr_t address, size_t *byt
 /* The bytes from the address to the end of its tile, to read and write in place. */
 unsigned char *cuw_storage_open(cuw_storage *storage, uintptr_t address);
 
+/* The same for any bytes. Narrows [from, to), which holds them, to what can be used in place with
+ * them. */
+void *cuw_storage_open_around(cuw_storage *storage, uintptr_t address, size_t bytes,
+                              uintptr_t *from, uintptr_t *to);
+/* Adds to the count of those who may be using opened bytes without the simulator's lock. */
+void cuw_storage_hold(int change);
+
 #endif

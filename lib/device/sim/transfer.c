@@ -4,6 +4,7 @@
 #include "base/reach.h"
 #include "device/pattern.h"
 #include "device/sim/allocations.h"
+#include "device/sim/kernels.h"
 #include "device/sim/queues.h"
 
 _Atomic unsigned cuw_sim_device_flags[CUW_SIM_DEVICES];
@@ -135,9 +136,12 @@ cuw_result cuw_sim_transfer(const cuw_transfer *transfer) {
     bool joins = cuw_transfer_joins_devices(transfer, &work.ends[0], &work.ends[1]);
     bool ends = returns >= CUW_RETURNS_PERHAPS_WHEN_DONE || joins ||
                 (!transfer->async && cuw_sim_syncs_memops(transfer));
-    if (ends || returns == CUW_RETURNS_WHEN_STAGED)
+    bool waits = ends || returns == CUW_RETURNS_WHEN_STAGED;
+    if (waits)
         cuw_queues_await(joins ? cuw_queues_of_device(CUW_ALL_DEVICES)
                                : cuw_queues_of_stream(transfer->stream));
+    if (waits ? cuw_sim_waited() : cuw_sim_failure())
+        return cuw_sim_failure();
     if (!ends)
         return enqueue(&work,
                        transfer->source_read_in_call || work.ends[1].space == CUW_SPACE_PAGEABLE);

@@ -1,6 +1,7 @@
 /* The two pretended devices. They have an H100's limits. */
 #include "base/options.h"
 #include "device/sim/queues.h"
+#include "device/sim/services.h"
 #include "device/sim/transfer.h"
 #include "entry/sim/sim.h"
 #include "ops/capacity.h"
@@ -10,38 +11,40 @@
 #include <string.h>
 
 /* The attributes that are also properties: attribute, field, value. */
-#define LIMITS(X)                                                                        \
-    X(MaxThreadsPerBlock, maxThreadsPerBlock, SIM_BLOCK_THREADS)                         \
-    X(MaxBlockDimX, maxThreadsDim[0], SIM_BLOCK_THREADS)                                 \
-    X(MaxBlockDimY, maxThreadsDim[1], SIM_BLOCK_THREADS)                                 \
-    X(MaxBlockDimZ, maxThreadsDim[2], SIM_BLOCK_DEPTH)                                   \
-    X(MaxGridDimX, maxGridSize[0], INT32_MAX)                                            \
-    X(MaxGridDimY, maxGridSize[1], SIM_GRID_HEIGHT)                                      \
-    X(MaxGridDimZ, maxGridSize[2], SIM_GRID_HEIGHT)                                      \
-    X(MaxSharedMemoryPerBlock, sharedMemPerBlock, SIM_SHARED_BYTES)                      \
-    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin, SIM_SHARED_BYTES_ON_REQUEST) \
-    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor, 228 << 10)           \
-    X(TotalConstantMemory, totalConstMem, 64 << 10)                                      \
-    X(WarpSize, warpSize, 32)                                                            \
-    X(MaxPitch, memPitch, INT32_MAX)                                                     \
-    X(MaxRegistersPerBlock, regsPerBlock, 65536)                                         \
-    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor, 65536)                       \
-    X(TextureAlignment, textureAlignment, 512)                                           \
-    X(MultiProcessorCount, multiProcessorCount, 132)                                     \
-    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor, 2048)                    \
-    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor, 32)                        \
-    X(L2CacheSize, l2CacheSize, 50 << 20)                                                \
-    X(GlobalMemoryBusWidth, memoryBusWidth, 5120)                                        \
-    X(ComputeCapabilityMajor, major, SIM_ARCHITECTURE / 10)                              \
-    X(AsyncEngineCount, asyncEngineCount, 3)                                             \
-    X(CanMapHostMemory, canMapHostMemory, 1)                                             \
-    X(ConcurrentKernels, concurrentKernels, 1)                                           \
-    X(UnifiedAddressing, unifiedAddressing, 1)                                           \
-    X(ManagedMemory, managedMemory, 1)                                                   \
-    X(ConcurrentManagedAccess, concurrentManagedAccess, 1)                               \
-    X(StreamPrioritiesSupported, streamPrioritiesSupported, 1)                           \
-    X(CooperativeLaunch, cooperativeLaunch, 1)                                           \
-    X(HostRegisterSupported, hostRegisterSupported, 1)                                   \
+#define LIMITS(X)                                                                         \
+    X(MaxThreadsPerBlock, maxThreadsPerBlock, SIM_BLOCK_THREADS)                          \
+    X(MaxBlockDimX, maxThreadsDim[0], SIM_BLOCK_THREADS)                                  \
+    X(MaxBlockDimY, maxThreadsDim[1], SIM_BLOCK_THREADS)                                  \
+    X(MaxBlockDimZ, maxThreadsDim[2], SIM_BLOCK_DEPTH)                                    \
+    X(MaxGridDimX, maxGridSize[0], INT32_MAX)                                             \
+    X(MaxGridDimY, maxGridSize[1], SIM_GRID_HEIGHT)                                       \
+    X(MaxGridDimZ, maxGridSize[2], SIM_GRID_HEIGHT)                                       \
+    X(MaxSharedMemoryPerBlock, sharedMemPerBlock, SIM_SHARED_BYTES)                       \
+    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin, SIM_SHARED_BYTES_ON_REQUEST)  \
+    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor, 228 << 10)            \
+    X(TotalConstantMemory, totalConstMem, 64 << 10)                                       \
+    X(WarpSize, warpSize, 32)                                                             \
+    X(MaxPitch, memPitch, INT32_MAX)                                                      \
+    X(MaxRegistersPerBlock, regsPerBlock, 65536)                                          \
+    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor, 65536)                        \
+    X(TextureAlignment, textureAlignment, 512)                                            \
+    X(TexturePitchAlignment, texturePitchAlignment, 32)                                   \
+    X(ReservedSharedMemoryPerBlock, reservedSharedMemPerBlock, CUW_RESERVED_SHARED_BYTES) \
+    X(MultiProcessorCount, multiProcessorCount, SIM_PROCESSORS)                           \
+    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor, 2048)                     \
+    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor, 32)                         \
+    X(L2CacheSize, l2CacheSize, 50 << 20)                                                 \
+    X(GlobalMemoryBusWidth, memoryBusWidth, 5120)                                         \
+    X(ComputeCapabilityMajor, major, SIM_ARCHITECTURE / 10)                               \
+    X(AsyncEngineCount, asyncEngineCount, 3)                                              \
+    X(CanMapHostMemory, canMapHostMemory, 1)                                              \
+    X(ConcurrentKernels, concurrentKernels, 1)                                            \
+    X(UnifiedAddressing, unifiedAddressing, 1)                                            \
+    X(ManagedMemory, managedMemory, 1)                                                    \
+    X(ConcurrentManagedAccess, concurrentManagedAccess, 1)                                \
+    X(StreamPrioritiesSupported, streamPrioritiesSupported, 1)                            \
+    X(CooperativeLaunch, cooperativeLaunch, 1)                                            \
+    X(HostRegisterSupported, hostRegisterSupported, 1)                                    \
     X(MemoryPoolsSupported, memoryPoolsSupported, 1)
 
 static cudaError_t check_device(int device) {
@@ -111,6 +114,8 @@ PROVIDED cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int de
                                     .uuid = {{(char)(1 + device)}},
                                     .totalGlobalMem = cuw_options.host_capacity,
                                     .pciBusID = device};
+    if (cuw_options.cpu)
+        strcpy(prop->name, "cuwarden (kernels run on the CPU)");
     cuw_capacity_shrink(&prop->totalGlobalMem);
 #define SET(attribute, field, value) prop->field = (value);
     LIMITS(SET)
@@ -204,6 +209,7 @@ PROVIDED cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
     if (limit >= CUW_COUNT(limits))
         return sim_answer(cudaErrorInvalidValue);
     limits[limit] = value;
+    cuw_sim_heap_limit = limits[cudaLimitMallocHeapSize];
     return sim_answer(cudaSuccess);
 }
 

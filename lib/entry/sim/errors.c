@@ -1,5 +1,6 @@
 /* The last error, and the names of errors. */
 #include "base/process.h"
+#include "device/sim/kernels.h"
 #include "entry/sim/sim.h"
 
 static _Thread_local cudaError_t last_error;
@@ -35,11 +36,11 @@ void cuw_sim_set_last_error(cudaError_t error) {
 }
 
 PROVIDED cudaError_t cudaPeekAtLastError(void) {
-    return last_error;
+    return last_error ? last_error : (cudaError_t)cuw_sim_failure();
 }
 
 PROVIDED cudaError_t cudaGetLastError(void) {
-    cudaError_t error = last_error;
+    cudaError_t error = cudaPeekAtLastError();
     last_error = cudaSuccess;
     return error;
 }

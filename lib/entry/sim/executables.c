@@ -1,5 +1,4 @@
 #include "entry/sim/executables.h"
-#include "device/sim/queues.h"
 
 /* NOLINTBEGIN(misc-no-recursion): graphs nest */
 
@@ -174,14 +173,6 @@ PROVIDED cudaError_t cudaGraphExecUpdate(cudaGraphExec_t hGraphExec, cudaGraph_t
     return sim_answer(cudaSuccess);
 }
 
-/* A stream's copy reads a pageable source during its call, but a node's must see what earlier
- * nodes wrote there. The program is promised no such wait, so the checkers are not told of it. */
-static cudaError_t run_copy(const struct cudaMemcpy3DParms *copy, cuw_stream stream) {
-    if (cuw_sim_block_at(copy->srcPtr.ptr).space == CUW_SPACE_PAGEABLE)
-        cuw_queues_await(cuw_queues_of_stream(stream));
-    return cudaMemcpy3DAsync(copy, stream);
-}
-
 static cudaError_t run_graph(cudaGraph_t graph, cuw_stream stream);
 
 static cudaError_t run_work(const sim_work *work, cuw_stream stream) {
@@ -189,7 +180,7 @@ static cudaError_t run_work(const sim_work *work, cuw_stream stream) {
     case cudaGraphNodeTypeKernel:
         return sim_kernel_launch(&work->kernel, stream);
     case cudaGraphNodeTypeMemcpy:
-        return run_copy(&work->copy, stream);
+        return cudaMemcpy3DAsync(&work->copy, stream);
     case cudaGraphNodeTypeMemset:
         return cuw_sim_fill(&work->fill, stream, true);
     case cudaGraphNodeTypeHost:

@@ -2,11 +2,10 @@
 #include "base/heap.h"
 #include "entry/sim/captures.h"
 
-enum { THREADS_PER_PROCESSOR = 2048 };
-
 static cudaError_t launch(sim_kernel_call kernel, void **arguments, cudaStream_t stream) {
-    cudaError_t error = sim_kernel_pack(&kernel, arguments);
-    if (!error && sim_is_captured(sim_stream(stream)))
+    bool is_captured = sim_is_captured(sim_stream(stream));
+    cudaError_t error = sim_kernel_pack(&kernel, arguments, is_captured);
+    if (!error && is_captured)
         return sim_capture(sim_stream(stream),
                            (sim_work){cudaGraphNodeTypeKernel, .kernel = kernel});
     error = error ? error : sim_kernel_launch(&kernel, sim_stream(stream));
@@ -38,9 +37,10 @@ PROVIDED cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim,
 PROVIDED cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func,
                                          void **args) {
     enum { COMPLETION_EVENT = 12 }; /* since CUDA 12.3; it too begins with its event */
-    cudaError_t error =
-        launch((sim_kernel_call){func, config->gridDim, config->blockDim, config->dynamicSmemBytes},
-               args, config->stream);
+    sim_kernel_call kernel = {func, config->gridDim, config->blockDim, config->dynamicSmemBytes};
+    for (const cudaLaunchAttribute *at = config->attrs; at < config->attrs + config->numAttrs; at++)
+        kernel.is_cooperative |= at->id == cudaLaunchAttributeCooperative && at->val.cooperative;
+    cudaError_t error = launch(kernel, args, config->stream);
     for (const cudaLaunchAttribute *at = config->attrs;
          !error && at < config->attrs + config->numAttrs; at++)
         if (at->id == cudaLaunchAttributeProgrammaticEvent || (int)at->id == COMPLETION_EVENT)
@@ -53,7 +53,9 @@ PROVIDED cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const
 PROVIDED cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func) {
     const sim_function *function = sim_function_of(func);
     *attr =
-        (struct cudaFuncAttributes){.maxThreadsPerBlock = SIM_BLOCK_THREADS,
+        (struct cudaFuncAttributes){.maxThreadsPerBlock = (int)function->most_threads,
+                                    .sharedSizeBytes = function->shared_bytes,
+                                    .localSizeBytes = function->local_bytes,
                                     .numRegs = 32,
                                     .ptxVersion = function->architecture,
                                     .binaryVersion = SIM_ARCHITECTURE,
@@ -65,7 +67,8 @@ PROVIDED cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribu
                                           int value) {
     if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize)
         return sim_answer(cudaSuccess);
-    if (value < 0 || value > SIM_SHARED_BYTES_ON_REQUEST)
+    if (value < 0 ||
+        (size_t)value + sim_function_of(func)->shared_bytes > SIM_SHARED_BYTES_ON_REQUEST)
         return sim_answer(cudaErrorInvalidValue);
     sim_function_of(func)->dynamic_shared_limit = value;
     return sim_answer(cudaSuccess);
@@ -78,7 +81,8 @@ PROVIDED cudaError_t cudaFuncSetCacheConfig(const void *func, enum cudaFuncCache
 PROVIDED cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     int *numBlocks, const void *func, int blockSize, size_t dynamicSMemSize, unsigned flags) {
     if (blockSize > 0)
-        *numBlocks = (int)cuw_min(32, THREADS_PER_PROCESSOR / (size_t)blockSize);
+        *numBlocks = (int)sim_blocks_to_a_processor(sim_function_of(func), (size_t)blockSize,
+                                                    dynamicSMemSize);
     return sim_answer(blockSize > 0 ? cudaSuccess : cudaErrorInvalidValue);
 }
 

@@ -6,6 +6,7 @@
 #define CUW_ENTRY_SIM_SIM_H
 
 #include "base/block.h"
+#include "ptx/execute/program.h"
 #include "registry/kernels.h"
 #include "runtime/start.h"
 #pragma GCC visibility push(default)
@@ -61,10 +62,17 @@ typedef struct {
     const cuw_kernel *kernel;
     int architecture;                 /* that it was built for, as in 90 */
     _Atomic int dynamic_shared_limit; /* bytes */
+    size_t most_threads, shared_bytes, local_bytes;
+    struct sim_module *module;
+    const cuw_program_kernel *code; /* with --cpu, if it has PTX */
 } sim_function;
 
 /* Never null. */
 sim_function *sim_function_of(const void *stub);
+
+size_t sim_blocks_to_a_processor(const sim_function *function, size_t threads, size_t shared);
+/* Reports that --cpu cannot use a kernel or a variable of the module, and fails the call. */
+void sim_report_no_code(cuw_call *call, const struct sim_module *module, const char *name);
 
 /* A launch with its own copy of the arguments, so that it can be made later, and again. */
 typedef struct {
@@ -74,10 +82,11 @@ typedef struct {
     bool is_cooperative;
     void *parameters; /* from cuw_heap_alloc, and the holder's to free; null in a dry run */
     size_t parameter_bytes;
+    const cuw_stack *made_at; /* if it is a graph's node */
 } sim_kernel_call;
 
 /* Checks the launch's shape and copies its arguments. */
-cudaError_t sim_kernel_pack(sim_kernel_call *kernel, void **arguments);
+cudaError_t sim_kernel_pack(sim_kernel_call *kernel, void **arguments, bool is_node);
 /* Queues a packed launch in a stream that is not being captured. */
 cudaError_t sim_kernel_launch(const sim_kernel_call *kernel, cuw_stream stream);
 
@@ -88,6 +97,7 @@ enum {
     SIM_GRID_HEIGHT = 65535,
     SIM_SHARED_BYTES = 48 << 10,
     SIM_SHARED_BYTES_ON_REQUEST = 227 << 10,
+    SIM_PROCESSORS = 132,
     SIM_ARCHITECTURE = 90
 };
 

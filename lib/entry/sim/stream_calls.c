@@ -1,10 +1,12 @@
 /* Streams, events and waits.  */
 #include "base/heap.h"
+#include "device/sim/kernels.h"
 #include "device/sim/queues.h"
 #include "entry/sim/captures.h"
 #include "entry/sim/hints.h"
 #include "entry/sim/work.h"
 #include "ops/wait.h"
+#include <stdatomic.h>
 #include <time.h>
 
 struct CUevent_st {
@@ -12,15 +14,27 @@ struct CUevent_st {
     bool recorded;
     struct timespec time;
     cuw_sim_work work;
+    atomic_int holders; /* the program, and each record that has yet to be reached */
 };
+
+static void let_go(cudaEvent_t event) {
+    if (!--event->holders)
+        cuw_heap_free(event);
+}
+
+static void reach_record(void *data) {
+    cudaEvent_t event = *(cudaEvent_t *)data;
+    clock_gettime(CLOCK_MONOTONIC, &event->time);
+    let_go(event);
+}
 
 static cuw_result await(const void *work) {
     cuw_queues_await(*(const cuw_sim_work *)work);
-    return CUW_RESULT_OK;
+    return cuw_sim_waited();
 }
 
 static cuw_result poll(const void *work) {
-    return cuw_queues_poll(*(const cuw_sim_work *)work) ? CUW_RESULT_OK : CUW_RESULT_NOT_READY;
+    return cuw_queues_poll(*(const cuw_sim_work *)work) ? cuw_sim_waited() : CUW_RESULT_NOT_READY;
 }
 
 /* For the event or, if that is null, the stream. */
@@ -190,7 +204,7 @@ PROVIDED cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallba
 PROVIDED cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
     *event = cuw_heap_alloc(sizeof **event);
     if (*event)
-        (*event)->flags = flags;
+        **event = (struct CUevent_st){flags, .holders = 1};
     return sim_answer(*event ? cudaSuccess : cudaErrorMemoryAllocation);
 }
 
@@ -204,7 +218,7 @@ PROVIDED cudaError_t cudaEventDestroy(cudaEvent_t event) {
     sim_capture_forget_event(event);
     SIM_BEGIN(call);
     cuw_streams_event_destroyed(event);
-    cuw_heap_free(event);
+    let_go(event);
     return sim_end(&call);
 }
 
@@ -217,8 +231,11 @@ __attribute__((weak)) cudaError_t sim_record_event(cudaEvent_t event, cuw_stream
         return error;
     SIM_BEGIN(call);
     cuw_streams_record(event, stream, certain);
+    event->holders++;
+    if ((call.result = cuw_queues_add(stream, reach_record, &event, sizeof(cudaEvent_t), NULL)))
+        event->holders--;
     event->work = cuw_queues_of_stream(stream);
-    event->recorded = !clock_gettime(CLOCK_MONOTONIC, &event->time);
+    event->recorded = true;
     return sim_end(&call);
 }
 
@@ -254,8 +271,9 @@ static bool is_timed(cudaEvent_t event) {
 PROVIDED cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
     if (!is_timed(start) || !is_timed(end))
         return sim_answer(cudaErrorInvalidResourceHandle);
-    if (wait_for(__func__, start, NULL, poll) || wait_for(__func__, end, NULL, poll))
-        return cudaErrorNotReady;
+    cudaError_t error = wait_for(__func__, start, NULL, poll);
+    if (error || (error = wait_for(__func__, end, NULL, poll)))
+        return error;
     *ms = (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
                   (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6);
     return cudaSuccess;

@@ -15,7 +15,7 @@ sim_work sim_work_kernel(const struct cudaKernelNodeParams *launch) {
         return unsupported("a kernel node with its arguments in `extra`");
     sim_work work = {cudaGraphNodeTypeKernel, .kernel = {launch->func, launch->gridDim,
                                                          launch->blockDim, launch->sharedMemBytes}};
-    cudaError_t error = sim_kernel_pack(&work.kernel, launch->kernelParams);
+    cudaError_t error = sim_kernel_pack(&work.kernel, launch->kernelParams, true);
     if (error)
         sim_work_release(&work);
     return error ? sim_work_failed(error) : work;

@@ -8,7 +8,10 @@ static void add(run_logs *run, const char *words, double count) {
 }
 
 void coverage_add_start(run_logs *run, const json_t *record) {
-    add(run, "processes in which kernels did not run", record_is(record, "backend", "host"));
+    bool on_cpu = record_is(record, "kernels", "cpu");
+    run->on_cpu += on_cpu;
+    add(run, "processes in which kernels did not run",
+        record_is(record, "backend", "host") && !on_cpu);
 }
 
 void coverage_add_summary(run_logs *run, const json_t *record) {
@@ -25,6 +28,11 @@ void coverage_add_summary(run_logs *run, const json_t *record) {
 void coverage_write(FILE *out, const run_logs *run, const char *prefix) {
     const char *words, *separator = "not checked: ";
     json_t *count;
+    if (run->on_cpu) {
+        fprintf(out, "%skernels ran on the CPU in %zu process%s", prefix, run->on_cpu,
+                run->on_cpu == 1 ? "" : "es");
+        prefix = "; ";
+    }
     json_object_foreach(run->unchecked, words, count) {
         fprintf(out, "%s%s%s %.0f", prefix, separator, words, json_number_value(count));
         prefix = "";

@@ -6,7 +6,8 @@
 
 void coverage_add_start(run_logs *run, const json_t *record);
 void coverage_add_summary(run_logs *run, const json_t *record);
-/* One line of our own words after `prefix`, with no line end; nothing if all was checked. */
+/* One line of our own words after `prefix`, with no line end; nothing if all was checked on a GPU.
+ */
 void coverage_write(FILE *out, const run_logs *run, const char *prefix);
 
 #endif

@@ -22,6 +22,7 @@ typedef struct {
                           `message` */
     json_t *gaps;      /* a path and a reason for whatever could not be read in full */
     json_t *unchecked; /* from the words for what was not checked to its count */
+    size_t on_cpu;     /* processes whose kernels ran there */
     json_t *files;     /* the identities of those read, as keys */
     size_t logs;
     run_profile profiles[RUN_PROFILES]; /* highest peak first */

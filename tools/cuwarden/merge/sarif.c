@@ -130,7 +130,7 @@ static void write_invocation(FILE *out, const run_logs *run) {
     fprintf(out, "{\"executionSuccessful\":%s", run_gaps(run) ? "false" : "true");
     coverage_write(out, run,
                    ",\"toolExecutionNotifications\":[{\"level\":\"note\",\"message\":{\"text\":\"");
-    fputs(json_object_size(run->unchecked) ? "\"}}]}" : "}", out);
+    fputs(json_object_size(run->unchecked) || run->on_cpu ? "\"}}]}" : "}", out);
 }
 
 void format_sarif(FILE *out, const run_logs *run) {

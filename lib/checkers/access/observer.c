@@ -1,0 +1,243 @@
+#include "checkers/access/observer.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/names.h"
+#include "checkers/access/faults.h"
+#include "device/sim/direct.h"
+#include "registry/blocks.h"
+#include "report/summary.h"
+#include <stdatomic.h>
+
+/* Launches share it while no block changes. Under CUW_LOCK_ACCESS. */
+typedef struct {
+    cuw_table table;
+    size_t users;
+    cuw_table_entry entries[];
+} snapshot;
+
+static snapshot *latest;
+
+typedef struct noted_fault {
+    struct noted_fault *next;
+    cuw_read_fault read;
+    size_t depth;
+    cuw_code_place stack[CUW_DEEPEST_PLACE];
+} noted_fault;
+
+enum { ARGUMENT_WORDS = CUW_MAX_PARAMETER_BYTES / 8 + 1 };
+
+typedef struct {
+    cuw_observer observer; /* first, so that its address is ours */
+    cuw_checked_launch launch;
+    snapshot *blocks;
+    noted_fault *faults; /* belongs to the worker whose turn it is */
+    uint64_t fault_count;
+    _Atomic uint64_t
+        witnessed[ARGUMENT_WORDS / 64]; /* each argument that is used in the block where it lies */
+} observation;
+
+static noted_fault *add_fault(observation *own, const cuw_thread_place *place) {
+    noted_fault *added = cuw_heap_alloc(sizeof *added);
+    if (!added) {
+        cuw_count(CUW_COUNT_LOST_FAULTS);
+        return NULL;
+    }
+    added->depth = cuw_place_stack(place, added->stack);
+    added->read = (cuw_read_fault){
+        .fault = {.site = ++own->fault_count << CUW_SITE_NUMBER_SHIFT,
+                  .thread = place->thread[0] | place->thread[1] << 11 | place->thread[2] << 22,
+                  .block_x = place->block[0],
+                  (uint16_t)place->block[1],
+                  (uint16_t)place->block[2]},
+        .launch = own->launch,
+        .site = place->site};
+    LL_APPEND(own->faults, added);
+    return added;
+}
+
+static noted_fault *find_fault(const observation *own, const cuw_thread_place *place,
+                               cuw_fault_type type, uint64_t size) {
+    cuw_code_place stack[CUW_DEEPEST_PLACE];
+    size_t depth = cuw_place_stack(place, stack);
+    for (noted_fault *at = own->faults; at; at = at->next)
+        if (at->read.site == place->site && at->read.fault.type == type &&
+            (type == CUW_FAULT_SHIFTED
+                 ? at->read.fault.size == size
+                 : at->depth == depth && !memcmp(at->stack, stack, depth * sizeof *stack)))
+            return at;
+    return NULL;
+}
+
+/* `size` is as in cuw_device_fault. */
+static void note(observation *own, cuw_worker *worker, const cuw_thread_access *access,
+                 cuw_fault_type type, uint64_t size) {
+    if (!cuw_await_turn(worker))
+        return;
+    noted_fault *noted = find_fault(own, &access->place, type, size);
+    if (!noted && (noted = add_fault(own, &access->place))) {
+        cuw_device_fault *fault = &noted->read.fault;
+        bool has_variable = access->place.site->variable,
+             is_outside_space = !has_variable && access->space != CUW_PTX_GLOBAL;
+        fault->site |= (unsigned)__builtin_ctz(access->alignment) |
+                       (has_variable || is_outside_space ? CUW_SITE_VARIABLE : 0);
+        fault->address = access->address;
+        fault->pointer = is_outside_space ? access->space_start : access->pointer;
+        fault->size = size;
+        fault->bytes = access->bytes;
+        fault->type = type;
+        noted->read.has_failed = type == CUW_FAULT_UNKNOWN;
+    }
+    if (noted)
+        noted->read.count += type < CUW_FAULT_SHIFTED;
+}
+
+static bool lies_in(const cuw_thread_access *access, uint64_t base, uint64_t bytes) {
+    return access->address - base < bytes && access->bytes <= bytes - (access->address - base);
+}
+
+static void narrow(cuw_window *window, uint64_t base, uint64_t bytes) {
+    uint64_t end = cuw_min(window->start + window->bytes, base + bytes);
+    window->start = cuw_max(window->start, base);
+    window->bytes = end - window->start;
+}
+
+/* A variable, or all there is of a space. */
+static cuw_access_verdict admit_to_object(observation *own, cuw_worker *worker,
+                                          const cuw_thread_access *access, cuw_window *window) {
+    bool has_variable = access->place.site->variable;
+    uint64_t base = has_variable ? access->pointer : access->space_start,
+             bytes = has_variable ? access->variable_bytes : access->space_bytes;
+    *window = (cuw_window){base, bytes, 0, (uint64_t)1 << 62};
+    if (lies_in(access, base, bytes) &&
+        (access->space != CUW_PTX_GLOBAL || cuw_sim_open(access->address, access->bytes, window))) {
+        narrow(window, base, bytes);
+        return CUW_CARRY_OUT;
+    }
+    note(own, worker, access,
+         !has_variable && access->space == CUW_PTX_SHARED ? CUW_FAULT_OUTSIDE_SHARED
+                                                          : CUW_FAULT_OUTSIDE_VARIABLE,
+         bytes);
+    return CUW_LEAVE_OUT;
+}
+
+/* The access lies in a live block. */
+static void check_origin(observation *own, cuw_worker *worker, const cuw_thread_access *access,
+                         const cuw_table_entry *block, cuw_window *window) {
+    const cuw_table_entry *home = cuw_table_find(&own->blocks->table, access->pointer);
+    int argument = access->place.site->pointer;
+    narrow(window, block->base, block->size);
+    window->first_pointer = block->base;
+    window->pointer_count = block->size + 1;
+    if (access->pointer - block->base <= block->size) {
+        if (argument >= 0)
+            own->witnessed[argument / 64] |= (uint64_t)1 << argument % 64;
+    } else if (home->size && home->base == access->pointer &&
+               home[-1].base + home[-1].size != home->base) {
+        note(own, worker, access, CUW_FAULT_OTHER_BLOCK, block->base);
+        window->bytes = 0;
+    } else {
+        if (argument >= 0)
+            note(own, worker, access, CUW_FAULT_SHIFTED, block->base);
+        window->first_pointer = access->pointer;
+        window->pointer_count = 1;
+    }
+}
+
+static cuw_access_verdict admit_to_global(observation *own, cuw_worker *worker,
+                                          const cuw_thread_access *access, cuw_window *window) {
+    const cuw_table_entry *home = cuw_table_find(&own->blocks->table, access->pointer),
+                          *block = cuw_table_find(&own->blocks->table, access->address);
+    bool is_known = access->address < block->stop && block->base != CUW_HOST_ENTRY;
+    if (is_known ? !lies_in(access, block->base, block->size)
+                 : home->size && access->pointer - home->base <= home->size) {
+        note(own, worker, access, CUW_FAULT_NO_LIVE_BLOCK, 0);
+        return CUW_LEAVE_OUT;
+    }
+    if (!cuw_sim_open(access->address, access->bytes, window)) {
+        note(own, worker, access, CUW_FAULT_UNKNOWN, 0);
+        return CUW_END_KERNEL;
+    }
+    if (is_known)
+        check_origin(own, worker, access, block, window);
+    return CUW_CARRY_OUT;
+}
+
+static cuw_access_verdict admit(cuw_observer *self, cuw_worker *worker,
+                                const cuw_thread_access *access, cuw_window *window) {
+    if (access->address % access->alignment) {
+        note((observation *)self, worker, access, CUW_FAULT_MISALIGNED, 0);
+        return CUW_LEAVE_OUT;
+    }
+    bool is_object = access->place.site->variable || access->space != CUW_PTX_GLOBAL;
+    return (is_object ? admit_to_object : admit_to_global)((observation *)self, worker, access,
+                                                           window);
+}
+
+static void stopped(cuw_observer *self, const cuw_thread_place *place, cuw_stop cause,
+                    const char *words) {
+    observation *own = (observation *)self;
+    noted_fault *noted = add_fault(own, place);
+    if (!noted)
+        return;
+    noted->read.site = NULL;
+    noted->read.stop = cause == CUW_STOP_UNSUPPORTED ? CUW_CAUSE_DEVICE_UNSUPPORTED
+                       : cause == CUW_STOP_BAD_FREE  ? CUW_CAUSE_DEVICE_BAD_FREE
+                                                     : CUW_CAUSE_DEVICE_STOPPED;
+    noted->read.words = cuw_names_intern(words, strlen(words));
+}
+
+static void let_go(snapshot *blocks) {
+    if (blocks && !--blocks->users)
+        cuw_heap_free(blocks);
+}
+
+static void ended(cuw_observer *self, uint64_t instructions) {
+    observation *own = (observation *)self;
+    cuw_count_many(CUW_COUNT_CPU_INSTRUCTIONS, instructions);
+    cuw_lock(CUW_LOCK_ACCESS);
+    for (noted_fault *noted; (noted = own->faults); cuw_heap_free(noted)) {
+        int argument = noted->read.site ? noted->read.site->pointer : -1;
+        own->faults = noted->next;
+        noted->read.is_witnessed =
+            argument >= 0 && own->witnessed[argument / 64] >> argument % 64 & 1;
+        noted->read.frames = cuw_device_frames(noted->stack, noted->depth, own->launch.kernel);
+        cuw_faults_add(&noted->read, &own->blocks->table);
+    }
+    let_go(own->blocks);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    cuw_heap_free(own);
+}
+
+static snapshot *take_snapshot(void) {
+    const cuw_table *table = cuw_table_current();
+    if (table && (!latest || latest->table.version != table->version)) {
+        size_t bytes = (table->count + 1) * sizeof *table->entries;
+        let_go(latest);
+        if ((latest = cuw_heap_alloc(sizeof *latest + bytes)))
+            *latest = (snapshot){
+                {table->version, table->count, memcpy(latest->entries, table->entries, bytes)}, 1};
+    }
+    if (!table || !latest)
+        return NULL;
+    latest->users++;
+    return latest;
+}
+
+cuw_observer *cuw_observer_create(cuw_call *call, const cuw_kernel *kernel,
+                                  const cuw_stack *node_made_at) {
+    static uint32_t launches;
+    observation *own = cuw_heap_alloc(sizeof *own);
+    if (!own)
+        return NULL;
+    own->observer = (cuw_observer){admit, stopped, ended};
+    own->launch = (cuw_checked_launch){
+        .kernel = kernel, node_made_at ? node_made_at : cuw_call_stack(call), cuw_blocks_version()};
+    cuw_lock(CUW_LOCK_ACCESS);
+    own->launch.id = ++launches % CUW_IN_GRAPH | (node_made_at ? CUW_IN_GRAPH : 0);
+    own->blocks = take_snapshot();
+    cuw_unlock(CUW_LOCK_ACCESS);
+    if (own->blocks)
+        return &own->observer;
+    cuw_heap_free(own);
+    return NULL;
+}

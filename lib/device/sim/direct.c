@@ -1,0 +1,48 @@
+#include "device/sim/direct.h"
+#include "base/locks.h"
+#include "device/sim/allocations.h"
+
+/* An atomic operation on one byte takes its whole word. */
+uintptr_t cuw_sim_place(cuw_space space, int device, size_t bytes) {
+    void *placed = NULL;
+    bytes = cuw_round_up(cuw_max(bytes, 1), sizeof(uint32_t));
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    if (!cuw_allocations_add(&(cuw_memory){space, .ordered = space == CUW_SPACE_MANAGED}, device,
+                             bytes, &placed) &&
+        space == CUW_SPACE_DEVICE)
+        cuw_storage_fill(cuw_allocations_find((uintptr_t)placed, 1)->storage, (uintptr_t)placed, 0,
+                         bytes);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return (uintptr_t)placed;
+}
+
+void cuw_sim_remove(uintptr_t base) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_allocation *found = cuw_allocations_find(base, 1);
+    if (found)
+        cuw_allocations_remove(found);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+bool cuw_sim_open(uintptr_t address, size_t bytes, cuw_window *window) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    const cuw_allocation *found = cuw_allocations_find(address, 1);
+    uintptr_t from = found ? found->attributes.base : 0,
+              to = found ? from + found->attributes.bytes : 0;
+    bool fits = found && bytes <= to - address;
+    *window = (cuw_window){.first_pointer = from, to - from + 1};
+    if (fits && found->storage)
+        window->to_host =
+            (uintptr_t)cuw_storage_open_around(found->storage, address, bytes, &from, &to) -
+            address;
+    window->start = from;
+    window->bytes = to - from;
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return fits;
+}
+
+void cuw_sim_hold_memory(int change) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_storage_hold(change);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+}

@@ -1,0 +1,17 @@
+/* The simulator's memory as kernels use it: at once, and in place. */
+#ifndef CUW_DEVICE_SIM_DIRECT_H
+#define CUW_DEVICE_SIM_DIRECT_H
+
+#include "ptx/execute/execute.h"
+
+/* Zeroed memory that the registry is not told of, or 0. Managed memory outlives a reset. */
+CUW_SHARED uintptr_t cuw_sim_place(cuw_space space, int device, size_t bytes);
+void cuw_sim_remove(uintptr_t base);
+
+/* Sets a window around the bytes, for the pointers into their allocation. False if there is none.
+ * It is valid while memory is held. */
+CUW_SHARED bool cuw_sim_open(uintptr_t address, size_t bytes, cuw_window *window);
+/* Adds to the count of running kernels. */
+void cuw_sim_hold_memory(int change);
+
+#endif

@@ -1,0 +1,116 @@
+#include "device/sim/kernels.h"
+#include "base/heap.h"
+#include "base/options.h"
+#include "base/process.h"
+#include "device/jobs.h"
+#include "device/sim/allocations.h"
+#include "device/sim/direct.h"
+#include "device/sim/queues.h"
+#include "device/sim/services.h"
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static _Atomic cuw_result failures[CUW_SIM_DEVICES], seen[CUW_SIM_DEVICES];
+static atomic_size_t unfinished;
+
+typedef struct {
+    cuw_execution launch;
+    bool is_cooperative;
+} task;
+
+static const cuw_result statuses[] = {[CUW_STOP_ACCESS] = CUW_RESULT_ILLEGAL_ADDRESS,
+                                      [CUW_STOP_TRAP] = 719,
+                                      [CUW_STOP_ASSERTION] = 710,
+                                      [CUW_STOP_DEADLOCK] = 702,
+                                      [CUW_STOP_BAD_CALL] = 718,
+                                      [CUW_STOP_BAD_FREE] = 719,
+                                      [CUW_STOP_STACK] = CUW_RESULT_ILLEGAL_ADDRESS,
+                                      [CUW_STOP_UNSUPPORTED] = 715,
+                                      [CUW_STOP_NO_MEMORY] = 719};
+
+/* The program's handlers must not run in our threads. Faults may be those of watched pages. */
+static void block_signals(void) {
+    sigset_t all;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
+}
+
+static cuw_stop execute(task *work, uint64_t *instructions) {
+    cuw_execution *launch = &work->launch;
+    if (work->is_cooperative &&
+        !(launch->grid_workspace = cuw_sim_place(CUW_SPACE_DEVICE, launch->device, 8)))
+        return CUW_STOP_NO_MEMORY;
+    cuw_sim_hold_memory(1);
+    cuw_stop stop = cuw_execute(launch, instructions);
+    cuw_sim_hold_memory(-1);
+    if (work->is_cooperative)
+        cuw_sim_remove(launch->grid_workspace);
+    return stop;
+}
+
+static void run(void *data) {
+    task *work = data;
+    cuw_execution *launch = &work->launch;
+    uint64_t instructions = 0;
+    cuw_inside++;
+    block_signals();
+    cuw_result status =
+        failures[launch->device] ? CUW_RESULT_OK : statuses[execute(work, &instructions)];
+    launch->observer->ended(launch->observer, instructions);
+    if (status)
+        failures[launch->device] = status;
+    cuw_heap_free(launch->parameters);
+    unfinished--;
+    cuw_inside--;
+}
+
+cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool is_cooperative) {
+    static _Atomic uint64_t launches;
+    task work = {*launch, is_cooperative};
+    size_t bytes = launch->kernel->parameter_bytes;
+    work.launch.device = cuw_sim_device;
+    work.launch.number = ++launches;
+    work.launch.fill = cuw_options.fill ? CUW_WORD_UNWRITTEN : 0;
+    work.launch.services = &cuw_sim_services;
+    work.launch.parameters = cuw_heap_alloc(bytes + sizeof(uint64_t));
+    cuw_result result = work.launch.parameters ? cuw_sim_failure() : CUW_RESULT_NO_MEMORY;
+    unfinished++;
+    if (!result) {
+        memcpy(work.launch.parameters, launch->parameters, bytes);
+        cuw_queues_await_room(stream);
+        result = cuw_queues_add_host_function(stream, run, &work, sizeof work);
+    }
+    if (result) {
+        unfinished--;
+        launch->observer->ended(launch->observer, 0);
+        cuw_heap_free(work.launch.parameters);
+    }
+    return result;
+}
+
+cuw_result cuw_sim_waited(void) {
+    cuw_sim_flush_output();
+    seen[cuw_sim_device] = failures[cuw_sim_device];
+    return cuw_sim_failure();
+}
+
+cuw_result cuw_sim_failure(void) {
+    return seen[cuw_sim_device];
+}
+
+void cuw_sim_forget_failure(void) {
+    failures[cuw_sim_device] = CUW_RESULT_OK;
+    seen[cuw_sim_device] = CUW_RESULT_OK;
+}
+
+void cuw_sim_let_kernels_end(void) {
+    enum { MOST_MILLISECONDS = 3000 };
+    for (int waited = 0; unfinished && !cuw_queues_poll(cuw_queues_of_device(CUW_ALL_DEVICES)) &&
+                         waited < MOST_MILLISECONDS;
+         waited++)
+        usleep(1000);
+    cuw_sim_flush_output();
+}

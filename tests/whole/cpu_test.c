@@ -1,0 +1,128 @@
+/* Whole programs under `--cpu`. On a GPU the correct ones run natively, which shows that they ask
+ * for what a GPU gives. */
+#include "whole/twins.h"
+
+#define FEATURES RUN "--cpu $BUILD/tests/features"
+
+static const twins features[] = {
+    {"shuffle_from_two_branches"},
+    {"groups_of_every_size"},
+    {"grid_barrier", "cuda-error", "do not all fit on the device at once", 0},
+    {"lock_among_all_threads"},
+    {"waits_for_later_threads"},
+    {"talks_with_the_host"},
+    {"barrier_lacks_a_warp", "kernel-fault", "waits at barrier 1, which can never be passed", 3},
+    {"mask_names_absent_lanes", "kernel-fault", "the lanes of mask 0xffffffff", 3},
+    {"asynchronous_copies_and_barriers"},
+    {"order_of_blocks_shows", "kernel-overflow", "thread (24,0,0) of block (63,0,0) writes", 23},
+    {"calls_of_every_kind", "kernel-fault", "thread (1,0,0) of block (0,0,0) calls 0x0", 3},
+    {"variables_have_their_values"},
+    {"assertion_fails", "kernel-fault",
+     "(37,0,0) of block (0,0,0) fails the assertion `threadIdx.x < limit`", 23},
+    {"device_frees_the_wrong_pointer", "invalid-free", "no live block of the device's malloc", 3},
+    {"mathematics"},
+    {"textures_over_linear_memory", "kernel-overflow", "just past the end of a 12-byte", 3},
+    {"tensor_cores", "unsupported-call", "runs the instruction \"wmma.store.d", 3},
+    {"kernels_have_their_limits", "cuda-error", "a block has 1 to 128 threads", 0},
+    {"clocks_advance"},
+    {"thrust_sorts_scans_and_reduces"},
+    {"block_algorithms_of_cub"},
+};
+
+TEST_CASES(kernels_give_right_results_and_faults_their_lines, NEEDS_RUN | HOST_BACKEND,
+           2 * CUW_COUNT(features)) {
+    twins pair = features[_i / 2];
+    pair.text = pair.text ? pair.text : "kernels ran on the CPU";
+    char *place =
+        strdup(shell("grep -nw 'at: %s' tests/programs/features_*.cu | cut -d: -f1,2 | tr -d '\\n'",
+                     pair.scenario)
+                   .output);
+    outcome ran = check_twins(_i % 2 ? FEATURES "-debug" : FEATURES, &pair);
+    ASSERT_HAS(ran.output, place);
+    free(place);
+}
+
+TEST_CASES(a_gpu_gives_the_same_results, NEEDS_RUN | GPU, CUW_COUNT(features)) {
+    outcome ran = shell("$BUILD/tests/features %s ok", features[_i].scenario);
+    ASSERT_STATUS(ran, 0);
+}
+
+TEST_NEEDING(printf_is_as_on_a_gpu, NEEDS_RUN) {
+#define LINE "| 2.50|ab  |-1099511627776|z|0xff|%|xy|  7|1.000000e-300|(null)\n"
+    outcome ran = shell("%s output_comes_at_the_wait 2>/dev/null",
+                        test_on_gpu() ? "$BUILD/tests/features" : FEATURES);
+    ck_assert_str_eq(ran.output, "before\n-1" LINE "0" LINE "after\n");
+}
+
+TEST_NEEDING(any_number_of_cores_gives_the_same_results_and_findings, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran = shell("run() { $1 " FEATURES " order_of_blocks_shows 2>&1 | grep -v 'checked:' | "
+                        "sed 's/==[0-9]*==//; s/at 0x[0-9a-f]*//'; }; "
+                        "run \"taskset -c $(taskset -cp $$ | grep -o '[0-9]*$')\" >$WORK/one; grep "
+                        "-q 'such accesses' $WORK/one && "
+                        "for i in 1 2 3 4 5; do run | cmp - $WORK/one || exit; done");
+    ASSERT_STATUS(ran, 0);
+}
+
+TEST_NEEDING(memory_follows_what_kernels_touch, NEEDS_RUN | HOST_BACKEND) {
+    check_twins(FEATURES, &(twins){"memory_follows_what_is_touched", NULL, "errors 0"});
+}
+
+TEST_NEEDING(a_long_run_shows_progress_on_a_terminal_and_can_be_interrupted,
+             NEEDS_RUN | HOST_BACKEND) {
+    outcome ran =
+        shell("touch $WORK/screen; (until grep -q 'on the CPU' $WORK/screen; do sleep 0.1; done; "
+              "printf '\\003') | "
+              "script -qfec \"exec env --default-signal " FEATURES " never_ends\" $WORK/screen");
+    ASSERT_STATUS(ran, 130);
+    ASSERT_HAS(ran.output, "on the CPU: launch 1 is 0% done, in spin(");
+}
+
+#define NVCC "$NVCC -Wno-deprecated-gpu-targets -L$CUDA_LIB -Xlinker -rpath,$CUDA_LIB -lineinfo "
+#define LINKED "tests/programs/linked.cu "
+
+TEST_NEEDING(separately_compiled_units_are_linked, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran =
+        shell(NVCC "-dc -DSECOND " LINKED "-o $WORK/second.o && " NVCC
+                   "-rdc=true -cudart shared " LINKED "$WORK/second.o -o $WORK/app && " RUN
+                   "--cpu $WORK/app && echo right && " RUN "--cpu $WORK/app beyond");
+    ASSERT_HAS(ran.output, "errors 0, warnings 0\nright\n");
+    ASSERT_HAS(ran.output, "reads 4 bytes just past the end of");
+    ASSERT_HAS(ran.output, "#1 apply(int const*, int) ");
+}
+
+static const char *const unfit[][2] = {{"", "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared"},
+                                       {"-cudart shared -gencode arch=compute_90,code=sm_90",
+                                        "-gencode arch=compute_90,code=compute_90"}};
+
+TEST_CASES(a_build_that_cannot_run_is_told_its_flag, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(unfit)) {
+    outcome ran =
+        shell("echo '__global__ void k() {} int main() { k<<<1, 1>>>(); }' >$WORK/app.cu && " NVCC
+              "%s $WORK/app.cu -o $WORK/app && " RUN "--cpu $WORK/app",
+              unfit[_i][0]);
+    ASSERT_STATUS(ran, 23);
+    ASSERT_HAS(ran.output, "unsupported-call");
+    ASSERT_HAS(ran.output, unfit[_i][1]);
+}
+
+TEST_CASES(reports_say_that_kernels_ran_on_the_cpu, NEEDS_RUN | HOST_BACKEND, 3) {
+    outcome ran = shell(
+        FEATURES " mathematics >/dev/null 2>&1; $BUILD/bin/cuwarden report $WORK/logs --format %s",
+        _i == 2 ? "html"
+        : _i    ? "sarif"
+                : "text");
+    ASSERT_HAS(ran.output, "kernels ran on the CPU in 1 process");
+    ASSERT_LACKS(ran.output, "did not run");
+}
+
+TEST_NEEDING(the_demo_finds_a_kernels_overrun, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran =
+        shell("docs/examples/demo $BUILD/examples/heat $BUILD/bin/cuwarden $BUILD/examples/smooth");
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "cell 10 is now 100.667");
+}
+
+TEST_CASES(cpu_is_a_mode_of_its_own, 0, 2) {
+    outcome ran = shell(RUN "--cpu --%s true", _i ? "dry" : "exact");
+    ASSERT_STATUS(ran, 2);
+    ASSERT_HAS(ran.output, "--cpu cannot be used with");
+}
