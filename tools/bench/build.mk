@@ -1,4 +1,4 @@
-# The benchmarks. They need a GPU.
+# The benchmarks. All but bench-cpu need a GPU.
 
 BENCHMARKS := $(patsubst tools/bench/%.c,$(BUILD)/bench/%,$(wildcard tools/bench/*.c))
 
@@ -11,6 +11,14 @@ WORKLOADS := $(BUILD)/bench/workloads
 $(WORKLOADS): tools/bench/workloads.cu tools/bench/timing.h
 	$(NVCC_PROGRAM) -O2 $(CUDA_ARCH)
 
+$(BUILD)/bench/kernels: tools/bench/kernels.cu tools/bench/timing.h
+	$(NVCC_PROGRAM) -O3 -arch=compute_90 -code=compute_90 $(SHARED_RUNTIME)
+$(BUILD)/bench/large.ptx: tests/programs/features_libraries.cu
+	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) -arch=compute_90 -ptx
+.PHONY: bench-cpu
+bench-cpu: all $(addprefix $(BUILD)/,bench/kernels bench/large.ptx tests/features-debug)
+	@tools/bench/cpu $(BUILD)
+
 # PROGRAM='./app arguments' times that instead.
 OVERHEAD = tools/bench/overhead '$(abspath $(COMMAND))'
 .PHONY: bench
@@ -19,7 +27,7 @@ export PROGRAM
 bench: all
 	@$(OVERHEAD) "$$PROGRAM" "$$PROGRAM"
 else
-bench: all $(BENCHMARKS) $(WORKLOADS)
+bench: bench-cpu $(BENCHMARKS) $(WORKLOADS)
 	@for benchmark in $(BENCHMARKS); do CUWARDEN_OPTIONS=backend=cuda:summary=0 $$benchmark || exit; done
 	@CUWARDEN_OPTIONS=backend=host:summary=0 $(BUILD)/bench/calls
 	@echo; for name in $$($(WORKLOADS)); do set -- "$$@" $$name "$(WORKLOADS) $$name"; done; $(OVERHEAD) "$$@"
