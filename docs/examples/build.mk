@@ -9,11 +9,15 @@ $(HEAT): docs/examples/heat.c docs/examples/heat.h $(HEADERS) $(LIBRARY) \
 	@$(COMPILE) $(if $(NVCC),-DWITH_KERNEL) $< $(filter %.o,$^) $(USE_LIBRARY) \
 	    $(if $(NVCC),$(STATIC_CUDART)) -o $@
 
-.PHONY: demo
-demo: $(HEAT)
-	@docs/examples/demo $(HEAT)
+SMOOTH := $(if $(ENTRANCES),$(BUILD)/examples/smooth)
+$(BUILD)/examples/smooth: docs/examples/smooth.cu
+	$(NVCC_PROGRAM) $(SHARED_RUNTIME)
 
-EXAMPLES := $(HEAT) $(BUILD)/examples/arena
+.PHONY: demo
+demo: all $(HEAT) $(SMOOTH)
+	@docs/examples/demo $(HEAT) $(if $(SMOOTH),$(COMMAND) $(SMOOTH))
+
+EXAMPLES := $(HEAT) $(SMOOTH) $(BUILD)/examples/arena
 
 $(BUILD)/examples/%: docs/examples/%.c $(HEADERS) $(LIBRARY)
 	@mkdir -p $(@D)
