@@ -11,7 +11,7 @@ $(BUILD)/lint/%.stamp: % $(filter %.h,$(CODE)) .clang-tidy | $(DEPS)/tests.stamp
                        $(if $(NVCC),$(RUNTIME_FUNCTIONS))
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- -std=c11 $(INCLUDES) -Itests 2>/dev/null
-	@$(if $(filter tests/%,$<),true,$(COMPILE) -Werror -c $< -o /dev/null)
+	@$(if $(filter tests/%,$<),true,$(COMPILE) -fopenmp-simd -Werror -c $< -o /dev/null)
 	@touch $@
 
 # The C++ headers are analysed through the programs that include them. Left out:

@@ -8,7 +8,7 @@
 /* Exported for the entrance libraries, but no part of the API. */
 #define CUW_SHARED __attribute__((visibility("default")))
 #define CUW_PRINTF(string, first) __attribute__((format(printf, string, first)))
-#define CUW_COUNT(array) (sizeof(array) / sizeof *(array))
+#define CUW_COUNT(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 
 #define CUW_KIB ((size_t)1 << 10)
 #define CUW_MIB ((size_t)1 << 20)

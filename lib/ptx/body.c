@@ -197,9 +197,9 @@ static void write_statement(body *in, size_t index) {
 static void write_judged(body *in, size_t index) {
     cuw_rewrite *rewrite = in->rewrite;
     const cuw_ptx_statement *statement = &in->all[index];
-    const cuw_ptx_operand *guard = guard_of(statement);
+    const cuw_ptx_operand *guard = &statement->operands[statement->operand_count];
     unsigned label = rewrite->labels++;
-    if (guard)
+    if (statement->guarded)
         EMIT(rewrite, "@%s%.*s bra $cuw_skip%u;\n", guard->negated ? "" : "!",
              CUW_SPAN(guard->text), label);
     EMIT(rewrite, "mov.pred %%cuw_go, 1;\n");

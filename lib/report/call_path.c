@@ -21,7 +21,7 @@ static void add_function(cuw_text *name, const char *at) {
         } else if (!depth && !strncmp(at, "operator", strlen("operator")) &&
                    at[strlen("operator")] && strchr(" <>[", at[strlen("operator")])) {
             for (; *at && *at != '('; at++)
-                add_character(name, *at == ' ' ? '_' : *at);
+                add_character(name, (char)(*at == ' ' ? '_' : *at));
             at--;
         } else if (strchr("<([", *at)) {
             past_parameters |= !depth++ && *at == '(';

@@ -109,7 +109,7 @@ TEST(a_kernel_asks_for_the_bounds_of_the_pointers_that_it_uses) {
     const char *text = module_with(
         "ld.param.u64 %rd1, [a]; ld.param.u64 %rd2, [b+8];\n"
         "ld.global.u32 %r1, [%rd2]; st.global.u16 [%rd2+4], 1; st.global.u32 [table+60], %r1;");
-    cuw_instrumented made = instrument((cuw_span){text, strlen(text)});
+    cuw_instrumented made = instrument((cuw_span){text, (int)strlen(text)});
     ck_assert(made.kernel_count == 1 && made.kernels->pointer_count == 1);
     const cuw_argument_word *word = made.kernels->pointers;
     ck_assert(word->parameter == 1 && word->offset == 8 && word->narrowest == 2);
@@ -121,14 +121,14 @@ TEST(a_kernel_asks_for_the_bounds_of_the_pointers_that_it_uses) {
 TEST(a_kernel_that_is_not_wanted_keeps_its_parameters) {
     const char *text = PTX_HEADER
         ".entry unwanted(.param .u64 a) { .reg .b64 %a; ld.param.u64 %a, [a]; st.u8 [%a], 0; }";
-    cuw_instrumented made = instrument((cuw_span){text, strlen(text)});
+    cuw_instrumented made = instrument((cuw_span){text, (int)strlen(text)});
     ck_assert(!made.kernel_count && !made.site_count);
     ASSERT_HAS(made.text, ".entry unwanted(.param .u64 a)\n.maxnreg 64");
     free(made.text);
 }
 
 static cuw_instrumented instrument_text(const char *text) {
-    return instrument((cuw_span){text, strlen(text)});
+    return instrument((cuw_span){text, (int)strlen(text)});
 }
 
 TEST(a_thread_that_returns_before_a_barrier_ends_there) {

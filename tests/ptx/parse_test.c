@@ -18,7 +18,7 @@ static const cuw_ptx_function *kernel_with(const char *body) {
 }
 
 TEST(a_kernel_is_parsed_with_its_parameters_and_lines) {
-    cuw_ptx_module module;
+    cuw_ptx_module module = {0};
     const char *text =
         "\xef\xbb\xbf// a comment\r\n.version 8.5\r\n.target sm_90a, debug\r\n"
         ".address_size 64\r\n.entry k(.param .u8 a, .param .align 16 .b8 b[32]) .maxntid 64, 1, 1 "

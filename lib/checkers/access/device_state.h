@@ -55,7 +55,7 @@ cuw_device_state *cuw_device_state_current(void);
 void cuw_device_state_forget(uint32_t context);
 
 /* The stream's own. Null if memory has run out. */
-cuw_stream_table *cuw_device_state_table(cuw_device_state *state, cuw_stream stream);
+cuw_stream_table *cuw_device_state_table(cuw_device_state *state, cuw_stream handle);
 
 /* Copies to the device in stream order, or at once if the stream is null. False if it cannot. */
 bool cuw_device_state_upload(const cuw_device_state *state, cuw_stream stream, void *to,

@@ -173,7 +173,7 @@ static size_t count_cores(void) {
 }
 
 cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
-    schedule all = {{launch, launch->kernel->routine->program->lanes},
+    schedule all = {{.launch = launch, launch->kernel->routine->program->lanes},
                     PTHREAD_MUTEX_INITIALIZER,
                     (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2],
                     .cores = count_cores(),
@@ -188,10 +188,10 @@ cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
         work_until_done(workers);
     else
         all.grid.stop = CUW_STOP_NO_MEMORY;
-    for (size_t i = 1; i < all.grid.worker_count; i++)
+    for (size_t i = 1; workers && i < all.grid.worker_count; i++)
         if (workers[i].tick)
             pthread_join(workers[i].thread, NULL);
-    for (size_t i = 0; i < all.grid.worker_count; i++) {
+    for (size_t i = 0; workers && i < all.grid.worker_count; i++) {
         *instructions += workers[i].instructions;
         cuw_caches_free(&workers[i]);
     }

@@ -107,11 +107,11 @@ typedef struct cuw_thread_block {
 
 /* What the workers of one launch share. */
 typedef struct {
+    cuw_slot thread_indices[CUW_LANES][3];
     const cuw_execution *launch;
     const cuw_lane_table *lanes;
     unsigned threads, warps; /* of a block */
     size_t shared_bytes;
-    cuw_slot thread_indices[CUW_LANES][3];
     _Atomic int stop; /* cuw_stop */
     _Atomic bool has_turns;
     _Atomic size_t worker_count;
