@@ -89,6 +89,7 @@ $(call objects,$(addsuffix /ptx/instrument.c,lib asserting/lib fuzz/lib)): lib/p
 # The executor's speed is that of these loops, and its results need each operation rounded on its own.
 %/ptx/execute/lanes.o %/ptx/execute/lanes_avx2.o: private override CFLAGS += \
     -O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
+%/checkers/race/rows.o: private override CFLAGS += -O3
 %/ptx/execute/lanes_avx2.o: private override CFLAGS += \
     $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mavx2 -mfma)
 

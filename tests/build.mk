@@ -56,10 +56,11 @@ $(BUILD)/tests/runtime: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/static/%.o)
 $(BUILD)/tests/runtime-shared: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/shared/%.o)
 	$(NVCC_PROGRAM) $(SHARED_RUNTIME)
 # Asynchronous copies need compute capability 8.0.
-ACCESS_SCENARIOS := tests/programs/accesses.cu tests/programs/habits.cu $(PROGRAM_HEADERS)
+ACCESS_SCENARIOS := tests/programs/accesses.cu tests/programs/habits.cu tests/programs/overlaps.cu \
+                    $(PROGRAM_HEADERS)
 ACCESS_FLAGS := --extended-lambda -arch=compute_80 -code=compute_80
 SHARED_RUNTIME = -cudart shared -Xlinker -rpath,$(CUDA_LIB)
-ACCESS_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/accesses/%.o,accesses habits)
+ACCESS_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/accesses/%.o,accesses habits overlaps)
 $(BUILD)/obj/tests/accesses/%.o: tests/programs/%.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -c $(ACCESS_FLAGS)
 $(BUILD)/tests/accesses: $(ACCESS_OBJECTS)

@@ -20,8 +20,9 @@ typedef struct {
     const cuw_stack *stack;
     cuw_stream stream; /* null for the host */
     cuw_epoch epoch;
-    cuw_region region; /* all of the block, unless it reads or writes */
-    uintptr_t into;    /* where a linear download puts it, or 0 */
+    cuw_region region;          /* all of the block, unless it reads or writes */
+    uint16_t parameter, offset; /* of the pointer that a kernel is given */
+    const cuw_stack *frames;    /* of a kernel that is known to read or write; or null */
 } cuw_access;
 
 #endif

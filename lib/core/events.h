@@ -14,15 +14,15 @@ typedef enum {
     CUW_EVENT_COPY_BEGINS,   /* transfer, before the real call */
     CUW_EVENT_COPY_RETURNED, /* transfer, whatever the outcome */
     CUW_EVENT_COPY_ENQUEUED, /* copy, which has succeeded and is not captured; after its accesses */
-    CUW_EVENT_LAUNCHED,      /* launch, after its accesses */
+    CUW_EVENT_LAUNCHED,      /* launch, after its accesses; footprint */
     CUW_EVENT_KERNEL_SKIPPED, /* in a dry run */
-    CUW_EVENT_UNKNOWN_WORK,   /* such as a graph, which may write any block */
-    CUW_EVENT_ORDER_LEARNT,   /* the host knows, or may know, of more work that has ended */
-    CUW_EVENT_WAITED,         /* idle; the program's own wait has returned */
-    CUW_EVENT_DEVICE_FAILED,  /* result */
-    CUW_EVENT_CUDA_ENDING,    /* before a reset, and before CUDA's shutdown at exit */
-    CUW_EVENT_CONTEXT_ENDED,  /* context; its blocks are still live. No call if it went unseen. */
-    CUW_EVENT_FORKED          /* in the child */
+
+    CUW_EVENT_ORDER_LEARNT,  /* the host knows, or may know, of more work that has ended */
+    CUW_EVENT_WAITED,        /* idle; the program's own wait has returned */
+    CUW_EVENT_DEVICE_FAILED, /* result */
+    CUW_EVENT_CUDA_ENDING,   /* before a reset, and before CUDA's shutdown at exit */
+    CUW_EVENT_CONTEXT_ENDED, /* context; its blocks are still live. No call if it went unseen. */
+    CUW_EVENT_FORKED         /* in the child */
 } cuw_event_type;
 
 typedef struct {
@@ -41,6 +41,7 @@ typedef struct {
         cuw_result result;
         uint32_t context;
     };
+    struct cuw_footprint *footprint; /* or null. The race checker takes it over. */
 } cuw_event;
 
 typedef void cuw_checker(const cuw_event *event);

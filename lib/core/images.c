@@ -1,5 +1,6 @@
 #include "core/images.h"
 #include "base/heap.h"
+#include "base/large_stack.h"
 #include "base/reach.h"
 #include "ptx/fatbin.h"
 #include "ptx/origins.h"
@@ -26,42 +27,120 @@ void cuw_images_add(const void *wrapper) {
         continue;
 }
 
-static bool find_words(cuw_arena *arena, const void *wrapper, const char *symbol, int parameter,
-                       bool *loaded, size_t count) {
+typedef struct search {
+    const char *symbol;
+    void (*visit)(struct search *self, const cuw_ptx_function *kernel, const cuw_origins *origins);
+    int found;
+} search;
+
+static void search_image(cuw_arena *arena, const void *wrapper, search *wanted) {
     if (setjmp(arena->failure))
-        return false;
+        return;
     cuw_span ptx = cuw_fatbin_ptx(arena, wrapper, INT_MAX);
-    if (!ptx.length || !memmem(ptx.at, (size_t)ptx.length, symbol, strlen(symbol)))
-        return false;
+    if (!ptx.length || !memmem(ptx.at, (size_t)ptx.length, wanted->symbol, strlen(wanted->symbol)))
+        return;
     cuw_ptx_module module;
     cuw_origins origins;
     cuw_ptx_parse(arena, ptx.at, (size_t)ptx.length, &module);
-    for (const cuw_ptx_item *item = module.items; item < module.items + module.item_count; item++) {
-        if (!item->function || !item->function->has_body ||
-            !cuw_span_is(item->function->name, symbol))
-            continue;
-        cuw_origins_find(arena, item->function, &origins);
-        memset(loaded, false, count);
-        for (const cuw_root *root = origins.roots; root < origins.roots + origins.root_count;
-             root++)
-            if (root->kind == CUW_ROOT_ARGUMENT && root->symbol->parameter == parameter + 1 &&
-                (size_t)root->offset / 8 < count)
-                loaded[root->offset / 8] = true;
-        return true;
+    for (const cuw_ptx_item *item = module.items; item < module.items + module.item_count; item++)
+        if (item->function && item->function->has_body &&
+            cuw_span_is(item->function->name, wanted->symbol)) {
+            cuw_origins_find(arena, item->function, &origins);
+            wanted->visit(wanted, item->function, &origins);
+            wanted->found++;
+        }
+}
+
+/* Static kernels of several files may have one name. */
+static void visit_kernels(void *wanted) {
+    enum { WRAPPER_BYTES = 24 };
+    for (const image *at = images; at; at = at->next) {
+        cuw_arena arena = {0};
+        /* Its library may have been unloaded. */
+        if (cuw_reach((uintptr_t)at->wrapper, WRAPPER_BYTES, false) == WRAPPER_BYTES &&
+            cuw_fatbin_is_wrapper(at->wrapper))
+            search_image(&arena, at->wrapper, wanted);
+        cuw_arena_free(&arena);
     }
-    return false;
+}
+
+typedef struct {
+    search search; /* first, so that its address is ours */
+    int parameter;
+    bool *loaded;
+    size_t count;
+} load_search;
+
+static void find_loads(search *self, const cuw_ptx_function *kernel, const cuw_origins *origins) {
+    const load_search *own = (load_search *)self;
+    (void)kernel;
+    if (!self->found)
+        memset(own->loaded, false, own->count);
+    for (const cuw_root *root = origins->roots; root < origins->roots + origins->root_count; root++)
+        if (root->kind == CUW_ROOT_ARGUMENT && root->symbol->parameter == own->parameter + 1 &&
+            (size_t)root->offset / 8 < own->count)
+            own->loaded[root->offset / 8] = true;
 }
 
 bool cuw_images_words_loaded(const char *symbol, int parameter, bool *loaded, size_t count) {
-    enum { WRAPPER_BYTES = 24 };
-    bool found = false;
-    for (const image *at = images; at && !found; at = at->next) {
-        cuw_arena arena = {0};
-        /* Its library may have been unloaded. */
-        found = cuw_reach((uintptr_t)at->wrapper, WRAPPER_BYTES, false) == WRAPPER_BYTES &&
-                cuw_fatbin_is_wrapper(at->wrapper) &&
-                find_words(&arena, at->wrapper, symbol, parameter, loaded, count);
-        cuw_arena_free(&arena);
+    load_search own = {{symbol, find_loads}, parameter, loaded, count};
+    cuw_on_large_stack(visit_kernels, &own);
+    return own.search.found;
+}
+
+enum { MOST_TARGETS = 64 };
+
+/* The pointers that every kernel of a name stores through. */
+typedef struct {
+    search search; /* first, so that its address is ours */
+    UT_hash_handle hh;
+    size_t count;
+    struct target {
+        unsigned parameter, offset;
+        int kernels;
+    } targets[MOST_TARGETS];
+} store_search;
+
+static struct target *find_target(store_search *in, unsigned parameter, unsigned offset) {
+    for (struct target *at = in->targets; at < in->targets + in->count; at++)
+        if (at->parameter == parameter && at->offset == offset)
+            return at;
+    return NULL;
+}
+
+static void add_target(store_search *own, const cuw_root *root) {
+    struct target fresh = {(unsigned)root->symbol->parameter - 1, (unsigned)root->offset},
+                  *known = find_target(own, fresh.parameter, fresh.offset);
+    if (!known && own->count < MOST_TARGETS)
+        *(known = &own->targets[own->count++]) = fresh;
+    if (known && known->kernels == own->search.found)
+        known->kernels++;
+}
+
+static void find_stores(search *self, const cuw_ptx_function *kernel, const cuw_origins *origins) {
+    for (size_t i = 0; i < kernel->statement_count; i++) {
+        cuw_ptx_access accesses[2];
+        if (!cuw_ptx_accesses(&kernel->statements[i], accesses) ||
+            accesses->effect == CUW_PTX_READS)
+            continue;
+        cuw_provenance from = cuw_origins_of(origins, kernel, i, accesses->address);
+        if (from.count == 1 && origins->roots[*from.roots].kind == CUW_ROOT_ARGUMENT)
+            add_target((store_search *)self, &origins->roots[*from.roots]);
     }
-    return found;
+}
+
+bool cuw_images_stores_through(const char *symbol, unsigned parameter, unsigned offset) {
+    static store_search *known;
+    store_search *own;
+    HASH_FIND(hh, known, &symbol, sizeof symbol, own);
+    if (!own && (own = cuw_heap_alloc(sizeof *own))) {
+        own->search = (search){symbol, find_stores};
+        cuw_on_large_stack(visit_kernels, own);
+        HASH_ADD(hh, known, search.symbol, sizeof symbol, own);
+    }
+    const struct target *target = own ? find_target(own, parameter, offset) : NULL;
+    bool stores = target && target->kernels == own->search.found;
+    if (own && !own->hh.tbl)
+        cuw_heap_free(own);
+    return stores;
 }

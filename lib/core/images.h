@@ -1,4 +1,5 @@
-/* The fat binaries of the program, which are read only to explain a kernel's fault. */
+/* The fat binaries of the program, which are read only when a finding depends on a kernel's code.
+ */
 #ifndef CUW_CORE_IMAGES_H
 #define CUW_CORE_IMAGES_H
 
@@ -10,5 +11,9 @@ CUW_SHARED void cuw_images_add(const void *image);
 /* Sets loaded[i] to whether the kernel reads the i'th eight bytes of that parameter as one word,
  * as it would a pointer. False if its PTX cannot be found. */
 bool cuw_images_words_loaded(const char *symbol, int parameter, bool *loaded, size_t count);
+
+/* Whether the kernel's own code stores through the pointer at that offset of that parameter. False
+ * if its PTX cannot be found. The symbol is a lasting one. Needs CUW_LOCK_ORDER. */
+bool cuw_images_stores_through(const char *symbol, unsigned parameter, unsigned offset);
 
 #endif

@@ -198,9 +198,7 @@ static void note_access(cuw_call *call, const copy_check *check, const cuw_pendi
         return;
     bool to_host = cuw_space_on_host(copy->to),
          waits = copy->returns >= CUW_RETURNS_PERHAPS_WHEN_DONE;
-    /* Unless it has ended, only a block that we know will still be there later. */
-    bool readable_later = to_host && transfer->to.region.rows == 1 &&
-                          (waits || check->infos[0].state == CUW_STATE_LIVE);
+
     cuw_access access = {.does = is_source ? CUW_READS : CUW_WRITES,
                          .seems_to_end = !transfer->async && !waits,
                          .outlives_call = !waits && !transfer->batched,
@@ -209,8 +207,7 @@ static void note_access(cuw_call *call, const copy_check *check, const cuw_pendi
                          .stack = cuw_call_stack(call),
                          .stream = transfer->stream,
                          .epoch = copy->epoch,
-                         .region = check->uses[is_source].operand.region,
-                         .into = is_source && readable_later ? transfer->to.region.start : 0};
+                         .region = check->uses[is_source].operand.region};
     cuw_emit(&(cuw_event){CUW_EVENT_ACCESS, call, &info->block, .access = &access});
 }
 

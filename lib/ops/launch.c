@@ -3,9 +3,14 @@
 #include "checkers/access/access.h"
 #include "checkers/access/launches.h"
 #include "checkers/access/observer.h"
+#include "checkers/race/race.h"
+#include "checkers/race/tracer.h"
+#include "checkers/uninit/values.h"
 #include "core/events.h"
 #include "core/launch_log.h"
 #include "core/raise.h"
+#include "device/sim/kernels.h"
+#include "device/sim/storage.h"
 #include "ops/lookup.h"
 #include "ops/wait.h"
 #include "registry/usage.h"
@@ -72,15 +77,19 @@ static cuw_state find_block(const examination *exam, const cuw_pointer_argument 
     return is_stale(exam, argument, block) ? CUW_STATE_FREED : CUW_STATE_UNKNOWN;
 }
 
-static void note_access(examination *exam, const cuw_block *block, bool direct) {
+static void note_access(examination *exam, const cuw_block *block,
+                        const cuw_pointer_argument *argument) {
     const cuw_launch_record *record = &exam->record;
     cuw_access access = {CUW_IS_GIVEN,
-                         .doubtful = !direct,
+                         .doubtful = !argument->direct,
                          .what = record->symbol,
                          .stack = record->stack,
                          .stream = record->stream,
                          .epoch = record->epoch,
-                         .region = cuw_region_linear(block->base, block->bytes)};
+                         .region = cuw_region_linear(block->base, block->bytes),
+                         argument->parameter,
+                         argument->offset};
+
     exam->has_pinned |= block->space == CUW_SPACE_PINNED;
     cuw_emit(&(cuw_event){CUW_EVENT_ACCESS, exam->call, block, .access = &access});
 }
@@ -102,7 +111,7 @@ static void examine_pointer(examination *exam, cuw_pointer_argument argument) {
                                                   .block = &block, .address = argument.address,
                                                   .count = argument.parameter + 1U});
     if (known && block.state == CUW_BLOCK_LIVE && exam->is_enqueued)
-        note_access(exam, &block, argument.direct);
+        note_access(exam, &block, &argument);
 }
 
 static void examine_argument(examination *exam, int parameter, const char *value, size_t size) {
@@ -116,7 +125,7 @@ static void examine_argument(examination *exam, int parameter, const char *value
 }
 
 static void examine(examination *exam, const cuw_launch *launch, bool warns, bool is_enqueued) {
-    exam->warns = warns && !launch->observer; /* which sees whether the pointer is used */
+    exam->warns = warns && !launch->on_cpu; /* where its uses are seen */
     exam->is_enqueued = is_enqueued;
     exam->has_pinned = exam->has_more = false;
     exam->record.symbol = launch->kernel->symbol;
@@ -130,16 +139,27 @@ static void examine(examination *exam, const cuw_launch *launch, bool warns, boo
                          cuw_round_down(launch->buffer_bytes, sizeof(uintptr_t)));
 }
 
-static void announce(examination *exam) {
+/* Whether the kernel may signal the host and wait for it. On the CPU that is seen, and the host
+ * waits to see it, so that its pages can then be watched. */
+static bool may_signal(const examination *exam, const cuw_footprint *footprint) {
+    if (!cuw_options.cpu || !footprint ||
+        !(exam->has_pinned || cuw_blocks_stats(CUW_SPACE_MANAGED).live_blocks))
+        return exam->has_pinned;
+    if (!cuw_clocks_may_hang())
+        cuw_sim_await_kernel(exam->record.stream, &footprint->signals_host);
+    return footprint->signals_host || (exam->has_pinned && !footprint->has_ended);
+}
+
+static void announce(examination *exam, cuw_footprint *footprint) {
     cuw_launch_record *record = &exam->record;
     cuw_launch_log_add(record);
-    /* Through pinned memory a kernel can signal the host and wait for it, and NCCL's wait for each
-     * other. */
-    if (exam->has_pinned || !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
+    /* NCCL's kernels wait for each other. */
+    if (may_signal(exam, footprint) || !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
         cuw_order_unseen(record->stream, CUW_TELLS_HOST);
         cuw_order_unseen(record->stream, CUW_AFTER_UNKNOWN);
     }
-    cuw_emit(&(cuw_event){CUW_EVENT_LAUNCHED, exam->call, .launch = record});
+    cuw_emit(
+        &(cuw_event){CUW_EVENT_LAUNCHED, exam->call, .launch = record, .footprint = footprint});
 }
 
 /* Then a launch may never return, and one that returns a fault has caused it. */
@@ -157,19 +177,37 @@ __attribute__((noinline)) static void end_earlier_work(void) {
     cuw_streams_waited(&clock, true);
 }
 
+unsigned cuw_launch_watches(void) {
+    return (cuw_race_wants_accesses() ? CUW_TRACES : 0) |
+           (cuw_sim_follows_undefined() ? CUW_FOLLOWS_UNDEFINED : 0);
+}
+
+/* Returns its footprint, or null. */
+static cuw_footprint *observe(cuw_call *call, const cuw_launch *launch) {
+    cuw_execution *execution = launch->on_cpu;
+    const cuw_stack *stack = launch->node_made_at ? launch->node_made_at : cuw_call_stack(call);
+    cuw_footprint *footprint = NULL;
+    if (!(execution->observer = cuw_observer_create(call, launch->kernel, launch->node_made_at)))
+        return NULL;
+    cuw_count(CUW_COUNT_CPU_LAUNCHES);
+    if (cuw_race_wants_accesses())
+        execution->tracer =
+            cuw_tracer_create(launch->kernel, stack, execution->grid, execution->block, &footprint);
+    if (cuw_sim_follows_undefined())
+        execution->value_watcher = cuw_value_watcher_create(launch->kernel, stack);
+    return footprint;
+}
+
 /* A null stream stands for a graph. */
 static cuw_prepared_launch prepare_checks(cuw_call *call, const cuw_launch *launch,
                                           cuw_stream stream) {
     if (cuw_options.exact)
         cuw_access_count(call, launch->kernel);
-    if (launch->observer &&
-        (*launch->observer = cuw_observer_create(call, launch->kernel, launch->node_made_at)))
-        cuw_count(CUW_COUNT_CPU_LAUNCHES);
     if (!launch->checks)
-        return (cuw_prepared_launch){0};
+        return (cuw_prepared_launch){.footprint = launch->on_cpu ? observe(call, launch) : NULL};
     return cuw_launches_prepare(call, launch->kernel, launch->values,
                                 stream && !cuw_device->stream_capturing(stream) ? stream : NULL,
-                                launch->checks);
+                                cuw_race_wants_accesses(), launch->checks);
 }
 
 /* The arguments are examined after the real launch, while the kernel runs. */
@@ -195,7 +233,7 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     bool known = launch->kernel->has_parameters || !launch->values;
     cuw_count(known && !exam.has_more ? CUW_COUNT_LAUNCHES : CUW_COUNT_BLIND_LAUNCHES);
     if (enqueued)
-        announce(&exam);
+        announce(&exam, prepared.footprint);
     cuw_call_outcome(call, result);
 }
 
@@ -213,10 +251,8 @@ void cuw_check_graph_launch(cuw_call *call, cuw_stream stream, bool has_hidden_o
         cuw_order_host_function(stream);
     }
     bool enqueued = cuw_streams_work(stream, &epoch);
-    if (enqueued) {
-        cuw_emit(&(cuw_event){.type = CUW_EVENT_UNKNOWN_WORK});
-        prepared = cuw_options.exact ? cuw_launches_prepare_graph(stream) : prepared;
-    }
+    if (enqueued && cuw_options.exact)
+        prepared = cuw_launches_prepare_graph(stream);
     cuw_result result = real->run(real->arguments);
     cuw_launches_end(prepared, &epoch);
     cuw_call_outcome(call, result);

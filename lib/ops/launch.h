@@ -4,6 +4,7 @@
 
 #include "core/call.h"
 #include "ptx/checks.h"
+#include "ptx/execute/execute.h"
 #include "registry/kernels.h"
 
 typedef struct {
@@ -13,10 +14,13 @@ typedef struct {
     const void *const *values;
     const void *buffer;
     size_t buffer_bytes;
-    cuw_check_parameter *checks;    /* to be filled in, if the kernel is instrumented */
-    struct cuw_observer **observer; /* to be set, if it runs on the CPU */
-    const cuw_stack *node_made_at;  /* if it does so as a node of a graph */
+    cuw_check_parameter *checks;   /* to be filled in, if the kernel is instrumented */
+    cuw_execution *on_cpu;         /* or null; its observers are to be set */
+    const cuw_stack *node_made_at; /* if it does so as a node of a graph */
 } cuw_launch;
+
+/* What programs for the CPU are to be loaded with. */
+CUW_SHARED unsigned cuw_launch_watches(void);
 
 /* `real` is null in a dry run, where the kernel is skipped. */
 CUW_SHARED void cuw_check_launch(cuw_call *call, const cuw_launch *launch,

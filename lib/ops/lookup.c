@@ -23,7 +23,7 @@ void cuw_lookup_context_ended(cuw_call *call, uint32_t context) {
     cuw_clock clock;
     cuw_streams_read_wait(&(cuw_wait){.context = context}, &clock);
     cuw_streams_waited(&clock, true);
-    cuw_emit(&(cuw_event){CUW_EVENT_UNKNOWN_WORK, call});
+
     cuw_emit(&(cuw_event){CUW_EVENT_CONTEXT_ENDED, call, .context = context});
     cuw_block block;
     CUW_EACH_BLOCK (&block, 0, UINTPTR_MAX)

@@ -1,6 +1,8 @@
 #include "ops/reset.h"
+#include "base/options.h"
 #include "base/process.h"
 #include "core/events.h"
+#include "device/sim/kernels.h"
 #include "ops/lookup.h"
 #include "ops/wait.h"
 
@@ -26,6 +28,8 @@ static uint32_t next_context(uint32_t after) {
 void cuw_check_before_end(cuw_call *call) {
     if (!cuw_process.sees_all)
         cuw_lookup_confirm_all();
+    if (cuw_options.cpu && !cuw_process.closing)
+        cuw_sim_let_kernels_end();
     cuw_emit(&(cuw_event){CUW_EVENT_CUDA_ENDING, call});
 }
 

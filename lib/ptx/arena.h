@@ -20,7 +20,8 @@ void cuw_arena_free(cuw_arena *arena);
 /* Returns the array, or a copy with room for one more than `count` items. */
 void *cuw_arena_extend(cuw_arena *arena, void *array, size_t count, size_t size);
 /* Adds a zeroed item to an array that has only grown this way, and points to it. */
-#define CUW_APPEND(arena, array, count) \
-    ((array) = cuw_arena_extend(arena, array, count, sizeof(__typeof__(*(array)))), &(array)[(count)++])
+#define CUW_APPEND(arena, array, count)                                             \
+    ((array) = cuw_arena_extend(arena, array, count, sizeof(__typeof__(*(array)))), \
+     &(array)[(count)++])
 
 #endif

@@ -17,7 +17,7 @@ enum { MOST_GROUPS = 24, MOST_STATEMENTS = 400, MOST_LOOK_UPS = 16, WIDEST_GROUP
 typedef struct {
     const cuw_check *check;
     const cuw_ptx_operand *guard; /* or null */
-    size_t base_at, guard_at;     /* the statements of the region that define them, plus 1; or 0 */
+
     int64_t from, to;
 } group;
 
@@ -236,21 +236,18 @@ static bool same_operand(const cuw_ptx_operand *a, const cuw_ptx_operand *b) {
 
 static bool can_join(const group *old, const group *added) {
     const cuw_ptx_access *a = &old->check->access, *b = &added->check->access;
-    return same_operand(a->address, b->address) && old->base_at == added->base_at &&
-           same_operand(old->guard, added->guard) && old->guard_at == added->guard_at &&
-           a->space == b->space && a->alignment == b->alignment &&
-           (old->from - added->from) % a->alignment == 0 && added->to - old->from < WIDEST_GROUP &&
-           old->to - added->from < WIDEST_GROUP;
+    return same_operand(a->address, b->address) && old->check->base_at == added->check->base_at &&
+           same_operand(old->guard, added->guard) &&
+           old->check->guard_at == added->check->guard_at && a->space == b->space &&
+           a->alignment == b->alignment && (old->from - added->from) % a->alignment == 0 &&
+           added->to - old->from < WIDEST_GROUP && old->to - added->from < WIDEST_GROUP;
 }
 
-static void add_to_group(body *in, const cuw_check *check, const cuw_ptx_operand *guard) {
+static void add_to_group(body *in, cuw_check *check, const cuw_ptx_operand *guard) {
     int64_t offset = (int32_t)check->access.address->value;
-    group added = {check,
-                   guard,
-                   defined_at(in, check->access.address),
-                   defined_at(in, guard),
-                   offset,
-                   offset + check->access.bytes};
+    check->base_at = defined_at(in, check->access.address);
+    check->guard_at = defined_at(in, guard);
+    group added = {check, guard, offset, offset + check->access.bytes};
     group *at = in->groups;
     while (at < in->groups + in->group_count && !can_join(at, &added))
         at++;
@@ -343,8 +340,8 @@ static void write_early(body *in, size_t index) {
 
 static void write_addresses(body *in) {
     for (const group *at = in->groups; at < in->groups + in->group_count; at++) {
-        need(in, at->base_at);
-        need(in, at->guard_at);
+        need(in, at->check->base_at);
+        need(in, at->check->guard_at);
     }
     for (size_t i = in->end; i-- > in->first;)
         for (int k = 1; in->facts[i].is_needed && k < in->all[i].operand_count; k++)
@@ -371,10 +368,11 @@ static uint32_t write_conditions(body *in) {
     write_addresses(in);
     for (const group *at = in->groups; at < in->groups + in->group_count; at++) {
         const cuw_check *check = at->check;
-        cuw_write_condition(rewrite, check, early_name(name, check->access.address, at->base_at),
-                            at->from, at->to);
+        cuw_write_condition(rewrite, check,
+                            early_name(name, check->access.address, at->check->base_at), at->from,
+                            at->to);
         if (at->guard) {
-            cuw_span guard = early_name(name, at->guard, at->guard_at);
+            cuw_span guard = early_name(name, at->guard, at->check->guard_at);
             EMIT(rewrite,
                  "setp.eq.and.u32 %%cuw_in, %%cuw_at32, 0, %%cuw_in;\n@%s%.*s mov.pred %%cuw_in, "
                  "1;\n",
@@ -403,12 +401,57 @@ static void write_slow_path(body *in, unsigned label) {
     EMIT(in->rewrite, "bra $cuw_end%u;\n", label);
 }
 
+static void write_sampled(body *in, const cuw_check *check, const cuw_ptx_operand *guard) {
+    char name[32], guarded[32] = "";
+    if (guard) {
+        EMIT(in->rewrite, "mov.pred %%cuw_in, %.*s;\n",
+             CUW_SPAN(early_name(name, guard, check->guard_at)));
+        snprintf(guarded, sizeof guarded, "@%s%%cuw_in ", guard->negated ? "!" : "");
+    }
+    cuw_write_sample(in->rewrite, check, early_name(name, check->access.address, check->base_at),
+                     guarded);
+}
+
+static bool has_samples(const body *in) {
+    for (const cuw_statement_checks *at = &in->rewrite->statements[in->first];
+         at < &in->rewrite->statements[in->end]; at++)
+        for (int k = 0; k < at->count; k++)
+            if (at->checks[k].sample)
+                return true;
+    return false;
+}
+
+/* The few warps that are sampled make a detour, once the region's accesses are known to be right.
+ */
+static void write_detour(body *in, unsigned label) {
+    cuw_rewrite *rewrite = in->rewrite;
+    FILE *out = rewrite->out;
+    bool is_inline = in->all[in->first].depth;
+    EMIT(rewrite,
+         is_inline ? "@!%%cuw_sampled bra $cuw_sampled%u;\n"
+                   : "@%%cuw_sampled bra $cuw_sample%u;\n",
+         label);
+    rewrite->out = is_inline ? out : rewrite->rare;
+    EMIT(rewrite, "$cuw_sample%u:\n{\n", label);
+    write_addresses(in);
+    cuw_write_place_in_sample(rewrite);
+    for (size_t i = in->first; i < in->end; i++)
+        for (int k = 0; k < rewrite->statements[i].count; k++)
+            if (rewrite->statements[i].checks[k].sample)
+                write_sampled(in, &rewrite->statements[i].checks[k], guard_of(&in->all[i]));
+    EMIT(rewrite, "}\nbra $cuw_sampled%u;\n", label);
+    rewrite->out = out;
+    EMIT(rewrite, "$cuw_sampled%u:\n", label);
+}
+
 static void write_region(body *in) {
     cuw_rewrite *rewrite = in->rewrite;
     FILE *out = rewrite->out;
     unsigned label = rewrite->labels++;
     uint32_t used = write_conditions(in);
     EMIT(rewrite, "@!%%cuw_ok bra $cuw_slow%u;\n", label);
+    if (has_samples(in))
+        write_detour(in, label);
     if (used)
         EMIT(rewrite, "or.b32 %%cuw_used, %%cuw_used, %u;\n", used);
     in->part++;

@@ -101,6 +101,17 @@ bool cuw_ptx_is_pure(const cuw_ptx_statement *statement) {
            !cuw_ptx_has(statement, " cc ");
 }
 
+/* Older libraries signal through the caching modes that bypass L1. */
+cuw_ptx_strength cuw_ptx_strength_of(const cuw_ptx_statement *statement) {
+    if (cuw_ptx_is(statement, " atom red mbarrier "))
+        return cuw_ptx_has(statement, " cas ") ? CUW_PTX_SWAPS : CUW_PTX_ATOMIC;
+    if (!cuw_ptx_is(statement, " ld st "))
+        return CUW_PTX_WEAK;
+    return cuw_ptx_has(statement, " volatile ")                           ? CUW_PTX_VOLATILE
+           : cuw_ptx_has(statement, " relaxed acquire release cg cv wt ") ? CUW_PTX_ATOMIC
+                                                                          : CUW_PTX_WEAK;
+}
+
 static unsigned bytes_moved(const cuw_ptx_statement *statement) {
     unsigned lanes = 1, bytes = 0;
     EACH_MODIFIER(statement) {

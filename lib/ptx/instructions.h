@@ -26,6 +26,12 @@ const cuw_ptx_operand *cuw_ptx_operand_at(const cuw_ptx_statement *statement, in
 bool cuw_ptx_is_pure(const cuw_ptx_statement *statement);
 
 typedef enum { CUW_PTX_READS, CUW_PTX_WRITES, CUW_PTX_UPDATES } cuw_ptx_effect;
+typedef enum { CUW_PTX_BLOCK_SCOPE, CUW_PTX_DEVICE_SCOPE, CUW_PTX_SYSTEM_SCOPE } cuw_ptx_scope;
+
+/* All but the first are what PTX calls strong: threads may use them on one address at once. */
+typedef enum { CUW_PTX_WEAK, CUW_PTX_VOLATILE, CUW_PTX_ATOMIC, CUW_PTX_SWAPS } cuw_ptx_strength;
+
+cuw_ptx_strength cuw_ptx_strength_of(const cuw_ptx_statement *statement);
 
 typedef struct {
     const cuw_ptx_operand *address;

@@ -478,4 +478,6 @@ void cuw_ptx_parse(cuw_arena *arena, const char *text, size_t bytes, cuw_ptx_mod
         else
             parse_item(in);
     }
+    if (!module->items) /* so that its end can be computed */
+        module->items = cuw_arena_alloc(arena, 1, sizeof *module->items);
 }

@@ -17,6 +17,7 @@ typedef struct {
     const cuw_ptx_symbol *variable; /* or null */
     int pointer;                    /* among its kernel's, or -1 */
     cuw_argument_word argument;     /* if so */
+    cuw_ptx_strength strength;
 } cuw_check_site;
 
 typedef struct {

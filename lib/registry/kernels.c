@@ -13,6 +13,7 @@ typedef struct {
     atomic_bool is_used;
     const char *symbol;
     const void *checked;
+    uintptr_t has_parameters;
     cuw_parameter parameters[];
 } description;
 
@@ -47,7 +48,9 @@ static const cuw_kernel *intern(const cuw_kernel *kernel) {
     fresh->kernel = (cuw_kernel){fresh->symbol, kernel->has_parameters, kernel->parameter_count,
                                  fresh->parameters, kernel->checked};
     fresh->checked = kernel->checked;
-    unsigned key_bytes = (unsigned)(sizeof fresh->symbol + sizeof fresh->checked + bytes);
+    fresh->has_parameters = kernel->has_parameters;
+    unsigned key_bytes =
+        (unsigned)(offsetof(description, parameters) - offsetof(description, symbol) + bytes);
     const char *key = (const char *)fresh + offsetof(description, symbol);
     HASH_FIND(hh, descriptions, key, key_bytes, found);
     if (!found) {

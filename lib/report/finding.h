@@ -102,7 +102,7 @@ typedef struct {
 
 /* An access that a kernel's own check has caught. Its object is the report's block, or else this
  * one. */
-typedef struct {
+typedef struct cuw_access_facts {
     const cuw_stack *frames;
     const char *verb;
     unsigned thread[3], block[3], alignment;
@@ -111,12 +111,13 @@ typedef struct {
     size_t bytes;
     int parameter, member;      /* the pointer's: from 1, or 0; and its offset in that, or -1 */
     const cuw_block *landed_in; /* or null */
-    bool in_graph, has_line;
+    bool in_graph;
+    const struct cuw_access_facts *other; /* that it races with; or that read an undefined value */
 } cuw_access_facts;
 
 typedef struct {
     const cuw_access *earlier, *later;
-    bool block_changed; /* since a download, which shows that a kernel wrote it */
+
 } cuw_race_facts;
 
 typedef enum {

@@ -1,18 +1,20 @@
 /* The words for an access that a kernel's own check has caught. */
 #include "report/prose.h"
+#include "stack/depot.h"
 #include "stack/symbols.h"
 #include <inttypes.h>
 #include <string.h>
 
 /* A variable inside a function is demangled as "kernel(float*)::tile". */
-static void add_object(cuw_text *text, const cuw_report *report) {
-    const cuw_access_facts *facts = report->access;
-    if (report->block) {
-        cuw_prose_add_block(text, report->block);
+void cuw_prose_add_object(cuw_text *text, const cuw_block *block, const cuw_access_facts *facts) {
+    if (block) {
+        cuw_prose_add_block(text, block);
     } else if (facts->symbol) {
         const char *name = cuw_symbols_demangle(facts->symbol), *scope = strrchr(name, ':');
         cuw_text_add(text, "the %zu-byte %s \"%s\"", facts->bytes, facts->object,
                      scope ? scope + 1 : name);
+    } else if (!facts->alignment /* which only a check of bounds has */) {
+        cuw_text_add(text, "%s", facts->object);
     } else {
         cuw_text_add(text, "its %zu bytes of %s", facts->bytes, facts->object);
     }
@@ -31,7 +33,7 @@ static void add_distance(cuw_text *text, const cuw_report *report) {
                      offset < 0 ? "before the start" : "past the end");
     else
         cuw_text_add(text, " just past the end of ");
-    add_object(text, report);
+    cuw_prose_add_object(text, report->block, report->access);
 }
 
 static void add_fault(cuw_text *text, const cuw_report *report) {
@@ -42,7 +44,7 @@ static void add_fault(cuw_text *text, const cuw_report *report) {
     }
     if (block) {
         cuw_text_add(text, " at offset %td of ", (ptrdiff_t)(report->address - block->base));
-        add_object(text, report);
+        cuw_prose_add_object(text, report->block, report->access);
     } else {
         cuw_text_add(text, " at 0x%" PRIxPTR, report->address);
     }
@@ -68,24 +70,29 @@ static void note_launch(cuw_prose *prose, const cuw_report *report) {
     cuw_text_add(&text, "%s", !report->stack ? "" : facts->in_graph ? ", made at:" : ", at:");
 }
 
-static void begin(cuw_prose *prose, const cuw_access_facts *facts) {
-    cuw_text_add(&prose->message, "thread (%u,%u,%u) of block (%u,%u,%u) %s", facts->thread[0],
+void cuw_prose_add_thread(cuw_text *text, const cuw_access_facts *facts) {
+    cuw_text_add(text, "thread (%u,%u,%u) of block (%u,%u,%u) %s", facts->thread[0],
                  facts->thread[1], facts->thread[2], facts->block[0], facts->block[1],
                  facts->block[2], facts->verb);
+}
+
+void cuw_prose_begin_thread(cuw_prose *prose, const cuw_access_facts *facts) {
+    cuw_prose_add_thread(&prose->message, facts);
     cuw_prose_note(prose, "device", facts->frames);
-    if (!facts->has_line && !prose->hint.length)
-        cuw_text_add(&prose->hint, "build with -lineinfo to get the kernel's line");
+    if (!facts->frames || !facts->frames->given->at->line)
+        cuw_text_add(&prose->hint, "%sbuild with -lineinfo to get the kernel's line",
+                     prose->hint.length ? "; " : "");
 }
 
 void cuw_prose_kernel_stop(cuw_prose *prose, const cuw_report *report) {
-    begin(prose, report->access);
+    cuw_prose_begin_thread(prose, report->access);
     cuw_text text = cuw_prose_note(prose, "launch", report->stack);
     cuw_text_add(&text, "that ends the kernel, which was launched at:");
 }
 
 void cuw_prose_kernel_access(cuw_prose *prose, const cuw_report *report) {
     const cuw_access_facts *facts = report->access;
-    begin(prose, facts);
+    cuw_prose_begin_thread(prose, facts);
     cuw_text_add(&prose->message, " %zu byte%s", report->size, cuw_plural(report->size));
     add_fault(&prose->message, report);
     note_launch(prose, report);

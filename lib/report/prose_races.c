@@ -1,5 +1,6 @@
 /* The words for two accesses that nothing orders. */
 #include "report/prose.h"
+#include "stack/symbols.h"
 
 static void add_agent(cuw_text *text, const cuw_access *access) {
     cuw_prose_add_kernel(text, access->what);
@@ -24,22 +25,42 @@ static void hint_at_wait(cuw_text *hint, const cuw_access *earlier, const cuw_ac
                            "cudaStreamWaitEvent");
 }
 
+static void note_frames(cuw_prose *prose, const char *role, const cuw_access *access) {
+    if (!access->frames)
+        return;
+    cuw_text heading = cuw_prose_note(prose, role, access->frames);
+    add_agent(&heading, access);
+    cuw_text_add(&heading, " makes its access at:");
+}
+
 void cuw_prose_race(cuw_prose *prose, const cuw_report *report) {
     static const char *const verbs[] = {"reads", "writes", "is given", "allocates", "frees"};
     const cuw_access *earlier = report->race.earlier, *later = report->race.later;
     add_agent(&prose->message, later);
     cuw_text_add(&prose->message, " %s ", verbs[later->does]);
-    cuw_prose_add_block(&prose->message, report->block);
+    if (report->block)
+        cuw_prose_add_block(&prose->message, report->block);
+    else
+        cuw_text_add(&prose->message, "the device variable \"%s\"",
+                     cuw_symbols_demangle(report->detail));
+    if (report->block && (earlier->frames || later->frames))
+        cuw_text_add(&prose->message, " at offset %td",
+                     (ptrdiff_t)(report->address - report->block->base));
     cuw_text_add(&prose->message, ", with nothing to order it after the ");
     add_agent(&prose->message, earlier);
-    cuw_text_add(
-        &prose->message, " that %s it%s", verbs[earlier->does],
-        report->race.block_changed ? "; the block no longer holds what the download brought" : "");
+    cuw_text_add(&prose->message, " that %s it", verbs[earlier->does]);
+    if ((earlier->does == CUW_IS_GIVEN && later->does == CUW_READS) ||
+        (earlier->does == CUW_READS && later->does == CUW_IS_GIVEN))
+        cuw_text_add(&prose->message, "; the kernel has code that stores through that argument");
     hint_at_wait(&prose->hint, earlier, later);
     cuw_prose_note(prose, "fault", later->stack);
     cuw_text heading = cuw_prose_note(prose, "earlier", earlier->stack);
     cuw_text_add(&heading, "the earlier ");
     add_agent(&heading, earlier);
     cuw_text_add(&heading, " was at:");
-    cuw_prose_note_block(prose, report->block, false);
+    note_frames(prose, "device", later->frames ? later : earlier);
+    if (later->frames)
+        note_frames(prose, "other", earlier);
+    if (report->block)
+        cuw_prose_note_block(prose, report->block, false);
 }

@@ -30,8 +30,12 @@ bool cuw_severities_asked_for(cuw_kind kind) {
     return severities[kind] > AS_IT_COMES;
 }
 
+bool cuw_severities_is_on(cuw_kind kind) {
+    return severities[kind] != OFF;
+}
+
 bool cuw_severities_apply(cuw_report *report) {
     if (cuw_severities_asked_for(report->kind))
         report->severity = (cuw_severity)severities[report->kind];
-    return severities[report->kind] != OFF;
+    return cuw_severities_is_on(report->kind);
 }

@@ -54,7 +54,7 @@ static void report_race(const touch *seen, const cuw_watch *broken) {
     cuw_start();
     cuw_raise(&(cuw_report){CUW_CAUSE_RACE, .block = &broken->block, .address = seen->address,
                             .size = seen->line ? 0 : seen->bytes,
-                            .race = {&broken->transfer, &access, false}});
+                            .race = {&broken->transfer, &access}});
 }
 
 static void explain_fault(const touch *seen) {
@@ -73,11 +73,12 @@ static void explain_fault(const touch *seen) {
 static void examine(touch *seen) {
     cuw_watch broken;
     /* Which access a fault was is not known everywhere, so it may have broken any watch. */
-    bool breaks = cuw_watch_break(seen->address, seen->bytes, seen->writes, &broken) ||
-                  (seen->line && cuw_watch_break(seen->address, seen->bytes, true, &broken));
+    cuw_watch_outcome outcome = cuw_watch_break(seen->address, seen->bytes, seen->writes, &broken);
+    if (!outcome && seen->line)
+        outcome = cuw_watch_break(seen->address, seen->bytes, true, &broken);
     /* Another thread may have ended the watch since the fault. Any other fault comes again. */
-    seen->was_watched = (seen->line && cuw_watch_has_changed()) || breaks;
-    if (breaks && !seen->is_ours)
+    seen->was_watched = (seen->line && cuw_watch_has_changed()) || outcome;
+    if (outcome == CUW_BREAKS_WATCH && !seen->is_ours)
         report_race(seen, &broken);
     else if (seen->line && !seen->was_watched && !seen->is_ours)
         explain_fault(seen);

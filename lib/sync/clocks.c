@@ -108,6 +108,12 @@ void cuw_clocks_read(cuw_epoch now, cuw_clock *clock) {
     memcpy(clock, source, offsetof(cuw_clock, ticks) + (size_t)source->slots * sizeof(uint64_t));
 }
 
+void cuw_clocks_read_assumed(cuw_epoch now, cuw_clock *clock) {
+    cuw_clocks_read(now, clock);
+    join(clock, &assumed);
+    clock->opaque = cuw_clocks_opaque(now);
+}
+
 void cuw_clocks_follow(cuw_epoch now, const cuw_clock *clock) {
     join(&slots[now.slot].clock, clock);
 }

@@ -33,6 +33,8 @@ void cuw_clocks_retire(cuw_stream handle);
 
 /* All that comes before the work just enqueued at `now`, and that work. */
 void cuw_clocks_read(cuw_epoch now, cuw_clock *clock);
+/* The same, with all that the host may have waited for. */
+void cuw_clocks_read_assumed(cuw_epoch now, cuw_clock *clock);
 /* All work so far in a context, or in all for 0. */
 void cuw_clocks_read_all(uint32_t context, cuw_clock *clock);
 /* The work just enqueued at `now` waits for `clock`. */

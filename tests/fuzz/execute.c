@@ -1,7 +1,13 @@
 /* Any text is either linked, with each of its functions decoded, or refused with a cause. */
+#include "base/large_stack.h"
 #include "ptx/execute/machine.h"
 #include <assert.h>
 #include <stdlib.h>
+
+/* AddressSanitizer does not clean up after a longjmp on a stack that it does not know. */
+void cuw_on_large_stack(void (*function)(void *), void *argument) {
+    function(argument);
+}
 
 static void initialise_all(const cuw_program *program) {
     enum { LARGEST = 1 << 16 };
@@ -19,7 +25,8 @@ static void initialise_all(const cuw_program *program) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char error[CUW_PROGRAM_ERROR_BYTES], *text = strndup((const char *)data, size);
     assert(text);
-    cuw_program *program = *text == '.' || *text == '/' ? cuw_program_load(text, 90, error) : NULL;
+    cuw_program *program =
+        *text == '.' || *text == '/' ? cuw_program_load(text, 90, size % 4, error) : NULL;
     free(text);
     if (!program)
         return 0;

@@ -6,8 +6,10 @@
 #include <cub/block/block_scan.cuh>
 #include <numeric>
 #include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
+#include <thrust/unique.h>
 
 static std::vector<int> scattered(size_t count) {
     std::vector<int> values(count);
@@ -66,4 +68,12 @@ SCENARIO(block_algorithms_of_cub) {
     std::partial_sum(wanted.begin(), wanted.end(), wanted.begin());
     REQUIRE(values.get(100) == wanted[100] &&
             total.get(0) == std::accumulate(wanted.begin(), wanted.end(), 0));
+}
+
+SCENARIO(thrust_compacts_in_place) {
+    std::vector<int> pairs(30000);
+    for (size_t i = 0; i < pairs.size(); i++)
+        pairs[i] = i / 2;
+    Array<int> values(pairs);
+    REQUIRE(thrust::unique(thrust::device, values.at, values.at + 30000) == values.at + 15000);
 }

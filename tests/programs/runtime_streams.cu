@@ -199,11 +199,16 @@ SCENARIO(upload_beside_a_kernel) {
     MUST(cudaMemcpyAsync(block + !bug, host, SIZE - !bug, TO_DEVICE, transfer));
 }
 
+static __global__ void increment(char *to, const char *from) {
+    *to = *from + 1;
+}
+
 SCENARIO(download_beside_a_writing_kernel) {
     Device block, result;
     Pinned host;
     Stream compute, transfer;
-    slowly<<<1, 1, 0, compute>>>(block, bug, result);
+    increment<<<1, 1, 0, compute>>>(bug ? block : result, bug ? result : block);
+    increment<<<1, 1, 0, compute>>>(result, block);
     MUST(cudaMemcpyAsync(host, block, SIZE, TO_HOST, transfer));
     MUST(cudaStreamSynchronize(transfer));
     host[0] = 9;

@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 static char flat_words[1024], flat_output[4096];
-static unsigned flat_line;
+static unsigned flat_line, flat_watches;
+static struct cuw_tracer *flat_tracer;
 
 static inline cuw_access_verdict flat_admit(cuw_observer *self, cuw_worker *worker,
                                             const cuw_thread_access *access, cuw_window *window) {
@@ -34,16 +35,18 @@ static inline void flat_progress(cuw_span kernel, uint64_t launch, double fracti
     (void)kernel, (void)launch, (void)fraction;
 }
 
+static inline void flat_spins(void) {}
+
 static inline cuw_program *flat_load(const char *text) {
     char error[CUW_PROGRAM_ERROR_BYTES];
-    cuw_program *program = cuw_program_load(text, 90, error);
+    cuw_program *program = cuw_program_load(text, 90, flat_watches, error);
     ck_assert_msg(program, "%s", error);
     return program;
 }
 
 static inline cuw_stop flat_run(cuw_program *program, const char *name, unsigned blocks,
                                 unsigned threads, void *first, void *second) {
-    static const cuw_services services = {flat_print, .progress = flat_progress};
+    static const cuw_services services = {flat_print, .progress = flat_progress, flat_spins};
     void *parameters[] = {first, second, NULL};
     uint64_t instructions = 0;
     cuw_execution launch = {cuw_program_find_kernel(program, name),
@@ -51,7 +54,8 @@ static inline cuw_stop flat_run(cuw_program *program, const char *name, unsigned
                             {threads, 1, 1},
                             .parameters = parameters,
                             .observer = &(cuw_observer){flat_admit, flat_stopped},
-                            &services};
+                            &services,
+                            flat_tracer};
     ck_assert_ptr_nonnull(launch.kernel);
     return cuw_execute(&launch, &instructions);
 }

@@ -27,19 +27,48 @@ static const twins features[] = {
     {"clocks_advance"},
     {"thrust_sorts_scans_and_reduces"},
     {"block_algorithms_of_cub"},
+    {"barrier_is_missing", "kernel-race", "of the 384-byte shared array \"tile\" that thread", 23},
+    {"tile_is_reused_too_soon", "kernel-race", "hint: put __syncthreads() between the two", 23},
+    {"counter_is_cleared_beside_atomics", "kernel-race", "updates 4 bytes", 23},
+    {"blocks_share_one_byte", "kernel-race", "block (1,0,0) writes 1 byte at offset 3 of", 23},
+    {"arguments_are_one_array", "kernel-race", "with nothing to order the two", 23},
+    {"lanes_store_different_values", "kernel-race", "ERROR: cuwarden: kernel-race: thread (1,0,0)",
+     23},
+    {"tile_barrier_is_too_narrow", "kernel-race", "safe only if their warp runs in step", 0},
+    {"volatile_assumes_lockstep", "kernel-race", "put __syncwarp() between the two", 0},
+    {"named_barrier_lacks_the_writer", "kernel-race", "thread (64,0,0) of block (0,0,0) writes",
+     23},
+    {"fence_is_missing", "kernel-race", "a flag needs __threadfence()", 23},
+    {"fence_reaches_only_the_block", "kernel-race", "errors 1", 23},
+    {"flag_is_set_before_the_data", "kernel-race", "block (1,0,0) reads 4 bytes at offset 0", 23},
+    {"loop_around_a_swap"},
+    {"race_between_two_grid_barriers", "kernel-race", "with nothing to order the two", 23},
+    {"flag_is_reset_in_its_kernel", "kernel-race", "errors 1", 23},
+    {"update_is_lost_within_a_warp", "kernel-race", "use an atomic operation", 23},
+    {"device_heap_is_reused"},
+    {"collectives_of_large_tiles"},
+    {"thrust_compacts_in_place"},
+    {"multiplication_becomes_a_shift", "uninitialized", "were computed from", 0},
+    {"maximum_hides_the_fill", "uninitialized",
+     "download brings back 4 bytes, the first of them 0 bytes in, that were computed from a "
+     "never-written part of a 8-byte",
+     0},
+    {"unset_value_is_copied_first", "uninitialized", "were computed from", 0},
+    {"unset_pinned_value", "uninitialized", "gives the host a value that comes from", 0},
+    {"result_is_replaced_after_its_download", "uninitialized", "were computed from", 0},
+    {"atomic_sum_is_never_cleared", "uninitialized", "were computed from", 0},
+    {"local_array_gives_an_index", "uninitialized",
+     "takes an address from a value that comes from a never-written part of local memory", 0},
+    {"shuffle_brings_an_unset_value", "uninitialized", "the 128-byte shared array \"slots\"", 0},
+    {"one_bit_of_a_struct_is_unset", "uninitialized", "never-written part of a 8-byte", 0},
+    {"device_heap_is_unset", "uninitialized", "never-written part of device memory", 0},
 };
 
 TEST_CASES(kernels_give_right_results_and_faults_their_lines, NEEDS_RUN | HOST_BACKEND,
            2 * CUW_COUNT(features)) {
     twins pair = features[_i / 2];
     pair.text = pair.text ? pair.text : "kernels ran on the CPU";
-    char *place =
-        strdup(shell("grep -nw 'at: %s' tests/programs/features_*.cu | cut -d: -f1,2 | tr -d '\\n'",
-                     pair.scenario)
-                   .output);
-    outcome ran = check_twins(_i % 2 ? FEATURES "-debug" : FEATURES, &pair);
-    ASSERT_HAS(ran.output, place);
-    free(place);
+    check_twins_at_mark(_i % 2 ? FEATURES "-debug" : FEATURES, &pair, "features_*");
 }
 
 TEST_CASES(a_gpu_gives_the_same_results, NEEDS_RUN | GPU, CUW_COUNT(features)) {
@@ -61,6 +90,17 @@ TEST_NEEDING(any_number_of_cores_gives_the_same_results_and_findings, NEEDS_RUN 
                         "-q 'such accesses' $WORK/one && "
                         "for i in 1 2 3 4 5; do run | cmp - $WORK/one || exit; done");
     ASSERT_STATUS(ran, 0);
+}
+
+static const char *const turned_off[][2] = {{"--off=kernel-race", "barrier_is_missing"},
+                                            {"--races=off", "barrier_is_missing"},
+                                            {"--off=uninitialized", "maximum_hides_the_fill"},
+                                            {"--fill=0", "maximum_hides_the_fill"}};
+
+TEST_CASES(a_check_can_be_turned_off, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(turned_off)) {
+    outcome ran =
+        shell(RUN "--cpu %s $BUILD/tests/features %s", turned_off[_i][0], turned_off[_i][1]);
+    ASSERT_HAS(ran.output, "errors 0, warnings 0");
 }
 
 TEST_NEEDING(memory_follows_what_kernels_touch, NEEDS_RUN | HOST_BACKEND) {

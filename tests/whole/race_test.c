@@ -28,7 +28,8 @@ TEST_CASES(a_missing_wait_is_found_whatever_the_timing, NEEDS_RUN, CUW_COUNT(eve
 
 static const twins with_kernels[] = {
     {"upload_beside_a_kernel", "stream-race", "WARNING: cuwarden: stream-race: upload", 0},
-    {"download_beside_a_writing_kernel", "stream-race", "no longer holds", 0},
+    {"download_beside_a_writing_kernel", "stream-race",
+     "has code that stores through that argument", 0},
     {"allocation_beside_a_kernel_that_waits", NULL, "blocks without a red zone 1"},
     {"graph_orders_its_stream", "stream-race", "that writes it", 23},
     {"kernel_signals_through_pinned_memory", NULL, "errors 0"},

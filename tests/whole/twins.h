@@ -29,6 +29,17 @@ static inline outcome check_twins(const char *command, const twins *pair) {
     return ran;
 }
 
+/* The report must also name the line of tests/programs/FILES.cu that is marked "at: SCENARIO". */
+static inline void check_twins_at_mark(const char *command, const twins *pair, const char *files) {
+    char *place =
+        strdup(shell("grep -Hnw 'at: %s' tests/programs/%s.cu | cut -d: -f1,2 | tr -d '\\n'",
+                     pair->scenario, files)
+                   .output);
+    outcome ran = check_twins(command, pair);
+    ASSERT_HAS(ran.output, place);
+    free(place);
+}
+
 #define RUN "$BUILD/bin/cuwarden run --log-dir $WORK/logs "
 #define NEEDS_RUN (TOOLKIT | NO_SANITIZER)
 

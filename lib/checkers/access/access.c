@@ -8,7 +8,6 @@
 #include "checkers/checkers.h"
 #include "core/raise.h"
 #include "core/rewritten.h"
-#include "device/sim/kernels.h"
 #include "report/summary.h"
 #include <stdatomic.h>
 #include <stdio.h>
@@ -77,7 +76,7 @@ void cuw_access_checker(const cuw_event *event) {
                                                                        : CUW_READ_ALL);
         break;
     case CUW_EVENT_CUDA_ENDING:
-        cuw_sim_let_kernels_end();
+
         cuw_faults_collect(CUW_READ_ALL);
         break;
     case CUW_EVENT_CONTEXT_ENDED:

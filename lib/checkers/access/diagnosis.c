@@ -1,5 +1,5 @@
 /* Decides which object a kernel's faulty access belongs to, and what is wrong with it. */
-#include "base/names.h"
+
 #include "base/reach.h"
 #include "checkers/access/faults.h"
 #include "core/address.h"
@@ -48,36 +48,25 @@ static bool judge_unknown(const cuw_read_fault *read, cuw_report *report, cuw_bl
 }
 
 static void describe_variable(const cuw_read_fault *read, cuw_access_facts *facts) {
-    static const char *const kinds[CUW_PTX_SPACES] = {[CUW_PTX_GLOBAL] = "device variable",
-                                                      [CUW_PTX_SHARED] = "shared array",
-                                                      [CUW_PTX_CONST] = "constant array"};
-    const cuw_ptx_symbol *variable = read->site->variable;
     facts->base = read->fault.pointer;
     facts->bytes = read->fault.size;
-    if (variable ? variable->space == CUW_PTX_SHARED && !variable->bytes
-                 : read->fault.type == CUW_FAULT_OUTSIDE_SHARED) {
-        facts->object = variable ? "dynamic shared memory" : "shared memory";
-    } else if (!variable || !kinds[variable->space]) {
-        facts->object = "local memory";
-    } else {
-        facts->object = kinds[variable->space];
-        facts->symbol = cuw_names_intern(variable->name.at, (size_t)variable->name.length);
-    }
+    cuw_device_object(read->site->variable,
+                      read->fault.type == CUW_FAULT_OUTSIDE_SHARED ? CUW_PTX_SHARED : CUW_PTX_LOCAL,
+                      facts);
 }
 
 static cuw_access_facts facts_of(const cuw_read_fault *read) {
-    static const char *const verbs[] = {"reads", "writes", "updates"};
+
     const cuw_device_fault *fault = &read->fault;
     const cuw_check_site *site = read->site;
     const cuw_kernel *kernel = read->launch.kernel;
     cuw_access_facts facts = {
         read->frames,
-        site ? verbs[site->effect] : read->words,
+        site ? cuw_device_verbs[site->effect] : read->words,
         {fault->thread & 0x7ff, fault->thread >> 11 & 0x7ff, fault->thread >> 22},
         {fault->block_x, fault->block_y, fault->block_z},
         .alignment = 1U << (fault->site & CUW_SITE_ALIGNMENT),
-        .in_graph = read->launch.id >= CUW_IN_GRAPH,
-        .has_line = read->frames && read->frames->given->at->line};
+        .in_graph = read->launch.id >= CUW_IN_GRAPH};
     if (site && site->pointer >= 0 && kernel &&
         site->argument.parameter < kernel->parameter_count) {
         facts.parameter = site->argument.parameter + 1;

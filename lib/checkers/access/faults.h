@@ -33,9 +33,5 @@ void cuw_faults_collect(cuw_reading how);
 
 /* diagnosis.c: reports the fault, unless the access turns out to be right. */
 void cuw_fault_report(const cuw_read_fault *read);
-/* frames.c: the stack of a place and its callers, which is the same object for the same frames; or
- * null. */
-const cuw_stack *cuw_device_frames(const cuw_code_place *places, size_t depth,
-                                   const cuw_kernel *kernel);
 
 #endif

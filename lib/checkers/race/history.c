@@ -1,5 +1,7 @@
 #include "checkers/race/history.h"
 #include "base/heap.h"
+#include "base/options.h"
+#include "core/images.h"
 #include "report/summary.h"
 #include "stack/depot.h"
 #include "sync/clocks.h"
@@ -10,11 +12,25 @@ typedef struct {
     bool whole; /* it covers all of its own block, and that is the program's */
 } entry;
 
+/* A launch that was given the block. Its entry gives way to the next launch in its stream, which
+ * may only read. */
+typedef struct {
+    const char *symbol;
+    const cuw_stack *stack;
+    cuw_epoch epoch;
+    uintptr_t base;
+    uint16_t parameter, offset;
+} giving;
+
+enum { GIVINGS = 16 };
+
 typedef struct {
     uint64_t root;
     UT_hash_handle hh;
     int count, capacity;
     entry *entries; /* oldest first */
+    unsigned giving_count;
+    giving givings[GIVINGS]; /* the latest */
 } history;
 
 static history *histories; /* oldest first */
@@ -29,13 +45,13 @@ static bool is_whole(const cuw_block *block, const cuw_region *region) {
            block->allocated_at->origin == CUW_MODULE_PROGRAM;
 }
 
-/* What a kernel does with a block is not known. Parts of one are the normal pipeline. */
+/* Which parts of a block a kernel uses is not known here, and parts of one are the normal pipeline.
+ * On the CPU its footprint tells. */
 static cuw_conflict with_kernel(const entry *kernel, const entry *other) {
-    if (other->access.does == CUW_IS_GIVEN || !other->whole || (other->in_pool && !kernel->in_pool))
+    if (cuw_options.cpu || other->access.does == CUW_IS_GIVEN || !other->whole ||
+        (other->in_pool && !kernel->in_pool))
         return CUW_HARMLESS;
-    return other->access.does == CUW_WRITES ? CUW_LIKELY_RACE
-           : other->access.into             ? CUW_NEEDS_EVIDENCE
-                                            : CUW_HARMLESS;
+    return other->access.does == CUW_WRITES ? CUW_LIKELY_RACE : CUW_RACE_IF_IT_STORES;
 }
 
 static cuw_conflict judge(const entry *first, const entry *second) {
@@ -64,7 +80,27 @@ static bool is_ordered(const cuw_access *earlier, const cuw_access *later) {
 static bool replaces(const cuw_access *later, const cuw_access *earlier) {
     return earlier->epoch.slot == later->epoch.slot && earlier->does == later->does &&
            earlier->doubtful >= later->doubtful &&
+
            !memcmp(&earlier->region, &later->region, sizeof later->region);
+}
+
+/* One of the two is a kernel. An earlier one stands for those before it in its stream, and becomes
+ * the latest of them that stores. */
+static bool find_store(const history *past, cuw_access *earlier, const cuw_access *later) {
+    if (later->does == CUW_IS_GIVEN)
+        return cuw_images_stores_through(later->what, later->parameter, later->offset);
+    for (unsigned age = 1; age <= cuw_min(past->giving_count, GIVINGS); age++) {
+        const giving *at = &past->givings[(past->giving_count - age) % GIVINGS];
+        cuw_access launch = *earlier;
+        launch.what = at->symbol, launch.stack = at->stack, launch.epoch = at->epoch;
+        if (at->epoch.slot == earlier->epoch.slot && at->base == earlier->region.start &&
+            !is_ordered(&launch, later) &&
+            cuw_images_stores_through(at->symbol, at->parameter, at->offset)) {
+            *earlier = launch;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Drops what has ended or is replaced, and finds the gravest and latest conflict. */
@@ -74,9 +110,12 @@ static cuw_conflict review(history *past, const entry *fresh, cuw_access *earlie
     for (const entry *at = past->entries; at < past->entries + past->count; at++) {
         cuw_conflict found =
             is_ordered(&at->access, &fresh->access) ? CUW_HARMLESS : judge(at, fresh);
-        if (found && found >= worst) {
-            worst = found;
-            *earlier = at->access;
+        if (found && cuw_max(found, CUW_LIKELY_RACE) >= worst) {
+            cuw_access other = at->access;
+            if (found != CUW_RACE_IF_IT_STORES || find_store(past, &other, &fresh->access)) {
+                worst = (cuw_conflict)cuw_max(found, CUW_LIKELY_RACE);
+                *earlier = other;
+            }
         }
         if (!cuw_clocks_done(at->access.epoch, false) && !replaces(&fresh->access, &at->access) &&
             kept++ != at)
@@ -115,6 +154,7 @@ static history *add_history(uint64_t root) {
             cuw_count(CUW_COUNT_FORGOTTEN);
         HASH_DELETE(hh, histories, past);
         past->count = 0;
+        past->giving_count = 0;
     } else if (!(past = cuw_heap_alloc(sizeof *past))) {
         return NULL;
     }
@@ -127,6 +167,11 @@ static history *add_history(uint64_t root) {
 }
 
 static void remember(history *past, const entry *fresh, int most) {
+    const cuw_access *access = &fresh->access;
+    if (access->does == CUW_IS_GIVEN)
+        past->givings[past->giving_count++ % GIVINGS] =
+            (giving){access->what,         access->stack,     access->epoch,
+                     access->region.start, access->parameter, access->offset};
     int wanted = past->count == past->capacity && past->capacity < most
                      ? 2 * past->capacity + 2 * !past->capacity
                      : 0;

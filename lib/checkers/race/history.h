@@ -7,9 +7,15 @@
 /* How many are remembered: of one block with its sub-blocks, and of how many blocks. */
 enum { CUW_USES_PER_BLOCK = 64, CUW_USES_PER_ARENA = 1024, CUW_BLOCKS_IN_USE = 4096 };
 
-typedef enum { CUW_HARMLESS, CUW_NEEDS_EVIDENCE, CUW_LIKELY_RACE, CUW_CERTAIN_RACE } cuw_conflict;
+typedef enum {
+    CUW_HARMLESS,
+    CUW_RACE_IF_IT_STORES,
+    CUW_LIKELY_RACE,
+    CUW_CERTAIN_RACE
+} cuw_conflict;
 
-/* Remembers the access, and finds its gravest conflict with an earlier one. Needs CUW_LOCK_ORDER.
+/* Remembers the access, and finds its gravest conflict with an earlier one, which is never the
+ * second kind. Needs CUW_LOCK_ORDER.
  */
 cuw_conflict cuw_history_add(const cuw_block *block, const cuw_access *access, cuw_access *earlier);
 

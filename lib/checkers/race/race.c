@@ -1,18 +1,27 @@
-/* Finds uses of a block that nothing orders, whichever came first in this run. */
+/* Finds uses of memory that nothing orders, whichever came first in this run. */
+#include "checkers/race/race.h"
 #include "base/locks.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "checkers/checkers.h"
-#include "checkers/race/evidence.h"
 #include "checkers/race/history.h"
 #include "checkers/race/watch.h"
+#include "checkers/race/work.h"
 #include "core/raise.h"
+#include "report/severities.h"
 #include "report/summary.h"
 
 /* Only where every wait is seen, unless the options say otherwise. */
 static bool is_enabled(void) {
     return cuw_options.races == CUW_RACES_AUTO ? cuw_process.sees_all
                                                : cuw_options.races == CUW_RACES_ON;
+}
+
+bool cuw_race_wants_accesses(void) {
+    return is_enabled() && !cuw_process.closing &&
+           (cuw_options.cpu ? cuw_severities_is_on(CUW_KIND_KERNEL_RACE) ||
+                                  cuw_severities_is_on(CUW_KIND_STREAM_RACE)
+                            : cuw_options.exact && cuw_severities_is_on(CUW_KIND_STREAM_RACE));
 }
 
 static bool is_judged(const cuw_block *block, const cuw_access *access) {
@@ -28,19 +37,30 @@ static void note_access(const cuw_block *block, const cuw_access *access) {
     cuw_lock(CUW_LOCK_ORDER);
     cuw_conflict found =
         is_judged(block, access) ? cuw_history_add(block, access, &earlier) : CUW_HARMLESS;
-    if (access->does != CUW_READS && block->serial)
-        cuw_evidence_spoil(block);
     cuw_unlock(CUW_LOCK_ORDER);
-    if (found == CUW_NEEDS_EVIDENCE)
-        cuw_evidence_seek(block, &earlier, access);
-    else if (found)
+    if (found)
         cuw_raise(&(cuw_report){
             CUW_CAUSE_RACE,
             .severity = found == CUW_CERTAIN_RACE ? CUW_SEVERITY_ERROR : CUW_SEVERITY_WARNING,
             .block = block, .address = access->region.start,
-            .size = cuw_region_span(&access->region), .race = {&earlier, access, false}});
+            .size = cuw_region_span(&access->region), .race = {&earlier, access}});
     if (access->outlives_call && block->serial && block->space == CUW_SPACE_PINNED)
         cuw_watch_begin(block, access);
+    if (access->does <= CUW_WRITES && access->stream && cuw_race_wants_accesses())
+        cuw_work_add(access, NULL);
+}
+
+static void note_launch(const cuw_launch_record *launch, cuw_footprint *footprint) {
+    cuw_access access = {.what = launch->symbol, launch->stack, launch->stream, launch->epoch};
+    if (cuw_options.cpu && footprint->has_ended && !footprint->signals_host)
+        cuw_watch_footprint(footprint, &access);
+    cuw_work_add(&access, footprint);
+}
+
+static void settle(void) {
+    cuw_watch_settle();
+    if (cuw_race_wants_accesses())
+        cuw_work_settle();
 }
 
 void cuw_race_checker(const cuw_event *event) {
@@ -50,6 +70,10 @@ void cuw_race_checker(const cuw_event *event) {
     case CUW_EVENT_ACCESS:
         note_access(event->block, event->access);
         break;
+    case CUW_EVENT_LAUNCHED:
+        if (event->footprint)
+            note_launch(event->launch, event->footprint);
+        break;
     case CUW_EVENT_COPY_BEGINS:
     case CUW_EVENT_COPY_RETURNED:
         cuw_watch_pause(event->transfer, event->type == CUW_EVENT_COPY_BEGINS);
@@ -58,17 +82,15 @@ void cuw_race_checker(const cuw_event *event) {
         cuw_watch_end(event->block->start, event->block->extent);
         break;
     case CUW_EVENT_ORDER_LEARNT:
-        cuw_watch_settle();
-        cuw_evidence_settle();
-        break;
-    case CUW_EVENT_UNKNOWN_WORK:
-        cuw_lock(CUW_LOCK_ORDER);
-        cuw_evidence_spoil(NULL);
-        cuw_unlock(CUW_LOCK_ORDER);
+        settle();
         break;
     case CUW_EVENT_CUDA_ENDING:
+        cuw_watch_end(0, SIZE_MAX);
+        settle();
+        break;
     case CUW_EVENT_FORKED:
         cuw_watch_end(0, SIZE_MAX);
+        cuw_work_forget();
         break;
     default:
         break;

@@ -1,7 +1,9 @@
 #include "checkers/race/watch.h"
 #include "base/budget.h"
+#include "base/heap.h"
 #include "base/locks.h"
 #include "base/process.h"
+#include "registry/blocks.h"
 #include "report/summary.h"
 #include "stack/depot.h"
 #include "sync/clocks.h"
@@ -62,8 +64,10 @@ static void protect(uintptr_t from, uintptr_t to) {
 
 static void end_all(uint64_t set) {
     in_use &= ~set;
-    EACH_INDEX (i, set)
+    EACH_INDEX (i, set) {
         protect(watches[i].from, watches[i].to);
+        cuw_heap_free(watches[i].touched.at);
+    }
 }
 
 /* The rest of a block's last page is its red zone, if it has one. */
@@ -86,8 +90,8 @@ static bool choose_pages(cuw_watch *watch) {
 /* That of an earlier transfer in the stream which this one outlasts, or else a free one. */
 static uint64_t index_for(const cuw_watch *watch) {
     EACH_INDEX (i, in_use)
-        if (watches[i].from == watch->from && watches[i].to == watch->to &&
-            watches[i].transfer.does == watch->transfer.does &&
+        if (!watches[i].touched.at && !watch->touched.at && watches[i].from == watch->from &&
+            watches[i].to == watch->to && watches[i].transfer.does == watch->transfer.does &&
             watches[i].transfer.epoch.slot == watch->transfer.epoch.slot)
             return i;
     return ~in_use ? (uint64_t)__builtin_ctzl(~in_use) : MOST_WATCHES;
@@ -117,12 +121,61 @@ static bool add(const cuw_watch *watch) {
 }
 
 /* A GPU that uses the host's page tables would fault on a protected page. */
+static bool begin(const cuw_watch *watch, bool has_pages) {
+    bool begun = cuw_options.handle_segv && !cuw_process.closing && has_pages &&
+                 (cuw_depot_take_costly_check(watch->transfer.stack) || cuw_budget_open(&budget)) &&
+                 !cuw_device->shares_page_tables() && add(watch);
+    cuw_count(begun ? CUW_COUNT_WATCHED : CUW_COUNT_UNWATCHED);
+    return begun;
+}
+
 void cuw_watch_begin(const cuw_block *block, const cuw_access *transfer) {
     cuw_watch watch = {.block = *block, .transfer = *transfer};
-    bool begun = cuw_options.handle_segv && !cuw_process.closing && choose_pages(&watch) &&
-                 (cuw_depot_take_costly_check(transfer->stack) || cuw_budget_open(&budget)) &&
-                 !cuw_device->shares_page_tables() && add(&watch);
-    cuw_count(begun ? CUW_COUNT_WATCHED : CUW_COUNT_UNWATCHED);
+    begin(&watch, choose_pages(&watch));
+}
+
+/* A managed block of the simulator's has the rest of its last page to itself. */
+static void watch_extents(cuw_footprint *footprint, cuw_watch *watch, const cuw_extent *first,
+                          size_t count) {
+    size_t page = (size_t)getpagesize();
+    cuw_access_facts facts = {0};
+    if (watch->block.space == CUW_SPACE_MANAGED)
+        watch->block.extent = cuw_round_up(watch->block.extent, page);
+    watch->transfer.region = cuw_region_linear(watch->block.base, watch->block.bytes);
+    bool has_pages = choose_pages(watch);
+    watch->from = cuw_max(watch->from, cuw_round_down(first->start, page));
+    watch->to =
+        cuw_min(watch->to, cuw_round_up(first[count - 1].start + first[count - 1].bytes, page));
+    watch->touched = (cuw_extents){count, cuw_heap_alloc(count * sizeof *first)};
+    if (watch->touched.at)
+        memcpy(watch->touched.at, first, count * sizeof *first);
+    cuw_lock(CUW_LOCK_ACCESS);
+    footprint->describe(footprint, first->site, &facts);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    watch->transfer.frames = facts.frames;
+    if (!begin(watch, has_pages && watch->touched.at && watch->from < watch->to))
+        cuw_heap_free(watch->touched.at);
+}
+
+void cuw_watch_footprint(cuw_footprint *footprint, const cuw_access *launch) {
+    for (unsigned class = CUW_CLASSES; class --;) {
+        const cuw_extents *list = &footprint->classes[class];
+        for (size_t first = 0, end; first < list->count; first = end) {
+            cuw_watch watch = {.transfer = *launch};
+            cuw_block *block = &watch.block;
+            uintptr_t start =
+                list->at[first].start + (unsigned)__builtin_ctzll(list->at[first].bits);
+            bool is_known = cuw_blocks_holding(start, block);
+            end = cuw_max(first + 1, is_known
+                                         ? cuw_extents_skip(list, first,
+                                                            cuw_round_up(block->base + block->bytes,
+                                                                         CUW_EXTENT_WORD))
+                                         : 0);
+            watch.transfer.does = class & CUW_CLASS_WRITES ? CUW_WRITES : CUW_READS;
+            if (is_known && block->space != CUW_SPACE_DEVICE && block->state == CUW_BLOCK_LIVE)
+                watch_extents(footprint, &watch, &list->at[first], end - first);
+        }
+    }
 }
 
 void cuw_watch_settle(void) {
@@ -149,20 +202,44 @@ bool cuw_watch_covers(uintptr_t start, size_t bytes, bool write) {
     return broken_by(start, bytes, write);
 }
 
-bool cuw_watch_break(uintptr_t start, size_t bytes, bool write, cuw_watch *broken) {
+/* Keeps the larger side of the pages that hold the range. Returns whether any is left. */
+static bool give_up_pages(uint64_t index, uintptr_t start, size_t bytes) {
+    cuw_watch *watch = &watches[index];
+    size_t page = (size_t)getpagesize();
+    uintptr_t from = watch->from, to = watch->to, low = cuw_max(cuw_round_down(start, page), from),
+              high = cuw_min(cuw_round_up(cuw_add(start, bytes), page), to);
+    bool keeps_high = to - high >= low - from;
+    outlines[index].from = watch->from = keeps_high ? high : from;
+    outlines[index].to = watch->to = keeps_high ? to : low;
+    protect(keeps_high ? from : low, keeps_high ? high : to);
+    return watch->from < watch->to;
+}
+
+cuw_watch_outcome cuw_watch_break(uintptr_t start, size_t bytes, bool write, cuw_watch *broken) {
+    cuw_region region = cuw_region_linear(start, bytes);
+    cuw_watch_outcome outcome = CUW_NOT_WATCHED;
     if (!broken_by(start, bytes, write))
-        return false;
+        return outcome;
     cuw_lock(CUW_LOCK_WATCH);
-    uint64_t set = broken_by(start, bytes, write);
-    if (set && broken)
-        *broken = watches[__builtin_ctzl(set)];
-    end_all(set);
+    EACH_INDEX (i, broken_by(start, bytes, write)) {
+        bool breaks = !watches[i].touched.at ||
+                      cuw_extents_find(&watches[i].touched, &region, &(cuw_overlap){0});
+        if (breaks && outcome != CUW_BREAKS_WATCH)
+            *broken = watches[i];
+        outcome = breaks ? CUW_BREAKS_WATCH : outcome ? outcome : CUW_BESIDE_WATCH;
+        if (breaks || !give_up_pages(i, start, bytes))
+            end_all(1UL << i);
+    }
     cuw_unlock(CUW_LOCK_WATCH);
-    return set;
+    return outcome;
 }
 
 void cuw_watch_end(uintptr_t start, size_t bytes) {
-    cuw_watch_break(start, bytes, true, NULL);
+    if (!broken_by(start, bytes, true))
+        return;
+    cuw_lock(CUW_LOCK_WATCH);
+    end_all(broken_by(start, bytes, true));
+    cuw_unlock(CUW_LOCK_WATCH);
 }
 
 static uint64_t in_the_way_of(const cuw_transfer *transfer) {

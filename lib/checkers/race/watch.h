@@ -3,7 +3,7 @@
 #ifndef CUW_CHECKERS_RACE_WATCH_H
 #define CUW_CHECKERS_RACE_WATCH_H
 
-#include "base/access.h"
+#include "core/footprint.h"
 #include "device/device.h"
 
 typedef struct {
@@ -11,10 +11,14 @@ typedef struct {
     int pauses;
     cuw_block block;
     cuw_access transfer;
+    cuw_extents touched; /* by a kernel; none for a transfer, which has all of the pages */
 } cuw_watch;
 
 /* Protects the pages whose live bytes all lie in the transfer's region. */
 void cuw_watch_begin(const cuw_block *block, const cuw_access *transfer);
+/* The same for what a launch on the CPU, which has ended, has touched of pinned and managed blocks.
+ */
+void cuw_watch_footprint(cuw_footprint *footprint, const cuw_access *launch);
 /* Ends the watches of transfers that the host may know to have ended. */
 void cuw_watch_settle(void);
 /* Ends those on a range, which CUDA is about to free. */
@@ -26,8 +30,10 @@ void cuw_watch_pause(const cuw_transfer *transfer, bool pause);
 CUW_SHARED bool cuw_watch_any(void);
 /* Whether this access would break a watch. Takes no lock. */
 bool cuw_watch_covers(uintptr_t start, size_t bytes, bool write);
-/* Ends the watches that this access breaks. Returns whether there was one, and that in `broken`. */
-bool cuw_watch_break(uintptr_t start, size_t bytes, bool write, cuw_watch *broken);
+typedef enum { CUW_NOT_WATCHED, CUW_BESIDE_WATCH, CUW_BREAKS_WATCH } cuw_watch_outcome;
+/* Ends the watches that this access breaks, and sets `broken` to one. If it only shares their
+ * pages, they give those up. */
+cuw_watch_outcome cuw_watch_break(uintptr_t start, size_t bytes, bool write, cuw_watch *broken);
 /* Whether a watch has ended or paused since this thread last asked. If so, a fault that no watch
  * explains may have been that one's. */
 bool cuw_watch_has_changed(void);

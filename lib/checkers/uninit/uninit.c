@@ -4,6 +4,8 @@
 #include "checkers/checkers.h"
 #include "checkers/uninit/scan.h"
 #include "checkers/uninit/skipped.h"
+#include "checkers/uninit/values.h"
+#include "device/sim/storage.h"
 #include <stdatomic.h>
 
 typedef struct {
@@ -18,7 +20,8 @@ static download waiting[64];
 static atomic_size_t waiting_count;
 
 static void look_at(download *ended) {
-    cuw_unwritten_scan(&ended->to, &ended->from, &ended->source, ended->stack);
+    if (!cuw_values_have_reported(ended->stack))
+        cuw_unwritten_scan(&ended->to, &ended->from, &ended->source, ended->stack);
 }
 
 static void wait_for(const download *queued) {
@@ -91,6 +94,12 @@ static void note_copy(const cuw_event *event) {
     if (!cuw_device->runs_kernels && to->state == CUW_STATE_LIVE && !to->block.root)
         track(to->block, from_block && from->block.flags & CUW_HAS_FILL,
               event->copy.pending->epoch);
+    if (cuw_sim_follows_undefined() && !event->copy.pending->transfer->is_fill &&
+        event->copy.pending->to != CUW_SPACE_DEVICE &&
+        event->copy.pending->from == CUW_SPACE_DEVICE)
+        cuw_values_check_download(&event->copy.pending->transfer->from.region,
+                                  event->copy.pending->transfer->stream,
+                                  cuw_call_stack(event->call));
     if (from_block)
         note_download(event);
 }
@@ -100,6 +109,7 @@ void cuw_uninit_checker(const cuw_event *event) {
         note_copy(event);
     else if (event->type == CUW_EVENT_ORDER_LEARNT)
         settle();
+
     else if (event->type == CUW_EVENT_KERNEL_SKIPPED)
         cuw_skipped_kernel();
     else if (event->type == CUW_EVENT_ALLOCATED && !cuw_device->runs_kernels)

@@ -1,5 +1,6 @@
 #include "device/sim/direct.h"
 #include "base/locks.h"
+#include "device/jobs.h"
 #include "device/sim/allocations.h"
 
 /* An atomic operation on one byte takes its whole word. */
@@ -21,6 +22,12 @@ void cuw_sim_remove(uintptr_t base) {
     cuw_allocation *found = cuw_allocations_find(base, 1);
     if (found)
         cuw_allocations_remove(found);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+void cuw_sim_fill_unwritten(uintptr_t base, size_t bytes) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_storage_fill(cuw_allocations_find(base, 1)->storage, base, CUW_WORD_UNWRITTEN, bytes);
     cuw_unlock(CUW_LOCK_SIMULATOR);
 }
 

@@ -7,6 +7,7 @@
 /* Zeroed memory that the registry is not told of, or 0. Managed memory outlives a reset. */
 CUW_SHARED uintptr_t cuw_sim_place(cuw_space space, int device, size_t bytes);
 void cuw_sim_remove(uintptr_t base);
+void cuw_sim_fill_unwritten(uintptr_t base, size_t bytes);
 
 /* Sets a window around the bytes, for the pointers into their allocation. False if there is none.
  * It is valid while memory is held. */

@@ -7,6 +7,8 @@
 #include "device/sim/direct.h"
 #include "device/sim/queues.h"
 #include "device/sim/services.h"
+#include "ptx/execute/watchers.h"
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -51,6 +53,14 @@ static cuw_stop execute(task *work, uint64_t *instructions) {
     return stop;
 }
 
+static void end_observers(const cuw_execution *launch, uint64_t instructions) {
+    launch->observer->ended(launch->observer, instructions);
+    if (launch->value_watcher)
+        launch->value_watcher->ended(launch->value_watcher);
+    if (launch->tracer)
+        launch->tracer->ended(launch->tracer);
+}
+
 static void run(void *data) {
     task *work = data;
     cuw_execution *launch = &work->launch;
@@ -59,7 +69,7 @@ static void run(void *data) {
     block_signals();
     cuw_result status =
         failures[launch->device] ? CUW_RESULT_OK : statuses[execute(work, &instructions)];
-    launch->observer->ended(launch->observer, instructions);
+    end_observers(launch, instructions);
     if (status)
         failures[launch->device] = status;
     cuw_heap_free(launch->parameters);
@@ -85,10 +95,22 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
     }
     if (result) {
         unfinished--;
-        launch->observer->ended(launch->observer, 0);
+        end_observers(launch, 0);
         cuw_heap_free(work.launch.parameters);
     }
     return result;
+}
+
+void cuw_sim_await_kernel(cuw_stream stream, const _Atomic bool *gives_up) {
+    enum { YIELDS = 300, LONGEST_NAP = 1000 };
+    cuw_sim_work work = cuw_queues_of_stream(stream);
+    uint64_t spins = cuw_sim_spins;
+    for (unsigned nap = 1; !cuw_queues_poll(work) && !*gives_up && spins == cuw_sim_spins;
+         nap += nap < YIELDS + LONGEST_NAP)
+        if (nap < YIELDS)
+            sched_yield();
+        else
+            usleep(nap - YIELDS);
 }
 
 cuw_result cuw_sim_waited(void) {

@@ -6,9 +6,12 @@
 #include "ptx/execute/execute.h"
 
 /* Queues a copy of the launch, and completes its device, number, fill and services. Ends the
- * observer whatever happens. */
+ * observers whatever happens. */
 CUW_SHARED cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch,
                                      bool is_cooperative);
+
+/* Waits for the stream's work, unless the flag is set or any kernel begins to wait itself. */
+void cuw_sim_await_kernel(cuw_stream stream, const _Atomic bool *gives_up);
 
 /* After the program has waited: prints what kernels have, and returns the current device's failure.
  */

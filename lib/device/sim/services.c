@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/names.h"
+#include "base/options.h"
 #include "device/sim/allocations.h"
 #include "device/sim/direct.h"
 #include "stack/symbols.h"
@@ -80,22 +81,24 @@ static uint64_t allocate(int device, size_t bytes) {
                          : 0;
     if (base && add(&heaps[device], (item){base, .bytes = bytes})) {
         heap_bytes[device] += bytes;
+        if (cuw_options.fill)
+            cuw_sim_fill_unwritten(base, bytes);
         return base;
     }
     cuw_sim_remove(base);
     return 0;
 }
 
-static bool release(int device, uint64_t address) {
+static bool release(int device, uint64_t address, size_t *bytes) {
     item block = find(&heaps[device], address, true);
-    heap_bytes[device] -= block.bytes;
+    heap_bytes[device] -= *bytes = block.bytes;
     cuw_sim_remove(block.key);
     return block.key;
 }
 
 void cuw_sim_forget_heap(int device) {
     while (heaps[device])
-        release(device, heaps[device]->key);
+        release(device, heaps[device]->key, &(size_t){0});
 }
 
 uint64_t cuw_sim_texture_create(const cuw_texture *texture) {
@@ -130,4 +133,11 @@ static void show_progress(cuw_span kernel, uint64_t launch, double fraction) {
             name);
 }
 
-const cuw_services cuw_sim_services = {print, allocate, release, find_texture, show_progress};
+_Atomic uint64_t cuw_sim_spins;
+
+static void count_spin(void) {
+    cuw_sim_spins++;
+}
+
+const cuw_services cuw_sim_services = {print,        allocate,      release,
+                                       find_texture, show_progress, count_spin};

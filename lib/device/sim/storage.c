@@ -1,7 +1,12 @@
 #include "device/sim/storage.h"
 #include "base/heap.h"
+#include "base/options.h"
+#include "device/jobs.h"
 #include "device/pattern.h"
+#include "ptx/execute/shadow.h"
+#include "report/severities.h"
 #include <sys/mman.h>
+#include <wchar.h>
 
 #define TILE (64 * CUW_KIB)
 #define GAP (2 * CUW_MIB)
@@ -45,7 +50,13 @@ void cuw_storage_hold(int change) {
     }
 }
 
+bool cuw_sim_follows_undefined(void) {
+    return cuw_options.cpu && cuw_options.fill && cuw_severities_is_on(CUW_KIND_UNINITIALIZED);
+}
+
 void cuw_storage_destroy(cuw_storage *storage) {
+    if (cuw_sim_follows_undefined())
+        cuw_shadow_set((uintptr_t)storage->bytes, storage->size, false);
     if (holders)
         madvise(storage->bytes, storage->size, MADV_DONTNEED);
     LL_PREPEND(destroyed, storage);
@@ -58,6 +69,10 @@ void cuw_storage_release(uintptr_t base, size_t bytes) {
 
 uintptr_t cuw_storage_base(const cuw_storage *storage) {
     return (uintptr_t)storage->bytes + storage->size + GAP;
+}
+
+uintptr_t cuw_storage_host(const cuw_storage *storage, uintptr_t address) {
+    return (uintptr_t)storage->bytes + (address - cuw_storage_base(storage));
 }
 
 /* The part of a range that lies in one tile. */
@@ -118,12 +133,29 @@ void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into,
     }
 }
 
+static void mark_written(uintptr_t host, size_t bytes) {
+    const uint32_t *at = (const uint32_t *)cuw_round_up(host, 4),
+                   *end = (const uint32_t *)cuw_round_down(host + bytes, 4);
+    cuw_shadow_set(host, bytes, false);
+    while (at < end && (at = (const uint32_t *)wmemchr((const wchar_t *)at, CUW_WORD_UNWRITTEN,
+                                                       (size_t)(end - at)))) {
+        const uint32_t *first = at;
+        while (at < end && *at == CUW_WORD_UNWRITTEN)
+            at++;
+        cuw_shadow_set((uintptr_t)first, (size_t)(at - first) * sizeof *at, true);
+    }
+}
+
 void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from, size_t bytes) {
     for (piece part = {0}; next_piece(storage, address, bytes, &part);)
         memcpy(writable(storage, &part), (const char *)from + part.done, part.bytes);
+    if (cuw_sim_follows_undefined())
+        mark_written(cuw_storage_host(storage, address), bytes);
 }
 
 void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, size_t bytes) {
+    if (cuw_sim_follows_undefined())
+        cuw_shadow_set(cuw_storage_host(storage, address), bytes, word == CUW_WORD_UNWRITTEN);
     for (piece part = {0}; next_piece(storage, address, bytes, &part);) {
         size_t tile = part.offset / TILE;
         if (!storage->written[tile] && storage->words[tile] == word)

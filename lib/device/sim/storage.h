@@ -16,6 +16,12 @@ void cuw_storage_destroy(cuw_storage *storage);
 void cuw_storage_release(uintptr_t base, size_t bytes);
 uintptr_t cuw_storage_base(const cuw_storage *storage);
 
+/* Whether the shadow of the bytes is kept: the word of unwritten memory then makes them undefined,
+ * if it is filled in or comes from the host. */
+bool cuw_sim_follows_undefined(void);
+/* Where the bytes lie, by which their shadow is known. */
+uintptr_t cuw_storage_host(const cuw_storage *storage, uintptr_t address);
+
 void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into, size_t bytes);
 void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from, size_t bytes);
 /* The word lies at addresses that are multiples of four, wherever the range starts. */

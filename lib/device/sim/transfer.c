@@ -6,6 +6,7 @@
 #include "device/sim/allocations.h"
 #include "device/sim/kernels.h"
 #include "device/sim/queues.h"
+#include "ptx/execute/shadow.h"
 
 _Atomic unsigned cuw_sim_device_flags[CUW_SIM_DEVICES];
 
@@ -47,6 +48,9 @@ static void copy_row(cuw_storage *to_storage, uintptr_t to, const cuw_storage *f
             cuw_storage_read(from_storage, from + done, stage, part);
             cuw_storage_write(to_storage, to + done, stage, part);
         }
+    if (to_storage && from_storage && to != from && cuw_sim_follows_undefined())
+        cuw_shadow_copy(cuw_storage_host(to_storage, to), cuw_storage_host(from_storage, from),
+                        bytes);
 }
 
 void cuw_sim_read(uintptr_t address, void *into, size_t bytes) {

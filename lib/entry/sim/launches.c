@@ -112,8 +112,8 @@ static void launch_on_cpu(cuw_call *call, const sim_function *function,
         call->result = CUW_RESULT_NO_MEMORY;
     else
         cuw_check_launch(call,
-                         &(cuw_launch){function->kernel, stream, values,
-                                       .observer = &real.execution.observer, kernel->made_at},
+                         &(cuw_launch){function->kernel, stream, values, .on_cpu = &real.execution,
+                                       kernel->made_at},
                          &(cuw_real_call){enqueue, &real});
     cuw_heap_free(values);
 }

@@ -4,12 +4,14 @@
 #include "device/sim/direct.h"
 #include "device/sim/queues.h"
 #include "entry/sim/sim.h"
+#include "ops/launch.h"
 #include <stdio.h>
 
 cuw_program *sim_module_program(sim_module *module) {
     cuw_lock(CUW_LOCK_ENTRANCE);
     if (!module->is_read)
-        module->program = cuw_program_load(module->image, SIM_ARCHITECTURE, module->error);
+        module->program =
+            cuw_program_load(module->image, SIM_ARCHITECTURE, cuw_launch_watches(), module->error);
     module->is_read = true;
     cuw_unlock(CUW_LOCK_ENTRANCE);
     return module->program;

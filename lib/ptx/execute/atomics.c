@@ -1,6 +1,7 @@
 /* Atomic operations, and the mbarrier objects that are built on them. */
 #include "ptx/execute/atomics.h"
 #include "ptx/execute/scalars.h"
+#include "ptx/execute/undefined.h"
 
 enum { ADD = 1, AND, OR, XOR, MIN, MAX, INC, DEC, EXCH, CAS, ARRIVE };
 
@@ -104,6 +105,22 @@ static uint64_t apply(const update *how, uintptr_t host, uint64_t b, uint64_t c)
     return old >> shift & mask;
 }
 
+static void follow_undefined(cuw_running *run, const cuw_op *op, uint32_t lane, uintptr_t host) {
+    const update *how = op->detail;
+    const cuw_slot *operands = cuw_input(run, op, 1);
+    uint64_t b = op->is_wide ? operands->wide[lane] : operands->narrow[lane];
+    cuw_undefined old = cuw_undefined_load(run, lane, host, how->bytes),
+                  given = cuw_undefined_input(run, op, how->operation == CAS ? 2 : 1, lane),
+                  fresh = old.bits && how->operation != EXCH ? old : given;
+    if (how->operation == AND || how->operation == OR)
+        fresh.bits = (old.bits & (how->operation == AND ? b : ~b)) | given.bits;
+    else if (how->operation != EXCH)
+        fresh = cuw_undefined_spread(fresh);
+    if (old.bits || given.bits)
+        cuw_undefined_store(run, op, lane, host, how->bytes, fresh);
+    cuw_undefined_set_result(run, op, lane, old);
+}
+
 static const cuw_op *update_lanes(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     update how = *(const update *)op->detail;
     const cuw_slot *b = cuw_input(run, op, 1), *c = cuw_input(run, op, 2);
@@ -111,6 +128,8 @@ static const cuw_op *update_lanes(cuw_running *run, const cuw_op *op, cuw_slot *
         uintptr_t host = cuw_input(run, op, 0)->wide[lane];
         bool is_left_out = host == (uintptr_t)&run->worker->sink;
         how.is_global = host - (uintptr_t)run->warp->block->shared >= run->grid->shared_bytes;
+        if (run->warp->follows_undefined)
+            follow_undefined(run, op, lane, host);
         if (op->is_wide)
             result->wide[lane] = is_left_out ? 0 : apply(&how, host, b->wide[lane], c->wide[lane]);
         else
@@ -124,6 +143,7 @@ static cuw_val add_update(cuw_decoder *in, update how, cuw_val hosts, cuw_val b,
     return cuw_add_step(in, how.bytes == 8,
                         (cuw_op){.step = update_lanes,
                                  .inputs = {hosts, b, c},
+                                 .flow = CUW_FLOW_OWN,
                                  .detail = cuw_keep_copy(in, &how, sizeof how)});
 }
 
@@ -143,6 +163,8 @@ static void lower_atomic(cuw_decoder *in) {
     const cuw_ptx_operand *result = at ? cuw_operand(in, 0) : NULL;
     bool is_used = result && result->kind == CUW_PTX_REGISTER && in->is_read[result->reg];
     how.bytes = accesses->bytes;
+    if (cuw_ptx_has(in->statement, " release acq_rel "))
+        cuw_add_fence_trace(in);
     cuw_val hosts = cuw_locate_access(
         in, accesses, is_used || how.operation >= INC || how.type.kind > CUW_SIGNED);
     cuw_val b = cuw_source(in, at + 1, how.type),
@@ -154,19 +176,24 @@ static void lower_atomic(cuw_decoder *in) {
     }
 }
 
-static cuw_val locate_barrier(cuw_decoder *in, int position, cuw_ptx_space space) {
-    return cuw_add_locate(in, cuw_add_site(in, CUW_PTX_UPDATES, 8, 8),
-                          cuw_generic_address(in, cuw_operand(in, position), space), 0);
+static cuw_val locate_barrier(cuw_decoder *in, int position, cuw_ptx_space space,
+                              cuw_ptx_effect effect) {
+    cuw_memory_site *site = cuw_add_site(in, effect, 8, 8);
+    site->site.strength = CUW_PTX_ATOMIC;
+    site->is_seen = effect == CUW_PTX_READS;
+    return cuw_add_locate(in, site, cuw_generic_address(in, cuw_operand(in, position), space), 0);
 }
 
 cuw_val cuw_add_arrival(cuw_decoder *in, int position, cuw_ptx_space space, cuw_val arrivals,
                         cuw_val bytes) {
-    return add_update(in, (update){ARRIVE, CUW_U64, 8}, locate_barrier(in, position, space),
-                      OP(WIDEN, arrivals), OP(WIDEN, bytes));
+    cuw_add_fence_trace(in);
+    return add_update(in, (update){ARRIVE, CUW_U64, 8},
+                      locate_barrier(in, position, space, CUW_PTX_UPDATES), OP(WIDEN, arrivals),
+                      OP(WIDEN, bytes));
 }
 
 static void lower_wait(cuw_decoder *in, cuw_ptx_space space) {
-    cuw_val hosts = locate_barrier(in, 1, space),
+    cuw_val hosts = locate_barrier(in, 1, space, CUW_PTX_READS),
             phase = OP(SHIFT_RIGHT, OP(LOAD_64, hosts), K32(PHASE_BIT));
     cuw_val awaited = cuw_take(in, " parity ")
                           ? OP(WIDEN, OP(AND, cuw_source(in, 2, CUW_U32), K32(1)))
@@ -185,10 +212,10 @@ static void lower_mbarrier(cuw_decoder *in) {
                  " b64 noComplete relaxed acquire release" CUW_SCOPE_MODIFIERS CUW_SPACE_MODIFIERS);
     if (what == INIT) {
         cuw_val count = OP(WIDEN, cuw_source(in, 1, CUW_U32));
-        add_update(in, (update){EXCH, CUW_U64, 8}, locate_barrier(in, 0, space),
+        add_update(in, (update){EXCH, CUW_U64, 8}, locate_barrier(in, 0, space, CUW_PTX_UPDATES),
                    OP(MULTIPLY, count, K64((1UL << 2 * FIELD_BITS) + (1UL << FIELD_BITS))), 0);
     } else if (what == INVALIDATE) {
-        locate_barrier(in, 0, space);
+        locate_barrier(in, 0, space, CUW_PTX_UPDATES);
     } else if (what == ARRIVES) {
         cuw_val count = cuw_operands_at(in, 2) ? cuw_source(in, 2, CUW_U32) : K32(1);
         bool counts_bytes = cuw_take(in, " expect_tx ");

@@ -22,14 +22,17 @@ static void let_go(cuw_warp *warp, unsigned votes) {
     }
 }
 
-static bool try_to_pass(cuw_thread_block *block, unsigned index) {
+static bool try_to_pass(const cuw_tracer *tracer, cuw_thread_block *block, unsigned index) {
     __auto_type barrier = &block->barriers[index];
     if (barrier->arrived <
         (barrier->expected ? barrier->expected : (unsigned)__builtin_popcount(block->live)))
         return false;
+    if (block->trace)
+        tracer->pass(block->trace, index, barrier->waiting, barrier->waiting == block->live);
     CUW_EACH_LANE (warp, barrier->waiting)
         let_go(&block->warps[warp], barrier->votes);
     memset(barrier, 0, sizeof *barrier);
+    block->has_given_way = false;
     return true;
 }
 
@@ -40,22 +43,24 @@ static bool has_arrived(const cuw_warp *warp) {
     return !(warp->block->barriers[warp->groups->barrier].waiting >> warp->index & 1);
 }
 
-static bool leave(cuw_warp *warp) {
+static bool leave(const cuw_tracer *tracer, cuw_warp *warp) {
     bool any = false;
     warp->block->live &= ~(1U << warp->index);
     for (unsigned i = 0; i < CUW_BARRIERS; i++)
-        any |= warp->block->barriers[i].arrived && try_to_pass(warp->block, i);
+        any |= warp->block->barriers[i].arrived && try_to_pass(tracer, warp->block, i);
     return any;
 }
 
-bool cuw_barriers_settle(cuw_warp *warp) {
+bool cuw_barriers_settle(const cuw_tracer *tracer, cuw_warp *warp) {
     if (!warp->live)
-        return leave(warp);
+        return leave(tracer, warp);
     if (!has_arrived(warp))
         return false;
     unsigned index = warp->groups->barrier;
     __auto_type barrier = &warp->block->barriers[index];
     bool goes_on = warp->groups->at[-1].number == ARRIVES;
+    if (warp->block->trace && warp->expected)
+        tracer->arrive(warp->block->trace, index, warp->index);
     barrier->arrived++;
     barrier->expected = warp->expected;
     barrier->votes += (unsigned)__builtin_popcount(warp->votes);
@@ -64,7 +69,7 @@ bool cuw_barriers_settle(cuw_warp *warp) {
         let_go(warp, 0);
     else
         barrier->waiting |= 1U << warp->index;
-    return try_to_pass(warp->block, index) || goes_on;
+    return try_to_pass(tracer, warp->block, index) || goes_on;
 }
 
 /* All votes are true if none of their negations is. */
@@ -85,6 +90,7 @@ static void lower_barrier(cuw_decoder *in) {
     cuw_add_op(in, (cuw_op){.step = reach,
                             .inputs = {index, count, reduction == ALL ? OP(NOT, vote) : vote},
                             .ends_stretch = true,
+                            .flow = CUW_FLOW_VOTES,
                             .number = kind});
     cuw_val votes = first ? cuw_add_step(in, false, (cuw_op){.step = cuw_receive}) : 0;
     if (first)

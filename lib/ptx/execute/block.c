@@ -7,6 +7,13 @@ static size_t shared_words(const cuw_grid *grid) {
     return cuw_round_up(grid->shared_bytes, sizeof(cuw_slot)) / sizeof(wchar_t);
 }
 
+static void mark_shared(const cuw_grid *grid, const cuw_thread_block *block, bool is_undefined) {
+    if (cuw_grid_watches(grid, CUW_FOLLOWS_UNDEFINED) &&
+        grid->shared_bytes > CUW_RESERVED_SHARED_BYTES)
+        cuw_shadow_set((uintptr_t)block->shared + CUW_RESERVED_SHARED_BYTES,
+                       grid->shared_bytes - CUW_RESERVED_SHARED_BYTES, is_undefined);
+}
+
 cuw_thread_block *cuw_block_create(const cuw_grid *grid) {
     size_t bytes = sizeof(cuw_thread_block) + grid->warps * sizeof(cuw_warp);
     cuw_thread_block *block =
@@ -15,6 +22,8 @@ cuw_thread_block *cuw_block_create(const cuw_grid *grid) {
         return NULL;
     memset(block, 0, bytes);
     block->shared = (char *)block + bytes;
+    cuw_tracer *tracer = grid->launch->tracer;
+    block->trace = tracer ? tracer->create(tracer, grid->shared_bytes) : NULL;
     for (unsigned i = 0; i < grid->warps; i++) {
         block->warps[i].block = block;
         block->warps[i].index = i;
@@ -28,8 +37,11 @@ void cuw_block_destroy(cuw_worker *worker, cuw_thread_block *block) {
              group++)
             for (cuw_call_frame *frame = group->frame; frame && group->lanes;)
                 frame = cuw_frame_leave(worker, frame, group->lanes);
-        cuw_heap_free(warp->local);
+        cuw_local_free(worker->grid, warp);
     }
+    if (block->trace)
+        worker->grid->launch->tracer->destroy(block->trace);
+    mark_shared(worker->grid, block, false);
     free(block);
 }
 
@@ -46,7 +58,11 @@ void cuw_block_start(const cuw_grid *grid, cuw_thread_block *block, uint64_t num
                                 .clock = launch->number << 32,
                                 .unstarted = first_bits(grid->warps),
                                 .live = first_bits(grid->warps),
-                                .shared = block->shared};
+                                .shared = block->shared,
+                                block->trace};
+    mark_shared(grid, block, true);
+    if (block->trace)
+        launch->tracer->start(block->trace, number);
     wmemset((wchar_t *)block->shared, (wchar_t)launch->fill, shared_words(grid));
 }
 
@@ -54,8 +70,12 @@ void cuw_block_start(const cuw_grid *grid, cuw_thread_block *block, uint64_t num
 static void start_warp(cuw_worker *worker, cuw_warp *warp) {
     const cuw_grid *grid = worker->grid;
     char error[CUW_PROGRAM_ERROR_BYTES];
-    cuw_running run = {
-        .worker = worker, grid, warp, .lanes = first_bits(grid->threads - warp->index * CUW_LANES)};
+    cuw_running run; /* too large to be cleared each time */
+    run.worker = worker;
+    run.grid = grid;
+    run.warp = warp;
+    run.frame = NULL;
+    run.lanes = first_bits(grid->threads - warp->index * CUW_LANES);
     const cuw_code *code = cuw_code_of(grid->launch->kernel->routine, error);
     cuw_call_frame *frame = code ? cuw_frame_enter(&run, NULL, code) : NULL;
     if (!code)
@@ -63,6 +83,7 @@ static void start_warp(cuw_worker *worker, cuw_warp *warp) {
     warp->block->unstarted &= ~(1U << warp->index);
     warp->live = run.lanes;
     warp->jumps = 0;
+    warp->follows_undefined = false;
     memset(warp->polls, 0, sizeof warp->polls);
     if ((warp->group_count = frame != NULL))
         warp->groups[0] = (cuw_group){frame, code->ops, run.lanes};
@@ -115,12 +136,16 @@ bool cuw_block_run(cuw_worker *worker, cuw_thread_block *block) {
             if (worker->grid->stop)
                 return true;
             has_yielded |= wake_yielded(warp);
-            has_passed |= cuw_barriers_settle(warp);
+            has_passed |= cuw_barriers_settle(worker->grid->launch->tracer, warp);
         }
         if (block->live && !has_passed && !has_yielded)
             report_deadlock(worker, block);
         if (!block->live || worker->grid->stop)
             return true;
+        if (block->gives_way) {
+            block->gives_way = false;
+            return false;
+        }
         spins += has_yielded && block->is_ordered;
     }
     return false;

@@ -94,6 +94,7 @@ static const cuw_op *poll(cuw_running *run, const cuw_op *op, cuw_slot *result) 
                 (2 * lane + 1);
     last->repeats = hash == last->hash ? last->repeats + 1 : 0;
     last->hash = hash;
+    run->warp->block->has_spun |= last->repeats >= MOST_REPEATS;
     return last->repeats < MOST_REPEATS ? op + 1 : cuw_suspend(run, op, CUW_YIELDED);
 }
 
@@ -110,6 +111,7 @@ void cuw_forget_polls(cuw_warp *warp) {
 
 static const cuw_op *pass_time(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     (void)result;
+    run->warp->block->has_spun = true;
     run->warp->block->clock += cuw_input(run, op, 0)->narrow[__builtin_ctz(run->lanes)];
     return cuw_suspend(run, op, CUW_YIELDED);
 }

@@ -21,7 +21,10 @@ static void pass(const cuw_running *run, const cuw_call_frame *callee, uint32_t 
             char *local = cuw_local_of(run->warp, lane),
                  *outer = local + callee->caller->start + theirs.place,
                  *inner = local + callee->start + own.place;
-            memcpy(returns ? outer : inner, returns ? inner : outer, bytes);
+            if (run->warp->follows_undefined)
+                cuw_local_copy(run->grid, returns ? outer : inner, returns ? inner : outer, bytes);
+            else
+                memcpy(returns ? outer : inner, returns ? inner : outer, bytes);
         }
     }
 }
@@ -81,7 +84,7 @@ static const cuw_op *exit_thread(cuw_running *run, const cuw_op *op, cuw_slot *r
         frame = cuw_frame_leave(run->worker, frame, run->lanes);
     run->group->lanes = 0;
     if (run->warp->live &= ~run->lanes)
-        cuw_collectives_settle(run->warp);
+        cuw_collectives_settle(run);
     return NULL;
 }
 
@@ -129,6 +132,7 @@ static void lower_call(cuw_decoder *in) {
         op.inputs[0] = OP(COPY, cuw_read(in, callee, CUW_U64));
         in->ops[in->op_count - 1].ends_stretch = true;
         op.step = call_indirectly;
+        op.flow = CUW_FLOW_DECIDES;
     } else if (cuw_definition_of(in->routine->unit, callee->symbol).symbol) {
         call->callee = &in->routine->program
                             ->routines[cuw_definition_of(in->routine->unit, callee->symbol).place];
@@ -137,6 +141,7 @@ static void lower_call(cuw_decoder *in) {
         cuw_add_service(in, callee->text, call);
         return;
     }
+    in->targets.are_unknown = true;
     cuw_add_op(in, op);
 }
 

@@ -1,6 +1,7 @@
 /* What the lanes of a warp do together: shuffles, votes, matches and reductions. A lane waits for
  * the others of its mask, wherever in the code they are. */
 #include "ptx/execute/decoder.h"
+#include "ptx/execute/undefined.h"
 
 enum { MEET, SHUFFLE, BALLOT, MATCH, SUM, AND, OR, XOR, LEAST, GREATEST };
 
@@ -17,6 +18,18 @@ static uint32_t reduce(unsigned kind, const uint32_t *values, uint32_t members) 
                                 : (uint32_t)cuw_max(total, value);
     }
     return total;
+}
+
+static cuw_undefined undefined_part(const cuw_warp *warp, unsigned kind, uint32_t members,
+                                    uint32_t source) {
+    cuw_undefined all = {0};
+    if (kind == SHUFFLE)
+        return members >> source & 1 ? warp->undefined_offers[source] : all;
+    CUW_EACH_LANE (lane, members)
+        if (warp->undefined_offers[lane].bits)
+            all = (cuw_undefined){kind == BALLOT ? all.bits | 1U << lane : UINT32_MAX,
+                                  warp->undefined_offers[lane].origin | CUW_IS_COMPUTED};
+    return all;
 }
 
 /* The lanes of `present` have offered their values, and those of `lanes` get their results. */
@@ -36,6 +49,8 @@ static void exchange(cuw_warp *warp, unsigned kind, uint32_t lanes, uint32_t pre
             total = reduce(kind, offered, reduced_for = members);
         }
         warp->received.narrow[lane] = total;
+        if (warp->follows_undefined)
+            warp->undefined_receipts[lane] = undefined_part(warp, kind, members, source);
     }
 }
 
@@ -52,11 +67,29 @@ static uint32_t find_complete(const cuw_warp *warp, uint32_t waiting) {
     return complete;
 }
 
-void cuw_collectives_settle(cuw_warp *warp) {
-    uint32_t waiting = 0;
-    for (int i = 0; i < warp->group_count; i++)
-        waiting |= warp->groups[i].state == CUW_AT_COLLECTIVE ? warp->groups[i].lanes : 0;
+/* Lanes meet those with the same mask. */
+static void trace_meetings(const cuw_running *run, uint32_t lanes, bool are_barriers) {
+    const cuw_warp *warp = run->warp;
+    for (uint32_t met; lanes && warp->block->trace; lanes &= ~met) {
+        met = (warp->members.narrow[__builtin_ctz(lanes)] & lanes) | (lanes & -lanes);
+        run->grid->launch->tracer->meet(warp->block->trace, warp->index, met,
+                                        !are_barriers       ? CUW_EXCHANGE
+                                        : met == warp->live ? CUW_BARRIER_OF_ALL
+                                                            : CUW_BARRIER_OF_SOME);
+    }
+}
+
+void cuw_collectives_settle(const cuw_running *run) {
+    cuw_warp *warp = run->warp;
+    uint32_t waiting = 0, at_barrier = 0;
+    for (const cuw_group *group = warp->groups; group < warp->groups + warp->group_count; group++)
+        if (group->state == CUW_AT_COLLECTIVE) {
+            waiting |= group->lanes;
+            at_barrier |= group->at[-1].number == MEET ? group->lanes : 0;
+        }
     uint32_t complete = find_complete(warp, waiting);
+    trace_meetings(run, complete & at_barrier, true);
+    trace_meetings(run, complete & ~at_barrier, false);
     for (int i = complete ? warp->group_count : 0; i--;) {
         cuw_group *group = &warp->groups[i];
         if (group->lanes & complete) {
@@ -73,19 +106,24 @@ static const cuw_op *meet(cuw_running *run, const cuw_op *op, cuw_slot *result) 
     (void)result;
     for (int i = 0; i < 3; i++)
         run->grid->lanes->blend[false](into[i], cuw_input(run, op, i), run->lanes);
+    CUW_EACH_LANE (lane, warp->follows_undefined ? run->lanes : 0)
+        warp->undefined_offers[lane] = cuw_undefined_input(run, op, 0, lane);
     CUW_EACH_LANE (lane, run->lanes == warp->live ? 0 : run->lanes)
         partners |= warp->members.narrow[lane];
     if (partners & warp->live & ~run->lanes) {
         cuw_suspend(run, op, CUW_AT_COLLECTIVE);
-        cuw_collectives_settle(warp);
+        cuw_collectives_settle(run);
         return NULL;
     }
+    trace_meetings(run, run->lanes, op->number == MEET);
     exchange(warp, op->number, run->lanes, run->lanes);
     return op + 1;
 }
 
 const cuw_op *cuw_receive(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     memcpy(result->narrow, run->warp->received.narrow, sizeof result->narrow);
+    CUW_EACH_LANE (lane, op->flow && run->warp->follows_undefined ? run->lanes : 0)
+        cuw_undefined_set_result(run, op, lane, run->warp->undefined_receipts[lane]);
     return op + 1;
 }
 
@@ -96,7 +134,9 @@ static cuw_val together(cuw_decoder *in, unsigned kind, cuw_val offered, cuw_val
                             .inputs = {offered, source, members},
                             .ends_stretch = true,
                             .number = kind});
-    return kind == MEET ? 0 : cuw_add_step(in, false, (cuw_op){.step = cuw_receive});
+    return kind == MEET
+               ? 0
+               : cuw_add_step(in, false, (cuw_op){.step = cuw_receive, .flow = CUW_FLOW_OWN});
 }
 
 void cuw_add_warp_barrier(cuw_decoder *in) {

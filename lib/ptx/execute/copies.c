@@ -8,6 +8,8 @@ static const cuw_op *locate_sized(cuw_running *run, const cuw_op *op, cuw_slot *
                                         run, op->detail, lane, cuw_input(run, op, 0)->wide[lane],
                                         cuw_input(run, op, 1)->wide[lane], bytes)
                                   : 0;
+        cuw_watch_lane(run, op->detail, lane, cuw_input(run, op, 0)->wide[lane],
+                       (void *)hosts->wide[lane], bytes);
     }
     return run->grid->stop ? NULL : op + 1;
 }
@@ -24,6 +26,11 @@ static const cuw_op *copy_lanes(cuw_running *run, const cuw_op *op, cuw_slot *re
             memmove(to, from, given);
         if (to)
             memset(to + given, 0, bytes - given);
+        if (to && cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED)) {
+            cuw_shadow_set((uintptr_t)to, bytes, false);
+            if (!run->located.on_host)
+                cuw_shadow_copy((uintptr_t)to, (uintptr_t)from, given);
+        }
     }
     return op + 1;
 }
@@ -43,6 +50,7 @@ static cuw_val locate_end(cuw_decoder *in, const cuw_ptx_access *access, cuw_val
                         (cuw_op){.step = locate_sized,
                                  .inputs = {cuw_generic_address(in, access->address, access->space),
                                             pointer, bytes},
+                                 .flow = CUW_FLOW_ADDRESSES,
                                  .detail = site});
 }
 

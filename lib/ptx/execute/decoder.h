@@ -39,11 +39,13 @@ typedef struct {
     bool *is_read;              /* each register */
     cuw_val carry, recent_constants[CUW_RECENT_CONSTANTS];
     unsigned instructions;
+    cuw_targets targets;
 
     const cuw_ptx_statement *statement;
     cuw_span modifiers[CUW_MOST_MODIFIERS]; /* those that have yet to be taken */
     int modifier_count, positions_used;
     bool is_unsupported;
+    cuw_val traced_address; /* of its access, unless that cannot be in shared or global memory */
 } cuw_decoder;
 
 typedef void cuw_lowering(cuw_decoder *in);
@@ -58,6 +60,10 @@ extern const cuw_lowering_row cuw_integer_rows[], cuw_bit_rows[], cuw_float_rows
     cuw_comparison_rows[], cuw_conversion_rows[], cuw_move_rows[], cuw_load_rows[],
     cuw_atomic_rows[], cuw_copy_rows[], cuw_texture_rows[], cuw_branch_rows[], cuw_call_rows[],
     cuw_collective_rows[], cuw_barrier_rows[];
+
+static inline bool cuw_watches(const cuw_decoder *in, unsigned what) {
+    return in->routine->program->watches & what;
+}
 
 /* ---- operands.c ---- */
 

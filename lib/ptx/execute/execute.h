@@ -88,9 +88,10 @@ typedef struct {
 typedef struct {
     void (*print)(const char *text, size_t bytes);
     uint64_t (*allocate)(int device, size_t bytes);
-    bool (*release)(int device, uint64_t address);
+    bool (*release)(int device, uint64_t address, size_t *bytes);
     bool (*find_texture)(uint64_t handle, cuw_texture *texture);
     void (*progress)(cuw_span kernel, uint64_t launch, double fraction);
+    void (*spins)(void); /* a block waits for something outside itself */
 } cuw_services;
 
 typedef struct {
@@ -105,6 +106,9 @@ typedef struct {
     uint32_t fill;           /* the word that shared and local memory start with */
     cuw_observer *observer;
     const cuw_services *services;
+    /* Either may be null. They are told what the program was loaded to tell. */
+    struct cuw_tracer *tracer;
+    struct cuw_value_watcher *value_watcher;
 } cuw_execution;
 
 /* Uses the calling thread, and more if the kernel is long. Adds the instructions of all the

@@ -14,8 +14,20 @@ cuw_cached_window *cuw_windows_of(cuw_worker *worker, const cuw_code *code) {
     return cache->windows;
 }
 
+void cuw_local_free(const cuw_grid *grid, cuw_warp *warp) {
+    if (cuw_grid_watches(grid, CUW_FOLLOWS_UNDEFINED))
+        cuw_shadow_set((uintptr_t)warp->local, CUW_LANES * warp->local_stride, false);
+    cuw_heap_free(warp->local);
+}
+
+void cuw_local_copy(const cuw_grid *grid, char *to, const char *from, size_t bytes) {
+    memcpy(to, from, bytes);
+    if (cuw_grid_watches(grid, CUW_FOLLOWS_UNDEFINED))
+        cuw_shadow_copy((uintptr_t)to, (uintptr_t)from, bytes);
+}
+
 /* Addresses in local memory are offsets, so it can move. */
-static bool make_room(cuw_warp *warp, size_t bytes) {
+static bool make_room(const cuw_grid *grid, cuw_warp *warp, size_t bytes) {
     enum { STAGGER = 16 }; /* so that the lanes do not all use one set of the cache */
     if (bytes <= warp->local_stride)
         return true;
@@ -25,8 +37,8 @@ static bool make_room(cuw_warp *warp, size_t bytes) {
     if (!larger)
         return false;
     for (uint32_t lane = 0; warp->local && lane < CUW_LANES; lane++)
-        memcpy(larger + lane * stride, cuw_local_of(warp, lane), warp->local_stride);
-    cuw_heap_free(warp->local);
+        cuw_local_copy(grid, larger + lane * stride, cuw_local_of(warp, lane), warp->local_stride);
+    cuw_local_free(grid, warp);
     warp->local = larger;
     warp->local_stride = stride;
     return true;
@@ -50,6 +62,17 @@ static void clear(const cuw_running *run, cuw_call_frame *frame) {
                 (wchar_t)run->grid->launch->fill, words);
 }
 
+/* Parameters are defined, so that a warp can pass them by until it follows undefined values. */
+static void mark(const cuw_running *run, const cuw_call_frame *frame) {
+    const cuw_routine *routine = frame->code->routine;
+    CUW_EACH_LANE (lane, routine->frame_bytes ? frame->lanes : 0) {
+        uintptr_t start = (uintptr_t)cuw_local_of(run->warp, lane) + frame->start;
+        cuw_shadow_set(start, routine->variable_bytes, true);
+        cuw_shadow_set(start + routine->variable_bytes,
+                       routine->frame_bytes - routine->variable_bytes, false);
+    }
+}
+
 cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_code *code) {
     enum { LEAST_FRAME = 16 };
     cuw_call_frame *caller = run->frame;
@@ -61,17 +84,25 @@ cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_
                         CUW_MOST_STACK_BYTES >> 10);
         return NULL;
     }
-    cuw_call_frame *frame = make_room(run->warp, end) && cuw_windows_of(run->worker, code)
-                                ? take_frame(run->worker, code)
-                                : NULL;
+    cuw_call_frame *frame =
+        make_room(run->grid, run->warp, end) && cuw_windows_of(run->worker, code)
+            ? take_frame(run->worker, code)
+            : NULL;
     if (!frame) {
         cuw_stop_kernel(run, call, CUW_STOP_NO_MEMORY, "finds the host out of memory");
         return NULL;
     }
-    *frame = (cuw_call_frame){
-        caller,          call,         code, run->lanes, caller ? caller->depth + 1 : 0,
-        (uint32_t)start, (uint32_t)end};
+    *frame = (cuw_call_frame){caller,
+                              call,
+                              code,
+                              run->lanes,
+                              caller ? caller->depth + 1 : 0,
+                              (uint32_t)start,
+                              (uint32_t)end,
+                              caller ? (caller->path + (uintptr_t)call) * 0x9e3779b97f4a7c15 : 0};
     clear(run, frame);
+    if (cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED))
+        mark(run, frame);
     return frame;
 }
 
@@ -79,6 +110,8 @@ cuw_call_frame *cuw_frame_leave(cuw_worker *worker, cuw_call_frame *frame, uint3
     cuw_call_frame *caller = frame->caller;
     if (!(frame->lanes &= ~lanes)) {
         struct cuw_worker_cache *cache = cache_of(worker, frame->code);
+        if (frame->shadows)
+            cuw_heap_free(frame->shadows);
         frame->caller = cache->free_frames;
         cache->free_frames = frame;
     }

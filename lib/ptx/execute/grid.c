@@ -70,7 +70,9 @@ static void park(cuw_worker *worker, cuw_thread_block *block) {
     *(all->parked ? &all->last_parked->next : &all->parked) = block;
     all->last_parked = block;
     all->parked_count++;
+    all->grid.has_parked = true;
     pthread_mutex_unlock(&all->lock);
+    all->grid.launch->services->spins();
     sched_yield(); /* it may be waiting for the host */
 }
 
@@ -156,6 +158,7 @@ static void lead(cuw_worker *worker) {
 static void describe_blocks(cuw_grid *grid) {
     const unsigned *size = grid->launch->block;
     unsigned index[3] = {0};
+    grid->watches = grid->launch->kernel->routine->program->watches;
     grid->threads = size[0] * size[1] * size[2];
     grid->warps = (grid->threads + CUW_LANES - 1) / CUW_LANES;
     grid->shared_bytes = grid->launch->kernel->dynamic_offset + grid->launch->dynamic_bytes;

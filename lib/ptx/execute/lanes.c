@@ -100,6 +100,16 @@ static bool all_within(const u64 *values, u32 lanes, u64 first, u64 last) {
     return !(wrong >> 63);
 }
 
+static u64 find_rows(const u64 *values, u64 step) {
+    u64 masks = 0;
+    for (int i = 1; i < CUW_LANES; i++) {
+        u64 difference = values[i] - values[i - 1];
+        masks |= (wide_bit[i] & -(u64)(difference == 0)) |
+                 (wide_bit[i] << CUW_LANES & -(u64)(difference == step));
+    }
+    return masks;
+}
+
 static inline bool map_some(u64 *restrict hosts, const u64 *restrict addresses, u32 lanes,
                             cuw_mapping to) {
     u64 wrong = 0, bits = 0;
@@ -138,5 +148,6 @@ const cuw_lane_table CUW_LANE_TABLE = {
     .blend = {blend_narrow, blend_wide},
     .broadcast = {broadcast_narrow, broadcast_wide},
     .all_within = all_within,
+    .find_rows = find_rows,
     .map = map,
 };

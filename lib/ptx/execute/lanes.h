@@ -17,6 +17,11 @@ typedef union {
          lane##_rest && ((lane) = (uint32_t)__builtin_ctz(lane##_rest), true); \
          lane##_rest &= lane##_rest - 1)
 
+/* The number of lanes from that one on, each but the first of which has a bit in the mask. */
+static inline unsigned cuw_row_length(uint32_t follows, uint32_t lane) {
+    return 1 + (unsigned)__builtin_ctzll(~((uint64_t)follows >> (lane + 1)));
+}
+
 typedef enum { CUW_TO_NEAREST, CUW_TOWARD_ZERO, CUW_DOWNWARD, CUW_UPWARD } cuw_rounding;
 
 typedef enum {
@@ -54,6 +59,9 @@ typedef struct cuw_lane_table {
     void (*broadcast[2])(void *into, uint64_t value);
     /* Whether each of the lanes has a value from `first` to `first + last`. */
     bool (*all_within)(const uint64_t *values, uint32_t lanes, uint64_t first, uint64_t last);
+    /* The lanes whose values are those of the lanes before; and in the upper half, those plus
+     * `step`. */
+    uint64_t (*find_rows)(const uint64_t *values, uint64_t step);
     /* False if one of the lanes has an address outside the mapping. */
     bool (*map)(uint64_t *hosts, const uint64_t *addresses, uint32_t lanes,
                 const cuw_mapping *mapping);

@@ -155,7 +155,7 @@ static const cuw_lane_table *best_lanes(void) {
     return &cuw_lanes_baseline;
 }
 
-cuw_program *cuw_program_load(const void *image, int architecture,
+cuw_program *cuw_program_load(const void *image, int architecture, unsigned watches,
                               char error[CUW_PROGRAM_ERROR_BYTES]) {
     cuw_program *program = cuw_heap_alloc(sizeof *program);
     cuw_text cause = cuw_text_over(error, CUW_PROGRAM_ERROR_BYTES);
@@ -165,6 +165,7 @@ cuw_program *cuw_program_load(const void *image, int architecture,
     }
     pthread_mutex_init(&program->lock, NULL);
     program->lanes = best_lanes();
+    program->watches = watches;
     cuw_on_large_stack(link_units, &(job){program, image, architecture});
     cuw_text_add(&cause, "%s", program->arena.error);
     if (!cause.length && (program->routine_count || program->variable_count))

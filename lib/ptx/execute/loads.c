@@ -14,10 +14,10 @@ typedef struct {
     bool is_strong; /* other threads may be watching, or be watched through it */
 } transfer;
 
-/* Older libraries signal through the caching modes that bypass L1. */
 static transfer read_transfer(cuw_decoder *in, bool stores) {
     transfer how = {.count = 1U << cuw_take(in, " v2 v4 "),
-                    .is_strong = cuw_take(in, " volatile relaxed acquire release cg cv wt ")};
+                    .is_strong = cuw_ptx_strength_of(in->statement)};
+    cuw_take(in, " volatile relaxed acquire release cg cv wt ");
     cuw_take_all(in, CACHE_HINTS CUW_SCOPE_MODIFIERS CUW_SPACE_MODIFIERS);
     if (cuw_take(in, " L2::cache_hint "))
         cuw_operand(in, 2);
@@ -98,12 +98,19 @@ static void lower_store(cuw_decoder *in) {
     transfer how = read_transfer(in, true);
     if (in->is_unsupported)
         return;
+    if (cuw_ptx_has(in->statement, " release "))
+        cuw_add_fence_trace(in);
     cuw_val hosts = cuw_locate_access(in, &how.access, how.is_strong);
+    unsigned bytes = how.type.bits / 8;
     fence_if(in, " release ");
-    for (unsigned i = 0; i < how.count; i++)
-        cuw_add_op(in, (cuw_op){in->lanes->stores[__builtin_ctz(how.type.bits / 8)],
-                                .inputs = {element_address(in, &how, hosts, i),
-                                           cuw_read(in, cuw_operand(in, 1) + i, how.type)}});
+
+    for (unsigned i = 0; i < how.count; i++) {
+        cuw_val value = cuw_read(in, cuw_operand(in, 1) + i, how.type);
+        cuw_add_store_trace(in, hosts, value, i * bytes, bytes);
+        cuw_add_op(in, (cuw_op){in->lanes->stores[__builtin_ctz(bytes)],
+                                .inputs = {element_address(in, &how, hosts, i), value},
+                                .flow = CUW_FLOW_STORES, .number = bytes});
+    }
 }
 
 static void ignore(cuw_decoder *in) {
@@ -113,6 +120,8 @@ static void ignore(cuw_decoder *in) {
 
 static void lower_fence(cuw_decoder *in) {
     ignore(in);
+    if (!cuw_ptx_has(in->statement, " proxy "))
+        cuw_add_fence_trace(in);
     if (!cuw_ptx_has(in->statement, " cta proxy "))
         cuw_add_op(in, (cuw_op){.step = fence});
 }

@@ -6,15 +6,26 @@
 #ifndef CUW_PTX_EXECUTE_MACHINE_H
 #define CUW_PTX_EXECUTE_MACHINE_H
 
-#include "ptx/execute/execute.h"
-#include "ptx/execute/lanes.h"
 #include "ptx/execute/routines.h"
+#include "ptx/execute/shadow.h"
+#include "ptx/execute/watchers.h"
 
 typedef struct cuw_op cuw_op;
 typedef struct cuw_running cuw_running;
 
 /* Returns the next op; or null, having seen to the group's place and state. */
 typedef const cuw_op *cuw_step(cuw_running *run, const cuw_op *op, cuw_slot *result);
+
+/* What an op does with undefined bits. */
+typedef enum {
+    CUW_FLOW_NONE,      /* its result has none */
+    CUW_FLOW_COMPUTES,  /* its number is its cuw_operation */
+    CUW_FLOW_STORES,    /* its number is the bytes */
+    CUW_FLOW_DECIDES,   /* by its first input */
+    CUW_FLOW_VOTES,     /* by its third */
+    CUW_FLOW_ADDRESSES, /* memory, by its first */
+    CUW_FLOW_OWN
+} cuw_flow;
 
 /* An instruction becomes a few of these. Each computes in all lanes, whether they take part or not.
  */
@@ -25,10 +36,20 @@ struct cuw_op {
     bool is_wide;               /* the result */
     bool is_lasting;            /* other groups have values in the result's slot */
     bool ends_stretch;          /* other groups may run after it */
-    uint32_t number;            /* the step's own */
+    bool has_result;
+    uint8_t wide_inputs; /* a bit for each */
+    uint8_t flow;
+    uint32_t number; /* the step's own */
     unsigned location, instruction;
     const void *detail; /* the step's own */
 };
+
+/* The words of its parameters through which a kernel stores. */
+typedef struct {
+    bool are_unknown;
+    size_t count;
+    uint16_t words[CUW_MOST_TARGETS];
+} cuw_targets;
 
 typedef struct cuw_code {
     const cuw_routine *routine;
@@ -37,12 +58,15 @@ typedef struct cuw_code {
     size_t lasting_bytes, slot_bytes; /* the first are at the start of the second */
     size_t window_count;
     size_t index; /* of its routine */
+    cuw_targets targets;
 } cuw_code;
 
 typedef struct {
     cuw_window window;
     cuw_ptx_space space;
     uint32_t frame_start; /* that a window of local memory holds for */
+    uint32_t origin;      /* of what was never written there, or 0 */
+    uint64_t origin_path;
 } cuw_cached_window;
 
 /* One call of a function, by some lanes of a warp. */
@@ -53,6 +77,8 @@ typedef struct cuw_call_frame {
     uint32_t lanes; /* that have not left it */
     uint32_t depth;
     uint32_t start, end; /* in local memory */
+    uint64_t path;       /* a hash of the calls that lead here */
+    struct cuw_slot_shadow *shadows;
     _Alignas(cuw_slot) char slots[];
 } cuw_call_frame;
 
@@ -87,21 +113,26 @@ typedef struct {
         uint64_t hash;
         unsigned repeats;
     } polls[CUW_POLLS];
+    bool follows_undefined;
     /* What each lane brings to a collective, and what it gets there or at a barrier. */
     cuw_slot offered, sources, members, received;
+    cuw_undefined undefined_offers[CUW_LANES], undefined_receipts[CUW_LANES];
 } cuw_warp;
 
 typedef struct cuw_thread_block {
     struct cuw_thread_block *next; /* among the parked ones */
     unsigned index[3];
     uint64_t number, clock;
-    bool is_ordered;          /* it has used global memory in a way whose order matters */
-    uint32_t unstarted, live; /* a bit for each warp */
+    bool is_ordered;               /* it has used global memory in a way whose order matters */
+    bool has_spun;                 /* one of its warps, in a poll */
+    bool gives_way, has_given_way; /* to the parked blocks; the second since its last barrier */
+    uint32_t unstarted, live;      /* a bit for each warp */
     struct {
         uint32_t waiting; /* a bit for each warp */
         unsigned arrived, expected, votes;
     } barriers[CUW_BARRIERS];
     char *shared;
+    cuw_block_trace *trace; /* or null */
     cuw_warp warps[];
 } cuw_thread_block;
 
@@ -112,8 +143,9 @@ typedef struct {
     const cuw_lane_table *lanes;
     unsigned threads, warps; /* of a block */
     size_t shared_bytes;
+    unsigned watches;
     _Atomic int stop; /* cuw_stop */
-    _Atomic bool has_turns;
+    _Atomic bool has_turns, has_parked;
     _Atomic size_t worker_count;
     cuw_worker *workers;
 } cuw_grid;
@@ -134,6 +166,15 @@ struct cuw_worker {
     cuw_slot sink; /* takes the stores that are left out */
 };
 
+/* The latest access, in code that is watched. Its sets of lanes lack those that are left out. */
+typedef struct {
+    cuw_slot kept;
+    const struct cuw_memory_site *site;
+    const uint64_t *addresses; /* null for a fixed place in the frame */
+    uint32_t lanes, shared, global, on_host;
+    uint32_t repeats, follows; /* as in cuw_warp_access, and on the host too */
+} cuw_located;
+
 struct cuw_running {
     const char *banks[2]; /* the frame's slots; and the constants, less 1 */
     cuw_worker *worker;
@@ -143,7 +184,12 @@ struct cuw_running {
     cuw_call_frame *frame;
     cuw_cached_window *windows;
     uint32_t lanes;
+    cuw_located located;
 };
+
+static inline bool cuw_grid_watches(const cuw_grid *grid, unsigned what) {
+    return grid->watches & what;
+}
 
 static inline const cuw_slot *cuw_input(const cuw_running *run, const cuw_op *op, int index) {
     return (const cuw_slot *)(run->banks[op->inputs[index] & 1] + op->inputs[index]);
@@ -184,14 +230,16 @@ const cuw_code *cuw_code_of(const cuw_routine *routine, char error[CUW_PROGRAM_E
 cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_code *code);
 /* Returns the caller's, or null for a kernel's. */
 cuw_call_frame *cuw_frame_leave(cuw_worker *worker, cuw_call_frame *frame, uint32_t lanes);
+void cuw_local_copy(const cuw_grid *grid, char *to, const char *from, size_t bytes);
+void cuw_local_free(const cuw_grid *grid, cuw_warp *warp);
 /* Null if memory has run out. */
 cuw_cached_window *cuw_windows_of(cuw_worker *worker, const cuw_code *code);
 void cuw_caches_free(cuw_worker *worker);
 
 /* collectives.c. Lets the lanes go on whose partners have all arrived or exited. */
-void cuw_collectives_settle(cuw_warp *warp);
+void cuw_collectives_settle(const cuw_running *run);
 /* barriers.c. After a warp has run. Returns whether any group can go on that could not before. */
-bool cuw_barriers_settle(cuw_warp *warp);
+bool cuw_barriers_settle(const cuw_tracer *tracer, cuw_warp *warp);
 
 /* warp.c. Runs until no group is ready. */
 void cuw_warp_run(cuw_worker *worker, cuw_warp *warp);

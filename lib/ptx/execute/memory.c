@@ -1,4 +1,5 @@
 #include "ptx/execute/memory.h"
+#include "ptx/execute/undefined.h"
 
 static void find_space(const cuw_running *run, cuw_thread_access *access) {
     uint64_t local = access->address - CUW_LOCAL_WINDOW, slack = CUW_WINDOW_BYTES / 2;
@@ -114,18 +115,87 @@ static bool locate_at_once(const cuw_running *run, const cuw_op *op, const cuw_m
                               cached->window.pointer_count - 1));
 }
 
-static const cuw_op *locate(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
+/* Returns whether all lanes lie in the site's window. */
+static inline bool locate_lanes(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
     const cuw_memory_site *site = op->detail;
     cuw_mapping mapping = mapping_of(run, site, site->bytes);
     if (locate_at_once(run, op, &mapping, hosts))
-        return !site->is_ordered || keep_order(run, site) ? op + 1 : NULL;
+        return !site->is_ordered || keep_order(run, site);
     run->grid->lanes->broadcast[true](hosts, mapping.elsewhere);
     CUW_EACH_LANE (lane, run->lanes) {
         void *host = cuw_locate_lane(run, site, lane, cuw_input(run, op, 0)->wide[lane],
                                      cuw_input(run, op, 1)->wide[lane], site->bytes);
         hosts->wide[lane] = host ? (uintptr_t)host : mapping.elsewhere;
     }
+    return false;
+}
+
+static const cuw_op *locate(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
+    return locate_lanes(run, op, hosts) || !run->grid->stop ? op + 1 : NULL;
+}
+
+cuw_thread_access cuw_located_access(const cuw_running *run, uint32_t lane) {
+    const cuw_located *located = &run->located;
+    cuw_thread_access access = {cuw_place_of(run, lane, &located->site->site),
+                                located->addresses ? located->addresses[lane] : CUW_LOCAL_WINDOW,
+                                .space = CUW_PTX_GLOBAL};
+    find_space(run, &access);
+    find_origin(run, located->site, &access);
+    return access;
+}
+
+static void begin_located(cuw_located *located, const cuw_memory_site *site,
+                          const uint64_t *addresses) {
+    located->site = site;
+    located->addresses = addresses;
+    located->lanes = located->shared = located->global = located->on_host = 0;
+    located->repeats = located->follows = 0;
+}
+
+/* The lanes lie in the space of that one address. */
+static void add_located(cuw_located *located, uint32_t lanes, uint64_t address, uint64_t host) {
+    located->lanes |= lanes;
+    located->global |= address < CUW_SHARED_WINDOW ? lanes : 0;
+    located->shared |= address - CUW_SHARED_WINDOW < CUW_WINDOW_BYTES ? lanes : 0;
+    located->on_host |= address == host ? lanes : 0;
+}
+
+static void watch(cuw_running *run, const uint64_t *hosts, unsigned bytes) {
+    if (run->located.site->is_traced)
+        cuw_trace_access(run, hosts, bytes);
+    if (cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED))
+        cuw_undefined_access(run, hosts, bytes);
+}
+
+static const cuw_op *locate_and_watch(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
+    const cuw_memory_site *site = op->detail;
+    const uint64_t *addresses = cuw_input(run, op, 0)->wide;
+    bool are_alike = locate_lanes(run, op, hosts);
+    begin_located(&run->located, site, addresses);
+    CUW_EACH_LANE (lane, are_alike ? run->lanes & -run->lanes : run->lanes)
+        if (are_alike || hosts->wide[lane] != mapping_of(run, site, 0).elsewhere)
+            add_located(&run->located, are_alike ? run->lanes : 1U << lane, addresses[lane],
+                        hosts->wide[lane]);
+    if (are_alike) {
+        uint64_t rows = run->grid->lanes->find_rows(hosts->wide, site->alignment);
+        run->located.repeats = (uint32_t)rows;
+        run->located.follows = (uint32_t)(rows >> CUW_LANES);
+    }
+    watch(run, hosts->wide, site->alignment);
     return run->grid->stop ? NULL : op + 1;
+}
+
+void cuw_watch_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane, uint64_t address,
+                    const void *host, unsigned bytes) {
+    cuw_slot hosts;
+    begin_located(&run->located, site, run->located.kept.wide);
+    if (!host || !run->grid->watches)
+        return;
+    run->located.kept.wide[lane] = address;
+    hosts.wide[lane] = (uintptr_t)host;
+    add_located(&run->located, 1U << lane, address, (uintptr_t)host);
+    if (site->is_traced)
+        cuw_trace_access(run, hosts.wide, bytes);
 }
 
 /* A fixed place in the function's own frame needs no check. */
@@ -136,14 +206,49 @@ static const cuw_op *locate_in_frame(cuw_running *run, const cuw_op *op, cuw_slo
     return op + 1;
 }
 
+/* The site of a parameter has no variable. */
+static const cuw_op *locate_in_frame_and_watch(cuw_running *run, const cuw_op *op,
+                                               cuw_slot *hosts) {
+    const cuw_memory_site *site = op->detail;
+    locate_in_frame(run, op, hosts);
+    begin_located(&run->located, site, NULL);
+    run->located.lanes = run->lanes;
+    if (site->variable.symbol || run->warp->follows_undefined)
+        cuw_undefined_access(run, hosts->wide, site->alignment);
+    return op + 1;
+}
+
 cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned bytes,
                               unsigned alignment) {
-    cuw_memory_site site = {{in->routine->function, in->statement->location, effect, .pointer = -1},
+    cuw_memory_site site = {{in->routine->function, in->statement->location, effect, .pointer = -1,
+                             .strength = cuw_ptx_strength_of(in->statement)},
                             .bytes = bytes,
                             alignment,
-                            (uint32_t)in->window_count++};
+                            (uint32_t)in->window_count++,
+                            .is_traced = cuw_watches(in, CUW_TRACES)};
     cuw_require(in, alignment && !(alignment & (alignment - 1)));
     return cuw_keep_copy(in, &site, sizeof site);
+}
+
+static int word_of(const cuw_decoder *in, const cuw_root *argument) {
+    return (int)((cuw_definition_of(in->routine->unit, argument->symbol).place + argument->offset) /
+                 8);
+}
+
+static void add_targets(cuw_decoder *in, const cuw_provenance *from) {
+    cuw_targets *all = &in->targets;
+    all->are_unknown |= !from->count;
+    for (int i = 0; i < from->count; i++) {
+        const cuw_root *root = &in->origins.roots[from->roots[i]];
+        size_t at = 0;
+        all->are_unknown |= root->kind == CUW_ROOT_LOADED || all->count == CUW_MOST_TARGETS;
+        if (all->are_unknown || root->kind != CUW_ROOT_ARGUMENT)
+            continue;
+        for (all->words[all->count] = (uint16_t)word_of(in, root);
+             all->words[at] != all->words[all->count];)
+            at++;
+        all->count += at == all->count;
+    }
 }
 
 cuw_memory_site *cuw_add_traced_site(cuw_decoder *in, const cuw_ptx_access *access,
@@ -156,14 +261,17 @@ cuw_memory_site *cuw_add_traced_site(cuw_decoder *in, const cuw_ptx_access *acce
         &in->origins, function, (size_t)(in->statement - function->statements), access->address);
     const cuw_root *root = from.count == 1 ? &in->origins.roots[*from.roots] : NULL;
     cuw_ptx_space space = access->space == CUW_PTX_CLUSTER ? CUW_PTX_SHARED : access->space;
+    site->is_widened =
+        is_widened && (access->effect == CUW_PTX_READS || site->site.strength == CUW_PTX_SWAPS);
+    if (access->effect != CUW_PTX_READS && space <= CUW_PTX_GLOBAL)
+        add_targets(in, &from);
     *pointer = 0;
     if (root && root->kind == CUW_ROOT_VARIABLE) {
         cuw_definition variable = cuw_definition_of(in->routine->unit, root->symbol);
         if (variable.symbol && cuw_variable_has_bounds(variable.symbol, space) && !is_widened)
             site->site.variable = (site->variable = variable).symbol;
     } else if (root && space <= CUW_PTX_GLOBAL && root->kind == CUW_ROOT_ARGUMENT) {
-        site->site.pointer =
-            (int)((cuw_definition_of(in->routine->unit, root->symbol).place + root->offset) / 8);
+        site->site.pointer = word_of(in, root);
         site->site.argument =
             (cuw_argument_word){(uint16_t)(root->symbol->parameter - 1), (uint16_t)root->offset};
     } else if (root && space <= CUW_PTX_GLOBAL && !from.is_loose) {
@@ -192,10 +300,26 @@ cuw_val cuw_generic_address(cuw_decoder *in, const cuw_ptx_operand *operand, cuw
 cuw_val cuw_add_locate(cuw_decoder *in, const cuw_memory_site *site, cuw_val address,
                        cuw_val pointer) {
     return cuw_add_step(in, true,
-                        (cuw_op){.step = locate, .inputs = {address, pointer}, .detail = site});
+                        (cuw_op){.step = in->routine->program->watches ? locate_and_watch : locate,
+                                 .inputs = {address, pointer},
+                                 .flow = CUW_FLOW_ADDRESSES,
+                                 .detail = site});
+}
+
+static cuw_val add_place_in_frame(cuw_decoder *in, const cuw_ptx_access *access,
+                                  cuw_definition own) {
+    cuw_op op = {.step = locate_in_frame, .number = own.place + (uint32_t)access->address->value};
+    if (cuw_watches(in, CUW_FOLLOWS_UNDEFINED)) {
+        cuw_memory_site *site = cuw_add_site(in, access->effect, access->bytes, access->alignment);
+        site->variable = access->space == CUW_PTX_LOCAL ? own : site->variable;
+        op.step = locate_in_frame_and_watch;
+        op.detail = site;
+    }
+    return cuw_add_step(in, true, op);
 }
 
 cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access, bool is_ordered) {
+    in->traced_address = 0;
     const cuw_ptx_symbol *symbol =
         access->address->kind == CUW_PTX_VARIABLE ? access->address->symbol : NULL;
     cuw_definition own =
@@ -204,12 +328,18 @@ cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access, bool is
         symbol->space == access->space &&
         !(symbol->parameter && in->routine->function->is_kernel) &&
         cuw_origins_is_always_right(&in->origins, access))
-        return cuw_add_step(in, true,
-                            (cuw_op){.step = locate_in_frame,
-                                     .number = own.place + (uint32_t)access->address->value});
+        return add_place_in_frame(in, access, own);
     cuw_val pointer;
     cuw_memory_site *site = cuw_add_traced_site(in, access, &pointer);
+    cuw_val address = cuw_generic_address(in, access->address, access->space);
+    bool may_be_shared = access->space <= CUW_PTX_SHARED || access->space == CUW_PTX_CLUSTER;
     site->is_ordered = is_ordered;
-    return cuw_add_locate(in, site, cuw_generic_address(in, access->address, access->space),
-                          pointer);
+    site->is_seen = is_ordered && access->effect != CUW_PTX_WRITES &&
+                    cuw_ptx_results(in->statement) &&
+                    in->statement->operands->kind == CUW_PTX_REGISTER &&
+                    (access->effect == CUW_PTX_READS || in->is_read[in->statement->operands->reg]);
+    site->is_traced &=
+        (may_be_shared || access->space == CUW_PTX_CONST) && access->effect != CUW_PTX_WRITES;
+    in->traced_address = may_be_shared ? address : 0;
+    return cuw_add_locate(in, site, address, pointer);
 }

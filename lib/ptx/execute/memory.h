@@ -11,6 +11,9 @@ typedef struct cuw_memory_site {
     uint32_t window;  /* its place in the function's cache */
     bool has_pointer; /* its op's second input */
     bool is_ordered;  /* in global memory it waits for its block's turn */
+    bool is_seen;     /* it is strong, and what it reads is used */
+    bool is_widened;  /* it may only mean a part of its word */
+    bool is_traced;   /* when it is located */
 } cuw_memory_site;
 
 /* For an access whose address has no known origin. */
@@ -31,5 +34,18 @@ cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access, bool is
 /* One lane's. Null if the access is left out, or the kernel has been stopped. */
 void *cuw_locate_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane,
                       uint64_t address, uint64_t pointer, unsigned bytes);
+
+/* Shows that to the tracer and the value watcher. */
+void cuw_watch_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane, uint64_t address,
+                    const void *host, unsigned bytes);
+/* A lane's part of the latest watched access. */
+cuw_thread_access cuw_located_access(const cuw_running *run, uint32_t lane);
+
+/* traces.c. A store is traced apart from being located, since its values come later. */
+void cuw_trace_access(cuw_running *run, const uint64_t *hosts, unsigned bytes);
+void cuw_add_store_trace(cuw_decoder *in, cuw_val hosts, cuw_val value, unsigned offset,
+                         unsigned bytes);
+/* The instruction is a fence, or releases as if it followed one. */
+void cuw_add_fence_trace(cuw_decoder *in);
 
 #endif

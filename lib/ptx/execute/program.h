@@ -9,9 +9,12 @@ typedef struct cuw_program cuw_program;
 
 enum { CUW_PROGRAM_ERROR_BYTES = 256 };
 
+/* What its kernels tell a launch's tracer and its value watcher. */
+enum { CUW_TRACES = 1, CUW_FOLLOWS_UNDEFINED = 2 };
+
 /* Takes anything that cuw_fatbin_ptx does. If it fails, it returns null and the cause, which is
  * empty if the image has no PTX. */
-CUW_SHARED cuw_program *cuw_program_load(const void *image, int architecture,
+CUW_SHARED cuw_program *cuw_program_load(const void *image, int architecture, unsigned watches,
                                          char error[CUW_PROGRAM_ERROR_BYTES]);
 void cuw_program_destroy(cuw_program *program);
 

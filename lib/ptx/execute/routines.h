@@ -51,6 +51,7 @@ struct cuw_program {
     pthread_mutex_t lock; /* of the arena, once the program is linked */
     cuw_arena arena;
     const struct cuw_lane_table *lanes;
+    unsigned watches;
     size_t unit_count, routine_count, variable_count, shared_count;
     cuw_unit *units;
     cuw_routine *routines;

@@ -32,6 +32,8 @@ static void set_result(const caller *by, uint64_t word) {
     size_t bytes;
     char *place = place_of(by, 0, &bytes);
     memcpy(place, &word, bytes);
+    if (by->run->warp->follows_undefined)
+        cuw_shadow_set((uintptr_t)place, bytes, false);
 }
 
 static uint64_t load(const caller *by, uint64_t address, unsigned bytes) {
@@ -145,8 +147,13 @@ static bool allocate(const caller *by) {
 
 static bool release(const caller *by) {
     const cuw_execution *launch = by->run->grid->launch;
-    if (!word_at(by, 0) || launch->services->release(launch->device, word_at(by, 0)))
+    cuw_block_trace *trace = by->run->warp->block->trace;
+    size_t bytes = 0;
+    if (!word_at(by, 0) || launch->services->release(launch->device, word_at(by, 0), &bytes)) {
+        if (trace)
+            launch->tracer->forget(trace, word_at(by, 0), bytes);
         return true;
+    }
     by->run->lanes = 1U << by->lane;
     return cuw_stop_kernel(by->run, by->op, CUW_STOP_BAD_FREE,
                            "frees 0x%" PRIx64 ", which is no live block of the device's malloc",

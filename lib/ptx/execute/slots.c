@@ -87,9 +87,11 @@ static void place_op(placement *all, size_t index) {
     cuw_val result = op->result;
     occupy(all, result);
     op->is_wide = cuw_is_wide(all->in, result);
+    op->has_result = result;
     op->is_lasting = result && all->lives[result].is_lasting;
     op->result = result ? all->lives[result].offset : 0;
     for (int k = 0; k < 3; k++) {
+        op->wide_inputs |= (uint8_t)(cuw_is_wide(all->in, op->inputs[k]) << k);
         vacate(all, op->inputs[k], index);
         op->inputs[k] = all->lives[op->inputs[k]].offset;
     }
@@ -112,4 +114,5 @@ void cuw_assign_slots(cuw_decoder *in, cuw_code *code) {
     code->ops = cuw_keep_copy(in, in->ops, in->op_count * sizeof *in->ops);
     code->end = code->ops + in->op_count - 1;
     code->window_count = in->window_count;
+    code->targets = in->targets;
 }

@@ -1,6 +1,7 @@
 /* Fetches from texture objects over linear memory. */
 #include "ptx/execute/memory.h"
 #include "ptx/execute/scalars.h"
+#include "ptx/execute/undefined.h"
 
 typedef struct {
     const cuw_memory_site *site;
@@ -38,6 +39,22 @@ static uint32_t channel_value(const cuw_texture *texture, const void *host) {
     return texture->reads_fractions ? (cuw_float_bits){.value = fraction}.bits : (uint32_t)value;
 }
 
+static uint32_t read_channel(cuw_running *run, const cuw_op *op, uint32_t lane,
+                             const cuw_texture *texture, uint64_t address) {
+    const cuw_memory_site *site = ((const fetch *)op->detail)->site;
+    const void *host =
+        cuw_locate_lane(run, site, lane, address, texture->address, texture->channel_bytes);
+    cuw_slot hosts;
+    hosts.wide[lane] = (uintptr_t)host;
+    cuw_watch_lane(run, site, lane, address, host, texture->channel_bytes);
+    if (cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED))
+        cuw_undefined_access(run, hosts.wide, texture->channel_bytes);
+    if (run->warp->follows_undefined)
+        cuw_undefined_set_result(
+            run, op, lane, cuw_undefined_load(run, lane, (uintptr_t)host, texture->channel_bytes));
+    return host ? channel_value(texture, host) : 0;
+}
+
 static const cuw_op *fetch_channel(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     const fetch *how = op->detail;
     cuw_texture texture = {0};
@@ -51,15 +68,13 @@ static const cuw_op *fetch_channel(cuw_running *run, const cuw_op *op, cuw_slot 
                 run, op, CUW_STOP_TRAP,
                 "reads through a texture object that does not exist, or has been destroyed");
         }
-        const void *host =
-            how->channel < texture.channels &&
-                    find_texel(how, &texture, cuw_input(run, op, 1)->wide[lane], &offset)
-                ? cuw_locate_lane(run, how->site, lane,
-                                  texture.address + offset +
-                                      (size_t)how->channel * texture.channel_bytes,
-                                  texture.address, texture.channel_bytes)
-                : NULL;
-        result->narrow[lane] = host ? channel_value(&texture, host) : 0;
+        bool exists = how->channel < texture.channels &&
+                      find_texel(how, &texture, cuw_input(run, op, 1)->wide[lane], &offset);
+        result->narrow[lane] = exists
+                                   ? read_channel(run, op, lane, &texture,
+                                                  texture.address + offset +
+                                                      (size_t)how->channel * texture.channel_bytes)
+                                   : 0;
     }
     return run->grid->stop ? NULL : op + 1;
 }

@@ -19,6 +19,8 @@ cuw_val cuw_constant(cuw_decoder *in, uint64_t bits, bool is_wide) {
 cuw_op *cuw_add_op(cuw_decoder *in, cuw_op op) {
     cuw_op *added = CUW_APPEND(in->arena, in->ops, in->op_count);
     *added = op;
+    if (op.step == cuw_jump_if || op.step == cuw_jump_unless)
+        added->flow = CUW_FLOW_DECIDES;
     added->location = in->statement ? in->statement->location : 0;
     added->instruction = in->instructions;
     return added;
@@ -35,7 +37,8 @@ cuw_val cuw_compute(cuw_decoder *in, cuw_operation operation, const cuw_val inpu
     for (int i = 0; i < 3; i++)
         cuw_require(in, !inputs[i] || cuw_is_wide(in, inputs[i]) == (form->wide_inputs >> i & 1));
     return cuw_add_step(in, form->has_wide_result,
-                        (cuw_op){form->function, .inputs = {inputs[0], inputs[1], inputs[2]}});
+                        (cuw_op){form->function, .inputs = {inputs[0], inputs[1], inputs[2]},
+                                 .flow = CUW_FLOW_COMPUTES, .number = operation});
 }
 
 void cuw_assign(cuw_decoder *in, cuw_val to, cuw_val value) {

@@ -1,5 +1,5 @@
 /* Chooses among a warp's groups, and interprets their ops. */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/undefined.h"
 
 static bool comes_before(const cuw_group *a, const cuw_group *b) {
     if (a->frame->depth != b->frame->depth)
@@ -44,10 +44,13 @@ static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
     const cuw_op *op = run->group->at;
     int64_t count = -(int64_t)op->instruction;
     cuw_slot scratch;
+    bool follows_undefined = run->warp->follows_undefined;
     while (op < limit) {
         bool blends = is_partial & op->is_lasting;
         cuw_slot *result = blends ? &scratch : (cuw_slot *)(slots + op->result);
         const cuw_op *next = op + 1;
+        if (__builtin_expect(follows_undefined, false))
+            cuw_undefined_follow(run, op);
         if (op->compute) {
             op->compute(result, cuw_input(run, op, 0), cuw_input(run, op, 1),
                         cuw_input(run, op, 2));
@@ -55,6 +58,7 @@ static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
             if (!(next = op->step(run, op, result)))
                 return (uint64_t)(count + op[1].instruction);
             count += (int64_t)op[1].instruction - next->instruction;
+            follows_undefined = run->warp->follows_undefined;
         }
         if (blends)
             run->grid->lanes->blend[op->is_wide](slots + op->result, &scratch, run->lanes);
@@ -65,7 +69,10 @@ static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
 }
 
 void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
-    cuw_running run = {.worker = worker, worker->grid, warp};
+    cuw_running run; /* too large to be cleared each time */
+    run.worker = worker;
+    run.grid = worker->grid;
+    run.warp = warp;
     while (!worker->grid->stop && (run.group = choose(warp))) {
         run.frame = run.group->frame;
         run.lanes = run.group->lanes;

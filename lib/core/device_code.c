@@ -1,8 +1,9 @@
-/* The source lines of a site, from PTX's .loc directives. Callers hold CUW_LOCK_ACCESS. */
+/* Source lines come from PTX's .loc directives. */
+#include "core/device_code.h"
 #include "base/heap.h"
 #include "base/large_stack.h"
 #include "base/names.h"
-#include "checkers/access/faults.h"
+#include "stack/depot.h"
 #include "stack/symbols.h"
 #include <stdio.h>
 
@@ -86,4 +87,46 @@ const cuw_stack *cuw_device_frames(const cuw_code_place *places, size_t depth,
     if (found != fresh)
         cuw_heap_free(fresh);
     return found ? found->stack : NULL;
+}
+
+void cuw_device_object(const cuw_ptx_symbol *variable, cuw_ptx_space space,
+                       cuw_access_facts *facts) {
+    static const char *const variables[CUW_PTX_SPACES] = {[CUW_PTX_GLOBAL] = "device variable",
+                                                          [CUW_PTX_SHARED] = "shared array",
+                                                          [CUW_PTX_CONST] = "constant array"};
+    if (variable && variable->space == CUW_PTX_SHARED && !variable->bytes) {
+        facts->object = "dynamic shared memory";
+    } else if (variable && variables[variable->space]) {
+        facts->object = variables[variable->space];
+        facts->symbol = cuw_names_intern(variable->name.at, (size_t)variable->name.length);
+    } else {
+        facts->object = variable || space > CUW_PTX_SHARED ? "local memory"
+                        : space == CUW_PTX_SHARED          ? "shared memory"
+                                                           : "device memory";
+    }
+}
+
+const char *const cuw_device_verbs[] = {"reads", "writes", "updates"};
+
+bool cuw_device_is_collective(const cuw_stack *frames) {
+    static const char *const files[] = {"*/cub/*", "*/cooperative_groups*", NULL};
+    return frames && cuw_matches_any(frames->given->at->file, files);
+}
+
+/* Loops over the elements have no such tricks. */
+bool cuw_device_is_algorithm(const cuw_stack *frames, const cuw_kernel *kernel) {
+    static const char *const kernels[] = {"_ZN3cub*", "_ZN6thrust*", NULL},
+                             *const loops[] = {"_ZN3cub*detail8for_each*",
+                                               "_ZN3cub*detail9transform*", "*ParallelForAgent*",
+                                               NULL},
+                             *const files[] = {"*/cub/*", "*/thrust/*", "*/cuda/std/*",
+                                               "*/cuda/__*", NULL};
+    const char *file = frames ? frames->given->at->file : "";
+    return cuw_matches_any(kernel->symbol, kernels) && (!*file || cuw_matches_any(file, files)) &&
+           !cuw_matches_any(kernel->symbol, loops);
+}
+
+bool cuw_device_is_group_scratch(const cuw_stack *frames) {
+    return frames && cuw_matches_any(frames->given->at->file,
+                                     (const char *const[]){"*/cooperative_groups.h", NULL});
 }

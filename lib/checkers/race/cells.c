@@ -1,0 +1,342 @@
+#include "checkers/race/planes.h"
+#include "checkers/race/rows.h"
+#include <sched.h>
+
+/* One call of cuw_cells_touch. */
+typedef struct {
+    cuw_cells *cells;
+    cuw_touch *touch;
+    cuw_warp_order order;
+    unsigned class, rivals; /* the second has a bit for each class that it is compared with */
+    uintptr_t base;         /* makes an address an offset in the space */
+    leaf *leaf;
+    chunk *locked;
+    bool settles; /* it is a weak read of global memory */
+} visit;
+
+static void unlock(visit *in) {
+    if (in->locked)
+        atomic_store_explicit(&in->locked->is_locked, false, memory_order_release);
+    in->locked = NULL;
+}
+
+static inline void lock(visit *in, chunk *wanted) {
+    if (in->locked == wanted || in->cells->shared_count)
+        return;
+    unlock(in);
+    while (atomic_exchange_explicit(&wanted->is_locked, true, memory_order_acquire))
+        sched_yield();
+    in->locked = wanted;
+}
+
+static inline chunk *chunk_of(visit *in, uintptr_t at) {
+    if (in->cells->shared_count)
+        return at / CHUNK < in->cells->shared_count ? &in->cells->shared[at / CHUNK] : NULL;
+    if (!in->leaf || at - in->leaf->start >= LEAF)
+        in->leaf = node_of(in->cells, at, LEVELS);
+    return in->leaf ? &in->leaf->chunks[at % LEAF / CHUNK] : NULL;
+}
+
+/* Which of a cell's two stamps gives way to the new one: 0, 1, or 2 for neither. */
+static inline int slot_for(const cuw_warp_order *order, cuw_stamp first, cuw_stamp second,
+                           cuw_stamp own) {
+    /* Other blocks still race with an outdated store, even if they store what this one does. */
+    bool is_kept = first & CUW_STAMP_OUTDATED && order->first &&
+                   cuw_order_distance(order, first, own) < CUW_OTHER_BLOCK;
+    if (!is_kept && cuw_order_precedes(order, first, own))
+        return cuw_replaces_first(first, own, true) ? 0 : 2;
+    return cuw_replaces_second(order, first, second, own, cuw_order_precedes(order, second, own))
+               ? 1
+               : 2;
+}
+
+/* The part of one lane's access that lies in a chunk. */
+typedef struct {
+    uint32_t lane;
+    cuw_stamp stamp;
+    unsigned at, bytes, within; /* its offset in the chunk; and in the access */
+} piece;
+
+static void compare(const visit *in, const chunk *with, const piece *part) {
+    CUW_EACH_LANE (class, in->rivals & READ(with->classes))
+        for (int slot = 0; slot < 2 && READ(with->planes[class][slot]); slot++) {
+            plane theirs = READ(with->planes[class][slot]);
+            for (unsigned at = part->at, end = at + part->bytes, next; at < end; at = next) {
+                cuw_stamp earlier = READ(stamps_of(theirs)[at >> shift_of(theirs)]);
+                next = ((at >> shift_of(theirs)) + 1) << shift_of(theirs);
+                if (!cuw_order_precedes(&in->order, earlier, part->stamp))
+                    in->touch->meets(in->touch, part->lane, earlier, part->within + at - part->at,
+                                     (unsigned)cuw_min(next, end) - at);
+            }
+        }
+}
+
+static bool make_cells(const visit *in, chunk *into, const piece *part) {
+    _Atomic plane *planes = into->planes[in->class];
+    unsigned shift = (unsigned)__builtin_ctz(part->at | part->bytes | 1U << WIDEST_SHIFT);
+    if (!READ(planes[0]) || shift < shift_of(READ(planes[0]))) {
+        if ((planes[1] && !cuw_cells_refine(in->cells, &planes[1], shift)) ||
+            !cuw_cells_refine(in->cells, &planes[0], shift))
+            return false;
+        into->classes |= (uint8_t)(1U << in->class);
+        for (size_t i = 0; in->leaf && in->class & CUW_CLASS_WRITES && i < CHUNK / 64; i++)
+            WRITE(in->leaf->settled[(size_t)(into - in->leaf->chunks) * CHUNK / 64 + i], 0);
+    }
+    return true;
+}
+
+static bool remember(const visit *in, chunk *into, const piece *part) {
+    _Atomic plane *planes = into->planes[in->class];
+    unsigned shift = shift_of(READ(planes[0]));
+    for (unsigned i = part->at >> shift; i < (part->at + part->bytes) >> shift; i++) {
+        int slot = slot_for(&in->order, READ(stamps_of(READ(planes[0]))[i]),
+                            READ(planes[1]) ? READ(stamps_of(READ(planes[1]))[i]) : 0, part->stamp);
+        if (slot == 1 && !READ(planes[1]) && !cuw_cells_refine(in->cells, &planes[1], shift))
+            return false;
+        if (slot < 2)
+            WRITE(stamps_of(READ(planes[slot]))[i], part->stamp);
+    }
+    return true;
+}
+
+static void store(const cuw_warp_access *access, uint32_t lane) {
+    void *host = (void *)(access->hosts[lane] + access->offset);
+    if (access->bytes == 8)
+        *(uint64_t *)host = access->values->wide[lane];
+    else if (access->bytes == 4)
+        *(uint32_t *)host = access->values->narrow[lane];
+    else
+        memcpy(host, &access->values->narrow[lane], access->bytes);
+}
+
+/* Marks the stores whose value the lane's is about to change. */
+static void mark_outdated(const visit *in, chunk *own, const piece *part) {
+    if (cuw_stores_same_value(in->touch->access, part->lane, 0, part->bytes))
+        return;
+    for (int slot = 0; slot < 2; slot++) {
+        plane stamped = READ(own->planes[in->class][slot]);
+        for (unsigned i = 0; stamped && i < part->bytes; i++) {
+            _Atomic cuw_stamp *stamp = &stamps_of(stamped)[(part->at + i) >> shift_of(stamped)];
+            if (READ(*stamp) && !cuw_stores_same_value(in->touch->access, part->lane, i, 1))
+                WRITE(*stamp, READ(*stamp) | CUW_STAMP_OUTDATED);
+        }
+    }
+}
+
+static bool touch_lane(visit *in, uint32_t lane) {
+    const cuw_warp_access *access = in->touch->access;
+    piece part = {lane, in->touch->stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD)};
+    for (; part.within < access->bytes; part.within += part.bytes) {
+        uintptr_t at = access->addresses[lane] + in->base + part.within;
+        chunk *own = chunk_of(in, at);
+        part.at = at % CHUNK;
+        part.bytes = (unsigned)cuw_min(access->bytes - part.within, CHUNK - part.at);
+
+        if (own) {
+            lock(in, own);
+            compare(in, own, &part);
+        }
+        if (!own || !make_cells(in, own, &part))
+            return false;
+        if (access->values)
+            mark_outdated(in, own, &part);
+        if (!remember(in, own, &part))
+            return false;
+    }
+    if (access->values)
+        store(access, lane);
+    return true;
+}
+
+/* A chunk in which each access of the instruction is one cell of every plane that matters. */
+typedef struct {
+    uintptr_t start;
+    _Atomic cuw_stamp *first, *second, *rivals[2 * CUW_CLASSES];
+    int rival_count;
+} even_chunk;
+
+static inline bool is_even(const visit *in, const chunk *own, unsigned shift, even_chunk *even) {
+    plane first = own->planes[in->class][0], second = own->planes[in->class][1];
+    bool all = first && shift_of(first) == shift && (!second || shift_of(second) == shift);
+    even->first = stamps_of(first);
+    even->second = stamps_of(second);
+    even->rival_count = 0;
+    CUW_EACH_LANE (class, in->rivals & READ(own->classes))
+        for (int slot = 0; slot < 2 && READ(own->planes[class][slot]); slot++) {
+            all &= shift_of(READ(own->planes[class][slot])) == shift;
+            even->rivals[even->rival_count++] = stamps_of(READ(own->planes[class][slot]));
+        }
+    return all;
+}
+
+/* Marks the cells as settled if they all are. */
+static inline void settle(const visit *in, const even_chunk *even, unsigned shift, size_t index,
+                          size_t count) {
+    if (!in->settles || even->rival_count || !even->second)
+        return;
+    for (size_t i = index; i < index + count; i++)
+        if (!READ(even->second[i]) ||
+            !((READ(even->first[i]) ^ READ(even->second[i])) >> in->order.order->block_shift))
+            return;
+    for (size_t at = (even->start + in->base) % LEAF + (index << shift),
+                end = at + (count << shift), bytes;
+         at < end; at += bytes) {
+        bytes = cuw_min(end - at, 64 - at % 64);
+        WRITE(in->leaf->settled[at / 64],
+              READ(in->leaf->settled[at / 64]) | UINT64_MAX >> (64 - bytes) << at % 64);
+    }
+}
+
+/* The common case of touch_lane. Returns the lanes from the first that it cannot do. */
+static inline uint32_t touch_even(const visit *in, const even_chunk *even, unsigned shift,
+                                  uint32_t lanes) {
+    const cuw_warp_access *access = in->touch->access;
+    const uint64_t *addresses = access->addresses;
+    const cuw_stamp stamp = in->touch->stamp;
+    cuw_warp_order order = in->order;
+    order.has_clocks = false;
+    for (; lanes; lanes &= lanes - 1) {
+        uint32_t lane = (uint32_t)__builtin_ctz(lanes);
+        uint64_t at = addresses[lane] - even->start, i = at >> shift;
+        cuw_stamp own = stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD);
+        if (at >= CHUNK)
+            return lanes;
+        for (int k = 0; k < even->rival_count; k++)
+            if (!cuw_order_precedes(&order, READ(even->rivals[k][i]), own))
+                return lanes;
+        cuw_stamp first = READ(even->first[i]), second = even->second ? READ(even->second[i]) : 0;
+        if (access->values &&
+            (cuw_may_become_outdated(&order, first, own) ||
+             (!((second ^ own) >> CUW_STAMP_THREAD) && !(second & CUW_STAMP_OUTDATED))))
+            return lanes;
+        int slot = slot_for(&order, first, second, own);
+        if (slot == 1 && !even->second)
+            return lanes;
+        if (slot < 2)
+            WRITE((slot ? even->second : even->first)[i], own);
+        if (access->values)
+            store(access, lane);
+        settle(in, even, shift, i, 1);
+    }
+    return 0;
+}
+
+/* Returns whether it could do all the lanes, whose cells follow each other. */
+static bool touch_row(const visit *in, const even_chunk *even, size_t index, uint32_t lane,
+                      unsigned count) {
+    const cuw_warp_access *access = in->touch->access;
+    cuw_stamp own = in->touch->stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD);
+    for (int k = 0; k < even->rival_count; k++)
+        if (!cuw_row_precedes(&in->order, (cuw_stamp *)even->rivals[k] + index, own, count))
+            return false;
+    if (access->values &&
+        (even->second ||
+         !cuw_row_is_free(&in->order, (cuw_stamp *)even->first + index, own, count)))
+        return false;
+    if (!cuw_row_remember(&in->order, (cuw_stamp *)even->first + index,
+                          even->second ? (cuw_stamp *)even->second + index : NULL, own, count))
+        return false;
+    for (uint32_t end = access->values && in->locked ? lane + count : 0; lane < end; lane++)
+        store(access, lane);
+    settle(in, even, (unsigned)__builtin_ctz(access->bytes), index, count);
+    return true;
+}
+
+/* The lanes whose reads need not be remembered. Only addresses near the first are looked at. */
+static uint32_t find_settled(visit *in, uint32_t lanes, uint32_t follows) {
+    const cuw_warp_access *access = in->touch->access;
+    uint64_t first = access->addresses[__builtin_ctz(lanes)],
+             wanted = ~(UINT64_MAX << access->bytes);
+    void *_Atomic *leaves = node_of(in->cells, first, LEVELS - 1);
+    uint32_t settled = 0;
+    while (leaves && lanes) {
+        uint32_t lane = (uint32_t)__builtin_ctz(lanes), row = 1U << lane;
+        uint64_t at = access->addresses[lane], bits = wanted;
+        const leaf *own = (at ^ first) / LEAF < FAN ? leaves[at / LEAF % FAN] : NULL;
+        if (follows >> lane & 2) {
+            size_t bytes =
+                cuw_min((size_t)cuw_row_length(follows, lane) * access->bytes, 64 - at % 64);
+            bits = UINT64_MAX >> (64 - bytes);
+            row = (uint32_t) ~(UINT64_MAX << (bytes >> __builtin_ctz(access->bytes))) << lane;
+        }
+        settled |= own && !(~READ(own->settled[at % LEAF / 64]) >> at % 64 & bits) ? row : 0;
+        lanes &= ~row;
+    }
+    return settled;
+}
+
+/* Returns the lanes from the first that needs touch_lane. */
+static uint32_t touch_quickly(visit *in, uint32_t lanes) {
+    enum { SHORTEST_ROW = 4 };
+    const cuw_warp_access *access = in->touch->access;
+    unsigned shift = (unsigned)__builtin_ctz(access->bytes);
+    uint32_t follows = access->follows & lanes & lanes << 1;
+    for (uint32_t before = 0; lanes && lanes != before;) {
+
+        uint32_t lane = (uint32_t)__builtin_ctz(before = lanes);
+        uintptr_t at = access->addresses[lane] + in->base;
+        unsigned count =
+            (unsigned)cuw_min(cuw_row_length(follows, lane), (CHUNK - at % CHUNK) >> shift);
+        chunk *own = chunk_of(in, at);
+        even_chunk even;
+        even.start = cuw_round_down(at, CHUNK) - in->base;
+        if (own)
+            lock(in, own);
+        if (!own || !is_even(in, own, shift, &even))
+            break;
+        if (count >= SHORTEST_ROW && touch_row(in, &even, at % CHUNK >> shift, lane, count))
+            lanes &= (uint32_t)(UINT64_MAX << (lane + count));
+        else
+            lanes = touch_even(in, &even, shift, lanes);
+    }
+    return lanes;
+}
+
+/* Volatile accesses are also compared with each other. */
+static unsigned rivals_of(const cuw_check_site *site) {
+    unsigned own = cuw_class_of(site), rivals = 0;
+    own &= site->strength == CUW_PTX_VOLATILE ? CUW_CLASS_WRITES : own;
+    for (unsigned other = 0; other < CUW_CLASSES; other++)
+        rivals |= (unsigned)cuw_classes_conflict(own, other) << other;
+    return rivals;
+}
+
+bool cuw_cells_touch(cuw_cells *cells, cuw_touch *touch, uint32_t lanes) {
+    const cuw_warp_access *access = touch->access;
+    visit in = {cells,
+                touch,
+                touch->order,
+                cuw_class_of(access->site),
+                rivals_of(access->site),
+                access->offset - access->shared_start};
+    bool has_room = true;
+    bool is_simple =
+        !in.order.has_clocks && access->is_aligned && access->bytes <= 1U << WIDEST_SHIFT;
+    if (is_simple &&
+        access->site->effect == CUW_PTX_READS) /* two of a warp are all that a cell holds */
+        lanes &= ~(access->repeats & access->repeats << 1 & lanes << 1 & lanes << 2);
+    in.settles = !in.class && !access->shared_start;
+    if (is_simple && in.settles)
+        lanes &= ~find_settled(&in, lanes, access->follows & lanes);
+    for (; lanes && (!is_simple || (lanes = touch_quickly(&in, lanes))); lanes &= lanes - 1)
+        has_room &= touch_lane(&in, (uint32_t)__builtin_ctz(lanes));
+    unlock(&in);
+    return has_room;
+}
+
+void cuw_cells_forget(cuw_cells *cells, uintptr_t address, size_t bytes) {
+    enum { UNIT = 1 << WIDEST_SHIFT };
+    visit in = {cells};
+    chunk *own;
+    for (uintptr_t at = address; at < address + bytes && (own = chunk_of(&in, at)); at += UNIT) {
+        lock(&in, own);
+        WRITE(in.leaf->settled[at % LEAF / 64], 0);
+        CUW_EACH_LANE (class, READ(own->classes))
+            for (int slot = 0; slot < 2; slot++) {
+                plane stamped = READ(own->planes[class][slot]);
+                for (unsigned i = 0; stamped && i < UNIT; i += 1U << shift_of(stamped))
+                    WRITE(stamps_of(stamped)[(at % CHUNK + i) >> shift_of(stamped)], 0);
+            }
+    }
+    unlock(&in);
+}

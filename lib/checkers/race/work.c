@@ -1,0 +1,255 @@
+#include "checkers/race/work.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "core/late.h"
+#include "registry/blocks.h"
+#include "report/summary.h"
+#include "sync/clocks.h"
+
+/* Past these the oldest work is forgotten. */
+enum { MOST_WORK = 1024, MOST_EXTENTS = 1 << 20 };
+
+typedef struct work {
+    struct work *prev, *next;
+    cuw_access access;
+    cuw_footprint *footprint;
+    size_t extents; /* that it has been charged */
+    bool is_known;  /* it has been compared with all others that are */
+    uint64_t newest_block;
+    int slots;
+    uint64_t follows[]; /* a tick for each slot */
+} work;
+
+/* Under CUW_LOCK_ACCESS. Oldest first. */
+static work *all;
+static size_t work_count, extent_count, unknown_count;
+
+static bool are_unordered(const work *a, const work *b) {
+    const work *later = a->access.epoch.tick < b->access.epoch.tick ? b : a;
+    cuw_epoch earlier = (later == a ? b : a)->access.epoch;
+    return (a->footprint || b->footprint) &&
+           (earlier.slot >= later->slots || later->follows[earlier.slot] < earlier.tick);
+}
+
+/* One side of a conflict. */
+typedef struct {
+    const work *by;
+    unsigned class;
+    const cuw_extent *extent; /* null for a region */
+} side;
+
+/* A block that is newer than the work has only been given the address of the one that it used. */
+static bool report(side first, side second, uintptr_t address, size_t bytes) {
+    cuw_late_report *late = cuw_late_create();
+    if (!late)
+        return true;
+    bool is_swapped = first.by->access.epoch.tick > second.by->access.epoch.tick;
+    const char *variable = NULL;
+    for (int i = 0; i < 2; i++) {
+        side own = i == is_swapped ? first : second;
+        if (own.extent)
+            own.by->footprint->describe(own.by->footprint, own.extent->site, &late->threads[i]);
+        late->accesses[i] = own.by->access;
+        late->accesses[i].does = own.class & CUW_CLASS_WRITES ? CUW_WRITES : CUW_READS;
+        late->accesses[i].frames = late->threads[i].frames;
+        variable = variable ? variable : late->threads[i].symbol;
+    }
+    bool is_real = variable ||
+                   (cuw_blocks_holding(address, &late->block) &&
+                    late->block.serial <= cuw_min(first.by->newest_block, second.by->newest_block));
+    late->report = (cuw_report){
+        CUW_CAUSE_RACE,     .detail = variable, .block = variable ? NULL : &late->block,
+        .address = address, .size = bytes,      .race = {&late->accesses[0], &late->accesses[1]}};
+    if (is_real)
+        cuw_late_add(late);
+    else
+        cuw_heap_free(late);
+    return is_real;
+}
+
+static bool races_with_region(const work *launch, unsigned class, const work *copy) {
+    unsigned theirs = copy->access.does == CUW_WRITES ? CUW_CLASS_WRITES : 0;
+    cuw_overlap at;
+    return cuw_classes_conflict(class, theirs) &&
+           cuw_extents_find(&launch->footprint->classes[class], &copy->access.region, &at) &&
+           report((side){launch, class, *at.extents}, (side){copy, theirs}, at.start, at.bytes);
+}
+
+static bool next_overlap(side a, side b, size_t places[2], cuw_overlap *found) {
+    return cuw_extents_next_overlap(&a.by->footprint->classes[a.class],
+                                    &b.by->footprint->classes[b.class], places, found);
+}
+
+static bool races_with_launch(side a, side b) {
+    cuw_overlap at;
+    for (size_t places[2] = {0};
+         cuw_classes_conflict(a.class, b.class) && next_overlap(a, b, places, &at);) {
+        a.extent = at.extents[0], b.extent = at.extents[1];
+        if (!cuw_swap_checks_read(a.class, b.extent->strength) &&
+            !cuw_swap_checks_read(b.class, a.extent->strength) && report(a, b, at.start, at.bytes))
+            return true;
+    }
+    return false;
+}
+
+/* Kernels that run side by side can order their accesses through a flag. */
+static bool may_signal(const work *from, const work *to) {
+    side flags = {from, CUW_CLASS_STRONG | CUW_CLASS_WRITES};
+    return from->footprint->has_fence &&
+           (next_overlap(flags, (side){to, CUW_CLASS_STRONG}, (size_t[2]){0}, &(cuw_overlap){0}) ||
+            next_overlap(flags, (side){to, flags.class}, (size_t[2]){0}, &(cuw_overlap){0}));
+}
+
+static bool is_usable(const work *own) {
+    if (own->footprint && own->footprint->fetch)
+        own->footprint->fetch(own->footprint);
+    return !own->footprint || !own->footprint->signals_host;
+}
+
+/* A kernel may poll a flag that a copy sets, or set one behind a fence for a copy to poll. */
+static void note_signal(const work *launch, const work *copy) {
+    bool sets = copy->access.does == CUW_WRITES;
+    if (is_usable(launch) && (sets || launch->footprint->has_fence) &&
+        cuw_extents_find(
+            &launch->footprint->classes[CUW_CLASS_STRONG | (sets ? 0 : CUW_CLASS_WRITES)],
+            &copy->access.region, &(cuw_overlap){0}))
+        launch->footprint->signals_host = true;
+}
+
+/* Makes at most one finding. */
+static void compare(const work *a, const work *b) {
+    if (!is_usable(a) || !is_usable(b) ||
+        (a->footprint && b->footprint && (may_signal(a, b) || may_signal(b, a))))
+        return;
+    for (unsigned first = CUW_CLASSES; first--;) {
+        if (!a->footprint || !b->footprint) {
+            if (races_with_region(a->footprint ? a : b, first, a->footprint ? b : a))
+                return;
+            continue;
+        }
+        for (unsigned second = CUW_CLASSES; second--;)
+            if (races_with_launch((side){a, first}, (side){b, second}))
+                return;
+    }
+}
+
+static bool is_done(const work *own, bool certain) {
+    cuw_lock(CUW_LOCK_ORDER);
+    bool done = cuw_clocks_done(own->access.epoch, certain);
+    cuw_unlock(CUW_LOCK_ORDER);
+    return done;
+}
+
+static void drop(work *own) {
+    DL_DELETE(all, own);
+    work_count--;
+    extent_count -= own->extents;
+    unknown_count -= !own->is_known;
+    if (own->footprint)
+        own->footprint->release(own->footprint);
+    cuw_heap_free(own);
+}
+
+static bool is_awaited(const work *own) {
+    for (const work *other = unknown_count ? all : NULL; other; other = other->next)
+        if (!other->is_known && are_unordered(own, other))
+            return true;
+    return false;
+}
+
+/* Whatever races with the earlier in future also does with the later. */
+static bool replaces(const work *later, const work *earlier) {
+    if (later->access.epoch.slot != earlier->access.epoch.slot ||
+        later->access.epoch.tick <= earlier->access.epoch.tick ||
+        later->access.what != earlier->access.what)
+        return false;
+    if (!later->footprint || !earlier->footprint)
+        return later->access.does == earlier->access.does &&
+               !memcmp(&later->access.region, &earlier->access.region, sizeof(cuw_region));
+    bool is_covered = !later->footprint->fetch && !later->footprint->signals_host &&
+                      later->footprint->has_fence <= earlier->footprint->has_fence;
+    for (int i = 0; is_covered && i < CUW_CLASSES; i++)
+        is_covered =
+            cuw_extents_cover(&later->footprint->classes[i], &earlier->footprint->classes[i]);
+    return is_covered;
+}
+
+static void make_known(work *own) {
+    own->is_known = true;
+    unknown_count--;
+    for (int i = 0; own->footprint && i < CUW_CLASSES; i++)
+        own->extents += own->footprint->classes[i].count;
+    extent_count += own->extents;
+    for (const work *other = all; other; other = other->next)
+        if (other->is_known && !own->footprint != !other->footprint && are_unordered(own, other))
+            note_signal(own->footprint ? own : other, own->footprint ? other : own);
+    for (work *other = all, *next; other; other = next) {
+        next = other->next;
+        if (other == own || !other->is_known)
+            continue;
+        if (are_unordered(own, other))
+            compare(other, own);
+        else if (replaces(own, other) && !is_awaited(other))
+            drop(other);
+    }
+}
+
+void cuw_work_learn(void) {
+    for (work *own = unknown_count ? all : NULL; own; own = own->next)
+        if (!own->is_known && (!own->footprint || own->footprint->has_ended ||
+                               (own->footprint->fetch && is_done(own, true))))
+            make_known(own);
+    while (all && all->next &&
+           (work_count > MOST_WORK || (extent_count > MOST_EXTENTS && !is_awaited(all)))) {
+        if (all->prev->slots > 1 &&
+            (!all->is_known || !is_done(all, false))) /* one stream cannot race */
+            cuw_count(CUW_COUNT_FORGOTTEN);
+        drop(all);
+    }
+}
+
+/* Work that waits for something that we cannot see may follow anything. */
+static work *describe_work(const cuw_access *access) {
+    cuw_clock clock;
+    cuw_lock(CUW_LOCK_ORDER);
+    cuw_clocks_read_assumed(access->epoch, &clock);
+    cuw_unlock(CUW_LOCK_ORDER);
+    size_t bytes = (size_t)clock.slots * sizeof *clock.ticks;
+    work *own = clock.opaque ? NULL : cuw_heap_alloc(sizeof *own + bytes);
+    if (own) {
+        *own = (work){.access = *access, .newest_block = cuw_blocks_serial(), clock.slots};
+        memcpy(own->follows, clock.ticks, bytes);
+    }
+    return own;
+}
+
+__attribute__((noinline)) void cuw_work_add(const cuw_access *access, cuw_footprint *footprint) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    work *own = describe_work(access);
+    if (own) {
+        own->footprint = footprint;
+        DL_APPEND(all, own);
+        work_count++;
+        unknown_count++;
+        cuw_work_learn();
+    } else if (footprint) {
+        footprint->release(footprint);
+    }
+    cuw_unlock(CUW_LOCK_ACCESS);
+}
+
+void cuw_work_settle(void) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    cuw_work_learn();
+    for (work *own = all, *next; own; own = next) {
+        next = own->next;
+        if (own->is_known && is_done(own, false) && !is_awaited(own))
+            drop(own);
+    }
+    cuw_unlock(CUW_LOCK_ACCESS);
+}
+
+void cuw_work_forget(void) {
+    all = NULL;
+    work_count = extent_count = unknown_count = 0;
+}

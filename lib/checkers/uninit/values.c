@@ -1,0 +1,178 @@
+#include "checkers/uninit/values.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "core/late.h"
+#include "device/sim/allocations.h"
+#include "device/sim/queues.h"
+#include "ptx/execute/shadow.h"
+#include "registry/blocks.h"
+#include <stdatomic.h>
+
+/* A line that has read never-written memory of one kind of block. They last until exit. */
+typedef struct {
+    struct origin_key {
+        const cuw_ptx_symbol *variable;
+        const cuw_stack *frames, *allocated_at;
+        const char *label;
+        size_t bytes;
+    } key;
+    UT_hash_handle hh;
+    uint32_t number;
+    cuw_access_facts facts;
+    cuw_block block; /* with no serial if it is in none */
+} origin;
+
+enum { TO_A_PAGE = 1024, PAGES = 1024 };
+
+/* They change under CUW_LOCK_ACCESS, before anyone has the number. */
+static origin *origins, **by_number[PAGES];
+
+typedef struct seen_use {
+    struct seen_use *next;
+    uint32_t origin;
+} seen_use;
+
+typedef struct {
+    cuw_value_watcher watcher; /* first, so that its address is ours */
+    const cuw_kernel *kernel;
+    const cuw_stack *launched_at;
+    seen_use *seen; /* belongs to the worker whose turn it is */
+} launch_watch;
+
+static const cuw_stack *frames_of(const launch_watch *launch, const cuw_thread_place *place) {
+    cuw_code_place stack[CUW_DEEPEST_PLACE];
+    return cuw_device_frames(stack, cuw_place_stack(place, stack), launch->kernel);
+}
+
+static origin *add_origin(const origin *fresh) {
+    uint32_t number = HASH_COUNT(origins) + 1, page = number / TO_A_PAGE;
+    if (page == PAGES ||
+        (!by_number[page] && !(by_number[page] = cuw_heap_alloc(TO_A_PAGE * sizeof(void *)))))
+        return NULL;
+    origin *added = cuw_heap_alloc(sizeof *added);
+    if (!added)
+        return NULL;
+    *added = *fresh;
+    added->number = number;
+    HASH_ADD(hh, origins, key, sizeof added->key, added);
+    if (added->hh.tbl)
+        return by_number[page][number % TO_A_PAGE] = added;
+    cuw_heap_free(added);
+    return NULL;
+}
+
+static uint32_t name_origin(cuw_value_watcher *self, const cuw_thread_access *read) {
+    const cuw_check_site *site = read->place.site;
+    origin fresh = {.facts.bytes = site->variable ? read->variable_bytes : read->space_bytes},
+           *found;
+    if (read->space == CUW_PTX_GLOBAL && !cuw_blocks_innermost(read->address, &fresh.block))
+        fresh.block = (cuw_block){0};
+    cuw_device_object(site->variable, read->space, &fresh.facts);
+    cuw_lock(CUW_LOCK_ACCESS);
+    fresh.facts.frames = frames_of((launch_watch *)self, &read->place);
+    fresh.key = (struct origin_key){site->variable, fresh.facts.frames, fresh.block.allocated_at,
+                                    fresh.block.label, fresh.block.bytes};
+    HASH_FIND(hh, origins, &fresh.key, sizeof fresh.key, found);
+    bool is_by_design =
+        read->space != CUW_PTX_GLOBAL &&
+        (cuw_device_is_collective(fresh.facts.frames) ||
+         cuw_device_is_algorithm(fresh.facts.frames, ((launch_watch *)self)->kernel));
+    found = found || is_by_design ? found : add_origin(&fresh);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    return found && !is_by_design ? found->number : CUW_NO_ORIGIN;
+}
+
+/* Null without an origin, or if memory has run out. */
+static cuw_late_report *begin_report(cuw_cause cause, const cuw_stack *stack, uint32_t number) {
+    cuw_late_report *late = number ? cuw_late_create() : NULL;
+    if (!late)
+        return NULL;
+    const origin *from = by_number[number / TO_A_PAGE][number % TO_A_PAGE];
+    late->threads[0].other = &late->threads[1];
+    late->threads[1] = from->facts;
+    late->block = from->block;
+    late->report =
+        (cuw_report){cause, .stack = stack, .block = from->block.serial ? &late->block : NULL,
+                     .access = late->threads};
+    return late;
+}
+
+/* Only the first use of each origin in a launch is reported, since it causes the others. */
+static void used(cuw_value_watcher *self, const cuw_thread_place *place, cuw_value_use use,
+                 uint32_t number) {
+    static const char *const verbs[] = {"branches on", "takes an address from", "gives the host"};
+    launch_watch *launch = (launch_watch *)self;
+    seen_use *seen;
+    LL_SEARCH_SCALAR(launch->seen, seen, origin, number);
+    if (seen || !(seen = cuw_heap_alloc(sizeof *seen)))
+        return;
+    seen->origin = number;
+    LL_PREPEND(launch->seen, seen);
+    cuw_late_report *late = begin_report(CUW_CAUSE_UNDEFINED_USED, launch->launched_at, number);
+    if (!late)
+        return;
+    cuw_lock(CUW_LOCK_ACCESS);
+    late->threads->frames = frames_of(launch, place);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    late->threads->verb = verbs[use];
+    memcpy(late->threads->thread, place->thread, sizeof place->thread);
+    memcpy(late->threads->block, place->block, sizeof place->block);
+    cuw_late_add(late);
+}
+
+static void ended(cuw_value_watcher *self) {
+    launch_watch *launch = (launch_watch *)self;
+    for (seen_use *seen; (seen = launch->seen); cuw_heap_free(seen))
+        launch->seen = seen->next;
+    cuw_heap_free(launch);
+}
+
+cuw_value_watcher *cuw_value_watcher_create(const cuw_kernel *kernel,
+                                            const cuw_stack *launched_at) {
+    launch_watch *launch = cuw_heap_alloc(sizeof *launch);
+    if (launch)
+        *launch = (launch_watch){{name_origin, used, ended}, kernel, launched_at};
+    return (cuw_value_watcher *)launch;
+}
+
+typedef struct {
+    cuw_region from;
+    const cuw_stack *stack;
+} download;
+
+static const cuw_stack *_Atomic last_reported;
+
+bool cuw_values_have_reported(const cuw_stack *stack) {
+    return stack == last_reported;
+}
+
+static void look_at(void *data) {
+    const download *own = data;
+    const cuw_region *from = &own->from;
+    const cuw_allocation *source = cuw_allocations_find(from->start, 1);
+    size_t count = 0, offset = 0;
+    uint32_t first_origin = 0, number = 0;
+    if (!source || !source->storage ||
+        cuw_region_span(from) > source->attributes.base + source->attributes.bytes - from->start)
+        return;
+    for (size_t row = 0; row < from->rows * from->layers; row++) {
+        uintptr_t host = cuw_storage_host(source->storage, cuw_region_row(from, row)), first = host;
+        size_t found = cuw_shadow_find_computed(host, from->width, &first, &number);
+        if (found && !count) {
+            offset = row * from->width + first - host;
+            first_origin = number;
+        }
+        count += found;
+    }
+    cuw_late_report *late = begin_report(CUW_CAUSE_UNDEFINED_DOWNLOADED, own->stack, first_origin);
+    if (late) {
+        last_reported = own->stack;
+        late->report.size = count;
+        late->report.count = offset;
+        cuw_late_add(late);
+    }
+}
+
+void cuw_values_check_download(const cuw_region *from, cuw_stream stream, const cuw_stack *stack) {
+    cuw_queues_add(stream, look_at, &(download){*from, stack}, sizeof(download), NULL);
+}

@@ -1,0 +1,71 @@
+/* The global memory that a launch has really touched: all of it on the CPU, a sample on a GPU. */
+#ifndef CUW_CORE_FOOTPRINT_H
+#define CUW_CORE_FOOTPRINT_H
+
+#include "core/device_code.h"
+
+enum { CUW_EXTENT_WORD = 64 };
+
+/* Aligned words of 64 bytes, of each of which the same bytes have been touched. */
+typedef struct {
+    uintptr_t start;
+    uint64_t bits; /* for those bytes */
+    uint32_t bytes;
+    uint16_t site; /* the footprint's own number for one that has touched each word */
+    uint8_t strength;
+} cuw_extent;
+
+/* In order, and apart. */
+typedef struct {
+    size_t count;
+    cuw_extent *at;
+} cuw_extents;
+
+/* Some bytes that extents share, with each other or with a region. */
+typedef struct {
+    const cuw_extent *extents[2];
+    uintptr_t start;
+    size_t bytes;
+} cuw_overlap;
+
+/* False if memory has run out. */
+bool cuw_extents_append(cuw_extents *list, cuw_extent added);
+/* The first index from that one on of an extent that ends behind the address. */
+size_t cuw_extents_skip(const cuw_extents *list, size_t from, uintptr_t address);
+bool cuw_extents_find(const cuw_extents *list, const cuw_region *region, cuw_overlap *found);
+/* `places` are zero at first. */
+bool cuw_extents_next_overlap(const cuw_extents *a, const cuw_extents *b, size_t places[2],
+                              cuw_overlap *found);
+bool cuw_extents_cover(const cuw_extents *outer, const cuw_extents *inner);
+
+/* Accesses are kept apart by these two bits. */
+enum { CUW_CLASS_STRONG = 1, CUW_CLASS_WRITES = 2, CUW_CLASSES = 4 };
+
+static inline unsigned cuw_class_of(const cuw_check_site *site) {
+    return (site->strength ? CUW_CLASS_STRONG : 0) |
+           (site->effect == CUW_PTX_READS ? 0 : CUW_CLASS_WRITES);
+}
+
+static inline bool cuw_classes_conflict(unsigned a, unsigned b) {
+    return (a | b) & CUW_CLASS_WRITES && !(a & b & CUW_CLASS_STRONG);
+}
+
+/* The usual loop around a compare-and-swap begins with a plain read, which the swap then checks. */
+static inline bool cuw_swap_checks_read(unsigned class, cuw_ptx_strength other) {
+    return !(class & CUW_CLASS_WRITES) && other == CUW_PTX_SWAPS;
+}
+
+typedef struct cuw_footprint {
+    /* These three need CUW_LOCK_ACCESS. The first makes the extents known, once the launch has
+     * ended; it is null if they are known by then. The second sets the frames and the object. */
+    void (*fetch)(struct cuw_footprint *self);
+    void (*describe)(struct cuw_footprint *self, unsigned site, cuw_access_facts *facts);
+    void (*release)(struct cuw_footprint *self);
+
+    _Atomic bool has_ended;    /* if not, it still has once the host has waited for it */
+    _Atomic bool signals_host; /* it may tell the host of its progress, or wait for the host */
+    bool has_fence;
+    cuw_extents classes[CUW_CLASSES];
+} cuw_footprint;
+
+#endif

@@ -1,0 +1,25 @@
+/* Findings that are made under a lock or in a kernel's thread, and raised by the program's. */
+#ifndef CUW_CORE_LATE_H
+#define CUW_CORE_LATE_H
+
+#include "core/events.h"
+
+/* The report may point to the rest. */
+typedef struct cuw_late_report {
+    struct cuw_late_report *next;
+    cuw_report report;
+    cuw_block block;
+    cuw_access_facts threads[2];
+    cuw_access accesses[2];
+} cuw_late_report;
+
+/* Zeroed. If memory has run out, that is counted and the result is null. */
+cuw_late_report *cuw_late_create(void);
+/* Takes it over. */
+void cuw_late_add(cuw_late_report *late);
+/* All so far, oldest first. The caller frees them. */
+cuw_late_report *cuw_late_take(void);
+/* Raises all so far, in order, when the program has waited. */
+cuw_checker cuw_late_checker;
+
+#endif

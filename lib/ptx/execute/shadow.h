@@ -1,0 +1,32 @@
+/* Which bits of memory are undefined, by their addresses on the host. All are defined at first. Any
+ * thread may use it. If memory runs out, bits stay defined. */
+#ifndef CUW_PTX_EXECUTE_SHADOW_H
+#define CUW_PTX_EXECUTE_SHADOW_H
+
+#include "ptx/execute/lanes.h"
+
+/* In an origin: the value is not just a copy of what was never written. */
+#define CUW_IS_COMPUTED ((uint32_t)1 << 31)
+
+/* The undefined bits of a value of up to eight bytes. Memory has one origin for four bytes, and
+ * none until a kernel has stored an undefined value there. */
+typedef struct {
+    uint64_t bits;
+    uint32_t origin;
+} cuw_undefined;
+
+/* Makes the bytes never written, or defined. */
+void cuw_shadow_set(uintptr_t host, size_t bytes, bool is_undefined);
+void cuw_shadow_copy(uintptr_t to, uintptr_t from, size_t bytes);
+
+/* The accesses of the next four are aligned. `follows` has the lanes whose bytes are known to
+ * follow those of the lane before. */
+cuw_undefined cuw_shadow_load(uintptr_t host, unsigned bytes);
+void cuw_shadow_store(uintptr_t host, unsigned bytes, cuw_undefined value);
+bool cuw_shadow_any(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes);
+void cuw_shadow_define(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes);
+
+/* Counts the bytes that hold computed undefined values, and finds the first with its origin. */
+size_t cuw_shadow_find_computed(uintptr_t host, size_t bytes, uintptr_t *first, uint32_t *origin);
+
+#endif

@@ -1,0 +1,260 @@
+#include "ptx/execute/undefined.h"
+#include "base/heap.h"
+#include "ptx/execute/memory.h"
+
+enum { UNIT = sizeof(cuw_slot) / 2 };
+
+/* A frame has one for each unit of its slots, once any is needed. */
+typedef struct cuw_slot_shadow {
+    uint32_t lanes; /* that have undefined bits; the values of the others mean nothing */
+    cuw_undefined values[CUW_LANES];
+} cuw_slot_shadow;
+
+static uint32_t undefined_lanes(const cuw_running *run, const cuw_op *op, int index) {
+    const cuw_slot_shadow *all = run->frame->shadows;
+    return all && !(op->inputs[index] & 1) ? all[op->inputs[index] / UNIT].lanes & run->lanes : 0;
+}
+
+cuw_undefined cuw_undefined_input(const cuw_running *run, const cuw_op *op, int index,
+                                  uint32_t lane) {
+    return undefined_lanes(run, op, index) >> lane & 1
+               ? run->frame->shadows[op->inputs[index] / UNIT].values[lane]
+               : (cuw_undefined){0};
+}
+
+static void define_result(const cuw_running *run, const cuw_op *op, uint32_t lanes) {
+    if (op->has_result && run->frame->shadows)
+        run->frame->shadows[op->result / UNIT].lanes &= ~lanes;
+}
+
+void cuw_undefined_set_result(cuw_running *run, const cuw_op *op, uint32_t lane,
+                              cuw_undefined value) {
+    cuw_call_frame *frame = run->frame;
+    value.bits = op->is_wide ? value.bits : (uint32_t)value.bits;
+    if (value.bits && !frame->shadows)
+        frame->shadows = cuw_heap_alloc(frame->code->slot_bytes / UNIT * sizeof *frame->shadows);
+    if (!value.bits || !frame->shadows) {
+        define_result(run, op, 1U << lane);
+        return;
+    }
+    frame->shadows[op->result / UNIT].lanes |= 1U << lane;
+    frame->shadows[op->result / UNIT].values[lane] = value;
+}
+
+static void tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
+                 uint32_t origin) {
+    cuw_value_watcher *watcher = run->grid->launch->value_watcher;
+    cuw_check_site site = {run->frame->code->routine->function, op->location};
+    cuw_thread_place place = cuw_place_of(run, lane, &site);
+    if (watcher && cuw_await_turn(run->worker))
+        watcher->used(watcher, &place, use, origin & ~CUW_IS_COMPUTED);
+}
+
+static void check_input(cuw_running *run, const cuw_op *op, int index, cuw_value_use use) {
+    uint32_t lanes = undefined_lanes(run, op, index),
+             lane = lanes ? (uint32_t)__builtin_ctz(lanes) : 0;
+    if (lanes)
+        tell(run, op, lane, use, cuw_undefined_input(run, op, index, lane).origin);
+}
+
+/* ---- Memory ---- */
+
+/* The host's writes are not seen, so in its memory only the fill tells. */
+static uint64_t filled_bits(const cuw_running *run, uintptr_t host, unsigned bytes) {
+    uint64_t bits = 0;
+    for (unsigned at = 0; at < bytes; at += 4)
+        if (*(const uint32_t *)cuw_round_down(host + at, 4) == run->grid->launch->fill)
+            bits |= (uint64_t)UINT32_MAX << at % 8 * 8;
+    return bytes < 4 ? bits >> (32 - 8 * bytes) : bits;
+}
+
+static void start_following(cuw_warp *warp) {
+    memset(warp->undefined_offers, 0, sizeof warp->undefined_offers);
+    memset(warp->undefined_receipts, 0, sizeof warp->undefined_receipts);
+    warp->follows_undefined = true;
+}
+
+void cuw_undefined_access(cuw_running *run, const uint64_t *hosts, unsigned bytes) {
+    cuw_located *located = &run->located;
+    uint32_t shadowed = located->lanes & ~located->on_host;
+    bool any = run->warp->follows_undefined;
+    if (located->site->site.effect == CUW_PTX_WRITES ||
+        (located->site->is_widened && located->site->site.effect == CUW_PTX_UPDATES)) {
+        cuw_shadow_define(hosts, shadowed, located->follows, bytes);
+    } else if (!any) {
+        CUW_EACH_LANE (lane, located->on_host)
+            any |= filled_bits(run, hosts[lane], bytes) != 0;
+        if ((any = any || cuw_shadow_any(hosts, shadowed & ~(located->repeats & shadowed << 1),
+                                         located->follows, bytes)))
+            start_following(run->warp);
+    }
+    if (any && located->addresses &&
+        located->addresses !=
+            located->kept.wide) /* their slot may be used again before the access */
+        located->addresses = memcpy(located->kept.wide, located->addresses, sizeof located->kept);
+}
+
+static uint32_t origin_of(cuw_running *run, uint32_t lane) {
+    cuw_value_watcher *watcher = run->grid->launch->value_watcher;
+    const cuw_located *located = &run->located;
+    cuw_cached_window *cached = &run->windows[located->site->window];
+    bool is_inside = !located->addresses ||
+                     located->addresses[lane] - cached->window.start < cached->window.bytes;
+    if (!watcher || (is_inside && cached->origin && cached->origin_path == run->frame->path))
+        return cached->origin;
+    cuw_thread_access read = cuw_located_access(run, lane);
+    uint32_t origin = watcher->name_origin(watcher, &read);
+    cached->origin = is_inside ? origin : 0;
+    cached->origin_path = run->frame->path;
+    return origin;
+}
+
+cuw_undefined cuw_undefined_load(cuw_running *run, uint32_t lane, uintptr_t host, unsigned bytes) {
+    const cuw_located *located = &run->located;
+    if (!(located->lanes >> lane & 1) || located->site->is_widened)
+        return (cuw_undefined){0};
+    cuw_undefined value = located->on_host >> lane & 1
+                              ? (cuw_undefined){filled_bits(run, host, bytes)}
+                              : cuw_shadow_load(host, bytes);
+    if (value.bits && !value.origin)
+        value.origin = origin_of(run, lane);
+    return value.origin == CUW_NO_ORIGIN ? (cuw_undefined){0} : value;
+}
+
+void cuw_undefined_store(cuw_running *run, const cuw_op *op, uint32_t lane, uintptr_t host,
+                         unsigned bytes, cuw_undefined value) {
+    value.bits &= UINT64_MAX >> (64 - 8 * bytes);
+    if ((run->located.lanes & ~run->located.on_host) >> lane & 1)
+        cuw_shadow_store(host, bytes, value);
+    else if (run->located.on_host >> lane & 1 && value.bits && value.origin & CUW_IS_COMPUTED)
+        tell(run, op, lane, CUW_GOES_TO_HOST, value.origin);
+}
+
+static void follow_load(cuw_running *run, const cuw_op *op) {
+    static const unsigned sizes[] = {1, 1, 2, 2, 4, 8};
+    unsigned bytes = sizes[op->number - CUW_OP_LOAD_U8];
+    bool is_signed = op->number == CUW_OP_LOAD_S8 || op->number == CUW_OP_LOAD_S16;
+    CUW_EACH_LANE (lane, run->lanes) {
+        cuw_undefined value =
+            cuw_undefined_load(run, lane, cuw_input(run, op, 0)->wide[lane], bytes);
+        if (is_signed && value.bits >> (bytes == 1 ? 7 : 15))
+            value.bits |= UINT64_MAX << (bytes == 1 ? 7 : 15);
+        cuw_undefined_set_result(run, op, lane, value);
+    }
+}
+
+/* ---- Arithmetic ---- */
+
+/* For an operation that only moves bits, a bit for each input that it takes them from. */
+static const uint8_t movers[CUW_OP_COUNT] = {
+    [CUW_OP_COPY] = 1,        [CUW_OP_SELECT] = 3,       [CUW_OP_SHIFT_LEFT] = 1,
+    [CUW_OP_SHIFT_RIGHT] = 1, [CUW_OP_REVERSE] = 1,      [CUW_OP_SIGNED_SHIFT_RIGHT] = 1,
+    [CUW_OP_PERMUTE] = 3,     [CUW_OP_EXTEND] = 1,       [CUW_OP_SIGNED_EXTEND] = 1,
+    [CUW_OP_WIDEN] = 1,       [CUW_OP_SIGNED_WIDEN] = 1, [CUW_OP_JOIN] = 3,
+    [CUW_OP_LOW_WORD] = 1,    [CUW_OP_HIGH_WORD] = 1};
+
+static uint64_t lane_of(const cuw_slot *slot, bool is_wide, uint32_t lane) {
+    return is_wide ? slot->wide[lane] : slot->narrow[lane];
+}
+
+/* Applies such an operation to the undefined bits themselves. */
+static void move_bits(const cuw_running *run, const cuw_op *op, uint32_t lanes, cuw_slot *moved) {
+    cuw_slot bits[3];
+    const cuw_slot *inputs[3];
+    for (int i = 0; i < 3; i++) {
+        inputs[i] =
+            movers[op->number] >> i & 1 ? memset(&bits[i], 0, sizeof *bits) : cuw_input(run, op, i);
+        CUW_EACH_LANE (lane, lanes & undefined_lanes(run, op, i))
+            if (op->wide_inputs >> i & 1)
+                bits[i].wide[lane] = cuw_undefined_input(run, op, i, lane).bits;
+            else
+                bits[i].narrow[lane] = (uint32_t)cuw_undefined_input(run, op, i, lane).bits;
+    }
+    op->compute(moved, inputs[0], inputs[1], inputs[2]);
+}
+
+/* Masking keeps a value a copy, since that is how bit-fields and packed structs are moved. */
+static cuw_undefined combine(uint32_t operation, const cuw_undefined in[3], uint64_t a,
+                             uint64_t b) {
+    uint64_t of_a = in[0].bits, of_b = in[1].bits, any = of_a | of_b | in[2].bits;
+    cuw_undefined result = {any, in[of_a ? 0 : of_b ? 1 : 2].origin};
+    switch (operation) {
+    case CUW_OP_AND:
+        return (cuw_undefined){(of_a & of_b) | (of_a & b) | (a & of_b), result.origin};
+    case CUW_OP_OR:
+        return (cuw_undefined){(of_a & of_b) | (of_a & ~b) | (~a & of_b), result.origin};
+    case CUW_OP_XOR:
+    case CUW_OP_NOT:
+        break;
+    case CUW_OP_MULTIPLY:
+    case CUW_OP_MULTIPLY_ADD:
+        any = (a | of_a) && (b | of_b) ? any : in[2].bits;
+        __attribute__((fallthrough));
+    case CUW_OP_ADD:
+    case CUW_OP_SUBTRACT:
+        result.bits = any | -any; /* carries only go up */
+        break;
+    case CUW_OP_HALF_TO_DOUBLE: /* the other half of a pair lies above it */
+        result.bits = (uint16_t)any ? UINT64_MAX : 0;
+        break;
+    case CUW_OP_DOUBLE_TO_HALF:
+        result.bits = UINT16_MAX;
+        break;
+    case CUW_OP_EQUAL:
+    case CUW_OP_UNEQUAL:
+        result.bits = (a ^ b) & ~any ? 0 : UINT64_MAX;
+        break;
+    default:
+        return cuw_undefined_spread(result);
+    }
+    result.origin |= CUW_IS_COMPUTED;
+    return result;
+}
+
+static void follow_computation(cuw_running *run, const cuw_op *op) {
+    unsigned moves = movers[op->number];
+    uint32_t lanes = 0, steered = 0;
+    cuw_slot moved;
+    for (int i = 0; i < 3; i++) {
+        lanes |= undefined_lanes(run, op, i);
+        steered |= moves >> i & 1 ? 0 : undefined_lanes(run, op, i);
+    }
+    if (lanes & ~steered)
+        move_bits(run, op, lanes & ~steered, &moved);
+    CUW_EACH_LANE (lane, lanes) {
+        cuw_undefined in[3];
+        for (int i = 0; i < 3; i++)
+            in[i] = cuw_undefined_input(run, op, i, lane);
+        uint64_t a = lane_of(cuw_input(run, op, 0), op->wide_inputs & 1, lane),
+                 b = lane_of(cuw_input(run, op, 1), op->wide_inputs & 2, lane);
+        bool takes_second = op->number == CUW_OP_SELECT ? !cuw_input(run, op, 2)->narrow[lane]
+                                                        : in[1].origin > in[0].origin;
+        /* Only a shift by whole bytes moves a struct's members. */
+        if (op->number >= CUW_OP_SHIFT_LEFT && op->number <= CUW_OP_SIGNED_SHIFT_RIGHT && b % 8)
+            in[0].origin |= CUW_IS_COMPUTED;
+        cuw_undefined_set_result(
+            run, op, lane,
+            steered >> lane & 1
+                ? combine(op->number, in, a, b)
+                : (cuw_undefined){lane_of(&moved, op->is_wide, lane), in[takes_second].origin});
+    }
+    define_result(run, op, run->lanes & ~lanes);
+}
+
+void cuw_undefined_follow(cuw_running *run, const cuw_op *op) {
+    if (op->flow == CUW_FLOW_COMPUTES && op->number >= CUW_OP_LOAD_U8) {
+        follow_load(run, op);
+    } else if (op->flow == CUW_FLOW_COMPUTES) {
+        follow_computation(run, op);
+    } else if (op->flow == CUW_FLOW_STORES) {
+        CUW_EACH_LANE (lane, undefined_lanes(run, op, 1))
+            cuw_undefined_store(run, op, lane, cuw_input(run, op, 0)->wide[lane], op->number,
+                                cuw_undefined_input(run, op, 1, lane));
+    } else if (op->flow != CUW_FLOW_OWN) {
+        if (op->flow == CUW_FLOW_ADDRESSES)
+            check_input(run, op, 0, CUW_MAKES_ADDRESS);
+        else if (op->flow != CUW_FLOW_NONE)
+            check_input(run, op, op->flow == CUW_FLOW_VOTES ? 2 : 0, CUW_DECIDES_BRANCH);
+        define_result(run, op, run->lanes);
+    }
+}

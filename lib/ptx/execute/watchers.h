@@ -1,0 +1,78 @@
+/* What a program can be made to tell beyond its addresses. Code that is not asked to costs nothing.
+ */
+#ifndef CUW_PTX_EXECUTE_WATCHERS_H
+#define CUW_PTX_EXECUTE_WATCHERS_H
+
+#include "ptx/execute/execute.h"
+#include "ptx/execute/lanes.h"
+
+/* One instruction's access to shared or to global memory, by some lanes of a warp. */
+typedef struct {
+    const cuw_check_site *site;
+    uint64_t path; /* stands for the calls that lead to the site */
+    unsigned warp, bytes;
+    uint32_t lanes, on_host; /* the second: those that use memory that the host can touch */
+    uint64_t shared_start;   /* the address of shared memory, if they lie in that; else 0 */
+    /* The lanes whose addresses are known to be those of the lanes before; and to follow those. */
+    uint32_t repeats, follows;
+    bool is_aligned; /* to its bytes, which are a power of two */
+    bool is_widened; /* they may mean only some of the bytes, as an atomic operation on one does */
+    bool is_seen;    /* the threads use what a strong access reads */
+    const uint64_t *addresses, *hosts; /* generic ones, and where those lie */
+    unsigned offset;                   /* is to be added to both */
+    const cuw_slot *values;            /* that a store is about to write; else null */
+    cuw_worker *worker;
+    const struct cuw_running *run;
+} cuw_warp_access;
+
+/* The rest of what is known of one lane's part. */
+cuw_thread_access cuw_warp_access_of(const cuw_warp_access *access, uint32_t lane);
+
+enum { CUW_MOST_TARGETS = 64 };
+
+/* The values of the arguments from which the kernel computes the addresses of its stores. False if
+ * it may store in a block by any other way. */
+bool cuw_warp_access_targets(const cuw_warp_access *access, uint64_t values[CUW_MOST_TARGETS],
+                             size_t *count);
+
+/* Of a warp's lanes: a shuffle, vote or the like; or a warp barrier. */
+typedef enum { CUW_EXCHANGE, CUW_BARRIER_OF_SOME, CUW_BARRIER_OF_ALL } cuw_meeting;
+
+typedef struct cuw_block_trace cuw_block_trace;
+
+/* Is told of every access to shared and global memory, and of all that orders threads. Several
+ * workers call it at once, but only one for each block. Sets of warps have a bit for each. */
+typedef struct cuw_tracer {
+    /* The state of one block at a time, with that much shared memory; or null. */
+    cuw_block_trace *(*create)(struct cuw_tracer *self, size_t shared_bytes);
+    void (*start)(cuw_block_trace *block, uint64_t number);
+    void (*destroy)(cuw_block_trace *block);
+    void (*access)(cuw_block_trace *block, const cuw_warp_access *access);
+    /* The device's heap has taken the memory back. */
+    void (*forget)(cuw_block_trace *block, uint64_t address, size_t bytes);
+    void (*fence)(cuw_block_trace *block, unsigned warp, uint32_t lanes, cuw_ptx_scope scope);
+    void (*meet)(cuw_block_trace *block, unsigned warp, uint32_t lanes, cuw_meeting how);
+    /* Only at a barrier that counts its threads. */
+    void (*arrive)(cuw_block_trace *block, unsigned barrier, unsigned warp);
+    void (*pass)(cuw_block_trace *block, unsigned barrier, uint32_t warps, bool are_all);
+    /* For whoever called cuw_execute to call last. */
+    void (*ended)(struct cuw_tracer *self);
+} cuw_tracer;
+
+enum { CUW_NO_ORIGIN = INT32_MAX };
+
+typedef enum { CUW_DECIDES_BRANCH, CUW_MAKES_ADDRESS, CUW_GOES_TO_HOST } cuw_value_use;
+
+/* Is told what becomes of undefined values: those read from memory that was never written, and all
+ * that depend on them. Several workers call it at once. */
+typedef struct cuw_value_watcher {
+    /* A number from 1 that stands for this read of never-written memory, or CUW_NO_ORIGIN to have
+     * it count as defined. */
+    uint32_t (*name_origin)(struct cuw_value_watcher *self, const cuw_thread_access *read);
+    /* Is called in the worker's turn. */
+    void (*used)(struct cuw_value_watcher *self, const cuw_thread_place *place, cuw_value_use use,
+                 uint32_t origin);
+    void (*ended)(struct cuw_value_watcher *self);
+} cuw_value_watcher;
+
+#endif

@@ -1,0 +1,52 @@
+/* The words for a race between two threads of a kernel, and for a value that was never written. */
+#include "report/prose.h"
+
+static void add_other_frames(cuw_prose *prose, const char *role, const cuw_access_facts *other,
+                             const char *heading) {
+    cuw_text text = cuw_prose_note(prose, role, other->frames);
+    cuw_text_add(&text, "%s", heading);
+}
+
+static void add_launch_and_block(cuw_prose *prose, const cuw_report *report) {
+    cuw_text text = cuw_prose_note(prose, "launch", report->stack);
+    cuw_text_add(&text, "the kernel was launched at:");
+    if (report->block)
+        cuw_prose_note_block(prose, report->block, false);
+}
+
+void cuw_prose_kernel_race(cuw_prose *prose, const cuw_report *report) {
+    const cuw_access_facts *own = report->access, *other = own->other,
+                           *named = own->symbol || !other->symbol ? own : other;
+    cuw_text *text = &prose->message;
+    cuw_prose_begin_thread(prose, own);
+    cuw_text_add(text, " %zu byte%s ", report->size, cuw_plural(report->size));
+    if (report->block || named->symbol)
+        cuw_text_add(
+            text, "at offset %td ",
+            (ptrdiff_t)(report->address - (report->block ? report->block->base : named->base)));
+    cuw_text_add(text, "of ");
+    cuw_prose_add_object(text, report->block, named);
+    cuw_text_add(text, " that ");
+    cuw_prose_add_thread(text, other);
+    cuw_text_add(text, report->cause == CUW_CAUSE_RACE_IN_WARP
+                           ? ", which is safe only if their warp runs in step"
+                           : ", with nothing to order the two");
+    add_other_frames(prose, "other", other, "the other thread is at:");
+    add_launch_and_block(prose, report);
+}
+
+void cuw_prose_undefined_used(cuw_prose *prose, const cuw_report *report) {
+    cuw_prose_begin_thread(prose, report->access);
+    cuw_text_add(&prose->message, " a value that comes from a never-written part of ");
+    cuw_prose_add_object(&prose->message, report->block, report->access->other);
+    add_other_frames(prose, "origin", report->access->other, "that was read at:");
+    add_launch_and_block(prose, report);
+}
+
+void cuw_prose_undefined_downloaded(cuw_prose *prose, const cuw_report *report) {
+    cuw_prose_add_object(&prose->message, report->block, report->access->other);
+    cuw_prose_note(prose, "fault", report->stack);
+    add_other_frames(prose, "device", report->access->other, "a kernel read that at:");
+    if (report->block)
+        cuw_prose_note_block(prose, report->block, false);
+}
