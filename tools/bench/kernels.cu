@@ -1,15 +1,29 @@
 /* Usage: kernels NAME SCALE
- * Prints the seconds that a kernel takes, those of the same loop on the host, and its launches. */
+ * Prints the seconds that a kernel takes, those of the same loop on the host, its launches, the
+ * bytes that it touches, and the process's peak memory after the timed launches and after as many
+ * again, with no wait between.
+ */
 #include "timing.h"
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <sys/resource.h>
 #include <vector>
 
-enum { BLOCK = 256 };
+enum { BLOCK = 256, TIMED_LAUNCHES = 25, LATER_LAUNCHES = 25 };
+
+static size_t uploaded;
+
+static long peak_bytes() {
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss * 1024;
+}
 
 template <class Element> static Element *upload(const std::vector<Element> &values) {
+    uploaded += values.size() * sizeof(Element);
     Element *copy;
     if (cudaMalloc(&copy, values.size() * sizeof *copy) ||
         cudaMemcpy(copy, values.data(), values.size() * sizeof *copy, cudaMemcpyHostToDevice))
@@ -17,15 +31,34 @@ template <class Element> static Element *upload(const std::vector<Element> &valu
     return copy;
 }
 
+/* Other work on the machine only ever adds time. */
+template <class Work> static double fastest(Work work) {
+    double least = 1e9;
+    for (int i = 0; i < TIMED_LAUNCHES; i++) {
+        auto start = std::chrono::steady_clock::now();
+        work();
+        least = std::min(
+            least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+    return least;
+}
+
 /* The values are such that no operation rounds, so the results must be equal. */
 template <class Launch, class Loop>
 static int compare(Launch launch, Loop loop, const double *device,
                    const std::vector<double> &host) {
-    double kernel, native;
-    TIME(kernel, 1, launch(); MUST(cudaDeviceSynchronize()));
-    TIME(native, 1, loop());
+    double kernel = fastest([&] {
+        launch();
+        MUST(cudaDeviceSynchronize());
+    }),
+           native = fastest(loop);
+    long early = peak_bytes();
+    for (int i = 0; i < LATER_LAUNCHES; i++)
+        launch();
+    MUST(cudaDeviceSynchronize());
+    printf("%g %g %d %zu %ld %ld\n", kernel, native, TIMED_LAUNCHES + LATER_LAUNCHES, uploaded,
+           early, peak_bytes());
     std::vector<double> got(host.size());
-    printf("%g %g %d\n", kernel, native, 1 + SAMPLES);
     return cudaMemcpy(got.data(), device, got.size() * sizeof *device, cudaMemcpyDeviceToHost) ||
            got != host;
 }
