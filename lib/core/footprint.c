@@ -6,13 +6,13 @@ static uintptr_t end_of(const cuw_extent *extent) {
 }
 
 bool cuw_extents_append(cuw_extents *list, cuw_extent added) {
-    cuw_extent *last = list->count ? &list->at[list->count - 1] : NULL;
+    cuw_extent *last = list->at ? &list->at[list->count - 1] : NULL;
     if (last && end_of(last) == added.start && last->bits == added.bits &&
         last->site == added.site && last->bytes < INT32_MAX) {
         last->bytes += added.bytes;
         return true;
     }
-    if (!(list->count & (list->count - 1))) {
+    if (!last || !(list->count & (list->count - 1))) {
         cuw_extent *larger = cuw_heap_alloc(cuw_max(2 * list->count, 1) * sizeof *larger);
         if (!larger)
             return false;
