@@ -101,6 +101,13 @@ bool cuw_ptx_is_pure(const cuw_ptx_statement *statement) {
            !cuw_ptx_has(statement, " cc ");
 }
 
+cuw_ptx_scope cuw_ptx_scope_of(const cuw_ptx_statement *statement) {
+    if (cuw_ptx_has(statement, " cta mbarrier mbarrier::complete_tx::bytes ") ||
+        cuw_ptx_is(statement, " mbarrier "))
+        return CUW_PTX_BLOCK_SCOPE;
+    return cuw_ptx_has(statement, " sys ") ? CUW_PTX_SYSTEM_SCOPE : CUW_PTX_DEVICE_SCOPE;
+}
+
 /* Older libraries signal through the caching modes that bypass L1. */
 cuw_ptx_strength cuw_ptx_strength_of(const cuw_ptx_statement *statement) {
     if (cuw_ptx_is(statement, " atom red mbarrier "))

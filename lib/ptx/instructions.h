@@ -28,6 +28,9 @@ bool cuw_ptx_is_pure(const cuw_ptx_statement *statement);
 typedef enum { CUW_PTX_READS, CUW_PTX_WRITES, CUW_PTX_UPDATES } cuw_ptx_effect;
 typedef enum { CUW_PTX_BLOCK_SCOPE, CUW_PTX_DEVICE_SCOPE, CUW_PTX_SYSTEM_SCOPE } cuw_ptx_scope;
 
+/* The threads with which a fence or a strong access synchronises. */
+cuw_ptx_scope cuw_ptx_scope_of(const cuw_ptx_statement *statement);
+
 /* All but the first are what PTX calls strong: threads may use them on one address at once. */
 typedef enum { CUW_PTX_WEAK, CUW_PTX_VOLATILE, CUW_PTX_ATOMIC, CUW_PTX_SWAPS } cuw_ptx_strength;
 

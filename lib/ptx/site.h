@@ -18,6 +18,7 @@ typedef struct {
     int pointer;                    /* among its kernel's, or -1 */
     cuw_argument_word argument;     /* if so */
     cuw_ptx_strength strength;
+    cuw_ptx_scope scope;
 } cuw_check_site;
 
 typedef struct {

@@ -145,6 +145,24 @@ SCENARIO(host_reads_one_member_of_each) {
     MUST(cudaFree(pairs));
 }
 
+static __global__ void count_up(int *counter, bool with_host) {
+    if (with_host)
+        atomicAdd_system(counter, 1);
+    else
+        atomicAdd(counter, 1);
+}
+
+SCENARIO(host_and_kernel_share_a_counter) {
+    int *counter;
+    MUST(cudaMallocManaged(&counter, sizeof *counter));
+    *counter = 0;
+    count_up<<<4, 64>>>(counter, !bug);
+    __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+    MUST(cudaDeviceSynchronize());
+    REQUIRE(*counter == 257);
+    MUST(cudaFree(counter));
+}
+
 __constant__ int step_size;
 
 static __global__ void take_step(int *out) {

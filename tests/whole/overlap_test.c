@@ -26,6 +26,7 @@ static const twins on_the_cpu[] = {
     {"host_reads_pinned_results", "stream-race", "host code reads a 128-byte pinned", 23},
     {"host_reads_managed_results", "stream-race", "makes its access at:\n    #0 raise_part(", 23},
     {"host_reads_one_member_of_each", "stream-race", "managed block at offset 16388,", 23},
+    {"host_and_kernel_share_a_counter", "stream-race", "host code writes a 4-byte managed", 23},
     {"constant_is_set_under_a_kernel", "stream-race", "the device variable \"step_size\"", 23},
 };
 

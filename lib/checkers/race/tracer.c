@@ -103,8 +103,10 @@ static void synchronise(block_touch *own) {
     bool releases = access->site->effect != CUW_PTX_READS && *order->fenced;
     bool sights =
         access->is_seen && !(access->shared_start && access->site->strength == CUW_PTX_VOLATILE);
-    /* A sum whose result is not used is no signal. */
-    if (access->on_host && (access->is_seen || releases || access->site->effect != CUW_PTX_UPDATES))
+    /* A sum whose result is not used is no signal, unless its scope takes in the host. */
+    if (access->on_host &&
+        (access->is_seen || releases || access->site->effect != CUW_PTX_UPDATES ||
+         access->site->scope == CUW_PTX_SYSTEM_SCOPE))
         own->block->whole->footprint.signals_host = true;
     CUW_EACH_LANE (lane, sights ? access->lanes & ~((access->repeats & access->lanes) >> 1) : 0)
         cuw_order_sight(order, access->addresses[lane],

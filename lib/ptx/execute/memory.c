@@ -221,7 +221,8 @@ static const cuw_op *locate_in_frame_and_watch(cuw_running *run, const cuw_op *o
 cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned bytes,
                               unsigned alignment) {
     cuw_memory_site site = {{in->routine->function, in->statement->location, effect, .pointer = -1,
-                             .strength = cuw_ptx_strength_of(in->statement)},
+                             .strength = cuw_ptx_strength_of(in->statement),
+                             cuw_ptx_scope_of(in->statement)},
                             .bytes = bytes,
                             alignment,
                             (uint32_t)in->window_count++,

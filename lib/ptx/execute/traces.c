@@ -85,14 +85,8 @@ static const cuw_op *trace_fence(cuw_running *run, const cuw_op *op, cuw_slot *r
 }
 
 void cuw_add_fence_trace(cuw_decoder *in) {
-    const cuw_ptx_statement *statement = in->statement;
-    bool in_block = cuw_ptx_has(statement, " cta mbarrier mbarrier::complete_tx::bytes ") ||
-                    cuw_ptx_is(statement, " mbarrier ");
     if (cuw_watches(in, CUW_TRACES))
-        cuw_add_op(in,
-                   (cuw_op){.step = trace_fence,
-                            .ends_stretch = true,
-                            .number = in_block                          ? CUW_PTX_BLOCK_SCOPE
-                                      : cuw_ptx_has(statement, " sys ") ? CUW_PTX_SYSTEM_SCOPE
-                                                                        : CUW_PTX_DEVICE_SCOPE});
+        cuw_add_op(in, (cuw_op){.step = trace_fence,
+                                .ends_stretch = true,
+                                .number = cuw_ptx_scope_of(in->statement)});
 }
