@@ -52,6 +52,20 @@ static void allocating() {
     }
 }
 
+static void stream_ordered() {
+    const size_t count = 1024;
+    Array field(count);
+    cudaStream_t stream;
+    MUST(cudaStreamCreate(&stream));
+    for (int i = 1; i <= 400000; i++) {
+        float *scratch;
+        MUST(cudaMallocAsync(&scratch, count * sizeof *scratch, stream));
+        step(scratch, field.at, count, stream);
+        MUST(cudaFreeAsync(scratch, stream));
+    }
+    MUST(cudaStreamSynchronize(stream));
+}
+
 static void pipeline() {
     const size_t lanes = 4, count = 1 << 16;
     Array device(lanes * count);
@@ -112,10 +126,11 @@ int main(int argc, char **argv) {
     const struct {
         const char *name;
         void (*run)();
-    } all[] = {{"bandwidth", bandwidth},     {"launches", launches},
-               {"allocating", allocating},   {"pipeline", pipeline},
-               {"many_blocks", many_blocks}, {"threads", threads},
-               {"host_heap", host_heap<1>},  {"host_heap_8", host_heap<8>}};
+    } all[] = {{"bandwidth", bandwidth},          {"launches", launches},
+               {"allocating", allocating},        {"pipeline", pipeline},
+               {"many_blocks", many_blocks},      {"threads", threads},
+               {"host_heap", host_heap<1>},       {"host_heap_8", host_heap<8>},
+               {"stream_ordered", stream_ordered}};
     for (const auto &workload : all)
         if (argc < 2) {
             puts(workload.name);
