@@ -2,10 +2,12 @@
 
 TEST_SOURCES := $(wildcard tests/support/*.c tests/*/*_test.c)
 TEST_RUNNER := $(BUILD)/tests/suites
+MPIS := $(foreach mpi,openmpi mpich,$(shell pkg-config --exists $(mpi:openmpi=ompi) 2>/dev/null && \
+                                            command -v mpirun.$(mpi) >/dev/null && echo $(mpi)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
                      $(if $(ENTRANCES),renamed runtime runtime-shared driver beside accesses \
                                        accesses-debug \
-                         accesses-shared features features-debug))
+                         accesses-shared features features-debug layers $(MPIS:%=halo-%)))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
@@ -75,6 +77,12 @@ $(BUILD)/tests/features-debug: $(FEATURE_SCENARIOS)
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(FEATURE_FLAGS)
 $(BUILD)/tests/accesses-debug: $(ACCESS_SCENARIOS)
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
+$(BUILD)/tests/layers: $(wildcard tests/programs/layers_*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) -Iinclude -L$(BUILD)/lib -lcuwarden -ldl \
+	    -Xlinker -rpath,'$$ORIGIN/../lib'
+$(BUILD)/tests/halo-%: tests/programs/halo.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX \
+	    $$(pkg-config --cflags-only-I --libs-only-L --libs-only-l $(*:openmpi=ompi))
 $(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(SHARED_RUNTIME) -L$(CUDA_LIB)stubs -lcuda -ldl
 $(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)
@@ -93,7 +101,9 @@ $(BUILD)/tests/driver: tests/programs/driver.c $(BUILD)/tests/double/libcuda.so.
 $(BUILD)/tests/driver: | $(PRIVATE)/libcuwarden-preload.so
 
 RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' NVCC='$(NVCC)' CUDA_INCLUDE='$(CUDA_INCLUDE)' \
-            CUDA_LIB='$(CUDA_LIB)' SANITIZE='$(SANITIZE)' DEPS_LIB='$(abspath $(DEPS_LIB))' \
+            CUDA_LIB='$(CUDA_LIB)' MPIS='$(MPIS)' \
+            NVTX_MEMORY='$(wildcard $(lastword $(CUDA_INCLUDE))/nvtx3/nvToolsExtMem.h)' \
+            SANITIZE='$(SANITIZE)' DEPS_LIB='$(abspath $(DEPS_LIB))' \
             LD_LIBRARY_PATH='$(abspath $(dir $(ASSERTING_LIBRARY)))'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
             $(TEST_RUNNER)
 

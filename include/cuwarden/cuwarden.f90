@@ -5,7 +5,7 @@ module cuwarden
     private
 
     public :: cuw_allocate, cuw_free, cuw_address, cuw_size, cuw_copy, cuw_compare
-    public :: cuw_checkpoint_now, cuw_check_leaks, cuw_get_stats
+    public :: cuw_expect_golden, cuw_pair, cuw_checkpoint_now, cuw_check_leaks, cuw_get_stats
 
     ! The constants and the bind(c) types repeat those of types.h.
     integer, parameter, public :: CUW_INT8 = 1, CUW_INT16 = 3, CUW_INT32 = 5, CUW_INT64 = 7, &
@@ -105,6 +105,19 @@ module cuwarden
             type(compare_options), intent(in) :: options
             type(compare_result), intent(inout) :: result
         end function
+        integer(c_int) function expect_golden_at(name, values, count, options, site) &
+            bind(c, name='cuw_expect_golden_at')
+            import
+            character(kind=c_char), intent(in) :: name(*)
+            type(c_ptr), value :: values, site
+            integer(c_size_t), value :: count
+            type(compare_options), intent(in) :: options
+        end function
+        integer(c_int) function pair_at(host, device, bytes, site) bind(c, name='cuw_pair_at')
+            import
+            type(c_ptr), value :: host, device, site
+            integer(c_size_t), value :: bytes
+        end function
         integer(c_int) function check_leaks_at(from, to, site) bind(c, name='cuw_check_leaks_at')
             import
             integer(c_int64_t), value :: from, to
@@ -135,6 +148,11 @@ module cuwarden
         module procedure compare_arrays
         module procedure compare_int8, compare_int16, compare_int32, compare_int64, compare_float
         module procedure compare_double, compare_complex_float, compare_complex_double
+    end interface
+    interface cuw_expect_golden
+        module procedure golden_array
+        module procedure golden_int8, golden_int16, golden_int32, golden_int64, golden_float
+        module procedure golden_double, golden_complex_float, golden_complex_double
     end interface
 
 contains
@@ -254,26 +272,62 @@ contains
                               0, c_null_ptr, c_null_ptr), 'cuw_copy failed', stat)
     end subroutine
 
+    logical function set_options(options, array, tolerance, stat)
+        type(compare_options), intent(out) :: options
+        type(cuw_array), intent(in) :: array
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        type(cuw_tolerance) :: within
+        if (present(tolerance)) within = tolerance
+        options = compare_options(c_sizeof(options), array%element, 0, within%absolute, &
+                                  within%relative, within%ulps, shape=array%shape)
+        options%flags = ONE_BASED + merge(NAN_MATCHES, 0, within%nan_matches) + &
+            merge(SIGNED_ZERO, 0, within%signed_zero)
+        set_options = within%ulps >= 0
+        if (.not. set_options) call finish(CUW_ERROR_BAD_ARGUMENT, 'a tolerance is negative', stat)
+    end function
+
+    subroutine golden_array(name, values, tolerance, stat)
+        character(*), intent(in) :: name
+        type(cuw_array), intent(in) :: values
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        type(compare_options) :: options
+        if (.not. agree(values, values, stat)) return
+        if (.not. set_options(options, values, tolerance, stat)) return
+        call finish(expect_golden_at(trim(name)//c_null_char, values%address, values%count, &
+                                     options, c_null_ptr), 'cuw_expect_golden failed', stat)
+    end subroutine
+
+    ! The host array must have the device array's type, and be a target in the caller.
+    subroutine cuw_pair(host, device, stat)
+        type(*), intent(in), target :: host(..)
+        type(cuw_array), intent(in) :: device
+        integer, intent(out), optional :: stat
+        type(cuw_array) :: twin
+        twin = view(host, device%element)
+        if (.not. agree(twin, device, stat)) return
+        if (is_contiguous(host)) then
+            call finish(pair_at(twin%address, device%address, &
+                                twin%count*TYPE_BYTES(twin%element), c_null_ptr), &
+                        'cuw_pair failed', stat)
+        else
+            call finish(CUW_ERROR_BAD_ARGUMENT, 'the host array is not contiguous', stat)
+        end if
+    end subroutine
+
     ! A mismatch is a finding unless the caller asks for the result.
     subroutine compare_arrays(a, b, tolerance, result, stat)
         type(cuw_array), intent(in) :: a, b
         type(cuw_tolerance), intent(in), optional :: tolerance
         type(cuw_comparison), intent(out), optional :: result
         integer, intent(out), optional :: stat
-        type(cuw_tolerance) :: within
         type(compare_options) :: options
         type(compare_result) :: found
         integer :: status, origin
         if (.not. agree(a, b, stat)) return
-        if (present(tolerance)) within = tolerance
-        if (within%ulps < 0) then
-            call finish(CUW_ERROR_BAD_ARGUMENT, 'a tolerance is negative', stat)
-            return
-        end if
-        options = compare_options(c_sizeof(options), a%element, 0, within%absolute, &
-                                  within%relative, within%ulps, shape=a%shape)
-        options%flags = ONE_BASED + merge(0, EXPECT, present(result)) + &
-            merge(NAN_MATCHES, 0, within%nan_matches) + merge(SIGNED_ZERO, 0, within%signed_zero)
+        if (.not. set_options(options, a, tolerance, stat)) return
+        if (.not. present(result)) options%flags = options%flags + EXPECT
         found%size = c_sizeof(found)
         status = compare_values_at(a%address, b%address, a%count, options, found, c_null_ptr)
         origin = merge(1, 0, found%mismatches > 0)
@@ -323,6 +377,13 @@ contains
         integer, intent(out), optional :: stat
         call compare_arrays(view(a, CUW_INT8), b, tolerance, result, stat)
     end subroutine
+    subroutine golden_int8(name, values, tolerance, stat)
+        character(*), intent(in) :: name
+        integer(c_int8_t), intent(in), contiguous, target :: values(..)
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        call golden_array(name, view(values, CUW_INT8), tolerance, stat)
+    end subroutine
 
     subroutine upload_int16(to, from, stat)
         type(cuw_array), intent(in) :: to
@@ -343,6 +404,13 @@ contains
         type(cuw_comparison), intent(out), optional :: result
         integer, intent(out), optional :: stat
         call compare_arrays(view(a, CUW_INT16), b, tolerance, result, stat)
+    end subroutine
+    subroutine golden_int16(name, values, tolerance, stat)
+        character(*), intent(in) :: name
+        integer(c_int16_t), intent(in), contiguous, target :: values(..)
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        call golden_array(name, view(values, CUW_INT16), tolerance, stat)
     end subroutine
 
     subroutine upload_int32(to, from, stat)
@@ -365,6 +433,13 @@ contains
         integer, intent(out), optional :: stat
         call compare_arrays(view(a, CUW_INT32), b, tolerance, result, stat)
     end subroutine
+    subroutine golden_int32(name, values, tolerance, stat)
+        character(*), intent(in) :: name
+        integer(c_int32_t), intent(in), contiguous, target :: values(..)
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        call golden_array(name, view(values, CUW_INT32), tolerance, stat)
+    end subroutine
 
     subroutine upload_int64(to, from, stat)
         type(cuw_array), intent(in) :: to
@@ -385,6 +460,13 @@ contains
         type(cuw_comparison), intent(out), optional :: result
         integer, intent(out), optional :: stat
         call compare_arrays(view(a, CUW_INT64), b, tolerance, result, stat)
+    end subroutine
+    subroutine golden_int64(name, values, tolerance, stat)
+        character(*), intent(in) :: name
+        integer(c_int64_t), intent(in), contiguous, target :: values(..)
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        call golden_array(name, view(values, CUW_INT64), tolerance, stat)
     end subroutine
 
     subroutine upload_float(to, from, stat)
@@ -407,6 +489,13 @@ contains
         integer, intent(out), optional :: stat
         call compare_arrays(view(a, CUW_FLOAT), b, tolerance, result, stat)
     end subroutine
+    subroutine golden_float(name, values, tolerance, stat)
+        character(*), intent(in) :: name
+        real(c_float), intent(in), contiguous, target :: values(..)
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        call golden_array(name, view(values, CUW_FLOAT), tolerance, stat)
+    end subroutine
 
     subroutine upload_double(to, from, stat)
         type(cuw_array), intent(in) :: to
@@ -427,6 +516,13 @@ contains
         type(cuw_comparison), intent(out), optional :: result
         integer, intent(out), optional :: stat
         call compare_arrays(view(a, CUW_DOUBLE), b, tolerance, result, stat)
+    end subroutine
+    subroutine golden_double(name, values, tolerance, stat)
+        character(*), intent(in) :: name
+        real(c_double), intent(in), contiguous, target :: values(..)
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        call golden_array(name, view(values, CUW_DOUBLE), tolerance, stat)
     end subroutine
 
     subroutine upload_complex_float(to, from, stat)
@@ -449,6 +545,13 @@ contains
         integer, intent(out), optional :: stat
         call compare_arrays(view(a, CUW_COMPLEX_FLOAT), b, tolerance, result, stat)
     end subroutine
+    subroutine golden_complex_float(name, values, tolerance, stat)
+        character(*), intent(in) :: name
+        complex(c_float_complex), intent(in), contiguous, target :: values(..)
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        call golden_array(name, view(values, CUW_COMPLEX_FLOAT), tolerance, stat)
+    end subroutine
 
     subroutine upload_complex_double(to, from, stat)
         type(cuw_array), intent(in) :: to
@@ -469,5 +572,12 @@ contains
         type(cuw_comparison), intent(out), optional :: result
         integer, intent(out), optional :: stat
         call compare_arrays(view(a, CUW_COMPLEX_DOUBLE), b, tolerance, result, stat)
+    end subroutine
+    subroutine golden_complex_double(name, values, tolerance, stat)
+        character(*), intent(in) :: name
+        complex(c_double_complex), intent(in), contiguous, target :: values(..)
+        type(cuw_tolerance), intent(in), optional :: tolerance
+        integer, intent(out), optional :: stat
+        call golden_array(name, view(values, CUW_COMPLEX_DOUBLE), tolerance, stat)
     end subroutine
 end module

@@ -254,6 +254,23 @@ CUW_API cuw_status cuw_find_nonfinite_at(const void *values, size_t count,
 #define cuw_find_nonfinite(values, count, options, index) \
     cuw_find_nonfinite_at(values, count, options, index, CUW_SITE_ONE_(values))
 
+/* Compares the array with the next step of the named series of files, or with the option `golden`
+ * records it. A mismatch is a finding. Of the pitches it uses the first. */
+CUW_API cuw_status cuw_expect_golden_at(const char *name, const void *values, size_t count,
+                                        const cuw_compare_options *options, const cuw_site *site);
+
+#define cuw_expect_golden(name, values, count, options) \
+    cuw_expect_golden_at(name, values, count, options, CUW_SITE_ONE_(values))
+
+/* ---- Stale copies. ---- */
+
+/* Declares that two arrays are the host and device sides of one, and that neither is newer now.
+ * The pair lasts until a side is freed or paired anew. Mirrors are pairs already. */
+CUW_API cuw_status cuw_pair_at(const void *host, const void *device, size_t bytes,
+                               const cuw_site *site);
+
+#define cuw_pair(host, device, bytes) cuw_pair_at(host, device, bytes, CUW_SITE_TWO_(host, device))
+
 /* ---- Leaks and statistics. ---- */
 
 CUW_API cuw_checkpoint cuw_checkpoint_now(void);

@@ -110,6 +110,8 @@ template <class T> class mirror {
         cuw_site named = at;
         named.expression = name.text;
         check(cuw_mirror_create_at(&both_, size.value, sizeof(T), 0, stream, &named), at);
+        if constexpr (detail::is_number<T>)
+            both_.type = detail::type_of<T>();
     }
     mirror(mirror &&other) noexcept : both_(std::exchange(other.both_, {})), made_(other.made_) {}
     mirror &operator=(mirror &&other) noexcept {

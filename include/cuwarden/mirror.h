@@ -11,6 +11,7 @@ typedef struct cuw_mirror {
     size_t count;
     size_t element_size;
     cuw_stream stream; /* the caller's; it must outlive the mirror */
+    cuw_type type;     /* what it compares as; CUW_UINT8 for bytes */
 } cuw_mirror;
 
 #define CUW_NO_TWIN 0x1000000U    /* a flag of cuw_mirror_create, which also takes CUW_KEEP */
@@ -25,7 +26,7 @@ typedef struct cuw_mirror {
 static inline cuw_status cuw_mirror_destroy_at(cuw_mirror *mirror, const cuw_site *site) {
     if (!mirror)
         return CUW_OK;
-    const cuw_mirror empty = {NULL, NULL, 0, 0, NULL};
+    const cuw_mirror empty = {NULL, NULL, 0, 0, NULL, CUW_UINT8};
     const cuw_status host = cuw_free_at(mirror->host, CUW_RELEASE_HOST, NULL, site);
     const cuw_status device = cuw_free_at(mirror->device, CUW_RELEASE_DEVICE, NULL, site);
     *mirror = empty;
@@ -36,7 +37,7 @@ static inline cuw_status cuw_mirror_destroy_at(cuw_mirror *mirror, const cuw_sit
 static inline cuw_status cuw_mirror_create_at(cuw_mirror *mirror, size_t count, size_t element_size,
                                               unsigned flags, cuw_stream stream,
                                               const cuw_site *site) {
-    const cuw_mirror fresh = {NULL, NULL, count, element_size, stream};
+    const cuw_mirror fresh = {NULL, NULL, count, element_size, stream, CUW_UINT8};
     const size_t bytes = cuw_bytes(count, element_size);
     cuw_alloc_options options =
         cuw_options_(CUW_SPACE_DEVICE, (flags & ~CUW_NO_TWIN) | CUW_ZERO, 0, stream, NULL, 0);
@@ -47,8 +48,20 @@ static inline cuw_status cuw_mirror_create_at(cuw_mirror *mirror, size_t count, 
     options.space = CUW_SPACE_PINNED;
     if (status == CUW_OK && !(flags & CUW_NO_TWIN))
         status = cuw_alloc_at(&mirror->host, bytes, &options, site);
+    if (status == CUW_OK && mirror->host)
+        status = cuw_pair_at(mirror->host, mirror->device, bytes, site);
     if (status != CUW_OK)
         cuw_mirror_destroy_at(mirror, site);
+    return status;
+}
+
+static inline cuw_status cuw_mirror_create_typed_at(cuw_mirror *mirror, size_t count, cuw_type type,
+                                                    unsigned flags, cuw_stream stream,
+                                                    const cuw_site *site) {
+    const cuw_status status =
+        cuw_mirror_create_at(mirror, count, cuw_type_bytes_(type), flags, stream, site);
+    if (status == CUW_OK)
+        mirror->type = type;
     return status;
 }
 
@@ -82,15 +95,20 @@ static inline cuw_status cuw_mirror_expect_equal_at(const cuw_mirror *mirror,
                                                     const cuw_site *site) {
     if (!mirror || !mirror->element_size)
         return cuw_check_range_at(NULL, 0, sizeof *mirror, CUW_SIDE_HOST, site);
+    cuw_compare_options options = CUW_COMPARE_OPTIONS_INIT(mirror->type);
+    options.flags = CUW_EXPECT | CUW_HOST_AND_DEVICE | CUW_NAN_MATCHES | CUW_SIGNED_ZERO;
     const cuw_status status = cuw_stream_synchronize_at(mirror->stream, site);
     if (status != CUW_OK)
         return status;
-    return cuw_compare_at(mirror->host, mirror->device, mirror->count * mirror->element_size,
-                          CUW_EXPECT | CUW_HOST_AND_DEVICE, NULL, site);
+    return cuw_compare_values_at(
+        mirror->host, mirror->device,
+        mirror->count * mirror->element_size / cuw_type_bytes_(mirror->type), &options, NULL, site);
 }
 
 #define cuw_mirror_create(mirror, count, element_size, flags, stream) \
     cuw_mirror_create_at(mirror, count, element_size, flags, stream, CUW_SITE_NAMED_(#mirror))
+#define cuw_mirror_create_typed(mirror, count, type, flags, stream) \
+    cuw_mirror_create_typed_at(mirror, count, type, flags, stream, CUW_SITE_NAMED_(#mirror))
 #define cuw_mirror_destroy(mirror) cuw_mirror_destroy_at(mirror, CUW_HERE)
 
 /* `first` and `count` are in elements. These wait for the stream unless given CUW_ASYNC. */
@@ -103,7 +121,7 @@ static inline cuw_status cuw_mirror_expect_equal_at(const cuw_mirror *mirror,
 #define cuw_mirror_fill_host(mirror, byte, first, count, flags) \
     cuw_mirror_apply_(mirror, CUW_DEVICE_TO_HOST, 0xff & (byte), first, count, flags, CUW_HERE)
 
-/* Waits for the stream, then expects both sides to hold the same bytes. */
+/* Waits for the stream, then expects both sides to hold the same values. A NaN matches any NaN. */
 #define cuw_mirror_expect_equal(mirror) cuw_mirror_expect_equal_at(mirror, CUW_HERE)
 
 #endif

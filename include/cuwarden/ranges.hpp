@@ -35,7 +35,14 @@ template <class T> size_t bytes_of(size_t count) noexcept {
     return cuw_bytes(count, sizeof(T));
 }
 
+template <class T>
+constexpr bool is_number = std::is_same_v<T, float> || std::is_same_v<T, double> ||
+                           std::is_same_v<T, std::complex<float>> ||
+                           std::is_same_v<T, std::complex<double>> ||
+                           (std::is_integral_v<T> && sizeof(T) <= 8);
+
 template <class T> constexpr cuw_type type_of() {
+    static_assert(is_number<T>, "only numbers can be compared");
     if constexpr (std::is_same_v<T, float>) {
         return CUW_FLOAT;
     } else if constexpr (std::is_same_v<T, double>) {
@@ -45,7 +52,6 @@ template <class T> constexpr cuw_type type_of() {
     } else if constexpr (std::is_same_v<T, std::complex<double>>) {
         return CUW_COMPLEX_DOUBLE;
     } else {
-        static_assert(std::is_integral_v<T> && sizeof(T) <= 8, "only numbers can be compared");
         constexpr bool sign = std::is_signed_v<T>;
         return sizeof(T) == 1   ? (sign ? CUW_INT8 : CUW_UINT8)
                : sizeof(T) == 2 ? (sign ? CUW_INT16 : CUW_UINT16)
@@ -147,6 +153,21 @@ template <class A, class B>
 void expect_equal(const A &a, const B &b, comparison how = {}, const cuw_site &at = here()) {
     how.flags |= CUW_EXPECT;
     cuw::compare(a, b, how, at);
+}
+
+template <class Range>
+void expect_golden(const char *name, const Range &range, const comparison &how = {},
+                   const cuw_site &at = here()) {
+    const cuw_compare_options options = detail::options_for<detail::element<const Range>>(how);
+    check(cuw_expect_golden_at(name, std::data(range), std::size(range), &options, &at), at);
+}
+
+/* As cuw_pair. */
+template <class Host, class Device>
+void declare_pair(const Host &host, const Device &device, const cuw_site &at = here()) {
+    const size_t bytes =
+        detail::bytes_of<detail::element<const Host>>(detail::common_size(host, device, at));
+    check(cuw_pair_at(std::data(host), std::data(device), bytes, &at), at);
 }
 
 template <class Range>

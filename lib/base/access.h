@@ -1,4 +1,4 @@
-/* A use of memory by a copy, a fill, a kernel, an allocator or host code. */
+/* A use of memory by a copy, a fill, a kernel, an allocator, MPI or host code. */
 #ifndef CUW_BASE_ACCESS_H
 #define CUW_BASE_ACCESS_H
 
@@ -15,6 +15,7 @@ typedef struct {
     enum { CUW_READS, CUW_WRITES, CUW_IS_GIVEN, CUW_ALLOCATES, CUW_FREES } does;
     bool doubtful;      /* a kernel's pointer that may be a struct's padding, or go unused */
     bool seems_to_end;  /* its call looks blocking, but may return before the work has ended */
+    bool is_staged;     /* such an upload from pageable memory */
     bool outlives_call; /* a transfer that may still be under way when its call has returned */
     const char *what;   /* "download", or a kernel's symbol */
     const cuw_stack *stack;
@@ -24,5 +25,9 @@ typedef struct {
     uint16_t parameter, offset; /* of the pointer that a kernel is given */
     const cuw_stack *frames;    /* of a kernel that is known to read or write; or null */
 } cuw_access;
+
+static inline bool cuw_access_is_request(const cuw_access *access) {
+    return access->stream == CUW_STREAM_REQUEST;
+}
 
 #endif

@@ -43,6 +43,8 @@ static inline bool cuw_size_wrapped(size_t bytes) {
 
 #define CUW_STREAM_LEGACY ((cuw_stream)1)
 #define CUW_STREAM_PER_THREAD ((cuw_stream)2)
+/* No stream of CUDA's: the work is an MPI request. */
+#define CUW_STREAM_REQUEST ((cuw_stream)3)
 
 /* Starts to load all of a range, so that its cache misses overlap. */
 static inline void cuw_prefetch(const void *start, size_t bytes) {

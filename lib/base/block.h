@@ -13,6 +13,7 @@ typedef struct cuw_stack cuw_stack;
 typedef enum {
     CUW_ORIGIN_PLAIN,      /* cudaMalloc, cudaMallocHost and the like */
     CUW_ORIGIN_ORDERED,    /* stream-ordered */
+    CUW_ORIGIN_MAPPING,    /* cuMemMap's, which counts as one with those that it touches */
     CUW_ORIGIN_REGISTERED, /* the program's own host memory */
     CUW_ORIGIN_IMPORTED,   /* another process's, opened by its IPC handle */
     CUW_ORIGIN_POOL,       /* cut from another block by the program's pool */
@@ -35,7 +36,8 @@ enum {
     CUW_HAS_FILL = 4,    /* it may hold the word that marks unwritten memory */
     CUW_IS_SCANNED = 8,  /* a large download of it has been searched for that word */
     CUW_IS_MAPPED = 16,  /* pinned, and meant to be used as device memory too */
-    CUW_IS_KEPT = 32     /* no leak */
+    CUW_IS_KEPT = 32,    /* no leak */
+    CUW_IS_ADOPTED = 64  /* CUDA has laid it out, and its free must reach CUDA at once */
 };
 
 typedef struct {
@@ -60,6 +62,7 @@ typedef struct {
     uint8_t flags;
     uint8_t cuda_flags;
     uint8_t alignment_log2; /* as asked for, or 0 */
+    uint8_t depth;          /* how many blocks lie around a sub-block; else 0 */
 } cuw_block;
 
 /* Whether the block's addresses cannot have been handed out again. */
@@ -79,7 +82,8 @@ static inline bool cuw_block_is_valid(const cuw_block *block) {
            (block->layout != CUW_LAYOUT_FENCED || block->space == CUW_SPACE_DEVICE) &&
            (block->state == CUW_BLOCK_LIVE ? !block->freed_at && !(block->flags & CUW_HAS_POISON)
                                            : !block->charge) &&
-           (block->origin == CUW_ORIGIN_POOL) == (block->root != 0);
+           (block->origin == CUW_ORIGIN_POOL) == (block->root != 0) &&
+           !block->root == !block->depth;
 }
 
 /* The live device memory of one call site. */

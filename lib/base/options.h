@@ -22,6 +22,7 @@ typedef struct {
 
 enum { CUW_BACKEND_AUTO, CUW_BACKEND_CUDA, CUW_BACKEND_HOST };
 enum { CUW_RACES_AUTO, CUW_RACES_ON };
+enum { CUW_GOLDEN_COMPARE, CUW_GOLDEN_RECORD, CUW_GOLDEN_REPLACE };
 enum { CUW_FENCE_END, CUW_FENCE_START };
 
 /* The process's options; constant once it has started. */

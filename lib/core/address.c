@@ -72,10 +72,17 @@ static void ask_cuda(cuw_address_info *info, uintptr_t address, bool was_freed) 
     }
 }
 
+static void join_mappings(cuw_block *block) {
+    for (cuw_block next; block->origin == CUW_ORIGIN_MAPPING &&
+                         cuw_address_next_block(block, &next) &&
+                         next.origin == CUW_ORIGIN_MAPPING && next.state == CUW_BLOCK_LIVE;)
+        block->extent = block->bytes += next.bytes;
+}
+
 cuw_address_info cuw_address_find(uintptr_t address, unsigned how) {
     cuw_address_info info = {0};
     cuw_block *block = &info.block;
-    bool found = how & CUW_ROOT_ONLY && !(address & CUW_IN_POOL)
+    bool found = how & CUW_ROOT_ONLY && address < CUW_IN_POOL
                      ? cuw_blocks_holding(address, block)
                      : cuw_blocks_innermost(address, block);
     if (found)
@@ -85,6 +92,7 @@ cuw_address_info cuw_address_find(uintptr_t address, unsigned how) {
     if (found && block->state == CUW_BLOCK_LIVE) {
         info.outdated = how & CUW_CONFIRM && !cuw_address_is_intact(block);
         info.state = info.outdated ? CUW_STATE_UNKNOWN : CUW_STATE_LIVE;
+        join_mappings(block);
     } else if (found && (cuw_block_owns_addresses(block) || block->origin == CUW_ORIGIN_POOL) &&
                cuw_address_is_intact(block)) {
         info.state = CUW_STATE_FREED;

@@ -113,6 +113,21 @@ bool cuw_device_is_collective(const cuw_stack *frames) {
     return frames && cuw_matches_any(frames->given->at->file, files);
 }
 
+/* The program's own code runs in these kernels too, but not below these files unless it joins
+ * values. */
+static bool is_kokkos_reduction(const cuw_stack *frames, const cuw_kernel *kernel) {
+    static const char *const kernels[] = {"_ZN6Kokkos*ParallelReduce*", "_ZN6Kokkos*ParallelScan*",
+                                          NULL},
+                             *const joins[] = {"*Kokkos_Cuda_ReduceScan.hpp",
+                                               "*Kokkos_FunctorAnalysis.hpp", NULL};
+    const char *file = frames ? frames->given->at->file : "";
+    bool found = *file ? cuw_matches_any(file, (const char *const[]){"*/Kokkos_Cuda_*.hpp", NULL})
+                       : cuw_matches_any(kernel->symbol, kernels);
+    for (int i = 0; frames && !found && i < frames->given->count; i++)
+        found = cuw_matches_any(frames->given->at[i].file, joins);
+    return found;
+}
+
 /* Loops over the elements have no such tricks. */
 bool cuw_device_is_algorithm(const cuw_stack *frames, const cuw_kernel *kernel) {
     static const char *const kernels[] = {"_ZN3cub*", "_ZN6thrust*", NULL},
@@ -122,8 +137,9 @@ bool cuw_device_is_algorithm(const cuw_stack *frames, const cuw_kernel *kernel) 
                              *const files[] = {"*/cub/*", "*/thrust/*", "*/cuda/std/*",
                                                "*/cuda/__*", NULL};
     const char *file = frames ? frames->given->at->file : "";
-    return cuw_matches_any(kernel->symbol, kernels) && (!*file || cuw_matches_any(file, files)) &&
-           !cuw_matches_any(kernel->symbol, loops);
+    return is_kokkos_reduction(frames, kernel) ||
+           (cuw_matches_any(kernel->symbol, kernels) && (!*file || cuw_matches_any(file, files)) &&
+            !cuw_matches_any(kernel->symbol, loops));
 }
 
 bool cuw_device_is_group_scratch(const cuw_stack *frames) {

@@ -15,6 +15,7 @@ typedef enum {
     CUW_EVENT_COPY_RETURNED, /* transfer, whatever the outcome */
     CUW_EVENT_COPY_ENQUEUED, /* copy, which has succeeded and is not captured; after its accesses */
     CUW_EVENT_LAUNCHED,      /* launch, after its accesses; footprint */
+    CUW_EVENT_GRAPH_LAUNCHED, /* on a GPU, where its kernels are not seen */
     CUW_EVENT_KERNEL_SKIPPED, /* in a dry run */
 
     CUW_EVENT_ORDER_LEARNT,  /* the host knows, or may know, of more work that has ended */

@@ -9,6 +9,8 @@ typedef struct {
     bool (*find)(uintptr_t address, uintptr_t *base, size_t *bytes);
     /* Asks to be told of that block's free, through cuw_check_registered_free. */
     void (*mark)(uintptr_t address);
+    /* How many bytes at a block's base the allocator has set aside for it. */
+    size_t (*usable)(uintptr_t base);
 } cuw_heap_watcher;
 
 /* Set by an entrance that watches malloc. */

@@ -41,11 +41,13 @@ void cuw_launch_log_acquit(uint64_t number) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-/* The argument through which the launch was given the block, or null. */
+/* The argument through which the launch was given the block or a sub-block of it, or null. */
 static const cuw_pointer_argument *was_given(const cuw_launch_record *launch,
                                              const cuw_block *block) {
     for (int i = 0; i < launch->pointer_count; i++)
-        if (launch->pointers[i].serial == block->serial)
+        if (launch->pointers[i].serial == block->serial ||
+            (launch->pointers[i].serial > block->serial &&
+             launch->pointers[i].address - block->base < block->bytes))
             return &launch->pointers[i];
     return NULL;
 }

@@ -62,6 +62,7 @@ typedef struct {
     bool async;
     bool batched; /* then even pageable memory may be used after the call has returned */
     bool source_read_in_call; /* whatever the stream still has to do */
+    bool is_node;             /* of a graph, and so carried out at its launches */
     bool peer;                /* made by a call for copies between devices */
     cuw_stream stream;        /* never null; a default stream when not async */
 } cuw_transfer;

@@ -10,6 +10,7 @@
 #include "device/guard.h"
 #include "ops/capacity.h"
 #include "ops/lookup.h"
+#include "ops/pair.h"
 #include "report/summary.h"
 #include "sync/streams.h"
 #include <stdatomic.h>
@@ -203,6 +204,8 @@ static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
     cuw_block block = describe(call, request);
     if (cuw_capacity_refuses(&block))
         return fail(call, request, CUW_RESULT_NO_MEMORY);
+    if (memory->registered) /* CUDA cannot pin a protected page */
+        cuw_check_pair_lent(call->name, (uintptr_t)request->host, request->bytes, false, false);
     place_sentinel(&block);
     cuw_result result = obtain(request, &block, graphs ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);
     if (result)

@@ -9,16 +9,21 @@
 /* From this size on, a system call is nothing beside the copy. */
 #define PROBE_FROM (32 * CUW_KIB)
 
+/* A pool may clear or copy all of its arena, and use the header in front of a sub-block. */
+static void widen_to_arena(cuw_address_info *info, const cuw_region *region) {
+    for (cuw_block arena = info->block; cuw_blocks_parent(&arena, &arena);)
+        if (arena.state == CUW_BLOCK_LIVE &&
+            (region->start - info->block.start < info->block.base - info->block.start ||
+             (arena.base == region->start && arena.bytes == cuw_region_span(region))))
+            *info = (cuw_address_info){CUW_STATE_LIVE, .block = arena};
+}
+
 static cuw_verdict judge(const cuw_use *use, uintptr_t inside, bool thorough, bool probe,
                          cuw_address_info *info) {
     const cuw_region *region = &use->operand.region;
     unsigned how = thorough ? CUW_CONFIRM : 0;
     *info = cuw_look_up(inside, how | (use->root_only ? CUW_ROOT_ONLY : 0));
-    if (info->block.root) { /* a pool may clear or copy all of its arena */
-        cuw_address_info arena = cuw_look_up(inside, how | CUW_ROOT_ONLY);
-        if (arena.block.base == region->start && arena.block.bytes == cuw_region_span(region))
-            *info = arena;
-    }
+    widen_to_arena(info, region);
     if (!cuw_size_wrapped(cuw_region_span(region)))
         cuw_address_survey_host(info, &use->operand, use->writes, thorough || probe);
     return cuw_diagnose_use(use, info);
@@ -73,7 +78,7 @@ static bool may_be_graphs(const cuw_transfer *transfer, const cuw_address_info *
     bool unmapped = info->state == CUW_STATE_UNKNOWN
                         ? !info->readable && info->probed
                         : info->state == CUW_STATE_FREED && !cuw_block_owns_addresses(&info->block);
-    return unmapped && cuw_device->stream_capturing(transfer->stream);
+    return unmapped && (transfer->is_node || cuw_device->stream_capturing(transfer->stream));
 }
 
 static cuw_verdict judge_overlap(const cuw_transfer *transfer) {
@@ -201,6 +206,7 @@ static void note_access(cuw_call *call, const copy_check *check, const cuw_pendi
 
     cuw_access access = {.does = is_source ? CUW_READS : CUW_WRITES,
                          .seems_to_end = !transfer->async && !waits,
+                         .is_staged = copy->returns == CUW_RETURNS_WHEN_STAGED,
                          .outlives_call = !waits && !transfer->batched,
                          .what = transfer->is_fill ? "fill"
                                                    : names[to_host][cuw_space_on_host(copy->from)],
@@ -266,4 +272,41 @@ void cuw_check_transfers(cuw_call *call, const cuw_transfer *transfers, size_t c
         check_batch(call, transfers, count, real);
     else
         check_one(call, transfers, real);
+}
+
+bool cuw_check_node(cuw_call *call, const cuw_transfer *transfer) {
+    copy_check check;
+    return !open_check(&check, transfer) || admit(call, &check) ||
+           cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE);
+}
+
+bool cuw_check_node_blocks(cuw_call *call, const cuw_transfer *transfer) {
+    copy_check check;
+    if (!open_check(&check, transfer))
+        return true;
+    examine(call, &check, false);
+    count_checked(&check);
+    if (check.verdict.harm != CUW_HARMFUL || !check.infos[check.faulty].block.serial ||
+        check.infos[check.faulty].state == CUW_STATE_UNKNOWN)
+        return true;
+    report(call, &check);
+    return cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE);
+}
+
+/* A kernel of the graph may tell the host of its progress, so pinned memory is not watched. */
+void cuw_note_node(cuw_call *call, const cuw_transfer *transfer, cuw_stream stream,
+                   cuw_epoch epoch) {
+    for (int i = 0; i <= !transfer->is_fill; i++) {
+        const cuw_operand *end = i ? &transfer->from : &transfer->to;
+        cuw_access access = {i ? CUW_READS : CUW_WRITES,
+                             .what = transfer->is_fill ? "graph's fill" : "graph's copy",
+                             .stack = cuw_call_stack(call),
+                             .stream = stream,
+                             .epoch = epoch,
+                             .region = end->region};
+        cuw_block block;
+        if (!end->opaque && cuw_blocks_innermost(end->region.start, &block) &&
+            block.state == CUW_BLOCK_LIVE)
+            cuw_emit(&(cuw_event){CUW_EVENT_ACCESS, call, &block, .access = &access});
+    }
 }

@@ -17,9 +17,12 @@
 static cuw_verdict judge(const cuw_free_arguments *request, cuw_address_info *info) {
     uintptr_t address = (uintptr_t)request->ptr;
     *info = cuw_look_up(address, CUW_ROOT_ONLY | (cuw_process.sees_all ? 0 : CUW_CONFIRM));
-    if (request->how == CUW_RELEASE_ASYNC && info->state == CUW_STATE_FREED &&
-        !cuw_block_owns_addresses(&info->block) && cuw_device->stream_capturing(request->stream))
-        *info = (cuw_address_info){.unanswered = true}; /* a graph's block has taken the address */
+    /* A graph's block is freed when the graph runs, and may have taken a freed block's address. */
+    bool may_be_graphs = info->state == CUW_STATE_FREED ? !cuw_block_owns_addresses(&info->block)
+                                                        : info->block.flags & CUW_IS_ADOPTED;
+    if (request->how == CUW_RELEASE_ASYNC && may_be_graphs &&
+        cuw_device->stream_capturing(request->stream))
+        *info = (cuw_address_info){.unanswered = true};
     cuw_verdict verdict = cuw_diagnose_free(request->how, address, info);
     if (verdict.harm || !request->owner || info->block.owner == request->owner)
         return verdict;

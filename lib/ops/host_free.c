@@ -1,4 +1,5 @@
 #include "ops/host_free.h"
+#include "checkers/stale/pairs.h"
 #include "core/events.h"
 
 bool cuw_is_stray_free(void *ptr, cuw_block *block) {
@@ -13,6 +14,7 @@ void cuw_report_stray_free(cuw_call *call, void *ptr, const cuw_block *block) {
 
 void cuw_check_registered_free(cuw_call *call, void *ptr, size_t bytes) {
     cuw_block block;
+    cuw_pairs_freed((uintptr_t)ptr, bytes);
     CUW_EACH_BLOCK (&block, (uintptr_t)ptr, (uintptr_t)ptr + bytes) {
         if (block.origin != CUW_ORIGIN_REGISTERED)
             continue;

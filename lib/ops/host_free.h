@@ -9,7 +9,7 @@
 CUW_SHARED bool cuw_is_stray_free(void *ptr, cuw_block *block);
 CUW_SHARED void cuw_report_stray_free(cuw_call *call, void *ptr, const cuw_block *block);
 
-/* For a heap block that was registered at some time, and is about to be freed. */
+/* For a heap block that was registered or paired at some time, and is about to be freed. */
 CUW_SHARED void cuw_check_registered_free(cuw_call *call, void *ptr, size_t bytes);
 
 #endif

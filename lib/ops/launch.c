@@ -18,6 +18,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+_Thread_local const char *cuw_launch_label;
+
 static void skip(cuw_call *call, const cuw_launch *launch) {
     if (cuw_options.max_launches && cuw_counted(CUW_COUNT_SKIPPED) >= cuw_options.max_launches) {
         cuw_call_report(call, &(cuw_report){CUW_CAUSE_LAUNCH_LIMIT, .name = launch->kernel->symbol,
@@ -213,6 +215,8 @@ static cuw_prepared_launch prepare_checks(cuw_call *call, const cuw_launch *laun
 /* The arguments are examined after the real launch, while the kernel runs. */
 void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
     cuw_usage_step();
+    if (cuw_launch_label)
+        call->stack = cuw_depot_with_label(cuw_call_stack(call), cuw_launch_label);
     if (!real) {
         skip(call, launch);
         return;
@@ -239,21 +243,4 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
 
 void cuw_check_graph_kernel(cuw_call *call, const cuw_launch *launch) {
     prepare_checks(call, launch, NULL);
-}
-
-void cuw_check_graph_launch(cuw_call *call, cuw_stream stream, bool has_hidden_order,
-                            const cuw_real_call *real) {
-    cuw_epoch epoch;
-    cuw_prepared_launch prepared = {0};
-    cuw_count_unchecked(call->name);
-    if (has_hidden_order) {
-        cuw_order_unseen(stream, CUW_AFTER_UNKNOWN);
-        cuw_order_host_function(stream);
-    }
-    bool enqueued = cuw_streams_work(stream, &epoch);
-    if (enqueued && cuw_options.exact)
-        prepared = cuw_launches_prepare_graph(stream);
-    cuw_result result = real->run(real->arguments);
-    cuw_launches_end(prepared, &epoch);
-    cuw_call_outcome(call, result);
 }

@@ -19,6 +19,9 @@ typedef struct {
     const cuw_stack *node_made_at; /* if it does so as a node of a graph */
 } cuw_launch;
 
+/* What the program calls the kernels that this thread launches now; lasting, or null. */
+CUW_SHARED extern _Thread_local const char *cuw_launch_label;
+
 /* What programs for the CPU are to be loaded with. */
 CUW_SHARED unsigned cuw_launch_watches(void);
 
@@ -27,8 +30,5 @@ CUW_SHARED void cuw_check_launch(cuw_call *call, const cuw_launch *launch,
                                  const cuw_real_call *real);
 /* Before the kernel becomes a node of a graph. */
 CUW_SHARED void cuw_check_graph_kernel(cuw_call *call, const cuw_launch *launch);
-/* With hidden order, the graph may run host functions, or use events outside itself. */
-CUW_SHARED void cuw_check_graph_launch(cuw_call *call, cuw_stream stream, bool has_hidden_order,
-                                       const cuw_real_call *real);
 
 #endif

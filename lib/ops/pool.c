@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "checkers/redzone/check.h"
 #include "checkers/redzone/pending.h"
+#include "core/events.h"
 #include "ops/allocate.h"
 #include "ops/copy.h"
 #include "registry/owners.h"
@@ -12,7 +13,7 @@ static bool is_live(const cuw_block *block, void *unused) {
     return block->state == CUW_BLOCK_LIVE;
 }
 
-/* Whether the range is free of the live sub-blocks of any pool. */
+/* Whether the range is free of the live sub-blocks of any pool at its depth. */
 static bool is_vacant(cuw_call *call, const cuw_block *block) {
     uintptr_t key = cuw_block_key(block);
     cuw_block other;
@@ -23,79 +24,186 @@ static bool is_vacant(cuw_call *call, const cuw_block *block) {
     return false;
 }
 
-void cuw_pools_carve(cuw_call *call, const cuw_sub_block *sub) {
+/* Moves down to the deepest live sub-block of another pool that holds all of the range. */
+static void find_parent(cuw_block *parent, const cuw_sub_block *sub, size_t extent) {
+    for (cuw_block inner; cuw_blocks_holding(cuw_key_at(sub->base, parent->depth + 1U), &inner) &&
+                          inner.state == CUW_BLOCK_LIVE && inner.owner != sub->pool &&
+                          sub->base >= inner.base &&
+                          sub->base + extent <= inner.base + inner.bytes;)
+        *parent = inner;
+}
+
+static cuw_block cut_from(const cuw_block *parent, uintptr_t base, size_t bytes) {
+    return (cuw_block){.base = base,
+                       .start = base,
+                       .bytes = bytes,
+                       .extent = bytes,
+                       .root = cuw_block_root(parent),
+                       .id = parent->id,
+                       .label = parent->label,
+                       .allocated_at = parent->allocated_at,
+                       .context = parent->context ? parent->context : cuw_device->context(),
+                       .device = parent->device,
+                       .space = parent->space,
+                       .origin = CUW_ORIGIN_POOL,
+                       .flags = parent->flags & CUW_IS_MAPPED,
+                       .depth = (uint8_t)(parent->depth + 1)};
+}
+
+/* False if the range lies in no live block. */
+static bool find_arena(cuw_call *call, const cuw_sub_block *sub, cuw_block *parent) {
     size_t extent = cuw_add(sub->bytes, sub->room);
     cuw_use use = {"a sub-block", "pointer", "reaches", .root_only = true,
                    .operand =
                        cuw_operand_of(cuw_region_linear(sub->base, extent), CUW_SIDE_DEVICE)};
     cuw_address_info arena;
-    if (!sub->bytes || !cuw_check_use(call, &use, sub->base, &arena))
+    if (!cuw_check_use(call, &use, sub->base, &arena))
+        return false;
+    *parent = arena.block;
+    if (!parent->serial)
+        cuw_device->identify(sub->base, &parent->id);
+    find_parent(parent, sub, extent);
+    return parent->depth < CUW_DEEPEST_SUB_BLOCK ||
+           cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "pools nest at most %d deep",
+                           CUW_DEEPEST_SUB_BLOCK);
+}
+
+void cuw_pools_carve(cuw_call *call, const cuw_sub_block *sub) {
+    cuw_block parent;
+    if (!sub->bytes || !find_arena(call, sub, &parent))
         return;
-    bool padded = sub->room && cuw_options.redzone && arena.block.space != CUW_SPACE_MANAGED;
-    bool guarded = padded && !cuw_device->stream_capturing(sub->stream);
-    cuw_block block = {
-        .base = sub->base,
-        .start = sub->base,
-        .bytes = sub->bytes,
-        .extent = extent,
-        .root = cuw_block_root(&arena.block),
-        .label = sub->label,
-        .allocated_at = cuw_call_stack(call),
-        .context = arena.block.context ? arena.block.context : cuw_device->context(),
-        .owner = sub->pool,
-        .device = arena.block.device,
-        .space = arena.block.space,
-        .origin = CUW_ORIGIN_POOL,
-        .layout = padded ? CUW_LAYOUT_PADDED : CUW_LAYOUT_BARE,
-        .flags = (uint8_t)((arena.block.flags & CUW_IS_MAPPED) | (guarded ? CUW_HAS_REDZONE : 0))};
-    cuw_device->identify(block.start, &block.id);
+    cuw_block block = cut_from(&parent, sub->base, sub->bytes);
+    block.extent += sub->room;
+    block.label = sub->label;
+    block.allocated_at = cuw_call_stack(call);
+    block.owner = sub->pool;
+    if (sub->room && cuw_options.redzone && block.space != CUW_SPACE_MANAGED) {
+        block.layout = CUW_LAYOUT_PADDED;
+        block.flags |= cuw_device->stream_capturing(sub->stream) ? 0 : CUW_HAS_REDZONE;
+    }
     if (!is_vacant(call, &block))
         return;
-    if (cuw_allocate_record(&block, sub->stream))
-        cuw_count(CUW_COUNT_SUB_BLOCKS);
-    else
+    if (!cuw_allocate_record(&block, sub->stream)) {
         cuw_call_outcome(call, CUW_RESULT_NO_MEMORY);
+        return;
+    }
+    cuw_blocks_set_flags(&block, parent.flags & CUW_HAS_FILL, 0); /* which arming would write */
+    cuw_count(CUW_COUNT_SUB_BLOCKS);
+}
+
+/* The pool's sub-block at the address, or else the deepest one there. */
+static bool find_sub_block(const cuw_sub_block *sub, cuw_block *block) {
+    if (!cuw_blocks_innermost(sub->base, block) || !block->root)
+        return false;
+    for (cuw_block at = *block; at.root; at.root = cuw_blocks_parent(&at, &at) ? at.root : 0)
+        if (sub->pool ? at.owner == sub->pool : at.base == sub->base && is_live(&at, NULL)) {
+            *block = at;
+            break;
+        }
+    return true;
+}
+
+/* Reports why the pool cannot take the sub-block back, if it cannot. */
+static bool find_live(cuw_call *call, const cuw_sub_block *sub, cuw_block *block) {
+    bool found = find_sub_block(sub, block), is_start = found && block->base == sub->base;
+    if (is_start && is_live(block, NULL) && (!sub->pool || block->owner == sub->pool))
+        return true;
+    cuw_cause cause = !is_start              ? CUW_CAUSE_POOL_INTERIOR
+                      : is_live(block, NULL) ? CUW_CAUSE_POOL_OTHERS
+                                             : CUW_CAUSE_POOL_TWICE;
+    const char *name = cuw_owners_name(sub->pool || !found ? sub->pool : block->owner);
+    cuw_call_report(call, &(cuw_report){cause, .name = name ? name : "",
+                                        .block = found ? block : NULL, .address = sub->base});
+    return false;
+}
+
+/* Those in [from, to) of one pool, or of all for 0. Returns whether any had a red zone. */
+static bool forget(uintptr_t from, uintptr_t to, unsigned depth, uint32_t pool) {
+    bool has_zones = false;
+    cuw_block block, parent;
+    CUW_EACH_SUB_BLOCK (&block, from, to, depth)
+        if (!pool || block.owner == pool ||
+            (block.depth > 1 && !cuw_blocks_parent(&block, &parent))) {
+            cuw_blocks_forget(&block);
+            has_zones |= block.layout != CUW_LAYOUT_BARE;
+        }
+    return has_zones;
+}
+
+static void take_back(cuw_call *call, cuw_block *block, cuw_stream stream) {
+    block->freed_at = cuw_call_stack(call);
+    cuw_emit(&(cuw_event){CUW_EVENT_FREEING, call, .block = block});
+    forget(block->base, block->base + block->bytes, block->depth + 1U, 0);
+    if (cuw_blocks_change(block, CUW_BLOCK_RELEASED) && stream &&
+        !cuw_device->stream_capturing(stream) && cuw_address_is_intact(block))
+        cuw_pending_queue(block, CUW_REDZONE_VERIFY, stream);
 }
 
 void cuw_pools_return(cuw_call *call, const cuw_sub_block *sub) {
     cuw_block block;
-    bool found = cuw_blocks_holding(sub->base | CUW_IN_POOL, &block);
-    cuw_cause cause = !found || block.base != sub->base ? CUW_CAUSE_POOL_INTERIOR
-                      : block.state == CUW_BLOCK_LIVE && block.owner != sub->pool
-                          ? CUW_CAUSE_POOL_OTHERS
-                          : CUW_CAUSE_POOL_TWICE;
-    if (cause == CUW_CAUSE_POOL_TWICE && block.state == CUW_BLOCK_LIVE) {
-        block.freed_at = cuw_call_stack(call);
-        if (cuw_blocks_change(&block, CUW_BLOCK_RELEASED)) {
-            if (!cuw_device->stream_capturing(sub->stream) && cuw_address_is_intact(&block))
-                cuw_pending_queue(&block, CUW_REDZONE_VERIFY, sub->stream);
-            return;
-        }
-    }
-    cuw_call_report(call, &(cuw_report){cause, .name = cuw_owners_name(sub->pool),
-                                        .block = found ? &block : NULL, .address = sub->base});
+    if (find_live(call, sub, &block))
+        take_back(call, &block, sub->stream);
 }
 
-/* Of one pool, or of all for 0. Their memory may be freed next, so no check must be left on it. */
-static void forget(uintptr_t from, uintptr_t to, uint32_t pool) {
-    bool any = false;
+void cuw_pools_resize(cuw_call *call, const cuw_sub_block *sub) {
     cuw_block block;
-    CUW_EACH_BLOCK (&block, from | CUW_IN_POOL, to | CUW_IN_POOL)
-        if (!pool || block.owner == pool) {
-            cuw_blocks_forget(&block);
-            any = true;
+    if (!find_live(call, sub, &block))
+        return;
+    if (!sub->bytes) {
+        take_back(call, &block, NULL);
+        return;
+    }
+    if (sub->bytes < block.bytes)
+        forget(block.base + sub->bytes, block.base + block.bytes, block.depth + 1U, 0);
+    cuw_blocks_forget(&block);
+    cuw_pools_carve(call,
+                    &(cuw_sub_block){block.owner, block.base, sub->bytes, .label = block.label});
+    if (call->status)
+        cuw_blocks_add(&block);
+}
+
+void cuw_pools_label(const cuw_sub_block *sub) {
+    cuw_block block;
+    if ((find_sub_block(sub, &block) || cuw_blocks_holding(sub->base, &block)) &&
+        block.base == sub->base && is_live(&block, NULL))
+        cuw_blocks_set_label(&block, sub->label);
+}
+
+void cuw_pools_label_array(uintptr_t base, size_t bytes, const char *label) {
+    cuw_block whole;
+    if (!cuw_blocks_innermost(base, &whole) || whole.base != base || !is_live(&whole, NULL))
+        return;
+    cuw_blocks_set_label(&whole, label);
+    if (!bytes || bytes >= whole.bytes || whole.depth == CUW_DEEPEST_SUB_BLOCK)
+        return;
+    cuw_block array = cut_from(&whole, base + whole.bytes - bytes, bytes);
+    array.start = base;
+    array.extent = whole.bytes;
+    array.flags |= CUW_IS_KEPT | (whole.flags & CUW_HAS_FILL); /* the whole is what would leak */
+    cuw_blocks_add(&array);
+}
+
+void cuw_pools_reset(cuw_call *call, uint32_t pool) {
+    cuw_block block;
+    CUW_EACH_SUB_BLOCK (&block, 0, UINTPTR_MAX, 1)
+        if (block.owner == pool && is_live(&block, NULL)) {
+            forget(block.base, block.base + block.bytes, block.depth + 1U, 0);
+            take_back(call, &block, NULL);
         }
-    if (any) {
+}
+
+/* The memory may be freed next, so no check must be left on it. */
+static void forget_and_settle(uintptr_t from, uintptr_t to, uint32_t pool) {
+    if (cuw_blocks_count_in_pools() && forget(from, to, 1, pool)) {
         cuw_redzone_barrier();
         cuw_pending_collect(NULL, true);
     }
 }
 
 void cuw_pools_clear(uint32_t pool) {
-    forget(0, UINTPTR_MAX, pool);
+    forget_and_settle(0, UINTPTR_MAX, pool);
 }
 
 void cuw_pools_arena_freed(const cuw_block *arena) {
-    if (cuw_blocks_count_in_pools())
-        forget(arena->base, arena->base + arena->bytes, 0);
+    forget_and_settle(arena->base, arena->base + arena->bytes, 0);
 }

@@ -21,6 +21,7 @@ static size_t freed_count;
 static cuw_stats totals[1 + CUW_SPACE_MANAGED + 1];
 /* These are also read without the lock. */
 static _Atomic uint64_t serial, version, in_pools, owning;
+static _Atomic unsigned deepest;
 
 static void add_to(_Atomic uint64_t *counter, int change) {
     CUW_ASSERT_LOCKED(CUW_LOCK_REGISTRY);
@@ -129,6 +130,8 @@ static record *insert(const cuw_block *block) {
     for (record *old; (old = first_from(key)) && cuw_block_key(&old->block) < key + block->extent;)
         remove_record(old);
     add_to(&in_pools, block->origin == CUW_ORIGIN_POOL);
+    if (block->depth > deepest)
+        deepest = block->depth;
     cuw_index_insert(&ordered, key, entry);
     return entry;
 }
@@ -205,6 +208,17 @@ bool cuw_blocks_set_flags(cuw_block *copy, unsigned set, unsigned clear) {
     return changed;
 }
 
+void cuw_blocks_set_label(cuw_block *copy, const char *label) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    record *entry = record_of(copy);
+    if (entry && entry->site && entry->block.state == CUW_BLOCK_LIVE)
+        cuw_usage_relabel(entry->site, label);
+    if (entry)
+        entry->block.label = label;
+    copy->label = label;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+}
+
 void cuw_blocks_add_pending(cuw_block *copy, int change) {
     cuw_lock(CUW_LOCK_REGISTRY);
     record *entry = record_of(copy);
@@ -232,11 +246,17 @@ bool cuw_blocks_holding(uintptr_t key, cuw_block *found) {
 }
 
 bool cuw_blocks_innermost(uintptr_t address, cuw_block *found) {
-    if (address & CUW_IN_POOL)
+    if (address >= CUW_IN_POOL)
         return false;
     cuw_lock(CUW_LOCK_REGISTRY);
-    record *entry = in_pools ? holding(address | CUW_IN_POOL) : NULL;
-    return copy_and_unlock(entry ? entry : holding(address), found);
+    record *entry = NULL;
+    for (unsigned depth = in_pools ? deepest + 1 : 1; depth-- && !entry;)
+        entry = holding(cuw_key_at(address, depth));
+    return copy_and_unlock(entry, found);
+}
+
+bool cuw_blocks_parent(const cuw_block *block, cuw_block *parent) {
+    return block->depth && cuw_blocks_holding(cuw_key_at(block->start, block->depth - 1U), parent);
 }
 
 bool cuw_blocks_before(uintptr_t key, cuw_block *found) {
@@ -251,6 +271,10 @@ bool cuw_blocks_first(uintptr_t from, uintptr_t to, cuw_blocks_filter *filter, v
     while (entry && cuw_block_key(&entry->block) < to && filter && !filter(&entry->block, data))
         entry = cuw_index_after(&ordered, cuw_block_key(&entry->block));
     return copy_and_unlock(entry && cuw_block_key(&entry->block) < to ? entry : NULL, found);
+}
+
+unsigned cuw_blocks_deepest(void) {
+    return deepest;
 }
 
 size_t cuw_blocks_count(void) {

@@ -8,12 +8,17 @@
 /* How many freed blocks stay known after their addresses have gone back to CUDA. */
 enum { CUW_FREED_LIST_LENGTH = 4096 };
 
-/* Sub-blocks lie inside other blocks, so they are indexed apart: at their address with this bit
- * set. A "key" below is an address in one of the two. */
-#define CUW_IN_POOL ((uintptr_t)1 << 63)
+/* Sub-blocks lie inside other blocks, so each depth is indexed apart. A "key" below is an address
+ * with a depth in its top bits. Those of sub-blocks start at CUW_IN_POOL. */
+#define CUW_IN_POOL ((uintptr_t)1 << 61)
+enum { CUW_DEEPEST_SUB_BLOCK = 6 };
+
+static inline uintptr_t cuw_key_at(uintptr_t address, unsigned depth) {
+    return cuw_min(address, CUW_IN_POOL - 1) + depth * CUW_IN_POOL;
+}
 
 static inline uintptr_t cuw_block_key(const cuw_block *block) {
-    return block->start | (block->origin == CUW_ORIGIN_POOL ? CUW_IN_POOL : 0);
+    return cuw_key_at(block->start, block->depth);
 }
 
 /* Records a live block and sets its serial. Whatever else claimed its addresses is forgotten.
@@ -23,19 +28,23 @@ bool cuw_blocks_add(cuw_block *block);
 /* The one way to change a state. If the record is still in the copy's state, it takes the new one
  * with the copy's freed_at and id, and the copy is brought up to date but for its charge. */
 bool cuw_blocks_change(cuw_block *copy, cuw_block_state state);
+/* Names both. The label is a lasting one. */
+void cuw_blocks_set_label(cuw_block *copy, const char *label);
 /* Removes the record, if it is still in the copy's state. */
 void cuw_blocks_forget(const cuw_block *copy);
 /* Changes the flags of both. Returns whether the record's were different. */
-bool cuw_blocks_set_flags(cuw_block *copy, unsigned set, unsigned clear);
+CUW_SHARED bool cuw_blocks_set_flags(cuw_block *copy, unsigned set, unsigned clear);
 /* Adds to the record's count of pending checks, and copies the sum. */
 void cuw_blocks_add_pending(cuw_block *copy, int change);
 
 /* Brings a copy up to date. False if its record has been removed. */
 bool cuw_blocks_refresh(cuw_block *copy);
 /* The block whose extent holds the key. */
-bool cuw_blocks_holding(uintptr_t key, cuw_block *found);
-/* The sub-block whose extent holds the address, or else the block. */
-bool cuw_blocks_innermost(uintptr_t address, cuw_block *found);
+CUW_SHARED bool cuw_blocks_holding(uintptr_t key, cuw_block *found);
+/* The deepest block whose extent holds the address. */
+CUW_SHARED bool cuw_blocks_innermost(uintptr_t address, cuw_block *found);
+/* The block that a sub-block was cut from. Both may be the same copy. */
+bool cuw_blocks_parent(const cuw_block *block, cuw_block *parent);
 
 /* Sees a record under the registry's lock, and so must not call the registry. */
 typedef bool cuw_blocks_filter(const cuw_block *record, void *data);
@@ -51,6 +60,13 @@ bool cuw_blocks_before(uintptr_t key, cuw_block *found);
     for (uintptr_t next_key_ = (from); cuw_blocks_first(next_key_, to, NULL, NULL, block) && \
                                        (next_key_ = cuw_block_key(block) + (block)->extent);)
 
+/* The same for the sub-blocks at the addresses [from, to), from a depth on. */
+#define CUW_EACH_SUB_BLOCK(block, from, to, first_depth)                            \
+    for (unsigned depth_ = (first_depth); depth_ <= cuw_blocks_deepest(); depth_++) \
+        CUW_EACH_BLOCK (block, cuw_key_at(from, depth_), cuw_key_at(to, depth_))
+
+/* The greatest depth that any record has had. */
+unsigned cuw_blocks_deepest(void);
 /* The records of blocks that own their addresses, and all records of sub-blocks. */
 size_t cuw_blocks_count(void);
 size_t cuw_blocks_count_in_pools(void);

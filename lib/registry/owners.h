@@ -5,9 +5,9 @@
 #include "base/base.h"
 
 /* 0 if memory has run out. */
-uint32_t cuw_owners_create(const char *name);
+CUW_SHARED uint32_t cuw_owners_create(const char *name);
 /* Null if there is no such owner. */
-const char *cuw_owners_name(uintptr_t owner);
-void cuw_owners_remove(uint32_t owner);
+CUW_SHARED const char *cuw_owners_name(uintptr_t owner);
+CUW_SHARED void cuw_owners_remove(uint32_t owner);
 
 #endif

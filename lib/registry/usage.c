@@ -13,7 +13,7 @@ struct cuw_site_usage {
      * is put by only at its first change after each peak. */
     cuw_holder at_peak;
     uint64_t peak_seen;
-    uint64_t rises, first_rise, last_rise; /* new highs with work between them, and their steps */
+    cuw_rises rises;
     UT_hash_handle hh;
 };
 
@@ -23,6 +23,17 @@ static _Atomic uint64_t steps;
 
 void cuw_usage_step(void) {
     atomic_fetch_add_explicit(&steps, 1, memory_order_relaxed);
+}
+
+void cuw_usage_note_rise(cuw_rises *rises) {
+    rises->first = rises->count ? rises->first : steps;
+    rises->count += !rises->count || steps > rises->last;
+    rises->last = steps;
+}
+
+bool cuw_usage_kept_rising(const cuw_rises *rises) {
+    return rises->count >= LEAST_RISES && rises->last - rises->first >= steps / 2 &&
+           rises->last >= steps - steps / 4;
 }
 
 static cuw_site_usage *site_of(const cuw_stack *stack) {
@@ -62,15 +73,18 @@ cuw_site_usage *cuw_usage_add(const cuw_block *block) {
     site->now.label = site->now.blocks == 1 || site->now.label == block->label ? block->label : "";
     if (site->now.bytes > site->highest.bytes) {
         site->highest = site->now;
-        site->first_rise = site->rises ? site->first_rise : steps;
-        site->rises += !site->rises || steps > site->last_rise;
-        site->last_rise = steps;
+        cuw_usage_note_rise(&site->rises);
     }
     return site;
 }
 
 void cuw_usage_subtract(cuw_site_usage *site, const cuw_block *block) {
     change(site, block, -1);
+}
+
+void cuw_usage_relabel(cuw_site_usage *site, const char *label) {
+    if (site->now.blocks == 1)
+        site->now.label = label;
 }
 
 uint64_t cuw_usage_of_device(int device) {
@@ -80,15 +94,11 @@ uint64_t cuw_usage_of_device(int device) {
     return used;
 }
 
-/* Over at least half of the run's work, and still in its last quarter: not merely during set-up. */
-static bool kept_rising(const cuw_site_usage *site) {
-    return site->rises >= LEAST_RISES && site->last_rise - site->first_rise >= steps / 2 &&
-           site->last_rise >= steps - steps / 4 && site->now.stack->origin == CUW_MODULE_PROGRAM;
-}
-
 static cuw_holder share_of(const cuw_site_usage *site, cuw_holding when) {
     if (when == CUW_HOLDING_MORE_AND_MORE)
-        return kept_rising(site) ? site->highest : (cuw_holder){0};
+        return cuw_usage_kept_rising(&site->rises) && site->now.stack->origin == CUW_MODULE_PROGRAM
+                   ? site->highest
+                   : (cuw_holder){0};
     return when == CUW_HOLDING_AT_PEAK && site->peak_seen == peak ? site->at_peak : site->now;
 }
 

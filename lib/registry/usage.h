@@ -11,9 +11,20 @@ typedef struct cuw_site_usage cuw_site_usage;
  * free; null if memory has run out. */
 cuw_site_usage *cuw_usage_add(const cuw_block *block);
 void cuw_usage_subtract(cuw_site_usage *site, const cuw_block *block);
+/* A live block of the site has been given a name. */
+void cuw_usage_relabel(cuw_site_usage *site, const char *label);
 
 /* The program has done some work: a copy, a fill or a launch. */
 void cuw_usage_step(void);
+
+/* The new highs of some amount that had work between them, and their steps. Starts as zero. */
+typedef struct {
+    uint64_t count, first, last;
+} cuw_rises;
+
+void cuw_usage_note_rise(cuw_rises *rises);
+/* Over at least half of the run's work, and still in its last quarter: not merely during set-up. */
+bool cuw_usage_kept_rising(const cuw_rises *rises);
 
 uint64_t cuw_usage_of_device(int device);
 

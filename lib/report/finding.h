@@ -138,7 +138,14 @@ typedef struct {
 
 enum { CUW_MOST_DIFFERENCES = 5 };
 
+/* The recorded values that are a comparison's first array. */
 typedef struct {
+    const char *series, *path; /* null for any other comparison */
+    size_t number;
+} cuw_golden_step;
+
+typedef struct {
+    cuw_golden_step golden;
     const cuw_compare_options *options;
     const cuw_compare_result *result;
     size_t row_length;

@@ -16,7 +16,7 @@ static void add_field(cuw_text *text, const char *field, const cuw_report *repor
     else if (!strcmp(field, "detail"))
         cuw_text_add(text, "%s", report->detail);
     else if (!strcmp(field, "kernel"))
-        cuw_prose_add_kernel(text, report->name);
+        cuw_prose_add_kernel(text, report->name, report->stack);
     else if (!strcmp(field, "block"))
         cuw_prose_add_block(text, report->block);
     else if (!strcmp(field, "memory"))

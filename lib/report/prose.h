@@ -28,8 +28,8 @@ void cuw_prose_write(cuw_prose *prose, const cuw_report *report);
 typedef void cuw_prose_function(cuw_prose *prose, const cuw_report *report);
 cuw_prose_function cuw_prose_direction, cuw_prose_overrun, cuw_prose_kernel_fault,
     cuw_prose_kernel_access, cuw_prose_kernel_stop, cuw_prose_corruption, cuw_prose_mismatch,
-    cuw_prose_race, cuw_prose_kernel_race, cuw_prose_undefined_used, cuw_prose_undefined_downloaded,
-    cuw_prose_leak, cuw_prose_growth;
+    cuw_prose_race, cuw_prose_stale, cuw_prose_kernel_race, cuw_prose_undefined_used,
+    cuw_prose_undefined_downloaded, cuw_prose_leak, cuw_prose_handles, cuw_prose_growth;
 
 /* Adds a note, and returns its heading to be filled in. */
 cuw_text cuw_prose_note(cuw_prose *prose, const char *role, const cuw_stack *stack);
@@ -39,7 +39,8 @@ void cuw_prose_note_block(cuw_prose *prose, const cuw_block *block, bool freed);
 void cuw_prose_note_usual(cuw_prose *prose);
 /* The label in quotes, or else something like "a 4000-byte device block". */
 void cuw_prose_add_block(cuw_text *text, const cuw_block *block);
-void cuw_prose_add_kernel(cuw_text *text, const char *symbol);
+/* By the label of its launch, if that is not null and has one. */
+void cuw_prose_add_kernel(cuw_text *text, const char *symbol, const cuw_stack *launch);
 /* The block, or if that is null the facts' object. */
 void cuw_prose_add_object(cuw_text *text, const cuw_block *block, const cuw_access_facts *facts);
 /* A kernel's thread and its verb. The second begins the message so, and notes its frames. */

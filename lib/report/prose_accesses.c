@@ -50,6 +50,8 @@ static void add_fault(cuw_text *text, const cuw_report *report) {
     }
     if (report->cause == CUW_CAUSE_DEVICE_MISALIGNED)
         cuw_text_add(text, ", which is not aligned to %u bytes", report->access->alignment);
+    else if (report->cause == CUW_CAUSE_DEVICE_STRAYS)
+        cuw_text_add(text, ", outside the part of that pool that its pointer came from");
     else if (block)
         cuw_text_add(text, ", after it was freed");
     else
@@ -77,6 +79,9 @@ void cuw_prose_add_thread(cuw_text *text, const cuw_access_facts *facts) {
 }
 
 void cuw_prose_begin_thread(cuw_prose *prose, const cuw_access_facts *facts) {
+    const cuw_stack *launch = prose->report->stack;
+    if (launch && launch->label)
+        cuw_text_add(&prose->message, "in kernel \"%s\", ", launch->label);
     cuw_prose_add_thread(&prose->message, facts);
     cuw_prose_note(prose, "device", facts->frames);
     if (!facts->frames || !facts->frames->given->at->line)

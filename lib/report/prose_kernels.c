@@ -65,7 +65,7 @@ void cuw_prose_kernel_fault(cuw_prose *prose, const cuw_report *report) {
         cuw_text_add(&text, suspects->count == 1 ? "it was "
                             : i                  ? "before that came "
                                                  : "the last kernel was ");
-        cuw_prose_add_kernel(&text, suspects->launches[i].symbol);
+        cuw_prose_add_kernel(&text, suspects->launches[i].symbol, suspects->launches[i].stack);
         cuw_text_add(&text, "; ");
         text.capacity -= KEPT_FOR_THE_END;
         for (int k = 0; k < suspects->launches[i].pointer_count; k++)
@@ -102,7 +102,7 @@ static void note_suspects(cuw_prose *prose, const cuw_suspects *suspects) {
     for (int i = 0; i < suspects->count; i++) {
         cuw_text text = note_launch(prose, suspects, i);
         cuw_text_add(&text, "%s", suspects->certain ? "it was " : "");
-        cuw_prose_add_kernel(&text, suspects->launches[i].symbol);
+        cuw_prose_add_kernel(&text, suspects->launches[i].symbol, suspects->launches[i].stack);
         if (!suspects->certain)
             cuw_text_add(&text, " was given the block %s",
                          suspects->recent ? "since it was last seen whole" : "earlier");

@@ -51,6 +51,13 @@ void cuw_prose_leak(cuw_prose *prose, const cuw_report *report) {
     }
 }
 
+void cuw_prose_handles(cuw_prose *prose, const cuw_report *report) {
+    cuw_text_add(&prose->message, "%" PRIu64 " %s%s from one call path still live at exit",
+                 report->count, report->name, cuw_plural(report->count));
+    cuw_text text = cuw_prose_note(prose, "allocation", report->block->allocated_at);
+    cuw_text_add(&text, "created at:");
+}
+
 void cuw_prose_growth(cuw_prose *prose, const cuw_report *report) {
     cuw_text text = cuw_prose_note(prose, "allocation", report->stack);
     cuw_text_add(&text, "allocated at:");

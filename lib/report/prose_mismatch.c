@@ -40,6 +40,9 @@ void cuw_prose_mismatch(cuw_prose *prose, const cuw_report *report) {
     const cuw_mismatch_facts *facts = report->mismatch;
     const cuw_compare_result *result = facts->result;
     bool alone = facts->options->flags & CUW_NONFINITE_, bytes = facts->options->type == CUW_UINT8;
+    if (facts->golden.series)
+        cuw_text_add(&prose->message, "at step %zu of \"%s\", ", facts->golden.number,
+                     facts->golden.series);
     cuw_text_add(&prose->message, "%" PRIu64 " of %" PRIu64 " %s %s, first at ", result->mismatches,
                  report->count, bytes ? "bytes" : "elements", alone ? "are not finite" : "differ");
     for (int i = 0; i < facts->count; i++) {
@@ -53,5 +56,8 @@ void cuw_prose_mismatch(cuw_prose *prose, const cuw_report *report) {
                      result->max_absolute, result->max_relative, result->max_ulps);
         add_difference(&prose->hint, facts, &result->worst);
     }
+    if (facts->golden.series)
+        cuw_text_add(&prose->hint, "%sthe first of each two values is from %s",
+                     prose->hint.length ? "; " : "", facts->golden.path);
     cuw_prose_note_usual(prose);
 }

@@ -1,5 +1,6 @@
 /* The phrases and notes that many findings share. */
 #include "report/prose.h"
+#include "stack/depot.h"
 #include "stack/symbols.h"
 #include <inttypes.h>
 
@@ -7,6 +8,7 @@ const char *cuw_prose_memory(const cuw_block *block) {
     static const char *const spaces[] = {"pageable", "pinned", "device", "managed"};
     static const char *const origins[CUW_ORIGIN_INTERNAL + 1] = {
         [CUW_ORIGIN_ORDERED] = "stream-ordered",
+        [CUW_ORIGIN_MAPPING] = "mapped",
         [CUW_ORIGIN_REGISTERED] = "registered",
         [CUW_ORIGIN_IMPORTED] = "imported",
         [CUW_ORIGIN_POOL] = "pool"};
@@ -22,8 +24,11 @@ void cuw_prose_add_block(cuw_text *text, const cuw_block *block) {
         cuw_text_add(text, "a %zu-byte %s block", block->bytes, cuw_prose_memory(block));
 }
 
-void cuw_prose_add_kernel(cuw_text *text, const char *symbol) {
-    cuw_text_add(text, "%.240s", cuw_symbols_demangle(symbol));
+void cuw_prose_add_kernel(cuw_text *text, const char *symbol, const cuw_stack *launch) {
+    if (launch && launch->label)
+        cuw_text_add(text, "kernel \"%s\"", launch->label);
+    else
+        cuw_text_add(text, "%.240s", cuw_symbols_demangle(symbol));
 }
 
 cuw_text cuw_prose_note(cuw_prose *prose, const char *role, const cuw_stack *stack) {

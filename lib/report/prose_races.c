@@ -3,15 +3,19 @@
 #include "stack/symbols.h"
 
 static void add_agent(cuw_text *text, const cuw_access *access) {
-    cuw_prose_add_kernel(text, access->what);
+    cuw_prose_add_kernel(text, access->what, access->stack);
     if (access->stream == CUW_STREAM_LEGACY || access->stream == CUW_STREAM_PER_THREAD)
         cuw_text_add(text, " in %s default stream",
                      access->stream == CUW_STREAM_LEGACY ? "the" : "a thread's");
-    else if (access->stream)
+    else if (access->stream && !cuw_access_is_request(access))
         cuw_text_add(text, " in stream %p", (void *)access->stream);
 }
 
 static void hint_at_wait(cuw_text *hint, const cuw_access *earlier, const cuw_access *later) {
+    if (cuw_access_is_request(earlier)) {
+        cuw_text_add(hint, "the buffer is MPI's until MPI_Wait or MPI_Test has ended that request");
+        return;
+    }
     if (earlier->seems_to_end)
         cuw_text_add(hint, "the earlier call may return before its work has ended; ");
     cuw_text_add(hint, "call cudaStreamSynchronize(");
@@ -20,7 +24,9 @@ static void hint_at_wait(cuw_text *hint, const cuw_access *earlier, const cuw_ac
     else
         cuw_text_add(hint, "%p", (void *)earlier->stream);
     cuw_text_add(hint, ") between the two");
-    if (later->stream)
+    if (cuw_access_is_request(later))
+        cuw_text_add(hint, "; MPI does not wait for any stream");
+    else if (later->stream)
         cuw_text_add(hint, ", or record an event there and have the later stream wait for it with "
                            "cudaStreamWaitEvent");
 }
@@ -63,4 +69,24 @@ void cuw_prose_race(cuw_prose *prose, const cuw_report *report) {
         note_frames(prose, "other", earlier);
     if (report->block)
         cuw_prose_note_block(prose, report->block, false);
+}
+
+void cuw_prose_stale(cuw_prose *prose, const cuw_report *report) {
+    const cuw_access *newer = report->race.earlier, *use = report->race.later;
+    bool by_kernel =
+        report->cause == CUW_CAUSE_STALE_HOST_READ || report->cause == CUW_CAUSE_STALE_UPLOAD;
+    if (use->frames)
+        cuw_prose_note(prose, "device", use->frames);
+    cuw_text heading = cuw_prose_note(prose, use->frames ? "launch" : "fault", use->stack);
+    cuw_text_add(&heading, "%s", use->frames ? "the kernel was launched at:" : "");
+    heading = cuw_prose_note(prose, "earlier", newer->stack);
+    if (by_kernel)
+        cuw_prose_add_kernel(&heading, newer->what, newer->stack);
+    cuw_text_add(&heading, by_kernel ? " wrote it, launched at:"
+                           : newer->does == CUW_WRITES
+                               ? "the first write to those pages of the host was at:"
+                               : "the host changed it after the copy at:");
+    if (by_kernel)
+        note_frames(prose, "device", newer);
+    cuw_prose_note_block(prose, report->block, false);
 }

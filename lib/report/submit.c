@@ -17,7 +17,8 @@
 /* Findings of one kind with the same first two stacks are repeats. */
 typedef struct {
     const cuw_stack *stacks[2];
-    const char *label; /* only of a suppressed one, since a label can be what is suppressed */
+    const char *label;  /* only of a suppressed one, since a label can be what is suppressed */
+    const char *series; /* of a golden comparison, since one line may make them all */
     uintptr_t kind, severity;
 } identity;
 
@@ -99,8 +100,12 @@ static bool write_finding(const cuw_prose *prose, uint64_t id) {
 }
 
 static identity identify(const cuw_prose *prose, const char *label) {
+    const cuw_report *report = prose->report;
+    bool is_golden = report->cause == CUW_CAUSE_MISMATCH ? report->mismatch->golden.series != NULL
+                                                         : report->cause == CUW_CAUSE_GOLDEN_FILE;
     return (identity){{prose->notes[0].stack, prose->notes[1].stack},
                       label,
+                      is_golden ? report->label : NULL,
                       prose->report->kind,
                       prose->report->severity};
 }

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "base/process.h"
 #include "checkers/access/access.h"
+#include "checkers/leak/handles.h"
 #include "checkers/leak/leak.h"
 #include "checkers/usage/usage.h"
 #include "core/raise.h"
@@ -73,6 +74,8 @@ static void finish(int status, void *unused) {
     cuw_process.finishing = true;
     cuw_access_conclude();
     cuw_usage_conclude();
+    if (cuw_options.leaks)
+        cuw_handles_report();
     if (cuw_options.leaks)
         cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_AT_EXIT, .written = cuw_write_summary}, NULL);
     else

@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "checkers/race/watch.h"
 #include "core/raise.h"
+#include "ops/pair.h"
 #include "registry/blocks.h"
 #include "runtime/start.h"
 #include <errno.h>
@@ -70,14 +71,20 @@ static void explain_fault(const touch *seen) {
                             .address = seen->address});
 }
 
+static bool examine_pairs(const touch *seen) {
+    return cuw_pairs_may_hold(seen->address, seen->bytes) &&
+           cuw_check_pair_access(
+               &(cuw_access){seen->writes ? CUW_WRITES : CUW_READS, .what = "host code",
+                             .stack = seen->is_ours ? NULL : cuw_depot_capture(NULL, seen->line),
+                             .region = cuw_region_linear(seen->address, seen->bytes)});
+}
+
 static void examine(touch *seen) {
     cuw_watch broken;
-    /* Which access a fault was is not known everywhere, so it may have broken any watch. */
     cuw_watch_outcome outcome = cuw_watch_break(seen->address, seen->bytes, seen->writes, &broken);
-    if (!outcome && seen->line)
-        outcome = cuw_watch_break(seen->address, seen->bytes, true, &broken);
     /* Another thread may have ended the watch since the fault. Any other fault comes again. */
     seen->was_watched = (seen->line && cuw_watch_has_changed()) || outcome;
+    seen->was_watched |= examine_pairs(seen);
     if (outcome == CUW_BREAKS_WATCH && !seen->is_ours)
         report_race(seen, &broken);
     else if (seen->line && !seen->was_watched && !seen->is_ours)
@@ -116,13 +123,19 @@ static void handle(touch *seen) {
 static bool was_write(const ucontext_t *context) {
 #ifdef __x86_64__
     return context->uc_mcontext.gregs[REG_ERR] & 2;
-#else
-    return !context; /* not known */
+#else /* AArch64: one of the records behind the registers holds the exception's syndrome */
+    enum { WRITE_NOT_READ = 1 << 6 };
+    for (const struct esr_context *at = (const void *)context->uc_mcontext.__reserved;
+         at->head.magic; at = (const void *)((const char *)at + at->head.size))
+        if (at->head.magic == ESR_MAGIC)
+            return at->esr & WRITE_NOT_READ;
+    return true;
 #endif
 }
 
 void cuw_signals_before_system_call(const void *buffer, size_t bytes, bool write) {
-    if (cuw_watch_covers((uintptr_t)buffer, bytes, write))
+    if (cuw_watch_covers((uintptr_t)buffer, bytes, write) ||
+        cuw_pairs_may_hold((uintptr_t)buffer, bytes))
         handle(&(touch){.address = (uintptr_t)buffer, .bytes = bytes, .writes = write});
 }
 

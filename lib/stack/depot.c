@@ -107,6 +107,35 @@ const cuw_stack *cuw_depot_capture(const char *file, int line) {
     return stack ? stack : &no_stack;
 }
 
+static entry *add_labelled(entry **all, const uintptr_t key[2]) {
+    enum { MOST = 16384 };
+    const cuw_stack *plain = (const cuw_stack *)key[0];
+    size_t bytes = sizeof *plain + (size_t)plain->depth * sizeof(cuw_return);
+    entry *made =
+        HASH_COUNT(*all) < MOST ? cuw_heap_alloc(sizeof *made + 2 * sizeof *key + bytes) : NULL;
+    if (!made)
+        return NULL;
+    memcpy(made->key, key, 2 * sizeof *key);
+    made->stack = memcpy(made->key + 2, plain, bytes);
+    made->stack->label = (const char *)key[1];
+    HASH_ADD_KEYPTR(hh, *all, made->key, 2 * sizeof *key, made);
+    if (made->hh.tbl)
+        return made;
+    cuw_heap_free(made);
+    return NULL;
+}
+
+const cuw_stack *cuw_depot_with_label(const cuw_stack *stack, const char *label) {
+    static entry *labelled;
+    const uintptr_t key[2] = {(uintptr_t)stack, (uintptr_t)label};
+    entry *found;
+    cuw_lock(CUW_LOCK_STACKS);
+    HASH_FIND(hh, labelled, key, sizeof key, found);
+    found = found ? found : add_labelled(&labelled, key);
+    cuw_unlock(CUW_LOCK_STACKS);
+    return found ? found->stack : stack;
+}
+
 bool cuw_depot_take_costly_check(const cuw_stack *stack) {
     enum { FEW = 4 };
     return stack->costly_checks < FEW && ((cuw_stack *)stack)->costly_checks++ < FEW;

@@ -16,12 +16,16 @@ struct cuw_stack {
     bool through_library; /* the call came by way of one of NVIDIA's */
     uint64_t site;        /* the same for stacks that differ only below the program's own frames */
     const char *entry;    /* the library function that was called, or empty */
+    const char *label;    /* what the program calls the kernel that is launched here, or null */
     const struct cuw_frames *given; /* of device code, which has no return addresses; else null */
     cuw_return frames[];
 };
 
 /* The calling thread's stack; an empty one if memory has run out. `file` may be null. */
 const cuw_stack *cuw_depot_capture(const char *file, int line);
+
+/* The same stack with a lasting label. Past 16,384 such pairs, it is the stack itself. */
+const cuw_stack *cuw_depot_with_label(const cuw_stack *stack, const char *label);
 
 /* True the first few times that it is asked of a stack: a costly check is then worth making,
  * whatever the time budget says. */

@@ -89,6 +89,25 @@ bool cuw_modules_include(const char *name) {
     return each_module(has_name, (void *)name);
 }
 
+static int names_symbol(struct dl_phdr_info *module, size_t size, void *symbol) {
+    (void)size;
+    uintptr_t names = 0, bytes = 0;
+    for (const ElfW(Phdr) *at = module->dlpi_phdr; at < module->dlpi_phdr + module->dlpi_phnum;
+         at++)
+        for (const ElfW(Dyn) *entry = (const ElfW(Dyn) *)(module->dlpi_addr + at->p_vaddr);
+             at->p_type == PT_DYNAMIC && entry->d_tag; entry++) {
+            names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
+            bytes = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : bytes;
+        }
+    /* That of the kernel's own module is not relocated. */
+    return holds(module, names) && memmem((const void *)names, bytes, symbol, strlen(symbol) + 1) &&
+           cuw_modules_classify(module->dlpi_name) != CUW_MODULE_RUNTIME;
+}
+
+bool cuw_modules_import(const char *symbol) {
+    return each_module(names_symbol, (void *)symbol);
+}
+
 bool cuw_matches_any(const char *text, const char *const *patterns) {
     while (*patterns && fnmatch(*patterns, text, 0))
         patterns++;

@@ -20,6 +20,8 @@ uint64_t cuw_modules_loads(void);
 uint64_t cuw_modules_unloads(void);
 /* Whether a library with this file name is loaded. */
 bool cuw_modules_include(const char *name);
+/* Whether the program, or a library that is not ours, names this dynamic symbol. */
+CUW_SHARED bool cuw_modules_import(const char *symbol);
 
 typedef enum {
     CUW_MODULE_PROGRAM,

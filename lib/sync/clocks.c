@@ -6,6 +6,7 @@
 typedef struct {
     cuw_queue queue;   /* with no handle once destroyed */
     uint64_t callback; /* the tick of its last host function */
+    bool is_request;
     cuw_clock clock;
 } slot;
 
@@ -31,6 +32,10 @@ static cuw_epoch latest(int index) {
     return (cuw_epoch){slots[index].clock.ticks[index], index};
 }
 
+static bool has_device_work(int index) {
+    return !slots[index].is_request && !covers(&known, latest(index));
+}
+
 static bool same_context(uint32_t a, uint32_t b) {
     return a == b || !a || !b;
 }
@@ -39,7 +44,7 @@ void cuw_clocks_read_all(uint32_t context, cuw_clock *clock) {
     clock->slots = 0;
     clock->opaque = false;
     for (int i = 0; i < used; i++)
-        if (same_context(context, slots[i].queue.context) && !covers(&known, latest(i)))
+        if (same_context(context, slots[i].queue.context) && has_device_work(i))
             join(clock, &slots[i].clock);
 }
 
@@ -74,6 +79,7 @@ static int slot_of(const cuw_queue *queue) {
             return i;
     int index = vacate();
     slots[index].queue = *queue;
+    slots[index].is_request = false;
     slots[index].clock = (cuw_clock){.slots = index + 1};
     return index;
 }
@@ -95,6 +101,19 @@ cuw_epoch cuw_clocks_enqueue(const cuw_queue *queue) {
             join(clock, &slots[i].clock);
     clock->ticks[index] = ++last_tick;
     return latest(index);
+}
+
+bool cuw_clocks_enqueue_request(cuw_epoch *epoch) {
+    int pending = 0;
+    for (int i = 0; i < used; i++)
+        pending += slots[i].is_request && !covers(&known, latest(i));
+    if (pending >= CUW_SLOTS / 2)
+        return false;
+    int index = vacate();
+    slots[index] = (slot){.is_request = true, .clock.slots = index + 1};
+    slots[index].clock.ticks[index] = ++last_tick;
+    *epoch = latest(index);
+    return true;
 }
 
 void cuw_clocks_retire(cuw_stream handle) {
@@ -147,7 +166,7 @@ bool cuw_clocks_done(cuw_epoch epoch, bool certain) {
 
 bool cuw_clocks_idle(void) {
     for (int i = 0; i < used; i++)
-        if (!covers(&known, latest(i)))
+        if (has_device_work(i))
             return false;
     return true;
 }

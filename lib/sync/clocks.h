@@ -27,6 +27,9 @@ typedef struct {
 
 /* The epoch of new work in the stream. */
 cuw_epoch cuw_clocks_enqueue(const cuw_queue *queue);
+/* The epoch of work that follows only the host, and that no wait for a device covers. False if
+ * half of the slots hold such work. */
+bool cuw_clocks_enqueue_request(cuw_epoch *epoch);
 /* The stream is destroyed. Its work goes on, but a new stream with its handle does not follow it.
  */
 void cuw_clocks_retire(cuw_stream handle);

@@ -183,13 +183,18 @@ contains
 
     subroutine findings()
         integer(c_int64_t) :: before
-        integer :: grid(4, 3, 2)
+        integer, target :: grid(4, 3, 2)
         before = cuw_checkpoint_now()
         grid = 0
         call cuw_allocate(device, CUW_INT32, [-4, -3], 'negative', stat=stat)
         call require(stat == CUW_ERROR_BAD_SIZE, 'negative extents')
         call cuw_allocate(device, CUW_INT32, shape(grid), 'grid   ')
         call cuw_copy(device, grid)
+        call cuw_pair(grid, device)
+        call cuw_pair(grid(:, :, 1), device, stat)
+        call require(stat == CUW_ERROR_BAD_SIZE, 'unequal sides')
+        call cuw_expect_golden('grid  ', device)
+        call cuw_expect_golden('rows', reshape([0d0, .5d0, 1d0, 1.5d0, 2d0, 2.5d0], [3, 2]))
         grid(4, 2, 2) = 9
         call cuw_compare(grid, device, stat=stat)
         call require(stat == CUW_ERROR_MISMATCH, 'mismatch')

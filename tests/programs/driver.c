@@ -94,7 +94,7 @@ SCENARIO(live_at_reset) {
 }
 
 SCENARIO(counted_calls) {
-    REQUIRE(!cuArrayCreate(NULL, NULL) && !cuArrayCreate(NULL, NULL));
+    REQUIRE(!cuMemPoolImportPointer(NULL, NULL, NULL) && !cuMemPoolImportPointer(NULL, NULL, NULL));
 }
 
 static void launch(const char *kernel, CUdeviceptr block, long offset) {

@@ -141,15 +141,6 @@ SCENARIO(mapped_memory_as_device) {
     MUST(cudaFreeHost(host));
 }
 
-SCENARIO(array_copy_overrun) {
-    Heap host(16 * 4);
-    cudaArray_t array;
-    cudaChannelFormatDesc format = cudaCreateChannelDesc<char>();
-    MUST(cudaMallocArray(&array, &format, 16, 8));
-    cudaMemcpy2DToArray(array, 0, 0, host, 16, 16, 4 + bug, TO_DEVICE);
-    MUST(cudaFreeArray(array));
-}
-
 int main(int argc, char **argv) {
     return scenario_main(argc, argv);
 }

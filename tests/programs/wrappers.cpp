@@ -72,6 +72,19 @@ SCENARIO(explicit_release_frees_once) {
     cuw::check(cuw_free(raw));
 }
 
+SCENARIO(mirrors_and_golden_files_have_types) {
+    cuw::mirror<double> field(4);
+    std::vector<double> twin(4);
+    field.host().data()[2] = 0.25;
+    cuw::expect_golden("field", field.host());
+    cuw::declare_pair(twin, field.device());
+    try {
+        field.expect_equal();
+    } catch (const cuw::error &) {
+        puts("caught");
+    }
+}
+
 SCENARIO(copies_and_fills) {
     buffer device(1001);
     cuw::fill(device, 7);

@@ -47,12 +47,18 @@ static bool is_installed(const char *program) {
     return false;
 }
 
+static bool has_mpi(const char *name) {
+    return is_set("MPIS") && strstr(getenv("MPIS"), name);
+}
+
 static int met_needs(void) {
     return (is_installed("clang++") ? CLANG : 0) | (is_installed("gfortran") ? FORTRAN : 0) |
            (is_installed("chromium") ? CHROMIUM : 0) | (is_installed("xmllint") ? XMLLINT : 0) |
            (is_installed("compute-sanitizer") ? COMPUTE_SANITIZER : 0) |
            (is_installed("ompi_info") ? MPIRUN : 0) | WHOLE_CARD | (on_gpu ? GPU : HOST_BACKEND) |
-           (is_set("NVCC") ? TOOLKIT : 0) | (is_set("SANITIZE") ? 0 : NO_SANITIZER) |
+           (has_mpi("openmpi") ? OPEN_MPI : 0) | (has_mpi("mpich") ? MPICH : 0) |
+           (is_set("NVTX_MEMORY") ? NVTX_MEMORY : 0) | (is_set("NVCC") ? TOOLKIT : 0) |
+           (is_set("SANITIZE") ? 0 : NO_SANITIZER) |
            (!on_gpu || is_set("CUW_TEST_OPT_IN") ? OPT_IN_ON_GPU : 0);
 }
 

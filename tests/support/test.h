@@ -19,6 +19,9 @@ enum {
     CLANG = 64,         /* clang++ */
     FORTRAN = 128,      /* gfortran */
     MPIRUN = 256,       /* Open MPI's */
+    OPEN_MPI = 512,     /* with its headers, under Debian's names */
+    MPICH = 1 << 10,
+    NVTX_MEMORY = 1 << 11, /* a header of newer toolkits */
     CHROMIUM = 1 << 12,
     XMLLINT = 1 << 13,
     COMPUTE_SANITIZER = 1 << 14,

@@ -42,7 +42,8 @@ static const struct {
      23, "out-of-bounds"},
     {"$BUILD/bin/cuwarden --help", 0, "--halt-on-error=0|1"},
     {RUN "--dry $BUILD/tests/runtime peer_overrun", 3, "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared"},
-    {RUN "--dry " SHARED "array_copy_overrun", 3, "cuwarden does not provide cudaMallocArray"},
+    {RUN "--dry " SHARED "mapping_leaks", 3,
+     "cuwarden does not provide cuMemGetAllocationGranularity"},
     {RUN "--dry --max-launches 50 " SHARED "waits_for_convergence", 23,
      "kernel launches skipped 50"},
     {RUN "--dry --max-launches 5 --warning launch-limit " SHARED

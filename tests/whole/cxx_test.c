@@ -39,6 +39,14 @@ static void check_compiler(const char *name, const char *compiler) {
     ran = run(name, "a_destructor_reports_and_does_not_throw");
     ASSERT_HAS(ran.output, "survived");
     ck_assert_ptr_nonnull(finding_of(&ran, "double-free"));
+    ran = shell(
+        OPTIONS
+        "CUWARDEN_OPTIONS=$CUWARDEN_OPTIONS:golden=record:golden_dir=$WORK "
+        "$BUILD/tests/wrappers-%s "
+        "mirrors_and_golden_files_have_types; grep -a -o '<f8.*}' $WORK/rank0/field.000000.npy",
+        name);
+    ASSERT_HAS(ran.output, "index 2: 0.25 against 0");
+    ASSERT_HAS(ran.output, "<f8', 'fortran_order': False, 'shape': (4,)");
     check_the_leak_names_its_line(name, "leaked_buffer");
     check_the_leak_names_its_line(name, "leaked_vector");
 }

@@ -15,7 +15,12 @@ TEST_CASES(the_module_checks_whole_arrays, NO_SANITIZER | FORTRAN, CUW_COUNT(bui
     ASSERT_STATUS(ran, 0);
     ck_assert_msg(!record_of(&ran, "finding", 0), "%.3000s", ran.output);
 
-    ran = shell(OPTIONS ARRAYS "findings", _i);
+    ran = shell(OPTIONS "CUWARDEN_OPTIONS=$CUWARDEN_OPTIONS:golden=record:golden_dir=$WORK " ARRAYS
+                        "findings; status=$?; "
+                        "cd $WORK/rank0; ls grid*; cmp rows* "
+                        "$OLDPWD/tests/samples/numpy/columns.npy && exit $status",
+                _i);
+    ASSERT_HAS(ran.output, "grid.000000.npy");
     ASSERT_STATUS(ran, 23);
     ASSERT_HAS(ran.output, "all seen");
     ASSERT_HAS(ran.output, "(4, 2, 2): 9 against 0");

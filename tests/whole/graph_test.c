@@ -13,12 +13,19 @@ TEST_CASES(graphs_behave_as_cudas_do, NEEDS_RUN, CUW_COUNT(correct)) {
     check_twins(runtime_command(""), &(twins){correct[_i], NULL, "errors 0"});
 }
 
+static const twins faulty[] = {
+    {"graph_orders_its_stream", "stream-race", "that writes it", 23},
+    {"graph_has_its_own_block", "out-of-bounds", "1 byte", 23},
+    {"graph_copies_from_a_freed_block", "use-after-free", "freed at:", 23},
+};
+
+TEST_CASES(a_graphs_copies_are_checked, NEEDS_RUN, CUW_COUNT(faulty)) {
+    check_twins(runtime_command(""), &faulty[_i]);
+}
+
 static const twins simulated[] = {
     {"event_nodes_order_other_streams", "stream-race", "that writes it", 23},
-    {"graph_orders_its_stream", "stream-race", "that writes it", 23},
-    {"graph_has_its_own_block", "out-of-bounds", "reads 1 byte past", 23},
     {"graph_block_is_freed_elsewhere", "double-free", "a graph's 3000-byte block", 23},
-    {"graph_copies_from_a_freed_block", "use-after-free", "freed at:", 23},
     {"graph_with_a_condition", "unsupported-call", "provide cudaGraphConditionalHandleCreate", 23},
     {"capture_beside_allocations", NULL, "errors 0"},
 };

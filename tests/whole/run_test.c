@@ -48,7 +48,6 @@ TEST_NEEDING(run_checks_managed_memory, NEEDS_RUN | OPT_IN_ON_GPU) {
 }
 
 static const twins on_gpu[] = {
-    {"array_copy_overrun", "out-of-bounds", "passed unchecked: cuArray", 23},
     {"imported_block_after_close", "use-after-free", "opened at:", 23},
     {"graph_block_outlives_its_graph", NULL, "errors 0"},
 };
@@ -95,7 +94,7 @@ static const twins hooked[] = {
     {"copy_with_attributes", "out-of-bounds", "copy of 1001 bytes", 23},
     {"volume_copy_with_attributes", "out-of-bounds", "11 layers of", 23},
     {"newer_host_function_orders_work", "stream-race", "that writes it", 23},
-    {"counted_calls", NULL, "passed unchecked: cuArrayCreate_v2 2\n"},
+    {"counted_calls", NULL, "passed unchecked: cuMemPoolImportPointer 2\n"},
 
 };
 

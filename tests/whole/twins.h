@@ -51,6 +51,14 @@ static inline const char *runtime_command(const char *flags) {
     return command;
 }
 
+/* Runs the scenarios of pools and pairs, with kernels' accesses known or not. */
+static inline const char *layers_command(bool sees_accesses) {
+    static const char *const commands[2][2] = {
+        {RUN "--dry $BUILD/tests/layers", RUN "--cpu $BUILD/tests/layers"},
+        {RUN "$BUILD/tests/layers", RUN "--exact $BUILD/tests/layers"}};
+    return commands[test_on_gpu()][sees_accesses];
+}
+
 /* Runs the driver's scenarios against its double. */
 static inline const char *double_command(const char *options) {
     static char command[512];

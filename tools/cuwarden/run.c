@@ -95,8 +95,8 @@ static void prepend(const char *variable, const char *value) {
 }
 
 /* The libraries lie at a fixed place relative to the command, so the tree can be moved. */
-static void preload(const char *relative, bool search_beside) {
-    char self[PATH_MAX], path[2 * PATH_MAX], library[PATH_MAX];
+static void preload(const char *relative, bool search_beside, char library[PATH_MAX]) {
+    char self[PATH_MAX], path[2 * PATH_MAX];
     if (!realpath("/proc/self/exe", self))
         command_fail(EXIT_CANNOT_RUN, "cannot find /proc/self/exe: %s", strerror(errno));
     snprintf(path, sizeof path, "%s/../lib/cuwarden/%s", dirname(self), relative);
@@ -108,7 +108,12 @@ static void preload(const char *relative, bool search_beside) {
     bool has_space = strchr(library, ' '); /* which would split LD_PRELOAD */
     prepend("LD_PRELOAD", has_space ? strrchr(library, '/') + 1 : library);
     if (has_space || search_beside)
-        prepend("LD_LIBRARY_PATH", dirname(library));
+        prepend("LD_LIBRARY_PATH", dirname(memcpy(path, library, PATH_MAX)));
+}
+
+static void offer_as_tool(const char *library, const char *variable) {
+    const char *chosen = getenv(variable);
+    setenv(variable, library, chosen && !*chosen);
 }
 
 typedef struct {
@@ -215,9 +220,12 @@ int command_run(char **arguments) {
     setenv(CUW_OPTIONS_VARIABLE, options, true);
 
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    char library[PATH_MAX];
     if (plan.dry)
-        preload("dry/libcudart.so", true);
-    preload("libcuwarden-preload.so", false);
+        preload("dry/libcudart.so", true, library);
+    preload("libcuwarden-preload.so", false, library);
+    offer_as_tool(library, "NVTX_INJECTION64_PATH");
+    offer_as_tool(library, "KOKKOS_TOOLS_LIBS");
     int status;
     process_counts seen = run_counted(&plan, program, &status);
     return verdict(&plan, seen, status);

@@ -371,6 +371,16 @@ CUW_API cuw_status cuw_check_leaks_at(cuw_checkpoint from, cuw_checkpoint to,
     return CUW_OK;
 }
 
+CUW_API cuw_status cuw_pair_at(const void *host, const void *device, size_t bytes,
+                               const cuw_site *site) {
+    return CUW_OK;
+}
+
+CUW_API cuw_status cuw_expect_golden_at(const char *name, const void *values, size_t count,
+                                        const cuw_compare_options *options, const cuw_site *site) {
+    return CUW_OK;
+}
+
 CUW_API cuw_status cuw_keep_at(const void *ptr, const cuw_site *site) {
     return CUW_OK;
 }

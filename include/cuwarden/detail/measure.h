@@ -10,14 +10,8 @@
 #ifndef CUWARDEN_MEASURE_H
 #define CUWARDEN_MEASURE_H
 
-#include "../types.h"
+#include "site.h"
 #include <string.h>
-
-#ifdef __CUDACC__
-#define CUW_RULE_ static __host__ __device__ __forceinline__
-#else
-#define CUW_RULE_ static inline __attribute__((always_inline))
-#endif
 
 /* As a flag: look only at the first array, where NaN and infinity are the mismatches. */
 #define CUW_NONFINITE_ 0x80000000U
@@ -33,13 +27,6 @@ typedef struct cuw_gap_ {
     uint64_t ulps;
     int hopeless; /* no tolerance can bridge it */
 } cuw_gap_;
-
-CUW_RULE_ size_t cuw_type_bytes_(cuw_type type) {
-    return type < CUW_FLOAT             ? (size_t)1 << type / 2
-           : type == CUW_FLOAT          ? 4
-           : type == CUW_COMPLEX_DOUBLE ? 16
-                                        : 8;
-}
 
 CUW_RULE_ uint64_t cuw_bits_(const unsigned char *at, size_t bytes) {
     uint64_t bits = 0;

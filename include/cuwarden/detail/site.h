@@ -10,6 +10,19 @@ static inline size_t cuw_bytes(size_t count, size_t element_size) {
     return element_size && count > SIZE_MAX / element_size ? SIZE_MAX : count * element_size;
 }
 
+#ifdef __CUDACC__
+#define CUW_RULE_ static __host__ __device__ __forceinline__
+#else
+#define CUW_RULE_ static inline __attribute__((always_inline))
+#endif
+
+CUW_RULE_ size_t cuw_type_bytes_(cuw_type type) {
+    return type < CUW_FLOAT             ? 1U << type / 2
+           : type == CUW_FLOAT          ? 4U
+           : type == CUW_COMPLEX_DOUBLE ? 16U
+                                        : 8U;
+}
+
 static inline cuw_alloc_options cuw_options_(cuw_space space, unsigned flags, size_t alignment,
                                              cuw_stream stream, cuw_owner *owner,
                                              unsigned cuda_flags) {

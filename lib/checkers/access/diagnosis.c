@@ -8,7 +8,7 @@
 
 /* The block at or next to an address, in the state that it had at the launch. */
 static bool block_near(const cuw_read_fault *read, uintptr_t address, cuw_block *block) {
-    if (!address || address & CUW_IN_POOL || !cuw_blocks_holding(address, block))
+    if (!address || !cuw_blocks_innermost(address, block))
         return false;
     if (address - block->base > block->bytes)
         cuw_address_choose_nearer(block, address);
@@ -23,6 +23,9 @@ static bool block_near(const cuw_read_fault *read, uintptr_t address, cuw_block 
 static bool find_owner(const cuw_read_fault *read, cuw_block *owner) {
     const cuw_device_fault *fault = &read->fault;
     cuw_block near;
+    if (block_near(read, fault->pointer, owner) && owner->base == fault->pointer &&
+        owner->state != CUW_BLOCK_LIVE && fault->address - owner->base < owner->bytes)
+        return true;
     bool has_pointer = block_near(read, read->home ? read->home : fault->pointer, owner);
     if (has_pointer && (owner->base == fault->pointer || fault->type == CUW_FAULT_OTHER_BLOCK))
         return true;
@@ -100,8 +103,10 @@ void cuw_fault_report(const cuw_read_fault *read) {
     } else if (find_owner(read, &owner)) {
         bool inside = fault->address - owner.base < owner.bytes &&
                       fault->address + fault->bytes - owner.base <= owner.bytes;
-        report.cause = owner.state != CUW_BLOCK_LIVE || inside ? CUW_CAUSE_DEVICE_FREED
-                                                               : CUW_CAUSE_DEVICE_OVERRUN;
+        report.cause = owner.state != CUW_BLOCK_LIVE          ? CUW_CAUSE_DEVICE_FREED
+                       : !inside                              ? CUW_CAUSE_DEVICE_OVERRUN
+                       : fault->type == CUW_FAULT_OTHER_BLOCK ? CUW_CAUSE_DEVICE_STRAYS
+                                                              : CUW_CAUSE_DEVICE_FREED;
         report.block = &owner;
         if (fault->type == CUW_FAULT_OTHER_BLOCK && block_near(read, fault->address, &landed_in))
             facts.landed_in = &landed_in;

@@ -94,7 +94,9 @@ static void set_bounds(const cuw_table *table, const cuw_checked_kernel *kernel,
         uintptr_t pointer;
         memcpy(&pointer, (const char *)values[word->parameter] + word->offset, sizeof pointer);
         cuw_bounds bounds = parameter->bounds[i] = bounds_of(table, pointer, word->narrowest, id);
-        if (i < 32 && bounds.limit && bounds.base != pointer)
+        if (i < 32 && bounds.limit &&
+            (bounds.base != pointer ||
+             !cuw_table_is_only_base(cuw_table_find(table, pointer), pointer)))
             parameter->watched |= 1U << i;
     }
 }

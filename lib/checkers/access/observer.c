@@ -127,12 +127,13 @@ static void check_origin(observation *own, cuw_worker *worker, const cuw_thread_
     int argument = access->place.site->pointer;
     narrow(window, block->base, block->size);
     window->first_pointer = block->base;
-    window->pointer_count = block->size + 1;
-    if (access->pointer - block->base <= block->size) {
+    /* Its end is a shifted pointer if the next block starts there. */
+    window->pointer_count =
+        block->size + (!block[1].size || block[1].base != block->base + block->size);
+    if (access->pointer - block->base < window->pointer_count) {
         if (argument >= 0)
             own->witnessed[argument / 64] |= (uint64_t)1 << argument % 64;
-    } else if (home->size && home->base == access->pointer &&
-               home[-1].base + home[-1].size != home->base) {
+    } else if (cuw_table_is_only_base(home, access->pointer)) {
         note(own, worker, access, CUW_FAULT_OTHER_BLOCK, block->base);
         window->bytes = 0;
     } else {

@@ -7,28 +7,64 @@
 enum { NULL_PAGES = 64 << 10, OWN_ENTRIES = 3, SHIFTS = 1024 };
 
 static cuw_table table, spare;
-static size_t capacity;
+static cuw_table_entry *storage; /* of both, and then of the copy */
+static size_t capacity;          /* of each */
 static uint64_t registry_version;
 
 static struct { uintptr_t pointer, base; } shifts[SHIFTS];
 
-static bool add_block(const cuw_block *block, void *unused) {
-    (void)unused;
-    cuw_table_entry *last = &spare.entries[spare.count - 1];
-    if (!cuw_block_owns_addresses(block) || block->origin == CUW_ORIGIN_INTERNAL ||
-        block->start < last->stop)
+/* A copy of the registry, in which each depth has a stretch. */
+typedef struct {
+    cuw_table_entry *end;
+    struct {
+        const cuw_table_entry *next, *end;
+    } depths[CUW_DEEPEST_SUB_BLOCK + 2];
+} registry_copy;
+
+/* True if there is no room for more. A sub-block can take two entries of the table. */
+static bool copy_block(const cuw_block *block, void *data) {
+    registry_copy *copy = data;
+    __auto_type own = &copy->depths[block->depth];
+    cuw_table_entry *last = copy->end - 1;
+    if (!(cuw_block_owns_addresses(block) || block->root) || block->origin == CUW_ORIGIN_INTERNAL ||
+        block->start < (own->next ? last->stop : NULL_PAGES))
         return false;
-    /* One array may be registered in several pieces. */
-    if (block->origin == CUW_ORIGIN_REGISTERED && last->size &&
-        last->base + last->size == block->base) {
+    /* One array may be registered or mapped in several pieces. */
+    if ((block->origin == CUW_ORIGIN_REGISTERED || block->origin == CUW_ORIGIN_MAPPING) &&
+        own->next && last->size && last->base + last->size == block->base) {
         last->size += block->bytes;
         last->stop = block->start + block->extent;
         return false;
     }
-    spare.entries[spare.count++] =
-        (cuw_table_entry){block->start, block->start + block->extent, block->base,
-                          block->state == CUW_BLOCK_QUARANTINED ? 0 : block->bytes};
-    return spare.count + OWN_ENTRIES > capacity;
+    own->next = own->next ? own->next : copy->end;
+    *copy->end++ = (cuw_table_entry){block->start, block->start + block->extent, block->base,
+                                     block->state >= CUW_BLOCK_QUARANTINED ? 0 : block->bytes};
+    own->end = copy->end;
+    return 2 * (size_t)(copy->end - (storage + 2 * capacity) + 1) + OWN_ENTRIES > capacity;
+}
+
+/* What lies between a block's sub-blocks counts as a block of its own. */
+static void add_part(const cuw_table_entry *whole, uint64_t from, uint64_t to) {
+    uint64_t base = cuw_max(from, whole->base), end = cuw_min(to, whole->base + whole->size);
+    if (from < to)
+        spare.entries[spare.count++] = (cuw_table_entry){from, to, base, end - cuw_min(base, end)};
+}
+
+/* Adds the blocks of one depth that lie in `whole`, or all for null, and its parts between them. */
+/* NOLINTNEXTLINE(misc-no-recursion): to CUW_DEEPEST_SUB_BLOCK */
+static void add_blocks(registry_copy *copy, unsigned depth, const cuw_table_entry *whole) {
+    __auto_type own = &copy->depths[depth];
+    uint64_t from = whole ? whole->start : 0, to = whole ? whole->stop : UINT64_MAX;
+    for (; own->next != own->end && own->next->start < to; own->next++) {
+        if (own->next->start < from || own->next->stop > to) /* its arena is foreign */
+            continue;
+        if (whole)
+            add_part(whole, from, own->next->start);
+        add_blocks(copy, depth + 1, own->next);
+        from = own->next->stop;
+    }
+    if (whole)
+        add_part(whole, from, to);
 }
 
 /* The program's image and the heap behind it, in coarse steps so that the table seldom changes. */
@@ -46,13 +82,15 @@ static void add_host_memory(void) {
 }
 
 static bool grow(void) {
-    size_t wanted = 2 * cuw_max(capacity, cuw_blocks_count() + OWN_ENTRIES);
-    cuw_table_entry *both = cuw_heap_alloc(2 * wanted * sizeof *both);
-    if (!both)
+    size_t records = cuw_blocks_count() + cuw_blocks_count_in_pools();
+    size_t wanted = 2 * cuw_max(capacity, records + OWN_ENTRIES);
+    cuw_table_entry *larger = cuw_heap_alloc(3 * wanted * sizeof *larger);
+    if (!larger)
         return false;
-    cuw_heap_free(table.entries < spare.entries ? table.entries : spare.entries);
-    table = (cuw_table){table.version, 0, both};
-    spare.entries = both + wanted;
+    cuw_heap_free(storage);
+    storage = larger;
+    table = (cuw_table){table.version, 0, larger};
+    spare.entries = larger + wanted;
     capacity = wanted;
     return true;
 }
@@ -61,14 +99,17 @@ const cuw_table *cuw_table_current(void) {
     uint64_t version = cuw_blocks_version();
     if (table.count && version == registry_version)
         return &table;
+    registry_copy copy;
     for (bool full = !capacity;; full = true) {
         if (full && !grow())
             return NULL;
-        spare.entries[0] = (cuw_table_entry){0, NULL_PAGES};
-        spare.count = 1;
-        if (!cuw_blocks_first(0, CUW_IN_POOL, add_block, NULL, NULL))
+        copy = (registry_copy){storage + 2 * capacity};
+        if (!cuw_blocks_first(0, UINTPTR_MAX, copy_block, &copy, NULL))
             break;
     }
+    spare.entries[0] = (cuw_table_entry){0, NULL_PAGES};
+    spare.count = 1;
+    add_blocks(&copy, 0, NULL);
     add_host_memory();
     spare.entries[spare.count] = (cuw_table_entry){UINT64_MAX};
     registry_version = version;
@@ -113,6 +154,8 @@ const cuw_table_entry *cuw_table_home(const cuw_table *in, uintptr_t pointer) {
     }
     if (entry->size && (pointer - entry->base <= entry->size || pointer < entry->base))
         return entry;
+    if (entry > in->entries && entry[-1].size && entry[-1].base + entry[-1].size == pointer)
+        return entry - 1;
     return next->size && next->base - pointer <= NEAR ? next : NULL; /* an array that starts at 1 */
 }
 

@@ -18,6 +18,10 @@ const cuw_table *cuw_table_latest(void);
 
 /* The last entry that starts at or before the address. Needs no lock for a copy of the table. */
 const cuw_table_entry *cuw_table_find(const cuw_table *in, uintptr_t address);
+/* Whether the pointer is the base of that entry's live block, and not also the end of another. */
+static inline bool cuw_table_is_only_base(const cuw_table_entry *entry, uintptr_t pointer) {
+    return entry->size && entry->base == pointer && entry[-1].base + entry[-1].size != pointer;
+}
 /* The live block that a pointer is likely to be used for, or else null. */
 const cuw_table_entry *cuw_table_home(const cuw_table *in, uintptr_t pointer);
 /* The unknown addresses around a pointer. False if it lies in an entry. */

@@ -123,9 +123,13 @@ static void report_groups(group *first, const cuw_leak_scope *scope, const cuw_s
 
 bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at) {
     search all = {.scope = scope};
-    bool in_arena = scope->when == CUW_LEAKS_IN_ARENA;
-    cuw_blocks_first(in_arena ? scope->from | CUW_IN_POOL : 0,
-                     in_arena ? scope->to | CUW_IN_POOL : UINTPTR_MAX, gather, &all, NULL);
+    const cuw_block *arena = scope->arena;
+    if (!arena)
+        cuw_blocks_first(0, UINTPTR_MAX, gather, &all, NULL);
+    for (unsigned depth = arena ? arena->depth + 1U : UINT_MAX; depth <= cuw_blocks_deepest();
+         depth++)
+        cuw_blocks_first(cuw_key_at(arena->base, depth),
+                         cuw_key_at(arena->base + arena->bytes, depth), gather, &all, NULL);
     HASH_SORT(all.groups, largest_first);
     group *leak = all.groups;
     bool any = leak || all.ungrouped.report.count;
@@ -145,8 +149,7 @@ void cuw_leak_checker(const cuw_event *event) {
         cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_AT_RESET, .context = event->context},
                          cuw_call_stack(event->call));
     else if (event->type == CUW_EVENT_FREEING && cuw_blocks_count_in_pools())
-        cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_IN_ARENA, .from = block->base,
-                                           .to = block->base + block->bytes},
+        cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_IN_ARENA, .arena = block},
                          cuw_call_stack(event->call));
     if (event->type == CUW_EVENT_DEVICE_FAILED || event->type == CUW_EVENT_CONTEXT_ENDED)
         device_has_failed = event->type == CUW_EVENT_DEVICE_FAILED;

@@ -7,7 +7,8 @@
 typedef struct {
     cuw_leak_occasion when;
     uint32_t context;  /* at a reset */
-    uint64_t from, to; /* two checkpoints, or an arena's addresses */
+    uint64_t from, to; /* two checkpoints */
+    const cuw_block *arena;
     uint32_t owner;
     void (*written)(void); /* if set, runs after all are written and before any handler does */
 } cuw_leak_scope;

@@ -3,7 +3,6 @@
 #include "base/options.h"
 #include "core/images.h"
 #include "report/summary.h"
-#include "stack/depot.h"
 #include "sync/clocks.h"
 
 typedef struct {
@@ -51,12 +50,17 @@ static cuw_conflict with_kernel(const entry *kernel, const entry *other) {
     if (cuw_options.cpu || other->access.does == CUW_IS_GIVEN || !other->whole ||
         (other->in_pool && !kernel->in_pool))
         return CUW_HARMLESS;
-    return other->access.does == CUW_WRITES ? CUW_LIKELY_RACE : CUW_RACE_IF_IT_STORES;
+    return other->access.does == CUW_WRITES         ? CUW_LIKELY_RACE
+           : cuw_access_is_request(&kernel->access) ? CUW_HARMLESS
+                                                    : CUW_RACE_IF_IT_STORES;
 }
 
 static cuw_conflict judge(const entry *first, const entry *second) {
     const cuw_access *earlier = &first->access, *later = &second->access;
+    /* MPI asks CUDA to end the uploads of its buffers before their calls return. */
     if ((earlier->does == CUW_ALLOCATES && !later->stream) ||
+        (earlier->is_staged && cuw_access_is_request(later)) ||
+        cuw_access_serves_request(earlier, later) ||
         !cuw_regions_overlap(&earlier->region, &later->region))
         return CUW_HARMLESS;
     if (earlier->does == CUW_ALLOCATES || later->does == CUW_FREES)
@@ -204,4 +208,18 @@ cuw_conflict cuw_history_add(const cuw_block *block, const cuw_access *access,
              (past || (past = add_history(root))))
         remember(past, &fresh, block->root ? CUW_USES_PER_ARENA : CUW_USES_PER_BLOCK);
     return found;
+}
+
+const cuw_access *cuw_history_request(const cuw_block *block) {
+    uint64_t root = cuw_block_root(block);
+    cuw_region whole = cuw_region_linear(block->base, block->bytes);
+    history *past;
+    HASH_FIND(hh, histories, &root, sizeof root, past);
+    for (int i = 0; past && i < past->count; i++) {
+        const cuw_access *access = &past->entries[i].access;
+        if (cuw_access_is_request(access) && !cuw_clocks_done(access->epoch, false) &&
+            cuw_regions_overlap(&access->region, &whole))
+            return access;
+    }
+    return NULL;
 }

@@ -44,10 +44,27 @@ static void note_access(const cuw_block *block, const cuw_access *access) {
             .severity = found == CUW_CERTAIN_RACE ? CUW_SEVERITY_ERROR : CUW_SEVERITY_WARNING,
             .block = block, .address = access->region.start,
             .size = cuw_region_span(&access->region), .race = {&earlier, access}});
+    if (cuw_access_is_request(access)) /* MPI may use the pages in ways that no handler sees */
+        cuw_watch_end(access->region.start, cuw_region_span(&access->region));
     if (access->outlives_call && block->serial && block->space == CUW_SPACE_PINNED)
         cuw_watch_begin(block, access);
     if (access->does <= CUW_WRITES && access->stream && cuw_race_wants_accesses())
         cuw_work_add(access, NULL);
+}
+
+/* A free waits for the device, but not for MPI. A stream-ordered one is an access of its own. */
+static void note_free(const cuw_block *block, cuw_call *call) {
+    cuw_lock(CUW_LOCK_ORDER);
+    const cuw_access *request = cuw_history_request(block);
+    cuw_access earlier = request ? *request : (cuw_access){0};
+    cuw_unlock(CUW_LOCK_ORDER);
+    if (request)
+        cuw_raise(&(cuw_report){CUW_CAUSE_RACE, .block = block, .address = earlier.region.start,
+                                .size = cuw_region_span(&earlier.region),
+                                .race = {&earlier, &(cuw_access){CUW_FREES, .what = "the program",
+                                                                 .stack = cuw_call_stack(call)}}});
+    if (!block->root)
+        cuw_watch_end(block->start, block->extent);
 }
 
 static void note_launch(const cuw_launch_record *launch, cuw_footprint *footprint) {
@@ -79,7 +96,7 @@ void cuw_race_checker(const cuw_event *event) {
         cuw_watch_pause(event->transfer, event->type == CUW_EVENT_COPY_BEGINS);
         break;
     case CUW_EVENT_FREEING:
-        cuw_watch_end(event->block->start, event->block->extent);
+        note_free(event->block, event->call);
         break;
     case CUW_EVENT_ORDER_LEARNT:
         settle();

@@ -1,6 +1,7 @@
 #include "checkers/race/work.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "checkers/race/history.h"
 #include "core/late.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
@@ -27,7 +28,7 @@ static size_t work_count, extent_count, unknown_count;
 static bool are_unordered(const work *a, const work *b) {
     const work *later = a->access.epoch.tick < b->access.epoch.tick ? b : a;
     cuw_epoch earlier = (later == a ? b : a)->access.epoch;
-    return (a->footprint || b->footprint) &&
+    return (a->footprint || b->footprint) && !cuw_access_serves_request(&a->access, &b->access) &&
            (earlier.slot >= later->slots || later->follows[earlier.slot] < earlier.tick);
 }
 
@@ -38,7 +39,15 @@ typedef struct {
     const cuw_extent *extent; /* null for a region */
 } side;
 
-/* A block that is newer than the work has only been given the address of the one that it used. */
+/* A block that is newer than the work has only been given the address of the one that it used.
+ * A pool's arena is still the same memory. */
+static bool find_block(uintptr_t address, uint64_t newest, cuw_block *block) {
+    bool found = cuw_blocks_innermost(address, block);
+    while (found && block->serial > newest)
+        found = cuw_blocks_parent(block, block);
+    return found;
+}
+
 static bool report(side first, side second, uintptr_t address, size_t bytes) {
     cuw_late_report *late = cuw_late_create();
     if (!late)
@@ -54,9 +63,9 @@ static bool report(side first, side second, uintptr_t address, size_t bytes) {
         late->accesses[i].frames = late->threads[i].frames;
         variable = variable ? variable : late->threads[i].symbol;
     }
-    bool is_real = variable ||
-                   (cuw_blocks_holding(address, &late->block) &&
-                    late->block.serial <= cuw_min(first.by->newest_block, second.by->newest_block));
+    bool is_real =
+        variable ||
+        find_block(address, cuw_min(first.by->newest_block, second.by->newest_block), &late->block);
     late->report = (cuw_report){
         CUW_CAUSE_RACE,     .detail = variable, .block = variable ? NULL : &late->block,
         .address = address, .size = bytes,      .race = {&late->accesses[0], &late->accesses[1]}};

@@ -35,7 +35,7 @@ static size_t part_of(size_t whole, const list *in) {
 }
 
 bool cuw_quarantine_fits(const cuw_block *block) {
-    return block->origin <= CUW_ORIGIN_ORDERED &&
+    return block->origin <= CUW_ORIGIN_ORDERED && !(block->flags & CUW_IS_ADOPTED) &&
            weight(block) <= part_of(cuw_options.quarantine, list_for(block));
 }
 

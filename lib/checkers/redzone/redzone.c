@@ -12,9 +12,8 @@ static void pass_write(const cuw_transfer *transfer, bool before) {
     if (!cuw_blocks_count_in_pools() || transfer->to.opaque)
         return;
     bool captured = cuw_device->stream_capturing(transfer->stream);
-    uintptr_t from = to->start | CUW_IN_POOL;
     cuw_block block;
-    CUW_EACH_BLOCK (&block, from, cuw_add(from, cuw_region_span(to))) {
+    CUW_EACH_SUB_BLOCK (&block, to->start, cuw_add(to->start, cuw_region_span(to)), 1) {
         cuw_region zone = cuw_region_linear(block.base + block.bytes, block.extent - block.bytes);
         if (block.state != CUW_BLOCK_LIVE || block.layout == CUW_LAYOUT_BARE ||
             !cuw_regions_overlap(to, &zone))

@@ -82,6 +82,8 @@ static void note_download(const cuw_event *event) {
 static void track(cuw_block block, bool receives_fill, cuw_epoch epoch) {
     if (receives_fill)
         cuw_blocks_set_flags(&block, CUW_HAS_FILL, 0);
+    while (cuw_blocks_parent(&block, &block))
+        continue;
     if (block.flags & CUW_HAS_FILL)
         cuw_skipped_track(&block, block.space == CUW_SPACE_PINNED ? epoch : (cuw_epoch){0});
 }
@@ -114,6 +116,6 @@ void cuw_uninit_checker(const cuw_event *event) {
         cuw_skipped_kernel();
     else if (event->type == CUW_EVENT_ALLOCATED && !cuw_device->runs_kernels)
         track(*event->block, false, (cuw_epoch){0});
-    else if (event->type == CUW_EVENT_FREEING && !cuw_device->runs_kernels)
+    else if (event->type == CUW_EVENT_FREEING && !cuw_device->runs_kernels && !event->block->root)
         cuw_skipped_forget(event->block);
 }

@@ -2,6 +2,7 @@
 #include "base/locks.h"
 #include "device/jobs.h"
 #include "device/sim/allocations.h"
+#include "ptx/execute/shadow.h"
 
 /* An atomic operation on one byte takes its whole word. */
 uintptr_t cuw_sim_place(cuw_space space, int device, size_t bytes) {
@@ -46,6 +47,19 @@ bool cuw_sim_open(uintptr_t address, size_t bytes, cuw_window *window) {
     window->bytes = to - from;
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return fits;
+}
+
+void cuw_sim_written(uintptr_t address, size_t bytes, bool has_ended) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    const cuw_allocation *found = cuw_allocations_find(address, 1);
+    if (found && found->storage &&
+        bytes <= found->attributes.base + found->attributes.bytes - address) {
+        if (has_ended)
+            cuw_storage_written(found->storage, address, bytes);
+        else if (cuw_sim_follows_undefined())
+            cuw_shadow_set(cuw_storage_host(found->storage, address), bytes, false);
+    }
+    cuw_unlock(CUW_LOCK_SIMULATOR);
 }
 
 void cuw_sim_hold_memory(int change) {

@@ -12,7 +12,9 @@ void cuw_sim_fill_unwritten(uintptr_t base, size_t bytes);
 /* Sets a window around the bytes, for the pointers into their allocation. False if there is none.
  * It is valid while memory is held. */
 CUW_SHARED bool cuw_sim_open(uintptr_t address, size_t bytes, cuw_window *window);
-/* Adds to the count of running kernels. */
+/* Host code has written opened bytes; or, unless `has_ended`, may write any of them from now on. */
+void cuw_sim_written(uintptr_t address, size_t bytes, bool has_ended);
+/* Adds to the count of those who use opened bytes. */
 void cuw_sim_hold_memory(int change);
 
 #endif

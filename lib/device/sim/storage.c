@@ -133,7 +133,10 @@ void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into,
     }
 }
 
-static void mark_written(uintptr_t host, size_t bytes) {
+void cuw_storage_written(const cuw_storage *storage, uintptr_t address, size_t bytes) {
+    if (!cuw_sim_follows_undefined())
+        return;
+    uintptr_t host = cuw_storage_host(storage, address);
     const uint32_t *at = (const uint32_t *)cuw_round_up(host, 4),
                    *end = (const uint32_t *)cuw_round_down(host + bytes, 4);
     cuw_shadow_set(host, bytes, false);
@@ -149,8 +152,7 @@ static void mark_written(uintptr_t host, size_t bytes) {
 void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from, size_t bytes) {
     for (piece part = {0}; next_piece(storage, address, bytes, &part);)
         memcpy(writable(storage, &part), (const char *)from + part.done, part.bytes);
-    if (cuw_sim_follows_undefined())
-        mark_written(cuw_storage_host(storage, address), bytes);
+    cuw_storage_written(storage, address, bytes);
 }
 
 void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, size_t bytes) {

@@ -24,6 +24,8 @@ uintptr_t cuw_storage_host(const cuw_storage *storage, uintptr_t address);
 
 void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into, size_t bytes);
 void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from, size_t bytes);
+/* The bytes have been written in place, by the host. */
+void cuw_storage_written(const cuw_storage *storage, uintptr_t address, size_t bytes);
 /* The word lies at addresses that are multiples of four, wherever the range starts. */
 void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, size_t bytes);
 

@@ -1,6 +1,8 @@
 /* The API's comparisons. */
 #include "ops/compare/compare.h"
 #include "entry/api/entry.h"
+#include "ops/compare/golden.h"
+#include <string.h>
 
 static bool options_are_valid(cuw_call *call, const cuw_compare_options *options,
                               unsigned more_flags) {
@@ -17,10 +19,8 @@ static bool options_are_valid(cuw_call *call, const cuw_compare_options *options
                              CUW_ONE_BASED);
 }
 
-/* Returns the index of the first mismatch, the number of elements if there is none, or 0. */
-static size_t compare(cuw_call *call, const void *a, const void *b, size_t count,
-                      const cuw_compare_options *options, cuw_compare_result *result,
-                      const cuw_site *site) {
+static cuw_comparison describe(const void *a, const void *b, size_t count,
+                               const cuw_compare_options *options, const cuw_site *site) {
     cuw_comparison comparison = {.count = count, .options = *options};
     comparison.options.stream = cuw_api_stream(options->stream, site);
     size_t width = cuw_bytes(count, cuw_type_bytes_(options->type)),
@@ -33,9 +33,17 @@ static size_t compare(cuw_call *call, const void *a, const void *b, size_t count
         comparison.operands[i] = cuw_api_operand(
             cuw_region_2d((uintptr_t)(i ? b : a), pitch, width, rows), side, site, i);
     }
+    return comparison;
+}
+
+/* Returns the index of the first mismatch, the number of elements if there is none, or 0. */
+static size_t compare(cuw_call *call, const void *a, const void *b, size_t count,
+                      const cuw_compare_options *options, cuw_compare_result *result,
+                      const cuw_site *site) {
+    cuw_comparison comparison = describe(a, b, count, options, site);
     if (!cuw_check_compare(call, &comparison, result))
         return 0;
-    return result->mismatches ? result->first.index : count * rows;
+    return result->mismatches ? result->first.index : count * cuw_max(options->rows, 1);
 }
 
 static bool has_outlet(cuw_call *call, const void *result, unsigned flags) {
@@ -88,5 +96,28 @@ cuw_status cuw_find_nonfinite_at(const void *values, size_t count,
     }
     if (index)
         *index = first;
+    return cuw_api_end(&call);
+}
+
+static bool names_series(cuw_call *call, const char *name) {
+    return cuw_api_not_null(call, name, "the name") &&
+           ((*name && !strchr(name, '/') && strlen(name) <= CUW_MAX_SERIES_NAME) ||
+            cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT,
+                            "\"%.300s\" cannot name files: it needs 1 to %d bytes, and no /", name,
+                            CUW_MAX_SERIES_NAME));
+}
+
+cuw_status cuw_expect_golden_at(const char *name, const void *values, size_t count,
+                                const cuw_compare_options *options, const cuw_site *site) {
+    cuw_call call;
+    if (cuw_api_begin(&call, "cuw_expect_golden", site) && names_series(&call, name) &&
+        options_are_valid(&call, options, 0)) {
+        cuw_comparison comparison = describe(values, NULL, count, options, site);
+        comparison.operands[1] = comparison.operands[0];
+        comparison.options.pitch[1] = options->pitch[0];
+        comparison.options.pitch[0] = 0;
+        comparison.options.flags |= CUW_EXPECT;
+        cuw_check_golden(&call, name, &comparison);
+    }
     return cuw_api_end(&call);
 }

@@ -1,6 +1,7 @@
 /* The API's copies and fills. */
 #include "entry/api/entry.h"
 #include "ops/copy.h"
+#include "ops/pair.h"
 
 static cuw_status submit(cuw_transfer *transfer, int direction, unsigned flags, cuw_stream stream,
                          const cuw_site *site) {
@@ -43,4 +44,14 @@ cuw_status cuw_memset_2d_at(void *ptr, size_t pitch, int value, size_t width, si
 cuw_status cuw_memset_at(void *ptr, int value, size_t bytes, unsigned flags, cuw_stream stream,
                          const cuw_site *site) {
     return cuw_memset_2d_at(ptr, bytes, value, bytes, 1, flags, stream, site);
+}
+
+cuw_status cuw_pair_at(const void *host, const void *device, size_t bytes, const cuw_site *site) {
+    cuw_call call;
+    cuw_operand sides[] = {
+        cuw_api_operand(cuw_region_linear((uintptr_t)host, bytes), CUW_SIDE_HOST, site, 0),
+        cuw_api_operand(cuw_region_linear((uintptr_t)device, bytes), CUW_SIDE_DEVICE, site, 1)};
+    if (cuw_api_begin(&call, "cuw_pair", site))
+        cuw_check_pair(&call, &sides[0], &sides[1]);
+    return cuw_api_end(&call);
 }

@@ -1,9 +1,10 @@
-/* The runtime finds the driver's functions through dlsym.
+/* The runtime finds the driver's functions through dlsym, and Kokkos those of a tool.
  *
  * dlsym tells what RTLD_NEXT and RTLD_DEFAULT mean by its return address, so it must be reached by
  * a tail call: the Makefile always optimises this file, and never instruments it. */
 #include "entry/preload/next.h"
 #include <dlfcn.h>
+#include <string.h>
 
 /* With no driver in the process, our hooks must not make it seem that there is one. */
 __attribute__((noinline)) static void *find_hooked(void *handle, const char *symbol) {
@@ -16,5 +17,8 @@ INTERPOSED void *dlsym(void *handle, const char *symbol) {
     if (handle != RTLD_NEXT && symbol[0] == 'c' && symbol[1] == 'u' && hook_exists(symbol) &&
         (handle != RTLD_DEFAULT || !hook_driver_loaded()))
         return find_hooked(handle, symbol);
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT &&
+        !strncmp(symbol, "kokkosp_", strlen("kokkosp_")))
+        return hook_kokkos_callback(handle, symbol);
     return real_dlsym()(handle, symbol);
 }

@@ -1,5 +1,7 @@
-/* Input and output with pinned memory, which may still be in a transfer. */
+/* Input and output with pinned memory, which may still be in a transfer, or with a pair's host
+ * side. */
 #include "checkers/race/watch.h"
+#include "checkers/stale/pairs.h"
 #include "entry/preload/next.h"
 #include "runtime/signals.h"
 #include <aio.h>
@@ -45,7 +47,7 @@ typedef size_t io_function(WORDS);
     size_t wrap_##name(WORDS) {                                               \
         if (!next_##name)                                                     \
             find_##name();                                                    \
-        if (cuw_watch_any())                                                  \
+        if (cuw_watch_any() || cuw_pairs_any())                               \
             (check);                                                          \
         return next_##name(a, b, c, d, e, f);                                 \
     }

@@ -1,4 +1,5 @@
 /* Watches the malloc family and operator new on their way to whichever allocator comes next. */
+#include "base/options.h"
 #include "base/process.h"
 #include "entry/preload/heap_map.h"
 #include "entry/preload/next.h"
@@ -7,6 +8,8 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #define C_FUNCTIONS(X) \
     X(calloc)          \
@@ -38,6 +41,15 @@ static inline void *added(void *ptr, size_t bytes) {
     return ptr;
 }
 
+/* Only pages can be watched for stale copies. So in a program that declares pairs, a block that may
+ * become a host side shares none with another. */
+static size_t own_pages_from = SIZE_MAX;
+
+static void *on_own_pages(size_t bytes) {
+    size_t page = (size_t)getpagesize();
+    return ready() ? next.memalign(page, cuw_round_up(bytes, page)) : NULL;
+}
+
 /* Forgets the block. Its size is SIZE_MAX if the pointer must be kept from the allocator. */
 __attribute__((noinline)) static heap_entry leave(const char *function, void *ptr) {
     heap_entry entry = heap_map_remove_slowly((uintptr_t)ptr);
@@ -64,10 +76,16 @@ static inline bool may_free(const char *function, void *ptr) {
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 INTERPOSED void *malloc(size_t bytes) {
+    if (bytes >= own_pages_from)
+        return added(on_own_pages(bytes), bytes);
     return ready() ? added(next.malloc(bytes), bytes) : NULL;
 }
 
 INTERPOSED void *calloc(size_t count, size_t size) {
+    void *block =
+        cuw_bytes(count, size) >= own_pages_from ? on_own_pages(cuw_bytes(count, size)) : NULL;
+    if (block)
+        return added(memset(block, 0, count * size), count * size);
     return ready() ? added(next.calloc(count, size), count * size) : NULL;
 }
 
@@ -117,7 +135,7 @@ static size_t resized(void *ptr, size_t bytes) {
     if (old.known)
         heap_map_add(ptr, bytes);
     if (old.marked)
-        heap_map_watcher.mark((uintptr_t)ptr);
+        heap_map_mark((uintptr_t)ptr);
     return bytes;
 }
 
@@ -136,26 +154,12 @@ typedef struct {
     _Atomic bool watched;
 } cxx_operator;
 
-static void *module_of(void *address) {
-    Dl_info info = {0};
-    dladdr(address, &info);
-    return info.dli_fbase;
-}
-
-/* The C++ library may have been loaded with RTLD_LOCAL, and then only its user can see it. */
 __attribute__((noinline)) static void find_operator(cxx_operator *slot, const char *symbol,
                                                     void *caller) {
-    void *found = next_dlsym(RTLD_NEXT, symbol);
-    Dl_info info = {0};
-    dladdr(caller, &info);
-    const char *const libraries[] = {info.dli_fname, "libstdc++.so.6", "libc++.so.1"};
-    for (size_t i = 0; !found && i < CUW_COUNT(libraries); i++) {
-        void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
-        found = library ? next_dlsym(library, symbol) : NULL;
-        found = module_of(found) == module_of(&next) ? NULL : found;
-    }
+    static const char *const libraries[] = {"libstdc++.so.6", "libc++.so.1", NULL};
+    void *found = next_definition(symbol, caller, libraries);
     ready();
-    slot->watched = module_of(found) == module_of(*(void **)&next.malloc);
+    slot->watched = next_module_of(found) == next_module_of(*(void **)&next.malloc);
     slot->next = (cxx_function *)(uintptr_t)found;
 }
 
@@ -218,6 +222,15 @@ EXTENSION(rallocx, true, realloc(ptr, second))
 EXTENSION(xallocx, false, malloc_usable_size(ptr))
 EXTENSION(sallocx, false, malloc_usable_size(ptr))
 
+static size_t usable(uintptr_t base) {
+    return next.malloc_usable_size((void *)base);
+}
+
 __attribute__((constructor)) static void announce(void) {
-    cuw_heap = &heap_map_watcher;
+    static const cuw_heap_watcher watcher = {heap_map_find, heap_map_mark, usable};
+    cuw_heap = &watcher;
+    if (!cuw_modules_import("cuw_pair_at"))
+        return;
+    cuw_start_options();
+    own_pages_from = cuw_options.cpu || cuw_options.exact ? CUW_KIB : SIZE_MAX;
 }

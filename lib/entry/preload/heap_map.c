@@ -108,22 +108,20 @@ static bool find_coarse(uintptr_t address, int bits, size_t reach, uintptr_t *ba
 }
 
 /* Most pointers are at or near the start of a block, so the short searches come first. */
-static bool find(uintptr_t address, uintptr_t *base, size_t *bytes) {
+bool heap_map_find(uintptr_t address, uintptr_t *base, size_t *bytes) {
     return find_coarse(address, MEDIUM_BITS, 0, base, bytes) ||
            find_coarse(address, LARGE_BITS, 0, base, bytes) || find_small(address, base, bytes) ||
            find_coarse(address, LARGE_BITS, largest, base, bytes) ||
            find_coarse(address, MEDIUM_BITS, (size_t)1 << LARGE_BITS, base, bytes);
 }
 
-static void mark(uintptr_t address) {
+void heap_map_mark(uintptr_t address) {
     uintptr_t base;
     size_t bytes;
-    if (!find(address, &base, &bytes))
+    if (!heap_map_find(address, &base, &bytes))
         return;
     if (bytes < HEAP_SMALL)
         *heap_map_small(base) |= HEAP_MARKED;
     else if (coarse_at(base))
         *coarse_at(base) |= 1;
 }
-
-const cuw_heap_watcher heap_map_watcher = {find, mark};

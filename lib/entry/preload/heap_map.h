@@ -33,7 +33,9 @@ typedef struct {
 
 void heap_map_add_slowly(uintptr_t base, size_t bytes);
 heap_entry heap_map_remove_slowly(uintptr_t base);
-extern const cuw_heap_watcher heap_map_watcher;
+/* As in cuw_heap_watcher. */
+bool heap_map_find(uintptr_t address, uintptr_t *base, size_t *bytes);
+void heap_map_mark(uintptr_t address);
 
 /* Null if the block is not aligned to a granule, or its region has no entries yet. */
 static inline _Atomic uint16_t *heap_map_small(uintptr_t base) {

@@ -3,6 +3,7 @@
 #include "base/large_stack.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "checkers/leak/handles.h"
 #include "entry/preload/next.h"
 #include "runtime/start.h"
 #include <dlfcn.h>

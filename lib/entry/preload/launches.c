@@ -1,9 +1,8 @@
 /* Hooks of kernel launches, and of the kernels in graphs. */
 #include "base/options.h"
-#include "entry/preload/hook.h"
 #include "entry/preload/kernels.h"
+#include "entry/preload/transfers.h"
 #include "sync/streams.h"
-#include <cuda.h>
 #include <string.h>
 
 /* The words of `values` and `extra` follow each other. */
@@ -86,16 +85,29 @@ void hook_any_node(hooked *hook) {
         int reserved[3];
         union {
             CUDA_KERNEL_NODE_PARAMS_v2 kernel;
+            struct {
+                uintptr_t flags, context;
+                CUDA_MEMCPY3D copy;
+            };
             char bytes[240];
         };
     } node;
     const CUgraphNodeType *type = (const CUgraphNodeType *)hook->words[hook->detail];
-    if (type && *type != CU_GRAPH_NODE_TYPE_KERNEL)
-        hook_graphs_hide_order();
-    if (!cuw_options.exact || !type || *type != CU_GRAPH_NODE_TYPE_KERNEL) {
+    if (!type) {
         hook_watch(hook);
         return;
     }
-    hook->words[hook->detail] = (uintptr_t)memcpy(&node, type, sizeof node);
-    set_node(hook, &node.kernel);
+    memcpy(&node, type, sizeof node);
+    if (*type == CU_GRAPH_NODE_TYPE_MEMCPY || *type == CU_GRAPH_NODE_TYPE_MEMSET) {
+        hook_set_transfer_node(
+            hook, *type, *type == CU_GRAPH_NODE_TYPE_MEMCPY ? (void *)&node.copy : node.bytes);
+    } else if (*type != CU_GRAPH_NODE_TYPE_KERNEL) {
+        hook_graphs_hide_order();
+        (hook->detail == 2 ? hook_change_node : hook_watch)(hook);
+    } else if (cuw_options.exact) {
+        hook->words[hook->detail] = (uintptr_t)&node;
+        set_node(hook, &node.kernel);
+    } else {
+        hook_watch(hook);
+    }
 }

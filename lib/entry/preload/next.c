@@ -12,3 +12,26 @@ dlsym_function *real_dlsym(void) {
 void *next_dlsym(void *handle, const char *symbol) {
     return real_dlsym()(handle, symbol);
 }
+
+void *next_module_of(void *address) {
+    Dl_info info = {0};
+    dladdr(address, &info);
+    return info.dli_fbase;
+}
+
+static void *find_in(const char *name, const char *symbol) {
+    static char ours;
+    void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    void *found = library ? next_dlsym(library, symbol) : NULL;
+    return next_module_of(found) == next_module_of(&ours) ? NULL : found;
+}
+
+void *next_definition(const char *symbol, void *caller, const char *const *libraries) {
+    Dl_info info = {0};
+    dladdr(caller, &info);
+    void *found = next_dlsym(RTLD_NEXT, symbol);
+    found = found ? found : find_in(info.dli_fname, symbol);
+    for (; !found && *libraries; libraries++)
+        found = find_in(*libraries, symbol);
+    return found;
+}

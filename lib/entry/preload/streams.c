@@ -1,22 +1,32 @@
 /* Hooks of streams, events and waits. */
+#include "checkers/leak/handles.h"
 #include "entry/preload/hook.h"
-#include "ops/launch.h"
 #include "ops/wait.h"
-#include <stdatomic.h>
-
-/* Whether some graph may run host functions, or use events and semaphores outside itself. */
-static atomic_bool graphs_hide_order;
-
-void hook_graphs_hide_order(void) {
-    graphs_hide_order = true;
-}
 
 static bool succeeds(hooked *hook) {
     return cuw_call_outcome(&hook->call, hook_forward(hook));
 }
 
-void hook_stream_create(hooked *hook) {
+/* For these two the detail is the handle's type. */
+void hook_handle_create(hooked *hook) {
     if (succeeds(hook))
+        cuw_handles_created(&hook->call, (cuw_handle_type)hook->detail,
+                            *(const uintptr_t *)hook->words[0]);
+}
+
+void hook_handle_destroy(hooked *hook) {
+    cuw_handles_destroyed((cuw_handle_type)hook->detail, hook->words[0]);
+    hook_watch(hook);
+}
+
+void hook_end_capture(hooked *hook) {
+    if (!(hook->call.result = hook_forward(hook)) && hook->words[1])
+        cuw_handles_created(&hook->call, CUW_HANDLE_GRAPH, *(const uintptr_t *)hook->words[1]);
+}
+
+void hook_stream_create(hooked *hook) {
+    hook_handle_create(hook);
+    if (!hook->call.result)
         cuw_streams_created(*(cuw_stream *)hook->words[0], (unsigned)hook->words[1]);
 }
 
@@ -24,12 +34,12 @@ void hook_stream_create(hooked *hook) {
 void hook_stream_destroy(hooked *hook) {
     if (hook->words[0] > (uintptr_t)CUW_STREAM_PER_THREAD)
         cuw_streams_destroyed((cuw_stream)hook->words[0]);
-    hook_watch(hook);
+    hook_handle_destroy(hook);
 }
 
 void hook_event_destroy(hooked *hook) {
     cuw_streams_event_destroyed((const void *)hook->words[0]);
-    hook_watch(hook);
+    hook_handle_destroy(hook);
 }
 
 enum { EVENT_IS_EXTERNAL = 1 };
@@ -38,13 +48,13 @@ enum { EVENT_IS_EXTERNAL = 1 };
 void hook_event_record(hooked *hook) {
     if (succeeds(hook) && !cuw_streams_record((const void *)hook->words[0], hook->stream, true) &&
         hook->detail && hook->words[2] & EVENT_IS_EXTERNAL)
-        graphs_hide_order = true;
+        hook_graphs_hide_order();
 }
 
 void hook_stream_wait_event(hooked *hook) {
     if (succeeds(hook) && !cuw_order_wait_event(hook->stream, (const void *)hook->words[1]) &&
         hook->words[2] & EVENT_IS_EXTERNAL)
-        graphs_hide_order = true;
+        hook_graphs_hide_order();
 }
 
 void hook_wait_stream(hooked *hook) {
@@ -90,15 +100,6 @@ void hook_may_wait(hooked *hook) {
         cuw_waits_note(&hook->call, &(cuw_wait){.every_device = true}, false);
 }
 
-void hook_graph_launch(hooked *hook) {
-    cuw_check_graph_launch(&hook->call, hook->stream, graphs_hide_order, HOOK_REAL(hook));
-}
-
-void hook_ordering_node(hooked *hook) {
-    graphs_hide_order = true;
-    hook_watch(hook);
-}
-
 /* It succeeds only if both events have been reached. */
 void hook_elapsed_time(hooked *hook) {
     if (!succeeds(hook))
@@ -109,7 +110,7 @@ void hook_elapsed_time(hooked *hook) {
 
 void hook_host_function(hooked *hook) {
     if (!cuw_order_host_function(hook->stream))
-        graphs_hide_order = true;
+        hook_graphs_hide_order();
     hook_watch(hook);
 }
 
@@ -122,7 +123,7 @@ void hook_unseen_event(hooked *hook) {
 
 void hook_unseen_signal(hooked *hook) {
     if (!cuw_order_unseen(hook->stream, CUW_TELLS_HOST))
-        graphs_hide_order = true;
+        hook_graphs_hide_order();
     hook_watch(hook);
 }
 

@@ -1,19 +1,17 @@
 /* Hooks of copies and fills. */
+#include "entry/preload/transfers.h"
 #include "base/heap.h"
-#include "entry/preload/hook.h"
+#include "ops/array.h"
 #include "ops/copy.h"
 #include "report/summary.h"
-#include <cuda.h>
 
 static void submit(hooked *hook, cuw_transfer *transfers, size_t count) {
     for (cuw_transfer *each = transfers; each < transfers + count; each++) {
         each->async = hook->has_stream;
         each->stream = hook->stream;
-
-        if (each->to.opaque || each->from.opaque)
-            cuw_count_unchecked("copies of CUDA arrays");
     }
-    cuw_check_transfers(&hook->call, transfers, count, HOOK_REAL(hook));
+    if (!hook->call.result)
+        cuw_check_transfers(&hook->call, transfers, count, HOOK_REAL(hook));
 }
 
 static cuw_transfer linear(uintptr_t to, uintptr_t from, size_t bytes, int direction) {
@@ -47,39 +45,73 @@ static cuw_operand end_of(CUmemorytype type, const void *host, CUdeviceptr devic
     return end;
 }
 
-#define END_2D(p, side)                                                                          \
-    end_of((p)->side##MemoryType, (p)->side##Host, (p)->side##Device,                            \
-           cuw_region_2d((p)->side##Y *(p)->side##Pitch + (p)->side##XInBytes, (p)->side##Pitch, \
-                         (p)->WidthInBytes, (p)->Height))
+#define END_2D(call, p, side)                                                        \
+    (p)->side##MemoryType == CU_MEMORYTYPE_ARRAY                                     \
+        ? cuw_arrays_operand(call, (p)->side##Array,                                 \
+                             (size_t[]){(p)->side##XInBytes, (p)->side##Y, 0},       \
+                             (size_t[]){(p)->WidthInBytes, (p)->Height, 1})          \
+        : end_of((p)->side##MemoryType, (p)->side##Host, (p)->side##Device,          \
+                 cuw_region_2d((p)->side##Y *(p)->side##Pitch + (p)->side##XInBytes, \
+                               (p)->side##Pitch, (p)->WidthInBytes, (p)->Height))
 
 void hook_copy_2d(hooked *hook) {
     const CUDA_MEMCPY2D *p = (const CUDA_MEMCPY2D *)hook->words[0];
     if (p)
-        submit(hook, &(cuw_transfer){.to = END_2D(p, dst), .from = END_2D(p, src)}, 1);
+        submit(
+            hook,
+            &(cuw_transfer){.to = END_2D(&hook->call, p, dst), .from = END_2D(&hook->call, p, src)},
+            1);
     else
         hook_watch(hook);
 }
 
-#define END_3D(p, side)                                                                         \
-    end_of((p)->side##MemoryType, (p)->side##Host, (p)->side##Device,                           \
-           cuw_region_3d(((p)->side##Z * (p)->side##Height + (p)->side##Y) * (p)->side##Pitch + \
-                             (p)->side##XInBytes,                                               \
-                         (p)->side##Pitch, (p)->side##Height, (p)->WidthInBytes, (p)->Height,   \
-                         (p)->Depth))
+#define END_3D(call, p, side)                                                                      \
+    (p)->side##MemoryType == CU_MEMORYTYPE_ARRAY                                                   \
+        ? cuw_arrays_operand(call, (p)->side##Array,                                               \
+                             (size_t[]){(p)->side##XInBytes, (p)->side##Y, (p)->side##Z},          \
+                             (size_t[]){(p)->WidthInBytes, (p)->Height, (p)->Depth})               \
+        : end_of(                                                                                  \
+              (p)->side##MemoryType, (p)->side##Host, (p)->side##Device,                           \
+              cuw_region_3d(((p)->side##Z * (p)->side##Height + (p)->side##Y) * (p)->side##Pitch + \
+                                (p)->side##XInBytes,                                               \
+                            (p)->side##Pitch, (p)->side##Height, (p)->WidthInBytes, (p)->Height,   \
+                            (p)->Depth))
 
 _Static_assert(sizeof(CUDA_MEMCPY3D) == sizeof(CUDA_MEMCPY3D_PEER) &&
                    offsetof(CUDA_MEMCPY3D, dstPitch) == offsetof(CUDA_MEMCPY3D_PEER, dstPitch),
                "a peer copy has its contexts where the other has reserved words");
 
+cuw_transfer hook_transfer_3d(cuw_call *call, const CUDA_MEMCPY3D *copy) {
+    return (cuw_transfer){.to = END_3D(call, copy, dst), .from = END_3D(call, copy, src)};
+}
+
 /* The detail says whether it is the function for peers. */
 void hook_copy_3d(hooked *hook) {
     const CUDA_MEMCPY3D *p = (const CUDA_MEMCPY3D *)hook->words[0];
-    if (p)
-        submit(hook,
-               &(cuw_transfer){.to = END_3D(p, dst), .from = END_3D(p, src), .peer = hook->detail},
-               1);
-    else
+    if (!p) {
         hook_watch(hook);
+        return;
+    }
+    cuw_transfer copy = hook_transfer_3d(&hook->call, p);
+    copy.peer = hook->detail;
+    submit(hook, &copy, 1);
+}
+
+/* An array takes two words, the second for its offset. */
+static cuw_operand row_end(hooked *hook, const uintptr_t *words, bool is_array, size_t bytes) {
+    return is_array ? cuw_arrays_operand(&hook->call, (const void *)words[0],
+                                         (size_t[]){words[1], 0, 0}, (size_t[]){bytes, 1, 1})
+                    : cuw_operand_of(cuw_region_linear(words[0], bytes), CUW_SIDE_ANY);
+}
+
+/* The detail has a bit for each end that is an array, the destination first. */
+void hook_copy_row(hooked *hook) {
+    bool to_array = hook->detail & 1, from_array = hook->detail & 2;
+    size_t bytes = hook->words[2 + to_array + from_array];
+    submit(hook,
+           &(cuw_transfer){.to = row_end(hook, hook->words, to_array, bytes),
+                           .from = row_end(hook, hook->words + 1 + to_array, from_array, bytes)},
+           1);
 }
 
 #if CUDA_VERSION >= 12080
@@ -142,6 +174,8 @@ static cuw_transfer batch_3d_entry(const hooked *hook, size_t index) {
         (const CUDA_MEMCPY3D_BATCH_OP *)hook->words[hook->detail] + index;
     bool opaque = copy->dst.type != CU_MEMCPY_OPERAND_TYPE_POINTER ||
                   copy->src.type != CU_MEMCPY_OPERAND_TYPE_POINTER;
+    if (opaque)
+        cuw_count_unchecked("batched copies of CUDA arrays");
     return (cuw_transfer){.to = operand(&copy->dst, &copy->extent, opaque),
                           .from = operand(&copy->src, &copy->extent, opaque),
                           .source_read_in_call =

@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "device/sim/kernels.h"
 #include "entry/sim/sim.h"
+#include <string.h>
 
 static _Thread_local cudaError_t last_error;
 
@@ -59,4 +60,13 @@ PROVIDED const char *cudaGetErrorName(cudaError_t error) {
 
 PROVIDED const char *cudaGetErrorString(cudaError_t error) {
     return ask_runtime(cuw_cuda_error_text, error);
+}
+
+cudaError_t sim_answer_handle(cudaError_t error, cuw_handle_type type, const void *result) {
+    uintptr_t handle;
+    if (error || !result)
+        return sim_answer(error);
+    SIM_BEGIN(call);
+    cuw_handles_created(&call, type, *(uintptr_t *)memcpy(&handle, result, sizeof handle));
+    return sim_end(&call);
 }

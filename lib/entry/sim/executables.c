@@ -20,7 +20,7 @@ static cudaError_t prepare(cudaGraphExec_t executable, cudaGraph_t graph) {
     cudaError_t error = sim_graph_copy(&executable->graph, graph);
     if (!error && !sim_graph_sort(executable->graph))
         return cudaErrorInvalidValue;
-    return error ? error : cudaEventCreateWithFlags(&executable->ended, cudaEventDisableTiming);
+    return error ? error : cuw_sim_create_event(&executable->ended, cudaEventDisableTiming);
 }
 
 PROVIDED cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
@@ -38,7 +38,7 @@ PROVIDED cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *pGraphExec, 
         destroy(made);
     else
         *pGraphExec = made;
-    return sim_answer(error);
+    return sim_answer_handle(error, CUW_HANDLE_EXECUTABLE, pGraphExec);
 }
 
 PROVIDED cudaError_t cudaGraphInstantiate(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
@@ -49,6 +49,7 @@ PROVIDED cudaError_t cudaGraphInstantiate(cudaGraphExec_t *pGraphExec, cudaGraph
 PROVIDED cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
     if (!graphExec)
         return sim_answer(cudaErrorInvalidValue);
+    cuw_handles_destroyed(CUW_HANDLE_EXECUTABLE, (uintptr_t)graphExec);
     destroy(graphExec);
     return sim_answer(cudaSuccess);
 }

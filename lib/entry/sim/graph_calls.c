@@ -17,7 +17,7 @@ PROVIDED cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGrap
 }
 
 PROVIDED cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
-    return sim_capture_end(sim_stream(stream), pGraph);
+    return sim_answer_handle(sim_capture_end(sim_stream(stream), pGraph), CUW_HANDLE_GRAPH, pGraph);
 }
 
 #if CUDART_VERSION < 13000

@@ -71,7 +71,7 @@ cudaError_t sim_graph_block_create(sim_graph_block **block, size_t bytes, int de
     if (!made)
         return cudaErrorMemoryAllocation;
     *made = (sim_graph_block){.bytes = bytes, .device = device, .references = 1};
-    cudaError_t error = cudaEventCreateWithFlags(&made->freed, cudaEventDisableTiming);
+    cudaError_t error = cuw_sim_create_event(&made->freed, cudaEventDisableTiming);
     error = error ? error : reserve(made);
     error = error ? error : record(made);
     if (error)
@@ -129,6 +129,9 @@ static bool set_allocated(sim_graph_block *block, bool is_allocated) {
     }
     for (size_t i = 0; i < CUW_COUNT(*usage); i++)
         bytes[i] = cuw_max(bytes[i], bytes[cudaGraphMemAttrUsedMemCurrent]);
+    cuw_block record;
+    if (cuw_blocks_holding((uintptr_t)block->address, &record))
+        cuw_blocks_set_flags(&record, is_allocated ? 0 : CUW_IS_KEPT, CUW_IS_KEPT);
     cuw_unlock(CUW_LOCK_ENTRANCE);
     return changes;
 }

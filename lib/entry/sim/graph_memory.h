@@ -1,7 +1,7 @@
 /* The blocks of graphs' allocation nodes.
  *
- * Such a block has one address in every launch. So the registry holds it, as a kept block, for as
- * long as a node names it or the program has it; allocation and free only change its state here. */
+ * Such a block has one address in every launch. So the registry holds it for as long as a node
+ * names it or the program has it. It can leak only between an allocation and a free. */
 #ifndef CUW_ENTRY_SIM_GRAPH_MEMORY_H
 #define CUW_ENTRY_SIM_GRAPH_MEMORY_H
 

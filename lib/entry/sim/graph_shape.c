@@ -7,12 +7,14 @@ static cudaError_t valid_if(bool condition) {
 }
 
 PROVIDED cudaError_t cudaGraphCreate(cudaGraph_t *pGraph, unsigned flags) {
-    return sim_answer(pGraph && !flags ? sim_graph_create(pGraph) : cudaErrorInvalidValue);
+    return sim_answer_handle(pGraph && !flags ? sim_graph_create(pGraph) : cudaErrorInvalidValue,
+                             CUW_HANDLE_GRAPH, pGraph);
 }
 
 PROVIDED cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
     if (!graph || graph->parent)
         return sim_answer(cudaErrorInvalidValue);
+    cuw_handles_destroyed(CUW_HANDLE_GRAPH, (uintptr_t)graph);
     sim_graph_destroy(graph);
     return sim_answer(cudaSuccess);
 }
@@ -20,8 +22,10 @@ PROVIDED cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 PROVIDED cudaError_t cudaGraphClone(cudaGraph_t *pGraphClone, cudaGraph_t originalGraph) {
     if (!pGraphClone || !originalGraph)
         return sim_answer(cudaErrorInvalidValue);
-    return sim_answer(originalGraph->has_memory_nodes ? cudaErrorNotSupported
-                                                      : sim_graph_copy(pGraphClone, originalGraph));
+    return sim_answer_handle(originalGraph->has_memory_nodes
+                                 ? cudaErrorNotSupported
+                                 : sim_graph_copy(pGraphClone, originalGraph),
+                             CUW_HANDLE_GRAPH, pGraphClone);
 }
 
 PROVIDED cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *pNode, cudaGraphNode_t originalNode,

@@ -6,6 +6,7 @@
 #define CUW_ENTRY_SIM_SIM_H
 
 #include "base/block.h"
+#include "checkers/leak/handles.h"
 #include "ptx/execute/program.h"
 #include "registry/kernels.h"
 #include "runtime/start.h"
@@ -27,6 +28,9 @@
 cudaError_t sim_end(cuw_call *call);
 /* For a call that needs no check. */
 cudaError_t sim_answer(cudaError_t error);
+
+/* The same for one that makes a handle, unless it has failed. */
+cudaError_t sim_answer_handle(cudaError_t error, cuw_handle_type type, const void *result);
 
 static inline cuw_stream sim_stream(cudaStream_t stream) {
     return cuw_stream_resolve(stream, CUW_PER_THREAD_);
@@ -101,6 +105,8 @@ enum {
     SIM_ARCHITECTURE = 90
 };
 
+/* One that the program does not hold. */
+PROVIDED cudaError_t cuw_sim_create_event(cudaEvent_t *event, unsigned flags);
 /* Records the event behind the stream's work; unless `certain`, behind the start of its last. */
 cudaError_t sim_record_event(cudaEvent_t event, cuw_stream stream, bool certain);
 /* Whether it has been, outside a capture. */

@@ -70,7 +70,7 @@ PROVIDED cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned f
     call.result = pStream ? cuw_device->stream_create(pStream, flags) : CUW_RESULT_INVALID_VALUE;
     if (pStream && !call.result)
         cuw_streams_created(*pStream, flags);
-    return sim_end(&call);
+    return sim_answer_handle(sim_end(&call), CUW_HANDLE_STREAM, pStream);
 }
 
 PROVIDED cudaError_t cudaStreamCreate(cudaStream_t *pStream) {
@@ -85,6 +85,7 @@ PROVIDED cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigne
 PROVIDED cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     sim_capture_forget_stream(stream);
     sim_hints_forget(stream);
+    cuw_handles_destroyed(CUW_HANDLE_STREAM, (uintptr_t)stream);
     SIM_BEGIN(call);
     if (stream)
         cuw_streams_destroyed(stream);
@@ -201,11 +202,15 @@ PROVIDED cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallba
         (host_function){.with_status = callback, .stream = stream, .data = userData});
 }
 
-PROVIDED cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
+cudaError_t cuw_sim_create_event(cudaEvent_t *event, unsigned flags) {
     *event = cuw_heap_alloc(sizeof **event);
     if (*event)
         **event = (struct CUevent_st){flags, .holders = 1};
     return sim_answer(*event ? cudaSuccess : cudaErrorMemoryAllocation);
+}
+
+PROVIDED cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
+    return sim_answer_handle(cuw_sim_create_event(event, flags), CUW_HANDLE_EVENT, event);
 }
 
 PROVIDED cudaError_t cudaEventCreate(cudaEvent_t *event) {
@@ -216,6 +221,7 @@ PROVIDED cudaError_t cudaEventDestroy(cudaEvent_t event) {
     if (!event)
         return sim_answer(cudaErrorInvalidResourceHandle);
     sim_capture_forget_event(event);
+    cuw_handles_destroyed(CUW_HANDLE_EVENT, (uintptr_t)event);
     SIM_BEGIN(call);
     cuw_streams_event_destroyed(event);
     let_go(event);

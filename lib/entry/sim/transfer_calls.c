@@ -2,6 +2,7 @@
 
 #include "entry/sim/captures.h"
 #include "entry/sim/work.h"
+#include "ops/array.h"
 #include "ops/copy.h"
 
 /* The stream of a blocking call. */
@@ -122,12 +123,74 @@ static cuw_region volume(struct cudaPitchedPtr array, struct cudaPos at, struct 
                          size.width, size.height, size.depth);
 }
 
-PROVIDED cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *p, cudaStream_t stream) {
+/* Positions count bytes here. */
+static cuw_region end_of(cuw_call *call, cudaArray_const_t array, struct cudaPitchedPtr memory,
+                         struct cudaPos at, struct cudaExtent size) {
+    return array ? cuw_arrays_operand(call, array, (size_t[]){at.x, at.y, at.z},
+                                      (size_t[]){size.width, size.height, size.depth})
+                       .region
+                 : volume(memory, at, size);
+}
+
+static cudaError_t copy_bytes(const char *name, struct cudaMemcpy3DParms p, cudaStream_t stream) {
     SIM_BEGIN(call);
-    return submit(
-        &call,
-        between(volume(p->dstPtr, p->dstPos, p->extent), volume(p->srcPtr, p->srcPos, p->extent)),
-        p->kind, stream);
+    call.name = name;
+    return submit(&call,
+                  between(end_of(&call, p.dstArray, p.dstPtr, p.dstPos, p.extent),
+                          end_of(&call, p.srcArray, p.srcPtr, p.srcPos, p.extent)),
+                  p.kind, stream);
+}
+
+/* With an array, the width and its position count elements. */
+PROVIDED cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *p, cudaStream_t stream) {
+    struct cudaMemcpy3DParms in_bytes = *p;
+    cuw_array array;
+    if (cuw_arrays_find(p->srcArray ? p->srcArray : p->dstArray, &array)) {
+        in_bytes.extent.width = cuw_bytes(p->extent.width, array.element_bytes);
+        in_bytes.srcPos.x *= p->srcArray ? array.element_bytes : 1;
+        in_bytes.dstPos.x *= p->dstArray ? array.element_bytes : 1;
+    }
+    return copy_bytes("cudaMemcpy3D", in_bytes, stream);
+}
+
+PROVIDED cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t dst, size_t wOffset, size_t hOffset,
+                                              const void *src, size_t spitch, size_t width,
+                                              size_t height, enum cudaMemcpyKind kind,
+                                              cudaStream_t stream) {
+    return copy_bytes("cudaMemcpy2DToArray",
+                      (struct cudaMemcpy3DParms){.srcPtr = {(void *)src, spitch, width, height},
+                                                 .dstArray = dst,
+                                                 .dstPos = {wOffset, hOffset},
+                                                 .extent = {width, height, 1},
+                                                 .kind = kind},
+                      stream);
+}
+
+PROVIDED cudaError_t cudaMemcpy2DToArray(cudaArray_t dst, size_t wOffset, size_t hOffset,
+                                         const void *src, size_t spitch, size_t width,
+                                         size_t height, enum cudaMemcpyKind kind) {
+    return cudaMemcpy2DToArrayAsync(dst, wOffset, hOffset, src, spitch, width, height, kind,
+                                    BLOCKING);
+}
+
+PROVIDED cudaError_t cudaMemcpy2DFromArrayAsync(void *dst, size_t dpitch, cudaArray_const_t src,
+                                                size_t wOffset, size_t hOffset, size_t width,
+                                                size_t height, enum cudaMemcpyKind kind,
+                                                cudaStream_t stream) {
+    return copy_bytes("cudaMemcpy2DFromArray",
+                      (struct cudaMemcpy3DParms){.srcArray = (cudaArray_t)src,
+                                                 .srcPos = {wOffset, hOffset},
+                                                 .dstPtr = {dst, dpitch, width, height},
+                                                 .extent = {width, height, 1},
+                                                 .kind = kind},
+                      stream);
+}
+
+PROVIDED cudaError_t cudaMemcpy2DFromArray(void *dst, size_t dpitch, cudaArray_const_t src,
+                                           size_t wOffset, size_t hOffset, size_t width,
+                                           size_t height, enum cudaMemcpyKind kind) {
+    return cudaMemcpy2DFromArrayAsync(dst, dpitch, src, wOffset, hOffset, width, height, kind,
+                                      BLOCKING);
 }
 
 PROVIDED cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *p) {

@@ -22,7 +22,7 @@ sim_work sim_work_kernel(const struct cudaKernelNodeParams *launch) {
 }
 
 sim_work sim_work_copy(const struct cudaMemcpy3DParms *copy) {
-    if (!copy || copy->srcArray || copy->dstArray)
+    if (!copy)
         return invalid();
     if (copy->kind > cudaMemcpyDefault)
         return sim_work_failed(cudaErrorInvalidMemcpyDirection);

@@ -44,7 +44,7 @@ __attribute__((noinline)) static bool find_next(const cuw_comparison *comparison
 static void report_mismatch(cuw_call *call, const cuw_comparison *comparison,
                             const cuw_compare_result *result) {
     cuw_mismatch_facts facts = {
-        &comparison->options, result, comparison->count, 1, {result->first}};
+        comparison->golden, &comparison->options, result, comparison->count, 1, {result->first}};
     for (cuw_difference *next = facts.first + 1;
          (size_t)facts.count < cuw_min(CUW_MOST_DIFFERENCES, result->mismatches) &&
          find_next(comparison, next[-1].index, &next->index) && !fetch_values(comparison, next);
@@ -54,7 +54,7 @@ static void report_mismatch(cuw_call *call, const cuw_comparison *comparison,
     const cuw_address_info *named = &infos[cuw_address_space(&infos[0]) != CUW_SPACE_DEVICE &&
                                            infos[1].state != CUW_STATE_UNKNOWN];
     cuw_call_report(call,
-                    &(cuw_report){CUW_CAUSE_MISMATCH,
+                    &(cuw_report){CUW_CAUSE_MISMATCH, .label = comparison->golden.series,
                                   .block = named->state == CUW_STATE_UNKNOWN ? NULL : &named->block,
                                   .count = comparison->count * comparison->operands[0].region.rows,
                                   .mismatch = &facts});
@@ -64,16 +64,22 @@ static void warn(cuw_call *call, const char *what) {
     cuw_call_report(call, &(cuw_report){CUW_CAUSE_VACUOUS_COMPARE, .detail = what});
 }
 
+static bool check_range(cuw_call *call, cuw_comparison *comparison, int i) {
+    cuw_use use = {"comparison", i ? "second range" : "first range", "reads",
+                   .operand = comparison->operands[i]};
+    return cuw_check_use(call, &use, use.operand.region.start, &comparison->infos[i]) &&
+           (!comparison->infos[i].unanswered || cuw_call_outcome(call, CUW_RESULT_UNLOADING));
+}
+
+bool cuw_check_second_array(cuw_call *call, cuw_comparison *comparison) {
+    cuw_check_wait(call, &(cuw_wait){.stream = comparison->options.stream}, NULL);
+    return !call->result && (!comparison->count || check_range(call, comparison, 1));
+}
+
 static bool check_ranges(cuw_call *call, cuw_comparison *comparison) {
-    static const char *const roles[] = {"first range", "second range"};
     const cuw_operand *operands = comparison->operands;
-    for (int i = 0; i < 2; i++) {
-        cuw_use use = {"comparison", roles[i], "reads", .operand = operands[i]};
-        if (!cuw_check_use(call, &use, operands[i].region.start, &comparison->infos[i]))
-            return false;
-        if (comparison->infos[i].unanswered)
-            return cuw_call_outcome(call, CUW_RESULT_UNLOADING);
-    }
+    if (!check_range(call, comparison, 0) || !check_range(call, comparison, 1))
+        return false;
     if (operands[1].side == CUW_SIDE_DEVICE &&
         cuw_address_space(&comparison->infos[1]) == CUW_SPACE_PINNED)
         return cuw_call_reject(call, CUW_KIND_WRONG_SPACE,

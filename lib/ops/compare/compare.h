@@ -10,10 +10,13 @@ typedef struct {
     cuw_operand operands[2];
     size_t count;                /* elements in a row */
     cuw_compare_options options; /* with its stream resolved */
-    cuw_address_info infos[2];   /* set by the check */
+    cuw_golden_step golden;
+    cuw_address_info infos[2]; /* set by the check */
 } cuw_comparison;
 
 /* Returns whether it was carried out. `result` has its size set. */
 bool cuw_check_compare(cuw_call *call, cuw_comparison *comparison, cuw_compare_result *result);
+/* Waits for the stream, and returns whether that array alone may be read. */
+bool cuw_check_second_array(cuw_call *call, cuw_comparison *comparison);
 
 #endif

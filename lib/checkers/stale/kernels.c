@@ -1,0 +1,144 @@
+/* What launches do to the pairs. Each is waited for, unknown to the program, so that its accesses
+ * are known before the host's next. */
+#include "device/sim/kernels.h"
+#include "base/locks.h"
+#include "base/options.h"
+#include "checkers/stale/stale.h"
+#include "core/images.h"
+#include "sync/clocks.h"
+
+/* Of the launch that this thread is making. Such a kernel may wait for the host. */
+static _Thread_local bool has_pinned;
+
+void cuw_stale_note_given(const cuw_block *block, const cuw_access *access) {
+    bool is_kernel = !cuw_access_is_request(access);
+    const cuw_region *region = &access->region;
+    has_pinned |= is_kernel && block->space == CUW_SPACE_PINNED;
+    cuw_lock(CUW_LOCK_ORDER);
+    bool stores =
+        !is_kernel ? access->does != CUW_READS
+                   : cuw_options.exact &&
+                         cuw_images_stores_through(access->what, access->parameter, access->offset);
+    cuw_unlock(CUW_LOCK_ORDER);
+    cuw_lock(CUW_LOCK_WATCH);
+    CUW_EACH_PAIR (pair) {
+        CUW_EACH_PIECE (piece, pair, is_kernel ? pair->host : 0, region->start,
+                        cuw_region_span(region))
+            cuw_pair_go_blind(&piece);
+        CUW_EACH_PIECE (piece, pair, pair->device, region->start, cuw_region_span(region)) {
+            pair->is_given |= is_kernel;
+            pair->may_be_stored_in |= is_kernel && stores;
+            if (!is_kernel && stores)
+                cuw_pair_make_unrelated(&piece);
+        }
+    }
+    cuw_unlock(CUW_LOCK_WATCH);
+}
+
+/* Calls the function for each run of bytes that a launch has touched of the device side. */
+static void each_run(cuw_pair *pair, const cuw_extent *extent, cuw_piece_function *visit,
+                     cuw_stale_use *found) {
+    size_t step = ~extent->bits ? CUW_EXTENT_WORD : extent->bytes;
+    uintptr_t end = cuw_min(extent->start + extent->bytes, pair->device + pair->bytes);
+    for (uintptr_t word = extent->start; word < end; word += step)
+        for (uint64_t bits = extent->bits; bits;) {
+            uint64_t after = bits + (bits & -bits); /* carries through the lowest run */
+            size_t from = (size_t)__builtin_ctzll(bits),
+                   to = after ? (size_t)__builtin_ctzll(after) : step;
+            CUW_EACH_PIECE (piece, pair, pair->device, word + from, to - from)
+                visit(&piece, found);
+            bits &= after;
+        }
+}
+
+/* What the host had changed there is dead. */
+static void note_written(const cuw_pair_piece *piece, cuw_stale_use *writer) {
+    cuw_pair_accept(piece);
+    cuw_pair_set_newer(piece, true);
+    piece->part->written_by = writer->newer;
+}
+
+/* One launch on its way through the pairs. */
+typedef struct {
+    cuw_footprint *footprint;
+    cuw_access reader;
+    cuw_stale_use stale_read, writer;
+} visit;
+
+static const cuw_stack *frames_of(cuw_footprint *footprint, unsigned site) {
+    cuw_access_facts facts = {0};
+    footprint->describe(footprint, site, &facts);
+    return facts.frames;
+}
+
+/* The first site that writes a pair stands for all. */
+static void note_extents(visit *launch, cuw_pair *pair, unsigned class) {
+    const cuw_extents *list = &launch->footprint->classes[class];
+    cuw_region host = cuw_region_linear(pair->host, pair->bytes);
+    if (cuw_extents_find(list, &host, &(cuw_overlap){0}))
+        CUW_EACH_PIECE (piece, pair, pair->host, 0, SIZE_MAX)
+            cuw_pair_go_blind(&piece);
+    for (size_t first = cuw_extents_skip(list, 0, pair->device), i = first;
+         pair->device && i < list->count && list->at[i].start < pair->device + pair->bytes; i++)
+        if (class & CUW_CLASS_WRITES) {
+            if (i == first)
+                launch->writer.newer.frames = frames_of(launch->footprint, list->at[i].site);
+            each_run(pair, &list->at[i], note_written, &launch->writer);
+        } else if (!launch->stale_read.address) {
+            each_run(pair, &list->at[i], cuw_pair_find_changed, &launch->stale_read);
+            if (launch->stale_read.address)
+                launch->reader.frames = frames_of(launch->footprint, list->at[i].site);
+        }
+}
+
+/* Of a sample, or with no footprint, the other writes are not known. */
+static void note_pair(visit *launch, cuw_pair *pair) {
+    bool is_unknown =
+        cuw_options.cpu ? pair->is_given && !launch->footprint : pair->may_be_stored_in;
+    for (unsigned class = 0; launch->footprint && class < CUW_CLASSES; class ++)
+        note_extents(launch, pair, class);
+    CUW_EACH_PIECE (piece, pair, pair->device, 0, SIZE_MAX) {
+        piece.part->is_unrelated |= is_unknown;
+        if (piece.part->written_by.epoch.tick == launch->reader.epoch.tick)
+            cuw_pair_settle(&piece);
+    }
+    pair->is_given = pair->may_be_stored_in = false;
+}
+
+static bool is_any_given(void) {
+    bool any = false;
+    cuw_lock(CUW_LOCK_WATCH);
+    CUW_EACH_PAIR (pair)
+        any |= pair->is_given;
+    cuw_unlock(CUW_LOCK_WATCH);
+    return any;
+}
+
+/* Returns whether it has ended. */
+static bool await_launch(cuw_stream stream, const cuw_footprint *footprint) {
+    if (cuw_clocks_may_hang())
+        return footprint->has_ended;
+    if (!cuw_options.cpu)
+        return !has_pinned && is_any_given() && !cuw_device->stream_synchronize(stream);
+    cuw_sim_await_kernel(stream, &footprint->signals_host);
+    return footprint->has_ended;
+}
+
+void cuw_stale_note_launch(const cuw_launch_record *launch, cuw_footprint *footprint) {
+    cuw_access access = {CUW_READS, .what = launch->symbol, launch->stack, launch->stream,
+                         launch->epoch};
+    visit own = {footprint && await_launch(launch->stream, footprint) ? footprint : NULL, access,
+                 .writer.newer = access};
+    has_pinned = false;
+    cuw_lock(CUW_LOCK_ACCESS);
+    if (own.footprint && footprint->fetch)
+        footprint->fetch(footprint);
+    if (own.footprint && footprint->signals_host)
+        own.footprint = NULL;
+    cuw_lock(CUW_LOCK_WATCH);
+    CUW_EACH_PAIR (pair)
+        note_pair(&own, pair);
+    cuw_unlock(CUW_LOCK_WATCH);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    cuw_stale_report(CUW_CAUSE_STALE_KERNEL_READ, &own.stale_read, &own.reader);
+}

@@ -1,0 +1,177 @@
+/* Follows copies through the pairs, in the order of the program's calls. */
+#include "checkers/stale/stale.h"
+#include "base/locks.h"
+#include "checkers/checkers.h"
+#include "core/raise.h"
+#include "report/summary.h"
+
+void cuw_stale_report(cuw_cause cause, const cuw_stale_use *found, const cuw_access *use) {
+    if (found->address)
+        cuw_raise(&(cuw_report){cause, .name = use->what, .stack = use->stack,
+                                .block = &found->block, .address = found->address,
+                                .race = {&found->newer, use}});
+}
+
+/* Whether the transfer copies bytes of the pair to their places on its other side. */
+static bool joins_sides(const cuw_pair *pair, const cuw_operand *host, const cuw_operand *device) {
+    const cuw_region *a = &host->region, *b = &device->region;
+    return pair->device && !host->opaque && !device->opaque &&
+           a->start - pair->host == b->start - pair->device &&
+           (a->rows == 1 || a->pitch == b->pitch) && (a->layers == 1 || a->slice == b->slice);
+}
+
+static void each_row(cuw_pair *pair, const cuw_region *host, cuw_piece_function *visit,
+                     cuw_stale_use *found) {
+    for (size_t row = 0; row < host->rows * host->layers; row++)
+        CUW_EACH_PIECE (piece, pair, pair->host, cuw_region_row(host, row), host->width)
+            visit(&piece, found);
+}
+
+/* The driver may copy with the CPU. */
+static void count_call(const cuw_transfer *transfer, const cuw_access *copy, int change) {
+    for (int i = 0; i <= !transfer->is_fill; i++) {
+        const cuw_region *end = i ? &transfer->from.region : &transfer->to.region;
+        CUW_EACH_PAIR (pair)
+            CUW_EACH_PIECE (piece, pair, pair->host, end->start, cuw_region_span(end)) {
+                cuw_pair_open(&piece, copy);
+                piece.part->calls += piece.part->calls + change >= 0 ? change : 0;
+            }
+    }
+}
+
+static void begin_copy(cuw_call *call, const cuw_transfer *transfer) {
+    cuw_access copy = {CUW_READS, .what = "copy", .stack = cuw_call_stack(call)};
+    cuw_stale_use uploaded = {0}, downloaded = {0};
+    bool runs = !transfer->is_fill && !cuw_device->stream_capturing(transfer->stream);
+    cuw_lock(CUW_LOCK_WATCH);
+    count_call(transfer, &copy, 1);
+    CUW_EACH_PAIR (pair)
+        if (runs && joins_sides(pair, &transfer->from, &transfer->to))
+            each_row(pair, &transfer->from.region, cuw_pair_find_written, &uploaded);
+        else if (runs && joins_sides(pair, &transfer->to, &transfer->from))
+            each_row(pair, &transfer->to.region, cuw_pair_find_changed, &downloaded);
+    cuw_unlock(CUW_LOCK_WATCH);
+    cuw_stale_report(CUW_CAUSE_STALE_UPLOAD, &uploaded, &copy);
+    cuw_stale_report(CUW_CAUSE_STALE_DOWNLOAD, &downloaded, &copy);
+}
+
+static void make_equal(const cuw_pair_piece *piece, cuw_stale_use *unused) {
+    (void)unused;
+    size_t bytes = piece->to - piece->from;
+    cuw_pair_accept(piece);
+    cuw_pair_set_newer(piece, false);
+    if (piece->from % piece->pair->part_bytes == 0 &&
+        (bytes == piece->pair->part_bytes || piece->to == piece->pair->bytes))
+        piece->part->is_unrelated = false;
+}
+
+/* A part follows the transfers of one stream at a time. */
+static void await_transfer(const cuw_pair_piece *piece, cuw_epoch epoch, bool writes) {
+    cuw_pair_part *part = piece->part;
+    if (part->transfer.tick && part->transfer.slot != epoch.slot)
+        cuw_pair_go_blind(piece);
+    part->transfer = epoch;
+    if (writes) {
+        part->arrives = part->arrives_end ? cuw_min(part->arrives, piece->from) : piece->from;
+        part->arrives_end = cuw_max(part->arrives_end, piece->to);
+    }
+}
+
+static void note_copy(cuw_pair *pair, const cuw_pending_copy *copy, const cuw_access *access) {
+    const cuw_transfer *transfer = copy->transfer;
+    const cuw_region *to = &transfer->to.region, *from = &transfer->from.region;
+    size_t to_span = cuw_region_span(to), from_span = transfer->is_fill ? 0 : cuw_region_span(from);
+    bool is_upload = from_span && joins_sides(pair, &transfer->from, &transfer->to),
+         is_download = from_span && joins_sides(pair, &transfer->to, &transfer->from),
+         has_ended = !transfer->batched &&
+                     (copy->returns == CUW_RETURNS_WHEN_DONE || copy->to == CUW_SPACE_PAGEABLE ||
+                      copy->from == CUW_SPACE_PAGEABLE);
+    CUW_EACH_PIECE (piece, pair, is_upload ? 0 : pair->device, to->start, to_span)
+        cuw_pair_make_unrelated(&piece);
+    CUW_EACH_PIECE (piece, pair, pair->host, to->start, to_span) {
+        if (!is_download && !piece.part->is_hosts)
+            piece.part->opened_by = *access;
+        /* One host array may serve several on the device. */
+        if (!is_download && (!has_ended || (from_span && copy->from == CUW_SPACE_DEVICE)))
+            cuw_pair_make_unrelated(&piece);
+        if (!is_download)
+            cuw_pair_set_newer(&piece, false);
+        if (!has_ended)
+            await_transfer(&piece, copy->epoch, true);
+    }
+    CUW_EACH_PIECE (piece, pair, has_ended ? 0 : pair->host, from->start, from_span)
+        await_transfer(&piece, copy->epoch, false);
+    if (is_upload || is_download)
+        each_row(pair, is_upload ? from : to, make_equal, NULL);
+    CUW_EACH_PIECE (piece, pair, pair->host, to->start, to_span)
+        cuw_pair_settle(&piece);
+    CUW_EACH_PIECE (piece, pair, pair->host, from->start, from_span)
+        cuw_pair_settle(&piece);
+}
+
+static void end_copy(const cuw_event *event) {
+    cuw_access copy = {CUW_WRITES, .what = "copy", .stack = cuw_call_stack(event->call)};
+    cuw_lock(CUW_LOCK_WATCH);
+    if (event->type == CUW_EVENT_COPY_RETURNED)
+        count_call(event->transfer, &copy, -1);
+    else
+        CUW_EACH_PAIR (pair)
+            note_copy(pair, event->copy.pending, &copy);
+    cuw_unlock(CUW_LOCK_WATCH);
+}
+
+static void settle_transfers(void) {
+    cuw_lock(CUW_LOCK_ORDER);
+    cuw_lock(CUW_LOCK_WATCH);
+    CUW_EACH_PAIR (pair)
+        CUW_EACH_PIECE (piece, pair, pair->host, 0, SIZE_MAX) {
+            cuw_pair_part *part = piece.part;
+            if (!part->transfer.tick || !cuw_clocks_done(part->transfer, true))
+                continue;
+            cuw_pair_piece arrived = {pair, part, part->arrives, part->arrives_end};
+            part->transfer = (cuw_epoch){0};
+            part->arrives = part->arrives_end = 0;
+            cuw_pair_accept(&arrived);
+            cuw_pair_settle(&piece);
+        }
+    cuw_unlock(CUW_LOCK_WATCH);
+    cuw_unlock(CUW_LOCK_ORDER);
+}
+
+void cuw_stale_checker(const cuw_event *event) {
+    if (!cuw_pairs_any())
+        return;
+    switch (event->type) {
+    case CUW_EVENT_COPY_BEGINS:
+        begin_copy(event->call, event->transfer);
+        break;
+    case CUW_EVENT_COPY_RETURNED:
+    case CUW_EVENT_COPY_ENQUEUED:
+        end_copy(event);
+        break;
+    case CUW_EVENT_ACCESS:
+        if (event->access->does == CUW_IS_GIVEN || cuw_access_is_request(event->access))
+            cuw_stale_note_given(event->block, event->access);
+        break;
+    case CUW_EVENT_LAUNCHED:
+        cuw_stale_note_launch(event->launch, event->footprint);
+        break;
+    case CUW_EVENT_WAITED:
+    case CUW_EVENT_FREED:
+        settle_transfers();
+        break;
+    case CUW_EVENT_FREEING:
+        cuw_pairs_freed(event->block->base, event->block->bytes);
+        break;
+    case CUW_EVENT_GRAPH_LAUNCHED:
+        cuw_count_unchecked("stale copies after a graph's launch");
+        cuw_pairs_freed(0, SIZE_MAX);
+        break;
+    case CUW_EVENT_CUDA_ENDING:
+    case CUW_EVENT_FORKED:
+        cuw_pairs_freed(0, SIZE_MAX);
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,15 @@
+/* Reports the use of a pair's older side. */
+#ifndef CUW_CHECKERS_STALE_STALE_H
+#define CUW_CHECKERS_STALE_STALE_H
+
+#include "checkers/stale/pairs.h"
+#include "core/footprint.h"
+
+/* Does nothing if nothing was found. */
+void cuw_stale_report(cuw_cause cause, const cuw_stale_use *found, const cuw_access *use);
+
+/* A kernel or MPI is given the block; and then that kernel has been launched. */
+void cuw_stale_note_given(const cuw_block *block, const cuw_access *access);
+void cuw_stale_note_launch(const cuw_launch_record *launch, cuw_footprint *footprint);
+
+#endif

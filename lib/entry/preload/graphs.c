@@ -1,0 +1,216 @@
+/* Hooks of graphs. What an executable does to memory is read from its graph as it is made. */
+#include "base/heap.h"
+#include "base/locks.h"
+#include "checkers/leak/handles.h"
+#include "entry/preload/transfers.h"
+#include "ops/copy.h"
+#include "ops/graph.h"
+#include "report/summary.h"
+#include <stdatomic.h>
+
+typedef struct {
+    const void *handle;
+    cuw_graph graph;
+    UT_hash_handle hh;
+} executable;
+
+/* The table is under CUW_LOCK_ENTRANCE. CUDA forbids threads to share an executable's uses. */
+static executable *executables;
+/* Whether some graph may run host functions, or use events and semaphores outside itself. */
+static atomic_bool graphs_hide_order;
+
+void hook_graphs_hide_order(void) {
+    graphs_hide_order = true;
+}
+
+void hook_ordering_node(hooked *hook) {
+    graphs_hide_order = true;
+    hook_watch(hook);
+}
+
+static executable *find(uintptr_t handle, bool removes) {
+    executable *found;
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    HASH_FIND_PTR(executables, &handle, found);
+    if (found && removes)
+        HASH_DELETE(hh, executables, found);
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+    return found;
+}
+
+static void destroy(executable *own) {
+    if (own)
+        cuw_heap_free(own->graph.nodes);
+    cuw_heap_free(own);
+}
+
+static bool ask(const char *symbol, const void *handle, void *answer, void *second) {
+    return !hook_call_named(
+        symbol, (uintptr_t[HOOK_WORDS]){(uintptr_t)handle, (uintptr_t)answer, (uintptr_t)second});
+}
+
+static cuw_transfer fill_of(const CUDA_MEMSET_NODE_PARAMS *fill) {
+    size_t width = cuw_bytes(fill->width, fill->elementSize);
+    return (cuw_transfer){
+        .to = cuw_operand_of(
+            cuw_region_2d(fill->dst, fill->height > 1 ? fill->pitch : width, width, fill->height),
+            CUW_SIDE_DEVICE),
+        .is_fill = true};
+}
+
+static cuw_transfer transfer_of(cuw_call *call, CUgraphNodeType type, const void *parameters) {
+    cuw_transfer transfer = type == CU_GRAPH_NODE_TYPE_MEMSET ? fill_of(parameters)
+                                                              : hook_transfer_3d(call, parameters);
+    transfer.async = true;
+    transfer.stream = CUW_STREAM_PER_THREAD;
+    return transfer;
+}
+
+static cuw_graph_node read_node(cuw_call *call, CUgraphNode handle, CUgraphNodeType type) {
+    union {
+        CUDA_MEMCPY3D copy;
+        CUDA_MEMSET_NODE_PARAMS fill;
+        CUDA_MEM_ALLOC_NODE_PARAMS block;
+    } about = {0};
+    cuw_graph_node node = {handle};
+    if ((type == CU_GRAPH_NODE_TYPE_MEMCPY &&
+         ask("cuGraphMemcpyNodeGetParams", handle, &about, NULL)) ||
+        (type == CU_GRAPH_NODE_TYPE_MEMSET &&
+         ask("cuGraphMemsetNodeGetParams", handle, &about, NULL)))
+        node = (cuw_graph_node){handle, CUW_NODE_TRANSFERS, transfer_of(call, type, &about)};
+    else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
+             ask("cuGraphMemAllocNodeGetParams", handle, &about, NULL) &&
+             about.block.poolProps.location.type == CU_MEM_LOCATION_TYPE_DEVICE)
+        node = (cuw_graph_node){handle, CUW_NODE_ALLOCATES, .base = about.block.dptr,
+                                about.block.bytesize, about.block.poolProps.location.id};
+    else if (type == CU_GRAPH_NODE_TYPE_MEM_FREE &&
+             ask("cuGraphMemFreeNodeGetParams", handle, &node.base, NULL))
+        node.does = CUW_NODE_FREES;
+    return node;
+}
+
+/* The room doubles each time that the count reaches a power of two. */
+static bool append(cuw_graph *graph, const cuw_graph_node *node) {
+    if (!(graph->count & (graph->count - 1))) {
+        cuw_graph_node *larger = cuw_heap_alloc(cuw_max(2 * graph->count, 1) * sizeof *larger);
+        if (!larger)
+            return false;
+        for (size_t i = 0; i < graph->count; i++)
+            larger[i] = graph->nodes[i];
+        cuw_heap_free(graph->nodes);
+        graph->nodes = larger;
+    }
+    graph->nodes[graph->count++] = *node;
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as CUDA's own walk of child graphs */
+static bool read_graph(cuw_call *call, const void *handle, cuw_graph *into) {
+    size_t count = 0;
+    CUgraphNode *nodes = ask("cuGraphGetNodes", handle, NULL, &count)
+                             ? cuw_heap_alloc((count + 1) * sizeof(CUgraphNode))
+                             : NULL;
+    bool is_read = nodes && (!count || ask("cuGraphGetNodes", handle, nodes, &count));
+    for (size_t i = 0; is_read && i < count; i++) {
+        CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+        CUgraph child;
+        ask("cuGraphNodeGetType", nodes[i], &type, NULL);
+        cuw_graph_node node = read_node(call, nodes[i], type);
+        if (type == CU_GRAPH_NODE_TYPE_GRAPH)
+            is_read = ask("cuGraphChildGraphNodeGetGraph", nodes[i], &child, NULL) &&
+                      read_graph(call, child, into);
+        else if (node.does)
+            is_read = append(into, &node);
+    }
+    cuw_heap_free(nodes);
+    return is_read;
+}
+
+/* The detail says whether the call makes the executable, or updates it. */
+void hook_instantiate(hooked *hook) {
+    executable *made = hook->words[1] ? cuw_heap_alloc(sizeof *made) : NULL;
+    if (made && !read_graph(&hook->call, (const void *)hook->words[1], &made->graph)) {
+        cuw_count_unchecked(hook->call.name);
+        made->graph.count = 0;
+    }
+    if ((made && !cuw_check_graph(&hook->call, &made->graph)) ||
+        (hook->call.result = hook_forward(hook))) {
+        destroy(made);
+        return;
+    }
+    uintptr_t handle = hook->detail ? *(const uintptr_t *)hook->words[0] : hook->words[0];
+    if (hook->detail)
+        cuw_handles_created(&hook->call, CUW_HANDLE_EXECUTABLE, handle);
+    destroy(find(handle, true));
+    if (!made)
+        return;
+    made->handle = (const void *)handle;
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    HASH_ADD_PTR(executables, handle, made);
+    bool is_added = made->hh.tbl;
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+    if (!is_added)
+        destroy(made);
+}
+
+void hook_executable_destroy(hooked *hook) {
+    destroy(find(hook->words[0], true));
+    hook_handle_destroy(hook);
+}
+
+void hook_graph_launch(hooked *hook) {
+    const executable *own = find(hook->words[0], false);
+    cuw_check_graph_launch(&hook->call, own ? &own->graph : &(cuw_graph){0}, hook->stream,
+                           graphs_hide_order, HOOK_REAL(hook));
+}
+
+/* After an update from another graph, a node's handle is no longer the one that we have. Then no
+ * transfer can be trusted. */
+static void replace_node(const hooked *hook, const cuw_transfer *transfer) {
+    const executable *own = find(hook->words[0], false);
+    cuw_graph_node *nodes = own ? own->graph.nodes : NULL, *found = NULL;
+    for (size_t i = 0; nodes && i < own->graph.count; i++)
+        found = nodes[i].handle == (const void *)hook->words[1] ? &nodes[i] : found;
+    if (found && transfer && found->does == CUW_NODE_TRANSFERS) {
+        found->transfer = *transfer;
+        cuw_check_graph(&(cuw_call){.name = hook->call.name}, &own->graph);
+        return;
+    }
+    for (size_t i = 0; nodes && i < own->graph.count; i++)
+        if (nodes[i].does == CUW_NODE_TRANSFERS && (!found || found == &nodes[i])) {
+            nodes[i].does = CUW_NODE_IGNORED;
+            cuw_count_unchecked("copies and fills in graphs that were changed");
+        }
+}
+
+void hook_set_transfer_node(hooked *hook, CUgraphNodeType type, const void *parameters) {
+    bool in_executable = hook->detail == 2;
+    if (!parameters) {
+        hook_watch(hook);
+        return;
+    }
+    cuw_transfer transfer = transfer_of(&hook->call, type, parameters), node = transfer;
+    node.is_node = true;
+    if (!hook->call.result && cuw_check_node(&hook->call, &node) &&
+        cuw_call_outcome(&hook->call, hook_forward(hook)) && in_executable)
+        replace_node(hook, &transfer);
+}
+
+/* For these two, the detail is the index of the node's parameters. */
+void hook_copy_node(hooked *hook) {
+    hook_set_transfer_node(hook, CU_GRAPH_NODE_TYPE_MEMCPY,
+                           (const void *)hook->words[hook->detail]);
+}
+
+void hook_fill_node(hooked *hook) {
+    hook_set_transfer_node(hook, CU_GRAPH_NODE_TYPE_MEMSET,
+                           (const void *)hook->words[hook->detail]);
+}
+
+void hook_change_node(hooked *hook) {
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_KERNEL;
+    if (cuw_call_outcome(&hook->call, hook_forward(hook)) &&
+        ask("cuGraphNodeGetType", (const void *)hook->words[1], &type, NULL) &&
+        type != CU_GRAPH_NODE_TYPE_KERNEL)
+        replace_node(hook, NULL);
+}

@@ -1,0 +1,94 @@
+#include "ops/graph.h"
+#include "base/options.h"
+#include "checkers/access/launches.h"
+#include "core/events.h"
+#include "ops/adopt.h"
+#include "ops/copy.h"
+#include "ops/wait.h"
+#include "registry/usage.h"
+#include "report/summary.h"
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the node */
+#define EACH_NODE(node, graph, what)                                                            \
+    for (cuw_graph_node *node = (graph)->nodes; node < (graph)->nodes + (graph)->count; node++) \
+        if (node->does == (what))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Blocks that are not live at once may share their addresses, so the longest counts. */
+static void check_end(cuw_call *call, const cuw_graph *graph, cuw_operand *end) {
+    size_t room = 0, span = cuw_region_span(&end->region);
+    EACH_NODE (block, graph, CUW_NODE_ALLOCATES)
+        if (!end->opaque && end->region.start - block->base < block->bytes)
+            room = cuw_max(room, block->base + block->bytes - end->region.start);
+    end->opaque |= room != 0;
+    if (room && span > room)
+        cuw_call_reject(
+            call, CUW_KIND_OUT_OF_BOUNDS,
+            "a graph's copy or fill of %zu bytes reaches %zu bytes past the end of a block "
+            "that the graph allocates",
+            span, span - room);
+}
+
+bool cuw_check_graph(cuw_call *call, const cuw_graph *graph) {
+    bool allocates = false;
+    EACH_NODE (block, graph, CUW_NODE_ALLOCATES)
+        allocates = true;
+    EACH_NODE (node, graph, CUW_NODE_TRANSFERS) {
+        if (allocates)
+            check_end(call, graph, &node->transfer.to);
+        if (allocates && !node->transfer.is_fill)
+            check_end(call, graph, &node->transfer.from);
+    }
+    return !call->result;
+}
+
+/* Of the nodes for one address, as many allocate as free unless a block outlives a launch. */
+static int balance_at(const cuw_graph *graph, uintptr_t base) {
+    int balance = 0;
+    for (const cuw_graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++)
+        if (node->does >= CUW_NODE_ALLOCATES && node->base == base)
+            balance += node->does == CUW_NODE_ALLOCATES ? 1 : -1;
+    return balance;
+}
+
+static size_t largest_at(const cuw_graph *graph, uintptr_t base) {
+    size_t bytes = 0;
+    EACH_NODE (block, graph, CUW_NODE_ALLOCATES)
+        bytes = block->base == base ? cuw_max(bytes, block->bytes) : bytes;
+    return bytes;
+}
+
+static void note_nodes(cuw_call *call, const cuw_graph *graph, cuw_stream stream, cuw_epoch epoch) {
+    EACH_NODE (node, graph, CUW_NODE_TRANSFERS)
+        cuw_note_node(call, &node->transfer, stream, epoch);
+    EACH_NODE (node, graph, CUW_NODE_FREES)
+        if (balance_at(graph, node->base) < 0)
+            cuw_check_adopted_freed(call, node->base, 1);
+    EACH_NODE (node, graph, CUW_NODE_ALLOCATES)
+        if (balance_at(graph, node->base) > 0 && node->bytes == largest_at(graph, node->base))
+            cuw_check_adopt(call, CUW_ORIGIN_ORDERED, node->base, node->bytes, node->device, "");
+}
+
+void cuw_check_graph_launch(cuw_call *call, const cuw_graph *graph, cuw_stream stream,
+                            bool has_hidden_order, const cuw_real_call *real) {
+    cuw_epoch epoch;
+    cuw_prepared_launch prepared = {0};
+    EACH_NODE (node, graph, CUW_NODE_TRANSFERS)
+        if (!cuw_check_node_blocks(call, &node->transfer))
+            return;
+    cuw_usage_step();
+    if (!cuw_options.exact)
+        cuw_count_unchecked("the arguments of kernels in graphs");
+    if (has_hidden_order) {
+        cuw_order_unseen(stream, CUW_AFTER_UNKNOWN);
+        cuw_order_host_function(stream);
+    }
+    bool enqueued = cuw_streams_work(stream, &epoch);
+    if (enqueued && cuw_options.exact)
+        prepared = cuw_launches_prepare_graph(stream);
+    cuw_emit(&(cuw_event){CUW_EVENT_GRAPH_LAUNCHED, .call = call});
+    cuw_result result = real->run(real->arguments);
+    cuw_launches_end(prepared, &epoch);
+    if (cuw_call_outcome(call, result) && enqueued)
+        note_nodes(call, graph, stream, epoch);
+}

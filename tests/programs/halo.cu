@@ -1,0 +1,207 @@
+/* Two ranks that exchange device and pinned buffers, as with a GPU-aware MPI. */
+#include "runtime.h"
+#include <mpi.h>
+
+static int rank, peer;
+const int EDGE = 64;
+#define WORLD MPI_COMM_WORLD
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(WORLD, &rank);
+    peer = 1 - rank;
+    int status = scenario_main(argc, argv);
+    MPI_Finalize();
+    return status;
+}
+
+static __global__ void pack(int *edge, int value) {
+    edge[threadIdx.x] = value + threadIdx.x; /* at: send_overtakes_the_packing */
+}
+
+static __global__ void unpack(int *sum, const int *halo) {
+    if (halo[threadIdx.x] > 0) /* at: kernel_reads_the_halo_too_soon */
+        sum[threadIdx.x] += halo[threadIdx.x];
+}
+
+/* An edge to send, and a halo that nothing has written. */
+struct Exchange {
+    Array<int> edge, sum;
+    int *halo;
+    MPI_Request requests[2];
+    Exchange() : edge(EDGE), sum(EDGE) { MUST(cudaMalloc(&halo, EDGE * sizeof *halo)); }
+    ~Exchange() { cudaFree(halo); }
+    void prepare(bool waits = true) {
+        pack<<<1, EDGE>>>(edge, 100 * (rank + 1));
+        if (waits)
+            MUST(cudaDeviceSynchronize());
+    }
+    void post(int count = EDGE) {
+        MPI_Irecv(halo, count, MPI_INT, peer, 0, WORLD, &requests[0]);
+        MPI_Isend(edge, count, MPI_INT, peer, 0, WORLD, &requests[1]);
+    }
+    void wait() { MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); }
+    void use() {
+        unpack<<<1, EDGE>>>(sum, halo);
+        REQUIRE(sum.get(EDGE - 1) == 100 * (peer + 1) + EDGE - 1);
+    }
+};
+
+SCENARIO(count_overruns_the_halo) {
+    Exchange both;
+    both.prepare();
+    both.post(EDGE + bug);
+    both.wait();
+    both.use();
+}
+
+SCENARIO(send_overtakes_the_packing) {
+    Exchange both;
+    both.prepare(!bug);
+    MPI_Sendrecv(both.edge, EDGE, MPI_INT, peer, 0, both.halo, EDGE, MPI_INT, peer, 0, WORLD,
+                 MPI_STATUS_IGNORE);
+    MUST(cudaDeviceSynchronize());
+}
+
+SCENARIO(kernel_reads_the_halo_too_soon) {
+    Exchange both;
+    both.prepare();
+    MUST(cudaMemset(both.halo, 0, EDGE * sizeof(int)));
+    MUST(cudaDeviceSynchronize());
+    both.post();
+    MUST(cudaDeviceSynchronize()); /* which ends no request */
+    if (!bug)
+        both.wait();
+    unpack<<<1, EDGE>>>(both.sum, both.halo);
+    both.wait();
+    MUST(cudaDeviceSynchronize());
+}
+
+SCENARIO(edge_is_freed_too_soon) {
+    Exchange both;
+    both.prepare();
+    both.post();
+    MPI_Wait(&both.requests[bug ? 0 : 1], MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+    MUST(cudaFree(both.edge.at));
+    both.edge.at = nullptr;
+    both.wait();
+}
+
+SCENARIO(freed_block_is_sent) {
+    Exchange both;
+    int *old = Array<int>(EDGE);
+    MPI_Sendrecv(bug ? old : both.edge, EDGE, MPI_INT, peer, 0, both.halo, EDGE, MPI_INT, peer, 0,
+                 WORLD, MPI_STATUS_IGNORE);
+}
+
+SCENARIO(interior_is_updated_during_the_exchange) {
+    Array<int> field(4 * EDGE, rank + 1);
+    MPI_Request requests[2];
+    MPI_Recv_init(field, EDGE, MPI_INT, peer, 0, WORLD, &requests[0]);
+    MPI_Send_init(field + EDGE, EDGE, MPI_INT, peer, 0, WORLD, &requests[1]);
+    for (int step = 0, index; step < 3; step++) {
+        MPI_Startall(2, requests);
+        pack<<<1, EDGE>>>(field + 2 * EDGE - (bug && step == 2), step);
+        for (int i = 0; i < 2; i++)
+            MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+        REQUIRE(field.get(0) == peer + 1);
+    }
+    MPI_Request_free(&requests[0]), MPI_Request_free(&requests[1]);
+}
+
+SCENARIO(every_way_to_end_a_request) {
+    Exchange both;
+    for (int way = 0; way < 5; way++) {
+        both.prepare();
+        both.post();
+        for (int left = 2, flag = 0, index[2], count = 0; left > 0; left -= count)
+            if (way == 0)
+                MPI_Test(&both.requests[left - 1], &count, MPI_STATUS_IGNORE);
+            else if (way == 1)
+                MPI_Testall(2, both.requests, &flag, MPI_STATUSES_IGNORE), count = 2 * flag;
+            else if (way == 2)
+                MPI_Testany(2, both.requests, index, &count, MPI_STATUS_IGNORE);
+            else
+                (way == 3 ? MPI_Testsome : MPI_Waitsome)(2, both.requests, &count, index,
+                                                         MPI_STATUSES_IGNORE);
+        MUST(cudaMemset(both.sum, 0, EDGE * sizeof(int)));
+        both.use();
+    }
+    MPI_Send(both.edge + EDGE - 1, EDGE, MPI_INT, MPI_PROC_NULL, 0, WORLD);
+}
+
+SCENARIO(gather_is_sized_for_one_rank) {
+    Array<int> own(EDGE, rank + 1), all(rank || bug ? EDGE : 2 * EDGE);
+    MPI_Gather(own, EDGE, MPI_INT, all, EDGE, MPI_INT, 0, WORLD);
+    REQUIRE(bug || rank || all.get(2 * EDGE - 1) == 2);
+}
+
+SCENARIO(displacement_leaves_the_block) {
+    Array<int> own(2, rank + 1), all(6);
+    int counts[] = {2, 2}, displacements[] = {0, 4 + bug};
+    MPI_Allgatherv(own, 2, MPI_INT, all, counts, displacements, MPI_INT, WORLD);
+    REQUIRE(bug || all.get(5) == 2);
+}
+
+SCENARIO(column_leaves_the_block) {
+    Array<int> grid(8 * 8, rank + 1);
+    MPI_Datatype column;
+    MPI_Type_vector(8, 1, 8, MPI_INT, &column);
+    MPI_Type_commit(&column);
+    MPI_Sendrecv(grid + 1, 1, column, peer, 0, grid + 7 + bug, 1, column, peer, 0, WORLD,
+                 MPI_STATUS_IGNORE);
+    MPI_Type_free(&column);
+    REQUIRE(bug || (grid.get(63) == peer + 1 && grid.get(62) == rank + 1));
+}
+
+SCENARIO(collectives_reach_device_memory) {
+    Array<int> values(4, rank + 1), results(4);
+    MPI_Request request;
+    MPI_Allreduce(MPI_IN_PLACE, values, 4, MPI_INT, MPI_SUM, WORLD);
+    MPI_Iscan(values, results, 4, MPI_INT, MPI_SUM, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Alltoall(results, 2, MPI_INT, values, 2, MPI_INT, WORLD);
+    REQUIRE(values.get(0) == 3 && values.get(3) == 6);
+    MPI_Bcast(results, 4, MPI_INT, 1, WORLD);
+    MPI_Reduce_scatter_block(results, values, 2, MPI_INT, MPI_SUM, WORLD);
+    REQUIRE(values.get(1) == 12);
+}
+
+SCENARIO(send_overtakes_the_download) {
+    Device edge;
+    Pinned staged, halo;
+    Stream stream;
+    MUST(cudaMemcpyAsync(staged, edge, SIZE, TO_HOST, stream));
+    if (!bug)
+        MUST(cudaStreamSynchronize(stream));
+    MPI_Sendrecv(staged, SIZE, MPI_CHAR, peer, 0, halo, SIZE, MPI_CHAR, peer, 0, WORLD,
+                 MPI_STATUS_IGNORE);
+    MUST(cudaStreamSynchronize(stream));
+}
+
+/* Passes pinned buffers to the peer, and calls the function before or after the requests end. */
+template <class Function> static void staged_exchange(bool early, size_t bytes, Function function) {
+    Pinned edge, halo;
+    MPI_Request requests[2];
+    MPI_Irecv(halo, bytes, MPI_CHAR, peer, 0, WORLD, &requests[0]);
+    MPI_Isend(edge, bytes, MPI_CHAR, peer, 0, WORLD, &requests[1]);
+    if (!early)
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    function(edge.at, halo.at);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+SCENARIO(upload_overtakes_the_receive) {
+    Device device;
+    staged_exchange(bug, SIZE,
+                    [&](char *, char *halo) { MUST(cudaMemcpy(device, halo, SIZE, TO_DEVICE)); });
+}
+
+SCENARIO(host_refills_the_edge_too_soon) {
+    staged_exchange(bug, SIZE, [](char *edge, char *) { edge[SIZE - 1] = 1; });
+}
+
+SCENARIO(count_overruns_a_pinned_block) {
+    staged_exchange(false, SIZE + bug, [](char *, char *) {});
+}
