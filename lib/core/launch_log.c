@@ -25,6 +25,29 @@ void cuw_launch_log_add(cuw_launch_record *launch) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
+cuw_access cuw_launch_access(const cuw_launch_record *launch, const cuw_pointer_argument *pointer,
+                             const cuw_block *block) {
+    return (cuw_access){CUW_IS_GIVEN,
+                        .doubtful = !pointer->direct,
+                        .what = launch->symbol,
+                        .stack = launch->stack,
+                        .stream = launch->stream,
+                        .epoch = launch->epoch,
+                        .region = cuw_region_linear(block->base, block->bytes),
+                        pointer->parameter,
+                        pointer->offset};
+}
+
+const cuw_launch_record *cuw_launch_log_take_deferred(void) {
+    static uint64_t taken;
+    for (taken = cuw_max(taken, oldest() - 1); taken < newest;) {
+        const cuw_launch_record *launch = numbered(++taken);
+        if (launch->is_deferred && !cuw_clocks_done(launch->epoch, false))
+            return launch;
+    }
+    return NULL;
+}
+
 uint64_t cuw_launch_log_ended(void) {
     cuw_lock(CUW_LOCK_ORDER);
     ended = cuw_max(ended, oldest() - 1);

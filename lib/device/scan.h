@@ -6,6 +6,9 @@
 
 /* Pieces are compared on up to this many threads, each with a stage of its own for both arrays. */
 enum { CUW_SCAN_LANES = 12, CUW_STAGE_BYTES = 2 << 20 };
+/* The copy engine reads pinned memory faster than a kernel does. So a large array is uploaded in
+ * pieces of this size, on enough lanes to keep the link busy. */
+enum { CUW_UPLOAD_LANES = 3, CUW_UPLOAD_BYTES = 8 << 20 };
 
 typedef struct {
     uintptr_t at[2];

@@ -255,6 +255,31 @@ bool cuw_blocks_innermost(uintptr_t address, cuw_block *found) {
     return copy_and_unlock(entry, found);
 }
 
+bool cuw_blocks_plain_serials(const uintptr_t *addresses, size_t count, uint64_t *serials) {
+    enum { BITS = 9 };
+    static struct {
+        uintptr_t address;
+        uint64_t serial, version;
+    } answers[1 << BITS];
+    size_t done = 0;
+    cuw_lock(CUW_LOCK_REGISTRY);
+    for (; done < count && !in_pools; done++) {
+        uintptr_t address = addresses[done];
+        __auto_type answer = &answers[address * 0x9e3779b97f4a7c15 >> (64 - BITS)];
+        if (answer->address != address || answer->version != version) {
+            const record *entry = holding(address);
+            const cuw_block *block = entry ? &entry->block : NULL;
+            if (block && (block->state != CUW_BLOCK_LIVE || block->space != CUW_SPACE_DEVICE ||
+                          address - block->base >= block->bytes))
+                break;
+            *answer = (__typeof__(*answer)){address, block ? block->serial : 0, version};
+        }
+        serials[done] = answer->serial;
+    }
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return done == count;
+}
+
 bool cuw_blocks_parent(const cuw_block *block, cuw_block *parent) {
     return block->depth && cuw_blocks_holding(cuw_key_at(block->start, block->depth - 1U), parent);
 }

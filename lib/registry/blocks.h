@@ -46,6 +46,10 @@ CUW_SHARED bool cuw_blocks_innermost(uintptr_t address, cuw_block *found);
 /* The block that a sub-block was cut from. Both may be the same copy. */
 bool cuw_blocks_parent(const cuw_block *block, cuw_block *parent);
 
+/* For addresses that are asked about again and again. Sets the serial of the live device block
+ * that each lies within, or 0 if it lies in no record. False if any is another case. */
+bool cuw_blocks_plain_serials(const uintptr_t *addresses, size_t count, uint64_t *serials);
+
 /* Sees a record under the registry's lock, and so must not call the registry. */
 typedef bool cuw_blocks_filter(const cuw_block *record, void *data);
 /* The first block that shares a byte with the keys [from, to) and passes the filter, which may be

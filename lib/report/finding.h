@@ -66,6 +66,7 @@ typedef struct {
     const cuw_stack *stack;
     cuw_stream stream;
     cuw_epoch epoch;
+    bool is_deferred; /* no access has been emitted for its pointers, since none could race yet */
     int pointer_count;
     cuw_pointer_argument pointers[CUW_LAUNCH_POINTERS];
 } cuw_launch_record;

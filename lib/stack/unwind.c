@@ -11,28 +11,46 @@
 
 #define READS_STACK __attribute__((no_sanitize("address", "thread")))
 
-enum { SETS = 16, WAYS = 32 };
-/* x86-64: DWARF's number of rbp, and how many registers a function may push. */
+enum { MOST_NODES = 16384 };
+/* DWARF's number of the frame pointer, and how many registers a function may push on x86-64. */
+#ifdef __x86_64__
 enum { FRAME_POINTER = 6, SAVED_REGISTERS = 6 };
+#else
+enum { FRAME_POINTER = 29, SAVED_REGISTERS = 0 };
+#endif
+
+/* That a word of the stack has a value. The first of a path holds the depth and the line instead.
+ */
+typedef struct {
+    const uintptr_t *slot;
+    uintptr_t value;
+} word;
+
+/* The cache is a trie of words, innermost first, so each slot that is read lies in a frame that is
+ * known to exist. */
+typedef struct node {
+    struct key {
+        struct node *parent;
+        word word;
+    } key;
+    struct node *latest;       /* child */
+    const cuw_stack *stack;    /* that ends here */
+    const uintptr_t *slots[2]; /* of its children; the frame pointer is read for only some */
+    UT_hash_handle hh;
+} node;
 
 typedef struct {
-    const cuw_stack *stack;
-    uintptr_t top;
+    node *nodes, *latest;
     uint64_t unloads;
-    int line, count;
-    struct {
-        const uintptr_t *slot;
-        uintptr_t value;
-    } words[2 * CUW_MAX_DEPTH];
-} cached;
-
-typedef struct {
-    cached *ways[SETS][WAYS]; /* most recently used first */
 } cache;
 
 typedef struct {
     cuw_trace trace;
-    cached learnt;
+    struct {
+        uintptr_t top;
+        int count;
+        word words[1 + 2 * CUW_MAX_DEPTH];
+    } learnt;
     bool cacheable;
     uintptr_t stack_pointer, frame_pointer; /* of the frame before */
     const uintptr_t *saved_at;              /* where a callee keeps that frame pointer, or null */
@@ -41,47 +59,97 @@ typedef struct {
 static pthread_key_t key;
 static bool has_key;
 
-static void forget(void *all) {
-    for (int set = 0; set < SETS; set++)
-        for (int way = 0; way < WAYS; way++)
-            cuw_heap_free(((cache *)all)->ways[set][way]);
-    cuw_heap_free(all);
+static void clear(cache *own) {
+    node *at = own->nodes;
+    HASH_CLEAR(hh, own->nodes);
+    for (node *next; at; at = next) {
+        next = at->hh.next;
+        cuw_heap_free(at);
+    }
+    own->latest = NULL;
+}
+
+static void forget(void *own) {
+    clear(own);
+    cuw_heap_free(own);
 }
 
 __attribute__((constructor)) static void make_key(void) {
-#ifdef __x86_64__ /* the only frame layout that the cache knows */
     has_key = !pthread_key_create(&key, forget);
-#endif
 }
 
-static cached **set_for(uintptr_t top) {
-    cache *all = has_key ? pthread_getspecific(key) : NULL;
-    if (has_key && !all && (all = cuw_heap_alloc(sizeof *all)) && pthread_setspecific(key, all)) {
-        cuw_heap_free(all);
+static cache *own_cache(uint64_t unloads) {
+    cache *own = has_key ? pthread_getspecific(key) : NULL;
+    if (has_key && !own && (own = cuw_heap_alloc(sizeof *own)) && pthread_setspecific(key, own)) {
+        cuw_heap_free(own);
         return NULL;
     }
-    return all ? all->ways[top / 16 % SETS] : NULL;
+    if (own && (own->unloads != unloads || HASH_COUNT(own->nodes) > MOST_NODES)) {
+        clear(own);
+        own->unloads = unloads;
+    }
+    return own;
 }
 
-/* Innermost first, so each slot that is read lies in a frame that is known to exist. */
-READS_STACK static bool is_current(const cached *known) {
-    for (int i = 0; i < known->count; i++)
-        if (*known->words[i].slot != known->words[i].value)
-            return false;
-    return true;
+static unsigned hash_of(const struct key *of) {
+    return (unsigned)(((uintptr_t)of->parent ^ (uintptr_t)of->word.slot << 16 ^ of->word.value) *
+                          0x9e3779b97f4a7c15 >>
+                      32);
 }
 
-static void promote(cached **set, int way) {
-    cached *used = set[way];
-    for (; way > 0; way--)
-        set[way] = set[way - 1];
-    set[0] = used;
+static node *find_child(const cache *own, node *parent, word wanted) {
+    struct key whole = {parent, wanted};
+    node *found;
+    HASH_FIND_BYHASHVALUE(hh, own->nodes, &whole, sizeof whole, hash_of(&whole), found);
+    return found;
+}
+
+READS_STACK static const cuw_stack *recognise(cache *own, word first) {
+    node *at = own->latest;
+    if (!at || memcmp(&at->key.word, &first, sizeof first) != 0)
+        at = own->latest = find_child(own, NULL, first);
+    while (at && !at->stack) {
+        node *next = at->latest;
+        if (next && *next->key.word.slot != next->key.word.value)
+            next = NULL;
+        for (int i = 0; !next && i < 2 && at->slots[i]; i++)
+            next = find_child(own, at, (word){at->slots[i], *at->slots[i]});
+        at->latest = next;
+        at = next;
+    }
+    return at ? at->stack : NULL;
+}
+
+static node *add_child(cache *own, node *parent, word added) {
+    node *child = find_child(own, parent, added);
+    if (!child && (child = cuw_heap_alloc(sizeof *child))) {
+        child->key = (struct key){parent, added};
+        HASH_ADD_BYHASHVALUE(hh, own->nodes, key, sizeof child->key, hash_of(&child->key), child);
+    }
+    if (!child || !child->hh.tbl) {
+        cuw_heap_free(child);
+        return NULL;
+    }
+    if (parent)
+        parent->slots[parent->slots[0] && parent->slots[0] != added.slot] = added.slot;
+    return child;
 }
 
 READS_STACK static void expect(walk *state, const uintptr_t *slot, uintptr_t value) {
     state->cacheable &= slot && *slot == value;
-    state->learnt.words[state->learnt.count].slot = slot;
-    state->learnt.words[state->learnt.count++].value = value;
+    state->learnt.words[state->learnt.count++] = (word){slot, value};
+}
+
+/* x86-64 pushes it first. AArch64 keeps it behind the saved frame pointer, and may sign it. */
+READS_STACK static void expect_return(walk *state, uintptr_t end, uintptr_t pc) {
+#ifdef __x86_64__
+    expect(state, (const uintptr_t *)end - 1, pc);
+#else
+    const uintptr_t *slot = (const uintptr_t *)state->frame_pointer + 1;
+    bool is_there = state->frame_pointer >= state->stack_pointer && (uintptr_t)slot < end &&
+                    (uintptr_t)slot % sizeof *slot == 0 && !((*slot ^ pc) << 16);
+    expect(state, is_there ? slot : NULL, is_there ? *slot : 0);
+#endif
 }
 
 /* Where the frame before, which ends at `end`, keeps its caller's frame pointer. */
@@ -106,7 +174,7 @@ static void learn(walk *state, struct _Unwind_Context *context, uintptr_t pc) {
     if (end > state->learnt.top) { /* below lie frames that the next call need not have */
         if (may_vary && state->stack_pointer > state->learnt.top)
             expect(state, state->saved_at, state->frame_pointer);
-        expect(state, (const uintptr_t *)end - 1, pc);
+        expect_return(state, end, pc);
         if (frame_pointer != state->frame_pointer)
             state->saved_at = find_saved(state, end, frame_pointer);
     }
@@ -130,38 +198,32 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     return trace->depth < CUW_MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-__attribute__((noinline)) static const cuw_stack *walk_anew(cached **set, uintptr_t top,
-                                                            uint64_t unloads, const char *file,
-                                                            int line, cuw_interner *intern) {
-    walk state = {.trace = {{(uintptr_t)line}, 0, unloads},
-                  .learnt = {.top = top, .unloads = unloads, .line = line},
-                  .cacheable = set};
+__attribute__((noinline)) static const cuw_stack *
+walk_anew(cache *own, word first, uint64_t unloads, const char *file, cuw_interner *intern) {
+    walk state = {.trace = {{first.value}, 0, unloads},
+                  .learnt = {(uintptr_t)first.slot, 1, {first}},
+                  .cacheable = own};
     _Unwind_Backtrace(add_frame, &state);
-    state.learnt.stack = intern(&state.trace, file);
-    if (!set || !state.cacheable || !state.learnt.stack || !state.learnt.count)
-        return state.learnt.stack;
-    if (!set[WAYS - 1])
-        set[WAYS - 1] = cuw_heap_alloc(sizeof(cached));
-    if (set[WAYS - 1]) {
-        *set[WAYS - 1] = state.learnt;
-        promote(set, WAYS - 1);
-    }
-    return state.learnt.stack;
+    const cuw_stack *stack = intern(&state.trace, file);
+    node *at = own && state.cacheable && stack && state.learnt.count > 1
+                   ? add_child(own, NULL, first)
+                   : NULL;
+    for (int i = 1; at && i < state.learnt.count; i++)
+        at = add_child(own, at, state.learnt.words[i]);
+    if (at)
+        at->stack = stack;
+    return stack;
 }
 
 __attribute__((noinline)) const cuw_stack *cuw_unwind(const char *file, int line,
                                                       cuw_interner *intern) {
-    uintptr_t top = (uintptr_t)__builtin_frame_address(0);
+    word first = {__builtin_frame_address(0), (uintptr_t)line};
     uint64_t unloads = cuw_modules_unloads();
-    cached **set = cuw_in_signal ? NULL : set_for(top);
-    for (int way = 0; set && way < WAYS && set[way]; way++)
-        if (set[way]->top == top && set[way]->line == line && set[way]->unloads == unloads &&
-            is_current(set[way])) {
-            promote(set, way);
-            return set[0]->stack;
-        }
+    cache *own = cuw_in_signal ? NULL : own_cache(unloads);
     /* No tail call: this frame is where the cached words begin. */
-    const cuw_stack *volatile stack = walk_anew(set, top, unloads, file, line, intern);
+    const cuw_stack *volatile stack = own ? recognise(own, first) : NULL;
+    if (!stack)
+        stack = walk_anew(own, first, unloads, file, intern);
     return stack;
 }
 

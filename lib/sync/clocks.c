@@ -160,6 +160,13 @@ bool cuw_clocks_ordered(cuw_epoch earlier, cuw_epoch now) {
            cuw_clocks_opaque(now);
 }
 
+bool cuw_clocks_follows_all(cuw_epoch now) {
+    for (int i = 0; i < used; i++)
+        if (!cuw_clocks_ordered(latest(i), now))
+            return false;
+    return true;
+}
+
 bool cuw_clocks_done(cuw_epoch epoch, bool certain) {
     return covers(certain ? &known : &assumed, epoch);
 }

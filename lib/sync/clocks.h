@@ -47,6 +47,8 @@ void cuw_clocks_host_follow(const cuw_clock *clock, bool certain);
 
 /* Whether `earlier` comes before the work just enqueued at `now`, or may. */
 bool cuw_clocks_ordered(cuw_epoch earlier, cuw_epoch now);
+/* Whether all other work does. */
+bool cuw_clocks_follows_all(cuw_epoch now);
 /* The work just enqueued is a host function; and whether one that may not have run comes before it.
  */
 void cuw_clocks_mark_callback(cuw_epoch now);

@@ -223,3 +223,20 @@ TEST_NEEDING(two_devices_are_compared_through_a_stage, OPT_IN_ON_GPU) {
     ck_assert(!cuw_compare(here, there, 50000, &first) && first == 49999);
     ck_assert(!cuw_free(here) && !cuw_free(there));
 }
+
+TEST(a_large_pinned_array_is_compared_in_every_piece) {
+    const size_t count = 10 * CUW_MIB + 3, wrong[] = {2 * CUW_MIB, 7 * CUW_MIB - 1, count - 1};
+    cuw_compare_options options = CUW_COMPARE_OPTIONS_INIT(CUW_INT32);
+    cuw_compare_result result = CUW_COMPARE_RESULT_INIT;
+    int *pinned, *device;
+    ck_assert(!cuw_new_host(&pinned, count) && !cuw_new(&device, count));
+    for (size_t i = 0; i < count; i++)
+        pinned[i] = (int)i;
+    ASSERT_OK(cuw_copy(device, pinned, count, CUW_HOST_TO_DEVICE));
+    for (size_t i = 0; i < CUW_COUNT(wrong); i++)
+        pinned[wrong[i]] += (int)i + 1;
+    ASSERT_OK(cuw_compare_values(device, pinned, count, &options, &result));
+    ck_assert(result.mismatches == 3 && result.first.index == wrong[0] &&
+              result.worst.index == wrong[2]);
+    ck_assert(!cuw_free_host(pinned) && !cuw_free(device));
+}

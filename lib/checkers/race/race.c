@@ -7,6 +7,7 @@
 #include "checkers/race/history.h"
 #include "checkers/race/watch.h"
 #include "checkers/race/work.h"
+#include "core/launch_log.h"
 #include "core/raise.h"
 #include "report/severities.h"
 #include "report/summary.h"
@@ -32,9 +33,26 @@ static bool is_judged(const cuw_block *block, const cuw_access *access) {
     return block->serial || (block->base && !cuw_counted(CUW_COUNT_UNRECORDED));
 }
 
+/* Needs CUW_LOCK_ORDER. */
+static void add_deferred_launches(void) {
+    for (const cuw_launch_record *launch; (launch = cuw_launch_log_take_deferred());)
+        for (const cuw_pointer_argument *at = launch->pointers;
+             at < launch->pointers + launch->pointer_count; at++) {
+            cuw_block block;
+            if (!at->serial || !cuw_blocks_holding(at->address, &block) ||
+                block.serial != at->serial || block.state > CUW_BLOCK_FREEING)
+                continue;
+            cuw_access access = cuw_launch_access(launch, at, &block), earlier;
+            if (is_judged(&block, &access))
+                cuw_history_add(&block, &access, &earlier);
+        }
+}
+
 static void note_access(const cuw_block *block, const cuw_access *access) {
     cuw_access earlier;
     cuw_lock(CUW_LOCK_ORDER);
+    if (access->does == CUW_IS_GIVEN || !access->stream || !cuw_clocks_follows_all(access->epoch))
+        add_deferred_launches();
     cuw_conflict found =
         is_judged(block, access) ? cuw_history_add(block, access, &earlier) : CUW_HARMLESS;
     cuw_unlock(CUW_LOCK_ORDER);
@@ -88,6 +106,11 @@ void cuw_race_checker(const cuw_event *event) {
         note_access(event->block, event->access);
         break;
     case CUW_EVENT_LAUNCHED:
+        if (event->launch->number % (CUW_LOGGED_LAUNCHES / 2) == 0) {
+            cuw_lock(CUW_LOCK_ORDER);
+            add_deferred_launches();
+            cuw_unlock(CUW_LOCK_ORDER);
+        }
         if (event->footprint)
             note_launch(event->launch, event->footprint);
         break;

@@ -58,6 +58,18 @@ static cuw_result scan_in(uint32_t context, int lane, const cuw_scan *scan,
     return result;
 }
 
+static void upload(uint32_t context, int lane, uintptr_t *at, size_t bytes) {
+    cuw_visit visit;
+    if (cuw_context_enter(context, &visit))
+        return;
+    cuw_scan_lane *own = &visit.context->lanes[lane];
+    if (!equip(own, CUW_UINT8) &&
+        (own->uploaded || !cuw_driver.cuMemAlloc(&own->uploaded, CUW_UPLOAD_BYTES)) &&
+        !cuw_driver.cuMemcpyAsync(own->uploaded, *at, bytes, own->stream))
+        *at = own->uploaded;
+    cuw_context_leave(&visit);
+}
+
 static cuw_result peek(uint32_t context, uintptr_t address, void *into, size_t bytes) {
     cuw_visit visit;
     cuw_result result = cuw_context_enter(context, &visit);
@@ -70,4 +82,4 @@ static cuw_result peek(uint32_t context, uintptr_t address, void *into, size_t b
     return (cuw_result)error;
 }
 
-const cuw_compare_table cuw_cuda_compare = {peek, stage_of, scan_in};
+const cuw_compare_table cuw_cuda_compare = {peek, stage_of, upload, scan_in};

@@ -67,6 +67,7 @@ bool cuw_driver_load(void);
 typedef struct {
     cudaStream_t stream;
     void *stage;
+    CUdeviceptr uploaded;
     cuw_scan_results *results;
     cudaFunction_t kernels[CUW_COMPLEX_DOUBLE + 1];
 } cuw_scan_lane;

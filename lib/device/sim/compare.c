@@ -37,4 +37,4 @@ static cuw_result scan(uint32_t context, int lane, const cuw_scan *whole,
     return cuw_sim_backend.context_alive(context) ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
 }
 
-const cuw_compare_table cuw_sim_compare = {peek, stage_of, scan};
+const cuw_compare_table cuw_sim_compare = {peek, stage_of, NULL, scan};

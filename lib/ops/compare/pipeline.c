@@ -11,7 +11,7 @@
 typedef struct {
     const cuw_comparison *comparison;
     uint32_t context; /* 0 if the host does it all */
-    bool staged[2];
+    bool staged[2], uploaded[2];
     size_t piece_count, piece_rows; /* the size of a piece */
     size_t pieces_per_row, pieces;
     atomic_size_t next;
@@ -83,6 +83,10 @@ static cuw_result do_piece(worker *self, cuw_scan piece) {
             !(result = cuw_device->compare->stage(whole->context, self->lane, &stage)))
             result = stage_piece(whole, &piece, array,
                                  (unsigned char *)stage + (size_t)array * CUW_STAGE_BYTES);
+    for (int array = 0; array < 2; array++)
+        if (whole->uploaded[array])
+            cuw_device->compare->upload(whole->context, self->lane, &piece.at[array],
+                                        piece.count * cuw_type_bytes_(piece.options.type));
     if (!whole->context)
         cuw_scan_on_host(&piece, &self->statistics);
     else if (!result)
@@ -115,17 +119,21 @@ static void choose_processor(plan *whole) {
             infos[i].state == CUW_STATE_LIVE && infos[i].block.origin != CUW_ORIGIN_REGISTERED;
         whole->staged[i] = space == CUW_SPACE_DEVICE ? infos[i].block.device != device
                                                      : space != CUW_SPACE_MANAGED && !own_pinned;
+        const cuw_region *region = &whole->comparison->operands[i].region;
+        whole->uploaded[i] = space == CUW_SPACE_PINNED && own_pinned &&
+                             cuw_device->compare->upload && region->rows == 1 &&
+                             region->width > 4 * (size_t)CUW_UPLOAD_BYTES;
     }
 }
 
 static void cut_into_pieces(plan *whole) {
     const cuw_region *region = &whole->comparison->operands[0].region;
     size_t count = whole->comparison->count;
-    bool at_once = whole->context && !whole->staged[0] && !whole->staged[1];
+    bool uploads = whole->uploaded[0] || whole->uploaded[1];
+    bool at_once = whole->context && !whole->staged[0] && !whole->staged[1] && !uploads;
+    size_t bytes = uploads ? CUW_UPLOAD_BYTES : CUW_STAGE_BYTES;
     whole->piece_count =
-        at_once
-            ? count
-            : cuw_min(count, CUW_STAGE_BYTES / cuw_type_bytes_(whole->comparison->options.type));
+        at_once ? count : cuw_min(count, bytes / cuw_type_bytes_(whole->comparison->options.type));
     whole->piece_rows = at_once ? region->rows : cuw_max(CUW_STAGE_BYTES / region->width, 1);
     whole->pieces_per_row = (count - 1) / whole->piece_count + 1;
     whole->pieces = whole->pieces_per_row * ((region->rows - 1) / whole->piece_rows + 1);
@@ -144,11 +152,13 @@ __attribute__((noinline)) static cuw_result run_small(const plan *whole,
     return result;
 }
 
-static int workers_for(size_t pieces) {
+static int workers_for(const plan *whole) {
+    size_t pieces = whole->pieces,
+           lanes = whole->uploaded[0] || whole->uploaded[1] ? CUW_UPLOAD_LANES : CUW_SCAN_LANES;
     cpu_set_t cpus;
     if (pieces < 4 || sched_getaffinity(0, sizeof cpus, &cpus))
         return 1;
-    return (int)cuw_min(cuw_min(pieces / 2, CUW_SCAN_LANES), (size_t)CPU_COUNT(&cpus));
+    return (int)cuw_min(cuw_min(pieces / 2, lanes), (size_t)CPU_COUNT(&cpus));
 }
 
 cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_statistics_ *statistics) {
@@ -163,7 +173,7 @@ cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_statistics_ *s
         return CUW_RESULT_NO_MEMORY;
 
     worker workers[CUW_SCAN_LANES] = {{.shared = &whole}};
-    int wanted = workers_for(whole.pieces), started = 1;
+    int wanted = workers_for(&whole), started = 1;
     for (int lane = 0; lane < wanted; lane++)
         workers[lane] = (worker){.shared = &whole, .lane = lane};
     cuw_result result = CUW_RESULT_OK;

@@ -1,7 +1,8 @@
-/* Brings two arrays to one processor and statistics their differences there.
+/* Brings two arrays to one processor and counts their differences there.
  *
- * A kernel reads its device's memory and pinned memory in place. Anything else goes through pinned
- * stages, which several threads fill, since one cannot copy at the speed of the link. */
+ * A kernel reads its device's memory in place, and pinned memory unless it is large. Anything else
+ * goes through pinned stages, which several threads fill, since one cannot copy at the speed of the
+ * link. */
 #ifndef CUW_OPS_COMPARE_PIPELINE_H
 #define CUW_OPS_COMPARE_PIPELINE_H
 
