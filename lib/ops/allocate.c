@@ -9,6 +9,7 @@
 #include "core/events.h"
 #include "device/guard.h"
 #include "ops/capacity.h"
+#include "ops/graph_blocks.h"
 #include "ops/lookup.h"
 #include "ops/pair.h"
 #include "report/summary.h"
@@ -224,6 +225,8 @@ static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
         announce(call, &block, stream);
     else
         cuw_count(CUW_COUNT_UNRECORDED);
+    if (graphs)
+        cuw_graph_blocks_add(call, block.base, block.bytes);
     return (void *)block.base;
 }
 

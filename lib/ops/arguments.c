@@ -1,5 +1,4 @@
 #include "ops/arguments.h"
-#include "base/locks.h"
 #include "checkers/stale/pairs.h"
 #include "core/events.h"
 #include "core/launch_log.h"
@@ -107,10 +106,7 @@ static bool defer(cuw_examination *exam, const cuw_launch *launch) {
     cuw_launch_record *record = &exam->record;
     uintptr_t addresses[CUW_LAUNCH_POINTERS];
     uint64_t serials[CUW_LAUNCH_POINTERS];
-    cuw_lock(CUW_LOCK_ORDER);
-    bool is_alone = cuw_clocks_follows_all(record->epoch);
-    cuw_unlock(CUW_LOCK_ORDER);
-    if (!is_alone || cuw_pairs_any() || !each_pointer(exam, launch, collect_pointer))
+    if (!exam->follows_all || cuw_pairs_any() || !each_pointer(exam, launch, collect_pointer))
         return false;
     for (int i = 0; i < record->pointer_count; i++)
         addresses[i] = record->pointers[i].address;

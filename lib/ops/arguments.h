@@ -11,6 +11,7 @@ typedef struct {
      * freed its blocks. */
     uint64_t version;
     bool warns, is_enqueued;
+    bool follows_all;          /* other work, if it is enqueued */
     bool has_pinned, has_more; /* pointers to blocks than the record holds */
     cuw_launch_record record;
 } cuw_examination;

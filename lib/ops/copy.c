@@ -1,6 +1,7 @@
 #include "ops/copy.h"
 #include "core/events.h"
 #include "ops/capacity.h"
+#include "ops/graph_blocks.h"
 #include "ops/lookup.h"
 #include "ops/wait.h"
 #include "registry/usage.h"
@@ -149,13 +150,26 @@ static bool admit(cuw_call *call, copy_check *check) {
            (check->verdict.harm == CUW_WRONG && !call->is_api);
 }
 
-__attribute__((noinline)) static void explain_refusal(cuw_call *call, const cuw_transfer *transfers,
-                                                      size_t count) {
+static void examine_graph_blocks(copy_check *check) {
+    for (int i = 0; i < check->operands && !check->verdict.harm; i++) {
+        cuw_address_info *info = &check->infos[i];
+        if (info->state == CUW_STATE_LIVE ||
+            !cuw_graph_blocks_find(check->uses[i].operand.region.start, &info->block))
+            continue;
+        info->state = CUW_STATE_LIVE;
+        check->verdict = cuw_diagnose_use(&check->uses[i], info);
+        check->faulty = i;
+    }
+}
+
+__attribute__((noinline)) void cuw_explain_refusal(cuw_call *call, const cuw_transfer *transfers,
+                                                   size_t count) {
     copy_check check;
     for (size_t i = 0; i < count && !call->status; i++) {
         if (!open_check(&check, &transfers[i]))
             continue;
         examine(call, &check, true);
+        examine_graph_blocks(&check);
         if (check.verdict.harm)
             report(call, &check);
     }
@@ -174,7 +188,7 @@ static bool carry_out(cuw_call *call, const cuw_transfer *transfers, size_t coun
     for (size_t i = 0; i < count; i++)
         cuw_emit(&(cuw_event){CUW_EVENT_COPY_RETURNED, call, .transfer = &transfers[i]});
     if (result == CUW_RESULT_INVALID_VALUE)
-        explain_refusal(call, transfers, count);
+        cuw_explain_refusal(call, transfers, count);
     return cuw_call_outcome(call, result);
 }
 

@@ -10,6 +10,9 @@
 CUW_SHARED void cuw_check_transfers(cuw_call *call, const cuw_transfer *transfers, size_t count,
                                     const cuw_real_call *real);
 
+/* Reports why CUDA has refused them, if that can be told. */
+CUW_SHARED void cuw_explain_refusal(cuw_call *call, const cuw_transfer *transfers, size_t count);
+
 /* A transfer that is a node of a graph on a GPU: as it becomes one; before a launch, by when its
  * blocks may be gone; and after. The first two return whether the call may go ahead. */
 CUW_SHARED bool cuw_check_node(cuw_call *call, const cuw_transfer *transfer);

@@ -14,32 +14,13 @@
         if (node->does == (what))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Blocks that are not live at once may share their addresses, so the longest counts. */
-static void check_end(cuw_call *call, const cuw_graph *graph, cuw_operand *end) {
-    size_t room = 0, span = cuw_region_span(&end->region);
+void cuw_graph_hide_own_blocks(const cuw_graph *graph) {
     EACH_NODE (block, graph, CUW_NODE_ALLOCATES)
-        if (!end->opaque && end->region.start - block->base < block->bytes)
-            room = cuw_max(room, block->base + block->bytes - end->region.start);
-    end->opaque |= room != 0;
-    if (room && span > room)
-        cuw_call_reject(
-            call, CUW_KIND_OUT_OF_BOUNDS,
-            "a graph's copy or fill of %zu bytes reaches %zu bytes past the end of a block "
-            "that the graph allocates",
-            span, span - room);
-}
-
-bool cuw_check_graph(cuw_call *call, const cuw_graph *graph) {
-    bool allocates = false;
-    EACH_NODE (block, graph, CUW_NODE_ALLOCATES)
-        allocates = true;
-    EACH_NODE (node, graph, CUW_NODE_TRANSFERS) {
-        if (allocates)
-            check_end(call, graph, &node->transfer.to);
-        if (allocates && !node->transfer.is_fill)
-            check_end(call, graph, &node->transfer.from);
-    }
-    return !call->result;
+        EACH_NODE (node, graph, CUW_NODE_TRANSFERS) {
+            node->transfer.to.opaque |= node->transfer.to.region.start - block->base < block->bytes;
+            node->transfer.from.opaque |=
+                node->transfer.from.region.start - block->base < block->bytes;
+        }
 }
 
 /* Of the nodes for one address, as many allocate as free unless a block outlives a launch. */

@@ -18,9 +18,8 @@ typedef struct {
     cuw_graph_node *nodes;
 } cuw_graph;
 
-/* Checks the transfers within the graph's own blocks, which no launch need check again. Returns
- * whether they are valid. */
-CUW_SHARED bool cuw_check_graph(cuw_call *call, const cuw_graph *graph);
+/* CUDA itself bounds the transfers within the graph's own blocks, which have no record. */
+CUW_SHARED void cuw_graph_hide_own_blocks(const cuw_graph *graph);
 
 /* With hidden order, the graph may run host functions, or use events outside itself. */
 CUW_SHARED void cuw_check_graph_launch(cuw_call *call, const cuw_graph *graph, cuw_stream stream,

@@ -121,7 +121,8 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     bool is_guilty = launches_block && cuw_result_is_fault(result);
     if (is_guilty)
         end_earlier_work();
-    bool enqueued = (!result || is_guilty) && cuw_streams_work(launch->stream, &exam.record.epoch);
+    bool enqueued = (!result || is_guilty) &&
+                    cuw_streams_work_alone(launch->stream, &exam.record.epoch, &exam.follows_all);
     cuw_launches_end(prepared, enqueued ? &exam.record.epoch : NULL);
     cuw_arguments_examine(&exam, launch, !launches_block, enqueued);
     bool known = launch->kernel->has_parameters || !launch->values;

@@ -136,7 +136,13 @@ const cuw_stack *cuw_depot_with_label(const cuw_stack *stack, const char *label)
     return found ? found->stack : stack;
 }
 
+enum { COSTLY_CHECKS = 4 };
+
+bool cuw_depot_has_costly_check(const cuw_stack *stack) {
+    return stack->costly_checks < COSTLY_CHECKS;
+}
+
 bool cuw_depot_take_costly_check(const cuw_stack *stack) {
-    enum { FEW = 4 };
-    return stack->costly_checks < FEW && ((cuw_stack *)stack)->costly_checks++ < FEW;
+    return cuw_depot_has_costly_check(stack) &&
+           ((cuw_stack *)stack)->costly_checks++ < COSTLY_CHECKS;
 }

@@ -30,5 +30,7 @@ const cuw_stack *cuw_depot_with_label(const cuw_stack *stack, const char *label)
 /* True the first few times that it is asked of a stack: a costly check is then worth making,
  * whatever the time budget says. */
 bool cuw_depot_take_costly_check(const cuw_stack *stack);
+/* Whether that would be true. */
+bool cuw_depot_has_costly_check(const cuw_stack *stack);
 
 #endif

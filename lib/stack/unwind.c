@@ -26,6 +26,15 @@ typedef struct {
     uintptr_t value;
 } word;
 
+/* All the words of one stack, side by side. Programs repeat their calls in the same order, so the
+ * one that came next last time is tried first. */
+typedef struct path {
+    const cuw_stack *stack;
+    struct path *successor;
+    int count;
+    word words[];
+} path;
+
 /* The cache is a trie of words, innermost first, so each slot that is read lies in a frame that is
  * known to exist. */
 typedef struct node {
@@ -33,14 +42,14 @@ typedef struct node {
         struct node *parent;
         word word;
     } key;
-    struct node *latest;       /* child */
-    const cuw_stack *stack;    /* that ends here */
+    path *path;                /* that ends here */
     const uintptr_t *slots[2]; /* of its children; the frame pointer is read for only some */
     UT_hash_handle hh;
 } node;
 
 typedef struct {
-    node *nodes, *latest;
+    node *nodes;
+    path *latest;
     uint64_t unloads;
 } cache;
 
@@ -64,6 +73,7 @@ static void clear(cache *own) {
     HASH_CLEAR(hh, own->nodes);
     for (node *next; at; at = next) {
         next = at->hh.next;
+        cuw_heap_free(at->path);
         cuw_heap_free(at);
     }
     own->latest = NULL;
@@ -104,20 +114,34 @@ static node *find_child(const cache *own, node *parent, word wanted) {
     return found;
 }
 
-READS_STACK static const cuw_stack *recognise(cache *own, word first) {
-    node *at = own->latest;
-    if (!at || memcmp(&at->key.word, &first, sizeof first) != 0)
-        at = own->latest = find_child(own, NULL, first);
-    while (at && !at->stack) {
-        node *next = at->latest;
-        if (next && *next->key.word.slot != next->key.word.value)
-            next = NULL;
+READS_STACK static bool is_current(const path *known, word first) {
+    bool is_same =
+        known && known->words[0].slot == first.slot && known->words[0].value == first.value;
+    for (int i = 1; is_same && i < known->count; i++)
+        is_same = *known->words[i].slot == known->words[i].value;
+    return is_same;
+}
+
+READS_STACK static path *search(const cache *own, word first) {
+    node *at = find_child(own, NULL, first);
+    while (at && !at->path) {
+        node *next = NULL;
         for (int i = 0; !next && i < 2 && at->slots[i]; i++)
             next = find_child(own, at, (word){at->slots[i], *at->slots[i]});
-        at->latest = next;
         at = next;
     }
-    return at ? at->stack : NULL;
+    return at ? at->path : NULL;
+}
+
+static const cuw_stack *recognise(cache *own, word first) {
+    path *guess = own->latest ? own->latest->successor : NULL;
+    path *found = is_current(guess, first) ? guess : search(own, first);
+    if (own->latest && found)
+        own->latest->successor = found;
+    own->latest = found;
+    if (found && found->successor)
+        cuw_prefetch(found->successor, sizeof *found + (size_t)found->count * sizeof(word));
+    return found ? found->stack : NULL;
 }
 
 static node *add_child(cache *own, node *parent, word added) {
@@ -210,8 +234,11 @@ walk_anew(cache *own, word first, uint64_t unloads, const char *file, cuw_intern
                    : NULL;
     for (int i = 1; at && i < state.learnt.count; i++)
         at = add_child(own, at, state.learnt.words[i]);
-    if (at)
-        at->stack = stack;
+    size_t bytes = (size_t)state.learnt.count * sizeof(word);
+    if (at && !at->path && (at->path = cuw_heap_alloc(sizeof *at->path + bytes))) {
+        *at->path = (path){stack, NULL, state.learnt.count};
+        memcpy(at->path->words, state.learnt.words, bytes);
+    }
     return stack;
 }
 

@@ -86,6 +86,14 @@ bool cuw_streams_work(cuw_stream stream, cuw_epoch *epoch) {
     return true;
 }
 
+bool cuw_streams_work_alone(cuw_stream stream, cuw_epoch *epoch, bool *follows_all) {
+    if (!enqueue(stream, epoch))
+        return false;
+    *follows_all = cuw_clocks_follows_all(*epoch);
+    cuw_unlock(CUW_LOCK_ORDER);
+    return true;
+}
+
 static event_entry *find_event(const void *event) {
     event_entry *entry;
     HASH_FIND_PTR(events, &event, entry);

@@ -14,6 +14,8 @@ bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue);
 
 /* Enqueues work. False if it is only captured. `epoch` may be null. */
 bool cuw_streams_work(cuw_stream stream, cuw_epoch *epoch);
+/* The same, and says whether all other work comes before it. */
+bool cuw_streams_work_alone(cuw_stream stream, cuw_epoch *epoch, bool *follows_all);
 /* Before the real call, since the function may run at once. False if it is only captured. */
 bool cuw_streams_host_function(cuw_stream stream);
 

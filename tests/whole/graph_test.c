@@ -15,7 +15,7 @@ TEST_CASES(graphs_behave_as_cudas_do, NEEDS_RUN, CUW_COUNT(correct)) {
 
 static const twins faulty[] = {
     {"graph_orders_its_stream", "stream-race", "that writes it", 23},
-    {"graph_has_its_own_block", "out-of-bounds", "1 byte", 23},
+    {"graph_has_its_own_block", "out-of-bounds", "reads 1 byte past", 23},
     {"graph_copies_from_a_freed_block", "use-after-free", "freed at:", 23},
 };
 

@@ -3,6 +3,7 @@
 #include "core/raise.h"
 #include "device/guard.h"
 #include "registry/blocks.h"
+#include "stack/depot.h"
 #include <string.h>
 
 #define WORD_FLOAT_NAN 0x7fffffffU
@@ -111,7 +112,8 @@ void cuw_unwritten_scan(const cuw_region *to, const cuw_region *from, cuw_block 
         return;
     bool optional =
         cuw_region_span(to) > ALWAYS_SCANNED &&
-        (block->flags & CUW_IS_SCANNED || !cuw_blocks_set_flags(block, CUW_IS_SCANNED, 0));
+        (block->flags & CUW_IS_SCANNED || !cuw_blocks_set_flags(block, CUW_IS_SCANNED, 0) ||
+         (block->allocated_at && !cuw_depot_has_costly_check(block->allocated_at)));
     uint64_t since = optional ? cuw_budget_open(&budget) : 0;
     if (optional && !since)
         return;
@@ -119,4 +121,9 @@ void cuw_unwritten_scan(const cuw_region *to, const cuw_region *from, cuw_block 
         scan_for(WORD_FLOAT_NAN, to, from, block, stack);
     if (optional)
         cuw_budget_spend(&budget, since);
+}
+
+void cuw_unwritten_freed(const cuw_block *block) {
+    if (block->flags & CUW_IS_SCANNED)
+        cuw_depot_take_costly_check(block->allocated_at);
 }

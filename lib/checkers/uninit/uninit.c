@@ -107,6 +107,8 @@ static void note_copy(const cuw_event *event) {
 }
 
 void cuw_uninit_checker(const cuw_event *event) {
+    if (event->type == CUW_EVENT_FREEING)
+        cuw_unwritten_freed(event->block);
     if (event->type == CUW_EVENT_COPY_ENQUEUED)
         note_copy(event);
     else if (event->type == CUW_EVENT_ORDER_LEARNT)

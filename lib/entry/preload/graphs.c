@@ -5,6 +5,7 @@
 #include "entry/preload/transfers.h"
 #include "ops/copy.h"
 #include "ops/graph.h"
+#include "ops/graph_blocks.h"
 #include "report/summary.h"
 #include <stdatomic.h>
 
@@ -133,8 +134,7 @@ void hook_instantiate(hooked *hook) {
         cuw_count_unchecked(hook->call.name);
         made->graph.count = 0;
     }
-    if ((made && !cuw_check_graph(&hook->call, &made->graph)) ||
-        (hook->call.result = hook_forward(hook))) {
+    if (hook->call.result || (hook->call.result = hook_forward(hook))) {
         destroy(made);
         return;
     }
@@ -144,6 +144,7 @@ void hook_instantiate(hooked *hook) {
     destroy(find(handle, true));
     if (!made)
         return;
+    cuw_graph_hide_own_blocks(&made->graph);
     made->handle = (const void *)handle;
     cuw_lock(CUW_LOCK_ENTRANCE);
     HASH_ADD_PTR(executables, handle, made);
@@ -173,7 +174,7 @@ static void replace_node(const hooked *hook, const cuw_transfer *transfer) {
         found = nodes[i].handle == (const void *)hook->words[1] ? &nodes[i] : found;
     if (found && transfer && found->does == CUW_NODE_TRANSFERS) {
         found->transfer = *transfer;
-        cuw_check_graph(&(cuw_call){.name = hook->call.name}, &own->graph);
+        cuw_graph_hide_own_blocks(&own->graph);
         return;
     }
     for (size_t i = 0; nodes && i < own->graph.count; i++)
@@ -191,9 +192,19 @@ void hook_set_transfer_node(hooked *hook, CUgraphNodeType type, const void *para
     }
     cuw_transfer transfer = transfer_of(&hook->call, type, parameters), node = transfer;
     node.is_node = true;
-    if (!hook->call.result && cuw_check_node(&hook->call, &node) &&
-        cuw_call_outcome(&hook->call, hook_forward(hook)) && in_executable)
+    if (hook->call.result || !cuw_check_node(&hook->call, &node))
+        return;
+    cuw_result result = hook_forward(hook);
+    if (result == CUW_RESULT_INVALID_VALUE)
+        cuw_explain_refusal(&hook->call, &node, 1);
+    if (cuw_call_outcome(&hook->call, result) && in_executable)
         replace_node(hook, &transfer);
+}
+
+void hook_allocation_node(hooked *hook) {
+    const CUDA_MEM_ALLOC_NODE_PARAMS *block = (const CUDA_MEM_ALLOC_NODE_PARAMS *)hook->words[4];
+    if (cuw_call_outcome(&hook->call, hook_forward(hook)))
+        cuw_graph_blocks_add(&hook->call, block->dptr, block->bytesize);
 }
 
 /* For these two, the detail is the index of the node's parameters. */
