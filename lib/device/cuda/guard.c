@@ -73,12 +73,21 @@ static cuw_pending_check *take_check(cuw_context *context) {
     return check;
 }
 
+static uint64_t stream_id(cuw_stream stream) {
+    unsigned long long id = 0;
+    cuw_driver.cuStreamGetId(stream, &id);
+    return id;
+}
+
 static CUresult send_check(const cuw_context *context, cuw_pending_check *check,
                            cudaStream_t stream, const cuw_pending_check *after,
                            const cuw_job *jobs) {
     cuw_slot *slot = check->slot;
     slot->flags = (cuw_check_flags){0};
-    CUresult error = after ? cuw_driver.cuStreamWaitEvent(stream, after->event, 0) : CUDA_SUCCESS;
+    check->stream_id = stream_id(stream);
+    CUresult error = after && after->stream_id != check->stream_id
+                         ? cuw_driver.cuStreamWaitEvent(stream, after->event, 0)
+                         : CUDA_SUCCESS;
     if (!error)
         error = launch(context, stream, jobs, check->count, &slot->flags, slot->verdicts);
     return error ? error : cuw_driver.cuEventRecord(check->event, stream);
@@ -278,12 +287,6 @@ static cuw_result upload(cuw_stream stream, void *to, const void *from, size_t b
         error = cuw_driver.cuMemcpyAsync((uintptr_t)to + at, (uintptr_t)from + at,
                                          cuw_min(PIECE, bytes - at), stream);
     return (cuw_result)error;
-}
-
-static uint64_t stream_id(cuw_stream stream) {
-    unsigned long long id = 0;
-    cuw_driver.cuStreamGetId(stream, &id);
-    return id;
 }
 
 const cuw_guard_table cuw_cuda_guard = {

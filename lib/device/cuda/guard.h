@@ -11,6 +11,7 @@ struct cuw_pending_check {
     cuw_pending_check *next; /* among the free ones */
     uint32_t context;
     cudaEvent_t event;
+    uint64_t stream_id;
     bool is_quick; /* which needs no event */
     size_t count;
     struct cuw_slot *slot;
