@@ -5,7 +5,7 @@ static const struct {
     const char *name;
     cuw_status status;
 } kinds[] = {
-#define KIND(constant, name, status) {name, status},
+#define KIND(constant, name, status, ...) {name, status},
 #include "report/kinds.def"
 #undef KIND
 };

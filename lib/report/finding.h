@@ -6,7 +6,7 @@
 #include "base/access.h"
 
 typedef enum {
-#define KIND(constant, name, status) CUW_KIND_##constant,
+#define KIND(constant, ...) CUW_KIND_##constant,
 #include "report/kinds.def"
 #undef KIND
     CUW_KIND_COUNT

@@ -2,6 +2,7 @@
 #include "base/large_stack.h"
 #include "base/locks.h"
 #include "report/log.h"
+#include "report/object.h"
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -137,6 +138,10 @@ static void add_range(cuw_text *text, const cuw_report *report) {
         cuw_text_add(text, ",\"offset\":%td", (ptrdiff_t)(report->address - report->block->base));
     if (report->size && !cuw_size_wrapped(report->size))
         cuw_text_add(text, ",\"size\":%zu", report->size);
+    cuw_object object = cuw_report_object(report);
+    if (object.what)
+        cuw_text_add(text, ",\"object\":{\"what\":\"%s\",\"bytes\":%zu,\"offset\":%td}",
+                     object.what, object.bytes, (ptrdiff_t)(report->address - object.base));
 }
 
 void cuw_render_json(cuw_text *text, const cuw_prose *prose, uint64_t id) {

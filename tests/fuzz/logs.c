@@ -10,7 +10,12 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
 #define FRAME "{\"function\":\"f\",\"file\":\"a.c\",\"line\":2,\"module\":\"m\",\"offset\":9}"
 static const char sample[] =
     "{\"type\":\"finding\",\"id\":1,\"kind\":\"leak\",\"severity\":\"error\",\"message\":\"<\\n\","
-    "\"label\":\"l\",\"hint\":\"h\",\"notes\":{\"free\":\"n\"},\"stacks\":{\"free\":[" FRAME "]}}\n"
+    "\"label\":\"l\",\"bytes\":9,\"hint\":\"h\",\"notes\":{\"free\":\"n\"},\"stacks\":{\"free\":"
+    "[" FRAME "]}}\n"
+    "{\"type\":\"finding\",\"kind\":\"leak\",\"label\":\"m\",\"bytes\":8,\"blocks\":2}\n"
+    "{\"type\":\"finding\",\"kind\":\"kernel-race\",\"message\":\"{[\",\"size\":4,"
+    "\"object\":{\"what\":\"w\",\"bytes\":8,\"offset\":-2},"
+    "\"stacks\":{\"device\":[" FRAME "],\"other\":[" FRAME "]}}\n"
     "{\"type\":\"repeats\",\"id\":1,\"count\":5}\n"
     "{\"type\":\"memory\",\"time\":0.5,\"bytes\":10,\"peak\":20}\n"
     "{\"type\":\"holder\",\"reason\":\"peak\",\"time\":1,\"bytes\":9,\"stack\":[" FRAME "]}\n"

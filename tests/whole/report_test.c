@@ -1,9 +1,6 @@
-/* `cuwarden report`: merging, incomplete and bad logs, and the formats for machines. */
-#include "support/shell.h"
+/* `cuwarden report`: merging, incomplete and bad logs, and suppressions. */
+#include "whole/reports.h"
 
-#define REPORT "$BUILD/bin/cuwarden report "
-#define PROCESS "CUWARDEN_OPTIONS=backend=$BACKEND:log_dir=$WORK/in $BUILD/tests/process "
-#define QUIETLY " >/dev/null 2>&1; "
 #define START "{\"type\":\"start\",\"format\":1,\"host\":\"n1\",\"pid\":7}\\n"
 #define SUMMARY "{\"type\":\"summary\"}\\n"
 #define LEAK(members) "{\"type\":\"finding\",\"id\":1,\"kind\":\"leak\"" members "}\\n"
@@ -11,16 +8,6 @@
 /* The log is a format for printf(1). */
 static outcome report_on(const char *log, const char *arguments) {
     return shell("printf '%s' >$WORK/a.jsonl; " REPORT "$WORK %s", log, arguments);
-}
-
-static json_t *sarif_run(const outcome *ran) {
-    json_error_t error;
-    json_t *sarif = json_loads(ran->output, JSON_REJECT_DUPLICATES, &error);
-    ck_assert_msg(sarif, "%s in: %.2000s", error.text, ran->output);
-    ck_assert_str_eq(text_of(sarif, "version"), "2.1.0");
-    json_t *run = json_incref(json_array_get(json_object_get(sarif, "runs"), 0));
-    json_decref(sarif);
-    return run;
 }
 
 TEST(one_finding_on_many_ranks_is_one_entry) {
@@ -117,41 +104,26 @@ TEST_CASES(nothing_read_is_never_a_pass, 0, CUW_COUNT(calls)) {
     ASSERT_HAS(ran.output, calls[_i].text);
 }
 
-TEST(sarif_puts_a_finding_on_the_innermost_line_of_the_project) {
-    outcome ran = shell("cd $WORK; printf '" START LEAK(
-        ",\"stacks\":{\"fault\":[{\"file\":\"/usr/x.h\",\"line\":3},"
-        "{\"file\":\"%%s/src/a b.c\",\"line\":12}]}") SUMMARY "' $(pwd -P) >a.jsonl; " REPORT
-                                                              ". --format sarif");
-    json_t *run = sarif_run(&ran);
-    const char *uri = "", *level = "";
-    int line = 0;
-    json_unpack(run, "{s:[{s:s,s:[{s:{s:{s:s},s:{s:i}}}]}]}", "results", "level", &level,
-                "locations", "physicalLocation", "artifactLocation", "uri", &uri, "region",
-                "startLine", &line);
-    ck_assert_str_eq(level, "error");
-    ck_assert_str_eq(uri, "src/a%20b.c");
-    ck_assert_int_eq(line, 12);
-    json_decref(run);
+#define SIZED(label, bytes, blocks) \
+    FINDING("leak",                 \
+            "'label':'" label "','message':'" label "','bytes':" #bytes ",'blocks':" #blocks)
+
+TEST_CASES(leaks_come_last_by_size_and_end_with_a_total, 0, 2) {
+    outcome ran =
+        report_of("",
+                  FINDING("leak", "'severity':'warning','message':'handles','blocks':9")
+                      SIZED("least", 24, 1) SIZED("twice", 600, 2) SIZED("middle", 1000, 1)
+                          FINDING("overlap", "'message':'a copy'") SIZED("twice", 700, 3),
+                  _i ? "html" : "text");
+    ASSERT_IN_ORDER(ran.output, "a copy", "twice", "; 1300 bytes in all", "middle", "least",
+                    "leaked in total: 2324 bytes (2.3 KiB) in 7 blocks, from 3 call paths",
+                    "handles");
 }
 
-TEST(a_label_stays_text_in_sarif) {
-    outcome ran = shell(PROCESS "hostile_label" QUIETLY REPORT "$WORK/in --format sarif");
-    json_t *run = sarif_run(&ran), *result = json_array_get(json_object_get(run, "results"), 0);
-    ASSERT_HAS(text_of(json_object_get(result, "message"), "text"),
-               "<b a=\"1\">&'%s\\\\x1b\\[2J\\x0a\xef\xbf\xbd\\]\\]>");
-    json_decref(run);
-}
-
-TEST_NEEDING(a_label_stays_text_in_junit, XMLLINT) {
-    outcome ran = shell(PROCESS "hostile_label" QUIETLY "printf '" START LEAK(
-        ",\"message\":\"\\\\uffff\"") "' >\"$WORK/in/$(printf 'z<\\377\\001').jsonl\"; " REPORT
-                                      "$WORK/in --format junit -o $WORK/x" QUIETLY
-                                      "xmllint --xpath 'concat(//@failures, count(//failure), "
-                                      "//@message, //failure[@type=\"incomplete\"])' $WORK/x");
-    ASSERT_STATUS(ran, 0);
-    ASSERT_HAS(ran.output, "331 byte in 1");
-    ASSERT_HAS(ran.output, "<b a=\"1\">&'%s\\\\x1b[2J\\x0a\xef\xbf\xbd]]>");
-    ASSERT_HAS(ran.output, "z<\\xff\\x01.jsonl");
+TEST(one_leak_needs_no_total) {
+    outcome ran = report_of("", SIZED("only", 24, 1), "text");
+    ASSERT_HAS(ran.output, "leak: only\n");
+    ASSERT_LACKS(ran.output, "in total");
 }
 
 #define WITH_RULES "CUWARDEN_OPTIONS=backend=$BACKEND:suppressions=$WORK/s"
@@ -199,30 +171,4 @@ TEST(suppressions_are_counted_over_all_logs_and_used_ones_are_kept) {
     ASSERT_HAS(ran.output, "suppression unused: leak:nothing\n");
     ASSERT_HAS(ran.output, "suppression used 80 times: *:velocity\n");
     ASSERT_HAS(ran.output, "kept <*:velocity>");
-}
-
-TEST_NEEDING(a_browser_shows_findings_source_and_memory, CHROMIUM) {
-    outcome ran = shell(
-        "for s in hostile_label peaks; do " PROCESS "$s" QUIETLY "done; " REPORT
-        "$WORK/in --format html -o $WORK/r.html; HOME=$WORK chromium --headless --disable-gpu "
-        "--disable-quic --no-first-run --disable-background-networking --disable-component-update "
-        "--disable-sync --user-data-dir=$WORK/profile $([ $(id -u) = 0 ] && echo --no-sandbox) "
-        "--dump-dom file://$WORK/r.html 2>/dev/null");
-    ASSERT_STATUS(ran, 0);
-    ASSERT_HAS(ran.output, "&lt;b a=\"1\"&gt;&amp;'%s");
-    ASSERT_LACKS(ran.output, "<b a=");
-    ASSERT_HAS(ran.output, "<mark>");
-    ASSERT_HAS(strstr(ran.output, "<mark>"), "cuw_");
-    ASSERT_HAS(ran.output, "\"></path>\n</svg>");
-    ASSERT_HAS(ran.output, "peak 12.7 KiB");
-    ASSERT_HAS(ran.output, "<td>8.8 KiB</td><td>1</td><td>large</td>");
-}
-
-TEST(the_page_stays_small_for_many_logs_and_findings) {
-    outcome ran = shell("for i in $(seq 2000); do printf '" START LEAK(",\"label\":\"%%s\"")
-                            LEAK("") "' $i >$WORK/$i.jsonl; done; " REPORT "$WORK --format html");
-    ASSERT_HAS(ran.output, "logs 2000, errors 2001");
-    ASSERT_HAS(ran.output, "n1 pid 7 and 1984 more");
-    ASSERT_HAS(ran.output, "And 1801 more");
-    ck_assert_uint_lt(strlen(ran.output), 64 * CUW_KIB);
 }

@@ -1,28 +1,34 @@
 #include "describe.h"
+#include "place.h"
 #include "record.h"
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-const char *describe_path(const char *path) {
-    static char folder[PATH_MAX], resolved[PATH_MAX];
-    if (!*folder && !getcwd(folder, sizeof folder))
-        return path;
-    size_t length = strcmp(folder, "/") ? strlen(folder) : 0;
-    const char *full = realpath(path, resolved) ? resolved : path;
-    return !strncmp(full, folder, length) && full[length] == '/' ? full + length + 1 : path;
+static const char *plural(double count) {
+    return count == 1 ? "" : "s";
 }
 
-json_t *describe_location(const finding *found) {
-    json_t *stack = finding_first_stack(found), *frame;
-    size_t i;
-    json_array_foreach(stack, i, frame) {
-        const char *path = describe_path(record_text(frame, "file"));
-        if (*path && *path != '/')
-            return frame;
+unit describe_size_unit(double bytes) {
+    static const char *const names[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    unit found = {names[0], 1};
+    for (size_t i = 1; i < CUW_COUNT(names) && bytes >= 1024 * found.size; i++)
+        found = (unit){names[i], 1024 * found.size};
+    return found;
+}
+
+void describe_size(FILE *out, double bytes) {
+    unit in = describe_size_unit(bytes);
+    fprintf(out, "%.*f %s", in.size > 1, bytes / in.size, bytes == 1 ? "byte" : in.name);
+}
+
+void describe_leak_total(FILE *out, const leak_total *total) {
+    fprintf(out, "leaked in total: %.0f bytes", total->bytes);
+    if (describe_size_unit(total->bytes).size > 1) {
+        fputs(" (", out);
+        describe_size(out, total->bytes);
+        fputs(")", out);
     }
-    return json_array_get(stack, 0);
+    fprintf(out, " in %.0f block%s, from %zu call paths", total->blocks, plural(total->blocks),
+            total->findings);
 }
 
 void describe_frame(FILE *out, escape_function *escape, const json_t *frame) {
@@ -32,12 +38,12 @@ void describe_frame(FILE *out, escape_function *escape, const json_t *frame) {
         return; /* a kernel that was built without lines */
     fputs(*record_text(frame, "function") ? " " : "", out);
     if (*record_text(frame, "file")) {
-        escape(out, describe_path(record_text(frame, "file")));
+        escape(out, place_file(frame));
         fprintf(out, ":%.0f", record_number(frame, "line"));
     } else {
         double offset = record_number(frame, "offset");
         fputs("(", out);
-        escape(out, describe_path(record_text(frame, "module")));
+        escape(out, place_path(record_text(frame, "module")));
         fprintf(out, "+0x%zx)", offset < 0x1p64 ? (size_t)offset : SIZE_MAX);
     }
 }
@@ -78,8 +84,8 @@ void describe_spread(FILE *out, escape_function *escape, const finding *found, s
     size_t count = json_array_size(found->processes), ranked = 0, others = 0, i;
     double *ranks = must(calloc(count, sizeof *ranks));
     json_t *process;
-    fprintf(out, "seen %.0f time%s in %zu process%s: ", found->count, found->count == 1 ? "" : "s",
-            count, count == 1 ? "" : "es");
+    fprintf(out, "seen %.0f time%s in %zu process%s: ", found->count, plural(found->count), count,
+            count == 1 ? "" : "es");
     json_array_foreach(found->processes, i, process) {
         if (has_rank(process)) {
             ranks[ranked++] = record_number(process, "rank");
@@ -94,6 +100,8 @@ void describe_spread(FILE *out, escape_function *escape, const finding *found, s
         fputs(others ? "; " : "", out);
         write_ranges(out, ranks, ranked, limit);
     }
+    if (found->leaked_bytes > record_number(found->record, "bytes"))
+        fprintf(out, "; %.0f bytes in all", found->leaked_bytes);
     free(ranks);
 }
 
@@ -141,7 +149,7 @@ void describe_rules(FILE *out, escape_function *escape, const run_logs *run, siz
         if (written++ == limit)
             break;
         if (count > 0)
-            fprintf(out, "suppression used %.0f time%s: ", count, count == 1 ? "" : "s");
+            fprintf(out, "suppression used %.0f time%s: ", count, plural(count));
         else
             fputs("suppression unused: ", out);
         escape(out, rule);

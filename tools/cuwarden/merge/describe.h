@@ -5,11 +5,16 @@
 #include "escape.h"
 #include "finding.h"
 
-/* A source file's path, relative to the working folder if it is below it. Valid until the next
- * call. */
-const char *describe_path(const char *path);
-/* The frame that best stands for a finding: the innermost one in the working folder. */
-json_t *describe_location(const finding *found);
+typedef struct {
+    const char *name;
+    double size; /* in bytes, or in seconds */
+} unit;
+
+/* The largest of bytes, KiB, MiB and so on that fits in the size. */
+unit describe_size_unit(double bytes);
+/* "12.7 KiB". */
+void describe_size(FILE *out, double bytes);
+void describe_leak_total(FILE *out, const leak_total *total);
 
 void describe_frame(FILE *out, escape_function *escape, const json_t *frame);
 void describe_process(FILE *out, escape_function *escape, const json_t *process);

@@ -57,6 +57,10 @@ json_t *finding_merge(run_logs *run, json_t *record, const char *line, json_t *p
     if (!record_is(entry, "label", label))
         json_object_del(entry, "label");
     add_to(entry, "count", 1);
+    if (record_is(record, "kind", "leak") && record_number(record, "bytes") > 0) {
+        add_to(entry, "leaked_bytes", record_number(record, "bytes"));
+        add_to(entry, "leaked_blocks", record_number(record, "blocks"));
+    }
     return entry;
 }
 
@@ -80,7 +84,8 @@ static json_t *list_roles(json_t *record) {
     return roles;
 }
 
-static void visit_entry(const json_t *entry, finding_visitor *visit, FILE *out, void *context) {
+static void visit_entry(const json_t *entry, const leak_total *total, finding_visitor *visit,
+                        FILE *out, void *context) {
     const char *line = record_text(entry, "line");
     json_t *record = must(record_parse(line, strlen(line), NULL));
     finding found = {.record = record,
@@ -88,6 +93,8 @@ static void visit_entry(const json_t *entry, finding_visitor *visit, FILE *out, 
                      .roles = list_roles(record),
                      .kind = record_text(record, "kind"),
                      .count = record_number(entry, "count"),
+                     .leaked_bytes = record_number(entry, "leaked_bytes"),
+                     .total = total,
                      .error = finding_is_error(record),
                      .one_label = *record_text(entry, "label")};
     visit(out, &found, context);
@@ -95,16 +102,51 @@ static void visit_entry(const json_t *entry, finding_visitor *visit, FILE *out, 
     json_decref(record);
 }
 
-void finding_each(const run_logs *run, size_t limit, finding_visitor *visit, FILE *out,
-                  void *context) {
+typedef struct {
+    const json_t *entry;
+    double leaked_bytes;
+    size_t arrival;
+} listed;
+
+static int leaks_last_and_largest_first(const void *left, const void *right) {
+    const listed *a = left, *b = right;
+    if (a->leaked_bytes == b->leaked_bytes)
+        return (a->arrival > b->arrival) - (a->arrival < b->arrival);
+    if (a->leaked_bytes == 0 || b->leaked_bytes == 0)
+        return a->leaked_bytes == 0 ? -1 : 1;
+    return a->leaked_bytes > b->leaked_bytes ? -1 : 1;
+}
+
+/* The caller frees the list. */
+static listed *list_in_order(json_t *entries, leak_total *total) {
+    listed *list = must(calloc(json_object_size(entries) + 1, sizeof *list));
+    size_t count = 0;
     const char *key;
     json_t *entry;
+    json_object_foreach(entries, key, entry) {
+        double bytes = record_number(entry, "leaked_bytes");
+        list[count] = (listed){entry, bytes, count};
+        count++;
+        total->bytes += bytes;
+        total->blocks += record_number(entry, "leaked_blocks");
+        total->findings += bytes > 0;
+    }
+    qsort(list, count, sizeof *list, leaks_last_and_largest_first);
+    return list;
+}
+
+void finding_each(const run_logs *run, size_t limit, finding_visitor *visit, FILE *out,
+                  void *context) {
     for (int warnings = 0; warnings <= 1; warnings++) {
-        json_object_foreach(run->entries[warnings], key, entry) {
-            if (!limit--)
-                return;
-            visit_entry(entry, visit, out, context);
+        leak_total total = {0};
+        listed *list = list_in_order(run->entries[warnings], &total);
+        size_t count = cuw_min(json_object_size(run->entries[warnings]), limit);
+        for (size_t i = 0; i < count; i++) {
+            bool ends_leaks = i + 1 == count && list[i].leaked_bytes > 0 && total.findings > 1;
+            visit_entry(list[i].entry, ends_leaks ? &total : NULL, visit, out, context);
         }
+        limit -= count;
+        free(list);
     }
 }
 

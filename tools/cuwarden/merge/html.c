@@ -2,9 +2,8 @@
 #include "describe.h"
 #include "formats.h"
 #include "page.h"
-#include "record.h"
 
-enum { MAX_FINDINGS = 200, OPEN_FINDINGS = 3, MAX_GAPS = 20, MAX_RULES = 200, MAX_RANGES = 16 };
+enum { MAX_FINDINGS = 200, OPEN_FINDINGS = 3, MAX_GAPS = 20, MAX_RULES = 200 };
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -18,46 +17,44 @@ static const char head[] =
     ".passed{--tone:#2a9461}.failed,.error{--tone:#d63b3b}.incomplete,.warning{--tone:#c47a08}\n"
     "h1 span,summary b{color:var(--tone)}.quiet{opacity:.7}\n"
     ".card{border-left:4px solid var(--tone);background:#8881;padding:.5rem 1rem;margin:.6rem 0}\n"
-    "ol,pre,td summary{font:13px/1.5 ui-monospace,monospace}ol{margin:.3rem 0}\n"
+    "ol,pre,code,td summary{font:13px/1.5 ui-monospace,monospace}\n"
+    "ol{margin:.3rem 0;padding-left:4ch}\n"
     "pre{background:#8882;padding:.4rem;margin:.2rem 0;overflow-x:auto}\n"
+    ".source{padding:.3rem 0;white-space:pre-wrap}\n"
+    ".source>*{display:block;padding:0 1ch 0 8ch;text-indent:-8ch}\n"
+    ".source i{display:inline-block;min-width:5ch;margin-right:1ch;text-align:right;text-indent:0;"
+    "font-style:normal;opacity:.6;user-select:none}\n"
     "mark{background:#f5c51855;color:inherit}\n"
-    "svg text{fill:currentColor;font-size:13px}.grid{stroke:#8884}\n"
+    "summary code{display:block;margin-top:.2rem}[open]>summary code{display:none}\n"
+    ".sides{display:grid;gap:.6rem;margin:.6rem 0;"
+    "grid-template-columns:repeat(auto-fit,minmax(min(24rem,100%),1fr))}\n"
+    ".sides section{border:1px solid #8885;padding:.4rem .6rem}.sides h3{margin:0;font-size:1em}\n"
+    "figure{margin:.7rem 0;max-width:40rem;font-size:13px}.bars{display:grid;row-gap:2px}\n"
+    ".bars>*{grid-row:2;min-height:.8rem}\n"
+    ".bars .block{grid-row:1;display:flex;justify-content:space-between;padding:0 .3rem}\n"
+    ".block{background:#8885}.inside{background:#2f6fd0}.outside{background:#d63b3b}\n"
+    "figcaption{margin-top:.2rem}figcaption span{display:inline-block;margin-right:1em}\n"
+    "figcaption i{display:inline-block;width:.8em;height:.8em;margin-right:.4em}\n"
+    ".chart{padding:.6rem 1.6rem 2rem 4.8rem}svg{overflow:visible;display:block}\n"
+    "svg text{fill:currentColor;font-size:12px}line{stroke:#8884}\n"
+    "path{fill:none;stroke:currentColor;stroke-width:1.5;vector-effect:non-scaling-stroke}\n"
+    ".curve0{color:#2f6fd0}.curve1{color:#d9730d}.curve2{color:#2a9461}.curve3{color:#a254c8}"
+    ".curve4{color:#8a8a8a}\n"
     "table{border-collapse:collapse;width:100%}\n"
     "td,th{text-align:left;vertical-align:baseline;padding:.3rem .6rem;"
     "border-bottom:1px solid #8884}th,td:nth-child(-n+2){white-space:nowrap}\n"
+    "@media(max-width:40rem){body{margin:1rem auto;padding:0 .5rem}.card{padding:.5rem}"
+    ".source{margin-left:-4ch}td,th{padding:.3rem}}\n"
     "</style>\n";
 
-static void write_paragraph(FILE *out, const char *prefix, const char *text) {
-    if (!*text)
-        return;
-    fprintf(out, "<p>%s", prefix);
-    escape_markup(out, text);
-    fputs("</p>\n", out);
-}
-
 static void write_finding(FILE *out, const finding *found, void *context) {
-    const char *severity = found->error ? "error" : "warning";
-    size_t *written = context, i;
-    json_t *role;
-    fprintf(out, "<details class=\"card %s\"%s><summary><b>%s: ", severity,
-            (*written)++ < OPEN_FINDINGS ? " open" : "", severity);
-    escape_markup(out, found->kind);
-    fputs("</b> ", out);
-    escape_markup(out, record_text(found->record, "message"));
-    fputs("<br><span class=\"quiet\">", out);
-    const json_t *location = describe_location(found);
-    if (location) {
-        describe_frame(out, escape_markup, location);
-        fputs(" &middot; ", out);
+    size_t *written = context;
+    page_write_finding(out, found, (*written)++ < OPEN_FINDINGS);
+    if (found->total) {
+        fputs("<p><b>", out);
+        describe_leak_total(out, found->total);
+        fputs("</b></p>\n", out);
     }
-    describe_spread(out, escape_markup, found, MAX_RANGES);
-    fputs("</span></summary>\n", out);
-    json_array_foreach(found->roles, i, role) {
-        write_paragraph(out, "", finding_note(found, role));
-        page_write_stack(out, finding_stack(found, role));
-    }
-    write_paragraph(out, "<b>Hint:</b> ", record_text(found->record, "hint"));
-    fputs("</details>\n", out);
 }
 
 static void write_rest(FILE *out, size_t count, size_t limit) {

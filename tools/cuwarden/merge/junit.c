@@ -1,11 +1,12 @@
 /* A run as JUnit XML: a case for each finding, and one that says whether the logs are complete. */
 #include "describe.h"
 #include "formats.h"
+#include "place.h"
 #include "record.h"
 
 /* CI services fold cases of one name into one, so a name that recurs is numbered. */
 static void write_name(FILE *out, const finding *found, json_t *names) {
-    const json_t *frame = describe_location(found);
+    const json_t *frame = place_of_finding(found).frame;
     json_t *name = must(json_sprintf("%s %s:%.0f", found->kind, record_text(frame, "function"),
                                      record_number(frame, "line")));
     add_to(names, json_string_value(name), 1);
@@ -20,8 +21,21 @@ static void write_name(FILE *out, const finding *found, json_t *names) {
         fprintf(out, " (%.0f)", number);
 }
 
+/* Up to the quote that opens the name. */
+static void begin_case(FILE *out, place where) {
+    fputs("<testcase classname=\"cuwarden\"", out);
+    if (*where.path) {
+        fputs(" file=\"", out);
+        escape_markup(out, where.path);
+        fputs("\"", out);
+    }
+    if (where.line)
+        fprintf(out, " line=\"%d\"", where.line);
+    fputs(" name=\"", out);
+}
+
 static void write_finding(FILE *out, const finding *found, void *names) {
-    fputs("<testcase classname=\"cuwarden\" name=\"", out);
+    begin_case(out, place_of_finding(found));
     write_name(out, found, names);
     if (found->error) {
         fputs("\"><failure type=\"", out);
@@ -37,7 +51,8 @@ static void write_finding(FILE *out, const finding *found, void *names) {
 static void write_completeness(FILE *out, const run_logs *run) {
     size_t i;
     json_t *gap;
-    fputs("<testcase classname=\"cuwarden\" name=\"the logs are complete\">", out);
+    begin_case(out, (place){.path = place_path(record_text(json_array_get(run->gaps, 0), "path"))});
+    fputs("the logs are complete\">", out);
     if (run_gaps(run))
         fputs("<failure type=\"incomplete\" message=\"the run was not checked in full\">", out);
     json_array_foreach(run->gaps, i, gap) {

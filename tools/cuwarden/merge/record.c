@@ -42,3 +42,15 @@ void append(json_t *array, json_t *value) {
 void add_to(json_t *object, const char *key, double amount) {
     put(object, key, json_real(record_number(object, key) + amount));
 }
+
+FILE *string_stream_begin(string_stream *stream) {
+    *stream = (string_stream){0};
+    return stream->out = must(open_memstream(&stream->text, &stream->length));
+}
+
+json_t *string_stream_end(string_stream *stream) {
+    fclose(stream->out);
+    json_t *string = must(json_stringn(must(stream->text), stream->length));
+    free(stream->text);
+    return string;
+}

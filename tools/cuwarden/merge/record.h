@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 json_t *record_parse(const char *line, size_t length, json_error_t *error);
 /* Empty if there is no such string. */
@@ -19,5 +20,15 @@ void *must(void *allocated) __attribute__((returns_nonnull));
 void put(json_t *object, const char *key, json_t *value);
 void append(json_t *array, json_t *value);
 void add_to(json_t *object, const char *key, double amount);
+
+/* Collects what is printed to a stream as a JSON string. The text must be valid UTF-8. */
+typedef struct {
+    FILE *out;
+    char *text;
+    size_t length;
+} string_stream;
+
+FILE *string_stream_begin(string_stream *stream);
+json_t *string_stream_end(string_stream *stream);
 
 #endif

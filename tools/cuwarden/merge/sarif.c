@@ -1,152 +1,86 @@
 /* A run as SARIF 2.1.0, written a result at a time. */
+#include "sarif.h"
 #include "coverage.h"
-#include "describe.h"
+#include "escape.h"
 #include "formats.h"
+#include "kinds.h"
 #include "record.h"
-#include <ctype.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static json_t *uri_of(const char *file) {
-    const char *path = describe_path(file);
-    char *text = NULL;
-    size_t size;
-    FILE *uri = must(open_memstream(&text, &size));
-    fputs(*path == '/' ? "file://" : "", uri);
-    for (const unsigned char *at = (const unsigned char *)path; *at; at++)
-        fprintf(uri, isalnum(*at) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
-    fclose(uri);
-    json_t *string = json_string(text);
-    free(text);
-    return string;
+/* Takes over the value. */
+static void write_value(FILE *out, const char *prefix, json_t *value) {
+    fputs(prefix, out);
+    json_dumpf(must(value), out, JSON_COMPACT);
+    json_decref(value);
 }
 
-static json_t *place_of(const char *file, double line) {
-    json_t *place = json_pack("{s:{s:o}}", "artifactLocation", "uri", uri_of(file));
-    if (line >= 1 && line <= INT_MAX)
-        put(place, "region", json_pack("{s:i}", "startLine", (int)line));
-    return place;
-}
-
-static json_t *location_of(const json_t *frame) {
-    json_t *location = must(json_object());
-    const char *function = record_text(frame, "function"), *file = record_text(frame, "file");
-    const char *path = *file ? file : record_text(frame, "module");
-    if (*path)
-        put(location, "physicalLocation", place_of(path, record_number(frame, "line")));
-    if (*function)
-        put(location, "logicalLocations", json_pack("[{s:o}]", "name", escape_json(function)));
-    return location;
-}
-
-/* In a message, brackets would make a link. */
-static json_t *message_of(const char *text) {
-    char *escaped = must(malloc(2 * strlen(text) + 1)), *end = escaped;
-    for (; *text; *end++ = *text++)
-        if (*text == '[' || *text == ']')
-            *end++ = '\\';
-    json_t *message = json_pack("{s:s%}", "text", escaped, (size_t)(end - escaped));
-    free(escaped);
-    return message;
-}
-
-static json_t *whole_message_of(const finding *found) {
-    char *text = NULL;
-    size_t size;
-    FILE *out = must(open_memstream(&text, &size));
-    escape_plain(out, record_text(found->record, "message"));
-    if (*record_text(found->record, "hint")) {
-        fputs("\nhint: ", out);
-        escape_plain(out, record_text(found->record, "hint"));
-    }
-    fputs("\n", out);
-    describe_spread(out, escape_plain, found, 64);
-    fclose(out);
-    json_t *message = message_of(must(text));
-    free(text);
-    return message;
-}
-
-static json_t *stacks_of(const finding *found) {
-    json_t *stacks = must(json_array()), *role, *frame;
-    size_t i, depth;
-    json_array_foreach(found->roles, i, role) {
-        const char *note = finding_note(found, role);
-        json_t *frames = must(json_array());
-        json_t *title = escape_json(*note ? note : json_string_value(role));
-        json_array_foreach(finding_stack(found, role), depth, frame) {
-            append(frames, json_pack("{s:o}", "location", location_of(frame)));
-        }
-        append(stacks, json_pack("{s:o,s:o}", "message", message_of(json_string_value(title)),
-                                 "frames", frames));
-        json_decref(title);
-    }
-    return stacks;
-}
-
-/* `rules` collects the kinds that were used. */
-static void write_result(FILE *out, json_t *rules, const char *kind, bool error, json_t *result) {
-    fputs(json_object_size(rules) ? ",\n" : "\n", out);
-    put(rules, kind, json_true());
+/* `kinds` collects those that were used, as keys. */
+static void write_result(FILE *out, json_t *kinds, const char *kind, bool error, json_t *result) {
     put(result, "ruleId", escape_json(kind));
     put(result, "level", json_string(error ? "error" : "warning"));
-    json_dumpf(result, out, JSON_COMPACT);
-    json_decref(result);
+    write_value(out, json_object_size(kinds) ? ",\n" : "\n", result);
+    put(kinds, kind, json_true());
 }
 
-static void write_finding(FILE *out, const finding *found, void *rules) {
-    const json_t *frame = describe_location(found);
-    json_t *result =
-        json_pack("{s:o,s:o,s:i}", "message", whole_message_of(found), "stacks", stacks_of(found),
-                  "occurrenceCount", found->count < INT_MAX ? (int)found->count : INT_MAX);
-    const char *program = record_text(json_array_get(found->processes, 0), "program");
-    if (frame)
-        put(result, "locations", json_pack("[o]", location_of(frame)));
-    else if (*program)
-        put(result, "locations", json_pack("[{s:o}]", "physicalLocation", place_of(program, 0)));
-    write_result(out, rules, found->kind, found->error, result);
+static void write_finding(FILE *out, const finding *found, void *kinds) {
+    write_result(out, kinds, found->kind, found->error, sarif_result_of_finding(found));
 }
 
-static void write_gap(FILE *out, const json_t *gap, json_t *rules) {
-    write_result(out, rules, "incomplete", true,
-                 json_pack("{s:o,s:[{s:o}]}", "message", message_of(record_text(gap, "reason")),
-                           "locations", "physicalLocation", place_of(record_text(gap, "path"), 1)));
+static json_t *rule_of(const char *name) {
+    const kind_description *kind = kind_describe(name);
+    return json_pack("{s:o,s:o,s:o,s:o}", "id", escape_json(name), "shortDescription",
+                     sarif_message(kind->title), "fullDescription", sarif_message(kind->meaning),
+                     "help", sarif_message(kind->advice));
 }
 
-static void write_tool(FILE *out, json_t *rules) {
-    json_t *list = must(json_array()), *value;
+static json_t *tool_of(json_t *kinds) {
+    json_t *rules = must(json_array()), *value;
     const char *kind;
-    json_object_foreach(rules, kind, value) {
-        append(list, json_pack("{s:o}", "id", escape_json(kind)));
+    json_object_foreach(kinds, kind, value) {
+        append(rules, rule_of(kind));
     }
-    json_t *tool = must(json_pack("{s:{s:s,s:s,s:o}}", "driver", "name", "cuwarden", "version",
-                                  CUW_VERSION, "rules", list));
-    json_dumpf(tool, out, JSON_COMPACT);
-    json_decref(tool);
+    return json_pack("{s:{s:s,s:s,s:o}}", "driver", "name", "cuwarden", "version", CUW_VERSION,
+                     "rules", rules);
 }
 
-static void write_invocation(FILE *out, const run_logs *run) {
-    fprintf(out, "{\"executionSuccessful\":%s", run_gaps(run) ? "false" : "true");
-    coverage_write(out, run,
-                   ",\"toolExecutionNotifications\":[{\"level\":\"note\",\"message\":{\"text\":\"");
-    fputs(json_object_size(run->unchecked) || run->on_cpu ? "\"}}]}" : "}", out);
+static json_t *invocation_of(const run_logs *run) {
+    json_t *invocation = must(json_pack("{s:b}", "executionSuccessful", !run_gaps(run)));
+    string_stream stream;
+    coverage_write(string_stream_begin(&stream), run, "");
+    json_t *coverage = string_stream_end(&stream);
+    if (json_string_length(coverage))
+        put(invocation, "toolExecutionNotifications",
+            json_pack("[{s:s,s:o}]", "level", "note", "message",
+                      sarif_message(json_string_value(coverage))));
+    json_decref(coverage);
+    return invocation;
+}
+
+/* The URI of a folder must end with a slash. */
+static json_t *root_folder(void) {
+    char folder[PATH_MAX + 1];
+    if (!getcwd(folder, PATH_MAX))
+        return json_object();
+    if (folder[1])
+        memcpy(folder + strlen(folder), "/", 2);
+    return json_pack("{s:{s:o}}", SARIF_ROOT, "uri", sarif_uri(folder));
 }
 
 void format_sarif(FILE *out, const run_logs *run) {
-    json_t *rules = must(json_object()), *gap;
+    json_t *kinds = must(json_object()), *gap;
     size_t i;
     fputs("{\"$schema\":\"https://json.schemastore.org/sarif-2.1.0.json\",\"version\":\"2.1.0\","
           "\"runs\":[{\"results\":[",
           out);
-    finding_each(run, SIZE_MAX, write_finding, out, rules);
+    finding_each(run, SIZE_MAX, write_finding, out, kinds);
     json_array_foreach(run->gaps, i, gap) {
-        write_gap(out, gap, rules);
+        write_result(out, kinds, KIND_INCOMPLETE, true, sarif_result_of_gap(gap));
     }
-    fputs("],\n\"invocations\":[", out);
-    write_invocation(out, run);
-    fputs("],\"tool\":", out);
-    write_tool(out, rules);
+    write_value(out, "],\n\"invocations\":[", invocation_of(run));
+    write_value(out, "],\"originalUriBaseIds\":", root_folder());
+    write_value(out, ",\"tool\":", tool_of(kinds));
     fputs("}]}\n", out);
-    json_decref(rules);
+    json_decref(kinds);
 }

@@ -2,6 +2,7 @@
 #include "report/suppressions.h"
 #include "describe.h"
 #include "formats.h"
+#include "place.h"
 #include "record.h"
 #include "report/call_path.h"
 #include <string.h>
@@ -30,7 +31,7 @@ static void add_pattern(cuw_text *rule, const char *anchor, const char *text) {
 /* Lines and folders change, so a rule names the function. Nearly every stack holds main, so there a
  * label is narrower. */
 static void add_narrowest(cuw_text *rule, const finding *found) {
-    const json_t *frame = describe_location(found);
+    const json_t *frame = place_in_stack(finding_first_stack(found));
     const char *function = record_text(frame, "function"), *file = record_text(frame, "file");
     const char *label = record_text(found->record, "label");
     const char *path = *file ? file : record_text(frame, "module");

@@ -6,6 +6,10 @@ static void write_finding(FILE *out, const finding *found, void *context) {
     (void)context;
     describe_finding(out, escape_plain, found);
     fputs("\n", out);
+    if (found->total) {
+        describe_leak_total(out, found->total);
+        fputs("\n\n", out);
+    }
 }
 
 void format_text(FILE *out, const run_logs *run) {
