@@ -10,7 +10,7 @@ static const char head[] =
     "<meta http-equiv=\"Content-Security-Policy\" "
     "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
     "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n<style>\n"
-    ":root{color-scheme:light dark}\n"
+    ":root{color-scheme:light dark;background:Canvas}\n"
     "body{font:15px/1.5 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem;"
     "overflow-wrap:anywhere}\n"
     "h1{margin:0}h2{margin-top:2rem}p{margin:.4rem 0}summary{cursor:pointer}\n"
