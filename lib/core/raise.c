@@ -12,10 +12,10 @@
 
 void cuw_write_summary(void) {
     cuw_stats device = cuw_blocks_stats(CUW_SPACE_DEVICE);
-    cuw_submit_close(!cuw_device                ? "no backend"
-                     : cuw_device->runs_kernels ? "cuda backend"
-                     : cuw_options.cpu          ? "host backend, kernels ran on the CPU"
-                                                : "host backend, kernels did not run",
+    cuw_submit_close(!cuw_device                ? "there is no GPU"
+                     : cuw_device->runs_kernels ? NULL
+                     : cuw_options.cpu          ? "kernels ran on the CPU"
+                                                : "kernels did not run (--cpu runs them)",
                      &device);
 }
 

@@ -185,10 +185,12 @@ static void announce(cuw_call *call, const cuw_block *block, cuw_stream stream) 
     cuw_count(CUW_COUNT_ALLOCATIONS);
     if (block->origin == CUW_ORIGIN_REGISTERED && cuw_heap)
         cuw_heap->mark(block->base);
-    if (block->origin != CUW_ORIGIN_REGISTERED && !(block->flags & CUW_HAS_REDZONE) &&
+    bool is_own = block->allocated_at->origin != CUW_MODULE_LIBRARY;
+    if (is_own && block->origin != CUW_ORIGIN_REGISTERED && !(block->flags & CUW_HAS_REDZONE) &&
         cuw_options.redzone)
         cuw_count(CUW_COUNT_UNGUARDED);
-    if (cuw_options.fence && block->layout != CUW_LAYOUT_FENCED && block->space == CUW_SPACE_DEVICE)
+    if (is_own && cuw_options.fence && block->layout != CUW_LAYOUT_FENCED &&
+        block->space == CUW_SPACE_DEVICE)
         cuw_count(CUW_COUNT_UNFENCED);
     cuw_access access = {CUW_ALLOCATES, .what = "allocation", .stack = block->allocated_at,
                          .stream = stream, .region = cuw_region_linear(block->base, block->bytes)};

@@ -288,7 +288,7 @@ static void write_repeats(const known_finding *entry) {
 }
 
 typedef struct {
-    const char *backend;
+    const char *remark;
     const cuw_stats *device;
 } ending;
 
@@ -303,11 +303,11 @@ static void close_output(void *data) {
     cuw_summary_json(&text, end->device);
     cuw_log_write(&text);
     text = cuw_text_over(buffer, sizeof buffer);
-    cuw_summary_text(&text, end->backend);
+    cuw_summary_text(&text, end->remark);
     if (cuw_options.summary || last_id)
         cuw_text_print(&text);
 }
 
-void cuw_submit_close(const char *backend, const cuw_stats *device) {
-    cuw_render_exclusively(close_output, &(ending){backend, device});
+void cuw_submit_close(const char *remark, const cuw_stats *device) {
+    cuw_render_exclusively(close_output, &(ending){remark, device});
 }

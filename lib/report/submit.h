@@ -15,8 +15,8 @@ bool cuw_submit_record(cuw_report *report);
 /* Calls the handler, which may not return. */
 void cuw_submit_notify(const cuw_report *report);
 
-/* Writes the counts of repeats and the summary. */
-void cuw_submit_close(const char *backend, const cuw_stats *device);
+/* Writes the counts of repeats and the summary, which ends with `remark` unless that is null. */
+void cuw_submit_close(const char *remark, const cuw_stats *device);
 
 /* This thread's last finding, or null. */
 const cuw_finding *cuw_submit_last(void);

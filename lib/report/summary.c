@@ -1,10 +1,11 @@
 #include "report/summary.h"
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 const cuw_counter_row cuw_counters[] = {
-#define COUNTER(constant, key, group, words) {key, CUW_GROUP_##group, words},
+#define COUNTER(constant, key, group, words, advice) {key, CUW_GROUP_##group, words, advice},
 #include "report/counters.def"
 #undef COUNTER
 };
@@ -47,30 +48,58 @@ void cuw_summary_reset(void) {
     }
 }
 
-/* Errors and warnings are shown even when there are none. */
-static void add_group(cuw_text *text, cuw_counter_group group, const char *title) {
-    bool any = false;
-    for (int i = 0; i < CUW_COUNTERS; i++) {
-        if (cuw_counters[i].group != group || (!counts[i] && i > CUW_COUNT_WARNINGS))
-            continue;
-        if (!any)
-            cuw_text_add(text, "==%d==cuwarden: %s", getpid(), title);
-        cuw_text_add(text, "%s %s %" PRIu64, any ? "," : ":", cuw_counters[i].words, counts[i]);
-        any = true;
+void cuw_summary_add_count(cuw_text *text, cuw_counter counter, uint64_t count) {
+    const cuw_counter_row *row = &cuw_counters[counter];
+    const char *choice = strchrnul(row->words, '{');
+    cuw_text_add(text, "%" PRIu64 " %.*s", count, (int)(choice - row->words), row->words);
+    if (*choice) {
+        const char *form = (count == 1 ? choice : strchr(choice, '|')) + 1;
+        cuw_text_add(text, "%.*s%s", (int)strcspn(form, "|}"), form, strchr(choice, '}') + 1);
     }
-    cuw_text_add(text, "%s", any ? "\n" : "");
+    if (*row->advice)
+        cuw_text_add(text, " (%s)", row->advice);
 }
 
-void cuw_summary_text(cuw_text *text, const char *backend) {
-    add_group(text, CUW_GROUP_CHECKED, "checked");
-    add_group(text, CUW_GROUP_UNCHECKED, "not checked");
-    for (size_t i = 0; i < CUW_COUNT(unchecked) && unchecked[i].name; i++) {
-        if (!i)
-            cuw_text_add(text, "==%d==cuwarden: passed unchecked", getpid());
-        cuw_text_add(text, "%s %s %" PRIu64, i ? "," : ":", unchecked[i].name, unchecked[i].count);
+static bool has_count(cuw_counter counter, cuw_counter_group group) {
+    return cuw_counters[counter].group == group && counts[counter];
+}
+
+static void add_unchecked(cuw_text *text) {
+    for (cuw_counter i = 0; i < CUW_COUNTERS; i++) {
+        if (!has_count(i, CUW_GROUP_UNCHECKED))
+            continue;
+        cuw_text_add(text, "==%d==cuwarden: not checked: ", getpid());
+        cuw_summary_add_count(text, i, counts[i]);
+        cuw_text_add(text, "\n");
     }
-    cuw_text_add(text, "%s", unchecked[0].name ? "\n" : "");
-    add_group(text, CUW_GROUP_FOUND, backend);
+}
+
+/* Errors and warnings are shown even when there are none. */
+static void add_found(cuw_text *text) {
+    for (cuw_counter i = 0; i < CUW_COUNTERS; i++)
+        if (i <= CUW_COUNT_WARNINGS || has_count(i, CUW_GROUP_FOUND))
+            cuw_text_add(text, "%s%s %" PRIu64, i ? ", " : "", cuw_counters[i].words, counts[i]);
+}
+
+static void add_checked(cuw_text *text) {
+    bool any = false;
+    for (cuw_counter i = 0; i < CUW_COUNTERS; i++) {
+        if (!has_count(i, CUW_GROUP_CHECKED))
+            continue;
+        cuw_text_add(text, "%s", any ? ", " : "; checked ");
+        cuw_summary_add_count(text, i, counts[i]);
+        any = true;
+    }
+    if (!any)
+        cuw_text_add(text, "; nothing was checked");
+}
+
+void cuw_summary_text(cuw_text *text, const char *remark) {
+    add_unchecked(text);
+    cuw_text_add(text, "==%d==cuwarden: ", getpid());
+    add_found(text);
+    add_checked(text);
+    cuw_text_add(text, "%s%s\n", remark ? "; " : "", remark ? remark : "");
 }
 
 void cuw_summary_json(cuw_text *text, const cuw_stats *device) {

@@ -90,3 +90,14 @@ long long number_of(const json_t *object, const char *key) {
 json_t *top_frame(const json_t *finding, const char *role) {
     return json_array_get(json_object_get(json_object_get(finding, "stacks"), role), 0);
 }
+
+void assert_says(const outcome *ran, const char *text) {
+    if (strncmp(text, SUMMARY_HAS, strlen(SUMMARY_HAS)) != 0) {
+        ASSERT_HAS(ran->output, text);
+        return;
+    }
+    char *summary = json_dumps(record_of(ran, "summary", 0), JSON_COMPACT);
+    ck_assert_ptr_nonnull(summary);
+    ASSERT_HAS(summary, text + strlen(SUMMARY_HAS));
+    free(summary);
+}

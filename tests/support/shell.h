@@ -26,6 +26,10 @@ long long number_of(const json_t *object, const char *key);
 /* The innermost frame of one of a finding's stacks. */
 json_t *top_frame(const json_t *finding, const char *role);
 
+/* Looks for the text in the output; or, after SUMMARY_HAS, in the log's first summary. */
+void assert_says(const outcome *ran, const char *text);
+#define SUMMARY_HAS "summary has "
+
 #define ASSERT_STATUS(ran, wanted)                                                           \
     ck_assert_msg((ran).status == (wanted), "exit status %d, not %d: %.3000s", (ran).status, \
                   wanted, (ran).output)

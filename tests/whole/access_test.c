@@ -84,7 +84,7 @@ TEST_CASES(a_wrong_access_is_found_at_its_line, NEEDS_RUN, 2 * CUW_COUNT(faults)
 TEST_CASES(a_correct_kernel_is_left_alone, NEEDS_RUN, 2 * CUW_COUNT(habits)) {
     check_twins(program(_i % 2),
                 &(twins){habits[_i / 2], NULL,
-                         test_on_gpu() ? "kernels in every access" : "launches on the CPU"});
+                         test_on_gpu() ? " in every access" : "kernels ran on the CPU"});
 }
 
 TEST_CASES(checks_change_no_rounding, NEEDS_RUN | GPU, 2) {
@@ -92,14 +92,14 @@ TEST_CASES(checks_change_no_rounding, NEEDS_RUN | GPU, 2) {
                         "--exact $p rounding | cmp - $WORK/native",
                         _i ? "-debug" : "");
     ASSERT_STATUS(ran, 0);
-    ASSERT_HAS(ran.output, "kernels in every access 1");
+    ASSERT_HAS(ran.output, " 1 kernel in every access");
 }
 
 TEST_NEEDING(kernels_are_picked_by_name, NEEDS_RUN | GPU) {
     outcome ran =
         shell(RUN "--exact --exact-only='shift*' $BUILD/tests/accesses two_faults_in_one_run");
     ASSERT_HAS(ran.output, "#0 shift(");
-    ASSERT_HAS(ran.output, "kernels left out by name 1");
+    ASSERT_HAS(ran.output, ": 1 kernel left out by name");
     ran = shell(RUN "--exact --exact-skip=shift $BUILD/tests/accesses read_past_the_end");
     ASSERT_STATUS(ran, 23);
     ASSERT_HAS(ran.output, "--exact could check no kernel");
@@ -111,13 +111,13 @@ TEST_NEEDING(a_program_without_ptx_is_told_the_flag, NEEDS_RUN | GPU) {
               "-o $WORK/app && " RUN "--exact $WORK/app read_past_the_end ok");
     ASSERT_STATUS(ran, 23);
     ASSERT_HAS(ran.output, "-gencode arch=compute_");
-    ASSERT_HAS(ran.output, "kernels without usable PTX 1");
+    ASSERT_HAS(ran.output, ": 1 kernel without usable PTX");
 }
 
 TEST_NEEDING(the_libraries_of_nvidia_are_left_alone, NEEDS_RUN | GPU) {
     outcome ran = shell(RUN "--exact $BUILD/tests/libraries blas_handle_leaks ok");
     ASSERT_STATUS(ran, 0);
-    ASSERT_HAS(ran.output, "kernels of NVIDIA's libraries");
+    ASSERT_HAS(ran.output, " of NVIDIA's libraries");
 }
 
 static const twins_with other_levels[] = {
@@ -128,7 +128,7 @@ static const twins_with other_levels[] = {
      {"host_member", "kernel-fault", "; the member at offset 8 of argument 1 is HOST MEMORY", 23},
      "offset 0 of argument"},
     {"",
-     {"blocks_left_by_a_fault", "kernel-fault", "blocks left live by a kernel fault 20", 23},
+     {"blocks_left_by_a_fault", "kernel-fault", ": 20 blocks left live by a kernel fault", 23},
      "cuwarden: leak"},
     {"--fence", {"misaligned_vector", "kernel-fault", "(CUDA status 716)", 3}},
     {"--fence", {"misaligned_vector", "kernel-fault", "at offset 8 of a 160-byte device block", 3}},

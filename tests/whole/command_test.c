@@ -45,7 +45,7 @@ static const struct {
     {RUN "--dry " SHARED "mapping_leaks", 3,
      "cuwarden does not provide cuMemGetAllocationGranularity"},
     {RUN "--dry --max-launches 50 " SHARED "waits_for_convergence", 23,
-     "kernel launches skipped 50"},
+     SUMMARY_HAS "\"skipped_launches\":50,"},
     {RUN "--dry --max-launches 5 --warning launch-limit " SHARED
          "waits_for_convergence; $BUILD/bin/cuwarden report $WORK/logs",
      125, "was halted"},
@@ -57,7 +57,7 @@ static const struct {
 TEST_CASES(the_command_behaves, NEEDS_RUN, CUW_COUNT(runs)) {
     outcome ran = shell("%s", runs[_i].command);
     ASSERT_STATUS(ran, runs[_i].status);
-    ASSERT_HAS(ran.output, runs[_i].text);
+    assert_says(&ran, runs[_i].text);
 }
 
 TEST_NEEDING(only_processes_that_use_cuda_speak, NEEDS_RUN) {

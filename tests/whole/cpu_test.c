@@ -84,11 +84,12 @@ TEST_NEEDING(printf_is_as_on_a_gpu, NEEDS_RUN) {
 }
 
 TEST_NEEDING(any_number_of_cores_gives_the_same_results_and_findings, NEEDS_RUN | HOST_BACKEND) {
-    outcome ran = shell("run() { $1 " FEATURES " order_of_blocks_shows 2>&1 | grep -v 'checked:' | "
-                        "sed 's/==[0-9]*==//; s/at 0x[0-9a-f]*//'; }; "
-                        "run \"taskset -c $(taskset -cp $$ | grep -o '[0-9]*$')\" >$WORK/one; grep "
-                        "-q 'such accesses' $WORK/one && "
-                        "for i in 1 2 3 4 5; do run | cmp - $WORK/one || exit; done");
+    outcome ran =
+        shell("run() { $1 " FEATURES " order_of_blocks_shows 2>&1 | grep -v '; checked ' | "
+              "sed 's/==[0-9]*==//; s/at 0x[0-9a-f]*//'; }; "
+              "run \"taskset -c $(taskset -cp $$ | grep -o '[0-9]*$')\" >$WORK/one; grep "
+              "-q 'such accesses' $WORK/one && "
+              "for i in 1 2 3 4 5; do run | cmp - $WORK/one || exit; done");
     ASSERT_STATUS(ran, 0);
 }
 
@@ -125,7 +126,8 @@ TEST_NEEDING(separately_compiled_units_are_linked, NEEDS_RUN | HOST_BACKEND) {
         shell(NVCC "-dc -DSECOND " LINKED "-o $WORK/second.o && " NVCC
                    "-rdc=true -cudart shared " LINKED "$WORK/second.o -o $WORK/app && " RUN
                    "--cpu $WORK/app && echo right && " RUN "--cpu $WORK/app beyond");
-    ASSERT_HAS(ran.output, "errors 0, warnings 0\nright\n");
+    ASSERT_HAS(ran.output, "errors 0, warnings 0;");
+    ASSERT_HAS(ran.output, "kernels ran on the CPU\nright\n");
     ASSERT_HAS(ran.output, "reads 4 bytes just past the end of");
     ASSERT_HAS(ran.output, "#1 apply(int const*, int) ");
 }

@@ -28,15 +28,15 @@ static const twins_with played[] = {
     {"fence=1", {"kernel_underflows", "kernel-overflow", "before the start", 23}},
     {"fence=1:fence_side=start", {"kernel_underflows", "kernel-fault", "guilty", 23}},
     {"fence=1", {"kernel_gets_freed_block", "kernel-fault", "argument 1 is FREED", 23}},
-    {"fence=1:fence_budget=3M", {"kernel_overflows", NULL, "blocks without a fence 1"}},
-    {"fence=1:fence_max=999", {"kernel_overflows", NULL, "blocks without a fence 2"}},
+    {"fence=1:fence_budget=3M", {"kernel_overflows", NULL, ": 1 block without a fence"}},
+    {"fence=1:fence_max=999", {"kernel_overflows", NULL, ": 2 blocks without a fence"}},
     {"fence=1:fence_skip=other,kernel_over",
-     {"kernel_overflows", NULL, "blocks without a fence 2"}},
+     {"kernel_overflows", NULL, ": 2 blocks without a fence"}},
     {"fence=1", {"live_at_reset", "leak", "at a device reset", 23}},
     {"", {"four_hundred_parameters", "use-after-free", "as argument 400, after it was freed", 0}},
-    {"", {"four_hundred_parameters", NULL, "launches with unknown arguments 1"}},
+    {"", {"four_hundred_parameters", NULL, SUMMARY_HAS "\"blind_launches\":1,"}},
     {"host_capacity=150M", {"event_needs_quarantined_memory", NULL, "errors 0"}},
-    {"host_capacity=120K", {"kernel_overflows", NULL, "blocks without a red zone 1"}},
+    {"host_capacity=120K", {"kernel_overflows", NULL, ": 1 block without a red zone"}},
 };
 
 TEST_CASES(kernels_of_the_double_are_checked, NEEDS_RUN, CUW_COUNT(played)) {
@@ -80,7 +80,7 @@ static const twins_with real[] = {
      {"read_before_the_start", "kernel-fault", "peek(", 23}},
     {"--fence --fence-skip=allocate_shared",
      {"export_under_fence", "unsupported-call", "--fence-skip", 0}},
-    {"--fence --fence-budget=20M", {"many_large_blocks", NULL, "blocks without a fence 90"}},
+    {"--fence --fence-budget=20M", {"many_large_blocks", NULL, ": 90 blocks without a fence"}},
 };
 
 TEST_CASES(real_kernels_are_checked, NEEDS_RUN | GPU, CUW_COUNT(real)) {

@@ -24,9 +24,9 @@ static const twins on_device[] = {
     {"gather_is_sized_for_one_rank", "out-of-bounds",
      "MPI_Gather of 512 bytes writes 256 bytes past", 23},
     {"displacement_leaves_the_block", "out-of-bounds", "writes 4 bytes past", 23},
-    {"column_leaves_the_block", "out-of-bounds", "MPI buffers with gaps", 23},
+    {"column_leaves_the_block", "out-of-bounds", SUMMARY_HAS "MPI buffers with gaps", 23},
     {"every_way_to_end_a_request", NULL, "errors 0"},
-    {"collectives_reach_device_memory", NULL, "MPI_Reduce_scatter_block 2"},
+    {"collectives_reach_device_memory", NULL, SUMMARY_HAS "\"MPI_Reduce_scatter_block\":2"},
 };
 
 static const twins pinned[] = {

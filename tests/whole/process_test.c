@@ -9,8 +9,8 @@ static outcome run_program(const char *options, const char *program) {
 TEST(a_clean_run_exits_0_and_counts_its_checks) {
     outcome ran = run_program("", "process overrun ok");
     ASSERT_STATUS(ran, 0);
-    ASSERT_HAS(ran.output, "checked: allocations 1, frees 1, fills 40");
-    ASSERT_HAS(ran.output, test_on_gpu() ? "cuda backend: errors 0" : "kernels did not run");
+    ASSERT_HAS(ran.output, "cuwarden: errors 0, warnings 0; checked 1 allocation, 40 fills");
+    ASSERT_HAS(ran.output, test_on_gpu() ? "fills\n" : "; kernels did not run (--cpu runs them)\n");
     ck_assert_int_eq(number_of(record_of(&ran, "start", 0), "format"), 1);
     ck_assert_int_eq(number_of(record_of(&ran, "summary", 0), "fills"), 40);
     ck_assert_ptr_null(record_of(&ran, "finding", 0));
@@ -65,7 +65,7 @@ static const struct {
 } endings[] = {
     {"", "process own_status", 5, 1, "leak"},
     {"", "process warning", 0, 1, "WARNING: cuwarden: out-of-memory"},
-    {"", "process late_frees", 0, 0, "frees 2"},
+    {"", "process late_frees", 0, 0, SUMMARY_HAS "\"frees\":2,"},
     {"", "process forks", 23, 1, "leak"},
     {"", "process reset ok", 0, 0, "errors 0"},
     {"", "process reset", 23, 2, "taken by the device reset at:\n    #0 reset"},
@@ -80,7 +80,7 @@ static const struct {
     {"halt_on_error=1", "process leaks", 23, 2, "errors 2,"},
     {"halt_on_error=1", "process own_status", 5, 1, "leak"},
     {"", "process noted_waits", 0, 0, "errors 0"},
-    {"races=on", "process noted_waits ok", 0, 0, "transfers watched 1"},
+    {"races=on", "process noted_waits ok", 0, 0, SUMMARY_HAS "\"watched_transfers\":1,"},
     {"warning=Leak", "process leaks", 0, 2, "WARNING: cuwarden: leak"},
     {"error=out-of-memory", "process warning", 23, 1, "ERROR: cuwarden: out-of-memory"},
     {"off=overlap,leak", "process leaks", 0, 0, "suppressed 2"},
@@ -105,7 +105,7 @@ static const struct {
 TEST_CASES(a_process_ends_as_it_should, 0, CUW_COUNT(endings)) {
     outcome ran = run_program(endings[_i].options, endings[_i].program);
     ASSERT_STATUS(ran, endings[_i].status);
-    ASSERT_HAS(ran.output, endings[_i].text);
+    assert_says(&ran, endings[_i].text);
     ck_assert(!endings[_i].findings || record_of(&ran, "finding", endings[_i].findings - 1));
     ck_assert_ptr_null(record_of(&ran, "finding", endings[_i].findings));
 }
@@ -195,7 +195,7 @@ static const struct {
     int status;
 } beside_cuda[] = {
     {"renamed keeps_the_per_thread_stream", "errors 0", 0},
-    {"renamed mixes_with_plain_calls", "blocks freed by plain CUDA 1", 0},
+    {"renamed mixes_with_plain_calls", ": 1 block freed by plain CUDA", 0},
     {"renamed a_free_waits_for_kernels", "errors 0", 0},
     {"renamed plain_reset ok", "errors 0", 0},
     {"renamed plain_reset", "still live at a device reset", 23},

@@ -16,10 +16,9 @@ static const twins_with everywhere[] = {
     {"", {"bytes_beside_a_transfer", "stream-race", "host code writes", 23}},
     {"", {"host_functions_use_the_buffer", NULL, "errors 0"}},
     {"", {"host_function_signals_the_host", NULL, "errors 0"}},
-    {"--time-budget=0", {"watch_backs_off", NULL, "transfers not watched 96"}},
+    {"--time-budget=0", {"watch_backs_off", NULL, SUMMARY_HAS "\"unwatched_transfers\":96,"}},
     {"", {"output_before_the_download_ends", "stream-race", "host code reads", 23}},
     {"--pinpoint", {"host_function_waits_for_its_caller", NULL, "errors 0"}},
-    {"", {"history_is_bounded", NULL, "too old to keep in order"}},
 };
 
 TEST_CASES(a_missing_wait_is_found_whatever_the_timing, NEEDS_RUN, CUW_COUNT(everywhere)) {
@@ -30,7 +29,7 @@ static const twins with_kernels[] = {
     {"upload_beside_a_kernel", "stream-race", "WARNING: cuwarden: stream-race: upload", 0},
     {"download_beside_a_writing_kernel", "stream-race",
      "has code that stores through that argument", 0},
-    {"allocation_beside_a_kernel_that_waits", NULL, "blocks without a red zone 1"},
+    {"allocation_beside_a_kernel_that_waits", NULL, ": 1 block without a red zone"},
     {"graph_orders_its_stream", "stream-race", "that writes it", 23},
     {"kernel_signals_through_pinned_memory", NULL, "errors 0"},
 };
@@ -42,4 +41,10 @@ TEST_CASES(kernels_and_graphs_take_part_in_the_order, NEEDS_RUN | GPU, CUW_COUNT
 TEST_NEEDING(a_blocking_copy_orders_both_devices, NEEDS_RUN | OPT_IN_ON_GPU) {
     check_twins(runtime_command(""),
                 &(twins){"copy_between_devices", "stream-race", "copy in", 23});
+}
+
+TEST_NEEDING(work_too_old_to_keep_is_counted, NEEDS_RUN) {
+    outcome ran =
+        check_twins(runtime_command(""), &(twins){"history_is_bounded", NULL, "errors 0"});
+    ck_assert_int_gt(number_of(record_of(&ran, "summary", 0), "forgotten_work"), 0);
 }

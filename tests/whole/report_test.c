@@ -32,7 +32,7 @@ TEST_CASES(every_format_says_that_kernels_did_not_run, HOST_BACKEND, 4) {
                         "$WORK/in $WORK/in/. --format %s",
                         formats[_i]);
     ASSERT_STATUS(ran, 0);
-    ASSERT_HAS(ran.output, "not checked: processes in which kernels did not run 2");
+    ASSERT_HAS(ran.output, "kernels did not run in 2 processes (--cpu runs them)");
     if (!strcmp(formats[_i], "sarif"))
         json_decref(sarif_run(&ran));
 }
@@ -60,7 +60,8 @@ static const struct {
     {"", "cut off before its summary", 125},
     {START "{\"type\":\"summary\",\"halted\":1}\\n", "leaks were not checked", 125},
     {START "{\"type\":\"summary\",\"unguarded_blocks\":2,\"unchecked_calls\":{\"a\":3,\"b\":4}}",
-     "; not checked: blocks without a red zone 2, calls passed unchecked 7\n", 0},
+     "; not checked: 2 blocks without a red zone (--exact and --cpu find overruns without one)\n",
+     0},
     {START "{\"type\":\"summ", "line 2: cut off within the line", 125},
     {START SUMMARY "{\"type\":\"memory\",", "line 3: cut off", 125},
     {START "\\377\\n" LEAK("") SUMMARY, "line 2: not a JSON object", 23},

@@ -94,8 +94,7 @@ static const twins hooked[] = {
     {"copy_with_attributes", "out-of-bounds", "copy of 1001 bytes", 23},
     {"volume_copy_with_attributes", "out-of-bounds", "11 layers of", 23},
     {"newer_host_function_orders_work", "stream-race", "that writes it", 23},
-    {"counted_calls", NULL, "passed unchecked: cuMemPoolImportPointer 2\n"},
-
+    {"counted_calls", NULL, SUMMARY_HAS "{\"cuMemPoolImportPointer\":2}"},
 };
 
 TEST_CASES(the_hooks_work_on_a_double_of_the_driver, NEEDS_RUN, CUW_COUNT(hooked)) {

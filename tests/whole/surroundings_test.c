@@ -63,7 +63,7 @@ TEST_NEEDING(thrust_runs_dry_on_the_default_architecture, NEEDS_RUN | HOST_BACKE
               "int main() { thrust::device_vector<int> v(100, 1); }' >$WORK/a.cu; "
               "$NVCC -w -cudart shared -L$CUDA_LIB $WORK/a.cu -o $WORK/a && " RUN "--dry $WORK/a");
     ASSERT_STATUS(ran, 0);
-    ASSERT_HAS(ran.output, "kernel launches skipped 1");
+    ck_assert_int_eq(number_of(record_of(&ran, "summary", 0), "skipped_launches"), 1);
 }
 
 #define API(options) \

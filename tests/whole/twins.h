@@ -7,8 +7,8 @@
 typedef struct {
     const char *scenario;
     const char *kind; /* null if the scenario has no fault */
-    const char *text;
-    int status; /* of the faulty run */
+    const char *text; /* for assert_says */
+    int status;       /* of the faulty run */
 } twins;
 
 /* `command` goes before the scenario's name, and logs to $WORK/logs. */
@@ -25,7 +25,7 @@ static inline outcome check_twins(const char *command, const twins *pair) {
                       pair->scenario, ran.output);
         free(stacks);
     }
-    ASSERT_HAS(ran.output, pair->text);
+    assert_says(&ran, pair->text);
     return ran;
 }
 

@@ -1,41 +1,53 @@
 #include "coverage.h"
 #include "record.h"
 #include "report/summary.h"
+#include <inttypes.h>
 
-static void add(run_logs *run, const char *words, double count) {
+/* In run->unchecked, beside the keys of the counters. */
+static const char without_kernels[] = "processes_without_kernels";
+
+static void add(run_logs *run, const char *key, double count) {
     if (count >= 1 && count <= 0x1p64)
-        add_to(run->unchecked, words, count);
+        add_to(run->unchecked, key, count);
+}
+
+static uint64_t total(const run_logs *run, const char *key) {
+    double count = record_number(run->unchecked, key);
+    return count < 0x1p64 ? (uint64_t)count : UINT64_MAX;
 }
 
 void coverage_add_start(run_logs *run, const json_t *record) {
     bool on_cpu = record_is(record, "kernels", "cpu");
     run->on_cpu += on_cpu;
-    add(run, "processes in which kernels did not run",
-        record_is(record, "backend", "host") && !on_cpu);
+    add(run, without_kernels, record_is(record, "backend", "host") && !on_cpu);
 }
 
 void coverage_add_summary(run_logs *run, const json_t *record) {
-    const char *name;
-    json_t *count;
     for (size_t i = 0; i < CUW_COUNTERS; i++)
         if (cuw_counters[i].group == CUW_GROUP_UNCHECKED)
-            add(run, cuw_counters[i].words, record_number(record, cuw_counters[i].key));
-    json_object_foreach(json_object_get(record, "unchecked_calls"), name, count) {
-        add(run, "calls passed unchecked", json_number_value(count));
-    }
+            add(run, cuw_counters[i].key, record_number(record, cuw_counters[i].key));
+}
+
+static void add_processes(cuw_text *line, const char *what, uint64_t count, const char *advice) {
+    if (count)
+        cuw_text_add(line, "%s%s in %" PRIu64 " process%s%s", line->length ? "; " : "", what, count,
+                     count == 1 ? "" : "es", advice);
 }
 
 void coverage_write(FILE *out, const run_logs *run, const char *prefix) {
-    const char *words, *separator = "not checked: ";
-    json_t *count;
-    if (run->on_cpu) {
-        fprintf(out, "%skernels ran on the CPU in %zu process%s", prefix, run->on_cpu,
-                run->on_cpu == 1 ? "" : "es");
-        prefix = "; ";
-    }
-    json_object_foreach(run->unchecked, words, count) {
-        fprintf(out, "%s%s%s %.0f", prefix, separator, words, json_number_value(count));
-        prefix = "";
+    char buffer[4096];
+    cuw_text line = cuw_text_over(buffer, sizeof buffer);
+    add_processes(&line, "kernels ran on the CPU", run->on_cpu, "");
+    add_processes(&line, "kernels did not run", total(run, without_kernels), " (--cpu runs them)");
+    const char *separator = line.length ? "; not checked: " : "not checked: ";
+    for (cuw_counter i = 0; i < CUW_COUNTERS; i++) {
+        uint64_t count = total(run, cuw_counters[i].key);
+        if (!count)
+            continue;
+        cuw_text_add(&line, "%s", separator);
+        cuw_summary_add_count(&line, i, count);
         separator = ", ";
     }
+    if (line.length)
+        fprintf(out, "%s%s", prefix, buffer);
 }

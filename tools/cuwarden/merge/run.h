@@ -21,7 +21,7 @@ typedef struct {
     json_t *leaks;     /* from a call path to the most `blocks` that one process leaked there, and a
                           `message` */
     json_t *gaps;      /* a path and a reason for whatever could not be read in full */
-    json_t *unchecked; /* from the words for what was not checked to its count */
+    json_t *unchecked; /* from the key of what was not checked to its count */
     size_t on_cpu;     /* processes whose kernels ran there */
     json_t *files;     /* the identities of those read, as keys */
     size_t logs;
