@@ -9,11 +9,19 @@
 # make dist        a tarball of the last commit
 # make lint        formatting, static analysis and strict warnings
 #
-# CUDA_HOME=path picks a toolkit, and CUDA_HOME= none. SANITIZE=address,undefined or
-# SANITIZE=thread instruments everything; give each its own BUILD folder.
+# CC picks the compiler. CUDA_HOME=path picks a toolkit, and CUDA_HOME= none.
+# SANITIZE=address,undefined or SANITIZE=thread instruments everything; give each its own BUILD folder.
 
 BUILD ?= build
-DEPS ?= .deps
+TARGET := $(shell $(CC) -dumpmachine)
+CPU := $(firstword $(subst -, ,$(TARGET)))
+DEPS ?= .deps/$(TARGET)
+# CC's own C++ compiler: gcc-13 gives g++-13, clang gives clang++, and cc gives c++.
+ifeq ($(origin CXX),default)
+CXX := $(shell echo '$(CC)' | sed -E 's,gcc([^/]*)$$,g++\1,; s,clang([^/]*)$$,clang++\1,; s,\<cc$$,c++,')
+endif
+# Every nvcc reads this, also those that the tests run. It takes no launcher and no options.
+export NVCC_PREPEND_FLAGS += -ccbin=$(lastword $(filter-out -%,$(CXX)))
 CFLAGS ?= -O2 -g
 CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(firstword $(shell command -v nvcc) \
                                                  $(wildcard /usr/local/cuda/bin/nvcc)))
@@ -27,28 +35,27 @@ MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
             -Wstrict-prototypes -Wmissing-prototypes -Wno-format-truncation \
-            -Wno-missing-field-initializers
+            -Wno-missing-field-initializers -Wno-unknown-warning-option
 INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 CUDA_INCLUDE := $(if $(NVCC),-isystem $(firstword $(wildcard \
                     $(CUDA_HOME)/targets/*/include/cuda.h) $(CUDA_HOME)/include/cuda.h))
 CUDA_INCLUDE := $(CUDA_INCLUDE:/cuda.h=)
 CUDA_LIB := $(dir $(firstword $(wildcard $(addsuffix /libcudart_static.a, \
                 $(addprefix $(CUDA_HOME)/,lib64 lib targets/*/lib lib/*-linux-gnu)))))
-GCC_FOLDER := $(dir $(shell gcc -print-file-name=libbacktrace.a))
 INCLUDES := -D_GNU_SOURCE -Iinclude -Ilib -I$(BUILD)/generated -isystem $(DEPS)/usr/include $(CUDA_INCLUDE)
 COMPILE = $(CC) -std=c11 $(INCLUDES) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS)
-DEPS_LIB := $(DEPS)/usr/lib/$(shell gcc -print-multiarch)
+DEPS_LIB := $(DEPS)/usr/lib/$(CPU)-linux-gnu
 LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS_LIB) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack report registry ptx ptx/execute device/sim sync core \
-                   checkers/* ops ops/* runtime entry/api)) \
+LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack stack/debug report registry ptx ptx/execute \
+                   device/sim sync core checkers/* ops ops/* runtime entry/api)) \
                lib/device/device.c lib/device/core_dump.c lib/device/pattern.c lib/device/scan.c \
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt
-STATIC_LIBS := $(GCC_FOLDER)libbacktrace.a -l:libsupc++.a -l:liblz4.a -l:libzstd.a -lm
+STATIC_LIBS := -l:libsupc++.a -l:liblz4.a -l:libzstd.a -l:libz.a -lm
 LIB_LIBS := $(STATIC_LIBS) $(if $(NVCC),$(STATIC_CUDART),-ldl)
 HEADERS := $(wildcard include/cuwarden/*.* include/cuwarden/detail/*)
 LIBRARY := $(BUILD)/lib/libcuwarden.so
@@ -62,17 +69,21 @@ all: $(LIBRARY) $(COMMAND)
 clean:
 	rm -rf $(BUILD)
 
-# backtrace.h is in gcc's own folder, where clang does not look.
-$(DEPS)/library.stamp: tools/deps
-	@CC='$(CC)' tools/deps $(DEPS) uthash.h:uthash-dev jansson.h:libjansson-dev \
-	    lz4.h:liblz4-dev zstd.h:libzstd-dev
-	@install -D -m 644 $(GCC_FOLDER)include/backtrace.h $(DEPS)/usr/include/backtrace.h
-	@touch $@
+# $(call require,libraries in the table of tools/deps)
+define require
+@BUILD_PROGRAM='$(CC) $(INCLUDES) $(CPPFLAGS) -L$(DEPS_LIB) $(LDFLAGS)' \
+    tools/deps $(DEPS) $(subst x86_64,amd64,$(subst aarch64,arm64,$(CPU))) $(1)
+@mkdir -p $(@D) && touch $@
+endef
 
-# Changes when the toolkit or the flags do, so that everything is then rebuilt.
+$(DEPS)/library.stamp: tools/deps $(BUILD)/settings
+	$(call require,libsupc++ uthash jansson lz4 zstd zlib)
+
+# Changes when the compilers or the flags do, so that everything is then rebuilt.
+SETTINGS = $(COMPILE) $(CXX) $(NVCC)
 $(BUILD)/settings: FORCE
 	@mkdir -p $(@D)
-	@echo '$(COMPILE) $(NVCC)' | cmp -s - $@ || echo '$(COMPILE) $(NVCC)' >$@
+	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@
 FORCE:
 
 define compile_c
@@ -90,11 +101,10 @@ $(call objects,$(addsuffix /ptx/instrument.c,lib asserting/lib fuzz/lib)): lib/p
 %/ptx/execute/lanes.o %/ptx/execute/lanes_avx2.o: private override CFLAGS += \
     -O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
 %/checkers/race/rows.o: private override CFLAGS += -O3
-%/ptx/execute/lanes_avx2.o: private override CFLAGS += \
-    $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mavx2 -mfma)
+%/ptx/execute/lanes_avx2.o: private override CFLAGS += $(if $(filter x86_64,$(CPU)),-mavx2 -mfma)
 
 # Built so that they need no C++ library.
-$(BUILD)/obj/%.o: %.cu $(BUILD)/settings
+$(BUILD)/obj/%.o: %.cu $(BUILD)/settings | $(DEPS)/library.stamp
 	@mkdir -p $(@D)
 	@echo "NVCC $<"
 	@$(NVCC) -O2 -g $(CUDA_ARCH) -Iinclude -Ilib -MMD -MP -c $< -o $@ \

@@ -11,10 +11,8 @@ TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
-$(DEPS)/tests.stamp: tools/deps | $(DEPS)/library.stamp
-	@CC='$(CC)' tools/deps $(DEPS) check.h:check,libsubunit-dev \
-	    jemalloc/jemalloc.h:libjemalloc2
-	@touch $@
+$(DEPS)/tests.stamp: $(DEPS)/library.stamp
+	$(call require,check jemalloc)
 
 $(call objects,$(TEST_SOURCES)): | $(DEPS)/tests.stamp
 $(call objects,$(TEST_SOURCES)): private INCLUDES += -Itests
@@ -30,10 +28,12 @@ $(BUILD)/obj/asserting/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
 $(ASSERTING_LIBRARY): $(ASSERTING_OBJECTS) lib/libcuwarden.map
 	$(link_library)
 
+# Debian's static Check needs this; conda-forge's has no such library.
+SUBUNIT = $(filter /%,$(shell $(CC) -B$(abspath $(DEPS_LIB)) -print-file-name=libsubunit.a))
 $(TEST_RUNNER): $(call objects,$(TEST_SOURCES)) $(ASSERTING_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(LINK) $^ $(LIB_LIBS) -lcheck -lsubunit -ljansson -lm -o $@
+	@$(LINK) $^ $(LIB_LIBS) -lcheck $(SUBUNIT) -ljansson -lm -o $@
 
 $(BUILD)/tests/%: tests/programs/%.c $(wildcard tests/programs/*.h) $(HEADERS) $(LIBRARY)
 	@mkdir -p $(@D)
@@ -100,8 +100,8 @@ $(BUILD)/tests/driver: tests/programs/driver.c $(BUILD)/tests/double/libcuda.so.
 	    $(PRIVATE)/libcuwarden-preload.so -ldl -o $@
 $(BUILD)/tests/driver: | $(PRIVATE)/libcuwarden-preload.so
 
-RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' NVCC='$(NVCC)' CUDA_INCLUDE='$(CUDA_INCLUDE)' \
-            CUDA_LIB='$(CUDA_LIB)' MPIS='$(MPIS)' \
+RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' \
+            CUDA_INCLUDE='$(CUDA_INCLUDE)' CUDA_LIB='$(CUDA_LIB)' MPIS='$(MPIS)' \
             NVTX_MEMORY='$(wildcard $(lastword $(CUDA_INCLUDE))/nvtx3/nvToolsExtMem.h)' \
             SANITIZE='$(SANITIZE)' DEPS_LIB='$(abspath $(DEPS_LIB))' \
             LD_LIBRARY_PATH='$(abspath $(dir $(ASSERTING_LIBRARY)))'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \

@@ -7,6 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#define EXECUTABLE_LINK "/proc/self/exe"
+
+static char executable[PATH_MAX]; /* under CUW_LOCK_STACKS */
+
 /* Under a lock of ours, because a fork in the middle would leave the loader's held in the child. */
 static int each_module(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data) {
     cuw_lock(CUW_LOCK_STACKS);
@@ -16,10 +20,10 @@ static int each_module(int (*visit)(struct dl_phdr_info *, size_t, void *), void
 }
 
 static const char *module_path(const struct dl_phdr_info *module) {
-    static char path[PATH_MAX]; /* under CUW_LOCK_STACKS */
-    if (*module->dlpi_name || (!*path && readlink("/proc/self/exe", path, sizeof path - 1) < 0))
+    if (*module->dlpi_name ||
+        (!*executable && readlink(EXECUTABLE_LINK, executable, sizeof executable - 1) < 0))
         return cuw_names_intern(module->dlpi_name, PATH_MAX);
-    return cuw_names_intern(path, PATH_MAX);
+    return cuw_names_intern(executable, PATH_MAX);
 }
 
 static bool holds(const struct dl_phdr_info *module, uintptr_t pc) {
@@ -61,23 +65,23 @@ bool cuw_modules_still_hold(const cuw_return *frame) {
     return now.module == frame->module && now.offset == frame->offset;
 }
 
-static int read_counts(struct dl_phdr_info *module, size_t size, void *counts) {
+const char *cuw_modules_file(const char *module) {
+    cuw_lock(CUW_LOCK_STACKS);
+    bool is_executable = *module && !strcmp(module, executable);
+    cuw_unlock(CUW_LOCK_STACKS);
+    return is_executable ? EXECUTABLE_LINK : module;
+}
+
+static int read_unloads(struct dl_phdr_info *module, size_t size, void *unloads) {
     (void)size;
-    ((uint64_t *)counts)[0] = module->dlpi_adds;
-    ((uint64_t *)counts)[1] = module->dlpi_subs;
+    *(uint64_t *)unloads = module->dlpi_subs;
     return 1;
 }
 
-uint64_t cuw_modules_loads(void) {
-    uint64_t counts[2] = {0, 0};
-    each_module(read_counts, counts);
-    return counts[0];
-}
-
 uint64_t cuw_modules_unloads(void) {
-    uint64_t counts[2] = {0, 0};
-    each_module(read_counts, counts);
-    return counts[1];
+    uint64_t unloads = 0;
+    each_module(read_unloads, &unloads);
+    return unloads;
 }
 
 static int has_name(struct dl_phdr_info *module, size_t size, void *name) {
@@ -100,7 +104,8 @@ static int names_symbol(struct dl_phdr_info *module, size_t size, void *symbol) 
             bytes = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : bytes;
         }
     /* That of the kernel's own module is not relocated. */
-    return holds(module, names) && memmem((const void *)names, bytes, symbol, strlen(symbol) + 1) &&
+    return names && holds(module, names) &&
+           memmem((const void *)names, bytes, symbol, strlen(symbol) + 1) &&
            cuw_modules_classify(module->dlpi_name) != CUW_MODULE_RUNTIME;
 }
 

@@ -15,8 +15,9 @@ typedef struct {
 void cuw_modules_locate(cuw_return *frames, int count);
 /* Whether the frame's module is still where it was. */
 bool cuw_modules_still_hold(const cuw_return *frame);
-/* These grow when a library is loaded, and when one is unloaded. */
-uint64_t cuw_modules_loads(void);
+/* The path by which to open a module. The executable's works even if it has been replaced. */
+const char *cuw_modules_file(const char *module);
+/* Grows when a library is unloaded. */
 uint64_t cuw_modules_unloads(void);
 /* Whether a library with this file name is loaded. */
 bool cuw_modules_include(const char *name);

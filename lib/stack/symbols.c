@@ -3,10 +3,10 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/names.h"
-#include <backtrace.h>
+#include "stack/sources.h"
 
 /* Inlining makes several frames of one return address. */
-enum { MAX_FRAMES = 2 * CUW_MAX_DEPTH, MAX_NAME = 1000 };
+enum { MAX_FRAMES = 2 * CUW_MAX_DEPTH };
 
 typedef struct {
     const cuw_stack *stack;
@@ -19,12 +19,12 @@ typedef struct {
     cuw_frame frames[MAX_FRAMES];
     int count;
     const cuw_stack *stack;
-    const cuw_return *at;
 } walk;
 
 static resolved *cache;
 
-/* From gcc's libsupc++. Unlike __cxa_demangle it calls no malloc. Returns 0 on success. */
+/* From libsupc++, the core of libstdc++. Unlike __cxa_demangle it calls no malloc. Returns 0 on
+ * success. */
 int __gcclibcxx_demangle_callback(const char *name, void (*add)(const char *, size_t, void *),
                                   void *data);
 
@@ -49,60 +49,13 @@ static void remove_namespaces(char *name) {
 }
 
 const char *cuw_symbols_demangle(const char *name) {
-    char buffer[MAX_NAME + 8];
+    char buffer[CUW_MAX_SYMBOL + 8];
     cuw_text readable = cuw_text_over(buffer, sizeof buffer);
     name = without_unit(name);
     bool demangled = name && !strncmp(name, "_Z", 2) &&
                      !__gcclibcxx_demangle_callback(name, add_piece, &readable);
     remove_namespaces(buffer);
-    return cuw_names_intern(demangled ? buffer : name, MAX_NAME);
-}
-
-static void ignore_error(void *data, const char *message, int number) {
-    (void)data, (void)message, (void)number;
-}
-
-/* A state knows only the libraries that were loaded at its first use. States cannot be freed, so a
- * new one is made only after an unload, or if asked to for an address that the old one lacks. */
-static struct backtrace_state *debug_state(bool renew) {
-    static struct backtrace_state *state;
-    static uint64_t loads_then, unloads_then;
-    uint64_t loads = cuw_modules_loads(), unloads = cuw_modules_unloads();
-    if (!state || (loads != loads_then && (renew || unloads != unloads_then))) {
-        state = backtrace_create_state(NULL, 0, ignore_error, NULL);
-        loads_then = loads;
-        unloads_then = unloads;
-    }
-    return state;
-}
-
-static int add_frame(void *data, uintptr_t pc, const char *file, int line, const char *function) {
-    (void)pc;
-    walk *so_far = data;
-    if (so_far->count < MAX_FRAMES)
-        so_far->frames[so_far->count++] =
-            (cuw_frame){cuw_symbols_demangle(function), cuw_names_intern(file, MAX_NAME),
-                        so_far->at->module, line, so_far->at->offset};
-    return 0;
-}
-
-static void name_frame(void *frame, uintptr_t pc, const char *name, uintptr_t value,
-                       uintptr_t size) {
-    (void)pc, (void)value, (void)size;
-    ((cuw_frame *)frame)->function = cuw_symbols_demangle(name);
-}
-
-/* Adds at least one frame. Returns whether the outermost has a name. */
-static bool add_return(walk *so_far, struct backtrace_state *state) {
-    int before = so_far->count;
-    if (state)
-        backtrace_pcinfo(state, so_far->at->pc, add_frame, ignore_error, so_far);
-    if (so_far->count == before)
-        add_frame(so_far, 0, NULL, 0, NULL);
-    cuw_frame *outermost = &so_far->frames[so_far->count - 1];
-    if (state && !*outermost->function)
-        backtrace_syminfo(state, so_far->at->pc, name_frame, ignore_error, outermost);
-    return *outermost->function;
+    return cuw_names_intern(demangled ? buffer : name, CUW_MAX_SYMBOL);
 }
 
 static bool is_nvidias_or_ours(const char *module) {
@@ -167,20 +120,20 @@ static int end_of_program(const walk *all, int first) {
     return all->count;
 }
 
+static void add_return(walk *all, const cuw_return *at) {
+    const cuw_frame unknown = {"", "", at->module, 0, at->offset};
+    cuw_frames found = is_nvidias_or_ours(at->module) ? (cuw_frames){0} : cuw_sources_find(at);
+    if (!found.count)
+        found = (cuw_frames){1, &unknown};
+    for (int i = 0; i < found.count && all->count < MAX_FRAMES; i++)
+        all->frames[all->count++] = found.at[i];
+}
+
 static void walk_stack(void *data) {
     walk *all = data;
-    const cuw_stack *stack = all->stack;
     all->count = 0;
-    for (all->at = stack->frames; all->at < stack->frames + stack->depth && all->count < MAX_FRAMES;
-         all->at++) {
-        int before = all->count;
-        if (is_nvidias_or_ours(all->at->module) || !cuw_modules_still_hold(all->at)) {
-            add_return(all, NULL);
-        } else if (!add_return(all, debug_state(false))) {
-            all->count = before;
-            add_return(all, debug_state(true));
-        }
-    }
+    for (int i = 0; i < all->stack->depth; i++)
+        add_return(all, &all->stack->frames[i]);
 }
 
 static resolved *resolve(const cuw_stack *stack) {

@@ -4,6 +4,9 @@
 
 #include "stack/depot.h"
 
+/* Longer names and paths are cut. */
+enum { CUW_MAX_SYMBOL = 1000 };
+
 /* Unknown strings are empty. */
 typedef struct {
     const char *function, *file, *module;

@@ -4,7 +4,7 @@
 #define STRICT "-Iinclude -Wall -Wextra -Wpedantic -Werror "
 #define LINKED " -L$BUILD/lib -lcuwarden -Wl,-rpath,$BUILD/lib -o $WORK/program"
 
-static const char *const compilers[] = {"$CC -std=c11 -x c", "c++ -std=c++11 -x c++"};
+static const char *const compilers[] = {"$CC -std=c11 -x c", "$CXX -std=c++11 -x c++"};
 
 static outcome compile(const char *compiler, const char *statement) {
     return shell("echo '#include <cuwarden/cuwarden.h>\nvoid f(float *d, const float *h, int *i) {"
