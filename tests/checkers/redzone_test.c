@@ -38,6 +38,22 @@ TEST_CASES(the_first_byte_past_a_block_is_checked_at_its_free, 0, 3 * CUW_COUNT(
     ASSERT_FOUND("kernel-overflow", expected);
 }
 
+TEST(a_free_in_an_idle_stream_does_not_overtake_the_arming) {
+    cuw_stream busy, idle;
+    char *large, *block;
+    ASSERT_OK(cuw_stream_create_with_flags(&busy, CUW_STREAM_NON_BLOCKING));
+    ASSERT_OK(cuw_stream_create_with_flags(&idle, CUW_STREAM_NON_BLOCKING));
+    ASSERT_OK(cuw_malloc(&large, 256 * CUW_MIB));
+    ASSERT_OK(cuw_malloc_async(&block, 100, idle)); /* a pool's first allocation may wait */
+    for (int i = 0; i < (test_on_gpu() ? 200 : 1); i++)
+        ASSERT_OK(cuw_memset_async(large, 0, 256 * CUW_MIB, busy));
+    ASSERT_OK(cuw_malloc_async(&block, 100, busy));
+    ASSERT_OK(cuw_free_async(block, idle));
+    ASSERT_OK(cuw_device_synchronize());
+    ASSERT_OK(cuw_check_zones());
+    ck_assert_int_eq(findings_held(), 0);
+}
+
 TEST(a_request_finds_each_damage_once) {
     static char *blocks[3000];
     for (size_t i = 0; i < CUW_COUNT(blocks); i++)

@@ -24,17 +24,13 @@
     X(cuLaunchKernelEx)                  \
     X(cuStreamQuery)                     \
     X(cuStreamSynchronize)               \
-    X(cuStreamWaitEvent)                 \
+    X(cuStreamWaitValue32)               \
     X(cuStreamIsCapturing)               \
     X(cuStreamGetFlags)                  \
     X(cuStreamGetId)                     \
     X(cuMemHostRegister)                 \
     X(cuMemHostGetDevicePointer)         \
     X(cuMemsetD8Async)                   \
-    X(cuEventCreate)                     \
-    X(cuEventRecord)                     \
-    X(cuEventQuery)                      \
-    X(cuEventSynchronize)                \
     X(cuMemAlloc)                        \
     X(cuMemFree)                         \
     X(cuMemFreeHost)                     \

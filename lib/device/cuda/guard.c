@@ -18,7 +18,8 @@ static cuw_corruption decode(cuw_verdict_of_job *verdict, uintptr_t start, uint3
 }
 
 static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_job *jobs,
-                       size_t count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts) {
+                       size_t count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts,
+                       cuw_check_ticket ticket) {
     enum { MOST_BLOCKS = 4096, BYTES_PER_BLOCK = CUW_CHECK_THREADS * 64 };
     cuw_job carried[CUW_QUEUED_JOBS], *sent = context->mailbox->jobs;
     int form = (count > CUW_FEW_JOBS) + (count > CUW_QUEUED_JOBS);
@@ -28,7 +29,7 @@ static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_
         longest = cuw_max(longest, jobs[i].bytes);
     size_t columns = cuw_min((longest - 1) / BYTES_PER_BLOCK, (MOST_BLOCKS - 1) / rows) + 1;
     void *arguments[] = {form == 2 ? (void *)&sent : carried, &(unsigned){(unsigned)count}, &flags,
-                         &verdicts};
+                         &verdicts, &ticket};
     return cuw_driver.cuLaunchKernel(context->kernels.forms[form], (unsigned)columns,
                                      (unsigned)rows, 1, CUW_CHECK_THREADS, 1, 1, 0, stream,
                                      arguments, NULL);
@@ -37,8 +38,8 @@ static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_
 static CUresult check_now(const cuw_context *context, const cuw_job *jobs, size_t count) {
     cuw_mailbox *mailbox = context->mailbox;
     mailbox->flags.corrupt = 0;
-    CUresult error =
-        launch(context, context->stream, jobs, count, &mailbox->flags, mailbox->verdicts);
+    CUresult error = launch(context, context->stream, jobs, count, &mailbox->flags,
+                            mailbox->verdicts, (cuw_check_ticket){CUW_PENDING_CHECKS});
     return error ? error : cuw_driver.cuStreamSynchronize(context->stream);
 }
 
@@ -63,10 +64,9 @@ static cuw_pending_check *take_check(cuw_context *context) {
         return check;
     }
     check = context->checks < CUW_PENDING_CHECKS ? cuw_heap_alloc(sizeof *check) : NULL;
-    if (!check || cuw_driver.cuEventCreate(&check->event, CU_EVENT_DISABLE_TIMING)) {
-        cuw_heap_free(check);
+    if (!check)
         return NULL;
-    }
+    check->ticket.slot = (unsigned)context->checks;
     check->context = context->number;
     check->slot = &context->mailbox->slots[context->checks++];
     memset(check->slot, 0, sizeof *check->slot);
@@ -83,14 +83,17 @@ static CUresult send_check(const cuw_context *context, cuw_pending_check *check,
                            cudaStream_t stream, const cuw_pending_check *after,
                            const cuw_job *jobs) {
     cuw_slot *slot = check->slot;
-    slot->flags = (cuw_check_flags){0};
+    slot->flags.corrupt = 0;
+    check->ticket.turn++;
     check->stream_id = stream_id(stream);
-    CUresult error = after && after->stream_id != check->stream_id
-                         ? cuw_driver.cuStreamWaitEvent(stream, after->event, 0)
-                         : CUDA_SUCCESS;
-    if (!error)
-        error = launch(context, stream, jobs, check->count, &slot->flags, slot->verdicts);
-    return error ? error : cuw_driver.cuEventRecord(check->event, stream);
+    CUresult error =
+        after && after->stream_id != check->stream_id
+            ? cuw_driver.cuStreamWaitValue32(stream, (uintptr_t)&after->slot->flags.ended,
+                                             after->ticket.turn, CU_STREAM_WAIT_VALUE_GEQ)
+            : CUDA_SUCCESS;
+    return error ? error
+                 : launch(context, stream, jobs, check->count, &slot->flags, slot->verdicts,
+                          check->ticket);
 }
 
 static unsigned blocks_of_quick(const cuw_pending_check *check) {
@@ -150,17 +153,15 @@ static cuw_result queue_quick_check(uint32_t context, cuw_stream stream, const c
     return send(context, stream, true, NULL, jobs, count, check);
 }
 
-static cuw_result await_check(const cuw_pending_check *check, bool wait, bool *corrupt) {
-    cuw_result result = (cuw_result)(wait ? cuw_driver.cuEventSynchronize(check->event)
-                                          : cuw_driver.cuEventQuery(check->event));
-    *corrupt = check->slot->flags.corrupt;
-    bool fault_came_later = cuw_result_is_fault(result) && check->slot->flags.started;
-    return fault_came_later ? CUW_RESULT_OK : result;
-}
-
-static bool has_ended(const cuw_pending_check *quick, bool *corrupt) {
-    for (unsigned i = 0; i < blocks_of_quick(quick); i++) {
-        unsigned end = quick->slot->ends[i];
+static bool has_ended(const cuw_pending_check *check, bool *corrupt) {
+    if (!check->is_quick) {
+        if (__atomic_load_n(&check->slot->flags.ended, __ATOMIC_ACQUIRE) != check->ticket.turn)
+            return false;
+        *corrupt = check->slot->flags.corrupt;
+        return true;
+    }
+    for (unsigned i = 0; i < blocks_of_quick(check); i++) {
+        unsigned end = check->slot->ends[i];
         if (!end)
             return false;
         *corrupt |= end == CUW_QUICK_CORRUPT;
@@ -168,9 +169,9 @@ static bool has_ended(const cuw_pending_check *quick, bool *corrupt) {
     return true;
 }
 
-/* After a fault a quick check never ends. Our own stream tells of that like any other of the
+/* After a fault a check never ends. Our own stream tells of that like any other of the
  * context, and surely so once it has been given work. */
-static cuw_result await_quick(const cuw_context *context, const cuw_pending_check *check, bool wait,
+static cuw_result await_check(const cuw_context *context, const cuw_pending_check *check, bool wait,
                               bool *corrupt) {
     enum { POLLS_TO_A_PROBE = 4096 };
     for (unsigned polls = 1; !has_ended(check, corrupt); polls++) {
@@ -194,8 +195,7 @@ static cuw_result collect(cuw_pending_check *check, bool wait, cuw_corruption *c
         return result;
     }
     bool corrupt = false;
-    result = check->is_quick ? await_quick(visit.context, check, wait, &corrupt)
-                             : await_check(check, wait, &corrupt);
+    result = await_check(visit.context, check, wait, &corrupt);
     for (size_t i = 0; !result && corrupt && i < check->count; i++)
         corruption[i] =
             decode(&check->slot->verdicts[i], check->jobs[i].start, check->jobs[i].word);

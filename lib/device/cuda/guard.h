@@ -5,14 +5,12 @@
 #include "device/cuda/kernels.h"
 #include "device/device.h"
 
-enum { CUW_PENDING_CHECKS = 512 };
-
 struct cuw_pending_check {
     cuw_pending_check *next; /* among the free ones */
     uint32_t context;
-    cudaEvent_t event;
+    cuw_check_ticket ticket;
     uint64_t stream_id;
-    bool is_quick; /* which needs no event */
+    bool is_quick;
     size_t count;
     struct cuw_slot *slot;
     struct {

@@ -62,14 +62,24 @@ __device__ void merge(cuw_verdict_of_job *into, const cuw_verdict_of_job &part) 
     }
 }
 
+/* The last block of the grid to come here tells the host. */
+__device__ void count_block(cuw_check_flags *flags, cuw_check_ticket ticket) {
+    static unsigned blocks_ended[CUW_PENDING_CHECKS];
+    const unsigned last = gridDim.x * gridDim.y - 1;
+    __threadfence();
+    if (atomicInc(&blocks_ended[ticket.slot], last) != last)
+        return;
+    __threadfence_system();
+    flags->ended = ticket.turn;
+}
+
 template <class Jobs>
 __global__ void __launch_bounds__(THREADS)
-    run_jobs(Jobs jobs, unsigned count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts) {
+    run_jobs(Jobs jobs, unsigned count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts,
+             cuw_check_ticket ticket) {
     __shared__ cuw_job job;
     __shared__ cuw_verdict_of_job ours;
     if (!threadIdx.x) {
-        if (!blockIdx.x && !blockIdx.y)
-            flags->started = 1;
         job = blockIdx.y < count ? jobs[blockIdx.y] : cuw_job{};
         ours = {};
     }
@@ -80,6 +90,8 @@ __global__ void __launch_bounds__(THREADS)
         merge(&verdicts[blockIdx.y], ours);
         flags->corrupt = 1;
     }
+    if (!threadIdx.x && ticket.slot < CUW_PENDING_CHECKS)
+        count_block(flags, ticket);
 }
 
 /* No load here depends on another, so a warp waits for memory about once. */

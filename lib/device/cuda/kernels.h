@@ -18,13 +18,21 @@ typedef struct {
 } cuw_verdict_of_job;
 
 typedef struct {
-    volatile unsigned started; /* so the work before it in the stream ended without a fault */
+    volatile unsigned ended; /* the turn of the last check that has */
     volatile unsigned corrupt;
 } cuw_check_flags;
 
-/* The check takes (jobs, unsigned count, cuw_check_flags *, cuw_verdict_of_job *), with a row of
- * the grid for each job. Jobs travel as its argument if they fit, since reading host memory takes
- * longer: the three forms take an array of a few, one of CUW_QUEUED_JOBS, and a pointer. */
+enum { CUW_PENDING_CHECKS = 512 };
+
+/* A pending check tells of its end through its flags, since an event costs as much as a launch. */
+typedef struct {
+    unsigned slot; /* below CUW_PENDING_CHECKS; beyond, it does not tell */
+    unsigned turn; /* counts the slot's checks */
+} cuw_check_ticket;
+
+/* The check takes (jobs, unsigned count, cuw_check_flags *, cuw_verdict_of_job *, ticket), with a
+ * row of the grid for each job. Jobs travel as its argument if they fit, since reading host memory
+ * takes longer: the three forms take an array of a few, one of CUW_QUEUED_JOBS, and a pointer. */
 enum { CUW_CHECK_FORMS = 3, CUW_FEW_JOBS = 8, CUW_CHECK_THREADS = 256 };
 
 /* The quick check takes (cuw_quick_jobs, volatile unsigned *ends, cuw_verdict_of_job *), with a
