@@ -51,21 +51,25 @@ static bool has_name(const char *path, const cuw_text *name) {
     return false;
 }
 
-void cuw_call_path_add(cuw_call_path *path, const char *function, const char *file,
-                       const char *module) {
+static bool is_systems(const char *name, const char *file, const char *module) {
     static const char *const system[] = {"libc.so*",      "libc-*.so",  "libpthread*", "ld-*.so*",
                                          "libstdc++.so*", "libc++.so*", NULL};
+    static const char *const standard[] = {"std::*", "__gnu_cxx::*", NULL};
+    return cuw_matches_any(basename(module), system) || strstr(file, "/include/c++/") ||
+           cuw_matches_any(name, standard);
+}
+
+void cuw_call_path_add(cuw_call_path *path, const char *function, const char *file,
+                       const char *module) {
     static const char *const openmp[] = {"libgomp*.so*", "libomp.so*", "libiomp5.so*",
                                          "libnvomp.so*", NULL};
-    static const char *const standard[] = {"std::*", "__gnu_cxx::*", NULL};
     char buffer[CUW_CALL_PATH_NAME];
     cuw_text name = cuw_text_over(buffer, sizeof buffer);
     size_t length = strlen(path->text);
     if (cuw_matches_any(basename(module), openmp))
         path->frames = CUW_CALL_PATH_FRAMES;
     add_function(&name, function);
-    if (path->frames == CUW_CALL_PATH_FRAMES || cuw_matches_any(basename(module), system) ||
-        strstr(file, "/include/c++/") || cuw_matches_any(buffer, standard))
+    if (path->frames == CUW_CALL_PATH_FRAMES || is_systems(buffer, file, module))
         return;
     path->frames++;
     if (!name.length)
@@ -73,4 +77,23 @@ void cuw_call_path_add(cuw_call_path *path, const char *function, const char *fi
     cuw_text rest = cuw_text_over(path->text + length, sizeof path->text - length);
     if (name.length && !has_name(path->text, &name))
         cuw_text_add(&rest, "%s%s", length ? separator : "", buffer);
+}
+
+/* As in "ns::Array<float>::Array(int)", whose `name` is "ns::Array::Array". */
+static bool constructs_template(const char *function, const char *name) {
+    const char *last = strrchr(name, ':');
+    if (!last || !strstr(function, ">::"))
+        return false;
+    size_t length = strlen(++last);
+    return (size_t)(last - name) >= length + 2 && !strncmp(last - 2 - length, last, length);
+}
+
+bool cuw_call_path_is_caller(const char *function, const char *file, const char *module) {
+    static const char *const wrappers[] = {"*[Aa]lloc*", "*operator_new*", "Kokkos::*",
+                                           "thrust::*",  "_start",         NULL};
+    char buffer[CUW_CALL_PATH_NAME];
+    cuw_text name = cuw_text_over(buffer, sizeof buffer);
+    add_function(&name, function);
+    return name.length && !is_systems(buffer, file, module) && !cuw_matches_any(buffer, wrappers) &&
+           !constructs_template(function, buffer);
 }

@@ -23,6 +23,11 @@ typedef struct {
 CUW_SHARED void cuw_call_path_add(cuw_call_path *path, const char *function, const char *file,
                                   const char *module);
 
+/* Whether a frame of an allocation's stack is the program's own, and no allocation wrapper. A
+ * wrapper has "alloc" in its name, or is an operator new, the constructor of a class template, or
+ * part of Kokkos or Thrust. */
+CUW_SHARED bool cuw_call_path_is_caller(const char *function, const char *file, const char *module);
+
 static inline const char *cuw_call_path_text(const cuw_call_path *path) {
     return *path->text ? path->text : CUW_UNKNOWN_CALL_PATH;
 }

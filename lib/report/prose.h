@@ -1,4 +1,4 @@
-/* The words of a finding. Needs a large stack. */
+/* The words of a finding. Needs CUW_LOCK_REPORT and a large stack. */
 #ifndef CUW_REPORT_PROSE_H
 #define CUW_REPORT_PROSE_H
 

@@ -1,7 +1,19 @@
 /* The words for memory that stays allocated. */
 #include "report/prose.h"
-#include "stack/depot.h"
+#include "stack/symbols.h"
 #include <inttypes.h>
+
+/* gcc and clang call a file's constructors of globals from a function with such a name. */
+static bool constructs_global(const cuw_stack *stack) {
+    static const char *const initialisers[] = {"_GLOBAL__sub_I_*",
+                                               "__static_initialization_and_destruction_*",
+                                               "__cxx_global_var_init*", NULL};
+    cuw_frames frames = cuw_symbols_resolve(stack);
+    for (int i = 0; i < frames.count; i++)
+        if (cuw_matches_any(frames.at[i].function, initialisers))
+            return true;
+    return false;
+}
 
 static void hint_at_cause(cuw_text *hint, const cuw_report *report) {
     const char *maker = report->block->allocated_at->entry;
@@ -17,9 +29,9 @@ static void hint_at_cause(cuw_text *hint, const cuw_report *report) {
         cuw_text_add(hint,
                      "the reset was made with plain CUDA; if a plain cudaFree came before it, "
                      "this is no leak, and cuw_free would show that");
-    else if (report->leak.late_frees_are_unseen)
-        cuw_text_add(hint, "if a global's destructor frees this, that comes after the runtime has "
-                           "unloaded and never reaches the driver; free it before main returns");
+    else if (report->leak.late_frees_are_unseen && constructs_global(report->block->allocated_at))
+        cuw_text_add(hint, "a global's constructor allocated this, and its destructor can run too "
+                           "late for a free to reach the driver; free it before main returns");
 }
 
 void cuw_prose_leak(cuw_prose *prose, const cuw_report *report) {

@@ -1,8 +1,10 @@
 #include "report/render.h"
 #include "base/large_stack.h"
 #include "base/locks.h"
+#include "report/call_path.h"
 #include "report/log.h"
 #include "report/object.h"
+#include "report/short_name.h"
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,12 +31,28 @@ cuw_frame cuw_render_location(const cuw_prose *prose) {
     return (cuw_frame){"", "", "", 0, 0};
 }
 
+/* All leaks of a program may come through one allocation wrapper, so its caller says more. */
+static cuw_frame summary_location(const cuw_prose *prose) {
+    if (prose->report->kind != CUW_KIND_LEAK)
+        return cuw_render_location(prose);
+    cuw_frames frames = cuw_symbols_resolve(prose->notes[0].stack);
+    for (int i = 0; i < frames.count; i++)
+        if (cuw_call_path_is_caller(frames.at[i].function, frames.at[i].file, frames.at[i].module))
+            return frames.at[i];
+    return cuw_render_location(prose);
+}
+
 /* Paths below the working folder are shown relative to it. */
 static const char *shorten(const char *path) {
     char folder[1024];
     size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
     return length && !strncmp(path, folder, length) && path[length] == '/' ? path + length + 1
                                                                            : path;
+}
+
+static void add_function(cuw_text *text, const cuw_frame *frame) {
+    char buffer[CUW_SHORT_NAME_BUFFER];
+    cuw_text_add_printable(text, cuw_short_name(frame->function, buffer));
 }
 
 static void add_position(cuw_text *text, const cuw_frame *frame) {
@@ -52,7 +70,7 @@ void cuw_render_place(cuw_text *text, const cuw_frame *frame) {
     cuw_text_add(text, "%s", *frame->module || *frame->file ? " " : "");
     add_position(text, frame);
     cuw_text_add(text, "%s", *frame->function ? " in " : "");
-    cuw_text_add_printable(text, frame->function);
+    add_function(text, frame);
 }
 
 static void add_line(cuw_text *text, const char *prefix, const char *line) {
@@ -67,7 +85,7 @@ void cuw_render_stack(cuw_text *text, const cuw_stack *stack) {
     cuw_frames frames = cuw_symbols_resolve(stack);
     for (int i = 0; i < frames.count && has_room(text); i++) {
         cuw_text_add(text, "    #%d ", i);
-        cuw_text_add_printable(text, frames.at[i].function);
+        add_function(text, &frames.at[i]);
         cuw_text_add(text, "%s",
                      *frames.at[i].function && (*frames.at[i].file || frames.at[i].offset) ? " "
                                                                                            : "");
@@ -87,7 +105,7 @@ void cuw_render_text(cuw_text *text, const cuw_prose *prose) {
         cuw_render_stack(text, note->stack);
     }
     add_line(text, "hint: ", prose->hint.data);
-    cuw_frame location = cuw_render_location(prose);
+    cuw_frame location = summary_location(prose);
     cuw_text_add(text, "SUMMARY: cuwarden: %s", cuw_kind_name(report->kind));
     cuw_render_place(text, &location);
     if (cuw_log_rank() >= 0)

@@ -6,15 +6,15 @@
 #line 500
 #endif
 
-__attribute__((noinline)) static void wrapper(long blocks) {
+__attribute__((noinline)) static void allocate(long blocks) {
     for (void *block; blocks--;)
         cuw_malloc(&block, 64);
 }
 
 #define CALLER(name)                                          \
     __attribute__((noinline)) static void name(long blocks) { \
-        wrapper(1);                                           \
-        wrapper(blocks - 1);                                  \
+        allocate(1);                                          \
+        allocate(blocks - 1);                                 \
         __asm__ volatile("");                                 \
     }
 CALLER(a)

@@ -25,6 +25,27 @@ TEST_CASES(a_frame_loses_what_edits_and_rebuilds_change, 0, CUW_COUNT(frames)) {
     ck_assert_str_eq(cuw_call_path_text(&path), frames[_i].path);
 }
 
+static const struct {
+    const char *function;
+    bool is_caller;
+} allocating[] = {
+    {"build_mesh", true},
+    {"Mesh::Mesh(std::allocator<int> const&)", true},
+    {"Solver<double>::setup(int)", true},
+    {"xmalloc", false},
+    {"float* deviceAlloc<float>(unsigned long)", false},
+    {"Mesh::operator new[](unsigned long)", false},
+    {"ns::Array<float>::Array(int)", false},
+    {"Kokkos::Impl::SharedRecord::make(int)", false},
+    {"std::unique_ptr<A> std::make_unique<A>()", false},
+    {"", false},
+};
+
+TEST_CASES(wrappers_are_told_from_their_callers, 0, CUW_COUNT(allocating)) {
+    ck_assert_int_eq(cuw_call_path_is_caller(allocating[_i].function, "", "app"),
+                     allocating[_i].is_caller);
+}
+
 TEST(a_path_folds_recursion_and_ends_where_a_captured_stack_may) {
     cuw_call_path path = {0};
     for (int i = 1; i < CUW_CALL_PATH_FRAMES; i++)

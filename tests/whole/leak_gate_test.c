@@ -31,11 +31,25 @@ TEST_CASES(accepted_leaks_are_tied_to_their_path_and_number, NO_SANITIZER, CUW_C
 
 TEST_NEEDING(accepting_again_keeps_raises_and_drops_rules, NO_SANITIZER) {
     outcome ran = shell(BUILD_LEAKY(
-        "") "printf 'LEAK  2 :wrapper<-a<- main\\r\\nleak 1: main\\nleak 9: gone\\n' "
+        "") "printf 'LEAK  2 :allocate<-a<- main\\r\\nleak 1: main\\nleak 9: gone\\n' "
             ">$WORK/s; " LEAKY("log_dir=$WORK/in:suppressions=$WORK/s") "a 2 main 5 "
                                                                         "2>/dev/null; " ACCEPT
                                                                         "grep -v '^#' $WORK/s");
-    ck_assert_str_eq(ran.output, "leak 5: main\nleak 2: wrapper<-a<- main\n");
+    ck_assert_str_eq(ran.output, "leak 5: main\nleak 2: allocate<-a<- main\n");
+}
+
+TEST_NEEDING(leaks_name_the_wrappers_caller_and_end_with_a_total, NO_SANITIZER) {
+    outcome ran =
+        shell(BUILD_LEAKY("-O0") LEAKY("") "main 1 a 4 2>&1 | grep -v '^ \\|^allocated' | "
+                                           "sed 's/^==[0-9]*==//; s/:[0-9]* in / in /'");
+    ASSERT_HAS(ran.output,
+               "ERROR: cuwarden: leak: 192 bytes in 3 device blocks \"block\" still live at exit\n"
+               "SUMMARY: cuwarden: leak tests/programs/leaky.c in a\n"
+               "ERROR: cuwarden: leak: 64 bytes");
+    ASSERT_HAS(
+        ran.output,
+        "leaky.c in a\ncuwarden: leaked in total: 320 bytes in 5 blocks, from 3 call stacks\n");
+    ASSERT_LACKS(shell(BUILD_LEAKY("-O0") LEAKY("") "main 2").output, "in total");
 }
 
 #define SAMPLES "tests/samples/format-1"

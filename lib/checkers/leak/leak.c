@@ -8,6 +8,7 @@
 #include "report/submit.h"
 #include "report/summary.h"
 #include "report/suppressions.h"
+#include <inttypes.h>
 
 typedef struct {
     cuw_block first; /* the oldest */
@@ -106,6 +107,21 @@ static void describe(group *leak, const cuw_leak_scope *scope, const cuw_stack *
                                          leak->first.origin <= CUW_ORIGIN_ORDERED;
 }
 
+static void write_total(const group *first) {
+    size_t bytes = 0, leaks = 0;
+    uint64_t blocks = 0;
+    for (const group *leak = first; leak; leak = leak->hh.next) {
+        if (!leak->counts)
+            continue;
+        bytes += leak->report.size;
+        blocks += leak->report.count;
+        leaks++;
+    }
+    if (leaks > 1)
+        cuw_say("leaked in total: %zu byte%s in %" PRIu64 " blocks, from %zu call stacks", bytes,
+                cuw_plural(bytes), blocks, leaks);
+}
+
 /* A handler may end the process, so none runs before every leak is written. */
 static void report_groups(group *first, const cuw_leak_scope *scope, const cuw_stack *at) {
     for (group *leak = first; leak; leak = leak->hh.next) {
@@ -114,6 +130,7 @@ static void report_groups(group *first, const cuw_leak_scope *scope, const cuw_s
     }
     for (group *leak = first; leak; leak = leak->hh.next)
         leak->counts = leak->counts && cuw_submit_record(&leak->report);
+    write_total(first);
     if (scope->written)
         scope->written();
     for (group *leak = first; leak; leak = leak->hh.next)

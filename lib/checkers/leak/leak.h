@@ -1,4 +1,5 @@
-/* Reports live blocks as leaks, grouped by stack, largest first. Makes no CUDA call. */
+/* Reports live blocks as leaks, grouped by stack, largest first and then their total.
+ * Makes no CUDA call. */
 #ifndef CUW_CHECKERS_LEAK_LEAK_H
 #define CUW_CHECKERS_LEAK_LEAK_H
 

@@ -1,6 +1,7 @@
 #include "describe.h"
 #include "place.h"
 #include "record.h"
+#include "report/short_name.h"
 #include <stdlib.h>
 
 static const char *plural(double count) {
@@ -32,7 +33,8 @@ void describe_leak_total(FILE *out, const leak_total *total) {
 }
 
 void describe_frame(FILE *out, escape_function *escape, const json_t *frame) {
-    escape(out, record_text(frame, "function"));
+    char buffer[CUW_SHORT_NAME_BUFFER];
+    escape(out, cuw_short_name(record_text(frame, "function"), buffer));
     if (*record_text(frame, "function") && !*record_text(frame, "file") &&
         !*record_text(frame, "module") && !record_number(frame, "offset"))
         return; /* a kernel that was built without lines */
