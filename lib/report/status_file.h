@@ -6,7 +6,12 @@
 
 /* Names a file, to which each process appends one letter for each of these. */
 #define CUW_STATUS_FILE_VARIABLE "CUWARDEN_STATUS_FILE"
-enum { CUW_PROCESS_STARTED = 'S', CUW_PROCESS_FAILED = 'F', CUW_PROCESS_ENDED = 'E' };
+enum {
+    CUW_PROCESS_FOUND_GPU = 'G', /* it initialised the driver, perhaps only to query devices */
+    CUW_PROCESS_STARTED = 'S',   /* checking began */
+    CUW_PROCESS_FAILED = 'F',    /* its first error */
+    CUW_PROCESS_ENDED = 'E'      /* it wrote its summary */
+};
 
 CUW_SHARED void cuw_status_file_add(char event);
 

@@ -43,6 +43,10 @@ SCENARIO(other_lookups_are_untouched) {
     REQUIRE(dlsym(RTLD_NEXT, "malloc") != dlsym(libc, "malloc"));
 }
 
+SCENARIO(only_initialises) {
+    REQUIRE(!cuInit(0));
+}
+
 SCENARIO(word_fill) {
     CUdeviceptr block = allocate(1000);
     cuMemsetD32(block, 0, 250 + bug);

@@ -16,7 +16,6 @@ static const struct {
     {RUN "--dry sh -c 'cd /; " FAULTY " || true'", 23, "a process of this run reported an error"},
     {RUN "--dry --exitcode=9 -- sh -c '" FAULTY "; true'", 9, "out-of-bounds"},
     {"CUWARDEN_OPTIONS=exitcode=8 " RUN "--dry " FAULTY, 8, "out-of-bounds"},
-    {RUN "--dry " RUN "--dry sh -c '" FAULTY "; true'", 23, "out-of-bounds"},
     {RUN "--dry sh -c 'kill -TERM $$'", 128 + 15, "no process used CUDA"},
     {RUN "--dry sh -c 'trap \"echo caught; exit 4\" USR1; sh -c \"kill -USR1 $PPID\" & "
          "for i in $(seq 500); do sleep 0.02; done'",
@@ -58,6 +57,56 @@ TEST_CASES(the_command_behaves, NEEDS_RUN, CUW_COUNT(runs)) {
     outcome ran = shell("%s", runs[_i].command);
     ASSERT_STATUS(ran, runs[_i].status);
     assert_says(&ran, runs[_i].text);
+}
+
+#define IGNORING_STATUS(command) "sh -c '" command "; true'"
+#define KERNEL_BUG "$BUILD/tests/accesses-shared read_past_the_end"
+
+static const struct {
+    const char *outer, *inner;
+    bool runs_kernels;
+} nestings[] = {{"", "--cpu", true},         {"", "--dry", false},     {"--exact", "--cpu", true},
+                {"--exact", "--dry", false}, {"--dry", "--cpu", true}, {"--cpu", "--dry", false},
+                {"--cpu", "", true},         {"--dry", "", false}};
+
+TEST_CASES(a_nested_run_has_its_own_mode_or_else_the_outer_one, NEEDS_RUN, CUW_COUNT(nestings)) {
+    outcome ran = shell(RUN "%s " IGNORING_STATUS(RUN "%s " KERNEL_BUG), nestings[_i].outer,
+                        nestings[_i].inner);
+    ASSERT_STATUS(ran, nestings[_i].runs_kernels ? 23 : 0);
+    ASSERT_HAS(ran.output, nestings[_i].runs_kernels ? "kernel-overflow" : "kernels did not run");
+}
+
+TEST_NEEDING(a_nested_run_on_the_gpu_loses_only_the_outer_runs_libraries, NEEDS_RUN) {
+    outcome ran = shell("LD_PRELOAD=libm.so.6 " RUN "--cpu " RUN
+                        "--exact sh -c 'echo \"<$LD_PRELOAD>\"; echo $LD_LIBRARY_PATH'");
+    ASSERT_STATUS(ran, 125);
+    ASSERT_HAS(ran.output, "/libcuwarden-preload.so:libm.so.6>");
+    ASSERT_LACKS(ran.output, "cuwarden/dry");
+}
+
+TEST_NEEDING(a_program_that_only_queries_devices_has_used_cuda, NEEDS_RUN) {
+    outcome ran = shell(RUN "%s only_initialises", double_command(""));
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "only queried devices");
+    ASSERT_LACKS(ran.output, "no process used CUDA");
+}
+
+#define FILL "cat /dev/zero >$TMPDIR/filler 2>/dev/null; "
+
+/* It is full from the start, or the program fills it. Where a test may not mount a small file
+ * system of its own, TMPDIR is a folder that does not exist. */
+TEST_CASES(errors_fail_the_run_when_tmpdir_is_full, NEEDS_RUN, 2) {
+    outcome ran =
+        shell("export TMPDIR=$WORK/tmp; cat >$WORK/job <<'end'\n"
+              "%s " RUN "--dry " IGNORING_STATUS(
+                  "%s " FAULTY) "\nend\n"
+                                "mount='mount -t tmpfs -o size=1m none'; "
+                                "if unshare -rm $mount $WORK 2>/dev/null; then mkdir $TMPDIR; "
+                                "unshare -rm sh -c \"$mount $TMPDIR && sh $WORK/job\"; else sh "
+                                "$WORK/job; fi",
+              _i ? "" : FILL, _i ? FILL : "");
+    ASSERT_STATUS(ran, 23);
+    ASSERT_LACKS(ran.output, "no process used CUDA");
 }
 
 TEST_NEEDING(only_processes_that_use_cuda_speak, NEEDS_RUN) {

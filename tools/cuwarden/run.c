@@ -3,24 +3,20 @@
 #include "base/options.h"
 #include "child.h"
 #include "command.h"
-#include "device/core_dump.h"
+#include "environment.h"
 #include "report/severities.h"
-#include "report/status_file.h"
 #include "report/suppressions.h"
+#include "status.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
-#include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 typedef struct {
-    bool dry;         /* the simulator stands in for CUDA */
-    cuw_text options; /* for the children's environment */
+    bool dry;           /* the simulator stands in for CUDA */
+    bool in_outer_mode; /* this run is nested, and no flag has named a mode */
+    cuw_text options;   /* for the children's environment */
     cuw_text error;
 } run_plan;
 
@@ -34,6 +30,17 @@ static void set(run_plan *plan, const char *key, const char *value) {
     cuw_text_add(&plan->options, "'");
 }
 
+/* A nested run keeps the outer run's mode, unless it names its own. */
+static void leave_outer_mode(run_plan *plan, const char *key) {
+    if (!plan->in_outer_mode || (strcasecmp(key, "dry") != 0 && strcasecmp(key, "cpu") != 0 &&
+                                 strcasecmp(key, "exact") != 0 && strcasecmp(key, "backend") != 0))
+        return;
+    plan->in_outer_mode = false;
+    set(plan, "backend", "auto");
+    set(plan, "cpu", "0");
+    set(plan, "exact", "0");
+}
+
 /* Returns the program and its arguments. */
 static char **read_flags(run_plan *plan, char **arguments) {
     for (; *arguments && **arguments == '-'; arguments++) {
@@ -44,6 +51,7 @@ static char **read_flags(run_plan *plan, char **arguments) {
             command_help();
         if (equals)
             *equals = '\0';
+        leave_outer_mode(plan, key);
         if (!strcmp(key, "dry") && !equals)
             plan->dry = true;
         else if (equals || cuw_options_is_switch(key))
@@ -73,7 +81,8 @@ static void settle_backend(run_plan *plan) {
         command_fail(EXIT_USAGE, "--cpu cannot be used with %s",
                      plan->dry ? "--dry, which skips kernels"
                                : "--exact, whose checks it has already");
-    plan->dry |= cuw_options.cpu;
+    plan->dry |=
+        cuw_options.cpu || (plan->in_outer_mode && cuw_options.backend == CUW_BACKEND_HOST);
     if (cuw_options.backend == (plan->dry ? CUW_BACKEND_CUDA : CUW_BACKEND_HOST))
         command_fail(EXIT_USAGE, "%s",
                      plan->dry ? "--dry and --cpu cannot use backend=cuda"
@@ -85,103 +94,13 @@ static void settle_backend(run_plan *plan) {
         command_fail(EXIT_USAGE, "the options are longer than %d bytes", CUW_MAX_OPTIONS_LENGTH);
 }
 
-static void prepend(const char *variable, const char *value) {
-    const char *old = getenv(variable);
-    char *joined;
-    if (asprintf(&joined, "%s%s%s", value, old && *old ? ":" : "", old ? old : "") < 0 ||
-        setenv(variable, joined, true))
-        command_fail(EXIT_CANNOT_RUN, "out of memory");
-    free(joined);
-}
-
-/* The libraries lie at a fixed place relative to the command, so the tree can be moved. */
-static void preload(const char *relative, bool search_beside, char library[PATH_MAX]) {
-    char self[PATH_MAX], path[2 * PATH_MAX];
-    if (!realpath("/proc/self/exe", self))
-        command_fail(EXIT_CANNOT_RUN, "cannot find /proc/self/exe: %s", strerror(errno));
-    snprintf(path, sizeof path, "%s/../lib/cuwarden/%s", dirname(self), relative);
-    if (!realpath(path, library))
-        command_fail(EXIT_CANNOT_RUN,
-                     "%s is missing; cuwarden run needs a build with the CUDA toolkit", path);
-    if (strchr(library, ':'))
-        command_fail(EXIT_CANNOT_RUN, "the loader cannot use a path with a colon: %s", library);
-    bool has_space = strchr(library, ' '); /* which would split LD_PRELOAD */
-    prepend("LD_PRELOAD", has_space ? strrchr(library, '/') + 1 : library);
-    if (has_space || search_beside)
-        prepend("LD_LIBRARY_PATH", dirname(memcpy(path, library, PATH_MAX)));
-}
-
-static void offer_as_tool(const char *library, const char *variable) {
-    const char *chosen = getenv(variable);
-    setenv(variable, library, chosen && !*chosen);
-}
-
-typedef struct {
-    size_t started, failed, ended;
-} process_counts;
-
-static process_counts read_status_file(int fd) {
-    process_counts seen = {0};
-    char events[4096];
-    for (ssize_t count; (count = read(fd, events, sizeof events)) > 0;) {
-        for (const char *event = events; event < events + count; event++) {
-            seen.started += *event == CUW_PROCESS_STARTED;
-            seen.failed += *event == CUW_PROCESS_FAILED;
-            seen.ended += *event == CUW_PROCESS_ENDED;
-        }
-    }
-    return seen;
-}
-
-/* The driver then writes a small dump at a kernel's fault, in which cuda-gdb finds the line. */
-static void ask_for_dumps(const char *folder) {
-    char pattern[PATH_MAX + 8];
-    snprintf(pattern, sizeof pattern, "%s/%%p", folder);
-    if (getenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION") || system("command -v cuda-gdb >/dev/null"))
-        return;
-    setenv(CUW_DUMPS_VARIABLE, folder, true);
-    setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", true);
-    setenv("CUDA_COREDUMP_FILE", pattern, true);
-    setenv(
-        "CUDA_COREDUMP_GENERATION_FLAGS",
-        "skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory,skip_abort",
-        true);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-/* Runs the program with a status file of its own, which then counts for any run around this one
- * too. */
-static process_counts run_counted(const run_plan *plan, char **program, int *status) {
-    const char *temporary = getenv("TMPDIR"), *outer = getenv(CUW_STATUS_FILE_VARIABLE);
-    char folder[PATH_MAX], path[PATH_MAX + 8];
-    snprintf(folder, sizeof folder, "%s/cuwarden-XXXXXX",
-             temporary && *temporary == '/' ? temporary : P_tmpdir);
-    snprintf(path, sizeof path, "%s/status", mkdtemp(folder) ? folder : "");
-    int fd = access(folder, F_OK) ? -1 : open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0 || setenv(CUW_STATUS_FILE_VARIABLE, path, true))
-        command_fail(EXIT_CANNOT_RUN, "cannot create %s: %s", folder, strerror(errno));
-    if (cuw_options.fence && cuw_options.fault_line && !plan->dry)
-        ask_for_dumps(folder);
-    *status = child_run(program);
-    nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
-    process_counts seen = read_status_file(fd);
-    if (outer && !setenv(CUW_STATUS_FILE_VARIABLE, outer, true) && seen.started) {
-        cuw_status_file_add(CUW_PROCESS_STARTED);
-        cuw_status_file_add(CUW_PROCESS_ENDED);
-    }
-    if (outer && seen.failed)
-        cuw_status_file_add(CUW_PROCESS_FAILED);
-    return seen;
-}
-
 static int verdict(const run_plan *plan, process_counts seen, int status) {
     bool never_ran = WIFEXITED(status) && (WEXITSTATUS(status) == EXIT_NOT_FOUND ||
                                            WEXITSTATUS(status) == EXIT_CANNOT_RUN);
-    if (!seen.started && !never_ran)
+    bool used_cuda = seen.started || seen.found_gpu;
+    if (used_cuda && !seen.started)
+        cuw_say("the program only queried devices, so there was nothing to check");
+    if (!used_cuda && !never_ran)
         cuw_say(
             "no process used CUDA, so nothing was checked. %s, or the program is setuid, clears "
             "LD_PRELOAD, or starts its work on other hosts (put cuwarden run after mpirun or srun)",
@@ -197,12 +116,12 @@ static int verdict(const run_plan *plan, process_counts seen, int status) {
         return WEXITSTATUS(status);
     if (seen.failed)
         cuw_say("a process of this run reported an error");
-    return seen.failed ? (int)cuw_options.exitcode : seen.started ? 0 : EXIT_UNCHECKED;
+    return seen.failed ? (int)cuw_options.exitcode : used_cuda ? 0 : EXIT_UNCHECKED;
 }
 
 int command_run(char **arguments) {
     static char options[2 * CUW_MAX_OPTIONS_LENGTH], error[2 * PATH_MAX];
-    run_plan plan = {false, cuw_text_over(options, sizeof options),
+    run_plan plan = {false, status_is_nested(), cuw_text_over(options, sizeof options),
                      cuw_text_over(error, sizeof error)};
     const char *inherited = getenv(CUW_OPTIONS_VARIABLE);
     cuw_options_reset(&cuw_options);
@@ -218,15 +137,11 @@ int command_run(char **arguments) {
     settle_backend(&plan);
 
     setenv(CUW_OPTIONS_VARIABLE, options, true);
-
-    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-    char library[PATH_MAX];
-    if (plan.dry)
-        preload("dry/libcudart.so", true, library);
-    preload("libcuwarden-preload.so", false, library);
-    offer_as_tool(library, "NVTX_INJECTION64_PATH");
-    offer_as_tool(library, "KOKKOS_TOOLS_LIBS");
-    int status;
-    process_counts seen = run_counted(&plan, program, &status);
-    return verdict(&plan, seen, status);
+    environment_preload(plan.dry);
+    status_file file;
+    status_open(&file);
+    if (cuw_options.fence && cuw_options.fault_line && !plan.dry)
+        environment_ask_for_dumps(file.folder);
+    int status = child_run(program);
+    return verdict(&plan, status_close(&file), status);
 }

@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "checkers/leak/handles.h"
 #include "entry/preload/next.h"
+#include "report/status_file.h"
 #include "runtime/start.h"
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum { NOT_INITIALISED = 3 };
@@ -108,13 +110,21 @@ static int dispatch(int index, const uintptr_t *words) {
                    .real = reals[index]};
     memcpy(hook.words, words, sizeof hook.words);
     /* The runtime is only starting, and may find no GPU. */
-    if (row->handler == hook_lookup || row->handler == hook_total_memory)
+    if (row->handler == hook_lookup || row->handler == hook_init ||
+        row->handler == hook_total_memory)
         row->handler(&hook);
     else if (cuw_stack_is_short())
         cuw_on_large_stack(handle, &hook);
     else
         handle(&hook);
     return hook.call.result;
+}
+
+void hook_init(hooked *hook) {
+    static atomic_flag told = ATOMIC_FLAG_INIT;
+    hook->call.result = hook_call(hook->real, hook->words);
+    if (!hook->call.result && !atomic_flag_test_and_set(&told))
+        cuw_status_file_add(CUW_PROCESS_FOUND_GPU);
 }
 
 void hook_lookup(hooked *hook) {
