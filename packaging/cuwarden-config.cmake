@@ -19,6 +19,7 @@ endif()
 unset(_cuwarden_prefix)
 
 # cuwarden_add_test(NAME name [CPU|DRY] [OPTIONS flag...] COMMAND target-or-program [argument...])
+# With neither CPU nor DRY the test uses the GPU; under `cuwarden run -- ctest`, that run's mode.
 function(cuwarden_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 test "CPU;DRY" "NAME" "OPTIONS;COMMAND")
   if(NOT DEFINED test_NAME OR NOT DEFINED test_COMMAND OR DEFINED test_UNPARSED_ARGUMENTS)

@@ -11,8 +11,9 @@ $(PACKAGING)/%: packaging/%.in include/cuwarden/types.h
 	@sed 's/@VERSION@/$(VERSION)/' $< >$@
 
 $(PACKAGING)/cuwarden.1: $(PACKAGING)/cuwarden.man packaging/manual.awk $(COMMAND)
-	@$(COMMAND) --help >$(@D)/help
-	@awk -f packaging/manual.awk $(@D)/help $< >$@
+	@$(COMMAND) run --help >$(@D)/run.help
+	@$(COMMAND) report --help >$(@D)/report.help
+	@awk -f packaging/manual.awk $(@D)/run.help $(@D)/report.help $< >$@
 
 # $(call put,mode,files,folder below the prefix)
 put = install -D -m $(1) $(2) -t "$(DESTDIR)$(PREFIX)/$(3)"
@@ -32,6 +33,8 @@ endif
 	@$(call put,644,$(PACKAGING)/cuwarden.pc,lib/pkgconfig)
 	@$(call put,644,packaging/*.cmake $(PACKAGING)/*.cmake,lib/cmake/cuwarden)
 	@$(call put,644,$(PACKAGING)/cuwarden.1,share/man/man1)
+	@install -D -m 644 packaging/cuwarden.bash \
+	    "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/cuwarden"
 	@$(call put,644,README.md,share/doc/cuwarden)
 	@$(call put,644,docs/*.md,share/doc/cuwarden/docs)
 

@@ -11,14 +11,16 @@ typedef enum { SWITCH, NUMBER, POWER, BYTES, CHOICE, PATH, LIST, KINDS } option_
 typedef struct {
     option_type type;
     size_t offset;
-    const char *name, *initial, *values, *help;
+    const char *name, *initial, *values;
 } option;
 
 static const option table[] = {
+#define GROUP(title)
 #define OPTION(type, name, default, values, help) \
-    {type, offsetof(cuw_option_set, name), #name, default, values, help},
+    {type, offsetof(cuw_option_set, name), #name, default, values},
 #include "base/options.def"
 #undef OPTION
+#undef GROUP
 };
 
 static const option *find(const char *key) {
@@ -185,22 +187,4 @@ bool cuw_options_parse(cuw_option_set *options, const char *string, cuw_text *er
 
 bool cuw_options_is_switch(const char *key) {
     return find(key) && find(key)->type == SWITCH;
-}
-
-void cuw_options_describe(cuw_text *text, bool as_flags) {
-    static const char *const placeholders[] = {
-        [SWITCH] = "0|1", [NUMBER] = "N",      [BYTES] = "SIZE", [PATH] = "PATH",
-        [POWER] = "N",    [LIST] = "PATTERNS", [KINDS] = "KINDS"};
-    for (const option *entry = table; entry < table + CUW_COUNT(table); entry++) {
-        char buffer[80];
-        cuw_text form = cuw_text_over(buffer, sizeof buffer);
-        cuw_text_add(&form, "%s%s=%s", as_flags ? "--" : "", entry->name,
-                     entry->type == CHOICE ? entry->values : placeholders[entry->type]);
-        for (char *at = buffer; as_flags && (at = strchr(at, '_'));)
-            *at = '-';
-        cuw_text_add(text, "  %-28s %s", buffer, entry->help);
-        if (*entry->initial)
-            cuw_text_add(text, " [%s]", entry->initial);
-        cuw_text_add(text, "\n");
-    }
 }

@@ -14,9 +14,11 @@ typedef char cuw_option_PATH[PATH_MAX], cuw_option_LIST[PATH_MAX];
 typedef size_t cuw_option_KINDS; /* unused: the value goes to `severities` */
 
 typedef struct {
+#define GROUP(title)
 #define OPTION(type, name, default, values, help) cuw_option_##type name;
 #include "base/options.def"
 #undef OPTION
+#undef GROUP
     cuw_option_LIST severities; /* the settings of all KINDS in order: "off=,leak,error=,overlap" */
 } cuw_option_set;
 
@@ -40,8 +42,5 @@ CUW_SHARED bool cuw_options_set(cuw_option_set *options, const char *key, const 
 CUW_SHARED bool cuw_options_parse(cuw_option_set *options, const char *string, cuw_text *error);
 
 CUW_SHARED bool cuw_options_is_switch(const char *key);
-
-/* A line for each option, as key=value or as a flag of the command. */
-CUW_SHARED void cuw_options_describe(cuw_text *text, bool as_flags);
 
 #endif

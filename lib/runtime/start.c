@@ -2,6 +2,7 @@
 #include "base/large_stack.h"
 #include "base/locks.h"
 #include "base/options.h"
+#include "base/options_help.h"
 #include "base/process.h"
 #include "core/events.h"
 #include "report/severities.h"
@@ -22,7 +23,7 @@ static const char *no_gpu_because;
 
 static void read_options(void *unused) {
     (void)unused;
-    static char buffer[8192];
+    static char buffer[CUW_OPTIONS_HELP_BYTES];
     cuw_text text = cuw_text_over(buffer, sizeof buffer);
     const char *string = getenv(CUW_OPTIONS_VARIABLE);
     cuw_options_reset(&cuw_options);
@@ -37,7 +38,8 @@ static void read_options(void *unused) {
     }
     if (cuw_options.help) {
         cuw_text_add(&text, CUW_OPTIONS_VARIABLE "=key=value:key=value\n");
-        cuw_options_describe(&text, false);
+        for (int group = 0; cuw_options_help_group(&text, group, false); group++)
+            continue;
         cuw_text_write(&text, STDERR_FILENO);
     }
 }

@@ -39,7 +39,6 @@ static const struct {
     {"mkdir \"$WORK/a b\"; cp -r $BUILD/bin $BUILD/lib \"$WORK/a b\"; \"$WORK/a b/bin/cuwarden\" "
      "run --dry " FAULTY,
      23, "out-of-bounds"},
-    {"$BUILD/bin/cuwarden --help", 0, "--halt-on-error=0|1"},
     {RUN "--dry $BUILD/tests/runtime peer_overrun", 3, "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared"},
     {RUN "--dry " SHARED "mapping_leaks", 3,
      "cuwarden does not provide cuMemGetAllocationGranularity"},

@@ -11,7 +11,6 @@ enum { EXIT_ERRORS = 23 };
 
 int command_run(char **arguments);
 
-_Noreturn void command_help(void);
 _Noreturn void command_fail(int status, const char *format, ...) CUW_PRINTF(2, 3);
 
 #endif

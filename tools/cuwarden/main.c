@@ -1,5 +1,6 @@
-#include "base/options.h"
+#include "base/text.h"
 #include "command.h"
+#include "help.h"
 #include "merge/formats.h"
 #include "merge/record.h"
 #include <errno.h>
@@ -9,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define FORMATS "text, junit, sarif, html or suppressions"
 
 void command_fail(int status, const char *format, ...) {
     char message[2048];
@@ -22,25 +21,12 @@ void command_fail(int status, const char *format, ...) {
     exit(status);
 }
 
-void command_help(void) {
-    static char buffer[8192];
-    cuw_text options = cuw_text_over(buffer, sizeof buffer);
-    cuw_options_describe(&options, true);
-    printf("usage: cuwarden run [--cpu|--dry] [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
-           "       cuwarden report DIR... [--format FORMAT] [-o FILE]\n"
-           "       cuwarden --version\n\n"
-           "report merges the logs in each DIR into " FORMATS ".\n\n"
-           "run checks the CUDA memory calls of an unmodified program and of its children.\n"
-           "  %-28s %s\n%s",
-           "--dry", "use no GPU, and skip kernels; needs a shared cudart", buffer);
-    exit(0);
-}
-
 static const report_format *find_format(const char *name) {
     for (const report_format *format = report_formats; format->name; format++)
         if (!strcmp(format->name, name))
             return format;
-    command_fail(EXIT_USAGE, "there is no format \"%s\"; use " FORMATS, name);
+    command_fail(EXIT_USAGE,
+                 "there is no format \"%s\"; use text, junit, sarif, html or suppressions", name);
 }
 
 static void write_report(const run_logs *run, const report_format *format, const char *path) {
@@ -74,12 +60,12 @@ static int command_report(int argc, char **argv) {
         else if (flag == 'o')
             output = optarg;
         else if (flag == 'h')
-            command_help();
+            help_report();
         else
-            command_fail(EXIT_USAGE, "see cuwarden --help");
+            command_fail(EXIT_USAGE, "see cuwarden report --help");
     }
     if (optind == argc)
-        command_fail(EXIT_USAGE, "report needs a folder of logs; see cuwarden --help");
+        command_fail(EXIT_USAGE, "report needs a folder of logs; see cuwarden report --help");
     run_logs run = run_create();
     for (int i = optind; i < argc; i++)
         run_read_path(&run, argv[i]);
@@ -96,7 +82,7 @@ int main(int argc, char **argv) {
     if (!strcmp(name, "report"))
         return command_report(argc - 1, argv + 1);
     if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help"))
-        command_help();
+        help_overview();
     if (strcmp(name, "--version") != 0)
         command_fail(EXIT_USAGE, "%s%s; see cuwarden --help",
                      *name ? "there is no command " : "a command is needed", name);

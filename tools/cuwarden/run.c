@@ -4,6 +4,7 @@
 #include "child.h"
 #include "command.h"
 #include "environment.h"
+#include "help.h"
 #include "report/severities.h"
 #include "report/suppressions.h"
 #include "status.h"
@@ -23,7 +24,7 @@ typedef struct {
 /* Applies an option here, and passes it on. */
 static void set(run_plan *plan, const char *key, const char *value) {
     if (!cuw_options_set(&cuw_options, key, value, &plan->error) || !value)
-        command_fail(EXIT_USAGE, "%s; see cuwarden --help", plan->error.data);
+        command_fail(EXIT_USAGE, "%s; see cuwarden run --help", plan->error.data);
     cuw_text_add(&plan->options, ":%s='", key);
     for (const char *at = value; *at; at++)
         cuw_text_add(&plan->options, "%.1s%s", at, *at == '\'' ? "'" : "");
@@ -48,7 +49,7 @@ static char **read_flags(run_plan *plan, char **arguments) {
         if (!strcmp(*arguments, "--"))
             return arguments + 1;
         if (!strcmp(key, "help") || !strcmp(key, "h"))
-            command_help();
+            help_run();
         if (equals)
             *equals = '\0';
         leave_outer_mode(plan, key);
@@ -130,7 +131,7 @@ int command_run(char **arguments) {
     cuw_text_add(&plan.options, "%s", inherited ? inherited : "");
     char **program = read_flags(&plan, arguments);
     if (!*program)
-        command_fail(EXIT_USAGE, "run needs a program; see cuwarden --help");
+        command_fail(EXIT_USAGE, "run needs a program; see cuwarden run --help");
     if (!cuw_severities_load(&plan.error))
         command_fail(EXIT_USAGE, "%s", error);
     settle_paths(&plan);
