@@ -77,11 +77,11 @@ $(BUILD)/tests/features-debug: $(FEATURE_SCENARIOS)
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(FEATURE_FLAGS)
 $(BUILD)/tests/accesses-debug: $(ACCESS_SCENARIOS)
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
+NVCC_LIBRARY = -Iinclude -L$(BUILD)/lib -lcuwarden -Xlinker -rpath,'$$ORIGIN/../lib'
 $(BUILD)/tests/layers: $(wildcard tests/programs/layers_*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
-	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) -Iinclude -L$(BUILD)/lib -lcuwarden -ldl \
-	    -Xlinker -rpath,'$$ORIGIN/../lib'
-$(BUILD)/tests/halo-%: tests/programs/halo.cu $(PROGRAM_HEADERS)
-	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX \
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) -ldl
+$(BUILD)/tests/halo-%: tests/programs/halo.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX \
 	    $$(pkg-config --cflags-only-I --libs-only-L --libs-only-l $(*:openmpi=ompi))
 $(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(SHARED_RUNTIME) -L$(CUDA_LIB)stubs -lcuda -ldl

@@ -4,6 +4,7 @@
 
 #include "base/base.h"
 #include <stdlib.h>
+#include <string.h>
 
 /* Zeroed memory, or null. Both are safe in a signal handler that has set cuw_in_signal. */
 CUW_SHARED void *cuw_heap_alloc(size_t bytes);
@@ -12,6 +13,20 @@ CUW_SHARED void cuw_heap_free(void *memory);
 /* Makes the nth allocation from now fail; 0 for none. Returns what was left of the last count. */
 CUW_SHARED long cuw_heap_fail_nth(long n);
 
+/* Keys are mostly a few addresses, so this takes a word at a time where uthash's own takes bytes.
+ */
+static inline unsigned cuw_hash(const void *key, size_t bytes) {
+    uint64_t hash = bytes;
+    for (size_t at = 0; at < bytes; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)key + at, cuw_min(bytes - at, sizeof word));
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    return (unsigned)(hash * 0x9e3779b97f4a7c15 >> 32);
+}
+
+#define HASH_FUNCTION(key, bytes, hash) ((hash) = cuw_hash(key, bytes))
 /* A failed HASH_ADD leaves the table as it was and the item's hh.tbl null. */
 #define HASH_NONFATAL_OOM 1
 #define uthash_malloc(bytes) cuw_heap_alloc(bytes)

@@ -10,6 +10,7 @@ typedef struct {
     _Atomic bool closing;      /* exit has gone so far that CUDA may be shutting down */
     _Atomic bool finishing;    /* the last report is being written */
     _Atomic bool has_launched; /* a kernel of our own */
+    _Atomic int captures;      /* of streams, under way, as far as an entrance has seen */
     uint64_t first_serial;     /* blocks with a lower serial are a parent process's */
 } cuw_process_state;
 

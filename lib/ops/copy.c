@@ -304,7 +304,8 @@ bool cuw_check_node_blocks(cuw_call *call, const cuw_transfer *transfer) {
         check.infos[check.faulty].state == CUW_STATE_UNKNOWN)
         return true;
     report(call, &check);
-    return cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE);
+    /* A sub-block's memory is still there, and the graph's other work is not to be lost for it. */
+    return check.infos[check.faulty].block.root || cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE);
 }
 
 /* A kernel of the graph may tell the host of its progress, so pinned memory is not watched. */

@@ -5,6 +5,7 @@
 #include "checkers/access/observer.h"
 #include "checkers/race/race.h"
 #include "checkers/race/tracer.h"
+#include "checkers/stale/stale.h"
 #include "checkers/uninit/values.h"
 #include "core/events.h"
 #include "core/launch_log.h"
@@ -116,6 +117,7 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     exam.version = cuw_blocks_version();
     if (launches_block)
         cuw_arguments_examine(&exam, launch, true, false);
+    cuw_stale_find_agreement();
     cuw_prepared_launch prepared = prepare_checks(call, launch, launch->stream);
     cuw_result result = real->run(real->arguments);
     bool is_guilty = launches_block && cuw_result_is_fault(result);

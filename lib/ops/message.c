@@ -1,10 +1,12 @@
 #include "ops/message.h"
 #include "base/locks.h"
+#include "base/reach.h"
 #include "core/events.h"
 #include "core/raise.h"
 #include "device/sim/direct.h"
 #include "ops/copy.h"
 #include "ops/lookup.h"
+#include "ops/pair.h"
 #include "ops/wait.h"
 #include "report/summary.h"
 #include <string.h>
@@ -15,13 +17,21 @@
         if (buffer->use)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A derived datatype may reach from one block into others. */
-static bool joins_blocks(const cuw_message_buffer *buffer) {
-    cuw_block first, last;
-    return buffer->use == CUW_USES_PART && cuw_blocks_innermost(buffer->region.start, &first) &&
-           cuw_blocks_innermost(buffer->region.start + cuw_region_span(&buffer->region) - 1,
-                                &last) &&
-           last.serial != first.serial && last.state == CUW_BLOCK_LIVE;
+/* Whether the address lies in live memory other than the block's. Only pinned memory can be joined
+ * with ordinary memory. */
+static bool lies_elsewhere(uintptr_t address, const cuw_block *block) {
+    cuw_block other;
+    if (cuw_blocks_innermost(address, &other))
+        return other.serial != block->serial && other.state == CUW_BLOCK_LIVE;
+    return block->space == CUW_SPACE_PINNED && cuw_reach(address, 1, false);
+}
+
+/* A derived datatype may reach from one array into others. */
+static bool joins_blocks(const cuw_message_buffer *buffer, const cuw_block *block) {
+    uintptr_t first = buffer->region.start;
+    return buffer->use == CUW_USES_PART &&
+           (lies_elsewhere(first, block) ||
+            lies_elsewhere(first + cuw_region_span(&buffer->region) - 1, block));
 }
 
 /* Returns whether it is valid. */
@@ -31,7 +41,7 @@ static bool check_buffer(cuw_call *call, const cuw_message *message, cuw_message
         buffer->use = CUW_USES_NOTHING;
         return true;
     }
-    buffer->use = joins_blocks(buffer) ? CUW_USES_BLOCK : buffer->use;
+    buffer->use = joins_blocks(buffer, &info.block) ? CUW_USES_BLOCK : buffer->use;
     if (buffer->use == CUW_USES_BLOCK)
         buffer->region = cuw_region_linear(info.block.base, info.block.bytes);
     if (buffer->use == CUW_USES_REGION)
@@ -89,7 +99,18 @@ static bool wants_digest(const cuw_call *call, const cuw_message *message,
            (buffer->region.width <= 16 * CUW_KIB || cuw_depot_take_costly_check(message->stack));
 }
 
+static void lend(const cuw_message *message) {
+    for (const cuw_message_buffer *at = message->buffers; at < message->buffers + 2; at++)
+        if (at->loan.width)
+            cuw_check_pair_lent(message->name, at->loan.start, at->loan.width, at->reads_loan,
+                                message->outlives_call);
+}
+
 void cuw_message_start(cuw_call *call, cuw_message *message) {
+    lend(message);
+    message->has_loans = message->outlives_call;
+    if (!message->buffers[0].use && !message->buffers[1].use)
+        return;
     cuw_lock(CUW_LOCK_ORDER);
     bool has_slot = cuw_clocks_enqueue_request(&message->epoch);
     cuw_unlock(CUW_LOCK_ORDER);
@@ -129,6 +150,10 @@ static void end_buffer(const cuw_message *message, cuw_message_buffer *buffer) {
 void cuw_message_close(cuw_call *call, cuw_message *message) {
     EACH_BUFFER (buffer, message)
         end_buffer(message, buffer);
+    for (int i = 0; message->has_loans && i < 2; i++)
+        if (message->buffers[i].loan.width)
+            cuw_pairs_end_loan(&message->buffers[i].loan);
+    message->has_loans = false;
     if (!message->epoch.tick)
         return;
     cuw_clock clock = {.slots = message->epoch.slot + 1};
@@ -138,6 +163,7 @@ void cuw_message_close(cuw_call *call, cuw_message *message) {
 }
 
 void cuw_message_abandon(const cuw_message *message) {
+    lend(message);
     EACH_BUFFER (buffer, message)
         if (buffer->is_open && buffer->writes)
             cuw_sim_written(buffer->region.start, cuw_region_span(&buffer->region), false);

@@ -17,6 +17,8 @@ typedef struct {
     bool writes;
     uintptr_t pointer; /* as the program gave it */
     cuw_region region;
+    cuw_region loan; /* host memory that may be a side of a pair, whether or not `use` is set */
+    bool reads_loan; /* every byte of it, and writes none */
 
     /* The rest is set here. */
     uintptr_t to_host; /* to be added to the pointer, for MPI to reach the simulator's bytes */
@@ -31,6 +33,7 @@ typedef struct {
     cuw_message_buffer buffers[2];
 
     const cuw_stack *stack;
+    bool has_loans;  /* that its close is to end */
     cuw_epoch epoch; /* zero unless it is under way */
 } cuw_message;
 

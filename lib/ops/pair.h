@@ -11,7 +11,7 @@ void cuw_check_pair(cuw_call *call, const cuw_operand *host, const cuw_operand *
  * no stack. Safe in a signal handler. Returns as cuw_pairs_touch does. */
 bool cuw_check_pair_access(const cuw_access *access);
 /* The same for a library, which may go on using it if it `outlives_call`. */
-CUW_SHARED void cuw_check_pair_lent(const char *name, uintptr_t start, size_t bytes,
-                                    bool only_reads, bool outlives_call);
+void cuw_check_pair_lent(const char *name, uintptr_t start, size_t bytes, bool only_reads,
+                         bool outlives_call);
 
 #endif

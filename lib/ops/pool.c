@@ -1,10 +1,12 @@
 #include "ops/pool.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "checkers/redzone/check.h"
 #include "checkers/redzone/pending.h"
 #include "core/events.h"
 #include "ops/allocate.h"
 #include "ops/copy.h"
+#include "ops/empty_blocks.h"
 #include "registry/owners.h"
 #include "report/summary.h"
 
@@ -70,6 +72,8 @@ static bool find_arena(cuw_call *call, const cuw_sub_block *sub, cuw_block *pare
 
 void cuw_pools_carve(cuw_call *call, const cuw_sub_block *sub) {
     cuw_block parent;
+    if (!sub->bytes && sub->base)
+        cuw_empty_blocks_add(sub->base, sub->pool);
     if (!sub->bytes || !find_arena(call, sub, &parent))
         return;
     cuw_block block = cut_from(&parent, sub->base, sub->bytes);
@@ -130,27 +134,57 @@ static bool forget(uintptr_t from, uintptr_t to, unsigned depth, uint32_t pool) 
     return has_zones;
 }
 
+/* The memory may be freed next, so no check must be left on it. */
+static void forget_and_settle(uintptr_t from, uintptr_t to, unsigned depth, uint32_t pool) {
+    if (cuw_blocks_count_in_pools() && forget(from, to, depth, pool)) {
+        cuw_redzone_barrier();
+        cuw_pending_collect(NULL, true);
+    }
+}
+
+/* One that is returned during a capture is used again at each launch of the graph. */
 static void take_back(cuw_call *call, cuw_block *block, cuw_stream stream) {
+    bool is_graphs = stream ? cuw_device->stream_capturing(stream) : cuw_process.captures > 0;
     block->freed_at = cuw_call_stack(call);
     cuw_emit(&(cuw_event){CUW_EVENT_FREEING, call, .block = block});
     forget(block->base, block->base + block->bytes, block->depth + 1U, 0);
-    if (cuw_blocks_change(block, CUW_BLOCK_RELEASED) && stream &&
-        !cuw_device->stream_capturing(stream) && cuw_address_is_intact(block))
+    if (is_graphs)
+        cuw_blocks_forget(block);
+    else if (cuw_blocks_change(block, CUW_BLOCK_RELEASED) && stream && cuw_address_is_intact(block))
         cuw_pending_queue(block, CUW_REDZONE_VERIFY, stream);
+}
+
+/* Ends an empty sub-block at that base, and returns its pool; or 0 if there is none. A live one
+ * with the same base may be meant instead, so that is no longer checked, and counts as empty. */
+static uint32_t take_empty(const cuw_sub_block *sub) {
+    uint32_t pool = cuw_empty_blocks_pool(sub->base);
+    cuw_block block;
+    if (!pool || (sub->pool && pool != sub->pool))
+        return 0;
+    if (find_sub_block(&(cuw_sub_block){pool, sub->base}, &block) && block.owner == pool &&
+        block.base == sub->base && is_live(&block, NULL))
+        forget_and_settle(block.base, block.base + block.bytes, block.depth, 0);
+    else
+        cuw_empty_blocks_take(sub->base);
+    return pool;
 }
 
 void cuw_pools_return(cuw_call *call, const cuw_sub_block *sub) {
     cuw_block block;
-    if (find_live(call, sub, &block))
+    if (!take_empty(sub) && find_live(call, sub, &block))
         take_back(call, &block, sub->stream);
 }
 
 void cuw_pools_resize(cuw_call *call, const cuw_sub_block *sub) {
+    uint32_t pool = take_empty(sub);
     cuw_block block;
-    if (!find_live(call, sub, &block))
+    if (pool)
+        cuw_pools_carve(call, &(cuw_sub_block){pool, sub->base, sub->bytes, .label = ""});
+    if (pool || !find_live(call, sub, &block))
         return;
     if (!sub->bytes) {
         take_back(call, &block, NULL);
+        cuw_empty_blocks_add(block.base, block.owner);
         return;
     }
     if (sub->bytes < block.bytes)
@@ -185,6 +219,7 @@ void cuw_pools_label_array(uintptr_t base, size_t bytes, const char *label) {
 
 void cuw_pools_reset(cuw_call *call, uint32_t pool) {
     cuw_block block;
+    cuw_empty_blocks_forget(pool);
     CUW_EACH_SUB_BLOCK (&block, 0, UINTPTR_MAX, 1)
         if (block.owner == pool && is_live(&block, NULL)) {
             forget(block.base, block.base + block.bytes, block.depth + 1U, 0);
@@ -192,18 +227,11 @@ void cuw_pools_reset(cuw_call *call, uint32_t pool) {
         }
 }
 
-/* The memory may be freed next, so no check must be left on it. */
-static void forget_and_settle(uintptr_t from, uintptr_t to, uint32_t pool) {
-    if (cuw_blocks_count_in_pools() && forget(from, to, 1, pool)) {
-        cuw_redzone_barrier();
-        cuw_pending_collect(NULL, true);
-    }
-}
-
 void cuw_pools_clear(uint32_t pool) {
-    forget_and_settle(0, UINTPTR_MAX, pool);
+    cuw_empty_blocks_forget(pool);
+    forget_and_settle(0, UINTPTR_MAX, 1, pool);
 }
 
 void cuw_pools_arena_freed(const cuw_block *arena) {
-    forget_and_settle(arena->base, arena->base + arena->bytes, 0);
+    forget_and_settle(arena->base, arena->base + arena->bytes, 1, 0);
 }

@@ -1,6 +1,8 @@
 /* Two ranks that exchange device and pinned buffers, as with a GPU-aware MPI. */
 #include "runtime.h"
+#include <cuwarden/cuwarden.h>
 #include <mpi.h>
+#include <string>
 
 static int rank, peer;
 const int EDGE = 64;
@@ -204,4 +206,86 @@ SCENARIO(host_refills_the_edge_too_soon) {
 
 SCENARIO(count_overruns_a_pinned_block) {
     staged_exchange(false, SIZE + bug, [](char *, char *) {});
+}
+
+/* Both sends are complete at once, and so may have one handle. */
+SCENARIO(wait_for_one_send_is_taken_for_both) {
+    Exchange both;
+    MPI_Request sends[2];
+    both.prepare();
+    for (int i = 0; i < 2; i++) {
+        MPI_Irecv(both.halo + i, 1, MPI_INT, peer, i, WORLD, &both.requests[i]);
+        MPI_Isend(both.edge + i, 1, MPI_INT, peer, i, WORLD, &sends[i]);
+    }
+    MPI_Wait(&sends[0], MPI_STATUS_IGNORE);
+    pack<<<1, 1>>>(both.edge + bug, 1); /* at: wait_for_one_send_is_taken_for_both */
+    MUST(cudaDeviceSynchronize());
+    MPI_Wait(&sends[1], MPI_STATUS_IGNORE);
+    both.wait();
+}
+
+SCENARIO(datatype_joins_pinned_and_ordinary_memory) {
+    int *pinned, step = rank, lengths[] = {EDGE, 1};
+    MUST(cudaMallocHost(&pinned, EDGE * sizeof *pinned));
+    MPI_Aint places[] = {0, (char *)&step - (char *)pinned};
+    MPI_Datatype joined;
+    MPI_Type_create_hindexed(2, lengths, places, MPI_INT, &joined);
+    MPI_Type_commit(&joined);
+    MPI_Bcast(pinned, 1, joined, 1, WORLD);
+    REQUIRE(step == 1);
+    MPI_Type_free(&joined);
+    MUST(cudaFreeHost(pinned));
+}
+
+struct Paired {
+    static const int COUNT = 1 << 14;
+    std::vector<int> host, other;
+    Array<int> device;
+    Paired() : host(COUNT), other(COUNT, 9), device(COUNT) {
+        REQUIRE(!cuw_pair(host.data(), device.at, COUNT * sizeof(int)));
+    }
+    void step(bool downloads) {
+        pack<<<1, EDGE>>>(device, 1);
+        if (downloads)
+            MUST(cudaMemcpy(host.data(), device, COUNT * sizeof(int), TO_HOST));
+    }
+};
+
+SCENARIO(later_step_sends_a_stale_host_side) {
+    Paired field;
+    for (int step = 0; step < 2; step++) {
+        MPI_Request request;
+        field.step(!step || !bug);
+        MPI_Isend(field.host.data(), field.COUNT, MPI_INT, peer, 0, WORLD,
+                  &request); /* at: later_step_sends_a_stale_host_side */
+        MPI_Recv(field.other.data(), field.COUNT, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+}
+
+SCENARIO(checkpoint_has_a_stale_host_side) {
+    Paired field;
+    MPI_File file;
+    field.step(!bug);
+    MPI_File_open(WORLD, (getenv("WORK") + std::string("/checkpoint")).c_str(),
+                  MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    MPI_File_write_at(file, rank * 1024, field.host.data(), EDGE, MPI_INT,
+                      MPI_STATUS_IGNORE); /* at: checkpoint_has_a_stale_host_side */
+    MPI_File_close(&file);
+}
+
+SCENARIO(peer_puts_into_a_host_side) {
+    Paired field;
+    MPI_Win window;
+    MPI_Aint own, theirs;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_attach(window, field.host.data(), field.COUNT * sizeof(int));
+    MPI_Get_address(field.host.data(), &own);
+    MPI_Sendrecv(&own, 1, MPI_AINT, peer, 0, &theirs, 1, MPI_AINT, peer, 0, WORLD,
+                 MPI_STATUS_IGNORE);
+    MPI_Win_fence(0, window);
+    MPI_Put(field.other.data(), field.COUNT, MPI_INT, peer, theirs, field.COUNT, MPI_INT, window);
+    MPI_Win_fence(0, window);
+    REQUIRE(field.host[field.COUNT / 2] == 9);
+    MPI_Win_free(&window);
 }

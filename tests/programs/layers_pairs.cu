@@ -72,6 +72,16 @@ SCENARIO(download_overwrites_input) {
     bug ? field.download() : field.upload();
 }
 
+SCENARIO(host_side_catches_up_through_a_stage) {
+    Pair field;
+    std::vector<int> stage(field.host.size());
+    field.step();
+    MUST(cudaMemcpy(stage.data(), field.device, field.bytes, TO_HOST));
+    stage[0] += bug;
+    memcpy(field.host.data(), stage.data(), field.bytes);
+    field.step();
+}
+
 SCENARIO(mirror_is_not_downloaded) {
     Stream stream;
     cuw_mirror field;

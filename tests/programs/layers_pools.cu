@@ -93,6 +93,40 @@ SCENARIO(inner_sub_block_is_reused_in_another_stream) {
     MUST(cudaDeviceSynchronize());
 }
 
+SCENARIO(empty_sub_blocks_come_and_go) {
+    Neighbours chunks;
+    cuw_pool *pool = chunks.pool.pool;
+    int *alone = chunks.pool.take(4, 0, "alone");
+    REQUIRE(!cuw_pool_return(pool, alone, nullptr));
+    int *empty = chunks.pool.take(5, 0, "empty"), *next = chunks.pool.take(5, 1, "next");
+    REQUIRE(!cuw_pool_return(pool, empty, nullptr));
+    fill<<<1, CHUNK>>>(next, 0, 1);
+    REQUIRE(!cuw_pool_return(pool, next, nullptr));
+    if (bug)
+        cuw_pool_return(pool, alone, nullptr);
+}
+
+/* The graph uses the memory that `give_back` returns while it is being captured. */
+template <class F> static void capture_temporary(int *temporary, cudaStream_t stream, F give_back) {
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    MUST(cudaMemsetAsync(temporary, 0, CHUNK_BYTES, stream));
+    fill<<<1, CHUNK, 0, stream>>>(temporary, 0, 1);
+    give_back();
+    MUST(cudaStreamEndCapture(stream, &graph));
+    MUST(cudaGraphInstantiate(&executable, graph));
+    MUST(cudaGraphLaunch(executable, stream));
+    MUST(cudaStreamSynchronize(stream));
+}
+
+SCENARIO(sub_block_is_returned_during_a_capture) {
+    Neighbours chunks;
+    Stream stream;
+    capture_temporary(chunks.middle, stream,
+                      [&] { cuw_pool_return(chunks.pool.pool, chunks.middle, stream); });
+}
+
 #if __has_include(<nvtx3/nvToolsExtMem.h>)
 #include <nvtx3/nvToolsExtMem.h>
 
@@ -154,6 +188,30 @@ SCENARIO(region_is_resized) {
     pool.name(arena + 100, NVTX_MESSAGE_TYPE_ASCII, "spectrum");
     pool.resize(arena + 100, 200);
     cudaMemset(arena + 100, 0, 200 + bug);
+    pool.end();
+}
+
+SCENARIO(region_is_empty_for_a_while) {
+    Device arena;
+    Annotated pool(arena, SIZE);
+    nvtxMemRegionHandle_t region = pool.add(arena + 100, 50);
+    pool.resize(arena + 100, 0);
+    pool.resize(arena + 100, 200);
+    cudaMemset(arena + 100, 0, 200 + bug);
+    pool.remove(region);
+    pool.remove(pool.add(arena + 100, 0));
+    pool.end();
+}
+
+SCENARIO(region_is_returned_during_a_capture) {
+    Array<int> arena(8 * CHUNK);
+    Stream stream;
+    Annotated pool(arena, 8 * CHUNK_BYTES);
+    nvtxMemRegionHandle_t region = pool.add(arena, CHUNK_BYTES);
+    capture_temporary(arena, stream, [&] { pool.remove(region); });
+    pool.remove(pool.add(arena, CHUNK_BYTES));
+    if (bug)
+        cudaMemset(arena, 0, 1);
     pool.end();
 }
 

@@ -25,11 +25,16 @@ static const twins on_device[] = {
      "MPI_Gather of 512 bytes writes 256 bytes past", 23},
     {"displacement_leaves_the_block", "out-of-bounds", "writes 4 bytes past", 23},
     {"column_leaves_the_block", "out-of-bounds", SUMMARY_HAS "MPI buffers with gaps", 23},
+    {"wait_for_one_send_is_taken_for_both", "stream-race", "after the MPI_Isend", 23},
+    {"later_step_sends_a_stale_host_side", "stale-copy", "MPI_Isend reads the host side", 0},
+    {"checkpoint_has_a_stale_host_side", "stale-copy", "MPI_File_write_at reads the host side", 0},
+    {"peer_puts_into_a_host_side", NULL, "errors 0"},
     {"every_way_to_end_a_request", NULL, "errors 0"},
     {"collectives_reach_device_memory", NULL, SUMMARY_HAS "\"MPI_Reduce_scatter_block\":2"},
 };
 
 static const twins pinned[] = {
+    {"datatype_joins_pinned_and_ordinary_memory", NULL, "errors 0"},
     {"send_overtakes_the_download", "stream-race", "after the download in stream", 23},
     {"upload_overtakes_the_receive", "stream-race", "until MPI_Wait or MPI_Test", 23},
     {"host_refills_the_edge_too_soon", "stream-race", "changed before its request had ended", 23},

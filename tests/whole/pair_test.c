@@ -9,6 +9,7 @@ static const twins stale[] = {
     {"upload_overwrites_results", "stale-copy", "upload overwrites a 4000-byte device block", 0},
     {"download_overwrites_input", "stale-copy", "at offset 28, which has changed", 0},
     {"mirror_is_not_downloaded", "stale-copy", "the host side of \"field\" at offset 0", 0},
+    {"host_side_catches_up_through_a_stage", "stale-copy", "at offset 0", 0},
     {"each_side_owns_some_elements", NULL, "errors 0"},
     {"older_side_is_given_up", NULL, "errors 0"},
     {"one_host_array_serves_two", NULL, "errors 0"},

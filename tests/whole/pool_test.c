@@ -9,6 +9,8 @@ static const twins in_kernels[] = {
     {"kernel_uses_a_returned_sub_block", "use-after-free", "of \"middle\", after it was freed", 23},
     {"inner_sub_block_is_overrun", "kernel-overflow", "just past the end of \"flux\"", 23},
     {"inner_sub_block_is_reused_in_another_stream", "stream-race", "writes \"new\"", 23},
+    {"empty_sub_blocks_come_and_go", "invalid-free", "arena", 23},
+    {"sub_block_is_returned_during_a_capture", NULL, "errors 0"},
 };
 
 TEST_CASES(sub_blocks_need_no_room_between_them, NEEDS_RUN, CUW_COUNT(in_kernels)) {
@@ -17,6 +19,8 @@ TEST_CASES(sub_blocks_need_no_room_between_them, NEEDS_RUN, CUW_COUNT(in_kernels
 
 static const twins annotated[] = {
     {"region_is_resized", "out-of-bounds", "1 byte past the end of \"spectrum\"", 23},
+    {"region_is_empty_for_a_while", "out-of-bounds", "1 byte past the end of a 200-byte", 23},
+    {"region_is_returned_during_a_capture", "use-after-free", "fill of 1 byte", 23},
     {"region_is_used_after_a_reset", "use-after-free", "\"wide\" at offset 0", 23},
     {"region_is_unregistered_twice", "double-free", "already taken back", 23},
     {"region_outlives_the_region_around_it", "leak", "\"flux\" still live when its arena", 23},

@@ -102,6 +102,7 @@ static bool has_changed(const cuw_pair_piece *piece) {
 static void give_to_host(const cuw_pair_piece *piece) {
     cuw_pair_piece all = all_of(piece);
     piece->part->is_hosts = true;
+    piece->part->is_in_doubt |= piece->part->has_newer;
     cuw_pair_set_newer(&all, false);
 }
 
@@ -110,7 +111,7 @@ void cuw_pair_settle(const cuw_pair_piece *piece) {
     cuw_pair_piece all = all_of(piece);
     if (part->calls || part->transfer.tick || part->is_blind)
         return;
-    if (part->is_open && (part->is_lent || has_changed(&all))) {
+    if (part->is_open && (part->loans || has_changed(&all))) {
         give_to_host(piece);
         return;
     }
@@ -236,7 +237,7 @@ static void touch(const cuw_pair_piece *piece, const cuw_access *access, cuw_sta
         return;
     }
     cuw_pair_open(piece, access);
-    piece->part->is_lent |= access->outlives_call;
+    piece->part->loans += access->outlives_call;
     give_to_host(piece);
 }
 
@@ -255,4 +256,14 @@ bool cuw_pairs_touch(const cuw_access *access, cuw_stale_use *found) {
     seen = changes;
     cuw_unlock(CUW_LOCK_WATCH);
     return seen != before;
+}
+
+void cuw_pairs_end_loan(const cuw_region *region) {
+    cuw_lock(CUW_LOCK_WATCH);
+    CUW_EACH_PAIR (pair)
+        CUW_EACH_PIECE (piece, pair, pair->host, region->start, region->width) {
+            piece.part->loans -= piece.part->loans > 0;
+            cuw_pair_settle(&piece);
+        }
+    cuw_unlock(CUW_LOCK_WATCH);
 }

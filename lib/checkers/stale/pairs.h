@@ -13,12 +13,13 @@ enum { CUW_PAIR_PARTS = 64, CUW_MOST_PAIRS = 1024 };
 typedef struct {
     int protection;
     bool is_open;
-    bool is_hosts; /* open because the host has written it, and not only for a transfer */
-    bool is_lent;  /* it must stay open, because others may use its pages at any time */
-    bool is_blind; /* it stays open, and nothing is said of it */
+    bool is_hosts;    /* open because the host has written it, and not only for a transfer */
+    bool is_in_doubt; /* the host has written it while the device side was newer */
+    bool is_blind;    /* it stays open, and nothing is said of it */
     bool
         is_unrelated; /* the device side may have changed unseen, so the host's need not be newer */
     bool has_newer;   /* some of its bits in `newer` may be set */
+    int loans;        /* it stays open while others may use its pages at any time */
     int calls;        /* copies of it that have yet to return */
     cuw_epoch transfer;          /* that may still use it; or zero */
     size_t arrives, arrives_end; /* the bytes that transfers may still write */
@@ -62,6 +63,8 @@ CUW_SHARED bool cuw_pairs_any(void);
 /* Lets host code make an access. Returns whether a protection has changed since this thread last
  * asked, and so may explain a fault. */
 bool cuw_pairs_touch(const cuw_access *access, cuw_stale_use *found);
+/* Ends what an access that outlives its call has begun. */
+void cuw_pairs_end_loan(const cuw_region *region);
 
 /* The rest needs CUW_LOCK_WATCH. */
 extern cuw_pair *cuw_pairs;

@@ -43,6 +43,7 @@ static void begin_copy(cuw_call *call, const cuw_transfer *transfer) {
     cuw_access copy = {CUW_READS, .what = "copy", .stack = cuw_call_stack(call)};
     cuw_stale_use uploaded = {0}, downloaded = {0};
     bool runs = !transfer->is_fill && !cuw_device->stream_capturing(transfer->stream);
+    cuw_stale_find_agreement();
     cuw_lock(CUW_LOCK_WATCH);
     count_call(transfer, &copy, 1);
     CUW_EACH_PAIR (pair)

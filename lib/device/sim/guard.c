@@ -4,6 +4,7 @@
 #include "base/locks.h"
 #include "device/pattern.h"
 #include "device/sim/allocations.h"
+#include "device/sim/direct.h"
 #include "device/sim/kernels.h"
 #include "device/sim/queues.h"
 
@@ -149,6 +150,17 @@ static void fence_unmap(uintptr_t start, size_t bytes) {
     cuw_unlock(CUW_LOCK_SIMULATOR);
 }
 
+static cuw_result copy_now(uint32_t context, void *to, const void *from, size_t bytes) {
+    cuw_window window;
+    (void)context;
+    cuw_sim_hold_memory(1);
+    bool is_open = cuw_sim_open((uintptr_t)from, bytes, &window);
+    if (is_open)
+        memcpy(to, (const void *)((uintptr_t)from + window.to_host), bytes);
+    cuw_sim_hold_memory(-1);
+    return is_open ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
+}
+
 const cuw_guard_table cuw_sim_guard = {
     .granule = CUW_PACKING,
     .footprint = footprint,
@@ -161,4 +173,5 @@ const cuw_guard_table cuw_sim_guard = {
     .fence_map = fence_map,
     .fence_unmap = fence_unmap,
     .fence_release = cuw_storage_release,
+    .copy_now = copy_now,
 };

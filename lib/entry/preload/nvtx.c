@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/process.h"
 #include "entry/preload/next.h"
+#include "ops/empty_blocks.h"
 #include "ops/pool.h"
 #include "registry/blocks.h"
 #include "registry/owners.h"
@@ -69,7 +70,7 @@ static const char *text_of(uint32_t type, const void *message) {
 /* A region's handle is its address. */
 static bool is_region(uintptr_t address) {
     cuw_block block;
-    return cuw_blocks_innermost(address, &block) && block.root;
+    return (cuw_blocks_innermost(address, &block) && block.root) || cuw_empty_blocks_pool(address);
 }
 
 static uintptr_t register_heap(void *domain, const heap_description *heap) {

@@ -1,4 +1,5 @@
 /* Hooks of streams, events and waits. */
+#include "base/process.h"
 #include "checkers/leak/handles.h"
 #include "entry/preload/hook.h"
 #include "ops/wait.h"
@@ -19,8 +20,17 @@ void hook_handle_destroy(hooked *hook) {
     hook_watch(hook);
 }
 
+void hook_begin_capture(hooked *hook) {
+    hook_needs_memory(hook);
+    cuw_process.captures += !hook->call.result;
+}
+
 void hook_end_capture(hooked *hook) {
-    if (!(hook->call.result = hook_forward(hook)) && hook->words[1])
+    cuw_stream stream = cuw_stream_resolve((cuw_stream)hook->words[0], hook->per_thread);
+    bool was_capturing = cuw_device->stream_capturing(stream);
+    hook_needs_memory(hook);
+    cuw_process.captures -= was_capturing && !cuw_device->stream_capturing(stream);
+    if (!hook->call.result && hook->words[1])
         cuw_handles_created(&hook->call, CUW_HANDLE_GRAPH, *(const uintptr_t *)hook->words[1]);
 }
 

@@ -1,7 +1,7 @@
 #include "entry/sim/captures.h"
 #include "base/locks.h"
+#include "base/process.h"
 #include "entry/sim/work.h"
-#include <stdatomic.h>
 
 typedef struct capture capture;
 
@@ -30,8 +30,7 @@ struct capture {
 /* Under CUW_LOCK_ENTRANCE, as are the graphs being captured. */
 static member *members;
 static capture *captures;
-/* Spares other programs the lock. */
-static atomic_int capture_count;
+
 static _Thread_local enum cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
 
 static cudaError_t unlock_with(cudaError_t error) {
@@ -105,7 +104,7 @@ static cudaError_t start(capture *made, cuw_stream stream, const cudaGraphNode_t
     }
     made->id = ++last_id;
     LL_PREPEND(captures, made);
-    capture_count++;
+    cuw_process.captures++;
     return cudaSuccess;
 }
 
@@ -152,7 +151,7 @@ static void stop(capture *ended) {
             leave(at);
     }
     LL_DELETE(captures, ended);
-    capture_count--;
+    cuw_process.captures--;
 }
 
 static cudaError_t outcome_of(const capture *in) {
@@ -185,7 +184,7 @@ cudaError_t sim_capture_end(cuw_stream stream, cudaGraph_t *graph) {
 }
 
 void sim_capture_forget_stream(cuw_stream stream) {
-    if (!capture_count)
+    if (!cuw_process.captures)
         return;
     cuw_lock(CUW_LOCK_ENTRANCE);
     member *found = find(stream);
@@ -198,7 +197,7 @@ void sim_capture_forget_stream(cuw_stream stream) {
 }
 
 void sim_capture_forget_event(cudaEvent_t event) {
-    if (!capture_count)
+    if (!cuw_process.captures)
         return;
     cuw_lock(CUW_LOCK_ENTRANCE);
     leave(find(event));
@@ -206,7 +205,7 @@ void sim_capture_forget_event(cudaEvent_t event) {
 }
 
 bool sim_is_captured(cuw_stream stream) {
-    if (!capture_count)
+    if (!cuw_process.captures)
         return false;
     cuw_lock(CUW_LOCK_ENTRANCE);
     bool is_captured = find(stream) || implied_by(stream);
@@ -247,7 +246,7 @@ bool sim_capture_record(cuw_stream stream, cudaEvent_t event, bool is_external,
                         cudaError_t *error) {
     member *found;
     sim_work work = sim_work_record(event);
-    if (!capture_count)
+    if (!cuw_process.captures)
         return false;
     cuw_lock(CUW_LOCK_ENTRANCE);
     leave(find(event));
@@ -268,7 +267,7 @@ static cudaError_t follow(cuw_stream stream, member *waiting, const member *even
 bool sim_capture_wait(cuw_stream stream, cudaEvent_t event, bool is_external, cudaError_t *error) {
     member *found;
     sim_work work = sim_work_wait(event);
-    if (!capture_count)
+    if (!cuw_process.captures)
         return false;
     bool has_run = sim_event_is_recorded(event);
     cuw_lock(CUW_LOCK_ENTRANCE);
@@ -290,7 +289,7 @@ cudaError_t sim_capture_check_stream(cuw_stream stream) {
 }
 
 cudaError_t sim_capture_check_event(cudaEvent_t event) {
-    if (!capture_count)
+    if (!cuw_process.captures)
         return cudaSuccess;
     cuw_lock(CUW_LOCK_ENTRANCE);
     member *found = find(event);
@@ -298,7 +297,7 @@ cudaError_t sim_capture_check_event(cudaEvent_t event) {
 }
 
 static cudaError_t refuse_during(bool (*conflicts)(const capture *)) {
-    if (!capture_count)
+    if (!cuw_process.captures)
         return cudaSuccess;
     cudaError_t error = cudaSuccess;
     cuw_lock(CUW_LOCK_ENTRANCE);

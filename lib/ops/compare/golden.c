@@ -140,7 +140,7 @@ static void compare_with(cuw_call *call, const step *own, cuw_comparison *compar
         cuw_npy_describe(why, &recorded);
         cuw_text_add(why, ", and this run has ");
         cuw_npy_describe(why, &own->array);
-    } else {
+    } else if (comparison->count) {
         const cuw_region *values = &comparison->operands[1].region;
         comparison->operands[0] = cuw_operand_of(
             cuw_region_2d((uintptr_t)file + start, values->width, values->width, values->rows),

@@ -9,6 +9,7 @@ typedef struct pending {
     cuw_message message;
     uint64_t number;
     bool persists;
+    uintptr_t stored_at; /* where MPI put the handle */
     struct pending *next;
 } pending;
 
@@ -53,24 +54,23 @@ bool hook_mpi_remember(const mpi_library *library, uintptr_t address, const cuw_
                        bool persists) {
     pending *added = cuw_heap_alloc(sizeof *added);
     if (added)
-        *added = (pending){*message, ++newest, persists};
+        *added = (pending){*message, ++newest, persists, address};
     return added && add(handle_at(library, address, 0), added);
 }
 
-/* A newer one is of another thread, which has been given the handle since. */
-static pending *take(uintptr_t handle, uint64_t until) {
+/* Prefers the one that was stored at that address. A newer one is of another thread, which has been
+ * given the handle since. */
+static pending *take(uintptr_t handle, uintptr_t address, uint64_t until) {
     request *table, *found;
     pending *taken = NULL;
     cuw_lock(CUW_LOCK_ENTRANCE);
     table = requests;
     HASH_FIND(hh, table, &handle, sizeof handle, found);
-    for (pending **link = found ? &found->messages : &taken; *link && !taken;)
-        if ((*link)->number <= until) {
-            taken = *link;
-            *link = taken->next;
-        } else {
-            link = &(*link)->next;
-        }
+    for (pending *at = found ? found->messages : NULL; at; at = at->next)
+        if (at->number <= until && (!taken || taken->stored_at != address))
+            taken = at;
+    if (taken)
+        LL_DELETE(found->messages, taken);
     if (found && !found->messages) {
         HASH_DELETE(hh, table, found);
         cuw_heap_free(found);
@@ -80,9 +80,19 @@ static pending *take(uintptr_t handle, uint64_t until) {
     return taken;
 }
 
-static void apply(const mpi_call *call, const mpi_request_call *row, uintptr_t handle,
-                  uint64_t until) {
-    for (pending *own; (own = take(handle, until));) {
+static uintptr_t list_of(const mpi_call *call, const mpi_request_call *row) {
+    return row->given == BY_VALUE ? (uintptr_t)call->words : call->words[row->given == AS_LIST];
+}
+
+/* If the program has moved a shared handle, it may stand for any of its messages. */
+static void apply(const mpi_call *call, const mpi_request_call *row, const uintptr_t *handles,
+                  int index, uint64_t until) {
+    uintptr_t handle = handles[index],
+              address = list_of(call, row) + (size_t)index * call->library->handle_bytes;
+    bool is_the_one = false;
+    for (pending *own; !is_the_one && (own = take(handle, address, until));) {
+        is_the_one = own->stored_at == address;
+        own->message.has_loans &= row->does != FREES; /* which does not wait */
         cuw_call checked = {.name = call->name};
         cuw_call_begin(&checked);
         cuw_message_close(&checked, &own->message);
@@ -109,22 +119,22 @@ static void apply_to_ended(const mpi_call *call, const mpi_request_call *row, in
     for (int i = 0; i < ended && (status || !row->flag || *results[row->flag]); i++) {
         int index = is_all ? i : indices[i];
         if (index >= 0 && index < count)
-            apply(call, row, handles[index], until);
+            apply(call, row, handles, index, until);
     }
 }
 
 int hook_mpi_requests(const mpi_call *call, const mpi_request_call *row) {
     int count = row->given == AS_LIST ? (int)call->words[0] : 1;
-    uintptr_t list =
-        row->given == BY_VALUE ? (uintptr_t)call->words : call->words[row->given == AS_LIST];
+    uintptr_t list = list_of(call, row);
     uint64_t until = newest;
     /* MPI clears the handles of those that end. */
-    uintptr_t *handles =
-        requests && list && count > 0 ? cuw_heap_alloc((size_t)count * sizeof *handles) : NULL;
+    uintptr_t *handles = requests && count > 0 && (row->given == BY_VALUE || list)
+                             ? cuw_heap_alloc((size_t)count * sizeof *handles)
+                             : NULL;
     for (int i = 0; handles && i < count; i++)
         handles[i] = handle_at(call->library, list, (size_t)i);
     for (int i = 0; handles && row->does == STARTS && i < count; i++)
-        apply(call, row, handles[i], until);
+        apply(call, row, handles, i, until);
     int status = hook_call(call->real, call->words);
     if (handles && row->does != STARTS)
         apply_to_ended(call, row, status, handles, count, until);

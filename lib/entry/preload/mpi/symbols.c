@@ -39,13 +39,15 @@ typedef struct {
 static int dispatch(entry *own, void *caller, mpi_call *call) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static _Thread_local bool is_inside;
-    if (!own->real && !(own->real = find(own->symbol, caller))) {
+    if (own->real == NULL)
+        own->real = find(own->symbol, caller);
+    if (own->real == NULL) {
         cuw_say("the program calls %s, which no library defines", own->symbol);
         abort();
     }
     if (is_inside || cuw_inside || !cuw_process.active)
         return hook_call(own->real, call->words);
-    if (!first_caller)
+    if (first_caller == NULL)
         first_caller = caller;
     pthread_once(&once, identify_library);
     call->library = &library;
