@@ -12,7 +12,8 @@
 # CC picks the compiler. CUDA_HOME=path picks a toolkit, and CUDA_HOME= none.
 # SANITIZE=address,undefined or SANITIZE=thread instruments everything; give each its own BUILD folder.
 
-BUILD ?= build
+# Not taken from the environment, where conda's compilers put a name of their own.
+BUILD := build
 TARGET := $(shell $(CC) -dumpmachine)
 CPU := $(firstword $(subst -, ,$(TARGET)))
 DEPS ?= .deps/$(TARGET)
@@ -20,8 +21,9 @@ DEPS ?= .deps/$(TARGET)
 ifeq ($(origin CXX),default)
 CXX := $(shell echo '$(CC)' | sed -E 's,gcc([^/]*)$$,g++\1,; s,clang([^/]*)$$,clang++\1,; s,\<cc$$,c++,')
 endif
-# Every nvcc reads this, also those that the tests run. It takes no launcher and no options.
-export NVCC_PREPEND_FLAGS += -ccbin=$(lastword $(filter-out -%,$(CXX)))
+# nvcc takes no launcher and no options. It reads its flags from here also when a test runs it.
+HOST_COMPILER := $(lastword $(filter-out -%,$(CXX)))
+export NVCC_PREPEND_FLAGS += -ccbin=$(HOST_COMPILER)
 CFLAGS ?= -O2 -g
 CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(firstword $(shell command -v nvcc) \
                                                  $(wildcard /usr/local/cuda/bin/nvcc)))
@@ -72,7 +74,7 @@ clean:
 # $(call require,libraries in the table of tools/deps)
 define require
 @BUILD_PROGRAM='$(CC) $(INCLUDES) $(CPPFLAGS) -L$(DEPS_LIB) $(LDFLAGS)' \
-    tools/deps $(DEPS) $(subst x86_64,amd64,$(subst aarch64,arm64,$(CPU))) $(1)
+    tools/deps $(DEPS) '$(subst x86_64,amd64,$(subst aarch64,arm64,$(CPU)))' $(1)
 @mkdir -p $(@D) && touch $@
 endef
 

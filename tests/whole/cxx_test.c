@@ -52,7 +52,7 @@ static void check_compiler(const char *name, const char *compiler) {
 }
 
 TEST_NEEDING(gcc_builds_the_wrappers_with_debug_information, NO_SANITIZER) {
-    check_compiler("gcc", "g++ -g -O1" STRICT);
+    check_compiler("gcc", "$CXX -g -O1" STRICT);
 }
 
 TEST_NEEDING(clang_builds_the_wrappers, NO_SANITIZER | CLANG) {
@@ -64,7 +64,7 @@ TEST_NEEDING(nvcc_builds_the_wrappers, NO_SANITIZER | TOOLKIT) {
 }
 
 TEST_NEEDING(disabled_wrappers_link_only_the_runtime, NO_SANITIZER | TOOLKIT) {
-    outcome ran = shell("g++" STRICT "-DCUW_DISABLE $CUDA_INCLUDE" SCENARIOS
+    outcome ran = shell("$CXX" STRICT "-DCUW_DISABLE $CUDA_INCLUDE" SCENARIOS
                         "-L$CUDA_LIB -lcudart -Wl,-rpath,$CUDA_LIB -o $WORK/program && "
                         "for each in %s; do $WORK/program $each || exit; done",
                         test_on_gpu() ? CORRECT : "");
@@ -79,7 +79,7 @@ TEST_NEEDING(thrust_allocates_through_the_library, NO_SANITIZER | TOOLKIT) {
 }
 
 TEST_NEEDING(the_cxx_example_runs, NO_SANITIZER) {
-    outcome ran = shell(OPTIONS "g++" STRICT "docs/examples/port.cpp" LINKED
+    outcome ran = shell(OPTIONS "$CXX" STRICT "docs/examples/port.cpp" LINKED
                                 "-o $WORK/program && $WORK/program");
     ASSERT_STATUS(ran, 0);
     ASSERT_HAS(ran.output, "2 differ, first at 500");
