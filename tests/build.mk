@@ -1,6 +1,7 @@
 # The Check suites, and the whole programs that they run.
 
-TEST_SOURCES := $(wildcard tests/support/*.c tests/*/*_test.c)
+TEST_FILES := tests/*/*_test.c
+TEST_SOURCES := $(wildcard tests/support/*.c $(TEST_FILES))
 TEST_RUNNER := $(BUILD)/tests/suites
 MPIS := $(foreach mpi,openmpi mpich,$(shell pkg-config --exists $(mpi:openmpi=ompi) 2>/dev/null && \
                                             command -v mpirun.$(mpi) >/dev/null && echo $(mpi)))
