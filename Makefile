@@ -38,6 +38,11 @@ MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
             -Wstrict-prototypes -Wmissing-prototypes -Wno-format-truncation \
             -Wno-missing-field-initializers -Wno-unknown-warning-option
+# clang also warns of __auto_type, of loops that it cannot vectorise, and of an int as an enum or
+# a double as a bool.
+ifneq ($(findstring clang,$(shell $(CC) --version)),)
+WARNINGS += -Wno-gnu-auto-type -Wno-pass-failed -Wno-sign-conversion -Wno-float-conversion
+endif
 INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 CUDA_INCLUDE := $(if $(NVCC),-isystem $(firstword $(wildcard \
                     $(CUDA_HOME)/targets/*/include/cuda.h) $(CUDA_HOME)/include/cuda.h))
