@@ -89,6 +89,11 @@ TEST(sarif_links_to_the_other_stacks_and_has_a_flow_for_each) {
     json_decref(run);
 }
 
+TEST(sarif_names_a_kernel_that_has_no_lines) {
+    outcome ran = report_of("", STACKS("'device':[{'function':'kernel'}]"), "sarif");
+    ASSERT_HAS(ran.output, ".\\nat: kernel\\n");
+}
+
 TEST(sarif_describes_every_rule) {
     char buffer[2048];
     size_t length = 0;

@@ -44,7 +44,9 @@ static const char head[] =
     "td,th{text-align:left;vertical-align:baseline;padding:.3rem .6rem;"
     "border-bottom:1px solid #8884}th,td:nth-child(-n+2){white-space:nowrap}\n"
     "@media(max-width:40rem){body{margin:1rem auto;padding:0 .5rem}.card{padding:.5rem}"
-    ".source{margin-left:-4ch}td,th{padding:.3rem}}\n"
+    ".source{margin-left:-4ch}td,th{padding:.3rem}"
+    "tr{display:grid;grid-template-columns:6.5rem 4.5rem 1fr}tr>:last-child{grid-column:1/4}"
+    "tr>:not(:last-child){border:0;padding-bottom:0}}\n"
     "</style>\n";
 
 static void write_finding(FILE *out, const finding *found, void *context) {

@@ -76,7 +76,8 @@ static void write_link(FILE *out, const json_t *frame, const char *title, json_t
 /* A line for a note and its stack, unless it would only repeat the result's own location. */
 static void write_note(FILE *out, const finding *found, const json_t *role, json_t *related) {
     const json_t *frame = place_in_stack(finding_stack(found, role));
-    if (!*finding_note(found, role) && (!frame || frame == place_of_finding(found).frame))
+    place own = place_of_finding(found);
+    if (!*finding_note(found, role) && (!frame || (frame == own.frame && own.line)))
         return;
     fputs("\n", out);
     escape_message(out, title_of(found, role));
