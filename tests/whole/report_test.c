@@ -117,7 +117,7 @@ TEST_CASES(leaks_come_last_by_size_and_end_with_a_total, 0, 2) {
                           FINDING("overlap", "'message':'a copy'") SIZED("twice", 700, 3),
                   _i ? "html" : "text");
     ASSERT_IN_ORDER(ran.output, "a copy", "twice", "; 1300 bytes in all", "middle", "least",
-                    "leaked in total: 2324 bytes (2.3 KiB) in 7 blocks, from 3 call paths",
+                    "leaked in total: 2324 bytes (2.3 KiB) in 7 blocks, from 3 call stacks",
                     "handles");
 }
 

@@ -28,7 +28,7 @@ void describe_leak_total(FILE *out, const leak_total *total) {
         describe_size(out, total->bytes);
         fputs(")", out);
     }
-    fprintf(out, " in %.0f block%s, from %zu call paths", total->blocks, plural(total->blocks),
+    fprintf(out, " in %.0f block%s, from %zu call stacks", total->blocks, plural(total->blocks),
             total->findings);
 }
 
