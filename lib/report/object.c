@@ -27,12 +27,11 @@ cuw_object cuw_report_object(const cuw_report *report) {
     case CUW_CAUSE_RACE_IN_BLOCK:
     case CUW_CAUSE_RACE_IN_GRID:
         return report->block ? of_block(report->block) : of_kernel_race(report->access);
-    case CUW_CAUSE_UNDEFINED_USED:
+    case CUW_CAUSE_UNDEFINED_USED: /* the block is where the value came from */
     case CUW_CAUSE_UNDEFINED_DOWNLOADED:
-        return (cuw_object){0}; /* their block is where the value came from */
-    case CUW_CAUSE_OVERLAP:
+    case CUW_CAUSE_OVERLAP: /* there are two ranges */
     case CUW_CAUSE_SELF_COPY:
-        return (cuw_object){0}; /* they have two ranges, and a size that is not a span */
+        return (cuw_object){0};
     default:
         return of_block(report->block);
     }

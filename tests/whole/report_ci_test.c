@@ -22,8 +22,10 @@ static void assert_location(json_t *location, const char *uri, int line) {
 }
 
 #define STACKS(stacks) FINDING("overlap", "'stacks':{" stacks "}")
+#define LEAK(frames) FINDING("leak", "'stacks':{'allocation':[" frames "]}")
 #define OWN FRAME("f", "$PWD/src/own.cu", 12)
 #define OUTER FRAME("main", "$PWD/src/main.c", 40)
+#define WRAPPER FRAME("allocate", "$PWD/src/memory.c", 4)
 #define ELSEWHERE FRAME("g", "/opt/app/lib.c", 5)
 #define GLIBC "{'file':'./nptl/pthread_create.c','line':442,'module':'/lib/libc.so.6'}"
 #define TOOLKIT_IN(folder) FRAME("", folder "/bin/../targets/x86_64-linux/include/cuda_fp16.hpp", 9)
@@ -47,6 +49,9 @@ static const struct {
     {STACKS("'fault':[" NO_SOURCE "," GLIBC "]"), "lib/own.so", 1},
     {STACKS("'fault':[" GLIBC "]"), "app", 1},
     {STACKS(""), "app", 1},
+    {STACKS("'fault':[" WRAPPER "," OWN "]"), "src/memory.c", 4},
+    {LEAK(WRAPPER "," ELSEWHERE "," OWN "," OUTER), "src/own.cu", 12},
+    {LEAK(WRAPPER "," ELSEWHERE), "src/memory.c", 4},
     {STACKS("'fault':[{'file':'../src/own.cu','line':7,'module':'$PWD/build/bin/app'}]"),
      "src/own.cu", 7},
 };

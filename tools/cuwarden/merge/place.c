@@ -1,5 +1,6 @@
 #include "place.h"
 #include "record.h"
+#include "report/call_path.h"
 #include "stack/modules.h"
 #include <limits.h>
 #include <stdlib.h>
@@ -96,12 +97,27 @@ place place_of_frame(const json_t *frame) {
                            : (place){frame, place_path(record_text(frame, "module")), 0};
 }
 
+/* All leaks may come through one allocation wrapper, and GitHub would take them for one alert. */
+static json_t *past_wrappers(const json_t *stack, json_t *innermost) {
+    size_t i;
+    json_t *frame;
+    json_array_foreach(stack, i, frame) {
+        if (cuw_call_path_is_caller(record_text(frame, "function"), record_text(frame, "file"),
+                                    record_text(frame, "module")) &&
+            innermost && classify(frame) == classify(innermost))
+            return frame;
+    }
+    return innermost;
+}
+
 place place_of_finding(const finding *found) {
     const char *role;
     json_t *best = NULL, *stack;
     json_object_foreach(json_object_get(found->record, "stacks"), role, stack) {
         best = better(best, place_in_stack(stack));
     }
+    if (!strcmp(found->kind, "leak"))
+        best = past_wrappers(finding_first_stack(found), best);
     place where = place_of_frame(best);
     if (!*where.path)
         where.path = place_path(record_text(json_array_get(found->processes, 0), "program"));

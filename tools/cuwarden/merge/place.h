@@ -23,7 +23,8 @@ typedef struct {
     int line;            /* 0 in a binary */
 } place;
 
-/* Looks at the first stack, and at later ones only for a frame that is more surely the user's. */
+/* Looks at the first stack, and at later ones only for a frame that is more surely the user's.
+ * A leak is shown at the caller of any allocation wrappers. */
 place place_of_finding(const finding *found);
 place place_of_frame(const json_t *frame);
 
