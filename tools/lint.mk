@@ -1,7 +1,8 @@
 # Formatting, static analysis and strict warnings.
 
 CODE := $(shell find include lib tools tests docs -name '*.[ch]' -o -name '*.cu' -o -name '*.[ch]pp')
-SCRIPTS := .ci/run $(shell grep -rlE --exclude='*.md' '^.!/(usr/)?bin/(env )?(ba)?sh' tools tests docs)
+SCRIPTS := .ci/run packaging/cuwarden.bash \
+           $(shell grep -rlE --exclude='*.md' '^.!/(usr/)?bin/(env )?(ba)?sh' tools tests docs)
 # Without the toolkit, files that include its headers cannot be analysed.
 NEED_CUDA := lib/device/cuda/% tools/bench/% lib/entry/preload/% lib/entry/sim/% tests/programs/driver%
 ANALYSED := $(filter-out $(if $(NVCC),,$(NEED_CUDA)),$(filter %.c,$(CODE)))

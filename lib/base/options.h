@@ -13,6 +13,7 @@ typedef size_t cuw_option_NUMBER, cuw_option_POWER, cuw_option_BYTES, cuw_option
 typedef char cuw_option_PATH[PATH_MAX], cuw_option_LIST[PATH_MAX];
 typedef size_t cuw_option_KINDS; /* unused: the value goes to `severities` */
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the help */
 typedef struct {
 #define GROUP(title)
 #define OPTION(type, name, default, values, help) cuw_option_##type name;

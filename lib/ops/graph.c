@@ -59,7 +59,7 @@ void cuw_check_graph_launch(cuw_call *call, const cuw_graph *graph, cuw_stream s
             return;
     cuw_usage_step();
     if (!cuw_options.exact)
-        cuw_count_unchecked("the arguments of kernels in graphs");
+        cuw_count(CUW_COUNT_GRAPH_LAUNCHES);
     if (has_hidden_order) {
         cuw_order_unseen(stream, CUW_AFTER_UNKNOWN);
         cuw_order_host_function(stream);

@@ -19,6 +19,14 @@ static size_t literal_length(const char *at) {
     return 0;
 }
 
+/* The length of a namespace such as "THRUST_300001_SM_750_NS::" that starts here, or 0. */
+static size_t version_length(const char *at) {
+    if (strncmp(at, "THRUST_", strlen("THRUST_")) != 0 && strncmp(at, "CUB_", strlen("CUB_")) != 0)
+        return 0;
+    size_t length = strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    return strncmp(at + length, "::", 2) ? 0 : length + 2;
+}
+
 /* Leaves out what lies inside more than `most` brackets. A name that was cut has some unclosed. */
 static void add_to_depth(cuw_text *text, const char *at, int most) {
     int depth = 0;
@@ -28,6 +36,8 @@ static void add_to_depth(cuw_text *text, const char *at, int most) {
         depth -= !literal && depth && (*at == '>' || *at == ')');
         if (depth <= most)
             cuw_text_add(text, "%.*s", (int)length, at);
+        if (*at == ':')
+            length += version_length(at + 1);
         if (!literal && (*at == '<' || *at == '(') && depth++ == most)
             cuw_text_add(text, "...");
     }

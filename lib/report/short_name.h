@@ -8,7 +8,8 @@
 enum { CUW_SHORT_NAME = 100, CUW_SHORT_NAME_BUFFER = 1024 };
 
 /* Returns a name of up to CUW_SHORT_NAME bytes as it is. In a longer one, "..." replaces what is
- * inside its brackets, deepest first, until it fits or all are empty; that is put in the buffer. */
+ * inside its brackets, deepest first, until it fits or all are empty, and the version namespaces of
+ * Thrust and CUB are left out. The result is then in the buffer. */
 CUW_SHARED const char *cuw_short_name(const char *function, char buffer[CUW_SHORT_NAME_BUFFER]);
 
 #endif

@@ -37,6 +37,8 @@ static const char *const names[][2] = {
      "#1 void run<Kokkos::RangePolicy<...>, Kokkos::View<...> >(int) a.cu:2"},
     {"(anonymous namespace)::A<" VIEW ", " VIEW ", " VIEW ">::operator<<(" VIEW ", " VIEW ") const",
      "#1 (anonymous namespace)::A<...>::operator<<(...) const a.cu:2"},
+    {"thrust::THRUST_300001_SM_750_NS::fill<cub::CUB_300001_SM_750::Tile<long>, " VIEW " >()",
+     "#1 thrust::fill<cub::Tile<long>, " VIEW " >() a.cu:2"},
     {"cut<" VIEW ", " VIEW ", Kokkos::View<dou",
      "#1 cut<Kokkos::View<...>, Kokkos::View<...>, Kokkos::View<... a.cu:2"},
 };

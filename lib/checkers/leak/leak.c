@@ -143,10 +143,10 @@ bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at) {
     const cuw_block *arena = scope->arena;
     if (!arena)
         cuw_blocks_first(0, UINTPTR_MAX, gather, &all, NULL);
-    for (unsigned depth = arena ? arena->depth + 1U : UINT_MAX; depth <= cuw_blocks_deepest();
-         depth++)
-        cuw_blocks_first(cuw_key_at(arena->base, depth),
-                         cuw_key_at(arena->base + arena->bytes, depth), gather, &all, NULL);
+    else
+        for (unsigned depth = arena->depth + 1U; depth <= cuw_blocks_deepest(); depth++)
+            cuw_blocks_first(cuw_key_at(arena->base, depth),
+                             cuw_key_at(arena->base + arena->bytes, depth), gather, &all, NULL);
     HASH_SORT(all.groups, largest_first);
     group *leak = all.groups;
     bool any = leak || all.ungrouped.report.count;

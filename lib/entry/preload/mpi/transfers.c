@@ -28,7 +28,7 @@ static cuw_message_buffer examine(const mpi_call *call, const mpi_transfer *row,
     if (!in_block && !(is_address && cuw_pairs_may_hold(pointer, SIZE_MAX)))
         return (cuw_message_buffer){0};
     if (!call->library->handle_bytes) {
-        cuw_count_unchecked("calls of an unknown MPI");
+        cuw_count(CUW_COUNT_UNKNOWN_MPI);
         return (cuw_message_buffer){0};
     }
     cuw_message_buffer buffer = hook_mpi_describe(call, row, writes);
