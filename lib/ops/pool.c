@@ -144,7 +144,7 @@ static void forget_and_settle(uintptr_t from, uintptr_t to, unsigned depth, uint
 
 /* One that is returned during a capture is used again at each launch of the graph. */
 static void take_back(cuw_call *call, cuw_block *block, cuw_stream stream) {
-    bool is_graphs = stream ? cuw_device->stream_capturing(stream) : cuw_process.captures > 0;
+    bool is_graphs = cuw_process.captures > 0 || (stream && cuw_device->stream_capturing(stream));
     block->freed_at = cuw_call_stack(call);
     cuw_emit(&(cuw_event){CUW_EVENT_FREEING, call, .block = block});
     forget(block->base, block->base + block->bytes, block->depth + 1U, 0);

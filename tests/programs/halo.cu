@@ -251,26 +251,29 @@ struct Paired {
     }
 };
 
-SCENARIO(later_step_sends_a_stale_host_side) {
+SCENARIO(later_send_is_stale) {
     Paired field;
     for (int step = 0; step < 2; step++) {
         MPI_Request request;
         field.step(!step || !bug);
-        MPI_Isend(field.host.data(), field.COUNT, MPI_INT, peer, 0, WORLD,
-                  &request); /* at: later_step_sends_a_stale_host_side */
+        auto send = [&](int *from, int count) {
+            MPI_Isend(from, count, MPI_INT, peer, 0, WORLD, &request); /* at: later_send_is_stale */
+        };
+        send(field.host.data(), field.COUNT);
         MPI_Recv(field.other.data(), field.COUNT, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
 }
 
-SCENARIO(checkpoint_has_a_stale_host_side) {
+SCENARIO(checkpoint_is_stale) {
     Paired field;
     MPI_File file;
     field.step(!bug);
     MPI_File_open(WORLD, (getenv("WORK") + std::string("/checkpoint")).c_str(),
                   MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
-    MPI_File_write_at(file, rank * 1024, field.host.data(), EDGE, MPI_INT,
-                      MPI_STATUS_IGNORE); /* at: checkpoint_has_a_stale_host_side */
+    int *from = field.host.data();
+    MPI_Status status;
+    MPI_File_write_at(file, rank * 4, from, 1, MPI_INT, &status); /* at: checkpoint_is_stale */
     MPI_File_close(&file);
 }
 
