@@ -8,8 +8,8 @@ static int series_number;
 
 static void begin(void) {
     cuw_backend_name(); /* which reads the options */
-    strcpy(folder + sizeof folder - 7, "XXXXXX");
-    strcpy(cuw_options.golden_dir, mkdtemp(folder));
+    memset(folder + sizeof folder - 7, 'X', 6);
+    snprintf(cuw_options.golden_dir, sizeof cuw_options.golden_dir, "%s", mkdtemp(folder));
     ASSERT_STATUS(shell("mkdir %s/rank0", folder), 0);
 }
 
@@ -123,6 +123,7 @@ TEST(a_recording_that_fails_leaves_no_file) {
 TEST(a_typed_mirror_compares_as_numbers) {
     cuw_mirror field;
     ASSERT_OK(cuw_mirror_create_typed(&field, 10, CUW_FLOAT, 0, NULL));
+    ck_assert_ptr_nonnull(field.host);
     ((float *)field.host)[3] = 1.5F;
     ASSERT_FAILS(cuw_mirror_expect_equal(&field), "mismatch",
                  "1 of 10 elements differ, first at index 3: 1.5 against 0");

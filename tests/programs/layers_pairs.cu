@@ -80,6 +80,9 @@ SCENARIO(host_side_catches_up_through_a_stage) {
     stage[0] += bug;
     memcpy(field.host.data(), stage.data(), field.bytes);
     field.step();
+    MUST(cudaMemcpy(stage.data(), field.device, field.bytes, TO_HOST));
+    MUST(cudaMemcpy(field.host.data(), stage.data(), field.bytes, cudaMemcpyHostToHost));
+    field.step();
 }
 
 SCENARIO(mirror_is_not_downloaded) {

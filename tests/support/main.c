@@ -48,7 +48,8 @@ static bool is_installed(const char *program) {
 }
 
 static bool has_mpi(const char *name) {
-    return is_set("MPIS") && strstr(getenv("MPIS"), name);
+    const char *built = getenv("MPIS");
+    return built && strstr(built, name);
 }
 
 static int met_needs(void) {

@@ -95,6 +95,7 @@ static void note_copy(cuw_pair *pair, const cuw_pending_copy *copy, const cuw_ac
         /* One host array may serve several on the device. */
         if (!is_download && (!has_ended || (from_span && copy->from == CUW_SPACE_DEVICE)))
             cuw_pair_make_unrelated(&piece);
+        piece.part->is_in_doubt |= !is_download && piece.part->has_newer;
         if (!is_download)
             cuw_pair_set_newer(&piece, false);
         if (!has_ended)
