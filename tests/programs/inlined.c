@@ -5,12 +5,6 @@
 
 static void *volatile kept;
 
-/* Once discarded, it seems to lie at address 0, and reaches over the code that is left. */
-void unused(void);
-void unused(void) {
-    __asm__(".fill 65536");
-}
-
 INLINED void inner(void) {
     void *block;
     cuw_malloc(&block, 10);
@@ -30,4 +24,11 @@ __attribute__((noinline)) static void outer(void) {
 int main(void) {
     outer();
     return kept != 0;
+}
+
+/* Once discarded, it seems to lie at address 0, and reaches over the code that is left. */
+void unused(void);
+void unused(void) {
+    kept = 0;
+    __asm__(".fill 65536");
 }

@@ -11,7 +11,7 @@
     " && cd $WORK && objcopy --only-keep-debug program debug && objcopy --strip-all " \
     "--add-gnu-debuglink=debug program"
 #define WITH_INLINED \
-    "inner inlined.c:16, middle inlined.c:21, outer inlined.c:26, main inlined.c:31, "
+    "inner inlined.c:10, middle inlined.c:15, outer inlined.c:20, main inlined.c:25, "
 
 static const char *leak_stack(const outcome *ran) {
     static char stack[1000];
@@ -32,7 +32,6 @@ static const char *const forms[] = {"-gdwarf-2 -O2",
                                     "-gdwarf-4 -O2",
                                     "-gdwarf-5 -O0",
                                     "-gdwarf-5 -O2",
-                                    "-gdwarf-5 -gdwarf64 -O2",
                                     "-g1 -O2",
                                     "-g -O2 -no-pie",
                                     "-g -O2 -Wl,--compress-debug-sections=zlib",
@@ -49,6 +48,11 @@ TEST_CASES(inlined_frames_from_clang_have_their_lines, NO_SANITIZER | CLANG, CUW
     ck_assert_str_eq(leak_stack(&ran), WITH_INLINED);
 }
 
+TEST_NEEDING(debug_information_may_have_64_bit_offsets, NO_SANITIZER | CLANG) {
+    outcome ran = shell(BUILD_WITH("clang") "-gdwarf-5 -gdwarf64 -O2" RUN);
+    ck_assert_str_eq(leak_stack(&ran), WITH_INLINED);
+}
+
 TEST_NEEDING(a_separate_debug_file_is_used_if_its_checksum_fits, NO_SANITIZER) {
     outcome ran = shell(BUILD_WITH("$CC") "-g -O2" SPLIT RUN);
     ck_assert_str_eq(leak_stack(&ran), WITH_INLINED);
@@ -58,7 +62,7 @@ TEST_NEEDING(a_separate_debug_file_is_used_if_its_checksum_fits, NO_SANITIZER) {
 
 TEST_NEEDING(without_debug_information_functions_have_their_symbols_names, NO_SANITIZER) {
     outcome ran = shell(BUILD_WITH("$CC") "-O2" RUN);
-    ASSERT_HAS(leak_stack(&ran), "outer inlined.c:16, main :");
+    ASSERT_HAS(leak_stack(&ran), "outer inlined.c:10, main :");
 }
 
 TEST_NEEDING(a_program_that_was_deleted_has_its_lines, NO_SANITIZER | HOST_BACKEND) {
