@@ -9,7 +9,7 @@ static const twins stale[] = {
     {"upload_overwrites_results", "stale-copy", "upload overwrites a 4000-byte device block", 0},
     {"download_overwrites_input", "stale-copy", "at offset 28, which has changed", 0},
     {"mirror_is_not_downloaded", "stale-copy", "the host side of \"field\" at offset 0", 0},
-    {"host_side_catches_up_through_a_stage", "stale-copy", "at offset 0", 0},
+    {"host_side_catches_up_through_a_stage", NULL, "errors 0"},
     {"each_side_owns_some_elements", NULL, "errors 0"},
     {"older_side_is_given_up", NULL, "errors 0"},
     {"one_host_array_serves_two", NULL, "errors 0"},
@@ -18,6 +18,12 @@ static const twins stale[] = {
 
 TEST_CASES(the_older_side_of_a_pair_is_not_to_be_used, NEEDS_RUN, CUW_COUNT(stale)) {
     check_twins(layers_command(true), &stale[_i]);
+}
+
+/* Under --exact a kernel's other writes are not known, so nothing is said until the next copy. */
+TEST_NEEDING(a_host_side_that_catches_up_but_differs_is_newer, NEEDS_RUN | HOST_BACKEND) {
+    check_twins(layers_command(true),
+                &(twins){"host_side_catches_up_through_a_stage", "stale-copy", "at offset 0", 0});
 }
 
 TEST_NEEDING(a_stale_copy_names_both_places, NEEDS_RUN) {
