@@ -24,10 +24,19 @@ $(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(call fuzz_objects,tests/fuzz/%.c) $(FUZZ)/f
 	@echo "LD $@"
 	@$(FUZZ_CC) $^ $(STATIC_LIBS) -L$(DEPS_LIB) -ljansson -ldl -o $@
 
+# The seeds of the DWARF reader are compiled.
+$(FUZZ)/dwarf.seeds: lib/base/region.c
+	@mkdir -p $@
+	@for form in dwarf-4 dwarf-5 z; do \
+	    clang -O2 -g -g$$form -shared -fPIC -nostdlib $(INCLUDES) $< -o $@/$$form && \
+	    objcopy --only-keep-debug $@/$$form || exit; done
+fuzz-dwarf: $(FUZZ)/dwarf.seeds
+
 .PHONY: fuzz $(FUZZERS:%=fuzz-%)
 fuzz: $(FUZZERS:%=fuzz-%)
 $(FUZZERS:%=fuzz-%): fuzz-%: $(FUZZ)/%
 	@rm -rf $<.corpus && mkdir $<.corpus
 	@$< -seed=$(FUZZ_SEED) -runs=$(FUZZ_RUNS) -max_len=20000 -timeout=10 -artifact_prefix=$<- \
-	    $<.corpus $(wildcard tests/fuzz/seeds/$*) >$<.log 2>&1 || { tail -n 60 $<.log; exit 1; }
+	    $<.corpus $(wildcard tests/fuzz/seeds/$*) $(filter %.seeds,$^) >$<.log 2>&1 || \
+	    { tail -n 60 $<.log; exit 1; }
 	@echo "fuzz $*: $$(grep '^Done' $<.log)"

@@ -12,8 +12,9 @@ static CUresult grant_access(CUdeviceptr start, size_t bytes, int owner) {
     for (int device = 0; device < devices && device < MAX_DEVICES; device++) {
         int can = device == owner;
         if (can || (!cudaDeviceCanAccessPeer(&can, device, owner) && can))
-            access[granted++] = (CUmemAccessDesc){{CU_MEM_LOCATION_TYPE_DEVICE, device},
-                                                  CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+            access[granted++] =
+                (CUmemAccessDesc){{.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device},
+                                  CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     }
     return cuw_driver.cuMemSetAccess(start, bytes, access, granted);
 }
@@ -24,7 +25,7 @@ static CUresult back(CUdeviceptr start, size_t bytes) {
     cuw_driver.cuDeviceGetAttribute(
         &rdma, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, device);
     CUmemAllocationProp wanted = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                  .location = {CU_MEM_LOCATION_TYPE_DEVICE, device},
+                                  .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device},
                                   .allocFlags.gpuDirectRDMACapable = rdma != 0};
     CUmemGenericAllocationHandle memory;
     CUresult result = cuw_driver.cuMemCreate(&memory, bytes, &wanted, 0);
