@@ -90,7 +90,7 @@ TEST_NEEDING(a_program_that_only_queries_devices_has_used_cuda, NEEDS_RUN) {
     ASSERT_LACKS(ran.output, "no process used CUDA");
 }
 
-#define FILL "cat /dev/zero >$TMPDIR/filler 2>/dev/null; "
+#define FILL "head -c 2M /dev/zero >$TMPDIR/filler 2>/dev/null; "
 
 /* It is full from the start, or the program fills it. Where a test may not mount a small file
  * system of its own, TMPDIR is a folder that does not exist. */
