@@ -7,35 +7,51 @@
 #define BYTES ((size_t)1 << 30)
 #define COUNT (BYTES / sizeof(float))
 
-static void copy_and_memcmp(const void *device, const void *host) {
+/* `nearby` differs from `device` in the last bit of every element. */
+static float *device, *twin, *nearby, *pinned, *pageable;
+
+static void upload_pinned(void) {
+    MUST(cudaMemcpy(twin, pinned, BYTES, cudaMemcpyHostToDevice));
+}
+
+static void copy_and_memcmp(void) {
     void *copy = malloc(BYTES);
     MUST(!copy || cudaMemcpy(copy, device, BYTES, cudaMemcpyDeviceToHost) ||
-         memcmp(copy, host, BYTES) != 0);
+         memcmp(copy, pageable, BYTES) != 0);
     free(copy);
 }
 
-/* `nearby` differs from `host` in the last bit of every element. */
-static void row(const char *name, const float *host, const float *same, const float *nearby,
-                const char *baseline_name, double baseline) {
+static void copy_on_device(void) {
+    MUST(cudaMemcpy(twin, device, BYTES, cudaMemcpyDeviceToDevice) || cudaDeviceSynchronize());
+}
+
+/* The four take turns, since the rate of the bus drifts. */
+static void row(const char *name, const float *other, const char *baseline_name,
+                void (*run_baseline)(void)) {
     cuw_compare_options options = CUW_COMPARE_OPTIONS_INIT(CUW_FLOAT);
     options.flags = CUW_EXPECT;
     options.relative = 1e-6;
-    double bytes, equal, near;
-    TIME(bytes, 1, MUST(cuw_expect_equal(same, host, BYTES)));
-    TIME(equal, 1, MUST(cuw_compare_values(same, host, COUNT, &options, NULL)));
-    TIME(near, 1, MUST(cuw_compare_values(nearby, host, COUNT, &options, NULL)));
+    double times[4][1 + SAMPLES];
+    for (int i = 0; i <= SAMPLES; i++) {
+        SAMPLE(times[0][i], 1, run_baseline());
+        SAMPLE(times[1][i], 1, MUST(cuw_expect_equal(device, other, BYTES)));
+        SAMPLE(times[2][i], 1, MUST(cuw_compare_values(device, other, COUNT, &options, NULL)));
+        SAMPLE(times[3][i], 1, MUST(cuw_compare_values(nearby, other, COUNT, &options, NULL)));
+    }
+    double baseline = median(times[0]), bytes = median(times[1]);
     printf("| %s | %.0f | %.2f times %s (%.1f) | %.2f | %.2f |\n", name, BYTES / bytes / 1e9,
-           baseline / bytes, baseline_name, BYTES / baseline / 1e9, equal / bytes, near / bytes);
+           baseline / bytes, baseline_name, BYTES / baseline / 1e9, median(times[2]) / bytes,
+           median(times[3]) / bytes);
 }
 
-static void upload_random(float *device, float *stage, uint32_t last_bit) {
+static void upload_random(float *to, uint32_t last_bit) {
     uint64_t state = 1;
     for (size_t i = 0; i < COUNT; i++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
         uint32_t bits = (0x3c000000 + (uint32_t)(state >> 37)) ^ last_bit;
-        memcpy(&stage[i], &bits, sizeof bits);
+        memcpy(&pinned[i], &bits, sizeof bits);
     }
-    MUST(cuw_copy(device, stage, COUNT, CUW_HOST_TO_DEVICE));
+    MUST(cuw_copy(to, pinned, COUNT, CUW_HOST_TO_DEVICE));
 }
 
 static size_t resident_bytes(void) {
@@ -46,29 +62,24 @@ static size_t resident_bytes(void) {
 }
 
 int main(void) {
-    float *device, *twin, *nearby, *pinned, *pageable = malloc(BYTES);
     struct cudaDeviceProp card;
+    pageable = malloc(BYTES);
     MUST(!pageable || cudaGetDeviceProperties(&card, 0));
     MUST(cuw_new(&device, COUNT) || cuw_new(&twin, COUNT) || cuw_new(&nearby, COUNT) ||
          cuw_new_host(&pinned, COUNT));
-    upload_random(nearby, pinned, 1);
-    upload_random(device, pinned, 0);
+    upload_random(nearby, 1);
+    upload_random(device, 0);
     memcpy(pageable, pinned, BYTES);
 
-    double upload, naive, across, download, small;
-    TIME(upload, 1, MUST(cudaMemcpy(twin, pinned, BYTES, cudaMemcpyHostToDevice)));
-    TIME(naive, 1, copy_and_memcmp(device, pageable));
-    TIME(
-        across, 1,
-        MUST(cudaMemcpy(twin, device, BYTES, cudaMemcpyDeviceToDevice) || cudaDeviceSynchronize()));
+    double download, small;
     size_t free_before, free_after, total, resident = resident_bytes();
     MUST(cudaMemGetInfo(&free_before, &total));
     printf("Comparison on %s\n\n| Device with | GB/s as bytes | Against the baseline (GB/s) | Time "
            "with a tolerance: all equal | all differ |\n|---|---|---|---|---|\n",
            card.name);
-    row("pinned", pinned, device, nearby, "a pinned upload", upload);
-    row("pageable", pageable, device, nearby, "copy and memcmp", naive);
-    row("device", twin, device, nearby, "a device copy", across);
+    row("pinned", pinned, "a pinned upload", upload_pinned);
+    row("pageable", pageable, "copy and memcmp", copy_and_memcmp);
+    row("device", twin, "a device copy", copy_on_device);
     TIME(download, 1000, MUST(cudaMemcpy(pageable, device, 4096, cudaMemcpyDeviceToHost)));
     TIME(small, 1000, MUST(cuw_expect_equal(pageable, device, 4096)));
     MUST(cudaMemGetInfo(&free_after, &total));

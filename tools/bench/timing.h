@@ -26,20 +26,29 @@ static inline int by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Sets `result` to the seconds that one run takes: the median of some samples, after one to warm
- * up. */
-#define TIME(result, runs, statement)                           \
-    do {                                                        \
-        double samples[1 + SAMPLES];                            \
-        for (int sample = 0; sample <= SAMPLES; sample++) {     \
-            double start = seconds_now();                       \
-            for (int run = 0; run < (runs); run++) {            \
-                statement;                                      \
-            }                                                   \
-            samples[sample] = (seconds_now() - start) / (runs); \
-        }                                                       \
-        qsort(samples + 1, SAMPLES, sizeof *samples, by_value); \
-        (result) = samples[1 + SAMPLES / 2];                    \
+/* The first sample warms up, and does not count. */
+static inline double median(double samples[1 + SAMPLES]) {
+    qsort(samples + 1, SAMPLES, sizeof *samples, by_value);
+    return samples[1 + SAMPLES / 2];
+}
+
+/* Sets `result` to the seconds that one run takes. */
+#define SAMPLE(result, runs, statement)              \
+    do {                                             \
+        double start = seconds_now();                \
+        for (int run = 0; run < (runs); run++) {     \
+            statement;                               \
+        }                                            \
+        (result) = (seconds_now() - start) / (runs); \
+    } while (0)
+
+/* The same, as the median of some samples. */
+#define TIME(result, runs, statement)                     \
+    do {                                                  \
+        double samples[1 + SAMPLES];                      \
+        for (int sample = 0; sample <= SAMPLES; sample++) \
+            SAMPLE(samples[sample], runs, statement);     \
+        (result) = median(samples);                       \
     } while (0)
 
 #endif
