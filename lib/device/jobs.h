@@ -13,6 +13,7 @@
 enum {
     CUW_JOB_FILL,
     CUW_JOB_VERIFY, /* also mends what it finds, so that each corruption is found once */
+    CUW_JOB_RENEW,  /* verifies, and leaves CUW_WORD_UNWRITTEN in place of the word */
     CUW_JOB_ERASE   /* turns the word into zero; only the simulator is asked to */
 };
 

@@ -13,7 +13,8 @@ typedef struct cuw_allocation_arguments {
     uint64_t born;     /* of the block that this one continues, or 0 */
     uint32_t owner;
     bool zero, kept;
-    void *host; /* the memory to register */
+    bool names_pool; /* a stream-ordered one, that need not come from the current pool */
+    void *host;      /* the memory to register */
     /* The real call, or null for the backend's. It may be asked for more bytes, and repeatedly. */
     cuw_result (*acquire)(const void *arguments, size_t bytes, void **ptr);
     const void *arguments;

@@ -117,7 +117,13 @@ static record *record_of(const cuw_block *copy) {
 }
 
 static record *insert(const cuw_block *block) {
-    record *entry = cuw_index_reserve(&ordered) ? cuw_heap_alloc(sizeof *entry) : NULL;
+    record *entry = with_base(base_key_of(block));
+    if (entry && entry->block.start == block->start && entry->block.extent == block->extent) {
+        leave_state(entry); /* it keeps its place in the table and the index */
+        entry->site = NULL;
+        return entry;
+    }
+    entry = cuw_index_reserve(&ordered) ? cuw_heap_alloc(sizeof *entry) : NULL;
     if (!entry)
         return NULL;
     entry->base_key = base_key_of(block);

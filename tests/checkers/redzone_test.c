@@ -144,6 +144,22 @@ TEST(a_block_that_is_used_again_is_like_new_and_not_a_recent_one) {
     }
 }
 
+/* The sizes are padded to one extent. */
+TEST(a_stream_ordered_block_that_is_used_again_is_like_new) {
+    for (size_t i = 0; i < 150; i++) {
+        size_t bytes = CUW_MIB + 1 + i % 3 * 64;
+        char *block;
+        ASSERT_OK(cuw_malloc_async(&block, bytes, NULL));
+        download(block + bytes - 65, 64);
+        ASSERT_FOUND("uninitialized", "64 bytes");
+        stray(block + bytes - 1, 1 + i % 2);
+        ASSERT_OK(cuw_free_async(block, NULL));
+        ASSERT_OK(cuw_device_synchronize());
+        if (i % 2)
+            ASSERT_FOUND("kernel-overflow", "past the end");
+    }
+}
+
 TEST(blocks_that_have_served_their_time_all_go_back_to_cuda) {
     static char *blocks[12000];
     size_t held = 0;

@@ -1,5 +1,6 @@
 /* What CUDA does, unchecked. Running this on both backends keeps the host's honest. */
 #include "device/guard.h"
+#include "device/pattern.h"
 #include "support/test.h"
 
 static const cuw_memory device = {CUW_SPACE_DEVICE}, pinned = {CUW_SPACE_PINNED},
@@ -160,6 +161,31 @@ TEST_CASES(a_check_finds_exactly_the_stray_bytes, 0, 2) {
             uintptr_t wanted = hits[i] - jobs[i].start < jobs[i].bytes ? hits[i] : 0;
             ck_assert(corruption[i].first == wanted && corruption[i].last == wanted);
         }
+    }
+    ck_assert_int_eq(cuw_device->release(&device, block), 0);
+}
+
+TEST(a_renewal_finds_a_stray_byte_and_refills_just_its_range) {
+    enum { BYTES = 40000, WORD = 0x04030201 };
+    static unsigned char seen[BYTES];
+    char *block = acquire(&device, BYTES), stray = 9;
+    uint64_t seed = 5;
+    for (int round = 0; round < 30; round++) {
+        size_t from = test_random(&seed, 40),
+               bytes = 1 + test_random(&seed, round % 2 ? 40 : 39000);
+        char *hit = block + from + test_random(&seed, bytes);
+        cuw_job all = {(uintptr_t)block, BYTES, WORD, CUW_JOB_FILL},
+                part = {all.start + from, bytes, WORD, CUW_JOB_RENEW};
+        cuw_corruption found = {0};
+        ck_assert(!cuw_device->guard->run_jobs(cuw_device->context(), &all, 1, &found));
+        ck_assert(!copy(hit, &stray, 1, CUW_HOST_TO_DEVICE) && !cuw_device->synchronize());
+        ck_assert(!cuw_device->guard->run_jobs(cuw_device->context(), &part, 1, &found));
+        ck_assert(found.first == (uintptr_t)hit && found.last == found.first);
+        ck_assert(!copy(seen, block, BYTES, CUW_DEVICE_TO_HOST));
+        size_t wrong = 0;
+        for (size_t i = 0; i < BYTES; i++)
+            wrong += seen[i] != cuw_pattern_byte(i - from < bytes ? CUW_WORD_UNWRITTEN : WORD, i);
+        ck_assert_uint_eq(wrong, 0);
     }
     ck_assert_int_eq(cuw_device->release(&device, block), 0);
 }

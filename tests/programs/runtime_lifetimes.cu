@@ -68,6 +68,30 @@ SCENARIO(pool_block_leaks) {
     MUST(cudaDeviceSynchronize());
 }
 
+/* The loop leaves spare blocks of the default pool. */
+SCENARIO(chosen_pool_serves) {
+    const size_t bytes = 1 << 20;
+    const cudaMemPoolProps properties = {.allocType = cudaMemAllocationTypePinned,
+                                         .location = {cudaMemLocationTypeDevice}};
+    for (int is_current = 0; is_current < 2; is_current++) {
+        cudaMemPool_t pool;
+        void *block;
+        unsigned long long used = 0;
+        MUST(cudaMemPoolCreate(&pool, &properties));
+        for (int i = 0; i < 100; i++) {
+            MUST(cudaMallocAsync(&block, bytes, 0));
+            MUST(cudaFreeAsync(block, 0));
+            MUST(cudaDeviceSynchronize());
+        }
+        REQUIRE(!is_current || !cudaDeviceSetMemPool(0, pool));
+        MUST(is_current ? cudaMallocAsync(&block, bytes, 0)
+                        : cudaMallocFromPoolAsync(&block, bytes, pool, 0));
+        MUST(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
+        REQUIRE(used >= bytes);
+        MUST(cudaFreeAsync(block, 0));
+    }
+}
+
 SCENARIO(pinned_given_to_delete) {
     Pinned pinned;
     if (bug)

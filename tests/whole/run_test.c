@@ -50,6 +50,7 @@ TEST_NEEDING(run_checks_managed_memory, NEEDS_RUN | OPT_IN_ON_GPU) {
 static const twins on_gpu[] = {
     {"imported_block_after_close", "use-after-free", "opened at:", 23},
     {"graph_block_outlives_its_graph", NULL, "errors 0"},
+    {"chosen_pool_serves", NULL, "errors 0"},
 };
 
 TEST_CASES(run_covers_what_only_a_gpu_has, NEEDS_RUN | GPU, CUW_COUNT(on_gpu)) {

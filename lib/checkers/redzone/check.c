@@ -74,17 +74,19 @@ bool cuw_redzone_check(cuw_call *call, const cuw_block *block, cuw_redzone_task 
     return !run(&work, &(cuw_discovery){call, block, 0});
 }
 
-void cuw_redzone_verify_each(cuw_call *call, size_t count, const cuw_block *(*next)(void *data),
-                             void *data) {
+bool cuw_redzone_check_each(cuw_call *call, cuw_redzone_task task, size_t count,
+                            const cuw_block *(*next)(void *data), void *data) {
     batch work;
-    open_batch(&work, CUW_REDZONE_VERIFY, count);
+    bool done = true;
+    open_batch(&work, task, count);
     for (const cuw_block *block = next(data); block;) {
         cuw_lock(CUW_LOCK_GUARD);
         while (block && add(&work, block))
             block = next(data);
-        run(&work, &(cuw_discovery){call, NULL, 0});
+        done &= !run(&work, &(cuw_discovery){call, NULL, 0});
     }
     close_batch(&work);
+    return done;
 }
 
 /* A block that the program may have freed with plain CUDA must not be touched. */

@@ -11,8 +11,8 @@
 /* For a block that no check of all blocks visits meanwhile. Returns whether the task was done. */
 bool cuw_redzone_check(cuw_call *call, const cuw_block *block, cuw_redzone_task task);
 /* The same for many: `next` gives each in turn, and then null. */
-void cuw_redzone_verify_each(cuw_call *call, size_t count, const cuw_block *(*next)(void *data),
-                             void *data);
+bool cuw_redzone_check_each(cuw_call *call, cuw_redzone_task task, size_t count,
+                            const cuw_block *(*next)(void *data), void *data);
 
 /* Verifies every block whole. `call` may be null. Returns whether it found corruption. */
 bool cuw_redzone_check_all(cuw_call *call);

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "checkers/redzone/check.h"
 #include "checkers/redzone/pending.h"
+#include "checkers/redzone/spares.h"
 #include "core/address.h"
 #include "device/guard.h"
 #include "sync/clocks.h"
@@ -73,11 +74,11 @@ static const cuw_block *next_poisoned(void *cursor) {
     return NULL;
 }
 
-static void verify(cuw_call *call, const list *evicted) {
+static bool check(cuw_call *call, const list *evicted, cuw_redzone_task task) {
     const node *cursor = evicted->nodes;
     if (cursor && cuw_options.pinpoint)
         cuw_pending_wait_for(&cursor->block);
-    cuw_redzone_verify_each(call, evicted->blocks, next_poisoned, &cursor);
+    return cuw_redzone_check_each(call, task, evicted->blocks, next_poisoned, &cursor);
 }
 
 /* Ends the record's claim on its addresses. Returns whether the memory is still ours to free. */
@@ -95,15 +96,21 @@ static void discard(const cuw_block *block) {
 }
 
 /* Outside the lock, since a free waits for the device and a report runs user code. */
-static bool release(cuw_call *call, const list *evicted) {
-    verify(call, evicted);
+static bool release(cuw_call *call, const list *evicted, bool as_spares) {
+    if (!evicted->nodes)
+        return false;
+    if (as_spares) /* nobody has wanted the last ones */
+        cuw_spares_release();
+    as_spares &= check(call, evicted,
+                       as_spares && cuw_options.fill ? CUW_REDZONE_RENEW : CUW_REDZONE_VERIFY);
     for (node *at = evicted->nodes, *next; at; at = next) {
         next = at->next;
-        if (give_up(&at->block))
+        bool is_spare = as_spares && at->block.flags & CUW_HAS_POISON;
+        if (give_up(&at->block) && !(is_spare && cuw_spares_add(&at->block)))
             discard(&at->block);
         cuw_heap_free(at);
     }
-    return evicted->blocks;
+    return true;
 }
 
 bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
@@ -125,7 +132,7 @@ bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
     cuw_unlock(CUW_LOCK_QUARANTINE);
     if (!admitted)
         cuw_heap_free(arriving);
-    release(call, &evicted);
+    release(call, &evicted, in == &ordered);
     return admitted;
 }
 
@@ -147,7 +154,7 @@ bool cuw_quarantine_recycle(cuw_block *block) {
     cuw_unlock(CUW_LOCK_QUARANTINE);
     if (!evicted.nodes)
         return false;
-    verify(NULL, &evicted);
+    check(NULL, &evicted, CUW_REDZONE_VERIFY);
     block->start = give_up(&evicted.nodes->block) ? evicted.nodes->block.start : 0;
     cuw_heap_free(evicted.nodes);
     return block->start != 0;
@@ -172,7 +179,8 @@ static bool empty(list *from, uint32_t context) {
         if (!context || at->block.context == context)
             evict(from, at, &evicted);
     cuw_unlock(CUW_LOCK_QUARANTINE);
-    return release(NULL, &evicted);
+    bool any = from == &ordered && cuw_spares_release();
+    return release(NULL, &evicted, false) || any;
 }
 
 bool cuw_quarantine_drain(void) {

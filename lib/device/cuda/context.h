@@ -13,6 +13,7 @@
 
 #define CUW_DRIVER_CALLS(X)              \
     X(cuDeviceGetAttribute)              \
+    X(cuDeviceGetMemPool)                \
     X(cuMemAddressReserve)               \
     X(cuMemAddressFree)                  \
     X(cuMemCreate)                       \

@@ -225,6 +225,13 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
     return result;
 }
 
+static bool is_from_current_pool(uintptr_t start, int device) {
+    CUmemoryPool own = NULL, current = NULL;
+    CUpointer_attribute which = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+    return !cuw_driver.cuPointerGetAttributes(1, &which, &(void *){&own}, start) &&
+           !cuw_driver.cuDeviceGetMemPool(&current, device) && own == current;
+}
+
 /* Frees a dummy allocation. cudaDeviceSynchronize would wait as well, but it ruins any capture
  * under way, also one in whose mode a free is allowed. */
 static cuw_result wait_like_free(uint32_t context) {
@@ -293,6 +300,7 @@ const cuw_guard_table cuw_cuda_guard = {
     .granule = CUW_GRANULE,
     .footprint = footprint,
     .discard = discard,
+    .is_from_current_pool = is_from_current_pool,
     .wait_like_free = wait_like_free,
     .run_jobs = run_jobs,
     .queue_check = queue_check,

@@ -15,6 +15,11 @@ __device__ unsigned differences(uintptr_t address, unsigned word) {
     return (seen.x ^ word) | (seen.y ^ word) | (seen.z ^ word) | (seen.w ^ word);
 }
 
+/* The word that the job leaves behind. */
+__device__ unsigned outcome(const cuw_job &job) {
+    return job.action == CUW_JOB_RENEW ? CUW_WORD_UNWRITTEN : job.word;
+}
+
 /* Handles the bytes of one word that lie in the job. */
 __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of_job &mine) {
     unsigned found = job.word;
@@ -23,12 +28,12 @@ __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of
         unsigned char *byte = (unsigned char *)address + i, right = job.word >> 8 * i;
         if (address + i - job.start >= job.bytes)
             continue;
-        if (job.action == CUW_JOB_VERIFY && *byte != right) {
+        if (job.action != CUW_JOB_FILL && *byte != right) {
             found ^= (unsigned)(*byte ^ right) << 8 * i;
             end = address + i + 1;
         }
-        if (job.action == CUW_JOB_FILL || end)
-            *byte = right;
+        if (job.action != CUW_JOB_VERIFY || end)
+            *byte = outcome(job) >> 8 * i;
     }
     if (!end)
         return;
@@ -40,14 +45,13 @@ __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of
 
 /* Does one thread's share of a job. */
 __device__ cuw_verdict_of_job visit(const cuw_job job, unsigned thread, unsigned threads) {
-    const uintptr_t end = job.start + job.bytes, word = job.word;
+    const uintptr_t end = job.start + job.bytes, word = outcome(job);
     cuw_verdict_of_job mine = {};
     for (uintptr_t at = job.start / 16 * 16 + thread * 16ULL; at < end; at += threads * 16ULL) {
-        bool settled = at >= job.start && at + 16 <= end;
-        if (settled && job.action == CUW_JOB_FILL)
+        const bool settled = at >= job.start && at + 16 <= end &&
+                             (job.action == CUW_JOB_FILL || !differences(at, job.word));
+        if (settled && job.action != CUW_JOB_VERIFY)
             *(uint4 *)at = make_uint4(word, word, word, word);
-        else if (settled)
-            settled = !differences(at, job.word);
         for (unsigned i = 0; !settled && i < 16; i += 4)
             visit_word(job, at + i, mine);
     }

@@ -66,14 +66,23 @@ static void work_in(cuw_storage *storage, const cuw_job *job, cuw_corruption *co
     }
 }
 
+static void run_one(cuw_job job, cuw_corruption *corruption) {
+    const cuw_allocation *found = cuw_allocations_find(job.start, 1);
+    if (found && found->storage)
+        work_in(found->storage, &job, corruption);
+    else if (found)
+        work_on((unsigned char *)job.start, &job, corruption);
+}
+
 static void run_all(const cuw_job *jobs, size_t count, cuw_corruption *corruption) {
-    for (size_t i = 0; i < count; i++) {
-        const cuw_allocation *found = cuw_allocations_find(jobs[i].start, 1);
-        if (found && found->storage)
-            work_in(found->storage, &jobs[i], &corruption[i]);
-        else if (found)
-            work_on((unsigned char *)jobs[i].start, &jobs[i], &corruption[i]);
-    }
+    for (const cuw_job *job = jobs; job < jobs + count; job++, corruption++)
+        if (job->action == CUW_JOB_RENEW) {
+            run_one((cuw_job){job->start, job->bytes, job->word, CUW_JOB_VERIFY}, corruption);
+            run_one((cuw_job){job->start, job->bytes, CUW_WORD_UNWRITTEN, CUW_JOB_FILL},
+                    corruption);
+        } else {
+            run_one(*job, corruption);
+        }
 }
 
 static cuw_result run_jobs(uint32_t context, const cuw_job *jobs, size_t count,
@@ -133,6 +142,13 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
     return cuw_sim_backend.release(memory, ptr);
 }
 
+/* Each device has one pool. */
+static bool is_from_current_pool(uintptr_t start, int device) {
+    cuw_attributes attributes;
+    cuw_sim_backend.query(start, &attributes);
+    return attributes.device == device;
+}
+
 static cuw_result wait_like_free(uint32_t context) {
     cuw_queues_await(cuw_queues_of_device((int)((context - 1) % CUW_SIM_DEVICES)));
     return cuw_sim_waited();
@@ -165,6 +181,7 @@ const cuw_guard_table cuw_sim_guard = {
     .granule = CUW_PACKING,
     .footprint = footprint,
     .discard = discard,
+    .is_from_current_pool = is_from_current_pool,
     .wait_like_free = wait_like_free,
     .run_jobs = run_jobs,
     .queue_check = queue_check,

@@ -16,11 +16,12 @@ static cuw_result acquire(const void *arguments, size_t bytes, void **ptr) {
     return hook_forward(&changed);
 }
 
-static void allocate(hooked *hook, unsigned cuda_flags) {
+static void allocate(hooked *hook, unsigned cuda_flags, bool names_pool) {
     void **result = (void **)hook->words[0];
     cuw_allocation_arguments request = {
         .memory = {(cuw_space)hook->detail, hook->has_stream, false, cuda_flags, hook->stream},
         .bytes = hook->words[1],
+        .names_pool = names_pool,
         .acquire = acquire,
         .arguments = hook};
     if (!result || !request.bytes) {
@@ -32,11 +33,15 @@ static void allocate(hooked *hook, unsigned cuda_flags) {
 }
 
 void hook_allocate(hooked *hook) {
-    allocate(hook, 0);
+    allocate(hook, 0, false);
+}
+
+void hook_allocate_from_pool(hooked *hook) {
+    allocate(hook, 0, true);
 }
 
 void hook_allocate_with_flags(hooked *hook) {
-    allocate(hook, (unsigned)hook->words[2]);
+    allocate(hook, (unsigned)hook->words[2], false);
 }
 
 /* The driver's pitched block is a plain one with its rows rounded up. */

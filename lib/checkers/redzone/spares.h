@@ -1,0 +1,20 @@
+/* Stream-ordered blocks that have left the quarantine, and wait to be allocated again. They were
+ * marked as new in one batch, so an allocation that gets one launches nothing. */
+#ifndef CUW_CHECKERS_REDZONE_SPARES_H
+#define CUW_CHECKERS_REDZONE_SPARES_H
+
+#include "base/block.h"
+#include "device/device.h"
+
+/* Takes over a renewed block, whose record is released. If this returns false, the caller frees it.
+ */
+bool cuw_spares_add(const cuw_block *block);
+
+/* For a described block from the current pool of the stream's device. If a spare can serve, plans
+ * the block and sets its addresses, id and context. */
+bool cuw_spares_take(cuw_block *block, cuw_stream stream);
+
+/* Frees them all. Returns whether there were any. */
+bool cuw_spares_release(void);
+
+#endif
