@@ -9,16 +9,22 @@
 /* A rate limiter: the earliest time at which the next optional check may run. Starts as zero. */
 typedef _Atomic uint64_t cuw_budget;
 
-static inline uint64_t cuw_nanoseconds(void) {
+static inline uint64_t cuw_clock_reading(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* Returns the time to pass to cuw_budget_spend, or 0 if there is none to spare. */
+static inline uint64_t cuw_nanoseconds(void) {
+    return cuw_clock_reading(CLOCK_MONOTONIC);
+}
+
+/* Returns the time to pass to cuw_budget_spend, or 0 if there is none to spare. That is the usual
+ * answer, so the cheaper clock gives it. */
 static inline uint64_t cuw_budget_open(cuw_budget *budget) {
-    uint64_t now = cuw_nanoseconds();
-    return cuw_options.time_budget && now >= *budget ? now : 0;
+    return cuw_options.time_budget && cuw_clock_reading(CLOCK_MONOTONIC_COARSE) >= *budget
+               ? cuw_nanoseconds()
+               : 0;
 }
 
 /* Time in which no check ran counts as credit, up to a tenth of a second. */

@@ -18,7 +18,16 @@ static void *from_reserve(size_t bytes) {
 void *cuw_heap_alloc(size_t bytes) {
     if (atomic_load_explicit(&countdown, memory_order_relaxed) > 0 && --countdown == 0)
         return NULL;
-    return cuw_in_signal ? from_reserve(bytes) : calloc(1, bytes);
+    if (cuw_in_signal)
+        return from_reserve(bytes);
+    if (bytes > CUW_KIB)
+        return calloc(1, bytes);
+    /* glibc's calloc passes its per-thread cache by, and a compiler would turn memset into calloc.
+     */
+    void *memory = malloc(bytes);
+    if (memory)
+        explicit_bzero(memory, bytes);
+    return memory;
 }
 
 void cuw_heap_free(void *memory) {

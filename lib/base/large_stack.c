@@ -54,18 +54,26 @@ void cuw_on_large_stack(void (*function)(void *), void *argument) {
         munmap(stack, CUW_LARGE_STACK_BYTES);
 }
 
-bool cuw_stack_is_short(void) {
-    /* An initial value would cost each thread a page, beside the runtime's aligned data. */
-    static _Thread_local void *lowest;
-    static _Thread_local bool asked;
-    pthread_attr_t attributes;
+/* An initial value would cost each thread a page, beside the runtime's aligned data. */
+static _Thread_local struct {
+    void *lowest;
     size_t bytes;
-    if (!asked) {
-        asked = true;
+    bool asked;
+} own;
+
+bool cuw_stack_is_short(void) {
+    pthread_attr_t attributes;
+    if (!own.asked) {
+        own.asked = true;
         if (!pthread_getattr_np(pthread_self(), &attributes)) {
-            pthread_attr_getstack(&attributes, &lowest, &bytes);
+            pthread_attr_getstack(&attributes, &own.lowest, &own.bytes);
             pthread_attr_destroy(&attributes);
         }
     }
-    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest < 128 * CUW_KIB;
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)own.lowest < 128 * CUW_KIB;
+}
+
+bool cuw_stack_holds(uintptr_t start, size_t bytes) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), lowest = (uintptr_t)own.lowest;
+    return lowest <= here && here <= start && cuw_add(start, bytes) <= lowest + own.bytes;
 }

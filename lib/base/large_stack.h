@@ -13,5 +13,8 @@ CUW_SHARED void cuw_on_large_stack(void (*function)(void *), void *argument);
 
 /* Whether the caller is near the end of its thread's stack. */
 CUW_SHARED bool cuw_stack_is_short(void);
+/* Whether the range lies in the frames of the caller's thread. False until that has asked the
+ * above. */
+bool cuw_stack_holds(uintptr_t start, size_t bytes);
 
 #endif

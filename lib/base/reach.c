@@ -1,4 +1,5 @@
 #include "base/reach.h"
+#include "base/large_stack.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -40,8 +41,8 @@ static size_t reach_by_maps(uintptr_t start, size_t bytes, bool write) {
 size_t cuw_reach(uintptr_t start, size_t bytes, bool write) {
     enum { POPULATE_READ = 22, POPULATE_WRITE = 23 }; /* Linux 5.14; older headers lack them */
     uintptr_t page = cuw_round_down(start, (size_t)getpagesize());
-    if (!madvise((void *)page, cuw_add(start - page, bytes),
-                 write ? POPULATE_WRITE : POPULATE_READ))
+    if (cuw_stack_holds(start, bytes) || !madvise((void *)page, cuw_add(start - page, bytes),
+                                                  write ? POPULATE_WRITE : POPULATE_READ))
         return bytes;
     return reach_by_maps(start, bytes, write);
 }

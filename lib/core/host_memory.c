@@ -1,4 +1,5 @@
 #include "core/host_memory.h"
+#include "base/large_stack.h"
 #include <string.h>
 
 const cuw_heap_watcher *cuw_heap;
@@ -29,7 +30,8 @@ static cuw_host_object ask_sanitizer(uintptr_t start, size_t bytes) {
 
 cuw_host_object cuw_host_memory_object(uintptr_t start, size_t bytes, size_t capacity) {
     cuw_host_object object = {"heap block", .on_heap = true};
-    if (cuw_heap && cuw_heap->find(start, &object.base, &object.bytes))
+    if (cuw_heap && !cuw_stack_holds(start, bytes) &&
+        cuw_heap->find(start, &object.base, &object.bytes))
         return object;
     if (capacity != SIZE_MAX && (capacity < bytes || !asan_first_poisoned))
         return (cuw_host_object){"host object", start, capacity, false, false};

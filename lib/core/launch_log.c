@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { USUAL_BYTES = offsetof(cuw_launch_record, pointers) + 12 * sizeof(cuw_pointer_argument) };
+
 /* Under CUW_LOCK_ORDER. */
 static cuw_launch_record ring[CUW_LOGGED_LAUNCHES];
 static uint64_t newest, ended, acquitted, first_cut_off;
@@ -23,6 +25,7 @@ void cuw_launch_log_add(cuw_launch_record *launch) {
            offsetof(cuw_launch_record, pointers) +
                (size_t)launch->pointer_count * sizeof *launch->pointers);
     cuw_unlock(CUW_LOCK_ORDER);
+    cuw_prefetch(numbered(launch->number + 1), USUAL_BYTES);
 }
 
 cuw_access cuw_launch_access(const cuw_launch_record *launch, const cuw_pointer_argument *pointer,
@@ -38,9 +41,9 @@ cuw_access cuw_launch_access(const cuw_launch_record *launch, const cuw_pointer_
                         pointer->offset};
 }
 
-const cuw_launch_record *cuw_launch_log_take_deferred(void) {
+const cuw_launch_record *cuw_launch_log_take_deferred(uint64_t spared) {
     static uint64_t taken;
-    for (taken = cuw_max(taken, oldest() - 1); taken < newest;) {
+    for (taken = cuw_max(taken, oldest() - 1); taken + spared < newest;) {
         const cuw_launch_record *launch = numbered(++taken);
         if (launch->is_deferred && !cuw_clocks_done(launch->epoch, false))
             return launch;

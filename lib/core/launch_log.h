@@ -12,9 +12,9 @@ void cuw_launch_log_add(cuw_launch_record *launch);
 /* The kernel's access through that pointer. */
 cuw_access cuw_launch_access(const cuw_launch_record *launch, const cuw_pointer_argument *pointer,
                              const cuw_block *block);
-/* The next deferred launch that may not have ended, or null. Each is given once, and must be asked
- * for before the log drops it. Needs CUW_LOCK_ORDER. */
-const cuw_launch_record *cuw_launch_log_take_deferred(void);
+/* The next deferred launch that may not have ended, or null; but none of the `spared` newest. Each
+ * is given once, and must be asked for before the log drops it. Needs CUW_LOCK_ORDER. */
+const cuw_launch_record *cuw_launch_log_take_deferred(uint64_t spared);
 
 /* The number up to which all launches are known to have ended. */
 uint64_t cuw_launch_log_ended(void);

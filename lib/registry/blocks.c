@@ -23,6 +23,13 @@ static cuw_stats totals[1 + CUW_SPACE_MANAGED + 1];
 static _Atomic uint64_t serial, version, in_pools, owning;
 static _Atomic unsigned deepest;
 
+/* The serials that cuw_blocks_plain_serials has found live, for as long as they are. */
+static uint64_t known_live[512];
+
+static uint64_t *known_live_slot(uint64_t of) {
+    return &known_live[of % CUW_COUNT(known_live)];
+}
+
 static void add_to(_Atomic uint64_t *counter, int change) {
     CUW_ASSERT_LOCKED(CUW_LOCK_REGISTRY);
     atomic_store_explicit(counter, *counter + (uint64_t)change, memory_order_release);
@@ -53,6 +60,8 @@ static void count_live(record *entry, bool arrives, bool is_new) {
 
 static void leave_state(record *entry) {
     add_to(&version, 1);
+    if (*known_live_slot(entry->block.serial) == entry->block.serial)
+        *known_live_slot(entry->block.serial) = 0;
     if (entry->block.state == CUW_BLOCK_LIVE)
         count_live(entry, false, false);
     if (cuw_block_owns_addresses(&entry->block)) {
@@ -265,20 +274,25 @@ bool cuw_blocks_plain_serials(const uintptr_t *addresses, size_t count, uint64_t
     enum { BITS = 9 };
     static struct {
         uintptr_t address;
-        uint64_t serial, version;
+        uint64_t serial; /* or 0, which holds while the newest block is */
+        uint64_t newest;
     } answers[1 << BITS];
     size_t done = 0;
     cuw_lock(CUW_LOCK_REGISTRY);
     for (; done < count && !in_pools; done++) {
         uintptr_t address = addresses[done];
         __auto_type answer = &answers[address * 0x9e3779b97f4a7c15 >> (64 - BITS)];
-        if (answer->address != address || answer->version != version) {
+        if (answer->address != address ||
+            (answer->serial ? *known_live_slot(answer->serial) != answer->serial
+                            : answer->newest != serial)) {
             const record *entry = holding(address);
             const cuw_block *block = entry ? &entry->block : NULL;
             if (block && (block->state != CUW_BLOCK_LIVE || block->space != CUW_SPACE_DEVICE ||
                           address - block->base >= block->bytes))
                 break;
-            *answer = (__typeof__(*answer)){address, block ? block->serial : 0, version};
+            *answer = (__typeof__(*answer)){address, block ? block->serial : 0, serial};
+            if (block)
+                *known_live_slot(block->serial) = block->serial;
         }
         serials[done] = answer->serial;
     }

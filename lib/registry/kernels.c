@@ -28,11 +28,25 @@ const cuw_kernel cuw_unknown_kernel = {.symbol = "a kernel"};
 static description *descriptions;
 static binding *bindings;
 
+/* A copy of recent bindings on one page, since the table costs a launch several cache misses. */
+static struct recent {
+    const void *handle;
+    const cuw_kernel *kernel;
+} recent[256];
+
+static struct recent *recent_for(const void *handle) {
+    return &recent[cuw_hash(&handle, sizeof handle) % CUW_COUNT(recent)];
+}
+
 const cuw_kernel *cuw_kernels_find(const void *handle) {
-    binding *found;
+    struct recent *copy = recent_for(handle);
     cuw_lock(CUW_LOCK_REGISTRY);
-    HASH_FIND_PTR(bindings, &handle, found);
-    const cuw_kernel *kernel = found ? found->kernel : NULL;
+    if (copy->handle != handle || !copy->kernel) {
+        binding *found;
+        HASH_FIND_PTR(bindings, &handle, found);
+        *copy = (struct recent){handle, found ? found->kernel : NULL};
+    }
+    const cuw_kernel *kernel = copy->kernel;
     cuw_unlock(CUW_LOCK_REGISTRY);
     return kernel;
 }
@@ -65,6 +79,7 @@ static const cuw_kernel *intern(const cuw_kernel *kernel) {
 const cuw_kernel *cuw_kernels_store(const void *handle, const cuw_kernel *kernel) {
     binding *replaced = NULL;
     cuw_lock(CUW_LOCK_REGISTRY);
+    recent_for(handle)->kernel = NULL;
     const cuw_kernel *stored = intern(kernel);
     binding *added = stored ? cuw_heap_alloc(sizeof *added) : NULL;
     if (added) {
@@ -91,6 +106,7 @@ void cuw_kernels_forget_handles(void) {
     cuw_lock(CUW_LOCK_REGISTRY);
     binding *entry = bindings;
     HASH_CLEAR(hh, bindings);
+    memset(recent, 0, sizeof recent);
     cuw_unlock(CUW_LOCK_REGISTRY);
     for (binding *next; entry; entry = next) {
         next = entry->hh.next;

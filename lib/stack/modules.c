@@ -65,6 +65,29 @@ bool cuw_modules_still_hold(const cuw_return *frame) {
     return now.module == frame->module && now.offset == frame->offset;
 }
 
+typedef struct {
+    const uintptr_t *pcs;
+    int count, lasting;
+    bool is_past_loader;
+} lasting_search;
+
+/* Modules are listed in the order of loading, so those up to the loader came with the program. */
+static int count_lasting(struct dl_phdr_info *module, size_t size, void *data) {
+    (void)size;
+    lasting_search *search = data;
+    if (!search->is_past_loader || holds(module, (uintptr_t)executable)) /* we stay too */
+        for (int i = 0; i < search->count; i++)
+            search->lasting += holds(module, search->pcs[i]);
+    search->is_past_loader |= module->dlpi_addr == _r_debug.r_ldbase;
+    return 0;
+}
+
+bool cuw_modules_last(const uintptr_t *pcs, int count) {
+    lasting_search search = {pcs, count};
+    each_module(count_lasting, &search);
+    return search.is_past_loader && search.lasting == count;
+}
+
 const char *cuw_modules_file(const char *module) {
     cuw_lock(CUW_LOCK_STACKS);
     bool is_executable = *module && !strcmp(module, executable);

@@ -17,6 +17,8 @@ void cuw_modules_locate(cuw_return *frames, int count);
 bool cuw_modules_still_hold(const cuw_return *frame);
 /* The path by which to open a module. The executable's works even if it has been replaced. */
 const char *cuw_modules_file(const char *module);
+/* True only if none of the code addresses can ever be unloaded. */
+bool cuw_modules_last(const uintptr_t *pcs, int count);
 /* Grows when a library is unloaded. */
 uint64_t cuw_modules_unloads(void);
 /* Whether a library with this file name is loaded. */

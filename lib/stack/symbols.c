@@ -113,34 +113,33 @@ static int first_of_program(const walk *all) {
     return first;
 }
 
-static int end_of_program(const walk *all, int first) {
-    for (int i = first; i < all->count; i++)
-        if (!strcmp(all->frames[i].function, "main"))
-            return i + 1;
-    return all->count;
-}
-
-static void add_return(walk *all, const cuw_return *at) {
+/* Returns whether it has come to main. */
+static bool add_return(walk *all, const cuw_return *at) {
     const cuw_frame unknown = {"", "", at->module, 0, at->offset};
     cuw_frames found = is_nvidias_or_ours(at->module) ? (cuw_frames){0} : cuw_sources_find(at);
     if (!found.count)
         found = (cuw_frames){1, &unknown};
-    for (int i = 0; i < found.count && all->count < MAX_FRAMES; i++)
+    for (int i = 0; i < found.count && all->count < MAX_FRAMES; i++) {
         all->frames[all->count++] = found.at[i];
+        if (!strcmp(found.at[i].function, "main"))
+            return true;
+    }
+    return false;
 }
 
+/* Beyond main lies the C library, whose debug data can take a tenth of a second to unpack. */
 static void walk_stack(void *data) {
     walk *all = data;
     all->count = 0;
-    for (int i = 0; i < all->stack->depth; i++)
-        add_return(all, &all->stack->frames[i]);
+    for (int i = 0; i < all->stack->depth && !add_return(all, &all->stack->frames[i]); i++)
+        continue;
 }
 
 static resolved *resolve(const cuw_stack *stack) {
     static walk all;
     all.stack = stack;
     cuw_files_with_descriptors(walk_stack, &all);
-    int first = first_of_program(&all), count = end_of_program(&all, first) - first;
+    int first = first_of_program(&all), count = all.count - first;
     resolved *entry = cuw_heap_alloc(sizeof *entry + (size_t)count * sizeof(cuw_frame));
     if (!entry)
         return NULL;

@@ -31,6 +31,8 @@ typedef struct {
 typedef struct path {
     const cuw_stack *stack;
     struct path *successor;
+    struct node **nodes; /* one for each word; they lie behind the words */
+    bool is_lasting;     /* none of its code can be unloaded */
     int count;
     word words[];
 } path;
@@ -43,6 +45,7 @@ typedef struct node {
         word word;
     } key;
     path *path;                /* that ends here */
+    path *through;             /* any that passes or ends here */
     const uintptr_t *slots[2]; /* of its children; the frame pointer is read for only some */
     UT_hash_handle hh;
 } node;
@@ -88,15 +91,11 @@ __attribute__((constructor)) static void make_key(void) {
     has_key = !pthread_key_create(&key, forget);
 }
 
-static cache *own_cache(uint64_t unloads) {
+static cache *own_cache(void) {
     cache *own = has_key ? pthread_getspecific(key) : NULL;
     if (has_key && !own && (own = cuw_heap_alloc(sizeof *own)) && pthread_setspecific(key, own)) {
         cuw_heap_free(own);
         return NULL;
-    }
-    if (own && (own->unloads != unloads || HASH_COUNT(own->nodes) > MOST_NODES)) {
-        clear(own);
-        own->unloads = unloads;
     }
     return own;
 }
@@ -114,34 +113,31 @@ static node *find_child(const cache *own, node *parent, word wanted) {
     return found;
 }
 
-READS_STACK static bool is_current(const path *known, word first) {
-    bool is_same =
-        known && known->words[0].slot == first.slot && known->words[0].value == first.value;
-    for (int i = 1; is_same && i < known->count; i++)
-        is_same = *known->words[i].slot == known->words[i].value;
-    return is_same;
-}
-
-READS_STACK static path *search(const cache *own, word first) {
-    node *at = find_child(own, NULL, first);
-    while (at && !at->path) {
-        node *next = NULL;
-        for (int i = 0; !next && i < 2 && at->slots[i]; i++)
-            next = find_child(own, at, (word){at->slots[i], *at->slots[i]});
-        at = next;
+/* Follows a path as far as the stack agrees, and then changes to one that branches off there. */
+READS_STACK static path *search(const cache *own, word first, path *guess) {
+    if (!guess || guess->words[0].slot != first.slot || guess->words[0].value != first.value) {
+        const node *root = find_child(own, NULL, first);
+        guess = root ? root->through : NULL;
     }
-    return at ? at->path : NULL;
+    for (int i = 1; guess && i < guess->count; i++) {
+        if (*guess->words[i].slot == guess->words[i].value)
+            continue;
+        node *fork = guess->nodes[i - 1], *next = NULL;
+        for (int side = 0; !next && side < 2 && fork->slots[side]; side++)
+            next = find_child(own, fork, (word){fork->slots[side], *fork->slots[side]});
+        guess = next ? next->through : NULL;
+    }
+    return guess;
 }
 
-static const cuw_stack *recognise(cache *own, word first) {
-    path *guess = own->latest ? own->latest->successor : NULL;
-    path *found = is_current(guess, first) ? guess : search(own, first);
+static const path *recognise(cache *own, word first) {
+    path *found = search(own, first, own->latest ? own->latest->successor : NULL);
     if (own->latest && found)
         own->latest->successor = found;
     own->latest = found;
     if (found && found->successor)
         cuw_prefetch(found->successor, sizeof *found + (size_t)found->count * sizeof(word));
-    return found ? found->stack : NULL;
+    return found;
 }
 
 static node *add_child(cache *own, node *parent, word added) {
@@ -222,6 +218,26 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     return trace->depth < CUW_MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+static void remember(cache *own, const walk *state, const cuw_stack *stack) {
+    const word *words = state->learnt.words;
+    size_t count = (size_t)state->learnt.count;
+    node *at = add_child(own, NULL, words[0]);
+    for (size_t i = 1; at && i < count; i++)
+        at = add_child(own, at, words[i]);
+    path *made = at && !at->path
+                     ? cuw_heap_alloc(sizeof *made + count * (sizeof(word) + sizeof(node *)))
+                     : NULL;
+    if (!made)
+        return;
+    *made = (path){stack, NULL, (node **)(made->words + count),
+                   cuw_modules_last(state->trace.key + 1, state->trace.depth), (int)count};
+    memcpy(made->words, words, count * sizeof(word));
+    for (at->path = made; at; at = at->key.parent) {
+        made->nodes[--count] = at;
+        at->through = made;
+    }
+}
+
 __attribute__((noinline)) static const cuw_stack *
 walk_anew(cache *own, word first, uint64_t unloads, const char *file, cuw_interner *intern) {
     walk state = {.trace = {{first.value}, 0, unloads},
@@ -229,28 +245,27 @@ walk_anew(cache *own, word first, uint64_t unloads, const char *file, cuw_intern
                   .cacheable = own};
     _Unwind_Backtrace(add_frame, &state);
     const cuw_stack *stack = intern(&state.trace, file);
-    node *at = own && state.cacheable && stack && state.learnt.count > 1
-                   ? add_child(own, NULL, first)
-                   : NULL;
-    for (int i = 1; at && i < state.learnt.count; i++)
-        at = add_child(own, at, state.learnt.words[i]);
-    size_t bytes = (size_t)state.learnt.count * sizeof(word);
-    if (at && !at->path && (at->path = cuw_heap_alloc(sizeof *at->path + bytes))) {
-        *at->path = (path){stack, NULL, state.learnt.count};
-        memcpy(at->path->words, state.learnt.words, bytes);
-    }
+    if (own && state.cacheable && stack && state.learnt.count > 1)
+        remember(own, &state, stack);
     return stack;
 }
 
 __attribute__((noinline)) const cuw_stack *cuw_unwind(const char *file, int line,
                                                       cuw_interner *intern) {
     word first = {__builtin_frame_address(0), (uintptr_t)line};
+    cache *own = cuw_in_signal ? NULL : own_cache();
+    const path *known = own ? recognise(own, first) : NULL;
+    if (known && known->is_lasting)
+        return known->stack;
     uint64_t unloads = cuw_modules_unloads();
-    cache *own = cuw_in_signal ? NULL : own_cache(unloads);
+    if (own && (own->unloads != unloads || HASH_COUNT(own->nodes) > MOST_NODES)) {
+        clear(own);
+        own->unloads = unloads;
+        known = NULL;
+    }
     /* No tail call: this frame is where the cached words begin. */
-    const cuw_stack *volatile stack = own ? recognise(own, first) : NULL;
-    if (!stack)
-        stack = walk_anew(own, first, unloads, file, intern);
+    const cuw_stack *volatile stack =
+        known ? known->stack : walk_anew(own, first, unloads, file, intern);
     return stack;
 }
 

@@ -1,5 +1,6 @@
 /* With invented addresses, far from any real ones. */
 #include "registry/blocks.h"
+#include "stack/depot.h"
 #include "support/test.h"
 
 static cuw_block add(uintptr_t start, size_t bytes) {
@@ -55,6 +56,34 @@ TEST_NEEDING(a_free_counts_only_from_its_own_version, HOST_BACKEND) {
     uint64_t after = cuw_blocks_version();
     cuw_blocks_change(&block, CUW_BLOCK_RELEASED);
     ck_assert(block.freed_in > before && block.freed_in <= after);
+}
+
+/* UINT64_MAX if the address is not a plain case. */
+static uint64_t plain_serial(uintptr_t address) {
+    uint64_t serial;
+    return cuw_blocks_plain_serials(&address, 1, &serial) ? serial : UINT64_MAX;
+}
+
+TEST_NEEDING(a_remembered_serial_follows_the_registry, HOST_BACKEND) {
+    static const cuw_stack nowhere;
+    for (int i = 0; i < 1100; i++) {
+        cuw_block block = {.base = 4096,
+                           .start = 4096,
+                           .bytes = 100,
+                           .extent = 100,
+                           .label = "",
+                           .allocated_at = &nowhere,
+                           .space = CUW_SPACE_DEVICE,
+                           .flags = CUW_IS_KEPT};
+        ck_assert_uint_eq(plain_serial(4100), 0);
+        for (int again = 0; again < 2; again++) { /* the second displaces the first */
+            ck_assert(cuw_blocks_add(&block));
+            ck_assert_uint_eq(plain_serial(4100), block.serial);
+        }
+        cuw_blocks_change(&block, CUW_BLOCK_FREEING);
+        ck_assert_uint_eq(plain_serial(4100), UINT64_MAX);
+        cuw_blocks_forget(&block);
+    }
 }
 
 TEST_NEEDING(the_freed_list_is_bounded, HOST_BACKEND) {

@@ -34,8 +34,8 @@ static bool is_judged(const cuw_block *block, const cuw_access *access) {
 }
 
 /* Needs CUW_LOCK_ORDER. */
-static void add_deferred_launches(void) {
-    for (const cuw_launch_record *launch; (launch = cuw_launch_log_take_deferred());)
+static void add_deferred_launches(uint64_t spared) {
+    for (const cuw_launch_record *launch; (launch = cuw_launch_log_take_deferred(spared));)
         for (const cuw_pointer_argument *at = launch->pointers;
              at < launch->pointers + launch->pointer_count; at++) {
             cuw_block block;
@@ -52,7 +52,7 @@ static void note_access(const cuw_block *block, const cuw_access *access) {
     cuw_access earlier;
     cuw_lock(CUW_LOCK_ORDER);
     if (access->does == CUW_IS_GIVEN || !access->stream || !cuw_clocks_follows_all(access->epoch))
-        add_deferred_launches();
+        add_deferred_launches(0);
     cuw_conflict found =
         is_judged(block, access) ? cuw_history_add(block, access, &earlier) : CUW_HARMLESS;
     cuw_unlock(CUW_LOCK_ORDER);
@@ -106,9 +106,9 @@ void cuw_race_checker(const cuw_event *event) {
         note_access(event->block, event->access);
         break;
     case CUW_EVENT_LAUNCHED:
-        if (event->launch->number % (CUW_LOGGED_LAUNCHES / 2) == 0) {
+        if (event->launch->number % (CUW_LOGGED_LAUNCHES / 8) == 0) {
             cuw_lock(CUW_LOCK_ORDER);
-            add_deferred_launches();
+            add_deferred_launches(CUW_LOGGED_LAUNCHES / 2); /* the rest may end in time */
             cuw_unlock(CUW_LOCK_ORDER);
         }
         if (event->footprint)

@@ -93,13 +93,17 @@ static bool is_green(void) {
     return green_context_of && !green_context_of(CUW_STREAM_LEGACY, &green) && green;
 }
 
+static bool is_another(const void *context) {
+    static int (*_Atomic get_current)(void **);
+    void *current = NULL;
+    if (!get_current)
+        get_current = (int (*)(void **))(uintptr_t)hook_driver_function("cuCtxGetCurrent");
+    return get_current && !get_current(&current) && current != context;
+}
+
 /* The detail says whether the function names a context, which need not be the current one. */
 void hook_wait_context(hooked *hook) {
-    void *current = NULL;
-    int (*get_current)(void **) = NULL;
-    if (hook->detail && hook->words[0])
-        get_current = (int (*)(void **))(uintptr_t)hook_driver_function("cuCtxGetCurrent");
-    if (is_green() || (get_current && !get_current(&current) && current != (void *)hook->words[0]))
+    if (is_green() || (hook->detail && hook->words[0] && is_another((void *)hook->words[0])))
         hook_may_wait(hook);
     else
         cuw_check_wait(&hook->call, &(cuw_wait){0}, HOOK_REAL(hook));
