@@ -49,6 +49,7 @@ typedef struct {
     uint64_t root;     /* of a sub-block: cuw_block_root of the block that it was cut from */
     uint64_t id;       /* the backend's, which no other allocation ever has */
     uint64_t freed_in; /* the registry's version at its free */
+    uintptr_t pool;    /* CUDA's, of a stream-ordered block; else 0 */
     const char *label;
     const cuw_stack *allocated_at, *freed_at;
     uint32_t context, owner;

@@ -85,6 +85,10 @@ cuw_address_info cuw_address_find(uintptr_t address, unsigned how) {
     bool found = how & CUW_ROOT_ONLY && address < CUW_IN_POOL
                      ? cuw_blocks_holding(address, block)
                      : cuw_blocks_innermost(address, block);
+    /* If it were registered, we would have seen that. */
+    if (!found && cuw_process.sees_all && !(how & CUW_CONFIRM) &&
+        cuw_host_memory_is_evident(address))
+        return (cuw_address_info){.block.label = ""};
     if (found)
         cuw_address_choose_nearer(block, address);
     else

@@ -28,6 +28,10 @@ static cuw_host_object ask_sanitizer(uintptr_t start, size_t bytes) {
                              false};
 }
 
+bool cuw_host_memory_is_evident(uintptr_t address) {
+    return cuw_stack_holds(address, 1) || (cuw_heap && cuw_heap->starts_block(address));
+}
+
 cuw_host_object cuw_host_memory_object(uintptr_t start, size_t bytes, size_t capacity) {
     cuw_host_object object = {"heap block", .on_heap = true};
     if (cuw_heap && !cuw_stack_holds(start, bytes) &&

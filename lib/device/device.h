@@ -94,9 +94,9 @@ typedef struct {
 
     cuw_result (*transfer)(const cuw_transfer *transfer);
 
-    /* Whether the current context, or the allocation at one of the transfer's ends, has asked that
-     * blocking copies and fills end before they return. */
-    bool (*syncs_memops)(const cuw_transfer *transfer);
+    /* Whether the current context, or the allocation at one of a transfer's ends, has asked that
+     * blocking copies and fills end before they return. An end that is no allocation is 0. */
+    bool (*syncs_memops)(uintptr_t to, uintptr_t from);
     /* Whether some device reaches host memory through the host's own page tables. */
     bool (*shares_page_tables)(void);
 

@@ -12,8 +12,8 @@ typedef struct cuw_guard_table {
 
     /* Frees a block of any context, which has no work left on it, without regard to captures. */
     cuw_result (*discard)(uint32_t context, const cuw_memory *memory, void *ptr);
-    /* Whether a stream-ordered block lies in the pool that the device now allocates from. */
-    bool (*is_from_current_pool)(uintptr_t start, int device);
+    /* The handle of the pool that the device now allocates from, or 0. */
+    uintptr_t (*current_pool)(int device);
     /* Waits and fails just as freeing a block would. */
     cuw_result (*wait_like_free)(uint32_t context);
 

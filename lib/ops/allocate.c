@@ -50,6 +50,8 @@ static cuw_block describe(cuw_call *call, const cuw_allocation_arguments *reques
     return (cuw_block){
         .bytes = request->bytes,
         .row_bytes = request->row_bytes,
+        .pool = request->pool || !memory->ordered ? request->pool
+                                                  : cuw_device->guard->current_pool(device),
         .label = request->label ? request->label : "",
         .allocated_at = stack,
         .born = request->born,
@@ -211,7 +213,7 @@ static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
     if (memory->registered) /* CUDA cannot pin a protected page */
         cuw_check_pair_lent(call->name, (uintptr_t)request->host, request->bytes, false, false);
     place_sentinel(&block);
-    bool is_spare = stream && !graphs && !request->names_pool && cuw_spares_take(&block, stream);
+    bool is_spare = stream && !graphs && cuw_spares_take(&block, stream);
     cuw_result result = is_spare
                             ? CUW_RESULT_OK
                             : obtain(request, &block, graphs ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);

@@ -13,8 +13,8 @@ typedef struct cuw_allocation_arguments {
     uint64_t born;     /* of the block that this one continues, or 0 */
     uint32_t owner;
     bool zero, kept;
-    bool names_pool; /* a stream-ordered one, that need not come from the current pool */
-    void *host;      /* the memory to register */
+    uintptr_t pool; /* CUDA's that the call names, or 0 */
+    void *host;     /* the memory to register */
     /* The real call, or null for the backend's. It may be asked for more bytes, and repeatedly. */
     cuw_result (*acquire)(const void *arguments, size_t bytes, void **ptr);
     const void *arguments;

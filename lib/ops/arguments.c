@@ -5,9 +5,24 @@
 #include "ops/lookup.h"
 #include <string.h>
 
+static uintptr_t word_at(const char *at) {
+    uintptr_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
 /* Types are not known, so every aligned word that could be an address is taken for one. */
 static bool may_be_pointer(uintptr_t word, bool direct) {
-    return word >> 32 ? !(word >> 48) : direct && (!word || word >= 0x400000);
+    const uintptr_t low = (uintptr_t)1 << 32, high = (uintptr_t)1 << 48;
+    return direct ? !word || (word >= 0x400000 && word < high) : word - low < high - low;
+}
+
+/* A bit for each such word, of up to 64. A branch for each would often be mispredicted. */
+static uint64_t find_pointers(const char *words, size_t bytes, bool direct) {
+    uint64_t found = 0;
+    for (size_t i = 0; i < cuw_min(bytes / sizeof(uintptr_t), 64); i++)
+        found |= (uint64_t)may_be_pointer(word_at(words + i * sizeof(uintptr_t)), direct) << i;
+    return found;
 }
 
 /* The end of a live block may be the start of a freed one. */
@@ -74,20 +89,21 @@ static bool examine_pointer(cuw_examination *exam, cuw_pointer_argument argument
 static inline __attribute__((always_inline)) bool
 each_pointer(cuw_examination *exam, const cuw_launch *launch,
              bool visit(cuw_examination *, cuw_pointer_argument)) {
+    enum { WORD = sizeof(uintptr_t) };
     int count = launch->buffer ? 1 : launch->values ? launch->kernel->parameter_count : 0;
     exam->record.pointer_count = 0;
     for (int i = 0; i < count; i++) {
-        uintptr_t word;
         const char *value = launch->buffer ? launch->buffer : launch->values[i];
-        size_t size = launch->buffer ? cuw_round_down(launch->buffer_bytes, sizeof word)
+        size_t size = launch->buffer ? cuw_round_down(launch->buffer_bytes, WORD)
                                      : launch->kernel->parameters[i].size;
-        for (size_t at = 0; size % sizeof word == 0 && at < size; at += sizeof word) {
-            memcpy(&word, value + at, sizeof word);
-            if (may_be_pointer(word, size == sizeof word) &&
-                !visit(exam, (cuw_pointer_argument){word, 0, (uint16_t)i, (uint16_t)at,
-                                                    size == sizeof word, 0}))
-                return false;
-        }
+        for (size_t from = 0; size % WORD == 0 && from < size; from += (size_t)64 * WORD)
+            for (uint64_t found = find_pointers(value + from, size - from, size == WORD); found;
+                 found &= found - 1) {
+                size_t at = from + (size_t)__builtin_ctzll(found) * WORD;
+                if (!visit(exam, (cuw_pointer_argument){word_at(value + at), 0, (uint16_t)i,
+                                                        (uint16_t)at, size == WORD, 0}))
+                    return false;
+            }
     }
     return true;
 }

@@ -18,6 +18,7 @@ typedef struct record {
 static cuw_index ordered;
 static record *table, *freed_list;
 static size_t freed_count;
+static uintptr_t lowest = UINTPTR_MAX, highest; /* of the addresses that records have held */
 static cuw_stats totals[1 + CUW_SPACE_MANAGED + 1];
 /* These are also read without the lock. */
 static _Atomic uint64_t serial, version, in_pools, owning;
@@ -147,6 +148,8 @@ static record *insert(const cuw_block *block) {
     add_to(&in_pools, block->origin == CUW_ORIGIN_POOL);
     if (block->depth > deepest)
         deepest = block->depth;
+    lowest = cuw_min(lowest, block->start);
+    highest = cuw_max(highest, block->start + block->extent);
     cuw_index_insert(&ordered, key, entry);
     return entry;
 }
@@ -271,30 +274,31 @@ bool cuw_blocks_innermost(uintptr_t address, cuw_block *found) {
 }
 
 bool cuw_blocks_plain_serials(const uintptr_t *addresses, size_t count, uint64_t *serials) {
-    enum { BITS = 9 };
+    enum { BITS = 10 };
     static struct {
         uintptr_t address;
-        uint64_t serial; /* or 0, which holds while the newest block is */
-        uint64_t newest;
+        int64_t serial; /* if no record held it, the negative of the newest one's then */
     } answers[1 << BITS];
     size_t done = 0;
     cuw_lock(CUW_LOCK_REGISTRY);
     for (; done < count && !in_pools; done++) {
         uintptr_t address = addresses[done];
+        serials[done] = 0;
+        if (address < lowest || address >= highest)
+            continue;
         __auto_type answer = &answers[address * 0x9e3779b97f4a7c15 >> (64 - BITS)];
-        if (answer->address != address ||
-            (answer->serial ? *known_live_slot(answer->serial) != answer->serial
-                            : answer->newest != serial)) {
+        uint64_t known = (uint64_t)answer->serial;
+        if (answer->address != address || (*known_live_slot(known) != known && known != -serial)) {
             const record *entry = holding(address);
             const cuw_block *block = entry ? &entry->block : NULL;
             if (block && (block->state != CUW_BLOCK_LIVE || block->space != CUW_SPACE_DEVICE ||
                           address - block->base >= block->bytes))
                 break;
-            *answer = (__typeof__(*answer)){address, block ? block->serial : 0, serial};
+            *answer = (__typeof__(*answer)){address, (int64_t)(block ? block->serial : -serial)};
             if (block)
                 *known_live_slot(block->serial) = block->serial;
         }
-        serials[done] = answer->serial;
+        serials[done] = answer->serial > 0 ? (uint64_t)answer->serial : 0;
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
     return done == count;

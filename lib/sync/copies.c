@@ -2,6 +2,10 @@
 #include "base/locks.h"
 #include "sync/streams.h"
 
+static uintptr_t allocation_at(const cuw_operand *end, const cuw_attributes *memory) {
+    return end->opaque || memory->space == CUW_SPACE_PAGEABLE ? 0 : end->region.start;
+}
+
 /* A call that waits takes its place in the stream before it starts, so that it does not seem to
  * wait for what other threads enqueue meanwhile. */
 void cuw_copies_begin(cuw_pending_copy *copy, const cuw_transfer *transfer,
@@ -12,7 +16,8 @@ void cuw_copies_begin(cuw_pending_copy *copy, const cuw_transfer *transfer,
     copy->captured = !cuw_streams_queue(transfer->stream, &copy->queue);
     copy->returns = cuw_transfer_returns(transfer, to->space, from->space);
     if (!transfer->async && copy->returns < CUW_RETURNS_PERHAPS_WHEN_DONE &&
-        cuw_device->syncs_memops(transfer))
+        cuw_device->syncs_memops(allocation_at(&transfer->to, to),
+                                 allocation_at(&transfer->from, from)))
         copy->returns = CUW_RETURNS_PERHAPS_WHEN_DONE;
     copy->joins_devices = cuw_transfer_joins_devices(transfer, to, from);
     if (copy->joins_devices)

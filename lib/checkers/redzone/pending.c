@@ -20,7 +20,8 @@ typedef struct pending {
     struct pending *prev, *next;
 } pending;
 
-static pending *queue; /* oldest first */
+static pending *queue;  /* oldest first */
+static pending *unused; /* they come back in batches, too many for the allocator's own cache */
 static atomic_int queued;
 
 static pending *last_for(const cuw_block *block) {
@@ -33,14 +34,13 @@ static pending *last_for(const cuw_block *block) {
 static bool send(pending initial, uint32_t context, cuw_stream stream,
                  const cuw_pending_check *after, const cuw_job *jobs) {
     CUW_ASSERT_LOCKED(CUW_LOCK_GUARD);
-    pending *sent = cuw_heap_alloc(sizeof *sent);
+    pending *sent = unused = unused ? unused : cuw_heap_alloc(sizeof *sent);
     if (!sent || (initial.launch ? cuw_device->guard->queue_quick_check(
                                        context, stream, jobs, initial.jobs, &initial.check)
                                  : cuw_device->guard->queue_check(context, stream, after, jobs,
-                                                                  initial.jobs, &initial.check))) {
-        cuw_heap_free(sent);
+                                                                  initial.jobs, &initial.check)))
         return false;
-    }
+    unused = sent->next;
     *sent = initial;
     DL_APPEND(queue, sent);
     queued++;
@@ -61,8 +61,11 @@ static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
             CUW_RESULT_NOT_READY)
             break;
     }
+    pending ended;
     if (at) {
+        ended = *at;
         DL_DELETE(queue, at);
+        LL_PREPEND(unused, at);
         queued--;
         if (!at->launch)
             cuw_blocks_add_pending(&at->block, -1);
@@ -71,9 +74,9 @@ static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
     }
     cuw_unlock(CUW_LOCK_GUARD);
     if (at)
-        cuw_corruption_report(&(cuw_discovery){call, at->launch ? NULL : &at->block, at->launch},
-                              corruption, at->jobs);
-    cuw_heap_free(at);
+        cuw_corruption_report(
+            &(cuw_discovery){call, ended.launch ? NULL : &ended.block, ended.launch}, corruption,
+            ended.jobs);
     return at != NULL;
 }
 
@@ -131,6 +134,6 @@ void cuw_pending_queue_after(const cuw_launch_record *launch, const cuw_job *job
 }
 
 void cuw_pending_forget(void) {
-    queue = NULL;
+    queue = unused = NULL;
     queued = 0;
 }

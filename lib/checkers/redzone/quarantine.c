@@ -21,6 +21,7 @@ typedef struct {
 
 /* Two lists: evicting a cudaMalloc block synchronises, which cudaFreeAsync must not do. */
 static list plain, ordered;
+static node *unused; /* they come back in batches, too many for the allocator's own cache */
 
 static list *list_for(const cuw_block *block) {
     return block->origin == CUW_ORIGIN_ORDERED ? &ordered : &plain;
@@ -95,6 +96,13 @@ static void discard(const cuw_block *block) {
         cuw_device->guard->discard(block->context, &memory, (void *)block->start);
 }
 
+static void give_back_nodes(const list *evicted) {
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    evicted->nodes->prev->next = unused;
+    unused = evicted->nodes;
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+}
+
 /* Outside the lock, since a free waits for the device and a report runs user code. */
 static bool release(cuw_call *call, const list *evicted, bool as_spares) {
     if (!evicted->nodes)
@@ -103,35 +111,31 @@ static bool release(cuw_call *call, const list *evicted, bool as_spares) {
         cuw_spares_release();
     as_spares &= check(call, evicted,
                        as_spares && cuw_options.fill ? CUW_REDZONE_RENEW : CUW_REDZONE_VERIFY);
-    for (node *at = evicted->nodes, *next; at; at = next) {
-        next = at->next;
+    for (node *at = evicted->nodes; at; at = at->next) {
         bool is_spare = as_spares && at->block.flags & CUW_HAS_POISON;
         if (give_up(&at->block) && !(is_spare && cuw_spares_add(&at->block)))
             discard(&at->block);
-        cuw_heap_free(at);
     }
+    give_back_nodes(evicted);
     return true;
 }
 
 bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
-    node *arriving = cuw_heap_alloc(sizeof *arriving);
-    if (!arriving)
-        return false;
-    arriving->block = *block;
     list *in = list_for(block), evicted = {0};
     cuw_lock(CUW_LOCK_QUARANTINE);
     if (!has_room(block, false))
         while (in->nodes && !has_room(block, true) && evict(in, in->nodes, &evicted))
             continue;
-    bool admitted = has_room(block, false);
+    node *arriving = unused = unused ? unused : cuw_heap_alloc(sizeof *arriving);
+    bool admitted = arriving && has_room(block, false);
     if (admitted) {
+        unused = arriving->next;
+        arriving->block = *block;
         DL_APPEND(in->nodes, arriving);
         in->bytes += weight(block);
         in->blocks++;
     }
     cuw_unlock(CUW_LOCK_QUARANTINE);
-    if (!admitted)
-        cuw_heap_free(arriving);
     release(call, &evicted, in == &ordered);
     return admitted;
 }
@@ -156,7 +160,7 @@ bool cuw_quarantine_recycle(cuw_block *block) {
         return false;
     check(NULL, &evicted, CUW_REDZONE_VERIFY);
     block->start = give_up(&evicted.nodes->block) ? evicted.nodes->block.start : 0;
-    cuw_heap_free(evicted.nodes);
+    give_back_nodes(&evicted);
     return block->start != 0;
 }
 

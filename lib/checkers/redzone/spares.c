@@ -10,7 +10,7 @@
 enum { MOST_SPARES = 512 };
 
 typedef struct {
-    uintptr_t start;
+    uintptr_t start, pool;
     size_t bytes;
     uint64_t id;
     uint32_t context;
@@ -30,18 +30,23 @@ bool cuw_spares_add(const cuw_block *block) {
     cuw_lock(CUW_LOCK_QUARANTINE);
     bool fits = count < MOST_SPARES && !block->alignment_log2;
     if (fits)
-        *numbered(count++) = (spare){block->start, block->bytes, block->id, block->context};
+        *numbered(count++) =
+            (spare){block->start, block->pool, block->bytes, block->id, block->context};
     cuw_unlock(CUW_LOCK_QUARANTINE);
     return fits;
 }
 
-/* Removes one of the first few. Zero bytes stand for any spare. */
-static bool remove_spare(size_t bytes, uint32_t context, spare *found) {
+static bool is_like(const spare *one, const spare *wanted) {
+    return !wanted || (one->bytes == wanted->bytes && one->pool == wanted->pool &&
+                       one->context == wanted->context);
+}
+
+/* Removes one of the first few. `wanted` is null for any. */
+static bool remove_spare(const spare *wanted, spare *found) {
     enum { MOST_TRIED = 16 };
     cuw_lock(CUW_LOCK_QUARANTINE);
     size_t at = 0, tried = cuw_min(count, MOST_TRIED);
-    while (at < tried && bytes &&
-           (numbered(at)->bytes != bytes || numbered(at)->context != context))
+    while (at < tried && !is_like(numbered(at), wanted))
         at++;
     if (at < tried) {
         *found = *numbered(at);
@@ -53,14 +58,9 @@ static bool remove_spare(size_t bytes, uint32_t context, spare *found) {
     return at < tried;
 }
 
-static void discard(const spare *unused) {
-    static const cuw_memory ordered = {.space = CUW_SPACE_DEVICE, .ordered = true};
-    cuw_device->guard->discard(unused->context, &ordered, (void *)unused->start);
-}
-
 /* During a capture, CUDA may have to refuse the allocation. */
 static bool may_take(const cuw_block *block) {
-    return count && !cuw_process.captures && !block->alignment_log2 &&
+    return count && block->pool && !cuw_process.captures && !block->alignment_log2 &&
            !(block->flags & CUW_HAS_FILL) == !cuw_options.fill;
 }
 
@@ -68,14 +68,12 @@ bool cuw_spares_take(cuw_block *block, cuw_stream stream) {
     cuw_queue queue;
     spare found;
     if (!may_take(block) || !cuw_streams_queue(stream, &queue) ||
-        queue.context != cuw_device->context() ||
-        !remove_spare(block->bytes, queue.context, &found))
+        queue.context != cuw_device->context())
         return false;
     cuw_layout_plan(block, CUW_LAYOUT_PADDED);
     if (block->layout != CUW_LAYOUT_PADDED ||
-        !cuw_device->guard->is_from_current_pool(found.start, block->device)) {
+        !remove_spare(&(spare){0, block->pool, block->bytes, 0, queue.context}, &found)) {
         cuw_layout_refund(block);
-        discard(&found);
         return false;
     }
     block->base = block->start = found.start;
@@ -85,8 +83,9 @@ bool cuw_spares_take(cuw_block *block, cuw_stream stream) {
 }
 
 bool cuw_spares_release(void) {
+    static const cuw_memory ordered = {.space = CUW_SPACE_DEVICE, .ordered = true};
     bool any = false;
-    for (spare unused; count && remove_spare(0, 0, &unused); any = true)
-        discard(&unused);
+    for (spare unused; count && remove_spare(NULL, &unused); any = true)
+        cuw_device->guard->discard(unused.context, &ordered, (void *)unused.start);
     return any;
 }

@@ -10,8 +10,8 @@
  */
 bool cuw_spares_add(const cuw_block *block);
 
-/* For a described block from the current pool of the stream's device. If a spare can serve, plans
- * the block and sets its addresses, id and context. */
+/* If a spare can serve as the described block, plans that and sets its addresses, id and context.
+ */
 bool cuw_spares_take(cuw_block *block, cuw_stream stream);
 
 /* Frees them all. Returns whether there were any. */

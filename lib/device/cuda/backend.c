@@ -111,19 +111,18 @@ static cuw_result transfer(const cuw_transfer *work) {
     return (cuw_result)error;
 }
 
-static bool allocation_syncs_memops(const cuw_operand *operand) {
+static bool allocation_syncs_memops(uintptr_t address) {
     CUpointer_attribute which = CU_POINTER_ATTRIBUTE_SYNC_MEMOPS;
     unsigned syncs = 0;
     void *into = &syncs;
-    return operand->region.start && !operand->opaque &&
-           !cuw_driver.cuPointerGetAttributes(1, &which, &into, operand->region.start) && syncs;
+    return address && !cuw_driver.cuPointerGetAttributes(1, &which, &into, address) && syncs;
 }
 
-static bool syncs_memops(const cuw_transfer *work) {
+static bool syncs_memops(uintptr_t to, uintptr_t from) {
     unsigned flags = 0;
     cuw_driver.cuCtxGetFlags(&flags);
-    return flags & CU_CTX_SYNC_MEMOPS || allocation_syncs_memops(&work->to) ||
-           allocation_syncs_memops(&work->from);
+    return flags & CU_CTX_SYNC_MEMOPS || allocation_syncs_memops(to) ||
+           allocation_syncs_memops(from);
 }
 
 static bool shares_page_tables(void) {

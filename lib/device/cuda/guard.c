@@ -17,6 +17,23 @@ static cuw_corruption decode(cuw_verdict_of_job *verdict, uintptr_t start, uint3
     return (cuw_corruption){first, start + seen.end - 1, found};
 }
 
+static CUresult launch_kernel(const cuw_context *context, cudaFunction_t kernel, size_t columns,
+                              size_t rows, unsigned threads, cuw_stream stream, void **arguments) {
+    CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                 .value.programmaticStreamSerializationAllowed = 1};
+    CUlaunchConfig config = {(unsigned)columns,
+                             (unsigned)rows,
+                             1,
+                             threads,
+                             1,
+                             1,
+                             0,
+                             stream,
+                             &overlap,
+                             context->kernels.may_overlap && stream != context->stream};
+    return cuw_driver.cuLaunchKernelEx(&config, kernel, arguments, NULL);
+}
+
 static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_job *jobs,
                        size_t count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts,
                        cuw_check_ticket ticket) {
@@ -30,9 +47,8 @@ static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_
     size_t columns = cuw_min((longest - 1) / BYTES_PER_BLOCK, (MOST_BLOCKS - 1) / rows) + 1;
     void *arguments[] = {form == 2 ? (void *)&sent : carried, &(unsigned){(unsigned)count}, &flags,
                          &verdicts, &ticket};
-    return cuw_driver.cuLaunchKernel(context->kernels.forms[form], (unsigned)columns,
-                                     (unsigned)rows, 1, CUW_CHECK_THREADS, 1, 1, 0, stream,
-                                     arguments, NULL);
+    return launch_kernel(context, context->kernels.forms[form], columns, rows, CUW_CHECK_THREADS,
+                         stream, arguments);
 }
 
 static CUresult check_now(const cuw_context *context, const cuw_job *jobs, size_t count) {
@@ -109,13 +125,8 @@ static CUresult send_quick(const cuw_context *context, cuw_pending_check *check,
     }
     void *ends = check->slot->ends, *verdicts = check->slot->verdicts;
     memset(ends, 0, sizeof check->slot->ends);
-    CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                                 .value.programmaticStreamSerializationAllowed = 1};
-    CUlaunchConfig config = {
-        blocks_of_quick(check),      1, 1, CUW_QUICK_WARPS * 32, 1, 1, 0, stream, &overlap,
-        context->kernels.quick_waits};
-    return cuw_driver.cuLaunchKernelEx(&config, context->kernels.quick,
-                                       (void *[]){&quick, &ends, &verdicts}, NULL);
+    return launch_kernel(context, context->kernels.quick, blocks_of_quick(check), 1,
+                         CUW_QUICK_WARPS * 32, stream, (void *[]){&quick, &ends, &verdicts});
 }
 
 static cuw_result send(uint32_t context, cuw_stream stream, bool is_quick,
@@ -225,11 +236,9 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
     return result;
 }
 
-static bool is_from_current_pool(uintptr_t start, int device) {
-    CUmemoryPool own = NULL, current = NULL;
-    CUpointer_attribute which = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
-    return !cuw_driver.cuPointerGetAttributes(1, &which, &(void *){&own}, start) &&
-           !cuw_driver.cuDeviceGetMemPool(&current, device) && own == current;
+static uintptr_t current_pool(int device) {
+    CUmemoryPool pool;
+    return cuw_driver.cuDeviceGetMemPool(&pool, device) ? 0 : (uintptr_t)pool;
 }
 
 /* Frees a dummy allocation. cudaDeviceSynchronize would wait as well, but it ruins any capture
@@ -300,7 +309,7 @@ const cuw_guard_table cuw_cuda_guard = {
     .granule = CUW_GRANULE,
     .footprint = footprint,
     .discard = discard,
-    .is_from_current_pool = is_from_current_pool,
+    .current_pool = current_pool,
     .wait_like_free = wait_like_free,
     .run_jobs = run_jobs,
     .queue_check = queue_check,

@@ -143,10 +143,8 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
 }
 
 /* Each device has one pool. */
-static bool is_from_current_pool(uintptr_t start, int device) {
-    cuw_attributes attributes;
-    cuw_sim_backend.query(start, &attributes);
-    return attributes.device == device;
+static uintptr_t current_pool(int device) {
+    return 1 + (uintptr_t)device;
 }
 
 static cuw_result wait_like_free(uint32_t context) {
@@ -181,7 +179,7 @@ const cuw_guard_table cuw_sim_guard = {
     .granule = CUW_PACKING,
     .footprint = footprint,
     .discard = discard,
-    .is_from_current_pool = is_from_current_pool,
+    .current_pool = current_pool,
     .wait_like_free = wait_like_free,
     .run_jobs = run_jobs,
     .queue_check = queue_check,

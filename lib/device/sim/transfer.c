@@ -10,9 +10,9 @@
 
 _Atomic unsigned cuw_sim_device_flags[CUW_SIM_DEVICES];
 
-bool cuw_sim_syncs_memops(const cuw_transfer *transfer) {
+bool cuw_sim_syncs_memops(uintptr_t to, uintptr_t from) {
     enum { SYNC_MEMOPS = 0x80 };
-    (void)transfer;
+    (void)to, (void)from;
     return cuw_sim_device_flags[cuw_sim_device] & SYNC_MEMOPS;
 }
 
@@ -139,7 +139,7 @@ cuw_result cuw_sim_transfer(const cuw_transfer *transfer) {
     cuw_returns returns = cuw_transfer_returns(transfer, work.ends[0].space, work.ends[1].space);
     bool joins = cuw_transfer_joins_devices(transfer, &work.ends[0], &work.ends[1]);
     bool ends = returns >= CUW_RETURNS_PERHAPS_WHEN_DONE || joins ||
-                (!transfer->async && cuw_sim_syncs_memops(transfer));
+                (!transfer->async && cuw_sim_syncs_memops(0, 0));
     bool waits = ends || returns == CUW_RETURNS_WHEN_STAGED;
     if (waits)
         cuw_queues_await(joins ? cuw_queues_of_device(CUW_ALL_DEVICES)

@@ -8,7 +8,7 @@
 CUW_SHARED extern _Atomic unsigned cuw_sim_device_flags[];
 
 cuw_result cuw_sim_transfer(const cuw_transfer *transfer);
-bool cuw_sim_syncs_memops(const cuw_transfer *transfer);
+bool cuw_sim_syncs_memops(uintptr_t to, uintptr_t from);
 
 /* Reads memory of any space at once. Needs CUW_LOCK_SIMULATOR. */
 void cuw_sim_read(uintptr_t address, void *into, size_t bytes);

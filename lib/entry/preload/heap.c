@@ -227,7 +227,8 @@ static size_t usable(uintptr_t base) {
 }
 
 __attribute__((constructor)) static void announce(void) {
-    static const cuw_heap_watcher watcher = {heap_map_find, heap_map_mark, usable};
+    static const cuw_heap_watcher watcher = {heap_map_find, heap_map_starts_block, heap_map_mark,
+                                             usable};
     cuw_heap = &watcher;
     if (!cuw_modules_import("cuw_pair_at"))
         return;

@@ -69,6 +69,11 @@ static _Atomic uint64_t *coarse_at(uintptr_t base) {
     return NULL;
 }
 
+bool heap_map_starts_block(uintptr_t address) {
+    _Atomic uint16_t *small = heap_map_small(address);
+    return (small && *small) || coarse_at(address);
+}
+
 heap_entry heap_map_remove_slowly(uintptr_t base) {
     _Atomic uint16_t *small = heap_map_small(base);
     unsigned value = small ? *small : 0;

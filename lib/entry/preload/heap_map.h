@@ -35,6 +35,7 @@ void heap_map_add_slowly(uintptr_t base, size_t bytes);
 heap_entry heap_map_remove_slowly(uintptr_t base);
 /* As in cuw_heap_watcher. */
 bool heap_map_find(uintptr_t address, uintptr_t *base, size_t *bytes);
+bool heap_map_starts_block(uintptr_t address);
 void heap_map_mark(uintptr_t address);
 
 /* Null if the block is not aligned to a granule, or its region has no entries yet. */

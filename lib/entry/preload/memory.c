@@ -16,12 +16,12 @@ static cuw_result acquire(const void *arguments, size_t bytes, void **ptr) {
     return hook_forward(&changed);
 }
 
-static void allocate(hooked *hook, unsigned cuda_flags, bool names_pool) {
+static void allocate(hooked *hook, unsigned cuda_flags, uintptr_t pool) {
     void **result = (void **)hook->words[0];
     cuw_allocation_arguments request = {
         .memory = {(cuw_space)hook->detail, hook->has_stream, false, cuda_flags, hook->stream},
         .bytes = hook->words[1],
-        .names_pool = names_pool,
+        .pool = pool,
         .acquire = acquire,
         .arguments = hook};
     if (!result || !request.bytes) {
@@ -33,15 +33,15 @@ static void allocate(hooked *hook, unsigned cuda_flags, bool names_pool) {
 }
 
 void hook_allocate(hooked *hook) {
-    allocate(hook, 0, false);
+    allocate(hook, 0, 0);
 }
 
 void hook_allocate_from_pool(hooked *hook) {
-    allocate(hook, 0, true);
+    allocate(hook, 0, hook->words[2]);
 }
 
 void hook_allocate_with_flags(hooked *hook) {
-    allocate(hook, (unsigned)hook->words[2], false);
+    allocate(hook, (unsigned)hook->words[2], 0);
 }
 
 /* The driver's pitched block is a plain one with its rows rounded up. */
