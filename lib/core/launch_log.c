@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { USUAL_BYTES = offsetof(cuw_launch_record, pointers) + 12 * sizeof(cuw_pointer_argument) };
-
 /* Under CUW_LOCK_ORDER. */
 static cuw_launch_record ring[CUW_LOGGED_LAUNCHES];
 static uint64_t newest, ended, acquitted, first_cut_off;
@@ -19,13 +17,13 @@ static const cuw_launch_record *numbered(uint64_t number) {
 }
 
 void cuw_launch_log_add(cuw_launch_record *launch) {
+    size_t bytes = offsetof(cuw_launch_record, pointers) +
+                   (size_t)launch->pointer_count * sizeof *launch->pointers;
     cuw_lock(CUW_LOCK_ORDER);
     launch->number = ++newest;
-    memcpy(&ring[newest % CUW_LOGGED_LAUNCHES], launch,
-           offsetof(cuw_launch_record, pointers) +
-               (size_t)launch->pointer_count * sizeof *launch->pointers);
+    memcpy(&ring[newest % CUW_LOGGED_LAUNCHES], launch, bytes);
     cuw_unlock(CUW_LOCK_ORDER);
-    cuw_prefetch(numbered(launch->number + 1), USUAL_BYTES);
+    cuw_prefetch(numbered(launch->number + 1), bytes); /* the next is likely to be similar */
 }
 
 cuw_access cuw_launch_access(const cuw_launch_record *launch, const cuw_pointer_argument *pointer,

@@ -20,8 +20,8 @@ static bool may_be_pointer(uintptr_t word, bool direct) {
 /* A bit for each such word, of up to 64. A branch for each would often be mispredicted. */
 static uint64_t find_pointers(const char *words, size_t bytes, bool direct) {
     uint64_t found = 0;
-    for (size_t i = 0; i < cuw_min(bytes / sizeof(uintptr_t), 64); i++)
-        found |= (uint64_t)may_be_pointer(word_at(words + i * sizeof(uintptr_t)), direct) << i;
+    for (size_t i = cuw_min(bytes / sizeof(uintptr_t), 64); i--;)
+        found = 2 * found + may_be_pointer(word_at(words + i * sizeof(uintptr_t)), direct);
     return found;
 }
 
@@ -116,23 +116,41 @@ static bool collect_pointer(cuw_examination *exam, cuw_pointer_argument argument
     return true;
 }
 
+/* Sets the serials and states, unless a pointer is more than a plain one into a live device block.
+ * Programs often give one struct of all their arrays to kernel after kernel. */
+static bool identify_pointers(cuw_launch_record *record) {
+    static _Thread_local struct {
+        uint64_t version;
+        size_t count;
+        uintptr_t addresses[CUW_LAUNCH_POINTERS];
+        uint64_t serials[CUW_LAUNCH_POINTERS];
+    } last;
+    uint64_t version = cuw_blocks_version();
+    size_t same = 0, count = (size_t)record->pointer_count;
+    while (last.version == version && same < cuw_min(count, last.count) &&
+           last.addresses[same] == record->pointers[same].address)
+        same++;
+    if (same < count) {
+        for (size_t i = same; i < count; i++)
+            last.addresses[i] = record->pointers[i].address;
+        last.count = same;
+        last.version = version;
+        if (!cuw_blocks_plain_serials(last.addresses + same, count - same, last.serials + same))
+            return false;
+        last.count = count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        record->pointers[i].serial = last.serials[i];
+        record->pointers[i].state = last.serials[i] ? CUW_STATE_LIVE : CUW_STATE_UNKNOWN;
+    }
+    return true;
+}
+
 /* The usual launch has only live device blocks, and follows all work so far. The race checker then
  * reads its record later, and only if other work comes beside it. */
 static bool defer(cuw_examination *exam, const cuw_launch *launch) {
-    cuw_launch_record *record = &exam->record;
-    uintptr_t addresses[CUW_LAUNCH_POINTERS];
-    uint64_t serials[CUW_LAUNCH_POINTERS];
-    if (!exam->follows_all || cuw_pairs_any() || !each_pointer(exam, launch, collect_pointer))
-        return false;
-    for (int i = 0; i < record->pointer_count; i++)
-        addresses[i] = record->pointers[i].address;
-    if (!cuw_blocks_plain_serials(addresses, (size_t)record->pointer_count, serials))
-        return false;
-    for (int i = 0; i < record->pointer_count; i++) {
-        record->pointers[i].serial = serials[i];
-        record->pointers[i].state = serials[i] ? CUW_STATE_LIVE : CUW_STATE_UNKNOWN;
-    }
-    return true;
+    return exam->follows_all && !cuw_pairs_any() && each_pointer(exam, launch, collect_pointer) &&
+           identify_pointers(&exam->record);
 }
 
 void cuw_arguments_examine(cuw_examination *exam, const cuw_launch *launch, bool warns,
