@@ -47,7 +47,7 @@ typedef struct {
     uint64_t serial;   /* counts allocations from 1; 0 for memory that we did not see allocated */
     uint64_t born;     /* the serial before any reallocation */
     uint64_t root;     /* of a sub-block: cuw_block_root of the block that it was cut from */
-    uint64_t id;       /* the backend's, which no other allocation ever has */
+    uint64_t id;       /* the backend's, which it never gives to another allocation */
     uint64_t freed_in; /* the registry's version at its free */
     uintptr_t pool;    /* CUDA's, of a stream-ordered block; else 0 */
     const char *label;

@@ -74,6 +74,9 @@ bool cuw_stack_is_short(void) {
 }
 
 bool cuw_stack_holds(uintptr_t start, size_t bytes) {
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0), lowest = (uintptr_t)own.lowest;
-    return lowest <= here && here <= start && cuw_add(start, bytes) <= lowest + own.bytes;
+    /* An unlimited stack is said to reach down to the heap, where a coroutine's may come to lie. */
+    const size_t most_trusted = 8 * CUW_MIB;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = (uintptr_t)own.lowest + own.bytes;
+    return top - here < cuw_min(own.bytes, most_trusted) && here <= start &&
+           cuw_add(start, bytes) <= top;
 }

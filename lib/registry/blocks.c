@@ -274,10 +274,11 @@ bool cuw_blocks_innermost(uintptr_t address, cuw_block *found) {
 }
 
 bool cuw_blocks_plain_serials(const uintptr_t *addresses, size_t count, uint64_t *serials) {
-    enum { BITS = 10 };
+    enum { BITS = 9 };
     static struct {
         uintptr_t address;
-        int64_t serial; /* if no record held it, the negative of the newest one's then */
+        uint64_t serial; /* 0 if no record held it, */
+        uint64_t newest; /* which stays true while this block is the newest */
     } answers[1 << BITS];
     size_t done = 0;
     cuw_lock(CUW_LOCK_REGISTRY);
@@ -287,18 +288,19 @@ bool cuw_blocks_plain_serials(const uintptr_t *addresses, size_t count, uint64_t
         if (address < lowest || address >= highest)
             continue;
         __auto_type answer = &answers[address * 0x9e3779b97f4a7c15 >> (64 - BITS)];
-        uint64_t known = (uint64_t)answer->serial;
-        if (answer->address != address || (*known_live_slot(known) != known && known != -serial)) {
+        bool is_valid = answer->serial ? *known_live_slot(answer->serial) == answer->serial
+                                       : answer->newest == serial;
+        if (answer->address != address || !is_valid) {
             const record *entry = holding(address);
             const cuw_block *block = entry ? &entry->block : NULL;
             if (block && (block->state != CUW_BLOCK_LIVE || block->space != CUW_SPACE_DEVICE ||
                           address - block->base >= block->bytes))
                 break;
-            *answer = (__typeof__(*answer)){address, (int64_t)(block ? block->serial : -serial)};
+            *answer = (__typeof__(*answer)){address, block ? block->serial : 0, serial};
             if (block)
                 *known_live_slot(block->serial) = block->serial;
         }
-        serials[done] = answer->serial > 0 ? (uint64_t)answer->serial : 0;
+        serials[done] = answer->serial;
     }
     cuw_unlock(CUW_LOCK_REGISTRY);
     return done == count;

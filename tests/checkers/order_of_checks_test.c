@@ -161,6 +161,32 @@ TEST_NEEDING(a_stream_ordered_loop_comes_to_queue_one_check_a_step, HOST_BACKEND
     ck_assert_uint_eq(free_after, free_before);
 }
 
+/* The second free pushes the first block out of the quarantine. */
+static char *make_spare(size_t bytes) {
+    char *old, *other;
+    ck_assert(!cuw_malloc_async(&old, bytes, NULL) && !cuw_malloc_async(&other, bytes, NULL));
+    ck_assert(!cuw_free_async(old, NULL) && !cuw_device_synchronize() &&
+              !cuw_free_async(other, NULL));
+    return old;
+}
+
+TEST_NEEDING(a_spare_block_stays_known_as_freed, HOST_BACKEND) {
+    char *old = make_spare(40 * CUW_MIB), *other;
+    for (int i = 0; i < 3 * CUW_QUARANTINE_BLOCKS;
+         i++) /* enough to renew the list of freed blocks */
+        ck_assert(!cuw_malloc(&other, 100 + (size_t)i % 7 * 512) && !cuw_free(other));
+    ck_assert_int_eq(test_query(old).state, CUW_STATE_FREED);
+    ASSERT_OK(cuw_malloc_async(&other, 40 * CUW_MIB, NULL));
+    ck_assert_ptr_eq(other, old);
+}
+
+TEST_NEEDING(a_spare_block_that_was_freed_unseen_is_not_handed_out, HOST_BACKEND) {
+    char *old = make_spare(40 * CUW_MIB), *block;
+    ck_assert(!cuw_device->release(&(cuw_memory){.space = CUW_SPACE_DEVICE}, old));
+    ASSERT_OK(cuw_malloc_async(&block, 40 * CUW_MIB, NULL));
+    ck_assert_uint_ne(id_of(block), 0);
+}
+
 TEST_NEEDING(a_spare_block_stays_on_its_device, HOST_BACKEND) {
     char *block;
     run_ordered_loop(new_stream(), 100);

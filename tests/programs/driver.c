@@ -101,9 +101,24 @@ SCENARIO(counted_calls) {
     REQUIRE(!cuMemPoolImportPointer(NULL, NULL, NULL) && !cuMemPoolImportPointer(NULL, NULL, NULL));
 }
 
-static void launch(const char *kernel, CUdeviceptr block, long offset) {
+static void launch_in(CUstream stream, const char *kernel, CUdeviceptr block, long offset) {
     void *parameters[] = {&block, &offset};
-    REQUIRE(!cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL));
+    REQUIRE(!cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, stream, parameters, NULL));
+}
+
+static void launch(const char *kernel, CUdeviceptr block, long offset) {
+    launch_in(NULL, kernel, block, offset);
+}
+
+/* More launches lie between the two than the log holds. */
+SCENARIO(fill_beside_an_old_kernel) {
+    CUdeviceptr block = allocate(1000), other = allocate(1000);
+    CUstream compute = CU_STREAM_PER_THREAD, transfer = (CUstream)host;
+    launch_in(compute, "old", block, 0);
+    for (int i = 0; i < 3000; i++)
+        launch_in(compute, "bystander", other, 0);
+    REQUIRE(!cuMemsetD2D16Async(block, 1000, 0, 500, 1, bug ? transfer : compute));
+    REQUIRE(!cuMemFree(block) && !cuMemFree(other));
 }
 
 SCENARIO(kernel_overflows) {
@@ -200,6 +215,7 @@ SCENARIO(kernel_underflows) {
 
 SCENARIO(kernel_gets_freed_block) {
     CUdeviceptr old = allocate(1000), fresh = allocate(1000);
+    launch("earlier", old, 8);
     REQUIRE(!cuMemFree(old));
     launch("guilty", bug ? old : fresh, 8);
     cuCtxSynchronize();

@@ -35,12 +35,23 @@ static const twins_with played[] = {
     {"fence=1", {"live_at_reset", "leak", "at a device reset", 23}},
     {"", {"four_hundred_parameters", "use-after-free", "as argument 400, after it was freed", 0}},
     {"", {"four_hundred_parameters", NULL, SUMMARY_HAS "\"blind_launches\":1,"}},
+    {"", {"fill_beside_an_old_kernel", "stream-race", "old", 0}},
     {"host_capacity=150M", {"event_needs_quarantined_memory", NULL, "errors 0"}},
     {"host_capacity=120K", {"kernel_overflows", NULL, ": 1 block without a red zone"}},
 };
 
 TEST_CASES(kernels_of_the_double_are_checked, NEEDS_RUN, CUW_COUNT(played)) {
     check_twins_with(double_command, &played[_i]);
+}
+
+static const twins with_spares[] = {
+    {"kernel_writes_a_spare", "use-after-free", "41943040-byte", 23},
+    {"no_spare_after_a_fault", "kernel-fault", "give_up(", 23}};
+
+TEST_CASES(spare_blocks_hide_nothing, NEEDS_RUN, CUW_COUNT(with_spares)) {
+    check_twins(test_on_gpu() ? runtime_command(_i ? "" : "--exact")
+                              : RUN "--cpu $BUILD/tests/runtime-shared",
+                &with_spares[_i]);
 }
 
 TEST_NEEDING(only_what_no_kernel_could_have_written_is_unwritten, NEEDS_RUN) {
@@ -70,6 +81,7 @@ static const twins_with real[] = {
      {"too_large_for_the_quarantine", "use-after-free", "which is freed and unmapped", 23}},
     {"", {"overflow_among_kernels", "kernel-overflow", "launched at:\n    #0 overflow_among", 23}},
     {"", {"stale_view", "use-after-free", "inside argument 1", 23}},
+    {"", {"stale_pointer_deep_in_a_struct", "use-after-free", "inside argument 1", 23}},
     {"", {"host_pointer_in_kernel", "kernel-fault", "argument 1 is HOST MEMORY", 23}},
     {"--warn-nan", {"float_result_of_unwritten", "uninitialized", "float NaN", 0}},
     {"", {"capture_beside_allocations", NULL, "errors 0"}},

@@ -41,12 +41,12 @@ bool cuw_quarantine_fits(const cuw_block *block) {
            weight(block) <= part_of(cuw_options.quarantine, list_for(block));
 }
 
-/* With `spare`, an eighth must stay free, so that blocks leave in batches. */
-static bool has_room(const cuw_block *block, bool spare) {
+/* With a margin, an eighth must stay free, so that blocks leave in batches. */
+static bool has_room(const cuw_block *block, bool margin) {
     const list *in = list_for(block);
     size_t bytes = part_of(cuw_options.quarantine, in), blocks = part_of(CUW_QUARANTINE_BLOCKS, in);
-    return in->bytes + weight(block) <= bytes - (spare ? bytes / 8 : 0) &&
-           in->blocks < blocks - (spare ? blocks / 8 : 0);
+    return in->bytes + weight(block) <= bytes - (margin ? bytes / 8 : 0) &&
+           in->blocks < blocks - (margin ? blocks / 8 : 0);
 }
 
 /* Moves it to `evicted`, unless a check in the program's stream has yet to reach it. Checks of all
@@ -113,7 +113,7 @@ static bool release(cuw_call *call, const list *evicted, bool as_spares) {
                        as_spares && cuw_options.fill ? CUW_REDZONE_RENEW : CUW_REDZONE_VERIFY);
     for (node *at = evicted->nodes; at; at = at->next) {
         bool is_spare = as_spares && at->block.flags & CUW_HAS_POISON;
-        if (give_up(&at->block) && !(is_spare && cuw_spares_add(&at->block)))
+        if (!(is_spare && cuw_spares_add(&at->block)) && give_up(&at->block))
             discard(&at->block);
     }
     give_back_nodes(evicted);

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "base/process.h"
 #include "checkers/redzone/layout.h"
+#include "core/address.h"
 #include "device/guard.h"
 #include "sync/streams.h"
 
@@ -12,7 +13,7 @@ enum { MOST_SPARES = 512 };
 typedef struct {
     uintptr_t start, pool;
     size_t bytes;
-    uint64_t id;
+    uint64_t serial;
     uint32_t context;
 } spare;
 
@@ -31,7 +32,7 @@ bool cuw_spares_add(const cuw_block *block) {
     bool fits = count < MOST_SPARES && !block->alignment_log2;
     if (fits)
         *numbered(count++) =
-            (spare){block->start, block->pool, block->bytes, block->id, block->context};
+            (spare){block->start, block->pool, block->bytes, block->serial, block->context};
     cuw_unlock(CUW_LOCK_QUARANTINE);
     return fits;
 }
@@ -58,6 +59,12 @@ static bool remove_spare(const spare *wanted, spare *found) {
     return at < tried;
 }
 
+/* False if its memory is no longer ours. */
+static bool find_record(const spare *own, cuw_block *record) {
+    return cuw_blocks_holding(own->start, record) && record->serial == own->serial &&
+           cuw_address_seems_intact(record);
+}
+
 /* During a capture, CUDA may have to refuse the allocation. */
 static bool may_take(const cuw_block *block) {
     return count && block->pool && !cuw_process.captures && !block->alignment_log2 &&
@@ -67,25 +74,30 @@ static bool may_take(const cuw_block *block) {
 bool cuw_spares_take(cuw_block *block, cuw_stream stream) {
     cuw_queue queue;
     spare found;
+    cuw_block old;
     if (!may_take(block) || !cuw_streams_queue(stream, &queue) ||
         queue.context != cuw_device->context())
         return false;
     cuw_layout_plan(block, CUW_LAYOUT_PADDED);
     if (block->layout != CUW_LAYOUT_PADDED ||
-        !remove_spare(&(spare){0, block->pool, block->bytes, 0, queue.context}, &found)) {
+        !remove_spare(&(spare){0, block->pool, block->bytes, 0, queue.context}, &found) ||
+        !find_record(&found, &old)) {
         cuw_layout_refund(block);
         return false;
     }
-    block->base = block->start = found.start;
-    block->id = found.id;
-    block->context = found.context;
+    block->base = block->start = old.start;
+    block->id = old.id;
+    block->extent = old.extent;
+    block->context = old.context;
     return true;
 }
 
 bool cuw_spares_release(void) {
     static const cuw_memory ordered = {.space = CUW_SPACE_DEVICE, .ordered = true};
     bool any = false;
+    cuw_block old;
     for (spare unused; count && remove_spare(NULL, &unused); any = true)
-        cuw_device->guard->discard(unused.context, &ordered, (void *)unused.start);
+        if (find_record(&unused, &old) && cuw_blocks_change(&old, CUW_BLOCK_RELEASED))
+            cuw_device->guard->discard(old.context, &ordered, (void *)old.start);
     return any;
 }

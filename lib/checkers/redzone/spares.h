@@ -6,8 +6,8 @@
 #include "base/block.h"
 #include "device/device.h"
 
-/* Takes over a renewed block, whose record is released. If this returns false, the caller frees it.
- */
+/* Takes over a renewed block, unless this returns false. Its record stays quarantined, so that a
+ * stale pointer is still known for one. */
 bool cuw_spares_add(const cuw_block *block);
 
 /* If a spare can serve as the described block, plans that and sets its addresses, id and context.

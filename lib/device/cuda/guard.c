@@ -17,23 +17,6 @@ static cuw_corruption decode(cuw_verdict_of_job *verdict, uintptr_t start, uint3
     return (cuw_corruption){first, start + seen.end - 1, found};
 }
 
-static CUresult launch_kernel(const cuw_context *context, cudaFunction_t kernel, size_t columns,
-                              size_t rows, unsigned threads, cuw_stream stream, void **arguments) {
-    CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                                 .value.programmaticStreamSerializationAllowed = 1};
-    CUlaunchConfig config = {(unsigned)columns,
-                             (unsigned)rows,
-                             1,
-                             threads,
-                             1,
-                             1,
-                             0,
-                             stream,
-                             &overlap,
-                             context->kernels.may_overlap && stream != context->stream};
-    return cuw_driver.cuLaunchKernelEx(&config, kernel, arguments, NULL);
-}
-
 static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_job *jobs,
                        size_t count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts,
                        cuw_check_ticket ticket) {
@@ -47,8 +30,9 @@ static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_
     size_t columns = cuw_min((longest - 1) / BYTES_PER_BLOCK, (MOST_BLOCKS - 1) / rows) + 1;
     void *arguments[] = {form == 2 ? (void *)&sent : carried, &(unsigned){(unsigned)count}, &flags,
                          &verdicts, &ticket};
-    return launch_kernel(context, context->kernels.forms[form], columns, rows, CUW_CHECK_THREADS,
-                         stream, arguments);
+    return cuw_driver.cuLaunchKernel(context->kernels.forms[form], (unsigned)columns,
+                                     (unsigned)rows, 1, CUW_CHECK_THREADS, 1, 1, 0, stream,
+                                     arguments, NULL);
 }
 
 static CUresult check_now(const cuw_context *context, const cuw_job *jobs, size_t count) {
@@ -125,8 +109,13 @@ static CUresult send_quick(const cuw_context *context, cuw_pending_check *check,
     }
     void *ends = check->slot->ends, *verdicts = check->slot->verdicts;
     memset(ends, 0, sizeof check->slot->ends);
-    return launch_kernel(context, context->kernels.quick, blocks_of_quick(check), 1,
-                         CUW_QUICK_WARPS * 32, stream, (void *[]){&quick, &ends, &verdicts});
+    CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                 .value.programmaticStreamSerializationAllowed = 1};
+    CUlaunchConfig config = {
+        blocks_of_quick(check),      1, 1, CUW_QUICK_WARPS * 32, 1, 1, 0, stream, &overlap,
+        context->kernels.quick_waits};
+    return cuw_driver.cuLaunchKernelEx(&config, context->kernels.quick,
+                                       (void *[]){&quick, &ends, &verdicts}, NULL);
 }
 
 static cuw_result send(uint32_t context, cuw_stream stream, bool is_quick,

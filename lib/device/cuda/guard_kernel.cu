@@ -9,13 +9,6 @@ template <int N> struct Carried {
     __device__ cuw_job operator[](unsigned index) const { return jobs[index]; }
 };
 
-/* Our launches in the program's streams overlap the end of the kernel before. */
-__device__ void await_earlier_kernel() {
-#if __CUDA_ARCH__ >= 900
-    cudaGridDependencySynchronize();
-#endif
-}
-
 /* The bits in which any of four aligned words differs from `word`. */
 __device__ unsigned differences(uintptr_t address, unsigned word) {
     const uint4 seen = *(const uint4 *)address;
@@ -94,7 +87,6 @@ __global__ void __launch_bounds__(THREADS)
         job = blockIdx.y < count ? jobs[blockIdx.y] : cuw_job{};
         ours = {};
     }
-    await_earlier_kernel();
     __syncthreads();
     merge(&ours, visit(job, blockIdx.x * THREADS + threadIdx.x, gridDim.x * THREADS));
     __syncthreads();
@@ -124,7 +116,9 @@ __global__ void __launch_bounds__(CUW_QUICK_WARPS *WARP)
     quick(const cuw_quick_jobs jobs, volatile unsigned *ends, cuw_verdict_of_job *verdicts) {
     const unsigned index = blockIdx.x * CUW_QUICK_WARPS + threadIdx.x / WARP;
     const cuw_job job = {jobs.starts[index], jobs.bytes[index], jobs.word, CUW_JOB_VERIFY};
-    await_earlier_kernel();
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
     const bool corrupt = !looks_whole(job, threadIdx.x % WARP);
     if (corrupt) {
         cuw_verdict_of_job mine = visit(job, threadIdx.x % WARP, WARP);
@@ -154,7 +148,7 @@ cudaError_t cuw_load_checks(cuw_check_kernels *kernels) {
                            (const void *)run_jobs<const cuw_job *>};
     cudaFuncAttributes attributes = {};
     cudaError_t error = load((const void *)quick, &kernels->quick, &attributes);
-    kernels->may_overlap = attributes.ptxVersion >= 90;
+    kernels->quick_waits = attributes.ptxVersion >= 90;
     for (int i = 0; i < CUW_CHECK_FORMS && !error; i++)
         error = load(forms[i], &kernels->forms[i], &attributes);
     return error;

@@ -50,7 +50,7 @@ typedef struct {
 
 typedef struct {
     cudaFunction_t forms[CUW_CHECK_FORMS], quick;
-    bool may_overlap; /* the end of the kernel before, since these wait for that themselves */
+    bool quick_waits; /* for the kernel before it, so that its launch may overlap that one's end */
 } cuw_check_kernels;
 
 /* Loading a kernel may wait for the device, so it is done while that is still idle. */
