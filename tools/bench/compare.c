@@ -17,7 +17,7 @@ static void upload_pinned(void) {
 static void copy_and_memcmp(void) {
     void *copy = malloc(BYTES);
     MUST(!copy || cudaMemcpy(copy, device, BYTES, cudaMemcpyDeviceToHost) ||
-         memcmp(copy, pageable, BYTES) != 0);
+         memcmp(copy, (const void *)pageable, BYTES) != 0);
     free(copy);
 }
 
