@@ -108,15 +108,15 @@ cuw_ptx_scope cuw_ptx_scope_of(const cuw_ptx_statement *statement) {
     return cuw_ptx_has(statement, " sys ") ? CUW_PTX_SYSTEM_SCOPE : CUW_PTX_DEVICE_SCOPE;
 }
 
-/* Older libraries signal through the caching modes that bypass L1. */
+/* Programs use the caching modes that bypass L1 as they use volatile. */
 cuw_ptx_strength cuw_ptx_strength_of(const cuw_ptx_statement *statement) {
     if (cuw_ptx_is(statement, " atom red mbarrier "))
         return cuw_ptx_has(statement, " cas ") ? CUW_PTX_SWAPS : CUW_PTX_ATOMIC;
-    if (!cuw_ptx_is(statement, " ld st "))
+    if (!cuw_ptx_is(statement, " ld st ") || cuw_ptx_has(statement, " nc "))
         return CUW_PTX_WEAK;
-    return cuw_ptx_has(statement, " volatile ")                           ? CUW_PTX_VOLATILE
-           : cuw_ptx_has(statement, " relaxed acquire release cg cv wt ") ? CUW_PTX_ATOMIC
-                                                                          : CUW_PTX_WEAK;
+    return cuw_ptx_has(statement, " relaxed acquire release ") ? CUW_PTX_ATOMIC
+           : cuw_ptx_has(statement, " volatile cg cv wt ")     ? CUW_PTX_VOLATILE
+                                                               : CUW_PTX_WEAK;
 }
 
 static unsigned bytes_moved(const cuw_ptx_statement *statement) {

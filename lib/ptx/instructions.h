@@ -31,6 +31,15 @@ typedef enum { CUW_PTX_BLOCK_SCOPE, CUW_PTX_DEVICE_SCOPE, CUW_PTX_SYSTEM_SCOPE }
 /* The threads with which a fence or a strong access synchronises. */
 cuw_ptx_scope cuw_ptx_scope_of(const cuw_ptx_statement *statement);
 
+/* How a thread waits for its asynchronous copies. Each way has a queue of its own. */
+typedef enum {
+    CUW_PTX_NO_COPY,
+    CUW_PTX_SMALL_COPIES, /* cp.async, which a group or an mbarrier can complete */
+    CUW_PTX_BULK_GROUPS,  /* cp.async.bulk with .bulk_group */
+    CUW_PTX_BULK_BARRIER, /* cp.async.bulk with an mbarrier */
+    CUW_PTX_COPY_QUEUES
+} cuw_ptx_copy_queue;
+
 /* All but the first are what PTX calls strong: threads may use them on one address at once. */
 typedef enum { CUW_PTX_WEAK, CUW_PTX_VOLATILE, CUW_PTX_ATOMIC, CUW_PTX_SWAPS } cuw_ptx_strength;
 

@@ -19,6 +19,9 @@ typedef struct {
     cuw_argument_word argument;     /* if so */
     cuw_ptx_strength strength;
     cuw_ptx_scope scope;
+    bool acquires;        /* It has the effect of a fence after it. */
+    bool is_non_coherent; /* It reads through the read-only cache, as __ldg and textures do. */
+    cuw_ptx_copy_queue copy_queue;
 } cuw_check_site;
 
 typedef struct {

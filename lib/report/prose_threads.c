@@ -14,6 +14,21 @@ static void add_launch_and_block(cuw_prose *prose, const cuw_report *report) {
         cuw_prose_note_block(prose, report->block, false);
 }
 
+static const char *why_it_races(cuw_cause cause) {
+    switch (cause) {
+    case CUW_CAUSE_RACE_WITH_COPY:
+        return " in an asynchronous copy that nothing has waited for";
+    case CUW_CAUSE_RACE_WITH_CACHE:
+        return " earlier in the launch; the read-only cache may still hold the old value";
+    case CUW_CAUSE_RACE_OUT_OF_SCOPE:
+        return ", and the scope of one of them is only its own block";
+    case CUW_CAUSE_RACE_IN_WARP:
+        return ", which is safe only if their warp runs in step";
+    default:
+        return ", with nothing to order the two";
+    }
+}
+
 void cuw_prose_kernel_race(cuw_prose *prose, const cuw_report *report) {
     const cuw_access_facts *own = report->access, *other = own->other,
                            *named = own->symbol || !other->symbol ? own : other;
@@ -28,9 +43,7 @@ void cuw_prose_kernel_race(cuw_prose *prose, const cuw_report *report) {
     cuw_prose_add_object(text, report->block, named);
     cuw_text_add(text, " that ");
     cuw_prose_add_thread(text, other);
-    cuw_text_add(text, report->cause == CUW_CAUSE_RACE_IN_WARP
-                           ? ", which is safe only if their warp runs in step"
-                           : ", with nothing to order the two");
+    cuw_text_add(text, "%s", why_it_races(report->cause));
     add_other_frames(prose, "other", other, "the other thread is at:");
     add_launch_and_block(prose, report);
 }

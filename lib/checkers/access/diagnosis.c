@@ -53,7 +53,7 @@ static bool judge_unknown(const cuw_read_fault *read, cuw_report *report, cuw_bl
 static void describe_variable(const cuw_read_fault *read, cuw_access_facts *facts) {
     facts->base = read->fault.pointer;
     facts->bytes = read->fault.size;
-    cuw_device_object(read->site->variable,
+    cuw_device_object(read->variable,
                       read->fault.type == CUW_FAULT_OUTSIDE_SHARED ? CUW_PTX_SHARED : CUW_PTX_LOCAL,
                       facts);
 }

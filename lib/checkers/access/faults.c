@@ -98,9 +98,11 @@ static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_la
         cuw_device->guard->copy_now(state->context, counter, &(cuw_fault_counter){0},
                                     sizeof *counter);
     read.count = read.fault.type < CUW_FAULT_SHIFTED ? counted.count : 0;
-    if ((read.site = cuw_rewritten_site(read.fault.site, &module)))
+    if ((read.site = cuw_rewritten_site(read.fault.site, &module))) {
+        read.variable = read.site->variable;
         read.frames = cuw_device_frames(
             &(cuw_code_place){module, read.site->function, read.site->location}, 1, launch->kernel);
+    }
     read.is_witnessed =
         read.site && read.fault.type == CUW_FAULT_SHIFTED && is_witnessed(state, &read);
     cuw_faults_add(&read, cuw_table_latest());

@@ -11,6 +11,7 @@ typedef struct cuw_read_fault {
     cuw_checked_launch launch; /* with no kernel if it is too old */
     uint64_t count;            /* 0 if it is not known */
     const cuw_check_site *site;
+    const cuw_ptx_symbol *variable; /* that the access has left, or null */
     const cuw_stack *frames;
     uintptr_t home;    /* the base of the block that the pointer was used for, or 0 */
     bool is_witnessed; /* the launch also used a shifted pointer for its home */

@@ -76,7 +76,7 @@ static void note(observation *own, cuw_worker *worker, const cuw_thread_access *
     noted_fault *noted = find_fault(own, &access->place, type, size);
     if (!noted && (noted = add_fault(own, &access->place))) {
         cuw_device_fault *fault = &noted->read.fault;
-        bool has_variable = access->place.site->variable,
+        bool has_variable = access->variable,
              is_outside_space = !has_variable && access->space != CUW_PTX_GLOBAL;
         fault->site |= (unsigned)__builtin_ctz(access->alignment) |
                        (has_variable || is_outside_space ? CUW_SITE_VARIABLE : 0);
@@ -85,6 +85,7 @@ static void note(observation *own, cuw_worker *worker, const cuw_thread_access *
         fault->size = size;
         fault->bytes = access->bytes;
         fault->type = type;
+        noted->read.variable = access->variable;
         noted->read.has_failed = type == CUW_FAULT_UNKNOWN;
     }
     if (noted)
@@ -104,7 +105,7 @@ static void narrow(cuw_window *window, uint64_t base, uint64_t bytes) {
 /* A variable, or all there is of a space. */
 static cuw_access_verdict admit_to_object(observation *own, cuw_worker *worker,
                                           const cuw_thread_access *access, cuw_window *window) {
-    bool has_variable = access->place.site->variable;
+    bool has_variable = access->variable;
     uint64_t base = has_variable ? access->pointer : access->space_start,
              bytes = has_variable ? access->variable_bytes : access->space_bytes;
     *window = (cuw_window){base, bytes, 0, (uint64_t)1 << 62};
@@ -169,7 +170,7 @@ static cuw_access_verdict admit(cuw_observer *self, cuw_worker *worker,
         note((observation *)self, worker, access, CUW_FAULT_MISALIGNED, 0);
         return CUW_LEAVE_OUT;
     }
-    bool is_object = access->place.site->variable || access->space != CUW_PTX_GLOBAL;
+    bool is_object = access->variable || access->space != CUW_PTX_GLOBAL;
     return (is_object ? admit_to_object : admit_to_global)((observation *)self, worker, access,
                                                            window);
 }

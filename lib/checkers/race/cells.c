@@ -11,7 +11,8 @@ typedef struct {
     uintptr_t base;         /* makes an address an offset in the space */
     leaf *leaf;
     chunk *locked;
-    bool settles; /* it is a weak read of global memory */
+    bool settles;       /* it is a weak read of global memory */
+    bool wants_ordered; /* It looks for the accesses that precede it, and not for the others. */
 } visit;
 
 static void unlock(visit *in) {
@@ -64,7 +65,8 @@ static void compare(const visit *in, const chunk *with, const piece *part) {
             for (unsigned at = part->at, end = at + part->bytes, next; at < end; at = next) {
                 cuw_stamp earlier = READ(stamps_of(theirs)[at >> shift_of(theirs)]);
                 next = ((at >> shift_of(theirs)) + 1) << shift_of(theirs);
-                if (!cuw_order_precedes(&in->order, earlier, part->stamp))
+                if (earlier &&
+                    cuw_order_precedes(&in->order, earlier, part->stamp) == in->wants_ordered)
                     in->touch->meets(in->touch, part->lane, earlier, part->within + at - part->at,
                                      (unsigned)cuw_min(next, end) - at);
             }
@@ -79,7 +81,7 @@ static bool make_cells(const visit *in, chunk *into, const piece *part) {
             !cuw_cells_refine(in->cells, &planes[0], shift))
             return false;
         into->classes |= (uint8_t)(1U << in->class);
-        for (size_t i = 0; in->leaf && in->class & CUW_CLASS_WRITES && i < CHUNK / 64; i++)
+        for (size_t i = 0; in->leaf && in->class >= CUW_CLASS_WRITES && i < CHUNK / 64; i++)
             WRITE(in->leaf->settled[(size_t)(into - in->leaf->chunks) * CHUNK / 64 + i], 0);
     }
     return true;
@@ -151,7 +153,7 @@ static bool touch_lane(visit *in, uint32_t lane) {
 /* A chunk in which each access of the instruction is one cell of every plane that matters. */
 typedef struct {
     uintptr_t start;
-    _Atomic cuw_stamp *first, *second, *rivals[2 * CUW_CLASSES];
+    _Atomic cuw_stamp *first, *second, *rivals[2 * CUW_CELL_CLASSES];
     int rival_count;
 } even_chunk;
 
@@ -292,23 +294,18 @@ static uint32_t touch_quickly(visit *in, uint32_t lanes) {
     return lanes;
 }
 
-/* Volatile accesses are also compared with each other. */
-static unsigned rivals_of(const cuw_check_site *site) {
-    unsigned own = cuw_class_of(site), rivals = 0;
-    own &= site->strength == CUW_PTX_VOLATILE ? CUW_CLASS_WRITES : own;
-    for (unsigned other = 0; other < CUW_CLASSES; other++)
-        rivals |= (unsigned)cuw_classes_conflict(own, other) << other;
-    return rivals;
+static visit begin_visit(cuw_cells *cells, cuw_touch *touch) {
+    return (visit){cells,
+                   touch,
+                   touch->order,
+                   touch->role->class,
+                   touch->role->rivals,
+                   touch->access->offset - touch->access->shared_start};
 }
 
 bool cuw_cells_touch(cuw_cells *cells, cuw_touch *touch, uint32_t lanes) {
     const cuw_warp_access *access = touch->access;
-    visit in = {cells,
-                touch,
-                touch->order,
-                cuw_class_of(access->site),
-                rivals_of(access->site),
-                access->offset - access->shared_start};
+    visit in = begin_visit(cells, touch);
     bool has_room = true;
     bool is_simple =
         !in.order.has_clocks && access->is_aligned && access->bytes <= 1U << WIDEST_SHIFT;
@@ -322,6 +319,23 @@ bool cuw_cells_touch(cuw_cells *cells, cuw_touch *touch, uint32_t lanes) {
         has_room &= touch_lane(&in, (uint32_t)__builtin_ctz(lanes));
     unlock(&in);
     return has_room;
+}
+
+void cuw_cells_find_writes(cuw_cells *cells, cuw_touch *touch) {
+    const cuw_warp_access *access = touch->access;
+    visit in = begin_visit(cells, touch);
+    in.wants_ordered = true;
+    CUW_EACH_LANE (lane, access->lanes) {
+        uintptr_t at = access->addresses[lane] + in.base;
+        chunk *own = chunk_of(&in, at);
+        if (!own || !(READ(own->classes) & in.rivals))
+            continue;
+        lock(&in, own);
+        compare(&in, own,
+                &(piece){lane, touch->stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD), at % CHUNK,
+                         (unsigned)cuw_min(access->bytes, CHUNK - at % CHUNK)});
+    }
+    unlock(&in);
 }
 
 void cuw_cells_forget(cuw_cells *cells, uintptr_t address, size_t bytes) {

@@ -7,8 +7,8 @@
 #ifndef CUW_CHECKERS_RACE_CELLS_H
 #define CUW_CHECKERS_RACE_CELLS_H
 
+#include "checkers/race/idioms.h"
 #include "checkers/race/order.h"
-#include "core/footprint.h"
 #include <string.h>
 
 typedef struct cuw_cells cuw_cells;
@@ -28,6 +28,7 @@ static inline bool cuw_stores_same_value(const cuw_warp_access *access, uint32_t
 
 typedef struct cuw_touch {
     const cuw_warp_access *access;
+    const cuw_role *role;
     cuw_warp_order order;
     cuw_stamp stamp; /* of lane 0 */
     /* Nothing orders the lane's access to these bytes after an earlier one that may conflict. They
@@ -39,6 +40,10 @@ typedef struct cuw_touch {
 /* Compares the access of some lanes with the earlier ones, and remembers it. A store is also
  * carried out, so that the next finds its value. False if memory has run out. */
 bool cuw_cells_touch(cuw_cells *cells, cuw_touch *touch, uint32_t lanes);
+
+/* Calls `meets` for the writes to global memory that are ordered before the access. A load through
+ * the read-only cache may miss those too. */
+void cuw_cells_find_writes(cuw_cells *cells, cuw_touch *touch);
 
 /* Forgets the accesses to global memory of whole 16-byte units. */
 void cuw_cells_forget(cuw_cells *cells, uintptr_t address, size_t bytes);

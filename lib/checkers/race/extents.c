@@ -55,18 +55,33 @@ static inline __attribute__((always_inline)) uint64_t bits_of(const cuw_stamp *s
     return bits;
 }
 
-static cuw_extent extent_of(const leaf *in, size_t at, unsigned class) {
-    plane stamped = in->chunks[at / CHUNK].planes[class][0];
-    cuw_extent word = {in->start + at, .bytes = CUW_EXTENT_WORD};
-    if (stamped) {
-        unsigned shift = shift_of(stamped);
-        const cuw_stamp *stamps = (const cuw_stamp *)stamps_of(stamped) + (at % CHUNK >> shift);
-        word.bits = shift == 2   ? bits_of(stamps, 2)
+static void add_plane(cuw_extent *word, plane stamped, size_t at) {
+    unsigned shift = shift_of(stamped);
+    const cuw_stamp *stamps = (const cuw_stamp *)stamps_of(stamped) + (at % CHUNK >> shift);
+    uint64_t bits = shift == 2   ? bits_of(stamps, 2)
                     : shift == 3 ? bits_of(stamps, 3)
                                  : bits_of(stamps, shift);
-        word.site =
-            word.bits ? (uint16_t)cuw_stamp_site(stamps[__builtin_ctzll(word.bits) >> shift]) : 0;
-    }
+    if (bits)
+        word->site = (uint16_t)cuw_stamp_site(stamps[__builtin_ctzll(bits) >> shift]);
+    word->bits |= bits;
+}
+
+/* A footprint has no class of limited writes, and counts them among the strong ones. */
+enum { STRONG_WRITES = CUW_CLASS_STRONG | CUW_CLASS_WRITES };
+
+static uint32_t classes_at(const leaf *in, size_t at) {
+    uint32_t own = READ(in->chunks[at / CHUNK].classes);
+    return own % (1 << CUW_CLASSES) | own >> CUW_CLASS_LIMITED << STRONG_WRITES |
+           (READ(in->readers[at / 64]) != 0);
+}
+
+static cuw_extent extent_of(const leaf *in, size_t at, unsigned class) {
+    const chunk *own = &in->chunks[at / CHUNK];
+    cuw_extent word = {in->start + at, .bytes = CUW_EXTENT_WORD};
+    if (own->planes[class][0])
+        add_plane(&word, own->planes[class][0], at);
+    if (class == STRONG_WRITES && own->planes[CUW_CLASS_LIMITED][0])
+        add_plane(&word, own->planes[CUW_CLASS_LIMITED][0], at);
     if (!class && READ(in->readers[at / 64])) {
         word.bits |= READ(in->settled[at / 64]);
         word.site = READ(in->readers[at / 64]);
@@ -79,8 +94,7 @@ bool cuw_cells_extents(cuw_cells *cells, cuw_extents classes[CUW_CLASSES]) {
     bool has_room = true;
     for (const leaf *at = cells->leaves; at; at = at->next)
         for (size_t offset = 0; offset < LEAF; offset += CUW_EXTENT_WORD)
-            CUW_EACH_LANE (class, READ(at->chunks[offset / CHUNK].classes) |
-                                      (READ(at->readers[offset / 64]) != 0)) {
+            CUW_EACH_LANE (class, classes_at(at, offset)) {
                 cuw_extent word = extent_of(at, offset, class);
                 has_room &= !word.bits || cuw_extents_append(&classes[class], word);
             }

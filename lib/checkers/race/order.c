@@ -4,7 +4,12 @@
 struct cuw_flag {
     uint64_t address;
     cuw_thread_clock *clock;
+    /* This clock was released by threads that had no fence after taking the lock. It is withheld
+     * from the lock's other users, who see it free or held, because either could have come first. */
+    cuw_thread_clock *unprotected;
+    uint64_t free_value, held_value;
     cuw_stamp sighted; /* last */
+    bool allows_read;
     UT_hash_handle hh;
 };
 
@@ -14,6 +19,7 @@ void cuw_flags_clear(cuw_flag **flags) {
     for (cuw_flag *next; all; all = next) {
         next = all->hh.next;
         cuw_thread_clock_clear(&all->clock);
+        cuw_thread_clock_clear(&all->unprotected);
         cuw_heap_free(all);
     }
 }
@@ -82,7 +88,9 @@ void cuw_order_clear(cuw_block_order *order) {
         cuw_thread_clock_clear(&order->of_barrier[i]);
     cuw_flags_clear(&order->flags);
     cuw_flags_clear(&order->sightings);
-    order->has_sighted_all = false;
+    memset(order->unfenced, 0, sizeof order->unfenced);
+    memset(order->exposed, 0, sizeof order->exposed);
+    order->has_locks = false;
     if (*order->fenced)
         memset(order->thread_fenced, 0, sizeof order->thread_fenced);
     memset(order->warp_times, 0, sizeof order->warp_times);
@@ -98,6 +106,7 @@ void cuw_order_fence(cuw_block_order *order, unsigned warp, uint32_t lanes, cuw_
     advance(order);
     for (int reach = 0; reach <= (scope != CUW_PTX_BLOCK_SCOPE); reach++) {
         order->fenced[reach] = order->now;
+        order->unfenced[reach][warp] &= ~lanes;
         CUW_EACH_LANE (lane, lanes)
             order->thread_fenced[reach][warp * CUW_LANES + lane] = order->now;
     }
@@ -147,14 +156,16 @@ static cuw_flag *find_flag(cuw_flag *flags, uint64_t address) {
     return found;
 }
 
-/* CUDA's own examples have no fence on this side, so none is asked for. */
-void cuw_order_acquire(cuw_block_order *order, unsigned thread, uint64_t address,
+/* CUDA's own examples have no fence after reading a flag, so none is asked for. */
+void cuw_order_acquire(cuw_block_order *order, unsigned thread, cuw_flag_value found,
                        cuw_flag **of_launch) {
     for (int reach = 0; reach <= (of_launch != NULL); reach++) {
-        const cuw_flag *flag = find_flag(reach ? *of_launch : order->flags, address);
+        const cuw_flag *flag = find_flag(reach ? *of_launch : order->flags, found.address);
         if (!flag)
             continue;
         join(order, &order->of_thread[thread], flag->clock);
+        if (found.value != flag->free_value && found.value != flag->held_value)
+            join(order, &order->of_thread[thread], flag->unprotected);
         order->knowing[thread / CUW_LANES] |= 1U << thread % CUW_LANES;
         order->knowing_warps |= 1U << thread / CUW_LANES;
     }
@@ -172,37 +183,61 @@ static cuw_flag *open_flag(cuw_flag **flags, uint64_t address) {
     return NULL;
 }
 
-/* A thread releases its own accesses before its fence. What it knows through a barrier may have
- * been fenced by any thread: often all fence, pass a barrier, and let one set the flag. */
-void cuw_order_release(cuw_block_order *order, unsigned thread, uint64_t address,
-                       cuw_flag **of_launch) {
-    unsigned warp = thread / CUW_LANES;
-    int first = of_launch && order->fenced[0] == order->fenced[1];
-    for (int reach = first; reach <= (of_launch != NULL) && order->fenced[reach]; reach++) {
-        cuw_flag *flag = open_flag(reach ? of_launch : &order->flags, address);
-        if ((order->is_lost |= !flag))
-            return;
-        uint32_t latest = order->fenced[reach];
-        join(order, &flag->clock, order->known);
-        join(order, &flag->clock, order->of_thread[thread]);
-        add_agent(order, &flag->clock, WHOLE_BLOCK, (uint32_t)cuw_min(order->block_time, latest));
-        add_agent(order, &flag->clock, FIRST_WARP + warp,
-                  (uint32_t)cuw_min(order->warp_times[warp], latest));
-        add_agent(order, &flag->clock, thread, order->thread_fenced[reach][thread]);
+void cuw_order_lock(cuw_block_order *order, unsigned thread, cuw_flag_value found,
+                    const cuw_check_site *swap) {
+    uint32_t warp = thread / CUW_LANES, lane = 1U << thread % CUW_LANES;
+    order->has_locks = true;
+    order->locks[thread] = found;
+    for (int reach = 0; reach < 2; reach++) {
+        bool is_fenced = swap->acquires && (!reach || swap->scope != CUW_PTX_BLOCK_SCOPE);
+        order->unfenced[reach][warp] = (order->unfenced[reach][warp] & ~lane) | (is_fenced ? 0 : lane);
+        order->exposed[reach][warp] &= ~lane;
     }
 }
 
-void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp) {
-    enum { MOST = 1024 };
-    cuw_flag *flag = order->has_sighted_all ? NULL : open_flag(&order->sightings, address);
-    if (flag)
-        flag->sighted = stamp;
-    order->has_sighted_all = !flag || HASH_COUNT(order->sightings) > MOST;
+static bool is_exposed(const cuw_block_order *order, int reach, unsigned thread, uint64_t address) {
+    return order->exposed[reach][thread / CUW_LANES] >> thread % CUW_LANES & 1 &&
+           order->locks[thread].address == address;
 }
 
-bool cuw_order_has_sighted(const cuw_warp_order *warp, uint64_t address, cuw_stamp own) {
+/* A thread releases its own accesses before its fence. What it knows through a barrier may have
+ * been fenced by any thread: often all fence, pass a barrier, and let one set the flag. */
+void cuw_order_release(cuw_block_order *order, unsigned thread, cuw_flag_value found,
+                       cuw_flag **of_launch) {
+    unsigned warp = thread / CUW_LANES;
+    int first = of_launch && order->fenced[0] == order->fenced[1] &&
+                !is_exposed(order, 1, thread, found.address);
+    for (int reach = first; reach <= (of_launch != NULL) && order->fenced[reach]; reach++) {
+        cuw_flag *flag = open_flag(reach ? of_launch : &order->flags, found.address);
+        if ((order->is_lost |= !flag))
+            return;
+        cuw_thread_clock **clock = &flag->clock;
+        if (is_exposed(order, reach, thread, found.address)) {
+            clock = &flag->unprotected;
+            flag->free_value = order->locks[thread].value;
+            flag->held_value = found.value;
+        }
+        uint32_t latest = order->fenced[reach];
+        join(order, clock, order->known);
+        join(order, clock, order->of_thread[thread]);
+        add_agent(order, clock, WHOLE_BLOCK, (uint32_t)cuw_min(order->block_time, latest));
+        add_agent(order, clock, FIRST_WARP + warp,
+                  (uint32_t)cuw_min(order->warp_times[warp], latest));
+        add_agent(order, clock, thread, order->thread_fenced[reach][thread]);
+    }
+}
+
+void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp, bool allows_read) {
+    cuw_flag *flag = open_flag(&order->sightings, address);
+    if ((order->is_lost |= !flag))
+        return;
+    flag->sighted = stamp;
+    flag->allows_read = allows_read;
+}
+
+bool cuw_order_has_sighted(const cuw_warp_order *warp, uint64_t address, cuw_stamp own, bool reads) {
     const cuw_flag *flag = find_flag(warp->order->sightings, address);
-    return warp->order->has_sighted_all || (flag && cuw_order_precedes(warp, flag->sighted, own));
+    return flag && (!reads || flag->allows_read) && cuw_order_precedes(warp, flag->sighted, own);
 }
 
 bool cuw_order_knows(const cuw_block_order *order, cuw_stamp earlier, unsigned thread) {

@@ -22,6 +22,11 @@ enum { CUW_BLOCK_THREADS = 1024, CUW_BLOCK_WARPS = 32, CUW_NAMED_BARRIERS = 16 }
 typedef struct cuw_flag cuw_flag;
 void cuw_flags_clear(cuw_flag **flags);
 
+/* The address of a flag or a lock, and the value that a strong access finds there. */
+typedef struct {
+    uint64_t address, value;
+} cuw_flag_value;
+
 typedef struct {
     unsigned block_shift;
     cuw_stamp block;
@@ -34,9 +39,14 @@ typedef struct {
     /* The latest fence of any thread, and of each. The index says whether it reaches other blocks.
      */
     uint32_t fenced[2], thread_fenced[2][CUW_BLOCK_THREADS];
-    cuw_flag *flags;      /* what is released to this block alone */
-    cuw_flag *sightings;  /* the addresses that it has read strongly */
-    bool has_sighted_all; /* they are too many to keep */
+    cuw_flag *flags;     /* what is released to this block alone */
+    cuw_flag *sightings; /* the addresses whose values have decided what its threads do */
+    /* A lock protects only what follows a fence. These sets have the lanes that have taken a lock
+     * and made no fence yet, and those that have used data meanwhile. They are indexed as `fenced`.
+     */
+    bool has_locks;
+    uint32_t unfenced[2][CUW_BLOCK_WARPS], exposed[2][CUW_BLOCK_WARPS];
+    cuw_flag_value locks[CUW_BLOCK_THREADS]; /* Each thread's latest lock, as it was when free. */
 } cuw_block_order;
 
 /* Where the block's number begins in the stamps of a launch with that many. */
@@ -53,10 +63,21 @@ void cuw_order_pass(cuw_block_order *order, unsigned barrier, uint32_t warps, bo
 
 /* A thread's strong read, and its strong write. `of_launch` are the flags that all blocks share,
  * which need the block's turn; or null for shared memory. */
-void cuw_order_acquire(cuw_block_order *order, unsigned thread, uint64_t address,
+void cuw_order_acquire(cuw_block_order *order, unsigned thread, cuw_flag_value found,
                        cuw_flag **of_launch);
-void cuw_order_release(cuw_block_order *order, unsigned thread, uint64_t address,
+void cuw_order_release(cuw_block_order *order, unsigned thread, cuw_flag_value found,
                        cuw_flag **of_launch);
+
+/* The thread tries to take a lock with this compare-and-swap. */
+void cuw_order_lock(cuw_block_order *order, unsigned thread, cuw_flag_value found,
+                    const cuw_check_site *swap);
+
+/* The lanes read or write data that a lock may be meant to protect. */
+static inline void cuw_order_use_data(cuw_block_order *order, unsigned warp, uint32_t lanes,
+                                      bool is_shared) {
+    for (int reach = 0; order->has_locks && reach <= !is_shared; reach++)
+        order->exposed[reach][warp] |= order->unfenced[reach][warp] & lanes;
+}
 
 /* What one warp knows now, in the form that is quickest to ask. */
 typedef struct {
@@ -105,10 +126,10 @@ static inline bool cuw_order_precedes(const cuw_warp_order *warp, cuw_stamp earl
            (warp->has_clocks && cuw_order_knows(warp->order, earlier, cuw_stamp_thread(own)));
 }
 
-/* A strong read comes after the strong writes of its address so far, with or without a fence. That
- * is how the thread which takes the last ticket may reset the counter. */
-void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp);
-bool cuw_order_has_sighted(const cuw_warp_order *warp, uint64_t address, cuw_stamp own);
+/* A strong read comes after the strong writes of its address so far, with or without a fence. The
+ * first function records such a read, and the second asks whether one precedes this access. */
+void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp, bool allows_read);
+bool cuw_order_has_sighted(const cuw_warp_order *warp, uint64_t address, cuw_stamp own, bool reads);
 
 typedef enum { CUW_SAME_WARP, CUW_SAME_BLOCK, CUW_OTHER_BLOCK } cuw_distance;
 

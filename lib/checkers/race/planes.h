@@ -12,7 +12,7 @@ enum { CHUNK = 512, LEAF = 1 << 16, FAN = 1 << 11, LEVELS = 3, WIDEST_SHIFT = 4 
 typedef uintptr_t plane;
 
 typedef struct {
-    _Atomic plane planes[CUW_CLASSES][2];
+    _Atomic plane planes[CUW_CELL_CLASSES][2];
     _Atomic uint8_t classes; /* a bit for each that has planes */
     atomic_bool is_locked;
 } chunk;

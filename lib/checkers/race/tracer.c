@@ -1,6 +1,7 @@
 #include "checkers/race/tracer.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "checkers/race/async_copies.h"
 #include "checkers/race/cells.h"
 #include "checkers/race/conflicts.h"
 #include "checkers/race/work.h"
@@ -21,11 +22,12 @@ enum { CACHED_SITES = 512 };
 struct cuw_block_trace {
     launch_trace *whole;
     cuw_cells *shared;
+    size_t shared_bytes;
+    cuw_async_copies *copies; /* It is null until the block makes one. */
     struct cached_site {
         const cuw_check_site *site;
         uint64_t path;
-        unsigned number;
-        bool is_only_read;
+        const cuw_traced_site *traced;
     } sites[CACHED_SITES];
     cuw_block_order order;
 };
@@ -35,6 +37,7 @@ static cuw_block_trace *create(cuw_tracer *self, size_t shared_bytes) {
     cuw_block_trace *block = cuw_heap_alloc(sizeof *block);
     if (block && (block->shared = cuw_cells_create(shared_bytes + 1))) {
         block->whole = whole;
+        block->shared_bytes = shared_bytes;
         return block;
     }
     cuw_heap_free(block);
@@ -49,28 +52,31 @@ static bool is_lost(cuw_block_trace *block) {
     return block->whole->is_lost;
 }
 
-static void start(cuw_block_trace *block, uint64_t number) {
+static void end_block(cuw_block_trace *block) {
     is_lost(block);
     cuw_order_clear(&block->order);
+    cuw_async_copies_destroy(block->copies);
+    block->copies = NULL;
+}
+
+static void start(cuw_block_trace *block, uint64_t number) {
+    end_block(block);
     cuw_order_start(&block->order, block->whole->launch.block_shift, number);
 }
 
 static void destroy(cuw_block_trace *block) {
-    is_lost(block);
-    cuw_order_clear(&block->order);
+    end_block(block);
     cuw_cells_destroy(block->shared);
     cuw_heap_free(block);
 }
 
-static const struct cached_site *site_of(cuw_block_trace *block, const cuw_warp_access *access) {
+static const cuw_traced_site *site_of(cuw_block_trace *block, const cuw_warp_access *access) {
     uint64_t hash = ((uintptr_t)access->site + access->path) * 0x9e3779b97f4a7c15;
     struct cached_site *cached = &block->sites[(hash >> 40) % CACHED_SITES];
-    if (cached->site != access->site || cached->path != access->path) {
-        *cached = (struct cached_site){access->site, access->path};
-        cached->number =
-            cuw_conflicts_number_site(&block->whole->launch, access, &cached->is_only_read);
-    }
-    return cached;
+    if (cached->site != access->site || cached->path != access->path)
+        *cached = (struct cached_site){access->site, access->path,
+                                       cuw_sites_find(&block->whole->launch.sites, access)};
+    return cached->traced;
 }
 
 typedef struct {
@@ -82,50 +88,147 @@ static void meets(cuw_touch *touch, uint32_t lane, cuw_stamp earlier, unsigned w
                   unsigned bytes) {
     cuw_block_trace *block = ((block_touch *)touch)->block;
     if (!is_lost(block))
-        cuw_conflicts_judge(&block->whole->launch, touch, lane, earlier, within, bytes);
+        cuw_conflicts_judge(&block->whole->launch, touch, (cuw_clash){lane, earlier, within, bytes});
+}
+
+static block_touch begin_touch(cuw_block_trace *block, const cuw_warp_access *access,
+                               const cuw_traced_site *site) {
+    return (block_touch){{access, &site->roles[access->shared_start != 0],
+                          cuw_order_of_warp(&block->order, access->warp, access->shared_start),
+                          block->order.block | (cuw_stamp)block->order.now << CUW_STAMP_TIME |
+                              (cuw_stamp)access->warp << CUW_STAMP_WARP | site->number,
+                          meets},
+                         block};
 }
 
 static void touch_lanes(block_touch *own, uint32_t lanes) {
     const cuw_warp_access *access = own->touch.access;
     cuw_block_trace *block = own->block;
-
-    if (!access->is_widened &&
+    if ((!access->is_widened || access->is_part) &&
         !cuw_cells_touch(access->shared_start ? block->shared : block->whole->global, &own->touch,
                          lanes))
         block->whole->is_lost = true;
 }
 
+static cuw_flag_value flag_of(const cuw_warp_access *access, uint32_t lane) {
+    const void *host = (const void *)(access->hosts[lane] + access->offset);
+    return (cuw_flag_value){
+        access->addresses[lane] + access->offset,
+        access->bytes == 8   ? __atomic_load_n((const uint64_t *)host, __ATOMIC_RELAXED)
+        : access->bytes == 4 ? __atomic_load_n((const uint32_t *)host, __ATOMIC_RELAXED)
+                             : __atomic_load_n((const uint8_t *)host, __ATOMIC_RELAXED)};
+}
+
 /* Each lane acquires what the one before has released. */
-static void synchronise(block_touch *own) {
+static void pass_flags(block_touch *own, cuw_flag **flags, bool releases) {
     const cuw_warp_access *access = own->touch.access;
     cuw_block_order *order = &own->block->order;
-    cuw_flag **flags = access->shared_start ? NULL : &own->block->whole->flags;
-    bool releases = access->site->effect != CUW_PTX_READS && *order->fenced;
-    bool sights =
-        access->is_seen && !(access->shared_start && access->site->strength == CUW_PTX_VOLATILE);
-    /* A sum whose result is not used is no signal, unless its scope takes in the host. */
-    if (access->on_host &&
-        (access->is_seen || releases || access->site->effect != CUW_PTX_UPDATES ||
-         access->site->scope == CUW_PTX_SYSTEM_SCOPE))
-        own->block->whole->footprint.signals_host = true;
-    CUW_EACH_LANE (lane, sights ? access->lanes & ~((access->repeats & access->lanes) >> 1) : 0)
-        cuw_order_sight(order, access->addresses[lane],
-                        own->touch.stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD));
-    if (releases && flags)
-        cuw_await_turn(access->worker);
-    if (!releases && !(access->is_seen && (order->flags || (flags && *flags)))) {
-        touch_lanes(own, access->lanes);
-        return;
-    }
     CUW_EACH_LANE (lane, access->lanes) {
-        uint64_t address = access->addresses[lane] + access->offset;
-        if (access->is_seen)
-            cuw_order_acquire(order, access->warp * CUW_LANES + lane, address, flags);
+        cuw_flag_value found = flag_of(access, lane);
+        if (own->touch.role->is_observed)
+            cuw_order_acquire(order, access->warp * CUW_LANES + lane, found, flags);
         own->touch.order = cuw_order_of_warp(order, access->warp, access->shared_start);
         touch_lanes(own, 1U << lane);
         if (releases)
-            cuw_order_release(order, access->warp * CUW_LANES + lane, address, flags);
+            cuw_order_release(order, access->warp * CUW_LANES + lane, found, flags);
     }
+}
+
+static void synchronise(block_touch *own) {
+    const cuw_warp_access *access = own->touch.access;
+    const cuw_role *role = own->touch.role;
+    cuw_block_order *order = &own->block->order;
+    cuw_flag **flags = access->shared_start ? NULL : &own->block->whole->flags;
+    bool releases = access->site->effect != CUW_PTX_READS && *order->fenced;
+    /* A sum whose result is not used is no signal, unless its scope takes in the host. */
+    if (access->on_host &&
+        (role->is_observed || releases || access->site->effect != CUW_PTX_UPDATES ||
+         access->site->scope == CUW_PTX_SYSTEM_SCOPE))
+        own->block->whole->footprint.signals_host = true;
+    CUW_EACH_LANE (lane, role->takes_lock ? access->lanes : 0)
+        cuw_order_lock(order, access->warp * CUW_LANES + lane, flag_of(access, lane), access->site);
+    if (releases && flags)
+        cuw_await_turn(access->worker);
+    if (releases || (role->is_observed && (order->flags || (flags && *flags))))
+        pass_flags(own, flags, releases);
+    else
+        touch_lanes(own, access->lanes);
+    CUW_EACH_LANE (lane, role->allows_write
+                             ? access->lanes & ~((access->repeats & access->lanes) >> 1)
+                             : 0)
+        cuw_order_sight(order, access->addresses[lane],
+                        own->touch.stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD),
+                        role->allows_read);
+}
+
+/* Compares an access to shared memory with the unfinished copies, and adds it if it is one. */
+static void meet_copies(block_touch *own) {
+    const cuw_warp_access *access = own->touch.access;
+    cuw_block_trace *block = own->block;
+    cuw_ptx_copy_queue queue = access->site->copy_queue;
+    bool writes = access->site->effect != CUW_PTX_READS;
+    if (!block->copies && !(block->copies = cuw_async_copies_create(block->shared_bytes))) {
+        block->order.is_lost = true;
+        return;
+    }
+    CUW_EACH_LANE (lane, access->lanes) {
+        uint32_t offset = (uint32_t)(access->addresses[lane] + access->offset - access->shared_start);
+        const cuw_async_copy *unfinished =
+            cuw_async_copies_find(block->copies, offset, access->bytes, writes);
+        if (unfinished)
+            cuw_conflicts_note(&block->whole->launch, &own->touch,
+                               (cuw_clash){lane, unfinished->stamp, 0, access->bytes},
+                               CUW_CAUSE_RACE_WITH_COPY);
+        if (access->site->strength && !writes && !(access->repeats >> lane & access->lanes << 1 >> lane & 1))
+            cuw_async_copies_await_barrier(block->copies, offset);
+        cuw_async_copy copy = {.stamp = own->touch.stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD),
+                               offset,
+                               access->bytes,
+                               .writes = writes};
+        block->order.is_lost |= queue && !cuw_async_copies_start(block->copies, queue, copy);
+    }
+}
+
+static void ignore(cuw_touch *touch, uint32_t lane, cuw_stamp earlier, unsigned within,
+                   unsigned bytes) {
+    (void)touch, (void)lane, (void)earlier, (void)within, (void)bytes;
+}
+
+/* For other threads, a copy happens when its own thread has waited for it. The accesses that came
+ * while it was unfinished have been reported already. */
+static void end_copy(void *data, const cuw_async_copy *copy) {
+    cuw_block_trace *block = data;
+    const cuw_traced_site *site =
+        cuw_sites_numbered(&block->whole->launch.sites, cuw_stamp_site(copy->stamp));
+    unsigned thread = cuw_stamp_thread(copy->stamp);
+    uint64_t addresses[CUW_LANES];
+    cuw_warp_access access = {site->roles->site,
+                              .warp = thread / CUW_LANES,
+                              copy->bytes,
+                              1U << thread % CUW_LANES,
+                              .shared_start = 1,
+                              .addresses = addresses};
+    addresses[thread % CUW_LANES] = access.shared_start + copy->offset;
+    block_touch own = begin_touch(block, &access, site);
+    own.touch.meets = ignore;
+    touch_lanes(&own, access.lanes);
+}
+
+static void control_copies(cuw_block_trace *block, unsigned thread, cuw_copy_event event,
+                           cuw_ptx_copy_queue queue, uint32_t operand) {
+    if (block->copies)
+        cuw_async_copies_control(block->copies, thread, event, queue, operand, end_copy, block);
+}
+
+static void meets_in_cache(cuw_touch *touch, uint32_t lane, cuw_stamp earlier, unsigned within,
+                           unsigned bytes) {
+    cuw_conflicts_note(&((block_touch *)touch)->block->whole->launch, touch,
+                       (cuw_clash){lane, earlier, within, bytes}, CUW_CAUSE_RACE_WITH_CACHE);
+}
+
+static void check_cached_read(block_touch own) {
+    own.touch.meets = meets_in_cache;
+    cuw_cells_find_writes(own.block->whole->global, &own.touch);
 }
 
 /* A plain store to the host's memory signals if there is a fence for it. */
@@ -138,8 +241,8 @@ static void note_for_host(launch_trace *whole, _Atomic bool *flag) {
 }
 
 static void trace_access(cuw_block_trace *block, const cuw_warp_access *access) {
-    const struct cached_site *site = is_lost(block) ? NULL : site_of(block, access);
-    if (!site || !site->number) {
+    const cuw_traced_site *site = is_lost(block) ? NULL : site_of(block, access);
+    if (!site) {
         block->whole->is_lost = true;
         return;
     }
@@ -147,18 +250,19 @@ static void trace_access(cuw_block_trace *block, const cuw_warp_access *access) 
         block->order.is_lost = !cuw_cells_only_read(block->whole->global, access, site->number);
         return;
     }
-    block_touch own = {{access,
-                        cuw_order_of_warp(&block->order, access->warp, access->shared_start),
-                        block->order.block | (cuw_stamp)block->order.now << CUW_STAMP_TIME |
-                            (cuw_stamp)access->warp << CUW_STAMP_WARP | site->number,
-                        meets},
-                       block};
+    block_touch own = begin_touch(block, access, site);
     if (access->on_host && access->site->effect != CUW_PTX_READS)
         note_for_host(block->whole, &block->whole->writes_on_host);
-    if (access->site->strength)
+    if (access->shared_start && (block->copies || access->site->copy_queue))
+        meet_copies(&own);
+    if (access->site->is_non_coherent && !access->shared_start)
+        check_cached_read(own);
+    if (access->site->strength && !access->is_part)
         synchronise(&own);
     else
         touch_lanes(&own, access->lanes);
+    if (own.touch.role->is_data)
+        cuw_order_use_data(&block->order, access->warp, access->lanes, access->shared_start);
 }
 
 static void forget(cuw_block_trace *block, uint64_t address, size_t bytes) {
@@ -190,7 +294,8 @@ static launch_trace *owner_of(cuw_footprint *footprint) {
 }
 
 static void describe(cuw_footprint *footprint, unsigned site, cuw_access_facts *facts) {
-    cuw_conflicts_describe_site(&owner_of(footprint)->launch, site, facts);
+    const cuw_traced_launch *launch = &owner_of(footprint)->launch;
+    cuw_sites_describe(cuw_sites_numbered(&launch->sites, site), launch->kernel, facts);
 }
 
 static void release(cuw_footprint *footprint) {
@@ -214,7 +319,7 @@ static void ended(cuw_tracer *self) {
     }
     for (cuw_extents *list = footprint->classes; list < footprint->classes + CUW_CLASSES; list++)
         for (cuw_extent *at = list->at; at < list->at + list->count; at++)
-            at->strength = (uint8_t)cuw_conflicts_site(&whole->launch, at->site)->strength;
+            at->strength = (uint8_t)cuw_sites_numbered(&whole->launch.sites, at->site)->roles->site->strength;
     footprint->has_fence = whole->has_fence;
     cuw_cells_destroy(whole->global);
     cuw_flags_clear(&whole->flags);
@@ -238,7 +343,7 @@ cuw_tracer *cuw_tracer_create(const cuw_kernel *kernel, const cuw_stack *launche
         return NULL;
     }
     whole->tracer = (cuw_tracer){create, start, destroy, trace_access, forget,
-                                 fence,  meet,  arrive,  pass,         ended};
+                                 fence,  meet,  arrive,  pass, control_copies, ended};
     whole->footprint.describe = describe;
     whole->footprint.release = release;
     whole->users = 2;
@@ -248,6 +353,7 @@ cuw_tracer *cuw_tracer_create(const cuw_kernel *kernel, const cuw_stack *launche
                             {grid[0], grid[1], grid[2]},
                             {block[0], block[1], block[2]},
                             cuw_order_block_shift((uint64_t)grid[0] * grid[1] * grid[2]),
+                            {PTHREAD_MUTEX_INITIALIZER},
                             PTHREAD_MUTEX_INITIALIZER};
     *footprint = &whole->footprint;
     return &whole->tracer;

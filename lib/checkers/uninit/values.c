@@ -62,15 +62,14 @@ static origin *add_origin(const origin *fresh) {
 }
 
 static uint32_t name_origin(cuw_value_watcher *self, const cuw_thread_access *read) {
-    const cuw_check_site *site = read->place.site;
-    origin fresh = {.facts.bytes = site->variable ? read->variable_bytes : read->space_bytes},
+    origin fresh = {.facts.bytes = read->variable ? read->variable_bytes : read->space_bytes},
            *found;
     if (read->space == CUW_PTX_GLOBAL && !cuw_blocks_innermost(read->address, &fresh.block))
         fresh.block = (cuw_block){0};
-    cuw_device_object(site->variable, read->space, &fresh.facts);
+    cuw_device_object(read->variable, read->space, &fresh.facts);
     cuw_lock(CUW_LOCK_ACCESS);
     fresh.facts.frames = frames_of((launch_watch *)self, &read->place);
-    fresh.key = (struct origin_key){site->variable, fresh.facts.frames, fresh.block.allocated_at,
+    fresh.key = (struct origin_key){read->variable, fresh.facts.frames, fresh.block.allocated_at,
                                     fresh.block.label, fresh.block.bytes};
     HASH_FIND(hh, origins, &fresh.key, sizeof fresh.key, found);
     bool is_by_design =

@@ -147,7 +147,6 @@ static cuw_val add_update(cuw_decoder *in, update how, cuw_val hosts, cuw_val b,
                                  .detail = cuw_keep_copy(in, &how, sizeof how)});
 }
 
-/* The order of integer sums and the like shows only in what they return. */
 static void lower_atomic(cuw_decoder *in) {
     int at = cuw_ptx_is(in->statement, " atom ");
     update how = {cuw_take(in, " add and or xor min max inc dec exch cas "), cuw_take_type(in)};
@@ -165,10 +164,11 @@ static void lower_atomic(cuw_decoder *in) {
     how.bytes = accesses->bytes;
     if (cuw_ptx_has(in->statement, " release acq_rel "))
         cuw_add_fence_trace(in);
-    cuw_val hosts = cuw_locate_access(
-        in, accesses, is_used || how.operation >= INC || how.type.kind > CUW_SIGNED);
+    cuw_val hosts = cuw_locate_access(in, accesses);
     cuw_val b = cuw_source(in, at + 1, how.type),
             c = how.operation == CAS ? cuw_source(in, at + 2, how.type) : 0;
+    if (how.operation == CAS && cuw_origins_widens(&in->origins, in->routine->function, accesses))
+        cuw_add_swap_trace(in, hosts, OP(XOR, b, c));
     cuw_val old = add_update(in, how, hosts, b, c);
     if (is_used) {
         cuw_set_result(in, old, how.type);
@@ -180,7 +180,7 @@ static cuw_val locate_barrier(cuw_decoder *in, int position, cuw_ptx_space space
                               cuw_ptx_effect effect) {
     cuw_memory_site *site = cuw_add_site(in, effect, 8, 8);
     site->site.strength = CUW_PTX_ATOMIC;
-    site->is_seen = effect == CUW_PTX_READS;
+    site->uses = effect == CUW_PTX_READS ? CUW_USE_ANY : 0;
     return cuw_add_locate(in, site, cuw_generic_address(in, cuw_operand(in, position), space), 0);
 }
 

@@ -107,7 +107,8 @@ static cuw_call_site *describe_call(cuw_decoder *in, const cuw_ptx_operand *call
     const cuw_ptx_statement *statement = in->statement;
     cuw_call_site call = {
         .result_count = (size_t)(callee - statement->operands),
-        .places = cuw_arena_alloc(in->kept, statement->operand_count, sizeof(cuw_definition))};
+        .places = cuw_arena_alloc(in->kept, statement->operand_count, sizeof(cuw_definition)),
+        .uses = cuw_uses_of_statement(in)};
     for (const cuw_ptx_operand *at = statement->operands;
          at < statement->operands + statement->operand_count; at++)
         if (at != callee && at->kind != CUW_PTX_LABEL &&

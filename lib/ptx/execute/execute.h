@@ -28,9 +28,12 @@ typedef struct {
     uint64_t address;
     unsigned bytes, alignment;
     uint64_t pointer;      /* that the address was computed from, or 0 */
-    size_t variable_bytes; /* if the site has a variable */
+    const cuw_ptx_symbol *variable; /* that the pointer is the start of, or null */
+    size_t variable_bytes;
     cuw_ptx_space space;   /* that the address lies in: global, shared, local or parameter */
-    uint64_t space_start;  /* with its bytes, all there is of a space other than the global one */
+    /* In shared memory this range is the array that the address belongs to. In local memory and
+     * among the parameters it is all there is. */
+    uint64_t space_start;
     size_t space_bytes;
 } cuw_thread_access;
 
@@ -39,6 +42,9 @@ typedef struct {
     uint64_t start, bytes;
     uint64_t first_pointer, pointer_count; /* that they may come from */
     uint64_t to_host;                      /* is added to a global address */
+    /* Unless this is null, the window holds only while it points to the value `version`. */
+    const _Atomic uint64_t *changes;
+    uint64_t version;
 } cuw_window;
 
 typedef enum { CUW_CARRY_OUT, CUW_LEAVE_OUT, CUW_END_KERNEL } cuw_access_verdict;

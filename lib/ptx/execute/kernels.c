@@ -1,8 +1,10 @@
-/* Where a kernel's parameters lie, and the shared variables that it and its callees use. */
+/* Describes a kernel together with its callees: where its parameters and shared variables lie, and
+ * which atomic operations it makes. */
 #include "ptx/execute/execute.h"
 #include "ptx/execute/routines.h"
+#include "ptx/instructions.h"
 
-enum { MOST_PARAMETER_BYTES = 32764, MOST_SHARED_BYTES = 1 << 20 };
+enum { MOST_PARAMETER_BYTES = 32764, MOST_SHARED_BYTES = CUW_SHARED_STRIDE / 2 };
 
 typedef struct {
     cuw_program *program;
@@ -37,7 +39,7 @@ static void visit(search *all, const cuw_unit *unit, const cuw_ptx_statement *st
     }
 }
 
-static const bool *find_used(cuw_program *program, const cuw_routine *kernel) {
+static search search_from(cuw_program *program, const cuw_routine *kernel) {
     cuw_arena *arena = &program->arena;
     search all = {program, cuw_arena_alloc(arena, program->routine_count, sizeof(bool)),
                   cuw_arena_alloc(arena, program->shared_count, sizeof(bool)),
@@ -48,31 +50,109 @@ static const bool *find_used(cuw_program *program, const cuw_routine *kernel) {
         for (size_t k = 0; k < routine->function->statement_count; k++)
             visit(&all, routine->unit, &routine->function->statements[k]);
     }
-    return all.is_used;
+    return all;
 }
 
-static void lay_out_shared(cuw_program *program, cuw_program_kernel *kernel) {
-    const bool *is_used = find_used(program, kernel->routine);
+/* Arrays start at whole words, because an atomic operation on a byte uses the word around it. The
+ * size that the program is told has no such padding. */
+static void lay_out_shared(cuw_program *program, cuw_program_kernel *kernel, const bool *is_used) {
+    enum { STRIDES = CUW_PARAMETERS_OFFSET / CUW_SHARED_STRIDE, DYNAMIC = 1, FIRST_STATIC = 2 };
     size_t end = CUW_RESERVED_SHARED_BYTES, alignment = 16;
-    kernel->shared_offsets =
+    kernel->shared_addresses =
         cuw_arena_alloc(&program->arena, program->shared_count, sizeof(uint32_t));
     for (size_t i = 0; i < program->shared_count; i++) {
         const cuw_ptx_symbol *variable = program->shared[i];
-        if (is_used[i] && variable->bytes) {
-            end = cuw_round_up(end, variable->alignment);
-            kernel->shared_offsets[i] = (uint32_t)end;
-            end = cuw_add(end, variable->bytes);
-        } else if (is_used[i]) {
+        if (!is_used[i])
+            continue;
+        size_t stride = FIRST_STATIC + kernel->array_count % (STRIDES - FIRST_STATIC);
+        *CUW_APPEND(&program->arena, kernel->arrays, kernel->array_count) = (uint32_t)i;
+        if (!variable->bytes) {
             alignment = cuw_max(alignment, variable->alignment);
+            continue;
         }
+        end = cuw_round_up(end, cuw_max(variable->alignment, sizeof(uint32_t)));
+        kernel->shared_addresses[i] = (uint32_t)(stride * CUW_SHARED_STRIDE + end);
+        end = cuw_add(end, variable->bytes);
+        kernel->shared_bytes =
+            cuw_add(cuw_round_up(kernel->shared_bytes, variable->alignment), variable->bytes);
     }
-    kernel->shared_bytes = end - CUW_RESERVED_SHARED_BYTES;
     kernel->dynamic_offset = cuw_round_up(end, alignment);
     if (kernel->dynamic_offset > MOST_SHARED_BYTES)
         cuw_arena_fail(&program->arena, "a kernel has too much shared memory");
     for (size_t i = 0; i < program->shared_count; i++)
         if (!program->shared[i]->bytes)
-            kernel->shared_offsets[i] = (uint32_t)kernel->dynamic_offset;
+            kernel->shared_addresses[i] =
+                (uint32_t)((size_t)DYNAMIC * CUW_SHARED_STRIDE + kernel->dynamic_offset);
+}
+
+static bool is_result_read(const cuw_ptx_function *function, const cuw_ptx_statement *atomic) {
+    if (!cuw_ptx_results(atomic) || atomic->operands->kind != CUW_PTX_REGISTER)
+        return false;
+    for (const cuw_ptx_statement *at = function->statements;
+         at < function->statements + function->statement_count; at++)
+        for (int k = at == atomic; k < at->operand_count; k++)
+            if (at->operands[k].kind == CUW_PTX_REGISTER &&
+                at->operands[k].reg == atomic->operands->reg)
+                return true;
+    return false;
+}
+
+/* Returns a number for the operation and type of an integer reduction, or 0 for anything else. */
+static int reduction_kind(const cuw_ptx_function *function, const cuw_ptx_statement *statement) {
+    int operation = 0, type = 0;
+    for (cuw_span modifier = {statement->modifiers.at, 0};
+         cuw_ptx_next_modifier(statement, &modifier);) {
+        operation += cuw_span_place(modifier, " add and or xor min max ");
+        type += cuw_span_place(modifier, " b32 u32 s32 b64 u64 s64 ");
+    }
+    return operation && type && !is_result_read(function, statement) ? 8 * operation + type : 0;
+}
+
+static bool atomics_commute(const search *all) {
+    int common = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        const cuw_ptx_function *function = all->program->routines[all->reached[i]].function;
+        for (const cuw_ptx_statement *at = function->statements;
+             at < function->statements + function->statement_count; at++) {
+            if (!cuw_ptx_strength_of(at) || cuw_ptx_is(at, " mbarrier ") ||
+                cuw_ptx_space_of(at) > CUW_PTX_GLOBAL)
+                continue;
+            int kind = reduction_kind(function, at);
+            if (!kind || (common && kind != common))
+                return false;
+            common = kind;
+        }
+    }
+    return true;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): the depth is limited */
+
+static bool may_swap(const cuw_routine *caller, const cuw_ptx_operand *callee, int depth) {
+    enum { DEEPEST = 32 };
+    if (callee->kind != CUW_PTX_FUNCTION || depth == DEEPEST)
+        return true;
+    cuw_definition called = cuw_definition_of(caller->unit, callee->symbol);
+    if (!called.symbol)
+        return false;
+    cuw_routine *routine = &caller->program->routines[called.place];
+    const cuw_ptx_function *function = routine->function;
+    if (routine->swaps)
+        return routine->swaps == CUW_MAY_SWAP;
+    routine->swaps = CUW_MAY_SWAP; /* This is the answer for a recursive call. */
+    for (const cuw_ptx_statement *at = function->statements;
+         at < function->statements + function->statement_count; at++)
+        if (cuw_ptx_strength_of(at) == CUW_PTX_SWAPS ||
+            (cuw_ptx_callee(at) && may_swap(routine, cuw_ptx_callee(at), depth + 1)))
+            return true;
+    routine->swaps = CUW_NEVER_SWAPS;
+    return false;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+bool cuw_call_may_swap(const cuw_routine *caller, const cuw_ptx_operand *callee) {
+    return may_swap(caller, callee, 0);
 }
 
 static void describe(cuw_program *program, cuw_routine *routine) {
@@ -93,7 +173,9 @@ static void describe(cuw_program *program, cuw_routine *routine) {
         if (kernel->parameter_bytes > MOST_PARAMETER_BYTES)
             return;
     }
-    lay_out_shared(program, kernel);
+    search all = search_from(program, routine);
+    lay_out_shared(program, kernel, all.is_used);
+    kernel->has_commuting_atomics = atomics_commute(&all);
     routine->kernel = kernel;
 }
 

@@ -85,7 +85,7 @@ static void lower_load(cuw_decoder *in) {
     }
     int form = how.type.bits >= 32 ? 4 + (how.type.bits == 64)
                                    : 2 * (how.type.bits == 16) + (how.type.kind == CUW_SIGNED);
-    cuw_val hosts = cuw_locate_access(in, &how.access, how.is_strong);
+    cuw_val hosts = cuw_locate_access(in, &how.access);
     for (unsigned i = 0; i < how.count; i++)
         cuw_write(in, cuw_operand(in, 0) + i,
                   OP(LOAD_U8 + form, element_address(in, &how, hosts, i)), how.type);
@@ -100,7 +100,7 @@ static void lower_store(cuw_decoder *in) {
         return;
     if (cuw_ptx_has(in->statement, " release "))
         cuw_add_fence_trace(in);
-    cuw_val hosts = cuw_locate_access(in, &how.access, how.is_strong);
+    cuw_val hosts = cuw_locate_access(in, &how.access);
     unsigned bytes = how.type.bits / 8;
     fence_if(in, " release ");
 

@@ -1,12 +1,34 @@
 #include "ptx/execute/memory.h"
 #include "ptx/execute/undefined.h"
 
+static uint64_t distance_from(uint64_t address, uint64_t start, size_t bytes) {
+    return address < start ? start - address : address - start - cuw_min(address - start, bytes);
+}
+
+/* Finds the nearest shared array, or else the bytes that belong to the system. */
+static void find_shared_array(const cuw_execution *launch, cuw_thread_access *access) {
+    const cuw_program_kernel *kernel = launch->kernel;
+    access->space_start = CUW_SHARED_WINDOW;
+    access->space_bytes = CUW_RESERVED_SHARED_BYTES;
+    for (size_t i = 0; i < kernel->array_count; i++) {
+        const cuw_ptx_symbol *array = kernel->routine->program->shared[kernel->arrays[i]];
+        uint64_t start = CUW_SHARED_WINDOW + kernel->shared_addresses[kernel->arrays[i]];
+        size_t bytes = array->bytes ? array->bytes : launch->dynamic_bytes;
+        if (access->address - start >= bytes &&
+            distance_from(access->address, start, bytes) >=
+                distance_from(access->address, access->space_start, access->space_bytes))
+            continue;
+        access->variable = array;
+        access->pointer = access->space_start = start;
+        access->variable_bytes = access->space_bytes = bytes;
+    }
+}
+
 static void find_space(const cuw_running *run, cuw_thread_access *access) {
     uint64_t local = access->address - CUW_LOCAL_WINDOW, slack = CUW_WINDOW_BYTES / 2;
     if (access->address - CUW_SHARED_WINDOW + slack < CUW_WINDOW_BYTES + slack) {
         access->space = CUW_PTX_SHARED;
-        access->space_start = CUW_SHARED_WINDOW;
-        access->space_bytes = cuw_round_up(run->grid->shared_bytes, 4);
+        find_shared_array(run->grid->launch, access);
     } else if (local - CUW_PARAMETERS_OFFSET < CUW_PARAMETERS_OFFSET) {
         access->space = CUW_PTX_PARAM;
         access->space_start = CUW_LOCAL_WINDOW + CUW_PARAMETERS_OFFSET;
@@ -22,10 +44,11 @@ static void find_origin(const cuw_running *run, const cuw_memory_site *site,
                         cuw_thread_access *access) {
     const cuw_execution *launch = run->grid->launch;
     if (site->variable.symbol) {
+        access->variable = site->variable.symbol;
         access->pointer = cuw_variable_address(run, site->variable);
         access->variable_bytes =
             site->variable.symbol->bytes ? site->variable.symbol->bytes : launch->dynamic_bytes;
-    } else if (site->site.pointer >= 0) {
+    } else if (site->site.pointer >= 0 && !access->variable) {
         memcpy(&access->pointer, (const uint64_t *)launch->parameters + site->site.pointer,
                sizeof access->pointer);
     }
@@ -48,6 +71,7 @@ static bool ask(cuw_running *run, const cuw_memory_site *site, cuw_thread_access
 
 static bool may_hold(const cuw_running *run, const cuw_cached_window *cached, unsigned bytes) {
     return cached->window.bytes >= bytes &&
+           (!cached->window.changes || *cached->window.changes == cached->window.version) &&
            (cached->space != CUW_PTX_LOCAL || cached->frame_start == run->frame->start);
 }
 
@@ -62,7 +86,7 @@ static cuw_mapping mapping_of(const cuw_running *run, const cuw_memory_site *sit
         0,
         (uintptr_t)(site->site.effect == CUW_PTX_READS ? &zeroes : &run->worker->sink)};
     if (cached->space == CUW_PTX_SHARED) {
-        mapping.to_host = (uintptr_t)run->warp->block->shared - CUW_SHARED_WINDOW;
+        mapping.to_host = (uintptr_t)run->warp->block->shared - cuw_round_down(mapping.start, CUW_SHARED_STRIDE);
     } else if (cached->space == CUW_PTX_LOCAL) {
         mapping.to_host = (uintptr_t)run->warp->local - CUW_LOCAL_WINDOW;
         mapping.lane_stride = run->warp->local_stride;
@@ -75,6 +99,8 @@ static cuw_mapping mapping_of(const cuw_running *run, const cuw_memory_site *sit
 
 /* False if the kernel has been stopped. */
 static bool keep_order(cuw_running *run, const cuw_memory_site *site) {
+    if (site->may_commute && run->grid->launch->kernel->has_commuting_atomics)
+        return true;
     if (site->site.effect == CUW_PTX_WRITES)
         cuw_forget_polls(run->warp);
     if (run->windows[site->window].space != CUW_PTX_GLOBAL)
@@ -222,11 +248,14 @@ cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned b
                               unsigned alignment) {
     cuw_memory_site site = {{in->routine->function, in->statement->location, effect, .pointer = -1,
                              .strength = cuw_ptx_strength_of(in->statement),
-                             cuw_ptx_scope_of(in->statement)},
+                             cuw_ptx_scope_of(in->statement),
+                             cuw_ptx_has(in->statement, " acquire acq_rel "),
+                             cuw_ptx_has(in->statement, " nc ") || cuw_ptx_is(in->statement, " tex ")},
                             .bytes = bytes,
                             alignment,
                             (uint32_t)in->window_count++,
-                            .is_traced = cuw_watches(in, CUW_TRACES)};
+                            .is_traced = cuw_watches(in, CUW_TRACES),
+                            .uses = cuw_uses_of_statement(in)};
     cuw_require(in, alignment && !(alignment & (alignment - 1)));
     return cuw_keep_copy(in, &site, sizeof site);
 }
@@ -319,7 +348,7 @@ static cuw_val add_place_in_frame(cuw_decoder *in, const cuw_ptx_access *access,
     return cuw_add_step(in, true, op);
 }
 
-cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access, bool is_ordered) {
+cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access) {
     in->traced_address = 0;
     const cuw_ptx_symbol *symbol =
         access->address->kind == CUW_PTX_VARIABLE ? access->address->symbol : NULL;
@@ -334,11 +363,8 @@ cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access, bool is
     cuw_memory_site *site = cuw_add_traced_site(in, access, &pointer);
     cuw_val address = cuw_generic_address(in, access->address, access->space);
     bool may_be_shared = access->space <= CUW_PTX_SHARED || access->space == CUW_PTX_CLUSTER;
-    site->is_ordered = is_ordered;
-    site->is_seen = is_ordered && access->effect != CUW_PTX_WRITES &&
-                    cuw_ptx_results(in->statement) &&
-                    in->statement->operands->kind == CUW_PTX_REGISTER &&
-                    (access->effect == CUW_PTX_READS || in->is_read[in->statement->operands->reg]);
+    site->is_ordered = site->site.strength;
+    site->may_commute = access->effect == CUW_PTX_UPDATES;
     site->is_traced &=
         (may_be_shared || access->space == CUW_PTX_CONST) && access->effect != CUW_PTX_WRITES;
     in->traced_address = may_be_shared ? address : 0;

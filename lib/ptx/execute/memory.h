@@ -11,9 +11,10 @@ typedef struct cuw_memory_site {
     uint32_t window;  /* its place in the function's cache */
     bool has_pointer; /* its op's second input */
     bool is_ordered;  /* in global memory it waits for its block's turn */
-    bool is_seen;     /* it is strong, and what it reads is used */
+    bool may_commute; /* except in a kernel that has only commuting atomic operations */
     bool is_widened;  /* it may only mean a part of its word */
     bool is_traced;   /* when it is located */
+    uint8_t uses;     /* of what it reads */
 } cuw_memory_site;
 
 /* For an access whose address has no known origin. */
@@ -29,7 +30,7 @@ cuw_val cuw_generic_address(cuw_decoder *in, const cuw_ptx_operand *operand, cuw
  * zeroes and writes into its worker's sink. */
 cuw_val cuw_add_locate(cuw_decoder *in, const cuw_memory_site *site, cuw_val address,
                        cuw_val pointer);
-cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access, bool is_ordered);
+cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access);
 
 /* One lane's. Null if the access is left out, or the kernel has been stopped. */
 void *cuw_locate_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane,
@@ -45,6 +46,12 @@ cuw_thread_access cuw_located_access(const cuw_running *run, uint32_t lane);
 void cuw_trace_access(cuw_running *run, const uint64_t *hosts, unsigned bytes);
 void cuw_add_store_trace(cuw_decoder *in, cuw_val hosts, cuw_val value, unsigned offset,
                          unsigned bytes);
+/* A compare-and-swap of a whole word may be an atomic operation on one or two of its bytes. It is
+ * traced for the bytes in which its two operands differ. */
+void cuw_add_swap_trace(cuw_decoder *in, cuw_val hosts, cuw_val difference);
+/* `operand` is the event's number of groups or its mbarrier's generic address. */
+void cuw_add_copy_trace(cuw_decoder *in, cuw_copy_event event, cuw_ptx_copy_queue queue,
+                        cuw_val operand);
 /* The instruction is a fence, or releases as if it followed one. */
 void cuw_add_fence_trace(cuw_decoder *in);
 

@@ -34,7 +34,12 @@ typedef struct {
     size_t most_threads;              /* in a block, or 0 */
     size_t shared_bytes, local_bytes; /* without dynamic shared memory, and without calls */
     size_t dynamic_offset;
-    uint32_t *shared_offsets; /* of each of the program's shared variables */
+    uint32_t *shared_addresses; /* of each of the program's shared variables */
+    size_t array_count;
+    uint32_t *arrays; /* the indices of the shared variables that it can use */
+    /* Its only strong accesses to global memory are integer reductions of one kind, whose results
+     * are not used. The order of its blocks then cannot show in them. */
+    bool has_commuting_atomics;
 } cuw_program_kernel;
 
 /* Null if there is none of that name, or memory has run out. */

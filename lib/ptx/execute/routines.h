@@ -15,6 +15,11 @@
 #define CUW_CODE_WINDOW (CUW_SHARED_WINDOW + 4 * CUW_WINDOW_BYTES)
 enum { CUW_CODE_UNIT = 16 };
 
+/* A block's shared arrays lie side by side on the host, but their addresses are multiples of this
+ * stride apart. So an address tells which array it was computed from, even in a called function,
+ * and its remainder is its offset on the host. */
+enum { CUW_SHARED_STRIDE = 1 << 21 };
+
 /* What a symbol stands for. */
 typedef struct {
     const cuw_ptx_symbol *symbol; /* its definition, or null if no module has one */
@@ -38,6 +43,7 @@ typedef struct cuw_routine {
      * a kernel, and those of its calls. */
     size_t variable_bytes, frame_bytes, alignment;
     bool is_taken; /* its address */
+    enum { CUW_SWAPS_UNKNOWN, CUW_NEVER_SWAPS, CUW_MAY_SWAP } swaps; /* see cuw_call_may_swap */
     struct cuw_code *_Atomic code;
     cuw_program_kernel *kernel;
 } cuw_routine;
@@ -65,6 +71,9 @@ static inline cuw_definition cuw_definition_of(const cuw_unit *unit, const cuw_p
 
 /* Of a name at the top level of the unit. */
 cuw_definition cuw_definition_named(const cuw_unit *unit, cuw_span name);
+
+/* kernels.c. Tells whether a call can reach a compare-and-swap. Needs the program's lock. */
+bool cuw_call_may_swap(const cuw_routine *caller, const cuw_ptx_operand *callee);
 
 /* The bits of a literal as a float of that width. False if the text is none. */
 bool cuw_float_literal(cuw_span text, unsigned bits, uint64_t *value);

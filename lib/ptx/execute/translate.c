@@ -133,10 +133,17 @@ typedef struct {
     cuw_arena scratch;
 } job;
 
+static bool call_may_swap(const cuw_ptx_operand *callee, const void *caller) {
+    return cuw_call_may_swap(caller, callee);
+}
+
 static void decode(cuw_arena *arena, cuw_routine *routine) {
     const cuw_ptx_function *function = routine->function;
     cuw_decoder in = {arena, &routine->program->arena, routine, routine->program->lanes};
     cuw_origins_find(arena, function, &in.origins);
+    if (cuw_watches(&in, CUW_TRACES))
+        in.uses = cuw_uses_find(arena, &(cuw_uses_request){&routine->unit->module, function,
+                                                           &in.origins, call_may_swap, routine});
     in.registers = cuw_arena_alloc(arena, function->register_count, sizeof *in.registers);
     in.is_read = cuw_arena_alloc(arena, function->register_count, sizeof *in.is_read);
     in.roots = cuw_arena_alloc(arena, in.origins.root_count, sizeof *in.roots);

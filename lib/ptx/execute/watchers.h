@@ -5,6 +5,7 @@
 
 #include "ptx/execute/execute.h"
 #include "ptx/execute/lanes.h"
+#include "ptx/uses.h"
 
 /* One instruction's access to shared or to global memory, by some lanes of a warp. */
 typedef struct {
@@ -12,12 +13,14 @@ typedef struct {
     uint64_t path; /* stands for the calls that lead to the site */
     unsigned warp, bytes;
     uint32_t lanes, on_host; /* the second: those that use memory that the host can touch */
-    uint64_t shared_start;   /* the address of shared memory, if they lie in that; else 0 */
+    /* If the lanes lie in shared memory, this is its start on the host, and their addresses are the
+     * host's too. Otherwise it is 0. */
+    uint64_t shared_start;
     /* The lanes whose addresses are known to be those of the lanes before; and to follow those. */
     uint32_t repeats, follows;
     bool is_aligned; /* to its bytes, which are a power of two */
     bool is_widened; /* they may mean only some of the bytes, as an atomic operation on one does */
-    bool is_seen;    /* the threads use what a strong access reads */
+    bool is_part;    /* it gives those bytes, for the widened access that was told last */
     const uint64_t *addresses, *hosts; /* generic ones, and where those lie */
     unsigned offset;                   /* is to be added to both */
     const cuw_slot *values;            /* that a store is about to write; else null */
@@ -28,6 +31,9 @@ typedef struct {
 /* The rest of what is known of one lane's part. */
 cuw_thread_access cuw_warp_access_of(const cuw_warp_access *access, uint32_t lane);
 
+/* What the threads do with the value that it reads, in this function and in its callers. */
+unsigned cuw_warp_access_uses(const cuw_warp_access *access);
+
 enum { CUW_MOST_TARGETS = 64 };
 
 /* The values of the arguments from which the kernel computes the addresses of its stores. False if
@@ -37,6 +43,12 @@ bool cuw_warp_access_targets(const cuw_warp_access *access, uint64_t values[CUW_
 
 /* Of a warp's lanes: a shuffle, vote or the like; or a warp barrier. */
 typedef enum { CUW_EXCHANGE, CUW_BARRIER_OF_SOME, CUW_BARRIER_OF_ALL } cuw_meeting;
+
+typedef enum {
+    CUW_COPIES_COMMITTED, /* The thread's latest asynchronous copies become a group. */
+    CUW_COPIES_AWAITED,   /* It waits for all groups but the given number of the latest. */
+    CUW_COPIES_ATTACHED   /* The mbarrier at the given offset in shared memory completes them. */
+} cuw_copy_event;
 
 typedef struct cuw_block_trace cuw_block_trace;
 
@@ -55,6 +67,8 @@ typedef struct cuw_tracer {
     /* Only at a barrier that counts its threads. */
     void (*arrive)(cuw_block_trace *block, unsigned barrier, unsigned warp);
     void (*pass)(cuw_block_trace *block, unsigned barrier, uint32_t warps, bool are_all);
+    void (*copies)(cuw_block_trace *block, unsigned thread, cuw_copy_event event,
+                   cuw_ptx_copy_queue queue, uint32_t operand);
     /* For whoever called cuw_execute to call last. */
     void (*ended)(struct cuw_tracer *self);
 } cuw_tracer;
