@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/large_stack.h"
 #include "base/names.h"
+#include "core/device_libraries.h"
 #include "stack/depot.h"
 #include "stack/symbols.h"
 #include <stdio.h>
@@ -12,6 +13,7 @@ enum { MAX_FRAMES = 32, MAX_NAME = 1000 };
 typedef struct {
     UT_hash_handle hh;
     cuw_frame frames[MAX_FRAMES + 1];
+    cuw_device_library libraries[MAX_FRAMES + 1]; /* of each frame */
     cuw_frames given;
     cuw_stack *stack;
 } known_stack;
@@ -33,7 +35,9 @@ static const char *string_of(const cuw_ptx_module *module, cuw_span key) {
     return "";
 }
 
-static void add_frame(known_stack *to, const char *symbol, const char *file, unsigned line) {
+static void add_frame(known_stack *to, const cuw_ptx_module *module, const char *symbol,
+                      const char *file, unsigned line) {
+    to->libraries[to->given.count] = cuw_library_of_line(module, symbol, file);
     cuw_frame *frame = &to->frames[to->given.count++];
     frame->function = cuw_symbols_demangle(symbol);
     frame->file = cuw_names_intern(file, MAX_NAME);
@@ -43,8 +47,9 @@ static void add_frame(known_stack *to, const char *symbol, const char *file, uns
 
 /* The toolkit's wrappers of single instructions are left out. */
 static void add_place(known_stack *to, const cuw_code_place *place, bool has_caller) {
-    static const char *const built_in[] = {"*/include/*_atomic_functions.h*",
-                                           "*/include/*_intrinsics.h*", NULL};
+    static const char *const built_in[] = {"*/device_atomic_functions.h*",
+                                           "*/sm_[0-9][0-9]_atomic_functions.h*",
+                                           "*/sm_[0-9][0-9]_intrinsics.h*", NULL};
     char number[16], outermost[4 * MAX_NAME];
     snprintf(outermost, sizeof outermost, "%.*s", CUW_SPAN(place->function->name));
     const cuw_ptx_location *at = &place->module->locations[place->location];
@@ -56,8 +61,8 @@ static void add_place(known_stack *to, const cuw_code_place *place, bool has_cal
             cuw_matches_any(file, built_in) || (!at->line && !strncmp(outermost, "__", 2));
         more = at->inlined_at;
         if (!is_built_in || !(more || has_caller))
-            add_frame(to, more ? string_of(place->module, at->function) : outermost, file,
-                      at->line);
+            add_frame(to, place->module, more ? string_of(place->module, at->function) : outermost,
+                      file, at->line);
     }
 }
 
@@ -66,7 +71,7 @@ static void walk(void *data) {
     for (size_t i = 0; i < from->depth; i++)
         add_place(from->found, &from->places[i], i + 1 < from->depth);
     if (!from->places[from->depth - 1].function->is_kernel && from->kernel)
-        add_frame(from->found, from->kernel->symbol, "", 0);
+        add_frame(from->found, from->places->module, from->kernel->symbol, "", 0);
 }
 
 const cuw_stack *cuw_device_frames(const cuw_code_place *places, size_t depth,
@@ -108,9 +113,22 @@ void cuw_device_object(const cuw_ptx_symbol *variable, cuw_ptx_space space,
 
 const char *const cuw_device_verbs[] = {"reads", "writes", "updates"};
 
+static cuw_device_library library_of(const cuw_stack *frames, int index) {
+    if (!frames)
+        return CUW_NO_LIBRARY;
+    const known_stack *own =
+        (const void *)((const char *)frames->given - offsetof(known_stack, given));
+    return own->libraries[index];
+}
+
+static bool lies_in(const cuw_stack *frames, int index, cuw_device_library library,
+                    const char *const *files) {
+    return library_of(frames, index) == library &&
+           cuw_matches_any(frames->given->at[index].file, files);
+}
+
 bool cuw_device_is_collective(const cuw_stack *frames) {
-    static const char *const files[] = {"*/cub/*", "*/cooperative_groups*", NULL};
-    return frames && cuw_matches_any(frames->given->at->file, files);
+    return library_of(frames, 0) == CUW_LIBRARY_CUB || library_of(frames, 0) == CUW_LIBRARY_GROUPS;
 }
 
 /* The program's own code runs in these kernels too, but not below these files unless it joins
@@ -118,31 +136,29 @@ bool cuw_device_is_collective(const cuw_stack *frames) {
 static bool is_kokkos_reduction(const cuw_stack *frames, const cuw_kernel *kernel) {
     static const char *const kernels[] = {"_ZN6Kokkos*ParallelReduce*", "_ZN6Kokkos*ParallelScan*",
                                           NULL},
-                             *const joins[] = {"*Kokkos_Cuda_ReduceScan.hpp",
-                                               "*Kokkos_FunctorAnalysis.hpp", NULL};
-    const char *file = frames ? frames->given->at->file : "";
-    bool found = *file ? cuw_matches_any(file, (const char *const[]){"*/Kokkos_Cuda_*.hpp", NULL})
-                       : cuw_matches_any(kernel->symbol, kernels);
-    for (int i = 0; frames && !found && i < frames->given->count; i++)
-        found = cuw_matches_any(frames->given->at[i].file, joins);
+                             *const backend[] = {"*/Kokkos_Cuda_*.hpp", NULL},
+                             *const joins[] = {"*/Kokkos_Cuda_ReduceScan.hpp",
+                                               "*/Kokkos_FunctorAnalysis.hpp", NULL};
+    if (!frames || !*frames->given->at->file)
+        return cuw_matches_any(kernel->symbol, kernels);
+    bool found = lies_in(frames, 0, CUW_LIBRARY_KOKKOS, backend);
+    for (int i = 0; !found && i < frames->given->count; i++)
+        found = lies_in(frames, i, CUW_LIBRARY_KOKKOS, joins);
     return found;
 }
 
-/* Loops over the elements have no such tricks. */
+/* Loops over the elements have no such tricks. Without lines, all code counts as the kernel's. */
 bool cuw_device_is_algorithm(const cuw_stack *frames, const cuw_kernel *kernel) {
-    static const char *const kernels[] = {"_ZN3cub*", "_ZN6thrust*", NULL},
-                             *const loops[] = {"_ZN3cub*detail8for_each*",
-                                               "_ZN3cub*detail9transform*", "*ParallelForAgent*",
-                                               NULL},
-                             *const files[] = {"*/cub/*", "*/thrust/*", "*/cuda/std/*",
-                                               "*/cuda/__*", NULL};
-    const char *file = frames ? frames->given->at->file : "";
+    static const char *const loops[] = {"_ZN3cub*detail8for_each*", "_ZN3cub*detail9transform*",
+                                        "*ParallelForAgent*", NULL};
+    cuw_device_library owner = cuw_library_of_symbol(kernel->symbol);
     return is_kokkos_reduction(frames, kernel) ||
-           (cuw_matches_any(kernel->symbol, kernels) && (!*file || cuw_matches_any(file, files)) &&
+           ((owner == CUW_LIBRARY_CUB || owner == CUW_LIBRARY_THRUST) &&
+            (!frames || !*frames->given->at->file || library_of(frames, 0)) &&
             !cuw_matches_any(kernel->symbol, loops));
 }
 
 bool cuw_device_is_group_scratch(const cuw_stack *frames) {
-    return frames && cuw_matches_any(frames->given->at->file,
-                                     (const char *const[]){"*/cooperative_groups.h", NULL});
+    return lies_in(frames, 0, CUW_LIBRARY_GROUPS,
+                   (const char *const[]){"*/cooperative_groups.h", NULL});
 }

@@ -1,6 +1,7 @@
 #include "core/late.h"
 #include "base/heap.h"
 #include "core/raise.h"
+#include "report/submit.h"
 #include "report/summary.h"
 #include <stdatomic.h>
 
@@ -28,14 +29,24 @@ cuw_late_report *cuw_late_take(void) {
     return oldest;
 }
 
-void cuw_late_checker(const cuw_event *event) {
-    bool raises = event->type == CUW_EVENT_WAITED || event->type == CUW_EVENT_FREED ||
-                  event->type == CUW_EVENT_DEVICE_FAILED || event->type == CUW_EVENT_CUDA_ENDING;
-    if (event->type == CUW_EVENT_FORKED)
-        newest = NULL;
-    for (cuw_late_report *late = raises ? cuw_late_take() : NULL, *next; late; late = next) {
+static void raise_all(void) {
+    for (cuw_late_report *late = cuw_late_take(), *next; late; late = next) {
         next = late->next;
         cuw_raise(&late->report);
         cuw_heap_free(late);
     }
+}
+
+void cuw_late_raise_in_background(void) {
+    if (newest && !cuw_submit_has_callbacks())
+        raise_all();
+}
+
+void cuw_late_checker(const cuw_event *event) {
+    if (event->type == CUW_EVENT_FORKED)
+        newest = NULL;
+    else if (event->type == CUW_EVENT_WAITED || event->type == CUW_EVENT_FREED ||
+             event->type == CUW_EVENT_LAUNCHED || event->type == CUW_EVENT_DEVICE_FAILED ||
+             event->type == CUW_EVENT_CUDA_ENDING)
+        raise_all();
 }

@@ -1,4 +1,4 @@
-/* Findings that are made under a lock or in a kernel's thread, and raised by the program's. */
+/* Findings that are made under a lock or in a kernel's thread, and raised afterwards. */
 #ifndef CUW_CORE_LATE_H
 #define CUW_CORE_LATE_H
 
@@ -8,7 +8,7 @@
 typedef struct cuw_late_report {
     struct cuw_late_report *next;
     cuw_report report;
-    cuw_block block;
+    cuw_block block, landed_in;
     cuw_access_facts threads[2];
     cuw_access accesses[2];
 } cuw_late_report;
@@ -19,7 +19,10 @@ cuw_late_report *cuw_late_create(void);
 void cuw_late_add(cuw_late_report *late);
 /* All so far, oldest first. The caller frees them. */
 cuw_late_report *cuw_late_take(void);
-/* Raises all so far, in order, when the program has waited. */
+/* Raises all so far, in order, when the program has waited or launched a kernel. */
 cuw_checker cuw_late_checker;
+/* Does the same in a thread of our own. If the program has a filter or a handler, which may throw
+ * or jump, the findings are left for its own threads. */
+void cuw_late_raise_in_background(void);
 
 #endif

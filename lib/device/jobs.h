@@ -7,6 +7,8 @@
 
 /* In a new block: a NaN both as float and as double. */
 #define CUW_WORD_UNWRITTEN 0x7ffbad11U
+/* Fewer bytes of it in a row may be a struct's padding. */
+enum { CUW_UNWRITTEN_RUN = 32 };
 /* In red zones and freed blocks. It is a tiny number and no NaN, so that a stray += changes it. */
 #define CUW_WORD_GUARD 0x0badf1eaU
 

@@ -85,14 +85,17 @@ typedef struct {
     uint32_t thread; /* x, y << 11 and z << 22 */
     uint32_t block_x;
     uint16_t block_y, block_z;
-    uint32_t unused;
+    uint32_t has_ended_kernel; /* The kernel kept making this fault, and so was made to trap. */
 } cuw_device_fault;
 
 enum { CUW_FAULT_SLOTS = 2048 };
 
-/* In device memory, for its atomic operations. Only the key's launch counts. */
+/* In device memory, for its atomic operations. */
 typedef struct {
-    uint64_t key, count;
+    uint64_t key, count; /* Only the key's launch is counted here. */
+    /* These two tell when a kernel keeps faulting. The first has the newest launch's id, above the
+     * complement of the millisecond of its first fault. The second counts in all launches. */
+    uint64_t since, total;
 } cuw_fault_counter;
 
 /* In pinned memory, so that it costs nothing to poll and can be read after a context has failed. */

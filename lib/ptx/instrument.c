@@ -126,7 +126,7 @@ static void write_exit(cuw_rewrite *rewrite) {
 typedef struct {
     cuw_rewrite rewrite;
     const cuw_instrument_request *request;
-    const bool *recurs;
+    const cuw_recursion *recursion;
     FILE *out;
     char *rare_text;
     size_t bytes, rare_bytes;
@@ -169,7 +169,9 @@ static void write_function(job *work, const cuw_ptx_function *function) {
                           ? add_kernel(rewrite, symbol)
                           : NULL;
     rewrite->is_checked = rewrite->kernel || !function->is_kernel;
-    rewrite->recurs = work->recurs[function->symbol->number];
+    rewrite->recurs = work->recursion[function->symbol->number] == CUW_RECURS;
+    if (rewrite->kernel)
+        rewrite->kernel->calls_recursion = work->recursion[function->symbol->number];
     rewrite->labels = 0;
     cuw_plan_checks(rewrite, room);
     if (function->is_kernel)
@@ -215,7 +217,7 @@ static bool attempt(job *work, const char *ptx, size_t bytes) {
     if (!work->out || !work->rewrite.rare)
         cuw_arena_fail(arena, "out of memory");
     cuw_ptx_parse(arena, ptx, bytes, &work->rewrite.result->module);
-    work->recurs = cuw_recursion_find(arena, &work->rewrite.result->module);
+    work->recursion = cuw_recursion_find(arena, &work->rewrite.result->module);
     write_module(work);
     if (fflush(work->out) || ferror(work->out))
         cuw_arena_fail(arena, "out of memory");

@@ -19,6 +19,7 @@ typedef struct cuw_checked_kernel {
     cuw_argument_word *pointers; /* whose bounds it wants */
     int sample_count;
     cuw_sampled_site *samples;
+    bool calls_recursion; /* The driver then cannot tell how much stack it needs. */
 } cuw_checked_kernel;
 
 typedef struct {

@@ -35,16 +35,29 @@ static bool reaches_itself(const node *nodes, unsigned start, unsigned *seen, un
     return seen[start] == start + 1;
 }
 
-const bool *cuw_recursion_find(cuw_arena *arena, const cuw_ptx_module *module) {
+static void mark_callers(const node *nodes, size_t count, cuw_recursion *found) {
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (size_t i = 0; i < count; i++)
+            for (size_t k = 0; !found[i] && k < nodes[i].count; k++)
+                if (found[nodes[i].callees[k]]) {
+                    found[i] = CUW_CALLS_RECURSION;
+                    has_changed = true;
+                }
+    }
+}
+
+const cuw_recursion *cuw_recursion_find(cuw_arena *arena, const cuw_ptx_module *module) {
     size_t count = module->symbol_count + 1;
     node *nodes = cuw_arena_alloc(arena, count, sizeof *nodes);
     unsigned *seen = cuw_arena_alloc(arena, count, sizeof *seen),
              *stack = cuw_arena_alloc(arena, count, sizeof *stack);
-    bool *recurs = cuw_arena_alloc(arena, count, sizeof *recurs);
+    cuw_recursion *found = cuw_arena_alloc(arena, count, sizeof *found);
     for (size_t i = 0; i < module->item_count; i++)
         if (module->items[i].function && module->items[i].function->has_body)
             add_calls(arena, module->items[i].function, nodes, (unsigned)module->symbol_count);
     for (unsigned i = 0; i < module->symbol_count; i++)
-        recurs[i] = reaches_itself(nodes, i, seen, stack);
-    return recurs;
+        found[i] = reaches_itself(nodes, i, seen, stack) ? CUW_RECURS : CUW_NO_RECURSION;
+    mark_callers(nodes, count, found);
+    return found;
 }

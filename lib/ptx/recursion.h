@@ -1,10 +1,12 @@
-/* Which functions of a module may call themselves. */
+/* Finds the functions that can call themselves, directly or through others. */
 #ifndef CUW_PTX_RECURSION_H
 #define CUW_PTX_RECURSION_H
 
 #include "ptx/module.h"
 
-/* By the number of the function's symbol. */
-const bool *cuw_recursion_find(cuw_arena *arena, const cuw_ptx_module *module);
+typedef enum { CUW_NO_RECURSION, CUW_CALLS_RECURSION, CUW_RECURS } cuw_recursion;
+
+/* Returns the answer for each function, by the number of its symbol. */
+const cuw_recursion *cuw_recursion_find(cuw_arena *arena, const cuw_ptx_module *module);
 
 #endif

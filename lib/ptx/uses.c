@@ -25,16 +25,31 @@ typedef struct {
 static bool is_backward_branch(const cuw_ptx_function *function, size_t index) {
     const cuw_ptx_statement *statement = &function->statements[index];
     return cuw_ptx_is(statement, " bra ") && statement->operand_count == 1 &&
-           statement->operands->kind == CUW_PTX_LABEL && statement->operands->symbol->index <= index;
+           statement->operands->kind == CUW_PTX_LABEL &&
+           statement->operands->symbol->index <= index;
+}
+
+static const cuw_ptx_symbol *root_variable(const analysis *all, size_t index,
+                                           const cuw_ptx_operand *address) {
+    cuw_provenance from = cuw_origins_of(all->in.origins, all->in.function, index, address);
+    const cuw_root *root = from.count ? &all->in.origins->roots[*from.roots] : NULL;
+    return root && root->kind == CUW_ROOT_VARIABLE ? root->symbol : NULL;
 }
 
 /* Values are followed through parameters, and through fixed places in shared memory, where one
  * thread puts a flag for the rest of its block to see. */
-static const cuw_ptx_symbol *followed_variable(const analysis *all, const cuw_ptx_operand *address) {
-    int64_t offset;
-    const cuw_ptx_symbol *variable =
-        address ? cuw_origins_constant(all->in.origins, address, &offset) : NULL;
-    return variable && (variable->space == CUW_PTX_PARAM || variable->space == CUW_PTX_SHARED)
+static const cuw_ptx_symbol *followed_variable(const analysis *all, size_t index, int position) {
+    const cuw_ptx_operand *address =
+        cuw_ptx_operand_at(&all->in.function->statements[index], position);
+    if (!address)
+        return NULL;
+    const cuw_ptx_symbol *variable = cuw_origins_constant(all->in.origins, address, &(int64_t){0});
+    if (variable)
+        return variable->space == CUW_PTX_PARAM || variable->space == CUW_PTX_SHARED ? variable
+                                                                                     : NULL;
+    variable = root_variable(all, index, address);
+    return variable && variable->space == CUW_PTX_SHARED && variable->bytes &&
+                   variable->bytes <= sizeof(uint64_t)
                ? variable
                : NULL;
 }
@@ -46,15 +61,12 @@ static bool may_store_locally(const analysis *all, size_t index) {
     cuw_ptx_space space = cuw_ptx_space_of(store);
     if (space || cuw_ptx_strength_of(store) || !store->operand_count)
         return space == CUW_PTX_LOCAL;
-    cuw_provenance from = cuw_origins_of(all->in.origins, function, index, store->operands);
-    const cuw_root *root = from.count ? &all->in.origins->roots[*from.roots] : NULL;
-    return root && root->kind == CUW_ROOT_VARIABLE ? root->symbol->space == CUW_PTX_LOCAL
-                                                   : !function->is_kernel;
+    const cuw_ptx_symbol *variable = root_variable(all, index, store->operands);
+    return variable ? variable->space == CUW_PTX_LOCAL : !function->is_kernel;
 }
 
 static rule rule_of_store(const analysis *all, size_t index) {
-    const cuw_ptx_statement *store = &all->in.function->statements[index];
-    const cuw_ptx_symbol *variable = followed_variable(all, cuw_ptx_operand_at(store, 0));
+    const cuw_ptx_symbol *variable = followed_variable(all, index, 0);
     return (rule){STORES, .variable = variable,
                   .of_inputs = variable ? (variable->space == CUW_PTX_SHARED ? CUW_USE_ANY : 0)
                                : may_store_locally(all, index) ? ESCAPES
@@ -69,7 +81,7 @@ static rule rule_of(const analysis *all, size_t index) {
                                           : callee == statement->operands        ? IS_DATA
                                                                                  : CUW_USE_ANY};
     if (cuw_ptx_is(statement, " ld ldu "))
-        return (rule){LOADS, .variable = followed_variable(all, cuw_ptx_operand_at(statement, 1))};
+        return (rule){LOADS, .variable = followed_variable(all, index, 1)};
     if (cuw_ptx_is(statement, " st "))
         return rule_of_store(all, index);
     if (cuw_ptx_is(statement, " atom red "))
@@ -173,7 +185,8 @@ const uint8_t *cuw_uses_find(cuw_arena *arena, const cuw_uses_request *request) 
                     cuw_arena_alloc(arena, function->register_count, 1),
                     cuw_arena_alloc(arena, request->module->symbol_count, 1), true};
     make_rules(&all);
-    for (size_t i = 0; i < function->result_count && function->first_symbol + i < function->end_symbol; i++)
+    for (size_t i = 0;
+         i < function->result_count && function->first_symbol + i < function->end_symbol; i++)
         all.of_symbol[function->first_symbol + i] = CUW_USE_RETURNED;
     while (all.has_changed) {
         all.has_changed = false;
@@ -184,6 +197,7 @@ const uint8_t *cuw_uses_find(cuw_arena *arena, const cuw_uses_request *request) 
     uint8_t *found = cuw_arena_alloc(arena, count, 1);
     size_t before_swaps = count_before_swaps(&all);
     for (size_t i = 0; i < count; i++)
-        found[i] = (uint8_t)(uses_of_results(&all, i) | (i < before_swaps ? CUW_USE_BEFORE_SWAP : 0));
+        found[i] =
+            (uint8_t)(uses_of_results(&all, i) | (i < before_swaps ? CUW_USE_BEFORE_SWAP : 0));
     return found;
 }

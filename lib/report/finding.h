@@ -113,6 +113,7 @@ typedef struct cuw_access_facts {
     int parameter, member;      /* the pointer's: from 1, or 0; and its offset in that, or -1 */
     const cuw_block *landed_in; /* or null */
     bool in_graph;
+    bool has_ended_kernel; /* We did so, because the kernel kept making this access. */
     const struct cuw_access_facts *other; /* that it races with; or that read an undefined value */
 } cuw_access_facts;
 

@@ -69,6 +69,8 @@ static void note_launch(cuw_prose *prose, const cuw_report *report) {
     cuw_text_add(&text, "%s%zu such access%s in this %s", report->count ? "" : "at least ",
                  cuw_max(report->count, 1), report->count > 1 ? "es" : "",
                  facts->in_graph ? "node of a graph" : "launch");
+    if (facts->has_ended_kernel)
+        cuw_text_add(&text, ", which was ended because it kept making them");
     cuw_text_add(&text, "%s", !report->stack ? "" : facts->in_graph ? ", made at:" : ", at:");
 }
 

@@ -57,6 +57,13 @@ void cuw_submit_set_handler(cuw_handler handler, void *user) {
     cuw_unlock(CUW_LOCK_REPORT);
 }
 
+bool cuw_submit_has_callbacks(void) {
+    cuw_lock(CUW_LOCK_REPORT);
+    bool any = callbacks.filter || callbacks.handler;
+    cuw_unlock(CUW_LOCK_REPORT);
+    return any;
+}
+
 static void open_output(void *backend) {
     known_finding *entry = known;
     HASH_CLEAR(hh, known);

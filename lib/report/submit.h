@@ -21,6 +21,7 @@ void cuw_submit_close(const char *remark, const cuw_stats *device);
 /* This thread's last finding, or null. */
 const cuw_finding *cuw_submit_last(void);
 
+bool cuw_submit_has_callbacks(void);
 void cuw_submit_set_filter(cuw_filter filter, void *user);
 void cuw_submit_set_handler(cuw_handler handler, void *user);
 

@@ -189,8 +189,44 @@ TEST(a_download_of_any_unwritten_run_warns) {
         ASSERT_FOUND("uninitialized", expected);
         ASSERT_OK(cuw_memset(block + from, 1, 4));
         download(block, 200);
+        if (from == 200 - 32)
+            ASSERT_FOUND("uninitialized", "28 bytes that were never written, at offset 172");
         ASSERT_OK(cuw_free(block));
     }
+}
+
+/* Each row has the size of a block, how much of it is written, and whether the rest warns. */
+static const size_t tails[][3] = {{1, 0, true},    {4, 0, true},       {8, 0, true},
+                                  {12, 8, true},   {4000, 3996, true}, {4112, 4096, true},
+                                  {16, 12, false}, {88, 84, false},    {64, 48, false}};
+
+TEST_CASES(an_unwritten_flag_or_tail_warns_unless_it_may_be_padding, 0, CUW_COUNT(tails)) {
+    char *block;
+    ASSERT_OK(cuw_new(&block, tails[_i][0]));
+    ASSERT_OK(cuw_memset(block, 1, tails[_i][1]));
+    download(block, tails[_i][0]);
+    if (tails[_i][2])
+        ASSERT_FOUND("uninitialized", "never written");
+    ASSERT_OK(cuw_free(block));
+}
+
+TEST(the_padding_of_the_last_struct_of_an_array_is_no_tail) {
+    char *structs;
+    ASSERT_OK(cuw_new(&structs, 1600));
+    ASSERT_OK(cuw_memset_2d(structs, 16, 1, 12, 100));
+    download(structs, 1600);
+    ASSERT_OK(cuw_free(structs));
+}
+
+TEST_CASES(uploaded_words_are_written_even_if_they_equal_the_fill, 0, 2) {
+    uint32_t words[100] = {0}, *block;
+    for (size_t i = _i ? 0 : 50; i < (_i ? 100U : 51); i++)
+        words[i] = 0x7ffbad11;
+    ASSERT_OK(cuw_new(&block, 100));
+    ASSERT_OK(cuw_copy(block, words, 100, CUW_INFER));
+    download(block + 50, sizeof *block);
+    download(block, sizeof words);
+    ASSERT_OK(cuw_free(block));
 }
 
 TEST(new_memory_is_nan_and_its_end_is_searched_in_a_large_download) {
@@ -199,6 +235,7 @@ TEST(new_memory_is_nan_and_its_end_is_searched_in_a_large_download) {
     ASSERT_OK(cuw_new(&block, count));
     ASSERT_OK(cuw_copy(first, block, 2, CUW_INFER));
     ck_assert(__builtin_isnan(first[1]));
+    ASSERT_FOUND("uninitialized", "16 bytes");
     ASSERT_OK(cuw_zero(block, count - 4));
     download(block, count * sizeof *block);
     ASSERT_FOUND("uninitialized", "32 bytes");

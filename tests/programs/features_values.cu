@@ -147,3 +147,51 @@ SCENARIO(multiplication_becomes_a_shift) {
     double_it<<<1, 1>>>(out, in);
     first_of<int>(out);
 }
+
+static __global__ void look_up_unset(int *out, const int *indices, const int *table) {
+    if (*indices == 1)
+        out[1] = 1;
+    *out = table[*(volatile int *)indices]; /* at: unset_index_comes_before_its_fault */
+}
+
+SCENARIO(unset_index_comes_before_its_fault) {
+    Unwritten<int> indices(1);
+    Array<int> out(2), table(1);
+    REQUIRE(bug || !cudaMemset(indices, 0, sizeof(int)));
+    look_up_unset<<<1, 1>>>(out, indices, table);
+    cudaDeviceSynchronize();
+}
+
+static __global__ void mark_if_positive(int *out, const int *in) {
+    if (*in > 0) /* at: branch_on_an_unset_value */
+        atomicAdd(out, 1);
+}
+
+SCENARIO(branch_on_an_unset_value) {
+    Unwritten<int> in(1);
+    Array<int> out(1);
+    REQUIRE(bug || !cudaMemset(in, 0, sizeof(int)));
+    mark_if_positive<<<1, 1>>>(out, in);
+    out.get(0);
+}
+
+static __global__ void show(const int *in) {
+    printf("%d\n", *in); /* at: unset_value_is_printed */
+}
+
+SCENARIO(unset_value_is_printed) {
+    Unwritten<int> in(1);
+    REQUIRE(bug || !cudaMemset(in, 0, sizeof(int)));
+    show<<<1, 1>>>(in);
+    MUST(cudaDeviceSynchronize());
+}
+
+static __global__ void add_one(unsigned *out, const unsigned *in) {
+    out[threadIdx.x] = in[threadIdx.x] + 1;
+}
+
+SCENARIO(uploaded_words_equal_the_fill) {
+    Array<unsigned> in(32, 0x7ffbad11), out(32);
+    add_one<<<1, 32>>>(out, in);
+    REQUIRE(out.get(31) == 0x7ffbad12 && in.get(31) == 0x7ffbad11);
+}

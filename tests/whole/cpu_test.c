@@ -48,20 +48,46 @@ static const twins features[] = {
     {"device_heap_is_reused"},
     {"collectives_of_large_tiles"},
     {"thrust_compacts_in_place"},
-    {"multiplication_becomes_a_shift", "uninitialized", "were computed from", 0},
+    {"multiplication_becomes_a_shift", "uninitialized", "were computed from", 23},
     {"maximum_hides_the_fill", "uninitialized",
      "download brings back 4 bytes, the first of them 0 bytes in, that were computed from a "
      "never-written part of a 8-byte",
-     0},
-    {"unset_value_is_copied_first", "uninitialized", "were computed from", 0},
-    {"unset_pinned_value", "uninitialized", "gives the host a value that comes from", 0},
-    {"result_is_replaced_after_its_download", "uninitialized", "were computed from", 0},
-    {"atomic_sum_is_never_cleared", "uninitialized", "were computed from", 0},
+     23},
+    {"unset_value_is_copied_first", "uninitialized", "were computed from", 23},
+    {"unset_pinned_value", "uninitialized", "gives the host a value that comes from", 23},
+    {"result_is_replaced_after_its_download", "uninitialized", "were computed from", 23},
+    {"atomic_sum_is_never_cleared", "uninitialized", "were computed from", 23},
     {"local_array_gives_an_index", "uninitialized",
-     "takes an address from a value that comes from a never-written part of local memory", 0},
-    {"shuffle_brings_an_unset_value", "uninitialized", "the 128-byte shared array \"slots\"", 0},
-    {"one_bit_of_a_struct_is_unset", "uninitialized", "never-written part of a 8-byte", 0},
-    {"device_heap_is_unset", "uninitialized", "never-written part of device memory", 0},
+     "takes an address from a value that comes from a never-written part of local memory", 23},
+    {"shuffle_brings_an_unset_value", "uninitialized", "the 128-byte shared array \"slots\"", 23},
+    {"one_bit_of_a_struct_is_unset", "uninitialized", "never-written part of a 8-byte", 23},
+    {"device_heap_is_unset", "uninitialized", "never-written part of device memory", 23},
+    {"unset_index_comes_before_its_fault", "uninitialized", "takes an address from", 23},
+    {"branch_on_an_unset_value", "uninitialized", "errors 0, warnings 1", 0},
+    {"unset_value_is_printed", "uninitialized", "prints a value that comes from", 0},
+    {"uploaded_words_equal_the_fill"},
+    {"volatile_data_crosses_warps", "kernel-race", "put __syncthreads() between", 23},
+    {"volatile_data_decides_a_branch", "kernel-race", "256-byte shared array \"values\"", 23},
+    {"volatile_flags_are_polled"},
+    {"cache_hints_are_not_atomic", "kernel-race", "no barrier orders different blocks", 23},
+    {"block_scope_meets_another_block", "kernel-race", "is only its own block", 23},
+    {"counter_is_read_after_an_own_atomic", "kernel-race", "errors 1,", 23},
+    {"result_is_read_after_an_own_swap", "kernel-race", "errors 1,", 23},
+    {"plain_test_before_a_swap"},
+    {"lock_has_no_fence_after_it", "kernel-race", "after it is taken", 23},
+    {"slot_is_claimed_once"},
+    {"narrow_atomic_meets_a_store", "kernel-race", "writes 1 byte at offset 0", 23},
+    {"copy_is_not_awaited", "kernel-race", "that nothing has waited for", 23},
+    {"barrier_precedes_the_wait", "kernel-race", "shared array \"stages\"", 23},
+    {"bulk_copy_is_not_awaited", "kernel-race", "that nothing has waited for", 23},
+    {"read_only_cache_follows_a_write", "kernel-race", "may still hold the old value", 23},
+    {"race_within_and_between_blocks", "kernel-race", "no barrier orders different blocks", 23},
+    {"callee_leaves_a_shared_array", "kernel-overflow",
+     "4 bytes before the start of the 128-byte shared array \"second\"", 23},
+    {"atomic_leaves_a_shared_array", "kernel-overflow",
+     "just past the end of the 128-byte shared array \"second\"", 23},
+    {"heap_block_is_freed_in_the_loop", "use-after-free", "2 such accesses", 23},
+    {"heap_block_is_too_short", "kernel-overflow", "just past the end of its 512 bytes", 23},
 };
 
 TEST_CASES(kernels_give_right_results_and_faults_their_lines, NEEDS_RUN | HOST_BACKEND,
@@ -91,6 +117,17 @@ TEST_NEEDING(any_number_of_cores_gives_the_same_results_and_findings, NEEDS_RUN 
               "-q 'such accesses' $WORK/one && "
               "for i in 1 2 3 4 5; do run | cmp - $WORK/one || exit; done");
     ASSERT_STATUS(ran, 0);
+}
+
+TEST_NEEDING(atomics_of_several_kinds_keep_the_order_of_the_blocks, NEEDS_RUN | HOST_BACKEND) {
+    check_twins(FEATURES, &(twins){"atomics_of_several_kinds", NULL, "errors 0"});
+}
+
+TEST_NEEDING(an_unset_index_is_reported_before_the_access_that_it_leads_to,
+             NEEDS_RUN | HOST_BACKEND) {
+    outcome ran = shell(FEATURES " unset_index_comes_before_its_fault");
+    const char *cause = strstr(ran.output, "takes an address from");
+    ck_assert_msg(cause && strstr(cause, "past the end of a 4-byte"), "%.3000s", ran.output);
 }
 
 static const char *const turned_off[][2] = {{"--off=kernel-race", "barrier_is_missing"},
@@ -130,6 +167,33 @@ TEST_NEEDING(separately_compiled_units_are_linked, NEEDS_RUN | HOST_BACKEND) {
     ASSERT_HAS(ran.output, "kernels ran on the CPU\nright\n");
     ASSERT_HAS(ran.output, "reads 4 bytes just past the end of");
     ASSERT_HAS(ran.output, "#1 apply(int const*, int) ");
+}
+
+static const char *const lookalikes[][2] = {{"cooperative_groups_demo.cu", "-lineinfo"},
+                                            {"cooperative_groups_demo.cu", "-G"},
+                                            {"cub/block/demo.cu", "-lineinfo"},
+                                            {"cub/block/demo.cu", "-G"}};
+
+TEST_CASES(the_name_of_a_file_turns_off_no_check, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(lookalikes)) {
+    outcome ran = shell(
+        "cd $WORK; mkdir -p cub/block; echo '__global__ void k(int *p) { __shared__ int s[32]; "
+        "s[threadIdx.x] = 1; p[threadIdx.x] = s[threadIdx.x ^ 1]; } int main() { int *p; "
+        "cudaMalloc(&p, 128); k<<<1, 32>>>(p); cudaFree(p); }' >%1$s && $NVCC -w -L$CUDA_LIB "
+        "-Xlinker -rpath,$CUDA_LIB -cudart shared %2$s $PWD/%1$s && " RUN "--cpu ./a.out",
+        lookalikes[_i][0], lookalikes[_i][1]);
+    ASSERT_HAS(ran.output, "safe only if their warp runs in step");
+}
+
+/* Each line races with itself in the other block. */
+TEST_NEEDING(races_beyond_the_limit_are_counted, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran = shell(
+        "cd $WORK; (echo '__global__ void k(volatile int *p) {'; for i in $(seq 5000); do "
+        "echo \"p[$i] = blockIdx.x;\"; done; echo '} int main() { int *p; cudaMalloc(&p, 30000); "
+        "k<<<2, 1>>>(p); cudaFree(p); }') >app.cu && " NVCC
+        "-cudart shared -arch=compute_90 -code=compute_90 app.cu && " RUN
+        "--cpu --max-reports=1 ./a.out");
+    ASSERT_HAS(ran.output, "errors 4096,");
+    ASSERT_HAS(ran.output, "not checked: 1 launch for races beyond those reported");
 }
 
 static const char *const unfit[][2] = {{"", "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared"},

@@ -1,9 +1,10 @@
 /* Decides which object a kernel's faulty access belongs to, and what is wrong with it. */
 
+#include "base/heap.h"
 #include "base/reach.h"
 #include "checkers/access/faults.h"
 #include "core/address.h"
-#include "core/raise.h"
+#include "core/late.h"
 #include "stack/symbols.h"
 
 /* The block at or next to an address, in the state that it had at the launch. */
@@ -69,7 +70,8 @@ static cuw_access_facts facts_of(const cuw_read_fault *read) {
         {fault->thread & 0x7ff, fault->thread >> 11 & 0x7ff, fault->thread >> 22},
         {fault->block_x, fault->block_y, fault->block_z},
         .alignment = 1U << (fault->site & CUW_SITE_ALIGNMENT),
-        .in_graph = read->launch.id >= CUW_IN_GRAPH};
+        .in_graph = read->launch.id >= CUW_IN_GRAPH,
+        .has_ended_kernel = fault->has_ended_kernel};
     if (site && site->pointer >= 0 && kernel &&
         site->argument.parameter < kernel->parameter_count) {
         facts.parameter = site->argument.parameter + 1;
@@ -80,38 +82,60 @@ static cuw_access_facts facts_of(const cuw_read_fault *read) {
     return facts;
 }
 
-void cuw_fault_report(const cuw_read_fault *read) {
+static void describe_heap_fault(const cuw_read_fault *read, cuw_late_report *late) {
+    bool is_freed = read->fault.type == CUW_FAULT_NO_LIVE_BLOCK;
+    late->report.cause = is_freed ? CUW_CAUSE_DEVICE_FREED : CUW_CAUSE_DEVICE_OVERRUN;
+    late->report.detail = "lies in a block of the device's malloc that has been freed";
+    late->threads->object = "memory from the device's malloc";
+    late->threads->base = read->fault.pointer;
+    late->threads->bytes = read->fault.size;
+}
+
+static void describe_block_fault(const cuw_read_fault *read, cuw_late_report *late) {
     const cuw_device_fault *fault = &read->fault;
-    cuw_access_facts facts = facts_of(read);
-    cuw_block owner, landed_in;
-    cuw_report report = {CUW_CAUSE_DEVICE_WILD,
-                         .detail = "belongs to no block",
-                         .stack = read->launch.stack,
-                         .address = fault->address,
-                         .size = fault->bytes,
-                         .count = read->count,
-                         .access = &facts};
+    const cuw_block *owner = late->report.block = &late->block;
+    bool inside = fault->address - owner->base < owner->bytes &&
+                  fault->address + fault->bytes - owner->base <= owner->bytes;
+    late->report.cause = owner->state != CUW_BLOCK_LIVE         ? CUW_CAUSE_DEVICE_FREED
+                         : !inside                              ? CUW_CAUSE_DEVICE_OVERRUN
+                         : fault->type == CUW_FAULT_OTHER_BLOCK ? CUW_CAUSE_DEVICE_STRAYS
+                                                                : CUW_CAUSE_DEVICE_FREED;
+    if (fault->type == CUW_FAULT_OTHER_BLOCK && block_near(read, fault->address, &late->landed_in))
+        late->threads->landed_in = &late->landed_in;
+}
+
+/* Returns false if nothing is known to be wrong. */
+static bool diagnose(const cuw_read_fault *read, cuw_late_report *late) {
+    const cuw_device_fault *fault = &read->fault;
     if (!read->site) {
-        report.cause = read->stop;
+        late->report.cause = read->stop;
     } else if (fault->type == CUW_FAULT_UNKNOWN) {
-        if (!judge_unknown(read, &report, &owner))
-            return;
+        return judge_unknown(read, &late->report, &late->block);
+    } else if (read->is_on_heap) {
+        describe_heap_fault(read, late);
     } else if (fault->site & (CUW_SITE_VARIABLE | CUW_SITE_SHARED) ||
                fault->type == CUW_FAULT_OUTSIDE_SHARED) {
-        report.cause = CUW_CAUSE_DEVICE_OVERRUN;
-        describe_variable(read, &facts);
-    } else if (find_owner(read, &owner)) {
-        bool inside = fault->address - owner.base < owner.bytes &&
-                      fault->address + fault->bytes - owner.base <= owner.bytes;
-        report.cause = owner.state != CUW_BLOCK_LIVE          ? CUW_CAUSE_DEVICE_FREED
-                       : !inside                              ? CUW_CAUSE_DEVICE_OVERRUN
-                       : fault->type == CUW_FAULT_OTHER_BLOCK ? CUW_CAUSE_DEVICE_STRAYS
-                                                              : CUW_CAUSE_DEVICE_FREED;
-        report.block = &owner;
-        if (fault->type == CUW_FAULT_OTHER_BLOCK && block_near(read, fault->address, &landed_in))
-            facts.landed_in = &landed_in;
+        late->report.cause = CUW_CAUSE_DEVICE_OVERRUN;
+        describe_variable(read, late->threads);
+    } else if (find_owner(read, &late->block)) {
+        describe_block_fault(read, late);
     }
     if (fault->type == CUW_FAULT_MISALIGNED)
-        report.cause = CUW_CAUSE_DEVICE_MISALIGNED;
-    cuw_raise(&report);
+        late->report.cause = CUW_CAUSE_DEVICE_MISALIGNED;
+    return true;
+}
+
+void cuw_fault_report(const cuw_read_fault *read) {
+    cuw_late_report *late = cuw_late_create();
+    if (!late)
+        return;
+    *late->threads = facts_of(read);
+    late->report = (cuw_report){CUW_CAUSE_DEVICE_WILD,       .detail = "belongs to no block",
+                                .stack = read->launch.stack, .address = read->fault.address,
+                                .size = read->fault.bytes,   .count = read->count,
+                                .access = late->threads};
+    if (diagnose(read, late))
+        cuw_late_add(late);
+    else
+        cuw_heap_free(late);
 }

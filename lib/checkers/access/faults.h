@@ -15,6 +15,7 @@ typedef struct cuw_read_fault {
     const cuw_stack *frames;
     uintptr_t home;    /* the base of the block that the pointer was used for, or 0 */
     bool is_witnessed; /* the launch also used a shifted pointer for its home */
+    bool is_on_heap;   /* the pointer and the size are a block's of the device's malloc */
     bool has_failed;   /* the kernel, at this access */
     /* With no site, it is not an access but something else that has stopped a kernel on the CPU. */
     cuw_cause stop;
@@ -32,7 +33,7 @@ typedef enum {
 
 void cuw_faults_collect(cuw_reading how);
 
-/* diagnosis.c: reports the fault, unless the access turns out to be right. */
+/* diagnosis.c: makes a late finding of the fault, unless the access turns out to be right. */
 void cuw_fault_report(const cuw_read_fault *read);
 
 #endif

@@ -3,8 +3,11 @@
 #include "base/locks.h"
 #include "base/names.h"
 #include "checkers/access/faults.h"
+#include "core/late.h"
 #include "device/sim/direct.h"
+#include "device/sim/heap.h"
 #include "registry/blocks.h"
+#include "report/running.h"
 #include "report/summary.h"
 #include <stdatomic.h>
 
@@ -20,6 +23,7 @@ static snapshot *latest;
 typedef struct noted_fault {
     struct noted_fault *next;
     cuw_read_fault read;
+    bool is_reported;
     size_t depth;
     cuw_code_place stack[CUW_DEEPEST_PLACE];
 } noted_fault;
@@ -68,11 +72,11 @@ static noted_fault *find_fault(const observation *own, const cuw_thread_place *p
     return NULL;
 }
 
-/* `size` is as in cuw_device_fault. */
-static void note(observation *own, cuw_worker *worker, const cuw_thread_access *access,
-                 cuw_fault_type type, uint64_t size) {
+/* `size` is as in cuw_device_fault. Returns the record of the first such fault, or null. */
+static noted_fault *note(observation *own, cuw_worker *worker, const cuw_thread_access *access,
+                         cuw_fault_type type, uint64_t size) {
     if (!cuw_await_turn(worker))
-        return;
+        return NULL;
     noted_fault *noted = find_fault(own, &access->place, type, size);
     if (!noted && (noted = add_fault(own, &access->place))) {
         cuw_device_fault *fault = &noted->read.fault;
@@ -90,6 +94,7 @@ static void note(observation *own, cuw_worker *worker, const cuw_thread_access *
     }
     if (noted)
         noted->read.count += type < CUW_FAULT_SHIFTED;
+    return noted;
 }
 
 static bool lies_in(const cuw_thread_access *access, uint64_t base, uint64_t bytes) {
@@ -145,6 +150,26 @@ static void check_origin(observation *own, cuw_worker *worker, const cuw_thread_
     }
 }
 
+/* The window ends with the next free, since that may be this block's. */
+static cuw_access_verdict admit_to_heap(observation *own, cuw_worker *worker,
+                                        cuw_thread_access access, const cuw_heap_block *block,
+                                        uint64_t frees, cuw_window *window) {
+    if (!block->is_freed && lies_in(&access, block->base, block->bytes) &&
+        cuw_sim_open(access.address, access.bytes, window)) {
+        narrow(window, block->base, block->bytes);
+        window->changes = &cuw_sim_heap_frees;
+        window->version = frees;
+        return CUW_CARRY_OUT;
+    }
+    access.pointer = block->base;
+    noted_fault *noted =
+        note(own, worker, &access,
+             block->is_freed ? CUW_FAULT_NO_LIVE_BLOCK : CUW_FAULT_OUTSIDE_VARIABLE, block->bytes);
+    if (noted)
+        noted->read.is_on_heap = true;
+    return CUW_LEAVE_OUT;
+}
+
 static cuw_access_verdict admit_to_global(observation *own, cuw_worker *worker,
                                           const cuw_thread_access *access, cuw_window *window) {
     const cuw_table_entry *home = cuw_table_find(&own->blocks->table, access->pointer),
@@ -155,6 +180,10 @@ static cuw_access_verdict admit_to_global(observation *own, cuw_worker *worker,
         note(own, worker, access, CUW_FAULT_NO_LIVE_BLOCK, 0);
         return CUW_LEAVE_OUT;
     }
+    uint64_t frees = cuw_sim_heap_frees;
+    cuw_heap_block on_heap;
+    if (!is_known && cuw_sim_heap_find(access->address, &on_heap))
+        return admit_to_heap(own, worker, *access, &on_heap, frees, window);
     if (!cuw_sim_open(access->address, access->bytes, window)) {
         note(own, worker, access, CUW_FAULT_UNKNOWN, 0);
         return CUW_END_KERNEL;
@@ -175,9 +204,24 @@ static cuw_access_verdict admit(cuw_observer *self, cuw_worker *worker,
                                                            window);
 }
 
+static void name_running_thread(const observation *own, const cuw_thread_place *place) {
+    cuw_code_place stack[CUW_DEEPEST_PLACE];
+    cuw_access_facts facts = {.verb = "was at:"};
+    memcpy(facts.thread, place->thread, sizeof facts.thread);
+    memcpy(facts.block, place->block, sizeof facts.block);
+    cuw_lock(CUW_LOCK_ACCESS);
+    facts.frames = cuw_device_frames(stack, cuw_place_stack(place, stack), own->launch.kernel);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    cuw_running_name(own->launch.kernel->symbol, own->launch.stack, &facts);
+}
+
 static void stopped(cuw_observer *self, const cuw_thread_place *place, cuw_stop cause,
                     const char *words) {
     observation *own = (observation *)self;
+    if (cause == CUW_STOP_INTERRUPTED) {
+        name_running_thread(own, place);
+        return;
+    }
     noted_fault *noted = add_fault(own, place);
     if (!noted)
         return;
@@ -193,18 +237,37 @@ static void let_go(snapshot *blocks) {
         cuw_heap_free(blocks);
 }
 
+/* A kernel that goes on has no final counts yet, and may still use a shifted pointer elsewhere. */
+static void report_faults(observation *own, bool has_ended) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    for (noted_fault *noted = own->faults; noted; noted = noted->next) {
+        int argument = noted->read.site ? noted->read.site->pointer : -1;
+        if (noted->is_reported || (!has_ended && noted->read.fault.type == CUW_FAULT_SHIFTED))
+            continue;
+        cuw_read_fault read = noted->read;
+        read.count = has_ended ? read.count : 0;
+        read.is_witnessed = argument >= 0 && own->witnessed[argument / 64] >> argument % 64 & 1;
+        read.frames = cuw_device_frames(noted->stack, noted->depth, own->launch.kernel);
+        cuw_faults_add(&read, &own->blocks->table);
+        noted->is_reported = true;
+    }
+    cuw_unlock(CUW_LOCK_ACCESS);
+    if (own->faults)
+        cuw_faults_collect(CUW_READ_ALL);
+    cuw_late_raise_in_background();
+}
+
+static void flush(cuw_observer *self) {
+    report_faults((observation *)self, false);
+}
+
 static void ended(cuw_observer *self, uint64_t instructions) {
     observation *own = (observation *)self;
     cuw_count_many(CUW_COUNT_CPU_INSTRUCTIONS, instructions);
-    cuw_lock(CUW_LOCK_ACCESS);
-    for (noted_fault *noted; (noted = own->faults); cuw_heap_free(noted)) {
-        int argument = noted->read.site ? noted->read.site->pointer : -1;
+    report_faults(own, true);
+    for (noted_fault *noted; (noted = own->faults); cuw_heap_free(noted))
         own->faults = noted->next;
-        noted->read.is_witnessed =
-            argument >= 0 && own->witnessed[argument / 64] >> argument % 64 & 1;
-        noted->read.frames = cuw_device_frames(noted->stack, noted->depth, own->launch.kernel);
-        cuw_faults_add(&noted->read, &own->blocks->table);
-    }
+    cuw_lock(CUW_LOCK_ACCESS);
     let_go(own->blocks);
     cuw_unlock(CUW_LOCK_ACCESS);
     cuw_heap_free(own);
@@ -231,7 +294,7 @@ cuw_observer *cuw_observer_create(cuw_call *call, const cuw_kernel *kernel,
     observation *own = cuw_heap_alloc(sizeof *own);
     if (!own)
         return NULL;
-    own->observer = (cuw_observer){admit, stopped, ended};
+    own->observer = (cuw_observer){admit, stopped, flush, ended};
     own->launch = (cuw_checked_launch){
         .kernel = kernel, node_made_at ? node_made_at : cuw_call_stack(call), cuw_blocks_version()};
     cuw_lock(CUW_LOCK_ACCESS);

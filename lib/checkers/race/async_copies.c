@@ -44,7 +44,8 @@ static size_t end_word(const cuw_async_copies *copies, size_t offset, size_t byt
     return cuw_min((offset + bytes + WORD - 1) / WORD, copies->word_count);
 }
 
-bool cuw_async_copies_start(cuw_async_copies *copies, cuw_ptx_copy_queue queue, cuw_async_copy copy) {
+bool cuw_async_copies_start(cuw_async_copies *copies, cuw_ptx_copy_queue queue,
+                            cuw_async_copy copy) {
     copy_queue *own = &copies->queues[cuw_stamp_thread(copy.stamp)][queue];
     cuw_async_copy *added = cuw_heap_alloc(sizeof *added);
     if (!added)

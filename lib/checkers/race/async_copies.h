@@ -20,7 +20,8 @@ cuw_async_copies *cuw_async_copies_create(size_t shared_bytes);
 void cuw_async_copies_destroy(cuw_async_copies *copies);
 
 /* Returns false if memory has run out. */
-bool cuw_async_copies_start(cuw_async_copies *copies, cuw_ptx_copy_queue queue, cuw_async_copy copy);
+bool cuw_async_copies_start(cuw_async_copies *copies, cuw_ptx_copy_queue queue,
+                            cuw_async_copy copy);
 
 /* Returns an unfinished copy that an access to these bytes conflicts with, or null. */
 const cuw_async_copy *cuw_async_copies_find(const cuw_async_copies *copies, size_t offset,

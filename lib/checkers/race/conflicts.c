@@ -46,7 +46,8 @@ static int compare_races(const noted_race *a, const noted_race *b) {
 /* Returns null, and counts that once, if the launch has too many pairs of sites that race. */
 static noted_race *add_race(cuw_traced_launch *launch, uint32_t sites) {
     enum { MOST_PAIRS = 4096 };
-    noted_race *added = HASH_COUNT(launch->races) < MOST_PAIRS ? cuw_heap_alloc(sizeof *added) : NULL;
+    noted_race *added =
+        HASH_COUNT(launch->races) < MOST_PAIRS ? cuw_heap_alloc(sizeof *added) : NULL;
     if (added) {
         added->sites = sites;
         HASH_ADD(hh, launch->races, sites, sizeof sites, added);
@@ -113,7 +114,7 @@ static cuw_cause cause_of(const cuw_touch *touch, const cuw_role *other, cuw_cla
     if (distance == CUW_SAME_WARP &&
         (are_strong || !both_store(touch->access, clash.lane, clash.earlier)))
         return CUW_CAUSE_RACE_IN_WARP;
-    if (touch->order.order->has_locks && *touch->order.order->fenced)
+    if (touch->order.order->has_used_lock)
         return CUW_CAUSE_RACE_UNDER_LOCK;
     return distance == CUW_OTHER_BLOCK ? CUW_CAUSE_RACE_IN_GRID : CUW_CAUSE_RACE_IN_BLOCK;
 }
@@ -184,9 +185,12 @@ static void describe(const cuw_traced_launch *launch, noted_race *race, cuw_late
     late->threads[0].other = &late->threads[1];
     bool has_block =
         where->space == CUW_PTX_GLOBAL && cuw_blocks_innermost(where->address, &late->block);
-    late->report = (cuw_report){race->shown.cause,         .stack = launch->launched_at,
-                                has_block ? &late->block : NULL, where->address,
-                                race->bytes,               .access = late->threads};
+    late->report = (cuw_report){race->shown.cause,
+                                .stack = launch->launched_at,
+                                has_block ? &late->block : NULL,
+                                where->address,
+                                race->bytes,
+                                .access = late->threads};
 }
 
 static void report(const cuw_traced_launch *launch, noted_race *race) {

@@ -5,7 +5,8 @@ struct cuw_flag {
     uint64_t address;
     cuw_thread_clock *clock;
     /* This clock was released by threads that had no fence after taking the lock. It is withheld
-     * from the lock's other users, who see it free or held, because either could have come first. */
+     * from the lock's other users, who see it free or held, because either could have come first.
+     */
     cuw_thread_clock *unprotected;
     uint64_t free_value, held_value;
     cuw_stamp sighted; /* last */
@@ -90,7 +91,7 @@ void cuw_order_clear(cuw_block_order *order) {
     cuw_flags_clear(&order->sightings);
     memset(order->unfenced, 0, sizeof order->unfenced);
     memset(order->exposed, 0, sizeof order->exposed);
-    order->has_locks = false;
+    order->has_locks = order->has_used_lock = false;
     if (*order->fenced)
         memset(order->thread_fenced, 0, sizeof order->thread_fenced);
     memset(order->warp_times, 0, sizeof order->warp_times);
@@ -103,6 +104,7 @@ static uint32_t advance(cuw_block_order *order) {
 }
 
 void cuw_order_fence(cuw_block_order *order, unsigned warp, uint32_t lanes, cuw_ptx_scope scope) {
+    order->has_used_lock |= order->has_locks;
     advance(order);
     for (int reach = 0; reach <= (scope != CUW_PTX_BLOCK_SCOPE); reach++) {
         order->fenced[reach] = order->now;
@@ -163,6 +165,7 @@ void cuw_order_acquire(cuw_block_order *order, unsigned thread, cuw_flag_value f
         const cuw_flag *flag = find_flag(reach ? *of_launch : order->flags, found.address);
         if (!flag)
             continue;
+        order->has_used_lock |= order->has_locks && order->locks[thread].address == found.address;
         join(order, &order->of_thread[thread], flag->clock);
         if (found.value != flag->free_value && found.value != flag->held_value)
             join(order, &order->of_thread[thread], flag->unprotected);
@@ -190,7 +193,8 @@ void cuw_order_lock(cuw_block_order *order, unsigned thread, cuw_flag_value foun
     order->locks[thread] = found;
     for (int reach = 0; reach < 2; reach++) {
         bool is_fenced = swap->acquires && (!reach || swap->scope != CUW_PTX_BLOCK_SCOPE);
-        order->unfenced[reach][warp] = (order->unfenced[reach][warp] & ~lane) | (is_fenced ? 0 : lane);
+        order->unfenced[reach][warp] =
+            (order->unfenced[reach][warp] & ~lane) | (is_fenced ? 0 : lane);
         order->exposed[reach][warp] &= ~lane;
     }
 }
@@ -235,7 +239,8 @@ void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp, 
     flag->allows_read = allows_read;
 }
 
-bool cuw_order_has_sighted(const cuw_warp_order *warp, uint64_t address, cuw_stamp own, bool reads) {
+bool cuw_order_has_sighted(const cuw_warp_order *warp, uint64_t address, cuw_stamp own,
+                           bool reads) {
     const cuw_flag *flag = find_flag(warp->order->sightings, address);
     return flag && (!reads || flag->allows_read) && cuw_order_precedes(warp, flag->sighted, own);
 }

@@ -45,6 +45,7 @@ typedef struct {
      * and made no fence yet, and those that have used data meanwhile. They are indexed as `fenced`.
      */
     bool has_locks;
+    bool has_used_lock; /* One of its locks has come with a fence, as a real lock does. */
     uint32_t unfenced[2][CUW_BLOCK_WARPS], exposed[2][CUW_BLOCK_WARPS];
     cuw_flag_value locks[CUW_BLOCK_THREADS]; /* Each thread's latest lock, as it was when free. */
 } cuw_block_order;

@@ -88,7 +88,8 @@ static void meets(cuw_touch *touch, uint32_t lane, cuw_stamp earlier, unsigned w
                   unsigned bytes) {
     cuw_block_trace *block = ((block_touch *)touch)->block;
     if (!is_lost(block))
-        cuw_conflicts_judge(&block->whole->launch, touch, (cuw_clash){lane, earlier, within, bytes});
+        cuw_conflicts_judge(&block->whole->launch, touch,
+                            (cuw_clash){lane, earlier, within, bytes});
 }
 
 static block_touch begin_touch(cuw_block_trace *block, const cuw_warp_access *access,
@@ -153,9 +154,8 @@ static void synchronise(block_touch *own) {
         pass_flags(own, flags, releases);
     else
         touch_lanes(own, access->lanes);
-    CUW_EACH_LANE (lane, role->allows_write
-                             ? access->lanes & ~((access->repeats & access->lanes) >> 1)
-                             : 0)
+    CUW_EACH_LANE (
+        lane, role->allows_write ? access->lanes & ~((access->repeats & access->lanes) >> 1) : 0)
         cuw_order_sight(order, access->addresses[lane],
                         own->touch.stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD),
                         role->allows_read);
@@ -172,14 +172,16 @@ static void meet_copies(block_touch *own) {
         return;
     }
     CUW_EACH_LANE (lane, access->lanes) {
-        uint32_t offset = (uint32_t)(access->addresses[lane] + access->offset - access->shared_start);
+        uint32_t offset =
+            (uint32_t)(access->addresses[lane] + access->offset - access->shared_start);
         const cuw_async_copy *unfinished =
             cuw_async_copies_find(block->copies, offset, access->bytes, writes);
         if (unfinished)
             cuw_conflicts_note(&block->whole->launch, &own->touch,
                                (cuw_clash){lane, unfinished->stamp, 0, access->bytes},
                                CUW_CAUSE_RACE_WITH_COPY);
-        if (access->site->strength && !writes && !(access->repeats >> lane & access->lanes << 1 >> lane & 1))
+        if (access->site->strength && !writes &&
+            !(access->repeats >> lane & access->lanes << 1 >> lane & 1))
             cuw_async_copies_await_barrier(block->copies, offset);
         cuw_async_copy copy = {.stamp = own->touch.stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD),
                                offset,
@@ -202,12 +204,9 @@ static void end_copy(void *data, const cuw_async_copy *copy) {
         cuw_sites_numbered(&block->whole->launch.sites, cuw_stamp_site(copy->stamp));
     unsigned thread = cuw_stamp_thread(copy->stamp);
     uint64_t addresses[CUW_LANES];
-    cuw_warp_access access = {site->roles->site,
-                              .warp = thread / CUW_LANES,
-                              copy->bytes,
-                              1U << thread % CUW_LANES,
-                              .shared_start = 1,
-                              .addresses = addresses};
+    cuw_warp_access access = {site->roles->site, .warp = thread / CUW_LANES,
+                              copy->bytes,       1U << thread % CUW_LANES,
+                              .shared_start = 1, .addresses = addresses};
     addresses[thread % CUW_LANES] = access.shared_start + copy->offset;
     block_touch own = begin_touch(block, &access, site);
     own.touch.meets = ignore;
@@ -308,6 +307,12 @@ static void release(cuw_footprint *footprint) {
     cuw_heap_free(whole);
 }
 
+static void flush(cuw_tracer *self) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    cuw_conflicts_report(&((launch_trace *)self)->launch);
+    cuw_unlock(CUW_LOCK_ACCESS);
+}
+
 static void ended(cuw_tracer *self) {
     launch_trace *whole = (launch_trace *)self;
     cuw_footprint *footprint = &whole->footprint;
@@ -319,7 +324,8 @@ static void ended(cuw_tracer *self) {
     }
     for (cuw_extents *list = footprint->classes; list < footprint->classes + CUW_CLASSES; list++)
         for (cuw_extent *at = list->at; at < list->at + list->count; at++)
-            at->strength = (uint8_t)cuw_sites_numbered(&whole->launch.sites, at->site)->roles->site->strength;
+            at->strength =
+                (uint8_t)cuw_sites_numbered(&whole->launch.sites, at->site)->roles->site->strength;
     footprint->has_fence = whole->has_fence;
     cuw_cells_destroy(whole->global);
     cuw_flags_clear(&whole->flags);
@@ -342,8 +348,8 @@ cuw_tracer *cuw_tracer_create(const cuw_kernel *kernel, const cuw_stack *launche
         cuw_count(CUW_COUNT_UNTRACED);
         return NULL;
     }
-    whole->tracer = (cuw_tracer){create, start, destroy, trace_access, forget,
-                                 fence,  meet,  arrive,  pass, control_copies, ended};
+    whole->tracer = (cuw_tracer){create, start,  destroy, trace_access,   forget, fence,
+                                 meet,   arrive, pass,    control_copies, flush,  ended};
     whole->footprint.describe = describe;
     whole->footprint.release = release;
     whole->users = 2;

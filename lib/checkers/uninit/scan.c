@@ -1,31 +1,35 @@
 #include "checkers/uninit/scan.h"
-#include "base/budget.h"
-#include "core/raise.h"
 #include "device/guard.h"
-#include "registry/blocks.h"
-#include "stack/depot.h"
+#include "ptx/execute/shadow.h"
 #include <string.h>
 
 #define WORD_FLOAT_NAN 0x7fffffffU
 /* Any run holds a probe of a fine scan. */
 #define FINE ((size_t)CUW_UNWRITTEN_RUN / 2)
-#define ALWAYS_SCANNED (8 * CUW_KIB)
 #define MOST_PROBES ((size_t)1 << 18)
 
 /* One row of a download. Offsets count from its first whole word. */
 typedef struct {
-    const unsigned char *data;
+    uintptr_t data;
     size_t bytes;
     size_t in_block; /* the offset of `data` there */
-    uint32_t word;
+    cuw_evidence evidence;
 } row;
 
 typedef struct {
     size_t from, to;
 } run;
 
+/* Tells whether the first bytes of the word at that offset were never written. */
+static bool are_marked(const row *in, size_t at, unsigned bytes) {
+    uint32_t word = in->evidence == CUW_BY_FILL ? CUW_WORD_UNWRITTEN : WORD_FLOAT_NAN;
+    return in->evidence == CUW_IN_SHADOW
+               ? cuw_shadow_load(in->data + at, bytes).bits == UINT32_MAX >> (32 - 8 * bytes)
+               : !memcmp((const void *)(in->data + at), &word, bytes);
+}
+
 static bool is_marked(const row *in, size_t at) {
-    return !memcmp(in->data + at, &in->word, sizeof in->word);
+    return are_marked(in, at, sizeof(uint32_t));
 }
 
 /* The first long enough run with a probe in [at, until). It is empty if there is none. */
@@ -80,50 +84,54 @@ static run first_unwritten(const row *in, const cuw_block *block, size_t stride)
     return (run){0, 0};
 }
 
-static void warn(const row *in, run found, const cuw_block *block, const cuw_stack *stack) {
-    cuw_raise(&(cuw_report){
-        in->word == CUW_WORD_UNWRITTEN ? CUW_CAUSE_UNWRITTEN : CUW_CAUSE_FLOAT_NAN, .stack = stack,
-        .block = block, .address = block->base + in->in_block + found.from,
-        .size = found.to - found.from});
+/* A struct ends in padding that is shorter than its alignment, which divides its size. In an array
+ * of structs, or one with a padded leading dimension, the same padding also comes earlier. */
+static bool may_be_padding(const row *in, run tail) {
+    enum { LARGEST_STRUCT = 256, REACH = 64 << 10 };
+    size_t length = tail.to - tail.from, marked = 0,
+           alignment = (size_t)2 << (63 - __builtin_clzll(length));
+    for (size_t at = tail.from; at && tail.from - at < REACH && marked < length; at -= 4)
+        marked = is_marked(in, at - 4) ? marked + 4 : 0;
+    return marked == length || (in->bytes <= LARGEST_STRUCT && in->bytes % alignment == 0);
 }
 
-static bool scan_for(uint32_t word, const cuw_region *to, const cuw_region *from,
-                     const cuw_block *block, const cuw_stack *stack) {
-    size_t rows = to->rows * to->layers;
-    size_t stride = cuw_max(FINE, cuw_round_up(to->width * rows / MOST_PROBES, FINE));
+/* Finds a run that is too short for first_unwritten, but is all of the download or its end. */
+static run short_run(const row *in, const cuw_search *search) {
+    const run none = {0, 0};
+    run tail = {cuw_round_down(in->bytes, 4), cuw_round_down(in->bytes, 4)};
+    /* One or two bytes match the fill by chance too often, unless they are a whole block. */
+    if (in->bytes < 4 && (in->evidence == CUW_IN_SHADOW || in->bytes == search->block->bytes) &&
+        are_marked(in, 0, (unsigned)in->bytes))
+        tail.to = in->bytes;
+    while (tail.from && tail.to - tail.from < CUW_UNWRITTEN_RUN && is_marked(in, tail.from - 4))
+        tail.from -= 4;
+    size_t from = in->in_block + tail.from, to = in->in_block + tail.to;
+    if (payload_before(search->block, to) == payload_before(search->block, from) ||
+        to - from == CUW_UNWRITTEN_RUN || (from >= search->copied_from && to <= search->copied_to))
+        return none;
+    return tail.from && may_be_padding(in, tail) ? none : tail;
+}
+
+bool cuw_unwritten_find(const cuw_search *search, cuw_report *report) {
+    const cuw_region *data = &search->data;
+    size_t rows = data->rows * data->layers;
+    size_t stride = cuw_max(FINE, cuw_round_up(data->width * rows / MOST_PROBES, FINE));
     for (size_t index = 0; index < rows; index++) {
-        uintptr_t source = cuw_region_row(from, index);
-        size_t skipped = -source % 4;
-        row in = {(const unsigned char *)cuw_region_row(to, index) + skipped, to->width - skipped,
-                  source + skipped - block->base, word};
-        run found = first_unwritten(&in, block, stride);
-        if (found.to) {
-            warn(&in, found, block, stack);
-            return true;
-        }
+        uintptr_t source = cuw_region_row(&search->from, index);
+        size_t skipped = cuw_min(-source % 4, data->width);
+        row in = {cuw_region_row(data, index) + skipped, data->width - skipped,
+                  source + skipped - search->block->base, search->evidence};
+        run found = in.bytes < CUW_UNWRITTEN_RUN ? (run){0, 0}
+                                                 : first_unwritten(&in, search->block, stride);
+        if (!found.to && rows == 1 && in.bytes && search->evidence != CUW_BY_FLOAT_NAN)
+            found = short_run(&in, search);
+        if (!found.to)
+            continue;
+        report->cause = in.evidence == CUW_BY_FLOAT_NAN ? CUW_CAUSE_FLOAT_NAN : CUW_CAUSE_UNWRITTEN;
+        report->block = search->block;
+        report->address = search->block->base + in.in_block + found.from;
+        report->size = found.to - found.from;
+        return true;
     }
     return false;
-}
-
-void cuw_unwritten_scan(const cuw_region *to, const cuw_region *from, cuw_block *block,
-                        const cuw_stack *stack) {
-    static cuw_budget budget;
-    if (to->width < CUW_UNWRITTEN_RUN)
-        return;
-    bool optional =
-        cuw_region_span(to) > ALWAYS_SCANNED &&
-        (block->flags & CUW_IS_SCANNED || !cuw_blocks_set_flags(block, CUW_IS_SCANNED, 0) ||
-         (block->allocated_at && !cuw_depot_has_costly_check(block->allocated_at)));
-    uint64_t since = optional ? cuw_budget_open(&budget) : 0;
-    if (optional && !since)
-        return;
-    if (!scan_for(CUW_WORD_UNWRITTEN, to, from, block, stack) && cuw_options.warn_nan)
-        scan_for(WORD_FLOAT_NAN, to, from, block, stack);
-    if (optional)
-        cuw_budget_spend(&budget, since);
-}
-
-void cuw_unwritten_freed(const cuw_block *block) {
-    if (block->flags & CUW_IS_SCANNED)
-        cuw_depot_take_costly_check(block->allocated_at);
 }

@@ -1,17 +1,25 @@
-/* Finds the word of unwritten memory in what a download has brought back. */
+/* Finds the bytes of a download that were never written, and tells them from padding. */
 #ifndef CUW_CHECKERS_UNINIT_SCAN_H
 #define CUW_CHECKERS_UNINIT_SCAN_H
 
-#include "base/block.h"
-#include "base/region.h"
+#include "report/finding.h"
 
-/* The shortest run that is reported; less may be a struct's padding. */
-enum { CUW_UNWRITTEN_RUN = 32 };
+typedef enum {
+    CUW_BY_FILL,      /* The downloaded bytes still hold the fill. */
+    CUW_BY_FLOAT_NAN, /* They hold the NaN that float arithmetic makes of it. */
+    CUW_IN_SHADOW     /* The executor's shadow of the source says so. */
+} cuw_evidence;
 
-/* `to` is host memory that now holds the bytes of `from`, which lies in `block`. */
-void cuw_unwritten_scan(const cuw_region *to, const cuw_region *from, cuw_block *block,
-                        const cuw_stack *stack);
-/* An array that is allocated anew in each step counts, after the first few, as searched before. */
-void cuw_unwritten_freed(const cuw_block *block);
+typedef struct {
+    cuw_region data, from;  /* The first holds the bytes of the second, or has their shadow. */
+    const cuw_block *block; /* The source lies in it. */
+    cuw_evidence evidence;
+    /* Copies have written the block's bytes between these offsets. A few words there that equal
+     * the fill are the program's own data. */
+    size_t copied_from, copied_to;
+} cuw_search;
+
+/* Sets the report's cause, block, address and size, and returns true, if there is something. */
+bool cuw_unwritten_find(const cuw_search *search, cuw_report *report);
 
 #endif

@@ -1,12 +1,18 @@
 /* Looks at what downloads have brought back, as soon as the host knows that they have ended. */
+#include "base/budget.h"
 #include "base/locks.h"
 #include "base/options.h"
 #include "checkers/checkers.h"
 #include "checkers/uninit/scan.h"
 #include "checkers/uninit/skipped.h"
+#include "checkers/uninit/uploads.h"
 #include "checkers/uninit/values.h"
+#include "core/raise.h"
+#include "device/guard.h"
 #include "device/sim/storage.h"
+#include "stack/depot.h"
 #include <stdatomic.h>
+#include <string.h>
 
 typedef struct {
     cuw_region to, from;
@@ -19,9 +25,35 @@ typedef struct {
 static download waiting[64];
 static atomic_size_t waiting_count;
 
+/* Under --cpu the shadow tells exactly what was written, so the values only show NaNs. */
+static void search_values(const download *ended) {
+    cuw_uploaded uploaded = cuw_uploads_of(&ended->source);
+    cuw_search search = {ended->to,   ended->from,   &ended->source,
+                         CUW_BY_FILL, uploaded.from, uploaded.to};
+    cuw_report report = {.stack = ended->stack};
+    bool found = !cuw_sim_follows_undefined() && ended->source.flags & CUW_HAS_FILL &&
+                 cuw_unwritten_find(&search, &report);
+    search.evidence = CUW_BY_FLOAT_NAN;
+    if (found || (cuw_options.warn_nan && cuw_unwritten_find(&search, &report)))
+        cuw_raise(&report);
+}
+
+/* A large block is searched once, and again only within the time budget. An array that is
+ * allocated anew in each step counts, after the first few, as searched before. */
 static void look_at(download *ended) {
-    if (!cuw_values_have_reported(ended->stack))
-        cuw_unwritten_scan(&ended->to, &ended->from, &ended->source, ended->stack);
+    enum { ALWAYS_SEARCHED = 8 << 10 };
+    static cuw_budget budget;
+    cuw_block *block = &ended->source;
+    bool optional =
+        cuw_region_span(&ended->to) > ALWAYS_SEARCHED &&
+        (block->flags & CUW_IS_SCANNED || !cuw_blocks_set_flags(block, CUW_IS_SCANNED, 0) ||
+         (block->allocated_at && !cuw_depot_has_costly_check(block->allocated_at)));
+    uint64_t since = optional ? cuw_budget_open(&budget) : 0;
+    if (optional && !since)
+        return;
+    search_values(ended);
+    if (optional)
+        cuw_budget_spend(&budget, since);
 }
 
 static void wait_for(const download *queued) {
@@ -62,9 +94,9 @@ static void note_download(const cuw_event *event) {
     const cuw_address_info *to = event->copy.to, *from = event->copy.from;
     bool ended = copy->returns >= CUW_RETURNS_PERHAPS_WHEN_DONE && !copy->transfer->batched;
     if (from->block.space != CUW_SPACE_DEVICE || !cuw_space_on_host(copy->to) ||
-        !(from->block.flags & CUW_HAS_FILL || cuw_options.warn_nan) ||
-        (!ended && to->state != CUW_STATE_LIVE) ||
-        copy->transfer->to.region.width < CUW_UNWRITTEN_RUN)
+        !((from->block.flags & CUW_HAS_FILL && !cuw_sim_follows_undefined()) ||
+          cuw_options.warn_nan) ||
+        (!ended && to->state != CUW_STATE_LIVE))
         return;
     download fresh = {copy->transfer->to.region,
                       copy->transfer->from.region,
@@ -76,6 +108,21 @@ static void note_download(const cuw_event *event) {
         look_at(&fresh);
     else
         wait_for(&fresh);
+}
+
+static bool is_fill_at(uintptr_t address) {
+    return !memcmp((const void *)address, &(uint32_t){CUW_WORD_UNWRITTEN}, sizeof(uint32_t));
+}
+
+/* If the program's own data begins or ends with the fill, the fill no longer tells anything about
+ * that block. A pinned source may itself be unwritten. */
+static void note_upload(const cuw_pending_copy *copy, cuw_block block) {
+    const cuw_region *from = &copy->transfer->from.region;
+    cuw_uploads_add(&block, &copy->transfer->to.region);
+    if (copy->from == CUW_SPACE_PAGEABLE && from->width >= CUW_UNWRITTEN_RUN &&
+        (is_fill_at(from->start) ||
+         is_fill_at(from->start + cuw_round_down(from->width, 4) - sizeof(uint32_t))))
+        cuw_blocks_set_flags(&block, 0, CUW_HAS_FILL);
 }
 
 /* Erasing pinned memory under a transfer would look like a race of the program's. */
@@ -99,16 +146,25 @@ static void note_copy(const cuw_event *event) {
     if (cuw_sim_follows_undefined() && !event->copy.pending->transfer->is_fill &&
         event->copy.pending->to != CUW_SPACE_DEVICE &&
         event->copy.pending->from == CUW_SPACE_DEVICE)
-        cuw_values_check_download(&event->copy.pending->transfer->from.region,
-                                  event->copy.pending->transfer->stream,
-                                  cuw_call_stack(event->call));
+        cuw_values_check_download(
+            &event->copy.pending->transfer->from.region, from_block ? &from->block : NULL,
+            event->copy.pending->transfer->stream, cuw_call_stack(event->call));
+    if (to->state == CUW_STATE_LIVE && to->block.space == CUW_SPACE_DEVICE &&
+        to->block.flags & CUW_HAS_FILL && cuw_space_on_host(event->copy.pending->from))
+        note_upload(event->copy.pending, to->block);
     if (from_block)
         note_download(event);
 }
 
+static void note_free(const cuw_block *block) {
+    if (block->flags & CUW_IS_SCANNED)
+        cuw_depot_take_costly_check(block->allocated_at);
+    cuw_uploads_forget(block);
+}
+
 void cuw_uninit_checker(const cuw_event *event) {
     if (event->type == CUW_EVENT_FREEING)
-        cuw_unwritten_freed(event->block);
+        note_free(event->block);
     if (event->type == CUW_EVENT_COPY_ENQUEUED)
         note_copy(event);
     else if (event->type == CUW_EVENT_ORDER_LEARNT)

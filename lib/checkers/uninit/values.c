@@ -1,6 +1,7 @@
 #include "checkers/uninit/values.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "checkers/uninit/scan.h"
 #include "core/late.h"
 #include "device/sim/allocations.h"
 #include "device/sim/queues.h"
@@ -30,6 +31,8 @@ static origin *origins, **by_number[PAGES];
 typedef struct seen_use {
     struct seen_use *next;
     uint32_t origin;
+    bool is_error;
+    cuw_late_report *unreported; /* or null */
 } seen_use;
 
 typedef struct {
@@ -96,18 +99,24 @@ static cuw_late_report *begin_report(cuw_cause cause, const cuw_stack *stack, ui
     return late;
 }
 
-/* Only the first use of each origin in a launch is reported, since it causes the others. */
+/* In a launch, each origin gets at most one warning and one error, since its first use causes the
+ * others. */
 static void used(cuw_value_watcher *self, const cuw_thread_place *place, cuw_value_use use,
                  uint32_t number) {
-    static const char *const verbs[] = {"branches on", "takes an address from", "gives the host"};
+    static const char *const verbs[] = {"branches on", "takes an address from", "gives the host",
+                                        "prints"};
     launch_watch *launch = (launch_watch *)self;
-    seen_use *seen;
-    LL_SEARCH_SCALAR(launch->seen, seen, origin, number);
+    bool is_error = use == CUW_MAKES_ADDRESS || use == CUW_GOES_TO_HOST;
+    seen_use *seen = launch->seen;
+    while (seen && (seen->origin != number || seen->is_error < is_error))
+        seen = seen->next;
     if (seen || !(seen = cuw_heap_alloc(sizeof *seen)))
         return;
-    seen->origin = number;
-    LL_PREPEND(launch->seen, seen);
-    cuw_late_report *late = begin_report(CUW_CAUSE_UNDEFINED_USED, launch->launched_at, number);
+    cuw_late_report *late =
+        begin_report(is_error ? CUW_CAUSE_UNDEFINED_ESCAPES : CUW_CAUSE_UNDEFINED_USED,
+                     launch->launched_at, number);
+    *seen = (seen_use){.origin = number, is_error, late};
+    LL_APPEND(launch->seen, seen);
     if (!late)
         return;
     cuw_lock(CUW_LOCK_ACCESS);
@@ -116,11 +125,19 @@ static void used(cuw_value_watcher *self, const cuw_thread_place *place, cuw_val
     late->threads->verb = verbs[use];
     memcpy(late->threads->thread, place->thread, sizeof place->thread);
     memcpy(late->threads->block, place->block, sizeof place->block);
-    cuw_late_add(late);
+}
+
+static void flush(cuw_value_watcher *self) {
+    for (seen_use *seen = ((launch_watch *)self)->seen; seen; seen = seen->next) {
+        if (seen->unreported)
+            cuw_late_add(seen->unreported);
+        seen->unreported = NULL;
+    }
 }
 
 static void ended(cuw_value_watcher *self) {
     launch_watch *launch = (launch_watch *)self;
+    flush(self);
     for (seen_use *seen; (seen = launch->seen); cuw_heap_free(seen))
         launch->seen = seen->next;
     cuw_heap_free(launch);
@@ -130,48 +147,68 @@ cuw_value_watcher *cuw_value_watcher_create(const cuw_kernel *kernel,
                                             const cuw_stack *launched_at) {
     launch_watch *launch = cuw_heap_alloc(sizeof *launch);
     if (launch)
-        *launch = (launch_watch){{name_origin, used, ended}, kernel, launched_at};
+        *launch = (launch_watch){{name_origin, used, flush, ended}, kernel, launched_at};
     return (cuw_value_watcher *)launch;
 }
 
 typedef struct {
     cuw_region from;
+    cuw_block block; /* It has no serial if the source is a variable. */
     const cuw_stack *stack;
 } download;
 
-static const cuw_stack *_Atomic last_reported;
-
-bool cuw_values_have_reported(const cuw_stack *stack) {
-    return stack == last_reported;
-}
-
-static void look_at(void *data) {
-    const download *own = data;
-    const cuw_region *from = &own->from;
-    const cuw_allocation *source = cuw_allocations_find(from->start, 1);
+/* `hosts` is where the simulator keeps the download's source. */
+static bool report_computed(const download *own, const cuw_region *hosts) {
     size_t count = 0, offset = 0;
     uint32_t first_origin = 0, number = 0;
-    if (!source || !source->storage ||
-        cuw_region_span(from) > source->attributes.base + source->attributes.bytes - from->start)
-        return;
-    for (size_t row = 0; row < from->rows * from->layers; row++) {
-        uintptr_t host = cuw_storage_host(source->storage, cuw_region_row(from, row)), first = host;
-        size_t found = cuw_shadow_find_computed(host, from->width, &first, &number);
+    for (size_t row = 0; row < hosts->rows * hosts->layers; row++) {
+        uintptr_t host = cuw_region_row(hosts, row), first = host;
+        size_t found = cuw_shadow_find_computed(host, hosts->width, &first, &number);
         if (found && !count) {
-            offset = row * from->width + first - host;
+            offset = row * hosts->width + first - host;
             first_origin = number;
         }
         count += found;
     }
     cuw_late_report *late = begin_report(CUW_CAUSE_UNDEFINED_DOWNLOADED, own->stack, first_origin);
     if (late) {
-        last_reported = own->stack;
         late->report.size = count;
         late->report.count = offset;
         cuw_late_add(late);
     }
+    return count;
 }
 
-void cuw_values_check_download(const cuw_region *from, cuw_stream stream, const cuw_stack *stack) {
-    cuw_queues_add(stream, look_at, &(download){*from, stack}, sizeof(download), NULL);
+static void report_unwritten(const download *own, const cuw_region *hosts) {
+    cuw_report report = {.stack = own->stack};
+    cuw_late_report *late =
+        cuw_unwritten_find(&(cuw_search){*hosts, own->from, &own->block, CUW_IN_SHADOW}, &report)
+            ? cuw_late_create()
+            : NULL;
+    if (!late)
+        return;
+    late->block = own->block;
+    late->report = report;
+    late->report.block = &late->block;
+    cuw_late_add(late);
+}
+
+static void look_at(void *data) {
+    const download *own = data;
+    const cuw_allocation *source = cuw_allocations_find(own->from.start, 1);
+    size_t span = cuw_region_span(&own->from);
+    if (!source || !source->storage ||
+        span > source->attributes.base + source->attributes.bytes - own->from.start)
+        return;
+    cuw_region hosts = own->from;
+    hosts.start = cuw_storage_host(source->storage, own->from.start);
+    if (cuw_shadow_may_be_undefined(hosts.start, span) && !report_computed(own, &hosts) &&
+        own->block.serial)
+        report_unwritten(own, &hosts);
+}
+
+void cuw_values_check_download(const cuw_region *from, const cuw_block *block, cuw_stream stream,
+                               const cuw_stack *stack) {
+    cuw_queues_add(stream, look_at, &(download){*from, block ? *block : (cuw_block){0}, stack},
+                   sizeof(download), NULL);
 }

@@ -9,10 +9,8 @@
 /* For one launch. Null if memory has run out. */
 cuw_value_watcher *cuw_value_watcher_create(const cuw_kernel *kernel, const cuw_stack *launched_at);
 
-/* Looks at the source of a download, in its stream and right behind it. */
-void cuw_values_check_download(const cuw_region *from, cuw_stream stream, const cuw_stack *stack);
-
-/* Whether a download from there has been reported. */
-bool cuw_values_have_reported(const cuw_stack *stack);
+/* Looks at the source of a download, in its stream and right behind it. The block may be null. */
+void cuw_values_check_download(const cuw_region *from, const cuw_block *block, cuw_stream stream,
+                               const cuw_stack *stack);
 
 #endif

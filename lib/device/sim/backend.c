@@ -5,6 +5,7 @@
 #include "device/guard.h"
 
 #include "device/sim/allocations.h"
+#include "device/sim/heap.h"
 #include "device/sim/kernels.h"
 #include "device/sim/queues.h"
 #include "device/sim/services.h"

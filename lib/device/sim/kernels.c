@@ -29,7 +29,8 @@ static const cuw_result statuses[] = {[CUW_STOP_ACCESS] = CUW_RESULT_ILLEGAL_ADD
                                       [CUW_STOP_BAD_FREE] = 719,
                                       [CUW_STOP_STACK] = CUW_RESULT_ILLEGAL_ADDRESS,
                                       [CUW_STOP_UNSUPPORTED] = 715,
-                                      [CUW_STOP_NO_MEMORY] = 719};
+                                      [CUW_STOP_NO_MEMORY] = 719,
+                                      [CUW_STOP_INTERRUPTED] = 719};
 
 /* The program's handlers must not run in our threads. Faults may be those of watched pages. */
 static void block_signals(void) {
@@ -53,12 +54,14 @@ static cuw_stop execute(task *work, uint64_t *instructions) {
     return stop;
 }
 
+/* Causes are reported first: a race can leave a value unwritten, and that can make a wild address.
+ */
 static void end_observers(const cuw_execution *launch, uint64_t instructions) {
-    launch->observer->ended(launch->observer, instructions);
-    if (launch->value_watcher)
-        launch->value_watcher->ended(launch->value_watcher);
     if (launch->tracer)
         launch->tracer->ended(launch->tracer);
+    if (launch->value_watcher)
+        launch->value_watcher->ended(launch->value_watcher);
+    launch->observer->ended(launch->observer, instructions);
 }
 
 static void run(void *data) {

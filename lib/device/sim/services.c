@@ -3,8 +3,7 @@
 #include "base/locks.h"
 #include "base/names.h"
 #include "base/options.h"
-#include "device/sim/allocations.h"
-#include "device/sim/direct.h"
+#include "device/sim/heap.h"
 #include "stack/symbols.h"
 #include <stdatomic.h>
 #include <stdio.h>
@@ -34,87 +33,47 @@ static void print(const char *text, size_t bytes) {
 }
 
 typedef struct {
-    uint64_t key;
+    uint64_t handle;
     UT_hash_handle hh;
-    union {
-        size_t bytes;
-        cuw_texture texture;
-    };
-} item;
+    cuw_texture texture;
+} texture_object;
 
-/* Under CUW_LOCK_SIMULATOR. */
-static item *heaps[CUW_SIM_DEVICES], *textures;
-static atomic_size_t heap_bytes[CUW_SIM_DEVICES];
-_Atomic size_t cuw_sim_heap_limit = 8 * CUW_MIB;
+static texture_object *textures; /* under CUW_LOCK_SIMULATOR */
 
-static bool add(item **table, item initial) {
-    item *added = cuw_heap_alloc(sizeof *added);
+uint64_t cuw_sim_texture_create(const cuw_texture *texture) {
+    static _Atomic uint64_t created;
+    texture_object *added = cuw_heap_alloc(sizeof *added);
     if (!added)
-        return false;
-    *added = initial;
+        return 0;
+    uint64_t handle = ++created;
+    *added = (texture_object){handle, .texture = *texture};
     cuw_lock(CUW_LOCK_SIMULATOR);
-    HASH_ADD(hh, *table, key, sizeof added->key, added);
+    HASH_ADD(hh, textures, handle, sizeof handle, added);
     bool is_added = added->hh.tbl;
     cuw_unlock(CUW_LOCK_SIMULATOR);
     if (!is_added)
         cuw_heap_free(added);
-    return is_added;
-}
-
-/* A copy, with no key if there is none. */
-static item find(item **table, uint64_t key, bool removes) {
-    item *found;
-    cuw_lock(CUW_LOCK_SIMULATOR);
-    HASH_FIND(hh, *table, &key, sizeof key, found);
-    item copy = found ? *found : (item){0};
-    if (found && removes) {
-        HASH_DELETE(hh, *table, found);
-        cuw_heap_free(found);
-    }
-    cuw_unlock(CUW_LOCK_SIMULATOR);
-    return copy;
-}
-
-static uint64_t allocate(int device, size_t bytes) {
-    uintptr_t base = cuw_add(heap_bytes[device], bytes) <= cuw_sim_heap_limit
-                         ? cuw_sim_place(CUW_SPACE_DEVICE, device, bytes)
-                         : 0;
-    if (base && add(&heaps[device], (item){base, .bytes = bytes})) {
-        heap_bytes[device] += bytes;
-        if (cuw_options.fill)
-            cuw_sim_fill_unwritten(base, bytes);
-        return base;
-    }
-    cuw_sim_remove(base);
-    return 0;
-}
-
-static bool release(int device, uint64_t address, size_t *bytes) {
-    item block = find(&heaps[device], address, true);
-    heap_bytes[device] -= *bytes = block.bytes;
-    cuw_sim_remove(block.key);
-    return block.key;
-}
-
-void cuw_sim_forget_heap(int device) {
-    while (heaps[device])
-        release(device, heaps[device]->key, &(size_t){0});
-}
-
-uint64_t cuw_sim_texture_create(const cuw_texture *texture) {
-    static _Atomic uint64_t created;
-    uint64_t handle = ++created;
-    return add(&textures, (item){handle, .texture = *texture}) ? handle : 0;
+    return is_added ? handle : 0;
 }
 
 void cuw_sim_texture_destroy(uint64_t handle) {
-    find(&textures, handle, true);
+    texture_object *found;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    HASH_FIND(hh, textures, &handle, sizeof handle, found);
+    if (found)
+        HASH_DELETE(hh, textures, found);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    cuw_heap_free(found);
 }
 
 static bool find_texture(uint64_t handle, cuw_texture *texture) {
-    item found = find(&textures, handle, false);
-    *texture = found.texture;
-    return found.key;
+    const texture_object *found;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    HASH_FIND(hh, textures, &handle, sizeof handle, found);
+    if (found)
+        *texture = found->texture;
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return found;
 }
 
 /* Whole lines, so that they do not mix with the program's own. */
@@ -139,5 +98,5 @@ static void count_spin(void) {
     cuw_sim_spins++;
 }
 
-const cuw_services cuw_sim_services = {print,        allocate,      release,
-                                       find_texture, show_progress, count_spin};
+const cuw_services cuw_sim_services = {print,        cuw_sim_heap_allocate, cuw_sim_heap_release,
+                                       find_texture, show_progress,         count_spin};

@@ -9,10 +9,6 @@ extern const cuw_services cuw_sim_services;
 /* As on a GPU, output appears when the program waits. */
 void cuw_sim_flush_output(void);
 
-/* The size of each device's heap. */
-CUW_SHARED extern _Atomic size_t cuw_sim_heap_limit;
-void cuw_sim_forget_heap(int device);
-
 /* A handle that is never used again, or 0 if memory has run out. */
 CUW_SHARED uint64_t cuw_sim_texture_create(const cuw_texture *texture);
 CUW_SHARED void cuw_sim_texture_destroy(uint64_t handle);

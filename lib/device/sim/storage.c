@@ -6,7 +6,6 @@
 #include "ptx/execute/shadow.h"
 #include "report/severities.h"
 #include <sys/mman.h>
-#include <wchar.h>
 
 #define TILE (64 * CUW_KIB)
 #define GAP (2 * CUW_MIB)
@@ -134,19 +133,8 @@ void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into,
 }
 
 void cuw_storage_written(const cuw_storage *storage, uintptr_t address, size_t bytes) {
-    if (!cuw_sim_follows_undefined())
-        return;
-    uintptr_t host = cuw_storage_host(storage, address);
-    const uint32_t *at = (const uint32_t *)cuw_round_up(host, 4),
-                   *end = (const uint32_t *)cuw_round_down(host + bytes, 4);
-    cuw_shadow_set(host, bytes, false);
-    while (at < end && (at = (const uint32_t *)wmemchr((const wchar_t *)at, CUW_WORD_UNWRITTEN,
-                                                       (size_t)(end - at)))) {
-        const uint32_t *first = at;
-        while (at < end && *at == CUW_WORD_UNWRITTEN)
-            at++;
-        cuw_shadow_set((uintptr_t)first, (size_t)(at - first) * sizeof *at, true);
-    }
+    if (cuw_sim_follows_undefined())
+        cuw_shadow_set(cuw_storage_host(storage, address), bytes, false);
 }
 
 void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from, size_t bytes) {

@@ -16,8 +16,8 @@ void cuw_storage_destroy(cuw_storage *storage);
 void cuw_storage_release(uintptr_t base, size_t bytes);
 uintptr_t cuw_storage_base(const cuw_storage *storage);
 
-/* Whether the shadow of the bytes is kept: the word of unwritten memory then makes them undefined,
- * if it is filled in or comes from the host. */
+/* Whether the shadow of the bytes is kept. A fill with the word of unwritten memory then makes them
+ * undefined, and any other write makes them defined. */
 bool cuw_sim_follows_undefined(void);
 /* Where the bytes lie, by which their shadow is known. */
 uintptr_t cuw_storage_host(const cuw_storage *storage, uintptr_t address);

@@ -2,11 +2,13 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/reach.h"
+#include "device/guard.h"
 #include "device/pattern.h"
 #include "device/sim/allocations.h"
 #include "device/sim/kernels.h"
 #include "device/sim/queues.h"
 #include "ptx/execute/shadow.h"
+#include <wchar.h>
 
 _Atomic unsigned cuw_sim_device_flags[CUW_SIM_DEVICES];
 
@@ -33,6 +35,23 @@ static cuw_storage *storage_at(uintptr_t address) {
     return found ? found->storage : NULL;
 }
 
+/* The host's writes are not seen, so only a run of the fill tells which part of a pinned block was
+ * never written. One matching word may be the program's own data. */
+static void pass_on_fill(uintptr_t to_host, uintptr_t from, size_t bytes) {
+    const cuw_allocation *source = cuw_allocations_find(from, 1);
+    if (!source || source->attributes.space != CUW_SPACE_PINNED || source->memory.registered)
+        return;
+    const wchar_t *at = (const wchar_t *)cuw_round_up(from, 4),
+                  *end = (const wchar_t *)cuw_round_down(from + bytes, 4);
+    while (at < end && (at = wmemchr(at, CUW_WORD_UNWRITTEN, (size_t)(end - at)))) {
+        uintptr_t first = (uintptr_t)at;
+        while (at < end && *at == CUW_WORD_UNWRITTEN)
+            at++;
+        if ((uintptr_t)at - first >= CUW_UNWRITTEN_RUN)
+            cuw_shadow_set(to_host + (first - from), (uintptr_t)at - first, true);
+    }
+}
+
 static void copy_row(cuw_storage *to_storage, uintptr_t to, const cuw_storage *from_storage,
                      uintptr_t from, size_t bytes) {
     static char stage[64 * CUW_KIB];
@@ -48,7 +67,11 @@ static void copy_row(cuw_storage *to_storage, uintptr_t to, const cuw_storage *f
             cuw_storage_read(from_storage, from + done, stage, part);
             cuw_storage_write(to_storage, to + done, stage, part);
         }
-    if (to_storage && from_storage && to != from && cuw_sim_follows_undefined())
+    if (!to_storage || to == from || !cuw_sim_follows_undefined())
+        return;
+    if (!from_storage)
+        pass_on_fill(cuw_storage_host(to_storage, to), from, bytes);
+    else
         cuw_shadow_copy(cuw_storage_host(to_storage, to), cuw_storage_host(from_storage, from),
                         bytes);
 }

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "core/rewritten.h"
 #include "entry/preload/hook.h"
+#include "entry/preload/stack_limit.h"
 #include <cuda.h>
 
 /* The runtime passes a CUkernel, and other callers a CUfunction. Each has its own calls. */
@@ -92,6 +93,8 @@ bool hook_arguments_open(hook_arguments *arguments, const void *handle, cuw_stre
     size_t count = (size_t)launch->kernel->parameter_count;
     if (!launch->kernel->checked)
         return true;
+    if (launch->kernel->checked->calls_recursion)
+        hook_raise_stack_limit();
     void **all = count < CUW_COUNT(arguments->few)
                      ? arguments->few
                      : (arguments->many = cuw_heap_alloc((count + 1) * sizeof *all));

@@ -1,11 +1,12 @@
 /* The two pretended devices. They have an H100's limits. */
 #include "base/options.h"
+#include "device/sim/heap.h"
 #include "device/sim/queues.h"
-#include "device/sim/services.h"
 #include "device/sim/transfer.h"
 #include "entry/sim/sim.h"
 #include "ops/capacity.h"
 #include "ops/reset.h"
+#include "ptx/execute/execute.h"
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>

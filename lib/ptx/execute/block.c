@@ -82,7 +82,7 @@ static void start_warp(cuw_worker *worker, cuw_warp *warp) {
         cuw_stop_kernel(&run, NULL, CUW_STOP_UNSUPPORTED, "cannot start, because %s", error);
     warp->block->unstarted &= ~(1U << warp->index);
     warp->live = run.lanes;
-    warp->jumps = 0;
+    warp->jumps = warp->skipped = 0;
     warp->follows_undefined = false;
     memset(warp->polls, 0, sizeof warp->polls);
     if ((warp->group_count = frame != NULL))

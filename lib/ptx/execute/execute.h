@@ -27,10 +27,10 @@ typedef struct {
     cuw_thread_place place;
     uint64_t address;
     unsigned bytes, alignment;
-    uint64_t pointer;      /* that the address was computed from, or 0 */
+    uint64_t pointer;               /* that the address was computed from, or 0 */
     const cuw_ptx_symbol *variable; /* that the pointer is the start of, or null */
     size_t variable_bytes;
-    cuw_ptx_space space;   /* that the address lies in: global, shared, local or parameter */
+    cuw_ptx_space space; /* that the address lies in: global, shared, local or parameter */
     /* In shared memory this range is the array that the address belongs to. In local memory and
      * among the parameters it is all there is. */
     uint64_t space_start;
@@ -59,7 +59,8 @@ typedef enum {
     CUW_STOP_BAD_FREE,
     CUW_STOP_STACK,
     CUW_STOP_UNSUPPORTED,
-    CUW_STOP_NO_MEMORY
+    CUW_STOP_NO_MEMORY,
+    CUW_STOP_INTERRUPTED /* because the process is ending */
 } cuw_stop;
 
 typedef struct cuw_worker cuw_worker;
@@ -72,6 +73,8 @@ typedef struct cuw_observer {
     /* A thread ends the kernel. The words say what it does, as in "calls a null function". */
     void (*stopped)(struct cuw_observer *self, const cuw_thread_place *place, cuw_stop cause,
                     const char *words);
+    /* Reports what has been found so far. A long kernel calls it every second. */
+    void (*flush)(struct cuw_observer *self);
     /* For whoever called cuw_execute to call last. */
     void (*ended)(struct cuw_observer *self, uint64_t instructions);
 } cuw_observer;
@@ -115,6 +118,7 @@ typedef struct {
     /* Either may be null. They are told what the program was loaded to tell. */
     struct cuw_tracer *tracer;
     struct cuw_value_watcher *value_watcher;
+    const _Atomic bool *is_interrupted; /* The kernel stops when this is set. It may be null. */
 } cuw_execution;
 
 /* Uses the calling thread, and more if the kernel is long. Adds the instructions of all the

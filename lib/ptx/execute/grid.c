@@ -15,6 +15,7 @@ typedef struct {
     cuw_thread_block *parked, *last_parked;
     size_t parked_count, cores;
     double started;
+    _Atomic double flushed;
     bool has_helpers;
 } schedule;
 
@@ -131,15 +132,27 @@ static bool prepare_worker(schedule *all, cuw_worker *worker, void (*tick)(cuw_w
     return worker->caches;
 }
 
-static void do_nothing(cuw_worker *worker) {
-    (void)worker;
+/* Findings are reported when the kernel ends, with their counts. A long kernel may be killed before
+ * that, so the worker whose turn it is also reports them every second. */
+static void flush_if_due(cuw_worker *worker) {
+    schedule *all = (schedule *)worker->grid;
+    const cuw_execution *launch = all->grid.launch;
+    if (now() - all->flushed < 1 || !cuw_comes_first(worker))
+        return;
+    all->flushed = now();
+    if (launch->tracer)
+        launch->tracer->flush(launch->tracer);
+    if (launch->value_watcher)
+        launch->value_watcher->flush(launch->value_watcher);
+    if (launch->observer->flush)
+        launch->observer->flush(launch->observer);
 }
 
 static void start_helpers(schedule *all) {
     size_t wanted = cuw_min(all->cores, all->block_count - all->next_block + 1);
     all->has_helpers = true;
     for (cuw_worker *helper = all->grid.workers + 1;
-         helper < all->grid.workers + wanted && prepare_worker(all, helper, do_nothing); helper++)
+         helper < all->grid.workers + wanted && prepare_worker(all, helper, flush_if_due); helper++)
         if (pthread_create(&helper->thread, NULL, work_until_done, helper))
             helper->tick = NULL;
 }
@@ -151,6 +164,7 @@ static void lead(cuw_worker *worker) {
     const cuw_execution *launch = all->grid.launch;
     if (!all->has_helpers && now() - all->started > SHORT_KERNEL)
         start_helpers(all);
+    flush_if_due(worker);
     launch->services->progress(launch->kernel->routine->function->name, launch->number,
                                (double)(all->next_block - 1) / (double)all->block_count);
 }
@@ -180,6 +194,7 @@ cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
                     PTHREAD_MUTEX_INITIALIZER,
                     (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2],
                     .cores = count_cores(),
+                    now(),
                     now()};
     cuw_worker *workers = all.grid.workers =
         aligned_alloc(_Alignof(cuw_worker), all.cores * sizeof *workers);

@@ -109,6 +109,7 @@ typedef struct {
     uint32_t votes;    /* at a barrier */
     uint32_t expected; /* warps there; 0 for all that are live */
     uint32_t jumps;    /* backward */
+    uint32_t skipped;  /* faulty accesses */
     struct {
         uint64_t hash;
         unsigned repeats;
@@ -218,6 +219,7 @@ static inline const cuw_op *cuw_suspend(cuw_running *run, const cuw_op *op, cuw_
 }
 
 /* turns.c */
+bool cuw_comes_first(const cuw_worker *worker);
 cuw_thread_place cuw_place_of(const cuw_running *run, uint32_t lane, const cuw_check_site *site);
 /* Ends the kernel on behalf of the first of the running lanes. Returns null. */
 const cuw_op *cuw_stop_kernel(cuw_running *run, const cuw_op *op, cuw_stop cause,

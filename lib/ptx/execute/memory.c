@@ -54,6 +54,15 @@ static void find_origin(const cuw_running *run, const cuw_memory_site *site,
     }
 }
 
+/* A load that is left out gives zero, so a loop that searches past the end of its array may never
+ * find what it waits for. */
+static void count_skipped(cuw_running *run, const cuw_memory_site *site) {
+    enum { MOST_SKIPPED = 1 << 18 };
+    if (++run->warp->skipped == MOST_SKIPPED)
+        cuw_stop_kernel(run, &(cuw_op){.location = site->site.location}, CUW_STOP_ACCESS,
+                        "keeps faulting: its warp has made %d invalid accesses", MOST_SKIPPED);
+}
+
 /* False if the access is not to be carried out. */
 static bool ask(cuw_running *run, const cuw_memory_site *site, cuw_thread_access *access) {
     cuw_observer *observer = run->grid->launch->observer;
@@ -64,6 +73,8 @@ static bool ask(cuw_running *run, const cuw_memory_site *site, cuw_thread_access
     cuw_access_verdict verdict = observer->admit(observer, run->worker, access, &fresh.window);
     if (verdict == CUW_CARRY_OUT)
         run->windows[site->window] = fresh;
+    if (verdict == CUW_LEAVE_OUT)
+        count_skipped(run, site);
     if (verdict == CUW_END_KERNEL && cuw_await_turn(run->worker))
         run->worker->grid->stop = CUW_STOP_ACCESS;
     return verdict == CUW_CARRY_OUT;
@@ -86,7 +97,8 @@ static cuw_mapping mapping_of(const cuw_running *run, const cuw_memory_site *sit
         0,
         (uintptr_t)(site->site.effect == CUW_PTX_READS ? &zeroes : &run->worker->sink)};
     if (cached->space == CUW_PTX_SHARED) {
-        mapping.to_host = (uintptr_t)run->warp->block->shared - cuw_round_down(mapping.start, CUW_SHARED_STRIDE);
+        mapping.to_host =
+            (uintptr_t)run->warp->block->shared - cuw_round_down(mapping.start, CUW_SHARED_STRIDE);
     } else if (cached->space == CUW_PTX_LOCAL) {
         mapping.to_host = (uintptr_t)run->warp->local - CUW_LOCAL_WINDOW;
         mapping.lane_stride = run->warp->local_stride;
@@ -246,16 +258,16 @@ static const cuw_op *locate_in_frame_and_watch(cuw_running *run, const cuw_op *o
 
 cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned bytes,
                               unsigned alignment) {
-    cuw_memory_site site = {{in->routine->function, in->statement->location, effect, .pointer = -1,
-                             .strength = cuw_ptx_strength_of(in->statement),
-                             cuw_ptx_scope_of(in->statement),
-                             cuw_ptx_has(in->statement, " acquire acq_rel "),
-                             cuw_ptx_has(in->statement, " nc ") || cuw_ptx_is(in->statement, " tex ")},
-                            .bytes = bytes,
-                            alignment,
-                            (uint32_t)in->window_count++,
-                            .is_traced = cuw_watches(in, CUW_TRACES),
-                            .uses = cuw_uses_of_statement(in)};
+    cuw_memory_site site = {
+        {in->routine->function, in->statement->location, effect, .pointer = -1,
+         .strength = cuw_ptx_strength_of(in->statement), cuw_ptx_scope_of(in->statement),
+         cuw_ptx_has(in->statement, " acquire acq_rel "),
+         cuw_ptx_has(in->statement, " nc ") || cuw_ptx_is(in->statement, " tex ")},
+        .bytes = bytes,
+        alignment,
+        (uint32_t)in->window_count++,
+        .is_traced = cuw_watches(in, CUW_TRACES),
+        .uses = cuw_uses_of_statement(in)};
     cuw_require(in, alignment && !(alignment & (alignment - 1)));
     return cuw_keep_copy(in, &site, sizeof site);
 }

@@ -42,7 +42,7 @@ typedef struct cuw_routine {
     /* Its frame of local memory begins with its variables. Parameters follow: its own, unless it is
      * a kernel, and those of its calls. */
     size_t variable_bytes, frame_bytes, alignment;
-    bool is_taken; /* its address */
+    bool is_taken;                                                   /* its address */
     enum { CUW_SWAPS_UNKNOWN, CUW_NEVER_SWAPS, CUW_MAY_SWAP } swaps; /* see cuw_call_may_swap */
     struct cuw_code *_Atomic code;
     cuw_program_kernel *kernel;

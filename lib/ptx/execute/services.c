@@ -1,5 +1,6 @@
 /* The functions that the device provides: printf, assert, malloc and free. */
 #include "ptx/execute/memory.h"
+#include "ptx/execute/undefined.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,8 +41,13 @@ static uint64_t load(const caller *by, uint64_t address, unsigned bytes) {
     uint64_t word = 0;
     const void *host = cuw_locate_lane(by->run, ((const cuw_call_site *)by->op->detail)->site,
                                        by->lane, address, 0, bytes);
-    if (host)
-        memcpy(&word, host, bytes);
+    if (!host)
+        return 0;
+    cuw_undefined value = by->run->warp->follows_undefined ? cuw_shadow_load((uintptr_t)host, bytes)
+                                                           : (cuw_undefined){0};
+    if (value.bits && value.origin)
+        cuw_undefined_tell(by->run, by->op, by->lane, CUW_IS_PRINTED, value.origin);
+    memcpy(&word, host, bytes);
     return word;
 }
 

@@ -191,6 +191,13 @@ void cuw_shadow_define(const uint64_t *hosts, uint32_t lanes, uint32_t follows, 
     }
 }
 
+bool cuw_shadow_may_be_undefined(uintptr_t host, size_t bytes) {
+    for (uintptr_t at = cuw_round_down(host, PAGE); at < host + bytes; at += PAGE)
+        if (state_of(segment_of(at), at) != DEFINED)
+            return true;
+    return false;
+}
+
 size_t cuw_shadow_find_computed(uintptr_t host, size_t bytes, uintptr_t *first, uint32_t *origin) {
     size_t count = 0;
     for (uintptr_t end = host + bytes, stop; host < end; host = stop) {

@@ -26,6 +26,9 @@ void cuw_shadow_store(uintptr_t host, unsigned bytes, cuw_undefined value);
 bool cuw_shadow_any(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes);
 void cuw_shadow_define(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes);
 
+/* Returns false if the bytes lie in pages that are known to be wholly defined. */
+bool cuw_shadow_may_be_undefined(uintptr_t host, size_t bytes);
+
 /* Counts the bytes that hold computed undefined values, and finds the first with its origin. */
 size_t cuw_shadow_find_computed(uintptr_t host, size_t bytes, uintptr_t *first, uint32_t *origin);
 

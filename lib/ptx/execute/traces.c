@@ -33,8 +33,8 @@ static inline __attribute__((always_inline)) void tell(cuw_running *run, cuw_war
     access.path = run->frame->path;
     access.warp = run->warp->index;
     access.on_host = located->on_host;
-    access.is_aligned = !access.is_part &&
-        !(access.bytes & (access.bytes - 1)) && access.bytes <= located->site->alignment;
+    access.is_aligned = !access.is_part && !(access.bytes & (access.bytes - 1)) &&
+                        access.bytes <= located->site->alignment;
     access.repeats = located->repeats;
     access.follows = access.bytes == located->site->alignment ? located->follows : 0;
     access.is_widened = located->site->is_widened;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool comes_first(const cuw_worker *worker) {
+bool cuw_comes_first(const cuw_worker *worker) {
     const cuw_grid *grid = worker->grid;
     for (size_t i = 0; i < grid->worker_count; i++)
         if (grid->workers[i].ticket < worker->ticket)
@@ -17,7 +17,7 @@ bool cuw_await_turn(cuw_worker *worker) {
     enum { YIELDS = 2000, NAP_MICROSECONDS = 100 };
     if (!worker->has_turn) {
         worker->grid->has_turns = true;
-        for (int tries = 0; !comes_first(worker); tries += tries < YIELDS)
+        for (int tries = 0; !cuw_comes_first(worker); tries += tries < YIELDS)
             if (tries < YIELDS)
                 sched_yield();
             else

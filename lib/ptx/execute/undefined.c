@@ -41,8 +41,8 @@ void cuw_undefined_set_result(cuw_running *run, const cuw_op *op, uint32_t lane,
     frame->shadows[op->result / UNIT].values[lane] = value;
 }
 
-static void tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
-                 uint32_t origin) {
+void cuw_undefined_tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
+                        uint32_t origin) {
     cuw_value_watcher *watcher = run->grid->launch->value_watcher;
     cuw_check_site site = {run->frame->code->routine->function, op->location};
     cuw_thread_place place = cuw_place_of(run, lane, &site);
@@ -54,7 +54,7 @@ static void check_input(cuw_running *run, const cuw_op *op, int index, cuw_value
     uint32_t lanes = undefined_lanes(run, op, index),
              lane = lanes ? (uint32_t)__builtin_ctz(lanes) : 0;
     if (lanes)
-        tell(run, op, lane, use, cuw_undefined_input(run, op, index, lane).origin);
+        cuw_undefined_tell(run, op, lane, use, cuw_undefined_input(run, op, index, lane).origin);
 }
 
 /* ---- Memory ---- */
@@ -127,7 +127,7 @@ void cuw_undefined_store(cuw_running *run, const cuw_op *op, uint32_t lane, uint
     if ((run->located.lanes & ~run->located.on_host) >> lane & 1)
         cuw_shadow_store(host, bytes, value);
     else if (run->located.on_host >> lane & 1 && value.bits && value.origin & CUW_IS_COMPUTED)
-        tell(run, op, lane, CUW_GOES_TO_HOST, value.origin);
+        cuw_undefined_tell(run, op, lane, CUW_GOES_TO_HOST, value.origin);
 }
 
 static void follow_load(cuw_running *run, const cuw_op *op) {

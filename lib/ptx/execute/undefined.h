@@ -8,6 +8,10 @@
 /* Comes before each op of a warp that follows them. */
 void cuw_undefined_follow(cuw_running *run, const cuw_op *op);
 
+/* Tells the value watcher that the lane uses a value from that origin. */
+void cuw_undefined_tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
+                        uint32_t origin);
+
 /* For the steps whose flow is their own. */
 cuw_undefined cuw_undefined_input(const cuw_running *run, const cuw_op *op, int index,
                                   uint32_t lane);

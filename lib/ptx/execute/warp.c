@@ -69,6 +69,7 @@ static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
 }
 
 void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
+    const _Atomic bool *is_interrupted = worker->grid->launch->is_interrupted;
     cuw_running run; /* too large to be cleared each time */
     run.worker = worker;
     run.grid = worker->grid;
@@ -79,7 +80,9 @@ void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
         run.banks[0] = run.frame->slots;
         run.banks[1] = run.frame->code->constants - 1;
         uint64_t lanes = (uint64_t)__builtin_popcount(run.lanes);
-        if ((run.windows = cuw_windows_of(worker, run.frame->code)))
+        if (is_interrupted && *is_interrupted)
+            cuw_stop_kernel(&run, run.group->at, CUW_STOP_INTERRUPTED, "is interrupted");
+        else if ((run.windows = cuw_windows_of(worker, run.frame->code)))
             worker->instructions += lanes * interpret(&run, limit_of(warp, run.group));
         else
             cuw_stop_kernel(&run, run.group->at, CUW_STOP_NO_MEMORY,

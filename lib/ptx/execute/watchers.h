@@ -69,13 +69,19 @@ typedef struct cuw_tracer {
     void (*pass)(cuw_block_trace *block, unsigned barrier, uint32_t warps, bool are_all);
     void (*copies)(cuw_block_trace *block, unsigned thread, cuw_copy_event event,
                    cuw_ptx_copy_queue queue, uint32_t operand);
-    /* For whoever called cuw_execute to call last. */
+    /* These two are as in cuw_observer. */
+    void (*flush)(struct cuw_tracer *self);
     void (*ended)(struct cuw_tracer *self);
 } cuw_tracer;
 
 enum { CUW_NO_ORIGIN = INT32_MAX };
 
-typedef enum { CUW_DECIDES_BRANCH, CUW_MAKES_ADDRESS, CUW_GOES_TO_HOST } cuw_value_use;
+typedef enum {
+    CUW_DECIDES_BRANCH,
+    CUW_MAKES_ADDRESS,
+    CUW_GOES_TO_HOST,
+    CUW_IS_PRINTED
+} cuw_value_use;
 
 /* Is told what becomes of undefined values: those read from memory that was never written, and all
  * that depend on them. Several workers call it at once. */
@@ -86,6 +92,7 @@ typedef struct cuw_value_watcher {
     /* Is called in the worker's turn. */
     void (*used)(struct cuw_value_watcher *self, const cuw_thread_place *place, cuw_value_use use,
                  uint32_t origin);
+    void (*flush)(struct cuw_value_watcher *self);
     void (*ended)(struct cuw_value_watcher *self);
 } cuw_value_watcher;
 

@@ -1,0 +1,28 @@
+/* The heap of the device's malloc and free. Its blocks have a gap behind them, and freed ones are
+ * held back for a while, so that a stray or stale pointer does not meet another block. */
+#ifndef CUW_DEVICE_SIM_HEAP_H
+#define CUW_DEVICE_SIM_HEAP_H
+
+#include "base/base.h"
+
+/* The size of each device's heap. */
+CUW_SHARED extern _Atomic size_t cuw_sim_heap_limit;
+
+/* These two are cuw_services' `allocate` and `release`. */
+uint64_t cuw_sim_heap_allocate(int device, size_t bytes);
+bool cuw_sim_heap_release(int device, uint64_t address, size_t *bytes);
+void cuw_sim_forget_heap(int device);
+
+/* It counts the frees, so that whoever has cached a block's range can tell when to ask again. */
+extern _Atomic uint64_t cuw_sim_heap_frees;
+
+typedef struct {
+    uintptr_t base;
+    size_t bytes;
+    bool is_freed;
+} cuw_heap_block;
+
+/* Finds the block that the address lies in or just behind. */
+bool cuw_sim_heap_find(uintptr_t address, cuw_heap_block *found);
+
+#endif
