@@ -5,6 +5,7 @@
 #include "core/raise.h"
 #include "ops/pair.h"
 #include "registry/blocks.h"
+#include "report/summary.h"
 #include "runtime/start.h"
 #include <errno.h>
 #include <stdatomic.h>
@@ -35,9 +36,10 @@ typedef struct {
     uintptr_t address;
     size_t bytes;
     bool writes;
-    int line;        /* CUW_FROM_SIGNAL or 0 */
-    bool is_ours;    /* or the driver's: this thread may hold our locks */
-    bool may_be_own; /* the program may have mapped the address itself, and mean to handle this */
+    int line;          /* CUW_FROM_SIGNAL or 0 */
+    bool is_ours;      /* or the driver's: this thread may hold our locks */
+    bool may_be_own;   /* the program may have mapped the address itself, and mean to handle this */
+    bool is_uncertain; /* the access may not happen, so it is not reported */
     bool was_watched;
     sigset_t *mask;
 } touch;
@@ -72,10 +74,11 @@ static void explain_fault(const touch *seen) {
 }
 
 static bool examine_pairs(const touch *seen) {
+    bool is_silent = seen->is_ours || seen->is_uncertain;
     return cuw_pairs_may_hold(seen->address, seen->bytes) &&
            cuw_check_pair_access(
                &(cuw_access){seen->writes ? CUW_WRITES : CUW_READS, .what = "host code",
-                             .stack = seen->is_ours ? NULL : cuw_depot_capture(NULL, seen->line),
+                             .stack = is_silent ? NULL : cuw_depot_capture(NULL, seen->line),
                              .region = cuw_region_linear(seen->address, seen->bytes)});
 }
 
@@ -85,7 +88,9 @@ static void examine(touch *seen) {
     /* Another thread may have ended the watch since the fault. Any other fault comes again. */
     seen->was_watched = (seen->line && cuw_watch_has_changed()) || outcome;
     seen->was_watched |= examine_pairs(seen);
-    if (outcome == CUW_BREAKS_WATCH && !seen->is_ours)
+    if (outcome == CUW_BREAKS_WATCH && seen->is_uncertain)
+        cuw_count(CUW_COUNT_UNWATCHED);
+    else if (outcome == CUW_BREAKS_WATCH && !seen->is_ours)
         report_race(seen, &broken);
     else if (seen->line && !seen->was_watched && !seen->is_ours)
         explain_fault(seen);
@@ -133,10 +138,27 @@ static bool was_write(const ucontext_t *context) {
 #endif
 }
 
-void cuw_signals_before_system_call(const void *buffer, size_t bytes, bool write) {
-    if (cuw_watch_covers((uintptr_t)buffer, bytes, write) ||
-        cuw_pairs_may_hold((uintptr_t)buffer, bytes))
-        handle(&(touch){.address = (uintptr_t)buffer, .bytes = bytes, .writes = write});
+static bool may_be_protected(uintptr_t start, size_t bytes, bool write) {
+    return bytes && (cuw_watch_covers(start, bytes, write) || cuw_pairs_may_hold(start, bytes));
+}
+
+void cuw_signals_before_system_call(uintptr_t start, size_t bytes, bool write) {
+    if (may_be_protected(start, bytes, write))
+        handle(&(touch){start, bytes, write});
+}
+
+bool cuw_signals_lift_protections(uintptr_t start, size_t bytes, bool write) {
+    bool any = may_be_protected(start, bytes, write);
+    if (any)
+        handle(&(touch){start, bytes, write, .is_uncertain = true});
+    return any;
+}
+
+bool cuw_signals_is_library_code(const void *address) {
+    /* The linker defines these two. */
+    extern const char start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+    extern const char end[] __asm__("_etext") __attribute__((visibility("hidden")));
+    return (uintptr_t)address >= (uintptr_t)start && (uintptr_t)address < (uintptr_t)end;
 }
 
 static void die(int number, const siginfo_t *info) {
@@ -158,6 +180,8 @@ static void pass_on(int number, siginfo_t *info, void *context) {
         cuw_signals_exchange(&(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     if (!(action.sa_flags & SA_NODEFER))
         sigaddset(&action.sa_mask, number);
+    if (sigismember(&action.sa_mask, SIGSEGV)) /* a protected page would then kill the handler */
+        cuw_signals_lift_protections(0, SIZE_MAX, true);
     pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
     if (action.sa_flags & SA_SIGINFO)
         action.sa_sigaction(number, info, context);

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/process.h"
+#include "core/lent.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
 #include "stack/depot.h"
@@ -113,6 +114,9 @@ static bool add(const cuw_watch *watch) {
         outlines[i].slot = epoch.slot;
         outlines[i].forbids_reads = watch->transfer.does == CUW_WRITES;
         in_use |= 1UL << i;
+        begins = !cuw_lent_overlaps(watch->from, watch->to);
+        if (!begins)
+            in_use &= ~(1UL << i);
         protect(watch->from, watch->to);
     }
     cuw_unlock(CUW_LOCK_WATCH);
@@ -208,6 +212,9 @@ static bool give_up_pages(uint64_t index, uintptr_t start, size_t bytes) {
     size_t page = (size_t)getpagesize();
     uintptr_t from = watch->from, to = watch->to, low = cuw_max(cuw_round_down(start, page), from),
               high = cuw_min(cuw_round_up(cuw_add(start, bytes), page), to);
+    if (!watch->has_lost_pages)
+        cuw_count(CUW_COUNT_UNWATCHED);
+    watch->has_lost_pages = true;
     bool keeps_high = to - high >= low - from;
     outlines[index].from = watch->from = keeps_high ? high : from;
     outlines[index].to = watch->to = keeps_high ? to : low;

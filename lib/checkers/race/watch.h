@@ -9,6 +9,7 @@
 typedef struct {
     uintptr_t from, to; /* whole pages */
     int pauses;
+    bool has_lost_pages;
     cuw_block block;
     cuw_access transfer;
     cuw_extents touched; /* by a kernel; none for a transfer, which has all of the pages */

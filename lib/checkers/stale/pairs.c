@@ -1,5 +1,6 @@
 #include "checkers/stale/pairs.h"
 #include "base/locks.h"
+#include "core/lent.h"
 #include "report/summary.h"
 #include <string.h>
 #include <sys/mman.h>
@@ -59,7 +60,8 @@ void cuw_pair_open(const cuw_pair_piece *piece, const cuw_access *by) {
     if (piece->part->is_open)
         return;
     cuw_pair_piece all = all_of(piece);
-    protect(piece, PROT_READ); /* so that no other thread writes before the snapshot */
+    if (piece->part->protection == PROT_NONE) /* others may not write before the snapshot */
+        protect(piece, PROT_READ);
     piece->part->is_open = true;
     piece->part->opened_by = *by;
     cuw_pair_accept(&all);
@@ -106,12 +108,18 @@ static void give_to_host(const cuw_pair_piece *piece) {
     cuw_pair_set_newer(&all, false);
 }
 
+static bool is_lent(const cuw_pair_piece *all) {
+    uintptr_t start = all->pair->host + all->from;
+    return cuw_lent_overlaps(start, start + whole_pages(all->to - all->from));
+}
+
 void cuw_pair_settle(const cuw_pair_piece *piece) {
     cuw_pair_part *part = piece->part;
     cuw_pair_piece all = all_of(piece);
     if (part->calls || part->transfer.tick || part->is_blind)
         return;
-    if (part->is_open && (part->loans || has_changed(&all))) {
+    if (is_lent(&all) || (part->is_open && (part->loans || has_changed(&all)))) {
+        cuw_pair_open(piece, &(cuw_access){0});
         give_to_host(piece);
         return;
     }
@@ -211,8 +219,10 @@ bool cuw_pairs_add(uintptr_t host, uintptr_t device, size_t bytes, const cuw_blo
         LL_PREPEND(cuw_pairs, pair);
         pair_count++;
         note_bounds();
-        CUW_EACH_PIECE (piece, pair, host, host, bytes)
-            protect(&piece, PROT_READ);
+        CUW_EACH_PIECE (piece, pair, host, host, bytes) {
+            piece.part->protection = PROT_READ | PROT_WRITE;
+            cuw_pair_settle(&piece);
+        }
     } else if (pair) {
         munmap(pair, sizeof *pair);
     }

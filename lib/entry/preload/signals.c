@@ -1,6 +1,7 @@
 /* Keeps our handler of segmentation faults in front of any that the program installs later. */
 #include "runtime/signals.h"
 #include "base/process.h"
+#include "entry/preload/masks.h"
 #include "entry/preload/next.h"
 #include <dlfcn.h>
 
@@ -23,10 +24,28 @@ static bool exchange(int number, const struct sigaction *action, struct sigactio
     return number == SIGSEGV && !cuw_inside && cuw_signals_exchange(action, old);
 }
 
+/* A handler of another signal may touch a protected page, so it must not block SIGSEGV. The program
+ * still reads back the mask that it gave. */
+static int set_action(int number, const struct sigaction *action, struct sigaction *old) {
+    static _Atomic bool hides_faults[NSIG];
+    if (number == SIGSEGV || number <= 0 || number >= NSIG)
+        return next.sigaction(number, action, old);
+    struct sigaction copy = action ? *action : (struct sigaction){0};
+    bool is_changed =
+        action && mask_without_faults(&action->sa_mask, &copy.sa_mask) != &action->sa_mask;
+    if (next.sigaction(number, action ? &copy : NULL, old))
+        return -1;
+    if (old && hides_faults[number])
+        sigaddset(&old->sa_mask, SIGSEGV);
+    if (action)
+        hides_faults[number] = is_changed;
+    return 0;
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 INTERPOSED int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    return exchange(number, action, old) ? 0 : next.sigaction(number, action, old);
+    return exchange(number, action, old) ? 0 : set_action(number, action, old);
 }
 
 INTERPOSED sighandler_t signal(int number, sighandler_t handler) {
