@@ -5,6 +5,7 @@
 #include "device/jobs.h"
 #include "device/sim/allocations.h"
 #include "device/sim/direct.h"
+#include "device/sim/output.h"
 #include "device/sim/queues.h"
 #include "device/sim/services.h"
 #include "ptx/execute/watchers.h"

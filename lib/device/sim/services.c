@@ -4,33 +4,11 @@
 #include "base/names.h"
 #include "base/options.h"
 #include "device/sim/heap.h"
+#include "device/sim/output.h"
 #include "stack/symbols.h"
 #include <stdatomic.h>
-#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
-
-static char output[CUW_MIB];
-static atomic_size_t output_bytes; /* changes under the lock of stdout */
-
-void cuw_sim_flush_output(void) {
-    if (!output_bytes)
-        return;
-    flockfile(stdout);
-    fwrite(output, 1, output_bytes, stdout);
-    fflush(stdout);
-    output_bytes = 0;
-    funlockfile(stdout);
-}
-
-static void print(const char *text, size_t bytes) {
-    flockfile(stdout);
-    if (bytes > sizeof output - output_bytes)
-        cuw_sim_flush_output();
-    memcpy(output + output_bytes, text, bytes);
-    output_bytes += bytes;
-    funlockfile(stdout);
-}
 
 typedef struct {
     uint64_t handle;
@@ -98,5 +76,5 @@ static void count_spin(void) {
     cuw_sim_spins++;
 }
 
-const cuw_services cuw_sim_services = {print,        cuw_sim_heap_allocate, cuw_sim_heap_release,
-                                       find_texture, show_progress,         count_spin};
+const cuw_services cuw_sim_services = {cuw_sim_print, cuw_sim_heap_allocate, cuw_sim_heap_release,
+                                       find_texture,  show_progress,         count_spin};

@@ -6,9 +6,6 @@
 
 extern const cuw_services cuw_sim_services;
 
-/* As on a GPU, output appears when the program waits. */
-void cuw_sim_flush_output(void);
-
 /* A handle that is never used again, or 0 if memory has run out. */
 CUW_SHARED uint64_t cuw_sim_texture_create(const cuw_texture *texture);
 CUW_SHARED void cuw_sim_texture_destroy(uint64_t handle);
