@@ -10,7 +10,7 @@
 #include "core/events.h"
 #include "core/launch_log.h"
 #include "core/raise.h"
-#include "device/sim/kernels.h"
+#include "device/sim/await.h"
 #include "device/sim/storage.h"
 #include "ops/arguments.h"
 #include "ops/wait.h"
@@ -39,7 +39,7 @@ static bool may_signal(const cuw_examination *exam, const cuw_footprint *footpri
         !(exam->has_pinned || cuw_blocks_stats(CUW_SPACE_MANAGED).live_blocks))
         return exam->has_pinned;
     if (!cuw_clocks_may_hang())
-        cuw_sim_await_kernel(exam->record.stream, &footprint->signals_host);
+        cuw_sim_await_kernel(exam->record.stream, exam->record.symbol, &footprint->signals_host);
     return footprint->signals_host || (exam->has_pinned && !footprint->has_ended);
 }
 

@@ -1,10 +1,10 @@
 /* What launches do to the pairs. Each is waited for, unknown to the program, so that its accesses
  * are known before the host's next. */
-#include "device/sim/kernels.h"
 #include "base/locks.h"
 #include "base/options.h"
 #include "checkers/stale/stale.h"
 #include "core/images.h"
+#include "device/sim/await.h"
 #include "sync/clocks.h"
 
 /* Of the launch that this thread is making. Such a kernel may wait for the host. */
@@ -115,19 +115,19 @@ static bool is_any_given(void) {
 }
 
 /* Returns whether it has ended. */
-static bool await_launch(cuw_stream stream, const cuw_footprint *footprint) {
+static bool await_launch(const cuw_launch_record *launch, const cuw_footprint *footprint) {
     if (cuw_clocks_may_hang())
         return footprint->has_ended;
     if (!cuw_options.cpu)
-        return !has_pinned && is_any_given() && !cuw_device->stream_synchronize(stream);
-    cuw_sim_await_kernel(stream, &footprint->signals_host);
+        return !has_pinned && is_any_given() && !cuw_device->stream_synchronize(launch->stream);
+    cuw_sim_await_kernel(launch->stream, launch->symbol, &footprint->signals_host);
     return footprint->has_ended;
 }
 
 void cuw_stale_note_launch(const cuw_launch_record *launch, cuw_footprint *footprint) {
     cuw_access access = {CUW_READS, .what = launch->symbol, launch->stack, launch->stream,
                          launch->epoch};
-    visit own = {footprint && await_launch(launch->stream, footprint) ? footprint : NULL, access,
+    visit own = {footprint && await_launch(launch, footprint) ? footprint : NULL, access,
                  .writer.newer = access};
     has_pinned = false;
     cuw_lock(CUW_LOCK_ACCESS);

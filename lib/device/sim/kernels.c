@@ -4,12 +4,12 @@
 #include "base/process.h"
 #include "device/jobs.h"
 #include "device/sim/allocations.h"
+#include "device/sim/await.h"
 #include "device/sim/direct.h"
 #include "device/sim/output.h"
 #include "device/sim/queues.h"
 #include "device/sim/services.h"
 #include "ptx/execute/watchers.h"
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -77,6 +77,7 @@ static void run(void *data) {
     if (status)
         failures[launch->device] = status;
     cuw_heap_free(launch->parameters);
+    cuw_sim_note_progress();
     unfinished--;
     cuw_inside--;
 }
@@ -92,6 +93,7 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
     work.launch.parameters = cuw_heap_alloc(bytes + sizeof(uint64_t));
     cuw_result result = work.launch.parameters ? cuw_sim_failure() : CUW_RESULT_NO_MEMORY;
     unfinished++;
+    cuw_sim_note_launch();
     if (!result) {
         memcpy(work.launch.parameters, launch->parameters, bytes);
         cuw_queues_await_room(stream);
@@ -103,18 +105,6 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
         cuw_heap_free(work.launch.parameters);
     }
     return result;
-}
-
-void cuw_sim_await_kernel(cuw_stream stream, const _Atomic bool *gives_up) {
-    enum { YIELDS = 300, LONGEST_NAP = 1000 };
-    cuw_sim_work work = cuw_queues_of_stream(stream);
-    uint64_t spins = cuw_sim_spins;
-    for (unsigned nap = 1; !cuw_queues_poll(work) && !*gives_up && spins == cuw_sim_spins;
-         nap += nap < YIELDS + LONGEST_NAP)
-        if (nap < YIELDS)
-            sched_yield();
-        else
-            usleep(nap - YIELDS);
 }
 
 cuw_result cuw_sim_waited(void) {

@@ -10,9 +10,6 @@
 CUW_SHARED cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch,
                                      bool is_cooperative);
 
-/* Waits for the stream's work, unless the flag is set or any kernel begins to wait itself. */
-void cuw_sim_await_kernel(cuw_stream stream, const _Atomic bool *gives_up);
-
 /* After the program has waited: prints what kernels have, and returns the current device's failure.
  */
 CUW_SHARED cuw_result cuw_sim_waited(void);

@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "base/names.h"
 #include "base/options.h"
+#include "device/sim/await.h"
 #include "device/sim/heap.h"
 #include "device/sim/output.h"
 #include "stack/symbols.h"
@@ -70,11 +71,14 @@ static void show_progress(cuw_span kernel, uint64_t launch, double fraction) {
             name);
 }
 
-_Atomic uint64_t cuw_sim_spins;
-
-static void count_spin(void) {
-    cuw_sim_spins++;
+static void note_progress(cuw_span kernel, uint64_t launch, double fraction) {
+    static _Thread_local double highest; /* each launch has a thread of its own */
+    if (fraction > highest) {
+        highest = fraction;
+        cuw_sim_note_progress();
+    }
+    show_progress(kernel, launch, fraction);
 }
 
 const cuw_services cuw_sim_services = {cuw_sim_print, cuw_sim_heap_allocate, cuw_sim_heap_release,
-                                       find_texture,  show_progress,         count_spin};
+                                       find_texture,  note_progress,         cuw_sim_note_spin};

@@ -10,7 +10,4 @@ extern const cuw_services cuw_sim_services;
 CUW_SHARED uint64_t cuw_sim_texture_create(const cuw_texture *texture);
 CUW_SHARED void cuw_sim_texture_destroy(uint64_t handle);
 
-/* How often a block of any kernel has been found to spin. */
-extern _Atomic uint64_t cuw_sim_spins;
-
 #endif
