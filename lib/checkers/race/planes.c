@@ -1,5 +1,6 @@
 #include "checkers/race/planes.h"
 #include "base/heap.h"
+#include "device/sim/await.h"
 
 enum { SLAB = 1 << 17 };
 
@@ -60,6 +61,7 @@ void *cuw_cells_add_node(cuw_cells *cells, void *_Atomic *link, bool is_leaf, ui
     if (!added || !atomic_compare_exchange_strong(link, &found, added))
         return found;
     if (is_leaf) {
+        cuw_sim_note_progress();
         ((leaf *)added)->start = cuw_round_down(address, LEAF);
         pthread_mutex_lock(&cells->lock);
         LL_PREPEND(cells->leaves, (leaf *)added);
