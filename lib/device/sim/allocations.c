@@ -93,7 +93,7 @@ cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t byte
     return CUW_RESULT_OK;
 }
 
-void cuw_allocations_remove(cuw_allocation *allocation) {
+static void remove_by(cuw_reserved_by reason, cuw_allocation *allocation) {
     entry *removed = (entry *)allocation;
     const cuw_attributes *attributes = &allocation->attributes;
     cuw_index_remove(&live, attributes->base);
@@ -106,11 +106,17 @@ void cuw_allocations_remove(cuw_allocation *allocation) {
             return;
         }
         cuw_storage_destroy(allocation->storage);
-        cuw_storage_release(attributes->base, packed);
+        cuw_storage_reserve(reason, attributes->base, packed);
+    } else if (!allocation->memory.registered && reason == CUW_RESERVED_BY_RESET) {
+        cuw_reserved_add(reason, attributes->base, attributes->bytes);
     } else if (!allocation->memory.registered) {
         munmap((void *)attributes->base, attributes->bytes);
     }
     cuw_heap_free(removed);
+}
+
+void cuw_allocations_remove(cuw_allocation *allocation) {
+    remove_by(CUW_RESERVED_BY_FREE, allocation);
 }
 
 void cuw_allocations_unmap(cuw_allocation *allocation) {
@@ -120,12 +126,34 @@ void cuw_allocations_unmap(cuw_allocation *allocation) {
     cuw_heap_free(allocation);
 }
 
+/* Forgets the free places, and frees each slab that holds no block. The place at the start of a
+ * slab stands for it. */
+static void abandon_slabs(card *on) {
+    entry *slabs = NULL, *at, *next;
+    for (size_t i = 0; i < CUW_COUNT(on->free_places); on->free_places[i++] = NULL)
+        LL_FOREACH_SAFE (on->free_places[i], at, next) {
+            uintptr_t base = at->allocation.attributes.base;
+            if (base == cuw_storage_base(at->allocation.storage) &&
+                !cuw_allocations_find(base, CUW_GRANULE))
+                LL_PREPEND(slabs, at);
+            else
+                cuw_heap_free(at);
+        }
+    LL_FOREACH_SAFE (slabs, at, next) {
+        cuw_storage_destroy(at->allocation.storage);
+        cuw_storage_reserve(CUW_RESERVED_BY_RESET, at->allocation.attributes.base, CUW_GRANULE);
+        cuw_heap_free(at);
+    }
+    on->slab_left = 0;
+}
+
 void cuw_allocations_reset(int device) {
     for (cuw_allocation *at = cuw_index_after(&live, 0), *next; at; at = next) {
         next = cuw_index_after(&live, at->attributes.base);
         if (at->attributes.device == device && !at->memory.ordered)
-            cuw_allocations_remove(at);
+            remove_by(CUW_RESERVED_BY_RESET, at);
     }
+    abandon_slabs(&cards[device]);
 }
 
 cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes) {

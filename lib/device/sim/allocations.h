@@ -1,5 +1,6 @@
 /* The simulator's allocator. Like CUDA's, it packs small device blocks at 512 bytes and hands a
- * freed address out again at once. Callers hold CUW_LOCK_SIMULATOR. */
+ * freed one's address out again at once. Unlike CUDA's, it does not soon reuse the address of a
+ * large device block, or of any block that a reset has taken. Callers hold CUW_LOCK_SIMULATOR. */
 #ifndef CUW_DEVICE_SIM_ALLOCATIONS_H
 #define CUW_DEVICE_SIM_ALLOCATIONS_H
 

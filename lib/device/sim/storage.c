@@ -66,6 +66,10 @@ void cuw_storage_release(uintptr_t base, size_t bytes) {
     munmap((void *)(base - GAP), cuw_round_up(bytes, TILE) + 2 * GAP);
 }
 
+void cuw_storage_reserve(cuw_reserved_by reason, uintptr_t base, size_t bytes) {
+    cuw_reserved_add(reason, base - GAP, cuw_round_up(bytes, TILE) + 2 * GAP);
+}
+
 uintptr_t cuw_storage_base(const cuw_storage *storage) {
     return (uintptr_t)storage->bytes + storage->size + GAP;
 }

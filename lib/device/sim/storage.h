@@ -6,7 +6,7 @@
 #ifndef CUW_DEVICE_SIM_STORAGE_H
 #define CUW_DEVICE_SIM_STORAGE_H
 
-#include "base/base.h"
+#include "device/sim/reserved.h"
 
 typedef struct cuw_storage cuw_storage;
 
@@ -14,6 +14,8 @@ cuw_storage *cuw_storage_create(size_t bytes);
 /* Frees the bytes, and then the addresses. */
 void cuw_storage_destroy(cuw_storage *storage);
 void cuw_storage_release(uintptr_t base, size_t bytes);
+/* Keeps the addresses from new blocks, instead of releasing them. */
+void cuw_storage_reserve(cuw_reserved_by reason, uintptr_t base, size_t bytes);
 uintptr_t cuw_storage_base(const cuw_storage *storage);
 
 /* Whether the shadow of the bytes is kept. A fill with the word of unwritten memory then makes them
