@@ -1,4 +1,5 @@
 #include "ops/copy.h"
+#include "checkers/fault/fault.h"
 #include "core/events.h"
 #include "ops/capacity.h"
 #include "ops/graph_blocks.h"
@@ -48,7 +49,7 @@ bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t inside, cuw_add
         (verdict.harm == CUW_SUSPECT && spans_mappings(*info, &use->operand.region)))
         return true;
     cuw_report report = cuw_diagnose_report(verdict.cause, use, info);
-    cuw_call_report(call, &report);
+    cuw_fault_report_unless_explained(call, &report);
     return false;
 }
 
@@ -127,7 +128,7 @@ static void report(cuw_call *call, const copy_check *check) {
         report.size = to->width * to->rows * to->layers;
         report.count = cuw_max(to->start, from->start) - cuw_min(to->start, from->start);
     }
-    cuw_call_report(call, &report);
+    cuw_fault_report_unless_explained(call, &report);
 }
 
 static void count_checked(const copy_check *check) {

@@ -1,6 +1,7 @@
 #include "ops/free.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "checkers/fault/fault.h"
 #include "checkers/redzone/check.h"
 #include "checkers/redzone/layout.h"
 #include "checkers/redzone/pending.h"
@@ -34,7 +35,7 @@ static void report(cuw_call *call, const cuw_free_arguments *request, cuw_cause 
                    const cuw_address_info *info) {
     bool about_owners = cause == CUW_CAUSE_FREE_OTHERS || cause == CUW_CAUSE_FREE_UNOWNED;
     cuw_block unknown = {.label = ""};
-    cuw_call_report(
+    cuw_fault_report_unless_explained(
         call, &(cuw_report){cause, .name = about_owners ? cuw_owners_name(request->owner) : NULL,
                             .detail = cuw_owners_name(info->block.owner),
                             .block = info->state != CUW_STATE_UNKNOWN ? &info->block

@@ -1,6 +1,7 @@
 #include "ops/reset.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "checkers/fault/fault.h"
 #include "core/events.h"
 #include "device/sim/kernels.h"
 #include "ops/lookup.h"
@@ -42,5 +43,8 @@ void cuw_check_reset(cuw_call *call, const cuw_real_call *real) {
     for (uint32_t context = 0; (context = next_context(context));)
         if (!cuw_device->context_alive(context))
             cuw_lookup_context_ended(call, context);
+    uint32_t failed = cuw_fault_context(); /* which the loop has missed if it had no block */
+    if (failed && !cuw_device->context_alive(failed))
+        cuw_lookup_context_ended(call, failed);
     cuw_waits_note(call, &(cuw_wait){.every_device = true}, false);
 }

@@ -1,5 +1,6 @@
 /* Reports that device code has failed, once until the next reset. On the CPU, the thread that
  * failed is reported instead. */
+#include "checkers/fault/fault.h"
 #include "base/large_stack.h"
 #include "base/options.h"
 #include "base/reach.h"
@@ -13,6 +14,7 @@
 #include <stdatomic.h>
 
 static atomic_bool reported;
+static _Atomic uint32_t failed_context;
 static cuw_fault_facts facts; /* belongs to the thread that has set `reported` */
 
 /* Padding holds whatever was on the stack, which often looks like a host address. */
@@ -110,12 +112,41 @@ static void report_fault(cuw_call *call, cuw_result result) {
         report_stale_argument(i);
 }
 
+/* Whether the finding says that a pointer leads to no live block of the right kind. */
+static bool is_about_dead_pointer(const cuw_report *report) {
+    switch (report->cause) {
+    case CUW_CAUSE_NULL_OPERAND:
+    case CUW_CAUSE_UNMAPPED:
+    case CUW_CAUSE_FREED_OPERAND:
+    case CUW_CAUSE_FREE_UNKNOWN:
+    case CUW_CAUSE_FREE_UNREGISTERED:
+    case CUW_CAUSE_FREE_TWICE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void cuw_fault_report_unless_explained(cuw_call *call, cuw_report *report) {
+    if (!reported || !is_about_dead_pointer(report))
+        cuw_call_report(call, report);
+    else if (!call->status)
+        call->status = CUW_ERROR_KERNEL_FAULT;
+}
+
+uint32_t cuw_fault_context(void) {
+    return failed_context;
+}
+
 void cuw_fault_checker(const cuw_event *event) {
-    if (event->type == CUW_EVENT_DEVICE_FAILED && !cuw_options.cpu &&
-        !atomic_exchange(&reported, true)) {
-        report_fault(event->call, event->result);
+    if (event->type == CUW_EVENT_DEVICE_FAILED && !atomic_exchange(&reported, true)) {
+        if (cuw_options.cpu)
+            failed_context = cuw_device->context();
+        else
+            report_fault(event->call, event->result);
     } else if (event->type == CUW_EVENT_CONTEXT_ENDED) {
         cuw_launch_log_cut_off(0);
+        failed_context = 0;
         reported = false;
     }
 }

@@ -11,6 +11,7 @@
 #include "core/raise.h"
 #include "report/severities.h"
 #include "report/summary.h"
+#include "sync/streams.h"
 
 /* Only where every wait is seen, unless the options say otherwise. */
 static bool is_enabled(void) {
@@ -98,6 +99,14 @@ static void settle(void) {
         cuw_work_settle();
 }
 
+/* A failed wait orders nothing, but the failure has ended the work that it was for. */
+static void end_failed_work(void) {
+    cuw_clock clock;
+    cuw_streams_read_wait(&(cuw_wait){.every_device = true}, &clock);
+    cuw_streams_waited(&clock, false);
+    cuw_watch_settle();
+}
+
 void cuw_race_checker(const cuw_event *event) {
     if (!is_enabled())
         return;
@@ -123,6 +132,9 @@ void cuw_race_checker(const cuw_event *event) {
         break;
     case CUW_EVENT_ORDER_LEARNT:
         settle();
+        break;
+    case CUW_EVENT_DEVICE_FAILED:
+        end_failed_work();
         break;
     case CUW_EVENT_CUDA_ENDING:
         cuw_watch_end(0, SIZE_MAX);

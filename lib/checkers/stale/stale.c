@@ -169,6 +169,7 @@ void cuw_stale_checker(const cuw_event *event) {
         cuw_count_unchecked("stale copies after a graph's launch");
         cuw_pairs_freed(0, SIZE_MAX);
         break;
+    case CUW_EVENT_DEVICE_FAILED: /* after which no copy can bring a side up to date */
     case CUW_EVENT_CUDA_ENDING:
     case CUW_EVENT_FORKED:
         cuw_pairs_freed(0, SIZE_MAX);
