@@ -134,6 +134,7 @@ typedef struct {
     cuw_leak_occasion when;
     bool several_labels;
     bool late_frees_are_unseen;
+    bool is_only_logged; /* the checker prints one line for all such leaks */
     uint64_t accepted,
         on_path; /* blocks: by a suppression that there are too many for, and found */
 } cuw_leak_facts;

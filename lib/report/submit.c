@@ -96,6 +96,9 @@ static bool write_finding(const cuw_prose *prose, uint64_t id) {
         cuw_render_json(&text, prose, id);
         log_failed = !cuw_log_write(&text);
     }
+    const cuw_report *report = prose->report;
+    if (report->kind == CUW_KIND_LEAK && report->leak.is_only_logged && !log_failed)
+        return false;
     if (id > cuw_options.max_reports && !log_failed) {
         cuw_count(CUW_COUNT_UNPRINTED);
         return false;
