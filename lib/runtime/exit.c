@@ -77,7 +77,9 @@ static void finish(int status, void *unused) {
     if (cuw_options.leaks)
         cuw_handles_report();
     if (cuw_options.leaks)
-        cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_AT_EXIT, .written = cuw_write_summary}, NULL);
+        cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_AT_EXIT, .exit_status = status & 0xff,
+                                           .written = cuw_write_summary},
+                         NULL);
     else
         cuw_write_summary();
     cuw_inside--;

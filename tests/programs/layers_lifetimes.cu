@@ -70,3 +70,9 @@ SCENARIO(null_pointer_follows_a_failure_and_a_reset) {
     REQUIRE(cudaDeviceSynchronize() && !cudaDeviceReset());
     cudaMemset(NULL, 0, SIZE);
 }
+
+SCENARIO(program_gives_up_without_freeing) {
+    Device device;
+    Pinned pinned;
+    exit(bug ? 7 : 0);
+}

@@ -21,3 +21,16 @@ TEST_NEEDING(a_reset_ends_that_allowance, NEEDS_RUN | HOST_BACKEND) {
     outcome ran = shell("%s null_pointer_follows_a_failure_and_a_reset", layers_command(true));
     ck_assert_ptr_nonnull(finding_of(&ran, "null-pointer"));
 }
+
+TEST_NEEDING(the_leaks_of_a_failing_program_are_one_line_but_all_logged, NEEDS_RUN) {
+    outcome ran = shell("%s program_gives_up_without_freeing bug; status=$?; "
+                        "$BUILD/bin/cuwarden report $WORK/logs | tail -n 1; exit $status",
+                        layers_command(false));
+    ASSERT_STATUS(ran, 7);
+    ASSERT_HAS(ran.output, "failed with status 7 and leaked 6000 bytes in 2 blocks, from 2 call");
+    ASSERT_LACKS(ran.output, "allocated at");
+    ASSERT_HAS(ran.output, "failed: logs 1, errors 2,");
+    ran = shell("%s program_gives_up_without_freeing ok", layers_command(false));
+    ASSERT_STATUS(ran, 23);
+    ASSERT_HAS(ran.output, "allocated at");
+}

@@ -103,11 +103,12 @@ static void describe(group *leak, const cuw_leak_scope *scope, const cuw_stack *
     report->stack = at;
     report->block = &leak->first;
     report->leak.when = scope->when;
+    report->leak.is_only_logged = scope->exit_status != 0;
     report->leak.late_frees_are_unseen = !at && cuw_process.sees_all && cuw_device->runs_kernels &&
                                          leak->first.origin <= CUW_ORIGIN_ORDERED;
 }
 
-static void write_total(const group *first) {
+static void write_total(const group *first, int exit_status) {
     size_t bytes = 0, leaks = 0;
     uint64_t blocks = 0;
     for (const group *leak = first; leak; leak = leak->hh.next) {
@@ -117,7 +118,13 @@ static void write_total(const group *first) {
         blocks += leak->report.count;
         leaks++;
     }
-    if (leaks > 1)
+    if (leaks && exit_status)
+        cuw_say("the program failed with status %d and leaked %zu byte%s in %" PRIu64
+                " block%s, from %zu call stack%s (%s)",
+                exit_status, bytes, cuw_plural(bytes), blocks, cuw_plural(blocks), leaks,
+                cuw_plural(leaks),
+                *cuw_options.log_dir ? "the log lists them" : "--log-dir lists them");
+    else if (leaks > 1)
         cuw_say("leaked in total: %zu byte%s in %" PRIu64 " blocks, from %zu call stacks", bytes,
                 cuw_plural(bytes), blocks, leaks);
 }
@@ -130,7 +137,7 @@ static void report_groups(group *first, const cuw_leak_scope *scope, const cuw_s
     }
     for (group *leak = first; leak; leak = leak->hh.next)
         leak->counts = leak->counts && cuw_submit_record(&leak->report);
-    write_total(first);
+    write_total(first, scope->exit_status);
     if (scope->written)
         scope->written();
     for (group *leak = first; leak; leak = leak->hh.next)

@@ -11,6 +11,8 @@ typedef struct {
     uint64_t from, to; /* two checkpoints */
     const cuw_block *arena;
     uint32_t owner;
+    /* At exit. A program that fails seldom cleans up, so its leaks are printed as one line. */
+    int exit_status;
     void (*written)(void); /* if set, runs after all are written and before any handler does */
 } cuw_leak_scope;
 
