@@ -22,3 +22,10 @@ TEST_NEEDING(a_launch_waits_while_its_kernel_makes_progress, NEEDS_RUN | HOST_BA
     ASSERT_STATUS(ran, 23);
     ASSERT_HAS(ran.output, "stream-race: host code reads a 4194304-byte pinned");
 }
+
+TEST_NEEDING(a_launch_waits_for_a_kernel_with_a_managed_variable, NEEDS_RUN | HOST_BACKEND) {
+    check_twins("$NVCC -w -g -cudart shared -L$CUDA_LIB tests/programs/managed_variable.cu -o "
+                "$WORK/a && " RUN "--cpu $WORK/a",
+                &(twins){"host_first_uses_a_managed_variable_too_early", "stream-race",
+                         "reads \"managed_result\"", 23});
+}

@@ -106,6 +106,8 @@ static void launch_on_cpu(cuw_call *call, const sim_function *function,
     const void **values = cuw_heap_alloc((function->code->parameter_count + 1) * sizeof *values);
     for (size_t i = 0; values && i < function->code->parameter_count; i++)
         values[i] = (const char *)kernel->parameters + function->code->parameters[i].offset;
+    if (real.execution.variables) /* only blocks are watched for the host's accesses */
+        sim_place_managed_variables(call, function->module);
     if (!real.execution.variables)
         sim_report_no_code(call, function->module, function->kernel->symbol);
     else if (!values)

@@ -22,6 +22,7 @@ typedef struct {
 } entity;
 
 static entity *entities; /* under CUW_LOCK_ENTRANCE */
+static _Atomic bool has_managed_variables;
 
 static entity *find(const void *host) {
     entity *found;
@@ -176,22 +177,29 @@ PROVIDED void __cudaRegisterManagedVar(void **handle, void **pointer, char *devi
                  .bytes = bytes,
                  .is_variable = true,
                  .managed = true});
+    has_managed_variables = true;
 }
 
-static entity *next_unplaced(void) {
+/* Of one module, or of any for null. */
+static entity *next_unplaced(const sim_module *module) {
     cuw_lock(CUW_LOCK_ENTRANCE);
     entity *at = entities;
-    while (at && (!at->managed || at->storage[0]))
+    while (at && (!at->managed || at->storage[0] || (module && at->function.module != module)))
         at = at->hh.next;
     cuw_unlock(CUW_LOCK_ENTRANCE);
     return at;
 }
 
+void sim_place_managed_variables(cuw_call *call, const sim_module *module) {
+    for (entity *variable;
+         has_managed_variables && !call->result && (variable = next_unplaced(module));)
+        *(void **)variable->host = storage_of(call, variable);
+}
+
 /* Called before host code first uses a managed variable. */
 PROVIDED char __cudaInitModule(void **handle) {
     SIM_BEGIN(call);
-    for (entity *variable; !call.result && (variable = next_unplaced());)
-        *(void **)variable->host = storage_of(&call, variable);
+    sim_place_managed_variables(&call, NULL);
     return (char)!sim_end(&call);
 }
 

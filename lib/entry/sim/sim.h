@@ -77,6 +77,8 @@ sim_function *sim_function_of(const void *stub);
 size_t sim_blocks_to_a_processor(const sim_function *function, size_t threads, size_t shared);
 /* Reports that --cpu cannot use a kernel or a variable of the module, and fails the call. */
 void sim_report_no_code(cuw_call *call, const struct sim_module *module, const char *name);
+/* Makes blocks of the `__managed__` variables of a module, or of all for null. */
+void sim_place_managed_variables(cuw_call *call, const struct sim_module *module);
 
 /* A launch with its own copy of the arguments, so that it can be made later, and again. */
 typedef struct {
