@@ -162,6 +162,11 @@ static void name_regions(void *domain, const batch *names) {
     }
 }
 
+static void assign_permissions(void *domain, const void *permissions) {
+    (void)domain, (void)permissions;
+    cuw_count_unchecked("NVTX permissions");
+}
+
 typedef void (*callback)(void);
 
 typedef struct {
@@ -179,7 +184,7 @@ int InitializeInjectionNvtxExtension(const extension *about) {
     const callback ours[] = {(callback)register_heap,  (callback)unregister_heap,
                              (callback)reset_heap,     (callback)register_regions,
                              (callback)resize_regions, (callback)unregister_regions,
-                             (callback)name_regions};
+                             (callback)name_regions,   (callback)assign_permissions};
     if (about->module != MEMORY || about->version >> 8 != MAJOR_VERSION || !about->segment_count)
         return 0;
     for (size_t i = 0; i < cuw_min(CUW_COUNT(ours), about->segments->slot_count); i++)

@@ -1,4 +1,5 @@
 #include "entry/sim/executables.h"
+#include "report/summary.h"
 
 /* NOLINTBEGIN(misc-no-recursion): graphs nest */
 
@@ -202,7 +203,22 @@ static cudaError_t run_work(const sim_work *work, cuw_stream stream) {
 }
 
 /* Goes on after a faulty node, so that one finding does not cause others. */
+/* Nodes run one after the other in one stream, which hides a race between two branches. */
+static bool has_branches(cudaGraph_t graph) {
+    for (cudaGraphNode_t node = graph->first_to_run; node && node->next_to_run;
+         node = node->next_to_run) {
+        bool leads_to_next = false;
+        for (size_t i = 0; i < node->dependents.count; i++)
+            leads_to_next |= node->dependents.at[i] == node->next_to_run;
+        if (!leads_to_next)
+            return true;
+    }
+    return false;
+}
+
 static cudaError_t run_graph(cudaGraph_t graph, cuw_stream stream) {
+    if (has_branches(graph))
+        cuw_count_unchecked("races between the branches of a graph");
     cudaError_t first = cudaSuccess;
     for (cudaGraphNode_t node = graph->first_to_run; node; node = node->next_to_run) {
         cudaError_t error = node->is_disabled ? cudaSuccess : run_work(&node->work, stream);
