@@ -190,8 +190,10 @@ static void announce(cuw_call *call, const cuw_block *block, cuw_stream stream) 
         cuw_heap->mark(block->base);
     bool is_own = block->allocated_at->origin != CUW_MODULE_LIBRARY;
     if (is_own && block->origin != CUW_ORIGIN_REGISTERED && !(block->flags & CUW_HAS_REDZONE) &&
-        cuw_options.redzone)
+        cuw_options.redzone && !cuw_options.cpu)
         cuw_count(CUW_COUNT_UNGUARDED);
+    if (is_own && block->space == CUW_SPACE_MANAGED && cuw_options.fill)
+        cuw_count(CUW_COUNT_UNFILLED);
     if (is_own && cuw_options.fence && block->layout != CUW_LAYOUT_FENCED &&
         block->space == CUW_SPACE_DEVICE)
         cuw_count(CUW_COUNT_UNFENCED);

@@ -1,5 +1,6 @@
 #include "ops/copy.h"
 #include "checkers/fault/fault.h"
+#include "checkers/race/race.h"
 #include "core/events.h"
 #include "ops/capacity.h"
 #include "ops/graph_blocks.h"
@@ -93,6 +94,15 @@ static cuw_verdict judge_overlap(const cuw_transfer *transfer) {
                 : (cuw_verdict){CUW_WRONG, CUW_CAUSE_OVERLAP};
 }
 
+/* Whether the device is to write memory that the program has registered as read-only for it. */
+static bool writes_read_only_block(const copy_check *check) {
+    enum { REGISTERED_READ_ONLY = 8 };
+    const cuw_address_info *to = &check->infos[0];
+    return to->state == CUW_STATE_LIVE && to->block.origin == CUW_ORIGIN_REGISTERED &&
+           to->block.cuda_flags & REGISTERED_READ_ONLY && check->operands == 2 &&
+           cuw_address_space(&check->infos[1]) == CUW_SPACE_DEVICE;
+}
+
 static void examine(const cuw_call *call, copy_check *check, bool thorough) {
     check->verdict = (cuw_verdict){0};
     check->faulty = 0;
@@ -111,6 +121,8 @@ static void examine(const cuw_call *call, copy_check *check, bool thorough) {
             check->faulty = i;
         }
     }
+    if (!check->verdict.harm && writes_read_only_block(check))
+        check->verdict = (cuw_verdict){CUW_WRONG, CUW_CAUSE_READ_ONLY};
     if (!check->verdict.harm && check->operands == 2)
         check->verdict = judge_overlap(check->transfer);
 }
@@ -134,9 +146,12 @@ static void report(cuw_call *call, const copy_check *check) {
 static void count_checked(const copy_check *check) {
     cuw_usage_step();
     cuw_count(check->transfer->is_fill ? CUW_COUNT_FILLS : CUW_COUNT_COPIES);
-    for (const cuw_address_info *info = check->infos; info < check->infos + check->operands; info++)
-        if (info->state == CUW_STATE_UNKNOWN ? !info->object.what : !info->block.base)
+    for (int i = 0; i < check->operands && !check->verdict.harm; i++) {
+        const cuw_address_info *info = &check->infos[i];
+        if (!check->uses[i].operand.opaque &&
+            (info->state == CUW_STATE_UNKNOWN ? !info->object.what : !info->block.base))
             cuw_count(CUW_COUNT_UNBOUNDED);
+    }
 }
 
 /* Returns whether the transfer may go ahead. */
@@ -209,6 +224,11 @@ static void begin(cuw_pending_copy *copy, const copy_check *check) {
     cuw_copies_begin(copy, check->transfer, &to, &from);
 }
 
+static void count_unwatched(const cuw_block *block) {
+    if (block->space == CUW_SPACE_PINNED && cuw_race_is_enabled())
+        cuw_count(CUW_COUNT_UNWATCHED);
+}
+
 static void note_access(cuw_call *call, const copy_check *check, const cuw_pending_copy *copy,
                         bool is_source) {
     static const char *const names[2][2] = {{"copy", "upload"}, {"download", "copy"}};
@@ -230,6 +250,8 @@ static void note_access(cuw_call *call, const copy_check *check, const cuw_pendi
                          .epoch = copy->epoch,
                          .region = check->uses[is_source].operand.region};
     cuw_emit(&(cuw_event){CUW_EVENT_ACCESS, call, &info->block, .access = &access});
+    if (!waits && transfer->batched)
+        count_unwatched(&info->block);
 }
 
 static void end(cuw_call *call, const copy_check *check, cuw_pending_copy *copy) {
@@ -241,7 +263,7 @@ static void end(cuw_call *call, const copy_check *check, cuw_pending_copy *copy)
     cuw_emit(&(cuw_event){CUW_EVENT_COPY_ENQUEUED, call,
                           .copy = {copy, &check->infos[0], &check->infos[1]}});
     if (copy->joins_devices)
-        cuw_order_unseen(check->transfer->stream, CUW_TELLS_HOST);
+        cuw_order_tell_host(check->transfer->stream);
     if (copy->returns != CUW_RETURNS_AT_ONCE)
         cuw_waits_ended(call, &copy->waited_for, copy->returns != CUW_RETURNS_PERHAPS_WHEN_DONE);
 }
@@ -322,7 +344,9 @@ void cuw_note_node(cuw_call *call, const cuw_transfer *transfer, cuw_stream stre
                              .region = end->region};
         cuw_block block;
         if (!end->opaque && cuw_blocks_innermost(end->region.start, &block) &&
-            block.state == CUW_BLOCK_LIVE)
+            block.state == CUW_BLOCK_LIVE) {
             cuw_emit(&(cuw_event){CUW_EVENT_ACCESS, call, &block, .access = &access});
+            count_unwatched(&block);
+        }
     }
 }

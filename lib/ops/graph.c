@@ -45,9 +45,12 @@ static void note_nodes(cuw_call *call, const cuw_graph *graph, cuw_stream stream
     EACH_NODE (node, graph, CUW_NODE_FREES)
         if (balance_at(graph, node->base) < 0)
             cuw_check_adopted_freed(call, node->base, 1);
-    EACH_NODE (node, graph, CUW_NODE_ALLOCATES)
-        if (balance_at(graph, node->base) > 0 && node->bytes == largest_at(graph, node->base))
+    EACH_NODE (node, graph, CUW_NODE_ALLOCATES) {
+        if (balance_at(graph, node->base) <= 0)
+            cuw_count_unchecked("blocks that a graph both allocates and frees");
+        else if (node->bytes == largest_at(graph, node->base))
             cuw_check_adopt(call, CUW_ORIGIN_ORDERED, node->base, node->bytes, node->device, "");
+    }
 }
 
 void cuw_check_graph_launch(cuw_call *call, const cuw_graph *graph, cuw_stream stream,

@@ -1,5 +1,6 @@
 #include "ops/launch.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "checkers/access/access.h"
 #include "checkers/access/launches.h"
 #include "checkers/access/observer.h"
@@ -40,12 +41,20 @@ static bool may_signal(const cuw_examination *exam, const cuw_footprint *footpri
         return exam->has_pinned;
     if (!cuw_clocks_may_hang())
         cuw_sim_await_kernel(exam->record.stream, exam->record.symbol, &footprint->signals_host);
-    return footprint->signals_host || (exam->has_pinned && !footprint->has_ended);
+    bool has_ended = footprint->has_ended,
+         signals = footprint->signals_host || (exam->has_pinned && !has_ended);
+    if (!signals && !has_ended)
+        cuw_count(CUW_COUNT_UNWATCHED);
+    return signals;
 }
 
 static void announce(cuw_examination *exam, cuw_footprint *footprint) {
     cuw_launch_record *record = &exam->record;
     cuw_launch_log_add(record);
+    if (!cuw_options.cpu && !exam->follows_all && cuw_race_is_enabled())
+        cuw_count(CUW_COUNT_CONCURRENT);
+    if (!cuw_options.cpu && !cuw_options.exact && cuw_process.closing)
+        cuw_count(CUW_COUNT_LATE_LAUNCHES); /* the red zones have had their last check */
     /* NCCL's kernels wait for each other. */
     if (may_signal(exam, footprint) || !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
         cuw_order_unseen(record->stream, CUW_TELLS_HOST);
@@ -128,7 +137,8 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     cuw_launches_end(prepared, enqueued ? &exam.record.epoch : NULL);
     cuw_arguments_examine(&exam, launch, !launches_block, enqueued);
     bool known = launch->kernel->has_parameters || !launch->values;
-    cuw_count(known && !exam.has_more ? CUW_COUNT_LAUNCHES : CUW_COUNT_BLIND_LAUNCHES);
+    cuw_count(launch->on_cpu || (known && !exam.has_more) ? CUW_COUNT_LAUNCHES
+                                                          : CUW_COUNT_BLIND_LAUNCHES);
     if (enqueued)
         announce(&exam, prepared.footprint);
     cuw_call_outcome(call, result);

@@ -57,6 +57,9 @@ void cuw_lookup_make_room(uintptr_t start, size_t bytes) {
     CUW_EACH_BLOCK (&block, start, start + bytes)
         if (block.state == CUW_BLOCK_LIVE)
             settle(block);
+        else if (block.state == CUW_BLOCK_LOST && block.origin == CUW_ORIGIN_PLAIN &&
+                 block.allocated_at->origin == CUW_MODULE_PROGRAM)
+            cuw_count(CUW_COUNT_REUSED);
 }
 
 void cuw_lookup_confirm_all(void) {

@@ -93,6 +93,8 @@ void cuw_pools_carve(cuw_call *call, const cuw_sub_block *sub) {
     }
     cuw_blocks_set_flags(&block, parent.flags & CUW_HAS_FILL, 0); /* which arming would write */
     cuw_count(CUW_COUNT_SUB_BLOCKS);
+    if (!parent.serial && (cuw_options.cpu || cuw_options.exact))
+        cuw_count_unchecked("kernels' accesses to sub-blocks of an unknown arena");
 }
 
 /* The pool's sub-block at the address, or else the deepest one there. */
@@ -148,10 +150,13 @@ static void take_back(cuw_call *call, cuw_block *block, cuw_stream stream) {
     block->freed_at = cuw_call_stack(call);
     cuw_emit(&(cuw_event){CUW_EVENT_FREEING, call, .block = block});
     forget(block->base, block->base + block->bytes, block->depth + 1U, 0);
-    if (is_graphs)
+    if (is_graphs) {
         cuw_blocks_forget(block);
-    else if (cuw_blocks_change(block, CUW_BLOCK_RELEASED) && stream && cuw_address_is_intact(block))
+        cuw_count_unchecked("sub-blocks that were returned during a capture");
+    } else if (cuw_blocks_change(block, CUW_BLOCK_RELEASED) && stream &&
+               cuw_address_is_intact(block)) {
         cuw_pending_queue(block, CUW_REDZONE_VERIFY, stream);
+    }
 }
 
 /* Ends an empty sub-block at that base, and returns its pool; or 0 if there is none. A live one
@@ -162,10 +167,12 @@ static uint32_t take_empty(const cuw_sub_block *sub) {
     if (!pool || (sub->pool && pool != sub->pool))
         return 0;
     if (find_sub_block(&(cuw_sub_block){pool, sub->base}, &block) && block.owner == pool &&
-        block.base == sub->base && is_live(&block, NULL))
+        block.base == sub->base && is_live(&block, NULL)) {
         forget_and_settle(block.base, block.base + block.bytes, block.depth, 0);
-    else
+        cuw_count_unchecked("sub-blocks at the address of an empty one");
+    } else {
         cuw_empty_blocks_take(sub->base);
+    }
     return pool;
 }
 

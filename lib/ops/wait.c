@@ -1,7 +1,9 @@
 #include "ops/wait.h"
 #include "base/locks.h"
+#include "checkers/race/race.h"
 #include "core/events.h"
 #include "device/guard.h"
+#include "report/summary.h"
 
 /* Returns its argument. */
 static bool learnt(bool answer) {
@@ -64,10 +66,23 @@ void cuw_order_wait_stream(cuw_stream stream, cuw_stream earlier) {
     cuw_streams_event_destroyed(&event);
 }
 
+/* Counts a call that hides missing waits, unless it is only captured. Returns its argument. */
+static bool count_unseen(bool is_enqueued) {
+    if (is_enqueued && cuw_race_is_enabled())
+        cuw_count(CUW_COUNT_UNSEEN_ORDER);
+    return is_enqueued;
+}
+
+/* A call that may wait for something unknown may also tell the host, and is counted for that. */
 bool cuw_order_unseen(cuw_stream stream, cuw_unseen_order order) {
-    return learnt(cuw_streams_unseen(stream, order));
+    bool is_enqueued = learnt(cuw_streams_unseen(stream, order));
+    return order == CUW_TELLS_HOST ? count_unseen(is_enqueued) : is_enqueued;
+}
+
+void cuw_order_tell_host(cuw_stream stream) {
+    learnt(cuw_streams_unseen(stream, CUW_TELLS_HOST));
 }
 
 bool cuw_order_host_function(cuw_stream stream) {
-    return learnt(cuw_streams_host_function(stream));
+    return count_unseen(learnt(cuw_streams_host_function(stream)));
 }

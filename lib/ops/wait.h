@@ -21,5 +21,7 @@ CUW_SHARED bool cuw_order_wait_event(cuw_stream stream, const void *event);
 void cuw_order_wait_stream(cuw_stream stream, cuw_stream earlier);
 CUW_SHARED bool cuw_order_unseen(cuw_stream stream, cuw_unseen_order order);
 CUW_SHARED bool cuw_order_host_function(cuw_stream stream);
+/* As CUW_TELLS_HOST, for an order that CUDA promises, and that therefore hides no missing wait. */
+void cuw_order_tell_host(cuw_stream stream);
 
 #endif

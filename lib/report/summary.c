@@ -74,6 +74,34 @@ static void add_unchecked(cuw_text *text) {
     }
 }
 
+static void begin_item(cuw_text *text, size_t line_start) {
+    if (text->length == line_start)
+        cuw_text_add(text, "==%d==cuwarden: not checked: ", getpid());
+    else
+        cuw_text_add(text, "; ");
+}
+
+static void add_routine(cuw_text *text) {
+    enum { MOST_NAMES = 5 };
+    size_t start = text->length, names = 0;
+    for (cuw_counter i = 0; i < CUW_COUNTERS; i++)
+        if (has_count(i, CUW_GROUP_ROUTINE)) {
+            begin_item(text, start);
+            cuw_summary_add_count(text, i, counts[i]);
+        }
+    for (; names < CUW_COUNT(unchecked) && unchecked[names].name; names++)
+        if (names < MOST_NAMES) {
+            uint64_t count = unchecked[names].count;
+            begin_item(text, start);
+            cuw_text_add(text, "%s (%" PRIu64 " time%s)", unchecked[names].name, count,
+                         cuw_plural(count));
+        }
+    if (names > MOST_NAMES)
+        cuw_text_add(text, "; and %zu more in the log", names - MOST_NAMES);
+    if (text->length > start)
+        cuw_text_add(text, "\n");
+}
+
 /* Errors and warnings are shown even when there are none. */
 static void add_found(cuw_text *text) {
     for (cuw_counter i = 0; i < CUW_COUNTERS; i++)
@@ -96,6 +124,7 @@ static void add_checked(cuw_text *text) {
 
 void cuw_summary_text(cuw_text *text, const char *remark) {
     add_unchecked(text);
+    add_routine(text);
     cuw_text_add(text, "==%d==cuwarden: ", getpid());
     add_found(text);
     add_checked(text);

@@ -15,6 +15,7 @@ typedef enum {
     CUW_GROUP_FOUND,
     CUW_GROUP_CHECKED,
     CUW_GROUP_UNCHECKED,
+    CUW_GROUP_ROUTINE,
     CUW_GROUP_LOGGED
 } cuw_counter_group;
 
@@ -28,7 +29,8 @@ CUW_SHARED extern const cuw_counter_row cuw_counters[CUW_COUNTERS];
 
 CUW_SHARED void cuw_count(cuw_counter counter);
 void cuw_count_many(cuw_counter counter, uint64_t count);
-/* Counts an unchecked call for the log. `name` must last, and is told by its address. */
+/* Counts something that went unchecked and has no counter, for the log and the line of routine
+ * limits. `name` is a call's or a phrase. It must last, and is told by its address. */
 CUW_SHARED void cuw_count_unchecked(const char *name);
 uint64_t cuw_counted(cuw_counter counter);
 void cuw_summary_reset(void);

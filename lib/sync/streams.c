@@ -1,6 +1,7 @@
 #include "sync/streams.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "report/summary.h"
 #include <pthread.h>
 
 typedef struct {
@@ -161,6 +162,7 @@ void cuw_streams_event_destroyed(const void *event) {
 static bool read_event(const void *event, cuw_clock *clock) {
     const event_entry *entry = find_event(event);
     if (entry ? entry->unseen : events_lost) {
+        cuw_count(CUW_COUNT_UNSEEN_ORDER);
         cuw_clocks_read_all(0, clock);
         return false;
     }

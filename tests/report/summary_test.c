@@ -16,9 +16,21 @@ TEST(a_clean_summary_is_one_line_without_what_nobody_can_act_on) {
     cuw_count_many(CUW_COUNT_COPIES, 2);
     cuw_count_many(CUW_COUNT_REFUSED, 2);
     cuw_count(CUW_COUNT_KEPT);
-    cuw_count_unchecked("cuMemPrefetchAsync");
     ck_assert_str_eq(summary(NULL), "errors 0, warnings 0; checked 1 allocation, 2 copies\n");
     ck_assert_str_eq(summary("remark"), "errors 0, warnings 0; nothing was checked; remark\n");
+}
+
+TEST(routine_limits_share_one_line) {
+    static const char *const names[] = {"cuMemPrefetchAsync", "b", "c", "d", "e", "f", "g"};
+    cuw_summary_reset();
+    cuw_count_many(CUW_COUNT_UNBOUNDED, 2);
+    cuw_count(CUW_COUNT_UNFILLED);
+    for (size_t i = 0; i < CUW_COUNT(names); i++)
+        cuw_count_unchecked(names[i]);
+    const char *text = summary(NULL);
+    ASSERT_HAS(text, "not checked: 2 host arrays of unknown size; 1 managed block for unwritten "
+                     "values; cuMemPrefetchAsync (1 time); b (1 time);");
+    ASSERT_HAS(text, "e (1 time); and 2 more in the log\n==");
 }
 
 TEST(what_was_not_checked_comes_with_advice) {

@@ -14,13 +14,13 @@
 #include "sync/streams.h"
 
 /* Only where every wait is seen, unless the options say otherwise. */
-static bool is_enabled(void) {
+bool cuw_race_is_enabled(void) {
     return cuw_options.races == CUW_RACES_AUTO ? cuw_process.sees_all
                                                : cuw_options.races == CUW_RACES_ON;
 }
 
 bool cuw_race_wants_accesses(void) {
-    return is_enabled() && !cuw_process.closing &&
+    return cuw_race_is_enabled() && !cuw_process.closing &&
            (cuw_options.cpu ? cuw_severities_is_on(CUW_KIND_KERNEL_RACE) ||
                                   cuw_severities_is_on(CUW_KIND_STREAM_RACE)
                             : cuw_options.exact && cuw_severities_is_on(CUW_KIND_STREAM_RACE));
@@ -108,7 +108,7 @@ static void end_failed_work(void) {
 }
 
 void cuw_race_checker(const cuw_event *event) {
-    if (!is_enabled())
+    if (!cuw_race_is_enabled())
         return;
     switch (event->type) {
     case CUW_EVENT_ACCESS:

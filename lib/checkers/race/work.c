@@ -121,15 +121,20 @@ static void note_signal(const work *launch, const work *copy) {
     if (is_usable(launch) && (sets || launch->footprint->has_fence) &&
         cuw_extents_find(
             &launch->footprint->classes[CUW_CLASS_STRONG | (sets ? 0 : CUW_CLASS_WRITES)],
-            &copy->access.region, &(cuw_overlap){0}))
+            &copy->access.region, &(cuw_overlap){0})) {
         launch->footprint->signals_host = true;
+        cuw_count(CUW_COUNT_UNSEEN_ORDER);
+    }
 }
 
 /* Makes at most one finding. */
 static void compare(const work *a, const work *b) {
-    if (!is_usable(a) || !is_usable(b) ||
-        (a->footprint && b->footprint && (may_signal(a, b) || may_signal(b, a))))
+    if (!is_usable(a) || !is_usable(b))
         return;
+    if (a->footprint && b->footprint && (may_signal(a, b) || may_signal(b, a))) {
+        cuw_count(CUW_COUNT_UNSEEN_ORDER);
+        return;
+    }
     for (unsigned first = CUW_CLASSES; first--;) {
         if (!a->footprint || !b->footprint) {
             if (races_with_region(a->footprint ? a : b, first, a->footprint ? b : a))

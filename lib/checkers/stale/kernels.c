@@ -95,6 +95,8 @@ static void note_extents(visit *launch, cuw_pair *pair, unsigned class) {
 static void note_pair(visit *launch, cuw_pair *pair) {
     bool is_unknown =
         cuw_options.cpu ? pair->is_given && !launch->footprint : pair->may_be_stored_in;
+    if (pair->is_given && (!cuw_options.cpu || !launch->footprint))
+        cuw_pair_note_gap(pair);
     for (unsigned class = 0; launch->footprint && class < CUW_CLASSES; class ++)
         note_extents(launch, pair, class);
     CUW_EACH_PIECE (piece, pair, pair->device, 0, SIZE_MAX) {

@@ -50,6 +50,12 @@ static void protect(const cuw_pair_piece *piece, int protection) {
         all.part->protection = protection;
 }
 
+void cuw_pair_note_gap(cuw_pair *pair) {
+    if (!pair->has_gaps)
+        cuw_count(CUW_COUNT_PARTLY_WATCHED_PAIRS);
+    pair->has_gaps = true;
+}
+
 void cuw_pair_accept(const cuw_pair_piece *piece) {
     if (piece->part->is_open && !piece->part->is_blind && !piece->part->arrives_end)
         memcpy(piece->pair->snapshot + piece->from, (const char *)piece->pair->host + piece->from,
@@ -103,6 +109,8 @@ static bool has_changed(const cuw_pair_piece *piece) {
 /* Which bytes the host writes from now on is not seen, so none is known to be older. */
 static void give_to_host(const cuw_pair_piece *piece) {
     cuw_pair_piece all = all_of(piece);
+    if (piece->part->has_newer)
+        cuw_pair_note_gap(piece->pair);
     piece->part->is_hosts = true;
     piece->part->is_in_doubt |= piece->part->has_newer;
     cuw_pair_set_newer(&all, false);
@@ -146,6 +154,8 @@ void cuw_pair_find_written(const cuw_pair_piece *piece, cuw_stale_use *found) {
 
 void cuw_pair_find_changed(const cuw_pair_piece *piece, cuw_stale_use *found) {
     const cuw_pair_part *part = piece->part;
+    if (part->is_hosts && part->is_unrelated)
+        cuw_pair_note_gap(piece->pair);
     if (!part->is_open || part->is_unrelated || part->is_blind || part->arrives_end ||
         found->address || !has_changed(piece))
         return;
@@ -242,6 +252,8 @@ static void touch(const cuw_pair_piece *piece, const cuw_access *access, cuw_sta
     if (access->does == CUW_READS)
         cuw_pair_find_written(piece, found);
     if (access->does == CUW_READS && !access->outlives_call) {
+        if (piece->part->has_newer && !found->address) /* later reads raise no signal */
+            cuw_pair_note_gap(piece->pair);
         if (!piece->part->is_open)
             protect(piece, PROT_READ);
         return;

@@ -32,6 +32,7 @@ typedef struct cuw_pair {
     size_t bytes, part_bytes;
     cuw_block block;                 /* of the device side */
     bool is_given, may_be_stored_in; /* by the launch that is being made */
+    bool has_gaps;                   /* a stale use may have been missed */
     char *snapshot;
     uint8_t *newer; /* a bit for each byte that a kernel has written */
     cuw_pair_part parts[CUW_PAIR_PARTS];
@@ -79,6 +80,8 @@ bool cuw_pair_next(cuw_pair_piece *piece, uintptr_t side, uintptr_t start, size_
 /* NOLINTEND(bugprone-macro-parentheses) */
 typedef void cuw_piece_function(const cuw_pair_piece *piece, cuw_stale_use *found);
 
+/* Counts the pair, once, as one in which a stale use may have been missed. */
+void cuw_pair_note_gap(cuw_pair *pair);
 void cuw_pair_open(const cuw_pair_piece *piece, const cuw_access *by);
 /* Closes the part, if no transfer uses it and the host has no change there. */
 void cuw_pair_settle(const cuw_pair_piece *piece);
