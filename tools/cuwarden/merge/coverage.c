@@ -5,6 +5,7 @@
 
 /* In run->unchecked, beside the keys of the counters. */
 static const char without_kernels[] = "processes_without_kernels";
+static const char unchecked_calls[] = "unchecked_calls";
 
 static void add(run_logs *run, const char *key, double count) {
     if (count >= 1 && count <= 0x1p64)
@@ -24,8 +25,12 @@ void coverage_add_start(run_logs *run, const json_t *record) {
 
 void coverage_add_summary(run_logs *run, const json_t *record) {
     for (size_t i = 0; i < CUW_COUNTERS; i++)
-        if (cuw_counters[i].group == CUW_GROUP_UNCHECKED)
+        if (cuw_counters[i].group == CUW_GROUP_UNCHECKED ||
+            cuw_counters[i].group == CUW_GROUP_ROUTINE)
             add(run, cuw_counters[i].key, record_number(record, cuw_counters[i].key));
+    const char *name;
+    json_t *calls = json_object_get(record, unchecked_calls), *count;
+    json_object_foreach(calls, name, count) add(run, unchecked_calls, json_number_value(count));
 }
 
 static void add_processes(cuw_text *line, const char *what, uint64_t count, const char *advice) {
@@ -48,6 +53,10 @@ void coverage_write(FILE *out, const run_logs *run, const char *prefix) {
         cuw_summary_add_count(&line, i, count);
         separator = ", ";
     }
+    uint64_t others = total(run, unchecked_calls);
+    if (others)
+        cuw_text_add(&line, "%s%" PRIu64 " operation%s that the logs name under %s", separator,
+                     others, cuw_plural(others), unchecked_calls);
     if (line.length)
         fprintf(out, "%s%s", prefix, buffer);
 }
