@@ -60,7 +60,8 @@ static const struct {
     {"", "cut off before its summary", 125},
     {START "{\"type\":\"summary\",\"halted\":1}\\n", "leaks were not checked", 125},
     {START "{\"type\":\"summary\",\"unguarded_blocks\":2,\"unchecked_calls\":{\"a\":3,\"b\":4}}",
-     "; not checked: 2 blocks without a red zone (--exact and --cpu find overruns without one)\n",
+     "; not checked: 2 blocks without a red zone (--exact and --cpu find overruns without one), "
+     "7 operations that the logs name under unchecked_calls\n",
      0},
     {START "{\"type\":\"summ", "line 2: cut off within the line", 125},
     {START SUMMARY "{\"type\":\"memory\",", "line 3: cut off", 125},
@@ -136,7 +137,7 @@ TEST_CASES(generated_suppressions_accept_the_old_and_not_the_new, 0, 3) {
                                 "$BUILD/tests/process own_status",
                         old[_i], old[_i]);
     ASSERT_HAS(ran.output, "old 0\n");
-    ASSERT_HAS(ran.output, "ERROR: cuwarden: leak");
+    ASSERT_HAS(ran.output, "failed with status 5 and leaked 4000 bytes");
 }
 
 #define OVERLAP(members) "{\"type\":\"finding\",\"id\":1,\"kind\":\"overlap\"" members "}\\n"
