@@ -16,7 +16,7 @@ static cuw_index live;
 
 typedef struct {
     size_t used;
-    cuw_storage *slab;
+    entry *slabs; /* which have only a storage; the first has `slab_left` bytes left */
     size_t slab_left;
     entry *free_places[LARGEST_PACKED / CUW_PACKING + 1];
 } card;
@@ -40,14 +40,17 @@ static bool place_on_device(card *on, size_t packed, cuw_allocation *allocation)
         return true;
     }
     if (on->slab_left < packed) {
-        cuw_storage *slab = cuw_storage_create(CUW_GRANULE);
-        if (!slab)
+        entry *slab = cuw_heap_alloc(sizeof *slab);
+        if (!slab || !(slab->allocation.storage = cuw_storage_create(CUW_GRANULE))) {
+            cuw_heap_free(slab);
             return false;
-        on->slab = slab;
+        }
+        LL_PREPEND(on->slabs, slab);
         on->slab_left = CUW_GRANULE;
     }
-    allocation->storage = on->slab;
-    allocation->attributes.base = cuw_storage_base(on->slab) + CUW_GRANULE - on->slab_left;
+    allocation->storage = on->slabs->allocation.storage;
+    allocation->attributes.base =
+        cuw_storage_base(allocation->storage) + CUW_GRANULE - on->slab_left;
     on->slab_left -= packed;
     return true;
 }
@@ -126,22 +129,19 @@ void cuw_allocations_unmap(cuw_allocation *allocation) {
     cuw_heap_free(allocation);
 }
 
-/* Forgets the free places, and frees each slab that holds no block. The place at the start of a
- * slab stands for it. */
+/* Forgets the free places, and frees each slab that holds no block. */
 static void abandon_slabs(card *on) {
-    entry *slabs = NULL, *at, *next;
+    entry *at, *next;
     for (size_t i = 0; i < CUW_COUNT(on->free_places); on->free_places[i++] = NULL)
-        LL_FOREACH_SAFE (on->free_places[i], at, next) {
-            uintptr_t base = at->allocation.attributes.base;
-            if (base == cuw_storage_base(at->allocation.storage) &&
-                !cuw_allocations_find(base, CUW_GRANULE))
-                LL_PREPEND(slabs, at);
-            else
-                cuw_heap_free(at);
-        }
-    LL_FOREACH_SAFE (slabs, at, next) {
+        LL_FOREACH_SAFE (on->free_places[i], at, next)
+            cuw_heap_free(at);
+    LL_FOREACH_SAFE (on->slabs, at, next) {
+        uintptr_t base = cuw_storage_base(at->allocation.storage);
+        if (cuw_allocations_find(base, CUW_GRANULE))
+            continue;
         cuw_storage_destroy(at->allocation.storage);
-        cuw_storage_reserve(CUW_RESERVED_BY_RESET, at->allocation.attributes.base, CUW_GRANULE);
+        cuw_storage_reserve(CUW_RESERVED_BY_RESET, base, CUW_GRANULE);
+        LL_DELETE(on->slabs, at);
         cuw_heap_free(at);
     }
     on->slab_left = 0;
