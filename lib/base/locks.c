@@ -28,13 +28,13 @@ void cuw_lock(cuw_lock_id lock) {
         CUW_ASSERT(!(held >> lock));
     }
     pthread_mutex_lock(&locks[lock].mutex);
-    if (CUW_ASSERTIONS)
+    if (CUW_ASSERTIONS || TAKEN_BY_SIGNAL_HANDLERS >> lock & 1)
         held |= 1U << lock;
 }
 
 void cuw_unlock(cuw_lock_id lock) {
     CUW_ASSERT_LOCKED(lock);
-    if (CUW_ASSERTIONS)
+    if (CUW_ASSERTIONS || TAKEN_BY_SIGNAL_HANDLERS >> lock & 1)
         held &= ~(1U << lock);
     pthread_mutex_unlock(&locks[lock].mutex);
     if (TAKEN_BY_SIGNAL_HANDLERS >> lock & 1)

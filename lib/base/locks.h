@@ -29,7 +29,7 @@ CUW_SHARED void cuw_unlock(cuw_lock_id lock);
 /* As pthread_cond_wait. */
 void cuw_lock_wait(cuw_lock_id lock, pthread_cond_t *condition);
 
-/* A bit for each lock that this thread holds. Only for assertions. */
+/* A bit for each lock that this thread holds. Without assertions, only CUW_LOCK_WATCH has one. */
 unsigned cuw_locks_held(void);
 #define CUW_ASSERT_LOCKED(lock) CUW_ASSERT(cuw_locks_held() >> (lock)&1)
 #define CUW_ASSERT_UNLOCKED() CUW_ASSERT(!cuw_locks_held())
