@@ -1,5 +1,6 @@
 #include "runtime/signals.h"
 #include "base/large_stack.h"
+#include "base/locks.h"
 #include "base/process.h"
 #include "checkers/race/watch.h"
 #include "core/raise.h"
@@ -138,8 +139,10 @@ static bool was_write(const ucontext_t *context) {
 #endif
 }
 
+/* Another library's fork handler makes its system calls while this thread holds our locks. */
 static bool may_be_protected(uintptr_t start, size_t bytes, bool write) {
-    return bytes && (cuw_watch_covers(start, bytes, write) || cuw_pairs_may_hold(start, bytes));
+    return bytes && !(cuw_locks_held() >> CUW_LOCK_WATCH & 1) &&
+           (cuw_watch_covers(start, bytes, write) || cuw_pairs_may_hold(start, bytes));
 }
 
 void cuw_signals_before_system_call(uintptr_t start, size_t bytes, bool write) {

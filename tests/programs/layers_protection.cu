@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
@@ -164,6 +165,21 @@ SCENARIO(system_call_races_with_a_kernel) {
     Page page(false);
     page.protect();
     REQUIRE(getcwd(bug ? page.start() : page.rest(), 3000));
+}
+
+/* The handler is older than cuwarden's, and so runs while that holds its locks. Its path lies
+ * between the host sides of two pairs. */
+SCENARIO(fork_handler_makes_a_system_call) {
+    static char *path;
+    REQUIRE(!pthread_atfork([] { REQUIRE(!access(path, F_OK)); }, NULL, NULL));
+    Heap host(3 * Page::BYTES);
+    Device first(Page::BYTES), second(Page::BYTES);
+    path = strcpy(host + Page::BYTES, "/");
+    REQUIRE(!cuw_pair(host.at, first.at, Page::BYTES));
+    REQUIRE(!cuw_pair(host + 2 * Page::BYTES, second.at, Page::BYTES));
+    if (!fork())
+        _exit(0);
+    REQUIRE(wait(NULL) > 0);
 }
 
 /* Waits until a thread sleeps, which it does only in its system call. */

@@ -5,6 +5,7 @@ static const twins everywhere[] = {
     {"signals_are_blocked_beside_a_kernel", NULL, "errors 0"},
     {"system_calls_beside_a_kernel", NULL, "errors 0"},
     {"system_calls_outlast_a_launch", NULL, "errors 0"},
+    {"fork_handler_makes_a_system_call", NULL, "errors 0"},
     {"thread_that_blocks_signals_races", "stream-race", "host code writes a 3000-byte pinned", 23},
 };
 

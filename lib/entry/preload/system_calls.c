@@ -118,20 +118,22 @@ static void stream_buffer(uintptr_t stream, uintptr_t start, size_t bytes) {
     perhaps(&(system_call){(const void *)stream}, start, bytes, WRITES);
 }
 
-/* Any argument of syscall() may be a pointer, and the next one its length. Futexes are told apart
- * because threads spend much of their time in them, with old values in the unused registers. */
+/* Any argument of syscall() may be a pointer, and the next one its length. The most frequent calls
+ * are told apart, because an old pointer in an unused register would end a watch for nothing. */
 static void any_arguments(system_call *call, uintptr_t number, const uintptr_t words[7]) {
+    call->follows_pointers = true;
     if (number == SYS_futex) {
         perhaps(call, words[0], sizeof(uint32_t), WRITES);
         perhaps(call, words[3], sizeof(struct timespec), READS);
+    } else if (number != SYS_gettid && number != SYS_getpid && number != SYS_membarrier) {
+        for (int i = 0; i < 6; i++) {
+            size_t length = words[i + 1] <= INT32_MAX ? words[i + 1] : 0;
+            perhaps(call, words[i], cuw_max(length, PATH_MAX), WRITES);
+        }
     }
-    for (int i = 0; number != SYS_futex && i < 6; i++)
-        perhaps(call, words[i], cuw_max(words[i + 1] <= INT32_MAX ? words[i + 1] : 0, PATH_MAX),
-                WRITES);
-    call->follows_pointers = true;
 }
 
-/* The other clocks are read without a system call, also by the checkers while they hold locks. */
+/* The other clocks are read without a system call. */
 static bool is_cpu_clock(clockid_t clock) {
     return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
 }
@@ -181,7 +183,8 @@ static library_function *real(int index) {
     void *found = next_dlsym(RTLD_NEXT, names[index]);
     if (!found)
         dlerror();
-    return reals[index] = found ? (library_function *)(uintptr_t)found : missing;
+    reals[index] = found ? (library_function *)(uintptr_t)found : missing;
+    return reals[index];
 }
 
 /* They are looked up early if possible, because dlsym is not safe in a signal handler. */
