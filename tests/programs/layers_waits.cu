@@ -86,7 +86,7 @@ static __global__ void poll_or_walk(int *flag, int *values, int count) {
 
 /* After its first launch the kernel is given little time, which only its progress can extend. */
 SCENARIO(host_reads_what_a_slow_kernel_writes) {
-    const int count = 1 << 20;
+    const int count = 1 << 22;
     Pinned flag, values(count * sizeof(int));
     poll_or_walk<<<1, 1>>>((int *)flag.at, NULL, 0);
     *(volatile char *)flag.at = 1;

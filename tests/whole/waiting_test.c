@@ -20,7 +20,7 @@ TEST_CASES(a_launch_returns_although_its_kernel_waits, NEEDS_RUN | HOST_BACKEND,
 TEST_NEEDING(a_launch_waits_while_its_kernel_makes_progress, NEEDS_RUN | HOST_BACKEND) {
     outcome ran = shell("%s host_reads_what_a_slow_kernel_writes bug", layers_command(true));
     ASSERT_STATUS(ran, 23);
-    ASSERT_HAS(ran.output, "stream-race: host code reads a 4194304-byte pinned");
+    ASSERT_HAS(ran.output, "stream-race: host code reads a 16777216-byte pinned");
 }
 
 TEST_NEEDING(a_launch_waits_for_a_kernel_with_a_managed_variable, NEEDS_RUN | HOST_BACKEND) {

@@ -10,7 +10,7 @@
 
 /* In nanoseconds. A kernel that has once stalled is given less, so that a loop of its launches
  * does not take seconds for each. */
-enum { PATIENCE = 2000000000, PATIENCE_AFTER_STALL = 10000000 };
+enum { PATIENCE = 2000000000, PATIENCE_AFTER_STALL = 50000000 };
 
 static _Atomic uint64_t launches, progress, spins;
 static const char *_Atomic stalled_kernels[64];
