@@ -6,7 +6,7 @@ TEST_RUNNER := $(BUILD)/tests/suites
 MPIS := $(foreach mpi,openmpi mpich,$(shell pkg-config --exists $(mpi:openmpi=ompi) 2>/dev/null && \
                                             command -v mpirun.$(mpi) >/dev/null && echo $(mpi)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
-                     $(if $(ENTRANCES),renamed runtime runtime-shared driver beside accesses \
+                     $(if $(ENTRANCES),renamed runtime runtime-shared driver beside endings accesses \
                                        accesses-debug \
                          accesses-shared features features-debug layers $(MPIS:%=halo-%)))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
@@ -84,6 +84,8 @@ $(BUILD)/tests/layers: $(wildcard tests/programs/layers_*.cu) $(PROGRAM_HEADERS)
 $(BUILD)/tests/halo-%: tests/programs/halo.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX \
 	    $$(pkg-config --cflags-only-I --libs-only-L --libs-only-l $(*:openmpi=ompi))
+$(BUILD)/tests/endings: tests/programs/endings.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
 $(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(SHARED_RUNTIME) -L$(CUDA_LIB)stubs -lcuda -ldl
 $(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)

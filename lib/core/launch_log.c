@@ -59,6 +59,24 @@ uint64_t cuw_launch_log_ended(void) {
     return number;
 }
 
+static bool is_among(const cuw_launch_record *launch, const cuw_launch_record *all, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (all[i].stack == launch->stack && all[i].symbol == launch->symbol)
+            return true;
+    return false;
+}
+
+size_t cuw_launch_log_unfinished(cuw_launch_record *found, size_t most) {
+    size_t count = 0;
+    cuw_lock(CUW_LOCK_ORDER);
+    for (uint64_t number = oldest(); number <= newest && count < most; number++)
+        if (!cuw_clocks_done(numbered(number)->epoch, true) &&
+            !is_among(numbered(number), found, count))
+            found[count++] = *numbered(number);
+    cuw_unlock(CUW_LOCK_ORDER);
+    return count;
+}
+
 void cuw_launch_log_acquit(uint64_t number) {
     cuw_lock(CUW_LOCK_ORDER);
     acquitted = cuw_max(acquitted, number);
@@ -82,10 +100,8 @@ static void gather(cuw_suspects *found, const cuw_block *block, uint64_t after, 
     found->more = found->certain = false;
     for (uint64_t number = cuw_min(until, newest); number > after && number >= oldest(); number--) {
         const cuw_launch_record *launch = numbered(number);
-        bool wanted = !block || was_given(launch, block);
-        for (int i = 0; i < found->count; i++)
-            wanted &= found->launches[i].stack != launch->stack ||
-                      found->launches[i].symbol != launch->symbol;
+        bool wanted = (!block || was_given(launch, block)) &&
+                      !is_among(launch, found->launches, (size_t)found->count);
         found->more |= wanted && found->count == CUW_MOST_SUSPECTS;
         if (wanted && found->count < CUW_MOST_SUSPECTS)
             found->launches[found->count++] = *launch;

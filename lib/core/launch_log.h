@@ -18,6 +18,9 @@ const cuw_launch_record *cuw_launch_log_take_deferred(uint64_t spared);
 
 /* The number up to which all launches are known to have ended. */
 uint64_t cuw_launch_log_ended(void);
+/* Copies the oldest launches that are not known to have ended, one for each kernel and call site.
+ * Returns how many. */
+size_t cuw_launch_log_unfinished(cuw_launch_record *found, size_t most);
 /* Every red zone has been seen intact after those launches. */
 void cuw_launch_log_acquit(uint64_t number);
 /* The work after this launch never started, because device code had failed. 0 forgets that. */

@@ -17,6 +17,10 @@ typedef struct cuw_guard_table {
     /* Waits and fails just as freeing a block would. */
     cuw_result (*wait_like_free)(uint32_t context);
 
+    /* Waits for the work of every context, but for at most that long. Returns
+     * CUW_RESULT_NOT_READY if some is left, or the fault that has ended it. */
+    cuw_result (*await_all_work)(unsigned milliseconds);
+
     /* The next four need CUW_LOCK_GUARD. `corruption` has an entry for each job, and starts as
      * zero. The first runs beside the program's work and waits for the outcome. */
     cuw_result (*run_jobs)(uint32_t context, const cuw_job *jobs, size_t count,

@@ -29,12 +29,12 @@ static uint32_t next_context(uint32_t after) {
 void cuw_check_before_end(cuw_call *call) {
     if (!cuw_process.sees_all)
         cuw_lookup_confirm_all();
-    if (cuw_options.cpu && !cuw_process.closing)
-        cuw_sim_let_kernels_end();
     cuw_emit(&(cuw_event){CUW_EVENT_CUDA_ENDING, call});
 }
 
 void cuw_check_reset(cuw_call *call, const cuw_real_call *real) {
+    if (cuw_options.cpu && !cuw_process.closing)
+        cuw_sim_await_kernels(CUW_PATIENCE_WITH_KERNELS);
     cuw_check_before_end(call);
     cuw_result result = real ? real->run(real->arguments) : cuw_device->reset();
     /* The runtime ends its context at exit, when later destructors may still free blocks. */

@@ -4,6 +4,9 @@
 
 #include "core/call.h"
 
+/* Kernels that nothing has waited for get this many milliseconds to end before they are lost. */
+enum { CUW_PATIENCE_WITH_KERNELS = 3000 };
+
 /* Makes a call that may end contexts: `real`, or the backend's reset if that is null. */
 CUW_SHARED void cuw_check_reset(cuw_call *call, const cuw_real_call *real);
 

@@ -17,7 +17,8 @@ static void write_notice(void *data) {
     cuw_prose_add_kernel(&name, kernel->symbol, kernel->launched_at);
     cuw_text_add(&text, "==%d==cuwarden: ", getpid());
     cuw_text_add_printable(&text, name.data);
-    cuw_text_add(&text, " was still running when the process ended; it was launched at:\n");
+    cuw_text_add(&text, " %s running when the process ended; it was launched at:\n",
+                 kernel->thread ? "was still" : "may still have been");
     cuw_render_stack(&text, kernel->launched_at);
     if (kernel->thread) {
         cuw_prose_add_thread(&text, kernel->thread);

@@ -5,7 +5,8 @@
 
 #include "report/finding.h"
 
-/* `thread` is one of the kernel's threads with its frames, or null if none is known. */
+/* `thread` is one of the kernel's threads with its frames, or null. A GPU tells only that
+ * some work is left, so there the kernel is one that no wait has seen end. */
 void cuw_running_name(const char *symbol, const cuw_stack *launched_at,
                       const cuw_access_facts *thread);
 

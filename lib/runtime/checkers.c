@@ -3,12 +3,19 @@
  * failed. */
 #include "checkers/checkers.h"
 #include "core/late.h"
+#include "runtime/last_checks.h"
 
 __attribute__((constructor)) static void list_checkers(void) {
-    static cuw_checker *const checkers[] = {cuw_stale_checker,   cuw_race_checker,
-                                            cuw_access_checker,  cuw_late_checker,
-                                            cuw_redzone_checker, cuw_fault_checker,
-                                            cuw_leak_checker,    cuw_uninit_checker,
-                                            cuw_usage_checker,   NULL};
+    static cuw_checker *const checkers[] = {cuw_stale_checker,
+                                            cuw_race_checker,
+                                            cuw_access_checker,
+                                            cuw_late_checker,
+                                            cuw_redzone_checker,
+                                            cuw_fault_checker,
+                                            cuw_leak_checker,
+                                            cuw_uninit_checker,
+                                            cuw_usage_checker,
+                                            cuw_last_checks_checker,
+                                            NULL};
     cuw_checkers = checkers;
 }

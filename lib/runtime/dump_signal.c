@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "base/process.h"
 #include "checkers/usage/usage.h"
+#include "runtime/last_checks.h"
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -30,6 +31,7 @@ static void *dump_on_demand(void *signal_number) {
     while (!TEMP_FAILURE_RETRY(sem_wait(&signalled))) {
         cuw_usage_list_live();
         if (number == SIGTERM && earlier.sa_handler == SIG_DFL) {
+            cuw_last_checks_before_death();
             sigaction(number, &earlier, NULL);
             kill(getpid(), number);
         }

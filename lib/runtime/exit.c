@@ -6,8 +6,9 @@
 #include "checkers/leak/leak.h"
 #include "checkers/usage/usage.h"
 #include "core/raise.h"
-#include "ops/reset.h"
+#include "device/device.h"
 #include "report/summary.h"
+#include "runtime/last_checks.h"
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -43,11 +44,13 @@ static void shut_out_other_threads(void) {
 }
 
 static void last_use_of_cuda(void) {
+    while (cuw_process.is_dying) /* A signal has come first, and is to decide the status. */
+        pause();
     if (!cuw_process.active || !cuw_device || cuw_process.closing)
         return;
     shut_out_other_threads();
     cuw_inside++;
-    cuw_check_before_end(NULL);
+    cuw_last_checks_at_exit();
     cuw_process.closing = true;
     cuw_inside--;
 }

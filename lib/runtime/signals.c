@@ -7,6 +7,7 @@
 #include "ops/pair.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
+#include "runtime/last_checks.h"
 #include "runtime/start.h"
 #include <errno.h>
 #include <stdatomic.h>
@@ -165,6 +166,7 @@ bool cuw_signals_is_library_code(const void *address) {
 }
 
 static void die(int number, const siginfo_t *info) {
+    cuw_last_checks_before_death();
     cuw_inside++;
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     cuw_inside--;

@@ -66,7 +66,7 @@ static void choose_backend(const cuw_backend *gpu, const char *why_not) {
 static void after_fork_in_child(void) {
     cuw_locks_after_fork_in_child();
     cuw_exit_forget_other_threads();
-    cuw_process.active = false;
+    cuw_process.active = cuw_process.is_dying = false;
     cuw_process.first_serial = cuw_blocks_serial() + 1;
     cuw_dump_signal_stop();
     cuw_emit(&(cuw_event){.type = CUW_EVENT_FORKED});
@@ -113,6 +113,9 @@ bool cuw_call_begin(cuw_call *call) {
 
 void cuw_call_end(cuw_call *call) {
     cuw_exit_keep_first();
+    /* The process is about to end, and its kernels may have been cut short. */
+    while (cuw_process.is_dying && cuw_inside == 1)
+        pause();
     cuw_inside--;
     errno = call->saved_errno;
 }

@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "core/rewritten.h"
 #include "device/guard.h"
 #include "report/summary.h"
@@ -93,7 +94,9 @@ static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_la
     cuw_read_fault read = {.fault = state->log->faults[slot], .launch = *launch};
     cuw_fault_counter *counter = &state->data->counters[slot], counted = {0};
     const cuw_ptx_module *module = NULL;
-    state->log->faults[slot].key = 0;
+    state->log->faults[slot].key = state->log->faults[slot].has_ended_kernel = 0;
+    if (read.fault.has_ended_kernel)
+        cuw_process.has_trapped = true;
     if (!cuw_device->guard->copy_now(state->context, &counted, counter, sizeof counted))
         cuw_device->guard->copy_now(state->context, counter, &(cuw_fault_counter){0},
                                     sizeof *counter);

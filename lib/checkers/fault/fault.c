@@ -3,6 +3,7 @@
 #include "checkers/fault/fault.h"
 #include "base/large_stack.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "base/reach.h"
 #include "base/text.h"
 #include "checkers/checkers.h"
@@ -140,7 +141,7 @@ uint32_t cuw_fault_context(void) {
 
 void cuw_fault_checker(const cuw_event *event) {
     if (event->type == CUW_EVENT_DEVICE_FAILED && !atomic_exchange(&reported, true)) {
-        if (cuw_options.cpu)
+        if (cuw_options.cpu || atomic_exchange(&cuw_process.has_trapped, false))
             failed_context = cuw_device->context();
         else
             report_fault(event->call, event->result);

@@ -1,7 +1,9 @@
 #include "device/cuda/context.h"
+#include "base/budget.h"
 #include "base/heap.h"
 #include "base/locks.h"
 #include <dlfcn.h>
+#include <unistd.h>
 
 cuw_driver_calls cuw_driver;
 
@@ -17,6 +19,7 @@ bool cuw_driver_load(void) {
 #define LOAD(name) whole = whole && (*(void **)&found.name = dlsym(library, SYMBOL(name)));
     CUW_DRIVER_CALLS(LOAD);
     *(void **)&found.stream_green_context = whole ? dlsym(library, "cuStreamGetGreenCtx") : NULL;
+    *(void **)&found.record_context_event = whole ? dlsym(library, "cuCtxRecordEvent") : NULL;
     cuw_lock(CUW_LOCK_CONTEXTS);
     if (whole && !cuw_driver.cuCtxGetId)
         cuw_driver = found;
@@ -153,4 +156,40 @@ void cuw_context_leave(cuw_visit *visit) {
     cuw_driver.cuThreadExchangeStreamCaptureMode(&visit->mode);
     if (visit->pushed)
         cuw_driver.cuCtxPopCurrent(&popped);
+}
+
+/* A thread that is still inside cuCtxSynchronize when CUDA shuts down crashes, so this polls. An
+ * older driver can only be asked about the streams that synchronise with the legacy one. */
+static CUresult await_current(const cuw_context *context, uint64_t deadline) {
+    enum { NAP_MICROSECONDS = 200 };
+    CUevent event = NULL;
+    CUresult result = cuw_driver.record_context_event
+                          ? cuw_driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING)
+                          : CUDA_SUCCESS;
+    if (event)
+        result = cuw_driver.record_context_event(context->handle, event);
+    for (bool asks = !result; asks;) {
+        result =
+            event ? cuw_driver.cuEventQuery(event) : cuw_driver.cuStreamQuery(CU_STREAM_LEGACY);
+        if ((asks = result == CUDA_ERROR_NOT_READY && cuw_nanoseconds() < deadline))
+            usleep(NAP_MICROSECONDS);
+    }
+    if (event)
+        cuw_driver.cuEventDestroy(event);
+    return result;
+}
+
+cuw_result cuw_context_await_all(unsigned milliseconds) {
+    uint64_t deadline = cuw_nanoseconds() + (uint64_t)milliseconds * 1000000;
+    cuw_result outcome = CUW_RESULT_OK;
+    for (const cuw_context *context = contexts; context; context = context->next) {
+        cuw_visit visit;
+        if (cuw_context_enter(context->number, &visit))
+            continue;
+        cuw_result result = (cuw_result)await_current(context, deadline);
+        cuw_context_leave(&visit);
+        if (cuw_result_is_fault(result) || (!outcome && result == CUW_RESULT_NOT_READY))
+            outcome = result;
+    }
+    return outcome;
 }

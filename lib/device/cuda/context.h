@@ -23,6 +23,9 @@
     X(cuMemSetAccess)                    \
     X(cuLaunchKernel)                    \
     X(cuLaunchKernelEx)                  \
+    X(cuEventCreate)                     \
+    X(cuEventQuery)                      \
+    X(cuEventDestroy)                    \
     X(cuStreamQuery)                     \
     X(cuStreamSynchronize)               \
     X(cuStreamWaitValue32)               \
@@ -53,7 +56,8 @@ typedef struct {
 #define CUW_FIELD(name) __typeof__(name) *(name);
     CUW_DRIVER_CALLS(CUW_FIELD)
 #undef CUW_FIELD
-    CUresult (*stream_green_context)(CUstream stream, void **green); /* null before CUDA 12.4 */
+    CUresult (*stream_green_context)(CUstream stream, void **green);    /* null before CUDA 12.4 */
+    CUresult (*record_context_event)(CUcontext context, CUevent event); /* null before CUDA 12.5 */
 } cuw_driver_calls;
 
 extern cuw_driver_calls cuw_driver;
@@ -86,6 +90,9 @@ typedef struct cuw_context {
 uint32_t cuw_context_current(void);
 bool cuw_context_alive(uint32_t number);
 cuw_result cuw_context_identify(uintptr_t address, uint64_t *id);
+
+/* As cuw_guard_table's await_all_work. */
+cuw_result cuw_context_await_all(unsigned milliseconds);
 
 typedef struct {
     cuw_context *context;

@@ -300,6 +300,7 @@ const cuw_guard_table cuw_cuda_guard = {
     .discard = discard,
     .current_pool = current_pool,
     .wait_like_free = wait_like_free,
+    .await_all_work = cuw_context_await_all,
     .run_jobs = run_jobs,
     .queue_check = queue_check,
     .queue_quick_check = queue_quick_check,

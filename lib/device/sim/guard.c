@@ -181,6 +181,7 @@ const cuw_guard_table cuw_sim_guard = {
     .discard = discard,
     .current_pool = current_pool,
     .wait_like_free = wait_like_free,
+    .await_all_work = cuw_sim_await_kernels,
     .run_jobs = run_jobs,
     .queue_check = queue_check,
     .queue_quick_check = queue_quick_check,

@@ -16,6 +16,7 @@
 
 static _Atomic cuw_result failures[CUW_SIM_DEVICES], seen[CUW_SIM_DEVICES];
 static atomic_size_t unfinished;
+static atomic_bool are_interrupted;
 
 typedef struct {
     cuw_execution launch;
@@ -31,7 +32,7 @@ static const cuw_result statuses[] = {[CUW_STOP_ACCESS] = CUW_RESULT_ILLEGAL_ADD
                                       [CUW_STOP_STACK] = CUW_RESULT_ILLEGAL_ADDRESS,
                                       [CUW_STOP_UNSUPPORTED] = 715,
                                       [CUW_STOP_NO_MEMORY] = 719,
-                                      [CUW_STOP_INTERRUPTED] = 719};
+                                      [CUW_STOP_INTERRUPTED] = CUW_RESULT_OK};
 
 /* The program's handlers must not run in our threads. Faults may be those of watched pages. */
 static void block_signals(void) {
@@ -71,8 +72,9 @@ static void run(void *data) {
     uint64_t instructions = 0;
     cuw_inside++;
     block_signals();
-    cuw_result status =
-        failures[launch->device] ? CUW_RESULT_OK : statuses[execute(work, &instructions)];
+    cuw_result status = failures[launch->device] || are_interrupted
+                            ? CUW_RESULT_OK
+                            : statuses[execute(work, &instructions)];
     end_observers(launch, instructions);
     if (status)
         failures[launch->device] = status;
@@ -89,6 +91,7 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
     work.launch.device = cuw_sim_device;
     work.launch.number = ++launches;
     work.launch.fill = cuw_options.fill ? CUW_WORD_UNWRITTEN : 0;
+    work.launch.is_interrupted = &are_interrupted;
     work.launch.services = &cuw_sim_services;
     work.launch.parameters = cuw_heap_alloc(bytes + sizeof(uint64_t));
     cuw_result result = work.launch.parameters ? cuw_sim_failure() : CUW_RESULT_NO_MEMORY;
@@ -122,11 +125,19 @@ void cuw_sim_forget_failure(void) {
     seen[cuw_sim_device] = CUW_RESULT_OK;
 }
 
-void cuw_sim_let_kernels_end(void) {
-    enum { MOST_MILLISECONDS = 3000 };
-    for (int waited = 0; unfinished && !cuw_queues_poll(cuw_queues_of_device(CUW_ALL_DEVICES)) &&
-                         waited < MOST_MILLISECONDS;
-         waited++)
+cuw_result cuw_sim_await_kernels(unsigned milliseconds) {
+    for (; unfinished && !cuw_queues_poll(cuw_queues_of_device(CUW_ALL_DEVICES)); milliseconds--) {
+        if (!milliseconds)
+            return CUW_RESULT_NOT_READY;
         usleep(1000);
-    cuw_sim_flush_output();
+    }
+    return CUW_RESULT_OK;
+}
+
+size_t cuw_sim_interrupt_kernels(void) {
+    enum { MILLISECONDS_TO_STOP = 2000 };
+    size_t count = unfinished;
+    are_interrupted = true;
+    cuw_sim_await_kernels(MILLISECONDS_TO_STOP);
+    return count;
 }

@@ -17,7 +17,10 @@ CUW_SHARED cuw_result cuw_sim_waited(void);
 CUW_SHARED cuw_result cuw_sim_failure(void);
 void cuw_sim_forget_failure(void);
 
-/* Before exit. A kernel may never end, so this gives up after some seconds. */
-void cuw_sim_let_kernels_end(void);
+/* As cuw_guard_table's await_all_work. A kernel's failure has been reported by its own thread. */
+cuw_result cuw_sim_await_kernels(unsigned milliseconds);
+/* Ends the kernels that are running, each of which names one of its threads, and drops the queued
+ * ones. Returns how many there were in all. */
+size_t cuw_sim_interrupt_kernels(void);
 
 #endif

@@ -1,8 +1,9 @@
-/* Keeps our handler of segmentation faults in front of any that the program installs later. */
+/* Keeps our handlers in place, and out of sight, when the program changes a signal's action. */
 #include "runtime/signals.h"
 #include "base/process.h"
 #include "entry/preload/masks.h"
 #include "entry/preload/next.h"
+#include "runtime/fatal_signals.h"
 #include <dlfcn.h>
 
 static struct {
@@ -42,22 +43,39 @@ static int set_action(int number, const struct sigaction *action, struct sigacti
     return 0;
 }
 
+static sighandler_t set_handler(__typeof__(signal) *real, int number, sighandler_t handler) {
+    struct sigaction old = {.sa_handler = real(number, handler)};
+    if (old.sa_handler != SIG_ERR)
+        cuw_fatal_signals_after_change(number, &old);
+    return old.sa_handler;
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
+/* A handler of the program's may run while its thread is inside the library, so only the caller's
+ * address tells whose call this is. */
 INTERPOSED int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    return exchange(number, action, old) ? 0 : set_action(number, action, old);
+    if (exchange(number, action, old))
+        return 0;
+    if (set_action(number, action, old))
+        return -1;
+    if (!cuw_signals_is_library_code(__builtin_return_address(0)))
+        cuw_fatal_signals_after_change(number, old);
+    return 0;
 }
 
 INTERPOSED sighandler_t signal(int number, sighandler_t handler) {
     struct sigaction old, action = {.sa_handler = handler, .sa_flags = SA_RESTART};
-    return exchange(number, &action, &old) ? old.sa_handler : next.signal(number, handler);
+    return exchange(number, &action, &old) ? old.sa_handler
+                                           : set_handler(next.signal, number, handler);
 }
 
 /* What signal() becomes in strict ISO C. */
 INTERPOSED sighandler_t __sysv_signal(int number, sighandler_t handler) {
     struct sigaction old,
         action = {.sa_handler = handler, .sa_flags = (int)(SA_RESETHAND | SA_NODEFER)};
-    return exchange(number, &action, &old) ? old.sa_handler : next.sysv_signal(number, handler);
+    return exchange(number, &action, &old) ? old.sa_handler
+                                           : set_handler(next.sysv_signal, number, handler);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

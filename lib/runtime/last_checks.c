@@ -1,0 +1,159 @@
+#include "runtime/last_checks.h"
+#include "base/budget.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "core/launch_log.h"
+#include "device/guard.h"
+#include "device/sim/kernels.h"
+#include "device/sim/output.h"
+#include "ops/reset.h"
+#include "report/running.h"
+#include "report/summary.h"
+#include "runtime/fatal_signals.h"
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A run is usually stopped because a kernel hangs, so a signal gives kernels less time. */
+enum { PATIENCE_AFTER_SIGNAL = 200, SECONDS_TO_GIVE_UP = 8 };
+
+static _Atomic pid_t owner; /* The thread stands by in this process, and not in its children. */
+static sem_t requested;
+static _Atomic uint64_t requests, answers;
+static atomic_int killing_signal;
+static _Thread_local bool is_standby_thread;
+
+static size_t name_unfinished_launches(void) {
+    static cuw_launch_record launches[32];
+    size_t count = cuw_launch_log_unfinished(launches, CUW_COUNT(launches));
+    for (size_t i = 0; i < count; i++)
+        cuw_running_name(launches[i].symbol, launches[i].stack, NULL);
+    return count;
+}
+
+/* Asking about a context's work would ruin a stream capture that is under way. */
+static void await_kernels(unsigned milliseconds, bool may_interrupt) {
+    cuw_result result = cuw_process.captures && cuw_device->runs_kernels
+                            ? CUW_RESULT_OK
+                            : cuw_device->guard->await_all_work(milliseconds);
+    if (cuw_result_is_fault(result))
+        cuw_emit(&(cuw_event){CUW_EVENT_DEVICE_FAILED, .result = result});
+    else if (result)
+        cuw_count_many(CUW_COUNT_STILL_RUNNING, cuw_options.cpu && may_interrupt
+                                                    ? cuw_sim_interrupt_kernels()
+                                                    : name_unfinished_launches());
+}
+
+void cuw_last_checks_at_exit(void) {
+    if (owner == getpid())
+        await_kernels(CUW_PATIENCE_WITH_KERNELS, true);
+    cuw_sim_flush_output();
+    cuw_check_before_end(NULL);
+}
+
+/* The timer sends the signal even if the checks hang, as they can behind a kernel that does. */
+static void arm_deadline(int signal_number) {
+    int timer;
+    struct sigevent event = {.sigev_signo = signal_number, .sigev_notify = SIGEV_SIGNAL};
+    if (!syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer))
+        syscall(SYS_timer_settime, timer, 0,
+                &(struct itimerspec){.it_value.tv_sec = SECONDS_TO_GIVE_UP}, NULL);
+}
+
+static void *stand_by(void *unused) {
+    cuw_inside++;
+    cuw_in_signal = true; /* The thread that asks may have been stopped inside malloc. */
+    is_standby_thread = true;
+    for (;;) {
+        if (sem_wait(&requested))
+            continue;
+        uint64_t asked = requests;
+        int signal_number = killing_signal;
+        if (signal_number)
+            arm_deadline(signal_number);
+        if (!cuw_process.closing) {
+            await_kernels(signal_number ? PATIENCE_AFTER_SIGNAL : CUW_PATIENCE_WITH_KERNELS,
+                          cuw_process.is_dying);
+            cuw_check_before_end(NULL);
+        }
+        cuw_process.closing = cuw_process.closing || cuw_process.is_dying;
+        if (signal_number)
+            cuw_fatal_signals_kill(signal_number);
+        answers = asked;
+    }
+    return unused;
+}
+
+static bool is_standing_by(void) {
+    return owner == getpid() && !is_standby_thread && !cuw_process.closing;
+}
+
+static uint64_t request(void) {
+    uint64_t number = ++requests;
+    sem_post(&requested);
+    return number;
+}
+
+static void await_answer(uint64_t number) {
+    uint64_t deadline = cuw_nanoseconds() + SECONDS_TO_GIVE_UP * 1000000000UL;
+    while (answers < number && cuw_nanoseconds() < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+}
+
+void cuw_last_checks_before_attempt(void) {
+    if (is_standing_by())
+        await_answer(request());
+}
+
+void cuw_last_checks_before_death(void) {
+    if (!is_standing_by())
+        return;
+    cuw_process.is_dying = true;
+    await_answer(request());
+}
+
+/* A thread that is inside the library may hold locks that the checks need. It goes on, and stops at
+ * the end of its call. */
+bool cuw_last_checks_then_kill(int signal_number) {
+    if (!is_standing_by())
+        return false;
+    killing_signal = signal_number;
+    cuw_process.is_dying = true;
+    uint64_t number = request();
+    if (!cuw_inside)
+        await_answer(number);
+    return cuw_inside;
+}
+
+/* The program's handlers must not run in our thread. Faults may be those of watched pages. */
+static void start_thread(void) {
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sem_init(&requested, 0, 0);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&thread, NULL, stand_by, NULL) || pthread_detach(thread))
+        cuw_say("findings are lost unless the program calls exit: no thread could be started");
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* The handler that is registered first runs last, after any of the program's that use CUDA. */
+__attribute__((constructor)) static void register_for_quick_exit(void) {
+    at_quick_exit(cuw_last_checks_before_death);
+}
+
+void cuw_last_checks_checker(const cuw_event *event) {
+    static atomic_bool has_started;
+    if (event->type == CUW_EVENT_FORKED)
+        has_started = false;
+    if ((event->type != CUW_EVENT_LAUNCHED && event->type != CUW_EVENT_GRAPH_LAUNCHED) ||
+        has_started || atomic_exchange(&has_started, true))
+        return;
+    start_thread();
+    owner = getpid();
+    cuw_fatal_signals_install();
+}
