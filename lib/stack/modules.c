@@ -152,7 +152,7 @@ cuw_module_class cuw_modules_classify(const char *path) {
     static const char *const frameworks[] = {
         "libc10*", "libtorch*", "libtensorflow*", "libgomp-plugin-*", "libomptarget*", "libnvomp*",
         "libaccdevice*", "libacccuda*", "libcudadevice*", "libuc[tm]_cuda*", "libfabric.*",
-        "libmpi.*", "libmpich.*", "libopen-pal*", "*mca_*cuda*",
+        "libmpi.*", "libmpi_abi.*", "libmpich.*", "libopen-pal*", "*mca_*cuda*",
         /* Cray's MPICH has a name for each compiler; the rest is IBM's Spectrum MPI. */
         "libmpi_cray*", "libmpi_gnu*", "libmpi_intel*", "libmpi_nvidia*", "libmpi_aocc*",
         "libmpi_amd*", "libmpi_gtl_*", "libmpich_*", "libmpi_ibm*", "libpami*", "libcollectives.*",

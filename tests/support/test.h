@@ -25,6 +25,7 @@ enum {
     CHROMIUM = 1 << 12,
     XMLLINT = 1 << 13,
     COMPUTE_SANITIZER = 1 << 14,
+    MPI_ABI = 1 << 20, /* an MPI with the standard ABI of MPI 5, in $MPI_ABI_HOME */
 };
 
 void test_register(const TTest *test, int needs, int count);
