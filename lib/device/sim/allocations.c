@@ -22,7 +22,7 @@ typedef struct {
 } card;
 
 static card cards[CUW_SIM_DEVICES];
-static uint64_t last_id;
+static _Atomic uint64_t last_id;
 
 static bool place_on_device(card *on, size_t packed, cuw_allocation *allocation) {
     if (packed > LARGEST_PACKED) {
@@ -166,4 +166,8 @@ cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes) {
 
 size_t cuw_allocations_used(int device) {
     return cards[device].used;
+}
+
+uint64_t cuw_allocations_made(void) {
+    return last_id;
 }

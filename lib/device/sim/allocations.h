@@ -25,5 +25,7 @@ void cuw_allocations_reset(int device);
 /* The first allocation that shares a byte with the range, or null. */
 cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes);
 size_t cuw_allocations_used(int device);
+/* How many allocations there have been. It needs no lock. */
+uint64_t cuw_allocations_made(void);
 
 #endif

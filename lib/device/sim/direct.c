@@ -67,3 +67,30 @@ void cuw_sim_hold_memory(int change) {
     cuw_storage_hold(change);
     cuw_unlock(CUW_LOCK_SIMULATOR);
 }
+
+bool cuw_sim_holds(uintptr_t address, size_t bytes) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    bool holds = cuw_allocations_find(address, bytes) != NULL;
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return holds;
+}
+
+bool cuw_sim_expose(uintptr_t address, size_t bytes, cuw_sim_exposure *exposure) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    const cuw_allocation *found = cuw_allocations_find(address, 1);
+    bool is_exposed = found && found->storage &&
+                      bytes <= found->attributes.base + found->attributes.bytes - address &&
+                      cuw_storage_expose(found->storage, address, bytes);
+    *exposure = (cuw_sim_exposure){is_exposed ? found->storage : NULL, address, bytes};
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return is_exposed;
+}
+
+void cuw_sim_conceal(cuw_sim_exposure *exposure) {
+    if (!exposure->storage)
+        return;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_storage_conceal(exposure->storage, exposure->address, exposure->bytes);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    exposure->storage = NULL;
+}

@@ -17,4 +17,18 @@ void cuw_sim_written(uintptr_t address, size_t bytes, bool has_ended);
 /* Adds to the count of those who use opened bytes. */
 void cuw_sim_hold_memory(int change);
 
+/* Whether any allocation shares a byte with the range. */
+bool cuw_sim_holds(uintptr_t address, size_t bytes);
+
+typedef struct {
+    struct cuw_storage *storage; /* null if nothing is exposed */
+    uintptr_t address;
+    size_t bytes;
+} cuw_sim_exposure;
+
+/* Lets host code use bytes of one allocation at their device addresses. False if that is not
+ * possible. The caller must then hold memory and open the bytes, until it has concealed them. */
+bool cuw_sim_expose(uintptr_t address, size_t bytes, cuw_sim_exposure *exposure);
+void cuw_sim_conceal(cuw_sim_exposure *exposure);
+
 #endif

@@ -5,7 +5,11 @@
 #include "device/pattern.h"
 #include "ptx/execute/shadow.h"
 #include "report/severities.h"
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define TILE (64 * CUW_KIB)
 #define GAP (2 * CUW_MIB)
@@ -14,6 +18,8 @@ struct cuw_storage {
     char *bytes;
     size_t size;
     struct cuw_storage *next; /* among the destroyed */
+    int shared_in;            /* the generation that mapped the bytes as shared; 0 if private */
+    size_t *exposures;        /* a count for each page, once the addresses map the bytes too */
     bool *written;            /* each tile; if not, it holds its word throughout */
     uint32_t words[];
 };
@@ -21,6 +27,70 @@ struct cuw_storage {
 /* While kernels run, bytes that were opened stay mapped, and stay the tile's contents. */
 static int holders;
 static cuw_storage *destroyed;
+
+/* Only shared memory can be mapped twice, but it is slower and a forked child inherits it. So new
+ * storage is private while this is 0. From then on it grows by one in the child of each fork. */
+static _Atomic int generation;
+
+static void count_fork(void) {
+    generation++;
+}
+
+void cuw_storage_prepare_exposure(void) {
+    if (atomic_compare_exchange_strong(&generation, &(int){0}, 1))
+        pthread_atfork(NULL, NULL, count_fork);
+}
+
+static bool is_inherited(const cuw_storage *storage) {
+    return storage->shared_in && storage->shared_in != generation;
+}
+
+static char *map_bytes(char *at, size_t size, int flags) {
+    return mmap(at, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+/* UCX, which many MPIs use, replaces the C library's mremap with one that has no fixed target. */
+static bool remap_pages(void *from, size_t old_size, size_t size, void *to) {
+    return syscall(SYS_mremap, from, old_size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == (long)to;
+}
+
+/* Makes the addresses a bare reservation again. */
+static void end_exposures(cuw_storage *storage) {
+    if (storage->exposures)
+        (void)mmap((void *)cuw_storage_base(storage), storage->size, PROT_NONE,
+                   MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    cuw_heap_free(storage->exposures);
+    storage->exposures = NULL;
+}
+
+/* Moves the bytes to shared or private pages at the same place. No one else may be writing them. */
+static bool remap(cuw_storage *storage, bool shares) {
+    char *copy = map_bytes(NULL, storage->size, shares ? MAP_SHARED : MAP_PRIVATE);
+    if (copy == MAP_FAILED)
+        return false;
+    for (size_t at = 0; at < storage->size; at += TILE)
+        if (storage->written[at / TILE])
+            memcpy(copy + at, storage->bytes + at, TILE);
+    if (!remap_pages(copy, storage->size, storage->size, storage->bytes)) {
+        munmap(copy, storage->size);
+        return false;
+    }
+    end_exposures(storage);
+    storage->shared_in = shares ? generation : 0;
+    return true;
+}
+
+/* A forked child takes a copy before its first change, which would otherwise reach its parent. */
+static void make_own(cuw_storage *storage) {
+    if (is_inherited(storage) && !remap(storage, false))
+        abort();
+}
+
+/* Gives the RAM back. The bytes then read as zeros. */
+static void discard(cuw_storage *storage, size_t offset, size_t bytes) {
+    if (madvise(storage->bytes + offset, bytes, storage->shared_in ? MADV_REMOVE : MADV_DONTNEED))
+        memset(storage->bytes + offset, 0, bytes);
+}
 
 cuw_storage *cuw_storage_create(size_t bytes) {
     size_t size = cuw_round_up(bytes, TILE);
@@ -30,13 +100,16 @@ cuw_storage *cuw_storage_create(size_t bytes) {
         return NULL;
     cuw_storage *storage =
         cuw_heap_alloc(sizeof *storage + size / TILE * (sizeof(uint32_t) + sizeof(bool)));
-    if (!storage || mprotect(mapped, size, PROT_READ | PROT_WRITE)) {
+    int shared_in = generation;
+    if (!storage ||
+        map_bytes(mapped, size, MAP_FIXED | (shared_in ? MAP_SHARED : MAP_PRIVATE)) == MAP_FAILED) {
         munmap(mapped, 2 * (size + GAP));
         cuw_heap_free(storage);
         return NULL;
     }
     storage->bytes = mapped;
     storage->size = size;
+    storage->shared_in = shared_in;
     storage->written = (bool *)(storage->words + size / TILE);
     return storage;
 }
@@ -56,8 +129,9 @@ bool cuw_sim_follows_undefined(void) {
 void cuw_storage_destroy(cuw_storage *storage) {
     if (cuw_sim_follows_undefined())
         cuw_shadow_set((uintptr_t)storage->bytes, storage->size, false);
-    if (holders)
-        madvise(storage->bytes, storage->size, MADV_DONTNEED);
+    if (holders && !is_inherited(storage))
+        discard(storage, 0, storage->size);
+    end_exposures(storage);
     LL_PREPEND(destroyed, storage);
     cuw_storage_hold(0);
 }
@@ -92,6 +166,7 @@ static bool next_piece(const cuw_storage *storage, uintptr_t address, size_t byt
 
 static char *writable(cuw_storage *storage, const piece *part) {
     size_t tile = part->offset / TILE;
+    make_own(storage);
     if (!storage->written[tile] && storage->words[tile] && part->bytes < TILE)
         cuw_pattern_fill(storage->bytes + tile * TILE, 0, storage->words[tile], TILE);
     storage->written[tile] = true;
@@ -158,9 +233,51 @@ void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, si
             cuw_pattern_fill(writable(storage, &part), part.offset, word, part.bytes);
             continue;
         }
+        make_own(storage);
         if (storage->written[tile])
-            madvise(storage->bytes + part.offset, TILE, MADV_DONTNEED);
+            discard(storage, part.offset, TILE);
         storage->written[tile] = false;
         storage->words[tile] = word;
     }
+}
+
+/* Maps the bytes a second time, at their device addresses, with no page exposed yet. */
+static bool map_at_addresses(cuw_storage *storage) {
+    void *base = (void *)cuw_storage_base(storage);
+    cuw_storage_prepare_exposure();
+    if (storage->shared_in != generation && (holders || !remap(storage, true)))
+        return false;
+    storage->exposures = cuw_heap_alloc(storage->size / (size_t)getpagesize() * sizeof(size_t));
+    if (storage->exposures && remap_pages(storage->bytes, 0, storage->size, base) &&
+        !mprotect(base, storage->size, PROT_NONE))
+        return true;
+    end_exposures(storage);
+    return false;
+}
+
+/* Changes the count of each page of the range, and protects the pages whose count is then 0. */
+static bool count_exposures(cuw_storage *storage, uintptr_t address, size_t bytes, int change) {
+    uintptr_t base = cuw_storage_base(storage);
+    size_t page = (size_t)getpagesize(), first = (address - base) / page,
+           end = (address - base + bytes + page - 1) / page, *counts = storage->exposures;
+    bool succeeds = true;
+    for (size_t i = first; i < end; i++)
+        counts[i] += (size_t)change;
+    for (size_t next = first; first < end; first = next) {
+        while (next < end && !counts[next] == !counts[first])
+            next++;
+        succeeds &= !mprotect((void *)(base + first * page), (next - first) * page,
+                              counts[first] ? PROT_READ | PROT_WRITE : PROT_NONE);
+    }
+    return succeeds;
+}
+
+bool cuw_storage_expose(cuw_storage *storage, uintptr_t address, size_t bytes) {
+    return (storage->exposures || map_at_addresses(storage)) &&
+           count_exposures(storage, address, bytes, 1);
+}
+
+void cuw_storage_conceal(cuw_storage *storage, uintptr_t address, size_t bytes) {
+    if (storage->exposures)
+        count_exposures(storage, address, bytes, -1);
 }

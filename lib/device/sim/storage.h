@@ -44,4 +44,12 @@ void *cuw_storage_open_around(cuw_storage *storage, uintptr_t address, size_t by
 /* Adds to the count of those who may be using opened bytes without the simulator's lock. */
 void cuw_storage_hold(int change);
 
+/* Lets host code use the pages of a range at their device addresses, until as many calls have
+ * concealed them again. False if that is not possible. The storage may be destroyed between the two
+ * calls if memory is held. */
+bool cuw_storage_expose(cuw_storage *storage, uintptr_t address, size_t bytes);
+void cuw_storage_conceal(cuw_storage *storage, uintptr_t address, size_t bytes);
+/* Storage that was created before this call can be exposed only while no memory is held. */
+CUW_SHARED void cuw_storage_prepare_exposure(void);
+
 #endif
