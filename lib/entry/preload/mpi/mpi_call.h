@@ -1,54 +1,96 @@
-/* A call to MPI on its way through us. Nothing here is built against one MPI: as with the driver,
- * every argument is an integer or a pointer, and so one signature forwards them all. */
+/* A call to MPI on its way through us, and the rows of calls.def that describe the calls. As with
+ * the driver, every argument is an integer or a pointer, and so one signature forwards them all. */
 #ifndef CUW_ENTRY_PRELOAD_MPI_MPI_CALL_H
 #define CUW_ENTRY_PRELOAD_MPI_MPI_CALL_H
 
 #include "entry/preload/hook.h"
-#include "ops/message.h"
-
-/* What differs between Open MPI and the family of MPICH. */
-typedef struct {
-    size_t handle_bytes; /* 0 for any other MPI */
-    int no_process;      /* MPI_PROC_NULL */
-    int (*type_size)(uintptr_t type, long long *bytes);
-    int (*type_extent)(uintptr_t type, intptr_t *start, intptr_t *bytes);
-    int (*type_true_extent)(uintptr_t type, intptr_t *start, intptr_t *bytes);
-    int (*size)(uintptr_t communicator, int *size);
-    int (*rank)(uintptr_t communicator, int *rank);
-    int (*is_inter)(uintptr_t communicator, int *flag);
-} mpi_library;
+#include "entry/preload/mpi/layout.h"
+#include "entry/preload/mpi/library.h"
 
 typedef struct {
     const mpi_library *library;
     const char *name;
     void *real;
+    bool is_large;  /* it is a _c form, whose counts and displacements have 64 bits */
+    void *narrowed; /* arrays of ours among the arguments, which must last until the call ends */
     uintptr_t words[HOOK_WORDS];
 } mpi_call;
 
-/* Where a buffer's description lies among the arguments. */
+/* How a buffer's bytes follow from the arguments. A peer is a rank that the call exchanges with. */
+typedef enum {
+    SHAPE_NONE,
+    SHAPE_ONCE,       /* `count` elements */
+    SHAPE_SINGLE,     /* one element */
+    SHAPE_EACH,       /* `count` elements for each peer */
+    SHAPE_VARYING,    /* a count and a displacement for each peer */
+    SHAPE_TYPED,      /* a count, a displacement in bytes and a datatype for each peer */
+    SHAPE_SUM,        /* the sum of the counts of all peers */
+    SHAPE_OWN,        /* this rank's entry among the counts */
+    SHAPE_PARTITIONS, /* `count` elements times the argument before it */
+    SHAPE_BYTES,      /* `count` bytes, given as an MPI_Aint */
+    SHAPE_INT_BYTES,  /* `count` bytes, given as an int unless the call is large */
+    SHAPE_PACKED,     /* the packed form of `count` elements, at the position in `displacements` */
+    SHAPE_EXTERNAL,   /* the same, in the data representation that the first argument names */
+    SHAPE_UNKNOWN     /* the call is an extension whose rules we do not know */
+} mpi_shape;
+
+/* When a buffer is used, and who the peers are. */
+typedef enum {
+    ALWAYS,
+    WITH_PEER,     /* unless `rank` is MPI_PROC_NULL */
+    FOR_OPERATION, /* the same, and unless the operation, `displacements`, is MPI_NO_OP */
+    WITH_ALL,      /* the peers are the group, or the remote group of an intercommunicator */
+    IN_OWN_GROUP,  /* the peers are the local group */
+    AT_ROOT,       /* at the root, `rank`, whose peers are as for WITH_ALL */
+    AT_MEMBERS,    /* at the root's peers, which include the root if it is in their group */
+    ELSEWHERE,     /* at the root's peers, but not at the root */
+    TO_NEIGHBOURS, /* the peers are the destinations in the communicator's topology */
+    FROM_NEIGHBOURS
+} mpi_use;
+
+/* The numbers are the places of arguments. */
 typedef struct {
-    enum {
-        MPI_SHAPE_NONE,
-        MPI_SHAPE_ONCE,
-        MPI_SHAPE_EACH,
-        MPI_SHAPE_VARYING,
-        MPI_SHAPE_SOME
-    } shape;
+    mpi_shape shape;
+    enum { READS, WRITES } does;
     int pointer, count, displacements, type;
-    /* The last three are for collectives, and need a communicator of one group. */
-    enum { ALWAYS, WITH_PEER, IN_GROUP, AT_ROOT, ELSEWHERE } when;
+    mpi_use when;
     int rank;
 } mpi_buffer;
 
+/* What a message can be kept under, besides a request. */
+typedef enum {
+    OWNER_NONE,
+    OWNER_EPOCH = 1,  /* a window's one-sided calls; the detail is the target rank */
+    OWNER_WINDOW = 2, /* a window's memory; the detail is its address */
+    OWNER_FILE = 4    /* a file's split collective */
+} mpi_owner_kind;
+
+typedef enum { BY_VALUE, BY_POINTER, AS_LIST } mpi_passing;
+
+/* Where a call has an owner's handle, and the detail if it names one. */
 typedef struct {
-    enum { BLOCKS, GIVES_REQUEST, PERSISTS, ENDS_UNSEEN } ending;
-    int request, communicator;
-    mpi_buffer buffers[2]; /* what it reads, and what it writes */
+    unsigned kinds;
+    int handle;
+    mpi_passing given;
+    bool has_detail;
+    int detail;
+} mpi_owner;
+
+typedef struct {
+    enum {
+        BLOCKS,   /* it has ended when it returns */
+        BEGINS,   /* it goes on until its request or its owner ends it */
+        PERSISTS, /* it begins at each MPI_Start */
+        LENDS     /* MPI may use the memory at any time until its request or owner is freed */
+    } timing;
+    int request, communicator; /* 0 if there is none */
+    mpi_owner owner;
+    mpi_buffer buffers[CUW_MESSAGE_BUFFERS];
 } mpi_transfer;
 
 typedef struct {
     enum { STARTS, ENDS, FREES } does;
-    enum { BY_VALUE, BY_POINTER, AS_LIST } given;
+    mpi_passing given;
     int flag;
     enum { ALL, ONE, LISTED } ended;
 } mpi_request_call;
@@ -56,12 +98,23 @@ typedef struct {
 /* These make the real call, and return its status. */
 int hook_mpi_transfer(mpi_call *call, const mpi_transfer *row);
 int hook_mpi_requests(const mpi_call *call, const mpi_request_call *row);
+int hook_mpi_release(const mpi_call *call, const mpi_owner *row);
 
-/* The bytes that the call uses through that buffer. */
-cuw_message_buffer hook_mpi_describe(const mpi_call *call, const mpi_transfer *row, bool writes);
+/* The program has made a datatype that could reach from one array into another. */
+void hook_mpi_note_joining_type(void);
 
-/* Keeps a copy of the message under the request at that address. False if memory has run out. */
-bool hook_mpi_remember(const mpi_library *library, uintptr_t request, const cuw_message *message,
-                       bool persists);
+/* The bytes that the call uses through a buffer, at their addresses. It is empty if they all lie in
+ * ordinary host memory. */
+mpi_layout hook_mpi_describe(const mpi_call *call, const mpi_transfer *row,
+                             const mpi_buffer *buffer);
+/* The length of the buffer's arrays of counts and displacements; 0 if the call ignores them. */
+int hook_mpi_count_peers(const mpi_call *call, const mpi_transfer *row, const mpi_buffer *buffer);
+/* Whether the buffer's displacements have 64 bits. */
+static inline bool hook_mpi_has_wide_displacements(bool is_large, const mpi_buffer *buffer) {
+    return is_large || (buffer->shape == SHAPE_TYPED && buffer->when >= TO_NEIGHBOURS);
+}
+
+/* Turns the arguments of a _c form into those of the plain form. False if they do not fit. */
+bool hook_mpi_narrow(mpi_call *call, const mpi_transfer *row);
 
 #endif

@@ -3,86 +3,87 @@
 #include "base/text.h"
 #include "entry/preload/mpi/mpi_call.h"
 #include "entry/preload/next.h"
-#include <pthread.h>
-#include <stdlib.h>
 
-static void *find(const char *symbol, void *caller) {
-    static const char *const libraries[] = {"libmpi.so.40", "libmpi.so.12", "libmpich.so.12", NULL};
-    return next_definition(symbol, caller, libraries);
-}
+/* MPI_ERR_OTHER in Open MPI and the standard ABI. In MPICH it is MPI_ERR_INTERN. */
+enum { STATUS_MISSING = 16 };
 
-static mpi_library library;
-static void *_Atomic first_caller;
-
-static void identify_library(void) {
-    void *caller = first_caller;
-    if (find("ompi_mpi_comm_world", caller))
-        library = (mpi_library){sizeof(void *), -2};
-    else if (find("MPIR_Dup_fn", caller))
-        library = (mpi_library){sizeof(int), -1};
-    *(void **)&library.type_size = find("PMPI_Type_size_x", caller);
-    *(void **)&library.type_extent = find("PMPI_Type_get_extent", caller);
-    *(void **)&library.type_true_extent = find("PMPI_Type_get_true_extent", caller);
-    *(void **)&library.size = find("PMPI_Comm_size", caller);
-    *(void **)&library.rank = find("PMPI_Comm_rank", caller);
-    *(void **)&library.is_inter = find("PMPI_Comm_test_inter", caller);
-}
-
+/* It has at most one row. With none, it is the constructor of a datatype. */
 typedef struct {
     const char *symbol, *name;
-    const mpi_transfer *transfer; /* or */
+    const char *plain_symbol; /* of a large-count form; else null */
+    const mpi_transfer *transfer;
     const mpi_request_call *requests;
-    void *_Atomic real;
+    const mpi_owner *release;
+    void *_Atomic real, *_Atomic plain;
 } entry;
+
+/* Sets the function to call. False if the library has none that serves. */
+static bool resolve(entry *own, void *caller, mpi_call *call) {
+    if (own->real == NULL && own->plain == NULL) {
+        own->real = hook_mpi_find(own->symbol, caller);
+        if (own->real == NULL && own->plain_symbol && own->transfer)
+            own->plain = hook_mpi_find(own->plain_symbol, caller);
+    }
+    call->is_large = own->plain_symbol != NULL;
+    call->real = own->real;
+    if (call->real || own->plain == NULL)
+        return call->real != NULL;
+    call->real = own->plain;
+    call->library = hook_mpi_library(caller);
+    return hook_mpi_narrow(call, own->transfer);
+}
+
+static int run_row(const entry *own, mpi_call *call) {
+    if (own->transfer)
+        return hook_mpi_transfer(call, own->transfer);
+    if (own->requests)
+        return hook_mpi_requests(call, own->requests);
+    if (own->release)
+        return hook_mpi_release(call, own->release);
+    hook_mpi_note_joining_type();
+    return hook_call(call->real, call->words);
+}
 
 /* Of the calls that one makes in turn, only the outermost is the program's. */
 static int dispatch(entry *own, void *caller, mpi_call *call) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     static _Thread_local bool is_inside;
-    if (own->real == NULL)
-        own->real = find(own->symbol, caller);
-    if (own->real == NULL) {
-        cuw_say("the program calls %s, which no library defines", own->symbol);
-        abort();
+    if (!resolve(own, caller, call)) {
+        cuw_say("the program calls %s, which its MPI library does not have", own->symbol);
+        return STATUS_MISSING;
     }
     if (is_inside || cuw_inside || !cuw_process.active)
-        return hook_call(own->real, call->words);
-    if (first_caller == NULL)
-        first_caller = caller;
-    pthread_once(&once, identify_library);
-    call->library = &library;
+        return hook_call(call->real, call->words);
+    call->library = hook_mpi_library(caller);
     call->name = own->name;
-    call->real = own->real;
     is_inside = true;
-    int status = own->transfer ? hook_mpi_transfer(call, own->transfer)
-                               : hook_mpi_requests(call, own->requests);
+    int status = run_row(own, call);
     is_inside = false;
     return status;
 }
 
-#define FUNCTION(symbol, name, ...)                               \
+#define FUNCTION(symbol, ...)                                     \
     INTERPOSED driver_function symbol;                            \
     int symbol(WORDS(PARAMETER)) {                                \
-        static entry own = {#symbol, "MPI_" #name, __VA_ARGS__};  \
+        static entry own = {#symbol, __VA_ARGS__};                \
         return dispatch(&own, __builtin_return_address(0),        \
                         &(mpi_call){.words = {WORDS(ARGUMENT)}}); \
     }
-#define BOTH_FORMS(name, ...) \
-    FUNCTION(MPI_##name, name, __VA_ARGS__) FUNCTION(PMPI_##name, name, __VA_ARGS__)
+#define PLAIN_FORMS(name, ...) \
+    FUNCTION(name, #name, NULL, __VA_ARGS__) FUNCTION(P##name, #name, NULL, __VA_ARGS__)
+#define LARGE_FORMS(name, ...)                         \
+    FUNCTION(name##_c, #name "_c", #name, __VA_ARGS__) \
+    FUNCTION(P##name##_c, #name "_c", "P" #name, __VA_ARGS__)
 
-#define NONE (MPI_SHAPE_NONE)
-#define SOME(pointer) (MPI_SHAPE_SOME, pointer)
-#define ONCE(pointer, count, ...) (MPI_SHAPE_ONCE, pointer, count, 0, __VA_ARGS__)
-#define EACH(pointer, count, ...) (MPI_SHAPE_EACH, pointer, count, 0, __VA_ARGS__)
-#define VARYING(...) (MPI_SHAPE_VARYING, __VA_ARGS__)
-#define BRACED(...) \
-    { __VA_ARGS__ }
-
-#define TRANSFER(name, ending, request, communicator, reads, writes)   \
-    static const mpi_transfer row_##name = {                           \
-        ending, request, communicator, {BRACED reads, BRACED writes}}; \
-    BOTH_FORMS(name, .transfer = &row_##name)
+#define PLAIN_TRANSFER(name, ...)                         \
+    static const mpi_transfer row_##name = {__VA_ARGS__}; \
+    PLAIN_FORMS(name, .transfer = &row_##name)
+#define TRANSFER(name, ...) \
+    PLAIN_TRANSFER(name, __VA_ARGS__) LARGE_FORMS(name, .transfer = &row_##name)
 #define REQUESTS(name, ...)                                   \
     static const mpi_request_call row_##name = {__VA_ARGS__}; \
-    BOTH_FORMS(name, .requests = &row_##name)
+    PLAIN_FORMS(name, .requests = &row_##name)
+#define RELEASE(name, ...)                             \
+    static const mpi_owner row_##name = {__VA_ARGS__}; \
+    PLAIN_FORMS(name, .release = &row_##name)
+#define JOINING_TYPE(name) PLAIN_FORMS(name, .transfer = NULL)
 #include "entry/preload/mpi/calls.def"

@@ -1,79 +1,113 @@
 /* The calls that take buffers. */
-#include "checkers/stale/pairs.h"
-#include "core/host_memory.h"
-#include "entry/preload/mpi/mpi_call.h"
+#include "base/heap.h"
+#include "entry/preload/mpi/pending.h"
 #include "registry/blocks.h"
-#include "report/summary.h"
 #include "runtime/start.h"
 
-/* Where the size is not known, MPI may use the rest of the array. */
-static cuw_region loan_of(const cuw_message_buffer *buffer) {
-    uintptr_t base;
-    size_t bytes;
-    cuw_block block;
-    if (buffer->use != CUW_USES_BLOCK)
-        return cuw_region_linear(buffer->region.start, cuw_region_span(&buffer->region));
-    if (cuw_blocks_holding(buffer->pointer, &block))
-        base = block.start, bytes = block.extent;
-    else if (!cuw_heap || !cuw_heap->find(buffer->pointer, &base, &bytes))
-        return (cuw_region){0};
-    return cuw_region_linear(buffer->pointer, base + bytes - buffer->pointer);
+static _Atomic bool has_joining_type;
+
+void hook_mpi_note_joining_type(void) {
+    has_joining_type = true;
 }
 
-/* MPI_IN_PLACE and MPI_BOTTOM lie in no block. */
-static cuw_message_buffer examine(const mpi_call *call, const mpi_transfer *row, bool writes) {
-    uintptr_t pointer = row->buffers[writes].shape ? call->words[row->buffers[writes].pointer] : 0;
-    bool is_address = pointer > 1 && pointer < CUW_IN_POOL,
-         in_block = is_address && cuw_blocks_holding(pointer, NULL);
-    if (!in_block && !(is_address && cuw_pairs_may_hold(pointer, SIZE_MAX)))
-        return (cuw_message_buffer){0};
-    if (!call->library->handle_bytes) {
-        cuw_count(CUW_COUNT_UNKNOWN_MPI);
-        return (cuw_message_buffer){0};
+static void allow_unknown(const mpi_call *call, uintptr_t pointer) {
+    cuw_call checked = {.name = call->name};
+    if (cuw_call_begin(&checked))
+        cuw_message_allow_unknown(pointer);
+    cuw_call_end(&checked);
+}
+
+/* An unknown library cannot be asked about its datatypes, so any buffer may reach our memory once
+ * displacements can lead away from its pointer. */
+static bool may_concern_us(const mpi_buffer *buffer, uintptr_t pointer) {
+    return cuw_message_concerns(pointer, 1) ||
+           ((has_joining_type || buffer->shape == SHAPE_TYPED) &&
+            cuw_message_concerns(0, SIZE_MAX));
+}
+
+/* The bytes that need checks, if any. */
+static mpi_layout examine(const mpi_call *call, const mpi_transfer *row, const mpi_buffer *buffer) {
+    uintptr_t pointer = call->words[buffer->pointer];
+    bool is_known = call->library->abi.handle_bytes && buffer->shape != SHAPE_UNKNOWN;
+    mpi_layout layout = is_known ? hook_mpi_describe(call, row, buffer) : (mpi_layout){0};
+    if (is_known ? layout.has_failed : may_concern_us(buffer, pointer)) {
+        hook_mpi_free_layout(&layout);
+        allow_unknown(call, pointer);
     }
-    cuw_message_buffer buffer = hook_mpi_describe(call, row, writes);
-    cuw_region loan = buffer.use ? loan_of(&buffer) : (cuw_region){0};
-    if (cuw_pairs_may_hold(loan.start, loan.width))
-        buffer.loan = loan;
-    buffer.reads_loan = !writes && buffer.use == CUW_USES_REGION && buffer.region.rows == 1;
-    buffer.use = in_block ? buffer.use : CUW_USES_NOTHING;
-    return buffer;
-}
-
-static bool is_of_interest(const cuw_message_buffer *buffer) {
-    return buffer->use || buffer->loan.width;
+    return layout;
 }
 
 static void begin(mpi_call *call, const mpi_transfer *row, cuw_message *message) {
     cuw_call checked = {.name = call->name};
     cuw_call_begin(&checked);
     cuw_message_open(&checked, message);
-    if (row->ending == ENDS_UNSEEN)
-        cuw_message_abandon(message);
-    else if (row->ending == PERSISTS)
-        cuw_message_close(&checked, message);
-    else
+    if (row->timing == LENDS)
+        cuw_message_lend(message);
+    else if (row->timing != PERSISTS)
         cuw_message_start(&checked, message);
     cuw_call_end(&checked);
-    for (int i = 0; i < 2; i++)
-        if (message->buffers[i].use)
+    for (int i = 0; i < CUW_MESSAGE_BUFFERS; i++)
+        if (message->buffers[i].to_host)
             call->words[row->buffers[i].pointer] =
                 message->buffers[i].pointer + message->buffers[i].to_host;
 }
 
-int hook_mpi_transfer(mpi_call *call, const mpi_transfer *row) {
-    cuw_message message = {
-        call->name, row->ending != BLOCKS, {examine(call, row, false), examine(call, row, true)}};
-    if (!is_of_interest(&message.buffers[0]) && !is_of_interest(&message.buffers[1]))
-        return hook_call(call->real, call->words);
-    begin(call, row, &message);
-    int status = hook_call(call->real, call->words);
+static void end(const mpi_call *call, cuw_message *message, bool has_ended) {
     cuw_call checked = {.name = call->name};
     cuw_call_begin(&checked);
-    if (row->ending != ENDS_UNSEEN && (status || row->ending == BLOCKS ||
-                                       !hook_mpi_remember(call->library, call->words[row->request],
-                                                          &message, row->ending == PERSISTS)))
-        cuw_message_close(&checked, &message);
+    cuw_message_close(&checked, message, has_ended);
     cuw_call_end(&checked);
+}
+
+/* Hands the message to its request or owner. False if it has neither, or memory has run out. */
+static bool keep(const mpi_call *call, const mpi_transfer *row, const cuw_message *message) {
+    mpi_pending *record = row->request || row->owner.kinds ? cuw_heap_alloc(sizeof *record) : NULL;
+    if (!record)
+        return false;
+    *record = (mpi_pending){*message, row, call->narrowed,
+                            .owner = hook_mpi_owner_key(call, &row->owner)};
+    if (row->request) {
+        record->stored_at = call->words[row->request];
+        record->request = hook_mpi_handle_at(call->library, record->stored_at, 0);
+    }
+    if (hook_mpi_keep(record))
+        return true;
+    cuw_heap_free(record);
+    return false;
+}
+
+/* Takes the layouts of the first `count` buffers over. */
+static int make_checked_call(mpi_call *call, const mpi_transfer *row, const mpi_layout *layouts,
+                             int count) {
+    cuw_message message = {call->name, row->timing != BLOCKS};
+    /* The program and other ranks get the address of a window or an attached buffer back. */
+    bool keeps_pointer = row->timing == LENDS && !row->request;
+    for (int i = 0; i < count; i++)
+        message.buffers[i] = (cuw_message_buffer){
+            row->buffers[i].does == WRITES, call->words[row->buffers[i].pointer], layouts[i].pieces,
+            layouts[i].count, keeps_pointer};
+    begin(call, row, &message);
+    int status = hook_call(call->real, call->words);
+    bool has_ended = status || row->timing == BLOCKS;
+    if (row->timing == PERSISTS) /* it is opened again at each start */
+        end(call, &message, true);
+    if (!has_ended && keep(call, row, &message))
+        return status;
+    end(call, &message, has_ended);
+    cuw_message_destroy(&message);
+    if (has_ended)
+        cuw_heap_free(call->narrowed);
     return status;
+}
+
+int hook_mpi_transfer(mpi_call *call, const mpi_transfer *row) {
+    mpi_layout layouts[CUW_MESSAGE_BUFFERS];
+    bool needs_message = call->narrowed != NULL;
+    int count = 0;
+    for (; count < CUW_MESSAGE_BUFFERS && row->buffers[count].shape; count++) {
+        layouts[count] = examine(call, row, &row->buffers[count]);
+        needs_message |= layouts[count].count != 0;
+    }
+    return needs_message ? make_checked_call(call, row, layouts, count)
+                         : hook_call(call->real, call->words);
 }
