@@ -5,10 +5,13 @@ TEST_SOURCES := $(wildcard tests/support/*.c $(TEST_FILES))
 TEST_RUNNER := $(BUILD)/tests/suites
 MPIS := $(foreach mpi,openmpi mpich,$(shell pkg-config --exists $(mpi:openmpi=ompi) 2>/dev/null && \
                                             command -v mpirun.$(mpi) >/dev/null && echo $(mpi)))
+# The prefix of an MPI with the standard ABI of MPI 5. .ci/run installs one in this default place.
+MPI_ABI_HOME ?= $(CURDIR)/build-mpich5
+MPIS += $(if $(wildcard $(MPI_ABI_HOME)/lib/libmpi_abi.so),abi)
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
                      $(if $(ENTRANCES),renamed runtime runtime-shared driver beside endings accesses \
                                        accesses-debug \
-                         accesses-shared features features-debug layers $(MPIS:%=halo-%)))
+                         accesses-shared features features-debug layers $(MPIS:%=halo-%) unknown-mpi))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
@@ -81,9 +84,18 @@ $(BUILD)/tests/accesses-debug: $(ACCESS_SCENARIOS)
 NVCC_LIBRARY = -Iinclude -L$(BUILD)/lib -lcuwarden -Xlinker -rpath,'$$ORIGIN/../lib'
 $(BUILD)/tests/layers: $(wildcard tests/programs/layers_*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) -ldl
-$(BUILD)/tests/halo-%: tests/programs/halo.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
-	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX \
-	    $$(pkg-config --cflags-only-I --libs-only-L --libs-only-l $(*:openmpi=ompi))
+mpi_flags = $$(pkg-config --cflags-only-I --libs-only-L --libs-only-l $(1))
+MPI_FLAGS_openmpi = -DOMPI_SKIP_MPICXX $(call mpi_flags,ompi)
+MPI_FLAGS_mpich = -DMPICH_SKIP_MPICXX $(call mpi_flags,mpich)
+MPI_FLAGS_abi = -DMPI_ABI -I$(MPI_ABI_HOME)/include \
+                -Xlinker $(MPI_ABI_HOME)/lib/libmpi_abi.so,-rpath,$(MPI_ABI_HOME)/lib
+$(BUILD)/tests/halo-%: $(wildcard tests/programs/halo*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) $(MPI_FLAGS_$*) -ldl
+$(BUILD)/tests/libmpi_double.so: tests/programs/mpi_double.c tests/programs/mpi_double.h
+	@mkdir -p $(@D)
+	@$(COMPILE) -fPIC -shared $< -o $@
+$(BUILD)/tests/unknown-mpi: tests/programs/unknown_mpi.cu $(BUILD)/tests/libmpi_double.so $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) $(SHARED_RUNTIME) -L$(@D) -lmpi_double -Xlinker -rpath,'$$ORIGIN' -ldl
 $(BUILD)/tests/endings: tests/programs/endings.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
 $(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
@@ -105,6 +117,7 @@ $(BUILD)/tests/driver: | $(PRIVATE)/libcuwarden-preload.so
 
 RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' \
             CUDA_INCLUDE='$(CUDA_INCLUDE)' CUDA_LIB='$(CUDA_LIB)' MPIS='$(MPIS)' \
+            MPI_ABI_HOME='$(MPI_ABI_HOME)' \
             NVTX_MEMORY='$(wildcard $(lastword $(CUDA_INCLUDE))/nvtx3/nvToolsExtMem.h)' \
             SANITIZE='$(SANITIZE)' DEPS_LIB='$(abspath $(DEPS_LIB))' \
             LD_LIBRARY_PATH='$(abspath $(dir $(ASSERTING_LIBRARY)))'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \

@@ -1,12 +1,8 @@
 /* Two ranks that exchange device and pinned buffers, as with a GPU-aware MPI. */
-#include "runtime.h"
+#include "halo.h"
 #include <cuwarden/cuwarden.h>
-#include <mpi.h>
-#include <string>
 
-static int rank, peer;
-const int EDGE = 64;
-#define WORLD MPI_COMM_WORLD
+int rank, peer;
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
@@ -15,6 +11,26 @@ int main(int argc, char **argv) {
     int status = scenario_main(argc, argv);
     MPI_Finalize();
     return status;
+}
+
+static __global__ void store_one(int *element, int value) {
+    *element = value;
+}
+
+static __global__ void load_one(int *result, const int *element) {
+    if (*element > 0)
+        *result = *element;
+}
+
+void store(int *element, int value) {
+    store_one<<<1, 1>>>(element, value);
+    MUST(cudaDeviceSynchronize());
+}
+
+int load(const int *element) {
+    Array<int> result(1);
+    load_one<<<1, 1>>>(result, element);
+    return result.get(0);
 }
 
 static __global__ void pack(int *edge, int value) {
@@ -263,6 +279,17 @@ SCENARIO(later_send_is_stale) {
         MPI_Recv(field.other.data(), field.COUNT, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
+}
+
+SCENARIO(datatype_joins_a_host_side) {
+    Paired field;
+    Array<int> flag(1, rank);
+    MPI_Aint places[] = {0, (char *)&field.host[1] - (char *)flag.at};
+    MPI_Datatype joined;
+    MPI_Type_create_hindexed_block(2, 1, places, MPI_INT, &joined);
+    field.step(!bug);
+    MPI_Bcast(flag, 1, committed(joined), 1, WORLD);
+    REQUIRE(flag.get(0) == 1);
 }
 
 SCENARIO(checkpoint_is_stale) {
