@@ -52,6 +52,25 @@ SCENARIO(datatype_joins_arrays) {
         }
 }
 
+/* A message of this size goes straight from one process's memory to the other's. */
+SCENARIO(datatype_joins_whole_arrays) {
+    Ends arrays(rank + 1);
+    int lengths[] = {MEGABYTE, 2 * MEGABYTE};
+    MPI_Aint places[] = {0, address_of(arrays.large) - address_of(arrays.medium)};
+    MPI_Datatype type;
+    MPI_Type_create_hindexed(2, lengths, places, MPI_INT, &type);
+    if (rank)
+        MPI_Send(arrays.medium, 1, committed(type), peer, 0, WORLD);
+    else
+        MPI_Recv(arrays.medium, 1, committed(type), peer, 0, WORLD, MPI_STATUS_IGNORE);
+    for (int i = 0; i < 2; i++) {
+        std::vector<int> all(lengths[i]);
+        MUST(cudaMemcpy(all.data(), i ? arrays.large : arrays.medium, all.size() * sizeof(int),
+                        TO_HOST));
+        REQUIRE(std::count(all.begin(), all.end(), 2) == lengths[i]);
+    }
+}
+
 SCENARIO(datatype_lies_wholly_in_another_array) {
     Ends arrays(rank + 1);
     MPI_Bcast(arrays.large, 1, arrays.joined(arrays.large, 1), 1, WORLD);

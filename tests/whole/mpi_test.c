@@ -40,6 +40,7 @@ static const twins on_device[] = {
 
 static const twins with_datatypes[] = {
     {"datatype_joins_arrays", NULL, "errors 0"},
+    {"datatype_joins_whole_arrays", NULL, "errors 0"},
     {"datatype_lies_wholly_in_another_array", NULL, "errors 0"},
     {"datatype_joins_a_host_side", "stale-copy", "MPI_Bcast reads the host side", 0},
     {"strides_and_displacements_join_arrays", NULL, "errors 0"},
