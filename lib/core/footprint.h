@@ -11,8 +11,10 @@ typedef struct {
     uintptr_t start;
     uint64_t bits; /* for those bytes */
     uint32_t bytes;
-    uint16_t site; /* the footprint's own number for one that has touched each word */
-    uint8_t strength;
+    uint16_t site;          /* the footprint's own number for one that has touched each word */
+    bool swaps : 1;         /* That site is a compare-and-swap. */
+    bool precedes_swap : 1; /* It is a read that may be checked by one. */
+    bool is_poll : 1;       /* It is an atomic operation that is repeated until a flag changes. */
 } cuw_extent;
 
 /* In order, and apart. */
@@ -48,11 +50,6 @@ static inline unsigned cuw_class_of(const cuw_check_site *site) {
 
 static inline bool cuw_classes_conflict(unsigned a, unsigned b) {
     return (a | b) & CUW_CLASS_WRITES && !(a & b & CUW_CLASS_STRONG);
-}
-
-/* The usual loop around a compare-and-swap begins with a plain read, which the swap then checks. */
-static inline bool cuw_swap_checks_read(unsigned class, cuw_ptx_strength other) {
-    return !(class & CUW_CLASS_WRITES) && other == CUW_PTX_SWAPS;
 }
 
 typedef struct cuw_footprint {

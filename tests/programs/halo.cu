@@ -319,3 +319,17 @@ SCENARIO(peer_puts_into_a_host_side) {
     REQUIRE(field.host[field.COUNT / 2] == 9);
     MPI_Win_free(&window);
 }
+
+static __global__ void store_late(int *element) {
+    for (long long start = clock64(); clock64() - start < 200000000;)
+        continue;
+    *element = 1;
+}
+
+SCENARIO(job_is_aborted_before_the_wait) {
+    Array<int> values(1);
+    store_late<<<1, 1>>>(values.at + (bug && !rank));
+    if (bug && !rank)
+        MPI_Abort(WORLD, 5);
+    MPI_Barrier(WORLD);
+}

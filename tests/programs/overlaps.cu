@@ -86,6 +86,39 @@ SCENARIO(kernels_signal_each_other) {
     REQUIRE(data.get(0) == 8);
 }
 
+static __global__ void poll_atomically(int *flag) {
+    while (!atomicAdd(flag, 0))
+        continue;
+}
+
+SCENARIO(kernel_polls_atomically_what_a_fill_sets) {
+    Array<int> flag(1);
+    Stream compute, transfer;
+    poll_atomically<<<1, 1, 0, compute>>>(flag);
+    MUST(cudaMemsetAsync(flag, 1, sizeof(int), transfer));
+    MUST(cudaDeviceSynchronize());
+}
+
+static __global__ void raise_to(int *greatest, int value) {
+    for (int old = *greatest, assumed; old < value;)
+        if ((old = atomicCAS(greatest, assumed = old, value)) == assumed)
+            break;
+}
+
+static __global__ void copy_one(int *to, const int *from) {
+    *to = *from; /* at: result_is_read_beside_a_swap */
+}
+
+SCENARIO(result_is_read_beside_a_swap) {
+    Array<int> greatest(1), result(1);
+    Stream first, second;
+    raise_to<<<1, 1, 0, first>>>(greatest, 5);
+    raise_to<<<1, 1, 0, second>>>(greatest, 7);
+    REQUIRE(bug || !cudaStreamSynchronize(first));
+    copy_one<<<1, 1, 0, second>>>(result, greatest);
+    MUST(cudaDeviceSynchronize());
+}
+
 SCENARIO(kernel_polls_a_flag_that_a_copy_sets) {
     Array<int> data(1), flag(1);
     Stream compute, transfer;

@@ -84,6 +84,7 @@ static const twins fatal[] = {
     {"rows_overrun_into_another_array", "out-of-bounds"},
     {"displacement_leads_nowhere", "out-of-bounds"},
     {"device_variable_is_overrun", "out-of-bounds"},
+    {"job_is_aborted_before_the_wait", "kernel-overflow"},
 };
 
 static void check_fatal(int mpi, const twins *pair) {

@@ -34,3 +34,12 @@ TEST_CASES(the_cpu_also_sees_host_code_and_constants, NEEDS_RUN | HOST_BACKEND,
            CUW_COUNT(on_the_cpu)) {
     check_twins(program(), &on_the_cpu[_i]);
 }
+
+/* Only --cpu knows what a kernel does with the values that it reads. */
+static const twins idioms[] = {{"kernel_polls_atomically_what_a_fill_sets", NULL, "errors 0"},
+                               {"result_is_read_beside_a_swap", "stream-race", "copy_one(", 23}};
+
+TEST_CASES(only_an_idiom_excuses_accesses_of_two_streams, NEEDS_RUN | HOST_BACKEND,
+           CUW_COUNT(idioms)) {
+    check_twins(RUN "--cpu $BUILD/tests/accesses-shared", &idioms[_i]);
+}

@@ -35,8 +35,7 @@ static void join_words(cuw_extents *list) {
     for (const cuw_extent *at = list->at; at < list->at + list->count; at++)
         if (kept && list->at[kept - 1].start == at->start) {
             list->at[kept - 1].bits |= at->bits;
-            list->at[kept - 1].strength =
-                (uint8_t)cuw_max(list->at[kept - 1].strength, at->strength);
+            list->at[kept - 1].swaps |= at->swaps;
         } else {
             list->at[kept++] = *at;
         }
@@ -55,10 +54,13 @@ static void read_site(sample *own, const cuw_site_sample *found, int index) {
     for (size_t i = 0; list->at && i < count; i++) {
         uint64_t address = i % 2 ? ~addresses[i] : addresses[i];
         if (addresses[i])
-            list->at[list->count++] =
-                (cuw_extent){cuw_round_down(address, CUW_EXTENT_WORD),
-                             ~(UINT64_MAX << site->bytes) << address % CUW_EXTENT_WORD,
-                             CUW_EXTENT_WORD, (uint16_t)index, (uint8_t)site->strength};
+            list->at[list->count++] = (cuw_extent){
+                cuw_round_down(address, CUW_EXTENT_WORD),
+                ~(UINT64_MAX << site->bytes) << address % CUW_EXTENT_WORD,
+                CUW_EXTENT_WORD,
+                (uint16_t)index,
+                site->strength == CUW_PTX_SWAPS,
+                .precedes_swap = site->effect == CUW_PTX_READS /* for all that we know */};
     }
 }
 

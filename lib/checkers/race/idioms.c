@@ -32,6 +32,7 @@ cuw_role cuw_role_of(const cuw_check_site *site, unsigned uses, bool is_shared) 
         .is_observed = site->strength && uses & CUW_USE_ANY,
         .is_block_scoped = site->strength && site->scope == CUW_PTX_BLOCK_SCOPE && !is_shared,
         .precedes_swap = !site->strength && uses & CUW_USE_BRANCH && uses & CUW_USE_BEFORE_SWAP,
+        .waits = site->strength && !swaps && uses & CUW_USE_WAIT,
         .takes_lock = swaps && uses & CUW_USE_WAIT};
     if (reads && role.is_data)
         role.class = WEAK_READ;

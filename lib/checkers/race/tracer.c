@@ -313,6 +313,12 @@ static void flush(cuw_tracer *self) {
     cuw_unlock(CUW_LOCK_ACCESS);
 }
 
+static void describe_extent(cuw_extent *extent, const cuw_role *role) {
+    extent->swaps = role->site->strength == CUW_PTX_SWAPS;
+    extent->precedes_swap = role->precedes_swap && role->site->effect == CUW_PTX_READS;
+    extent->is_poll = role->waits;
+}
+
 static void ended(cuw_tracer *self) {
     launch_trace *whole = (launch_trace *)self;
     cuw_footprint *footprint = &whole->footprint;
@@ -322,10 +328,12 @@ static void ended(cuw_tracer *self) {
     } else if (footprint->signals_host) {
         cuw_count(CUW_COUNT_SIGNALLING);
     }
+    bool has_polled = false;
     for (cuw_extents *list = footprint->classes; list < footprint->classes + CUW_CLASSES; list++)
-        for (cuw_extent *at = list->at; at < list->at + list->count; at++)
-            at->strength =
-                (uint8_t)cuw_sites_numbered(&whole->launch.sites, at->site)->roles->site->strength;
+        for (cuw_extent *at = list->at; at < list->at + list->count; at++) {
+            describe_extent(at, cuw_sites_numbered(&whole->launch.sites, at->site)->roles);
+            has_polled |= at->is_poll;
+        }
     footprint->has_fence = whole->has_fence;
     cuw_cells_destroy(whole->global);
     cuw_flags_clear(&whole->flags);
@@ -333,7 +341,7 @@ static void ended(cuw_tracer *self) {
     cuw_conflicts_report(&whole->launch);
     footprint->has_ended = true;
     /* The copy that has ended a poll may be yet to return from its call. */
-    if (!footprint->classes[CUW_CLASS_STRONG].count)
+    if (!footprint->classes[CUW_CLASS_STRONG].count && !has_polled)
         cuw_work_learn();
     release(footprint);
     cuw_unlock(CUW_LOCK_ACCESS);

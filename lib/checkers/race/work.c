@@ -94,8 +94,8 @@ static bool races_with_launch(side a, side b) {
     for (size_t places[2] = {0};
          cuw_classes_conflict(a.class, b.class) && next_overlap(a, b, places, &at);) {
         a.extent = at.extents[0], b.extent = at.extents[1];
-        if (!cuw_swap_checks_read(a.class, b.extent->strength) &&
-            !cuw_swap_checks_read(b.class, a.extent->strength) && report(a, b, at.start, at.bytes))
+        if (!(a.extent->precedes_swap && b.extent->swaps) &&
+            !(b.extent->precedes_swap && a.extent->swaps) && report(a, b, at.start, at.bytes))
             return true;
     }
     return false;
@@ -115,16 +115,24 @@ static bool is_usable(const work *own) {
     return !own->footprint || !own->footprint->signals_host;
 }
 
+static bool polls(const cuw_footprint *launch, const cuw_region *region) {
+    cuw_overlap at;
+    return cuw_extents_find(&launch->classes[CUW_CLASS_STRONG], region, &at) ||
+           (cuw_extents_find(&launch->classes[CUW_CLASS_STRONG | CUW_CLASS_WRITES], region, &at) &&
+            at.extents[0]->is_poll);
+}
+
 /* A kernel may poll a flag that a copy sets, or set one behind a fence for a copy to poll. */
 static void note_signal(const work *launch, const work *copy) {
-    bool sets = copy->access.does == CUW_WRITES;
-    if (is_usable(launch) && (sets || launch->footprint->has_fence) &&
-        cuw_extents_find(
-            &launch->footprint->classes[CUW_CLASS_STRONG | (sets ? 0 : CUW_CLASS_WRITES)],
-            &copy->access.region, &(cuw_overlap){0})) {
-        launch->footprint->signals_host = true;
-        cuw_count(CUW_COUNT_UNSEEN_ORDER);
-    }
+    cuw_footprint *footprint = launch->footprint;
+    const cuw_region *region = &copy->access.region;
+    if (is_usable(launch) &&
+        (copy->access.does == CUW_WRITES
+             ? polls(footprint, region)
+             : footprint->has_fence &&
+                   cuw_extents_find(&footprint->classes[CUW_CLASS_STRONG | CUW_CLASS_WRITES],
+                                    region, &(cuw_overlap){0})))
+        footprint->signals_host = true;
 }
 
 /* Makes at most one finding. */

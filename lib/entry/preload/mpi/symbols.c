@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "entry/preload/mpi/mpi_call.h"
 #include "entry/preload/next.h"
+#include "runtime/last_checks.h"
 
 /* MPI_ERR_OTHER in Open MPI and the standard ABI. In MPICH it is MPI_ERR_INTERN. */
 enum { STATUS_MISSING = 16 };
@@ -87,3 +88,18 @@ static int dispatch(entry *own, void *caller, mpi_call *call) {
     PLAIN_FORMS(name, .release = &row_##name)
 #define JOINING_TYPE(name) PLAIN_FORMS(name, .transfer = NULL)
 #include "entry/preload/mpi/calls.def"
+
+/* The launcher may kill every rank before this one has come to its own exit. */
+static int abort_job(const char *symbol, void *caller, const uintptr_t *words) {
+    void *real = hook_mpi_find(symbol, caller);
+    cuw_last_checks_before_attempt();
+    return real ? hook_call(real, words) : STATUS_MISSING;
+}
+
+#define ABORT(symbol)                                                                           \
+    INTERPOSED driver_function symbol;                                                          \
+    int symbol(WORDS(PARAMETER)) {                                                              \
+        return abort_job(#symbol, __builtin_return_address(0), (uintptr_t[]){WORDS(ARGUMENT)}); \
+    }
+ABORT(MPI_Abort)
+ABORT(PMPI_Abort)
