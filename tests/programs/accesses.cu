@@ -11,6 +11,7 @@ static __device__ __forceinline__ int me() {
 }
 
 static __global__ void shift(int *to, const int *from, long by) {
+    /* at: two_faults_in_one_run */
     to[me()] = from[me() + by]; /* at: read_past_the_end read_before_the_start */
 }
 
@@ -25,6 +26,8 @@ SCENARIO(read_before_the_start) {
 }
 
 static __global__ void scatter(int *to, long by) {
+    /* at: pinned_past_the_end kernel_of_a_graph graph_outlives_its_block null_pointer */
+    /* at: far_write_into_a_freed_block */
     to[me() + by] = 7; /* at: write_into_another_block a_million_threads */
 }
 

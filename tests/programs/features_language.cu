@@ -218,7 +218,7 @@ SCENARIO(kernels_have_their_limits) {
     MUST(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, bounded, 128, 0));
     REQUIRE(attributes.maxThreadsPerBlock == 128 && attributes.sharedSizeBytes == 40000 &&
             blocks == 5);
-    bounded<<<1, bug ? 256 : 1>>>(out);
+    bounded<<<1, bug ? 256 : 1>>>(out); /* at: kernels_have_their_limits */
     REQUIRE((cudaGetLastError() != cudaSuccess) == bug);
 }
 

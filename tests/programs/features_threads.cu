@@ -62,6 +62,7 @@ SCENARIO(grid_barrier) {
     MUST(cudaLaunchCooperativeKernel((void *)rotate, 100, 64, arguments));
     REQUIRE(values.get(5) == 7 * 64 + 5);
     if (bug)
+        /* at: grid_barrier */
         REQUIRE(cudaLaunchCooperativeKernel((void *)rotate, 100000, 64, arguments) ==
                 cudaErrorCooperativeLaunchTooLarge);
 }
@@ -183,7 +184,7 @@ static __global__ void take_places(int *next, float *sum, int *places) {
     for (int i = 0; i < 2000 * (blockIdx.x % 3); i++)
         work = work * 0.999f + 1;
     atomicAdd(sum, work);
-    places[atomicAdd(next, 1) + 40] = own;
+    places[atomicAdd(next, 1) + 40] = own; /* at: order_of_blocks_shows */
 }
 
 /* What it prints, and who overruns, depend on the order of the blocks. */

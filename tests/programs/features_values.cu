@@ -15,8 +15,8 @@ template <class Element> static Element first_of(const Element *device) {
 }
 
 static __global__ void clamp_at(float *out, const float *in, int index) {
-    *out = fmaxf(in[index], 1); /* at: maximum_hides_the_fill, at: unset_value_is_copied_first, at:
-                                   unset_pinned_value */
+    /* at: unset_pinned_value result_is_replaced_after_its_download */
+    *out = fmaxf(in[index], 1); /* at: maximum_hides_the_fill unset_value_is_copied_first */
 }
 
 SCENARIO(maximum_hides_the_fill) {

@@ -55,6 +55,7 @@ struct Exchange {
             MUST(cudaDeviceSynchronize());
     }
     void post(int count = EDGE) {
+        /* at: count_overruns_the_halo */
         MPI_Irecv(halo, count, MPI_INT, peer, 0, WORLD, &requests[0]);
         MPI_Isend(edge, count, MPI_INT, peer, 0, WORLD, &requests[1]);
     }
@@ -101,7 +102,7 @@ SCENARIO(edge_is_freed_too_soon) {
     both.post();
     MPI_Wait(&both.requests[bug ? 0 : 1], MPI_STATUS_IGNORE);
     MPI_Barrier(WORLD);
-    MUST(cudaFree(both.edge.at));
+    MUST(cudaFree(both.edge.at)); /* at: edge_is_freed_too_soon */
     both.edge.at = nullptr;
     both.wait();
 }
@@ -109,6 +110,7 @@ SCENARIO(edge_is_freed_too_soon) {
 SCENARIO(freed_block_is_sent) {
     Exchange both;
     int *old = Array<int>(EDGE);
+    /* at: freed_block_is_sent */
     MPI_Sendrecv(bug ? old : both.edge, EDGE, MPI_INT, peer, 0, both.halo, EDGE, MPI_INT, peer, 0,
                  WORLD, MPI_STATUS_IGNORE);
 }
@@ -120,6 +122,7 @@ SCENARIO(interior_is_updated_during_the_exchange) {
     MPI_Send_init(field + EDGE, EDGE, MPI_INT, peer, 0, WORLD, &requests[1]);
     for (int step = 0, index; step < 3; step++) {
         MPI_Startall(2, requests);
+        /* at: interior_is_updated_during_the_exchange */
         pack<<<1, EDGE>>>(field + 2 * EDGE - (bug && step == 2), step);
         for (int i = 0; i < 2; i++)
             MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
@@ -151,6 +154,7 @@ SCENARIO(every_way_to_end_a_request) {
 
 SCENARIO(gather_is_sized_for_one_rank) {
     Array<int> own(EDGE, rank + 1), all(rank || bug ? EDGE : 2 * EDGE);
+    /* at: gather_is_sized_for_one_rank */
     MPI_Gather(own, EDGE, MPI_INT, all, EDGE, MPI_INT, 0, WORLD);
     REQUIRE(bug || rank || all.get(2 * EDGE - 1) == 2);
 }
@@ -158,6 +162,7 @@ SCENARIO(gather_is_sized_for_one_rank) {
 SCENARIO(displacement_leaves_the_block) {
     Array<int> own(2, rank + 1), all(6);
     int counts[] = {2, 2}, displacements[] = {0, 4 + bug};
+    /* at: displacement_leaves_the_block */
     MPI_Allgatherv(own, 2, MPI_INT, all, counts, displacements, MPI_INT, WORLD);
     REQUIRE(bug || all.get(5) == 2);
 }
@@ -167,6 +172,7 @@ SCENARIO(column_leaves_the_block) {
     MPI_Datatype column;
     MPI_Type_vector(8, 1, 8, MPI_INT, &column);
     MPI_Type_commit(&column);
+    /* at: column_leaves_the_block */
     MPI_Sendrecv(grid + 1, 1, column, peer, 0, grid + 7 + bug, 1, column, peer, 0, WORLD,
                  MPI_STATUS_IGNORE);
     MPI_Type_free(&column);

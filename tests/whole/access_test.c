@@ -60,10 +60,11 @@ static const char *program(bool is_debug) {
                     : RUN "--cpu $BUILD/tests/accesses-shared";
 }
 
-/* The line whose comment names the scenario, or 0. */
 static long marked_line(const char *scenario) {
-    return strtol(shell("grep -nw 'at:.* %s' tests/programs/accesses.cu", scenario).output, NULL,
-                  10);
+    char *place = marked_place(scenario, "accesses");
+    long line = strtol(strrchr(place, ':') + 1, NULL, 10);
+    free(place);
+    return line;
 }
 
 TEST_CASES(a_wrong_access_is_found_at_its_line, NEEDS_RUN, 2 * CUW_COUNT(faults)) {
@@ -75,7 +76,7 @@ TEST_CASES(a_wrong_access_is_found_at_its_line, NEEDS_RUN, 2 * CUW_COUNT(faults)
                json_object_get(json_object_get(finding_of(&ran, pair.kind), "stacks"), "device"),
            *frame;
     size_t i;
-    bool named = !line && json_array_size(frames);
+    bool named = false;
     json_array_foreach(frames, i, frame) named |= number_of(frame, "line") == line;
     ck_assert_msg(named || (test_on_gpu() && _i % 2 && json_array_size(frames) > 1),
                   "not at line %ld: %.3000s", line, ran.output);

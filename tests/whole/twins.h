@@ -29,15 +29,32 @@ static inline outcome check_twins(const char *command, const twins *pair) {
     return ran;
 }
 
-/* The report must also name the line of tests/programs/FILES.cu that is marked "at: SCENARIO". */
+/* Returns "FILE:LINE" of the line in tests/programs/FILES.cu whose "at:" comment names the
+ * scenario. A comment on a line of its own marks the next line of code. The test fails unless
+ * exactly one line is marked. The caller frees the result. */
+static inline char *marked_place(const char *scenario, const char *files) {
+    const char *places = shell("awk '/\\/\\* at:.* %s[ ,]/ { marked = 1 } "
+                               "marked && !/^ *\\/\\*/ { print FILENAME \":\" FNR; marked = 0 }' "
+                               "tests/programs/%s.cu",
+                               scenario, files)
+                             .output;
+    size_t length = strcspn(places, "\n");
+    ck_assert_msg(length && !strcmp(places + length, "\n"),
+                  "one line must be marked \"at: %s\", but these are: \"%s\"", scenario, places);
+    return strndup(places, length);
+}
+
+/* If the scenario has a fault, one of the report's frames must also be at its marked line. */
 static inline void check_twins_at_mark(const char *command, const twins *pair, const char *files) {
-    char *place =
-        strdup(shell("grep -Hnw 'at: %s' tests/programs/%s.cu | cut -d: -f1,2 | tr -d '\\n'",
-                     pair->scenario, files)
-                   .output);
-    outcome ran = check_twins(command, pair);
-    ASSERT_HAS(ran.output, place);
+    if (!pair->kind) {
+        check_twins(command, pair);
+        return;
+    }
+    char *place = marked_place(pair->scenario, files), frame_end[256];
+    snprintf(frame_end, sizeof frame_end, "%s\n", place);
     free(place);
+    outcome ran = check_twins(command, pair);
+    ASSERT_HAS(ran.output, frame_end);
 }
 
 #define RUN "$BUILD/bin/cuwarden run --log-dir $WORK/logs "
