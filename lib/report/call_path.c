@@ -1,5 +1,5 @@
 #include "report/call_path.h"
-#include "stack/modules.h"
+#include "stack/foreign.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -51,6 +51,7 @@ static bool has_name(const char *path, const cuw_text *name) {
     return false;
 }
 
+/* These tests are part of the format of a call path, and so stay as they were released. */
 static bool is_systems(const char *name, const char *file, const char *module) {
     static const char *const system[] = {"libc.so*",      "libc-*.so",  "libpthread*", "ld-*.so*",
                                          "libstdc++.so*", "libc++.so*", NULL};
@@ -88,12 +89,19 @@ static bool constructs_template(const char *function, const char *name) {
     return (size_t)(last - name) >= length + 2 && !strncmp(last - 2 - length, last, length);
 }
 
-bool cuw_call_path_is_caller(const char *function, const char *file, const char *module) {
-    static const char *const wrappers[] = {"*[Aa]lloc*", "*operator_new*", "Kokkos::*",
-                                           "thrust::*",  "_start",         NULL};
+bool cuw_call_path_is_caller(const cuw_frame *frame) {
+    static const char *const wrappers[] = {
+        "*[Aa]lloc*", "*operator_new*", "*::[Rr]esize", "*::[Rr]eserve",   "*::[Gg]row",
+        "*::assign",  "*::insert",      "*::push_back", "*::emplace_back", NULL};
     char buffer[CUW_CALL_PATH_NAME];
     cuw_text name = cuw_text_over(buffer, sizeof buffer);
-    add_function(&name, function);
-    return name.length && !is_systems(buffer, file, module) && !cuw_matches_any(buffer, wrappers) &&
-           !constructs_template(function, buffer);
+    add_function(&name, frame->function);
+    return name.length && !cuw_frame_is_foreign(frame) && !cuw_matches_any(buffer, wrappers) &&
+           !constructs_template(frame->function, buffer);
+}
+
+bool cuw_call_path_skips_wrappers(const char *kind) {
+    static const char *const kinds[] = {"leak",          "growth",   "over-budget",
+                                        "out-of-memory", "bad-size", NULL};
+    return cuw_matches_any(kind, kinds);
 }

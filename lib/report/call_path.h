@@ -6,6 +6,7 @@
 #define CUW_REPORT_CALL_PATH_H
 
 #include "base/text.h"
+#include "stack/symbols.h"
 
 /* So many frames are surely among those that are captured, whatever lies below them. */
 enum { CUW_CALL_PATH_FRAMES = 18, CUW_CALL_PATH_NAME = 200 };
@@ -23,10 +24,13 @@ typedef struct {
 CUW_SHARED void cuw_call_path_add(cuw_call_path *path, const char *function, const char *file,
                                   const char *module);
 
-/* Whether a frame of an allocation's stack is the program's own, and no allocation wrapper. A
- * wrapper has "alloc" in its name, or is an operator new, the constructor of a class template, or
- * part of Kokkos or Thrust. */
-CUW_SHARED bool cuw_call_path_is_caller(const char *function, const char *file, const char *module);
+/* Whether a frame of an allocation's stack is the user's code, and no allocation wrapper. A wrapper
+ * has "alloc" in its name, or is an operator new, the constructor of a class template, or a method
+ * that grows a container, such as resize. */
+CUW_SHARED bool cuw_call_path_is_caller(const cuw_frame *frame);
+
+/* Whether findings of this kind are about an allocation, and so belong at the wrappers' caller. */
+CUW_SHARED bool cuw_call_path_skips_wrappers(const char *kind);
 
 static inline const char *cuw_call_path_text(const cuw_call_path *path) {
     return *path->text ? path->text : CUW_UNKNOWN_CALL_PATH;

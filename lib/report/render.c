@@ -5,6 +5,7 @@
 #include "report/log.h"
 #include "report/object.h"
 #include "report/short_name.h"
+#include "stack/foreign.h"
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,24 +23,47 @@ static bool has_room(const cuw_text *text) {
     return text->capacity - text->length > RESERVE;
 }
 
-cuw_frame cuw_render_location(const cuw_prose *prose) {
-    for (int i = 0; i < prose->note_count; i++) {
-        cuw_frames frames = cuw_symbols_resolve(prose->notes[i].stack);
-        if (frames.count)
-            return frames.at[0];
-    }
-    return (cuw_frame){"", "", "", 0, 0};
+/* Frames without a name are passed over, because those of a static CUDA runtime have none. */
+static bool is_named_user_frame(const cuw_frame *frame) {
+    return *frame->function && !cuw_frame_is_foreign(frame);
 }
 
-/* All leaks of a program may come through one allocation wrapper, so its caller says more. */
+static bool is_user_frame(const cuw_frame *frame) {
+    return !cuw_frame_is_foreign(frame);
+}
+
+static bool is_outside_system(const cuw_frame *frame) {
+    return !cuw_libraries_is_system(basename(frame->module));
+}
+
+static const cuw_frame *find_frame(const cuw_note *notes, int count,
+                                   bool (*is_wanted)(const cuw_frame *)) {
+    for (const cuw_note *note = notes; note < notes + count; note++) {
+        cuw_frames frames = cuw_symbols_resolve(note->stack);
+        for (int i = 0; i < frames.count; i++)
+            if (is_wanted(&frames.at[i]))
+                return &frames.at[i];
+    }
+    return NULL;
+}
+
+cuw_frame cuw_render_location(const cuw_prose *prose) {
+    const cuw_frame *found = NULL;
+    for (const cuw_note *note = prose->notes; !found && note < prose->notes + prose->note_count;
+         note++) {
+        found = find_frame(note, 1, is_named_user_frame);
+        found = found ? found : find_frame(note, 1, is_user_frame);
+    }
+    found = found ? found : find_frame(prose->notes, prose->note_count, is_outside_system);
+    return found ? *found : (cuw_frame){"", "", ""};
+}
+
+/* All allocations of a program may come through one wrapper, so its caller says more. */
 static cuw_frame summary_location(const cuw_prose *prose) {
-    if (prose->report->kind != CUW_KIND_LEAK)
-        return cuw_render_location(prose);
-    cuw_frames frames = cuw_symbols_resolve(prose->notes[0].stack);
-    for (int i = 0; i < frames.count; i++)
-        if (cuw_call_path_is_caller(frames.at[i].function, frames.at[i].file, frames.at[i].module))
-            return frames.at[i];
-    return cuw_render_location(prose);
+    const cuw_frame *caller = cuw_call_path_skips_wrappers(cuw_kind_name(prose->report->kind))
+                                  ? find_frame(prose->notes, 1, cuw_call_path_is_caller)
+                                  : NULL;
+    return caller ? *caller : cuw_render_location(prose);
 }
 
 /* Paths below the working folder are shown relative to it. */
@@ -127,7 +151,8 @@ void cuw_render_json_stack(cuw_text *text, const cuw_stack *stack) {
         add_member(text, "file", frames.at[i].file);
         cuw_text_add(text, ",\"line\":%d", frames.at[i].line);
         add_member(text, "module", frames.at[i].module);
-        cuw_text_add(text, ",\"offset\":%" PRIuPTR "}", frames.at[i].offset);
+        cuw_text_add(text, ",\"offset\":%" PRIuPTR "%s}", frames.at[i].offset,
+                     frames.at[i].whose == CUW_MODULE_PROGRAM ? "" : ",\"library\":true");
     }
     cuw_text_add(text, "]");
 }

@@ -11,7 +11,8 @@
 /* Calls a function under CUW_LOCK_REPORT and on a large stack, as all that follows needs. */
 void cuw_render_exclusively(void (*function)(void *), void *argument);
 
-/* The frame where the finding is said to be. */
+/* The frame where the finding is said to be: the user's innermost one in the first stack that has
+ * one. It is never in a system library, and is empty if there is no other frame. */
 cuw_frame cuw_render_location(const cuw_prose *prose);
 void cuw_render_place(cuw_text *text, const cuw_frame *frame);
 

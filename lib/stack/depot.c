@@ -24,7 +24,7 @@ static void find_origin(void *data) {
     stack->origin = CUW_MODULE_LIBRARY;
     stack->site = (uint64_t)stack->line;
     for (const cuw_return *frame = stack->frames; frame < stack->frames + stack->depth; frame++) {
-        cuw_module_class whose = cuw_modules_classify(frame->module);
+        cuw_module_class whose = frame->whose;
         if (whose == CUW_MODULE_LIBRARY)
             outermost = frame;
         if (whose == CUW_MODULE_PROGRAM || whose == CUW_MODULE_FRAMEWORK) {
@@ -62,7 +62,7 @@ static entry *make_entry(const cuw_trace *walk, const char *file) {
         stack->frames[i].pc = walk->key[1 + i];
     cuw_modules_locate(stack->frames, stack->depth);
     made->unloads = walk->unloads;
-    cuw_on_large_stack(find_origin, stack); /* fnmatch takes 2 KiB for each star */
+    cuw_on_large_stack(find_origin, stack); /* dladdr needs more stack than a thread may have */
     return made;
 }
 

@@ -1,9 +1,9 @@
 #include "stack/modules.h"
 #include "base/locks.h"
 #include "base/names.h"
+#include "stack/dynamic.h"
 #include <fnmatch.h>
 #include <limits.h>
-#include <link.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,14 +26,32 @@ static const char *module_path(const struct dl_phdr_info *module) {
     return cuw_names_intern(executable, PATH_MAX);
 }
 
-static bool holds(const struct dl_phdr_info *module, uintptr_t pc) {
-    for (int i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            pc - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-            return true;
+/* The executable is the program, whatever it is called and whatever it exports. */
+static cuw_module_class identify(const struct dl_phdr_info *module) {
+    if (!*module->dlpi_name)
+        return CUW_MODULE_PROGRAM;
+    cuw_dynamic dynamic = cuw_dynamic_read(module);
+    cuw_module_class whose = cuw_libraries_class_of_soname(dynamic.soname);
+    for (size_t i = 0; whose == CUW_MODULE_PROGRAM && i < dynamic.symbol_count; i++) {
+        const char *symbol = cuw_dynamic_export(&dynamic, i);
+        if (symbol && cuw_libraries_marks_framework(symbol))
+            whose = CUW_MODULE_FRAMEWORK;
     }
-    return false;
+    return whose;
+}
+
+/* A search of a module's symbols is slow, so the answers are cached until a library is unloaded.
+ * The cache is under CUW_LOCK_STACKS. */
+static cuw_module_class class_of(const struct dl_phdr_info *module) {
+    static struct cached_class {
+        const void *headers;
+        uint64_t unloads;
+        cuw_module_class whose;
+    } cache[509];
+    struct cached_class *slot = &cache[(uintptr_t)module->dlpi_phdr % CUW_COUNT(cache)];
+    if (slot->headers != module->dlpi_phdr || slot->unloads != module->dlpi_subs)
+        *slot = (struct cached_class){module->dlpi_phdr, module->dlpi_subs, identify(module)};
+    return slot->whose;
 }
 
 typedef struct {
@@ -46,9 +64,9 @@ static int note_module(struct dl_phdr_info *module, size_t size, void *data) {
     const frame_list *list = data;
     const char *path = NULL;
     for (cuw_return *frame = list->frames; frame < list->frames + list->count; frame++)
-        if (holds(module, frame->pc)) {
+        if (cuw_dynamic_holds(module, frame->pc)) {
             path = path ? path : module_path(module);
-            *frame = (cuw_return){frame->pc, frame->pc - module->dlpi_addr, path};
+            *frame = (cuw_return){frame->pc, frame->pc - module->dlpi_addr, path, class_of(module)};
         }
     return 0;
 }
@@ -75,9 +93,10 @@ typedef struct {
 static int count_lasting(struct dl_phdr_info *module, size_t size, void *data) {
     (void)size;
     lasting_search *search = data;
-    if (!search->is_past_loader || holds(module, (uintptr_t)executable)) /* we stay too */
+    if (!search->is_past_loader ||
+        cuw_dynamic_holds(module, (uintptr_t)executable)) /* we stay too */
         for (int i = 0; i < search->count; i++)
-            search->lasting += holds(module, search->pcs[i]);
+            search->lasting += cuw_dynamic_holds(module, search->pcs[i]);
     search->is_past_loader |= module->dlpi_addr == _r_debug.r_ldbase;
     return 0;
 }
@@ -118,18 +137,9 @@ bool cuw_modules_include(const char *name) {
 
 static int names_symbol(struct dl_phdr_info *module, size_t size, void *symbol) {
     (void)size;
-    uintptr_t names = 0, bytes = 0;
-    for (const ElfW(Phdr) *at = module->dlpi_phdr; at < module->dlpi_phdr + module->dlpi_phnum;
-         at++)
-        for (const ElfW(Dyn) *entry = (const ElfW(Dyn) *)(module->dlpi_addr + at->p_vaddr);
-             at->p_type == PT_DYNAMIC && entry->d_tag; entry++) {
-            names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
-            bytes = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : bytes;
-        }
-    /* That of the kernel's own module is not relocated. */
-    return names && holds(module, names) &&
-           memmem((const void *)names, bytes, symbol, strlen(symbol) + 1) &&
-           cuw_modules_classify(module->dlpi_name) != CUW_MODULE_RUNTIME;
+    cuw_dynamic dynamic = cuw_dynamic_read(module);
+    return memmem(dynamic.strings, dynamic.string_bytes, symbol, strlen(symbol) + 1) &&
+           class_of(module) != CUW_MODULE_RUNTIME;
 }
 
 bool cuw_modules_import(const char *symbol) {
@@ -140,31 +150,4 @@ bool cuw_matches_any(const char *text, const char *const *patterns) {
     while (*patterns && fnmatch(*patterns, text, 0))
         patterns++;
     return *patterns != NULL;
-}
-
-cuw_module_class cuw_modules_classify(const char *path) {
-    static const char *const runtimes[] = {"libcuwarden*.so*", "libcudart*.so*", "libcuda.so*",
-                                           "libcudafor*.so*", NULL};
-    static const char *const libraries[] = {
-        "libcublas*", "libcufft*",    "libcusparse*", "libcusolver*", "libcurand*",  "libcudnn*",
-        "libcudss*",  "libcutensor*", "libcufile*",   "libcupti*",    "libnccl*",    "libnvshmem*",
-        "libnpp*",    "libnvjpeg*",   "libnvblas*",   "libnvidia-*",  "libnvoptix*", NULL};
-    static const char *const frameworks[] = {
-        "libc10*", "libtorch*", "libtensorflow*", "libgomp-plugin-*", "libomptarget*", "libnvomp*",
-        "libaccdevice*", "libacccuda*", "libcudadevice*", "libuc[tm]_cuda*", "libfabric.*",
-        "libmpi.*", "libmpi_abi.*", "libmpich.*", "libopen-pal*", "*mca_*cuda*",
-        /* Cray's MPICH has a name for each compiler; the rest is IBM's Spectrum MPI. */
-        "libmpi_cray*", "libmpi_gnu*", "libmpi_intel*", "libmpi_nvidia*", "libmpi_aocc*",
-        "libmpi_amd*", "libmpi_gtl_*", "libmpich_*", "libmpi_ibm*", "libpami*", "libcollectives.*",
-        "mca_*_pami.*", "mca_coll_ibm.*", NULL};
-    static const char *const packages[] = {"*/cupy/*",        "*/cupy_backends/*", "*/jaxlib/*",
-                                           "*/jax_plugins/*", "*/tensorflow/*",    NULL};
-    const char *name = basename(path);
-    if (cuw_matches_any(name, runtimes))
-        return CUW_MODULE_RUNTIME;
-    if (cuw_matches_any(name, libraries))
-        return CUW_MODULE_LIBRARY;
-    bool framework = cuw_matches_any(name, frameworks) ||
-                     (strstr(name, ".so") && cuw_matches_any(path, packages));
-    return framework ? CUW_MODULE_FRAMEWORK : CUW_MODULE_PROGRAM;
 }

@@ -2,16 +2,17 @@
 #ifndef CUW_STACK_MODULES_H
 #define CUW_STACK_MODULES_H
 
-#include "base/base.h"
+#include "stack/libraries.h"
 
 /* A code address. Its module is noted early, because that may be unloaded before a report. */
 typedef struct {
     uintptr_t pc; /* within the calling instruction */
     uintptr_t offset;
     const char *module; /* lasting; empty if it is not known */
+    cuw_module_class whose;
 } cuw_return;
 
-/* Sets the offset and module of each. */
+/* Sets the offset, the module and its class for each frame. */
 void cuw_modules_locate(cuw_return *frames, int count);
 /* Whether the frame's module is still where it was. */
 bool cuw_modules_still_hold(const cuw_return *frame);
@@ -25,15 +26,6 @@ uint64_t cuw_modules_unloads(void);
 bool cuw_modules_include(const char *name);
 /* Whether the program, or a library that is not ours, names this dynamic symbol. */
 CUW_SHARED bool cuw_modules_import(const char *symbol);
-
-typedef enum {
-    CUW_MODULE_PROGRAM,
-    CUW_MODULE_RUNTIME,  /* ours, the runtime or the driver */
-    CUW_MODULE_LIBRARY,  /* cuBLAS, cuFFT and their kin */
-    CUW_MODULE_FRAMEWORK /* keeps pools of its own until exit, which its user cannot free */
-} cuw_module_class;
-
-CUW_SHARED cuw_module_class cuw_modules_classify(const char *path);
 
 /* `patterns` are the shell's, and end with null. */
 CUW_SHARED bool cuw_matches_any(const char *text, const char *const *patterns);

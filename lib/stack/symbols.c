@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/names.h"
+#include "stack/foreign.h"
 #include "stack/sources.h"
 
 /* Inlining makes several frames of one return address. */
@@ -58,41 +59,6 @@ const char *cuw_symbols_demangle(const char *name) {
     return cuw_names_intern(demangled ? buffer : name, CUW_MAX_SYMBOL);
 }
 
-static bool is_nvidias_or_ours(const char *module) {
-    cuw_module_class whose = cuw_modules_classify(module);
-    return whose == CUW_MODULE_RUNTIME || whose == CUW_MODULE_LIBRARY;
-}
-
-/* A function's qualified name, after the return type that a demangled template has. */
-static const char *without_return_type(const char *function) {
-    const char *name = function;
-    int depth = 0;
-    for (const char *at = function; *at && (depth || *at != '('); at++) {
-        depth += (*at == '<') - (*at == '>');
-        if (*at == ' ' && !depth && at[1] != '(')
-            name = at + 1;
-    }
-    return name;
-}
-
-/* The runtime is usually linked statically, and its headers and ours are compiled into the
- * program, so the module alone does not tell. */
-static bool is_plumbing(const cuw_frame *frame) {
-    static const char *const headers[] = {
-        "*include/cuwarden/*", "*/cuda_runtime.h",   "*/crt/*.h",       "*.cudafe1.stub.c",
-        "*/include/c++/*",     "*/include/thrust/*", "*/cccl/thrust/*", NULL};
-    static const char *const functions[] = {"cuw_*", "__device_stub_*", "__wrapper__device_stub_*",
-                                            "void __wrapper__device_stub_*", NULL};
-    static const char *const without_source[] = {
-        "cuda[A-Z]*", "cudaError cuda[A-Z]*", "__cuda*", "libcudart_static_*", "cudart::*", NULL};
-    static const char *const scopes[] = {"cuw::*",    "std::*",           "__gnu_cxx::*",
-                                         "thrust::*", "__cuwarden_MOD_*", NULL};
-    return is_nvidias_or_ours(frame->module) || cuw_matches_any(frame->file, headers) ||
-           cuw_matches_any(frame->function, functions) ||
-           (!*frame->file && (cuw_matches_any(frame->function, without_source) ||
-                              cuw_matches_any(without_return_type(frame->function), scopes)));
-}
-
 /* nvcc gives the host function that launches a kernel the kernel's name and line. */
 static bool is_launch_stub(const cuw_frame *frame, const cuw_frame *callee) {
     const char *end = frame->function + strcspn(frame->function, "(<"), *name = end;
@@ -105,7 +71,7 @@ static bool is_launch_stub(const cuw_frame *frame, const cuw_frame *callee) {
 static int first_of_program(const walk *all) {
     int first = 0;
     for (int i = 0; i < all->count; i++)
-        if (is_plumbing(&all->frames[i]) ||
+        if (cuw_frame_is_plumbing(&all->frames[i]) ||
             (i && is_launch_stub(&all->frames[i], &all->frames[i - 1])))
             first = i + 1;
         else if (*all->frames[i].function)
@@ -116,11 +82,13 @@ static int first_of_program(const walk *all) {
 /* Returns whether it has come to main. */
 static bool add_return(walk *all, const cuw_return *at) {
     const cuw_frame unknown = {"", "", at->module, 0, at->offset};
-    cuw_frames found = is_nvidias_or_ours(at->module) ? (cuw_frames){0} : cuw_sources_find(at);
+    bool is_nvidias_or_ours = at->whose == CUW_MODULE_RUNTIME || at->whose == CUW_MODULE_LIBRARY;
+    cuw_frames found = is_nvidias_or_ours ? (cuw_frames){0} : cuw_sources_find(at);
     if (!found.count)
         found = (cuw_frames){1, &unknown};
     for (int i = 0; i < found.count && all->count < MAX_FRAMES; i++) {
-        all->frames[all->count++] = found.at[i];
+        all->frames[all->count] = found.at[i];
+        all->frames[all->count++].whose = at->whose;
         if (!strcmp(found.at[i].function, "main"))
             return true;
     }

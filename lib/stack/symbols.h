@@ -12,6 +12,7 @@ typedef struct {
     const char *function, *file, *module;
     int line;
     uintptr_t offset;
+    cuw_module_class whose; /* the class of the module */
 } cuw_frame;
 
 typedef struct cuw_frames {

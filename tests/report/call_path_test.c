@@ -1,5 +1,4 @@
 #include "report/call_path.h"
-#include "stack/modules.h"
 #include "support/test.h"
 
 static const struct {
@@ -38,11 +37,14 @@ static const struct {
     {"ns::Array<float>::Array(int)", false},
     {"Kokkos::Impl::SharedRecord::make(int)", false},
     {"std::unique_ptr<A> std::make_unique<A>()", false},
+    {"DeviceBuffer::resize(unsigned long)", false},
+    {"void rmm::device_uvector<float>::reserve(unsigned long)", false},
+    {"resize_window(int)", true},
     {"", false},
 };
 
 TEST_CASES(wrappers_are_told_from_their_callers, 0, CUW_COUNT(allocating)) {
-    ck_assert_int_eq(cuw_call_path_is_caller(allocating[_i].function, "", "app"),
+    ck_assert_int_eq(cuw_call_path_is_caller(&(cuw_frame){allocating[_i].function, "", "app"}),
                      allocating[_i].is_caller);
 }
 
@@ -62,13 +64,4 @@ TEST(a_path_is_the_same_on_each_openmp_thread) {
     cuw_call_path_add(&path, "GOMP_parallel", "", "/lib/libgomp.so.1");
     cuw_call_path_add(&path, "main", "", "app");
     ck_assert_str_eq(path.text, "solve");
-}
-
-TEST(the_pools_of_vendors_mpi_libraries_are_theirs_to_keep) {
-    static const char *const names[] = {"/opt/cray/libmpi_gtl_cuda.so.0", "libmpi_gnu_123.so.12",
-                                        "libmpi_cray.so.12", "libmpi_ibm.so.3",
-                                        "libpami_cudahook.so"};
-    for (size_t i = 0; i < CUW_COUNT(names); i++)
-        ck_assert_int_eq(cuw_modules_classify(names[i]), CUW_MODULE_FRAMEWORK);
-    ck_assert_int_eq(cuw_modules_classify("libmpi_utils.so"), CUW_MODULE_PROGRAM);
 }

@@ -1,7 +1,7 @@
 #include "place.h"
 #include "record.h"
 #include "report/call_path.h"
-#include "stack/modules.h"
+#include "stack/foreign.h"
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,26 +37,23 @@ const char *place_file(const json_t *frame) {
     return file;
 }
 
-/* glibc's debug information has relative paths such as "./nptl/pthread_create.c", so its module
- * must tell. Headers are compiled into the program, so their path must. */
-static bool is_system_code(const json_t *frame) {
-    static const char *const modules[] = {"libc.so*",     "libc-*.so",       "libpthread*",
-                                          "ld-*.so*",     "libstdc++.so*",   "libc++.so*",
-                                          "libgcc_s.so*", "libgfortran.so*", "libgomp*.so*",
-                                          "libomp.so*",   "libiomp5.so*",    NULL};
-    static const char *const files[] = {"/usr/include/*",       "/usr/lib/*",
-                                        "/usr/local/include/*", "/usr/local/cuda*",
-                                        "*/include/c++/*",      "*/lib/gcc/*",
-                                        "*/lib/clang/*",        "*/sysdeps/unix/*",
-                                        "*/csu/libc-start.c",   "*/targets/*-linux/include/*",
-                                        "*/include/crt/*",      "*/include/cccl/*",
-                                        "*/include/thrust/*",   "*/include/cub/*",
-                                        "*/include/cuda/std/*", "*.cudafe1.*",
-                                        "*include/cuwarden/*",  NULL};
+/* Logs mark the frames of libraries. In older logs the module's file name has to tell. */
+cuw_frame place_read_frame(const json_t *frame) {
     const char *module = record_text(frame, "module");
-    return cuw_matches_any(basename(module), modules) ||
-           cuw_modules_classify(module) != CUW_MODULE_PROGRAM ||
-           cuw_matches_any(record_text(frame, "file"), files);
+    double line = record_number(frame, "line"), offset = record_number(frame, "offset");
+    return (cuw_frame){.function = record_text(frame, "function"),
+                       .file = record_text(frame, "file"),
+                       .module = module,
+                       .line = line <= INT_MAX ? (int)line : 0,
+                       .offset = offset < 0x1p64 ? (uintptr_t)offset : 0,
+                       .whose = json_is_true(json_object_get(frame, "library"))
+                                    ? CUW_MODULE_FRAMEWORK
+                                    : cuw_libraries_class_of_soname(basename(module))};
+}
+
+static bool is_system_code(const json_t *frame) {
+    cuw_frame plain = place_read_frame(frame);
+    return cuw_frame_is_foreign(&plain);
 }
 
 static bool has_line(const json_t *frame) {
@@ -102,9 +99,8 @@ static json_t *past_wrappers(const json_t *stack, json_t *innermost) {
     size_t i;
     json_t *frame;
     json_array_foreach(stack, i, frame) {
-        if (cuw_call_path_is_caller(record_text(frame, "function"), record_text(frame, "file"),
-                                    record_text(frame, "module")) &&
-            innermost && classify(frame) == classify(innermost))
+        cuw_frame plain = place_read_frame(frame);
+        if (cuw_call_path_is_caller(&plain) && innermost && classify(frame) == classify(innermost))
             return frame;
     }
     return innermost;
@@ -116,7 +112,7 @@ place place_of_finding(const finding *found) {
     json_object_foreach(json_object_get(found->record, "stacks"), role, stack) {
         best = better(best, place_in_stack(stack));
     }
-    if (!strcmp(found->kind, "leak"))
+    if (cuw_call_path_skips_wrappers(found->kind))
         best = past_wrappers(finding_first_stack(found), best);
     place where = place_of_frame(best);
     if (!*where.path)

@@ -3,6 +3,10 @@
 #define CUWARDEN_MERGE_PLACE_H
 
 #include "finding.h"
+#include "stack/symbols.h"
+
+/* A frame of a log, in the form that the library uses. Its strings belong to the record. */
+cuw_frame place_read_frame(const json_t *frame);
 
 /* A path, relative to the working folder if it is below it. Valid until the next call of either. */
 const char *place_path(const char *path);
@@ -24,7 +28,7 @@ typedef struct {
 } place;
 
 /* Looks at the first stack, and at later ones only for a frame that is more surely the user's.
- * A leak is shown at the caller of any allocation wrappers. */
+ * A finding about an allocation is shown at the caller of any allocation wrappers. */
 place place_of_finding(const finding *found);
 place place_of_frame(const json_t *frame);
 

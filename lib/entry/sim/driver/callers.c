@@ -9,19 +9,23 @@ CUW_SHARED const bool cuw_sim_is_the_driver = true;
 
 static _Thread_local cudaError_t runtimes_error;
 
-/* The first module on the stack that is not ours. */
-static const char *caller_of(const cuw_stack *stack) {
-    for (int i = 0; i < stack->depth; i++) {
-        const char *name = basename(stack->frames[i].module);
-        if (strncmp(name, "libcuwarden", strlen("libcuwarden")) != 0 &&
-            strcmp(name, "libcuda.so.1") != 0)
-            return name;
-    }
-    return "the program";
+static bool is_ours(const cuw_return *frame) {
+    const char *name = basename(frame->module);
+    return frame->whose == CUW_MODULE_RUNTIME &&
+           (!strncmp(name, "libcuwarden", strlen("libcuwarden")) || !strcmp(name, "libcuda.so.1"));
 }
 
-static void explain(cuw_call *call, const char *caller, bool is_runtime) {
-    cuw_module_class whose = cuw_modules_classify(caller);
+/* The innermost frame that is neither in cuwarden nor in this driver. */
+static cuw_return caller_of(const cuw_stack *stack) {
+    for (int i = 0; i < stack->depth; i++)
+        if (!is_ours(&stack->frames[i]))
+            return stack->frames[i];
+    return (cuw_return){.module = "the program", .whose = CUW_MODULE_PROGRAM};
+}
+
+static void explain(cuw_call *call, const cuw_return *frame, bool is_runtime) {
+    const char *caller = basename(frame->module);
+    cuw_module_class whose = frame->whose;
     if (is_runtime && whose == CUW_MODULE_PROGRAM)
         cuw_call_report(call, &(cuw_report){CUW_CAUSE_STATIC_RUNTIME, .name = caller});
     else
@@ -42,10 +46,10 @@ static bool admit(bool is_runtime) {
         return false;
     if (!is_runtime && stack->origin == CUW_MODULE_PROGRAM)
         return true;
-    const char *caller = caller_of(stack);
-    if (atomic_exchange(&last_refused, caller) != caller) {
+    cuw_return caller = caller_of(stack);
+    if (atomic_exchange(&last_refused, caller.module) != caller.module) {
         cuw_call_begin(&call);
-        explain(&call, caller, is_runtime);
+        explain(&call, &caller, is_runtime);
         cuw_call_end(&call);
     }
     return false;
