@@ -40,7 +40,7 @@ static void read_options(void *unused) {
         cuw_text_add(&text, CUW_OPTIONS_VARIABLE "=key=value:key=value\n");
         for (int group = 0; cuw_options_help_group(&text, group, false); group++)
             continue;
-        cuw_text_write(&text, STDERR_FILENO);
+        cuw_text_print(&text);
     }
 }
 
