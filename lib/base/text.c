@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/stderr.h"
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -88,7 +89,7 @@ void cuw_text_print(const cuw_text *text) {
         const char *end = memrchr(part.data, '\n', cuw_min(left, PIPE_BUF));
         end = end ? end : memchr(part.data, '\n', left);
         part.length = end ? (size_t)(end + 1 - part.data) : left;
-        cuw_text_write(&part, STDERR_FILENO);
+        cuw_stderr_write(&part);
     }
 }
 
@@ -102,5 +103,5 @@ void cuw_say(const char *format, ...) {
     cuw_text_add(&text, "==%d==cuwarden: ", getpid());
     cuw_text_add_printable(&text, plain);
     cuw_text_add(&text, "\n");
-    cuw_text_write(&text, STDERR_FILENO);
+    cuw_stderr_write(&text);
 }

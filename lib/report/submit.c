@@ -4,6 +4,7 @@
 #include "base/locks.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "base/stderr.h"
 #include "report/log.h"
 #include "report/render.h"
 #include "report/severities.h"
@@ -105,6 +106,7 @@ static bool write_finding(const cuw_prose *prose, uint64_t id) {
     }
     text = cuw_text_over(buffer, sizeof buffer);
     cuw_render_text(&text, prose);
+    cuw_stderr_note_finding();
     cuw_text_print(&text);
     return true;
 }

@@ -1,0 +1,60 @@
+/* Notices when the program redirects its stderr on purpose, so that our messages follow. */
+#include "base/stderr.h"
+#include "entry/preload/next.h"
+#include <dlfcn.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static struct {
+    __typeof__(dup2) *dup2;
+    __typeof__(dup3) *dup3;
+    __typeof__(freopen) *freopen, *freopen64;
+} next;
+
+/* They are looked up early if possible, because dlsym is not safe in a signal handler or between
+ * fork and exec. */
+__attribute__((constructor)) static void resolve(void) {
+    if (next.dup2)
+        return;
+    *(void **)&next.freopen = next_dlsym(RTLD_NEXT, "freopen");
+    *(void **)&next.freopen64 = next_dlsym(RTLD_NEXT, "freopen64");
+    *(void **)&next.dup3 = next_dlsym(RTLD_NEXT, "dup3");
+    *(void **)&next.dup2 = next_dlsym(RTLD_NEXT, "dup2");
+}
+
+static int note_descriptor(int fd) {
+    if (fd == STDERR_FILENO)
+        cuw_stderr_note_redirection();
+    return fd;
+}
+
+/* Another stream may have descriptor 2 by chance, after the program has closed that. */
+static FILE *note_stream(FILE *stream) {
+    if (stream && stream == stderr)
+        note_descriptor(fileno(stream));
+    return stream;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
+INTERPOSED int dup2(int from, int to) {
+    resolve();
+    return note_descriptor(next.dup2(from, to));
+}
+
+INTERPOSED int dup3(int from, int to, int flags) {
+    resolve();
+    return note_descriptor(next.dup3(from, to, flags));
+}
+
+INTERPOSED FILE *freopen(const char *path, const char *mode, FILE *stream) {
+    resolve();
+    return note_stream(next.freopen(path, mode, stream));
+}
+
+INTERPOSED FILE *freopen64(const char *path, const char *mode, FILE *stream) {
+    resolve();
+    return note_stream(next.freopen64(path, mode, stream));
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
