@@ -1,5 +1,6 @@
 /* Golden files. A process passes through each series once, so recorded ones are renamed. */
 #include "base/options.h"
+#include "ops/compare/golden.h"
 #include "support/shell.h"
 #include <unistd.h>
 
@@ -56,7 +57,9 @@ static const struct {
     const char *command, *cause;
 } files[] = {
     {"cp $S/rows.npy $F", NULL},
-    {"cp $S/columns.npy $F", NULL},
+    {"cp $S/columns.npy $F", "holds float64 of shape (3, 2) in Fortran's order, and this run"},
+    {"sed 's/(3, 2)/(2, 3)/' $S/columns.npy >$F",
+     "4 of 6 elements differ, first at (1, 0): 1 against 0.5"},
     {"cp $S/version2.npy $F", NULL},
     {"true", "No such file"},
     {"touch $F", "it is empty"},
@@ -85,6 +88,27 @@ TEST_CASES(numpys_files_are_read_and_bad_ones_never_pass, 0, CUW_COUNT(files)) {
     end();
 }
 
+/* The same array has its first index fastest with CUW_ONE_BASED, and otherwise its last. */
+TEST_CASES(a_file_in_the_other_order_is_compared_by_index, 0, 2) {
+    cuw_compare_options in_c = CUW_COMPARE_OPTIONS_INIT(CUW_INT32), in_fortran = in_c;
+    int32_t c[2][3][2], fortran[2][3][2];
+    for (int i = 0; i < 12; i++)
+        c[i / 6][i / 2 % 3][i % 2] = fortran[i % 2][i / 2 % 3][i / 6] = i;
+    in_c.shape[0] = in_fortran.shape[0] = 2;
+    in_c.shape[1] = in_fortran.shape[1] = 3;
+    in_fortran.flags = CUW_ONE_BASED;
+    const void *recorded = _i ? c : fortran, *same = _i ? fortran : c;
+    const cuw_compare_options *recording = _i ? &in_c : &in_fortran,
+                              *other = _i ? &in_fortran : &in_c;
+    begin();
+    ASSERT_OK(cuw_expect_golden(next_run(CUW_GOLDEN_RECORD), recorded, 12, recording));
+    ASSERT_OK(cuw_expect_golden(next_run(CUW_GOLDEN_COMPARE), same, 12, other));
+    /* The same bytes, in the other order, are the transposed array. */
+    ASSERT_FAILS(cuw_expect_golden(next_run(CUW_GOLDEN_COMPARE), recorded, 12, other), "mismatch",
+                 "6 of 12 elements differ");
+    end();
+}
+
 TEST(only_replace_changes_a_series) {
     cuw_compare_options options = CUW_COMPARE_OPTIONS_INIT(CUW_DOUBLE);
     begin();
@@ -97,6 +121,7 @@ TEST(only_replace_changes_a_series) {
                      "the series exists");
     ASSERT_OK(cuw_expect_golden(next_run(CUW_GOLDEN_COMPARE), values[0], 3, &options));
     ASSERT_OK(cuw_expect_golden(next_run(CUW_GOLDEN_REPLACE), values[1], 3, &options));
+    cuw_golden_conclude(0);
     ck_assert_str_eq(shell("ls %s/rank0 | wc -l", folder).output, "1\n");
     ASSERT_OK(cuw_expect_golden(next_run(CUW_GOLDEN_COMPARE), values[1], 3, &options));
     end();

@@ -1,4 +1,5 @@
-/* Any file is refused with a cause, or holds exactly the array that is written back for it. */
+/* Any file is refused with a cause, or holds exactly the array that is written back for it.
+ * Reordering its elements twice restores them. */
 #include "ops/compare/npy.h"
 #include <assert.h>
 #include <stdlib.h>
@@ -16,6 +17,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(file + header.length, data + start, size - start);
     const char *error = cuw_npy_read(file, header.length + size - start, &again, &second_start);
     assert(!error && second_start == header.length && cuw_npy_alike(&array, &again));
+    cuw_npy_reorder(&array, (const char *)data + start, file);
+    char *restored = malloc(size);
+    assert(restored);
+    array.is_fortran = !array.is_fortran;
+    cuw_npy_reorder(&array, file, restored);
+    assert(!memcmp(restored, data + start, size - start));
+    free(restored);
     free(file);
     return 0;
 }

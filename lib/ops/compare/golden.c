@@ -4,6 +4,7 @@
 #include "base/locks.h"
 #include "base/names.h"
 #include "base/options.h"
+#include "core/raise.h"
 #include "ops/compare/npy.h"
 #include "ops/compare/pipeline.h"
 #include "report/log.h"
@@ -17,27 +18,65 @@
 
 typedef struct {
     const char *name;
-    _Atomic size_t steps;
-    bool has_more; /* files than steps so far */
+    char folder[PATH_MAX];       /* absolute, so that a chdir does not move the series */
+    char draft[CUW_SERIES_PATH]; /* the folder for steps that replace an old series, or empty */
+    pid_t drafter;               /* the process that made the draft */
+    const char *obstacle;        /* why no step can be recorded or compared, or null */
+    _Atomic size_t steps, recorded_steps;
+    bool has_more; /* there are more files than steps so far */
     UT_hash_handle hh;
 } series;
 
 typedef struct {
     series *of;
     size_t number;
-    char folder[PATH_MAX], path[PATH_MAX + CUW_MAX_SERIES_NAME + 32];
+    char path[CUW_SERIES_PATH];
     cuw_npy array;
 } step;
 
+static const char series_exists[] = "the series exists; --golden=replace writes it anew";
+
+static series *all_series; /* under CUW_LOCK_COMPARE */
+
+static bool choose_folder(char folder[PATH_MAX]) {
+    char working[PATH_MAX] = "";
+    const char *given = cuw_options.golden_dir;
+    long rank = cuw_log_rank();
+    if (*given != '/' && !getcwd(working, sizeof working))
+        return false;
+    errno = ENAMETOOLONG;
+    return snprintf(folder, PATH_MAX, "%s%s%s/rank%ld", working, *working && *given ? "/" : "",
+                    given, rank < 0 ? 0 : rank) < PATH_MAX;
+}
+
+/* Prepares for the first step. Returns why the series cannot be used, or null. A series is one
+ * run's: it is never continued, and an old one stays whole until the new one is. */
+static const char *open_series(series *own) {
+    if (!choose_folder(own->folder) || !cuw_series_finish_replacement(own->folder, own->name))
+        return strerror(errno);
+    if (cuw_options.golden == CUW_GOLDEN_COMPARE || !cuw_series_exists(own->folder, own->name))
+        return NULL;
+    if (cuw_options.golden == CUW_GOLDEN_RECORD)
+        return series_exists;
+    if (!cuw_series_begin_draft(own->folder, own->name))
+        return strerror(errno);
+    cuw_series_draft_path(own->draft, own->folder, own->name);
+    own->drafter = getpid();
+    cuw_say("the golden series \"%s\" will be replaced if the program calls exit(0) or returns 0 "
+            "from main",
+            own->name);
+    return NULL;
+}
+
 static series *find_series(const char *name) {
-    static series *all;
     series *found;
     name = cuw_names_intern(name, CUW_MAX_SERIES_NAME);
     cuw_lock(CUW_LOCK_COMPARE);
-    HASH_FIND_PTR(all, &name, found);
+    HASH_FIND_PTR(all_series, &name, found);
     if (!found && *name && (found = cuw_heap_alloc(sizeof *found))) {
         found->name = name;
-        HASH_ADD_PTR(all, name, found);
+        found->obstacle = open_series(found);
+        HASH_ADD_PTR(all_series, name, found);
     }
     bool is_added = found && found->hh.tbl;
     cuw_unlock(CUW_LOCK_COMPARE);
@@ -47,8 +86,8 @@ static series *find_series(const char *name) {
 }
 
 static const char *path_of(step *own, size_t number) {
-    snprintf(own->path, sizeof own->path, "%s/%s.%06zu.npy", own->folder, own->of->name, number);
-    return own->path;
+    const series *of = own->of;
+    return cuw_series_step_path(own->path, *of->draft ? of->draft : of->folder, of->name, number);
 }
 
 /* With the extents that a report shows. False if they do not divide the elements. */
@@ -104,27 +143,52 @@ static bool write_file(cuw_call *call, step *own, const cuw_comparison *comparis
     return is_whole;
 }
 
-/* A series is one run's: it is neither continued, nor left with an older run's last steps. */
+/* Returns why the step could not be recorded, or null. */
+static const char *write_step(cuw_call *call, step *own, const cuw_comparison *comparison) {
+    char folder[PATH_MAX];
+    if (cuw_counted(CUW_COUNT_SKIPPED))
+        return "kernels have been skipped; use --cpu or a GPU";
+    if (own->of->obstacle)
+        return own->of->obstacle;
+    errno = 0;
+    if (!cuw_files_make_folder(memcpy(folder, own->of->folder, sizeof folder)) ||
+        !write_file(call, own, comparison))
+        return errno == EEXIST ? series_exists : strerror(errno);
+    own->of->recorded_steps++;
+    return NULL;
+}
+
 static void record(cuw_call *call, step *own, cuw_comparison *comparison) {
-    const char *error = NULL;
     if (!cuw_check_second_array(call, comparison))
         return;
-    errno = 0;
-    if (cuw_counted(CUW_COUNT_SKIPPED))
-        error = "kernels have been skipped; use --cpu or a GPU";
-    else if (own->of->has_more || !cuw_files_make_folder(own->folder) ||
-             !write_file(call, own, comparison))
-        error = own->of->has_more || errno == EEXIST
-                    ? "the series exists; --golden=replace writes it anew"
-                    : strerror(errno);
-    own->of->has_more |= error && errno == EEXIST;
-    for (size_t later = 1; !error && !own->number && cuw_options.golden == CUW_GOLDEN_REPLACE &&
-                           !unlink(path_of(own, later));)
-        later++;
+    const char *error = write_step(call, own, comparison);
     if (error && !call->status)
         cuw_call_report(call, &(cuw_report){CUW_CAUSE_GOLDEN_UNRECORDED,
                                             .name = path_of(own, own->number), .detail = error,
                                             .label = own->of->name});
+}
+
+static void compare_elements(cuw_call *call, const step *own, cuw_comparison *comparison,
+                             const char *recorded) {
+    const cuw_region *values = &comparison->operands[1].region;
+    comparison->operands[0] = cuw_operand_of(
+        cuw_region_2d((uintptr_t)recorded, values->width, values->width, values->rows),
+        CUW_SIDE_HOST);
+    comparison->golden = (cuw_golden_step){own->of->name, own->path, own->number};
+    cuw_check_compare(call, comparison, &(cuw_compare_result)CUW_COMPARE_RESULT_INIT);
+}
+
+/* The file has the array's shape, but keeps its elements in the other order. */
+static void compare_reordered(cuw_call *call, const step *own, cuw_comparison *comparison,
+                              const cuw_npy *array, const char *elements, size_t bytes) {
+    char *reordered = cuw_heap_alloc(bytes);
+    if (!reordered) {
+        cuw_call_outcome(call, CUW_RESULT_NO_MEMORY);
+        return;
+    }
+    cuw_npy_reorder(array, elements, reordered);
+    compare_elements(call, own, comparison, reordered);
+    cuw_heap_free(reordered);
 }
 
 /* Adds why the file cannot be compared with, if it cannot. */
@@ -140,13 +204,10 @@ static void compare_with(cuw_call *call, const step *own, cuw_comparison *compar
         cuw_npy_describe(why, &recorded);
         cuw_text_add(why, ", and this run has ");
         cuw_npy_describe(why, &own->array);
+    } else if (comparison->count && cuw_npy_same_order(&recorded, &own->array)) {
+        compare_elements(call, own, comparison, file + start);
     } else if (comparison->count) {
-        const cuw_region *values = &comparison->operands[1].region;
-        comparison->operands[0] = cuw_operand_of(
-            cuw_region_2d((uintptr_t)file + start, values->width, values->width, values->rows),
-            CUW_SIDE_HOST);
-        comparison->golden = (cuw_golden_step){own->of->name, own->path, own->number};
-        cuw_check_compare(call, comparison, &(cuw_compare_result)CUW_COMPARE_RESULT_INIT);
+        compare_reordered(call, own, comparison, &recorded, file + start, bytes - start);
     }
 }
 
@@ -160,7 +221,9 @@ static void compare(cuw_call *call, step *own, cuw_comparison *comparison) {
     int fd = open(path_of(own, own->number), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     size_t bytes = fd < 0 || fstat(fd, &status) ? 0 : (size_t)status.st_size;
     void *file = bytes ? mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
-    if (file == MAP_FAILED)
+    if (own->of->obstacle)
+        cuw_text_add(&why, "%s", own->of->obstacle);
+    else if (file == MAP_FAILED)
         cuw_text_add(&why, "%s", fd >= 0 && !bytes ? "it is empty" : strerror(errno));
     else
         compare_with(call, own, comparison, file, bytes, &why);
@@ -175,14 +238,11 @@ static void compare(cuw_call *call, step *own, cuw_comparison *comparison) {
 
 void cuw_check_golden(cuw_call *call, const char *name, cuw_comparison *comparison) {
     step own = {find_series(name)};
-    long rank = cuw_log_rank();
     if (!own.of) {
         cuw_call_outcome(call, CUW_RESULT_NO_MEMORY);
         return;
     }
     own.number = own.of->steps++;
-    snprintf(own.folder, sizeof own.folder, "%s/rank%ld",
-             *cuw_options.golden_dir ? cuw_options.golden_dir : ".", rank < 0 ? 0 : rank);
     if (!shape_array(comparison, &own.array))
         cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT,
                         "the shape of \"%s\" does not divide its elements", name);
@@ -190,4 +250,34 @@ void cuw_check_golden(cuw_call *call, const char *name, cuw_comparison *comparis
         compare(call, &own, comparison);
     else
         record(call, &own, comparison);
+}
+
+static void conclude_draft(const series *own, int exit_status) {
+    if (own->recorded_steps != own->steps)
+        cuw_say("the golden series \"%s\" is not replaced, because a step could not be recorded",
+                own->name);
+    else if (exit_status)
+        cuw_say(
+            "the golden series \"%s\" is not replaced, because the program ends with status %d; "
+            "this run's steps are in %s",
+            own->name, exit_status, own->draft);
+    else if (!cuw_series_publish_draft(own->folder, own->name))
+        cuw_raise(&(cuw_report){CUW_CAUSE_GOLDEN_UNRECORDED, .name = own->draft,
+                                .detail = strerror(errno), .label = own->name});
+}
+
+/* No series is ever removed, so one stays valid without the lock, which a report must not hold. */
+static series *series_after(const series *previous) {
+    cuw_lock(CUW_LOCK_COMPARE);
+    series *next = previous ? previous->hh.next : all_series;
+    cuw_unlock(CUW_LOCK_COMPARE);
+    return next;
+}
+
+void cuw_golden_conclude(int exit_status) {
+    if (cuw_options.golden != CUW_GOLDEN_REPLACE)
+        return;
+    for (const series *each = NULL; (each = series_after(each));)
+        if (each->drafter == getpid())
+            conclude_draft(each, exit_status & 0xff);
 }

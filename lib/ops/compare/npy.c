@@ -38,11 +38,11 @@ void cuw_npy_describe(cuw_text *text, const cuw_npy *array) {
     cuw_text_add(text, "%s", array->is_fortran && array->rank > 1 ? " in Fortran's order" : "");
 }
 
-/* Fastest first, without those of one element. */
+/* Lists the extents in the order of the indices, without those of one element. */
 static size_t extents_of(const cuw_npy *array, size_t extents[CUW_NPY_DIMENSIONS]) {
     size_t count = 0;
     for (size_t i = 0; i < array->rank; i++) {
-        extents[count] = array->shape[array->is_fortran ? i : array->rank - 1 - i];
+        extents[count] = array->shape[i];
         count += extents[count] != 1;
     }
     return count;
@@ -52,6 +52,28 @@ bool cuw_npy_alike(const cuw_npy *a, const cuw_npy *b) {
     size_t first[CUW_NPY_DIMENSIONS], second[CUW_NPY_DIMENSIONS], rank = extents_of(a, first);
     return a->type == b->type && rank == extents_of(b, second) &&
            !memcmp(first, second, rank * sizeof *first);
+}
+
+bool cuw_npy_same_order(const cuw_npy *a, const cuw_npy *b) {
+    size_t extents[CUW_NPY_DIMENSIONS];
+    return a->is_fortran == b->is_fortran || extents_of(a, extents) < 2;
+}
+
+/* The index that runs fastest in one order runs slowest in the other. So an element's new position
+ * has the digits of its old one in reverse, where each digit has its extent as its base. */
+void cuw_npy_reorder(const cuw_npy *array, const char *from, char *to) {
+    size_t element = cuw_type_bytes_(array->type), count = 1;
+    for (size_t i = 0; i < array->rank; i++)
+        count *= array->shape[i];
+    for (size_t old = 0; old < count; old++) {
+        size_t position = 0;
+        for (size_t i = 0, rest = old; i < array->rank; i++) {
+            size_t extent = array->shape[array->is_fortran ? i : array->rank - 1 - i];
+            position = position * extent + rest % extent;
+            rest /= extent;
+        }
+        memcpy(to + position * element, from + old * element, element);
+    }
 }
 
 /* The rest of a Python dictionary, whose text ends with a null. */

@@ -18,8 +18,12 @@ void cuw_npy_write(cuw_text *text, const cuw_npy *array);
 /* Returns why these bytes are not a whole file, or null. Sets where the elements start. */
 const char *cuw_npy_read(const char *file, size_t bytes, cuw_npy *array, size_t *start);
 
-/* Whether both have the same elements in the same order in memory. */
+/* Whether both have the same type, and the same shape but for dimensions of one element. */
 bool cuw_npy_alike(const cuw_npy *a, const cuw_npy *b);
+/* Whether two arrays that are alike also keep their elements in the same order in memory. */
+bool cuw_npy_same_order(const cuw_npy *a, const cuw_npy *b);
+/* Copies the array's elements from Fortran's order to C's, or the other way round. */
+void cuw_npy_reorder(const cuw_npy *array, const char *from, char *to);
 /* As in "float64 of shape (3, 4)". */
 void cuw_npy_describe(cuw_text *text, const cuw_npy *array);
 
