@@ -7,6 +7,7 @@
 #include "checkers/usage/usage.h"
 #include "core/raise.h"
 #include "device/device.h"
+#include "ops/compare/golden.h"
 #include "report/summary.h"
 #include "runtime/last_checks.h"
 #include <stdatomic.h>
@@ -77,6 +78,7 @@ static void finish(int status, void *unused) {
     cuw_process.finishing = true;
     cuw_access_conclude();
     cuw_usage_conclude();
+    cuw_golden_conclude(status);
     if (cuw_options.leaks)
         cuw_handles_report();
     if (cuw_options.leaks)
