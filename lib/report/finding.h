@@ -14,7 +14,7 @@ typedef enum {
 
 const char *cuw_kind_name(cuw_kind kind);
 /* In any letter case. CUW_KIND_COUNT if there is none. */
-cuw_kind cuw_kind_named(const char *name);
+CUW_SHARED cuw_kind cuw_kind_named(const char *name);
 cuw_status cuw_kind_status(cuw_kind kind);
 
 typedef enum {
