@@ -57,6 +57,18 @@ void cuw_text_add_printable(cuw_text *text, const char *string) {
     }
 }
 
+void cuw_text_add_plain(cuw_text *text, const char *string) {
+    for (const unsigned char *at = (const unsigned char *)string; *at;) {
+        unsigned code;
+        int length = decode(at, &code);
+        if (!length || is_control(code) || code == 0xfffd)
+            cuw_text_add(text, "?");
+        else if (text->length + (size_t)length < text->capacity) /* a character is never cut */
+            cuw_text_add(text, "%.*s", length, (const char *)at);
+        at += length ? length : 1;
+    }
+}
+
 void cuw_text_add_json(cuw_text *text, const char *string) {
     cuw_text_add(text, "\"");
     for (const unsigned char *at = (const unsigned char *)string; *at;) {

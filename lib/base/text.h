@@ -15,6 +15,10 @@ CUW_SHARED void cuw_text_add(cuw_text *text, const char *format, ...) CUW_PRINTF
 /* Adds users' text with control characters and invalid UTF-8 as \xNN. */
 void cuw_text_add_printable(cuw_text *text, const char *string);
 
+/* Adds users' text with a ? for each control character, U+FFFD and byte of invalid UTF-8. The
+ * result is the same for the text and for what a log's JSON gives back of it. */
+void cuw_text_add_plain(cuw_text *text, const char *string);
+
 /* Adds a quoted JSON string, with U+FFFD for invalid UTF-8. */
 void cuw_text_add_json(cuw_text *text, const char *string);
 

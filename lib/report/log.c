@@ -61,8 +61,8 @@ void cuw_log_open(const char *backend) {
         give_up(cuw_options.log_dir);
         return;
     }
-    static char buffer[8 * PATH_MAX];
-    char program[PATH_MAX];
+    static char buffer[16 * PATH_MAX];
+    char program[PATH_MAX], suppressions[PATH_MAX];
     snprintf(program, sizeof program, "%s", program_invocation_name);
     cuw_text record = cuw_text_over(buffer, sizeof buffer);
     cuw_text_add(&record,
@@ -72,6 +72,10 @@ void cuw_log_open(const char *backend) {
     cuw_text_add_json(&record, system.nodename);
     cuw_text_add(&record, ",\"program\":");
     cuw_text_add_json(&record, program);
+    if (realpath(cuw_options.suppressions, suppressions)) {
+        cuw_text_add(&record, ",\"suppressions\":");
+        cuw_text_add_json(&record, suppressions);
+    }
     if (cuw_options.cpu)
         cuw_text_add(&record, ",\"kernels\":\"cpu\"");
     if (cuw_log_rank() >= 0)

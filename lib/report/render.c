@@ -5,6 +5,7 @@
 #include "report/log.h"
 #include "report/object.h"
 #include "report/short_name.h"
+#include "report/signature.h"
 #include "stack/foreign.h"
 #include <inttypes.h>
 #include <string.h>
@@ -187,9 +188,16 @@ static void add_range(cuw_text *text, const cuw_report *report) {
                      object.what, object.bytes, (ptrdiff_t)(report->address - object.base));
 }
 
-void cuw_render_json(cuw_text *text, const cuw_prose *prose, uint64_t id) {
+static void add_source_hash(cuw_text *text, const cuw_prose *prose) {
+    cuw_fault fault = cuw_fault_of(prose);
+    uint32_t source = cuw_signature_source(&fault);
+    if (source)
+        cuw_text_add(text, ",\"source\":\"%08" PRIx32 "\"", source);
+}
+
+static void add_record(cuw_text *text, const char *type, const cuw_prose *prose, uint64_t id) {
     const cuw_report *report = prose->report;
-    cuw_text_add(text, "{\"type\":\"finding\",\"id\":%" PRIu64, id);
+    cuw_text_add(text, "{\"type\":\"%s\",\"id\":%" PRIu64, type, id);
     add_member(text, "kind", cuw_kind_name(report->kind));
     add_member(text, "severity", report->severity == CUW_SEVERITY_ERROR ? "error" : "warning");
     add_member(text, "message", prose->message.data);
@@ -199,9 +207,19 @@ void cuw_render_json(cuw_text *text, const cuw_prose *prose, uint64_t id) {
         add_member(text, "hint", prose->hint.data);
     if (report->kind == CUW_KIND_LEAK)
         cuw_text_add(text, ",\"bytes\":%zu,\"blocks\":%" PRIu64, report->size, report->count);
+    else
+        add_source_hash(text, prose);
     if (report->address)
         add_range(text, report);
     add_notes(text, prose, false);
     add_notes(text, prose, true);
     cuw_text_add(text, "}\n");
+}
+
+void cuw_render_json(cuw_text *text, const cuw_prose *prose, uint64_t id) {
+    add_record(text, "finding", prose, id);
+}
+
+void cuw_render_json_variant(cuw_text *text, const cuw_prose *prose, uint64_t id) {
+    add_record(text, "variant", prose, id);
 }

@@ -21,5 +21,7 @@ void cuw_render_json_stack(cuw_text *text, const cuw_stack *stack);
 
 void cuw_render_text(cuw_text *text, const cuw_prose *prose);
 void cuw_render_json(cuw_text *text, const cuw_prose *prose, uint64_t id);
+/* The same for a repeat of that finding which needs a suppression rule of its own. */
+void cuw_render_json_variant(cuw_text *text, const cuw_prose *prose, uint64_t id);
 
 #endif

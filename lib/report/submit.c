@@ -8,6 +8,7 @@
 #include "report/log.h"
 #include "report/render.h"
 #include "report/severities.h"
+#include "report/signature.h"
 #include "report/status_file.h"
 #include "report/summary.h"
 #include "report/suppressions.h"
@@ -15,19 +16,21 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* Findings of one kind with the same first two stacks are repeats. */
+/* Findings of one kind with the same first two stacks are repeats. Suppression rules tell more
+ * apart than that, so the same table also has an entry for each variant of a finding. */
 typedef struct {
     const cuw_stack *stacks[2];
-    const char *label;  /* only of a suppressed one, since a label can be what is suppressed */
+    uint64_t variant;   /* the key of its signature; 0 in the entry that counts the repeats */
+    const char *label;  /* only in an entry that holds the suppressions' answer */
     const char *series; /* of a golden comparison, since one line may make them all */
     uintptr_t kind, severity;
 } identity;
 
 typedef struct {
     identity key;
-    uint64_t id, count;
+    uint64_t id, count, variants;
     bool printed;
-    uint64_t *rule_uses; /* of a suppressed one */
+    uint64_t *rule_uses; /* of the rule that suppresses it, or null */
     cuw_frame location;
     UT_hash_handle hh;
 } known_finding;
@@ -111,21 +114,27 @@ static bool write_finding(const cuw_prose *prose, uint64_t id) {
     return true;
 }
 
-static identity identify(const cuw_prose *prose, const char *label) {
+static identity identify(const cuw_prose *prose) {
     const cuw_report *report = prose->report;
     bool is_golden = report->cause == CUW_CAUSE_MISMATCH ? report->mismatch->golden.series != NULL
                                                          : report->cause == CUW_CAUSE_GOLDEN_FILE;
-    return (identity){{prose->notes[0].stack, prose->notes[1].stack},
-                      label,
-                      is_golden ? report->label : NULL,
-                      prose->report->kind,
-                      prose->report->severity};
+    return (identity){.stacks = {prose->notes[0].stack, prose->notes[1].stack},
+                      .series = is_golden ? report->label : NULL,
+                      .kind = report->kind,
+                      .severity = report->severity};
 }
 
-static known_finding *find_known(const cuw_prose *prose, const char *label) {
-    identity key = identify(prose, label);
+static identity identify_variant(const cuw_prose *prose, const char *label) {
+    cuw_fault fault = cuw_fault_of(prose);
+    identity key = identify(prose);
+    key.variant = cuw_signature_key(&fault);
+    key.label = label;
+    return key;
+}
+
+static known_finding *find_known(const identity *key) {
     known_finding *entry;
-    HASH_FIND(hh, known, &key, sizeof key, entry);
+    HASH_FIND(hh, known, key, sizeof *key, entry);
     return entry;
 }
 
@@ -154,16 +163,38 @@ static void suppress(void *data) {
     step *work = data;
     cuw_prose prose;
     cuw_prose_write(&prose, work->report);
-    const known_finding *before = find_known(&prose, work->report->label);
+    identity key = identify_variant(&prose, work->report->label);
+    const known_finding *before = find_known(&key);
     uint64_t *uses = before ? before->rule_uses : cuw_suppressions_match(&prose);
-    if (uses && !before)
-        add_known(
-            &(known_finding){.key = identify(&prose, work->report->label), .rule_uses = uses});
+    if (!before)
+        add_known(&(known_finding){.key = key, .rule_uses = uses});
     if (uses)
         ++*uses;
     else if (work->report->kind == CUW_KIND_LEAK)
         cuw_suppressions_count_leak(work->report);
     work->passes = !uses;
+}
+
+/* Returns whether this variant of the finding is new, and remembers it. Only a log needs them. */
+static bool add_variant(const cuw_prose *prose) {
+    if (!cuw_log_is_open())
+        return false;
+    identity key = identify_variant(prose, NULL);
+    bool is_new = !find_known(&key);
+    if (is_new)
+        add_known(&(known_finding){.key = key});
+    return is_new;
+}
+
+/* A label may hold a step's number, so the variants of a finding need a limit. */
+static void log_variant(known_finding *entry, const cuw_prose *prose) {
+    enum { MOST_VARIANTS = 256 };
+    if (entry->variants == MOST_VARIANTS || !add_variant(prose))
+        return;
+    entry->variants++;
+    cuw_text text = cuw_text_over(buffer, sizeof buffer);
+    cuw_render_json_variant(&text, prose, entry->id);
+    cuw_log_write(&text);
 }
 
 /* The count reaches the log each time it doubles, so that a killed job's is roughly right. */
@@ -178,17 +209,20 @@ static void record(void *data) {
     cuw_count(report->severity == CUW_SEVERITY_ERROR ? CUW_COUNT_ERRORS : CUW_COUNT_WARNINGS);
     cuw_prose prose;
     cuw_prose_write(&prose, report);
-    known_finding *entry = find_known(&prose, NULL);
+    identity key = identify(&prose);
+    known_finding *entry = find_known(&key);
     if (entry) {
+        log_variant(entry, &prose);
         entry->count++;
         if (entry->count >= 16 && !(entry->count & (entry->count - 1)))
             log_repeats(entry);
         return;
     }
-    known_finding first = {.key = identify(&prose, NULL), .id = ++last_id, .count = 1};
+    known_finding first = {.key = key, .id = ++last_id, .count = 1};
     first.printed = write_finding(&prose, first.id);
     first.location = cuw_render_location(&prose);
     add_known(&first);
+    add_variant(&prose);
 }
 
 static void make_public_form(void *data) {

@@ -4,19 +4,26 @@
 #include "report/call_path.h"
 #include "report/log.h"
 #include "report/render.h"
-#include <ctype.h>
+#include "report/signature.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 
+typedef struct accepted_place {
+    struct accepted_place *next;
+    uint64_t place;
+} accepted_place;
+
 typedef struct rule {
     struct rule *prev, *next;
+    cuw_rule says;
     int line;
     uint64_t uses;
-    cuw_kind kind;                    /* CUW_KIND_COUNT for every kind */
-    uint64_t limit, leaked, accepted; /* blocks; the limit is 0 unless the pattern is a call path */
-    char pattern[];
+    uint64_t leaked;        /* blocks that were found on a leak's call path */
+    uint64_t accepted;      /* blocks or places */
+    accepted_place *places; /* of a fault's rule */
+    char text[];
 } rule;
 
 static rule *rules;
@@ -80,14 +87,7 @@ bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const 
 }
 
 static bool is_pattern_for(const rule *at, cuw_kind kind) {
-    return !at->limit && (at->kind == kind || at->kind == CUW_KIND_COUNT);
-}
-
-uint64_t *cuw_suppressions_match(const cuw_prose *prose) {
-    for (rule *at = rules; at; at = at->next)
-        if (is_pattern_for(at, prose->report->kind) && matches_finding(at->pattern, prose))
-            return &at->uses;
-    return NULL;
+    return !at->says.limit && (at->says.kind == kind || at->says.kind == CUW_KIND_COUNT);
 }
 
 static bool equal_but_for_blanks(const char *a, const char *b) {
@@ -99,7 +99,69 @@ static bool equal_but_for_blanks(const char *a, const char *b) {
     }
 }
 
-/* Of several lines for the leak's call path, the one that accepts most; or null. */
+static bool has_limit_for(const rule *at, const cuw_report *report) {
+    return at->says.limit && at->says.kind == report->kind &&
+           (!at->says.severity || at->says.severity == report->severity);
+}
+
+/* How well a rule suits a fault that has its signature, from the worst to the best. */
+typedef enum { UNSUITED, SOURCE_UNKNOWN, SAME_SOURCE, SAME_PLACE } suitability;
+
+static suitability suit(const rule *at, uint64_t place, uint32_t source) {
+    const accepted_place *known;
+    LL_SEARCH_SCALAR(at->places, known, place, place);
+    if (known)
+        return SAME_PLACE;
+    if (at->accepted == at->says.limit)
+        return UNSUITED;
+    return !source || !at->says.source ? SOURCE_UNKNOWN
+           : source == at->says.source ? SAME_SOURCE
+                                       : UNSUITED;
+}
+
+static bool accept_place(rule *at, uint64_t place) {
+    accepted_place *added = cuw_heap_alloc(sizeof *added);
+    if (!added)
+        return false;
+    added->place = place;
+    LL_PREPEND(at->places, added);
+    at->accepted++;
+    return true;
+}
+
+/* The rule that accepts the fault and has counted its place, or null. */
+static rule *rule_of_fault(const cuw_prose *prose) {
+    char signature[CUW_SIGNATURE_BYTES];
+    cuw_fault fault = cuw_fault_of(prose);
+    cuw_signature_write(&fault, signature);
+    uint64_t place = cuw_signature_place(&fault);
+    uint32_t source = cuw_signature_source(&fault);
+    rule *found = NULL;
+    suitability best = UNSUITED;
+    for (rule *at = rules; at; at = at->next) {
+        if (!has_limit_for(at, prose->report) || !equal_but_for_blanks(at->text, signature) ||
+            suit(at, place, source) <= best)
+            continue;
+        best = suit(at, place, source);
+        found = at;
+    }
+    return found && (best == SAME_PLACE || accept_place(found, place)) ? found : NULL;
+}
+
+uint64_t *cuw_suppressions_match(const cuw_prose *prose) {
+    for (rule *at = rules; at; at = at->next)
+        if (is_pattern_for(at, prose->report->kind) && matches_finding(at->text, prose))
+            return &at->uses;
+    rule *found = prose->report->kind == CUW_KIND_LEAK ? NULL : rule_of_fault(prose);
+    return found ? &found->uses : NULL;
+}
+
+/* A rule for one severity comes before one for either, and then the one that accepts more. */
+static bool comes_before(const cuw_rule *a, const cuw_rule *b) {
+    return a->severity == b->severity ? a->limit > b->limit : a->severity != 0;
+}
+
+/* The rule for the leak's call path, or null. */
 static rule *rule_of_path(const cuw_report *leak) {
     cuw_call_path path = {0};
     cuw_frames frames = cuw_symbols_resolve(leak->block->allocated_at);
@@ -107,8 +169,8 @@ static rule *rule_of_path(const cuw_report *leak) {
         cuw_call_path_add(&path, frames.at[i].function, frames.at[i].file, frames.at[i].module);
     rule *found = NULL;
     for (rule *at = rules; at; at = at->next)
-        if (at->limit > (found ? found->limit : 0) &&
-            equal_but_for_blanks(at->pattern, cuw_call_path_text(&path)))
+        if (has_limit_for(at, leak) && (!found || comes_before(&at->says, &found->says)) &&
+            equal_but_for_blanks(at->text, cuw_call_path_text(&path)))
             found = at;
     return found;
 }
@@ -123,8 +185,8 @@ bool cuw_suppressions_accept_leak(cuw_report *leak) {
     rule *found = rule_of_path(leak);
     if (!found)
         return false;
-    if (found->leaked > found->limit) {
-        leak->leak.accepted = found->limit;
+    if (found->leaked > found->says.limit) {
+        leak->leak.accepted = found->says.limit;
         leak->leak.on_path = found->leaked;
         return false;
     }
@@ -134,33 +196,35 @@ bool cuw_suppressions_accept_leak(cuw_report *leak) {
 }
 
 void cuw_suppressions_reset(void) {
-    for (rule *at = rules; at; at = at->next)
+    for (rule *at = rules; at; at = at->next) {
         at->uses = at->leaked = at->accepted = 0;
+        for (accepted_place *first; (first = at->places); cuw_heap_free(first))
+            at->places = first->next;
+    }
 }
 
 bool cuw_suppressions_name_label(cuw_kind kind, const char *label) {
     for (const rule *at = rules; at; at = at->next)
-        if (is_pattern_for(at, kind) && matches(at->pattern, label))
+        if (is_pattern_for(at, kind) && matches(at->text, label))
             return true;
     return false;
 }
 
 static void list_rule(const rule *at, bool print) {
-    char name[CUW_MAX_SUPPRESSION_LINE + 64];
-    static char buffer[7 * sizeof name];
-    if (at->limit)
-        snprintf(name, sizeof name, "leak %" PRIu64 ": %s", at->limit, at->pattern);
-    else
-        snprintf(name, sizeof name, "%s:%s",
-                 at->kind == CUW_KIND_COUNT ? "*" : cuw_kind_name(at->kind), at->pattern);
+    char name[CUW_RULE_TEXT_BYTES];
+    static char buffer[13 * sizeof name];
+    cuw_text line = cuw_text_over(name, sizeof name);
+    cuw_rule_write(&line, &at->says);
     cuw_text record = cuw_text_over(buffer, sizeof buffer);
     cuw_text_add(&record,
                  "{\"type\":\"suppression\",\"line\":%d,\"count\":%" PRIu64 ",\"rule\":", at->line,
                  at->uses);
     cuw_text_add_json(&record, name);
-    if (at->limit) {
+    if (at->says.limit && at->says.kind == CUW_KIND_LEAK) {
         cuw_text_add(&record, ",\"blocks\":%" PRIu64 ",\"path\":", at->accepted);
-        cuw_text_add_json(&record, at->pattern);
+        cuw_text_add_json(&record, at->text);
+    } else if (at->says.limit) {
+        cuw_text_add(&record, ",\"places\":%" PRIu64, at->accepted);
     }
     cuw_text_add(&record, "}\n");
     cuw_log_write(&record);
@@ -179,47 +243,18 @@ void cuw_suppressions_list(void) {
         cuw_say("%zu suppressions were used and %zu were not; the log lists all", seen[0], seen[1]);
 }
 
-static char *trim(char *text) {
-    while (isspace((unsigned char)*text))
-        text++;
-    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
-        text[--length] = '\0';
-    return text;
-}
-
-/* 0 unless it is a number of up to 18 digits. */
-static uint64_t read_limit(const char *text) {
-    return text[strspn(text, "0123456789")] || strlen(text) > 18 ? 0 : strtoull(text, NULL, 10);
-}
-
 /* Returns what is wrong with the line, or null. */
 static const char *add_line(char *line, int number) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    line = trim(line + (strncmp(line, byte_order_mark, 3) ? 0 : 3));
-    if (!*line || *line == '#')
-        return NULL;
-    char *colon = strchr(line, ':');
-    if (!colon)
-        return "expected kind:pattern, as in leak:make_table";
-    *colon = '\0';
-    char *name = trim(line), *pattern = trim(colon + 1), *count = name + strcspn(name, " \t");
-    bool is_path = *count;
-    *count = '\0';
-    cuw_kind kind = cuw_kind_named(name);
-    uint64_t limit = is_path ? read_limit(trim(count + 1)) : 0;
-    if (kind == CUW_KIND_COUNT && strcmp(name, "*") != 0)
-        return "what stands before the colon is no kind of finding";
-    if (is_path && (kind != CUW_KIND_LEAK || !limit))
-        return "only leak takes a number of blocks, from 1, as in leak 2: make_table <- main";
-    if (!*pattern)
-        return "the pattern is empty";
-    rule *added = cuw_heap_alloc(sizeof *added + strlen(pattern) + 1);
+    cuw_rule parsed;
+    const char *error = cuw_rule_parse(line, &parsed);
+    if (error || !parsed.text)
+        return error;
+    rule *added = cuw_heap_alloc(sizeof *added + strlen(parsed.text) + 1);
     if (!added)
         return "out of memory";
-    added->kind = kind;
+    added->says = parsed;
+    added->says.text = memcpy(added->text, parsed.text, strlen(parsed.text) + 1);
     added->line = number;
-    added->limit = limit;
-    memcpy(added->pattern, pattern, strlen(pattern) + 1);
     DL_APPEND(rules, added);
     return NULL;
 }
@@ -251,6 +286,7 @@ static const char *add_lines(FILE *file, int *number) {
 
 bool cuw_suppressions_load(const char *path, cuw_text *error) {
     rule *old, *next;
+    cuw_suppressions_reset();
     LL_FOREACH_SAFE (rules, old, next)
         cuw_heap_free(old);
     rules = NULL;

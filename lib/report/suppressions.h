@@ -1,17 +1,17 @@
-/* The suppression file. A line "kind:pattern" names findings to ignore, and a line
- * "leak N: path" accepts up to N leaked blocks from one call path. */
+/* The rules of the suppression file, and the findings that they accept. rule.h has their syntax. */
 #ifndef CUW_REPORT_SUPPRESSIONS_H
 #define CUW_REPORT_SUPPRESSIONS_H
 
 #include "report/prose.h"
+#include "report/rule.h"
 
-enum { CUW_MAX_SUPPRESSION_BYTES = 4 << 20, CUW_MAX_SUPPRESSION_LINE = 4096 };
+enum { CUW_MAX_SUPPRESSION_BYTES = 4 << 20 };
 
 /* Replaces the suppressions with the file's. If this returns false, `error` names the cause. */
 CUW_SHARED bool cuw_suppressions_load(const char *path, cuw_text *error);
 
 /* These run under cuw_render_exclusively. */
-/* The count of uses of the pattern that matches, or null. */
+/* The count of uses of the pattern or the fault's rule that accepts the finding, or null. */
 uint64_t *cuw_suppressions_match(const cuw_prose *prose);
 /* Adds a leak to those of its call path. */
 void cuw_suppressions_count_leak(const cuw_report *leak);

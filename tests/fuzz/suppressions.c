@@ -1,5 +1,5 @@
-/* Any suppression file is either loaded or refused with a cause, and its patterns can be matched.
- */
+/* Any suppression file is either loaded or refused with a cause, and its rules can be matched.
+ * A rule that is written and read again is the same rule. */
 #include "report/suppressions.h"
 #include <assert.h>
 #include <stdio.h>
@@ -22,16 +22,37 @@ static bool load(const uint8_t *data, size_t size, int comment) {
     return accepted;
 }
 
+static void match_leak_and_fault(char *label) {
+    cuw_suppressions_match(
+        &(cuw_prose){.report = &(cuw_report){.kind = CUW_KIND_LEAK, .label = label}});
+    cuw_report fault = {.kind = CUW_KIND_OVERLAP, .severity = CUW_SEVERITY_ERROR, .label = ""};
+    cuw_suppressions_match(&(cuw_prose){.report = &fault, .message = {label}});
+}
+
 /* The label is the input's end, so that it resembles the last pattern. */
 static void match(const uint8_t *data, size_t size) {
     char label[32] = "";
     size_t length = size < sizeof label ? size : sizeof label - 1;
     memcpy(label, data + size - length, length);
-    cuw_suppressions_match(
-        &(cuw_prose){.report = &(cuw_report){.kind = CUW_KIND_LEAK, .label = label}});
+    match_leak_and_fault(label);
+}
+
+static void write_and_read_again(const uint8_t *data, size_t size) {
+    char line[CUW_MAX_SUPPRESSION_LINE + 1] = "", written[CUW_RULE_TEXT_BYTES];
+    cuw_text text = cuw_text_over(written, sizeof written);
+    cuw_rule rule, again;
+    memcpy(line, data, cuw_min(size, sizeof line - 1));
+    if (cuw_rule_parse(line, &rule) || !rule.text)
+        return;
+    cuw_rule_write(&text, &rule);
+    const char *error = cuw_rule_parse(written, &again);
+    assert(!error && again.kind == rule.kind && again.severity == rule.severity);
+    assert(again.limit == rule.limit && again.source == rule.source);
+    assert(!strcmp(again.text, rule.text));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    write_and_read_again(data, size);
     if (!load(data, size, 0))
         return 0;
     match(data, size);

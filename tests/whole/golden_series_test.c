@@ -4,7 +4,7 @@
 
 #define WITH_OLD_SERIES                                                            \
     "$CC -Iinclude tests/programs/series.c -L$BUILD/lib -lcuwarden -o $WORK/app; " \
-    "old=$PWD/tests/samples/golden-dc4ec17; cd $WORK; cp -r $old golden; "         \
+    "old=$PWD/tests/samples/dc4ec17/golden; cd $WORK; cp -r $old golden; "         \
     "series() { mode=$1; shift; CUWARDEN_OPTIONS=backend=host:golden=$mode ./app $@; }; "
 
 TEST_NEEDING(a_released_series_opens_whole_and_is_recorded_alike, NO_SANITIZER) {

@@ -140,25 +140,6 @@ TEST_CASES(generated_suppressions_accept_the_old_and_not_the_new, 0, 3) {
     ASSERT_HAS(ran.output, "failed with status 5 and leaked 4000 bytes");
 }
 
-#define OVERLAP(members) "{\"type\":\"finding\",\"id\":1,\"kind\":\"overlap\"" members "}\\n"
-
-static const struct {
-    const char *log, *rule;
-} rules[] = {
-    {START OVERLAP(",\"label\":\"x\"" AT("\"function\":\"f\"")), "\noverlap:^f$\n"},
-    {START OVERLAP(",\"label\":\"a\\\\nb\\\\ufffd\"" AT("\"function\":\"main\"")),
-     "\noverlap:^a*b*$\n"},
-    {START OVERLAP(",\"label\":\"x\"" AT("\"function\":\"main\"")) "{\"type\":\"repeats\",\"id\":1,"
-                                                                   "\"count\":2}",
-     "\noverlap:^main$\n"},
-    {START OVERLAP(AT("\"module\":\"/opt/libx.so\"")), "\noverlap:/libx.so$\n"},
-};
-
-TEST_CASES(a_generated_suppression_is_narrow, 0, CUW_COUNT(rules)) {
-    outcome ran = report_on(rules[_i].log, "--format suppressions");
-    ASSERT_HAS(ran.output, rules[_i].rule);
-}
-
 TEST(an_incomplete_run_does_not_replace_the_suppressions) {
     outcome ran = shell("echo leak:old >$WORK/s; " REPORT
                         "$WORK/none --format suppressions -o $WORK/s; echo $? $(cat $WORK/s)");
@@ -172,5 +153,5 @@ TEST(suppressions_are_counted_over_all_logs_and_used_ones_are_kept) {
               "$WORK/in && echo \"kept <$(" REPORT "$WORK/in --format suppressions)>\"");
     ASSERT_HAS(ran.output, "suppression unused: leak:nothing\n");
     ASSERT_HAS(ran.output, "suppression used 80 times: *:velocity\n");
-    ASSERT_HAS(ran.output, "kept <*:velocity>");
+    ASSERT_HAS(ran.output, "kept <# unused: leak:nothing\n*:velocity>");
 }

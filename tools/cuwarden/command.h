@@ -10,6 +10,8 @@ enum { EXIT_USAGE = 2, EXIT_UNCHECKED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOU
 enum { EXIT_ERRORS = 23 };
 
 int command_run(char **arguments);
+/* Here the first argument is the subcommand's name, as getopt expects. */
+int command_report(int argc, char **argv);
 
 _Noreturn void command_fail(int status, const char *format, ...) CUW_PRINTF(2, 3);
 

@@ -43,31 +43,22 @@ static char *identify(json_t *record) {
 /* An entry keeps its record as text, which takes a fraction of the memory. */
 json_t *finding_merge(run_logs *run, json_t *record, const char *line, json_t *process) {
     json_t *entries = run->entries[!finding_is_error(record)];
-    const char *label = record_text(record, "label");
     char *key = identify(record);
     json_t *entry = json_object_get(entries, key);
     if (!entry) {
-        entry = json_pack("{s:s,s:s,s:[]}", "line", line, "label", label, "processes");
+        entry = json_pack("{s:s,s:[]}", "line", line, "processes");
         put(entries, key, entry);
     }
     free(key);
     json_t *processes = json_object_get(entry, "processes");
     if (json_array_get(processes, json_array_size(processes) - 1) != process)
         append(processes, json_incref(process));
-    if (!record_is(entry, "label", label))
-        json_object_del(entry, "label");
     add_to(entry, "count", 1);
     if (record_is(record, "kind", "leak") && record_number(record, "bytes") > 0) {
         add_to(entry, "leaked_bytes", record_number(record, "bytes"));
         add_to(entry, "leaked_blocks", record_number(record, "blocks"));
     }
     return entry;
-}
-
-/* The log does not say which labels the repeats had. */
-void finding_repeat(json_t *entry, double times) {
-    add_to(entry, "count", times);
-    json_object_del(entry, "label");
 }
 
 /* A stack without a note belongs under the message. */
@@ -95,8 +86,7 @@ static void visit_entry(const json_t *entry, const leak_total *total, finding_vi
                      .count = record_number(entry, "count"),
                      .leaked_bytes = record_number(entry, "leaked_bytes"),
                      .total = total,
-                     .error = finding_is_error(record),
-                     .one_label = *record_text(entry, "label")};
+                     .error = finding_is_error(record)};
     visit(out, &found, context);
     json_decref(found.roles);
     json_decref(record);

@@ -19,13 +19,11 @@ typedef struct {
     double leaked_bytes;     /* over all processes; 0 for any other kind */
     const leak_total *total; /* set on the last leak visited, if there are several */
     bool error;
-    bool one_label; /* every occurrence is known to have the record's label */
 } finding;
 
 bool finding_is_error(const json_t *record);
 /* Counts one occurrence, and returns the run's entry for it. `line` is the record's text. */
 json_t *finding_merge(run_logs *run, json_t *record, const char *line, json_t *process);
-void finding_repeat(json_t *entry, double times);
 
 /* Visits up to `limit` findings: errors, then warnings. Among each, leaks come last, largest first,
  * and the others in the order of the logs. */

@@ -12,11 +12,24 @@ static int is_log(const struct dirent *entry) {
     return !fnmatch("*.jsonl", entry->d_name, 0);
 }
 
+enum { IDENTITY_BYTES = 48 };
+
+static const char *identify(const struct stat *status, char identity[IDENTITY_BYTES]) {
+    snprintf(identity, IDENTITY_BYTES, "%jx:%jx", (uintmax_t)status->st_dev,
+             (uintmax_t)status->st_ino);
+    return identity;
+}
+
+bool run_has_read(const run_logs *run, const char *path) {
+    char identity[IDENTITY_BYTES];
+    struct stat status;
+    return !stat(path, &status) && json_object_get(run->files, identify(&status, identity));
+}
+
 /* Arguments may name a log twice. */
 static bool is_new(run_logs *run, const struct stat *status) {
-    char identity[48];
-    snprintf(identity, sizeof identity, "%jx:%jx", (uintmax_t)status->st_dev,
-             (uintmax_t)status->st_ino);
+    char identity[IDENTITY_BYTES];
+    identify(status, identity);
     bool seen = json_object_get(run->files, identity);
     put(run->files, identity, json_true());
     return !seen;

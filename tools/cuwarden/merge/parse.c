@@ -1,8 +1,8 @@
 /* Reads one log into a run. */
 #include "coverage.h"
 #include "finding.h"
+#include "needed.h"
 #include "record.h"
-#include "report/call_path.h"
 #include "report/log.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -14,8 +14,8 @@ typedef struct {
     run_logs *run;
     size_t line_number, bad_lines;
     json_t *process;
-    json_t *seen;  /* from a finding's id to its entry and its count in this log */
-    json_t *leaks; /* as the run's */
+    json_t *seen;   /* from a finding's id to its entry and its count in this log */
+    json_t *needed; /* the rules that accept this process */
     FILE *profile;
     double peak;
     bool ended, halted, owes_error, has_error, refused;
@@ -44,39 +44,13 @@ static void read_start(reader *log, json_t *record) {
         refuse(log, "the log has the newer format ", numbers);
     else
         log->process = json_incref(record);
-}
-
-static void add_leak(reader *log, const char *path, const json_t *record) {
-    if (!json_object_get(log->leaks, path))
-        put(log->leaks, path, json_pack("{s:s}", "message", record_text(record, "message")));
-    add_to(json_object_get(log->leaks, path), "blocks", record_number(record, "blocks"));
-}
-
-static void read_leak(reader *log, const json_t *record) {
-    cuw_call_path path = {0};
-    size_t i;
-    json_t *frame;
-    json_array_foreach(json_object_get(json_object_get(record, "stacks"), "allocation"), i, frame) {
-        cuw_call_path_add(&path, record_text(frame, "function"), record_text(frame, "file"),
-                          record_text(frame, "module"));
-    }
-    add_leak(log, cuw_call_path_text(&path), record);
-}
-
-static void keep_largest_leaks(reader *log) {
-    const char *path;
-    json_t *leak;
-    json_object_foreach(log->leaks, path, leak) {
-        const json_t *most = json_object_get(log->run->leaks, path);
-        if (!most || record_number(leak, "blocks") > record_number(most, "blocks"))
-            put(log->run->leaks, path, json_incref(leak));
-    }
+    if (!log->run->suppression_file)
+        log->run->suppression_file = json_incref(json_object_get(log->process, "suppressions"));
 }
 
 static void read_suppression(reader *log, const json_t *record) {
     add_to(log->run->rules, record_text(record, "rule"), record_number(record, "count"));
-    if (record_number(record, "blocks") > 0)
-        add_leak(log, record_text(record, "path"), record);
+    needed_add_suppression(log->needed, record);
 }
 
 static void read_finding(reader *log, json_t *record, const char *id, const char *line) {
@@ -87,8 +61,7 @@ static void read_finding(reader *log, json_t *record, const char *id, const char
     json_t *entry = finding_merge(log->run, record, line, log->process);
     put(log->seen, id, json_pack("{s:O,s:f}", "entry", entry, "count", 1.0));
     log->has_error |= finding_is_error(record);
-    if (record_is(record, "kind", "leak"))
-        read_leak(log, record);
+    needed_add_finding(log->needed, record);
 }
 
 static void read_repeats(reader *log, const json_t *record, const char *id) {
@@ -96,7 +69,7 @@ static void read_repeats(reader *log, const json_t *record, const char *id) {
     double more = record_number(record, "count") - record_number(seen, "count");
     if (seen && more > 0) {
         add_to(seen, "count", more);
-        finding_repeat(json_object_get(seen, "entry"), more);
+        add_to(json_object_get(seen, "entry"), "count", more);
     }
 }
 
@@ -123,6 +96,8 @@ static void read_record(reader *log, json_t *record, const char *line) {
         refuse(log, "a second start record; keep each process's log in its own file", "");
     } else if (record_is(record, "type", "finding")) {
         read_finding(log, record, id, line);
+    } else if (record_is(record, "type", "variant")) {
+        needed_add_finding(log->needed, record);
     } else if (record_is(record, "type", "repeats")) {
         read_repeats(log, record, id);
     } else if (record_is(record, "type", "suppression")) {
@@ -194,7 +169,7 @@ void run_read_log(run_logs *run, FILE *file, const char *path) {
     size_t size;
     reader log = {.run = run,
                   .seen = must(json_object()),
-                  .leaks = must(json_object()),
+                  .needed = must(json_object()),
                   .profile = must(open_memstream(&lines, &size))};
     run->logs++;
     read_lines(&log, file);
@@ -213,7 +188,7 @@ void run_read_log(run_logs *run, FILE *file, const char *path) {
     else
         free(lines);
     json_decref(log.process);
-    keep_largest_leaks(&log);
-    json_decref(log.leaks);
+    needed_merge(run->needed, log.needed);
+    json_decref(log.needed);
     json_decref(log.seen);
 }

@@ -1,6 +1,7 @@
 #include "place.h"
 #include "record.h"
 #include "report/call_path.h"
+#include "report/source_line.h"
 #include "stack/foreign.h"
 #include <limits.h>
 #include <stdlib.h>
@@ -19,22 +20,12 @@ const char *place_path(const char *path) {
     return !strncmp(full, folder, length) && full[length] == '/' ? full + length + 1 : path;
 }
 
-/* A relative path starts from the folder where the compiler ran, which the log does not name. That
- * is usually the working folder, the binary's folder, or one above the binary's. */
 const char *place_file(const json_t *frame) {
     static char found[PATH_MAX];
-    const char *file = record_text(frame, "file"), *module = record_text(frame, "module");
-    if (!*file || *file == '/' || !access(file, F_OK))
-        return place_path(file);
-    for (size_t end = strnlen(module, PATH_MAX); end--;) {
-        char guess[PATH_MAX];
-        if (module[end] != '/')
-            continue;
-        int length = snprintf(guess, sizeof guess, "%.*s/%s", (int)end, module, file);
-        if (length < PATH_MAX && realpath(guess, found))
-            return place_path(found);
-    }
-    return file;
+    char path[PATH_MAX];
+    cuw_frame plain = place_read_frame(frame);
+    bool is_elsewhere = cuw_source_locate(&plain, path) && strcmp(path, plain.file) != 0;
+    return place_path(is_elsewhere && realpath(path, found) ? found : plain.file);
 }
 
 /* Logs mark the frames of libraries. In older logs the module's file name has to tell. */

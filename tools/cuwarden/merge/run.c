@@ -8,7 +8,7 @@
 run_logs run_create(void) {
     return (run_logs){.entries = {must(json_object()), must(json_object())},
                       .rules = must(json_object()),
-                      .leaks = must(json_object()),
+                      .needed = must(json_object()),
                       .gaps = must(json_array()),
                       .unchecked = must(json_object()),
                       .files = must(json_object())};
@@ -23,7 +23,9 @@ void run_destroy(run_logs *run) {
     json_decref(run->entries[0]);
     json_decref(run->entries[1]);
     json_decref(run->rules);
-    json_decref(run->leaks);
+    json_decref(run->needed);
+    json_decref(run->suppression_file);
+    free(run->old_suppressions);
     json_decref(run->gaps);
     json_decref(run->unchecked);
     json_decref(run->files);

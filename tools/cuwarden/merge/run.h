@@ -16,14 +16,15 @@ typedef struct {
 } run_profile;
 
 typedef struct {
-    json_t *entries[2]; /* errors, then warnings, by identity; see finding.h */
-    json_t *rules;      /* from each suppression to how often it was used */
-    json_t *leaks;     /* from a call path to the most `blocks` that one process leaked there, and a
-                          `message` */
-    json_t *gaps;      /* a path and a reason for whatever could not be read in full */
-    json_t *unchecked; /* from the key of what was not checked to its count */
-    size_t on_cpu;     /* processes whose kernels ran there */
-    json_t *files;     /* the identities of those read, as keys */
+    json_t *entries[2];       /* errors, then warnings, by identity; see finding.h */
+    json_t *rules;            /* from each suppression to how often it was used */
+    json_t *needed;           /* the rules that accept the run; see needed.h */
+    json_t *suppression_file; /* the path of the one that the run used, or null */
+    char *old_suppressions;   /* the contents of the file that a new one is an edit of, or null */
+    json_t *gaps;             /* a path and a reason for whatever could not be read in full */
+    json_t *unchecked;        /* from the key of what was not checked to its count */
+    size_t on_cpu;            /* processes whose kernels ran there */
+    json_t *files;            /* the identities of those read, as keys */
     size_t logs;
     run_profile profiles[RUN_PROFILES]; /* highest peak first */
 } run_logs;
@@ -34,6 +35,8 @@ void run_destroy(run_logs *run);
 /* Reads one log, or every *.jsonl file in a folder. */
 void run_read_path(run_logs *run, const char *path);
 void run_read_log(run_logs *run, FILE *file, const char *path);
+/* Whether the file is one of those that were read, under this or another name. */
+bool run_has_read(const run_logs *run, const char *path);
 
 void run_add_gap(run_logs *run, const char *path, const char *format, ...) CUW_PRINTF(3, 4);
 /* Takes over the lines. */

@@ -1,107 +1,98 @@
-/* A suppression file that accepts a run's findings. */
-#include "report/suppressions.h"
-#include "describe.h"
+/* A suppression file that accepts a run's findings. It is an edit of the run's old file, if there
+ * is one: comments and rules stay where they are, and new rules come last. */
+#include "escape.h"
 #include "formats.h"
-#include "place.h"
+#include "needed.h"
 #include "record.h"
-#include "report/call_path.h"
+#include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PATTERN = CUW_MAX_SUPPRESSION_LINE / 2, MAX_KIND = 64 };
+/* This begins the comment that we write above a rule, and remove with that rule. */
+#define OUR_COMMENT "#> "
 
-/* What a line cannot hold, or the log could not, becomes a star. Returns whether all of it fits. */
-static bool add_literal(cuw_text *rule, const char *text, size_t limit) {
-    for (size_t end = rule->length + limit; *text; text++) {
-        bool replaced = !strncmp(text, "\xef\xbf\xbd", 3);
-        if (rule->length >= end && (*text & 0xc0) != 0x80)
-            return false;
-        cuw_text_add(rule, "%c",
-                     replaced || (unsigned char)*text < ' ' || *text == 0x7f ? '*' : *text);
-        text += replaced ? 2 : 0;
-    }
-    return true;
+typedef struct {
+    FILE *out;
+    json_t *unwritten;       /* the needed rules that the file does not have yet */
+    const char *our_comment; /* on the previous line, and not written yet; or null */
+} editor;
+
+static void write_held_comment(editor *file) {
+    if (file->our_comment)
+        fprintf(file->out, "%s\n", file->our_comment);
+    file->our_comment = NULL;
 }
 
-static void add_pattern(cuw_text *rule, const char *anchor, const char *text) {
-    cuw_text_add(rule, "%s", anchor);
-    bool whole = add_literal(rule, text, MAX_PATTERN);
-    cuw_text_add(rule, whole ? "$" : "*");
+/* A rule that the user wrote becomes a comment, so that the comments around it still make sense. */
+static void remove_rule(editor *file, const char *line) {
+    if (!file->our_comment)
+        fprintf(file->out, "# unused: %s\n", line);
+    file->our_comment = NULL;
 }
 
-/* Lines and folders change, so a rule names the function. Nearly every stack holds main, so there a
- * label is narrower. */
-static void add_narrowest(cuw_text *rule, const finding *found) {
-    const json_t *frame = place_in_stack(finding_first_stack(found));
-    const char *function = record_text(frame, "function"), *file = record_text(frame, "file");
-    const char *label = record_text(found->record, "label");
-    const char *path = *file ? file : record_text(frame, "module");
-    /* A Fortran main program has a name like any other. */
-    const char *suffix = strrchr(file, '.');
-    bool vague =
-        !*function || !strcmp(function, "main") || (suffix && !strncasecmp(suffix, ".f", 2));
-    if (*label && (frame ? vague && found->one_label : true))
-        add_pattern(rule, "^", label);
-    else if (*function)
-        add_pattern(rule, "^", function);
-    else if (*path)
-        add_pattern(rule, strchr(path, '/') ? "/" : "^", basename(path));
-    else
-        cuw_text_add(rule, "*");
-}
-
-static void write_comment(FILE *out, const json_t *record) {
-    char message[200];
-    snprintf(message, sizeof message, "%s", record_text(record, "message"));
-    fputs("# ", out);
-    escape_plain(out, message);
-    fputs("\n", out);
-}
-
-/* A pattern would also hide every later leak that shares a frame with these. */
-static void write_leaks(FILE *out, const run_logs *run) {
-    const char *path;
-    json_t *leak;
-    json_object_foreach(run->leaks, path, leak) {
-        char buffer[CUW_MAX_SUPPRESSION_LINE];
-        cuw_text rule = cuw_text_over(buffer, sizeof buffer);
-        double blocks = record_number(leak, "blocks");
-        cuw_text_add(&rule, "leak %.0f: ", blocks >= 1 && blocks < 1e17 ? blocks : 1);
-        add_literal(&rule, *path ? path : CUW_UNKNOWN_CALL_PATH, sizeof(cuw_call_path));
-        if (*record_text(leak, "message"))
-            write_comment(out, leak);
-        fprintf(out, "%s\n", buffer);
-    }
-}
-
-static void write_finding(FILE *out, const finding *found, void *written) {
-    if (!strcmp(found->kind, "leak"))
+static void edit_rule(editor *file, const char *line, const cuw_rule *rule) {
+    char key[CUW_RULE_TEXT_BYTES], updated[CUW_RULE_TEXT_BYTES];
+    needed_key(rule, key);
+    const json_t *needed = json_object_get(file->unwritten, key);
+    if (!needed) {
+        remove_rule(file, line);
         return;
-    char buffer[CUW_MAX_SUPPRESSION_LINE];
-    cuw_text rule = cuw_text_over(buffer, sizeof buffer);
-    add_literal(&rule, found->kind, MAX_KIND);
-    cuw_text_add(&rule, ":");
-    add_narrowest(&rule, found);
-    if (json_object_get(written, buffer))
-        return;
-    put(written, buffer, json_true());
-    write_comment(out, found->record);
-    fprintf(out, "%s\n", buffer);
+    }
+    needed_line(needed, updated);
+    write_held_comment(file);
+    fprintf(file->out, "%s\n",
+            (double)rule->limit == record_number(needed, "limit") ? line : updated);
+    json_object_del(file->unwritten, key);
 }
 
-/* The rules that the run used are kept, so that the output can replace their file. */
+static void edit_line(editor *file, const char *line) {
+    char *copy = must(strdup(line));
+    cuw_rule rule;
+    if (!cuw_rule_parse(copy, &rule) && rule.text) {
+        edit_rule(file, line, &rule);
+    } else {
+        write_held_comment(file);
+        if (!strncmp(line, OUR_COMMENT, strlen(OUR_COMMENT)))
+            file->our_comment = line;
+        else
+            fprintf(file->out, "%s\n", line);
+    }
+    free(copy);
+}
+
+/* Lines may end with LF, CRLF or CR, as they may when the file is loaded. */
+static void edit_old_file(editor *file, const char *contents) {
+    char *lines = must(strdup(contents + (strncmp(contents, "\xef\xbb\xbf", 3) ? 0 : 3)));
+    for (char *line = lines, *next; *line; line = next) {
+        char *end = line + strcspn(line, "\r\n");
+        next = end + (!strncmp(end, "\r\n", 2) ? 2 : *end != '\0');
+        *end = '\0';
+        edit_line(file, line);
+    }
+    write_held_comment(file);
+    free(lines);
+}
+
+static void write_new_rule(FILE *out, const json_t *needed) {
+    char message[200], line[CUW_RULE_TEXT_BYTES];
+    snprintf(message, sizeof message, "%s", record_text(needed, "message"));
+    if (*message) {
+        fputs(OUR_COMMENT, out);
+        escape_plain(out, message);
+        fputs("\n", out);
+    }
+    needed_line(needed, line);
+    fprintf(out, "%s\n", line);
+}
+
 void format_suppressions(FILE *out, const run_logs *run) {
-    json_t *written = must(json_object()), *uses;
-    const char *used;
-    json_object_foreach(run->rules, used, uses) {
-        char buffer[CUW_MAX_SUPPRESSION_LINE + 1];
-        cuw_text rule = cuw_text_over(buffer, sizeof buffer);
-        add_literal(&rule, used, CUW_MAX_SUPPRESSION_LINE);
-        if (json_number_value(uses) > 0 && strncmp(used, "leak ", strlen("leak ")) != 0) {
-            put(written, buffer, json_true());
-            fprintf(out, "%s\n", buffer);
-        }
+    editor file = {out, must(json_object())};
+    const char *key;
+    json_t *needed;
+    needed_merge(file.unwritten, run->needed);
+    if (run->old_suppressions)
+        edit_old_file(&file, run->old_suppressions);
+    json_object_foreach(file.unwritten, key, needed) {
+        write_new_rule(out, needed);
     }
-    write_leaks(out, run);
-    finding_each(run, SIZE_MAX, write_finding, out, written);
-    json_decref(written);
+    json_decref(file.unwritten);
 }

@@ -1,0 +1,15 @@
+/* The source text that a frame points to. These call no malloc. */
+#ifndef CUW_REPORT_SOURCE_LINE_H
+#define CUW_REPORT_SOURCE_LINE_H
+
+#include "stack/symbols.h"
+#include <limits.h>
+
+/* Sets the path by which the frame's source file can be opened, or returns false. */
+CUW_SHARED bool cuw_source_locate(const cuw_frame *frame, char path[PATH_MAX]);
+
+/* Copies the frame's line without its blanks and comments, cut to the size of the buffer. Returns
+ * false if the file cannot be read. A line past the end of the file is empty. */
+bool cuw_source_read_code(const cuw_frame *frame, char *code, size_t size);
+
+#endif
