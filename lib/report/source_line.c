@@ -21,8 +21,8 @@ bool cuw_source_locate(const cuw_frame *frame, char path[PATH_MAX]) {
 }
 
 /* Bytes outside ASCII are left out with the blanks, so the encoding and a byte order mark do not
- * matter. */
-static void copy_line(int fd, int line, char *code, size_t size) {
+ * matter. Returns whether the file has that line. */
+static bool copy_line(int fd, int line, char *code, size_t size) {
     char chunk[4096];
     size_t length = 0;
     int number = 1;
@@ -33,6 +33,7 @@ static void copy_line(int fd, int line, char *code, size_t size) {
             number += *at == '\n';
         }
     code[length] = '\0';
+    return number > line || length;
 }
 
 static void remove_comments(char *code) {
@@ -55,8 +56,8 @@ bool cuw_source_read_code(const cuw_frame *frame, char *code, size_t size) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    copy_line(fd, frame->line, code, size);
+    bool found = copy_line(fd, frame->line, code, size);
     close(fd);
     remove_comments(code);
-    return true;
+    return found;
 }

@@ -9,7 +9,7 @@
 CUW_SHARED bool cuw_source_locate(const cuw_frame *frame, char path[PATH_MAX]);
 
 /* Copies the frame's line without its blanks and comments, cut to the size of the buffer. Returns
- * false if the file cannot be read. A line past the end of the file is empty. */
+ * false if the file cannot be read or has no such line, as after a #line directive. */
 bool cuw_source_read_code(const cuw_frame *frame, char *code, size_t size);
 
 #endif

@@ -32,6 +32,12 @@ TEST_NEEDING(a_rule_survives_moved_lines_and_missing_source, RUNS_KERNELS) {
                      "arg passes\nb is reported\narg passes\nab is reported\nrs is reported\n");
 }
 
+TEST_NEEDING(a_rule_survives_a_line_directive, RUNS_KERNELS) {
+    outcome ran =
+        shell(IN_PROJECT "accept a; sed -i '1i #line 500' accepted.cu; build; try a; try ab");
+    ck_assert_str_eq(ran.output, "a passes\nab is reported\n");
+}
+
 TEST_NEEDING(rules_are_generated_from_the_log_of_an_earlier_release, RUNS_KERNELS) {
     outcome ran = shell(IN_PROJECT REPORT "$samples/dc4ec17/kernels.jsonl --format suppressions "
                                           "-o s; try arg; try ab; try c; try rs; try gk");
