@@ -34,13 +34,13 @@ static const char frameworks[] =
     "libacccuda# libcudadevice "
     /* Open MPI, MPICH and their transports */
     "libmpi libmpich libmpi_abi libopen-pal libmca_common_cuda libuct_cuda libuct_cuda_gdrcopy "
-    "libucm_cuda libfabric "
+    "libucm_cuda "
     /* Cray's MPICH, which has a name for each compiler */
     "libmpi_cray libmpi_gnu libmpi_gnu_# libmpi_intel libmpi_nvidia libmpi_aocc libmpi_amd "
     "libmpi_gtl_cuda libmpi_gtl_hsa libmpich_cray libmpich_cray_# libmpich_gnu libmpich_gnu_# "
     "libmpich_intel libmpich_pgi "
     /* IBM's Spectrum MPI */
-    "libmpi_ibm libpami libpami_cudahook libcollectives";
+    "libmpi_ibm libpami libpami_cudahook";
 
 static const char system_libraries[] =
     "libc libc-# libm libm-# libdl libdl-# librt librt-# libpthread libpthread-# ld-# "
@@ -80,6 +80,9 @@ static bool is_listed(const char *soname, const char *list) {
 }
 
 cuw_module_class cuw_libraries_class_of_soname(const char *soname) {
+    /* Spectrum MPI's library has so plain a name that its version must match too. */
+    if (!strcmp(soname, "libcollectives.so.3"))
+        return CUW_MODULE_FRAMEWORK;
     return is_listed(soname, runtimes)           ? CUW_MODULE_RUNTIME
            : is_listed(soname, nvidia_libraries) ? CUW_MODULE_LIBRARY
            : is_listed(soname, frameworks)       ? CUW_MODULE_FRAMEWORK
@@ -106,6 +109,8 @@ bool cuw_libraries_marks_framework(const char *symbol) {
     static const char *const entry_points[] = {
         /* JAX */
         "GetPjrtApi", "PyInit_xla_extension", "PyInit_cuda_plugin_extension",
+        /* libfabric, whose name a project could have too */
+        "fi_getinfo",
         /* The components of Open MPI and Spectrum MPI that use CUDA */
         "mca_accelerator_cuda_component", "mca_btl_smcuda_component", "mca_coll_cuda_component",
         "mca_coll_ibm_component", "mca_osc_pami_component", "mca_pml_pami_component"};

@@ -18,7 +18,7 @@ CUW_SHARED cuw_module_class cuw_libraries_class_of_soname(const char *soname);
 /* Whether this is the C library, the loader, or a compiler's runtime such as libstdc++. */
 bool cuw_libraries_is_system(const char *soname);
 
-/* Whether a module that exports this symbol is a framework's plugin. Plugins have no soname. */
+/* Whether a module that exports this symbol belongs to a framework. Plugins have no soname. */
 bool cuw_libraries_marks_framework(const char *symbol);
 
 #endif

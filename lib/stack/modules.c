@@ -26,12 +26,14 @@ static const char *module_path(const struct dl_phdr_info *module) {
     return cuw_names_intern(executable, PATH_MAX);
 }
 
-/* The executable is the program, whatever it is called and whatever it exports. */
+/* The executable is the program, whatever it is called and whatever it exports. As for the
+ * linker, a library without a soname goes by its whole file name. */
 static cuw_module_class identify(const struct dl_phdr_info *module) {
     if (!*module->dlpi_name)
         return CUW_MODULE_PROGRAM;
     cuw_dynamic dynamic = cuw_dynamic_read(module);
-    cuw_module_class whose = cuw_libraries_class_of_soname(dynamic.soname);
+    cuw_module_class whose = cuw_libraries_class_of_soname(
+        *dynamic.soname ? dynamic.soname : basename(module->dlpi_name));
     for (size_t i = 0; whose == CUW_MODULE_PROGRAM && i < dynamic.symbol_count; i++) {
         const char *symbol = cuw_dynamic_export(&dynamic, i);
         if (symbol && cuw_libraries_marks_framework(symbol))

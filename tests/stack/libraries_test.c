@@ -19,6 +19,8 @@ static const struct {
     {"libcublas_wrappers.so", CUW_MODULE_PROGRAM},
     {"libcudart_shim.so", CUW_MODULE_PROGRAM},
     {"libtorch_ops.so", CUW_MODULE_PROGRAM},
+    {"libfabric.so.1", CUW_MODULE_PROGRAM},
+    {"libcollectives.so", CUW_MODULE_PROGRAM},
     {"libcufft", CUW_MODULE_PROGRAM},
     {"libcufft.solver", CUW_MODULE_PROGRAM},
     {"", CUW_MODULE_PROGRAM},
@@ -42,6 +44,7 @@ static const struct {
     {"addon.so", "-DMARK=__pyx_module_is_main_cupy_addon__memory", true},
     {"memory.so", CUPY_MODULE "-Wl,--hash-style=gnu", false},
     {"memory.so", CUPY_MODULE "-Wl,--hash-style=sysv", false},
+    {"libfabric.so", "-DMARK=fi_getinfo", false},
     {"renamed/libc10_cuda.so", "-Wl,-soname,libc10_cuda.so", false},
 };
 
