@@ -48,8 +48,8 @@ static void write_kernel_header(cuw_rewrite *rewrite, int registers) {
 
 static void write_prologue(cuw_rewrite *rewrite) {
     size_t roots = rewrite->origins.root_count + 1;
+    EMIT(rewrite, "{\n%s", rewrite->recurs ? "" : ".local .align 16 .b8 cuw_judged[48];\n");
     EMIT(rewrite,
-         "{\n.local .align 16 .b8 cuw_judged[48];\n"
          ".reg .pred %%cuw_ok, %%cuw_in, %%cuw_go, %%cuw_current, %%cuw_sampled;\n"
          ".reg .b32 %%cuw_at32, %%cuw_low32, %%cuw_room32, %%cuw_misaligned, %%cuw_used;\n"
          ".reg .b64 %%cuw_at64, %%cuw_low64, %%cuw_room64, %%cuw_launch;\n"

@@ -55,10 +55,11 @@ static size_t phrase_length(const char *at, const char *phrase) {
  * access first leaves its array. */
 static size_t action_length(const char *at, bool is_device_access) {
     static const char *const actions[] = {
-        "reads",         "writes",    "updates",     "allocates",        "frees",
-        "is given",      "upload",    "download",    "source",           "destination",
-        "computed from", "float NaN", "branches on", "takes an address", "gives the host",
-        "not aligned",   "assertion", "not finite"};
+        "reads",       "writes",           "updates",        "allocates",
+        "frees",       "is given",         "upload",         "download",
+        "source",      "destination",      "computed from",  "float NaN",
+        "branches on", "takes an address", "gives the host", "not aligned",
+        "assertion",   "not finite",       "prints"};
     static const char status[] = "status ";
     size_t length = is_device_access ? 0 : phrase_length(at, "before the start");
     for (size_t i = 0; !length && i < CUW_COUNT(actions); i++)

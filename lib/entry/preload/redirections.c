@@ -1,8 +1,10 @@
 /* Notices when the program redirects its stderr on purpose, so that our messages follow. */
 #include "base/stderr.h"
 #include "entry/preload/next.h"
+#include "runtime/signals.h"
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct {
@@ -28,8 +30,12 @@ static int note_descriptor(int fd) {
     return fd;
 }
 
-/* Another stream may have descriptor 2 by chance, after the program has closed that. */
-static FILE *note_stream(FILE *stream) {
+/* The path may lie in a protected page. A stream other than stderr may get descriptor 2 by chance,
+ * after the program has closed that. */
+static FILE *reopen(__typeof__(freopen) *real, const char *path, const char *mode, FILE *stream) {
+    if (path)
+        cuw_signals_lift_protections((uintptr_t)path, strlen(path) + 1, false);
+    stream = real(path, mode, stream);
     if (stream && stream == stderr)
         note_descriptor(fileno(stream));
     return stream;
@@ -49,12 +55,12 @@ INTERPOSED int dup3(int from, int to, int flags) {
 
 INTERPOSED FILE *freopen(const char *path, const char *mode, FILE *stream) {
     resolve();
-    return note_stream(next.freopen(path, mode, stream));
+    return reopen(next.freopen, path, mode, stream);
 }
 
 INTERPOSED FILE *freopen64(const char *path, const char *mode, FILE *stream) {
     resolve();
-    return note_stream(next.freopen64(path, mode, stream));
+    return reopen(next.freopen64, path, mode, stream);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
