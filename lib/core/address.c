@@ -44,14 +44,11 @@ static cuw_block close_neighbour(uintptr_t address) {
 }
 
 /* Whether a freed block's address still belongs to nobody else: to neither a foreign allocation
- * nor a new mapping of the host. If we see every call, pinned memory that we do not know is the
- * driver's or our own, and the program cannot have a pointer to it. */
+ * nor a new mapping of the host. */
 static bool is_still_stale(const cuw_block *block, uintptr_t address,
                            const cuw_attributes *attributes) {
-    if (attributes->space == CUW_SPACE_PAGEABLE)
-        return !cuw_reach(address, 1, false);
-    return attributes->id == block->id || (cuw_process.sees_all && block->state == CUW_BLOCK_LOST &&
-                                           attributes->space == CUW_SPACE_PINNED);
+    return attributes->space == CUW_SPACE_PAGEABLE ? !cuw_reach(address, 1, false)
+                                                   : attributes->id == block->id;
 }
 
 static void ask_cuda(cuw_address_info *info, uintptr_t address, bool was_freed) {

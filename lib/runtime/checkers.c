@@ -3,7 +3,6 @@
  * failed. */
 #include "checkers/checkers.h"
 #include "core/late.h"
-#include "runtime/last_checks.h"
 
 __attribute__((constructor)) static void list_checkers(void) {
     static cuw_checker *const checkers[] = {cuw_stale_checker,
@@ -15,7 +14,7 @@ __attribute__((constructor)) static void list_checkers(void) {
                                             cuw_leak_checker,
                                             cuw_uninit_checker,
                                             cuw_usage_checker,
-                                            cuw_last_checks_checker,
+
                                             NULL};
     cuw_checkers = checkers;
 }

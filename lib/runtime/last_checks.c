@@ -2,6 +2,7 @@
 #include "base/budget.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "core/events.h"
 #include "core/launch_log.h"
 #include "device/guard.h"
 #include "device/sim/kernels.h"
@@ -146,13 +147,7 @@ __attribute__((constructor)) static void register_for_quick_exit(void) {
     at_quick_exit(cuw_last_checks_before_death);
 }
 
-void cuw_last_checks_checker(const cuw_event *event) {
-    static atomic_bool has_started;
-    if (event->type == CUW_EVENT_FORKED)
-        has_started = false;
-    if ((event->type != CUW_EVENT_LAUNCHED && event->type != CUW_EVENT_GRAPH_LAUNCHED) ||
-        has_started || atomic_exchange(&has_started, true))
-        return;
+void cuw_last_checks_start(void) {
     start_thread();
     owner = getpid();
     cuw_fatal_signals_install();

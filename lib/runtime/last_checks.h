@@ -1,15 +1,15 @@
 /* Reports what kernels have done before the process ends, however it ends.
  *
  * Apart from exit, every way out may be taken in a signal handler, where neither CUDA nor our own
- * locks can be used. So a thread stands by from the first launch on, and does the work on request.
+ * locks can be used. So a thread stands by, and does the work on request.
  */
 #ifndef CUW_RUNTIME_LAST_CHECKS_H
 #define CUW_RUNTIME_LAST_CHECKS_H
 
-#include "core/events.h"
+#include "base/base.h"
 
-/* Starts that thread at the first launch, and the handling of the signals that kill. */
-cuw_checker cuw_last_checks_checker;
+/* Starts that thread, and the handling of the signals that kill. */
+void cuw_last_checks_start(void);
 
 /* Runs the checks in the calling thread. */
 void cuw_last_checks_at_exit(void);

@@ -10,6 +10,7 @@
 #include "report/suppressions.h"
 #include "runtime/dump_signal.h"
 #include "runtime/exit.h"
+#include "runtime/last_checks.h"
 #include "runtime/signals.h"
 #include <errno.h>
 #include <pthread.h>
@@ -94,6 +95,8 @@ bool cuw_start(void) {
         cuw_submit_open(cuw_device ? cuw_device->name : "none");
         if (!cuw_in_signal)
             cuw_dump_signal_listen();
+        if (!cuw_in_signal && cuw_process.sees_all && cuw_device)
+            cuw_last_checks_start();
     }
     cuw_process.active = true;
     cuw_unlock(CUW_LOCK_START);
