@@ -58,7 +58,8 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack stack/debug report registry ptx ptx/execute \
                    device/sim sync core checkers/* ops ops/* runtime entry/api)) \
-               lib/device/device.c lib/device/core_dump.c lib/device/pattern.c lib/device/scan.c \
+               lib/device/device.c lib/device/core_dump.c lib/device/pattern.c lib/device/reserved.c \
+               lib/device/scan.c \
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt

@@ -3,6 +3,7 @@
 #include "checkers/redzone/layout.h"
 #include "core/events.h"
 #include "device/guard.h"
+#include "device/reserved.h"
 #include "report/summary.h"
 #include "sync/streams.h"
 
@@ -17,6 +18,8 @@ static void mark_lost(cuw_block *block, const cuw_stack *at) {
     cuw_layout_refund(block);
     if (block->layout == CUW_LAYOUT_FENCED) /* CUDA keeps it. Its addresses stay ours for good. */
         cuw_device->guard->fence_unmap(block->start, block->extent);
+    else if (cuw_device->runs_kernels && block->space == CUW_SPACE_DEVICE && !block->root)
+        cuw_reserved_claim(block->start, block->extent);
 }
 
 void cuw_lookup_context_ended(cuw_call *call, uint32_t context) {

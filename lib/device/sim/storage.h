@@ -6,7 +6,7 @@
 #ifndef CUW_DEVICE_SIM_STORAGE_H
 #define CUW_DEVICE_SIM_STORAGE_H
 
-#include "device/sim/reserved.h"
+#include "device/reserved.h"
 
 typedef struct cuw_storage cuw_storage;
 

@@ -1,7 +1,8 @@
-#include "device/sim/reserved.h"
+#include "device/reserved.h"
 #include "base/locks.h"
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* The registry remembers no more dead blocks than this. */
 enum { MOST_RANGES = 4096 };
@@ -46,4 +47,22 @@ void cuw_reserved_add(cuw_reserved_by reason, uintptr_t start, size_t bytes) {
     own->ranges[last].start = (void *)start;
     own->ranges[last].bytes = bytes;
     own->bytes += bytes;
+}
+
+/* A page that the range shares with the block before it may have been claimed already. */
+void cuw_reserved_claim(uintptr_t start, size_t bytes) {
+    size_t page = (size_t)getpagesize();
+    uintptr_t first = cuw_round_down(start, page), end = cuw_round_up(start + bytes, page);
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    for (uintptr_t from = first; from < end && from <= first + page; from += page) {
+        void *mapped = mmap((void *)from, end - from, PROT_NONE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (mapped == (void *)from) {
+            cuw_reserved_add(CUW_RESERVED_BY_RESET, from, end - from);
+            break;
+        }
+        if (mapped != MAP_FAILED)
+            munmap(mapped, end - from);
+    }
+    cuw_unlock(CUW_LOCK_SIMULATOR);
 }
