@@ -148,7 +148,9 @@ static void pass_backward(analysis *all, size_t index) {
     if (own->kind == LOADS)
         add(all, of_variable, passed);
     else if (own->kind == STORES || own->kind == SWAPS)
-        passed = of_variable ? *of_variable : 0;
+        passed = of_variable ? *of_variable : passed & CUW_USE_BRANCH ? CUW_USE_TRIED : 0;
+    else if (own->kind == CALLS && passed & CUW_USE_BRANCH)
+        passed |= CUW_USE_TRIED; /* With -G, each atomic operation is a call. */
     else if (own->kind == EQUATES)
         passed |= CUW_USE_EQUALITY;
     else if (own->kind == ORDERS)

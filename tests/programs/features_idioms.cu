@@ -148,6 +148,30 @@ SCENARIO(plain_test_before_a_swap) {
     claim<<<3, 64>>>(owners);
 }
 
+/* The thread reads which bit is free, and learns from the atomic operation whether it still was. */
+static __global__ void take_a_bit(unsigned *taken, int *places, int *losers) {
+    int place = __ffs(~*(volatile unsigned *)taken) - 1;
+    places[blockIdx.x] = place;
+    if (atomicOr(taken, 1u << place) >> place & 1)
+        atomicAdd(losers, 1);
+}
+
+static __global__ void take_a_bit_blindly(unsigned *taken, int *places) {
+    int place = __ffs(~*(volatile unsigned *)taken) - 1; /* at: free_bit_is_guessed */
+    atomicOr(taken, 1u << place);
+    places[blockIdx.x] = place;
+}
+
+SCENARIO(free_bit_is_guessed) {
+    Array<unsigned> taken(1);
+    Array<int> places(8), losers(1);
+    if (bug)
+        take_a_bit_blindly<<<8, 1>>>(taken, places);
+    else
+        take_a_bit<<<8, 1>>>(taken, places, losers);
+    REQUIRE(bug || __builtin_popcount(taken.get(0)) + losers.get(0) == 8);
+}
+
 static __global__ void add_under_a_lock(int *lock, int *sum, bool bug) {
     while (atomicCAS(lock, 0, 1))
         continue;

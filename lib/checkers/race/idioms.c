@@ -32,6 +32,7 @@ cuw_role cuw_role_of(const cuw_check_site *site, unsigned uses, bool is_shared) 
         .is_observed = site->strength && uses & CUW_USE_ANY,
         .is_block_scoped = site->strength && site->scope == CUW_PTX_BLOCK_SCOPE && !is_shared,
         .precedes_swap = !site->strength && uses & CUW_USE_BRANCH && uses & CUW_USE_BEFORE_SWAP,
+        .is_tried = reads && is_volatile && uses & CUW_USE_TRIED,
         .waits = site->strength && !swaps && uses & CUW_USE_WAIT,
         .takes_lock = swaps && uses & CUW_USE_WAIT};
     if (reads && role.is_data)
@@ -52,7 +53,8 @@ static bool signals_to(const cuw_role *store, const cuw_role *other) {
 }
 
 static bool is_checked_by(const cuw_role *read, const cuw_role *other) {
-    return read->precedes_swap && other->site->strength == CUW_PTX_SWAPS;
+    return other->site->strength == CUW_PTX_SWAPS ? read->precedes_swap
+                                                  : read->is_tried && other->allows_write;
 }
 
 bool cuw_roles_agree(const cuw_role *a, const cuw_role *b, bool share_block) {
