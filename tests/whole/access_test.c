@@ -1,4 +1,5 @@
 /* The checks of every access in a kernel. */
+#include "device/core_dump.h"
 #include "whole/twins.h"
 
 static const twins faults[] = {
@@ -145,6 +146,19 @@ static const char *accesses_with(const char *flags) {
 
 TEST_CASES(the_other_levels_say_what_they_know, NEEDS_RUN | GPU, CUW_COUNT(other_levels)) {
     check_twins_with(accesses_with, &other_levels[_i]);
+}
+
+static const char *const exit_handlers[][3] = {{"libcudadebugger.so.1", "1", ""},
+                                               {"libcudadebugger.so.1", NULL, "the handler ran\n"},
+                                               {"libother.so", "1", "the handler ran\n"}};
+
+TEST_CASES(only_the_dump_writer_loses_its_exit_handlers, NEEDS_RUN | HOST_BACKEND,
+           CUW_COUNT(exit_handlers)) {
+    const char *const *row = exit_handlers[_i];
+    outcome ran = shell("$CC -fPIC -shared tests/programs/exit_handler.c -o $WORK/%s && " RUN
+                        "--dry sh -c 'LD_PRELOAD=$LD_PRELOAD:$WORK/%s %s exec true' 2>/dev/null",
+                        row[0], row[0], row[1] ? CUW_DUMPS_VARIABLE "=1" : "");
+    ck_assert_str_eq(ran.output, row[2]);
 }
 
 TEST(exact_checks_need_kernels_that_run) {
