@@ -35,7 +35,7 @@ endif
 	@$(call put,644,$(PACKAGING)/cuwarden.1,share/man/man1)
 	@install -D -m 644 packaging/cuwarden.bash \
 	    "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/cuwarden"
-	@$(call put,644,README.md,share/doc/cuwarden)
+	@$(call put,644,README.md CHANGELOG.md,share/doc/cuwarden)
 	@$(call put,644,docs/*.md,share/doc/cuwarden/docs)
 
 dist:

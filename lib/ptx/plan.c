@@ -60,11 +60,22 @@ static uint64_t add_site(cuw_rewrite *rewrite, const cuw_ptx_statement *statemen
            (check->kind == CUW_CHECK_SHARED ? CUW_SITE_SHARED : 0);
 }
 
+/* Tells whether the statement uses memory in a way that has no check. */
+static bool has_other_access(const cuw_ptx_statement *statement) {
+    bool has_address = false;
+    for (int i = 0; i < statement->operand_count; i++)
+        has_address |= statement->operands[i].in_address;
+    return has_address && (cuw_ptx_is(statement, " wmma ldmatrix stmatrix tex tld4 suld sust sured "
+                                                 "mbarrier multimem ") ||
+                           cuw_ptx_has(statement, " tensor async "));
+}
+
 static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
     const cuw_ptx_statement *statement = &rewrite->function->statements[index];
     cuw_statement_checks *planned = &rewrite->statements[index];
     cuw_ptx_access accesses[2];
     int count = cuw_ptx_accesses(statement, accesses);
+    rewrite->result->unchecked_count += !count && has_other_access(statement);
     planned->checks = cuw_arena_alloc(rewrite->arena, (size_t)count, sizeof(cuw_check));
     for (const cuw_ptx_access *access = accesses; access < accesses + count; access++) {
         cuw_check check = {*access, .from = cuw_origins_of(&rewrite->origins, rewrite->function,

@@ -12,6 +12,8 @@ static cuw_text note_launch(cuw_prose *prose, const cuw_suspects *suspects, int 
 
 static void add_next_step(cuw_prose *prose, const cuw_suspects *suspects) {
     const char *separator = prose->hint.length ? "; " : "";
+    if (cuw_options.cpu) /* It has checked every access of a kernel already. */
+        return;
     if (!cuw_process.sees_all)
         cuw_text_add(
             &prose->hint,
@@ -58,7 +60,6 @@ void cuw_prose_kernel_fault(cuw_prose *prose, const cuw_report *report) {
         cuw_text_add(&prose->message, "; the address is 0x%" PRIxPTR ", at offset %td of ",
                      report->address, (ptrdiff_t)(report->address - report->block->base));
         cuw_prose_add_block(&prose->message, report->block);
-        cuw_prose_note_block(prose, report->block, report->block->state != CUW_BLOCK_LIVE);
     }
     for (int i = 0; i < suspects->count; i++) {
         cuw_text text = note_launch(prose, suspects, i);
@@ -73,11 +74,14 @@ void cuw_prose_kernel_fault(cuw_prose *prose, const cuw_report *report) {
         text.capacity += KEPT_FOR_THE_END;
         cuw_text_add(&text, "launched at:");
     }
+    if (report->block)
+        cuw_prose_note_block(prose, report->block, report->block->state != CUW_BLOCK_LIVE);
     if (report->stack) {
         cuw_text text = cuw_prose_note(prose, "fault", report->stack);
         cuw_text_add(&text, "%s was the first to see it, at:", report->name);
     }
-    add_next_step(prose, suspects);
+    if (!*facts->place)
+        add_next_step(prose, suspects);
 }
 
 static void add_corruption(cuw_text *text, const cuw_report *report) {

@@ -40,6 +40,23 @@ SCENARIO(thrust_sorts_scans_and_reduces) {
     REQUIRE(on_host(values) == wanted);
 }
 
+// The exchange reads the whole tile from its shared memory, although only half of it is written.
+static __global__ void keep_the_even(int *values) {
+    using Exchange = cub::BlockExchange<int, 64, 1>;
+    __shared__ Exchange::TempStorage scratch;
+    int own = threadIdx.x, value[1] = {own}, rank[1] = {own % 2 ? -1 : own / 2};
+    Exchange(scratch).ScatterToStripedGuarded(value, value, rank);
+    int neighbour = __shfl_xor_sync(~0u, value[0], 1);
+    if (own < 32)
+        values[own] = neighbour;
+}
+
+SCENARIO(cub_exchanges_a_partial_tile) {
+    Array<int> values(32);
+    keep_the_even<<<1, 64>>>(values);
+    REQUIRE(values.get(30) == 62);
+}
+
 static __global__ void sort_scan_and_sum(int *values, int *total) {
     using Sort = cub::BlockRadixSort<int, 128, 2>;
     using Scan = cub::BlockScan<int, 128>;

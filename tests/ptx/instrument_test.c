@@ -176,3 +176,13 @@ TEST_CASES(ptx_that_is_older_than_the_machine_code_is_told, TOOLKIT, CUW_COUNT(p
              pairings[_i].code, pairings[_i].ptx);
     ck_assert(cuw_fatbin_has_newer_code(images_from(command, &bytes), 90) == pairings[_i].is_newer);
 }
+
+TEST(instructions_without_a_check_are_counted) {
+    const char *text = PTX_HEADER ".entry k(.param .u64 a) { .reg .b64 %rd1; .reg .b32 %r<5>;"
+                                  "ld.param.u64 %rd1, [a]; ld.global.u32 %r1, [%rd1];"
+                                  "tex.1d.v4.u32.s32 {%r1, %r2, %r3, %r4}, [%rd1, {%r1}];"
+                                  "ldmatrix.sync.aligned.m8n8.x1.b16 {%r2}, [%rd1]; }";
+    cuw_instrumented made = instrument((cuw_span){text, (int)strlen(text)});
+    ck_assert_uint_eq(made.unchecked_count, 2);
+    free(made.text);
+}

@@ -72,6 +72,7 @@ static const twins features[] = {
     {"cache_hints_are_not_atomic", "kernel-race", "no barrier orders different blocks", 23},
     {"block_scope_meets_another_block", "kernel-race", "is only its own block", 23},
     {"counter_is_read_after_an_own_atomic", "kernel-race", "errors 1,", 23},
+    {"free_bit_is_guessed", "kernel-race", "errors 1,", 23},
     {"result_is_read_after_an_own_swap", "kernel-race", "errors 1,", 23},
     {"plain_test_before_a_swap"},
     {"lock_has_no_fence_after_it", "kernel-race", "after it is taken", 23},
@@ -128,6 +129,15 @@ TEST_NEEDING(an_unset_index_is_reported_before_the_access_that_it_leads_to,
     outcome ran = shell(FEATURES " unset_index_comes_before_its_fault");
     const char *cause = strstr(ran.output, "takes an address from");
     ck_assert_msg(cause && strstr(cause, "past the end of a 4-byte"), "%.3000s", ran.output);
+}
+
+static const twins partly_checked[] = {
+    {"collectives_of_large_tiles", NULL, "inside CUB, Thrust, Kokkos or cooperative groups"},
+    {"cub_exchanges_a_partial_tile", NULL, "of unwritten scratch memory by library code"},
+    {"lock_among_all_threads", NULL, "with flags or partial barriers"}};
+
+TEST_CASES(what_is_left_out_is_counted, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(partly_checked)) {
+    check_twins(FEATURES, &partly_checked[_i]);
 }
 
 static const char *const turned_off[][2] = {{"--off=kernel-race", "barrier_is_missing"},

@@ -15,6 +15,7 @@ typedef struct {
     cuw_cells *global;
     cuw_flag *flags; /* belong to the worker whose turn it is */
     _Atomic bool has_fence, has_system_fence, writes_on_host, is_lost;
+    _Atomic bool has_clocks; /* A write was checked by more than barriers. See cells.h. */
 } launch_trace;
 
 enum { CACHED_SITES = 512 };
@@ -252,6 +253,9 @@ static void trace_access(cuw_block_trace *block, const cuw_warp_access *access) 
     block_touch own = begin_touch(block, access, site);
     if (access->on_host && access->site->effect != CUW_PTX_READS)
         note_for_host(block->whole, &block->whole->writes_on_host);
+    if (own.touch.order.has_clocks && !block->whole->has_clocks && own.touch.role->is_data &&
+        access->site->effect != CUW_PTX_READS)
+        block->whole->has_clocks = true;
     if (access->shared_start && (block->copies || access->site->copy_queue))
         meet_copies(&own);
     if (access->site->is_non_coherent && !access->shared_start)
@@ -328,6 +332,8 @@ static void ended(cuw_tracer *self) {
     } else if (footprint->signals_host) {
         cuw_count(CUW_COUNT_SIGNALLING);
     }
+    if (whole->has_clocks)
+        cuw_count(CUW_COUNT_FLAGGED_LAUNCHES);
     bool has_polled = false;
     for (cuw_extents *list = footprint->classes; list < footprint->classes + CUW_CLASSES; list++)
         for (cuw_extent *at = list->at; at < list->at + list->count; at++) {

@@ -7,6 +7,7 @@
 #include "device/sim/queues.h"
 #include "ptx/execute/shadow.h"
 #include "registry/blocks.h"
+#include "report/summary.h"
 #include <stdatomic.h>
 
 /* A line that has read never-written memory of one kind of block. They last until exit. */
@@ -79,7 +80,9 @@ static uint32_t name_origin(cuw_value_watcher *self, const cuw_thread_access *re
         read->space != CUW_PTX_GLOBAL &&
         (cuw_device_is_collective(fresh.facts.frames) ||
          cuw_device_is_algorithm(fresh.facts.frames, ((launch_watch *)self)->kernel));
-    found = found || is_by_design ? found : add_origin(&fresh);
+    if (!found && is_by_design)
+        cuw_count(CUW_COUNT_LIBRARY_READS);
+    found = found ? found : add_origin(&fresh);
     cuw_unlock(CUW_LOCK_ACCESS);
     return found && !is_by_design ? found->number : CUW_NO_ORIGIN;
 }
