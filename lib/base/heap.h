@@ -34,4 +34,15 @@ static inline unsigned cuw_hash(const void *key, size_t bytes) {
 #include <uthash.h>
 #include <utlist.h>
 
+/* Empties a hash table and passes each of its items to `release`. */
+#define CUW_HASH_FREE(table, release)             \
+    do {                                          \
+        __typeof__(table) item_ = (table), next_; \
+        HASH_CLEAR(hh, table);                    \
+        for (; item_; item_ = next_) {            \
+            next_ = item_->hh.next;               \
+            release(item_);                       \
+        }                                         \
+    } while (0)
+
 #endif

@@ -69,12 +69,7 @@ bool cuw_submit_has_callbacks(void) {
 }
 
 static void open_output(void *backend) {
-    known_finding *entry = known;
-    HASH_CLEAR(hh, known);
-    for (known_finding *next; entry; entry = next) {
-        next = entry->hh.next;
-        cuw_heap_free(entry);
-    }
+    CUW_HASH_FREE(known, cuw_heap_free);
     last_id = 0;
     cuw_summary_reset();
     cuw_suppressions_reset();

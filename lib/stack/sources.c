@@ -26,12 +26,7 @@ typedef struct open_module {
 static open_module *modules;
 
 static void close_module(open_module *module) {
-    known_address *at = module->addresses;
-    HASH_CLEAR(hh, module->addresses);
-    for (known_address *next; at; at = next) {
-        next = at->hh.next;
-        cuw_heap_free(at);
-    }
+    CUW_HASH_FREE(module->addresses, cuw_heap_free);
     cuw_dwarf_close(&module->dwarf);
     cuw_elf_close(&module->file);
     cuw_heap_free(module);

@@ -71,8 +71,8 @@ static const char *write_kernel(void) {
 
         [FENCE] = "membar.gl;",
         [SEND] = "membar.gl; setp.eq.u32 %p1, %r2, 0; @%p1 st.volatile.global.u32 [%rd1+1024], 1;",
-        [RECEIVE] = "setp.eq.u32 %p1, %r2, 40; @%p1 ld.volatile.global.u32 %r0, [%rd1+1024];"
-                    "setp.gt.u32 %p1, %r0, 1; @%p1 trap;"};
+        [RECEIVE] = ("setp.eq.u32 %p1, %r2, 40; @%p1 ld.volatile.global.u32 %r0, [%rd1+1024];"
+                     "setp.gt.u32 %p1, %r0, 1; @%p1 trap;")};
     static char buffer[16384];
     cuw_text text = cuw_text_over(buffer, sizeof buffer);
     cuw_text_add(&text, "%s",

@@ -74,12 +74,7 @@ void cuw_sites_describe(const cuw_traced_site *site, const cuw_kernel *kernel,
 }
 
 void cuw_sites_free(cuw_sites *sites) {
-    cuw_traced_site *each = sites->by_key;
-    HASH_CLEAR(hh, sites->by_key);
-    for (cuw_traced_site *next; each; each = next) {
-        next = each->hh.next;
-        cuw_heap_free(each);
-    }
+    CUW_HASH_FREE(sites->by_key, cuw_heap_free);
     for (size_t i = 0; i < CUW_SITE_PAGES && sites->by_number[i]; i++)
         cuw_heap_free(sites->by_number[i]);
 }

@@ -149,9 +149,9 @@ static void synchronise(block_touch *own) {
         own->block->whole->footprint.signals_host = true;
     CUW_EACH_LANE (lane, role->takes_lock ? access->lanes : 0)
         cuw_order_lock(order, access->warp * CUW_LANES + lane, flag_of(access, lane), access->site);
-    if (releases && flags)
+    if (releases && !access->shared_start)
         cuw_await_turn(access->worker);
-    if (releases || (role->is_observed && (order->flags || (flags && *flags))))
+    if (releases || (role->is_observed && (order->flags || (!access->shared_start && *flags))))
         pass_flags(own, flags, releases);
     else
         touch_lanes(own, access->lanes);

@@ -187,12 +187,7 @@ cudaError_t sim_graph_create(cudaGraph_t *graph) {
 }
 
 void sim_graph_destroy(cudaGraph_t graph) {
-    cudaGraphNode_t node = graph->nodes;
-    HASH_CLEAR(hh, graph->nodes);
-    for (cudaGraphNode_t next; node; node = next) {
-        next = node->hh.next;
-        free_node(node);
-    }
+    CUW_HASH_FREE(graph->nodes, free_node);
     cuw_heap_free(graph);
 }
 
