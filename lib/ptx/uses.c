@@ -93,6 +93,20 @@ static rule rule_of(const analysis *all, size_t index) {
     return (rule){COMPUTES, .of_inputs = cuw_ptx_results(statement) ? 0 : CUW_USE_ANY};
 }
 
+/* Only such a loop can wait for another thread. */
+static bool ends_polling_loop(const cuw_ptx_function *function, size_t end) {
+    if (!is_backward_branch(function, end))
+        return false;
+    for (size_t i = function->statements[end].operands->symbol->index; i < end; i++) {
+        const cuw_ptx_statement *statement = &function->statements[i];
+        if (statement->kind == CUW_PTX_INSTRUCTION &&
+            (cuw_ptx_callee(statement) ||
+             (cuw_ptx_strength_of(statement) && cuw_ptx_results(statement))))
+            return true;
+    }
+    return false;
+}
+
 /* A branch belongs to a loop if it leads backward, or forward past a branch that does. */
 static void make_rules(analysis *all) {
     const cuw_ptx_function *function = all->in.function;
@@ -104,7 +118,7 @@ static void make_rules(analysis *all) {
             continue;
         *own = rule_of(all, i);
         own->results = (uint16_t)cuw_ptx_results(statement);
-        next_loop_end = is_backward_branch(function, i) ? i : next_loop_end;
+        next_loop_end = ends_polling_loop(function, i) ? i : next_loop_end;
         bool is_of_loop =
             own->kind == JUMPS && statement->operand_count &&
             statement->operands->kind == CUW_PTX_LABEL &&
@@ -180,7 +194,46 @@ static size_t count_before_swaps(const analysis *all) {
     return count;
 }
 
-const uint8_t *cuw_uses_find(cuw_arena *arena, const cuw_uses_request *request) {
+static bool has_loaded_input(const analysis *all, size_t index, const uint8_t *is_loaded) {
+    const cuw_ptx_statement *statement = &all->in.function->statements[index];
+    for (int k = all->rules[index].results; k < statement->operand_count; k++) {
+        const cuw_ptx_operand *input = &statement->operands[k];
+        if (input->kind == CUW_PTX_REGISTER && !input->in_address && is_loaded[input->reg])
+            return true;
+    }
+    return false;
+}
+
+static bool loads_data(const analysis *all, size_t index) {
+    const cuw_ptx_statement *statement = &all->in.function->statements[index];
+    const cuw_ptx_operand *address = cuw_ptx_operand_at(statement, 1);
+    if (all->rules[index].kind != LOADS || !address)
+        return false;
+    cuw_ptx_space space = cuw_ptx_space_of(statement);
+    const cuw_ptx_symbol *variable = space ? NULL : root_variable(all, index, address);
+    space = variable ? variable->space : space;
+    return !space || space == CUW_PTX_GLOBAL || space == CUW_PTX_SHARED;
+}
+
+/* Follows loaded values forward, as far as the first possible fence. */
+static void mark_stores_of_data(analysis *all, uint8_t *is_loaded, uint16_t *found) {
+    const cuw_ptx_function *function = all->in.function;
+    for (size_t i = 0; i < function->statement_count; i++) {
+        const cuw_ptx_statement *statement = &function->statements[i];
+        if (statement->kind != CUW_PTX_INSTRUCTION)
+            continue;
+        if (all->rules[i].kind == CALLS || cuw_ptx_is(statement, " membar fence "))
+            return;
+        bool is_data = loads_data(all, i) || has_loaded_input(all, i, is_loaded);
+        if (is_data && cuw_ptx_is(statement, " st "))
+            found[i] |= CUW_USE_FOR_DATA;
+        for (int k = 0; is_data && k < all->rules[i].results; k++)
+            if (statement->operands[k].kind == CUW_PTX_REGISTER)
+                add(all, &is_loaded[statement->operands[k].reg], true);
+    }
+}
+
+const uint16_t *cuw_uses_find(cuw_arena *arena, const cuw_uses_request *request) {
     const cuw_ptx_function *function = request->function;
     size_t count = function->statement_count;
     analysis all = {*request, cuw_arena_alloc(arena, count, sizeof(rule)),
@@ -196,10 +249,16 @@ const uint8_t *cuw_uses_find(cuw_arena *arena, const cuw_uses_request *request) 
             if (function->statements[i].kind == CUW_PTX_INSTRUCTION)
                 pass_backward(&all, i);
     }
-    uint8_t *found = cuw_arena_alloc(arena, count, 1);
+    uint16_t *found = cuw_arena_alloc(arena, count, sizeof *found);
     size_t before_swaps = count_before_swaps(&all);
     for (size_t i = 0; i < count; i++)
         found[i] =
-            (uint8_t)(uses_of_results(&all, i) | (i < before_swaps ? CUW_USE_BEFORE_SWAP : 0));
+            (uint16_t)(uses_of_results(&all, i) | (i < before_swaps ? CUW_USE_BEFORE_SWAP : 0));
+    uint8_t *is_loaded = cuw_arena_alloc(arena, function->register_count, 1);
+    /* The caller of a function that is no kernel may have made a fence. */
+    for (all.has_changed = function->is_kernel; all.has_changed;) {
+        all.has_changed = false;
+        mark_stores_of_data(&all, is_loaded, found);
+    }
     return found;
 }

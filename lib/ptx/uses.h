@@ -12,12 +12,13 @@
 enum {
     CUW_USE_ANY = 1,          /* The value has some effect. */
     CUW_USE_BRANCH = 2,       /* It decides a branch, or a compare-and-swap compares with it. */
-    CUW_USE_WAIT = 4,         /* That branch repeats, leaves or skips a loop. */
+    CUW_USE_WAIT = 4,         /* That branch repeats, leaves or skips a loop that can poll. */
     CUW_USE_EQUALITY = 8,     /* It is tested for equality. */
     CUW_USE_STORED = 16,      /* A result that is computed from it is stored. */
     CUW_USE_RETURNED = 32,    /* The function returns it, so the caller's uses count too. */
     CUW_USE_BEFORE_SWAP = 64, /* A compare-and-swap can run after the statement. */
-    CUW_USE_TRIED = 128 /* It is an operand of an atomic operation whose result decides a branch. */
+    CUW_USE_TRIED = 128,      /* It is an operand of an atomic whose result decides a branch. */
+    CUW_USE_FOR_DATA = 256    /* It is a store of what was loaded, and no fence comes before it. */
 };
 
 typedef struct {
@@ -31,6 +32,6 @@ typedef struct {
 
 /* Returns, for each statement, the uses of what it loads or of what the function that it calls
  * returns. */
-const uint8_t *cuw_uses_find(cuw_arena *arena, const cuw_uses_request *request);
+const uint16_t *cuw_uses_find(cuw_arena *arena, const cuw_uses_request *request);
 
 #endif

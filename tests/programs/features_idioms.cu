@@ -3,6 +3,7 @@
 #include <cuda/atomic>
 #include <cuda/barrier>
 #include <cuda_pipeline.h>
+#include <numeric>
 
 static __global__ void add_in_a_tree(int *sum, bool bug) {
     __shared__ volatile int parts[128];
@@ -40,6 +41,44 @@ static __global__ void keep_the_greater(int *greatest, bool bug) {
 SCENARIO(volatile_data_decides_a_branch) {
     Array<int> greatest(64);
     keep_the_greater<<<1, 64>>>(greatest, bug);
+}
+
+static __global__ void find_the_maximum(const int *values, int *maximum, bool bug) {
+    __shared__ volatile int parts[128];
+    int own = threadIdx.x;
+    parts[own] = values[own];
+    __syncthreads();
+    for (int half = 64; half; half /= 2) {
+        if (own < half && parts[own + half] > parts[own])
+            parts[own] = parts[own + half]; /* at: volatile_data_is_compared_and_copied */
+        if (bug)
+            __syncwarp();
+        else
+            __syncthreads();
+    }
+    if (!own)
+        *maximum = parts[0];
+}
+
+SCENARIO(volatile_data_is_compared_and_copied) {
+    std::vector<int> rising(128);
+    std::iota(rising.begin(), rising.end(), 0);
+    Array<int> values(rising), maximum(1);
+    find_the_maximum<<<1, 128>>>(values, maximum, bug);
+    REQUIRE(bug || maximum.get(0) == 127);
+}
+
+static __global__ void sum_as_many(volatile int *lengths, const int *values, int shift) {
+    int length = lengths[blockIdx.x ^ shift], sum = 0;
+    for (int i = 0; i < length; i++)
+        sum += values[i];
+    lengths[blockIdx.x] = sum; /* at: volatile_data_bounds_a_loop */
+}
+
+SCENARIO(volatile_data_bounds_a_loop) {
+    Array<int> lengths(2, 3), values(16, 2);
+    sum_as_many<<<2, 1>>>(lengths, values, bug);
+    REQUIRE(bug || lengths.get(1) == 6);
 }
 
 static __device__ __noinline__ int peek(const volatile int *flag) {

@@ -68,6 +68,8 @@ static const twins features[] = {
     {"uploaded_words_equal_the_fill"},
     {"volatile_data_crosses_warps", "kernel-race", "put __syncthreads() between", 23},
     {"volatile_data_decides_a_branch", "kernel-race", "256-byte shared array \"values\"", 23},
+    {"volatile_data_is_compared_and_copied", "kernel-race", "put __syncthreads() between", 23},
+    {"volatile_data_bounds_a_loop", "kernel-race", "no barrier orders different blocks", 23},
     {"volatile_flags_are_polled"},
     {"cache_hints_are_not_atomic", "kernel-race", "no barrier orders different blocks", 23},
     {"block_scope_meets_another_block", "kernel-race", "is only its own block", 23},

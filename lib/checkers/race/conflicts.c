@@ -96,7 +96,7 @@ static bool both_store(const cuw_warp_access *access, uint32_t lane, cuw_stamp e
 static bool is_excused(const cuw_touch *touch, const cuw_role *other, cuw_clash clash,
                        cuw_stamp stamp) {
     const cuw_warp_access *access = touch->access;
-    if (other->site->strength && other->site->effect != CUW_PTX_READS &&
+    if (other->site->strength && other->site->effect != CUW_PTX_READS && !other->stores_data &&
         cuw_order_has_sighted(&touch->order, access->addresses[clash.lane] + access->offset, stamp,
                               access->site->effect == CUW_PTX_READS))
         return true;
@@ -219,11 +219,6 @@ void cuw_conflicts_report(cuw_traced_launch *launch) {
 }
 
 void cuw_conflicts_free(cuw_traced_launch *launch) {
-    noted_race *race = launch->races;
-    HASH_CLEAR(hh, launch->races);
-    for (noted_race *next; race; race = next) {
-        next = race->hh.next;
-        cuw_heap_free(race);
-    }
+    CUW_HASH_FREE(launch->races, cuw_heap_free);
     cuw_sites_free(&launch->sites);
 }

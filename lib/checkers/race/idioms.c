@@ -33,6 +33,7 @@ cuw_role cuw_role_of(const cuw_check_site *site, unsigned uses, bool is_shared) 
         .is_block_scoped = site->strength && site->scope == CUW_PTX_BLOCK_SCOPE && !is_shared,
         .precedes_swap = !site->strength && uses & CUW_USE_BRANCH && uses & CUW_USE_BEFORE_SWAP,
         .is_tried = reads && is_volatile && uses & CUW_USE_TRIED,
+        .stores_data = is_volatile && uses & CUW_USE_FOR_DATA,
         .waits = site->strength && !swaps && uses & CUW_USE_WAIT,
         .takes_lock = swaps && uses & CUW_USE_WAIT};
     if (reads && role.is_data)
@@ -46,10 +47,12 @@ cuw_role cuw_role_of(const cuw_check_site *site, unsigned uses, bool is_shared) 
     return role;
 }
 
-/* A volatile store may set a flag or open a lock that another thread is looking at. */
+/* A volatile store may set a flag or open a lock that another thread is looking at. Data that
+ * it passes on without a fence is a signal only for a thread that waits for it. */
 static bool signals_to(const cuw_role *store, const cuw_role *other) {
     return store->site->strength && store->site->effect == CUW_PTX_WRITES && !other->is_data &&
-           (other->is_observed || other->site->effect == CUW_PTX_READS);
+           (other->is_observed || other->site->effect == CUW_PTX_READS) &&
+           (!store->stores_data || other->waits || other->site->strength != CUW_PTX_VOLATILE);
 }
 
 static bool is_checked_by(const cuw_role *read, const cuw_role *other) {

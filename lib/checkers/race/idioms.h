@@ -23,6 +23,7 @@ typedef struct {
     bool is_block_scoped; /* It is atomic only within its block, but in global memory. */
     bool precedes_swap;   /* It is a plain read that a later compare-and-swap checks. */
     bool is_tried;        /* It is a volatile read of a guess, which an atomic operation tries. */
+    bool stores_data;     /* It is a volatile store of a loaded value, with no fence before it. */
     bool waits;           /* It is repeated until another thread changes the value. */
     bool takes_lock;      /* It is a compare-and-swap that is repeated until it succeeds. */
     /* After this access, the thread may use the same address in these ways with no fence. That is

@@ -37,7 +37,7 @@ typedef struct {
     cuw_value_facts *values;
     cuw_val *registers, *roots; /* the second: the pointer that each loaded root has loaded */
     bool *is_read;              /* each register */
-    const uint8_t *uses;        /* of each statement's results, if accesses are traced */
+    const uint16_t *uses;       /* of each statement's results, if accesses are traced */
     cuw_val carry, recent_constants[CUW_RECENT_CONSTANTS];
     unsigned instructions;
     cuw_targets targets;
@@ -66,7 +66,7 @@ static inline bool cuw_watches(const cuw_decoder *in, unsigned what) {
     return in->routine->program->watches & what;
 }
 
-static inline uint8_t cuw_uses_of_statement(const cuw_decoder *in) {
+static inline uint16_t cuw_uses_of_statement(const cuw_decoder *in) {
     return in->uses ? in->uses[in->statement - in->routine->function->statements] : 0;
 }
 
@@ -178,7 +178,7 @@ typedef struct {
     size_t result_count, count;
     cuw_definition *places;
     const struct cuw_memory_site *site; /* of what a service reads */
-    uint8_t uses;                       /* of its results */
+    uint16_t uses;                      /* of its results */
 } cuw_call_site;
 
 /* A call of a function that the device provides. */

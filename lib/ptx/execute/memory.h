@@ -14,7 +14,7 @@ typedef struct cuw_memory_site {
     bool may_commute; /* except in a kernel that has only commuting atomic operations */
     bool is_widened;  /* it may only mean a part of its word */
     bool is_traced;   /* when it is located */
-    uint8_t uses;     /* of what it reads */
+    uint16_t uses;    /* of what it reads */
 } cuw_memory_site;
 
 /* For an access whose address has no known origin. */
