@@ -37,9 +37,11 @@ static void raise_all(void) {
     }
 }
 
-void cuw_late_raise_in_background(void) {
-    if (newest && !cuw_submit_has_callbacks())
+bool cuw_late_raise_in_background(void) {
+    bool may_raise = !cuw_submit_has_callbacks();
+    if (newest && may_raise)
         raise_all();
+    return may_raise;
 }
 
 void cuw_late_checker(const cuw_event *event) {

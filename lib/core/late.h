@@ -22,7 +22,7 @@ cuw_late_report *cuw_late_take(void);
 /* Raises all so far, in order, when the program has waited or launched a kernel. */
 cuw_checker cuw_late_checker;
 /* Does the same in a thread of our own. If the program has a filter or a handler, which may throw
- * or jump, the findings are left for its own threads. */
-void cuw_late_raise_in_background(void);
+ * or jump, the findings are left for its own threads, and the result is false. */
+bool cuw_late_raise_in_background(void);
 
 #endif

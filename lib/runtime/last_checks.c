@@ -15,6 +15,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,6 +24,7 @@ enum { PATIENCE_AFTER_SIGNAL = 200, SECONDS_TO_GIVE_UP = 8 };
 
 static _Atomic pid_t owner; /* The thread stands by in this process, and not in its children. */
 static sem_t requested;
+static sigset_t programs_mask;
 static _Atomic uint64_t requests, answers;
 static atomic_int killing_signal;
 static _Thread_local bool is_standby_thread;
@@ -64,12 +66,27 @@ static void arm_deadline(int signal_number) {
                 &(struct itimerspec){.it_value.tv_sec = SECONDS_TO_GIVE_UP}, NULL);
 }
 
+/* A process whose main thread has called pthread_exit ends with its last thread, so ours must not
+ * stay. The folder has a link for each thread, counting that main thread, and two more. */
+static bool is_last_thread(void) {
+    struct stat threads;
+    return readlink("/proc/self/exe", &(char){0}, 1) < 0 && !stat("/proc/self/task", &threads) &&
+           threads.st_nlink == 4;
+}
+
+static bool await_request(void) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    return !sem_timedwait(&requested, &deadline);
+}
+
 static void *stand_by(void *unused) {
     cuw_inside++;
     cuw_in_signal = true; /* The thread that asks may have been stopped inside malloc. */
     is_standby_thread = true;
-    for (;;) {
-        if (sem_wait(&requested))
+    while (!is_last_thread()) {
+        if (!await_request())
             continue;
         uint64_t asked = requests;
         int signal_number = killing_signal;
@@ -85,6 +102,10 @@ static void *stand_by(void *unused) {
             cuw_fatal_signals_kill(signal_number);
         answers = asked;
     }
+    /* The C library now calls exit in this thread, and so runs the program's handlers in it. */
+    cuw_in_signal = false;
+    cuw_inside--;
+    pthread_sigmask(SIG_SETMASK, &programs_mask, NULL);
     return unused;
 }
 
@@ -131,15 +152,15 @@ bool cuw_last_checks_then_kill(int signal_number) {
 
 /* The program's handlers must not run in our thread. Faults may be those of watched pages. */
 static void start_thread(void) {
-    sigset_t all, before;
+    sigset_t all;
     pthread_t thread;
     sigfillset(&all);
     sigdelset(&all, SIGSEGV);
     sem_init(&requested, 0, 0);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_sigmask(SIG_SETMASK, &all, &programs_mask);
     if (pthread_create(&thread, NULL, stand_by, NULL) || pthread_detach(thread))
         cuw_say("findings are lost unless the program calls exit: no thread could be started");
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &programs_mask, NULL);
 }
 
 /* The handler that is registered first runs last, after any of the program's that use CUDA. */

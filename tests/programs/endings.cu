@@ -2,6 +2,7 @@
 #include "runtime.h"
 #include <cerrno>
 #include <csignal>
+#include <thread>
 #include <unistd.h>
 
 static __global__ void mark_late(int *values, int index) {
@@ -92,6 +93,24 @@ SCENARIO(search_never_ends) {
     Array<int> found(1);
     search<<<2, 40>>>(found, cumulative, bug ? 0.75 : 0.25);
     REQUIRE(!cudaDeviceSynchronize() == !bug);
+}
+
+static __global__ void read_too_far(const volatile int *values, int *count) {
+    for (int i = 0; i < 10000; i++)
+        count[threadIdx.x] += values[32 + threadIdx.x] | 1;
+}
+
+SCENARIO(faults_often_and_ends) {
+    Array<int> values(32), count(32);
+    read_too_far<<<1, 32>>>(values, count);
+    REQUIRE(count.get(0) == 10000);
+}
+
+SCENARIO(main_thread_ends_first) {
+    cudaFree(nullptr);
+    atexit([] { puts("the handler ran"); });
+    std::thread([] { usleep(1200000), puts("the thread ended"); }).detach();
+    pthread_exit(nullptr);
 }
 
 static __device__ __noinline__ int look_up(const int *table, int index) {

@@ -96,6 +96,20 @@ TEST_NEEDING(a_kernel_that_keeps_faulting_is_ended, NEEDS_RUN) {
         "endings");
 }
 
+TEST_NEEDING(a_kernel_whose_faults_are_accepted_runs_to_its_end, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran =
+        shell(RUN "--cpu --warning=kernel-overflow $BUILD/tests/endings faults_often_and_ends");
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "errors 0, warnings 1");
+}
+
+TEST_NEEDING(a_process_ends_with_the_last_thread_of_the_program, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran = shell("timeout -s KILL 20 %s main_thread_ends_first", command());
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "the thread ended\nthe handler ran\n");
+    ASSERT_HAS(ran.output, "errors 0");
+}
+
 TEST_NEEDING(the_checks_leave_a_recursion_its_stack, NEEDS_RUN) {
     check_twins_at_mark(command(),
                         &(twins){"recursion_fills_the_stack", "kernel-overflow", "errors 1", 23},

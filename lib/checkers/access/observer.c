@@ -237,8 +237,9 @@ static void let_go(snapshot *blocks) {
         cuw_heap_free(blocks);
 }
 
-/* A kernel that goes on has no final counts yet, and may still use a shifted pointer elsewhere. */
-static void report_faults(observation *own, bool has_ended) {
+/* A kernel that goes on has no final counts yet, and may still use a shifted pointer elsewhere.
+ * Returns false if the findings have to wait for the program's own thread. */
+static bool report_faults(observation *own, bool has_ended) {
     cuw_lock(CUW_LOCK_ACCESS);
     for (noted_fault *noted = own->faults; noted; noted = noted->next) {
         int argument = noted->read.site ? noted->read.site->pointer : -1;
@@ -254,11 +255,15 @@ static void report_faults(observation *own, bool has_ended) {
     cuw_unlock(CUW_LOCK_ACCESS);
     if (own->faults)
         cuw_faults_collect(CUW_READ_ALL);
-    cuw_late_raise_in_background();
+    return cuw_late_raise_in_background();
 }
 
 static void flush(cuw_observer *self) {
     report_faults((observation *)self, false);
+}
+
+static bool accepts_faults(cuw_observer *self) {
+    return report_faults((observation *)self, false) && !cuw_counted(CUW_COUNT_ERRORS);
 }
 
 static void ended(cuw_observer *self, uint64_t instructions) {
@@ -294,7 +299,7 @@ cuw_observer *cuw_observer_create(cuw_call *call, const cuw_kernel *kernel,
     observation *own = cuw_heap_alloc(sizeof *own);
     if (!own)
         return NULL;
-    own->observer = (cuw_observer){admit, stopped, flush, ended};
+    own->observer = (cuw_observer){admit, stopped, flush, accepts_faults, ended};
     own->launch = (cuw_checked_launch){
         .kernel = kernel, node_made_at ? node_made_at : cuw_call_stack(call), cuw_blocks_version()};
     cuw_lock(CUW_LOCK_ACCESS);

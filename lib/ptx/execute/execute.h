@@ -75,6 +75,8 @@ typedef struct cuw_observer {
                     const char *words);
     /* Reports what has been found so far. A long kernel calls it every second. */
     void (*flush)(struct cuw_observer *self);
+    /* Reports the faults so far, and tells whether the user accepts them all. It may be null. */
+    bool (*accepts_faults)(struct cuw_observer *self);
     /* For whoever called cuw_execute to call last. */
     void (*ended)(struct cuw_observer *self, uint64_t instructions);
 } cuw_observer;

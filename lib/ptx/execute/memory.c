@@ -55,10 +55,12 @@ static void find_origin(const cuw_running *run, const cuw_memory_site *site,
 }
 
 /* A load that is left out gives zero, so a loop that searches past the end of its array may never
- * find what it waits for. */
+ * find what it waits for. A kernel whose faults the user accepts must not fail the run. */
 static void count_skipped(cuw_running *run, const cuw_memory_site *site) {
     enum { MOST_SKIPPED = 1 << 18 };
-    if (++run->warp->skipped == MOST_SKIPPED)
+    cuw_observer *observer = run->grid->launch->observer;
+    if (++run->warp->skipped == MOST_SKIPPED && cuw_await_turn(run->worker) &&
+        !(observer->accepts_faults && observer->accepts_faults(observer)))
         cuw_stop_kernel(run, &(cuw_op){.location = site->site.location}, CUW_STOP_ACCESS,
                         "keeps faulting: its warp has made %d invalid accesses", MOST_SKIPPED);
 }
