@@ -116,7 +116,7 @@ static char *forms_module(void) {
     char *text;
     size_t bytes;
     FILE *out = open_memstream(&text, &bytes);
-    fputs(".version 8.0\n.target sm_90\n.address_size 64\n.shared .align 16 .b8 tile[1024];\n",
+    fputs(".version 8.1\n.target sm_90\n.address_size 64\n.shared .align 16 .b8 tile[1024];\n",
           out);
     for (size_t i = 0; i < form_count; i++)
         fprintf(out, form_kernel, i, forms[i].text);

@@ -9,6 +9,7 @@ typedef struct {
     int operation;
     cuw_scalar_type type;
     unsigned bytes;
+    unsigned offset; /* An element of a vector lies this far into the access. */
     bool is_global;
 } update;
 
@@ -127,6 +128,7 @@ static const cuw_op *update_lanes(cuw_running *run, const cuw_op *op, cuw_slot *
     CUW_EACH_LANE (lane, run->lanes) {
         uintptr_t host = cuw_input(run, op, 0)->wide[lane];
         bool is_left_out = host == (uintptr_t)&run->worker->sink;
+        host += how.offset;
         how.is_global = host - (uintptr_t)run->warp->block->shared >= run->grid->shared_bytes;
         if (run->warp->follows_undefined)
             follow_undefined(run, op, lane, host);
@@ -147,8 +149,22 @@ static cuw_val add_update(cuw_decoder *in, update how, cuw_val hosts, cuw_val b,
                                  .detail = cuw_keep_copy(in, &how, sizeof how)});
 }
 
+/* Each element of a vector is updated atomically by itself. */
+static void update_vector(cuw_decoder *in, update how, cuw_val hosts, int at, int count) {
+    enum { MOST_ELEMENTS = 8 };
+    cuw_val old[MOST_ELEMENTS];
+    if (!cuw_require(in, how.operation == ADD && cuw_operands_at(in, at + 1) == count &&
+                             (!at || cuw_operands_at(in, 0) == count)))
+        return;
+    how.bytes /= (unsigned)count;
+    for (int i = 0; i < count; i++, how.offset += how.bytes)
+        old[i] = add_update(in, how, hosts, cuw_read(in, cuw_operand(in, at + 1) + i, how.type), 0);
+    for (int i = 0; at && i < count; i++)
+        cuw_write(in, cuw_operand(in, 0) + i, old[i], how.type);
+}
+
 static void lower_atomic(cuw_decoder *in) {
-    int at = cuw_ptx_is(in->statement, " atom ");
+    int at = cuw_ptx_is(in->statement, " atom "), count = 1 << cuw_take(in, " v2 v4 v8 ");
     update how = {cuw_take(in, " add and or xor min max inc dec exch cas "), cuw_take_type(in)};
     cuw_ptx_access accesses[2];
     cuw_take_all(in,
@@ -165,6 +181,10 @@ static void lower_atomic(cuw_decoder *in) {
     if (cuw_ptx_has(in->statement, " release acq_rel "))
         cuw_add_fence_trace(in);
     cuw_val hosts = cuw_locate_access(in, accesses);
+    if (count > 1) {
+        update_vector(in, how, hosts, at, count);
+        return;
+    }
     cuw_val b = cuw_source(in, at + 1, how.type),
             c = how.operation == CAS ? cuw_source(in, at + 2, how.type) : 0;
     if (how.operation == CAS && cuw_origins_widens(&in->origins, in->routine->function, accesses))

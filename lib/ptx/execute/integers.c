@@ -98,44 +98,7 @@ static void lower_distance(cuw_decoder *in) {
     cuw_set_result(in, OP(ADD, distance, cuw_source(in, 3, type)), type);
 }
 
-static cuw_val element_of(cuw_decoder *in, cuw_val word, cuw_scalar_type type, unsigned bits,
-                          unsigned index) {
-    return cuw_extend(in, OP(SHIFT_RIGHT, word, K32(bits * index)),
-                      (cuw_scalar_type){type.kind, bits});
-}
-
-static void lower_dot_product(cuw_decoder *in) {
-    unsigned count = cuw_ptx_is(in->statement, " dp4a ") ? 4 : 2,
-             first = cuw_take(in, " lo hi ") == HIGH ? 2 : 0;
-    cuw_scalar_type left = cuw_take_integer_type(in), right = cuw_take_integer_type(in);
-    cuw_val a = cuw_source(in, 1, left), b = cuw_source(in, 2, right),
-            sum = cuw_source(in, 3, CUW_U32);
-    for (unsigned i = 0; i < count; i++)
-        sum = OP(MULTIPLY_ADD, element_of(in, a, left, 32 / count, i),
-                 element_of(in, b, right, 8, first + i), sum);
-    cuw_set_result(in, sum, left);
-}
-
-/* Of the video instructions, the one that __vsadu4 and __vsads4 make. */
-static void lower_sum_of_distances(cuw_decoder *in) {
-    cuw_scalar_type type = cuw_take_integer_type(in), left = cuw_take_integer_type(in),
-                    right = cuw_take_integer_type(in);
-    cuw_val a = cuw_source(in, 1, left), b = cuw_source(in, 2, right),
-            sum = cuw_source(in, 3, type);
-    cuw_require(in, cuw_take(in, " add "));
-    for (unsigned i = 0; i < 4; i++) {
-        cuw_val difference =
-            OP(SUBTRACT, element_of(in, a, left, 8, i), element_of(in, b, right, 8, i));
-        sum = OP(ADD, sum, OP(SIGNED_GREATEST, difference, OP(SUBTRACT, K32(0), difference)));
-    }
-    cuw_set_result(in, sum, type);
-}
-
-const cuw_lowering_row cuw_integer_rows[] = {{" add sub addc subc ", lower_sum},
-                                             {" mul mad madc mul24 mad24 ", lower_product},
-                                             {" div rem min max ", lower_binary},
-                                             {" abs neg ", lower_sign},
-                                             {" sad ", lower_distance},
-                                             {" dp4a dp2a ", lower_dot_product},
-                                             {" vabsdiff4 ", lower_sum_of_distances},
-                                             {0}};
+const cuw_lowering_row cuw_integer_rows[] = {
+    {" add sub addc subc ", lower_sum},  {" mul mad madc mul24 mad24 ", lower_product},
+    {" div rem min max ", lower_binary}, {" abs neg ", lower_sign},
+    {" sad ", lower_distance},           {0}};

@@ -3,15 +3,18 @@
 #include <stdio.h>
 
 static cuw_lowering *lowering_of(const cuw_ptx_statement *statement) {
-    static const cuw_lowering_row *const tables[] = {
-        cuw_move_rows,       cuw_load_rows,       cuw_integer_rows, cuw_bit_rows,
-        cuw_comparison_rows, cuw_conversion_rows, cuw_branch_rows,  cuw_float_rows,
-        cuw_call_rows,       cuw_atomic_rows,     cuw_copy_rows,    cuw_texture_rows,
+    /* The same opcodes are used for several families of types. */
+    const cuw_lowering_row *arithmetic =
+        cuw_ptx_has(statement, " f32 f64 f16 f16x2 bf16 bf16x2 ") ? cuw_float_rows
+        : cuw_ptx_has(statement, " u16x2 s16x2 ")                 ? cuw_integer_pair_rows
+                                                                  : cuw_integer_rows;
+    const cuw_lowering_row *const tables[] = {
+        cuw_move_rows,       cuw_load_rows,       arithmetic,      cuw_bit_rows,
+        cuw_comparison_rows, cuw_conversion_rows, cuw_branch_rows, cuw_packed_rows,
+        cuw_call_rows,       cuw_atomic_rows,     cuw_copy_rows,   cuw_texture_rows,
         cuw_collective_rows, cuw_barrier_rows};
-    bool on_floats = cuw_ptx_has(statement, " f32 f64 f16 f16x2 bf16 bf16x2 ");
     for (size_t i = 0; i < CUW_COUNT(tables); i++)
-        for (const cuw_lowering_row *row = tables[i];
-             row->lower && !(on_floats && tables[i] == cuw_integer_rows); row++)
+        for (const cuw_lowering_row *row = tables[i]; row->lower; row++)
             if (cuw_ptx_is(statement, row->opcodes))
                 return row->lower;
     return NULL;
