@@ -10,7 +10,8 @@ typedef enum {
     CUW_LOCK_START,
     CUW_LOCK_ENTRANCE, /* the tables of entry/ */
     CUW_LOCK_COMPARE,
-    CUW_LOCK_ACCESS, /* the tables and logs of instrumented kernels */
+    CUW_LOCK_DOWNLOADS, /* It is held while a finished download is searched. */
+    CUW_LOCK_ACCESS,    /* the tables and logs of instrumented kernels */
     CUW_LOCK_QUARANTINE,
     CUW_LOCK_GUARD, /* red zone checks are chosen, sent and collected under it */
     CUW_LOCK_ORDER,

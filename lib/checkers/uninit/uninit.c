@@ -26,21 +26,20 @@ static download waiting[64];
 static atomic_size_t waiting_count;
 
 /* Under --cpu the shadow tells exactly what was written, so the values only show NaNs. */
-static void search_values(const download *ended) {
+static bool search_values(const download *ended, cuw_report *report) {
     cuw_uploaded uploaded = cuw_uploads_of(&ended->source);
     cuw_search search = {ended->to,   ended->from,   &ended->source,
                          CUW_BY_FILL, uploaded.from, uploaded.to};
-    cuw_report report = {.stack = ended->stack};
+    *report = (cuw_report){.stack = ended->stack};
     bool found = !cuw_sim_follows_undefined() && ended->source.flags & CUW_HAS_FILL &&
-                 cuw_unwritten_find(&search, &report);
+                 cuw_unwritten_find(&search, report);
     search.evidence = CUW_BY_FLOAT_NAN;
-    if (found || (cuw_options.warn_nan && cuw_unwritten_find(&search, &report)))
-        cuw_raise(&report);
+    return found || (cuw_options.warn_nan && cuw_unwritten_find(&search, report));
 }
 
 /* A large block is searched once, and again only within the time budget. An array that is
  * allocated anew in each step counts, after the first few, as searched before. */
-static void look_at(download *ended) {
+static bool look_at(download *ended, cuw_report *report) {
     enum { ALWAYS_SEARCHED = 8 << 10 };
     static cuw_budget budget;
     cuw_block *block = &ended->source;
@@ -50,10 +49,11 @@ static void look_at(download *ended) {
          (block->allocated_at && !cuw_depot_has_costly_check(block->allocated_at)));
     uint64_t since = optional ? cuw_budget_open(&budget) : 0;
     if (optional && !since)
-        return;
-    search_values(ended);
+        return false;
+    bool found = search_values(ended, report);
     if (optional)
         cuw_budget_spend(&budget, since);
+    return found;
 }
 
 static void wait_for(const download *queued) {
@@ -82,11 +82,24 @@ static bool take_ended(download *ended) {
     return found;
 }
 
+/* One thread may search another's download. That other thread's own wait must not return before
+ * the search has ended, because the program may then change the memory or free it. */
 static void settle(void) {
-    for (download ended; waiting_count && take_ended(&ended);)
-        if (cuw_blocks_refresh(&ended.target) && ended.target.state == CUW_BLOCK_LIVE &&
-            cuw_address_is_intact(&ended.target))
-            look_at(&ended);
+    static atomic_bool is_searching;
+    for (bool has_more = waiting_count || is_searching; has_more;) {
+        download ended;
+        cuw_report report;
+        cuw_lock(CUW_LOCK_DOWNLOADS);
+        is_searching = true;
+        has_more = take_ended(&ended);
+        bool found = has_more && cuw_blocks_refresh(&ended.target) &&
+                     ended.target.state == CUW_BLOCK_LIVE && cuw_address_is_intact(&ended.target) &&
+                     look_at(&ended, &report);
+        is_searching = false;
+        cuw_unlock(CUW_LOCK_DOWNLOADS);
+        if (found)
+            cuw_raise(&report);
+    }
 }
 
 static void note_download(const cuw_event *event) {
@@ -104,10 +117,11 @@ static void note_download(const cuw_event *event) {
                       to->block,
                       cuw_call_stack(event->call),
                       copy->epoch};
-    if (ended)
-        look_at(&fresh);
-    else
+    cuw_report report;
+    if (!ended)
         wait_for(&fresh);
+    else if (look_at(&fresh, &report))
+        cuw_raise(&report);
 }
 
 static bool is_fill_at(uintptr_t address) {
@@ -169,7 +183,6 @@ void cuw_uninit_checker(const cuw_event *event) {
         note_copy(event);
     else if (event->type == CUW_EVENT_ORDER_LEARNT)
         settle();
-
     else if (event->type == CUW_EVENT_KERNEL_SKIPPED)
         cuw_skipped_kernel();
     else if (event->type == CUW_EVENT_ALLOCATED && !cuw_device->runs_kernels)
