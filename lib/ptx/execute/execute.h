@@ -73,7 +73,7 @@ typedef struct cuw_observer {
     /* A thread ends the kernel. The words say what it does, as in "calls a null function". */
     void (*stopped)(struct cuw_observer *self, const cuw_thread_place *place, cuw_stop cause,
                     const char *words);
-    /* Reports what has been found so far. A long kernel calls it every second. */
+    /* Reports what has been found so far. A long kernel calls it every few seconds. */
     void (*flush)(struct cuw_observer *self);
     /* Reports the faults so far, and tells whether the user accepts them all. It may be null. */
     bool (*accepts_faults)(struct cuw_observer *self);

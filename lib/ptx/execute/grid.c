@@ -133,11 +133,12 @@ static bool prepare_worker(schedule *all, cuw_worker *worker, void (*tick)(cuw_w
 }
 
 /* Findings are reported when the kernel ends, with their counts. A long kernel may be killed before
- * that, so the worker whose turn it is also reports them every second. */
+ * that, so the worker whose turn it is also reports them every few seconds. */
 static void flush_if_due(cuw_worker *worker) {
+    enum { SECONDS_BETWEEN_FLUSHES = 3 };
     schedule *all = (schedule *)worker->grid;
     const cuw_execution *launch = all->grid.launch;
-    if (now() - all->flushed < 1 || !cuw_comes_first(worker))
+    if (now() - all->flushed < SECONDS_BETWEEN_FLUSHES || !cuw_comes_first(worker))
         return;
     all->flushed = now();
     if (launch->tracer)
