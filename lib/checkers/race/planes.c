@@ -58,11 +58,12 @@ static void *allocate(cuw_cells *cells, size_t bytes) {
 /* The loser of a race for the link has wasted a little memory. */
 void *cuw_cells_add_node(cuw_cells *cells, void *_Atomic *link, bool is_leaf, uintptr_t address) {
     void *added = allocate(cells, is_leaf ? sizeof(leaf) : FAN * sizeof(void *)), *found = NULL;
+    if (added && is_leaf)
+        ((leaf *)added)->start = cuw_round_down(address, LEAF);
     if (!added || !atomic_compare_exchange_strong(link, &found, added))
         return found;
     if (is_leaf) {
         cuw_sim_note_progress();
-        ((leaf *)added)->start = cuw_round_down(address, LEAF);
         pthread_mutex_lock(&cells->lock);
         LL_PREPEND(cells->leaves, (leaf *)added);
         pthread_mutex_unlock(&cells->lock);
