@@ -313,3 +313,21 @@ SCENARIO(jemalloc_resizes_and_frees) {
     for (void *block : blocks)
         MUST(cudaMemcpy(block, device, SIZE, TO_HOST));
 }
+
+/* MPI programs choose their device in this way, before their first call of CUDA. */
+SCENARIO(uses_each_device) {
+    int count;
+    if (getenv("CHOICE"))
+        setenv("CUDA_VISIBLE_DEVICES", getenv("CHOICE"), 1);
+    MUST(cudaGetDeviceCount(&count));
+    setenv("CUDA_VISIBLE_DEVICES", "0", 1);
+    for (int device = 0; device < count; device++) {
+        cudaPointerAttributes attributes;
+        MUST(cudaSetDevice(device));
+        Array<int> values(4, device);
+        MUST(cudaPointerGetAttributes(&attributes, values.at));
+        REQUIRE(attributes.device == device && values.get(3) == device);
+    }
+    REQUIRE(cudaSetDevice(count) == cudaErrorInvalidDevice);
+    printf("sees %d devices\n", count);
+}

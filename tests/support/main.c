@@ -130,6 +130,8 @@ int main(int argc, char **argv) {
     on_gpu = argc > 1 && !strcmp(argv[1], "cuda");
     setenv("CUWARDEN_OPTIONS", on_gpu ? "backend=cuda:summary=0" : "backend=host:summary=0", 1);
     setenv("BACKEND", on_gpu ? "cuda" : "host", 1);
+    if (!on_gpu)
+        unsetenv("CUDA_VISIBLE_DEVICES"); /* Some tests need both simulated devices. */
     if (on_gpu && !has_gpu()) {
         puts("the GPU tests need a GPU");
         return 1;

@@ -21,7 +21,7 @@ typedef struct {
     entry *free_places[LARGEST_PACKED / CUW_PACKING + 1];
 } card;
 
-static card cards[CUW_SIM_DEVICES];
+static card cards[CUW_SIM_MOST_DEVICES];
 static _Atomic uint64_t last_id;
 
 static bool place_on_device(card *on, size_t packed, cuw_allocation *allocation) {

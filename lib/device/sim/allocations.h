@@ -6,8 +6,7 @@
 
 #include "device/device.h"
 #include "device/sim/storage.h"
-
-enum { CUW_SIM_DEVICES = 2 };
+#include "device/sim/visible.h"
 
 typedef struct {
     cuw_attributes attributes;

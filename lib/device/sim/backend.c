@@ -12,10 +12,10 @@
 #include "device/sim/transfer.h"
 #include <stdatomic.h>
 
-static _Atomic uint32_t resets[CUW_SIM_DEVICES];
+static _Atomic uint32_t resets[CUW_SIM_MOST_DEVICES];
 
 static cuw_result device_count(int *count) {
-    *count = CUW_SIM_DEVICES;
+    *count = cuw_sim_device_count();
     return CUW_RESULT_OK;
 }
 
@@ -25,7 +25,7 @@ static cuw_result get_device(int *device) {
 }
 
 static cuw_result set_device(int device) {
-    if (device < 0 || device >= CUW_SIM_DEVICES)
+    if (device < 0 || device >= cuw_sim_device_count())
         return CUW_RESULT_INVALID_DEVICE;
     cuw_sim_device = device;
     return CUW_RESULT_OK;
@@ -56,7 +56,7 @@ static cuw_result reset(void) {
 }
 
 static uint32_t context_of(uint32_t device) {
-    return 1 + device + CUW_SIM_DEVICES * resets[device];
+    return 1 + device + CUW_SIM_MOST_DEVICES * resets[device];
 }
 
 static uint32_t context(void) {
@@ -64,7 +64,7 @@ static uint32_t context(void) {
 }
 
 static bool context_alive(uint32_t number) {
-    return number == context_of((number - 1) % CUW_SIM_DEVICES);
+    return number == context_of((number - 1) % CUW_SIM_MOST_DEVICES);
 }
 
 static cuw_result acquire(const cuw_memory *memory, size_t bytes, void **ptr) {

@@ -148,7 +148,7 @@ static uintptr_t current_pool(int device) {
 }
 
 static cuw_result wait_like_free(uint32_t context) {
-    cuw_queues_await(cuw_queues_of_device((int)((context - 1) % CUW_SIM_DEVICES)));
+    cuw_queues_await(cuw_queues_of_device((int)((context - 1) % CUW_SIM_MOST_DEVICES)));
     return cuw_sim_waited();
 }
 

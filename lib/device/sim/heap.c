@@ -19,7 +19,7 @@ typedef struct {
 } device_heap;
 
 /* Under CUW_LOCK_SIMULATOR. */
-static device_heap heaps[CUW_SIM_DEVICES];
+static device_heap heaps[CUW_SIM_MOST_DEVICES];
 static cuw_index by_address;
 
 _Atomic size_t cuw_sim_heap_limit = 8 * CUW_MIB;

@@ -14,7 +14,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-static _Atomic cuw_result failures[CUW_SIM_DEVICES], seen[CUW_SIM_DEVICES];
+static _Atomic cuw_result failures[CUW_SIM_MOST_DEVICES], seen[CUW_SIM_MOST_DEVICES];
 static atomic_size_t unfinished;
 static atomic_bool are_interrupted;
 

@@ -10,7 +10,7 @@
 #include "ptx/execute/shadow.h"
 #include <wchar.h>
 
-_Atomic unsigned cuw_sim_device_flags[CUW_SIM_DEVICES];
+_Atomic unsigned cuw_sim_device_flags[CUW_SIM_MOST_DEVICES];
 
 bool cuw_sim_syncs_memops(uintptr_t to, uintptr_t from) {
     enum { SYNC_MEMOPS = 0x80 };

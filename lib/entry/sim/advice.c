@@ -11,7 +11,7 @@ enum {
     PREFERRED,
     PREFETCHED,
     ACCESSED_BY,
-    FIELDS = ACCESSED_BY + 1 + CUW_SIM_DEVICES
+    FIELDS = ACCESSED_BY + 1 + CUW_SIM_MOST_DEVICES
 };
 
 /* Places are stored less NOWHERE, so that new pages have none. */
@@ -82,7 +82,7 @@ static int common(const range *pages, int field) {
 }
 
 static bool is_place(int place) {
-    return place >= cudaCpuDeviceId && place < CUW_SIM_DEVICES;
+    return place >= cudaCpuDeviceId && place < cuw_sim_device_count();
 }
 
 cudaError_t sim_advise(const void *start, size_t bytes, enum cudaMemoryAdvise advice, int place) {

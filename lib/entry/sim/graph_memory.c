@@ -18,10 +18,10 @@ struct sim_graph_block {
 
 /* Under CUW_LOCK_ENTRANCE, as are the references. */
 static sim_graph_block *blocks;
-static uint64_t usage[CUW_SIM_DEVICES][cudaGraphMemAttrReservedMemHigh + 1];
+static uint64_t usage[CUW_SIM_MOST_DEVICES][cudaGraphMemAttrReservedMemHigh + 1];
 
 static bool is_device(int device) {
-    return device >= 0 && device < CUW_SIM_DEVICES;
+    return device >= 0 && device < cuw_sim_device_count();
 }
 
 static cudaError_t reserve(sim_graph_block *block) {

@@ -17,7 +17,7 @@ typedef struct {
     const char *symbol, *name;
     size_t bytes;
     bool is_variable, managed;
-    char *storage[CUW_SIM_DEVICES]; /* on each device */
+    char *storage[CUW_SIM_MOST_DEVICES]; /* on each device */
     UT_hash_handle hh;
 } entity;
 

@@ -14,7 +14,7 @@ typedef struct sim_module {
     struct {
         uint32_t context;
         uint64_t *addresses; /* of the variables */
-    } instances[CUW_SIM_DEVICES];
+    } instances[CUW_SIM_MOST_DEVICES];
     uint64_t *managed; /* the addresses of those that all devices share */
 } sim_module;
 

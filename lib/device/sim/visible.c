@@ -1,0 +1,27 @@
+#include "device/sim/visible.h"
+#include "base/options.h"
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* The list ends before the first entry that names no further device. All simulated devices are
+ * alike, so their order does not matter. */
+static int count_listed(const char *list, long devices) {
+    unsigned listed = 0;
+    for (char *end; list; list = *end == ',' ? end + 1 : NULL) {
+        long index = strtol(list, &end, 10);
+        if (end == list || index < 0 || index >= devices || listed >> index & 1)
+            break;
+        listed |= 1U << index;
+    }
+    return __builtin_popcount(listed);
+}
+
+/* A list that leaves no device is meant for the machine's real GPUs, as when a job hides them. */
+int cuw_sim_device_count(void) {
+    static atomic_int count;
+    if (!count) {
+        int listed = count_listed(getenv("CUDA_VISIBLE_DEVICES"), (long)cuw_options.devices);
+        count = listed ? listed : (int)cuw_options.devices;
+    }
+    return count;
+}
