@@ -93,7 +93,7 @@ static rule rule_of(const analysis *all, size_t index) {
     return (rule){COMPUTES, .of_inputs = cuw_ptx_results(statement) ? 0 : CUW_USE_ANY};
 }
 
-/* Only such a loop can wait for another thread. */
+/* A loop can wait for another thread only if it has a volatile or atomic read, or a call. */
 static bool ends_polling_loop(const cuw_ptx_function *function, size_t end) {
     if (!is_backward_branch(function, end))
         return false;
@@ -107,7 +107,7 @@ static bool ends_polling_loop(const cuw_ptx_function *function, size_t end) {
     return false;
 }
 
-/* A branch belongs to a loop if it leads backward, or forward past a branch that does. */
+/* A branch belongs to a polling loop if it ends that loop, or leads forward past its end. */
 static void make_rules(analysis *all) {
     const cuw_ptx_function *function = all->in.function;
     size_t next_loop_end = SIZE_MAX;

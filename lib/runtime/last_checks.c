@@ -67,7 +67,8 @@ static void arm_deadline(int signal_number) {
 }
 
 /* A process whose main thread has called pthread_exit ends with its last thread, so ours must not
- * stay. The folder has a link for each thread, counting that main thread, and two more. */
+ * stay. Linux removes the link "exe" when the main thread ends. The link count of "task" is two
+ * plus the number of threads, and that number still includes the ended main thread. */
 static bool is_last_thread(void) {
     struct stat threads;
     return readlink("/proc/self/exe", &(char){0}, 1) < 0 && !stat("/proc/self/task", &threads) &&
