@@ -106,6 +106,9 @@ typedef struct {
     /* The numbers of its own variables: first its results, then its parameters, then the rest. */
     size_t first_symbol, end_symbol, result_count;
     size_t most_threads; /* in a block, or 0 */
+    /* These are zero unless a directive sets them. */
+    unsigned required_block[3], required_cluster[3], most_registers;
+    bool blocks_are_clusters;
 } cuw_ptx_function;
 
 /* A function, or else a declaration or directive. Debugging information is no item. */

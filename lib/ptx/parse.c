@@ -337,17 +337,27 @@ static void parse_parameters(parser *in, bool are_results) {
     cuw_lexer_expect(&in->lexer, ")");
 }
 
+/* Reads up to three extents, and returns their product. Those that are left out are 1. */
+static size_t parse_extents(parser *in, unsigned extents[3]) {
+    for (int i = 0; i < 3; i++)
+        extents[i] = !i || accept(in, ",") ? (unsigned)cuw_lexer_take_integer(&in->lexer) : 1;
+    return cuw_bytes(cuw_bytes(extents[0], extents[1]), extents[2]);
+}
+
 static void parse_tuning(parser *in) {
-    cuw_span directive = cuw_lexer_take(&in->lexer);
-    if (cuw_span_is(directive, ".pragma"))
+    cuw_ptx_function *function = in->function;
+    if (accept(in, ".pragma"))
         skip_past(in, ";");
-    if (!cuw_span_is(directive, ".maxntid") && !cuw_span_is(directive, ".reqntid"))
-        return;
-    in->function->most_threads = 1;
-    do
-        in->function->most_threads =
-            cuw_bytes(in->function->most_threads, cuw_lexer_take_integer(&in->lexer));
-    while (accept(in, ","));
+    else if (accept(in, ".maxntid"))
+        function->most_threads = parse_extents(in, (unsigned[3]){0});
+    else if (accept(in, ".reqntid"))
+        function->most_threads = parse_extents(in, function->required_block);
+    else if (accept(in, ".reqnctapercluster"))
+        parse_extents(in, function->required_cluster);
+    else if (accept(in, ".maxnreg"))
+        function->most_registers = (unsigned)cuw_lexer_take_integer(&in->lexer);
+    else if (cuw_span_is(cuw_lexer_take(&in->lexer), ".blocksareclusters"))
+        function->blocks_are_clusters = true;
 }
 
 static cuw_ptx_function *parse_function(parser *in, const char *from,

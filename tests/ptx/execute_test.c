@@ -116,3 +116,21 @@ TEST_CASES(initial_values_are_read_or_refused, 0, CUW_COUNT(initialisers)) {
     ck_assert(!initialisers[_i].is_read || bytes == initialisers[_i].bytes);
     cuw_program_destroy(program);
 }
+
+TEST(a_program_lists_its_kernels_and_their_requirements) {
+    cuw_program *program = flat_load(
+        PTX_HEADER ".entry plain() .maxntid 8, 2 { ret; } .func helper() { ret; }"
+                   ".entry shaped() .blocksareclusters .reqntid 4, 3 .reqnctapercluster 2, 1, 5"
+                   " .maxnreg 40 { ret; }");
+    ck_assert_int_eq(cuw_program_architecture(program), 80);
+    ck_assert_str_eq(cuw_program_kernel_name(program, 0), "plain");
+    ck_assert_str_eq(cuw_program_kernel_name(program, 1), "shaped");
+    ck_assert_ptr_null(cuw_program_kernel_name(program, 2));
+    const cuw_program_kernel *plain = cuw_program_find_kernel(program, "plain"),
+                             *shaped = cuw_program_find_kernel(program, "shaped");
+    ck_assert(plain->most_threads == 16 && !*plain->required_block && !plain->blocks_are_clusters);
+    ck_assert(shaped->blocks_are_clusters && shaped->most_registers == 40);
+    ck_assert_mem_eq(shaped->required_block, ((unsigned[]){4, 3, 1}), 3 * sizeof(unsigned));
+    ck_assert_mem_eq(shaped->required_cluster, ((unsigned[]){2, 1, 5}), 3 * sizeof(unsigned));
+    cuw_program_destroy(program);
+}

@@ -45,8 +45,9 @@ void cuw_sim_texture_destroy(uint64_t handle) {
     cuw_heap_free(found);
 }
 
-static bool find_texture(uint64_t handle, cuw_texture *texture) {
+static bool find_texture(uint64_t handle, bool is_surface, cuw_texture *texture) {
     const texture_object *found;
+    (void)is_surface;
     cuw_lock(CUW_LOCK_SIMULATOR);
     HASH_FIND(hh, textures, &handle, sizeof handle, found);
     if (found)

@@ -63,9 +63,9 @@ PROVIDED cudaError_t cudaCreateTextureObject(cudaTextureObject_t *pTexObject,
          (!is_flat || pTexDesc->filterMode || pTexDesc->normalizedCoords)))
         return sim_unsupported(
             "textures that are filtered, or have normalised coordinates, layers or mipmaps");
-    cuw_texture texture = {.reads_fractions = pTexDesc->readMode == cudaReadModeNormalizedFloat,
-                           .has_border = {pTexDesc->addressMode[0] == cudaAddressModeBorder,
-                                          pTexDesc->addressMode[1] == cudaAddressModeBorder}};
+    cuw_texture texture = {
+        .reads_fractions = pTexDesc->readMode == cudaReadModeNormalizedFloat,
+        .address_modes = {(int)pTexDesc->addressMode[0], (int)pTexDesc->addressMode[1]}};
     if (memory.resType == cudaResourceTypeArray || !describe(&texture, &memory))
         return sim_answer(cudaErrorInvalidValue);
     *pTexObject = cuw_sim_texture_create(&texture);

@@ -7,6 +7,7 @@
 #define CUW_PTX_EXECUTE_EXECUTE_H
 
 #include "ptx/execute/program.h"
+#include "ptx/execute/texture.h"
 #include "ptx/site.h"
 
 /* As on a GPU, a block's shared memory begins with bytes that belong to the system. */
@@ -85,22 +86,12 @@ typedef struct cuw_observer {
  * has been stopped. */
 bool cuw_await_turn(cuw_worker *worker);
 
-/* Over linear memory, and read without filtering. */
-typedef struct {
-    uint64_t address;
-    size_t width, height, pitch; /* no height: it has one dimension */
-    unsigned channels, channel_bytes;
-    enum { CUW_TEXEL_SIGNED, CUW_TEXEL_UNSIGNED, CUW_TEXEL_FLOAT } kind;
-    bool reads_fractions; /* of an integer's range */
-    bool has_border[2];   /* outside of which it reads zero; otherwise its edge */
-} cuw_texture;
-
 /* What the device gives its kernels. */
 typedef struct {
     void (*print)(const char *text, size_t bytes);
     uint64_t (*allocate)(int device, size_t bytes);
     bool (*release)(int device, uint64_t address, size_t *bytes);
-    bool (*find_texture)(uint64_t handle, cuw_texture *texture);
+    bool (*find_texture)(uint64_t handle, bool is_surface, cuw_texture *texture);
     void (*progress)(cuw_span kernel, uint64_t launch, double fraction);
     void (*spins)(void); /* a block waits for something outside itself */
 } cuw_services;
@@ -121,6 +112,9 @@ typedef struct {
     struct cuw_tracer *tracer;
     struct cuw_value_watcher *value_watcher;
     const _Atomic bool *is_interrupted; /* The kernel stops when this is set. It may be null. */
+    /* The bytes of stack that a thread has if it recurses. With 0 it has CUW_MOST_STACK_BYTES. */
+    size_t stack_limit;
+    unsigned cluster[3]; /* in blocks; or zeroes if the launch has no clusters */
 } cuw_execution;
 
 /* Uses the calling thread, and more if the kernel is long. Adds the instructions of all the

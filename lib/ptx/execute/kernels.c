@@ -161,7 +161,11 @@ static void describe(cuw_program *program, cuw_routine *routine) {
         return;
     cuw_program_kernel *kernel = cuw_arena_alloc(&program->arena, 1, sizeof *kernel);
     *kernel = (cuw_program_kernel){routine, .most_threads = function->most_threads,
+                                   .blocks_are_clusters = function->blocks_are_clusters,
+                                   .most_registers = function->most_registers,
                                    .local_bytes = routine->variable_bytes};
+    memcpy(kernel->required_block, function->required_block, sizeof kernel->required_block);
+    memcpy(kernel->required_cluster, function->required_cluster, sizeof kernel->required_cluster);
     for (size_t i = function->first_symbol; i < function->end_symbol; i++) {
         cuw_definition parameter = routine->unit->definitions[i];
         if (!parameter.symbol || !parameter.symbol->parameter ||

@@ -114,6 +114,20 @@ static void import_symbols(cuw_program *program, cuw_unit *unit, const exports *
     }
 }
 
+/* A kernel that several modules define, as they do a template's, is listed once. */
+static void list_kernels(cuw_program *program) {
+    for (size_t i = 0; i < program->routine_count; i++) {
+        const cuw_ptx_function *function = program->routines[i].function;
+        if (!function->is_kernel ||
+            cuw_definition_of(program->routines[i].unit, function->symbol).place != i)
+            continue;
+        size_t length = (size_t)function->name.length;
+        char *name = cuw_arena_alloc(&program->arena, length + 1, 1);
+        *CUW_APPEND(&program->arena, program->kernel_names, program->kernel_count) =
+            memcpy(name, function->name.at, length);
+    }
+}
+
 typedef struct {
     cuw_program *program;
     const void *image;
@@ -145,6 +159,7 @@ static void link_units(void *data) {
     }
     for (size_t i = 0; i < program->unit_count; i++)
         import_symbols(program, &program->units[i], &visible);
+    list_kernels(program);
 }
 
 static const cuw_lane_table *best_lanes(void) {
@@ -181,4 +196,15 @@ void cuw_program_destroy(cuw_program *program) {
 
 const cuw_ptx_symbol *cuw_program_variable(const cuw_program *program, size_t index) {
     return index < program->variable_count ? program->variables[index].symbol : NULL;
+}
+
+int cuw_program_architecture(const cuw_program *program) {
+    for (size_t i = 0; i < program->unit_count; i++)
+        if (program->units[i].module.architecture)
+            return program->units[i].module.architecture;
+    return 0;
+}
+
+const char *cuw_program_kernel_name(cuw_program *program, size_t index) {
+    return index < program->kernel_count ? program->kernel_names[index] : NULL;
 }

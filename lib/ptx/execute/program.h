@@ -18,6 +18,9 @@ CUW_SHARED cuw_program *cuw_program_load(const void *image, int architecture, un
                                          char error[CUW_PROGRAM_ERROR_BYTES]);
 void cuw_program_destroy(cuw_program *program);
 
+/* The target of its first module that has PTX, as in 90. */
+CUW_SHARED int cuw_program_architecture(const cuw_program *program);
+
 /* Its variables in global and constant memory, by index; null after the last. */
 CUW_SHARED const cuw_ptx_symbol *cuw_program_variable(const cuw_program *program, size_t index);
 /* Writes a variable's initial value over zeroes, given where they all lie. False if the value is an
@@ -31,7 +34,11 @@ typedef struct {
     struct cuw_parameter_place {
         size_t offset, bytes;
     } * parameters;
-    size_t most_threads;              /* in a block, or 0 */
+    size_t most_threads; /* in a block, or 0 */
+    /* The only shapes that it may be launched with, or zeroes if it has none. */
+    unsigned required_block[3], required_cluster[3];
+    bool blocks_are_clusters;         /* A launch's grid counts clusters, as with __block_size__. */
+    unsigned most_registers;          /* of a thread, or 0 */
     size_t shared_bytes, local_bytes; /* without dynamic shared memory, and without calls */
     size_t dynamic_offset;
     uint32_t *shared_addresses; /* of each of the program's shared variables */
@@ -45,5 +52,7 @@ typedef struct {
 /* Null if there is none of that name, or memory has run out. */
 CUW_SHARED const cuw_program_kernel *cuw_program_find_kernel(cuw_program *program,
                                                              const char *name);
+/* The names of its kernels, by index, which last as long as the program. Null after the last. */
+CUW_SHARED const char *cuw_program_kernel_name(cuw_program *program, size_t index);
 
 #endif

@@ -58,11 +58,12 @@ struct cuw_program {
     cuw_arena arena;
     const struct cuw_lane_table *lanes;
     unsigned watches;
-    size_t unit_count, routine_count, variable_count, shared_count;
+    size_t unit_count, routine_count, variable_count, shared_count, kernel_count;
     cuw_unit *units;
     cuw_routine *routines;
     cuw_variable *variables;
     const cuw_ptx_symbol **shared;
+    const char **kernel_names;
 };
 
 static inline cuw_definition cuw_definition_of(const cuw_unit *unit, const cuw_ptx_symbol *symbol) {

@@ -19,7 +19,8 @@ static bool find_texel(const fetch *how, const cuw_texture *texture, uint64_t co
                         ? floorf((cuw_float_bits){(uint32_t)coordinates}.value)
                         : (double)(int32_t)coordinates;
         double last = (double)(axis ? texture->height : texture->width) - 1;
-        if (!(at >= 0 && at <= last) && (!texture->height || texture->has_border[axis]))
+        if (!(at >= 0 && at <= last) &&
+            (!texture->height || texture->address_modes[axis] == CUW_ADDRESS_BORDER))
             return false;
         *offset += (uint64_t)fmin(fmax(at, 0), last) *
                    (axis ? texture->pitch : (size_t)texture->channels * texture->channel_bytes);
@@ -62,7 +63,7 @@ static const cuw_op *fetch_channel(cuw_running *run, const cuw_op *op, cuw_slot 
     CUW_EACH_LANE (lane, run->lanes) {
         uint64_t handle = cuw_input(run, op, 0)->wide[lane];
         if ((!known || handle != known) &&
-            !run->grid->launch->services->find_texture(known = handle, &texture)) {
+            !run->grid->launch->services->find_texture(known = handle, false, &texture)) {
             run->lanes = 1U << lane;
             return cuw_stop_kernel(
                 run, op, CUW_STOP_TRAP,
