@@ -1,17 +1,20 @@
 #include "ptx/fatbin.h"
 #include <elf.h>
+#include <limits.h>
 #include <lz4.h>
 #include <zstd.h>
 
 #define WRAPPER_MAGIC 0x466243b1U
 #define FATBIN_MAGIC 0xba55ed50U
+#define MAX_CODE_BYTES CUW_GIB
 
 enum {
     KIND_PTX = 1,
     KIND_CUBIN = 2,
     FLAG_LZ4 = 0x2000,
     FLAG_ZSTD = 0x8000,
-    FLAG_ONE_ARCHITECTURE = 0x100000
+    FLAG_ONE_ARCHITECTURE = 0x100000,
+    FLAG_ONE_FAMILY = 0x200000
 };
 
 typedef struct {
@@ -48,10 +51,13 @@ bool cuw_fatbin_is_wrapper(const void *image) {
     return begins_with(image, WRAPPER_MAGIC);
 }
 
+static const char *unwrap(const void *image) {
+    return cuw_fatbin_is_wrapper(image) ? ((const wrapper *)image)->data : image;
+}
+
 static cursor open_fatbin(const void *image) {
     header fatbin;
-    if (cuw_fatbin_is_wrapper(image))
-        image = ((const wrapper *)image)->data;
+    image = unwrap(image);
     if (!begins_with(image, FATBIN_MAGIC))
         return (cursor){0};
     memcpy(&fatbin, image, sizeof fatbin);
@@ -72,6 +78,29 @@ static bool next_entry(cursor *in) {
     return true;
 }
 
+size_t cuw_fatbin_bytes(const void *image) {
+    const char *end = open_fatbin(image).end;
+    return end ? (size_t)(end - unwrap(image)) : 0;
+}
+
+static int oldest_ptx_of_unit(const void *unit) {
+    int oldest = 0;
+    for (cursor in = open_fatbin(unit); next_entry(&in);)
+        if (in.at.kind == KIND_PTX && (!oldest || (int)in.at.architecture < oldest))
+            oldest = (int)in.at.architecture;
+    return oldest;
+}
+
+int cuw_fatbin_oldest_ptx(const void *image) {
+    int needed = 0;
+    const void *unit;
+    for (size_t i = 0; (unit = cuw_fatbin_unit(image, i)); i++) {
+        int oldest = oldest_ptx_of_unit(unit);
+        needed = oldest > needed ? oldest : needed;
+    }
+    return needed;
+}
+
 int cuw_fatbin_architecture(const void *image, int most) {
     int best = 0;
     for (cursor in = open_fatbin(image); next_entry(&in);) {
@@ -89,29 +118,38 @@ static cuw_span text_in(cuw_arena *arena, const char *at, size_t most) {
     return (cuw_span){at, (int)length};
 }
 
-static cuw_span unpack(cuw_arena *arena, const cursor *in) {
+/* `most` limits what a compressed entry may claim as its size. It fits an int. */
+static cuw_cursor unpack(cuw_arena *arena, const cursor *in, size_t most) {
+    const char *what = in->at.kind == KIND_PTX ? "PTX" : "machine code";
     size_t plain = in->at.plain_bytes, packed = in->at.compressed_bytes;
     if (!(in->at.flags & (FLAG_LZ4 | FLAG_ZSTD)))
-        return text_in(arena, in->payload, in->at.payload_bytes);
-    if (plain > CUW_PTX_MAX_BYTES)
-        cuw_arena_fail(arena, "the PTX is larger than %zu MiB", CUW_PTX_MAX_BYTES / CUW_MIB);
-    char *text = cuw_arena_alloc(arena, plain, 1);
+        return (cuw_cursor){(const uint8_t *)in->payload, in->at.payload_bytes};
+    if (plain > most)
+        cuw_arena_fail(arena, "the %s is larger than %zu MiB", what, most / CUW_MIB);
+    char *bytes = cuw_arena_alloc(arena, plain, 1);
     if (packed > in->at.payload_bytes ||
         (in->at.flags & FLAG_ZSTD
-             ? ZSTD_decompress(text, plain, in->payload, packed)
-             : (size_t)LZ4_decompress_safe(in->payload, text, (int)packed, (int)plain)) != plain)
-        cuw_arena_fail(arena, "the compressed PTX is damaged");
-    return text_in(arena, text, plain);
+             ? ZSTD_decompress(bytes, plain, in->payload, packed)
+             : (size_t)LZ4_decompress_safe(in->payload, bytes, (int)packed, (int)plain)) != plain)
+        cuw_arena_fail(arena, "the compressed %s is damaged", what);
+    return (cuw_cursor){(const uint8_t *)bytes, plain};
 }
 
-/* 0 if the device cannot run it. Code for one architecture alone, such as 90a, comes before the
- * plain one. */
+static bool runs_on(const entry *at, uint32_t architecture) {
+    if (architecture == INT_MAX)
+        return true;
+    if (at->flags & FLAG_ONE_ARCHITECTURE)
+        return at->architecture == architecture;
+    bool needs_family = at->kind != KIND_PTX || at->flags & FLAG_ONE_FAMILY;
+    return at->architecture <= architecture &&
+           (!needs_family || at->architecture / 10 == architecture / 10);
+}
+
+/* 0 if the device cannot run it. Code for one architecture alone, such as 100a, comes before that
+ * for its family, 100f, and that comes before the plain one. */
 static uint64_t rank(const entry *at, uint32_t architecture) {
-    bool alone = at->flags & FLAG_ONE_ARCHITECTURE;
-    bool runs = alone ? at->architecture == architecture
-                      : at->architecture <= architecture &&
-                            (at->kind == KIND_PTX || at->architecture / 10 == architecture / 10);
-    return runs ? 2 * (uint64_t)at->architecture + alone : 0;
+    unsigned narrowness = at->flags & FLAG_ONE_ARCHITECTURE ? 2 : !!(at->flags & FLAG_ONE_FAMILY);
+    return runs_on(at, architecture) ? 3 * (uint64_t)at->architecture + narrowness : 0;
 }
 
 static cursor best_of(const void *image, int kind, uint32_t architecture) {
@@ -128,7 +166,31 @@ cuw_span cuw_fatbin_ptx(cuw_arena *arena, const void *image, int architecture) {
                    ? (cuw_span){0}
                    : text_in(arena, image, SIZE_MAX);
     cursor best = best_of(image, KIND_PTX, (uint32_t)architecture);
-    return best.payload ? unpack(arena, &best) : (cuw_span){0};
+    if (!best.payload)
+        return (cuw_span){0};
+    cuw_cursor text = unpack(arena, &best, CUW_PTX_MAX_BYTES);
+    return text_in(arena, (const char *)text.at, text.left);
+}
+
+static uint32_t distance(const entry *at, uint32_t architecture) {
+    return at->architecture > architecture ? at->architecture - architecture
+                                           : architecture - at->architecture;
+}
+
+static cursor nearest_code(const void *image, uint32_t architecture) {
+    cursor best = {0};
+    for (cursor in = open_fatbin(image); next_entry(&in);)
+        if (in.at.kind == KIND_CUBIN &&
+            (!best.payload || distance(&in.at, architecture) < distance(&best.at, architecture)))
+            best = in;
+    return best;
+}
+
+cuw_cursor cuw_fatbin_code(cuw_arena *arena, const void *image, int architecture) {
+    cursor best = best_of(image, KIND_CUBIN, (uint32_t)architecture);
+    if (!best.payload)
+        best = nearest_code(image, (uint32_t)architecture);
+    return best.payload ? unpack(arena, &best, MAX_CODE_BYTES) : (cuw_cursor){0};
 }
 
 bool cuw_fatbin_has_newer_code(const void *image, int architecture) {
