@@ -166,7 +166,8 @@ static void read_symbols(reader *in) {
     for (symbol *at = in->symbols; at < in->symbols + in->symbol_count; at++) {
         cuw_cursor_copy(&table, &at->entry, sizeof at->entry);
         size_t index = at->entry.st_shndx, large_index = cuw_cursor_number(&large_indices, 4);
-        at->section = index == SHN_XINDEX ? large_index : index < SHN_LORESERVE ? index : 0;
+        /* In a file with that many sections, ptxas uses SHN_COMMON as an ordinary number. */
+        at->section = index == SHN_XINDEX ? large_index : index < in->section_count ? index : 0;
         at->name = string_at(in, names, at->entry.st_name);
     }
 }
