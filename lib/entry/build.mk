@@ -3,7 +3,7 @@
 
 ENTRANCES := $(if $(SANITIZE),,$(NVCC))
 PRIVATE := $(BUILD)/lib/cuwarden
-PRELOAD_OBJECTS := $(call objects,$(wildcard lib/entry/preload/*.c lib/entry/preload/mpi/*.c))
+PRELOAD_OBJECTS := $(call objects,$(wildcard lib/entry/preload/*.c lib/entry/preload/*/*.c))
 # The objects of a stand-in's folder: *_calls.c twice, and missing.c last.
 stand_in_objects = $(call objects,$(filter-out %/missing.c,$(wildcard $(1)/*.c))) \
                    $(patsubst %.c,$(BUILD)/obj/%.per_thread.o,$(wildcard $(1)/*_calls.c)) \

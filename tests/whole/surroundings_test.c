@@ -114,7 +114,7 @@ TEST_NEEDING(every_call_that_can_run_out_of_memory_is_hooked, TOOLKIT) {
         shell("awk '/^\\/\\*\\*/ { can = 0 } /::CUDA_ERROR_OUT_OF_MEMORY/ { can = 1 } "
               "can && match($0, /CUDAAPI cu[A-Za-z0-9_]+/) { print substr($0, RSTART + 8, "
               "RLENGTH - 8); can = 0 }' ${CUDA_INCLUDE#* }/cuda.h >$WORK/all; for name in $(cat "
-              "$WORK/all); do grep -qE \"\\($name(_v.)?,\" lib/entry/preload/hooks.def || "
+              "$WORK/all); do grep -qE \"\\($name(_v.)?,\" lib/entry/preload/driver/hooks.def || "
               "echo $name; done; test $(wc -l <$WORK/all) -gt 20");
     ASSERT_STATUS(ran, 0);
     ck_assert_str_eq(ran.output, "");

@@ -3,7 +3,7 @@
 #ifndef CUW_ENTRY_PRELOAD_MPI_MPI_CALL_H
 #define CUW_ENTRY_PRELOAD_MPI_MPI_CALL_H
 
-#include "entry/preload/hook.h"
+#include "entry/preload/driver/hook.h"
 #include "entry/preload/mpi/layout.h"
 #include "entry/preload/mpi/library.h"
 

@@ -3,7 +3,7 @@
 #include "base/options.h"
 #include "core/images.h"
 #include "core/rewritten.h"
-#include "entry/preload/hook.h"
+#include "entry/preload/driver/hook.h"
 #include <cuda.h>
 #include <errno.h>
 #include <pthread.h>
@@ -20,20 +20,49 @@ typedef struct {
     void *values[2];
 } original;
 
+/* Every function that loads code begins with where to store the CUmodule or CUlibrary, and with
+ * the image or the name of its file. */
+typedef struct HOOK_LAYOUT {
+    void *loaded;
+    const void *image;
+} load_arguments;
+
+typedef struct HOOK_LAYOUT {
+    CUlibrary *library;
+    const void *code;
+    CUjit_option *jitOptions;
+    void **jitOptionsValues;
+    HOOK_NARROW unsigned numJitOptions;
+} library_arguments;
+
+typedef struct HOOK_LAYOUT {
+    CUmodule *module;
+    const void *image;
+    HOOK_NARROW unsigned numOptions;
+    CUjit_option *options;
+    void **optionValues;
+} module_arguments;
+
 /* Of the caller's options for the compiler, those that limit registers. */
-static void copy_limits(const hooked *hook, original *module) {
-    bool is_library = hook->detail & LOADS_LIBRARY;
-    const CUjit_option *options = (const CUjit_option *)hook->words[is_library ? 2 : 3];
-    void *const *values = (void *const *)hook->words[is_library ? 3 : 4];
-    unsigned count = is_library || hook->detail & LOADS_WITH_OPTIONS
-                         ? (unsigned)hook->words[is_library ? 4 : 2]
-                         : 0;
+static void copy_limits(original *module, unsigned count, const CUjit_option *options,
+                        void *const *values) {
     for (unsigned i = 0;
          options && values && i < count && module->option_count < CUW_COUNT(module->options); i++)
         if (options[i] == CU_JIT_MAX_REGISTERS || options[i] == CU_JIT_THREADS_PER_BLOCK) {
             module->options[module->option_count] = options[i];
             module->values[module->option_count++] = values[i];
         }
+}
+
+static void read_options(const hooked *hook, original *module) {
+    if (hook->detail & LOADS_LIBRARY) {
+        const library_arguments *arguments = HOOK_ARGUMENTS(hook);
+        copy_limits(module, arguments->numJitOptions, arguments->jitOptions,
+                    arguments->jitOptionsValues);
+    } else if (hook->detail & LOADS_WITH_OPTIONS) {
+        const module_arguments *arguments = HOOK_ARGUMENTS(hook);
+        copy_limits(module, arguments->numOptions, arguments->options, arguments->optionValues);
+    }
 }
 
 /* Asking also makes the driver compile the kernel. Returns 0 if it fails. */
@@ -83,13 +112,14 @@ static void *tell_of_delay(void *data) {
 static CUresult load_instrumented(const hooked *hook, const cuw_module *module, CUdevice device) {
     bool is_library = hook->detail & LOADS_LIBRARY;
     hooked swapped = *hook;
-    swapped.words[1] = (uintptr_t)module->text;
+    load_arguments *arguments = HOOK_ARGUMENTS(&swapped);
+    arguments->image = module->text;
     if (hook->detail & (LOADS_FILE | LOADS_FATBIN))
         swapped.real = hook_driver_function(is_library ? "cuLibraryLoadData" : "cuModuleLoadData");
     CUresult result = (CUresult)hook_forward(&swapped);
     if (!result && is_library &&
-        !registers_in(*(CUlibrary *)hook->words[0], module->marker, device)) {
-        HOOK_DRIVER(cuLibraryUnload, *(CUlibrary *)hook->words[0]);
+        !registers_in(*(CUlibrary *)arguments->loaded, module->marker, device)) {
+        HOOK_DRIVER(cuLibraryUnload, *(CUlibrary *)arguments->loaded);
         return CUDA_ERROR_INVALID_PTX;
     }
     return result;
@@ -97,7 +127,7 @@ static CUresult load_instrumented(const hooked *hook, const cuw_module *module, 
 
 static bool load_checked(hooked *hook, const void *image) {
     original unchecked = {image};
-    copy_limits(hook, &unchecked);
+    read_options(hook, &unchecked);
     if (HOOK_DRIVER(cuCtxGetDevice, &unchecked.device))
         unchecked.device = 0;
     waiting load = {.module = cuw_rewritten_module(image, architecture_of(unchecked.device),
@@ -145,12 +175,12 @@ static char *read_file(const char *path) {
 
 /* Kernels are matched with their modules by a call that came with CUDA 12.5. */
 void hook_load(hooked *hook) {
-    bool wanted = cuw_options.exact && hook->words[0] && hook->words[1] &&
+    const load_arguments *arguments = HOOK_ARGUMENTS(hook);
+    bool wanted = cuw_options.exact && arguments->loaded && arguments->image &&
                   !cuw_call_stack(&hook->call)->through_library &&
                   hook_driver_function("cuKernelGetLibrary");
-    char *file =
-        wanted && hook->detail & LOADS_FILE ? read_file((const char *)hook->words[1]) : NULL;
-    const void *image = hook->detail & LOADS_FILE ? file : (const void *)hook->words[1];
+    char *file = wanted && hook->detail & LOADS_FILE ? read_file(arguments->image) : NULL;
+    const void *image = hook->detail & LOADS_FILE ? file : arguments->image;
     if (image)
         cuw_images_add(image);
     if (!wanted || !image || !load_beside_captures(hook, image))

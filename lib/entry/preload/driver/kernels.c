@@ -1,45 +1,66 @@
-#include "entry/preload/kernels.h"
+#include "entry/preload/driver/kernels.h"
 #include "base/heap.h"
 #include "base/options.h"
 #include "core/rewritten.h"
-#include "entry/preload/hook.h"
-#include "entry/preload/stack_limit.h"
+#include "entry/preload/driver/hook.h"
+#include "entry/preload/driver/stack_limit.h"
 #include <cuda.h>
 
-/* The runtime passes a CUkernel, and other callers a CUfunction. Each has its own calls. */
-typedef struct {
-    const char *name, *parameter, *module, *member;
-    const void *handle;
-} family;
+#if CUDA_VERSION < 12050
+/* The driver may be newer than the toolkit, so HOOK_DRIVER needs this type. */
+CUresult cuKernelGetLibrary(CUlibrary *pLib, CUkernel kernel);
+#endif
 
-static bool has_marker(const char *marker, const void *data) {
-    const family *calls = data;
-    void *module, *found;
-    return !hook_call_named(calls->module, (uintptr_t[HOOK_WORDS]){(uintptr_t)&module,
-                                                                   (uintptr_t)calls->handle}) &&
-           !hook_call_named(
-               calls->member,
-               (uintptr_t[HOOK_WORDS]){(uintptr_t)&found, (uintptr_t)module, (uintptr_t)marker});
+/* The runtime passes a CUkernel, and other callers a CUfunction. Each has its own calls. */
+typedef enum { AS_FUNCTION, AS_KERNEL } family;
+
+static bool module_has_marker(const char *marker, const void *handle) {
+    CUmodule module;
+    CUfunction found;
+    return !HOOK_DRIVER(cuFuncGetModule, &module, (CUfunction)handle) &&
+           !HOOK_DRIVER(cuModuleGetFunction, &found, module, marker);
+}
+
+static bool library_has_marker(const char *marker, const void *handle) {
+    CUlibrary library;
+    CUkernel found;
+    return !HOOK_DRIVER(cuKernelGetLibrary, &library, (CUkernel)handle) &&
+           !HOOK_DRIVER(cuLibraryGetKernel, &found, library, marker);
+}
+
+static CUresult get_name(const void *handle, family calls, const char **name) {
+    return calls == AS_FUNCTION ? HOOK_DRIVER(cuFuncGetName, name, (CUfunction)handle)
+                                : HOOK_DRIVER(cuKernelGetName, name, (CUkernel)handle);
+}
+
+/* Only the function of the handle's family is set, and neither if the driver lacks it. */
+typedef struct {
+    __typeof__(cuFuncGetParamInfo) *of_function;
+    __typeof__(cuKernelGetParamInfo) *of_kernel;
+} parameter_query;
+
+static CUresult get_parameter(parameter_query query, const void *handle, size_t index,
+                              size_t *offset, size_t *size) {
+    return query.of_function ? query.of_function((CUfunction)handle, index, offset, size)
+                             : query.of_kernel((CUkernel)handle, index, offset, size);
 }
 
 /* Null if the handle is not of this family. */
-static const cuw_kernel *ask(const family *calls) {
-    typedef int parameter_query(const void *handle, size_t index, size_t *offset, size_t *size);
-    parameter_query *get_parameter =
-        (parameter_query *)(uintptr_t)hook_driver_function(calls->parameter);
-    const void *handle = calls->handle;
+static const cuw_kernel *ask(const void *handle, family calls) {
+    parameter_query query = {calls == AS_FUNCTION ? HOOK_FUNCTION(cuFuncGetParamInfo) : NULL,
+                             calls == AS_KERNEL ? HOOK_FUNCTION(cuKernelGetParamInfo) : NULL};
     cuw_kernel about = {0};
-    if (!handle || hook_call_named(calls->name, (uintptr_t[HOOK_WORDS]){(uintptr_t)&about.symbol,
-                                                                        (uintptr_t)handle}))
+    if (!handle || get_name(handle, calls, &about.symbol))
         return NULL;
     cuw_parameter *parameters = cuw_heap_alloc(CUW_MAX_PARAMETER_BYTES * sizeof *parameters);
     about.parameters = parameters;
-    about.has_parameters = get_parameter && parameters;
-    about.checked = cuw_rewritten_kernel(about.symbol, has_marker, calls);
+    about.has_parameters = (query.of_function || query.of_kernel) && parameters;
+    about.checked = cuw_rewritten_kernel(
+        about.symbol, calls == AS_FUNCTION ? module_has_marker : library_has_marker, handle);
     int most = about.checked ? about.checked->parameter_count : CUW_MAX_PARAMETER_BYTES;
     for (size_t offset, size;
          about.has_parameters && about.parameter_count < most &&
-         !get_parameter(handle, (size_t)about.parameter_count, &offset, &size);)
+         !get_parameter(query, handle, (size_t)about.parameter_count, &offset, &size);)
         parameters[about.parameter_count++] = (cuw_parameter){(uint16_t)offset, (uint16_t)size};
     const cuw_kernel *stored = cuw_kernels_store(handle, &about);
     cuw_heap_free(parameters);
@@ -48,12 +69,8 @@ static const cuw_kernel *ask(const family *calls) {
 
 const cuw_kernel *hook_describe_kernel(const void *handle) {
     const cuw_kernel *kernel = cuw_kernels_find(handle);
-    kernel = kernel ? kernel
-                    : ask(&(family){"cuFuncGetName", "cuFuncGetParamInfo", "cuFuncGetModule",
-                                    "cuModuleGetFunction", handle});
-    kernel = kernel ? kernel
-                    : ask(&(family){"cuKernelGetName", "cuKernelGetParamInfo", "cuKernelGetLibrary",
-                                    "cuLibraryGetKernel", handle});
+    kernel = kernel ? kernel : ask(handle, AS_FUNCTION);
+    kernel = kernel ? kernel : ask(handle, AS_KERNEL);
     return kernel ? kernel : cuw_kernels_store(handle, &cuw_unknown_kernel);
 }
 
@@ -62,12 +79,17 @@ void hook_unload(hooked *hook) {
     hook_may_wait(hook);
 }
 
+typedef struct HOOK_LAYOUT {
+    CUfunction func;
+    size_t paramIndex;
+} parameter_info_arguments;
+
 /* The program does not see our parameter. */
 void hook_parameter_info(hooked *hook) {
-    const cuw_kernel *kernel = cuw_options.exact
-                                   ? hook_describe_kernel((const void *)hook->words[0])
-                                   : &cuw_unknown_kernel;
-    bool is_ours = kernel->checked && hook->words[1] >= (size_t)kernel->parameter_count;
+    const parameter_info_arguments *arguments = HOOK_ARGUMENTS(hook);
+    const cuw_kernel *kernel =
+        cuw_options.exact ? hook_describe_kernel(arguments->func) : &cuw_unknown_kernel;
+    bool is_ours = kernel->checked && arguments->paramIndex >= (size_t)kernel->parameter_count;
     hook->call.result = is_ours ? CUW_RESULT_INVALID_VALUE : hook_forward(hook);
 }
 

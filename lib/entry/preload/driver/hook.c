@@ -1,5 +1,5 @@
 /* The exported driver symbols, and the way from each to its handler. */
-#include "entry/preload/hook.h"
+#include "entry/preload/driver/hook.h"
 #include "base/large_stack.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -20,7 +20,7 @@ enum { NOT_INITIALISED = 3 };
 
 enum {
 #define ROW(symbol, ...) INDEX_##symbol,
-#include "entry/preload/hooks.def"
+#include "entry/preload/driver/hooks.def"
 #undef ROW
     HOOKS
 };
@@ -32,7 +32,7 @@ static int dispatch(int index, const uintptr_t *words);
     int symbol(WORDS(PARAMETER)) {                                             \
         return dispatch(INDEX_##symbol, (const uintptr_t[]){WORDS(ARGUMENT)}); \
     }
-#include "entry/preload/hooks.def"
+#include "entry/preload/driver/hooks.def"
 #undef ROW
 
 static const struct {
@@ -44,7 +44,7 @@ static const struct {
 } table[] = {
 #define ROW(symbol, name, per_thread, handler, detail, stream) \
     {#symbol, #name, symbol, hook_##handler, detail, stream, per_thread},
-#include "entry/preload/hooks.def"
+#include "entry/preload/driver/hooks.def"
 #undef ROW
 };
 
@@ -127,16 +127,20 @@ void hook_init(hooked *hook) {
         cuw_status_file_add(CUW_PROCESS_FOUND_GPU);
 }
 
+typedef struct HOOK_LAYOUT {
+    const char *symbol;
+    void **pfn;
+} lookup_arguments;
+
 void hook_lookup(hooked *hook) {
+    const lookup_arguments *arguments = HOOK_ARGUMENTS(hook);
     static const char *const checked[] = {"cuMemcpy*", "cuMemset*", "cuMemAlloc*", "cuMemFree*",
                                           NULL};
-    const char *name = (const char *)hook->words[0];
-    void **function = (void **)hook->words[1];
     hook->call.result = hook_forward(hook);
-    if (hook->call.result || !*function)
+    if (hook->call.result || !*arguments->pfn)
         return;
-    void *real = *function;
-    *function = hook_substitute(real);
-    if (*function == real && cuw_matches_any(name, checked))
-        cuw_say("this form of %s is newer than cuwarden, and passes unchecked", name);
+    void *real = *arguments->pfn;
+    *arguments->pfn = hook_substitute(real);
+    if (*arguments->pfn == real && cuw_matches_any(arguments->symbol, checked))
+        cuw_say("this form of %s is newer than cuwarden, and passes unchecked", arguments->symbol);
 }

@@ -1,6 +1,6 @@
 /* What the driver says of a kernel's handle, and the arguments that an instrumented one takes. */
-#ifndef CUW_ENTRY_PRELOAD_KERNELS_H
-#define CUW_ENTRY_PRELOAD_KERNELS_H
+#ifndef CUW_ENTRY_PRELOAD_DRIVER_KERNELS_H
+#define CUW_ENTRY_PRELOAD_DRIVER_KERNELS_H
 
 #include "ops/launch.h"
 

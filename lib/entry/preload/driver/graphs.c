@@ -2,7 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "checkers/leak/handles.h"
-#include "entry/preload/transfers.h"
+#include "entry/preload/driver/transfers.h"
 #include "ops/copy.h"
 #include "ops/graph.h"
 #include "ops/graph_blocks.h"
@@ -29,7 +29,7 @@ void hook_ordering_node(hooked *hook) {
     hook_watch(hook);
 }
 
-static executable *find(uintptr_t handle, bool removes) {
+static executable *find(const void *handle, bool removes) {
     executable *found;
     cuw_lock(CUW_LOCK_ENTRANCE);
     HASH_FIND_PTR(executables, &handle, found);
@@ -43,11 +43,6 @@ static void destroy(executable *own) {
     if (own)
         cuw_heap_free(own->graph.nodes);
     cuw_heap_free(own);
-}
-
-static bool ask(const char *symbol, const void *handle, void *answer, void *second) {
-    return !hook_call_named(
-        symbol, (uintptr_t[HOOK_WORDS]){(uintptr_t)handle, (uintptr_t)answer, (uintptr_t)second});
 }
 
 static cuw_transfer fill_of(const CUDA_MEMSET_NODE_PARAMS *fill) {
@@ -72,21 +67,22 @@ static cuw_graph_node read_node(cuw_call *call, CUgraphNode handle, CUgraphNodeT
         CUDA_MEMCPY3D copy;
         CUDA_MEMSET_NODE_PARAMS fill;
         CUDA_MEM_ALLOC_NODE_PARAMS block;
+        CUdeviceptr freed;
     } about = {0};
     cuw_graph_node node = {handle};
     if ((type == CU_GRAPH_NODE_TYPE_MEMCPY &&
-         ask("cuGraphMemcpyNodeGetParams", handle, &about, NULL)) ||
+         !HOOK_DRIVER(cuGraphMemcpyNodeGetParams, handle, &about.copy)) ||
         (type == CU_GRAPH_NODE_TYPE_MEMSET &&
-         ask("cuGraphMemsetNodeGetParams", handle, &about, NULL)))
+         !HOOK_DRIVER(cuGraphMemsetNodeGetParams, handle, &about.fill)))
         node = (cuw_graph_node){handle, CUW_NODE_TRANSFERS, transfer_of(call, type, &about)};
     else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
-             ask("cuGraphMemAllocNodeGetParams", handle, &about, NULL) &&
+             !HOOK_DRIVER(cuGraphMemAllocNodeGetParams, handle, &about.block) &&
              about.block.poolProps.location.type == CU_MEM_LOCATION_TYPE_DEVICE)
         node = (cuw_graph_node){handle, CUW_NODE_ALLOCATES, .base = about.block.dptr,
                                 about.block.bytesize, about.block.poolProps.location.id};
     else if (type == CU_GRAPH_NODE_TYPE_MEM_FREE &&
-             ask("cuGraphMemFreeNodeGetParams", handle, &node.base, NULL))
-        node.does = CUW_NODE_FREES;
+             !HOOK_DRIVER(cuGraphMemFreeNodeGetParams, handle, &about.freed))
+        node = (cuw_graph_node){handle, CUW_NODE_FREES, .base = about.freed};
     return node;
 }
 
@@ -106,19 +102,19 @@ static bool append(cuw_graph *graph, const cuw_graph_node *node) {
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as CUDA's own walk of child graphs */
-static bool read_graph(cuw_call *call, const void *handle, cuw_graph *into) {
+static bool read_graph(cuw_call *call, CUgraph handle, cuw_graph *into) {
     size_t count = 0;
-    CUgraphNode *nodes = ask("cuGraphGetNodes", handle, NULL, &count)
+    CUgraphNode *nodes = !HOOK_DRIVER(cuGraphGetNodes, handle, NULL, &count)
                              ? cuw_heap_alloc((count + 1) * sizeof(CUgraphNode))
                              : NULL;
-    bool is_read = nodes && (!count || ask("cuGraphGetNodes", handle, nodes, &count));
+    bool is_read = nodes && (!count || !HOOK_DRIVER(cuGraphGetNodes, handle, nodes, &count));
     for (size_t i = 0; is_read && i < count; i++) {
         CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
         CUgraph child;
-        ask("cuGraphNodeGetType", nodes[i], &type, NULL);
+        HOOK_DRIVER(cuGraphNodeGetType, nodes[i], &type);
         cuw_graph_node node = read_node(call, nodes[i], type);
         if (type == CU_GRAPH_NODE_TYPE_GRAPH)
-            is_read = ask("cuGraphChildGraphNodeGetGraph", nodes[i], &child, NULL) &&
+            is_read = !HOOK_DRIVER(cuGraphChildGraphNodeGetGraph, nodes[i], &child) &&
                       read_graph(call, child, into);
         else if (node.does)
             is_read = append(into, &node);
@@ -127,25 +123,27 @@ static bool read_graph(cuw_call *call, const void *handle, cuw_graph *into) {
     return is_read;
 }
 
-/* The detail says whether the call makes the executable, or updates it. */
-void hook_instantiate(hooked *hook) {
-    executable *made = hook->words[1] ? cuw_heap_alloc(sizeof *made) : NULL;
-    if (made && !read_graph(&hook->call, (const void *)hook->words[1], &made->graph)) {
+/* Reads the graph, and then makes the call. Returns null if the call fails or memory is short. */
+static executable *read_and_forward(hooked *hook, CUgraph graph) {
+    executable *made = graph ? cuw_heap_alloc(sizeof *made) : NULL;
+    if (made && !read_graph(&hook->call, graph, &made->graph)) {
         cuw_count_unchecked(hook->call.name);
         made->graph.count = 0;
     }
     if (hook->call.result || (hook->call.result = hook_forward(hook))) {
         destroy(made);
-        return;
+        return NULL;
     }
-    uintptr_t handle = hook->detail ? *(const uintptr_t *)hook->words[0] : hook->words[0];
-    if (hook->detail)
-        cuw_handles_created(&hook->call, CUW_HANDLE_EXECUTABLE, handle);
+    return made;
+}
+
+/* Replaces what is known of an executable. If `made` is null, nothing is known of it any more. */
+static void store(CUgraphExec handle, executable *made) {
     destroy(find(handle, true));
     if (!made)
         return;
     cuw_graph_hide_own_blocks(&made->graph);
-    made->handle = (const void *)handle;
+    made->handle = handle;
     cuw_lock(CUW_LOCK_ENTRANCE);
     HASH_ADD_PTR(executables, handle, made);
     bool is_added = made->hh.tbl;
@@ -154,24 +152,102 @@ void hook_instantiate(hooked *hook) {
         destroy(made);
 }
 
+typedef struct HOOK_LAYOUT {
+    CUgraphExec *phGraphExec;
+    CUgraph hGraph;
+} instantiate_arguments;
+
+void hook_instantiate(hooked *hook) {
+    const instantiate_arguments *arguments = HOOK_ARGUMENTS(hook);
+    executable *made = read_and_forward(hook, arguments->hGraph);
+    if (hook->call.result)
+        return;
+    CUgraphExec handle = *arguments->phGraphExec;
+    cuw_handles_created(&hook->call, CUW_HANDLE_EXECUTABLE, (uintptr_t)handle);
+    store(handle, made);
+}
+
+typedef struct HOOK_LAYOUT {
+    CUgraphExec hGraphExec;
+    CUgraph hGraph;
+} update_arguments;
+
+void hook_update_executable(hooked *hook) {
+    const update_arguments *arguments = HOOK_ARGUMENTS(hook);
+    executable *made = read_and_forward(hook, arguments->hGraph);
+    if (!hook->call.result)
+        store(arguments->hGraphExec, made);
+}
+
+typedef struct HOOK_LAYOUT {
+    CUgraphExec hGraphExec;
+} executable_arguments;
+
 void hook_executable_destroy(hooked *hook) {
-    destroy(find(hook->words[0], true));
+    const executable_arguments *arguments = HOOK_ARGUMENTS(hook);
+    destroy(find(arguments->hGraphExec, true));
     hook_handle_destroy(hook);
 }
 
 void hook_graph_launch(hooked *hook) {
-    const executable *own = find(hook->words[0], false);
+    const executable_arguments *arguments = HOOK_ARGUMENTS(hook);
+    const executable *own = find(arguments->hGraphExec, false);
     cuw_check_graph_launch(&hook->call, own ? &own->graph : &(cuw_graph){0}, hook->stream,
                            graphs_hide_order, HOOK_REAL(hook));
+}
+
+/* In these four, the type of `nodeParams` depends on the kind of node. */
+typedef struct HOOK_LAYOUT {
+    CUgraphNode *phGraphNode;
+    CUgraph hGraph;
+    const CUgraphNode *dependencies;
+    size_t numDependencies;
+    const void *nodeParams;
+} add_node_arguments;
+
+typedef struct HOOK_LAYOUT {
+    CUgraphNode *phGraphNode;
+    CUgraph hGraph;
+    const CUgraphNode *dependencies;
+    const CUgraphEdgeData *dependencyData;
+    size_t numDependencies;
+    const void *nodeParams;
+} add_node_with_edge_data_arguments;
+
+typedef struct HOOK_LAYOUT {
+    CUgraphNode hNode;
+    const void *nodeParams;
+} set_node_arguments;
+
+typedef struct HOOK_LAYOUT {
+    CUgraphExec hGraphExec;
+    CUgraphNode hNode;
+    const void *nodeParams;
+} set_executable_node_arguments;
+
+hook_pointer_argument *hook_node_parameters(hooked *hook) {
+    void *arguments = HOOK_ARGUMENTS(hook);
+    switch ((hook_node_form)hook->detail) {
+    case ADDS_NODE:
+        return &((add_node_arguments *)arguments)->nodeParams;
+    case ADDS_NODE_WITH_EDGE_DATA:
+        return &((add_node_with_edge_data_arguments *)arguments)->nodeParams;
+    case SETS_NODE:
+        return &((set_node_arguments *)arguments)->nodeParams;
+    case SETS_EXECUTABLE_NODE:
+        break;
+    }
+    return &((set_executable_node_arguments *)arguments)->nodeParams;
 }
 
 /* After an update from another graph, a node's handle is no longer the one that we have. Then no
  * transfer can be trusted. */
 static void replace_node(const hooked *hook, const cuw_transfer *transfer) {
-    const executable *own = find(hook->words[0], false);
+    const set_executable_node_arguments *arguments = HOOK_ARGUMENTS(hook);
+    const executable *own = find(arguments->hGraphExec, false);
     cuw_graph_node *nodes = own ? own->graph.nodes : NULL, *found = NULL;
     for (size_t i = 0; nodes && i < own->graph.count; i++)
-        found = nodes[i].handle == (const void *)hook->words[1] ? &nodes[i] : found;
+        found = nodes[i].handle == arguments->hNode ? &nodes[i] : found;
     if (found && transfer && found->does == CUW_NODE_TRANSFERS) {
         found->transfer = *transfer;
         cuw_graph_hide_own_blocks(&own->graph);
@@ -185,7 +261,7 @@ static void replace_node(const hooked *hook, const cuw_transfer *transfer) {
 }
 
 void hook_set_transfer_node(hooked *hook, CUgraphNodeType type, const void *parameters) {
-    bool in_executable = hook->detail == 2;
+    bool in_executable = hook->detail == SETS_EXECUTABLE_NODE;
     if (!parameters) {
         hook_watch(hook);
         return;
@@ -202,26 +278,26 @@ void hook_set_transfer_node(hooked *hook, CUgraphNodeType type, const void *para
 }
 
 void hook_allocation_node(hooked *hook) {
-    const CUDA_MEM_ALLOC_NODE_PARAMS *block = (const CUDA_MEM_ALLOC_NODE_PARAMS *)hook->words[4];
+    const add_node_arguments *arguments = HOOK_ARGUMENTS(hook);
+    const CUDA_MEM_ALLOC_NODE_PARAMS *block = arguments->nodeParams;
     if (cuw_call_outcome(&hook->call, hook_forward(hook)))
         cuw_graph_blocks_add(&hook->call, block->dptr, block->bytesize);
 }
 
-/* For these two, the detail is the index of the node's parameters. */
+/* For these two, the detail is a hook_node_form. */
 void hook_copy_node(hooked *hook) {
-    hook_set_transfer_node(hook, CU_GRAPH_NODE_TYPE_MEMCPY,
-                           (const void *)hook->words[hook->detail]);
+    hook_set_transfer_node(hook, CU_GRAPH_NODE_TYPE_MEMCPY, *hook_node_parameters(hook));
 }
 
 void hook_fill_node(hooked *hook) {
-    hook_set_transfer_node(hook, CU_GRAPH_NODE_TYPE_MEMSET,
-                           (const void *)hook->words[hook->detail]);
+    hook_set_transfer_node(hook, CU_GRAPH_NODE_TYPE_MEMSET, *hook_node_parameters(hook));
 }
 
 void hook_change_node(hooked *hook) {
+    const set_executable_node_arguments *arguments = HOOK_ARGUMENTS(hook);
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_KERNEL;
     if (cuw_call_outcome(&hook->call, hook_forward(hook)) &&
-        ask("cuGraphNodeGetType", (const void *)hook->words[1], &type, NULL) &&
+        !HOOK_DRIVER(cuGraphNodeGetType, arguments->hNode, &type) &&
         type != CU_GRAPH_NODE_TYPE_KERNEL)
         replace_node(hook, NULL);
 }

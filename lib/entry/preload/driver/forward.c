@@ -1,5 +1,5 @@
 /* Calls of the driver, and the handlers that add little to them. */
-#include "entry/preload/hook.h"
+#include "entry/preload/driver/hook.h"
 #include "entry/preload/next.h"
 #include "ops/capacity.h"
 #include "ops/wait.h"
@@ -13,11 +13,6 @@ void *hook_driver_function(const char *symbol) {
 
 int hook_call(void *function, const uintptr_t *words) {
     return ((driver_function *)(uintptr_t)function)(WORDS(STORED));
-}
-
-int hook_call_named(const char *symbol, const uintptr_t *words) {
-    void *function = hook_driver_function(symbol);
-    return function ? hook_call(function, words) : CUW_RESULT_INVALID_VALUE;
 }
 
 static cuw_result call_once(const void *hook) {

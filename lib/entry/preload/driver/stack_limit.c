@@ -1,7 +1,7 @@
-#include "entry/preload/stack_limit.h"
+#include "entry/preload/driver/stack_limit.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "entry/preload/hook.h"
+#include "entry/preload/driver/hook.h"
 #include <cuda.h>
 
 typedef struct raised_limit {
@@ -49,20 +49,29 @@ void hook_raise_stack_limit(void) {
     cuw_unlock(CUW_LOCK_ENTRANCE);
 }
 
+typedef struct HOOK_LAYOUT {
+    HOOK_NARROW CUlimit limit;
+} set_limit_arguments;
+
 void hook_set_limit(hooked *hook) {
+    const set_limit_arguments *arguments = HOOK_ARGUMENTS(hook);
     hook_may_wait(hook);
-    raised_limit *own = !hook->call.result && (CUlimit)hook->words[0] == CU_LIMIT_STACK_SIZE
-                            ? find_current()
-                            : NULL;
+    raised_limit *own =
+        !hook->call.result && arguments->limit == CU_LIMIT_STACK_SIZE ? find_current() : NULL;
     if (own)
         raise_from_current(own);
 }
 
+typedef struct HOOK_LAYOUT {
+    size_t *pvalue;
+    HOOK_NARROW CUlimit limit;
+} get_limit_arguments;
+
 void hook_get_limit(hooked *hook) {
+    const get_limit_arguments *arguments = HOOK_ARGUMENTS(hook);
     hook->call.result = hook_forward(hook);
-    const raised_limit *own = !hook->call.result && (CUlimit)hook->words[1] == CU_LIMIT_STACK_SIZE
-                                  ? find_current()
-                                  : NULL;
+    const raised_limit *own =
+        !hook->call.result && arguments->limit == CU_LIMIT_STACK_SIZE ? find_current() : NULL;
     if (own)
-        *(size_t *)hook->words[0] = own->programs;
+        *arguments->pvalue = own->programs;
 }

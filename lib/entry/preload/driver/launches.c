@@ -1,17 +1,20 @@
 /* Hooks of kernel launches, and of the kernels in graphs. */
 #include "base/options.h"
-#include "entry/preload/kernels.h"
-#include "entry/preload/transfers.h"
+#include "entry/preload/driver/kernels.h"
+#include "entry/preload/driver/transfers.h"
 #include "sync/streams.h"
 #include <string.h>
 
-/* The words of `values` and `extra` follow each other. */
-static void launch(hooked *hook, uintptr_t handle, cuw_stream stream, uintptr_t *values) {
+/* The arguments of each kind of launch end with these two. */
+typedef struct HOOK_LAYOUT {
+    void **kernelParams, **extra;
+} launch_values;
+
+static void launch(hooked *hook, CUfunction handle, cuw_stream stream, launch_values *values) {
     hook_arguments arguments;
-    if (hook_arguments_open(&arguments, (const void *)handle, stream, (void **)values[0],
-                            (void **)values[1])) {
-        values[0] = (uintptr_t)arguments.values;
-        values[1] = (uintptr_t)arguments.extra;
+    if (hook_arguments_open(&arguments, handle, stream, values->kernelParams, values->extra)) {
+        values->kernelParams = arguments.values;
+        values->extra = arguments.extra;
         cuw_check_launch(&hook->call, &arguments.launch, HOOK_REAL(hook));
     } else {
         cuw_call_outcome(&hook->call, CUW_RESULT_INVALID_VALUE);
@@ -19,10 +22,25 @@ static void launch(hooked *hook, uintptr_t handle, cuw_stream stream, uintptr_t 
     hook_arguments_close(&arguments);
 }
 
-/* The detail says whether the function lacks `extra`. */
+typedef struct HOOK_LAYOUT {
+    CUfunction f;
+    HOOK_NARROW unsigned gridDimX, gridDimY, gridDimZ;
+    HOOK_NARROW unsigned blockDimX, blockDimY, blockDimZ;
+    HOOK_NARROW unsigned sharedMemBytes;
+    CUstream hStream;
+    launch_values values;
+} launch_arguments;
+
 void hook_launch(hooked *hook) {
-    hook->words[10] = hook->detail ? 0 : hook->words[10];
-    launch(hook, hook->words[0], hook->stream, &hook->words[9]);
+    launch_arguments *arguments = HOOK_ARGUMENTS(hook);
+    launch(hook, arguments->f, hook->stream, &arguments->values);
+}
+
+/* The function has no parameter `extra`, so that word is undefined until it is set here. */
+void hook_launch_cooperative(hooked *hook) {
+    launch_arguments *arguments = HOOK_ARGUMENTS(hook);
+    arguments->values.extra = NULL;
+    hook_launch(hook);
 }
 
 /* Both attributes begin with their event, which is reached while the kernel still runs. */
@@ -35,10 +53,17 @@ static void record_events(const CUlaunchConfig *config, cuw_stream stream) {
             hook_graphs_hide_order();
 }
 
+typedef struct HOOK_LAYOUT {
+    const CUlaunchConfig *config;
+    CUfunction f;
+    launch_values values;
+} configured_arguments;
+
 void hook_launch_configured(hooked *hook) {
-    const CUlaunchConfig *config = (const CUlaunchConfig *)hook->words[0];
+    configured_arguments *arguments = HOOK_ARGUMENTS(hook);
+    const CUlaunchConfig *config = arguments->config;
     cuw_stream stream = cuw_stream_resolve(config ? config->hStream : NULL, hook->per_thread);
-    launch(hook, hook->words[1], stream, &hook->words[2]);
+    launch(hook, arguments->f, stream, &arguments->values);
     if (config && !hook->call.result)
         record_events(config, stream);
 }
@@ -60,16 +85,16 @@ static void set_node(hooked *hook, CUDA_KERNEL_NODE_PARAMS_v2 *node) {
 
 static void set_kernel_node(hooked *hook, size_t bytes) {
     CUDA_KERNEL_NODE_PARAMS_v2 node = {0};
-    uintptr_t *word = &hook->words[hook->detail];
-    if (!cuw_options.exact || !*word) {
+    hook_pointer_argument *parameters = hook_node_parameters(hook);
+    if (!cuw_options.exact || !*parameters) {
         hook_needs_memory(hook);
         return;
     }
-    *word = (uintptr_t)memcpy(&node, (const void *)*word, bytes);
+    *parameters = memcpy(&node, *parameters, bytes);
     set_node(hook, &node);
 }
 
-/* For these three, the detail is the index of the node's parameters. */
+/* For these three, the detail is a hook_node_form. */
 void hook_kernel_node_v1(hooked *hook) {
     set_kernel_node(hook, sizeof(CUDA_KERNEL_NODE_PARAMS_v1));
 }
@@ -92,7 +117,8 @@ void hook_any_node(hooked *hook) {
             char bytes[240];
         };
     } node;
-    const CUgraphNodeType *type = (const CUgraphNodeType *)hook->words[hook->detail];
+    hook_pointer_argument *parameters = hook_node_parameters(hook);
+    const CUgraphNodeType *type = *parameters;
     if (!type) {
         hook_watch(hook);
         return;
@@ -103,9 +129,9 @@ void hook_any_node(hooked *hook) {
             hook, *type, *type == CU_GRAPH_NODE_TYPE_MEMCPY ? (void *)&node.copy : node.bytes);
     } else if (*type != CU_GRAPH_NODE_TYPE_KERNEL) {
         hook_graphs_hide_order();
-        (hook->detail == 2 ? hook_change_node : hook_watch)(hook);
+        (hook->detail == SETS_EXECUTABLE_NODE ? hook_change_node : hook_watch)(hook);
     } else if (cuw_options.exact) {
-        hook->words[hook->detail] = (uintptr_t)&node;
+        *parameters = &node;
         set_node(hook, &node.kernel);
     } else {
         hook_watch(hook);

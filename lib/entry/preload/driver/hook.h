@@ -1,0 +1,91 @@
+/* A call of the driver on its way through a hook.
+ *
+ * On the platforms that CUDA supports, every hooked function takes at most 14 words of integers
+ * and pointers. So one signature forwards them all, whatever the toolkit's version.
+ *
+ * A handler sees those words through a struct that lists the function's parameters, with the names
+ * and types of cuda.h, as far as the last one that it needs. Where several functions share a
+ * struct, it has the names of one of them. A change to a member reaches the driver. */
+#ifndef CUW_ENTRY_PRELOAD_DRIVER_HOOK_H
+#define CUW_ENTRY_PRELOAD_DRIVER_HOOK_H
+
+#include "core/call.h"
+
+enum { HOOK_WORDS = 14, NO_STREAM = -1 };
+
+/* These flags are the detail of a call that loads code. With none, it loads a module's image. */
+enum {
+    LOADS_IMAGE = 0,
+    LOADS_LIBRARY = 1,
+    LOADS_FILE = 2,
+    LOADS_FATBIN = 4,
+    LOADS_WITH_OPTIONS = 8
+};
+
+/* This is the detail of a call that takes a graph node's parameters. */
+typedef enum {
+    ADDS_NODE,
+    ADDS_NODE_WITH_EDGE_DATA,
+    SETS_NODE,
+    SETS_EXECUTABLE_NODE
+} hook_node_form;
+
+#define WORDS(W) \
+    W(0), W(1), W(2), W(3), W(4), W(5), W(6), W(7), W(8), W(9), W(10), W(11), W(12), W(13)
+#define PARAMETER(n) uintptr_t word##n
+#define ARGUMENT(n) word##n
+#define STORED(n) words[n]
+
+typedef int driver_function(WORDS(PARAMETER));
+
+typedef struct hooked {
+    cuw_call call;
+    void (*handler)(struct hooked *hook);
+    int detail;
+    bool has_stream, per_thread;
+    cuw_stream stream; /* a default stream if the function takes none */
+    void *real;
+    uintptr_t words[HOOK_WORDS]; /* Handlers use HOOK_ARGUMENTS instead. */
+} hooked;
+
+/* Every struct of arguments needs this, because the words are stored as another type. So does the
+ * target type of a pointer to one member. */
+#define HOOK_LAYOUT __attribute__((may_alias))
+/* A member that is narrower than a word needs this, to start a word of its own. */
+#define HOOK_NARROW _Alignas(uintptr_t)
+#define HOOK_ARGUMENTS(hook) ((void *)(hook)->words)
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(uintptr_t) == 8,
+               "a narrow argument starts its word, and a device address fills one");
+
+/* Calls the driver with the words as they are now. If memory is short, the quarantine gives way. */
+cuw_result hook_forward(const void *hook);
+#define HOOK_REAL(hook) (&(cuw_real_call){hook_forward, hook})
+
+int hook_call(void *function, const uintptr_t *words);
+
+/* The driver's library, once the program has loaded it. */
+extern void *_Atomic hook_driver;
+/* A function of the driver, unhooked, or null. */
+void *hook_driver_function(const char *symbol);
+
+/* This gives the same with its type from cuda.h. The function must have no versions. */
+#define HOOK_FUNCTION(name) ((__typeof__(name) *)(uintptr_t)hook_driver_function(#name))
+/* Calls such a function. The call fails if the driver lacks it. */
+#define HOOK_DRIVER(name, ...)                                                   \
+    __extension__({                                                              \
+        __typeof__(name) *typed_function = HOOK_FUNCTION(name);                  \
+        typed_function ? typed_function(__VA_ARGS__) : CUDA_ERROR_INVALID_VALUE; \
+    })
+
+/* Some graph may run host functions, or use events and semaphores outside itself. */
+void hook_graphs_hide_order(void);
+
+/* A handler leaves the status for the program in call.result. */
+#define HOOK(symbol, handler, detail, stream) void hook_##handler(hooked *hook);
+#define BOTH(symbol, suffix, handler, detail, stream) HOOK(symbol, handler, detail, stream)
+#include "entry/preload/driver/hooks.def" /* NOLINT(readability-redundant-declaration) */
+#undef HOOK
+#undef BOTH
+
+#endif
