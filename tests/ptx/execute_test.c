@@ -69,7 +69,7 @@ static const char *const unsupported[] = {"add.sat.u32 %r2, %r1, %r1",
                                           "prmt.b32.f4e %r2, %r1, %r1, %r1",
                                           "mov.u32 %r2, 2*3",
                                           "ld.global.b128 %r2, [%rd1]",
-                                          "suld.b.1d.b32.trap {%r2}, [%rd1, {%r1}]"};
+                                          "sust.p.1d.b32.trap [%rd1, {%r1}], {%r2}"};
 
 TEST_CASES(an_instruction_that_is_not_understood_is_named_if_it_is_reached, 0,
            CUW_COUNT(unsupported)) {

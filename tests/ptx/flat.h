@@ -9,6 +9,10 @@
 static char flat_words[1024], flat_output[4096];
 static unsigned flat_line, flat_watches;
 static struct cuw_tracer *flat_tracer;
+static struct cuw_value_watcher *flat_value_watcher;
+static size_t flat_stack_limit;
+static unsigned flat_cluster;    /* its blocks, or 0 */
+static cuw_texture flat_texture; /* has the handle 1, and as a surface the handle 2 */
 
 static inline cuw_access_verdict flat_admit(cuw_observer *self, cuw_worker *worker,
                                             const cuw_thread_access *access, cuw_window *window) {
@@ -35,6 +39,11 @@ static inline void flat_progress(cuw_span kernel, uint64_t launch, double fracti
     (void)kernel, (void)launch, (void)fraction;
 }
 
+static inline bool flat_find_texture(uint64_t handle, bool is_surface, cuw_texture *texture) {
+    *texture = flat_texture;
+    return handle == 1U + is_surface;
+}
+
 static inline void flat_spins(void) {}
 
 static inline cuw_program *flat_load(const char *text) {
@@ -46,7 +55,8 @@ static inline cuw_program *flat_load(const char *text) {
 
 static inline cuw_stop flat_run(cuw_program *program, const char *name, unsigned blocks,
                                 unsigned threads, void *first, void *second) {
-    static const cuw_services services = {flat_print, .progress = flat_progress, flat_spins};
+    static const cuw_services services = {flat_print, .find_texture = flat_find_texture,
+                                          flat_progress, flat_spins};
     void *parameters[] = {first, second, NULL};
     uint64_t instructions = 0;
     cuw_execution launch = {cuw_program_find_kernel(program, name),
@@ -55,7 +65,10 @@ static inline cuw_stop flat_run(cuw_program *program, const char *name, unsigned
                             .parameters = parameters,
                             .observer = &(cuw_observer){flat_admit, flat_stopped},
                             &services,
-                            flat_tracer};
+                            flat_tracer,
+                            flat_value_watcher,
+                            .stack_limit = flat_stack_limit,
+                            {flat_cluster, !!flat_cluster, !!flat_cluster}};
     ck_assert_ptr_nonnull(launch.kernel);
     return cuw_execute(&launch, &instructions);
 }

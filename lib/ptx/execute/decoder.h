@@ -59,8 +59,9 @@ typedef struct {
 
 extern const cuw_lowering_row cuw_integer_rows[], cuw_bit_rows[], cuw_float_rows[],
     cuw_comparison_rows[], cuw_conversion_rows[], cuw_move_rows[], cuw_load_rows[],
-    cuw_atomic_rows[], cuw_copy_rows[], cuw_texture_rows[], cuw_branch_rows[], cuw_call_rows[],
-    cuw_collective_rows[], cuw_barrier_rows[], cuw_packed_rows[], cuw_integer_pair_rows[];
+    cuw_atomic_rows[], cuw_copy_rows[], cuw_texture_rows[], cuw_surface_rows[], cuw_object_rows[],
+    cuw_branch_rows[], cuw_call_rows[], cuw_collective_rows[], cuw_barrier_rows[],
+    cuw_packed_rows[], cuw_integer_pair_rows[];
 
 static inline bool cuw_watches(const cuw_decoder *in, unsigned what) {
     return in->routine->program->watches & what;

@@ -36,9 +36,28 @@ static transfer read_transfer(cuw_decoder *in, bool stores) {
     return how;
 }
 
-static cuw_val element_address(cuw_decoder *in, const transfer *how, cuw_val hosts,
-                               unsigned index) {
-    return index ? OP(ADD, hosts, K64(index * how->type.bits / 8)) : hosts;
+static cuw_val element_address(cuw_decoder *in, cuw_val hosts, unsigned offset) {
+    return offset ? OP(ADD, hosts, K64(offset)) : hosts;
+}
+
+void cuw_add_loads(cuw_decoder *in, cuw_val hosts, cuw_vector vector) {
+    cuw_scalar_type type = vector.type;
+    int form =
+        type.bits >= 32 ? 4 + (type.bits == 64) : 2 * (type.bits == 16) + (type.kind == CUW_SIGNED);
+    for (unsigned i = 0; i < vector.count; i++)
+        cuw_write(in, cuw_operand(in, 0) + i,
+                  OP(LOAD_U8 + form, element_address(in, hosts, i * type.bits / 8)), type);
+}
+
+void cuw_add_stores(cuw_decoder *in, cuw_val hosts, cuw_vector vector) {
+    unsigned bytes = vector.type.bits / 8;
+    for (unsigned i = 0; i < vector.count; i++) {
+        cuw_val value = cuw_read(in, cuw_operand(in, 1) + i, vector.type);
+        cuw_add_store_trace(in, hosts, value, i * bytes, bytes);
+        cuw_add_op(in, (cuw_op){in->lanes->stores[__builtin_ctz(bytes)],
+                                .inputs = {element_address(in, hosts, i * bytes), value},
+                                .flow = CUW_FLOW_STORES, .number = bytes});
+    }
 }
 
 static const cuw_op *load_argument(cuw_running *run, const cuw_op *op, cuw_slot *result) {
@@ -83,12 +102,8 @@ static void lower_load(cuw_decoder *in) {
         load_arguments(in, &how);
         return;
     }
-    int form = how.type.bits >= 32 ? 4 + (how.type.bits == 64)
-                                   : 2 * (how.type.bits == 16) + (how.type.kind == CUW_SIGNED);
     cuw_val hosts = cuw_locate_access(in, &how.access);
-    for (unsigned i = 0; i < how.count; i++)
-        cuw_write(in, cuw_operand(in, 0) + i,
-                  OP(LOAD_U8 + form, element_address(in, &how, hosts, i)), how.type);
+    cuw_add_loads(in, hosts, (cuw_vector){how.count, how.type});
     fence_if(in, " acquire ");
     if (how.is_strong && cuw_operand(in, 0)->kind == CUW_PTX_REGISTER)
         cuw_add_poll(in, cuw_register(in, cuw_operand(in, 0)), hosts);
@@ -101,16 +116,8 @@ static void lower_store(cuw_decoder *in) {
     if (cuw_ptx_has(in->statement, " release "))
         cuw_add_fence_trace(in);
     cuw_val hosts = cuw_locate_access(in, &how.access);
-    unsigned bytes = how.type.bits / 8;
     fence_if(in, " release ");
-
-    for (unsigned i = 0; i < how.count; i++) {
-        cuw_val value = cuw_read(in, cuw_operand(in, 1) + i, how.type);
-        cuw_add_store_trace(in, hosts, value, i * bytes, bytes);
-        cuw_add_op(in, (cuw_op){in->lanes->stores[__builtin_ctz(bytes)],
-                                .inputs = {element_address(in, &how, hosts, i), value},
-                                .flow = CUW_FLOW_STORES, .number = bytes});
-    }
+    cuw_add_stores(in, hosts, (cuw_vector){how.count, how.type});
 }
 
 static void ignore(cuw_decoder *in) {

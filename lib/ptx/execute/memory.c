@@ -263,8 +263,7 @@ cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned b
     cuw_memory_site site = {
         {in->routine->function, in->statement->location, effect, .pointer = -1,
          .strength = cuw_ptx_strength_of(in->statement), cuw_ptx_scope_of(in->statement),
-         cuw_ptx_has(in->statement, " acquire acq_rel "),
-         cuw_ptx_has(in->statement, " nc ") || cuw_ptx_is(in->statement, " tex ")},
+         cuw_ptx_has(in->statement, " acquire acq_rel "), cuw_ptx_has(in->statement, " nc ")},
         .bytes = bytes,
         alignment,
         (uint32_t)in->window_count++,

@@ -42,6 +42,16 @@ void cuw_watch_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane
 /* A lane's part of the latest watched access. */
 cuw_thread_access cuw_located_access(const cuw_running *run, uint32_t lane);
 
+typedef struct {
+    unsigned count;
+    cuw_scalar_type type;
+} cuw_vector;
+
+/* loads.c. They move the elements from the located hosts to the instruction's first operand, and
+ * from its second operand to the hosts. */
+void cuw_add_loads(cuw_decoder *in, cuw_val hosts, cuw_vector vector);
+void cuw_add_stores(cuw_decoder *in, cuw_val hosts, cuw_vector vector);
+
 /* traces.c. A store is traced apart from being located, since its values come later. */
 void cuw_trace_access(cuw_running *run, const uint64_t *hosts, unsigned bytes);
 void cuw_add_store_trace(cuw_decoder *in, cuw_val hosts, cuw_val value, unsigned offset,

@@ -9,10 +9,10 @@ static cuw_lowering *lowering_of(const cuw_ptx_statement *statement) {
         : cuw_ptx_has(statement, " u16x2 s16x2 ")                 ? cuw_integer_pair_rows
                                                                   : cuw_integer_rows;
     const cuw_lowering_row *const tables[] = {
-        cuw_move_rows,       cuw_load_rows,       arithmetic,      cuw_bit_rows,
-        cuw_comparison_rows, cuw_conversion_rows, cuw_branch_rows, cuw_packed_rows,
-        cuw_call_rows,       cuw_atomic_rows,     cuw_copy_rows,   cuw_texture_rows,
-        cuw_collective_rows, cuw_barrier_rows};
+        cuw_move_rows,       cuw_load_rows,       arithmetic,       cuw_bit_rows,
+        cuw_comparison_rows, cuw_conversion_rows, cuw_branch_rows,  cuw_packed_rows,
+        cuw_call_rows,       cuw_atomic_rows,     cuw_copy_rows,    cuw_texture_rows,
+        cuw_collective_rows, cuw_barrier_rows,    cuw_surface_rows, cuw_object_rows};
     for (size_t i = 0; i < CUW_COUNT(tables); i++)
         for (const cuw_lowering_row *row = tables[i]; row->lower; row++)
             if (cuw_ptx_is(statement, row->opcodes))
