@@ -61,15 +61,21 @@ TEST(atomics_return_their_values_in_the_order_of_the_blocks) {
         ck_assert_uint_eq(out[i], i);
 }
 
-static const char *const unsupported[] = {"add.sat.u32 %r2, %r1, %r1",
-                                          "add.new.s32 %r2, %r1, %r1",
-                                          "add.s32 %r2, %r1, %r1, %r1",
-                                          "add.s32 %r2, %r1",
-                                          "mov.u32 %r2, %clusterid.x",
-                                          "prmt.b32.f4e %r2, %r1, %r1, %r1",
-                                          "mov.u32 %r2, 2*3",
-                                          "ld.global.b128 %r2, [%rd1]",
-                                          "sust.p.1d.b32.trap [%rd1, {%r1}], {%r2}"};
+static const char *const unsupported[] = {
+    "add.sat.u32 %r2, %r1, %r1",
+    "add.new.s32 %r2, %r1, %r1",
+    "add.s32 %r2, %r1, %r1, %r1",
+    "add.s32 %r2, %r1",
+    "mov.u32 %r2, %pm0",
+    "prmt.b32.f4e %r2, %r1, %r1, %r1",
+    "mov.u32 %r2, 2*3",
+    "ld.global.b128 %r2, [%rd1]",
+    "sust.p.1d.b32.trap [%rd1, {%r1}], {%r2}",
+    "tex.1d.v4.u32.s32 {%r2, %r3, %r4, %r5}, [%rd1, {%r1}], {%r1}",
+    "tex.1d.v4.u32.s32 {%r2, %r3, %r4, %r5}|%p2, [%rd1, {%r1}]",
+    "txq.channel_order.b32 %r2, [%rd1]",
+    "add.s32 %r2, -%r1, %r1",
+    };
 
 TEST_CASES(an_instruction_that_is_not_understood_is_named_if_it_is_reached, 0,
            CUW_COUNT(unsupported)) {
@@ -84,6 +90,46 @@ TEST(endless_recursion_overflows_the_stack) {
     ck_assert_int_eq(run_body(".func f() { .local .b8 big[1000]; call f; ret; }", "call f;", 1, 1),
                      CUW_STOP_STACK);
     ASSERT_HAS(flat_words, "512 KiB of stack");
+}
+
+/* It makes as many further calls as its argument says. */
+#define DESCEND                                                                         \
+    ".func descend(.param .u32 n) { .local .b8 path[120]; .reg .u32 %n; .reg .pred %p;" \
+    "ld.param.u32 %n, [n]; setp.eq.u32 %p, %n, 0; @%p ret; sub.u32 %n, %n, 1;"          \
+    "{ .param .u32 m; st.param.u32 [m], %n; call descend, (m); } ret; }"
+#define CALL_DESCEND "{ .param .u32 m; st.param.u32 [m], %r1; call descend, (m); }"
+
+TEST(recursion_is_held_to_the_stack_limit) {
+    flat_stack_limit = 1024;
+    ck_assert_int_eq(run_body(DESCEND, CALL_DESCEND, 1, 8), CUW_RAN_TO_END);
+    ck_assert_int_eq(run_body(DESCEND, CALL_DESCEND, 1, 9), CUW_STOP_STACK);
+    ASSERT_HAS(flat_words, "recurses 9 calls deep, and so outgrows the stack limit of 1024 bytes");
+    ASSERT_HAS(flat_words, "cudaDeviceSetLimit(cudaLimitStackSize, ...)");
+    ck_assert_int_eq(run_body(".func g() { .local .b8 big[5000]; ret; }"
+                              ".func f() { .local .b8 big[5000]; call g; call g; ret; }",
+                              "call f;", 1, 1),
+                     CUW_RAN_TO_END);
+    flat_stack_limit = 0;
+}
+
+TEST_CASES(a_block_knows_its_place_in_its_cluster, 0, 2) {
+    unsigned size = _i ? 3 : 1;
+    flat_cluster = _i ? size : 0;
+    ck_assert(!run_body("",
+                        "mov.u32 %r1, %ctaid.x; mad.wide.u32 %rd2, %r1, 8, %rd1;"
+                        "mov.u32 %r2, %cluster_ctaid.x; st.u8 [%rd2], %r2;"
+                        "mov.u32 %r2, %cluster_nctaid.x; st.u8 [%rd2+1], %r2;"
+                        "mov.u32 %r2, %clusterid.x; st.u8 [%rd2+2], %r2;"
+                        "mov.u32 %r2, %nclusterid.x; st.u8 [%rd2+3], %r2;"
+                        "mov.u32 %r2, %nclusterid.z; st.u8 [%rd2+4], %r2;"
+                        "mov.u32 %r2, %cluster_ctarank; st.u8 [%rd2+5], %r2;"
+                        "mov.u32 %r2, %cluster_nctarank; st.u8 [%rd2+6], %r2;"
+                        "mov.pred %p1, %is_explicit_cluster; @%p1 st.u8 [%rd2+7], 1;",
+                        12, 1));
+    flat_cluster = 0;
+    for (unsigned i = 0; i < 12; i++)
+        ck_assert(!memcmp(
+            &out[i], ((uint8_t[]){i % size, size, i / size, 12 / size, 1, i % size, size, _i}), 8));
 }
 
 TEST(a_function_that_no_module_has_is_named) {
@@ -130,7 +176,7 @@ TEST(a_program_lists_its_kernels_and_their_requirements) {
                              *shaped = cuw_program_find_kernel(program, "shaped");
     ck_assert(plain->most_threads == 16 && !*plain->required_block && !plain->blocks_are_clusters);
     ck_assert(shaped->blocks_are_clusters && shaped->most_registers == 40);
-    ck_assert_mem_eq(shaped->required_block, ((unsigned[]){4, 3, 1}), 3 * sizeof(unsigned));
-    ck_assert_mem_eq(shaped->required_cluster, ((unsigned[]){2, 1, 5}), 3 * sizeof(unsigned));
+    ck_assert(!memcmp(shaped->required_block, ((unsigned[]){4, 3, 1}), 3 * sizeof(unsigned)));
+    ck_assert(!memcmp(shaped->required_cluster, ((unsigned[]){2, 1, 5}), 3 * sizeof(unsigned)));
     cuw_program_destroy(program);
 }

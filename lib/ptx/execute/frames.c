@@ -73,6 +73,37 @@ static void mark(const cuw_running *run, const cuw_call_frame *frame) {
     }
 }
 
+/* Counts the variables of the called functions, and the return address that each must save before
+ * it calls the next. Saved registers and arguments are left out, since only ptxas knows them. */
+static size_t least_stack_of(const cuw_call_frame *caller, const cuw_code *callee) {
+    enum { RETURN_ADDRESS = 8 };
+    if (!caller)
+        return 0;
+    return caller->least_stack + (caller->depth ? RETURN_ADDRESS : 0) +
+           callee->routine->variable_bytes;
+}
+
+/* Tells whether the chain of calls would hold some function twice. */
+static bool recurses(const cuw_call_frame *caller, const cuw_code *callee) {
+    for (; caller; callee = caller->code, caller = caller->caller)
+        for (const cuw_call_frame *outer = caller; outer; outer = outer->caller)
+            if (outer->code == callee)
+                return true;
+    return false;
+}
+
+/* The limit matters only to a kernel that recurses, since a device sizes any other's stack. */
+static bool keeps_stack_limit(cuw_running *run, const cuw_op *call, const cuw_code *code) {
+    size_t limit = run->grid->launch->stack_limit;
+    if (!limit || least_stack_of(run->frame, code) <= limit || !recurses(run->frame, code))
+        return true;
+    cuw_stop_kernel(run, call, CUW_STOP_STACK,
+                    "recurses %u calls deep, and so outgrows the stack limit of %zu bytes; raise "
+                    "that with cudaDeviceSetLimit(cudaLimitStackSize, ...)",
+                    run->frame->depth + 1, limit);
+    return false;
+}
+
 cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_code *code) {
     enum { LEAST_FRAME = 16 };
     cuw_call_frame *caller = run->frame;
@@ -84,6 +115,8 @@ cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_
                         CUW_MOST_STACK_BYTES >> 10);
         return NULL;
     }
+    if (!keeps_stack_limit(run, call, code))
+        return NULL;
     cuw_call_frame *frame =
         make_room(run->grid, run->warp, end) && cuw_windows_of(run->worker, code)
             ? take_frame(run->worker, code)
@@ -99,7 +132,8 @@ cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_
                               caller ? caller->depth + 1 : 0,
                               (uint32_t)start,
                               (uint32_t)end,
-                              caller ? (caller->path + (uintptr_t)call) * 0x9e3779b97f4a7c15 : 0};
+                              caller ? (caller->path + (uintptr_t)call) * 0x9e3779b97f4a7c15 : 0,
+                              (uint32_t)least_stack_of(caller, code)};
     clear(run, frame);
     if (cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED))
         mark(run, frame);

@@ -76,8 +76,9 @@ typedef struct cuw_call_frame {
     const cuw_code *code;
     uint32_t lanes; /* that have not left it */
     uint32_t depth;
-    uint32_t start, end; /* in local memory */
-    uint64_t path;       /* a hash of the calls that lead here */
+    uint32_t start, end;  /* in local memory */
+    uint64_t path;        /* a hash of the calls that lead here */
+    uint32_t least_stack; /* The calls that lead here take at least so many bytes on a GPU. */
     struct cuw_slot_shadow *shadows;
     _Alignas(cuw_slot) char slots[];
 } cuw_call_frame;

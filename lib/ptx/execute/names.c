@@ -75,6 +75,31 @@ static const cuw_op *uniform(cuw_running *run, const cuw_op *op, cuw_slot *resul
     return give(run, op, result, uniform_value(run, op->number));
 }
 
+#define CLUSTER_NAMES                                                                          \
+    " %cluster_ctaid.x %cluster_ctaid.y %cluster_ctaid.z %cluster_nctaid.x %cluster_nctaid.y " \
+    "%cluster_nctaid.z %clusterid.x %clusterid.y %clusterid.z %nclusterid.x %nclusterid.y "    \
+    "%nclusterid.z %cluster_ctarank %cluster_nctarank %is_explicit_cluster "
+
+/* In a launch that has no clusters, each block is a cluster by itself. */
+static const cuw_op *cluster_value(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    const cuw_execution *launch = run->grid->launch;
+    struct {
+        uint32_t block[3], blocks[3], cluster[3], clusters[3], rank, ranks, is_explicit;
+    } all = {.ranks = 1, .is_explicit = *launch->cluster ? UINT32_MAX : 0};
+    uint32_t value;
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t size = all.blocks[axis] = launch->cluster[axis] ? launch->cluster[axis] : 1;
+        all.block[axis] = run->warp->block->index[axis] % size;
+        all.cluster[axis] = run->warp->block->index[axis] / size;
+        all.clusters[axis] = launch->grid[axis] / size;
+        all.rank += all.block[axis] * all.ranks;
+        all.ranks *= size;
+    }
+    /* The members are in the order of the names. */
+    memcpy(&value, (const char *)&all + op->number * sizeof value, sizeof value);
+    return give(run, op, result, value);
+}
+
 /* Cooperative groups keep their scratch at the second reserved offset. */
 static cuw_val fixed_value(cuw_decoder *in, cuw_span name) {
     static const uint32_t values[] = {
@@ -106,6 +131,9 @@ static cuw_val special_register(cuw_decoder *in, cuw_span name) {
     if ((place = cuw_span_place(name, UNIFORM_NAMES)))
         return cuw_add_step(in, cuw_span_place(name, " %gridid %clock64 %globaltimer "),
                             (cuw_op){.step = uniform, .number = (uint32_t)place});
+    if ((place = cuw_span_place(name, CLUSTER_NAMES)))
+        return cuw_add_step(in, false,
+                            (cuw_op){.step = cluster_value, .number = (uint32_t)place - 1});
     if ((place = cuw_span_place(
              name, " %laneid %lanemask_eq %lanemask_lt %lanemask_le %lanemask_ge %lanemask_gt ")))
         return lane_value(in, place);
