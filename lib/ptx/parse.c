@@ -200,6 +200,11 @@ static cuw_ptx_operand parse_operand(parser *in) {
     } while (!ends_operand(in, parentheses));
     if (operand.kind == CUW_PTX_NAME)
         cuw_scopes_resolve(&in->scopes, &operand, false);
+    if (opaque && *from == '-') { /* The instruction vmad can negate a register. */
+        operand = (cuw_ptx_operand){cuw_lexer_since(&in->lexer, from + 1), .negated = true};
+        operand.kind = CUW_PTX_NAME;
+        cuw_scopes_resolve(&in->scopes, &operand, false);
+    }
     if (opaque && operand.kind != CUW_PTX_REGISTER)
         operand = (cuw_ptx_operand){.kind = CUW_PTX_NAME};
     operand.text = operand.text.at ? operand.text : cuw_lexer_since(&in->lexer, from);

@@ -75,7 +75,11 @@ static const char *const unsupported[] = {
     "tex.1d.v4.u32.s32 {%r2, %r3, %r4, %r5}|%p2, [%rd1, {%r1}]",
     "txq.channel_order.b32 %r2, [%rd1]",
     "add.s32 %r2, -%r1, %r1",
-    };
+    "vadd.u32.u32.u32.sat %r2, %r1, %r1",
+    "vadd.s32.s32.s32.min %r2, %r1, %r1, %r1",
+    "vadd.s32.s32.s32 %r2.h1, %r1, %r1, %r1",
+    "vshl.u32.u32.u32.sat.wrap %r2, %r1, %r1",
+    "vmad.u32.u32.u32.sat %r2, %r1, %r1, %r1"};
 
 TEST_CASES(an_instruction_that_is_not_understood_is_named_if_it_is_reached, 0,
            CUW_COUNT(unsupported)) {

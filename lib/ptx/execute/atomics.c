@@ -3,7 +3,7 @@
 #include "ptx/execute/scalars.h"
 #include "ptx/execute/undefined.h"
 
-enum { ADD = 1, AND, OR, XOR, MIN, MAX, INC, DEC, EXCH, CAS, ARRIVE };
+enum { ADD = 1, AND, OR, XOR, MIN, MAX, INC, DEC, EXCH, CAS, ARRIVE, ARRIVE_AND_DROP };
 
 typedef struct {
     int operation;
@@ -42,6 +42,20 @@ static uint64_t float_sum(const update *how, uint64_t a, uint64_t b) {
     return sum;
 }
 
+/* A NaN loses to any number, and -0 is less than +0. */
+static uint64_t half_extremes(const update *how, uint64_t a, uint64_t b) {
+    bool is_bfloat = how->type.kind == CUW_BFLOAT;
+    uint64_t extremes = 0;
+    for (unsigned shift = 0; shift < 8 * how->bytes; shift += 16) {
+        double x = half_value((uint16_t)(a >> shift), is_bfloat),
+               y = half_value((uint16_t)(b >> shift), is_bfloat);
+        bool is_less = x < y || (x == y && signbit(x));
+        double chosen = isnan(y) || (!isnan(x) && is_less == (how->operation == MIN)) ? x : y;
+        extremes |= half_bits(one_nan(chosen), is_bfloat, CUW_TO_NEAREST) << shift;
+    }
+    return extremes;
+}
+
 /* An mbarrier has its phase at the top, and fields of 21 bits: the arrivals that each phase
  * expects, those that are pending, and the bytes. */
 enum { FIELD_BITS = 21, FIELD = (1 << FIELD_BITS) - 1, PHASE_BIT = 63 };
@@ -67,6 +81,8 @@ static uint64_t updated(const update *how, uint64_t old, uint64_t b, uint64_t c)
         return old ^ b;
     case MIN:
     case MAX:
+        if (how->type.kind > CUW_SIGNED)
+            return half_extremes(how, old, b);
         return ((old ^ sign) < (b ^ sign)) == (how->operation == MIN) ? old : b;
     case INC:
         return old >= b ? 0 : old + 1;
@@ -76,6 +92,8 @@ static uint64_t updated(const update *how, uint64_t old, uint64_t b, uint64_t c)
         return b;
     case CAS:
         return old == b ? c : old;
+    case ARRIVE_AND_DROP:
+        return arrive(old - (b << 2 * FIELD_BITS & ~(1UL << PHASE_BIT)), b, c);
     default:
         return arrive(old, b, c);
     }
@@ -153,7 +171,7 @@ static cuw_val add_update(cuw_decoder *in, update how, cuw_val hosts, cuw_val b,
 static void update_vector(cuw_decoder *in, update how, cuw_val hosts, int at, int count) {
     enum { MOST_ELEMENTS = 8 };
     cuw_val old[MOST_ELEMENTS];
-    if (!cuw_require(in, how.operation == ADD && cuw_operands_at(in, at + 1) == count &&
+    if (!cuw_require(in, how.type.kind > CUW_SIGNED && cuw_operands_at(in, at + 1) == count &&
                              (!at || cuw_operands_at(in, 0) == count)))
         return;
     how.bytes /= (unsigned)count;
@@ -171,9 +189,11 @@ static void lower_atomic(cuw_decoder *in) {
                  " noftz relaxed acquire release acq_rel" CUW_SCOPE_MODIFIERS CUW_SPACE_MODIFIERS);
     if (cuw_take(in, " L2::cache_hint "))
         cuw_operand(in, at + 2);
-    if (!cuw_require(in, how.operation && how.type.bits >= 16 && !in->modifier_count &&
-                             (how.type.kind <= CUW_SIGNED || how.operation == ADD) &&
-                             cuw_ptx_accesses(in->statement, accesses)))
+    bool compares_halves = (how.operation == MIN || how.operation == MAX) && how.type.bits == 16;
+    if (!cuw_require(in,
+                     how.operation && how.type.bits >= 16 && !in->modifier_count &&
+                         (how.type.kind <= CUW_SIGNED || how.operation == ADD || compares_halves) &&
+                         cuw_ptx_accesses(in->statement, accesses)))
         return;
     const cuw_ptx_operand *result = at ? cuw_operand(in, 0) : NULL;
     bool is_used = result && result->kind == CUW_PTX_REGISTER && in->is_read[result->reg];
@@ -206,8 +226,9 @@ static cuw_val locate_barrier(cuw_decoder *in, int position, cuw_ptx_space space
 
 cuw_val cuw_add_arrival(cuw_decoder *in, int position, cuw_ptx_space space, cuw_val arrivals,
                         cuw_val bytes) {
+    bool drops = cuw_ptx_has(in->statement, " arrive_drop ");
     cuw_add_fence_trace(in);
-    return add_update(in, (update){ARRIVE, CUW_U64, 8},
+    return add_update(in, (update){drops ? ARRIVE_AND_DROP : ARRIVE, CUW_U64, 8},
                       locate_barrier(in, position, space, CUW_PTX_UPDATES), OP(WIDEN, arrivals),
                       OP(WIDEN, bytes));
 }
@@ -225,9 +246,11 @@ static void lower_wait(cuw_decoder *in, cuw_ptx_space space) {
 }
 
 static void lower_mbarrier(cuw_decoder *in) {
-    enum { INIT = 1, INVALIDATE, ARRIVES, EXPECTS, COMPLETES, TESTS, TRIES };
+    enum { INIT = 1, INVALIDATE, ARRIVES, DROPS, EXPECTS, COMPLETES, COUNTS, TESTS, TRIES };
     cuw_ptx_space space = cuw_ptx_space_of(in->statement);
-    int what = cuw_take(in, " init inval arrive expect_tx complete_tx test_wait try_wait ");
+    int what = cuw_take(
+        in,
+        " init inval arrive arrive_drop expect_tx complete_tx pending_count test_wait try_wait ");
     cuw_take_all(in,
                  " b64 noComplete relaxed acquire release" CUW_SCOPE_MODIFIERS CUW_SPACE_MODIFIERS);
     if (what == INIT) {
@@ -236,7 +259,7 @@ static void lower_mbarrier(cuw_decoder *in) {
                    OP(MULTIPLY, count, K64((1UL << 2 * FIELD_BITS) + (1UL << FIELD_BITS))), 0);
     } else if (what == INVALIDATE) {
         locate_barrier(in, 0, space, CUW_PTX_UPDATES);
-    } else if (what == ARRIVES) {
+    } else if (what == ARRIVES || what == DROPS) {
         cuw_val count = cuw_operands_at(in, 2) ? cuw_source(in, 2, CUW_U32) : K32(1);
         bool counts_bytes = cuw_take(in, " expect_tx ");
         cuw_set_result(in,
@@ -246,6 +269,9 @@ static void lower_mbarrier(cuw_decoder *in) {
     } else if (what == EXPECTS || what == COMPLETES) {
         cuw_add_arrival(in, 0, space, K32(0),
                         OP(ADD + (what == COMPLETES), K32(0), cuw_source(in, 1, CUW_U32)));
+    } else if (what == COUNTS) {
+        cuw_val fields = OP(SHIFT_RIGHT, cuw_source(in, 1, CUW_U64), K32(FIELD_BITS));
+        cuw_set_result(in, OP(AND, OP(LOW_WORD, fields), K32(FIELD)), CUW_U32);
     } else if (cuw_require(in, what)) {
         lower_wait(in, space);
     }

@@ -1,4 +1,4 @@
-/* Arithmetic on two or four integers that share a register. */
+/* Arithmetic on the bytes and half-words of a register: dot products and video instructions. */
 #include "ptx/execute/decoder.h"
 
 static cuw_val element_of(cuw_decoder *in, cuw_val word, cuw_scalar_type type, unsigned bits,
@@ -34,7 +34,7 @@ typedef enum { SUM, LEAST, GREATEST, DIFFERENCE, DISTANCE, AVERAGE, COMPARISON }
     " vadd2 vadd4 vmin2 vmin4 vmax2 vmax4 vsub2 vsub4 vabsdiff2 vabsdiff4 vavrg2 vavrg4 vset2 " \
     "vset4 "
 
-/* The elements have been extended to 32 bits, so each result is exact as a signed number. */
+/* The elements have been extended, so each result is exact as a signed number. */
 static cuw_val combine(cuw_decoder *in, element_operation operation, cuw_val a, cuw_val b) {
     switch (operation) {
     case SUM:
@@ -66,8 +66,9 @@ static cuw_val compare(cuw_decoder *in, int relation, cuw_val a, cuw_val b) {
 }
 
 static cuw_val saturate(cuw_decoder *in, cuw_val value, cuw_scalar_type type, unsigned bits) {
-    int lowest = type.kind == CUW_SIGNED ? -(1 << (bits - 1)) : 0;
-    return OP(SIGNED_LEAST, OP(SIGNED_GREATEST, value, K32(lowest)), K32(lowest + (1 << bits) - 1));
+    int64_t lowest = type.kind == CUW_SIGNED ? -(1L << (bits - 1)) : 0;
+    return OP(SIGNED_LEAST, OP(SIGNED_GREATEST, value, LIKE(value, lowest)),
+              LIKE(value, lowest + (1L << bits) - 1));
 }
 
 static void lower_pair(cuw_decoder *in) {
@@ -131,6 +132,124 @@ static void lower_video(cuw_decoder *in) {
     cuw_set_result(in, result, CUW_U32);
 }
 
-const cuw_lowering_row cuw_packed_rows[] = {
-    {" dp4a dp2a ", lower_dot_product}, {VIDEO_OPCODES, lower_video}, {0}};
+/* ---- The scalar video instructions ----
+ *
+ * They are computed in 64 bits. A GPU emulates them, and for some forms its results are not those
+ * that PTX describes. Those families of forms are unsupported. */
+
+#define SCALAR_OPCODES " vadd vmin vmax vsub vabsdiff "
+
+typedef struct {
+    unsigned bits, index;
+} word_part;
+
+/* The part that a suffix such as the one in "%r1.h1" selects, or else the whole word. */
+static word_part part_of(cuw_decoder *in, int position) {
+    cuw_span digits = selector_of(in, position);
+    if (!digits.length)
+        return (word_part){32};
+    word_part part = {digits.at[-1] == 'b' ? 8 : 16, (unsigned)(*digits.at - '0')};
+    cuw_require(in,
+                digits.length == 1 && strchr("bh", digits.at[-1]) && part.index < 32 / part.bits);
+    return part;
+}
+
+static cuw_val widen(cuw_decoder *in, cuw_val word, cuw_scalar_type type) {
+    return OP(WIDEN + (type.kind == CUW_SIGNED), word);
+}
+
+/* Leaves out the operand's minus sign, which only vmad may have. */
+static cuw_val read_part(cuw_decoder *in, int position, cuw_scalar_type type) {
+    cuw_ptx_operand operand = *cuw_operand(in, position);
+    word_part part = part_of(in, position);
+    operand.negated &= !cuw_ptx_is(in->statement, " vmad ");
+    return widen(in, element_of(in, cuw_read(in, &operand, CUW_U32), type, part.bits, part.index),
+                 type);
+}
+
+/* Saturates the value, and then combines it with the third source or puts it into a part of that.
+ * `may_compare` allows the second operations .min and .max. */
+static void finish_scalar(cuw_decoder *in, cuw_val value, cuw_scalar_type type, bool may_compare) {
+    word_part part = part_of(in, 0);
+    int second = cuw_take(in, may_compare ? PAIR_OPCODES : " add ");
+    cuw_require(in, part.bits != 16 || !part.index);
+    if (part.bits == 32 && cuw_take(in, " sat "))
+        value = saturate(in, value, type, 32);
+    if (second)
+        value = combine(in, second - 1, value, widen(in, cuw_source(in, 3, CUW_U32), type));
+    value = OP(LOW_WORD, value);
+    if (part.bits < 32 && cuw_require(in, !second)) {
+        uint32_t others = ~(((1U << part.bits) - 1) << part.bits * part.index % 32);
+        value = with_element(in, OP(AND, cuw_source(in, 3, CUW_U32), K32(others)), value, part.bits,
+                             part.index);
+    }
+    cuw_set_result(in, value, CUW_U32);
+}
+
+static void lower_scalar(cuw_decoder *in) {
+    element_operation operation = cuw_span_place(in->statement->opcode, SCALAR_OPCODES) - 1;
+    cuw_scalar_type type = cuw_take_integer_type(in), left = cuw_take_integer_type(in),
+                    right = cuw_take_integer_type(in);
+    bool only_chooses = operation == LEAST || operation == GREATEST;
+    cuw_require(in,
+                only_chooses || type.kind == CUW_SIGNED || !cuw_ptx_has(in->statement, " sat "));
+    cuw_val a = read_part(in, 1, left), b = read_part(in, 2, right);
+    finish_scalar(in, combine(in, operation, a, b), type,
+                  (only_chooses || operation == DISTANCE) && left.kind == type.kind &&
+                      right.kind == type.kind);
+}
+
+static void lower_scalar_comparison(cuw_decoder *in) {
+    cuw_scalar_type left = cuw_take_integer_type(in), right = cuw_take_integer_type(in);
+    cuw_val a = read_part(in, 1, left), b = read_part(in, 2, right);
+    int relation = cuw_take(in, RELATIONS) - 1;
+    cuw_require(in, relation >= 0);
+    finish_scalar(in, OP(WIDEN, compare(in, relation, a, b)), CUW_U32, left.kind == CUW_UNSIGNED);
+}
+
+static void lower_scalar_shift(cuw_decoder *in) {
+    enum { CLAMPS = 1 };
+    cuw_scalar_type type = cuw_take_integer_type(in), left = cuw_take_integer_type(in);
+    cuw_val a = read_part(in, 1, left),
+            count = OP(LOW_WORD, read_part(in, 2, cuw_take_integer_type(in)));
+    bool goes_left = cuw_ptx_is(in->statement, " vshl ");
+    int mode = cuw_take(in, " clamp wrap ");
+    cuw_require(in, mode && !(goes_left && cuw_ptx_has(in->statement, " sat ")));
+    count = mode == CLAMPS ? OP(LEAST, count, K32(32)) : OP(AND, count, K32(31));
+    finish_scalar(in, goes_left ? OP(SHIFT_LEFT, a, count) : OP(SIGNED_SHIFT_RIGHT, a, count), type,
+                  !goes_left && left.kind == type.kind);
+}
+
+static cuw_val read_as_signed(cuw_decoder *in, int position, cuw_scalar_type type) {
+    return OP(SIGNED_WIDEN, OP(LOW_WORD, read_part(in, position, type)));
+}
+
+/* A GPU multiplies and adds whole words as signed, whatever their types. */
+static void lower_scalar_multiply_add(cuw_decoder *in) {
+    cuw_take_integer_type(in);
+    cuw_scalar_type left = cuw_take_integer_type(in), right = cuw_take_integer_type(in);
+    bool negates_product = cuw_operand(in, 1)->negated != cuw_operand(in, 2)->negated,
+         subtracts = cuw_operand(in, 3)->negated;
+    bool is_signed =
+        left.kind == CUW_SIGNED || right.kind == CUW_SIGNED || negates_product || subtracts;
+    cuw_val a = read_as_signed(in, 1, left), b = read_as_signed(in, 2, right),
+            c = read_as_signed(in, 3, CUW_U32), product = OP(MULTIPLY, a, b);
+    cuw_val sum = negates_product ? OP(SUBTRACT, c, product) : OP(ADD + subtracts, product, c);
+    int scale = cuw_take(in, " shr7 shr15 ");
+    if (cuw_take(in, " po "))
+        sum = OP(ADD, sum, K64(1));
+    if (scale)
+        sum = OP(SIGNED_SHIFT_RIGHT, sum, K32(8 * scale - 1));
+    if (is_signed && cuw_take(in, " sat "))
+        sum = saturate(in, sum, (cuw_scalar_type){CUW_SIGNED}, 32);
+    cuw_set_result(in, OP(LOW_WORD, sum), CUW_U32);
+}
+
+const cuw_lowering_row cuw_packed_rows[] = {{" dp4a dp2a ", lower_dot_product},
+                                            {VIDEO_OPCODES, lower_video},
+                                            {SCALAR_OPCODES, lower_scalar},
+                                            {" vset ", lower_scalar_comparison},
+                                            {" vshl vshr ", lower_scalar_shift},
+                                            {" vmad ", lower_scalar_multiply_add},
+                                            {0}};
 const cuw_lowering_row cuw_integer_pair_rows[] = {{PAIR_OPCODES, lower_pair}, {0}};
