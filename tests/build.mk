@@ -9,7 +9,7 @@ MPIS := $(foreach mpi,openmpi mpich,$(shell pkg-config --exists $(mpi:openmpi=om
 MPI_ABI_HOME ?= $(CURDIR)/build-mpich5
 MPIS += $(if $(wildcard $(MPI_ABI_HOME)/lib/libmpi_abi.so),abi)
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
-                     $(if $(ENTRANCES),renamed runtime runtime-shared driver beside endings accesses \
+                     $(if $(ENTRANCES),as_gpu.so statuses renamed runtime runtime-shared driver beside endings accesses \
                                        accesses-debug \
                          accesses-shared features features-debug layers $(MPIS:%=halo-%) unknown-mpi))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
@@ -44,7 +44,7 @@ $(BUILD)/tests/%: tests/programs/%.c $(wildcard tests/programs/*.h) $(HEADERS) $
 	@echo "CC $<"
 	@$(COMPILE) -O0 $< $(USE_LIBRARY) -o $@
 
-$(BUILD)/tests/starver.so: tests/programs/starver.c $(LIBRARY)
+$(BUILD)/tests/%.so: tests/programs/%.c $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(COMPILE) -fPIC -shared $< $(USE_LIBRARY) -o $@
 
@@ -99,21 +99,19 @@ $(BUILD)/tests/unknown-mpi: tests/programs/unknown_mpi.cu $(BUILD)/tests/libmpi_
 $(BUILD)/tests/endings: tests/programs/endings.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
 $(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
-	$(NVCC_PROGRAM) $(SHARED_RUNTIME) -L$(CUDA_LIB)stubs -lcuda -ldl
+	$(NVCC_PROGRAM) $(SHARED_RUNTIME) $(DRIVER_LIBRARY) -ldl
 $(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -lcublas -lcufft -Xlinker -rpath,$(CUDA_LIB)
 $(BUILD)/tests/renamed: tests/programs/renamed.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) -Iinclude -default-stream per-thread -L$(BUILD)/lib -lcuwarden \
 	    -Xlinker -rpath,'$$ORIGIN/../lib'
 
-$(BUILD)/tests/double/libcuda.so.1: tests/programs/driver_double.c $(LIBRARY)
+DRIVER_LIBRARY = -L$(CUDA_LIB)stubs -lcuda
+$(BUILD)/tests/driver: tests/programs/driver.c $(PROGRAM_HEADERS) | $(LIBRARY)
 	@mkdir -p $(@D)
-	@$(COMPILE) -fPIC -shared -Wl,-soname,$(@F),-Bsymbolic $< $(USE_LIBRARY) -o $@
-# What the double lacks is found among the hooks.
-$(BUILD)/tests/driver: tests/programs/driver.c $(BUILD)/tests/double/libcuda.so.1 $(PROGRAM_HEADERS)
-	@$(COMPILE) -O0 $(filter-out %.h,$^) -Wl,-rpath-link,$(BUILD)/lib,--as-needed \
-	    $(PRIVATE)/libcuwarden-preload.so -ldl -o $@
-$(BUILD)/tests/driver: | $(PRIVATE)/libcuwarden-preload.so
+	@$(COMPILE) -O0 $< $(DRIVER_LIBRARY) -ldl -o $@
+$(BUILD)/tests/statuses: $(wildcard tests/programs/statuses*.cu) $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
 
 RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' \
             CUDA_INCLUDE='$(CUDA_INCLUDE)' CUDA_LIB='$(CUDA_LIB)' MPIS='$(MPIS)' \

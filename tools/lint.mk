@@ -4,12 +4,12 @@ CODE := $(shell find include lib tools tests docs -name '*.[ch]' -o -name '*.cu'
 SCRIPTS := .ci/run packaging/cuwarden.bash \
            $(shell grep -rlE --exclude='*.md' '^.!/(usr/)?bin/(env )?(ba)?sh' tools tests docs)
 # Without the toolkit, files that include its headers cannot be analysed.
-NEED_CUDA := lib/device/cuda/% tools/bench/% lib/entry/preload/% lib/entry/sim/% tests/programs/driver%
+NEED_CUDA := lib/device/cuda/% tools/bench/% lib/entry/preload/% lib/entry/cudart/% lib/driver/% tests/programs/driver%
 ANALYSED := $(filter-out $(if $(NVCC),,$(NEED_CUDA)),$(filter %.c,$(CODE)))
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.stamp,$(ANALYSED))
 
 $(BUILD)/lint/%.stamp: % $(filter %.h,$(CODE)) .clang-tidy | $(DEPS)/tests.stamp \
-                       $(if $(NVCC),$(RUNTIME_FUNCTIONS))
+                       $(if $(NVCC),$(TOOLKIT_LISTS))
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- -std=c11 $(INCLUDES) -Itests 2>/dev/null
 	@$(if $(filter tests/%,$<),true,$(COMPILE) -fopenmp-simd -Werror -c $< -o /dev/null)

@@ -6,7 +6,8 @@ enum {
         1 << CUW_LOCK_COMPARE | 1 << CUW_LOCK_ACCESS | 1 << CUW_LOCK_GUARD | 1 << CUW_LOCK_CONTEXTS,
     /* A thread that was cancelled under one of these would leave it locked. */
     SPAN_CANCELLATION_POINTS = SPAN_DEVICE_WAITS | 1 << CUW_LOCK_START | 1 << CUW_LOCK_DOWNLOADS |
-                               1 << CUW_LOCK_REPORT | 1 << CUW_LOCK_SIMULATOR,
+                               1 << CUW_LOCK_DRIVER | 1 << CUW_LOCK_REPORT |
+                               1 << CUW_LOCK_SIMULATOR,
     TAKEN_BY_SIGNAL_HANDLERS = 1 << CUW_LOCK_WATCH
 };
 

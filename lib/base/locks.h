@@ -9,6 +9,8 @@
 typedef enum {
     CUW_LOCK_START,
     CUW_LOCK_ENTRANCE, /* the tables of entry/ */
+    CUW_LOCK_RUNTIME,  /* what the simulated runtime has registered */
+    CUW_LOCK_DRIVER,   /* all objects of the simulated driver */
     CUW_LOCK_COMPARE,
     CUW_LOCK_DOWNLOADS, /* It is held while a finished download is searched. */
     CUW_LOCK_ACCESS,    /* the tables and logs of instrumented kernels */

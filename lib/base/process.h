@@ -20,6 +20,8 @@ CUW_SHARED extern cuw_process_state cuw_process;
 
 /* Nonzero while this thread runs the library. Hooks pass such a thread's calls straight on. */
 CUW_SHARED extern _Thread_local int cuw_inside;
+/* The function of the simulated runtime that this thread is in, or null. */
+CUW_SHARED extern _Thread_local const char *cuw_runtime_function;
 /* Set while this thread reports from what may be a signal handler, and so must not call malloc. */
 extern _Thread_local bool cuw_in_signal;
 

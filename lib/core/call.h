@@ -16,6 +16,7 @@ typedef struct {
 
     cuw_status status; /* the first failed check */
     cuw_result result; /* what CUDA answered, or would have */
+    bool is_explained; /* The simulated driver has said why it refuses the call. */
 
     const cuw_stack *stack;
     int saved_errno;

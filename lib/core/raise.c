@@ -1,7 +1,7 @@
 #include "core/raise.h"
 #include "base/options.h"
 #include "base/process.h"
-#include "device/device.h"
+#include "device/sim/listener.h"
 #include "registry/blocks.h"
 #include "report/submit.h"
 #include "report/summary.h"
@@ -12,10 +12,10 @@
 
 void cuw_write_summary(void) {
     cuw_stats device = cuw_blocks_stats(CUW_SPACE_DEVICE);
-    cuw_submit_close(!cuw_device                ? "there is no GPU"
-                     : cuw_device->runs_kernels ? NULL
-                     : cuw_options.cpu          ? "kernels ran on the CPU"
-                                                : "kernels did not run (--cpu runs them)",
+    cuw_submit_close(!cuw_device                                       ? "there is no GPU"
+                     : cuw_device->runs_kernels || cuw_sim_acts_as_gpu ? NULL
+                     : cuw_options.cpu                                 ? "kernels ran on the CPU"
+                                       : "kernels did not run (--cpu runs them)",
                      &device);
 }
 

@@ -15,6 +15,7 @@ enum {
     CUW_RESULT_UNLOADING = 4,
     CUW_RESULT_NO_DEVICE = 100,
     CUW_RESULT_INVALID_DEVICE = 101,
+    CUW_RESULT_INVALID_HANDLE = 400,
     CUW_RESULT_NOT_READY = 600,
     CUW_RESULT_ILLEGAL_ADDRESS = 700,
     CUW_RESULT_ALREADY_REGISTERED = 712,
@@ -43,6 +44,7 @@ typedef struct {
     bool ordered, registered;
     unsigned cuda_flags;
     cuw_stream stream; /* if ordered */
+    bool is_apart;     /* The simulator gives it addresses that no block gets soon after it. */
 } cuw_memory;
 
 typedef struct {
@@ -112,12 +114,12 @@ typedef struct {
 /* Set once, when the process starts using the library. */
 CUW_SHARED extern const cuw_backend *cuw_device;
 
-extern const cuw_backend cuw_sim_backend;
+CUW_SHARED extern const cuw_backend cuw_sim_backend;
 
 /* Null if there is no usable GPU, with the cause in *why. */
 const cuw_backend *cuw_cuda_backend(const char **why);
 
-/* The runtime's name and text for a status. Only in a build with the toolkit. */
+/* The runtime's name and text for a status. The first is only in a build with the toolkit. */
 CUW_SHARED const char *cuw_cuda_error_name(cuw_result result);
 CUW_SHARED const char *cuw_cuda_error_text(cuw_result result);
 

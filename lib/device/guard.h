@@ -42,10 +42,10 @@ typedef struct cuw_guard_table {
     void (*fence_unmap)(uintptr_t start, size_t bytes);
     void (*fence_release)(uintptr_t start, size_t bytes);
 
-    /* Copies beside the program's work, and waits for that. The simulator only downloads. */
+    /* Copies beside the program's work, and waits for that. */
     cuw_result (*copy_now)(uint32_t context, void *to, const void *from, size_t bytes);
 
-    /* The rest serves instrumented kernels, which only a GPU runs.
+    /* The rest serves instrumented kernels.
      * Zeroed device memory that lasts as long as the context; or null. */
     void *(*reserve)(uint32_t context, size_t bytes);
     /* Pins our own pages for as long. Returns their address in kernels, or 0. */

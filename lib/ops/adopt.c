@@ -1,23 +1,28 @@
 #include "ops/adopt.h"
+#include "base/options.h"
 #include "core/events.h"
+#include "ops/allocate.h"
 #include "ops/pool.h"
 #include "report/summary.h"
 
-void cuw_check_adopt(cuw_call *call, cuw_origin origin, uintptr_t base, size_t bytes, int device,
-                     const char *label) {
-    cuw_block block = {.base = base,
-                       .start = base,
-                       .bytes = bytes,
-                       .extent = bytes,
-                       .label = label,
+void cuw_check_adopt(cuw_call *call, const cuw_adoption *memory) {
+    bool is_filled = memory->is_fresh && cuw_options.fill;
+    cuw_block block = {.base = memory->base,
+                       .start = memory->base,
+                       .bytes = memory->bytes,
+                       .extent = memory->bytes,
+                       .label = memory->label,
                        .allocated_at = cuw_call_stack(call),
                        /* A mapping belongs to no context, and so outlives a reset. */
-                       .context = origin == CUW_ORIGIN_MAPPING ? 0 : cuw_device->context(),
-                       .device = (int16_t)device,
+                       .context = memory->origin == CUW_ORIGIN_MAPPING ? 0 : cuw_device->context(),
+                       .device = (int16_t)memory->device,
                        .space = CUW_SPACE_DEVICE,
-                       .origin = (uint8_t)origin,
-                       .flags = CUW_IS_ADOPTED};
-    bool is_added = cuw_blocks_add(&block);
+                       .origin = (uint8_t)memory->origin,
+                       .flags = CUW_IS_ADOPTED | (is_filled ? CUW_HAS_FILL : 0)};
+    if (memory->is_fresh)
+        cuw_device->identify(block.base, &block.id);
+    bool is_added =
+        is_filled ? cuw_allocate_record(&block, memory->stream) : cuw_blocks_add(&block);
     cuw_count(is_added ? CUW_COUNT_ALLOCATIONS : CUW_COUNT_UNRECORDED);
     if (is_added)
         cuw_emit(&(cuw_event){CUW_EVENT_ALLOCATED, call, .block = &block});

@@ -9,6 +9,7 @@
 #include "core/diagnose.h"
 #include "core/events.h"
 #include "device/guard.h"
+#include "device/sim/listener.h"
 #include "ops/capacity.h"
 #include "ops/graph_blocks.h"
 #include "ops/lookup.h"
@@ -140,14 +141,15 @@ bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
 
 /* An empty block of our own comes first in each context. Its red zone guards the front of the
  * program's first block, and it keeps CUDA from unmapping the memory that dummy allocations use. */
-static void place_sentinel(const cuw_block *first) {
+static void place_sentinel(const cuw_call *call, const cuw_block *first) {
     static _Atomic uint32_t placed[64];
     if (first->space != CUW_SPACE_DEVICE || first->origin != CUW_ORIGIN_PLAIN ||
         !cuw_options.redzone)
         return;
     uint32_t context = cuw_device->context();
     size_t unused;
-    if (!context && !cuw_device->memory_info(&unused, &unused)) /* which starts one */
+    if (!context && call->is_api &&
+        !cuw_device->memory_info(&unused, &unused)) /* which starts one */
         context = cuw_device->context();
     if (!context || atomic_exchange(&placed[context % CUW_COUNT(placed)], context) == context)
         return;
@@ -214,7 +216,7 @@ static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
         return fail(call, request, CUW_RESULT_NO_MEMORY);
     if (memory->registered) /* CUDA cannot pin a protected page */
         cuw_check_pair_lent(call->name, (uintptr_t)request->host, request->bytes, false, false);
-    place_sentinel(&block);
+    place_sentinel(call, &block);
     bool is_spare = stream && !graphs && cuw_spares_take(&block, stream);
     cuw_result result = is_spare
                             ? CUW_RESULT_OK
@@ -234,7 +236,7 @@ static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
     }
     if (recorded)
         announce(call, &block, stream);
-    else
+    else if (!graphs || !cuw_sim_is_transparent()) /* The simulator tells of it at each launch. */
         cuw_count(CUW_COUNT_UNRECORDED);
     if (graphs)
         cuw_graph_blocks_add(call, block.base, block.bytes);
@@ -248,18 +250,4 @@ void *cuw_check_allocate(cuw_call *call, const cuw_allocation_arguments *request
                                         .size = request->bytes});
     call->result = CUW_RESULT_NO_MEMORY;
     return NULL;
-}
-
-void cuw_check_variable(cuw_call *call, uintptr_t address, size_t bytes, const char *name) {
-    cuw_attributes attributes;
-    cuw_device->query(address, &attributes);
-    cuw_block block = describe(
-        call, &(cuw_allocation_arguments){{attributes.space}, bytes, .label = name, .kept = true});
-    block.start = block.base = address;
-    block.extent = attributes.bytes;
-    block.id = attributes.id;
-    block.context = cuw_device->context();
-    block.flags = CUW_IS_KEPT;
-    if (cuw_blocks_add(&block))
-        cuw_emit(&(cuw_event){CUW_EVENT_ALLOCATED, call, .block = &block});
 }

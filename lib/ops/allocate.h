@@ -23,10 +23,6 @@ typedef struct cuw_allocation_arguments {
 /* Returns the block, or null with the cause in `call`. */
 CUW_SHARED void *cuw_check_allocate(cuw_call *call, const cuw_allocation_arguments *request);
 
-/* Records a device variable, which lasts as long as its context. */
-CUW_SHARED void cuw_check_variable(cuw_call *call, uintptr_t address, size_t bytes,
-                                   const char *name);
-
 /* Arms a block and records it, which sets its serial. With a stream, the arming is queued there. */
 bool cuw_allocate_record(cuw_block *block, cuw_stream stream);
 

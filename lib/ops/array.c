@@ -23,13 +23,15 @@ void cuw_arrays_forget(const void *handle) {
     cuw_heap_free(found);
 }
 
-static uintptr_t adopt(cuw_call *call, size_t bytes) {
+static uintptr_t adopt(cuw_call *call, uintptr_t address, size_t bytes) {
     static _Atomic uintptr_t next = (uintptr_t)1 << 59;
-    int device = 0;
-    uintptr_t base = atomic_fetch_add(&next, cuw_round_up(bytes, CUW_GRANULE) + CUW_GRANULE);
-    cuw_device->get_device(&device);
-    cuw_check_adopt(call, CUW_ORIGIN_PLAIN, base, bytes, device, CUW_ARRAY_LABEL);
-    return base;
+    cuw_adoption memory = {CUW_ORIGIN_PLAIN, address, bytes, .label = "CUDA array",
+                           .is_fresh = address};
+    if (!address)
+        memory.base = atomic_fetch_add(&next, cuw_round_up(bytes, CUW_GRANULE) + CUW_GRANULE);
+    cuw_device->get_device(&memory.device);
+    cuw_check_adopt(call, &memory);
+    return memory.base;
 }
 
 bool cuw_arrays_add(cuw_call *call, const void *handle, cuw_array array) {
@@ -37,7 +39,7 @@ bool cuw_arrays_add(cuw_call *call, const void *handle, cuw_array array) {
     entry *added = cuw_heap_alloc(sizeof *added);
     if (!added)
         return false;
-    array.base = array.base ? array.base : adopt(call, cuw_array_bytes(&array));
+    array.base = adopt(call, array.base, cuw_array_bytes(&array));
     *added = (entry){handle, array};
     cuw_lock(CUW_LOCK_ENTRANCE);
     HASH_ADD_PTR(entries, handle, added);

@@ -5,14 +5,10 @@
 
 #include "core/call.h"
 
-#define CUW_ARRAY_LABEL "CUDA array"
-
 typedef struct {
     uintptr_t base;
     size_t element_bytes;
     size_t width, height, depth; /* in elements; the last two may be 0, which counts as 1 */
-    int format[5];               /* the entrance's own description */
-    unsigned flags;
 } cuw_array;
 
 static inline size_t cuw_array_bytes(const cuw_array *array) {
@@ -20,7 +16,7 @@ static inline size_t cuw_array_bytes(const cuw_array *array) {
                      cuw_bytes(cuw_max(array->height, 1), cuw_max(array->depth, 1)));
 }
 
-/* With no base, it is given one and adopted. False if memory has run out. */
+/* Adopts it. With no base, it is given one. False if memory has run out. */
 CUW_SHARED bool cuw_arrays_add(cuw_call *call, const void *handle, cuw_array array);
 /* One that has been freed is found until its handle is forgotten, or added again. */
 CUW_SHARED bool cuw_arrays_find(const void *handle, cuw_array *found);

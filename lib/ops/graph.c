@@ -49,7 +49,8 @@ static void note_nodes(cuw_call *call, const cuw_graph *graph, cuw_stream stream
         if (balance_at(graph, node->base) <= 0)
             cuw_count_unchecked("blocks that a graph both allocates and frees");
         else if (node->bytes == largest_at(graph, node->base))
-            cuw_check_adopt(call, CUW_ORIGIN_ORDERED, node->base, node->bytes, node->device, "");
+            cuw_check_adopt(call, &(cuw_adoption){CUW_ORIGIN_ORDERED, node->base, node->bytes,
+                                                  node->device, ""});
     }
 }
 

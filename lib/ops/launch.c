@@ -12,6 +12,7 @@
 #include "core/launch_log.h"
 #include "core/raise.h"
 #include "device/sim/await.h"
+#include "device/sim/listener.h"
 #include "device/sim/storage.h"
 #include "ops/arguments.h"
 #include "ops/wait.h"
@@ -22,7 +23,24 @@
 
 _Thread_local const char *cuw_launch_label;
 
-static void skip(cuw_call *call, const cuw_launch *launch) {
+/* A launch has no result that a program must look at, so its refusal is easily missed. */
+static bool note_outcome(cuw_call *call, const cuw_launch *launch, cuw_result result) {
+    enum { OUT_OF_RESOURCES = 701 };
+    if (result && !call->is_explained && !cuw_result_is_fault(result) &&
+        result != CUW_RESULT_UNLOADING && cuw_call_stack(call)->origin == CUW_MODULE_PROGRAM)
+        cuw_call_report(call, &(cuw_report){result == OUT_OF_RESOURCES ? CUW_CAUSE_LAUNCH_TOO_LARGE
+                                                                       : CUW_CAUSE_LAUNCH_REFUSED,
+                                            .name = launch->kernel->symbol,
+                                            .detail = cuw_device->describe(result),
+                                            .count = (uint64_t)result});
+    return cuw_call_outcome(call, result);
+}
+
+/* The driver only checks the launch, or captures it. */
+static void skip(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
+    if (!note_outcome(call, launch, real->run(real->arguments)) ||
+        cuw_device->stream_capturing(launch->stream))
+        return;
     if (cuw_options.max_launches && cuw_counted(CUW_COUNT_SKIPPED) >= cuw_options.max_launches) {
         cuw_call_report(call, &(cuw_report){CUW_CAUSE_LAUNCH_LIMIT, .name = launch->kernel->symbol,
                                             .count = cuw_options.max_launches});
@@ -84,20 +102,33 @@ unsigned cuw_launch_watches(void) {
            (cuw_sim_follows_undefined() ? CUW_FOLLOWS_UNDEFINED : 0);
 }
 
-/* Returns its footprint, or null. */
-static cuw_footprint *observe(cuw_call *call, const cuw_launch *launch) {
-    cuw_execution *execution = launch->on_cpu;
-    const cuw_stack *stack = launch->node_made_at ? launch->node_made_at : cuw_call_stack(call);
-    cuw_footprint *footprint = NULL;
-    if (!(execution->observer = cuw_observer_create(call, launch->kernel, launch->node_made_at)))
-        return NULL;
+typedef struct {
+    cuw_call *call;
+    const cuw_kernel *kernel;
+    cuw_footprint **footprint; /* is set, unless accesses are not traced */
+} observed_launch;
+
+static void attach_observers(void *data, cuw_execution *execution) {
+    const observed_launch *launch = data;
+    const cuw_stack *stack = cuw_call_stack(launch->call);
+    if (!(execution->observer =
+              cuw_observer_create(launch->call, launch->kernel, cuw_sim_node_made_at)))
+        return;
     cuw_count(CUW_COUNT_CPU_LAUNCHES);
     if (cuw_race_wants_accesses())
-        execution->tracer =
-            cuw_tracer_create(launch->kernel, stack, execution->grid, execution->block, &footprint);
+        execution->tracer = cuw_tracer_create(launch->kernel, stack, execution->grid,
+                                              execution->block, launch->footprint);
     if (cuw_sim_follows_undefined())
         execution->value_watcher = cuw_value_watcher_create(launch->kernel, stack);
-    return footprint;
+}
+
+static cuw_result run(const cuw_real_call *real, observed_launch launch) {
+    if (!cuw_options.cpu)
+        return real->run(real->arguments);
+    cuw_sim_checks = &(cuw_sim_launch_checks){attach_observers, &launch};
+    cuw_result result = real->run(real->arguments);
+    cuw_sim_checks = NULL;
+    return result;
 }
 
 /* A null stream stands for a graph. */
@@ -106,7 +137,7 @@ static cuw_prepared_launch prepare_checks(cuw_call *call, const cuw_launch *laun
     if (cuw_options.exact)
         cuw_access_count(call, launch->kernel);
     if (!launch->checks)
-        return (cuw_prepared_launch){.footprint = launch->on_cpu ? observe(call, launch) : NULL};
+        return (cuw_prepared_launch){0};
     return cuw_launches_prepare(call, launch->kernel, launch->values,
                                 stream && !cuw_device->stream_capturing(stream) ? stream : NULL,
                                 cuw_race_wants_accesses(), launch->checks);
@@ -117,8 +148,8 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     cuw_usage_step();
     if (cuw_launch_label)
         call->stack = cuw_depot_with_label(cuw_call_stack(call), cuw_launch_label);
-    if (!real) {
-        skip(call, launch);
+    if (!cuw_device->runs_kernels && !cuw_sim_runs_kernels()) {
+        skip(call, launch, real);
         return;
     }
     cuw_examination exam;
@@ -128,7 +159,7 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
         cuw_arguments_examine(&exam, launch, true, false);
     cuw_stale_find_agreement();
     cuw_prepared_launch prepared = prepare_checks(call, launch, launch->stream);
-    cuw_result result = real->run(real->arguments);
+    cuw_result result = run(real, (observed_launch){call, launch->kernel, &prepared.footprint});
     bool is_guilty = launches_block && cuw_result_is_fault(result);
     if (is_guilty)
         end_earlier_work();
@@ -137,11 +168,11 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     cuw_launches_end(prepared, enqueued ? &exam.record.epoch : NULL);
     cuw_arguments_examine(&exam, launch, !launches_block, enqueued);
     bool known = launch->kernel->has_parameters || !launch->values;
-    cuw_count(launch->on_cpu || (known && !exam.has_more) ? CUW_COUNT_LAUNCHES
-                                                          : CUW_COUNT_BLIND_LAUNCHES);
+    cuw_count(cuw_options.cpu || (known && !exam.has_more) ? CUW_COUNT_LAUNCHES
+                                                           : CUW_COUNT_BLIND_LAUNCHES);
     if (enqueued)
         announce(&exam, prepared.footprint);
-    cuw_call_outcome(call, result);
+    note_outcome(call, launch, result);
 }
 
 void cuw_check_graph_kernel(cuw_call *call, const cuw_launch *launch) {

@@ -4,7 +4,6 @@
 
 #include "core/call.h"
 #include "ptx/checks.h"
-#include "ptx/execute/execute.h"
 #include "registry/kernels.h"
 
 typedef struct {
@@ -14,9 +13,7 @@ typedef struct {
     const void *const *values;
     const void *buffer;
     size_t buffer_bytes;
-    cuw_check_parameter *checks;   /* to be filled in, if the kernel is instrumented */
-    cuw_execution *on_cpu;         /* or null; its observers are to be set */
-    const cuw_stack *node_made_at; /* if it does so as a node of a graph */
+    cuw_check_parameter *checks; /* to be filled in, if the kernel is instrumented */
 } cuw_launch;
 
 /* What the program calls the kernels that this thread launches now; lasting, or null. */
@@ -25,7 +22,6 @@ CUW_SHARED extern _Thread_local const char *cuw_launch_label;
 /* What programs for the CPU are to be loaded with. */
 CUW_SHARED unsigned cuw_launch_watches(void);
 
-/* `real` is null in a dry run, where the kernel is skipped. */
 CUW_SHARED void cuw_check_launch(cuw_call *call, const cuw_launch *launch,
                                  const cuw_real_call *real);
 /* Before the kernel becomes a node of a graph. */

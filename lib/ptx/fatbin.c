@@ -18,12 +18,6 @@ enum {
 };
 
 typedef struct {
-    uint32_t magic, version;
-    const void *data;
-    const void *const *units; /* in version 2; ends with null */
-} wrapper;
-
-typedef struct {
     uint32_t magic;
     uint16_t version, header_bytes;
     uint64_t bytes; /* of the entries */
@@ -47,12 +41,16 @@ static bool begins_with(const void *image, uint32_t magic) {
     return !strncmp(image, (const char *)&magic, sizeof magic);
 }
 
+cuw_fatbin_wrapper cuw_fatbin_wrap(const void *const *units) {
+    return (cuw_fatbin_wrapper){WRAPPER_MAGIC, 2, "", units};
+}
+
 bool cuw_fatbin_is_wrapper(const void *image) {
     return begins_with(image, WRAPPER_MAGIC);
 }
 
 static const char *unwrap(const void *image) {
-    return cuw_fatbin_is_wrapper(image) ? ((const wrapper *)image)->data : image;
+    return cuw_fatbin_is_wrapper(image) ? ((const cuw_fatbin_wrapper *)image)->data : image;
 }
 
 static cursor open_fatbin(const void *image) {
@@ -200,7 +198,7 @@ bool cuw_fatbin_has_newer_code(const void *image, int architecture) {
 }
 
 const void *cuw_fatbin_unit(const void *image, size_t index) {
-    const wrapper *linked = cuw_fatbin_is_wrapper(image) ? image : NULL;
+    const cuw_fatbin_wrapper *linked = cuw_fatbin_is_wrapper(image) ? image : NULL;
     if (linked && linked->version == 2 && linked->units)
         return linked->units[index];
     return index ? NULL : image;

@@ -5,6 +5,15 @@
 #include "ptx/module.h"
 #include "stack/debug/cursor.h"
 
+typedef struct {
+    uint32_t magic, version;
+    const void *data;
+    const void *const *units; /* in version 2; ends with null */
+} cuw_fatbin_wrapper;
+
+/* Makes one image of several units, as -rdc does. They end with null. */
+CUW_SHARED cuw_fatbin_wrapper cuw_fatbin_wrap(const void *const *units);
+
 /* Whether it is what nvcc puts into a program, for the runtime to register. */
 CUW_SHARED bool cuw_fatbin_is_wrapper(const void *image);
 

@@ -4,8 +4,6 @@
 #include "base/names.h"
 #include <stdatomic.h>
 
-enum { MAX_SYMBOL = 1 << 16 };
-
 /* The key runs from `symbol` to the end. */
 typedef struct {
     UT_hash_handle hh;
@@ -56,7 +54,7 @@ static const cuw_kernel *intern(const cuw_kernel *kernel) {
     description *fresh = cuw_heap_alloc(sizeof *fresh + bytes), *found;
     if (!fresh)
         return NULL;
-    fresh->symbol = cuw_names_intern(kernel->symbol, MAX_SYMBOL);
+    fresh->symbol = cuw_names_intern(kernel->symbol, CUW_LONGEST_SYMBOL);
     if (bytes)
         memcpy(fresh->parameters, kernel->parameters, bytes);
     fresh->kernel = (cuw_kernel){fresh->symbol, kernel->has_parameters, kernel->parameter_count,

@@ -139,6 +139,12 @@ typedef struct {
         on_path; /* blocks: by a suppression that there are too many for, and found */
 } cuw_leak_facts;
 
+/* The stacks are null if the handle was destroyed long ago. */
+typedef struct {
+    const cuw_stack *made_at, *ended_at;
+    bool ended_with_context;
+} cuw_handle_facts;
+
 enum { CUW_MOST_DIFFERENCES = 5 };
 
 /* The recorded values that are a comparison's first array. */
@@ -174,6 +180,7 @@ typedef struct {
         cuw_corruption_facts corruption;
         cuw_race_facts race;
         cuw_leak_facts leak;
+        cuw_handle_facts handle;
         const cuw_mismatch_facts *mismatch;
     };
 } cuw_report;

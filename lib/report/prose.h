@@ -29,7 +29,8 @@ typedef void cuw_prose_function(cuw_prose *prose, const cuw_report *report);
 cuw_prose_function cuw_prose_direction, cuw_prose_overrun, cuw_prose_kernel_fault,
     cuw_prose_kernel_access, cuw_prose_kernel_stop, cuw_prose_corruption, cuw_prose_mismatch,
     cuw_prose_race, cuw_prose_stale, cuw_prose_kernel_race, cuw_prose_undefined_used,
-    cuw_prose_undefined_downloaded, cuw_prose_leak, cuw_prose_handles, cuw_prose_growth;
+    cuw_prose_undefined_downloaded, cuw_prose_leak, cuw_prose_handles, cuw_prose_destroyed_handle,
+    cuw_prose_growth;
 
 /* Adds a note, and returns its heading to be filled in. */
 cuw_text cuw_prose_note(cuw_prose *prose, const char *role, const cuw_stack *stack);

@@ -70,6 +70,18 @@ void cuw_prose_handles(cuw_prose *prose, const cuw_report *report) {
     cuw_text_add(&text, "created at:");
 }
 
+void cuw_prose_destroyed_handle(cuw_prose *prose, const cuw_report *report) {
+    cuw_prose_note(prose, "fault", report->stack);
+    if (!report->handle.made_at)
+        return;
+    cuw_text text = cuw_prose_note(prose, "allocation", report->handle.made_at);
+    cuw_text_add(&text, "it was created at:");
+    text = cuw_prose_note(prose, "free", report->handle.ended_at);
+    cuw_text_add(&text, report->handle.ended_with_context
+                            ? "taken by the end of its context, or by the device reset, at:"
+                            : "destroyed at:");
+}
+
 void cuw_prose_growth(cuw_prose *prose, const cuw_report *report) {
     cuw_text text = cuw_prose_note(prose, "allocation", report->stack);
     cuw_text_add(&text, "allocated at:");

@@ -22,7 +22,7 @@ struct cuw_stack {
 };
 
 /* The calling thread's stack; an empty one if memory has run out. `file` may be null. */
-const cuw_stack *cuw_depot_capture(const char *file, int line);
+CUW_SHARED const cuw_stack *cuw_depot_capture(const char *file, int line);
 
 /* The same stack with a lasting label. Past 16,384 such pairs, it is the stack itself. */
 const cuw_stack *cuw_depot_with_label(const cuw_stack *stack, const char *label);

@@ -28,7 +28,10 @@ static const char frameworks[] =
     /* PyTorch, TensorFlow and JAX */
     "libc10 libc10_cuda libtorch libtorch_cpu libtorch_cuda libtorch_cuda_cpp libtorch_cuda_cu "
     "libtorch_cuda_linalg libtorch_nvshmem libtorch_python libtensorflow libtensorflow_cc "
-    "libtensorflow_framework _pywrap_tensorflow_internal libjax_common "
+    "libtensorflow_framework _pywrap_tensorflow_internal libjax_common";
+
+/* These frameworks look for a GPU, and go on without one. */
+static const char probing_frameworks[] =
     /* OpenMP and OpenACC */
     "libgomp-plugin-nvptx libomptarget libomptarget.rtl.cuda libnvomp libaccdevice libacccuda "
     "libacccuda# libcudadevice "
@@ -85,8 +88,13 @@ cuw_module_class cuw_libraries_class_of_soname(const char *soname) {
         return CUW_MODULE_FRAMEWORK;
     return is_listed(soname, runtimes)           ? CUW_MODULE_RUNTIME
            : is_listed(soname, nvidia_libraries) ? CUW_MODULE_LIBRARY
-           : is_listed(soname, frameworks)       ? CUW_MODULE_FRAMEWORK
-                                                 : CUW_MODULE_PROGRAM;
+           : is_listed(soname, frameworks) || is_listed(soname, probing_frameworks)
+               ? CUW_MODULE_FRAMEWORK
+               : CUW_MODULE_PROGRAM;
+}
+
+bool cuw_libraries_works_without_gpu(const char *soname) {
+    return is_listed(soname, probing_frameworks);
 }
 
 bool cuw_libraries_is_system(const char *soname) {

@@ -15,6 +15,9 @@ typedef enum {
 /* The version after ".so" does not matter, so a library's file name can stand for its soname. */
 CUW_SHARED cuw_module_class cuw_libraries_class_of_soname(const char *soname);
 
+/* Whether it is an MPI library or an offloading runtime, which only probes for a GPU. */
+CUW_SHARED bool cuw_libraries_works_without_gpu(const char *soname);
+
 /* Whether this is the C library, the loader, or a compiler's runtime such as libstdc++. */
 bool cuw_libraries_is_system(const char *soname);
 

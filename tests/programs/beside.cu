@@ -76,10 +76,10 @@ SCENARIO(entry_points_are_checked) {
     REQUIRE(!entry_point("cuMemsetD8", cuMemsetD8)((CUdeviceptr)block.at, 1, SIZE + bug) || bug);
 }
 
-SCENARIO(loads_a_module) {
-    CUmodule module;
-    MUST(cudaFree(0));
-    REQUIRE(!bug || cuModuleLoad(&module, "none") == CUDA_ERROR_NOT_SUPPORTED);
+SCENARIO(exports_a_block) {
+    Device block;
+    CUipcMemHandle handle;
+    REQUIRE(!bug || cuIpcGetMemHandle(&handle, (CUdeviceptr)block.at) == CUDA_ERROR_NOT_SUPPORTED);
 }
 
 /* The environment names it, so that this program builds without the library. */

@@ -52,18 +52,6 @@ SCENARIO(kernels_run_side_by_side) {
     MUST(cudaDeviceSynchronize());
 }
 
-SCENARIO(graph_has_branches) {
-    cudaGraph_t graph;
-    cudaGraphNode_t first, second;
-    cudaGraphExec_t executable;
-    MUST(cudaGraphCreate(&graph, 0));
-    MUST(cudaGraphAddEmptyNode(&first, graph, NULL, 0));
-    MUST(cudaGraphAddEmptyNode(&second, graph, &first, !bug));
-    MUST(cudaGraphInstantiate(&executable, graph));
-    MUST(cudaGraphLaunch(executable, 0));
-    MUST(cudaDeviceSynchronize());
-}
-
 SCENARIO(host_writes_the_older_side) {
     Device device;
     Heap host;

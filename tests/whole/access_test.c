@@ -52,11 +52,13 @@ static const char *const habits[] = {"arrays_that_start_anywhere",
                                      "packed_pointer",
                                      "graphs_beside_a_free"};
 
-/* The same cases, with the same words, on a GPU and on the CPU. */
-static const char *program(bool is_debug) {
+/* The same cases give the same words under --cpu and under --exact. */
+static const char *program(bool is_exact, bool is_debug) {
     if (test_on_gpu())
         return is_debug ? RUN "--exact $BUILD/tests/accesses-debug"
                         : RUN "--exact $BUILD/tests/accesses";
+    if (is_exact)
+        return as_gpu_command("", "exact=1", is_debug ? "accesses-debug" : "accesses-shared");
     return is_debug ? RUN "--cpu $BUILD/tests/accesses-debug"
                     : RUN "--cpu $BUILD/tests/accesses-shared";
 }
@@ -68,25 +70,35 @@ static long marked_line(const char *scenario) {
     return line;
 }
 
-TEST_CASES(a_wrong_access_is_found_at_its_line, NEEDS_RUN, 2 * CUW_COUNT(faults)) {
-    twins pair = faults[_i / 2];
+static void check_fault(twins pair, bool is_exact, bool is_debug) {
     long line = marked_line(pair.scenario);
-    pair.text = _i % 2 ? "" : pair.text; /* -G makes other accesses, in other functions */
-    outcome ran = check_twins(program(_i % 2), &pair);
+    pair.text = is_debug ? "" : pair.text; /* -G makes other accesses, in other functions */
+    outcome ran = check_twins(program(is_exact, is_debug), &pair);
     json_t *frames =
                json_object_get(json_object_get(finding_of(&ran, pair.kind), "stacks"), "device"),
            *frame;
     size_t i;
     bool named = false;
     json_array_foreach(frames, i, frame) named |= number_of(frame, "line") == line;
-    ck_assert_msg(named || (test_on_gpu() && _i % 2 && json_array_size(frames) > 1),
+    ck_assert_msg(named || (is_exact && is_debug && json_array_size(frames) > 1),
                   "not at line %ld: %.3000s", line, ran.output);
 }
 
-TEST_CASES(a_correct_kernel_is_left_alone, NEEDS_RUN, 2 * CUW_COUNT(habits)) {
-    check_twins(program(_i % 2),
-                &(twins){habits[_i / 2], NULL,
-                         test_on_gpu() ? " in every access" : "kernels ran on the CPU"});
+TEST_CASES(a_wrong_access_is_found_on_the_cpu, NEEDS_RUN | HOST_BACKEND, 2 * CUW_COUNT(faults)) {
+    check_fault(faults[_i / 2], false, _i % 2);
+}
+
+TEST_CASES(a_wrong_access_is_found_by_its_own_check, NEEDS_RUN, 2 * CUW_COUNT(faults)) {
+    check_fault(faults[_i / 2], true, _i % 2);
+}
+
+TEST_CASES(a_correct_kernel_is_left_alone_on_the_cpu, NEEDS_RUN | HOST_BACKEND,
+           2 * CUW_COUNT(habits)) {
+    check_twins(program(false, _i % 2), &(twins){habits[_i / 2], NULL, "kernels ran on the CPU"});
+}
+
+TEST_CASES(a_correct_kernel_passes_its_own_checks, NEEDS_RUN, 2 * CUW_COUNT(habits)) {
+    check_twins(program(true, _i % 2), &(twins){habits[_i / 2], NULL, " in every access"});
 }
 
 TEST_CASES(checks_change_no_rounding, NEEDS_RUN | GPU, 2) {

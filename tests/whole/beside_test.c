@@ -20,7 +20,7 @@ TEST_NEEDING(advice_for_managed_memory_reads_back, NEEDS_RUN | HOST_BACKEND) {
 
 TEST_NEEDING(a_missing_driver_call_names_itself, NEEDS_RUN | HOST_BACKEND) {
     check_twins(DRY_BESIDE,
-                &(twins){"loads_a_module", "unsupported-call", "provide cuModuleLoad", 23});
+                &(twins){"exports_a_block", "unsupported-call", "provide cuIpcGetMemHandle", 23});
 }
 
 TEST_NEEDING(the_stand_ins_export_all_that_the_toolkit_does, NEEDS_RUN | HOST_BACKEND) {

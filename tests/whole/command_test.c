@@ -40,8 +40,6 @@ static const struct {
      "run --dry " FAULTY,
      23, "out-of-bounds"},
     {RUN "--dry $BUILD/tests/runtime peer_overrun", 3, "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared"},
-    {RUN "--dry " SHARED "mapping_leaks", 3,
-     "cuwarden does not provide cuMemGetAllocationGranularity"},
     {RUN "--dry --max-launches 50 " SHARED "waits_for_convergence", 23,
      SUMMARY_HAS "\"skipped_launches\":50,"},
     {RUN "--dry --max-launches 5 --warning launch-limit " SHARED
@@ -84,7 +82,7 @@ TEST_NEEDING(a_nested_run_on_the_gpu_loses_only_the_outer_runs_libraries, NEEDS_
 }
 
 TEST_NEEDING(a_program_that_only_queries_devices_has_used_cuda, NEEDS_RUN) {
-    outcome ran = shell(RUN "%s only_initialises", double_command(""));
+    outcome ran = shell("%s only_initialises", driver_command(""));
     ASSERT_STATUS(ran, 0);
     ASSERT_HAS(ran.output, "only queried devices");
     ASSERT_LACKS(ran.output, "no process used CUDA");

@@ -173,7 +173,8 @@ TEST_NEEDING(a_long_run_shows_progress_on_a_terminal_and_can_be_interrupted,
     ASSERT_HAS(ran.output, "on the CPU: launch 1 is 0% done, in spin(");
 }
 
-#define NVCC "$NVCC -Wno-deprecated-gpu-targets -L$CUDA_LIB -Xlinker -rpath,$CUDA_LIB -lineinfo "
+#define PLAIN_NVCC "$NVCC -Wno-deprecated-gpu-targets -L$CUDA_LIB -Xlinker -rpath,$CUDA_LIB "
+#define NVCC PLAIN_NVCC "-lineinfo "
 #define LINKED "tests/programs/linked.cu "
 
 TEST_NEEDING(separately_compiled_units_are_linked, NEEDS_RUN | HOST_BACKEND) {
@@ -219,10 +220,10 @@ static const char *const unfit[][2] = {{"", "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared
                                         "-gencode arch=compute_90,code=compute_90"}};
 
 TEST_CASES(a_build_that_cannot_run_is_told_its_flag, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(unfit)) {
-    outcome ran =
-        shell("echo '__global__ void k() {} int main() { k<<<1, 1>>>(); }' >$WORK/app.cu && " NVCC
-              "%s $WORK/app.cu -o $WORK/app && " RUN "--cpu $WORK/app",
-              unfit[_i][0]);
+    outcome ran = shell(
+        "echo '__global__ void k() {} int main() { k<<<1, 1>>>(); }' >$WORK/app.cu && " PLAIN_NVCC
+        "%s $WORK/app.cu -o $WORK/app && " RUN "--cpu $WORK/app",
+        unfit[_i][0]);
     ASSERT_STATUS(ran, 23);
     ASSERT_HAS(ran.output, "unsupported-call");
     ASSERT_HAS(ran.output, unfit[_i][1]);

@@ -25,7 +25,8 @@ TEST_CASES(a_graphs_copies_are_checked, NEEDS_RUN, CUW_COUNT(faulty)) {
 
 static const twins simulated[] = {
     {"event_nodes_order_other_streams", "stream-race", "that writes it", 23},
-    {"graph_block_is_freed_elsewhere", "double-free", "a graph's 3000-byte block", 23},
+    {"graph_block_is_freed_elsewhere", "double-free",
+     "3000-byte stream-ordered block, which is already freed", 23},
     {"graph_with_a_condition", "unsupported-call", "provide cudaGraphConditionalHandleCreate", 23},
     {"capture_beside_allocations", NULL, "errors 0"},
 };

@@ -1,4 +1,4 @@
-/* Kernels under `cuwarden run`: played by the driver's double, and real on a GPU. */
+/* Kernels under `cuwarden run`: on the simulator as if it were a GPU, and on a real one. */
 #include "whole/twins.h"
 
 static const twins_with played[] = {
@@ -36,12 +36,15 @@ static const twins_with played[] = {
     {"", {"four_hundred_parameters", "use-after-free", "as argument 400, after it was freed", 0}},
     {"", {"four_hundred_parameters", NULL, SUMMARY_HAS "\"blind_launches\":1,"}},
     {"", {"fill_beside_an_old_kernel", "stream-race", "old", 0}},
-    {"host_capacity=150M", {"event_needs_quarantined_memory", NULL, "errors 0"}},
+    {"host_capacity=150M", {"array_needs_quarantined_memory", NULL, "errors 0"}},
+    {"",
+     {"launch_is_refused", "cuda-error",
+      "wide is not launched, because CUDA refuses it: invalid argument", 0}},
     {"host_capacity=120K", {"kernel_overflows", NULL, ": 1 block without a red zone"}},
 };
 
-TEST_CASES(kernels_of_the_double_are_checked, NEEDS_RUN, CUW_COUNT(played)) {
-    check_twins_with(double_command, &played[_i]);
+TEST_CASES(kernels_that_run_unobserved_are_checked, NEEDS_RUN, CUW_COUNT(played)) {
+    check_twins_with(driver_command, &played[_i]);
 }
 
 static const twins with_spares[] = {
@@ -95,6 +98,6 @@ static const twins_with real[] = {
     {"--fence --fence-budget=20M", {"many_large_blocks", NULL, ": 90 blocks without a fence"}},
 };
 
-TEST_CASES(real_kernels_are_checked, NEEDS_RUN | GPU, CUW_COUNT(real)) {
-    check_twins_with(runtime_command, &real[_i]);
+TEST_CASES(real_kernels_are_checked, NEEDS_RUN, CUW_COUNT(real)) {
+    check_twins_with(gpu_command, &real[_i]);
 }

@@ -34,8 +34,8 @@ static const twins with_kernels[] = {
     {"kernel_signals_through_pinned_memory", NULL, "errors 0"},
 };
 
-TEST_CASES(kernels_and_graphs_take_part_in_the_order, NEEDS_RUN | GPU, CUW_COUNT(with_kernels)) {
-    check_twins(runtime_command(""), &with_kernels[_i]);
+TEST_CASES(kernels_and_graphs_take_part_in_the_order, NEEDS_RUN, CUW_COUNT(with_kernels)) {
+    check_twins(gpu_command(""), &with_kernels[_i]);
 }
 
 TEST_NEEDING(a_blocking_copy_orders_both_devices, NEEDS_RUN | OPT_IN_ON_GPU) {

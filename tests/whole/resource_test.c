@@ -14,8 +14,8 @@ static const twins everywhere[] = {
     {"fixed_set_of_handles_is_kept", NULL, "errors 0"},
 };
 
-TEST_CASES(arrays_and_nodes_are_checked_like_blocks, NEEDS_RUN, CUW_COUNT(everywhere)) {
-    check_twins(runtime_command(""), &everywhere[_i]);
+TEST_CASES(arrays_and_nodes_are_checked_like_blocks, NEEDS_RUN, 2 * CUW_COUNT(everywhere)) {
+    check_twins((_i % 2 ? gpu_command : runtime_command)(""), &everywhere[_i / 2]);
 }
 
 static const twins mapped[] = {
@@ -25,8 +25,8 @@ static const twins mapped[] = {
     {"mapping_leaks", "leak", "2097152 bytes in 1 mapped block", 23},
 };
 
-TEST_CASES(mappings_that_touch_are_one_block, NEEDS_RUN | GPU, 2 * CUW_COUNT(mapped)) {
-    check_twins(runtime_command(_i % 2 ? "--exact" : ""), &mapped[_i / 2]);
+TEST_CASES(mappings_that_touch_are_one_block, NEEDS_RUN, 2 * CUW_COUNT(mapped)) {
+    check_twins(gpu_command(_i % 2 ? "--exact" : ""), &mapped[_i / 2]);
 }
 
 TEST_NEEDING(handles_that_pile_up_are_a_warning, NEEDS_RUN) {

@@ -83,9 +83,9 @@ TEST_CASES(the_heap_is_watched_beside_another_allocator, NEEDS_RUN | HOST_BACKEN
 
 static const twins hooked[] = {
     {"looked_up", "out-of-bounds", "copy of 1001 bytes", 23},
-    {"looked_up_per_thread", NULL, "driver: cuMemcpyHtoD_v2_ptds\n"},
+    {"looked_up_per_thread", "out-of-bounds", "copy of 1001 bytes", 23},
     {"looked_up_unknown_version", NULL, "this form of cuMemcpyHtoD"},
-    {"other_lookups_are_untouched", NULL, "driver: cuInit\n"},
+    {"other_lookups_are_untouched", NULL, "errors 0"},
     {"word_fill", "out-of-bounds", "fill of 1004 bytes", 23},
     {"pitched_fill", "out-of-bounds", "2 bytes past", 23},
     {"offset_2d_copy", "out-of-bounds", "1 byte past", 23},
@@ -95,9 +95,9 @@ static const twins hooked[] = {
     {"copy_with_attributes", "out-of-bounds", "copy of 1001 bytes", 23},
     {"volume_copy_with_attributes", "out-of-bounds", "11 layers of", 23},
     {"newer_host_function_orders_work", "stream-race", "that writes it", 23},
-    {"counted_calls", NULL, SUMMARY_HAS "{\"cuMemPoolImportPointer\":2}"},
+    {"counted_calls", NULL, SUMMARY_HAS "{\"cuStreamAttachMemAsync\":2}"},
 };
 
-TEST_CASES(the_hooks_work_on_a_double_of_the_driver, NEEDS_RUN, CUW_COUNT(hooked)) {
-    check_twins(double_command(""), &hooked[_i]);
+TEST_CASES(the_hooks_check_a_program_that_uses_the_driver, NEEDS_RUN, CUW_COUNT(hooked)) {
+    check_twins(driver_command(""), &hooked[_i]);
 }

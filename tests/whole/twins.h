@@ -76,14 +76,30 @@ static inline const char *layers_command(bool sees_accesses) {
     return commands[test_on_gpu()][sees_accesses];
 }
 
-/* Runs the driver's scenarios against its double. */
-static inline const char *double_command(const char *options) {
+/* Runs a test program on the simulator, which the checks take for a GPU. `cuwarden run` would
+ * refuse some options without one, so those are given apart from the flags. */
+static inline const char *as_gpu_command(const char *flags, const char *options,
+                                         const char *program) {
     static char command[512];
     snprintf(command, sizeof command,
-             RUN "env CUWARDEN_OPTIONS=backend=host:log_dir=$WORK/logs:%s "
-                 "LD_LIBRARY_PATH=$BUILD/tests/double:$LD_LIBRARY_PATH $BUILD/tests/driver",
-             options);
+             RUN
+             "--dry %s sh -c 'CUWARDEN_OPTIONS=$CUWARDEN_OPTIONS:%s "
+             "LD_PRELOAD=$LD_PRELOAD:$BUILD/tests/as_gpu.so exec \"$0\" \"$@\"' $BUILD/tests/%s",
+             flags, options, program);
     return command;
+}
+
+static inline const char *driver_command(const char *options) {
+    return as_gpu_command("", options, "driver");
+}
+
+/* Runs the runtime's scenarios, with kernels that nothing observes: on the GPU if that is under
+ * test, and else on the simulator in its place. */
+static inline const char *gpu_command(const char *flags) {
+    bool is_exact = !strcmp(flags, "--exact");
+    return test_on_gpu()
+               ? runtime_command(flags)
+               : as_gpu_command(is_exact ? "" : flags, is_exact ? "exact=1" : "", "runtime-shared");
 }
 
 /* A pair that is run with some options, and text that the faulty run must not have. */

@@ -28,7 +28,6 @@ TEST_CASES(a_limit_is_named_when_it_applies, NEEDS_RUN, CUW_COUNT(everywhere)) {
 static const limit on_the_cpu[] = {
     {"block_is_managed", "not checked: 1 managed block for unwritten values\n"},
     {"host_writes_beside_a_kernel", "not checked: 1 transfer or kernel for races with host code\n"},
-    {"graph_has_branches", "not checked: races between the branches of a graph (1 time)\n"},
     {"host_writes_the_older_side", "not checked: 1 mirrored array for stale copies of every"},
 };
 

@@ -88,8 +88,10 @@ void environment_preload(bool simulated) {
     char library[PATH_MAX];
     remove_outer_run();
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-    if (simulated)
-        preload("dry/libcudart.so", true, library);
+    if (simulated) {
+        preload("dry/libcuda.so.1", true, library);
+        preload("dry/libcudart.so", false, library);
+    }
     preload("libcuwarden-preload.so", false, library);
     for (size_t i = 0; i < CUW_COUNT(tool_variables); i++)
         offer_as_tool(tool_variables[i], library);

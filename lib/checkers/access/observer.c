@@ -33,6 +33,7 @@ enum { ARGUMENT_WORDS = CUW_MAX_PARAMETER_BYTES / 8 + 1 };
 typedef struct {
     cuw_observer observer; /* first, so that its address is ours */
     cuw_checked_launch launch;
+    int device;
     snapshot *blocks;
     noted_fault *faults; /* belongs to the worker whose turn it is */
     uint64_t fault_count;
@@ -170,6 +171,24 @@ static cuw_access_verdict admit_to_heap(observation *own, cuw_worker *worker,
     return CUW_LEAVE_OUT;
 }
 
+/* The memory exists, but the kernel's device has not been given access to it. */
+static bool is_barred(observation *own, cuw_worker *worker, const cuw_thread_access *access) {
+    static const char *const cures[] = {[CUW_SIM_NEEDS_PEER_ACCESS] = "cudaDeviceEnablePeerAccess",
+                                        [CUW_SIM_NEEDS_POOL_ACCESS] = "cudaMemPoolSetAccess",
+                                        [CUW_SIM_NEEDS_MAPPING_ACCESS] = "cuMemSetAccess"};
+    char buffer[200];
+    int owner;
+    cuw_sim_barrier barrier = cuw_sim_barrier_at(access->address, own->device, &owner);
+    if (!barrier || !cuw_await_turn(worker))
+        return barrier;
+    cuw_text words = cuw_text_over(buffer, sizeof buffer);
+    cuw_text_add(&words, "runs on device %d, and uses memory of ", own->device);
+    cuw_text_add(&words, owner < 0 ? "the host" : "device %d", owner);
+    cuw_text_add(&words, " that %s has not opened to it", cures[barrier]);
+    own->observer.stopped(&own->observer, &access->place, CUW_STOP_ACCESS, buffer);
+    return true;
+}
+
 static cuw_access_verdict admit_to_global(observation *own, cuw_worker *worker,
                                           const cuw_thread_access *access, cuw_window *window) {
     const cuw_table_entry *home = cuw_table_find(&own->blocks->table, access->pointer),
@@ -188,6 +207,8 @@ static cuw_access_verdict admit_to_global(observation *own, cuw_worker *worker,
         note(own, worker, access, CUW_FAULT_UNKNOWN, 0);
         return CUW_END_KERNEL;
     }
+    if (is_barred(own, worker, access))
+        return CUW_END_KERNEL;
     if (is_known)
         check_origin(own, worker, access, block, window);
     return CUW_CARRY_OUT;
@@ -299,6 +320,7 @@ cuw_observer *cuw_observer_create(cuw_call *call, const cuw_kernel *kernel,
     observation *own = cuw_heap_alloc(sizeof *own);
     if (!own)
         return NULL;
+    cuw_device->get_device(&own->device);
     own->observer = (cuw_observer){admit, stopped, flush, accepts_faults, ended};
     own->launch = (cuw_checked_launch){
         .kernel = kernel, node_made_at ? node_made_at : cuw_call_stack(call), cuw_blocks_version()};

@@ -1,5 +1,6 @@
 /* The backend for a GPU. Its runtime is a private static copy, so that nothing here can disturb
  * the program's last error. */
+#include "base/process.h"
 #include "device/compare.h"
 #include "device/cuda/context.h"
 #include "device/guard.h"
@@ -155,12 +156,21 @@ static bool stream_capturing(cuw_stream stream) {
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+/* The runtime looks for the driver even for this. The hooks must not take that for the program's.
+ */
+static const char *ask_runtime(const char *(*ask)(cudaError_t), cuw_result result) {
+    cuw_inside++;
+    const char *answer = ask((cudaError_t)result);
+    cuw_inside--;
+    return answer;
+}
+
 const char *cuw_cuda_error_name(cuw_result result) {
-    return cudaGetErrorName((cudaError_t)result);
+    return ask_runtime(cudaGetErrorName, result);
 }
 
 const char *cuw_cuda_error_text(cuw_result result) {
-    return cudaGetErrorString((cudaError_t)result);
+    return ask_runtime(cudaGetErrorString, result);
 }
 
 const cuw_backend *cuw_cuda_backend(const char **why) {

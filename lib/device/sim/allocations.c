@@ -24,8 +24,23 @@ typedef struct {
 static card cards[CUW_SIM_MOST_DEVICES];
 static _Atomic uint64_t last_id;
 
+static bool has_own_storage(const cuw_allocation *allocation) {
+    return allocation->attributes.bytes > LARGEST_PACKED || allocation->memory.is_apart;
+}
+
+bool cuw_allocations_charge(int device, size_t bytes) {
+    bool fits = cuw_add(cards[device].used, bytes) <= cuw_options.host_capacity;
+    cards[device].used += fits ? bytes : 0;
+    return fits;
+}
+
+void cuw_allocations_refund(int device, size_t bytes) {
+    CUW_ASSERT(bytes <= cards[device].used);
+    cards[device].used -= bytes;
+}
+
 static bool place_on_device(card *on, size_t packed, cuw_allocation *allocation) {
-    if (packed > LARGEST_PACKED) {
+    if (has_own_storage(allocation)) {
         allocation->storage = cuw_storage_create(packed);
         allocation->attributes.base =
             allocation->storage ? cuw_storage_base(allocation->storage) : 0;
@@ -65,22 +80,26 @@ static bool place(cuw_allocation *allocation) {
         attributes->base = (uintptr_t)mapped;
         return mapped != MAP_FAILED;
     }
-    card *on = &cards[attributes->device];
     size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
-    if (cuw_add(on->used, packed) > cuw_options.host_capacity ||
-        !place_on_device(on, packed, allocation))
+    if (!cuw_allocations_charge(attributes->device, packed))
         return false;
-    on->used += packed;
-    return true;
+    bool is_placed = place_on_device(&cards[attributes->device], packed, allocation);
+    if (!is_placed)
+        cuw_allocations_refund(attributes->device, packed);
+    return is_placed;
 }
 
 cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t bytes, void **ptr) {
-    if (memory->registered && cuw_allocations_find((uintptr_t)*ptr, bytes))
-        return CUW_RESULT_ALREADY_REGISTERED;
+    const cuw_allocation *pinned =
+        memory->registered ? cuw_allocations_find((uintptr_t)*ptr, bytes) : NULL;
+    if (pinned)
+        return pinned->memory.registered ? CUW_RESULT_ALREADY_REGISTERED : CUW_RESULT_INVALID_VALUE;
     entry *added = cuw_index_reserve(&live) ? cuw_heap_alloc(sizeof *added) : NULL;
     if (!added)
         return CUW_RESULT_NO_MEMORY;
     added->allocation.memory = *memory;
+    if (cuw_sim_current && cuw_sim_current->device == device)
+        added->allocation.context = cuw_sim_current->number;
     added->allocation.attributes = (cuw_attributes){
         memory->space, device, ++last_id, memory->registered ? (uintptr_t)*ptr : 0, bytes};
     if (!place(&added->allocation)) {
@@ -96,15 +115,34 @@ cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t byte
     return CUW_RESULT_OK;
 }
 
+cuw_allocation *cuw_allocations_map(cuw_storage *storage, int device, uintptr_t base,
+                                    size_t bytes) {
+    entry *added = cuw_index_reserve(&live) ? cuw_heap_alloc(sizeof *added) : NULL;
+    if (!added)
+        return NULL;
+    added->allocation = (cuw_allocation){{CUW_SPACE_DEVICE, device, ++last_id, base, bytes},
+                                         {CUW_SPACE_DEVICE, .ordered = true},
+                                         storage,
+                                         .is_mapping = true};
+    cuw_index_insert(&live, base, added);
+    return &added->allocation;
+}
+
 static void remove_by(cuw_reserved_by reason, cuw_allocation *allocation) {
     entry *removed = (entry *)allocation;
     const cuw_attributes *attributes = &allocation->attributes;
     cuw_index_remove(&live, attributes->base);
+    if (allocation->pool)
+        allocation->pool->used -= attributes->bytes;
+    if (allocation->is_mapping) {
+        cuw_heap_free(removed);
+        return;
+    }
     if (allocation->storage) {
         card *on = &cards[attributes->device];
         size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
         on->used -= packed;
-        if (packed <= LARGEST_PACKED) {
+        if (!has_own_storage(allocation)) {
             LL_PREPEND(on->free_places[packed / CUW_PACKING], removed);
             return;
         }
@@ -147,13 +185,23 @@ static void abandon_slabs(card *on) {
     on->slab_left = 0;
 }
 
-void cuw_allocations_reset(int device) {
+void cuw_allocations_reset(uint32_t context, bool is_last) {
+    int device = cuw_sim_device_of_number(context);
     for (cuw_allocation *at = cuw_index_after(&live, 0), *next; at; at = next) {
         next = cuw_index_after(&live, at->attributes.base);
-        if (at->attributes.device == device && !at->memory.ordered)
+        if (at->attributes.device == device && !at->memory.ordered &&
+            (is_last || at->context == context))
             remove_by(CUW_RESERVED_BY_RESET, at);
     }
     abandon_slabs(&cards[device]);
+}
+
+bool cuw_allocation_admits(const cuw_allocation *allocation, int device) {
+    int owner = allocation->attributes.device;
+    if (allocation->is_mapping || allocation->pool)
+        return (allocation->pool ? allocation->pool->users : allocation->users) >> device & 1;
+    return allocation->attributes.space != CUW_SPACE_DEVICE || owner == device ||
+           cuw_sim_devices[device].peers >> owner & 1;
 }
 
 cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes) {

@@ -1,18 +1,14 @@
 /* The simulator: the backend for a machine without a GPU. Each call answers with CUDA's status. */
 #include "base/locks.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "device/compare.h"
 #include "device/guard.h"
-
 #include "device/sim/allocations.h"
 #include "device/sim/heap.h"
 #include "device/sim/kernels.h"
 #include "device/sim/queues.h"
-#include "device/sim/services.h"
 #include "device/sim/transfer.h"
-#include <stdatomic.h>
-
-static _Atomic uint32_t resets[CUW_SIM_MOST_DEVICES];
 
 static cuw_result device_count(int *count) {
     *count = cuw_sim_device_count();
@@ -20,54 +16,57 @@ static cuw_result device_count(int *count) {
 }
 
 static cuw_result get_device(int *device) {
-    *device = cuw_sim_device;
+    *device = cuw_sim_device();
     return CUW_RESULT_OK;
 }
 
 static cuw_result set_device(int device) {
     if (device < 0 || device >= cuw_sim_device_count())
         return CUW_RESULT_INVALID_DEVICE;
-    cuw_sim_device = device;
+    cuw_sim_current = cuw_sim_primary(device);
+    cuw_sim_context_ensure();
     return CUW_RESULT_OK;
 }
 
 static cuw_result memory_info(size_t *free_bytes, size_t *total_bytes) {
+    cuw_sim_context_ensure();
     cuw_lock(CUW_LOCK_SIMULATOR);
     *total_bytes = cuw_options.host_capacity;
-    *free_bytes = *total_bytes - cuw_allocations_used(cuw_sim_device);
+    *free_bytes = *total_bytes - cuw_allocations_used(cuw_sim_device());
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return CUW_RESULT_OK;
 }
 
 static cuw_result synchronize(void) {
-    cuw_queues_await(cuw_queues_of_device(cuw_sim_device));
+    cuw_queues_await(cuw_queues_of_device(cuw_sim_device()));
     return cuw_sim_waited();
 }
 
 static cuw_result reset(void) {
+    cuw_sim_context_ensure();
+    int device = cuw_sim_device();
+    uint32_t number = cuw_sim_current->number;
     synchronize();
-    cuw_sim_forget_failure();
-    cuw_sim_forget_heap(cuw_sim_device);
+    bool was_last = cuw_sim_context_stop(cuw_sim_current);
+    if (was_last) {
+        cuw_sim_forget_failure(device);
+        cuw_sim_forget_heap(device);
+    }
     cuw_lock(CUW_LOCK_SIMULATOR);
-    cuw_allocations_reset(cuw_sim_device);
-    resets[cuw_sim_device]++;
+    cuw_allocations_reset(number, was_last);
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return CUW_RESULT_OK;
 }
 
-static uint32_t context_of(uint32_t device) {
-    return 1 + device + CUW_SIM_MOST_DEVICES * resets[device];
-}
-
+/* With the API alone there is no runtime that would start one. */
 static uint32_t context(void) {
-    return context_of((uint32_t)cuw_sim_device);
-}
-
-static bool context_alive(uint32_t number) {
-    return number == context_of((number - 1) % CUW_SIM_MOST_DEVICES);
+    if (!cuw_process.sees_all)
+        cuw_sim_context_ensure();
+    return cuw_sim_current ? cuw_sim_current->number : 0;
 }
 
 static cuw_result acquire(const cuw_memory *memory, size_t bytes, void **ptr) {
+    cuw_sim_context_ensure();
     if (cuw_sim_failure())
         return cuw_sim_failure();
     if (memory->registered && (!*ptr || !bytes))
@@ -77,16 +76,17 @@ static cuw_result acquire(const cuw_memory *memory, size_t bytes, void **ptr) {
         return CUW_RESULT_OK;
     }
     cuw_lock(CUW_LOCK_SIMULATOR);
-    cuw_result result = cuw_allocations_add(memory, cuw_sim_device, bytes, ptr);
+    cuw_result result = cuw_allocations_add(memory, cuw_sim_device(), bytes, ptr);
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return result;
 }
 
 static cuw_allocation *find_releasable(const cuw_memory *memory, uintptr_t base) {
     cuw_allocation *found = cuw_allocations_find(base, 1);
-    bool suits = found && found->attributes.base == base &&
+    bool suits = found && found->attributes.base == base && !found->is_mapping &&
                  found->memory.registered == memory->registered &&
-                 (found->memory.space == CUW_SPACE_PINNED) == (memory->space == CUW_SPACE_PINNED);
+                 (found->memory.space == CUW_SPACE_PINNED && !found->pool) ==
+                     (memory->space == CUW_SPACE_PINNED && !found->pool);
     return suits ? found : NULL;
 }
 
@@ -141,19 +141,15 @@ static bool shares_page_tables(void) {
     return false;
 }
 
-static cuw_result stream_destroy(cuw_stream stream) {
-    (void)stream; /* its queue lasts for as long as it holds work */
-    return CUW_RESULT_OK;
-}
-
 static cuw_result stream_synchronize(cuw_stream stream) {
+    if (cuw_queues_is_destroyed(stream))
+        return CUW_RESULT_INVALID_HANDLE;
     cuw_queues_await(cuw_queues_of_stream(stream));
     return cuw_sim_waited();
 }
 
 static bool stream_capturing(cuw_stream stream) {
-    (void)stream;
-    return false;
+    return cuw_queues_capture_mark(stream);
 }
 
 static const char *describe(cuw_result result) {
@@ -166,12 +162,14 @@ static const char *describe(cuw_result result) {
         return "out of memory";
     case CUW_RESULT_INVALID_DEVICE:
         return "invalid device ordinal";
+    case CUW_RESULT_INVALID_HANDLE:
+        return "invalid resource handle";
     case CUW_RESULT_ALREADY_REGISTERED:
         return "part of the range is already registered";
     case CUW_RESULT_NOT_REGISTERED:
         return "the pointer is not registered";
     default:
-        return "the call failed";
+        return cuw_cuda_error_text(result);
     }
 }
 
@@ -186,17 +184,16 @@ const cuw_backend cuw_sim_backend = {
     .synchronize = synchronize,
     .reset = reset,
     .context = context,
-    .context_alive = context_alive,
+    .context_alive = cuw_sim_context_is_active,
     .acquire = acquire,
     .release = release,
-
     .query = query,
     .identify = identify,
     .transfer = cuw_sim_transfer,
     .syncs_memops = cuw_sim_syncs_memops,
     .shares_page_tables = shares_page_tables,
     .stream_create = cuw_queues_create_stream,
-    .stream_destroy = stream_destroy,
+    .stream_destroy = cuw_queues_destroy_stream,
     .stream_synchronize = stream_synchronize,
     .stream_flags = cuw_queues_stream_flags,
     .stream_capturing = stream_capturing,

@@ -68,6 +68,20 @@ void cuw_sim_hold_memory(int change) {
     cuw_unlock(CUW_LOCK_SIMULATOR);
 }
 
+cuw_sim_barrier cuw_sim_barrier_at(uintptr_t address, int device, int *owner) {
+    cuw_sim_barrier barrier = CUW_SIM_IS_USABLE;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    const cuw_allocation *found = cuw_allocations_find(address, 1);
+    if (found && !cuw_allocation_admits(found, device)) {
+        barrier = found->is_mapping ? CUW_SIM_NEEDS_MAPPING_ACCESS
+                  : found->pool     ? CUW_SIM_NEEDS_POOL_ACCESS
+                                    : CUW_SIM_NEEDS_PEER_ACCESS;
+        *owner = found->attributes.space == CUW_SPACE_DEVICE ? found->attributes.device : -1;
+    }
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return barrier;
+}
+
 bool cuw_sim_holds(uintptr_t address, size_t bytes) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     bool holds = cuw_allocations_find(address, bytes) != NULL;

@@ -6,6 +6,7 @@
 #include "device/sim/allocations.h"
 #include "device/sim/direct.h"
 #include "device/sim/kernels.h"
+#include "device/sim/listener.h"
 #include "device/sim/queues.h"
 
 struct cuw_pending_check {
@@ -142,13 +143,16 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
     return cuw_sim_backend.release(memory, ptr);
 }
 
-/* Each device has one pool. */
 static uintptr_t current_pool(int device) {
-    return 1 + (uintptr_t)device;
+    uintptr_t chosen = cuw_sim_devices[device].pool;
+    return chosen ? chosen : 1 + (uintptr_t)device;
 }
 
 static cuw_result wait_like_free(uint32_t context) {
-    cuw_queues_await(cuw_queues_of_device((int)((context - 1) % CUW_SIM_MOST_DEVICES)));
+    cuw_result refusal = cuw_sim_try_free ? cuw_sim_try_free() : CUW_RESULT_OK;
+    if (refusal)
+        return refusal;
+    cuw_queues_await(cuw_queues_of_device(cuw_sim_device_of_number(context)));
     return cuw_sim_waited();
 }
 
@@ -164,15 +168,44 @@ static void fence_unmap(uintptr_t start, size_t bytes) {
     cuw_unlock(CUW_LOCK_SIMULATOR);
 }
 
-static cuw_result copy_now(uint32_t context, void *to, const void *from, size_t bytes) {
+/* Returns where the host finds the bytes. Memory must be held. */
+static void *open_bytes(const void *address, size_t bytes) {
     cuw_window window;
+    bool is_ours = cuw_sim_open((uintptr_t)address, bytes, &window);
+    return (void *)((uintptr_t)address + (is_ours ? window.to_host : 0));
+}
+
+static cuw_result copy_now(uint32_t context, void *to, const void *from, size_t bytes) {
+    cuw_window unused;
     (void)context;
     cuw_sim_hold_memory(1);
-    bool is_open = cuw_sim_open((uintptr_t)from, bytes, &window);
-    if (is_open)
-        memcpy(to, (const void *)((uintptr_t)from + window.to_host), bytes);
+    bool has_device_end = cuw_sim_open((uintptr_t)from, bytes, &unused) ||
+                          (cuw_sim_acts_as_gpu && cuw_sim_open((uintptr_t)to, bytes, &unused));
+    if (has_device_end)
+        memcpy(open_bytes(to, bytes), open_bytes(from, bytes), bytes);
     cuw_sim_hold_memory(-1);
-    return is_open ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
+    return has_device_end ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
+}
+
+static void *reserve(uint32_t context, size_t bytes) {
+    return (void *)cuw_sim_place(CUW_SPACE_DEVICE, cuw_sim_device_of_number(context), bytes);
+}
+
+static uintptr_t share(uint32_t context, void *pages, size_t bytes) {
+    static const cuw_memory registered = {.space = CUW_SPACE_PINNED, .registered = true};
+    (void)context;
+    return cuw_sim_backend.acquire(&registered, bytes, &pages) ? 0 : (uintptr_t)pages;
+}
+
+static cuw_result upload(cuw_stream stream, void *to, const void *from, size_t bytes) {
+    return cuw_sim_backend.transfer(
+        &(cuw_transfer){cuw_operand_of(cuw_region_linear((uintptr_t)to, bytes), CUW_SIDE_DEVICE),
+                        cuw_operand_of(cuw_region_linear((uintptr_t)from, bytes), CUW_SIDE_HOST),
+                        .async = true, .stream = stream});
+}
+
+static uint64_t stream_id(cuw_stream stream) {
+    return stream == CUW_STREAM_PER_THREAD ? (uint64_t)pthread_self() : (uintptr_t)stream;
 }
 
 const cuw_guard_table cuw_sim_guard = {
@@ -190,4 +223,8 @@ const cuw_guard_table cuw_sim_guard = {
     .fence_unmap = fence_unmap,
     .fence_release = cuw_storage_release,
     .copy_now = copy_now,
+    .reserve = reserve,
+    .share = share,
+    .upload = upload,
+    .stream_id = stream_id,
 };

@@ -22,16 +22,16 @@ typedef struct {
 static device_heap heaps[CUW_SIM_MOST_DEVICES];
 static cuw_index by_address;
 
-_Atomic size_t cuw_sim_heap_limit = 8 * CUW_MIB;
 _Atomic uint64_t cuw_sim_heap_frees;
 
 static size_t extent_of(size_t bytes) {
     return cuw_round_up(bytes + GAP, CUW_PACKING);
 }
 
-static bool add(device_heap *heap, record *added) {
+static bool add(int device, record *added) {
+    device_heap *heap = &heaps[device];
     cuw_lock(CUW_LOCK_SIMULATOR);
-    bool fits = heap->live_bytes + added->block.bytes <= cuw_sim_heap_limit &&
+    bool fits = heap->live_bytes + added->block.bytes <= cuw_sim_devices[device].heap_limit &&
                 cuw_index_reserve(&by_address);
     if (fits) {
         cuw_index_insert(&by_address, added->block.base, added);
@@ -43,11 +43,12 @@ static bool add(device_heap *heap, record *added) {
 }
 
 uint64_t cuw_sim_heap_allocate(int device, size_t bytes) {
-    record *added = bytes <= cuw_sim_heap_limit ? cuw_heap_alloc(sizeof *added) : NULL;
+    record *added =
+        bytes <= cuw_sim_devices[device].heap_limit ? cuw_heap_alloc(sizeof *added) : NULL;
     uintptr_t base = added ? cuw_sim_place(CUW_SPACE_DEVICE, device, extent_of(bytes)) : 0;
     if (base)
         added->block = (cuw_heap_block){base, bytes};
-    if (!base || !add(&heaps[device], added)) {
+    if (!base || !add(device, added)) {
         cuw_sim_remove(base);
         cuw_heap_free(added);
         return 0;

@@ -5,9 +5,6 @@
 
 #include "base/base.h"
 
-/* The size of each device's heap. */
-CUW_SHARED extern _Atomic size_t cuw_sim_heap_limit;
-
 /* These two are cuw_services' `allocate` and `release`. */
 uint64_t cuw_sim_heap_allocate(int device, size_t bytes);
 bool cuw_sim_heap_release(int device, uint64_t address, size_t *bytes);

@@ -6,9 +6,11 @@
 #include "device/sim/allocations.h"
 #include "device/sim/await.h"
 #include "device/sim/direct.h"
+#include "device/sim/listener.h"
 #include "device/sim/output.h"
 #include "device/sim/queues.h"
 #include "device/sim/services.h"
+#include "device/sim/unchecked.h"
 #include "ptx/execute/watchers.h"
 #include <signal.h>
 #include <stdatomic.h>
@@ -88,7 +90,12 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
     static _Atomic uint64_t launches;
     task work = {*launch, is_cooperative};
     size_t bytes = launch->kernel->parameter_bytes;
-    work.launch.device = cuw_sim_device;
+    work.launch.device = cuw_sim_device();
+    work.launch.observer = &cuw_sim_unchecked;
+    if (cuw_sim_checks)
+        cuw_sim_checks->attach(cuw_sim_checks->data, &work.launch);
+    if (!work.launch.observer)
+        return CUW_RESULT_NO_MEMORY;
     work.launch.number = ++launches;
     work.launch.fill = cuw_options.fill ? CUW_WORD_UNWRITTEN : 0;
     work.launch.is_interrupted = &are_interrupted;
@@ -104,7 +111,7 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
     }
     if (result) {
         unfinished--;
-        end_observers(launch, 0);
+        end_observers(&work.launch, 0);
         cuw_heap_free(work.launch.parameters);
     }
     return result;
@@ -112,17 +119,21 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
 
 cuw_result cuw_sim_waited(void) {
     cuw_sim_flush_output();
-    seen[cuw_sim_device] = failures[cuw_sim_device];
+    seen[cuw_sim_device()] = failures[cuw_sim_device()];
     return cuw_sim_failure();
 }
 
 cuw_result cuw_sim_failure(void) {
-    return seen[cuw_sim_device];
+    return seen[cuw_sim_device()];
 }
 
-void cuw_sim_forget_failure(void) {
-    failures[cuw_sim_device] = CUW_RESULT_OK;
-    seen[cuw_sim_device] = CUW_RESULT_OK;
+cuw_result cuw_sim_unseen_failure(int device) {
+    return failures[device];
+}
+
+void cuw_sim_forget_failure(int device) {
+    failures[device] = CUW_RESULT_OK;
+    seen[device] = CUW_RESULT_OK;
 }
 
 cuw_result cuw_sim_await_kernels(unsigned milliseconds) {

@@ -5,8 +5,7 @@
 #include "device/device.h"
 #include "ptx/execute/execute.h"
 
-/* Queues a copy of the launch, and completes its device, number, fill and services. Ends the
- * observers whatever happens. */
+/* Queues a copy of the launch, and completes its device, number, fill, services and observers. */
 CUW_SHARED cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch,
                                      bool is_cooperative);
 
@@ -15,7 +14,9 @@ CUW_SHARED cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *lau
 CUW_SHARED cuw_result cuw_sim_waited(void);
 /* The failure that a wait has already returned. It lasts until the device is reset. */
 CUW_SHARED cuw_result cuw_sim_failure(void);
-void cuw_sim_forget_failure(void);
+/* The failure, whether or not a wait has returned it. */
+CUW_SHARED cuw_result cuw_sim_unseen_failure(int device);
+void cuw_sim_forget_failure(int device);
 
 /* As cuw_guard_table's await_all_work. A kernel's failure has been reported by its own thread. */
 cuw_result cuw_sim_await_kernels(unsigned milliseconds);

@@ -5,8 +5,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-_Thread_local int cuw_sim_device;
-
 typedef struct item {
     struct item *prev, *next;
     uint64_t number;
@@ -30,20 +28,44 @@ static uint64_t last_number;
 static bool deferred;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 
-/* A handle is a number that is never used again, with the flags and the device in its low bits. */
-enum { FLAGS_SHIFT = 4, DEVICE_SHIFT = 5, NUMBER_SHIFT = 8 };
+static cuw_sim_capture_mark *marks;
+static atomic_size_t mark_count; /* It can be read without the lock. */
+
+/* A stream's tag holds its flag and its device, which its queue needs even after it has ended. */
+enum { DEVICE_SHIFT = 1 };
 
 cuw_result cuw_queues_create_stream(cuw_stream *stream, unsigned cuda_flags) {
-    static atomic_uintptr_t created;
     if (cuda_flags > CUW_STREAM_NON_BLOCKING)
         return CUW_RESULT_INVALID_VALUE;
-    *stream = (cuw_stream)(++created << NUMBER_SHIFT | (unsigned)cuw_sim_device << DEVICE_SHIFT |
-                           cuda_flags << FLAGS_SHIFT);
+    cuw_sim_context_ensure();
+    cuw_sim_stream *made = cuw_heap_alloc(sizeof *made);
+    unsigned tag = (unsigned)cuw_sim_device() << DEVICE_SHIFT | cuda_flags;
+    if (!made || !cuw_sim_handles_add(&made->object, CUW_SIM_STREAM, tag, cuw_sim_current)) {
+        cuw_heap_free(made);
+        return CUW_RESULT_NO_MEMORY;
+    }
+    *stream = (cuw_stream)made->object.handle;
     return CUW_RESULT_OK;
 }
 
+/* Its queue lasts for as long as it holds work. */
+cuw_result cuw_queues_destroy_stream(cuw_stream stream) {
+    cuw_sim_stream *found = cuw_sim_handles_find(CUW_SIM_STREAM, (uintptr_t)stream);
+    if (!found)
+        return CUW_RESULT_INVALID_HANDLE;
+    cuw_sim_handles_remove(&found->object);
+    cuw_heap_free(found->attributes);
+    cuw_heap_free(found);
+    return CUW_RESULT_OK;
+}
+
+bool cuw_queues_is_destroyed(cuw_stream stream) {
+    cuw_handle_facts unused;
+    return cuw_sim_handles_ended(CUW_SIM_STREAM, (uintptr_t)stream, &unused);
+}
+
 static bool is_blocking(cuw_stream stream) {
-    return !((uintptr_t)stream >> FLAGS_SHIFT & CUW_STREAM_NON_BLOCKING);
+    return !(cuw_sim_handle_tag((uintptr_t)stream) & CUW_STREAM_NON_BLOCKING);
 }
 
 cuw_result cuw_queues_stream_flags(cuw_stream stream, unsigned *cuda_flags) {
@@ -56,13 +78,40 @@ static cuw_sim_work so_far_in(cuw_stream stream) {
     return (cuw_sim_work){.until = last_number,
                           .stream = stream,
                           .thread = stream == CUW_STREAM_PER_THREAD ? (uintptr_t)pthread_self() : 0,
-                          .device = handle >> NUMBER_SHIFT
-                                        ? (int)(handle % (1 << NUMBER_SHIFT) >> DEVICE_SHIFT)
-                                        : cuw_sim_device};
+                          .device = stream > CUW_STREAM_PER_THREAD
+                                        ? (int)(cuw_sim_handle_tag(handle) >> DEVICE_SHIFT)
+                                        : cuw_sim_device()};
 }
 
 static bool same_stream(const cuw_sim_work *a, const cuw_sim_work *b) {
     return a->stream == b->stream && a->thread == b->thread && a->device == b->device;
+}
+
+void cuw_queues_mark_captured(cuw_sim_capture_mark *mark, cuw_stream stream) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    mark->stream = so_far_in(stream);
+    LL_PREPEND(marks, mark);
+    mark_count++;
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+void cuw_queues_unmark_captured(cuw_sim_capture_mark *mark) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    LL_DELETE(marks, mark);
+    mark_count--;
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+cuw_sim_capture_mark *cuw_queues_capture_mark(cuw_stream stream) {
+    if (!mark_count)
+        return NULL;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_sim_work wanted = so_far_in(stream);
+    cuw_sim_capture_mark *at = marks;
+    while (at && !same_stream(&at->stream, &wanted))
+        at = at->next;
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return at;
 }
 
 static bool includes(const cuw_sim_work *work, const queue *in) {
@@ -220,6 +269,15 @@ cuw_result cuw_queues_add(cuw_stream stream, cuw_sim_task *task, void *data, siz
 cuw_result cuw_queues_add_host_function(cuw_stream stream, void (*function)(void *), void *data,
                                         size_t bytes) {
     return add(stream, (item){.task = function, .on_host = true}, data, bytes, NULL);
+}
+
+cuw_result cuw_queues_add_after(cuw_sim_work work, cuw_sim_task *task, void *data, size_t bytes) {
+    /* This queue belongs to no device, so only a wait for all of them covers it. */
+    static const cuw_sim_work nowhere = {.device = CUW_SIM_MOST_DEVICES};
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_result result = append(&nowhere, (item){.after = work, .task = task}, data, bytes, NULL);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return result;
 }
 
 cuw_result cuw_queues_add_wait(cuw_stream stream, cuw_sim_work work) {

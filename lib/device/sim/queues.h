@@ -5,10 +5,15 @@
 #define CUW_DEVICE_SIM_QUEUES_H
 
 #include "device/device.h"
+#include "device/sim/contexts.h"
 
 enum { CUW_ALL_DEVICES = -1 };
 
-CUW_SHARED extern _Thread_local int cuw_sim_device; /* the current one */
+typedef struct {
+    cuw_sim_object object;
+    int priority;
+    void *attributes; /* The driver keeps them in memory from cuw_heap_alloc. */
+} cuw_sim_stream;
 
 /* Work that had been queued at some time. All zero is none. */
 typedef struct {
@@ -21,7 +26,20 @@ typedef struct {
 } cuw_sim_work;
 
 cuw_result cuw_queues_create_stream(cuw_stream *stream, unsigned cuda_flags);
+cuw_result cuw_queues_destroy_stream(cuw_stream stream);
+bool cuw_queues_is_destroyed(cuw_stream stream);
 cuw_result cuw_queues_stream_flags(cuw_stream stream, unsigned *cuda_flags);
+
+/* The driver's mark on a stream that it is capturing. */
+typedef struct cuw_sim_capture_mark {
+    struct cuw_sim_capture_mark *next;
+    cuw_sim_work stream;
+} cuw_sim_capture_mark;
+
+CUW_SHARED void cuw_queues_mark_captured(cuw_sim_capture_mark *mark, cuw_stream stream);
+CUW_SHARED void cuw_queues_unmark_captured(cuw_sim_capture_mark *mark);
+/* The stream's mark, or null. */
+CUW_SHARED cuw_sim_capture_mark *cuw_queues_capture_mark(cuw_stream stream);
 
 /* Runs under CUW_LOCK_SIMULATOR. */
 typedef void cuw_sim_task(void *data);
@@ -32,6 +50,9 @@ CUW_SHARED cuw_result cuw_queues_add(cuw_stream stream, cuw_sim_task *task, void
 /* The same for user code or a kernel, which runs under no lock. */
 CUW_SHARED cuw_result cuw_queues_add_host_function(cuw_stream stream, void (*function)(void *),
                                                    void *data, size_t bytes);
+/* Runs the task once the work has ended, in no stream of the program's. */
+CUW_SHARED cuw_result cuw_queues_add_after(cuw_sim_work work, cuw_sim_task *task, void *data,
+                                           size_t bytes);
 CUW_SHARED cuw_result cuw_queues_add_wait(cuw_stream stream, cuw_sim_work work);
 
 CUW_SHARED cuw_sim_work cuw_queues_of_stream(cuw_stream stream);

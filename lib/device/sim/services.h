@@ -6,8 +6,4 @@
 
 extern const cuw_services cuw_sim_services;
 
-/* A handle that is never used again, or 0 if memory has run out. */
-CUW_SHARED uint64_t cuw_sim_texture_create(const cuw_texture *texture);
-CUW_SHARED void cuw_sim_texture_destroy(uint64_t handle);
-
 #endif

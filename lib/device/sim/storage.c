@@ -241,6 +241,19 @@ void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, si
     }
 }
 
+void cuw_storage_copy(cuw_storage *to, uintptr_t to_address, const cuw_storage *from,
+                      uintptr_t from_address, size_t bytes) {
+    for (piece part = {0}; next_piece(from, from_address, bytes, &part);)
+        if (from->written[part.offset / TILE])
+            cuw_storage_write(to, to_address + part.done, from->bytes + part.offset, part.bytes);
+        else
+            cuw_storage_fill(to, to_address + part.done, from->words[part.offset / TILE],
+                             part.bytes);
+    if (cuw_sim_follows_undefined())
+        cuw_shadow_copy(cuw_storage_host(to, to_address), cuw_storage_host(from, from_address),
+                        bytes);
+}
+
 /* Maps the bytes a second time, at their device addresses, with no page exposed yet. */
 static bool map_at_addresses(cuw_storage *storage) {
     void *base = (void *)cuw_storage_base(storage);

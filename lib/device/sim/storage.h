@@ -10,13 +10,13 @@
 
 typedef struct cuw_storage cuw_storage;
 
-cuw_storage *cuw_storage_create(size_t bytes);
+CUW_SHARED cuw_storage *cuw_storage_create(size_t bytes);
 /* Frees the bytes, and then the addresses. */
-void cuw_storage_destroy(cuw_storage *storage);
+CUW_SHARED void cuw_storage_destroy(cuw_storage *storage);
 void cuw_storage_release(uintptr_t base, size_t bytes);
 /* Keeps the addresses from new blocks, instead of releasing them. */
-void cuw_storage_reserve(cuw_reserved_by reason, uintptr_t base, size_t bytes);
-uintptr_t cuw_storage_base(const cuw_storage *storage);
+CUW_SHARED void cuw_storage_reserve(cuw_reserved_by reason, uintptr_t base, size_t bytes);
+CUW_SHARED uintptr_t cuw_storage_base(const cuw_storage *storage);
 
 /* Whether the shadow of the bytes is kept. A fill with the word of unwritten memory then makes them
  * undefined, and any other write makes them defined. */
@@ -29,7 +29,13 @@ void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from
 /* The bytes have been written in place, by the host. */
 void cuw_storage_written(const cuw_storage *storage, uintptr_t address, size_t bytes);
 /* The word lies at addresses that are multiples of four, wherever the range starts. */
-void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, size_t bytes);
+CUW_SHARED void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word,
+                                 size_t bytes);
+
+/* Copies bytes and their shadow. A tile that holds one word takes no RAM at the other end either.
+ */
+CUW_SHARED void cuw_storage_copy(cuw_storage *to, uintptr_t to_address, const cuw_storage *from,
+                                 uintptr_t from_address, size_t bytes);
 
 /* Shortens *bytes to the end of the address's tile. Returns whether that holds one word throughout.
  */

@@ -10,12 +10,20 @@
 #include "ptx/execute/shadow.h"
 #include <wchar.h>
 
-_Atomic unsigned cuw_sim_device_flags[CUW_SIM_MOST_DEVICES];
-
 bool cuw_sim_syncs_memops(uintptr_t to, uintptr_t from) {
     enum { SYNC_MEMOPS = 0x80 };
     (void)to, (void)from;
-    return cuw_sim_device_flags[cuw_sim_device] & SYNC_MEMOPS;
+    return cuw_sim_current && cuw_sim_current->flags & SYNC_MEMOPS;
+}
+
+/* Adjacent mappings count as one, as far as some device has been given access to them. */
+static uintptr_t usable_end(const cuw_allocation *first) {
+    uintptr_t end = first->attributes.base;
+    if (!first->is_mapping)
+        return end + first->attributes.bytes;
+    for (const cuw_allocation *at = first; at && at->users; at = cuw_allocations_find(end, 1))
+        end += at->attributes.bytes;
+    return end;
 }
 
 /* Whether CUDA would accept this end of a transfer. Sets what lies there. */
@@ -26,7 +34,7 @@ static bool accepts(const cuw_operand *operand, bool write, cuw_attributes *attr
     if (!found) /* where CUDA would crash, this refuses */
         return operand->side != CUW_SIDE_DEVICE &&
                cuw_reach(region->start, region->width, write) == region->width;
-    return cuw_region_span(region) <= attributes->base + attributes->bytes - region->start;
+    return cuw_add(region->start, cuw_region_span(region)) <= usable_end(found);
 }
 
 /* Null for memory that the host can touch. */
@@ -149,15 +157,27 @@ static cuw_result enqueue(task *work, bool source_is_read_now) {
     return result;
 }
 
+/* Returns whether CUDA would accept them. */
+static bool find_ends(task *work) {
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    bool valid = accepts(&work->transfer.to, true, &work->ends[0]) &&
+                 (work->transfer.is_fill || accepts(&work->transfer.from, false, &work->ends[1]));
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    return valid;
+}
+
+bool cuw_sim_transfer_is_valid(const cuw_transfer *transfer) {
+    return find_ends(&(task){*transfer});
+}
+
 cuw_result cuw_sim_transfer(const cuw_transfer *transfer) {
     task work = {*transfer, {{0}, {.space = CUW_SPACE_DEVICE}}, NULL};
+    cuw_sim_context_ensure();
+    if (cuw_queues_is_destroyed(transfer->stream))
+        return CUW_RESULT_INVALID_HANDLE;
     if (cuw_region_empty(&transfer->to.region))
         return CUW_RESULT_OK;
-    cuw_lock(CUW_LOCK_SIMULATOR);
-    bool valid = accepts(&transfer->to, true, &work.ends[0]) &&
-                 (transfer->is_fill || accepts(&transfer->from, false, &work.ends[1]));
-    cuw_unlock(CUW_LOCK_SIMULATOR);
-    if (!valid)
+    if (!find_ends(&work))
         return CUW_RESULT_INVALID_VALUE;
     cuw_returns returns = cuw_transfer_returns(transfer, work.ends[0].space, work.ends[1].space);
     bool joins = cuw_transfer_joins_devices(transfer, &work.ends[0], &work.ends[1]);

@@ -4,10 +4,9 @@
 
 #include "device/device.h"
 
-/* The flags of cudaSetDeviceFlags, for each device. */
-CUW_SHARED extern _Atomic unsigned cuw_sim_device_flags[];
-
 cuw_result cuw_sim_transfer(const cuw_transfer *transfer);
+/* Whether CUDA would accept its ends. */
+CUW_SHARED bool cuw_sim_transfer_is_valid(const cuw_transfer *transfer);
 bool cuw_sim_syncs_memops(uintptr_t to, uintptr_t from);
 
 /* Reads memory of any space at once. Needs CUW_LOCK_SIMULATOR. */

@@ -1,4 +1,7 @@
 /* Hooks of CUDA arrays and of virtual-memory mappings. */
+#include "device/formats.h"
+#include "device/sim/listener.h"
+#include "device/sim/textures.h"
 #include "entry/preload/driver/hook.h"
 #include "ops/adopt.h"
 #include "ops/array.h"
@@ -6,28 +9,10 @@
 #include "report/summary.h"
 #include <cuda.h>
 
-/* 0 for the compressed and planar formats. */
-static size_t channel_bytes(CUarray_format format) {
-    switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-        return 1;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-        return 2;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-        return 4;
-    default:
-        return 0;
-    }
-}
-
 static void record(hooked *hook, CUarray handle, const CUDA_ARRAY3D_DESCRIPTOR *about) {
-    cuw_array array = {0, channel_bytes(about->Format) * about->NumChannels, about->Width,
-                       about->Height, about->Depth};
+    cuw_array array = {cuw_sim_is_transparent() ? cuw_sim_array_address(handle) : 0,
+                       (size_t)cuw_format_channel_bytes(about->Format) * about->NumChannels,
+                       about->Width, about->Height, about->Depth};
     cuw_arrays_forget(handle);
     if (!array.element_bytes || !cuw_arrays_add(&hook->call, handle, array))
         cuw_count(CUW_COUNT_UNRECORDED);
@@ -102,8 +87,8 @@ void hook_map(hooked *hook) {
         return;
     if (!HOOK_DRIVER(cuMemGetAllocationPropertiesFromHandle, &memory, arguments->handle) &&
         memory.location.type == CU_MEM_LOCATION_TYPE_DEVICE)
-        cuw_check_adopt(&hook->call, CUW_ORIGIN_MAPPING, arguments->ptr, arguments->size,
-                        memory.location.id, "");
+        cuw_check_adopt(&hook->call, &(cuw_adoption){CUW_ORIGIN_MAPPING, arguments->ptr,
+                                                     arguments->size, memory.location.id, ""});
     else
         cuw_count_unchecked("mappings of host or multicast memory");
 }

@@ -6,18 +6,23 @@
 #include "report/summary.h"
 
 void *_Atomic hook_driver;
+_Thread_local cuw_call *hook_forwarded_call;
 
 void *hook_driver_function(const char *symbol) {
     return next_dlsym(hook_driver, symbol);
 }
 
 int hook_call(void *function, const uintptr_t *words) {
-    return ((driver_function *)(uintptr_t)function)(WORDS(STORED));
+    return cuw_words_call((cuw_word_function *)(uintptr_t)function, words);
 }
 
 static cuw_result call_once(const void *hook) {
     const hooked *pending = hook;
-    return hook_call(pending->real, pending->words);
+    cuw_call *outer = hook_forwarded_call;
+    hook_forwarded_call = (cuw_call *)&pending->call;
+    cuw_result result = hook_call(pending->real, pending->words);
+    hook_forwarded_call = outer;
+    return result;
 }
 
 cuw_result hook_forward(const void *hook) {

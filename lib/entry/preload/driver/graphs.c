@@ -1,7 +1,10 @@
-/* Hooks of graphs. What an executable does to memory is read from its graph as it is made. */
+/* Hooks of graphs. On a GPU, what an executable does to memory is read from its graph as it is
+ * made. The simulated driver makes an ordinary call for each node instead. */
 #include "base/heap.h"
 #include "base/locks.h"
 #include "checkers/leak/handles.h"
+#include "device/sim/listener.h"
+#include "entry/preload/driver/simulator.h"
 #include "entry/preload/driver/transfers.h"
 #include "ops/copy.h"
 #include "ops/graph.h"
@@ -125,7 +128,7 @@ static bool read_graph(cuw_call *call, CUgraph handle, cuw_graph *into) {
 
 /* Reads the graph, and then makes the call. Returns null if the call fails or memory is short. */
 static executable *read_and_forward(hooked *hook, CUgraph graph) {
-    executable *made = graph ? cuw_heap_alloc(sizeof *made) : NULL;
+    executable *made = graph && !cuw_sim_is_transparent() ? cuw_heap_alloc(sizeof *made) : NULL;
     if (made && !read_graph(&hook->call, graph, &made->graph)) {
         cuw_count_unchecked(hook->call.name);
         made->graph.count = 0;
@@ -186,11 +189,16 @@ typedef struct HOOK_LAYOUT {
 void hook_executable_destroy(hooked *hook) {
     const executable_arguments *arguments = HOOK_ARGUMENTS(hook);
     destroy(find(arguments->hGraphExec, true));
-    hook_handle_destroy(hook);
+    cuw_handles_destroyed(CUW_HANDLE_EXECUTABLE, (uintptr_t)arguments->hGraphExec);
+    (cuw_sim_is_transparent() ? hook_forward_in_view : hook_watch)(hook);
 }
 
 void hook_graph_launch(hooked *hook) {
     const executable_arguments *arguments = HOOK_ARGUMENTS(hook);
+    if (cuw_sim_is_transparent()) {
+        hook_forward_in_view(hook);
+        return;
+    }
     const executable *own = find(arguments->hGraphExec, false);
     cuw_check_graph_launch(&hook->call, own ? &own->graph : &(cuw_graph){0}, hook->stream,
                            graphs_hide_order, HOOK_REAL(hook));

@@ -4,6 +4,8 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "checkers/leak/handles.h"
+#include "device/sim/listener.h"
+#include "entry/preload/driver/simulator.h"
 #include "entry/preload/next.h"
 #include "report/status_file.h"
 #include "runtime/start.h"
@@ -27,17 +29,17 @@ enum {
 
 static int dispatch(int index, const uintptr_t *words);
 
-#define ROW(symbol, ...)                                                       \
-    INTERPOSED driver_function symbol;                                         \
-    int symbol(WORDS(PARAMETER)) {                                             \
-        return dispatch(INDEX_##symbol, (const uintptr_t[]){WORDS(ARGUMENT)}); \
+#define ROW(symbol, ...)                                 \
+    INTERPOSED cuw_word_function symbol;                 \
+    int symbol(CUW_WORD_PARAMETERS) {                    \
+        return dispatch(INDEX_##symbol, CUW_WORD_ARRAY); \
     }
 #include "entry/preload/driver/hooks.def"
 #undef ROW
 
 static const struct {
     const char *symbol, *name;
-    driver_function *hook;
+    cuw_word_function *hook;
     void (*handler)(hooked *hook);
     int detail, stream;
     bool per_thread;
@@ -49,8 +51,6 @@ static const struct {
 };
 
 static void *_Atomic reals[HOOKS];
-/* The simulator's driver checks its calls itself. */
-static _Atomic bool is_stand_in;
 
 __attribute__((constructor)) static void announce(void) {
     cuw_process.sees_all = true;
@@ -62,7 +62,6 @@ bool hook_driver_loaded(void) {
     if (loaded) {
         for (int i = 0; i < HOOKS; i++)
             reals[i] = next_dlsym(loaded, table[i].symbol);
-        is_stand_in = next_dlsym(loaded, "cuw_sim_is_the_driver") != NULL;
         dlerror(); /* an older driver lacks some */
         hook_driver = loaded;
     }
@@ -86,7 +85,7 @@ void *hook_substitute(void *function) {
 
 static void handle(void *data) {
     hooked *hook = data;
-    if (cuw_call_begin(&hook->call))
+    if (cuw_call_begin(&hook->call) && !hook_is_doomed(hook))
         hook->handler(hook);
     else
         hook->call.result = hook_forward(hook);
@@ -98,10 +97,11 @@ static int dispatch(int index, const uintptr_t *words) {
     if (!hook_driver_loaded() || !reals[index])
         return NOT_INITIALISED;
     /* A process that has yet to start has no quarantine. */
-    if (cuw_inside || is_stand_in || (row->handler == hook_needs_memory && !cuw_process.active))
+    if (cuw_inside || (row->handler == hook_needs_memory && !cuw_process.active))
         return hook_call(reals[index], words);
     cuw_stream stream = row->stream == NO_STREAM ? NULL : (cuw_stream)words[row->stream];
-    hooked hook = {.call = {.name = row->name},
+    hooked hook = {.call = {.name = cuw_runtime_function ? cuw_runtime_function : row->name,
+                            .stack = cuw_sim_node_made_at},
                    .handler = row->handler,
                    .detail = row->detail,
                    .has_stream = row->stream != NO_STREAM,
@@ -122,6 +122,7 @@ static int dispatch(int index, const uintptr_t *words) {
 
 void hook_init(hooked *hook) {
     static atomic_flag told = ATOMIC_FLAG_INIT;
+    cuw_start_options();
     hook->call.result = hook_call(hook->real, hook->words);
     if (!hook->call.result && !atomic_flag_test_and_set(&told))
         cuw_status_file_add(CUW_PROCESS_FOUND_GPU);
@@ -136,7 +137,7 @@ void hook_lookup(hooked *hook) {
     const lookup_arguments *arguments = HOOK_ARGUMENTS(hook);
     static const char *const checked[] = {"cuMemcpy*", "cuMemset*", "cuMemAlloc*", "cuMemFree*",
                                           NULL};
-    hook->call.result = hook_forward(hook);
+    hook->call.result = hook_call(hook->real, hook->words);
     if (hook->call.result || !*arguments->pfn)
         return;
     void *real = *arguments->pfn;

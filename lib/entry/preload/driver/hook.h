@@ -1,17 +1,16 @@
 /* A call of the driver on its way through a hook.
  *
- * On the platforms that CUDA supports, every hooked function takes at most 14 words of integers
- * and pointers. So one signature forwards them all, whatever the toolkit's version.
- *
- * A handler sees those words through a struct that lists the function's parameters, with the names
- * and types of cuda.h, as far as the last one that it needs. Where several functions share a
- * struct, it has the names of one of them. A change to a member reaches the driver. */
+ * A handler sees the call's words (base/words.h) through a struct that lists the function's
+ * parameters, with the names and types of cuda.h, as far as the last one that it needs. Where
+ * several functions share a struct, it has the names of one of them. A change to a member reaches
+ * the driver. */
 #ifndef CUW_ENTRY_PRELOAD_DRIVER_HOOK_H
 #define CUW_ENTRY_PRELOAD_DRIVER_HOOK_H
 
+#include "base/words.h"
 #include "core/call.h"
 
-enum { HOOK_WORDS = 14, NO_STREAM = -1 };
+enum { NO_STREAM = -1 };
 
 /* These flags are the detail of a call that loads code. With none, it loads a module's image. */
 enum {
@@ -30,14 +29,6 @@ typedef enum {
     SETS_EXECUTABLE_NODE
 } hook_node_form;
 
-#define WORDS(W) \
-    W(0), W(1), W(2), W(3), W(4), W(5), W(6), W(7), W(8), W(9), W(10), W(11), W(12), W(13)
-#define PARAMETER(n) uintptr_t word##n
-#define ARGUMENT(n) word##n
-#define STORED(n) words[n]
-
-typedef int driver_function(WORDS(PARAMETER));
-
 typedef struct hooked {
     cuw_call call;
     void (*handler)(struct hooked *hook);
@@ -45,7 +36,7 @@ typedef struct hooked {
     bool has_stream, per_thread;
     cuw_stream stream; /* a default stream if the function takes none */
     void *real;
-    uintptr_t words[HOOK_WORDS]; /* Handlers use HOOK_ARGUMENTS instead. */
+    uintptr_t words[CUW_WORDS]; /* Handlers use HOOK_ARGUMENTS instead. */
 } hooked;
 
 /* Every struct of arguments needs this, because the words are stored as another type. So does the
@@ -61,6 +52,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(uintptr_t) ==
 /* Calls the driver with the words as they are now. If memory is short, the quarantine gives way. */
 cuw_result hook_forward(const void *hook);
 #define HOOK_REAL(hook) (&(cuw_real_call){hook_forward, hook})
+/* The call that this thread is forwarding, or null. */
+extern _Thread_local cuw_call *hook_forwarded_call;
 
 int hook_call(void *function, const uintptr_t *words);
 

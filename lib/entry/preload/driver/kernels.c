@@ -2,8 +2,10 @@
 #include "base/heap.h"
 #include "base/options.h"
 #include "core/rewritten.h"
+#include "device/sim/listener.h"
 #include "entry/preload/driver/hook.h"
 #include "entry/preload/driver/stack_limit.h"
+#include "ops/variables.h"
 #include <cuda.h>
 
 #if CUDA_VERSION < 12050
@@ -77,6 +79,8 @@ const cuw_kernel *hook_describe_kernel(const void *handle) {
 void hook_unload(hooked *hook) {
     cuw_kernels_forget_handles();
     hook_may_wait(hook);
+    if (cuw_sim_is_transparent())
+        cuw_check_variables_unloaded(&hook->call);
 }
 
 typedef struct HOOK_LAYOUT {

@@ -13,7 +13,7 @@ typedef struct {
     void *real;
     bool is_large;  /* it is a _c form, whose counts and displacements have 64 bits */
     void *narrowed; /* arrays of ours among the arguments, which must last until the call ends */
-    uintptr_t words[HOOK_WORDS];
+    uintptr_t words[CUW_WORDS];
 } mpi_call;
 
 /* How a buffer's bytes follow from the arguments. A peer is a rank that the call exchanges with. */

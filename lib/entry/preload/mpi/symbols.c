@@ -62,12 +62,12 @@ static int dispatch(entry *own, void *caller, mpi_call *call) {
     return status;
 }
 
-#define FUNCTION(symbol, ...)                                     \
-    INTERPOSED driver_function symbol;                            \
-    int symbol(WORDS(PARAMETER)) {                                \
-        static entry own = {#symbol, __VA_ARGS__};                \
-        return dispatch(&own, __builtin_return_address(0),        \
-                        &(mpi_call){.words = {WORDS(ARGUMENT)}}); \
+#define FUNCTION(symbol, ...)                                                      \
+    INTERPOSED cuw_word_function symbol;                                           \
+    int symbol(CUW_WORD_PARAMETERS) {                                              \
+        static entry own = {#symbol, __VA_ARGS__};                                 \
+        return dispatch(&own, __builtin_return_address(0),                         \
+                        &(mpi_call){.words = {CUW_EACH_WORD(CUW_WORD_ARGUMENT)}}); \
     }
 #define PLAIN_FORMS(name, ...) \
     FUNCTION(name, #name, NULL, __VA_ARGS__) FUNCTION(P##name, #name, NULL, __VA_ARGS__)
@@ -96,10 +96,10 @@ static int abort_job(const char *symbol, void *caller, const uintptr_t *words) {
     return real ? hook_call(real, words) : STATUS_MISSING;
 }
 
-#define ABORT(symbol)                                                                           \
-    INTERPOSED driver_function symbol;                                                          \
-    int symbol(WORDS(PARAMETER)) {                                                              \
-        return abort_job(#symbol, __builtin_return_address(0), (uintptr_t[]){WORDS(ARGUMENT)}); \
+#define ABORT(symbol)                                                           \
+    INTERPOSED cuw_word_function symbol;                                        \
+    int symbol(CUW_WORD_PARAMETERS) {                                           \
+        return abort_job(#symbol, __builtin_return_address(0), CUW_WORD_ARRAY); \
     }
 ABORT(MPI_Abort)
 ABORT(PMPI_Abort)

@@ -1,0 +1,101 @@
+#include "driver/graphs/blocks.h"
+#include "driver/memory/memory.h"
+
+static sim_graph_block *blocks;
+static uint64_t usage[CUW_SIM_MOST_DEVICES][CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH + 1];
+
+static void remove_memory(void *address) {
+    cuw_allocations_remove(cuw_allocations_find(*(const CUdeviceptr *)address, 1));
+}
+
+/* The end of a graph waits for nothing, but its launches may still be using the block. */
+static void give_back(sim_graph_block *block) {
+    cuw_queues_add_after(cuw_queues_of_device(CUW_ALL_DEVICES), remove_memory, &block->address,
+                         sizeof block->address);
+    cuw_heap_free(block);
+}
+
+CUresult sim_graph_block_create(sim_graph_block **block, size_t bytes, int device) {
+    static const cuw_memory memory = {CUW_SPACE_DEVICE, .ordered = true, .is_apart = true};
+    NEED(bytes && !sim_check_device(device));
+    sim_graph_block *made = cuw_heap_alloc(sizeof *made);
+    if (!made)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *made = (sim_graph_block){.bytes = bytes, .device = device, .references = 1};
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    cuw_result status = cuw_allocations_add(&memory, device, bytes, (void **)&made->address);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    if (status) {
+        cuw_heap_free(made);
+        return (CUresult)status;
+    }
+    HASH_ADD(hh, blocks, address, sizeof made->address, made);
+    if (!made->hh.tbl) {
+        give_back(made);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    *block = made;
+    return CUDA_SUCCESS;
+}
+
+sim_graph_block *sim_graph_block_find(CUdeviceptr address) {
+    sim_graph_block *found;
+    HASH_FIND(hh, blocks, &address, sizeof address, found);
+    return found;
+}
+
+void sim_graph_block_release(sim_graph_block *block) {
+    if (--block->references)
+        return;
+    HASH_DELETE(hh, blocks, block);
+    give_back(block);
+}
+
+CUresult sim_graph_block_allocate(sim_graph_block *block, CUstream stream) {
+    uint64_t *bytes = usage[block->device];
+    CUW_ASSERT(!block->is_allocated);
+    block->is_allocated = true;
+    block->references++;
+    bytes[CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT] += block->bytes;
+    for (size_t i = 0; i < CUW_COUNT(*usage); i++)
+        bytes[i] = cuw_max(bytes[i], bytes[CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT]);
+    return (CUresult)cuw_queues_add_wait(stream, block->before_free);
+}
+
+CUresult sim_graph_block_free(sim_graph_block *block, CUstream stream) {
+    if (!block->is_allocated)
+        return sim_refuse_in_words(CUDA_ERROR_INVALID_VALUE,
+                                   (cuw_report){CUW_CAUSE_PLAIN, CUW_KIND_DOUBLE_FREE},
+                                   "a graph's %zu-byte block at %p is freed, but no launch has "
+                                   "allocated it since it was made or last freed",
+                                   block->bytes, (void *)block->address);
+    block->is_allocated = false;
+    block->before_free = stream ? cuw_queues_of_stream(stream) : (cuw_sim_work){0};
+    usage[block->device][CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT] -= block->bytes;
+    sim_graph_block_release(block);
+    return CUDA_SUCCESS;
+}
+
+PROVIDE(cuDeviceGetGraphMemAttribute)(CUdevice device, CUgraphMem_attribute attr, void *value) {
+    TRY(sim_check_device(device));
+    NEED(value && attr < CUW_COUNT(*usage));
+    *(uint64_t *)value = usage[device][attr];
+    return CUDA_SUCCESS;
+}
+
+/* Only a high-water mark can be set, and only to zero. Each follows its current value in the list.
+ */
+PROVIDE(cuDeviceSetGraphMemAttribute)(CUdevice device, CUgraphMem_attribute attr, void *value) {
+    TRY(sim_check_device(device));
+    NEED(value && !*(const uint64_t *)value &&
+         (attr == CU_GRAPH_MEM_ATTR_USED_MEM_HIGH || attr == CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH));
+    usage[device][attr] = usage[device][attr - 1];
+    return CUDA_SUCCESS;
+}
+
+PROVIDE(cuDeviceGraphMemTrim)(CUdevice device) {
+    TRY(sim_check_device(device));
+    usage[device][CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT] =
+        usage[device][CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT];
+    return CUDA_SUCCESS;
+}

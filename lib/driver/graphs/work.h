@@ -1,0 +1,19 @@
+/* Turns the arguments of CUDA's calls into a node's work. Bad ones give work with an error. */
+#ifndef CUW_DRIVER_GRAPHS_WORK_H
+#define CUW_DRIVER_GRAPHS_WORK_H
+
+#include "driver/graphs/graphs.h"
+
+sim_work sim_work_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *launch);
+sim_work sim_work_copy(const CUDA_MEMCPY3D *copy);
+sim_work sim_work_fill(const CUDA_MEMSET_NODE_PARAMS *fill);
+sim_work sim_work_host(const CUDA_HOST_NODE_PARAMS *host);
+sim_work sim_work_child(CUgraph graph);
+/* The type is that of a record or of a wait. */
+sim_work sim_work_event(CUgraphNodeType type, CUevent event);
+/* Sets the address that the block will have. */
+sim_work sim_work_allocation(CUdeviceptr *address, size_t bytes, int device);
+sim_work sim_work_free(CUdeviceptr address);
+sim_work sim_work_of_any_type(CUgraphNodeParams *parameters);
+
+#endif

@@ -1,0 +1,82 @@
+#include "entry/preload/driver/simulator.h"
+#include "base/names.h"
+#include "base/process.h"
+#include "device/sim/handles.h"
+#include "device/sim/listener.h"
+#include "ops/adopt.h"
+#include "ops/launch.h"
+#include "ops/variables.h"
+#include "runtime/start.h"
+#include "stack/symbols.h"
+#include <cuda.h>
+
+static void report(cuw_call *call, cuw_report *why) {
+    call->is_explained = !cuw_sim_acts_as_gpu || why->kind == CUW_KIND_UNSUPPORTED_CALL;
+    if (call->is_explained)
+        cuw_call_report(call, why);
+}
+
+/* The hooks also ask the driver questions of their own, and expect some to be refused. */
+static void refused(const char *function, cuw_report *why) {
+    if (!hook_forwarded_call && cuw_inside)
+        return;
+    cuw_call own = {.name = cuw_runtime_function ? cuw_runtime_function : function};
+    cuw_call_begin(&own);
+    report(hook_forwarded_call ? hook_forwarded_call : &own, why);
+    cuw_call_end(&own);
+}
+
+static void graph_allocated(cuw_stream stream, uintptr_t base, size_t bytes, int device) {
+    cuw_call call = {.name = "a graph's allocation"};
+    cuw_call_begin(&call);
+    cuw_check_adopt(&call, &(cuw_adoption){CUW_ORIGIN_ORDERED, base, bytes, device, "",
+                                           .is_fresh = true, stream});
+    cuw_call_end(&call);
+}
+
+static void graph_freed(uintptr_t base) {
+    cuw_call call = {.name = "a graph's free"};
+    cuw_call_begin(&call);
+    cuw_check_adopted_freed(&call, base, 1);
+    cuw_call_end(&call);
+}
+
+__attribute__((constructor)) static void listen_to_driver(void) {
+    static const cuw_sim_listener listener = {refused, graph_allocated, graph_freed,
+                                              cuw_launch_watches};
+    cuw_sim_listens = &listener;
+}
+
+bool hook_is_doomed(const hooked *hook) {
+    return !cuw_device->runs_kernels &&
+           (cuw_sim_in_host_function ||
+            (hook->stream > CUW_STREAM_PER_THREAD &&
+             !cuw_sim_handles_find(CUW_SIM_STREAM, (uintptr_t)hook->stream)));
+}
+
+void hook_forward_in_view(hooked *hook) {
+    cuw_inside--;
+    hook->call.result = hook_call(hook->real, hook->words);
+    cuw_inside++;
+}
+
+typedef struct HOOK_LAYOUT {
+    CUdeviceptr *dptr;
+    size_t *bytes;
+    const void *module_or_library;
+    const char *name;
+} variable_arguments;
+
+/* On a GPU the driver bounds the copies of a variable. Here it becomes a block, with its name. */
+void hook_variable(hooked *hook) {
+    variable_arguments *arguments = HOOK_ARGUMENTS(hook);
+    size_t bytes;
+    bool records = cuw_sim_is_transparent() && arguments->dptr;
+    if (records && !arguments->bytes)
+        arguments->bytes = &bytes;
+    hook_needs_memory(hook);
+    if (records && !hook->call.result)
+        cuw_check_variable(
+            &hook->call, *arguments->dptr, *arguments->bytes,
+            cuw_symbols_demangle(cuw_names_intern(arguments->name, CUW_LONGEST_SYMBOL)));
+}
