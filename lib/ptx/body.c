@@ -167,6 +167,13 @@ static bool leaves(const body *in, size_t index) {
 }
 
 /* Every function of the module takes the launch's word as one more parameter. */
+static void write_call(cuw_rewrite *rewrite, const cuw_ptx_statement *call,
+                       const cuw_ptx_operand *called) {
+    EMIT(rewrite, "{\n.param .b64 cuw_word;\nst.param.b64 [cuw_word], %%cuw_launch;\n");
+    cuw_write_with_item(rewrite, call->text, called->text, ", ", "cuw_word");
+    EMIT(rewrite, "}\n");
+}
+
 static void write_statement(body *in, size_t index) {
     cuw_rewrite *rewrite = in->rewrite;
     const cuw_ptx_statement *statement = &in->all[index];
@@ -177,7 +184,7 @@ static void write_statement(body *in, size_t index) {
     if (fuses && !rewrite->result->module.is_debug && !cuw_ptx_is(statement, " mul "))
         repeat_products(in, index);
     if (called && !(called->symbol && called->symbol->is_extern))
-        cuw_write_with_item(rewrite, statement->text, called->text, ", ", "%cuw_launch");
+        write_call(rewrite, statement, called);
     else if (cuw_span_is(statement->opcode, ".callprototype"))
         cuw_write_with_item(rewrite, statement->text, name_in_prototype(statement->text), " ",
                             ".param .b64 _");

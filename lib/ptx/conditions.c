@@ -49,8 +49,9 @@ static void write_variable(cuw_rewrite *rewrite, const cuw_check *check,
 static void write_bounds_call(cuw_rewrite *rewrite, const char *pointer, const char *base,
                               const char *size) {
     EMIT(rewrite,
-         "{\n.param .align 8 .b8 cuw_found[16];\ncall (cuw_found), __cuw_bounds, (%%cuw_launch, "
-         "%s);\n"
+         "{\n.param .align 8 .b8 cuw_found[16];\n.param .b64 cuw_word, cuw_sought;\n"
+         "st.param.b64 [cuw_word], %%cuw_launch;\nst.param.b64 [cuw_sought], %s;\n"
+         "call (cuw_found), __cuw_bounds, (cuw_word, cuw_sought);\n"
          "ld.param.b64 %s, [cuw_found];\nld.param.b64 %s, [cuw_found+8];\n}\n",
          pointer, base, size);
 }
@@ -152,7 +153,9 @@ void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check) {
          "st.local.v2.u64 [cuw_judged], {%%cuw_launch, 0x%" PRIx64 "};\n"
          "st.local.v2.u64 [cuw_judged+16], {%%cuw_at64, %%cuw_low64};\n"
          "st.local.v4.u32 [cuw_judged+32], {%%cuw_room32, 0, %%cuw_at32, 0};\n"
-         "mov.u32 %%cuw_at32, cuw_judged;\ncall (%%cuw_at32), __cuw_judge, (%%cuw_at32);\n",
+         "mov.u32 %%cuw_at32, cuw_judged;\n{\n.param .b32 cuw_verdict, cuw_in;\n"
+         "st.param.b32 [cuw_in], %%cuw_at32;\ncall (cuw_verdict), __cuw_judge, (cuw_in);\n"
+         "ld.param.b32 %%cuw_at32, [cuw_verdict];\n}\n",
          check->site);
     if (!access->is_awaited)
         EMIT(rewrite, "setp.ne.and.u32 %%cuw_go, %%cuw_at32, 0, %%cuw_go;\n");

@@ -96,6 +96,7 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
         cuw_sim_checks->attach(cuw_sim_checks->data, &work.launch);
     if (!work.launch.observer)
         return CUW_RESULT_NO_MEMORY;
+    work.launch.packs_shared_arrays = work.launch.observer == &cuw_sim_unchecked;
     work.launch.number = ++launches;
     work.launch.fill = cuw_options.fill ? CUW_WORD_UNWRITTEN : 0;
     work.launch.is_interrupted = &are_interrupted;

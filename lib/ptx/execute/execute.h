@@ -115,6 +115,8 @@ typedef struct {
     /* The bytes of stack that a thread has if it recurses. With 0 it has CUW_MOST_STACK_BYTES. */
     size_t stack_limit;
     unsigned cluster[3]; /* in blocks; or zeroes if the launch has no clusters */
+    /* Shared arrays get adjacent addresses, as on a GPU, and count as one range of memory. */
+    bool packs_shared_arrays;
 } cuw_execution;
 
 /* Uses the calling thread, and more if the kernel is long. Adds the instructions of all the

@@ -8,7 +8,6 @@ static uint64_t distance_from(uint64_t address, uint64_t start, size_t bytes) {
 /* Finds the nearest shared array, or else the bytes that belong to the system. */
 static void find_shared_array(const cuw_execution *launch, cuw_thread_access *access) {
     const cuw_program_kernel *kernel = launch->kernel;
-    access->space_start = CUW_SHARED_WINDOW;
     access->space_bytes = CUW_RESERVED_SHARED_BYTES;
     for (size_t i = 0; i < kernel->array_count; i++) {
         const cuw_ptx_symbol *array = kernel->routine->program->shared[kernel->arrays[i]];
@@ -28,7 +27,10 @@ static void find_space(const cuw_running *run, cuw_thread_access *access) {
     uint64_t local = access->address - CUW_LOCAL_WINDOW, slack = CUW_WINDOW_BYTES / 2;
     if (access->address - CUW_SHARED_WINDOW + slack < CUW_WINDOW_BYTES + slack) {
         access->space = CUW_PTX_SHARED;
-        find_shared_array(run->grid->launch, access);
+        access->space_start = CUW_SHARED_WINDOW;
+        access->space_bytes = run->grid->shared_bytes;
+        if (!run->grid->launch->packs_shared_arrays)
+            find_shared_array(run->grid->launch, access);
     } else if (local - CUW_PARAMETERS_OFFSET < CUW_PARAMETERS_OFFSET) {
         access->space = CUW_PTX_PARAM;
         access->space_start = CUW_LOCAL_WINDOW + CUW_PARAMETERS_OFFSET;
