@@ -25,4 +25,8 @@ CUW_SHARED extern _Thread_local const char *cuw_runtime_function;
 /* Set while this thread reports from what may be a signal handler, and so must not call malloc. */
 extern _Thread_local bool cuw_in_signal;
 
+/* Set by CUDA_LAUNCH_BLOCKING=1. A launch may then never return, and one that returns a fault has
+ * caused it. */
+CUW_SHARED extern bool cuw_launches_block;
+
 #endif

@@ -82,15 +82,6 @@ static void announce(cuw_examination *exam, cuw_footprint *footprint) {
         &(cuw_event){CUW_EVENT_LAUNCHED, exam->call, .launch = record, .footprint = footprint});
 }
 
-/* Then a launch may never return, and one that returns a fault has caused it. */
-static bool launches_block;
-
-/* The driver reads this once, so a later change may mean nothing. */
-__attribute__((constructor)) static void read_launch_blocking(void) {
-    const char *value = getenv("CUDA_LAUNCH_BLOCKING");
-    launches_block = value && !strcmp(value, "1");
-}
-
 __attribute__((noinline)) static void end_earlier_work(void) {
     cuw_clock clock;
     cuw_streams_read_wait(&(cuw_wait){0}, &clock);
@@ -155,18 +146,18 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     cuw_examination exam;
     exam.call = call;
     exam.version = cuw_blocks_version();
-    if (launches_block)
+    if (cuw_launches_block)
         cuw_arguments_examine(&exam, launch, true, false);
     cuw_stale_find_agreement();
     cuw_prepared_launch prepared = prepare_checks(call, launch, launch->stream);
     cuw_result result = run(real, (observed_launch){call, launch->kernel, &prepared.footprint});
-    bool is_guilty = launches_block && cuw_result_is_fault(result);
+    bool is_guilty = cuw_launches_block && cuw_result_is_fault(result);
     if (is_guilty)
         end_earlier_work();
     bool enqueued = (!result || is_guilty) &&
                     cuw_streams_work_alone(launch->stream, &exam.record.epoch, &exam.follows_all);
     cuw_launches_end(prepared, enqueued ? &exam.record.epoch : NULL);
-    cuw_arguments_examine(&exam, launch, !launches_block, enqueued);
+    cuw_arguments_examine(&exam, launch, !cuw_launches_block, enqueued);
     bool known = launch->kernel->has_parameters || !launch->values;
     cuw_count(cuw_options.cpu || (known && !exam.has_more) ? CUW_COUNT_LAUNCHES
                                                            : CUW_COUNT_BLIND_LAUNCHES);

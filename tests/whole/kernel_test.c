@@ -89,15 +89,23 @@ static const twins_with real[] = {
     {"--warn-nan", {"float_result_of_unwritten", "uninitialized", "float NaN", 0}},
     {"", {"capture_beside_allocations", NULL, "errors 0"}},
     {"--fence --pinpoint", {"capture_beside_allocations", NULL, "errors 0"}},
-    {"--fence --fence-align=1",
-     {"read_past_an_odd_end", "kernel-fault", "runtime_kernels.cu:11", 23}},
     {"--fence --fence-side=start --fault-line=0",
      {"read_before_the_start", "kernel-fault", "peek(", 23}},
-    {"--fence --fence-skip=allocate_shared",
-     {"export_under_fence", "unsupported-call", "--fence-skip", 0}},
     {"--fence --fence-budget=20M", {"many_large_blocks", NULL, ": 90 blocks without a fence"}},
 };
 
 TEST_CASES(real_kernels_are_checked, NEEDS_RUN, CUW_COUNT(real)) {
     check_twins_with(gpu_command, &real[_i]);
+}
+
+/* The simulator writes no core dump, and shares no memory with other processes. */
+static const twins_with on_hardware[] = {
+    {"--fence --fence-align=1",
+     {"read_past_an_odd_end", "kernel-fault", "runtime_kernels.cu:11", 23}},
+    {"--fence --fence-skip=allocate_shared",
+     {"export_under_fence", "unsupported-call", "--fence-skip", 0}},
+};
+
+TEST_CASES(fences_work_with_core_dumps_and_exports, NEEDS_RUN | GPU, CUW_COUNT(on_hardware)) {
+    check_twins_with(gpu_command, &on_hardware[_i]);
 }

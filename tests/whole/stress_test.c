@@ -40,11 +40,12 @@ TEST_NEEDING(a_library_that_is_closed_still_reports_at_exit, NO_SANITIZER) {
     " LD_PRELOAD=$LD_PRELOAD:$BUILD/tests/starver.so:$BUILD/tests/as_gpu.so $BUILD/tests/driver "
 #define DRY "$BUILD/tests/runtime-shared "
 
-/* A program sees some failures as CUDA's, on the host backend, and then exits with 3. */
+/* A program sees some failures as CUDA's, on the host backend, and then exits with 3. A kernel
+ * that finds the host out of memory is a fault, which gives 23. */
 static const struct {
     const char *flags, *program, *statuses;
 } starved[] = {
-    {"--dry", AS_GPU("") "kernel_overflows ok", "0|3"},
+    {"--dry", AS_GPU("") "kernel_overflows ok", "0|3|23"},
     {"--dry", AS_GPU("pinpoint=1:log_dir=$WORK/in") "kernel_overflows", "0|3|23"},
     {"--dry", AS_GPU("fence=1") "kernel_gets_freed_block", "0|3|23"},
     {"--dry", DRY "everything", "0|3"},

@@ -10,6 +10,8 @@
 #include "device/sim/queues.h"
 
 struct cuw_pending_check {
+    int device;
+    cuw_result failure; /* of an earlier kernel, after which a device runs nothing */
     cuw_sim_work work;
     size_t count;
     cuw_corruption *corruption;
@@ -97,7 +99,8 @@ static cuw_result run_jobs(uint32_t context, const cuw_job *jobs, size_t count,
 
 static void run_check(void *data) {
     cuw_pending_check *check = *(cuw_pending_check **)data;
-    run_all(check->jobs, check->count, check->corruption);
+    if (!(check->failure = cuw_sim_unseen_failure(check->device)))
+        run_all(check->jobs, check->count, check->corruption);
 }
 
 static cuw_result queue_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
@@ -107,6 +110,7 @@ static cuw_result queue_check(uint32_t context, cuw_stream stream, const cuw_pen
         cuw_heap_alloc(sizeof *check + count * (sizeof *jobs + sizeof(cuw_corruption)));
     if (!check)
         return CUW_RESULT_NO_MEMORY;
+    check->device = cuw_sim_device();
     check->count = count;
     check->corruption = (cuw_corruption *)(check->jobs + count);
     memcpy(check->jobs, jobs, count * sizeof *jobs);
@@ -130,8 +134,9 @@ static cuw_result collect(cuw_pending_check *check, bool wait, cuw_corruption *c
     else if (!cuw_queues_done(check->work))
         return CUW_RESULT_NOT_READY;
     memcpy(corruption, check->corruption, check->count * sizeof *corruption);
+    cuw_result failure = check->failure;
     cuw_heap_free(check);
-    return CUW_RESULT_OK;
+    return failure;
 }
 
 static size_t footprint(size_t bytes) {

@@ -1,4 +1,5 @@
 /* Launches: which shapes a device accepts, and the way into a stream. */
+#include "base/process.h"
 #include "device/sim/kernels.h"
 #include "driver/code/code.h"
 #include "driver/graphs/captures.h"
@@ -188,7 +189,7 @@ static CUresult launch_in(CUstream stream, CUfunction handle, sim_launch launch,
         return sim_capture(stream, (sim_work){CU_GRAPH_NODE_TYPE_KERNEL, .kernel = launch});
     CUresult status = cuw_sim_runs_kernels() ? enqueue(launch, stream) : CUDA_SUCCESS;
     cuw_heap_free(launch.parameters);
-    return status;
+    return status || !cuw_launches_block ? status : sim_await(cuw_queues_of_stream(stream));
 }
 
 PROVIDE(cuLaunchKernel)
