@@ -8,10 +8,11 @@ MPIS := $(foreach mpi,openmpi mpich,$(shell pkg-config --exists $(mpi:openmpi=om
 # The prefix of an MPI with the standard ABI of MPI 5. .ci/run installs one in this default place.
 MPI_ABI_HOME ?= $(CURDIR)/build-mpich5
 MPIS += $(if $(wildcard $(MPI_ABI_HOME)/lib/libmpi_abi.so),abi)
+TOOLKIT_PROGRAMS := as_gpu.so statuses textures rules modules renamed runtime runtime-shared driver \
+                    beside endings accesses accesses-debug accesses-shared features features-debug \
+                    layers $(MPIS:%=halo-%) unknown-mpi
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
-                     $(if $(ENTRANCES),as_gpu.so statuses renamed runtime runtime-shared driver beside endings accesses \
-                                       accesses-debug \
-                         accesses-shared features features-debug layers $(MPIS:%=halo-%) unknown-mpi))
+                                             $(if $(ENTRANCES),$(TOOLKIT_PROGRAMS)))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
@@ -50,8 +51,10 @@ $(BUILD)/tests/%.so: tests/programs/%.c $(LIBRARY)
 
 # As users build theirs: once with the defaults, once with the shared runtime and per-thread streams.
 PROGRAM_HEADERS := $(wildcard tests/programs/*.h)
+# A program that is not instrumented must still link the sanitizer that the hooks need.
+SANITIZER_RUNTIME = -Xlinker --no-as-needed,-l$(if $(findstring thread,$(SANITIZE)),tsan,asan)
 NVCC_PROGRAM = @mkdir -p $(@D) && echo "NVCC $@" && $(NVCC) -g -lineinfo -Wno-deprecated-gpu-targets \
-               -diag-suppress 177 -L$(CUDA_LIB) $(filter %.cu %.o,$^) -o $@
+               $(if $(SANITIZE),$(SANITIZER_RUNTIME)) -diag-suppress 177 -L$(CUDA_LIB) $(filter %.cu %.o,$^) -o $@
 
 $(BUILD)/obj/tests/static/%.o: tests/programs/%.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -c
@@ -107,16 +110,22 @@ $(BUILD)/tests/renamed: tests/programs/renamed.cu $(PROGRAM_HEADERS) $(HEADERS) 
 	    -Xlinker -rpath,'$$ORIGIN/../lib'
 
 DRIVER_LIBRARY = -L$(CUDA_LIB)stubs -lcuda
-$(BUILD)/tests/driver: tests/programs/driver.c $(PROGRAM_HEADERS) | $(LIBRARY)
+$(BUILD)/tests/driver $(BUILD)/tests/modules: $(BUILD)/tests/%: tests/programs/%.c $(PROGRAM_HEADERS) \
+                                              | $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(COMPILE) -O0 $< $(DRIVER_LIBRARY) -ldl -o $@
 $(BUILD)/tests/statuses: $(wildcard tests/programs/statuses*.cu) $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
+$(BUILD)/tests/rules: $(wildcard tests/programs/rules_*.cu) $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
+$(BUILD)/tests/textures: tests/programs/textures.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -arch=compute_90 -code=compute_90 $(SHARED_RUNTIME)
 
 RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' \
             CUDA_INCLUDE='$(CUDA_INCLUDE)' CUDA_LIB='$(CUDA_LIB)' MPIS='$(MPIS)' \
             MPI_ABI_HOME='$(MPI_ABI_HOME)' \
             NVTX_MEMORY='$(wildcard $(lastword $(CUDA_INCLUDE))/nvtx3/nvToolsExtMem.h)' \
+            CUDA_13='$(if $(NVCC),$(shell $(NVCC) --version | grep -o 'release 1[3-9]'))' \
             SANITIZE='$(SANITIZE)' DEPS_LIB='$(abspath $(DEPS_LIB))' \
             LD_LIBRARY_PATH='$(abspath $(dir $(ASSERTING_LIBRARY)))'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
             $(TEST_RUNNER)

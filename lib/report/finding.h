@@ -119,7 +119,7 @@ typedef struct cuw_access_facts {
 
 typedef struct {
     const cuw_access *earlier, *later;
-
+    bool is_in_branch; /* One of them is a node of a graph, in a stream of the simulator's own. */
 } cuw_race_facts;
 
 typedef enum {

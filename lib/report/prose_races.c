@@ -41,7 +41,10 @@ static void note_frames(cuw_prose *prose, const char *role, const cuw_access *ac
 
 void cuw_prose_race(cuw_prose *prose, const cuw_report *report) {
     static const char *const verbs[] = {"reads", "writes", "is given", "allocates", "frees"};
-    const cuw_access *earlier = report->race.earlier, *later = report->race.later;
+    cuw_access both[] = {*report->race.earlier, *report->race.later};
+    const cuw_access *earlier = &both[0], *later = &both[1];
+    if (report->race.is_in_branch)
+        both[0].stream = both[1].stream = NULL;
     add_agent(&prose->message, later);
     cuw_text_add(&prose->message, " %s ", verbs[later->does]);
     if (report->block)
@@ -58,7 +61,13 @@ void cuw_prose_race(cuw_prose *prose, const cuw_report *report) {
     if ((earlier->does == CUW_IS_GIVEN && later->does == CUW_READS) ||
         (earlier->does == CUW_READS && later->does == CUW_IS_GIVEN))
         cuw_text_add(&prose->message, "; the kernel has code that stores through that argument");
-    hint_at_wait(&prose->hint, earlier, later);
+    if (report->race.is_in_branch)
+        cuw_text_add(
+            &prose->hint,
+            "a graph's branches run in any order: if both are nodes of one graph, add a dependency "
+            "between them, and otherwise wait for the stream in which the graph was launched");
+    else
+        hint_at_wait(&prose->hint, earlier, later);
     cuw_prose_note(prose, "fault", later->stack);
     cuw_text heading = cuw_prose_note(prose, "earlier", earlier->stack);
     cuw_text_add(&heading, "the earlier ");

@@ -1,4 +1,4 @@
-/* The user chooses how many simulated devices a program sees. */
+/* The user chooses how many simulated devices a program sees, and each has objects of its own. */
 #include "whole/twins.h"
 
 static const struct {
@@ -20,4 +20,26 @@ TEST_CASES(a_program_sees_the_chosen_devices, NEEDS_RUN | HOST_BACKEND, CUW_COUN
                         choices[_i].environment, choices[_i].flags);
     ASSERT_HAS(ran.output, choices[_i].text);
     ASSERT_LACKS(ran.output, "ERROR");
+}
+
+#define RULES RUN "--cpu $BUILD/tests/rules"
+
+static const twins ownership[] = {
+    {"launches_into_another_devices_stream", "cuda-error",
+     "it is launched for device 1, and its stream belongs to device 0", 0},
+    {"records_another_devices_event", "cuda-error",
+     "its event belongs to device 0, and its stream to device 1", 0},
+    {"waits_for_another_devices_event", NULL, "errors 0"},
+    {"each_device_has_its_variables", NULL, "errors 0"},
+    {"reads_without_peer_access", "kernel-fault",
+     "runs on device 1, and uses memory of device 0 that cudaDeviceEnablePeerAccess", 23},
+    {"peer_access_is_enabled_once", NULL, "errors 0"},
+    {"reads_a_closed_pool", "kernel-fault", "that cudaMemPoolSetAccess has not opened", 23},
+    {"pools_keep_their_location", NULL, "errors 0"},
+    {"reads_a_closed_mapping", "kernel-fault", "that cuMemSetAccess has not opened", 23},
+    {"memory_keeps_its_contents_between_mappings", NULL, "errors 0"},
+};
+
+TEST_CASES(objects_belong_to_a_device, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(ownership)) {
+    check_twins(RULES, &ownership[_i]);
 }

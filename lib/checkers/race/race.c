@@ -9,6 +9,7 @@
 #include "checkers/race/work.h"
 #include "core/launch_log.h"
 #include "core/raise.h"
+#include "device/sim/queues.h"
 #include "report/severities.h"
 #include "report/summary.h"
 #include "sync/streams.h"
@@ -58,11 +59,14 @@ static void note_access(const cuw_block *block, const cuw_access *access) {
         is_judged(block, access) ? cuw_history_add(block, access, &earlier) : CUW_HARMLESS;
     cuw_unlock(CUW_LOCK_ORDER);
     if (found)
-        cuw_raise(&(cuw_report){
-            CUW_CAUSE_RACE,
-            .severity = found == CUW_CERTAIN_RACE ? CUW_SEVERITY_ERROR : CUW_SEVERITY_WARNING,
-            .block = block, .address = access->region.start,
-            .size = cuw_region_span(&access->region), .race = {&earlier, access}});
+        cuw_raise(&(cuw_report){CUW_CAUSE_RACE,
+                                .severity = found == CUW_CERTAIN_RACE ? CUW_SEVERITY_ERROR
+                                                                      : CUW_SEVERITY_WARNING,
+                                .block = block, .address = access->region.start,
+                                .size = cuw_region_span(&access->region),
+                                .race = {&earlier, access,
+                                         cuw_queues_is_branch(earlier.stream) ||
+                                             cuw_queues_is_branch(access->stream)}});
     if (cuw_access_is_request(access)) /* MPI may use the pages in ways that no handler sees */
         cuw_watch_end(access->region.start, cuw_region_span(&access->region));
     if (access->outlives_call && block->serial && block->space == CUW_SPACE_PINNED)

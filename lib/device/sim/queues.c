@@ -32,14 +32,17 @@ static cuw_sim_capture_mark *marks;
 static atomic_size_t mark_count; /* It can be read without the lock. */
 
 /* A stream's tag holds its flag and its device, which its queue needs even after it has ended. */
-enum { DEVICE_SHIFT = 1 };
+enum { BRANCH_TAG = 2, DEVICE_SHIFT = 2 };
+
+_Thread_local bool cuw_queues_create_branches;
 
 cuw_result cuw_queues_create_stream(cuw_stream *stream, unsigned cuda_flags) {
     if (cuda_flags > CUW_STREAM_NON_BLOCKING)
         return CUW_RESULT_INVALID_VALUE;
     cuw_sim_context_ensure();
     cuw_sim_stream *made = cuw_heap_alloc(sizeof *made);
-    unsigned tag = (unsigned)cuw_sim_device() << DEVICE_SHIFT | cuda_flags;
+    unsigned tag = (unsigned)cuw_sim_device() << DEVICE_SHIFT |
+                   (cuw_queues_create_branches ? BRANCH_TAG : 0) | cuda_flags;
     if (!made || !cuw_sim_handles_add(&made->object, CUW_SIM_STREAM, tag, cuw_sim_current)) {
         cuw_heap_free(made);
         return CUW_RESULT_NO_MEMORY;
@@ -62,6 +65,10 @@ cuw_result cuw_queues_destroy_stream(cuw_stream stream) {
 bool cuw_queues_is_destroyed(cuw_stream stream) {
     cuw_handle_facts unused;
     return cuw_sim_handles_ended(CUW_SIM_STREAM, (uintptr_t)stream, &unused);
+}
+
+bool cuw_queues_is_branch(cuw_stream stream) {
+    return !cuw_device->runs_kernels && cuw_sim_handle_tag((uintptr_t)stream) & BRANCH_TAG;
 }
 
 static bool is_blocking(cuw_stream stream) {

@@ -159,7 +159,10 @@ static CUresult join_chain(const sim_node *node, step *steps, step *start) {
             own->stream = before->stream;
         }
     if (!own->stream) {
-        TRY(PUBLIC(cuStreamCreate, &own->stream, CU_STREAM_NON_BLOCKING));
+        cuw_queues_create_branches = true;
+        CUresult status = PUBLIC(cuStreamCreate, &own->stream, CU_STREAM_NON_BLOCKING);
+        cuw_queues_create_branches = false;
+        TRY(status);
         own->owns_stream = true;
     }
     for (size_t i = 0; (before = predecessor(node, i, steps, start)); i++)

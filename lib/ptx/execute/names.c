@@ -151,7 +151,8 @@ static uint64_t offset_in_space(const cuw_running *run, cuw_definition variable)
     const cuw_ptx_symbol *symbol = variable.symbol;
     if (symbol->space == CUW_PTX_SHARED)
         return launch->packs_shared_arrays
- ? launch->kernel->shared_addresses[variable.place] % CUW_SHARED_STRIDE : launch->kernel->shared_addresses[variable.place];
+                   ? launch->kernel->shared_addresses[variable.place] % CUW_SHARED_STRIDE
+                   : launch->kernel->shared_addresses[variable.place];
     if (symbol->parameter && !run->frame->caller)
         return CUW_PARAMETERS_OFFSET + variable.place;
     return cuw_window_of(symbol->space) ? run->frame->start + variable.place

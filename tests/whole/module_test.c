@@ -1,0 +1,38 @@
+/* Kernels that a program loads through the driver get every check. */
+#include "whole/twins.h"
+
+#define KERNEL "tests/programs/loaded_kernel.cu"
+
+static const struct {
+    const char *scenario, *flags;
+} loads[] = {{"from_a_file", "-ptx"},       {"from_memory", "-ptx"},
+             {"from_memory", "-fatbin"},    {"from_a_library", "-ptx"},
+             {"from_a_library", "-fatbin"}, {"from_the_linker", "-ptx -rdc=true -DSPLIT"}};
+
+/* The other image has the same code, but its kernel has another name. */
+static void check_overrun(const char *scenario, const char *flags, const char *mode) {
+    char command[512], *place = marked_place("fill", "loaded_kernel");
+    snprintf(command, sizeof command,
+             "export IMAGE=$WORK/image OTHER_IMAGE=$WORK/other; "
+             "$NVCC -arch=sm_90 -lineinfo %s " KERNEL " -o $IMAGE && "
+             "$NVCC -arch=sm_90 -ptx -rdc=true -Dfill=spare " KERNEL " -o $OTHER_IMAGE && " RUN "%s $BUILD/tests/modules", flags, mode);
+    check_twins(command, &(twins){scenario, "kernel-overflow", place, 23});
+    free(place);
+}
+
+TEST_CASES(a_loaded_kernel_is_checked, NEEDS_RUN, CUW_COUNT(loads)) {
+    check_overrun(loads[_i].scenario, loads[_i].flags, test_on_gpu() ? "--exact" : "--cpu");
+}
+
+TEST_NEEDING(a_cubin_with_line_information_runs_on_the_cpu, NEEDS_RUN | HOST_BACKEND) {
+    check_overrun("from_memory", "-cubin", "--cpu");
+}
+
+TEST_NEEDING(a_cubin_without_ptx_is_told_the_flag, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran =
+        shell("$NVCC -arch=sm_90 -cubin " KERNEL " -o $WORK/image && IMAGE=$WORK/image " RUN
+              "--cpu $BUILD/tests/modules from_memory ok");
+    finding_of(&ran, "unsupported-call");
+    ASSERT_HAS(ran.output, "--cpu has no PTX for factor");
+    ASSERT_HAS(ran.output, "-lineinfo");
+}
