@@ -6,6 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Null unless the program has LeakSanitizer, which AddressSanitizer includes. */
+__attribute__((weak)) void cuw_lsan_ignore(const void *block) __asm__("__lsan_ignore_object");
+
+/* The block is never to be freed, and must not fail a program that is checked for leaks. */
+static inline void cuw_heap_keep(const void *block) {
+    if (cuw_lsan_ignore && block)
+        cuw_lsan_ignore(block);
+}
+
 /* Zeroed memory, or null. Both are safe in a signal handler that has set cuw_in_signal. */
 CUW_SHARED void *cuw_heap_alloc(size_t bytes);
 CUW_SHARED void cuw_heap_free(void *memory);

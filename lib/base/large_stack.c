@@ -38,6 +38,34 @@ __asm__(".pushsection .text\n"
         ".cfi_endproc\n"
         ".popsection\n");
 
+/* Null unless the program has AddressSanitizer, which must know the stack that a longjmp uses. */
+__attribute__((weak)) void start_switch(void **saved, const void *bottom,
+                                        size_t bytes) __asm__("__sanitizer_start_switch_fiber");
+__attribute__((weak)) void
+finish_switch(void *saved, const void **old_bottom,
+              size_t *old_bytes) __asm__("__sanitizer_finish_switch_fiber");
+
+typedef struct {
+    void (*function)(void *);
+    void *argument;
+} pending_call;
+
+static void call_between_switches(void *data) {
+    const pending_call *call = data;
+    const void *bottom;
+    size_t bytes;
+    finish_switch(NULL, &bottom, &bytes);
+    call->function(call->argument);
+    start_switch(NULL, bottom, bytes);
+}
+
+static void switch_with_sanitizer(pending_call call, char *stack) {
+    void *saved;
+    start_switch(&saved, stack, CUW_LARGE_STACK_BYTES);
+    cuw_switch_stack(&call, call_between_switches, stack + CUW_LARGE_STACK_BYTES);
+    finish_switch(saved, NULL, NULL);
+}
+
 static char *_Atomic spare;
 
 void cuw_on_large_stack(void (*function)(void *), void *argument) {
@@ -49,7 +77,10 @@ void cuw_on_large_stack(void (*function)(void *), void *argument) {
         function(argument);
         return;
     }
-    cuw_switch_stack(argument, function, stack + CUW_LARGE_STACK_BYTES);
+    if (start_switch)
+        switch_with_sanitizer((pending_call){function, argument}, stack);
+    else
+        cuw_switch_stack(argument, function, stack + CUW_LARGE_STACK_BYTES);
     if ((stack = atomic_exchange(&spare, stack)))
         munmap(stack, CUW_LARGE_STACK_BYTES);
 }

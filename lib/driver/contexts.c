@@ -150,6 +150,7 @@ PROVIDE(cuCtxDestroy_v2)(CUcontext ctx) {
     if (context->is_primary)
         return sim_refuse_because(CUDA_ERROR_INVALID_CONTEXT, "it is given a primary context");
     cuw_sim_handles_remove(&context->object);
+    cuw_heap_keep(context);
     end(context);
     if (cuw_sim_current == context)
         pop();

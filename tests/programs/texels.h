@@ -101,9 +101,10 @@ static void copy_array(cudaArray_t array, const Shape &shape, vector<char> &texe
                        bool is_upload) {
     cudaMemcpy3DParms copy = {};
     size_t pitch = texels.size() / shape.rows() / shape.layers();
-    (is_upload ? copy.srcPtr : copy.dstPtr) = {texels.data(), pitch, pitch, shape.rows()};
+    (is_upload ? copy.srcPtr : copy.dstPtr) =
+        cudaPitchedPtr{texels.data(), pitch, pitch, shape.rows()};
     (is_upload ? copy.dstArray : copy.srcArray) = array;
-    copy.extent = {shape.extent.width, shape.rows(), shape.layers()};
+    copy.extent = cudaExtent{shape.extent.width, shape.rows(), shape.layers()};
     copy.kind = is_upload ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
     OK(cudaMemcpy3D(&copy));
 }

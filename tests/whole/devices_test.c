@@ -15,7 +15,7 @@ static const struct {
                {"CUDA_VISIBLE_DEVICES=GPU-8932f937", "--dry", "sees 2 devices"},
                {"", "--dry --devices=17", "for devices: expected 1..16"}};
 
-TEST_CASES(a_program_sees_the_chosen_devices, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(choices)) {
+TEST_CASES(a_program_sees_the_chosen_devices, NEEDS_HOOKS | HOST_BACKEND, CUW_COUNT(choices)) {
     outcome ran = shell("%s " RUN "%s $BUILD/tests/runtime-shared uses_each_device",
                         choices[_i].environment, choices[_i].flags);
     ASSERT_HAS(ran.output, choices[_i].text);
@@ -40,6 +40,6 @@ static const twins ownership[] = {
     {"memory_keeps_its_contents_between_mappings", NULL, "errors 0"},
 };
 
-TEST_CASES(objects_belong_to_a_device, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(ownership)) {
+TEST_CASES(objects_belong_to_a_device, NEEDS_HOOKS | HOST_BACKEND, CUW_COUNT(ownership)) {
     check_twins(RULES, &ownership[_i]);
 }

@@ -9,7 +9,7 @@ static const char *const correct[] = {
     "graph_block_is_freed_elsewhere",  "graph_block_outlives_its_graph",
     "stream_attributes_read_back"};
 
-TEST_CASES(graphs_behave_as_cudas_do, NEEDS_RUN, CUW_COUNT(correct)) {
+TEST_CASES(graphs_behave_as_cudas_do, NEEDS_HOOKS, CUW_COUNT(correct)) {
     check_twins(runtime_command(""), &(twins){correct[_i], NULL, "errors 0"});
 }
 
@@ -19,7 +19,7 @@ static const twins faulty[] = {
     {"graph_copies_from_a_freed_block", "use-after-free", "freed at:", 23},
 };
 
-TEST_CASES(a_graphs_copies_are_checked, NEEDS_RUN, CUW_COUNT(faulty)) {
+TEST_CASES(a_graphs_copies_are_checked, NEEDS_HOOKS, CUW_COUNT(faulty)) {
     check_twins(runtime_command(""), &faulty[_i]);
 }
 
@@ -31,6 +31,6 @@ static const twins simulated[] = {
     {"capture_beside_allocations", NULL, "errors 0"},
 };
 
-TEST_CASES(the_simulator_checks_a_graphs_nodes, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(simulated)) {
+TEST_CASES(the_simulator_checks_a_graphs_nodes, NEEDS_HOOKS | HOST_BACKEND, CUW_COUNT(simulated)) {
     check_twins(runtime_command(""), &simulated[_i]);
 }

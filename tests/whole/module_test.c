@@ -15,24 +15,36 @@ static void check_overrun(const char *scenario, const char *flags, const char *m
     snprintf(command, sizeof command,
              "export IMAGE=$WORK/image OTHER_IMAGE=$WORK/other; "
              "$NVCC -arch=sm_90 -lineinfo %s " KERNEL " -o $IMAGE && "
-             "$NVCC -arch=sm_90 -ptx -rdc=true -Dfill=spare " KERNEL " -o $OTHER_IMAGE && " RUN "%s $BUILD/tests/modules", flags, mode);
+             "$NVCC -arch=sm_90 -ptx -rdc=true -Dfill=spare " KERNEL " -o $OTHER_IMAGE && " RUN
+             "%s $BUILD/tests/modules",
+             flags, mode);
     check_twins(command, &(twins){scenario, "kernel-overflow", place, 23});
     free(place);
 }
 
-TEST_CASES(a_loaded_kernel_is_checked, NEEDS_RUN, CUW_COUNT(loads)) {
+TEST_CASES(a_loaded_kernel_is_checked, NEEDS_HOOKS, CUW_COUNT(loads)) {
     check_overrun(loads[_i].scenario, loads[_i].flags, test_on_gpu() ? "--exact" : "--cpu");
 }
 
-TEST_NEEDING(a_cubin_with_line_information_runs_on_the_cpu, NEEDS_RUN | HOST_BACKEND) {
+TEST_NEEDING(a_cubin_with_line_information_runs_on_the_cpu, NEEDS_HOOKS | HOST_BACKEND) {
     check_overrun("from_memory", "-cubin", "--cpu");
 }
 
-TEST_NEEDING(a_cubin_without_ptx_is_told_the_flag, NEEDS_RUN | HOST_BACKEND) {
+TEST_NEEDING(a_cubin_without_ptx_is_told_the_flag, NEEDS_HOOKS | HOST_BACKEND) {
     outcome ran =
         shell("$NVCC -arch=sm_90 -cubin " KERNEL " -o $WORK/image && IMAGE=$WORK/image " RUN
               "--cpu $BUILD/tests/modules from_memory ok");
     finding_of(&ran, "unsupported-call");
     ASSERT_HAS(ran.output, "--cpu has no PTX for factor");
     ASSERT_HAS(ran.output, "-lineinfo");
+}
+
+/* The loader's blocks and our own lasting ones must not count as the program's leaks. */
+TEST_NEEDING(a_program_with_address_sanitizer_stays_clean, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran = shell(
+        "$NVCC -arch=sm_90 -ptx " KERNEL " -o $WORK/image && $CC -fsanitize=address $CUDA_INCLUDE "
+        "tests/programs/modules.c -L${CUDA_LIB}stubs -lcuda -o $WORK/app && IMAGE=$WORK/image " RUN
+        "--cpu $WORK/app from_memory ok");
+    ASSERT_STATUS(ran, 0);
+    ASSERT_LACKS(ran.output, "ASan");
 }

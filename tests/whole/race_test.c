@@ -21,7 +21,7 @@ static const twins_with everywhere[] = {
     {"--pinpoint", {"host_function_waits_for_its_caller", NULL, "errors 0"}},
 };
 
-TEST_CASES(a_missing_wait_is_found_whatever_the_timing, NEEDS_RUN, CUW_COUNT(everywhere)) {
+TEST_CASES(a_missing_wait_is_found_whatever_the_timing, NEEDS_HOOKS, CUW_COUNT(everywhere)) {
     check_twins_with(runtime_command, &everywhere[_i]);
 }
 

@@ -15,7 +15,7 @@ static const twins rules[] = {
     {"graph_copies_too_much", "out-of-bounds", "reads 1 byte past the end", 23},
 };
 
-TEST_CASES(the_rules_of_a_device_hold, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(rules)) {
+TEST_CASES(the_rules_of_a_device_hold, NEEDS_HOOKS | HOST_BACKEND, CUW_COUNT(rules)) {
     twins pair = rules[_i];
     if (!strcmp(pair.scenario, "calls_cuda_in_a_host_function")) {
         /* The call is made in another thread, whose stack lacks the scenario. */
@@ -28,13 +28,13 @@ TEST_CASES(the_rules_of_a_device_hold, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(rules
 }
 
 /* Its program never asks for the launch's status. */
-TEST_NEEDING(a_refused_launch_is_reported_on_a_gpu, NEEDS_RUN) {
+TEST_NEEDING(a_refused_launch_is_reported_on_a_gpu, NEEDS_HOOKS) {
     check_twins(test_on_gpu() ? RUN "$BUILD/tests/rules" : as_gpu_command("", "", "rules"),
                 &(twins){"needs_too_many_registers", "cuda-error", "is not launched", 0});
 }
 
 /* On a GPU this shows that the record is still true, and that the hooks change no status. */
-TEST_CASES(calls_return_the_statuses_of_a_gpu, NEEDS_RUN, 2) {
+TEST_CASES(calls_return_the_statuses_of_a_gpu, NEEDS_HOOKS, 2) {
     static const char *const commands[2][2] = {
         {RUN "--exitcode=0 --cpu", RUN "--exitcode=0 --cpu --devices=1"}, {"", RUN "--exitcode=0"}};
     outcome ran =
@@ -43,7 +43,7 @@ TEST_CASES(calls_return_the_statuses_of_a_gpu, NEEDS_RUN, 2) {
     ASSERT_STATUS(ran, 0);
 }
 
-TEST_NEEDING(textures_and_surfaces_give_the_bits_of_a_gpu, NEEDS_RUN) {
+TEST_NEEDING(textures_and_surfaces_give_the_bits_of_a_gpu, NEEDS_HOOKS) {
     outcome ran = shell(RUN "%s $BUILD/tests/textures tests/ptx/textures.recorded",
                         test_on_gpu() ? "" : "--cpu");
     ASSERT_STATUS(ran, 0);

@@ -59,6 +59,8 @@ static inline void check_twins_at_mark(const char *command, const twins *pair, c
 
 #define RUN "$BUILD/bin/cuwarden run --log-dir $WORK/logs "
 #define NEEDS_RUN (TOOLKIT | NO_SANITIZER)
+/* Such a test also runs when the hooks and the simulated driver are built with a sanitizer. */
+#define NEEDS_HOOKS TOOLKIT
 
 /* Runs the runtime's scenarios on the GPU if that is under test, and else dry. */
 static inline const char *runtime_command(const char *flags) {

@@ -145,6 +145,7 @@ static CUresult unload(sim_library *library) {
         cuw_sim_handles_remove(&module->object);
     }
     cuw_sim_handles_remove(&library->object);
+    cuw_heap_keep(library);
     return CUDA_SUCCESS;
 }
 

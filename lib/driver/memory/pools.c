@@ -93,6 +93,7 @@ PROVIDE(cuMemPoolDestroy)(CUmemoryPool handle) {
     if (found->device >= 0 && cuw_sim_devices[found->device].pool == (uintptr_t)handle)
         cuw_sim_devices[found->device].pool = 0;
     cuw_sim_handles_remove(&found->object);
+    cuw_heap_keep(found);
     return CUDA_SUCCESS;
 }
 

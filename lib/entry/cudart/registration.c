@@ -180,6 +180,7 @@ static void add(entity initial) {
     if (!added)
         return;
     *added = initial;
+    cuw_heap_keep(added);
     cuw_lock(CUW_LOCK_RUNTIME);
     HASH_REPLACE_PTR(entities, host, added, replaced);
     if (added->kind == MANAGED_VARIABLE) {

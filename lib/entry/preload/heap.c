@@ -1,4 +1,5 @@
 /* Watches the malloc family and operator new on their way to whichever allocator comes next. */
+#include "base/heap.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "entry/preload/heap_map.h"
@@ -6,9 +7,11 @@
 #include "ops/host_free.h"
 #include "runtime/start.h"
 #include <dlfcn.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #define C_FUNCTIONS(X) \
@@ -36,8 +39,21 @@ static inline bool ready(void) {
     return __builtin_expect(next.malloc != NULL, true) || resolve();
 }
 
-static inline void *added(void *ptr, size_t bytes) {
+/* LeakSanitizer excuses the blocks of the dynamic loader, but takes us for their allocator. */
+__attribute__((noinline)) static void excuse_if_the_loaders(void *block, uintptr_t caller) {
+    uintptr_t base = getauxval(AT_BASE);
+    const ElfW(Ehdr) *loader = (const void *)base;
+    for (int i = 0; loader && i < loader->e_phnum; i++) {
+        const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(base + loader->e_phoff) + i;
+        if (segment->p_type == PT_LOAD && caller - base - segment->p_vaddr < segment->p_memsz)
+            cuw_heap_keep(block);
+    }
+}
+
+__attribute__((always_inline)) static inline void *added(void *ptr, size_t bytes) {
     heap_map_add(ptr, bytes);
+    if (cuw_lsan_ignore)
+        excuse_if_the_loaders(ptr, (uintptr_t)__builtin_return_address(0));
     return ptr;
 }
 
