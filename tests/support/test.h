@@ -26,6 +26,7 @@ enum {
     XMLLINT = 1 << 13,
     COMPUTE_SANITIZER = 1 << 14,
     CUDA_13 = 1 << 15, /* a toolkit with sm_120 and __block_size__ */
+    NO_THREAD_SANITIZER = 1 << 16,
     MPI_ABI = 1 << 20, /* an MPI with the standard ABI of MPI 5, in $MPI_ABI_HOME */
 };
 

@@ -88,7 +88,7 @@ TEST_CASES(a_wrong_access_is_found_on_the_cpu, NEEDS_RUN | HOST_BACKEND, 2 * CUW
     check_fault(faults[_i / 2], false, _i % 2);
 }
 
-TEST_CASES(a_wrong_access_is_found_by_its_own_check, NEEDS_HOOKS, 2 * CUW_COUNT(faults)) {
+TEST_CASES(a_wrong_access_is_found_by_its_own_check, NEEDS_HOOKS_AS_GPU, 2 * CUW_COUNT(faults)) {
     check_fault(faults[_i / 2], true, _i % 2);
 }
 

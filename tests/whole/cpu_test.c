@@ -99,7 +99,7 @@ static const twins features[] = {
     {"heap_block_is_too_short", "kernel-overflow", "just past the end of its 512 bytes", 23},
 };
 
-TEST_CASES(kernels_give_right_results_and_faults_their_lines, NEEDS_HOOKS | HOST_BACKEND,
+TEST_CASES(kernels_give_right_results_and_faults_their_lines, NEEDS_RUN | HOST_BACKEND,
            2 * CUW_COUNT(features)) {
     twins pair = features[_i / 2];
     pair.text = pair.text ? pair.text : "kernels ran on the CPU";

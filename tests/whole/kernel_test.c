@@ -94,7 +94,7 @@ static const twins_with real[] = {
     {"--fence --fence-budget=20M", {"many_large_blocks", NULL, ": 90 blocks without a fence"}},
 };
 
-TEST_CASES(real_kernels_are_checked, NEEDS_HOOKS, CUW_COUNT(real)) {
+TEST_CASES(real_kernels_are_checked, NEEDS_HOOKS_AS_GPU, CUW_COUNT(real)) {
     check_twins_with(gpu_command, &real[_i]);
 }
 

@@ -26,6 +26,10 @@ TEST_CASES(a_loaded_kernel_is_checked, NEEDS_HOOKS, CUW_COUNT(loads)) {
     check_overrun(loads[_i].scenario, loads[_i].flags, test_on_gpu() ? "--exact" : "--cpu");
 }
 
+TEST_NEEDING(linked_ptx_runs_on_the_cpu, NEEDS_HOOKS | HOST_BACKEND) {
+    check_overrun("from_the_linker", "-ptx -rdc=true -DSPLIT", "--cpu");
+}
+
 TEST_NEEDING(a_cubin_with_line_information_runs_on_the_cpu, NEEDS_HOOKS | HOST_BACKEND) {
     check_overrun("from_memory", "-cubin", "--cpu");
 }

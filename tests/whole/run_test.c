@@ -98,6 +98,6 @@ static const twins hooked[] = {
     {"counted_calls", NULL, SUMMARY_HAS "{\"cuStreamAttachMemAsync\":2}"},
 };
 
-TEST_CASES(the_hooks_check_a_program_that_uses_the_driver, NEEDS_HOOKS, CUW_COUNT(hooked)) {
+TEST_CASES(the_hooks_check_a_program_that_uses_the_driver, NEEDS_HOOKS_AS_GPU, CUW_COUNT(hooked)) {
     check_twins(driver_command(""), &hooked[_i]);
 }

@@ -28,7 +28,7 @@ TEST_CASES(the_rules_of_a_device_hold, NEEDS_HOOKS | HOST_BACKEND, CUW_COUNT(rul
 }
 
 /* Its program never asks for the launch's status. */
-TEST_NEEDING(a_refused_launch_is_reported_on_a_gpu, NEEDS_HOOKS) {
+TEST_NEEDING(a_refused_launch_is_reported_on_a_gpu, NEEDS_HOOKS_AS_GPU) {
     check_twins(test_on_gpu() ? RUN "$BUILD/tests/rules" : as_gpu_command("", "", "rules"),
                 &(twins){"needs_too_many_registers", "cuda-error", "is not launched", 0});
 }

@@ -61,6 +61,8 @@ static inline void check_twins_at_mark(const char *command, const twins *pair, c
 #define NEEDS_RUN (TOOLKIT | NO_SANITIZER)
 /* Such a test also runs when the hooks and the simulated driver are built with a sanitizer. */
 #define NEEDS_HOOKS TOOLKIT
+/* as_gpu_command preloads the hooks into a shell, where the thread sanitizer cannot start. */
+#define NEEDS_HOOKS_AS_GPU (NEEDS_HOOKS | NO_THREAD_SANITIZER)
 
 /* Runs the runtime's scenarios on the GPU if that is under test, and else dry. */
 static inline const char *runtime_command(const char *flags) {

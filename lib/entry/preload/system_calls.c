@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "checkers/race/watch.h"
 #include "core/lent.h"
+#include "device/device.h"
 #include "entry/preload/masks.h"
 #include "entry/preload/next.h"
 #include "runtime/signals.h"
@@ -140,7 +141,7 @@ static bool is_cpu_clock(clockid_t clock) {
 
 /* Only these modes protect pages that a correct program uses, and so need to know of every call. */
 static inline bool may_meet_protection(void) {
-    return cuw_options.cpu || cuw_options.exact || cuw_watch_any();
+    return cuw_options.cpu || cuw_options.exact || (cuw_device && cuw_watch_any());
 }
 
 /* Returns whether a call has failed on memory that we could not find, and can now be repeated. */
