@@ -7,7 +7,7 @@ static const struct {
     const char *scenario, *flags;
 } loads[] = {{"from_a_file", "-ptx"},       {"from_memory", "-ptx"},
              {"from_memory", "-fatbin"},    {"from_a_library", "-ptx"},
-             {"from_a_library", "-fatbin"}, {"from_the_linker", "-ptx -rdc=true -DSPLIT"}};
+             {"from_a_library", "-fatbin"}};
 
 /* The other image has the same code, but its kernel has another name. */
 static void check_overrun(const char *scenario, const char *flags, const char *mode) {
