@@ -1,7 +1,9 @@
-/* The global memory that a launch has really touched: all of it on the CPU, a sample on a GPU. */
+/* The global memory that a launch has really touched: all of it on the CPU, and on a GPU what its
+ * replayed blocks have. */
 #ifndef CUW_CORE_FOOTPRINT_H
 #define CUW_CORE_FOOTPRINT_H
 
+#include "base/locks.h"
 #include "core/device_code.h"
 
 enum { CUW_EXTENT_WORD = 64 };
@@ -53,16 +55,20 @@ static inline bool cuw_classes_conflict(unsigned a, unsigned b) {
 }
 
 typedef struct cuw_footprint {
-    /* These three need CUW_LOCK_ACCESS. The first makes the extents known, once the launch has
-     * ended; it is null if they are known by then. The second sets the frames and the object. */
-    void (*fetch)(struct cuw_footprint *self);
+    /* Both need CUW_LOCK_ACCESS. The first sets the frames and the object. */
     void (*describe)(struct cuw_footprint *self, unsigned site, cuw_access_facts *facts);
     void (*release)(struct cuw_footprint *self);
 
-    _Atomic bool has_ended;    /* if not, it still has once the host has waited for it */
+    _Atomic bool has_ended;
     _Atomic bool signals_host; /* it may tell the host of its progress, or wait for the host */
     bool has_fence;
     cuw_extents classes[CUW_CLASSES];
 } cuw_footprint;
+
+static inline void cuw_footprint_release(cuw_footprint *footprint) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    footprint->release(footprint);
+    cuw_unlock(CUW_LOCK_ACCESS);
+}
 
 #endif

@@ -12,8 +12,4 @@ CUW_SHARED void cuw_images_add(const void *image);
  * as it would a pointer. False if its PTX cannot be found. */
 bool cuw_images_words_loaded(const char *symbol, int parameter, bool *loaded, size_t count);
 
-/* Whether the kernel's own code stores through the pointer at that offset of that parameter. False
- * if its PTX cannot be found. The symbol is a lasting one. Needs CUW_LOCK_ORDER. */
-bool cuw_images_stores_through(const char *symbol, unsigned parameter, unsigned offset);
-
 #endif

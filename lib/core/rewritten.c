@@ -66,7 +66,6 @@ static bool publish(job *work, cuw_span ptx, uint64_t hash) {
          at++) {
         at->symbol = keep(work, at->symbol, strlen(at->symbol));
         at->pointers = keep(work, at->pointers, (size_t)at->pointer_count * sizeof *at->pointers);
-        at->samples = keep(work, at->samples, (size_t)at->sample_count * sizeof *at->samples);
     }
     while (!atomic_compare_exchange_weak(&modules, &module->next, module))
         continue;

@@ -15,6 +15,7 @@
 #include "device/sim/listener.h"
 #include "device/sim/storage.h"
 #include "ops/arguments.h"
+#include "ops/replay/replay.h"
 #include "ops/wait.h"
 #include "registry/usage.h"
 #include "report/summary.h"
@@ -89,7 +90,7 @@ __attribute__((noinline)) static void end_earlier_work(void) {
 }
 
 unsigned cuw_launch_watches(void) {
-    return (cuw_race_wants_accesses() ? CUW_TRACES : 0) |
+    return (cuw_options.cpu && cuw_race_wants_accesses() ? CUW_TRACES : 0) |
            (cuw_sim_follows_undefined() ? CUW_FOLLOWS_UNDEFINED : 0);
 }
 
@@ -103,7 +104,7 @@ static void attach_observers(void *data, cuw_execution *execution) {
     const observed_launch *launch = data;
     const cuw_stack *stack = cuw_call_stack(launch->call);
     if (!(execution->observer =
-              cuw_observer_create(launch->call, launch->kernel, cuw_sim_node_made_at)))
+              cuw_observer_create(launch->call, launch->kernel, cuw_sim_node_made_at, NULL)))
         return;
     cuw_count(CUW_COUNT_CPU_LAUNCHES);
     if (cuw_race_wants_accesses())
@@ -131,7 +132,7 @@ static cuw_prepared_launch prepare_checks(cuw_call *call, const cuw_launch *laun
         return (cuw_prepared_launch){0};
     return cuw_launches_prepare(call, launch->kernel, launch->values,
                                 stream && !cuw_device->stream_capturing(stream) ? stream : NULL,
-                                cuw_race_wants_accesses(), launch->checks);
+                                launch->checks);
 }
 
 /* The arguments are examined after the real launch, while the kernel runs. */
@@ -149,8 +150,9 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     if (cuw_launches_block)
         cuw_arguments_examine(&exam, launch, true, false);
     cuw_stale_find_agreement();
+    cuw_footprint *footprint = cuw_replays_kernels() ? cuw_replay(call, launch) : NULL;
     cuw_prepared_launch prepared = prepare_checks(call, launch, launch->stream);
-    cuw_result result = run(real, (observed_launch){call, launch->kernel, &prepared.footprint});
+    cuw_result result = run(real, (observed_launch){call, launch->kernel, &footprint});
     bool is_guilty = cuw_launches_block && cuw_result_is_fault(result);
     if (is_guilty)
         end_earlier_work();
@@ -162,7 +164,9 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     cuw_count(cuw_options.cpu || (known && !exam.has_more) ? CUW_COUNT_LAUNCHES
                                                            : CUW_COUNT_BLIND_LAUNCHES);
     if (enqueued)
-        announce(&exam, prepared.footprint);
+        announce(&exam, footprint);
+    else if (footprint)
+        cuw_footprint_release(footprint);
     note_outcome(call, launch, result);
 }
 

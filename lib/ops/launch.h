@@ -7,6 +7,11 @@
 #include "registry/kernels.h"
 
 typedef struct {
+    unsigned grid[3], block[3], cluster[3]; /* The last is zeroes if the launch names none. */
+    size_t dynamic_bytes;
+} cuw_launch_shape;
+
+typedef struct {
     const cuw_kernel *kernel;
     cuw_stream stream;
     /* A pointer to each argument, or else all of them in one buffer. */
@@ -14,6 +19,8 @@ typedef struct {
     const void *buffer;
     size_t buffer_bytes;
     cuw_check_parameter *checks; /* to be filled in, if the kernel is instrumented */
+    const void *handle;          /* the driver's, of the kernel */
+    cuw_launch_shape shape;
 } cuw_launch;
 
 /* What the program calls the kernels that this thread launches now; lasting, or null. */

@@ -408,57 +408,12 @@ static void write_slow_path(body *in, unsigned label) {
     EMIT(in->rewrite, "bra $cuw_end%u;\n", label);
 }
 
-static void write_sampled(body *in, const cuw_check *check, const cuw_ptx_operand *guard) {
-    char name[32], guarded[32] = "";
-    if (guard) {
-        EMIT(in->rewrite, "mov.pred %%cuw_in, %.*s;\n",
-             CUW_SPAN(early_name(name, guard, check->guard_at)));
-        snprintf(guarded, sizeof guarded, "@%s%%cuw_in ", guard->negated ? "!" : "");
-    }
-    cuw_write_sample(in->rewrite, check, early_name(name, check->access.address, check->base_at),
-                     guarded);
-}
-
-static bool has_samples(const body *in) {
-    for (const cuw_statement_checks *at = &in->rewrite->statements[in->first];
-         at < &in->rewrite->statements[in->end]; at++)
-        for (int k = 0; k < at->count; k++)
-            if (at->checks[k].sample)
-                return true;
-    return false;
-}
-
-/* The few warps that are sampled make a detour, once the region's accesses are known to be right.
- */
-static void write_detour(body *in, unsigned label) {
-    cuw_rewrite *rewrite = in->rewrite;
-    FILE *out = rewrite->out;
-    bool is_inline = in->all[in->first].depth;
-    EMIT(rewrite,
-         is_inline ? "@!%%cuw_sampled bra $cuw_sampled%u;\n"
-                   : "@%%cuw_sampled bra $cuw_sample%u;\n",
-         label);
-    rewrite->out = is_inline ? out : rewrite->rare;
-    EMIT(rewrite, "$cuw_sample%u:\n{\n", label);
-    write_addresses(in);
-    cuw_write_place_in_sample(rewrite);
-    for (size_t i = in->first; i < in->end; i++)
-        for (int k = 0; k < rewrite->statements[i].count; k++)
-            if (rewrite->statements[i].checks[k].sample)
-                write_sampled(in, &rewrite->statements[i].checks[k], guard_of(&in->all[i]));
-    EMIT(rewrite, "}\nbra $cuw_sampled%u;\n", label);
-    rewrite->out = out;
-    EMIT(rewrite, "$cuw_sampled%u:\n", label);
-}
-
 static void write_region(body *in) {
     cuw_rewrite *rewrite = in->rewrite;
     FILE *out = rewrite->out;
     unsigned label = rewrite->labels++;
     uint32_t used = write_conditions(in);
     EMIT(rewrite, "@!%%cuw_ok bra $cuw_slow%u;\n", label);
-    if (has_samples(in))
-        write_detour(in, label);
     if (used)
         EMIT(rewrite, "or.b32 %%cuw_used, %%cuw_used, %u;\n", used);
     in->part++;

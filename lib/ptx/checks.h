@@ -32,14 +32,6 @@ typedef struct {
     uint64_t base, limit;
 } cuw_bounds;
 
-enum { CUW_SAMPLED_SITES = 32 };
-
-/* For the first and the last block, and each lane of their first and last warps: the highest
- * address that one site has used, and the complement of the lowest. 0 is none. */
-typedef struct {
-    uint64_t addresses[2][32][2];
-} cuw_site_sample;
-
 /* The parameter that is added to a kernel. An access within its pointer's bounds is right; the
  * table decides about all others. */
 typedef struct {
@@ -49,7 +41,6 @@ typedef struct {
      * `witness` becomes the id, followed by those 32 bits. */
     uint64_t witness;
     uint32_t watched, id;
-    uint64_t samples; /* the address of a zeroed cuw_site_sample for each sampled site, or 0 */
     cuw_bounds bounds[CUW_MOST_BOUNDS]; /* as many as the kernel wants */
 } cuw_check_parameter;
 

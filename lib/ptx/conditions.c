@@ -160,24 +160,3 @@ void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check) {
     if (!access->is_awaited)
         EMIT(rewrite, "setp.ne.and.u32 %%cuw_go, %%cuw_at32, 0, %%cuw_go;\n");
 }
-
-void cuw_write_sample(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base,
-                      const char *guard) {
-    size_t at = (size_t)(check->sample - 1) * sizeof(cuw_site_sample);
-    write_address(rewrite, check, base, check->access.address->value);
-    EMIT(rewrite,
-         "not.b64 %%cuw_room64, %%cuw_at64;\n%sred.global.max.u64 [%%cuw_low64+%zu], %%cuw_at64;\n"
-         "%sred.global.max.u64 [%%cuw_low64+%zu], %%cuw_room64;\n",
-         guard, at, guard, at + sizeof(uint64_t));
-}
-
-void cuw_write_place_in_sample(cuw_rewrite *rewrite) {
-    EMIT(rewrite,
-         "mov.u32 %%cuw_at32, %%ctaid.x;\nmov.u32 %%cuw_low32, %%ctaid.y;\n"
-         "mov.u32 %%cuw_room32, %%ctaid.z;\nor.b32 %%cuw_at32, %%cuw_at32, %%cuw_low32;\n"
-         "or.b32 %%cuw_at32, %%cuw_at32, %%cuw_room32;\nmin.u32 %%cuw_at32, %%cuw_at32, 1;\n"
-         "mov.u32 %%cuw_low32, %%laneid;\nmad.lo.u32 %%cuw_at32, %%cuw_at32, 32, %%cuw_low32;\n"
-         "ld.param.u64 %%cuw_low64, [cuw_checks+%zu];\n"
-         "mad.wide.u32 %%cuw_low64, %%cuw_at32, 16, %%cuw_low64;\n",
-         offsetof(cuw_check_parameter, samples));
-}

@@ -50,7 +50,7 @@ static void write_prologue(cuw_rewrite *rewrite) {
     size_t roots = rewrite->origins.root_count + 1;
     EMIT(rewrite, "{\n%s", rewrite->recurs ? "" : ".local .align 16 .b8 cuw_judged[48];\n");
     EMIT(rewrite,
-         ".reg .pred %%cuw_ok, %%cuw_in, %%cuw_go, %%cuw_current, %%cuw_sampled;\n"
+         ".reg .pred %%cuw_ok, %%cuw_in, %%cuw_go, %%cuw_current;\n"
          ".reg .b32 %%cuw_at32, %%cuw_low32, %%cuw_room32, %%cuw_misaligned, %%cuw_used;\n"
          ".reg .b64 %%cuw_at64, %%cuw_low64, %%cuw_room64, %%cuw_launch;\n"
          ".reg .b64 %%cuw_pointer<%zu>, %%cuw_base<%zu>, %%cuw_size<%zu>;\n",
@@ -68,37 +68,6 @@ static void write_prologue(cuw_rewrite *rewrite) {
         EMIT(rewrite, "mov.u64 %%cuw_launch, 0;\n");
     else
         EMIT(rewrite, "ld.param.u64 %%cuw_launch, [cuw_launch];\n");
-}
-
-/* Sets %cuw_at32 to an index such as "tid", counted through all axes, and %cuw_low32 to the last.
- */
-static void write_linear_index(cuw_rewrite *rewrite, const char *index) {
-    EMIT(rewrite, "mov.u32 %%cuw_at32, 0;\nmov.u32 %%cuw_low32, 1;\n");
-    for (const char *axis = "zyx"; *axis; axis++)
-        EMIT(rewrite,
-             "mov.u32 %%cuw_room32, %%n%s.%c;\nmov.u32 %%cuw_misaligned, %%%s.%c;\n"
-             "mad.lo.u32 %%cuw_at32, %%cuw_at32, %%cuw_room32, %%cuw_misaligned;\n"
-             "mul.lo.u32 %%cuw_low32, %%cuw_low32, %%cuw_room32;\n",
-             index, *axis, index, *axis);
-    EMIT(rewrite, "sub.u32 %%cuw_low32, %%cuw_low32, 1;\n");
-}
-
-/* Sets %cuw_sampled for whole warps, as cuw_site_sample says. */
-static void write_choice_of_sample(cuw_rewrite *rewrite) {
-    EMIT(rewrite,
-         "ld.param.u64 %%cuw_at64, [cuw_checks+%zu];\nsetp.ne.u64 %%cuw_sampled, %%cuw_at64, 0;\n"
-         "@!%%cuw_sampled bra.uni $cuw_chosen;\n",
-         offsetof(cuw_check_parameter, samples));
-    for (int shift = 0; shift <= 5; shift += 5) {
-        write_linear_index(rewrite, shift ? "tid" : "ctaid");
-        EMIT(rewrite,
-             "shr.u32 %%cuw_at32, %%cuw_at32, %d;\nshr.u32 %%cuw_low32, %%cuw_low32, %d;\n"
-             "setp.eq.u32 %%cuw_in, %%cuw_at32, 0;\n"
-             "setp.eq.or.u32 %%cuw_in, %%cuw_at32, %%cuw_low32, %%cuw_in;\n"
-             "and.pred %%cuw_sampled, %%cuw_sampled, %%cuw_in;\n",
-             shift, shift);
-    }
-    EMIT(rewrite, "$cuw_chosen:\n");
 }
 
 /* The first four lanes of each warp of the middle block tell which bounds they have used. */
@@ -136,17 +105,14 @@ static cuw_checked_kernel *add_kernel(cuw_rewrite *rewrite, const char *symbol) 
     cuw_instrumented *result = rewrite->result;
     cuw_checked_kernel *kernel = CUW_APPEND(rewrite->arena, result->kernels, result->kernel_count);
     *kernel = (cuw_checked_kernel){
-        symbol, (int)rewrite->function->parameter_count,
-        0,      cuw_arena_alloc(rewrite->arena, CUW_MOST_BOUNDS, sizeof(cuw_argument_word)),
-        0,      cuw_arena_alloc(rewrite->arena, CUW_SAMPLED_SITES, sizeof(cuw_sampled_site))};
+        symbol, (int)rewrite->function->parameter_count, 0,
+        cuw_arena_alloc(rewrite->arena, CUW_MOST_BOUNDS, sizeof(cuw_argument_word))};
     return kernel;
 }
 
 static void write_code(job *work) {
     cuw_rewrite *rewrite = &work->rewrite;
     write_prologue(rewrite);
-    if (rewrite->kernel && rewrite->kernel->sample_count)
-        write_choice_of_sample(rewrite);
     rewind(rewrite->rare);
     cuw_write_body(rewrite);
     if (rewrite->kernel)
@@ -189,10 +155,6 @@ static void write_function(job *work, const cuw_ptx_function *function) {
 static void write_module(job *work) {
     cuw_rewrite *rewrite = &work->rewrite;
     const cuw_ptx_module *module = &rewrite->result->module;
-    for (const cuw_ptx_item *item = module->items; item < module->items + module->item_count;
-         item++)
-        rewrite->functions_have_fence |=
-            item->function && !item->function->is_kernel && cuw_plan_has_fence(item->function);
     enum { OLDEST_VERSION = 41 }; /* with the sizes of shared memory */
     int version = module->version > OLDEST_VERSION ? module->version : OLDEST_VERSION;
     EMIT(rewrite, ".version %d.%d\n.target %.*s\n.address_size 64\n%s", version / 10, version % 10,

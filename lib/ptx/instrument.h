@@ -5,21 +5,12 @@
 
 #include "ptx/site.h"
 
-typedef struct {
-    uint64_t word;
-    unsigned bytes;
-    cuw_ptx_effect effect;
-    cuw_ptx_strength strength;
-} cuw_sampled_site;
-
 /* A kernel that takes a cuw_check_parameter after its own. */
 typedef struct cuw_checked_kernel {
     const char *symbol;
     int parameter_count, pointer_count;
     cuw_argument_word *pointers; /* whose bounds it wants */
-    int sample_count;
-    cuw_sampled_site *samples;
-    bool calls_recursion; /* The driver then cannot tell how much stack it needs. */
+    bool calls_recursion;        /* The driver then cannot tell how much stack it needs. */
 } cuw_checked_kernel;
 
 typedef struct {

@@ -92,49 +92,8 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
         for (int i = 0; check.kind == CUW_CHECK_ROOTS && i < check.from.count; i++)
             need_root(rewrite, check.from.roots[i], check.access.bytes, most);
         check.site = add_site(rewrite, statement, &check);
-        check.may_be_sampled =
-            !is_widened && !access->actual && access->space <= CUW_PTX_GLOBAL &&
-            (check.kind != CUW_CHECK_VARIABLE ||
-             rewrite->origins.roots[*check.from.roots].symbol->space == CUW_PTX_GLOBAL);
         planned->checks[planned->count++] = check;
     }
-}
-
-bool cuw_plan_has_fence(const cuw_ptx_function *function) {
-    for (size_t i = 0; i < function->statement_count; i++) {
-        const cuw_ptx_statement *at = &function->statements[i];
-        if ((cuw_ptx_is(at, " membar fence ") || cuw_ptx_has(at, " acquire release acq_rel ")) &&
-            !cuw_ptx_has(at, " cta proxy ") && !cuw_ptx_is(at, " mbarrier "))
-            return true;
-    }
-    return false;
-}
-
-/* Kernels that run side by side can order their accesses with fences, which no sample would show.
- */
-static bool may_synchronise(const cuw_rewrite *rewrite) {
-    const cuw_ptx_function *kernel = rewrite->function;
-    for (size_t i = 0; rewrite->functions_have_fence && i < kernel->statement_count; i++)
-        if (cuw_ptx_callee(&kernel->statements[i]))
-            return true;
-    return cuw_plan_has_fence(kernel);
-}
-
-/* Stores come first, since every race has one. */
-static void choose_samples(cuw_rewrite *rewrite) {
-    cuw_checked_kernel *kernel = rewrite->kernel;
-    for (int reads = 0; reads < 2; reads++)
-        for (size_t i = 0; i < rewrite->function->statement_count; i++)
-            for (int k = 0; k < rewrite->statements[i].count; k++) {
-                cuw_check *check = &rewrite->statements[i].checks[k];
-                if (!check->may_be_sampled || (check->access.effect == CUW_PTX_READS) != reads ||
-                    kernel->sample_count == (reads ? CUW_SAMPLED_SITES : CUW_SAMPLED_SITES / 2))
-                    continue;
-                kernel->samples[kernel->sample_count] =
-                    (cuw_sampled_site){check->site, check->access.bytes, check->access.effect,
-                                       cuw_ptx_strength_of(&rewrite->function->statements[i])};
-                check->sample = ++kernel->sample_count;
-            }
 }
 
 void cuw_plan_checks(cuw_rewrite *rewrite, int most) {
@@ -145,6 +104,4 @@ void cuw_plan_checks(cuw_rewrite *rewrite, int most) {
         cuw_arena_alloc(rewrite->arena, rewrite->origins.root_count, sizeof *rewrite->uses);
     for (size_t i = 0; rewrite->is_checked && i < count; i++)
         plan_statement(rewrite, i, most);
-    if (rewrite->kernel && !may_synchronise(rewrite))
-        choose_samples(rewrite);
 }

@@ -19,8 +19,6 @@ typedef struct {
     cuw_check_kind kind;
     cuw_provenance from;
     uint64_t site;
-    bool may_be_sampled;
-    int sample;               /* its place among the kernel's sampled sites, from 1; or 0 */
     size_t base_at, guard_at; /* the statements of its region that define them, plus 1; or 0 */
 } cuw_check;
 
@@ -39,7 +37,7 @@ typedef struct {
     cuw_arena *arena;
     cuw_instrumented *result;
     uint64_t hash;
-    bool functions_have_fence; /* any of the module's that is no kernel */
+
     FILE *out,
         *rare; /* where text goes now; and the slow paths, which follow the function's code */
 
@@ -57,8 +55,6 @@ typedef struct {
 
 /* plan.c: decides each access's check, and which bounds the kernel is given, up to `most`. */
 void cuw_plan_checks(cuw_rewrite *rewrite, int most);
-/* Whether it has one that reaches other blocks. */
-bool cuw_plan_has_fence(const cuw_ptx_function *function);
 
 /* body.c: writes the statements with their checks. */
 void cuw_write_body(cuw_rewrite *rewrite);
@@ -72,11 +68,6 @@ void cuw_write_with_item(cuw_rewrite *rewrite, cuw_span text, cuw_span name, con
 void cuw_write_condition(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base, int64_t from,
                          int64_t to);
 void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check);
-/* The first sets %cuw_low64 for the second, which adds the check's address, from the register
- * `base`, to its sample. `guard` is put before the instructions that do so. */
-void cuw_write_place_in_sample(cuw_rewrite *rewrite);
-void cuw_write_sample(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base,
-                      const char *guard);
 /* Sets %cuw_base<root> and %cuw_size<root> from %cuw_pointer<root>. */
 void cuw_write_look_up(cuw_rewrite *rewrite, unsigned root);
 

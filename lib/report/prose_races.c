@@ -60,7 +60,7 @@ void cuw_prose_race(cuw_prose *prose, const cuw_report *report) {
     cuw_text_add(&prose->message, " that %s it", verbs[earlier->does]);
     if ((earlier->does == CUW_IS_GIVEN && later->does == CUW_READS) ||
         (earlier->does == CUW_READS && later->does == CUW_IS_GIVEN))
-        cuw_text_add(&prose->message, "; the kernel has code that stores through that argument");
+        cuw_text_add(&prose->message, "; the kernel has been seen to store through that argument");
     if (report->race.is_in_branch)
         cuw_text_add(
             &prose->hint,

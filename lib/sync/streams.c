@@ -236,6 +236,16 @@ bool cuw_streams_read_wait(const cuw_wait *wait, cuw_clock *clock) {
     return certain;
 }
 
+bool cuw_streams_follows_all(cuw_stream stream) {
+    cuw_queue queue;
+    if (!cuw_streams_queue(stream, &queue))
+        return false;
+    cuw_lock(CUW_LOCK_ORDER);
+    bool follows_all = cuw_clocks_follows_all(cuw_clocks_enqueue(&queue));
+    cuw_unlock(CUW_LOCK_ORDER);
+    return follows_all;
+}
+
 bool cuw_streams_waited(const cuw_clock *clock, bool certain) {
     cuw_lock(CUW_LOCK_ORDER);
     cuw_clocks_host_follow(clock, certain);

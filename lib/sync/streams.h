@@ -47,6 +47,8 @@ typedef struct {
 /* What it waits for. This comes before the wait, because what other threads enqueue meanwhile is
  * not waited for. Returns whether the clock is certain. */
 bool cuw_streams_read_wait(const cuw_wait *wait, cuw_clock *clock);
+/* Whether all unfinished work comes before whatever the stream is given next. */
+bool cuw_streams_follows_all(cuw_stream stream);
 /* Returns whether no work is left. */
 bool cuw_streams_waited(const cuw_clock *clock, bool certain);
 

@@ -5,8 +5,10 @@
 
 static const struct {
     const char *scenario, *flags;
-} loads[] = {{"from_a_file", "-ptx"},       {"from_memory", "-ptx"},
-             {"from_memory", "-fatbin"},    {"from_a_library", "-ptx"},
+} loads[] = {{"from_a_file", "-ptx"},
+             {"from_memory", "-ptx"},
+             {"from_memory", "-fatbin"},
+             {"from_a_library", "-ptx"},
              {"from_a_library", "-fatbin"}};
 
 /* The other image has the same code, but its kernel has another name. */

@@ -7,7 +7,7 @@
 #include "device/device.h"
 
 /* How many launches are remembered; and apart from them, how many kernels of graphs. */
-enum { CUW_RECORDED_LAUNCHES = 1 << 14, CUW_WITNESSES = 1 << 12, CUW_SAMPLE_BUFFERS = 128 };
+enum { CUW_RECORDED_LAUNCHES = 1 << 14, CUW_WITNESSES = 1 << 12 };
 
 typedef struct {
     cuw_table_header graph_table;
@@ -15,7 +15,6 @@ typedef struct {
     uint8_t outdated[CUW_RECORDED_LAUNCHES];
     cuw_fault_counter counters[CUW_FAULT_SLOTS];
     uint64_t witnesses[2][CUW_WITNESSES];
-    cuw_site_sample samples[CUW_SAMPLE_BUFFERS][CUW_SAMPLED_SITES];
 } cuw_device_data;
 
 /* Each stream has a table of its own, which is replaced in stream order. So a kernel sees the
@@ -38,10 +37,6 @@ typedef struct cuw_device_state {
     volatile cuw_fault_log *log; /* our own pages, since any thread may end the context */
     uintptr_t log_address;       /* in kernels */
     cuw_stream_table *tables;
-    struct {
-        bool is_held;
-        cuw_epoch epoch; /* of its latest launch */
-    } sample_uses[CUW_SAMPLE_BUFFERS];
     bool has_unread; /* faults of launches that had yet to end */
     struct {
         bool any, is_off;

@@ -2,7 +2,6 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/reach.h"
-#include "checkers/access/samples.h"
 #include "device/guard.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
@@ -128,7 +127,7 @@ static bool open_for_graphs(cuw_device_state *state) {
 
 cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kernel,
                                          const void *const *values, cuw_stream stream,
-                                         bool may_sample, cuw_check_parameter *parameter) {
+                                         cuw_check_parameter *parameter) {
     const cuw_stack *stack = cuw_call_stack(call);
     cuw_prepared_launch prepared = {0};
     memset(parameter, 0, offsetof(cuw_check_parameter, bounds));
@@ -148,9 +147,6 @@ cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kerne
             (uintptr_t)&state->data->witnesses[!stream][record->id % CUW_WITNESSES];
         parameter->id = record->number;
         set_bounds(table, kernel->checked, values, record->id, parameter);
-        if (stream && may_sample)
-            prepared.footprint =
-                cuw_samples_prepare(state, kernel, stack, stream, &parameter->samples);
     } else {
         for (int i = 0; i < kernel->checked->pointer_count; i++)
             parameter->bounds[i] = (cuw_bounds){0, EVERYTHING};
@@ -221,16 +217,9 @@ cuw_prepared_launch cuw_launches_prepare_graph(cuw_stream stream) {
 }
 
 void cuw_launches_end(cuw_prepared_launch prepared, const cuw_epoch *epoch) {
-    if (prepared.footprint && !epoch) {
-        cuw_lock(CUW_LOCK_ACCESS);
-        prepared.footprint->release(prepared.footprint);
-        cuw_unlock(CUW_LOCK_ACCESS);
-    }
     if (!prepared.table)
         return;
     cuw_lock(CUW_LOCK_ACCESS);
-    if (prepared.footprint && epoch)
-        cuw_samples_enqueued(prepared.footprint, *epoch);
     prepared.table->users--;
     if (epoch)
         prepared.table->last_use = *epoch;

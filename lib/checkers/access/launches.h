@@ -4,7 +4,6 @@
 
 #include "checkers/access/device_state.h"
 #include "core/call.h"
-#include "core/footprint.h"
 #include "ptx/instrument.h"
 #include "registry/kernels.h"
 
@@ -23,18 +22,17 @@ typedef struct {
 /* A launch, from before its real call until after it. */
 typedef struct {
     uint32_t id;
-    cuw_stream_table *table;  /* or null */
-    cuw_footprint *footprint; /* or null */
+    cuw_stream_table *table; /* or null */
 } cuw_prepared_launch;
 
 /* Fills in the parameter. A null stream stands for a graph. If memory has run out, the parameter
  * lets every access pass, and that is counted. */
 cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kernel,
                                          const void *const *values, cuw_stream stream,
-                                         bool may_sample, cuw_check_parameter *parameter);
+                                         cuw_check_parameter *parameter);
 /* Before a graph is launched. */
 cuw_prepared_launch cuw_launches_prepare_graph(cuw_stream stream);
-/* After either. `epoch` is null if nothing was enqueued, and the footprint is then released. */
+/* After either. `epoch` is null if nothing was enqueued. */
 void cuw_launches_end(cuw_prepared_launch prepared, const cuw_epoch *epoch);
 
 /* The kernels of graphs that were given the block can no longer trust their bounds. */

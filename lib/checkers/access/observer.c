@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "base/names.h"
 #include "checkers/access/faults.h"
+#include "core/argument_uses.h"
 #include "core/late.h"
 #include "device/sim/direct.h"
 #include "device/sim/heap.h"
@@ -34,11 +35,13 @@ typedef struct {
     cuw_observer observer; /* first, so that its address is ours */
     cuw_checked_launch launch;
     int device;
+    cuw_memory_view *view; /* or null */
     snapshot *blocks;
     noted_fault *faults; /* belongs to the worker whose turn it is */
     uint64_t fault_count;
     _Atomic uint64_t
         witnessed[ARGUMENT_WORDS / 64]; /* each argument that is used in the block where it lies */
+    _Atomic uint8_t uses[]; /* for each word of the arguments, as in core/argument_uses.h */
 } observation;
 
 static noted_fault *add_fault(observation *own, const cuw_thread_place *place) {
@@ -76,7 +79,8 @@ static noted_fault *find_fault(const observation *own, const cuw_thread_place *p
 /* `size` is as in cuw_device_fault. Returns the record of the first such fault, or null. */
 static noted_fault *note(observation *own, cuw_worker *worker, const cuw_thread_access *access,
                          cuw_fault_type type, uint64_t size) {
-    if (!cuw_await_turn(worker))
+    /* An instrumented kernel reports its own faults, with their counts. */
+    if (own->launch.kernel->checked || !cuw_await_turn(worker))
         return NULL;
     noted_fault *noted = find_fault(own, &access->place, type, size);
     if (!noted && (noted = add_fault(own, &access->place))) {
@@ -108,6 +112,11 @@ static void narrow(cuw_window *window, uint64_t base, uint64_t bytes) {
     window->bytes = end - window->start;
 }
 
+static bool open_global(observation *own, const cuw_thread_access *access, cuw_window *window) {
+    return own->view ? own->view->open(own->view, access, window)
+                     : cuw_sim_open(access->address, access->bytes, window);
+}
+
 /* A variable, or all there is of a space. */
 static cuw_access_verdict admit_to_object(observation *own, cuw_worker *worker,
                                           const cuw_thread_access *access, cuw_window *window) {
@@ -116,10 +125,12 @@ static cuw_access_verdict admit_to_object(observation *own, cuw_worker *worker,
              bytes = has_variable ? access->variable_bytes : access->space_bytes;
     *window = (cuw_window){base, bytes, 0, (uint64_t)1 << 62};
     if (lies_in(access, base, bytes) &&
-        (access->space != CUW_PTX_GLOBAL || cuw_sim_open(access->address, access->bytes, window))) {
+        (access->space != CUW_PTX_GLOBAL || open_global(own, access, window))) {
         narrow(window, base, bytes);
         return CUW_CARRY_OUT;
     }
+    if (own->view && lies_in(access, base, bytes))
+        return CUW_END_KERNEL;
     note(own, worker, access,
          !has_variable && access->space == CUW_PTX_SHARED ? CUW_FAULT_OUTSIDE_SHARED
                                                           : CUW_FAULT_OUTSIDE_VARIABLE,
@@ -201,14 +212,19 @@ static cuw_access_verdict admit_to_global(observation *own, cuw_worker *worker,
     }
     uint64_t frees = cuw_sim_heap_frees;
     cuw_heap_block on_heap;
-    if (!is_known && cuw_sim_heap_find(access->address, &on_heap))
+    if (!is_known && !own->view && cuw_sim_heap_find(access->address, &on_heap))
         return admit_to_heap(own, worker, *access, &on_heap, frees, window);
-    if (!cuw_sim_open(access->address, access->bytes, window)) {
-        note(own, worker, access, CUW_FAULT_UNKNOWN, 0);
+    if (!open_global(own, access, window)) {
+        if (!own->view)
+            note(own, worker, access, CUW_FAULT_UNKNOWN, 0);
         return CUW_END_KERNEL;
     }
-    if (is_barred(own, worker, access))
+    if (!own->view && is_barred(own, worker, access))
         return CUW_END_KERNEL;
+    const cuw_check_site *site = access->place.site;
+    if (site->pointer >= 0)
+        own->uses[site->pointer] |=
+            site->effect == CUW_PTX_READS ? CUW_SEEN_READ : CUW_SEEN_WRITTEN;
     if (is_known)
         check_origin(own, worker, access, block, window);
     return CUW_CARRY_OUT;
@@ -239,6 +255,8 @@ static void name_running_thread(const observation *own, const cuw_thread_place *
 static void stopped(cuw_observer *self, const cuw_thread_place *place, cuw_stop cause,
                     const char *words) {
     observation *own = (observation *)self;
+    if (own->view)
+        return;
     if (cause == CUW_STOP_INTERRUPTED) {
         name_running_thread(own, place);
         return;
@@ -267,7 +285,7 @@ static bool report_faults(observation *own, bool has_ended) {
         if (noted->is_reported || (!has_ended && noted->read.fault.type == CUW_FAULT_SHIFTED))
             continue;
         cuw_read_fault read = noted->read;
-        read.count = has_ended ? read.count : 0;
+        read.count = has_ended && !own->view ? read.count : 0;
         read.is_witnessed = argument >= 0 && own->witnessed[argument / 64] >> argument % 64 & 1;
         read.frames = cuw_device_frames(noted->stack, noted->depth, own->launch.kernel);
         cuw_faults_add(&read, &own->blocks->table);
@@ -287,8 +305,30 @@ static bool accepts_faults(cuw_observer *self) {
     return report_faults((observation *)self, false) && !cuw_counted(CUW_COUNT_ERRORS);
 }
 
+static size_t count_argument_words(const cuw_kernel *kernel) {
+    const cuw_parameter *last =
+        kernel->parameter_count ? &kernel->parameters[kernel->parameter_count - 1] : NULL;
+    return !kernel->has_parameters ? ARGUMENT_WORDS
+           : last                  ? (last->offset + last->size) / 8U + 1
+                                   : 0;
+}
+
+static void remember_uses(const observation *own) {
+    const cuw_kernel *kernel = own->launch.kernel;
+    cuw_lock(CUW_LOCK_ORDER);
+    for (int i = 0; i < kernel->parameter_count; i++) {
+        cuw_parameter parameter = kernel->parameters[i];
+        for (unsigned offset = 0; offset + 8 <= parameter.size; offset += 8)
+            if (own->uses[(parameter.offset + offset) / 8])
+                cuw_argument_uses_add(kernel->symbol, (unsigned)i, offset,
+                                      own->uses[(parameter.offset + offset) / 8]);
+    }
+    cuw_unlock(CUW_LOCK_ORDER);
+}
+
 static void ended(cuw_observer *self, uint64_t instructions) {
     observation *own = (observation *)self;
+    remember_uses(own);
     cuw_count_many(CUW_COUNT_CPU_INSTRUCTIONS, instructions);
     report_faults(own, true);
     for (noted_fault *noted; (noted = own->faults); cuw_heap_free(noted))
@@ -315,12 +355,13 @@ static snapshot *take_snapshot(void) {
 }
 
 cuw_observer *cuw_observer_create(cuw_call *call, const cuw_kernel *kernel,
-                                  const cuw_stack *node_made_at) {
+                                  const cuw_stack *node_made_at, cuw_memory_view *view) {
     static uint32_t launches;
-    observation *own = cuw_heap_alloc(sizeof *own);
+    observation *own = cuw_heap_alloc(sizeof *own + count_argument_words(kernel));
     if (!own)
         return NULL;
     cuw_device->get_device(&own->device);
+    own->view = view;
     own->observer = (cuw_observer){admit, stopped, flush, accepts_faults, ended};
     own->launch = (cuw_checked_launch){
         .kernel = kernel, node_made_at ? node_made_at : cuw_call_stack(call), cuw_blocks_version()};

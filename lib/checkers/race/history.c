@@ -1,7 +1,7 @@
 #include "checkers/race/history.h"
 #include "base/heap.h"
 #include "base/options.h"
-#include "core/images.h"
+#include "core/argument_uses.h"
 #include "report/summary.h"
 #include "sync/clocks.h"
 
@@ -92,14 +92,15 @@ static bool replaces(const cuw_access *later, const cuw_access *earlier) {
  * the latest of them that stores. */
 static bool find_store(const history *past, cuw_access *earlier, const cuw_access *later) {
     if (later->does == CUW_IS_GIVEN)
-        return cuw_images_stores_through(later->what, later->parameter, later->offset);
+        return cuw_argument_uses_of(later->what, later->parameter, later->offset) &
+               CUW_SEEN_WRITTEN;
     for (unsigned age = 1; age <= cuw_min(past->giving_count, GIVINGS); age++) {
         const giving *at = &past->givings[(past->giving_count - age) % GIVINGS];
         cuw_access launch = *earlier;
         launch.what = at->symbol, launch.stack = at->stack, launch.epoch = at->epoch;
         if (at->epoch.slot == earlier->epoch.slot && at->base == earlier->region.start &&
             !is_ordered(&launch, later) &&
-            cuw_images_stores_through(at->symbol, at->parameter, at->offset)) {
+            cuw_argument_uses_of(at->symbol, at->parameter, at->offset) & CUW_SEEN_WRITTEN) {
             *earlier = launch;
             return true;
         }

@@ -9,6 +9,7 @@
 #include "checkers/race/work.h"
 #include "core/launch_log.h"
 #include "core/raise.h"
+#include "device/sim/listener.h"
 #include "device/sim/queues.h"
 #include "report/severities.h"
 #include "report/summary.h"
@@ -22,9 +23,9 @@ bool cuw_race_is_enabled(void) {
 
 bool cuw_race_wants_accesses(void) {
     return cuw_race_is_enabled() && !cuw_process.closing &&
-           (cuw_options.cpu ? cuw_severities_is_on(CUW_KIND_KERNEL_RACE) ||
-                                  cuw_severities_is_on(CUW_KIND_STREAM_RACE)
-                            : cuw_options.exact && cuw_severities_is_on(CUW_KIND_STREAM_RACE));
+           (cuw_options.cpu || cuw_replays_kernels()) &&
+           (cuw_severities_is_on(CUW_KIND_KERNEL_RACE) ||
+            cuw_severities_is_on(CUW_KIND_STREAM_RACE));
 }
 
 static bool is_judged(const cuw_block *block, const cuw_access *access) {

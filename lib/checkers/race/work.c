@@ -113,8 +113,6 @@ static bool may_signal(const work *from, const work *to) {
 }
 
 static bool is_usable(const work *own) {
-    if (own->footprint && own->footprint->fetch)
-        own->footprint->fetch(own->footprint);
     return !own->footprint || !own->footprint->signals_host;
 }
 
@@ -191,7 +189,7 @@ static bool replaces(const work *later, const work *earlier) {
     if (!later->footprint || !earlier->footprint)
         return later->access.does == earlier->access.does &&
                !memcmp(&later->access.region, &earlier->access.region, sizeof(cuw_region));
-    bool is_covered = !later->footprint->fetch && !later->footprint->signals_host &&
+    bool is_covered = !later->footprint->signals_host &&
                       later->footprint->has_fence <= earlier->footprint->has_fence;
     for (int i = 0; is_covered && i < CUW_CLASSES; i++)
         is_covered =
@@ -221,8 +219,7 @@ static void make_known(work *own) {
 
 void cuw_work_learn(void) {
     for (work *own = unknown_count ? all : NULL; own; own = own->next)
-        if (!own->is_known && (!own->footprint || own->footprint->has_ended ||
-                               (own->footprint->fetch && is_done(own, true))))
+        if (!own->is_known && (!own->footprint || own->footprint->has_ended))
             make_known(own);
     while (all && all->next &&
            (work_count > MOST_WORK || (extent_count > MOST_EXTENTS && !is_awaited(all)))) {

@@ -1,24 +1,21 @@
-/* What launches do to the pairs. Each is waited for, unknown to the program, so that its accesses
- * are known before the host's next. */
+/* What launches do to the pairs. On the CPU each is waited for, unknown to the program, so that its
+ * accesses are known before the host's next. On a GPU they are known from its replay, if it has
+ * one. */
 #include "base/locks.h"
 #include "base/options.h"
 #include "checkers/stale/stale.h"
-#include "core/images.h"
+#include "core/argument_uses.h"
 #include "device/sim/await.h"
 #include "sync/clocks.h"
 
-/* Of the launch that this thread is making. Such a kernel may wait for the host. */
-static _Thread_local bool has_pinned;
-
-void cuw_stale_note_given(const cuw_block *block, const cuw_access *access) {
+void cuw_stale_note_given(const cuw_access *access) {
     bool is_kernel = !cuw_access_is_request(access);
     const cuw_region *region = &access->region;
-    has_pinned |= is_kernel && block->space == CUW_SPACE_PINNED;
     cuw_lock(CUW_LOCK_ORDER);
-    bool stores =
-        !is_kernel ? access->does != CUW_READS
-                   : cuw_options.exact &&
-                         cuw_images_stores_through(access->what, access->parameter, access->offset);
+    bool stores = !is_kernel
+                      ? access->does != CUW_READS
+                      : !cuw_options.cpu && cuw_argument_uses_of(access->what, access->parameter,
+                                                                 access->offset) != CUW_SEEN_READ;
     cuw_unlock(CUW_LOCK_ORDER);
     cuw_lock(CUW_LOCK_WATCH);
     CUW_EACH_PAIR (pair) {
@@ -107,22 +104,10 @@ static void note_pair(visit *launch, cuw_pair *pair) {
     pair->is_given = pair->may_be_stored_in = false;
 }
 
-static bool is_any_given(void) {
-    bool any = false;
-    cuw_lock(CUW_LOCK_WATCH);
-    CUW_EACH_PAIR (pair)
-        any |= pair->is_given;
-    cuw_unlock(CUW_LOCK_WATCH);
-    return any;
-}
-
-/* Returns whether it has ended. */
+/* Returns whether the footprint is complete. A replay's always is. */
 static bool await_launch(const cuw_launch_record *launch, const cuw_footprint *footprint) {
-    if (cuw_clocks_may_hang())
-        return footprint->has_ended;
-    if (!cuw_options.cpu)
-        return !has_pinned && is_any_given() && !cuw_device->stream_synchronize(launch->stream);
-    cuw_sim_await_kernel(launch->stream, launch->symbol, &footprint->signals_host);
+    if (cuw_options.cpu && !cuw_clocks_may_hang())
+        cuw_sim_await_kernel(launch->stream, launch->symbol, &footprint->signals_host);
     return footprint->has_ended;
 }
 
@@ -131,10 +116,7 @@ void cuw_stale_note_launch(const cuw_launch_record *launch, cuw_footprint *footp
                          launch->epoch};
     visit own = {footprint && await_launch(launch, footprint) ? footprint : NULL, access,
                  .writer.newer = access};
-    has_pinned = false;
     cuw_lock(CUW_LOCK_ACCESS);
-    if (own.footprint && footprint->fetch)
-        footprint->fetch(footprint);
     if (own.footprint && footprint->signals_host)
         own.footprint = NULL;
     cuw_lock(CUW_LOCK_WATCH);

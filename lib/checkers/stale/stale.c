@@ -153,7 +153,7 @@ void cuw_stale_checker(const cuw_event *event) {
         break;
     case CUW_EVENT_ACCESS:
         if (event->access->does == CUW_IS_GIVEN || cuw_access_is_request(event->access))
-            cuw_stale_note_given(event->block, event->access);
+            cuw_stale_note_given(event->access);
         break;
     case CUW_EVENT_LAUNCHED:
         cuw_stale_note_launch(event->launch, event->footprint);

@@ -12,7 +12,7 @@ void cuw_stale_report(cuw_cause cause, const cuw_stale_use *found, const cuw_acc
 void cuw_stale_find_agreement(void);
 
 /* A kernel or MPI is given the block; and then that kernel has been launched. */
-void cuw_stale_note_given(const cuw_block *block, const cuw_access *access);
+void cuw_stale_note_given(const cuw_access *access);
 void cuw_stale_note_launch(const cuw_launch_record *launch, cuw_footprint *footprint);
 
 #endif

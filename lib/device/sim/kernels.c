@@ -58,16 +58,6 @@ static cuw_stop execute(task *work, uint64_t *instructions) {
     return stop;
 }
 
-/* Causes are reported first: a race can leave a value unwritten, and that can make a wild address.
- */
-static void end_observers(const cuw_execution *launch, uint64_t instructions) {
-    if (launch->tracer)
-        launch->tracer->ended(launch->tracer);
-    if (launch->value_watcher)
-        launch->value_watcher->ended(launch->value_watcher);
-    launch->observer->ended(launch->observer, instructions);
-}
-
 static void run(void *data) {
     task *work = data;
     cuw_execution *launch = &work->launch;
@@ -77,7 +67,7 @@ static void run(void *data) {
     cuw_result status = failures[launch->device] || are_interrupted
                             ? CUW_RESULT_OK
                             : statuses[execute(work, &instructions)];
-    end_observers(launch, instructions);
+    cuw_end_observers(launch, instructions);
     if (status)
         failures[launch->device] = status;
     cuw_heap_free(launch->parameters);
@@ -112,7 +102,7 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
     }
     if (result) {
         unfinished--;
-        end_observers(&work.launch, 0);
+        cuw_end_observers(&work.launch, 0);
         cuw_heap_free(work.launch.parameters);
     }
     return result;

@@ -3,6 +3,7 @@
 #define CUW_DEVICE_SIM_LISTENER_H
 
 #include "base/options.h"
+#include "base/process.h"
 #include "device/device.h"
 #include "ptx/execute/execute.h"
 #include "report/finding.h"
@@ -50,6 +51,11 @@ static inline bool cuw_sim_runs_kernels(void) {
 /* Whether the checks know more of the device than a GPU would tell them. */
 static inline bool cuw_sim_is_transparent(void) {
     return !cuw_device->runs_kernels && !cuw_sim_acts_as_gpu;
+}
+
+/* Whether some blocks of a GPU's kernels are also run on the CPU. */
+static inline bool cuw_replays_kernels(void) {
+    return cuw_options.replay && cuw_process.sees_all && !cuw_sim_is_transparent();
 }
 
 #endif

@@ -83,6 +83,7 @@ static void start_warp(cuw_worker *worker, cuw_warp *warp) {
     warp->block->unstarted &= ~(1U << warp->index);
     warp->live = run.lanes;
     warp->jumps = warp->skipped = 0;
+    warp->instructions = 0;
     warp->follows_undefined = false;
     memset(warp->polls, 0, sizeof warp->polls);
     if ((warp->group_count = frame != NULL))

@@ -3,8 +3,8 @@
 
 /* A loop that no poll gives away still yields in the end. */
 static const cuw_op *go_back(cuw_running *run, const cuw_op *target) {
-    enum { JUMPS_TO_A_TICK = 1 << 10, JUMPS_TO_A_YIELD = 1 << 16 };
-    if (++run->warp->jumps % JUMPS_TO_A_TICK)
+    enum { JUMPS_TO_A_YIELD = 1 << 16 };
+    if (++run->warp->jumps & (run->grid->jumps_to_a_tick - 1))
         return target;
     run->worker->tick(run->worker);
     return cuw_suspend(run, target - 1,

@@ -96,6 +96,16 @@ typedef struct {
     void (*spins)(void); /* a block waits for something outside itself */
 } cuw_services;
 
+enum { CUW_MOST_SAMPLED_BLOCKS = 8 };
+
+/* Some blocks of a grid. They run in the calling thread, and whatever stops one of them ends only
+ * that block. */
+typedef struct {
+    size_t count;
+    uint64_t blocks[CUW_MOST_SAMPLED_BLOCKS]; /* Their numbers rise, and x counts fastest. */
+    uint64_t warp_instructions; /* A warp is no longer scheduled once it has run so many. */
+} cuw_sample;
+
 typedef struct {
     const cuw_program_kernel *kernel;
     unsigned grid[3], block[3];
@@ -117,10 +127,12 @@ typedef struct {
     unsigned cluster[3]; /* in blocks; or zeroes if the launch has no clusters */
     /* Shared arrays get adjacent addresses, as on a GPU, and count as one range of memory. */
     bool packs_shared_arrays;
+    const cuw_sample *sample; /* With null the whole grid runs. */
 } cuw_execution;
 
 /* Uses the calling thread, and more if the kernel is long. Adds the instructions of all the
- * kernel's threads to the count. */
+ * kernel's threads to the count. For a sample it returns what has stopped the first block that did
+ * not run to its end. */
 cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct {
     double started;
     _Atomic double flushed;
     bool has_helpers;
+    cuw_stop first_stop; /* of a sample's blocks */
 } schedule;
 
 typedef struct {
@@ -77,11 +78,22 @@ static void park(cuw_worker *worker, cuw_thread_block *block) {
     sched_yield(); /* it may be waiting for the host */
 }
 
+/* Returns whether a sample's block has been stopped. The other blocks may then go on. */
+static bool forgive_stop(cuw_worker *worker) {
+    schedule *all = (schedule *)worker->grid;
+    if (!all->grid.launch->sample || !all->grid.stop)
+        return false;
+    all->first_stop = all->first_stop ? all->first_stop : (cuw_stop)all->grid.stop;
+    all->grid.stop = CUW_RAN_TO_END;
+    return true;
+}
+
 static void resume(cuw_worker *worker, cuw_thread_block *block) {
     if (worker->grid->stop || cuw_block_run(worker, block))
         cuw_block_destroy(worker, block);
     else
         park(worker, block);
+    forgive_stop(worker);
 }
 
 /* `spare` is the state of the worker's last block, or null. */
@@ -92,9 +104,13 @@ static void run_blocks(cuw_worker *worker, const assignment *work, cuw_thread_bl
             grid->stop = CUW_STOP_NO_MEMORY;
             return;
         }
-        cuw_block_start(grid, *spare, number);
+        const cuw_sample *sample = grid->launch->sample;
+        cuw_block_start(grid, *spare, sample ? sample->blocks[number] : number);
         if (!cuw_block_run(worker, *spare)) {
             park(worker, *spare);
+            *spare = NULL;
+        } else if (forgive_stop(worker)) {
+            cuw_block_destroy(worker, *spare);
             *spare = NULL;
         }
         worker->tick(worker);
@@ -170,10 +186,18 @@ static void lead(cuw_worker *worker) {
                                (double)(all->next_block - 1) / (double)all->block_count);
 }
 
+static void do_nothing(cuw_worker *worker) {
+    (void)worker;
+}
+
 static void describe_blocks(cuw_grid *grid) {
+    enum { JUMPS_TO_A_TICK = 1024, JUMPS_TO_A_TICK_IN_A_SAMPLE = 4 };
+    const cuw_sample *sample = grid->launch->sample;
     const unsigned *size = grid->launch->block;
     unsigned index[3] = {0};
     grid->watches = grid->launch->kernel->routine->program->watches;
+    grid->jumps_to_a_tick = sample ? JUMPS_TO_A_TICK_IN_A_SAMPLE : JUMPS_TO_A_TICK;
+    grid->warp_instructions = sample ? sample->warp_instructions : UINT64_MAX;
     grid->threads = size[0] * size[1] * size[2];
     grid->warps = (grid->threads + CUW_LANES - 1) / CUW_LANES;
     grid->shared_bytes = grid->launch->kernel->dynamic_offset + grid->launch->dynamic_bytes;
@@ -193,8 +217,9 @@ static size_t count_cores(void) {
 cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
     schedule all = {{.launch = launch, launch->kernel->routine->program->lanes},
                     PTHREAD_MUTEX_INITIALIZER,
-                    (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2],
-                    .cores = count_cores(),
+                    launch->sample ? launch->sample->count
+                                   : (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2],
+                    .cores = launch->sample ? 1 : count_cores(),
                     now(),
                     now()};
     cuw_worker *workers = all.grid.workers =
@@ -203,7 +228,7 @@ cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
     describe_blocks(&all.grid);
     fegetenv(&callers); /* a program may trap on exceptions, or flush subnormal numbers */
     fesetenv(FE_DFL_ENV);
-    if (workers && prepare_worker(&all, workers, lead))
+    if (workers && prepare_worker(&all, workers, launch->sample ? do_nothing : lead))
         work_until_done(workers);
     else
         all.grid.stop = CUW_STOP_NO_MEMORY;
@@ -216,5 +241,5 @@ cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
     }
     fesetenv(&callers);
     free(workers);
-    return (cuw_stop)all.grid.stop;
+    return all.first_stop ? all.first_stop : (cuw_stop)all.grid.stop;
 }

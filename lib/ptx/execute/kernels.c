@@ -10,7 +10,9 @@ typedef struct {
     cuw_program *program;
     bool *is_reached, *is_used; /* each routine; each shared variable */
     size_t count, *reached;
+    bool *uses_variable;
     bool calls_any; /* function whose address is taken */
+    bool has_fence;
 } search;
 
 static void reach(search *all, size_t routine) {
@@ -31,11 +33,19 @@ static void visit(search *all, const cuw_unit *unit, const cuw_ptx_statement *st
                 !all->program->routines[i].function->is_kernel)
                 reach(all, i);
     }
+    all->has_fence |= (cuw_ptx_is(statement, " membar fence ") ||
+                       cuw_ptx_has(statement, " acquire release acq_rel ")) &&
+                      !cuw_ptx_has(statement, " cta proxy ") &&
+                      !cuw_ptx_is(statement, " mbarrier ");
     for (int i = 0; i < statement->operand_count; i++) {
         const cuw_ptx_operand *operand = &statement->operands[i];
-        if (operand->kind == CUW_PTX_VARIABLE && operand->symbol->space == CUW_PTX_SHARED &&
-            cuw_definition_of(unit, operand->symbol).symbol)
-            all->is_used[cuw_definition_of(unit, operand->symbol).place] = true;
+        if (operand->kind != CUW_PTX_VARIABLE || !cuw_definition_of(unit, operand->symbol).symbol)
+            continue;
+        uint32_t place = cuw_definition_of(unit, operand->symbol).place;
+        if (operand->symbol->space == CUW_PTX_SHARED)
+            all->is_used[place] = true;
+        if (operand->symbol->space == CUW_PTX_GLOBAL || operand->symbol->space == CUW_PTX_CONST)
+            all->uses_variable[place] = true;
     }
 }
 
@@ -43,7 +53,8 @@ static search search_from(cuw_program *program, const cuw_routine *kernel) {
     cuw_arena *arena = &program->arena;
     search all = {program, cuw_arena_alloc(arena, program->routine_count, sizeof(bool)),
                   cuw_arena_alloc(arena, program->shared_count, sizeof(bool)),
-                  .reached = cuw_arena_alloc(arena, program->routine_count, sizeof(size_t))};
+                  .reached = cuw_arena_alloc(arena, program->routine_count, sizeof(size_t)),
+                  cuw_arena_alloc(arena, program->variable_count, sizeof(bool))};
     reach(&all, (size_t)(kernel - program->routines));
     for (size_t i = 0; i < all.count; i++) {
         const cuw_routine *routine = &program->routines[all.reached[i]];
@@ -180,6 +191,8 @@ static void describe(cuw_program *program, cuw_routine *routine) {
     search all = search_from(program, routine);
     lay_out_shared(program, kernel, all.is_used);
     kernel->has_commuting_atomics = atomics_commute(&all);
+    kernel->has_fence = all.has_fence;
+    kernel->uses_variable = all.uses_variable;
     routine->kernel = kernel;
 }
 

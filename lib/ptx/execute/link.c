@@ -180,7 +180,8 @@ cuw_program *cuw_program_load(const void *image, int architecture, unsigned watc
     }
     pthread_mutex_init(&program->lock, NULL);
     program->lanes = best_lanes();
-    program->watches = watches;
+    program->watches = watches & ~(unsigned)CUW_SHARES_A_DEVICE;
+    program->shares_a_device = watches & CUW_SHARES_A_DEVICE;
     cuw_on_large_stack(link_units, &(job){program, image, architecture});
     cuw_text_add(&cause, "%s", program->arena.error);
     if (!cause.length && (program->routine_count || program->variable_count))

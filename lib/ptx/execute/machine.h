@@ -110,7 +110,8 @@ typedef struct {
     uint32_t votes;    /* at a barrier */
     uint32_t expected; /* warps there; 0 for all that are live */
     uint32_t jumps;    /* backward */
-    uint32_t skipped;  /* faulty accesses */
+    uint64_t instructions;
+    uint32_t skipped; /* faulty accesses */
     struct {
         uint64_t hash;
         unsigned repeats;
@@ -146,7 +147,9 @@ typedef struct {
     unsigned threads, warps; /* of a block */
     size_t shared_bytes;
     unsigned watches;
-    _Atomic int stop; /* cuw_stop */
+    uint32_t jumps_to_a_tick;   /* a power of two */
+    uint64_t warp_instructions; /* the most that a warp may run */
+    _Atomic int stop;           /* cuw_stop */
     _Atomic bool has_turns, has_parked;
     _Atomic size_t worker_count;
     cuw_worker *workers;

@@ -168,6 +168,9 @@ static const cuw_op *variable_address(cuw_running *run, const cuw_op *op, cuw_sl
 }
 
 cuw_val cuw_named_value(cuw_decoder *in, const cuw_ptx_operand *operand) {
+    cuw_require(in, !in->routine->program->shares_a_device ||
+                        (operand->kind != CUW_PTX_FUNCTION &&
+                         !cuw_span_place(operand->text, " %smid %nsmid ")));
     if (operand->kind != CUW_PTX_VARIABLE && operand->kind != CUW_PTX_FUNCTION)
         return special_register(in, operand->text);
     cuw_definition found = cuw_definition_of(in->routine->unit, operand->symbol);

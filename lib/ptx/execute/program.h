@@ -11,6 +11,10 @@ enum { CUW_PROGRAM_ERROR_BYTES = 256 };
 
 /* What its kernels tell a launch's tracer and its value watcher. */
 enum { CUW_TRACES = 1, CUW_FOLLOWS_UNDEFINED = 2 };
+/* Beside those: its kernels use a real device's memory. So they do not provide the values that
+ * differ from that device's, which are the addresses of functions and of heap blocks, and the
+ * numbers of multiprocessors. */
+enum { CUW_SHARES_A_DEVICE = 4 };
 
 /* Takes anything that cuw_fatbin_ptx does. If it fails, it returns null and the cause, which is
  * empty if the image has no PTX. */
@@ -47,6 +51,8 @@ typedef struct {
     /* Its only strong accesses to global memory are integer reductions of one kind, whose results
      * are not used. The order of its blocks then cannot show in them. */
     bool has_commuting_atomics;
+    bool has_fence;            /* whose scope is wider than a block */
+    const bool *uses_variable; /* each of the program's in global and constant memory */
 } cuw_program_kernel;
 
 /* Null if there is none of that name, or memory has run out. */

@@ -58,6 +58,7 @@ struct cuw_program {
     cuw_arena arena;
     const struct cuw_lane_table *lanes;
     unsigned watches;
+    bool shares_a_device;
     size_t unit_count, routine_count, variable_count, shared_count, kernel_count;
     cuw_unit *units;
     cuw_routine *routines;

@@ -178,9 +178,11 @@ static const cuw_op *serve(cuw_running *run, const cuw_op *op, cuw_slot *result)
 }
 
 void cuw_add_service(cuw_decoder *in, cuw_span name, cuw_call_site *call) {
+    enum { FIRST_ON_HEAP = 2 };
     static const size_t results[] = {1, 0, 1, 0}, counts[] = {3, 5, 2, 1};
     int index = cuw_span_place(name, " vprintf __assertfail malloc free ") - 1;
     call->site = cuw_add_site(in, CUW_PTX_READS, 1, 1);
+    cuw_require(in, index < FIRST_ON_HEAP || !in->routine->program->shares_a_device);
     if (cuw_require(in, index >= 0 && call->result_count == results[index] &&
                             call->count == counts[index]))
         cuw_add_op(in, (cuw_op){.step = serve, .number = (uint32_t)index, .detail = call});

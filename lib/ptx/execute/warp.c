@@ -74,18 +74,21 @@ void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
     run.worker = worker;
     run.grid = worker->grid;
     run.warp = warp;
-    while (!worker->grid->stop && (run.group = choose(warp))) {
+    while (!worker->grid->stop && warp->instructions < run.grid->warp_instructions &&
+           (run.group = choose(warp))) {
         run.frame = run.group->frame;
         run.lanes = run.group->lanes;
         run.banks[0] = run.frame->slots;
         run.banks[1] = run.frame->code->constants - 1;
-        uint64_t lanes = (uint64_t)__builtin_popcount(run.lanes);
+        uint64_t lanes = (uint64_t)__builtin_popcount(run.lanes), count = 0;
         if (is_interrupted && *is_interrupted)
             cuw_stop_kernel(&run, run.group->at, CUW_STOP_INTERRUPTED, "is interrupted");
         else if ((run.windows = cuw_windows_of(worker, run.frame->code)))
-            worker->instructions += lanes * interpret(&run, limit_of(warp, run.group));
+            count = interpret(&run, limit_of(warp, run.group));
         else
             cuw_stop_kernel(&run, run.group->at, CUW_STOP_NO_MEMORY,
                             "finds the host out of memory");
+        warp->instructions += count;
+        worker->instructions += lanes * count;
     }
 }

@@ -96,4 +96,14 @@ typedef struct cuw_value_watcher {
     void (*ended)(struct cuw_value_watcher *self);
 } cuw_value_watcher;
 
+/* Causes are reported first: a race can leave a value unwritten, and that can make a wild address.
+ */
+static inline void cuw_end_observers(const cuw_execution *launch, uint64_t instructions) {
+    if (launch->tracer)
+        launch->tracer->ended(launch->tracer);
+    if (launch->value_watcher)
+        launch->value_watcher->ended(launch->value_watcher);
+    launch->observer->ended(launch->observer, instructions);
+}
+
 #endif

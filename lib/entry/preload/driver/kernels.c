@@ -4,6 +4,7 @@
 #include "core/rewritten.h"
 #include "device/sim/listener.h"
 #include "entry/preload/driver/hook.h"
+#include "entry/preload/driver/loaded_code.h"
 #include "entry/preload/driver/stack_limit.h"
 #include "ops/variables.h"
 #include <cuda.h>
@@ -76,7 +77,26 @@ const cuw_kernel *hook_describe_kernel(const void *handle) {
     return kernel ? kernel : cuw_kernels_store(handle, &cuw_unknown_kernel);
 }
 
+const void *hook_owner_of_kernel(const void *handle, bool *is_library) {
+    const char *name;
+    CUmodule module;
+    CUlibrary library;
+    *is_library = false;
+    if (!handle)
+        return NULL;
+    if (!get_name(handle, AS_FUNCTION, &name))
+        return HOOK_DRIVER(cuFuncGetModule, &module, (CUfunction)handle) ? NULL : module;
+    *is_library = !HOOK_DRIVER(cuKernelGetLibrary, &library, (CUkernel)handle);
+    return *is_library ? library : NULL;
+}
+
+typedef struct HOOK_LAYOUT {
+    const void *module_or_library;
+} unload_arguments;
+
 void hook_unload(hooked *hook) {
+    const unload_arguments *arguments = HOOK_ARGUMENTS(hook);
+    hook_code_unloaded(arguments->module_or_library);
     cuw_kernels_forget_handles();
     hook_may_wait(hook);
     if (cuw_sim_is_transparent())
@@ -109,8 +129,8 @@ static void read_extra(void *const *extra, cuw_launch *launch) {
 bool hook_arguments_open(hook_arguments *arguments, const void *handle, cuw_stream stream,
                          void **values, void **extra) {
     cuw_launch *launch = &arguments->launch;
-    *launch =
-        (cuw_launch){hook_describe_kernel(handle), stream, .values = (const void *const *)values};
+    *launch = (cuw_launch){hook_describe_kernel(handle), stream,
+                           .values = (const void *const *)values, .handle = handle};
     arguments->values = values;
     arguments->extra = extra;
     arguments->many = NULL;
@@ -135,7 +155,7 @@ bool hook_arguments_open(hook_arguments *arguments, const void *handle, cuw_stre
     }
     all[count] = &arguments->checks;
     *launch = (cuw_launch){launch->kernel, stream, (const void *const *)all,
-                           .checks = &arguments->checks};
+                           .checks = &arguments->checks, handle};
     arguments->values = all;
     arguments->extra = NULL;
     return true;

@@ -5,6 +5,8 @@
 #include "ops/launch.h"
 
 const cuw_kernel *hook_describe_kernel(const void *handle);
+/* The kernel's CUmodule or CUlibrary, or null if the driver does not tell. */
+const void *hook_owner_of_kernel(const void *handle, bool *is_library);
 
 typedef struct {
     cuw_launch launch;

@@ -10,11 +10,13 @@ typedef struct HOOK_LAYOUT {
     void **kernelParams, **extra;
 } launch_values;
 
-static void launch(hooked *hook, CUfunction handle, cuw_stream stream, launch_values *values) {
+static void launch(hooked *hook, CUfunction handle, cuw_stream stream,
+                   const cuw_launch_shape *shape, launch_values *values) {
     hook_arguments arguments;
     if (hook_arguments_open(&arguments, handle, stream, values->kernelParams, values->extra)) {
         values->kernelParams = arguments.values;
         values->extra = arguments.extra;
+        arguments.launch.shape = *shape;
         cuw_check_launch(&hook->call, &arguments.launch, HOOK_REAL(hook));
     } else {
         cuw_call_outcome(&hook->call, CUW_RESULT_INVALID_VALUE);
@@ -33,7 +35,10 @@ typedef struct HOOK_LAYOUT {
 
 void hook_launch(hooked *hook) {
     launch_arguments *arguments = HOOK_ARGUMENTS(hook);
-    launch(hook, arguments->f, hook->stream, &arguments->values);
+    cuw_launch_shape shape = {{arguments->gridDimX, arguments->gridDimY, arguments->gridDimZ},
+                              {arguments->blockDimX, arguments->blockDimY, arguments->blockDimZ},
+                              .dynamic_bytes = arguments->sharedMemBytes};
+    launch(hook, arguments->f, hook->stream, &shape, &arguments->values);
 }
 
 /* The function has no parameter `extra`, so that word is undefined until it is set here. */
@@ -59,11 +64,22 @@ typedef struct HOOK_LAYOUT {
     launch_values values;
 } configured_arguments;
 
+static cuw_launch_shape shape_of(const CUlaunchConfig *config) {
+    cuw_launch_shape shape = {{config->gridDimX, config->gridDimY, config->gridDimZ},
+                              {config->blockDimX, config->blockDimY, config->blockDimZ},
+                              .dynamic_bytes = config->sharedMemBytes};
+    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            memcpy(shape.cluster, &config->attrs[i].value.clusterDim, sizeof shape.cluster);
+    return shape;
+}
+
 void hook_launch_configured(hooked *hook) {
     configured_arguments *arguments = HOOK_ARGUMENTS(hook);
     const CUlaunchConfig *config = arguments->config;
     cuw_stream stream = cuw_stream_resolve(config ? config->hStream : NULL, hook->per_thread);
-    launch(hook, arguments->f, stream, &arguments->values);
+    cuw_launch_shape shape = config ? shape_of(config) : (cuw_launch_shape){0};
+    launch(hook, arguments->f, stream, &shape, &arguments->values);
     if (config && !hook->call.result)
         record_events(config, stream);
 }

@@ -3,7 +3,9 @@
 #include "base/options.h"
 #include "core/images.h"
 #include "core/rewritten.h"
+#include "device/sim/listener.h"
 #include "entry/preload/driver/hook.h"
+#include "entry/preload/driver/loaded_code.h"
 #include <cuda.h>
 #include <errno.h>
 #include <pthread.h>
@@ -85,13 +87,6 @@ static int registers_of(const char *symbol, void *data) {
     return module->library ? registers_in(module->library, symbol, module->device) : 0;
 }
 
-static int architecture_of(CUdevice device) {
-    int major = 0, minor = 0;
-    HOOK_DRIVER(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-    HOOK_DRIVER(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-    return 10 * major + minor;
-}
-
 typedef struct {
     sem_t done;
     const cuw_module *module;
@@ -130,7 +125,7 @@ static bool load_checked(hooked *hook, const void *image) {
     read_options(hook, &unchecked);
     if (HOOK_DRIVER(cuCtxGetDevice, &unchecked.device))
         unchecked.device = 0;
-    waiting load = {.module = cuw_rewritten_module(image, architecture_of(unchecked.device),
+    waiting load = {.module = cuw_rewritten_module(image, hook_architecture_of(unchecked.device),
                                                    registers_of, &unchecked)};
     if (unchecked.library)
         HOOK_DRIVER(cuLibraryUnload, unchecked.library);
@@ -176,14 +171,16 @@ static char *read_file(const char *path) {
 /* Kernels are matched with their modules by a call that came with CUDA 12.5. */
 void hook_load(hooked *hook) {
     const load_arguments *arguments = HOOK_ARGUMENTS(hook);
-    bool wanted = cuw_options.exact && arguments->loaded && arguments->image &&
-                  !cuw_call_stack(&hook->call)->through_library &&
-                  hook_driver_function("cuKernelGetLibrary");
+    bool wanted = (cuw_options.exact || cuw_replays_kernels()) && arguments->loaded &&
+                  arguments->image && !cuw_call_stack(&hook->call)->through_library;
     char *file = wanted && hook->detail & LOADS_FILE ? read_file(arguments->image) : NULL;
     const void *image = hook->detail & LOADS_FILE ? file : arguments->image;
     if (image)
         cuw_images_add(image);
-    if (!wanted || !image || !load_beside_captures(hook, image))
+    if (!wanted || !image || !cuw_options.exact || !hook_driver_function("cuKernelGetLibrary") ||
+        !load_beside_captures(hook, image))
         hook_needs_memory(hook);
+    if (wanted && image && !hook->call.result && cuw_replays_kernels())
+        hook_code_loaded(*(void **)arguments->loaded, hook->detail & LOADS_LIBRARY, image);
     cuw_heap_free(file);
 }

@@ -1,0 +1,118 @@
+#include "entry/preload/driver/loaded_code.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "entry/preload/driver/hook.h"
+#include "entry/preload/driver/kernels.h"
+#include "ops/replay/replay.h"
+#include "ptx/fatbin.h"
+#include <cuda.h>
+#include <elf.h>
+
+typedef struct {
+    cuw_loaded_code code;
+    UT_hash_handle hh;
+    _Alignas(8) char copy[]; /* of the image, unless that lasts for as long as it is loaded */
+} loaded;
+
+static loaded *all; /* under CUW_LOCK_ACCESS */
+
+void hook_code_loaded(const void *owner, bool is_library, const void *image) {
+    bool lasts = cuw_fatbin_is_wrapper(image), is_cubin = !strncmp(image, ELFMAG, SELFMAG);
+    size_t bytes = lasts || is_cubin         ? 0
+                   : cuw_fatbin_bytes(image) ? cuw_fatbin_bytes(image)
+                                             : strlen(image);
+    loaded *added = cuw_heap_alloc(sizeof *added + bytes + 1), *replaced;
+    if (!added)
+        return;
+    added->code = (cuw_loaded_code){owner,
+                                    lasts      ? image
+                                    : is_cubin ? NULL
+                                               : memcpy(added->copy, image, bytes),
+                                    is_library};
+    cuw_lock(CUW_LOCK_ACCESS);
+    HASH_REPLACE(hh, all, code.owner, sizeof owner, added, replaced);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    cuw_heap_free(replaced);
+    if (!added->hh.tbl)
+        cuw_heap_free(added);
+}
+
+static loaded *find(const void *owner) {
+    loaded *found;
+    cuw_lock(CUW_LOCK_ACCESS);
+    HASH_FIND(hh, all, &owner, sizeof owner, found);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    return found;
+}
+
+void hook_code_unloaded(const void *owner) {
+    loaded *found;
+    cuw_lock(CUW_LOCK_ACCESS);
+    HASH_FIND(hh, all, &owner, sizeof owner, found);
+    if (found)
+        HASH_DELETE(hh, all, found);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    cuw_heap_free(found);
+}
+
+/* The driver does not tell which library a function has come from, so each one is asked. */
+static loaded *find_library_of(const void *handle, const char *symbol) {
+    for (size_t index = 0;; index++) {
+        cuw_lock(CUW_LOCK_ACCESS);
+        const loaded *at = all;
+        for (size_t i = 0; at && i < index; i++)
+            at = at->hh.next;
+        cuw_loaded_code code = at ? at->code : (cuw_loaded_code){0};
+        cuw_unlock(CUW_LOCK_ACCESS);
+        CUkernel kernel;
+        CUfunction function;
+        if (!at || (code.is_library &&
+                    !HOOK_DRIVER(cuLibraryGetKernel, &kernel, (CUlibrary)code.owner, symbol) &&
+                    (kernel == handle ||
+                     (!HOOK_DRIVER(cuKernelGetFunction, &function, kernel) && function == handle))))
+            return find(code.owner);
+    }
+}
+
+static cuw_loaded_code *code_of(const void *handle, const char *symbol) {
+    bool is_library;
+    const void *owner = hook_owner_of_kernel(handle, &is_library);
+    loaded *found = find(owner);
+    return (cuw_loaded_code *)(found || is_library ? found : find_library_of(handle, symbol));
+}
+
+static uintptr_t find_variable(const cuw_loaded_code *code, const char *name) {
+    CUdeviceptr address;
+    CUresult result =
+        code->is_library
+            ? HOOK_DRIVER(cuLibraryGetGlobal, &address, NULL, (CUlibrary)code->owner, name)
+            : HOOK_DRIVER(cuModuleGetGlobal_v2, &address, NULL, (CUmodule)code->owner, name);
+    return result ? 0 : address;
+}
+
+int hook_architecture_of(int device) {
+    int major = 0, minor = 0;
+    HOOK_DRIVER(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    HOOK_DRIVER(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    return 10 * major + minor;
+}
+
+static int architecture(void) {
+    CUdevice device;
+    return hook_architecture_of(HOOK_DRIVER(cuCtxGetDevice, &device) ? 0 : device);
+}
+
+static cuw_result query(cuw_stream stream) {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    CUresult result = HOOK_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
+    if (!result) {
+        result = HOOK_DRIVER(cuStreamQuery, stream);
+        HOOK_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
+    }
+    return (cuw_result)result;
+}
+
+__attribute__((constructor)) static void answer_replays(void) {
+    static const cuw_replay_driver answers = {code_of, find_variable, architecture, query};
+    cuw_replay_asks = &answers;
+}

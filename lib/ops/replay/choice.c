@@ -1,0 +1,124 @@
+#include "ops/replay/choice.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/options.h"
+#include "checkers/stale/pairs.h"
+#include "sync/streams.h"
+
+/* A site's replays are due at its launches 1, 64, 64 * 64 and so on. */
+enum { GROWTH = 64 };
+/* A missing wait or a stale copy often shows only in a later turn of a loop. So this many of a
+ * site's first launches are replayed too, if they run beside other work or the program has pairs.
+ */
+enum { EARLY_LAUNCHES = 4 };
+
+struct cuw_launch_site {
+    struct site_key {
+        const cuw_kernel *kernel;
+        const cuw_stack *stack; /* Null is for the record of the kernel itself. */
+    } key;
+    uint64_t launches, next_due, owed, replays;
+    bool is_given_up, has_outcome, was_delayed;
+    UT_hash_handle hh;
+};
+
+static cuw_launch_site *sites; /* under CUW_LOCK_ACCESS */
+
+/* Null if memory has run out. */
+static cuw_launch_site *site_of(struct site_key key) {
+    cuw_launch_site *site;
+    HASH_FIND(hh, sites, &key, sizeof key, site);
+    if (site || !(site = cuw_heap_alloc(sizeof *site)))
+        return site;
+    *site = (cuw_launch_site){key, .next_due = 1};
+    HASH_ADD(hh, sites, key, sizeof key, site);
+    if (site->hh.tbl)
+        return site;
+    cuw_heap_free(site);
+    return NULL;
+}
+
+cuw_launch_site *cuw_choice_count(const cuw_launch *launch, const cuw_stack *stack) {
+    bool is_due = false, is_early = false;
+    cuw_lock(CUW_LOCK_ACCESS);
+    cuw_launch_site *site = site_of((struct site_key){launch->kernel, stack});
+    if (site && !site->is_given_up) {
+        if (++site->launches == site->next_due) {
+            site->next_due *= GROWTH;
+            site->owed = cuw_options.replay;
+        }
+        is_due = site->owed;
+        is_early = site->launches <= EARLY_LAUNCHES;
+    }
+    cuw_unlock(CUW_LOCK_ACCESS);
+    return is_due || (is_early && (cuw_pairs_any() || !cuw_streams_follows_all(launch->stream)))
+               ? site
+               : NULL;
+}
+
+/* Keeps the blocks in order, and each of them once. */
+static void add_block(cuw_sample *sample, uint64_t number) {
+    size_t at = 0;
+    while (at < sample->count && sample->blocks[at] < number)
+        at++;
+    if (at < sample->count && sample->blocks[at] == number)
+        return;
+    memmove(&sample->blocks[at + 1], &sample->blocks[at], (sample->count++ - at) * sizeof number);
+    sample->blocks[at] = number;
+}
+
+/* Adds a block, and one neighbour of it in each dimension. */
+static void add_neighbourhood(cuw_sample *sample, const unsigned grid[3], uint64_t number) {
+    uint64_t stride = 1;
+    add_block(sample, number);
+    for (int axis = 0; axis < 3; stride *= grid[axis++])
+        if (grid[axis] > 1)
+            add_block(sample, number / stride % grid[axis] + 1 < grid[axis] ? number + stride
+                                                                            : number - stride);
+}
+
+cuw_sample cuw_choice_take(cuw_launch_site *site, const cuw_launch_shape *shape) {
+    enum { INSTRUCTIONS = 100000, FEWEST_FOR_A_WARP = 1000 };
+    const unsigned *grid = shape->grid, *block = shape->block;
+    uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2],
+             warps = ((uint64_t)block[0] * block[1] * block[2] + 31) / 32;
+    cuw_sample sample = {0};
+    cuw_lock(CUW_LOCK_ACCESS);
+    uint64_t earlier = site->replays++;
+    bool is_early = !earlier || site->launches <= EARLY_LAUNCHES;
+    site->owed -= site->owed > 0;
+    cuw_unlock(CUW_LOCK_ACCESS);
+    /* The fractions of multiples of the golden ratio spread evenly. */
+    add_neighbourhood(&sample, grid,
+                      (uint64_t)((__uint128_t)(earlier * 0x9e3779b97f4a7c15) * blocks >> 64));
+    if (is_early)
+        add_neighbourhood(&sample, grid, blocks - 1);
+    sample.warp_instructions =
+        cuw_options.replay * cuw_max(INSTRUCTIONS / (sample.count * warps), FEWEST_FOR_A_WARP);
+    return sample;
+}
+
+void cuw_choice_give_up(cuw_launch_site *site) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    site->is_given_up = true;
+    cuw_unlock(CUW_LOCK_ACCESS);
+}
+
+static bool set_once(const cuw_kernel *kernel, bool is_delay) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    cuw_launch_site *record = site_of((struct site_key){kernel});
+    bool *flag = !record ? NULL : is_delay ? &record->was_delayed : &record->has_outcome;
+    bool is_first = flag && !*flag && !record->has_outcome;
+    if (flag)
+        *flag = true;
+    cuw_unlock(CUW_LOCK_ACCESS);
+    return is_first;
+}
+
+bool cuw_choice_first_outcome(const cuw_kernel *kernel) {
+    return set_once(kernel, false);
+}
+
+bool cuw_choice_first_delay(const cuw_kernel *kernel) {
+    return set_once(kernel, true);
+}

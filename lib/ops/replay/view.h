@@ -1,0 +1,24 @@
+/* A private copy of a device's memory, which is fetched a page at a time as a replay touches it. */
+#ifndef CUW_OPS_REPLAY_VIEW_H
+#define CUW_OPS_REPLAY_VIEW_H
+
+#include "checkers/access/observer.h"
+
+typedef struct {
+    cuw_memory_view view; /* first, so that its address is ours */
+    uint32_t context;
+    bool is_alone; /* No other work may be running beside the launch. */
+    bool
+        follows_undefined; /* Words that still hold the fill are marked in the executor's shadow. */
+    size_t pages_left;
+    struct cuw_view_page *pages;
+} cuw_device_view;
+
+/* The view is of the current context. */
+cuw_device_view cuw_view_open(bool is_alone, bool follows_undefined);
+/* Adds zeroed bytes that the device does not have, and returns their address, or 0. Sets where they
+ * lie on the host. */
+uintptr_t cuw_view_add(cuw_device_view *view, size_t bytes, void **host);
+void cuw_view_close(cuw_device_view *view);
+
+#endif
