@@ -8,7 +8,7 @@ MPIS := $(foreach mpi,openmpi mpich,$(shell pkg-config --exists $(mpi:openmpi=om
 # The prefix of an MPI with the standard ABI of MPI 5. .ci/run installs one in this default place.
 MPI_ABI_HOME ?= $(CURDIR)/build-mpich5
 MPIS += $(if $(wildcard $(MPI_ABI_HOME)/lib/libmpi_abi.so),abi)
-TOOLKIT_PROGRAMS := as_gpu.so statuses textures rules modules renamed runtime runtime-shared driver \
+TOOLKIT_PROGRAMS := as_gpu.so statuses textures rules replays modules renamed runtime runtime-shared driver \
                     beside endings accesses accesses-debug accesses-shared features features-debug \
                     layers $(MPIS:%=halo-%) unknown-mpi
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
@@ -118,6 +118,8 @@ $(BUILD)/tests/statuses: $(wildcard tests/programs/statuses*.cu) $(PROGRAM_HEADE
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
 $(BUILD)/tests/rules: $(wildcard tests/programs/rules_*.cu) $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
+$(BUILD)/tests/replays: tests/programs/replays.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
 $(BUILD)/tests/textures: tests/programs/textures.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=compute_90 -code=compute_90 $(SHARED_RUNTIME)
 

@@ -131,6 +131,9 @@ static inline bool cuw_transfer_direct(cuw_transfer *transfer, int direction) {
     return direction >= CUW_HOST_TO_HOST && direction <= CUW_INFER;
 }
 
+/* Set while the simulated driver makes the ordinary call that carries out a graph's node. */
+CUW_SHARED extern _Thread_local bool cuw_sim_runs_node;
+
 typedef enum {
     CUW_RETURNS_AT_ONCE,
     CUW_RETURNS_WHEN_STAGED, /* the stream's earlier work has ended, but the copy may not have */
@@ -143,9 +146,11 @@ static inline bool cuw_space_on_host(cuw_space space) {
 }
 
 /* When a transfer's call returns, by CUDA's "API synchronization behavior". A fill counts as
- * coming from the device. */
+ * coming from the device. A graph's launch waits for none of its nodes. */
 static inline cuw_returns cuw_transfer_returns(const cuw_transfer *transfer, cuw_space to,
                                                cuw_space from) {
+    if (transfer->async && cuw_sim_runs_node)
+        return CUW_RETURNS_AT_ONCE;
     if (transfer->async)
         return to == CUW_SPACE_PAGEABLE || (cuw_space_on_host(to) && cuw_space_on_host(from))
                    ? CUW_RETURNS_PERHAPS_WHEN_DONE

@@ -63,11 +63,27 @@ SCENARIO(from_a_library) {
     MUST(cuLibraryUnload(library));
 }
 
+/* A kernel's attribute holds in every context of its device. */
+SCENARIO(attribute_of_a_kernel) {
+    const CUfunction_attribute limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+    CUlibrary library;
+    CUkernel fill;
+    int bytes;
+    MUST(cuLibraryLoadData(&library, read_image(), NULL, NULL, 0, NULL, NULL, 0));
+    MUST(cuLibraryGetKernel(&fill, library, "fill"));
+    MUST(cuKernelSetAttribute(limit, 64 << 10, fill, 0));
+    MUST(cuDevicePrimaryCtxReset(0));
+    MUST(cuKernelGetAttribute(&bytes, limit, fill, 0));
+    REQUIRE(bytes == 64 << 10);
+}
+
 SCENARIO(from_the_linker) {
     CUlinkState linker;
     CUmodule module;
     void *linked;
     MUST(cuLinkCreate(0, NULL, NULL, &linker));
+    REQUIRE(cuLinkAddData(linker, CU_JIT_INPUT_PTX, (char[]){"no PTX"}, 7, "", 0, NULL, NULL) ==
+            CUDA_ERROR_INVALID_PTX);
     MUST(cuLinkAddFile(linker, CU_JIT_INPUT_PTX, getenv("IMAGE"), 0, NULL, NULL));
     MUST(cuLinkAddFile(linker, CU_JIT_INPUT_PTX, getenv("OTHER_IMAGE"), 0, NULL, NULL));
     MUST(cuLinkComplete(linker, &linked, &(size_t){0}));

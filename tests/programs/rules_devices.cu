@@ -99,6 +99,23 @@ SCENARIO(reads_a_closed_pool) {
     MUST(cudaFree(block));
 }
 
+SCENARIO(reads_a_graphs_closed_block) {
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    cudaGraphNode_t node;
+    cudaMemAccessDesc access = {{cudaMemLocationTypeDevice, 1}, cudaMemAccessFlagsProtReadWrite};
+    cudaMemAllocNodeParams block = {{cudaMemAllocationTypePinned}, &access, !bug, SIZE};
+    block.poolProps.location.type = cudaMemLocationTypeDevice;
+    MUST(cudaGraphCreate(&graph, 0));
+    MUST(cudaGraphAddMemAllocNode(&node, graph, nullptr, 0, &block));
+    MUST(cudaGraphInstantiate(&executable, graph));
+    MUST(cudaGraphLaunch(executable, 0));
+    MUST(cudaMemset(block.dptr, 0, SIZE));
+    MUST(cudaDeviceSynchronize());
+    read_from_device_1((char *)block.dptr);
+    REQUIRE(!cudaFree(block.dptr) && !cudaGraphExecDestroy(executable) && !cudaGraphDestroy(graph));
+}
+
 SCENARIO(pools_keep_their_location) {
     for (bool is_on_host : {false, true}) {
         cudaMemPoolProps properties = {cudaMemAllocationTypePinned};

@@ -1,5 +1,6 @@
 /* Scenarios that break a rule of one device: its handles, its limits, and the order of a graph. */
 #include "runtime.h"
+#include <atomic>
 
 SCENARIO(uses_a_destroyed_stream) {
     Device block;
@@ -124,4 +125,50 @@ SCENARIO(graph_copies_too_much) {
     MUST(cudaGraphCreate(&graph, 0));
     cudaGraphAddMemcpyNode1D(&copy, graph, nullptr, 0, to, from, SIZE + bug, ON_DEVICE);
     MUST(cudaGraphDestroy(graph));
+}
+
+/* Captures what the function enqueues, and launches it as a graph. */
+template <class Function> static void launch_captured(cudaStream_t stream, Function enqueue) {
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    enqueue();
+    MUST(cudaStreamEndCapture(stream, &graph));
+    MUST(cudaGraphInstantiate(&executable, graph));
+    MUST(cudaGraphLaunch(executable, stream));
+    REQUIRE(!cudaGraphExecDestroy(executable) && !cudaGraphDestroy(graph));
+}
+
+SCENARIO(node_keeps_its_shared_memory_limit) {
+    Stream stream;
+    launch_captured(stream, [&] {
+        for (int bytes : {64 << 10, 1 << 10}) {
+            MUST(cudaFuncSetAttribute(use_dynamic_memory,
+                                      cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+            use_dynamic_memory<<<1, 32, bytes, stream>>>();
+        }
+    });
+    MUST(cudaStreamSynchronize(stream));
+}
+
+static std::atomic<bool> is_launched;
+
+static void produce_after_launch(void *value) {
+    while (!is_launched)
+        continue;
+    *(int *)value = 42;
+}
+
+SCENARIO(nodes_copy_pageable_memory_in_their_turn) {
+    static int produced, copied;
+    Array<int> value = {0};
+    Stream stream;
+    launch_captured(stream, [&] {
+        MUST(cudaLaunchHostFunc(stream, produce_after_launch, &produced));
+        MUST(cudaMemcpyAsync(value, &produced, sizeof produced, TO_DEVICE, stream));
+        MUST(cudaMemcpyAsync(&copied, value, sizeof copied, TO_HOST, stream));
+    });
+    is_launched = true;
+    MUST(cudaStreamSynchronize(stream));
+    REQUIRE(copied == 42);
 }

@@ -35,6 +35,7 @@ static const twins ownership[] = {
      "runs on device 1, and uses memory of device 0 that cudaDeviceEnablePeerAccess", 23},
     {"peer_access_is_enabled_once", NULL, "errors 0"},
     {"reads_a_closed_pool", "kernel-fault", "that cudaMemPoolSetAccess has not opened", 23},
+    {"reads_a_graphs_closed_block", "kernel-fault", "uses memory of device 0", 23},
     {"pools_keep_their_location", NULL, "errors 0"},
     {"reads_a_closed_mapping", "kernel-fault", "that cuMemSetAccess has not opened", 23},
     {"memory_keeps_its_contents_between_mappings", NULL, "errors 0"},

@@ -43,8 +43,12 @@ static const twins_with played[] = {
     {"host_capacity=120K", {"kernel_overflows", NULL, ": 1 block without a red zone"}},
 };
 
+static const char *unreplayed_command(const char *options) {
+    return as_gpu_command("--replay=0", options, "driver");
+}
+
 TEST_CASES(kernels_that_run_unobserved_are_checked, NEEDS_RUN, CUW_COUNT(played)) {
-    check_twins_with(driver_command, &played[_i]);
+    check_twins_with(unreplayed_command, &played[_i]);
 }
 
 static const twins with_spares[] = {

@@ -36,6 +36,12 @@ TEST_NEEDING(a_cubin_with_line_information_runs_on_the_cpu, NEEDS_HOOKS | HOST_B
     check_overrun("from_memory", "-cubin", "--cpu");
 }
 
+TEST_NEEDING(a_kernels_attribute_outlasts_a_context, NEEDS_HOOKS | HOST_BACKEND) {
+    outcome ran = shell("$NVCC -arch=sm_90 -ptx " KERNEL " -o $WORK/image && IMAGE=$WORK/image " RUN
+                        "--cpu $BUILD/tests/modules attribute_of_a_kernel");
+    ASSERT_STATUS(ran, 0);
+}
+
 TEST_NEEDING(a_cubin_without_ptx_is_told_the_flag, NEEDS_HOOKS | HOST_BACKEND) {
     outcome ran =
         shell("$NVCC -arch=sm_90 -cubin " KERNEL " -o $WORK/image && IMAGE=$WORK/image " RUN

@@ -28,7 +28,7 @@ TEST_CASES(a_missing_wait_is_found_whatever_the_timing, NEEDS_HOOKS, CUW_COUNT(e
 static const twins with_kernels[] = {
     {"upload_beside_a_kernel", "stream-race", "WARNING: cuwarden: stream-race: upload", 0},
     {"download_beside_a_writing_kernel", "stream-race",
-     "has code that stores through that argument", 0},
+     "has been seen to store through that argument", 23},
     {"allocation_beside_a_kernel_that_waits", NULL, ": 1 block without a red zone"},
     {"graph_orders_its_stream", "stream-race", "that writes it", 23},
     {"kernel_signals_through_pinned_memory", NULL, "errors 0"},

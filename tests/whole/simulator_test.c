@@ -12,6 +12,8 @@ static const twins rules[] = {
     {"outgrows_the_stack", "kernel-fault", "outgrows the stack limit of 1024 bytes", 23},
     {"calls_cuda_in_a_host_function", "cuda-error", "must not call CUDA", 0},
     {"graph_lacks_an_edge", "stream-race", "add a dependency between them", 23},
+    {"node_keeps_its_shared_memory_limit", NULL, "warnings 0"},
+    {"nodes_copy_pageable_memory_in_their_turn", NULL, "warnings 0"},
     {"graph_copies_too_much", "out-of-bounds", "reads 1 byte past the end", 23},
 };
 

@@ -198,7 +198,7 @@ void cuw_allocations_reset(uint32_t context, bool is_last) {
 
 bool cuw_allocation_admits(const cuw_allocation *allocation, int device) {
     int owner = allocation->attributes.device;
-    if (allocation->is_mapping || allocation->pool)
+    if (allocation->is_mapping || allocation->pool || allocation->users)
         return (allocation->pool ? allocation->pool->users : allocation->users) >> device & 1;
     return allocation->attributes.space != CUW_SPACE_DEVICE || owner == device ||
            cuw_sim_devices[device].peers >> owner & 1;

@@ -22,7 +22,7 @@ typedef struct {
     uint32_t context;     /* the number of the one that was current, or 0 */
     cuw_sim_pool *pool;   /* or null */
     bool is_mapping;      /* Its storage is that of a reserved range. */
-    uint32_t users;       /* of a mapping, as those of a pool */
+    uint32_t users;       /* of a mapping or a graph's block, as those of a pool */
 } cuw_allocation;
 
 CUW_SHARED cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t bytes,

@@ -73,9 +73,9 @@ cuw_sim_barrier cuw_sim_barrier_at(uintptr_t address, int device, int *owner) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     const cuw_allocation *found = cuw_allocations_find(address, 1);
     if (found && !cuw_allocation_admits(found, device)) {
-        barrier = found->is_mapping ? CUW_SIM_NEEDS_MAPPING_ACCESS
-                  : found->pool     ? CUW_SIM_NEEDS_POOL_ACCESS
-                                    : CUW_SIM_NEEDS_PEER_ACCESS;
+        barrier = found->is_mapping       ? CUW_SIM_NEEDS_MAPPING_ACCESS
+                  : found->memory.ordered ? CUW_SIM_NEEDS_POOL_ACCESS
+                                          : CUW_SIM_NEEDS_PEER_ACCESS;
         *owner = found->attributes.space == CUW_SPACE_DEVICE ? found->attributes.device : -1;
     }
     cuw_unlock(CUW_LOCK_SIMULATOR);

@@ -190,8 +190,8 @@ cuw_result cuw_sim_transfer(const cuw_transfer *transfer) {
     if (waits ? cuw_sim_waited() : cuw_sim_failure())
         return cuw_sim_failure();
     if (!ends)
-        return enqueue(&work,
-                       transfer->source_read_in_call || work.ends[1].space == CUW_SPACE_PAGEABLE);
+        return enqueue(&work, transfer->source_read_in_call ||
+                                  (work.ends[1].space == CUW_SPACE_PAGEABLE && !cuw_sim_runs_node));
     carry_out_now(&work);
     return CUW_RESULT_OK;
 }

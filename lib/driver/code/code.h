@@ -18,6 +18,9 @@ typedef struct {
     cuw_cubin_kernel traits;        /* from its machine code, or else from its PTX */
     const cuw_program_kernel *code; /* Null unless it has PTX, and kernels run. */
     struct sim_function *functions;
+    /* What cuKernelSetAttribute has set for each device, with a bit for each such attribute. */
+    int settings[CUW_SIM_MOST_DEVICES][CU_FUNC_ATTRIBUTE_MAX];
+    uint32_t are_set[CUW_SIM_MOST_DEVICES];
     UT_hash_handle hh;
 } sim_kernel;
 

@@ -122,8 +122,16 @@ PROVIDE(cuKernelGetAttribute)(int *pi, CUfunction_attribute attrib, CUkernel ker
 }
 
 PROVIDE(cuKernelSetAttribute)(CUfunction_attribute attrib, int val, CUkernel kernel, CUdevice dev) {
+    sim_function *function;
     TRY(visit_device(dev));
-    return sim_cuFuncSetAttribute((CUfunction)kernel, attrib, val);
+    TRY(sim_cuFuncSetAttribute((CUfunction)kernel, attrib, val));
+    TRY(sim_function_find((CUfunction)kernel, &function));
+    function->kernel->settings[dev][attrib] = val;
+    function->kernel->are_set[dev] |= 1U << attrib;
+    for (sim_function *other = function->kernel->functions; other; other = other->next)
+        if (other->object.context->device == dev)
+            other->settings[attrib] = val;
+    return CUDA_SUCCESS;
 }
 
 PROVIDE(cuFuncLoad)(CUfunction function) {

@@ -90,7 +90,8 @@ static CUresult settle_shape(sim_launch *launch) {
                       "its grid is " SHAPE "; x is 1 to %d, and y and z are 1 to %d",
                       AXES(launch->grid), sim_attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
                       sim_attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y));
-    if (launch->shared > (unsigned)shared_limit)
+    /* A node keeps the limit that its kernel had when the node was made. */
+    if (launch->shared > (unsigned)shared_limit && !cuw_sim_runs_node)
         return REFUSE(launch, CUDA_ERROR_INVALID_VALUE,
                       "it asks for %u bytes of dynamic shared memory, and its limit is %d",
                       launch->shared, shared_limit);

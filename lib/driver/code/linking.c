@@ -80,6 +80,8 @@ PROVIDE(cuLinkAddData_v2)
     NEED(data && size);
     switch (type) {
     case CU_JIT_INPUT_PTX:
+        return memmem(data, size, ".version", strlen(".version")) ? add_input(found, data, size)
+                                                                  : CUDA_ERROR_INVALID_PTX;
     case CU_JIT_INPUT_FATBINARY:
         return add_input(found, data, size);
     case CU_JIT_INPUT_CUBIN:

@@ -30,6 +30,9 @@ static void set_defaults(sim_function *function) {
     for (int axis = 0; axis < 3; axis++)
         function->settings[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + axis] =
             (int)traits->required_cluster[axis];
+    for (int i = 0; i < CU_FUNC_ATTRIBUTE_MAX; i++)
+        if (function->kernel->are_set[cuw_sim_device()] >> i & 1)
+            function->settings[i] = function->kernel->settings[cuw_sim_device()][i];
 }
 
 CUresult sim_kernel_function(sim_kernel *kernel, sim_function **function) {

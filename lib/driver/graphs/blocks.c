@@ -15,7 +15,7 @@ static void give_back(sim_graph_block *block) {
     cuw_heap_free(block);
 }
 
-CUresult sim_graph_block_create(sim_graph_block **block, size_t bytes, int device) {
+CUresult sim_graph_block_create(sim_graph_block **block, size_t bytes, int device, uint32_t users) {
     static const cuw_memory memory = {CUW_SPACE_DEVICE, .ordered = true, .is_apart = true};
     NEED(bytes && !sim_check_device(device));
     sim_graph_block *made = cuw_heap_alloc(sizeof *made);
@@ -24,6 +24,8 @@ CUresult sim_graph_block_create(sim_graph_block **block, size_t bytes, int devic
     *made = (sim_graph_block){.bytes = bytes, .device = device, .references = 1};
     cuw_lock(CUW_LOCK_SIMULATOR);
     cuw_result status = cuw_allocations_add(&memory, device, bytes, (void **)&made->address);
+    if (!status)
+        cuw_allocations_find(made->address, 1)->users = users | 1U << device;
     cuw_unlock(CUW_LOCK_SIMULATOR);
     if (status) {
         cuw_heap_free(made);

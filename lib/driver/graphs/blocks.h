@@ -15,8 +15,8 @@ typedef struct {
     UT_hash_handle hh;
 } sim_graph_block;
 
-/* The new block has one reference. */
-CUresult sim_graph_block_create(sim_graph_block **block, size_t bytes, int device);
+/* The new block has one reference. `users` has a bit for each other device that may use it. */
+CUresult sim_graph_block_create(sim_graph_block **block, size_t bytes, int device, uint32_t users);
 /* Null if no graph's block starts at the address. */
 sim_graph_block *sim_graph_block_find(CUdeviceptr address);
 void sim_graph_block_release(sim_graph_block *block);

@@ -183,7 +183,9 @@ static bool is_one_chain(const sim_graph *graph) {
 static CUresult run_node(const sim_node *node, CUstream stream, bool has_branches) {
     cuw_sim_node_made_at =
         has_branches || node->work.type == CU_GRAPH_NODE_TYPE_KERNEL ? node->work.made_at : NULL;
+    cuw_sim_runs_node = true;
     CUresult status = node->is_disabled ? CUDA_SUCCESS : run_work(&node->work, stream);
+    cuw_sim_runs_node = false;
     cuw_sim_node_made_at = NULL;
     return status;
 }

@@ -227,8 +227,7 @@ PROVIDE(cuGraphAddEmptyNode)(NEW_NODE) {
 
 PROVIDE(cuGraphAddMemAllocNode)(NEW_NODE, CUDA_MEM_ALLOC_NODE_PARAMS *nodeParams) {
     NEED(nodeParams);
-    return ADD(sim_work_allocation(&nodeParams->dptr, nodeParams->bytesize,
-                                   nodeParams->poolProps.location.id));
+    return ADD(sim_work_allocation_node(nodeParams));
 }
 
 PROVIDE(cuGraphMemAllocNodeGetParams)(CUgraphNode hNode, CUDA_MEM_ALLOC_NODE_PARAMS *params_out) {

@@ -66,12 +66,20 @@ sim_work sim_work_event(CUgraphNodeType type, CUevent event) {
     return SIM_FIND(EVENT, event, &found) ? invalid() : (sim_work){type, .event = event};
 }
 
-sim_work sim_work_allocation(CUdeviceptr *address, size_t bytes, int device) {
+sim_work sim_work_allocation(CUdeviceptr *address, size_t bytes, int device, uint32_t users) {
     sim_work work = {CU_GRAPH_NODE_TYPE_MEM_ALLOC};
-    CUresult status = sim_graph_block_create(&work.block, bytes, device);
+    CUresult status = sim_graph_block_create(&work.block, bytes, device, users);
     if (!status)
         *address = work.block->address;
     return unless_failed(status, work);
+}
+
+sim_work sim_work_allocation_node(CUDA_MEM_ALLOC_NODE_PARAMS *node) {
+    uint32_t users = 0;
+    CUresult status = sim_access_apply(&users, node->accessDescs, node->accessDescCount);
+    return status ? sim_work_failed(status)
+                  : sim_work_allocation(&node->dptr, node->bytesize, node->poolProps.location.id,
+                                        users);
 }
 
 sim_work sim_work_free(CUdeviceptr address) {
@@ -118,7 +126,7 @@ sim_work sim_work_of_any_type(CUgraphNodeParams *parameters) {
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
         return sim_work_event(parameters->type, parameters->eventWait.event);
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
-        return sim_work_allocation(&block->dptr, block->bytesize, block->poolProps.location.id);
+        return sim_work_allocation_node((CUDA_MEM_ALLOC_NODE_PARAMS *)block);
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         return sim_work_free(parameters->free.dptr);
     default:

@@ -12,7 +12,8 @@ sim_work sim_work_child(CUgraph graph);
 /* The type is that of a record or of a wait. */
 sim_work sim_work_event(CUgraphNodeType type, CUevent event);
 /* Sets the address that the block will have. */
-sim_work sim_work_allocation(CUdeviceptr *address, size_t bytes, int device);
+sim_work sim_work_allocation(CUdeviceptr *address, size_t bytes, int device, uint32_t users);
+sim_work sim_work_allocation_node(CUDA_MEM_ALLOC_NODE_PARAMS *node);
 sim_work sim_work_free(CUdeviceptr address);
 sim_work sim_work_of_any_type(CUgraphNodeParams *parameters);
 

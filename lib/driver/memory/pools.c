@@ -182,7 +182,8 @@ PROVIDE(cuMemAllocFromPoolAsync)
     NEED(dptr);
     *dptr = 0;
     if (bytesize && sim_is_captured(hStream))
-        return sim_capture(hStream, sim_work_allocation(dptr, bytesize, found->device));
+        return sim_capture(hStream,
+                           sim_work_allocation(dptr, bytesize, found->device, found->blocks.users));
     return bytesize ? allocate_in(found, bytesize, dptr) : CUDA_SUCCESS;
 }
 

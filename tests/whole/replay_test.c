@@ -1,0 +1,51 @@
+/* A plain run sees inside kernels, by replaying a few of their blocks. */
+#include "whole/twins.h"
+
+static const char *command(const char *flags) {
+    static char on_gpu[256];
+    snprintf(on_gpu, sizeof on_gpu, RUN "%s $BUILD/tests/replays", flags);
+    return test_on_gpu() ? on_gpu : as_gpu_command(flags, "", "replays");
+}
+
+static const twins scenarios[] = {
+    {"lacks_a_barrier", "kernel-race", "shared array \"tile\"", 23},
+    {"rows_share_a_cell", "kernel-race", "of block (0,1,0)", 23},
+    {"last_block_overruns", "kernel-overflow", "thread (63,0,0) of block (299,0,0) reads", 23},
+    {"overruns_in_step_64", "kernel-overflow", "just past the end", 23},
+    {"branches_on_fresh_memory", "uninitialized", "branches on", 0},
+    {"fault_lies_behind_a_slow_warp", "kernel-overflow", "thread (63,0,0)", 23},
+    {"one_word_equals_the_fill", NULL, "2 kernels by replay"},
+    {"effects_happen_once", NULL, "1 kernel by replay"},
+    {"blocks_wait_for_each_other", NULL, "1 replay to the end of every block"},
+    {"stream_waits_for_the_host", NULL,
+     "1 kernel by replay while the stream could not be waited for"},
+    {"kernel_uses_the_heap", NULL, "1 replay to the end of every block"},
+};
+
+TEST_CASES(a_replay_finds_faults_and_changes_nothing, NEEDS_HOOKS_AS_GPU, CUW_COUNT(scenarios)) {
+    check_twins_at_mark(command(""), &scenarios[_i], "replays");
+}
+
+TEST_NEEDING(a_replay_prints_nothing, NEEDS_RUN) {
+    outcome ran = shell("%s effects_happen_once | grep -c visit", command(""));
+    ASSERT_HAS(ran.output, "\n1\n");
+}
+
+TEST_NEEDING(replay_can_be_turned_off, NEEDS_RUN) {
+    outcome ran = shell("%s last_block_overruns", command("--replay=0"));
+    ASSERT_STATUS(ran, 0);
+    ASSERT_LACKS(ran.output, "by replay");
+}
+
+TEST_CASES(the_option_scales_the_number_of_replays, NEEDS_RUN, 2) {
+    outcome ran = shell("%s overruns_in_step_64 ok", command(_i ? "--replay=3" : ""));
+    ck_assert_int_eq(number_of(record_of(&ran, "summary", 0), "replays"), _i ? 6 : 2);
+}
+
+TEST_NEEDING(a_kernel_without_ptx_is_counted, NEEDS_RUN | GPU) {
+    outcome ran =
+        shell("$NVCC -arch=native -L$CUDA_LIB tests/programs/replays.cu -o $WORK/app && " RUN
+              "$WORK/app lacks_a_barrier ok");
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "1 kernel without PTX to replay (add -gencode");
+}
