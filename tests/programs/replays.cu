@@ -40,7 +40,7 @@ __constant__ int distance;
 
 static __global__ void look_ahead(int *to, const int *from) {
     to[index_in_grid()] =
-        from[index_in_grid() + distance]; /* at: last_block_overruns overruns_in_step_64 */
+        from[index_in_grid() + distance]; /* at: last_block_overruns overruns_in_step_256 */
 }
 
 SCENARIO(last_block_overruns) {
@@ -51,10 +51,10 @@ SCENARIO(last_block_overruns) {
     MUST(cudaDeviceSynchronize());
 }
 
-SCENARIO(overruns_in_step_64) {
+SCENARIO(overruns_in_step_256) {
     Array<int> from((size_t)THREADS), to((size_t)THREADS);
-    for (int step = 1; step <= 70; step++) {
-        int value = bug && step > 60;
+    for (int step = 1; step <= 260; step++) {
+        int value = bug && step > 250;
         MUST(cudaMemcpyToSymbol(distance, &value, sizeof value));
         look_ahead<<<1, THREADS>>>(to, from);
     }

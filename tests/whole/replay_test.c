@@ -11,7 +11,7 @@ static const twins scenarios[] = {
     {"lacks_a_barrier", "kernel-race", "shared array \"tile\"", 23},
     {"rows_share_a_cell", "kernel-race", "of block (0,1,0)", 23},
     {"last_block_overruns", "kernel-overflow", "thread (63,0,0) of block (299,0,0) reads", 23},
-    {"overruns_in_step_64", "kernel-overflow", "just past the end", 23},
+    {"overruns_in_step_256", "kernel-overflow", "just past the end", 23},
     {"branches_on_fresh_memory", "uninitialized", "branches on", 0},
     {"fault_lies_behind_a_slow_warp", "kernel-overflow", "thread (63,0,0)", 23},
     {"one_word_equals_the_fill", NULL, "2 kernels by replay"},
@@ -38,7 +38,7 @@ TEST_NEEDING(replay_can_be_turned_off, NEEDS_RUN) {
 }
 
 TEST_CASES(the_option_scales_the_number_of_replays, NEEDS_RUN, 2) {
-    outcome ran = shell("%s overruns_in_step_64 ok", command(_i ? "--replay=3" : ""));
+    outcome ran = shell("%s overruns_in_step_256 ok", command(_i ? "--replay=3" : ""));
     ck_assert_int_eq(number_of(record_of(&ran, "summary", 0), "replays"), _i ? 6 : 2);
 }
 

@@ -5,8 +5,9 @@
 #include "checkers/stale/pairs.h"
 #include "sync/streams.h"
 
-/* A site's replays are due at its launches 1, 64, 64 * 64 and so on. */
-enum { GROWTH = 64 };
+/* A replay is due at each site's first launch, and at a kernel's launches 256, 256 * 256 and so on.
+ */
+enum { GROWTH = 256 };
 /* A missing wait or a stale copy often shows only in a later turn of a loop. So this many of a
  * site's first launches are replayed too, if they run beside other work or the program has pairs.
  */
@@ -15,9 +16,13 @@ enum { EARLY_LAUNCHES = 4 };
 struct cuw_launch_site {
     struct site_key {
         const cuw_kernel *kernel;
-        const cuw_stack *stack; /* Null is for the record of the kernel itself. */
+        const cuw_stack *stack; /* It is null in the record for all of a kernel's sites. */
     } key;
-    uint64_t launches, next_due, owed, replays;
+    struct cuw_launch_site *whole; /* That record, or null in the record itself. */
+    uint64_t launches, owed;
+    bool has_been_replayed;
+    /* Only that record uses these. */
+    uint64_t next_due, later_replays;
     bool is_given_up, has_outcome, was_delayed;
     UT_hash_handle hh;
 };
@@ -30,7 +35,7 @@ static cuw_launch_site *site_of(struct site_key key) {
     HASH_FIND(hh, sites, &key, sizeof key, site);
     if (site || !(site = cuw_heap_alloc(sizeof *site)))
         return site;
-    *site = (cuw_launch_site){key, .next_due = 1};
+    *site = (cuw_launch_site){key, .owed = cuw_options.replay, .next_due = GROWTH};
     HASH_ADD(hh, sites, key, sizeof key, site);
     if (site->hh.tbl)
         return site;
@@ -42,13 +47,15 @@ cuw_launch_site *cuw_choice_count(const cuw_launch *launch, const cuw_stack *sta
     bool is_due = false, is_early = false;
     cuw_lock(CUW_LOCK_ACCESS);
     cuw_launch_site *site = site_of((struct site_key){launch->kernel, stack});
-    if (site && !site->is_given_up) {
-        if (++site->launches == site->next_due) {
-            site->next_due *= GROWTH;
+    if (site && !site->whole)
+        site->whole = site_of((struct site_key){launch->kernel});
+    if (site && site->whole && !site->whole->is_given_up) {
+        if (++site->whole->launches == site->whole->next_due) {
+            site->whole->next_due *= GROWTH;
             site->owed = cuw_options.replay;
         }
         is_due = site->owed;
-        is_early = site->launches <= EARLY_LAUNCHES;
+        is_early = ++site->launches <= EARLY_LAUNCHES;
     }
     cuw_unlock(CUW_LOCK_ACCESS);
     return is_due || (is_early && (cuw_pairs_any() || !cuw_streams_follows_all(launch->stream)))
@@ -84,13 +91,14 @@ cuw_sample cuw_choice_take(cuw_launch_site *site, const cuw_launch_shape *shape)
              warps = ((uint64_t)block[0] * block[1] * block[2] + 31) / 32;
     cuw_sample sample = {0};
     cuw_lock(CUW_LOCK_ACCESS);
-    uint64_t earlier = site->replays++;
-    bool is_early = !earlier || site->launches <= EARLY_LAUNCHES;
+    bool is_early = !site->has_been_replayed || site->launches <= EARLY_LAUNCHES;
+    uint64_t turn = site->has_been_replayed ? ++site->whole->later_replays : 0;
+    site->has_been_replayed = true;
     site->owed -= site->owed > 0;
     cuw_unlock(CUW_LOCK_ACCESS);
     /* The fractions of multiples of the golden ratio spread evenly. */
     add_neighbourhood(&sample, grid,
-                      (uint64_t)((__uint128_t)(earlier * 0x9e3779b97f4a7c15) * blocks >> 64));
+                      (uint64_t)((__uint128_t)(turn * 0x9e3779b97f4a7c15) * blocks >> 64));
     if (is_early)
         add_neighbourhood(&sample, grid, blocks - 1);
     sample.warp_instructions =
@@ -100,25 +108,22 @@ cuw_sample cuw_choice_take(cuw_launch_site *site, const cuw_launch_shape *shape)
 
 void cuw_choice_give_up(cuw_launch_site *site) {
     cuw_lock(CUW_LOCK_ACCESS);
-    site->is_given_up = true;
+    site->whole->is_given_up = true;
     cuw_unlock(CUW_LOCK_ACCESS);
 }
 
-static bool set_once(const cuw_kernel *kernel, bool is_delay) {
+static bool set_once(const cuw_launch_site *site, bool *flag) {
     cuw_lock(CUW_LOCK_ACCESS);
-    cuw_launch_site *record = site_of((struct site_key){kernel});
-    bool *flag = !record ? NULL : is_delay ? &record->was_delayed : &record->has_outcome;
-    bool is_first = flag && !*flag && !record->has_outcome;
-    if (flag)
-        *flag = true;
+    bool is_first = !*flag && !site->whole->has_outcome;
+    *flag = true;
     cuw_unlock(CUW_LOCK_ACCESS);
     return is_first;
 }
 
-bool cuw_choice_first_outcome(const cuw_kernel *kernel) {
-    return set_once(kernel, false);
+bool cuw_choice_first_outcome(cuw_launch_site *site) {
+    return set_once(site, &site->whole->has_outcome);
 }
 
-bool cuw_choice_first_delay(const cuw_kernel *kernel) {
-    return set_once(kernel, true);
+bool cuw_choice_first_delay(cuw_launch_site *site) {
+    return set_once(site, &site->whole->was_delayed);
 }

@@ -16,8 +16,8 @@ cuw_sample cuw_choice_take(cuw_launch_site *site, const cuw_launch_shape *shape)
 /* The site's kernel cannot be replayed. */
 void cuw_choice_give_up(cuw_launch_site *site);
 
-/* These return true only the first time that they are asked of a kernel. */
-bool cuw_choice_first_outcome(const cuw_kernel *kernel);
-bool cuw_choice_first_delay(const cuw_kernel *kernel);
+/* These return true only the first time that they are asked of any site of a kernel. */
+bool cuw_choice_first_outcome(cuw_launch_site *site);
+bool cuw_choice_first_delay(cuw_launch_site *site);
 
 #endif

@@ -193,7 +193,7 @@ static void run_sample(replay *own) {
     bool can_start = execution.parameters && execution.variables;
     if (!can_start || run_with_checks(own, &execution))
         cuw_count(CUW_COUNT_CUT_REPLAYS);
-    if (can_start && cuw_choice_first_outcome(own->launch->kernel))
+    if (can_start && cuw_choice_first_outcome(own->site))
         cuw_count(CUW_COUNT_REPLAYED_KERNELS);
     cuw_count(CUW_COUNT_REPLAYS);
     cuw_view_close(&own->view);
@@ -210,7 +210,7 @@ static bool find_kernel(replay *own) {
     if (own->kernel)
         return true;
     cuw_choice_give_up(own->site);
-    if (!cuw_options.exact && cuw_choice_first_outcome(kernel))
+    if (!cuw_options.exact && cuw_choice_first_outcome(own->site))
         cuw_count(own->code ? CUW_COUNT_UNREPLAYED_KERNELS : CUW_COUNT_UNREPLAYED_LIBRARY_KERNELS);
     return false;
 }
@@ -223,7 +223,7 @@ static void replay_if_possible(void *data) {
     if (!own->kernel->blocks_are_clusters && !cuw_device->stream_capturing(launch->stream) &&
         await_earlier_work(launch->stream))
         run_sample(own);
-    else if (cuw_choice_first_delay(launch->kernel))
+    else if (cuw_choice_first_delay(own->site))
         cuw_count(CUW_COUNT_DELAYED_REPLAYS);
 }
 

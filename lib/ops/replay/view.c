@@ -1,5 +1,6 @@
 #include "ops/replay/view.h"
 #include "base/heap.h"
+#include "base/locks.h"
 #include "base/options.h"
 #include "base/reach.h"
 #include "checkers/uninit/uploads.h"
@@ -7,6 +8,7 @@
 #include "device/jobs.h"
 #include "ptx/execute/shadow.h"
 #include "registry/blocks.h"
+#include <wchar.h>
 
 enum { PAGE_BYTES = 32 << 10, MOST_PAGES = 256, ALIGNMENT = 64 };
 
@@ -19,6 +21,7 @@ typedef struct cuw_view_page {
     uintptr_t start;
     size_t bytes;
     char *host; /* It has the same alignment as `start`. */
+    struct cuw_view_page *next_spare;
     UT_hash_handle hh;
     char storage[];
 } page;
@@ -29,12 +32,28 @@ static page *find_page(const cuw_device_view *view, uintptr_t start) {
     return found;
 }
 
+/* Fresh memory costs more in page faults than a fetch does, so pages are used again. The list is
+ * under CUW_LOCK_ACCESS. */
+static page *spare_pages;
+
+/* Its bytes are undefined. */
 static page *create_page(uintptr_t start, size_t bytes) {
-    page *made = cuw_heap_alloc(sizeof *made + bytes + ALIGNMENT);
+    cuw_lock(CUW_LOCK_ACCESS);
+    page *made = bytes <= PAGE_BYTES ? spare_pages : NULL;
+    if (made)
+        spare_pages = made->next_spare;
+    cuw_unlock(CUW_LOCK_ACCESS);
+    made = made ? made : cuw_heap_alloc(sizeof *made + cuw_max(bytes, PAGE_BYTES) + ALIGNMENT);
     if (made)
         *made =
             (page){start, bytes, made->storage + (start - (uintptr_t)made->storage) % ALIGNMENT};
     return made;
+}
+
+static void spare_page(page *used) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    LL_PREPEND2(spare_pages, used, next_spare);
+    cuw_unlock(CUW_LOCK_ACCESS);
 }
 
 /* Takes the page over. Returns null if that is null, or if memory has run out. */
@@ -58,6 +77,9 @@ static void mark_unwritten(const page *own, uintptr_t address) {
     cuw_uploaded uploaded = cuw_uploads_of(&block);
     uintptr_t from = cuw_round_up(cuw_max(own->start, block.base), WORD),
               to = cuw_round_down(cuw_min(own->start + own->bytes, block.base + block.bytes), WORD);
+    if (from >= to || !wmemchr((const wchar_t *)(own->host + (from - own->start)), (wchar_t)fill,
+                               (to - from) / WORD))
+        return;
     size_t matches = 0;
     for (uintptr_t at = from, run = from; at <= to; at += WORD) {
         if (at < to && !memcmp(own->host + (at - own->start), &fill, WORD) &&
@@ -140,12 +162,12 @@ cuw_device_view cuw_view_open(bool is_alone, bool follows_undefined) {
 uintptr_t cuw_view_add(cuw_device_view *view, size_t bytes, void **host) {
     const page *added =
         keep_page(view, create_page(ADDED_START + HASH_COUNT(view->pages) * ADDED_STRIDE, bytes));
-    *host = added ? added->host : NULL;
+    *host = added ? memset(added->host, 0, bytes) : NULL;
     return added ? added->start : 0;
 }
 
 void cuw_view_close(cuw_device_view *view) {
     for (page *at = view->pages; at && view->follows_undefined; at = at->hh.next)
         cuw_shadow_set((uintptr_t)at->host, at->bytes, false);
-    CUW_HASH_FREE(view->pages, cuw_heap_free);
+    CUW_HASH_FREE(view->pages, spare_page);
 }

@@ -107,11 +107,11 @@ typedef struct {
     cuw_group groups[CUW_LANES];
     char *local; /* of its first lane */
     size_t local_stride;
+    uint64_t instructions;
     uint32_t votes;    /* at a barrier */
     uint32_t expected; /* warps there; 0 for all that are live */
     uint32_t jumps;    /* backward */
-    uint64_t instructions;
-    uint32_t skipped; /* faulty accesses */
+    uint32_t skipped;  /* faulty accesses */
     struct {
         uint64_t hash;
         unsigned repeats;
