@@ -4,7 +4,8 @@ CODE := $(shell find include lib tools tests docs -name '*.[ch]' -o -name '*.cu'
 SCRIPTS := .ci/run packaging/cuwarden.bash \
            $(shell grep -rlE --exclude='*.md' '^.!/(usr/)?bin/(env )?(ba)?sh' tools tests docs)
 # Without the toolkit, files that include its headers cannot be analysed.
-NEED_CUDA := lib/device/cuda/% tools/bench/% lib/entry/preload/% lib/entry/cudart/% lib/driver/% tests/programs/driver%
+NEED_CUDA := lib/device/cuda/% tools/bench/% lib/entry/preload/% lib/entry/cudart/% lib/driver/% \
+             tests/programs/driver% tests/programs/modules%
 ANALYSED := $(filter-out $(if $(NVCC),,$(NEED_CUDA)),$(filter %.c,$(CODE)))
 LINT_STAMPS := $(patsubst %,$(BUILD)/lint/%.stamp,$(ANALYSED))
 

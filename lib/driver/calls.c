@@ -52,12 +52,6 @@ CUresult sim_refuse_in_words(CUresult status, cuw_report why, const char *format
     return sim_refuse(status, why);
 }
 
-CUresult sim_unsupported(const char *what) {
-    return sim_refuse_in_words(CUDA_ERROR_NOT_SUPPORTED,
-                               (cuw_report){CUW_CAUSE_PLAIN, CUW_KIND_UNSUPPORTED_CALL},
-                               "without a GPU, cuwarden does not provide %s", what);
-}
-
 static int run(const char *name, cuw_word_function *function, const uintptr_t *words) {
     if (cuw_sim_in_host_function && strcmp(name, "cuEventQuery") != 0)
         return (int)sim_refuse_because(CUDA_ERROR_NOT_PERMITTED,

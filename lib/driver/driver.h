@@ -56,7 +56,13 @@ CUresult sim_refuse_in_words(CUresult status, cuw_report why, const char *format
 /* The call is wrong in a way that a program is unlikely to notice. The text follows "because". */
 #define sim_refuse_because(status, ...) \
     sim_refuse_in_words(status, (cuw_report){CUW_CAUSE_CALL_REFUSED}, __VA_ARGS__)
-CUresult sim_unsupported(const char *what);
+
+static inline CUresult sim_unsupported(const char *what) {
+    sim_refuse_in_words(CUDA_ERROR_NOT_SUPPORTED,
+                        (cuw_report){CUW_CAUSE_PLAIN, CUW_KIND_UNSUPPORTED_CALL},
+                        "without a GPU, cuwarden does not provide %s", what);
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
 
 /* Whether the call is a function's per-thread-stream form. */
 bool sim_is_per_thread(void);

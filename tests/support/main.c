@@ -53,6 +53,7 @@ static bool has_mpi(const char *name) {
 }
 
 static int met_needs(void) {
+    const char *sanitizers = getenv("SANITIZE");
     return (is_installed("clang++") ? CLANG : 0) | (is_installed("gfortran") ? FORTRAN : 0) |
            (is_installed("chromium") ? CHROMIUM : 0) | (is_installed("xmllint") ? XMLLINT : 0) |
            (is_installed("compute-sanitizer") ? COMPUTE_SANITIZER : 0) |
@@ -61,7 +62,7 @@ static int met_needs(void) {
            (has_mpi("abi") ? MPI_ABI : 0) | (is_set("NVTX_MEMORY") ? NVTX_MEMORY : 0) |
            (is_set("NVCC") ? TOOLKIT : 0) | (is_set("CUDA_13") ? CUDA_13 : 0) |
            (is_set("SANITIZE") ? 0 : NO_SANITIZER) |
-           (is_set("SANITIZE") && strstr(getenv("SANITIZE"), "thread") ? 0 : NO_THREAD_SANITIZER) |
+           (sanitizers && strstr(sanitizers, "thread") ? 0 : NO_THREAD_SANITIZER) |
            (!on_gpu || is_set("CUW_TEST_OPT_IN") ? OPT_IN_ON_GPU : 0);
 }
 

@@ -2,8 +2,7 @@
 #include "whole/twins.h"
 
 static const char *program(void) {
-    return test_on_gpu() ? RUN "--exact --time-budget=100 $BUILD/tests/accesses"
-                         : RUN "--cpu $BUILD/tests/accesses-shared";
+    return test_on_gpu() ? RUN "$BUILD/tests/accesses" : RUN "--cpu $BUILD/tests/accesses-shared";
 }
 
 static const twins overlaps[] = {
@@ -20,6 +19,10 @@ static const twins overlaps[] = {
 
 TEST_CASES(bytes_that_two_streams_touch_are_an_error, NEEDS_RUN, CUW_COUNT(overlaps)) {
     check_twins_at_mark(program(), &overlaps[_i], "overlaps");
+}
+
+TEST_CASES(replayed_blocks_show_those_races_too, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(overlaps)) {
+    check_twins_at_mark(as_gpu_command("", "", "accesses-shared"), &overlaps[_i], "overlaps");
 }
 
 static const twins on_the_cpu[] = {

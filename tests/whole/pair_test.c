@@ -20,6 +20,10 @@ TEST_CASES(the_older_side_of_a_pair_is_not_to_be_used, NEEDS_RUN, CUW_COUNT(stal
     check_twins(layers_command(true), &stale[_i]);
 }
 
+TEST_CASES(replayed_blocks_show_stale_copies_too, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(stale)) {
+    check_twins(as_gpu_command("", "exact=1", "layers"), &stale[_i]);
+}
+
 /* Under --exact a kernel's other writes are not known, so nothing is said until the next copy. */
 TEST_NEEDING(a_host_side_that_catches_up_but_differs_is_newer, NEEDS_RUN | HOST_BACKEND) {
     check_twins(layers_command(true),

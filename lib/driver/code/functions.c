@@ -11,7 +11,7 @@ CUresult sim_function_find(CUfunction handle, sim_function **function) {
     sim_kernel *kernel = cuw_sim_handles_find(CUW_SIM_KERNEL, (uintptr_t)handle);
     cuw_handle_facts ending;
     if (!kernel && cuw_sim_handles_ended(CUW_SIM_KERNEL, (uintptr_t)handle, &ending))
-        return SIM_FIND(KERNEL, handle, &kernel);
+        TRY(SIM_FIND(KERNEL, handle, &kernel));
     return kernel ? sim_kernel_function(kernel, function) : SIM_FIND(FUNCTION, handle, function);
 }
 

@@ -50,8 +50,10 @@ struct sim_graph {
     bool has_memory_nodes;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name */
 #define SIM_EACH_NODE(node, graph) \
     for (sim_node *node = (graph)->nodes; (node); (node) = (node)->hh.next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline sim_work sim_work_failed(CUresult error) {
     return (sim_work){CU_GRAPH_NODE_TYPE_EMPTY, error};

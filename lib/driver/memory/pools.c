@@ -168,7 +168,8 @@ static CUresult allocate_in(pool *from, size_t bytes, CUdeviceptr *address) {
         &memory, from->device < 0 ? cuw_sim_device() : from->device, bytes, (void **)address);
     if (!status) {
         cuw_allocations_find(*address, 1)->pool = &from->blocks;
-        from->blocks.most_used = cuw_max(from->blocks.most_used, from->blocks.used += bytes);
+        from->blocks.used += bytes;
+        from->blocks.most_used = cuw_max(from->blocks.most_used, from->blocks.used);
     }
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return (CUresult)status;

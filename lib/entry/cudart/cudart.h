@@ -60,7 +60,7 @@ static inline CUstream rt_stream(cudaStream_t stream) {
 }
 
 /* The form of a blocking function of the driver that uses this call's default stream. */
-#define BLOCKING_FORM(name) (rt_is_per_thread ? name##_ptds : name)
+#define BLOCKING_FORM(name) (rt_is_per_thread ? name##_ptds : (name))
 
 /* Reports a misuse that the driver would never see, and returns the status. */
 cudaError_t rt_reject(cudaError_t status, cuw_kind kind, const char *format, ...) CUW_PRINTF(3, 4);

@@ -3,15 +3,17 @@
 #include "base/locks.h"
 #include "base/options.h"
 #include "checkers/stale/pairs.h"
+#include "report/summary.h"
 #include "sync/streams.h"
 
 /* A replay is due at each site's first launch, and at a kernel's launches 256, 256 * 256 and so on.
  */
 enum { GROWTH = 256 };
-/* A missing wait or a stale copy often shows only in a later turn of a loop. So this many of a
- * site's first launches are replayed too, if they run beside other work or the program has pairs.
- */
-enum { EARLY_LAUNCHES = 4 };
+/* A missing wait or a stale copy shows between several launches, and often only in a later turn of
+ * a loop. So if there is other work beside them, or the program has pairs, this many of a site's
+ * first launches are replayed. So are as many of any kernel after each later replay. All of these
+ * take the first and last blocks, so that their accesses can meet. */
+enum { BURST = 4 };
 
 struct cuw_launch_site {
     struct site_key {
@@ -27,7 +29,9 @@ struct cuw_launch_site {
     UT_hash_handle hh;
 };
 
-static cuw_launch_site *sites; /* under CUW_LOCK_ACCESS */
+/* Under CUW_LOCK_ACCESS. */
+static cuw_launch_site *sites;
+static unsigned left_in_burst;
 
 /* Null if memory has run out. */
 static cuw_launch_site *site_of(struct site_key key) {
@@ -50,12 +54,15 @@ cuw_launch_site *cuw_choice_count(const cuw_launch *launch, const cuw_stack *sta
     if (site && !site->whole)
         site->whole = site_of((struct site_key){launch->kernel});
     if (site && site->whole && !site->whole->is_given_up) {
+        bool is_in_burst = left_in_burst;
+        left_in_burst -= is_in_burst;
         if (++site->whole->launches == site->whole->next_due) {
             site->whole->next_due *= GROWTH;
             site->owed = cuw_options.replay;
+            left_in_burst = cuw_pairs_any() || cuw_counted(CUW_COUNT_CONCURRENT) ? BURST : 0;
         }
-        is_due = site->owed;
-        is_early = ++site->launches <= EARLY_LAUNCHES;
+        is_due = site->owed || is_in_burst;
+        is_early = ++site->launches <= BURST;
     }
     cuw_unlock(CUW_LOCK_ACCESS);
     return is_due || (is_early && (cuw_pairs_any() || !cuw_streams_follows_all(launch->stream)))
@@ -91,15 +98,14 @@ cuw_sample cuw_choice_take(cuw_launch_site *site, const cuw_launch_shape *shape)
              warps = ((uint64_t)block[0] * block[1] * block[2] + 31) / 32;
     cuw_sample sample = {0};
     cuw_lock(CUW_LOCK_ACCESS);
-    bool is_early = !site->has_been_replayed || site->launches <= EARLY_LAUNCHES;
-    uint64_t turn = site->has_been_replayed ? ++site->whole->later_replays : 0;
+    uint64_t turn = site->has_been_replayed && site->owed ? ++site->whole->later_replays : 0;
     site->has_been_replayed = true;
     site->owed -= site->owed > 0;
     cuw_unlock(CUW_LOCK_ACCESS);
     /* The fractions of multiples of the golden ratio spread evenly. */
     add_neighbourhood(&sample, grid,
                       (uint64_t)((__uint128_t)(turn * 0x9e3779b97f4a7c15) * blocks >> 64));
-    if (is_early)
+    if (!turn)
         add_neighbourhood(&sample, grid, blocks - 1);
     sample.warp_instructions =
         cuw_options.replay * cuw_max(INSTRUCTIONS / (sample.count * warps), FEWEST_FOR_A_WARP);
