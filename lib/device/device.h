@@ -122,6 +122,8 @@ const cuw_backend *cuw_cuda_backend(const char **why);
 /* The runtime's name and text for a status. The first is only in a build with the toolkit. */
 CUW_SHARED const char *cuw_cuda_error_name(cuw_result result);
 CUW_SHARED const char *cuw_cuda_error_text(cuw_result result);
+/* The same text, for a backend that must not depend on another. */
+const char *cuw_device_status_text(cuw_result result);
 
 /* The sides that a cudaMemcpyKind names. False if it is not one. */
 static inline bool cuw_transfer_direct(cuw_transfer *transfer, int direction) {

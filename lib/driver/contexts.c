@@ -7,17 +7,6 @@
 static _Thread_local cuw_sim_context *below[64];
 static _Thread_local size_t depth;
 
-static CUresult need_active(void) {
-    return !cuw_sim_current           ? CUDA_ERROR_INVALID_CONTEXT
-           : !cuw_sim_current->number ? CUDA_ERROR_CONTEXT_IS_DESTROYED
-                                      : CUDA_SUCCESS;
-}
-
-CUresult sim_need_context(void) {
-    TRY(need_active());
-    return (CUresult)cuw_sim_failure();
-}
-
 /* Null stands for the current context. */
 static CUresult visit(CUcontext handle) {
     cuw_sim_context *context;
@@ -25,7 +14,7 @@ static CUresult visit(CUcontext handle) {
         TRY(SIM_FIND(CONTEXT, handle, &context));
         sim_visit(context);
     }
-    return need_active();
+    return sim_need_active_context();
 }
 
 /* CUDA 13 added a context to two functions. A client that picks the newest form by its name, but

@@ -100,16 +100,17 @@ int sim_architecture(void);
 /* Raises it, unless it is fixed. */
 void sim_architecture_require(int architecture);
 
-/* Fails unless the thread has an active context in which no kernel has been seen to fail. */
-CUresult sim_need_context(void);
 /* Sets the handle of a context, which may be null. */
 CUresult sim_context_handle(cuw_sim_context *context, CUcontext *handle);
 size_t sim_limit(CUlimit limit);
 /* A launch raises the stack limit to what its kernel is known to need, and leaves it so. */
 void sim_limit_fit_stack(size_t bytes);
 
-/* ---- streams.c ---- */
+/* ---- entering.c ---- */
 
+CUresult sim_need_active_context(void);
+/* The same, and it also fails if a kernel has been seen to fail there. */
+CUresult sim_need_context(void);
 /* Spells a default stream out, and visits the stream's context. Fails as sim_need_context does. */
 CUresult sim_enter_stream(CUstream *stream);
 /* Waits for work without the lock, and returns the device's failure. */

@@ -3,28 +3,6 @@
 #include "driver/driver.h"
 #include "driver/graphs/captures.h"
 
-CUresult sim_enter_stream(CUstream *stream) {
-    const cuw_sim_stream *found;
-    *stream = cuw_stream_resolve(*stream, sim_is_per_thread());
-    if (*stream > CU_STREAM_PER_THREAD) {
-        TRY(SIM_FIND(STREAM, *stream, &found));
-        sim_visit(found->object.context);
-    }
-    return sim_need_context();
-}
-
-CUresult sim_await(cuw_sim_work work) {
-    sim_unlock();
-    cuw_queues_await(work);
-    cuw_result status = cuw_sim_waited();
-    sim_lock();
-    return (CUresult)status;
-}
-
-CUresult sim_poll(cuw_sim_work work) {
-    return cuw_queues_poll(work) ? sim_await(work) : CUDA_ERROR_NOT_READY;
-}
-
 /* Enters the stream, and finds its object. The default streams share one. */
 static CUresult find_stream(CUstream *handle, cuw_sim_stream **stream) {
     static cuw_sim_stream defaults;

@@ -169,7 +169,7 @@ static const char *describe(cuw_result result) {
     case CUW_RESULT_NOT_REGISTERED:
         return "the pointer is not registered";
     default:
-        return cuw_cuda_error_text(result);
+        return cuw_device_status_text(result);
     }
 }
 

@@ -13,7 +13,7 @@
 /* A copy of the allocation that holds the address. Where there is none, the memory is pageable. */
 cuw_allocation sim_allocation_at(uintptr_t address);
 
-/* ---- pools.c ---- */
+/* ---- access.c ---- */
 
 /* Sets the device that the location names, or -1 for the host. */
 CUresult sim_location_device(CUmemLocation location, int *device);

@@ -104,6 +104,7 @@ typedef struct {
     unsigned index;
     uint32_t live; /* the lanes that have not exited */
     int group_count;
+    bool follows_undefined;
     cuw_group groups[CUW_LANES];
     char *local; /* of its first lane */
     size_t local_stride;
@@ -116,7 +117,6 @@ typedef struct {
         uint64_t hash;
         unsigned repeats;
     } polls[CUW_POLLS];
-    bool follows_undefined;
     /* What each lane brings to a collective, and what it gets there or at a barrier. */
     cuw_slot offered, sources, members, received;
     cuw_undefined undefined_offers[CUW_LANES], undefined_receipts[CUW_LANES];
