@@ -1,9 +1,11 @@
 #include "base/files.h"
+#include "base/heap.h"
 #include "base/large_stack.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -102,4 +104,22 @@ bool cuw_files_append(const char *path, const cuw_text *text) {
 
 bool cuw_files_create(const char *path) {
     return write_file((file_write){path, O_CREAT | O_EXCL, &(cuw_text){0}, 0});
+}
+
+char *cuw_files_read(const char *path, size_t *bytes, bool *was_opened) {
+    enum { ZERO_BYTES = 64 };
+    FILE *file = fopen(path, "re");
+    *was_opened = file;
+    if (!file)
+        return NULL;
+    long length = fseek(file, 0, SEEK_END) ? -1 : ftell(file);
+    char *contents = length >= 0 && !fseek(file, 0, SEEK_SET)
+                         ? cuw_heap_alloc(cuw_add((size_t)length, ZERO_BYTES))
+                         : NULL;
+    *bytes = contents ? fread(contents, 1, (size_t)length, file) : 0;
+    fclose(file);
+    if (*bytes == (size_t)length)
+        return contents;
+    cuw_heap_free(contents);
+    return NULL;
 }

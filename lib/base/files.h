@@ -17,4 +17,9 @@ bool cuw_files_append(const char *path, const cuw_text *text);
 /* Creates an empty file, unless one has that name. */
 bool cuw_files_create(const char *path);
 
+/* Reads a whole file into a block that the caller frees with cuw_heap_free. Zero bytes follow the
+ * contents, so that a reader of a short file's header stays inside the block. Returns null if the
+ * file cannot be read, and then sets `was_opened` to tell whether it could be opened. */
+CUW_SHARED char *cuw_files_read(const char *path, size_t *bytes, bool *was_opened);
+
 #endif

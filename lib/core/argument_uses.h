@@ -1,4 +1,4 @@
-/* What threads that ran on the CPU have done through each pointer argument of a kernel. This stands
+/* What replayed threads have done through each pointer argument of a kernel. This stands
  * in for the accesses of its launches that are not replayed. Callers hold CUW_LOCK_ORDER. */
 #ifndef CUW_CORE_ARGUMENT_USES_H
 #define CUW_CORE_ARGUMENT_USES_H

@@ -3,18 +3,15 @@
 #include "base/process.h"
 #include "checkers/access/access.h"
 #include "checkers/access/launches.h"
-#include "checkers/access/observer.h"
 #include "checkers/race/race.h"
-#include "checkers/race/tracer.h"
 #include "checkers/stale/stale.h"
-#include "checkers/uninit/values.h"
 #include "core/events.h"
 #include "core/launch_log.h"
 #include "core/raise.h"
 #include "device/sim/await.h"
 #include "device/sim/listener.h"
-#include "device/sim/storage.h"
 #include "ops/arguments.h"
+#include "ops/observers.h"
 #include "ops/replay/replay.h"
 #include "ops/wait.h"
 #include "registry/usage.h"
@@ -90,8 +87,7 @@ __attribute__((noinline)) static void end_earlier_work(void) {
 }
 
 unsigned cuw_launch_watches(void) {
-    return (cuw_options.cpu && cuw_race_wants_accesses() ? CUW_TRACES : 0) |
-           (cuw_sim_follows_undefined() ? CUW_FOLLOWS_UNDEFINED : 0);
+    return cuw_options.cpu ? cuw_observers_watches() : 0;
 }
 
 typedef struct {
@@ -102,16 +98,8 @@ typedef struct {
 
 static void attach_observers(void *data, cuw_execution *execution) {
     const observed_launch *launch = data;
-    const cuw_stack *stack = cuw_call_stack(launch->call);
-    if (!(execution->observer =
-              cuw_observer_create(launch->call, launch->kernel, cuw_sim_node_made_at, NULL)))
-        return;
-    cuw_count(CUW_COUNT_CPU_LAUNCHES);
-    if (cuw_race_wants_accesses())
-        execution->tracer = cuw_tracer_create(launch->kernel, stack, execution->grid,
-                                              execution->block, launch->footprint);
-    if (cuw_sim_follows_undefined())
-        execution->value_watcher = cuw_value_watcher_create(launch->kernel, stack);
+    if (cuw_observers_attach(execution, launch->call, launch->kernel, NULL, launch->footprint))
+        cuw_count(CUW_COUNT_CPU_LAUNCHES);
 }
 
 static cuw_result run(const cuw_real_call *real, observed_launch launch) {

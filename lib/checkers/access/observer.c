@@ -328,7 +328,8 @@ static void remember_uses(const observation *own) {
 
 static void ended(cuw_observer *self, uint64_t instructions) {
     observation *own = (observation *)self;
-    remember_uses(own);
+    if (own->view) /* --cpu knows every access, and so never asks for these. */
+        remember_uses(own);
     cuw_count_many(CUW_COUNT_CPU_INSTRUCTIONS, instructions);
     report_faults(own, true);
     for (noted_fault *noted; (noted = own->faults); cuw_heap_free(noted))

@@ -1,4 +1,5 @@
 /* Reads the images that programs load: PTX, machine code, fat binaries, and our linker's output. */
+#include "base/files.h"
 #include "base/names.h"
 #include "driver/code/code.h"
 #include "ptx/fatbin.h"
@@ -98,18 +99,11 @@ CUresult sim_library_load(const void *image, sim_library **library) {
 }
 
 CUresult sim_read_file(const char *path, char **contents, size_t *bytes) {
-    enum { SLACK = 64 }; /* A file that is too short for its header must not be overrun. */
+    bool was_opened;
     NEED(path);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return CUDA_ERROR_FILE_NOT_FOUND;
-    long length = fseek(file, 0, SEEK_END) ? -1 : ftell(file);
-    *contents = length >= 0 && !fseek(file, 0, SEEK_SET)
-                    ? cuw_heap_alloc(cuw_add((size_t)length, SLACK))
-                    : NULL;
-    *bytes = *contents ? fread(*contents, 1, (size_t)length, file) : 0;
-    fclose(file);
-    return *contents ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
+    if ((*contents = cuw_files_read(path, bytes, &was_opened)))
+        return CUDA_SUCCESS;
+    return was_opened ? CUDA_ERROR_INVALID_IMAGE : CUDA_ERROR_FILE_NOT_FOUND;
 }
 
 CUresult sim_library_load_file(const char *path, sim_library **library) {

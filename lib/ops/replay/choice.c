@@ -9,21 +9,23 @@
 /* A replay is due at each site's first launch, and at a kernel's launches 256, 256 * 256 and so on.
  */
 enum { GROWTH = 256 };
-/* A missing wait or a stale copy shows between several launches, and often only in a later turn of
- * a loop. So if there is other work beside them, or the program has pairs, this many of a site's
- * first launches are replayed. So are as many of any kernel after each later replay. All of these
- * take the first and last blocks, so that their accesses can meet. */
+/* A missing wait or a stale copy involves several launches, and often shows only in a later
+ * iteration of a loop. So a program with concurrent streams or mirrored arrays gets bursts of this
+ * many replays: at each site's first launches, and after each replay that GROWTH makes due. A burst
+ * always takes the first and last blocks, so that the accesses of its launches can overlap. */
 enum { BURST = 4 };
 
+/* Each kernel also has one summary record, whose stack is null. */
 struct cuw_launch_site {
     struct site_key {
         const cuw_kernel *kernel;
-        const cuw_stack *stack; /* It is null in the record for all of a kernel's sites. */
+        const cuw_stack *stack;
     } key;
-    struct cuw_launch_site *whole; /* That record, or null in the record itself. */
-    uint64_t launches, owed;
+    struct cuw_launch_site *whole; /* This is the kernel's summary record. */
+    uint64_t launches;
+    uint64_t owed; /* So many replays are due. */
     bool has_been_replayed;
-    /* Only that record uses these. */
+    /* Only a summary record uses the members below. */
     uint64_t next_due, later_replays;
     bool is_given_up, has_outcome, was_delayed;
     UT_hash_handle hh;

@@ -5,14 +5,12 @@
 #include "base/names.h"
 #include "base/options.h"
 #include "base/process.h"
-#include "checkers/race/race.h"
-#include "checkers/race/tracer.h"
-#include "checkers/uninit/values.h"
 #include "device/jobs.h"
+#include "ops/observers.h"
 #include "ops/replay/choice.h"
 #include "ops/replay/view.h"
+#include "ptx/execute/watchers.h"
 #include "ptx/fatbin.h"
-#include "report/severities.h"
 #include "report/summary.h"
 #include "sync/streams.h"
 #include <pthread.h>
@@ -20,10 +18,6 @@
 #include <unistd.h>
 
 const cuw_replay_driver *cuw_replay_asks;
-
-static bool follows_undefined(void) {
-    return cuw_options.fill && cuw_severities_is_on(CUW_KIND_UNINITIALIZED);
-}
 
 /* PTX for an older architecture than the machine code that runs may come from other source lines.
  */
@@ -33,9 +27,7 @@ static cuw_program *read_program(const void *image) {
     for (size_t i = 0; cuw_fatbin_unit(image, i); i++)
         if (cuw_fatbin_has_newer_code(cuw_fatbin_unit(image, i), architecture))
             return NULL;
-    return cuw_program_load(image, architecture,
-                            CUW_SHARES_A_DEVICE | (cuw_race_wants_accesses() ? CUW_TRACES : 0) |
-                                (follows_undefined() ? CUW_FOLLOWS_UNDEFINED : 0),
+    return cuw_program_load(image, architecture, CUW_SHARES_A_DEVICE | cuw_observers_watches(),
                             error);
 }
 
@@ -77,7 +69,7 @@ typedef struct {
     cuw_footprint *footprint;
 } replay;
 
-/* The driver refuses such a launch, or may. */
+/* Tells whether the driver will refuse this grid or block, which must then not be replayed. */
 static bool has_wrong_shape(const cuw_launch_shape *shape, const cuw_program_kernel *kernel) {
     enum { MOST_THREADS = 1024, MOST_SHARED_BYTES = 256 << 10 };
     const unsigned *block = shape->block, *grid = shape->grid;
@@ -89,7 +81,7 @@ static bool has_wrong_shape(const cuw_launch_shape *shape, const cuw_program_ker
             memcmp(block, kernel->required_block, sizeof shape->block) != 0);
 }
 
-/* Null if they are not all there, or memory has run out. */
+/* Copies the arguments into one buffer. Returns null if some are missing, or memory has run out. */
 static void *pack_arguments(const cuw_launch *launch, const cuw_program_kernel *kernel) {
     bool are_whole = launch->values || !kernel->parameter_count ||
                      (launch->buffer && launch->buffer_bytes >= kernel->parameter_bytes);
@@ -129,7 +121,8 @@ static uintptr_t place_variable(replay *own, size_t index, const uint64_t *addre
     return cuw_replay_asks->find_variable(own->code, name);
 }
 
-/* Null if the kernel uses one that cannot be found, or memory has run out. */
+/* Returns the addresses of the program's variables, or null if the kernel uses a variable that
+ * cannot be found or memory has run out. */
 static uint64_t *place_variables(replay *own) {
     size_t count = 0;
     while (cuw_program_variable(own->code->program, count))
@@ -155,16 +148,10 @@ static bool find_no_texture(uint64_t handle, bool is_surface, cuw_texture *textu
 static void keep_spinning(void) {}
 
 static cuw_stop run_with_checks(replay *own, cuw_execution *execution) {
-    const cuw_kernel *kernel = own->launch->kernel;
-    const cuw_stack *stack = cuw_call_stack(own->call);
     uint64_t instructions = 0;
-    if (!(execution->observer = cuw_observer_create(own->call, kernel, NULL, &own->view.view)))
+    if (!cuw_observers_attach(execution, own->call, own->launch->kernel, &own->view.view,
+                              &own->footprint))
         return CUW_STOP_NO_MEMORY;
-    if (cuw_race_wants_accesses())
-        execution->tracer =
-            cuw_tracer_create(kernel, stack, execution->grid, execution->block, &own->footprint);
-    if (follows_undefined())
-        execution->value_watcher = cuw_value_watcher_create(kernel, stack);
     cuw_stop stop = cuw_execute(execution, &instructions);
     cuw_end_observers(execution, instructions);
     return stop;
@@ -176,7 +163,8 @@ static void run_sample(replay *own) {
     const cuw_launch_shape *shape = &own->launch->shape;
     cuw_sample sample = cuw_choice_take(own->site, shape);
     void *unused;
-    own->view = cuw_view_open(cuw_streams_follows_all(own->launch->stream), follows_undefined());
+    own->view = cuw_view_open(cuw_streams_follows_all(own->launch->stream),
+                              cuw_observers_watches() & CUW_FOLLOWS_UNDEFINED);
     cuw_execution execution = {own->kernel,
                                .dynamic_bytes = shape->dynamic_bytes,
                                pack_arguments(own->launch, own->kernel),
@@ -201,7 +189,7 @@ static void run_sample(replay *own) {
     cuw_heap_free((void *)execution.variables);
 }
 
-/* Under --exact a kernel that has no PTX is counted already. */
+/* Finds the kernel's PTX, or counts the kernel as having none. --exact has a count of its own. */
 static bool find_kernel(replay *own) {
     const cuw_kernel *kernel = own->launch->kernel;
     own->code = cuw_replay_asks->code_of(own->launch->handle, kernel->symbol);

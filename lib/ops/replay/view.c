@@ -12,7 +12,8 @@
 
 enum { PAGE_BYTES = 32 << 10, MOST_PAGES = 256, ALIGNMENT = 64 };
 
-/* No device and no host has an address from here on, below the executor's own windows. */
+/* cuw_view_add takes addresses from this range, which lies above all real memory and below the
+ * executor's windows. */
 #define ADDED_START ((uintptr_t)1 << 51)
 #define ADDED_STRIDE ((uintptr_t)1 << 32)
 
@@ -36,7 +37,7 @@ static page *find_page(const cuw_device_view *view, uintptr_t start) {
  * under CUW_LOCK_ACCESS. */
 static page *spare_pages;
 
-/* Its bytes are undefined. */
+/* Returns a page with arbitrary contents, or null if memory has run out. */
 static page *create_page(uintptr_t start, size_t bytes) {
     cuw_lock(CUW_LOCK_ACCESS);
     page *made = bytes <= PAGE_BYTES ? spare_pages : NULL;

@@ -8,8 +8,8 @@ typedef struct {
     cuw_memory_view view; /* first, so that its address is ours */
     uint32_t context;
     bool is_alone; /* No other work may be running beside the launch. */
-    bool
-        follows_undefined; /* Words that still hold the fill are marked in the executor's shadow. */
+    /* If this is set, words that still hold the fill are marked in the executor's shadow. */
+    bool follows_undefined;
     size_t pages_left;
     struct cuw_view_page *pages;
 } cuw_device_view;

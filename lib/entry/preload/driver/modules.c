@@ -1,4 +1,6 @@
-/* Hooks of the calls that load code. With `--exact` they load its instrumented PTX instead. */
+/* Hooks of the calls that load code. They remember it for replays, and with `--exact` they load its
+ * instrumented PTX instead. */
+#include "base/files.h"
 #include "base/heap.h"
 #include "base/options.h"
 #include "core/images.h"
@@ -10,7 +12,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdio.h>
 
 /* The original module, which is loaded only to be asked about its kernels. */
 typedef struct {
@@ -155,25 +156,15 @@ static bool load_beside_captures(hooked *hook, const void *image) {
     return loaded;
 }
 
-/* Null if it cannot be read; the driver then says why. */
-static char *read_file(const char *path) {
-    FILE *file = fopen(path, "re");
-    long bytes = file && !fseek(file, 0, SEEK_END) ? ftell(file) : 0;
-    char *image =
-        bytes > 0 && !fseek(file, 0, SEEK_SET) ? cuw_heap_alloc((size_t)bytes + 64) : NULL;
-    if (image && fread(image, 1, (size_t)bytes, file) != (size_t)bytes)
-        *image = '\0';
-    if (file)
-        fclose(file);
-    return image;
-}
-
 /* Kernels are matched with their modules by a call that came with CUDA 12.5. */
 void hook_load(hooked *hook) {
     const load_arguments *arguments = HOOK_ARGUMENTS(hook);
     bool wanted = (cuw_options.exact || cuw_replays_kernels()) && arguments->loaded &&
                   arguments->image && !cuw_call_stack(&hook->call)->through_library;
-    char *file = wanted && hook->detail & LOADS_FILE ? read_file(arguments->image) : NULL;
+    /* If the file cannot be read, the driver says why. */
+    char *file = wanted && hook->detail & LOADS_FILE
+                     ? cuw_files_read(arguments->image, &(size_t){0}, &(bool){0})
+                     : NULL;
     const void *image = hook->detail & LOADS_FILE ? file : arguments->image;
     if (image)
         cuw_images_add(image);

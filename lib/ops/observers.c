@@ -1,0 +1,26 @@
+#include "ops/observers.h"
+#include "checkers/race/race.h"
+#include "checkers/race/tracer.h"
+#include "checkers/uninit/values.h"
+#include "device/sim/listener.h"
+#include "report/severities.h"
+
+unsigned cuw_observers_watches(void) {
+    bool follows_undefined = cuw_options.fill && cuw_severities_is_on(CUW_KIND_UNINITIALIZED);
+    return (cuw_race_wants_accesses() ? CUW_TRACES : 0) |
+           (follows_undefined ? CUW_FOLLOWS_UNDEFINED : 0);
+}
+
+bool cuw_observers_attach(cuw_execution *execution, cuw_call *call, const cuw_kernel *kernel,
+                          cuw_memory_view *view, cuw_footprint **footprint) {
+    const cuw_stack *stack = cuw_call_stack(call);
+    unsigned watches = cuw_observers_watches();
+    if (!(execution->observer = cuw_observer_create(call, kernel, cuw_sim_node_made_at, view)))
+        return false;
+    if (watches & CUW_TRACES)
+        execution->tracer =
+            cuw_tracer_create(kernel, stack, execution->grid, execution->block, footprint);
+    if (watches & CUW_FOLLOWS_UNDEFINED)
+        execution->value_watcher = cuw_value_watcher_create(kernel, stack);
+    return true;
+}
