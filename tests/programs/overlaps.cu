@@ -112,8 +112,9 @@ static __global__ void copy_one(int *to, const int *from) {
 SCENARIO(result_is_read_beside_a_swap) {
     Array<int> greatest(1), result(1);
     Stream first, second;
-    raise_to<<<1, 1, 0, first>>>(greatest, 5);
-    raise_to<<<1, 1, 0, second>>>(greatest, 7);
+    /* The first stream has the greater value, so it swaps whichever kernel runs first. */
+    raise_to<<<1, 1, 0, first>>>(greatest, 7);
+    raise_to<<<1, 1, 0, second>>>(greatest, 5);
     REQUIRE(bug || !cudaStreamSynchronize(first));
     copy_one<<<1, 1, 0, second>>>(result, greatest);
     MUST(cudaDeviceSynchronize());
