@@ -103,7 +103,7 @@ endef
 $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
 	$(compile_c)
 
-$(call objects,$(addsuffix /ptx/instrument.c,lib asserting/lib fuzz/lib)): lib/ptx/checks.ptx
+$(call objects,$(addsuffix /ptx/instrument.c,lib asserting/lib fuzz/lib)): $(wildcard lib/ptx/*.ptx)
 
 # The executor's speed is that of these loops, and its results need each operation rounded on its own.
 %/ptx/execute/lanes.o %/ptx/execute/lanes_avx2.o: private override CFLAGS += \

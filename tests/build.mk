@@ -10,7 +10,7 @@ MPI_ABI_HOME ?= $(CURDIR)/build-mpich5
 MPIS += $(if $(wildcard $(MPI_ABI_HOME)/lib/libmpi_abi.so),abi)
 TOOLKIT_PROGRAMS := as_gpu.so statuses textures rules replays modules renamed runtime runtime-shared driver \
                     beside endings accesses accesses-debug accesses-shared features features-debug \
-                    layers $(MPIS:%=halo-%) unknown-mpi
+                    layers units units-mixed $(MPIS:%=halo-%) unknown-mpi
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
                                              $(if $(ENTRANCES),$(TOOLKIT_PROGRAMS)))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
@@ -120,6 +120,14 @@ $(BUILD)/tests/rules: $(wildcard tests/programs/rules_*.cu) $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
 $(BUILD)/tests/replays: tests/programs/replays.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
+$(BUILD)/obj/tests/units/%.o: tests/programs/%.cu tests/programs/units.cuh $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -arch=sm_90 -dc
+$(BUILD)/obj/tests/units/%-debug.o: tests/programs/%.cu tests/programs/units.cuh $(PROGRAM_HEADERS)
+	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) -arch=sm_90 -dc
+$(BUILD)/tests/units: $(addprefix $(BUILD)/obj/tests/units/,units.o units_library.o)
+	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME)
+$(BUILD)/tests/units-mixed: $(addprefix $(BUILD)/obj/tests/units/,units.o units_library-debug.o)
+	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME)
 $(BUILD)/tests/textures: tests/programs/textures.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=compute_90 -code=compute_90 $(SHARED_RUNTIME)
 

@@ -35,9 +35,11 @@ static const char *string_of(const cuw_ptx_module *module, cuw_span key) {
     return "";
 }
 
-static void add_frame(known_stack *to, const cuw_ptx_module *module, const char *symbol,
+static void add_frame(known_stack *to, const cuw_code_place *place, const char *symbol,
                       const char *file, unsigned line) {
-    to->libraries[to->given.count] = cuw_library_of_line(module, symbol, file);
+    to->libraries[to->given.count] = place->function->is_debug
+                                         ? cuw_library_of_line(place->module, file)
+                                         : cuw_library_of_symbol(symbol);
     cuw_frame *frame = &to->frames[to->given.count++];
     frame->function = cuw_symbols_demangle(symbol);
     frame->file = cuw_names_intern(file, MAX_NAME);
@@ -61,8 +63,8 @@ static void add_place(known_stack *to, const cuw_code_place *place, bool has_cal
             cuw_matches_any(file, built_in) || (!at->line && !strncmp(outermost, "__", 2));
         more = at->inlined_at;
         if (!is_built_in || !(more || has_caller))
-            add_frame(to, place->module, more ? string_of(place->module, at->function) : outermost,
-                      file, at->line);
+            add_frame(to, place, more ? string_of(place->module, at->function) : outermost, file,
+                      at->line);
     }
 }
 
@@ -71,7 +73,7 @@ static void walk(void *data) {
     for (size_t i = 0; i < from->depth; i++)
         add_place(from->found, &from->places[i], i + 1 < from->depth);
     if (!from->places[from->depth - 1].function->is_kernel && from->kernel)
-        add_frame(from->found, from->places->module, from->kernel->symbol, "", 0);
+        add_frame(from->found, from->places, from->kernel->symbol, "", 0);
 }
 
 const cuw_stack *cuw_device_frames(const cuw_code_place *places, size_t depth,

@@ -50,10 +50,7 @@ static bool has_file(const cuw_ptx_module *module, cuw_span folder, const char *
 
 /* With -G the PTX does not name the function that a line was inlined from, but it lists every
  * header. A file is then a library's if that library's core headers lie beside it. */
-cuw_device_library cuw_library_of_line(const cuw_ptx_module *module, const char *symbol,
-                                       const char *file) {
-    if (!module->is_debug)
-        return cuw_library_of_symbol(symbol);
+cuw_device_library cuw_library_of_line(const cuw_ptx_module *module, const char *file) {
     for (size_t i = CUW_LIBRARY_CUB; i < CUW_COUNT(libraries); i++)
         for (const char *at = file; (at = strstr(at, libraries[i].headers)); at++)
             if (has_file(module, (cuw_span){file, (int)(at - file)}, libraries[i].core))

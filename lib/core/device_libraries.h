@@ -17,8 +17,7 @@ typedef enum {
 /* Goes by the outermost namespace in a function's mangled name. */
 cuw_device_library cuw_library_of_symbol(const char *symbol);
 
-/* `symbol` is the function that the PTX names for a line in that file. */
-cuw_device_library cuw_library_of_line(const cuw_ptx_module *module, const char *symbol,
-                                       const char *file);
+/* Goes by the file that a line lies in, for code that was compiled with -G. */
+cuw_device_library cuw_library_of_line(const cuw_ptx_module *module, const char *file);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "ptx/checks.h"
 #include "ptx/fatbin.h"
+#include "ptx/merge.h"
 #include "report/summary.h"
 #include "report/suppressions.h"
 #include "stack/symbols.h"
@@ -74,13 +75,36 @@ static bool publish(job *work, cuw_span ptx, uint64_t hash) {
     return true;
 }
 
+/* Returns the PTX that the device's code was compiled from, or nothing. */
+static cuw_span read_unit(job *work, const void *unit) {
+    return cuw_fatbin_has_newer_code(unit, work->architecture)
+               ? (cuw_span){0}
+               : cuw_fatbin_ptx(&work->scratch, unit, work->architecture);
+}
+
+static cuw_span read_ptx(job *work) {
+    if (cuw_fatbin_unit(work->image, 0) == work->image)
+        return read_unit(work, work->image);
+    cuw_span *units = NULL;
+    size_t count = 0, missing = 0;
+    for (const void *unit; (unit = cuw_fatbin_unit(work->image, count));) {
+        cuw_span ptx = read_unit(work, unit);
+        *CUW_APPEND(&work->scratch, units, count) = ptx;
+        missing += !ptx.length;
+    }
+    if (missing && missing < count)
+        cuw_arena_fail(&work->scratch,
+                       "it is missing for %zu of the %zu linked files, as it always is for the "
+                       "library of dynamic parallelism",
+                       missing, count);
+    return missing < count ? cuw_ptx_merge(&work->scratch, units, count) : (cuw_span){0};
+}
+
 static void instrument(void *data) {
     job *work = data;
-    if (cuw_fatbin_has_newer_code(work->image, work->architecture))
-        return;
     if (setjmp(work->scratch.failure))
         return;
-    cuw_span ptx = cuw_fatbin_ptx(&work->scratch, work->image, work->architecture);
+    cuw_span ptx = read_ptx(work);
     uint64_t hash = work->asked.hash = hash_of(ptx);
     work->result = modules;
     while (work->result && work->result->hash != hash)

@@ -166,12 +166,40 @@ static bool leaves(const body *in, size_t index) {
     return false;
 }
 
-/* Every function of the module takes the launch's word as one more parameter. */
-static void write_call(cuw_rewrite *rewrite, const cuw_ptx_statement *call,
-                       const cuw_ptx_operand *called) {
+static bool awaits_look_up(const body *in, unsigned root) {
+    for (int i = 0; i < in->look_up_count; i++)
+        if (in->look_ups[i] == root)
+            return true;
+    return false;
+}
+
+/* Every function of the module takes the launch's word as one more parameter, and perhaps bounds.
+ * After a free, all bounds that were found earlier may be outdated. */
+static void write_call(body *in, size_t index, const cuw_ptx_operand *called) {
+    cuw_rewrite *rewrite = in->rewrite;
+    cuw_span text = in->all[index].text;
+    char added[CUW_ADDED_LIST_BYTES];
+    const cuw_callee *callee = called->kind == CUW_PTX_FUNCTION
+                                   ? cuw_callee_of(rewrite, called->symbol)
+                                   : &(const cuw_callee){0};
     EMIT(rewrite, "{\n.param .b64 cuw_word;\nst.param.b64 [cuw_word], %%cuw_launch;\n");
-    cuw_write_with_item(rewrite, call->text, called->text, ", ", "cuw_word");
-    EMIT(rewrite, "}\n");
+    for (int i = 0; i < callee->word_count; i++) {
+        unsigned root = cuw_passed_root(rewrite, index, callee->words[i]);
+        cuw_write_passed_argument(rewrite, i, root && !awaits_look_up(in, root - 1) ? root : 0);
+    }
+    if (called->symbol && called->symbol->is_extern) {
+        int before = (int)(called->text.at - text.at);
+        EMIT(rewrite, "%.*s__cuw_", before, text.at);
+        text = (cuw_span){called->text.at, text.length - before};
+    }
+    cuw_list_added_parameters(callee, false, added);
+    cuw_write_with_item(rewrite, text, called->text, ", ", added);
+    EMIT(rewrite, "}\n%s", callee->may_free ? "mov.pred %cuw_current, 0;\n" : "");
+}
+
+static bool is_rewritten(const cuw_rewrite *rewrite, const cuw_ptx_operand *called) {
+    return !called->symbol || !called->symbol->is_extern ||
+           (rewrite->heap_use == CUW_HEAP_RECORDED && cuw_is_heap_function(called->symbol));
 }
 
 static void write_statement(body *in, size_t index) {
@@ -181,10 +209,10 @@ static void write_statement(body *in, size_t index) {
     int before = (int)(statement->modifiers.at - statement->text.at);
     bool fuses = may_fuse(statement, " add sub mul ");
     rewrite->statements[index].part = in->part;
-    if (fuses && !rewrite->result->module.is_debug && !cuw_ptx_is(statement, " mul "))
+    if (fuses && !rewrite->function->is_debug && !cuw_ptx_is(statement, " mul "))
         repeat_products(in, index);
-    if (called && !(called->symbol && called->symbol->is_extern))
-        write_call(rewrite, statement, called);
+    if (called && is_rewritten(rewrite, called))
+        write_call(in, index, called);
     else if (cuw_span_is(statement->opcode, ".callprototype"))
         cuw_write_with_item(rewrite, statement->text, name_in_prototype(statement->text), " ",
                             ".param .b64 _");
@@ -192,7 +220,7 @@ static void write_statement(body *in, size_t index) {
         EMIT(rewrite, "%.*s%s;\n", (int)(statement->opcode.at - statement->text.at),
              statement->text.at, in->has_waits && index != in->last_exit ? "ret" : "bra $cuw_exit");
     else if (fuses &&
-             rewrite->result->module.is_debug) /* we optimise what -G did not, and fused nothing */
+             rewrite->function->is_debug) /* we optimise what -G did not, and fused nothing */
         EMIT(rewrite, "%.*s.rn%.*s\n", before, statement->text.at, statement->text.length - before,
              statement->modifiers.at);
     else
@@ -369,7 +397,7 @@ static uint32_t write_conditions(body *in) {
     char name[32];
     bool has_bounds = false;
     for (const group *at = in->groups; at < in->groups + in->group_count; at++)
-        has_bounds |= at->check->kind == CUW_CHECK_ROOTS && rewrite->kernel;
+        has_bounds |= at->check->kind == CUW_CHECK_ROOTS;
     EMIT(rewrite, "{\nmov.pred %%cuw_ok, %s;\nmov.u32 %%cuw_misaligned, 0;\n",
          has_bounds ? "%cuw_current" : "1");
     write_addresses(in);
@@ -442,6 +470,19 @@ static size_t write_checked(body *in, size_t index) {
     return in->end;
 }
 
+/* Tells whether the statement is the brace that opens a call which passes bounds. No other call,
+ * and so no look-up, may come between the stores of that call's arguments. */
+static bool passes_bounds(const body *in, size_t index) {
+    const cuw_ptx_statement *brace = &in->all[index],
+                            *end = in->all + in->rewrite->function->statement_count;
+    for (const cuw_ptx_statement *at = brace + 1; at < end && at->depth > brace->depth; at++) {
+        const cuw_ptx_operand *called = cuw_ptx_callee(at);
+        if (called && called->kind == CUW_PTX_FUNCTION)
+            return cuw_callee_of(in->rewrite, called->symbol)->word_count;
+    }
+    return false;
+}
+
 void cuw_write_body(cuw_rewrite *rewrite) {
     const cuw_ptx_function *function = rewrite->function;
     body in = {rewrite, function->statements};
@@ -458,6 +499,8 @@ void cuw_write_body(cuw_rewrite *rewrite) {
             i = write_checked(&in, i);
             continue;
         }
+        if (passes_bounds(&in, i))
+            write_look_ups(&in);
         if (in.all[i].kind == CUW_PTX_LABELLING || cuw_ptx_is(&in.all[i], " bra brx ")) {
             write_look_ups(&in);
             in.block_start = i;

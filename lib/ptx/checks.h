@@ -67,11 +67,27 @@ typedef enum {
     CUW_FAULT_UNKNOWN      /* neither the pointer nor the address lies in a block */
 } cuw_fault_type;
 
+/* This tells the object where the site does not: 0, the number of a symbol plus 1, or one of these.
+ */
+typedef uint32_t cuw_given_variable;
+#define CUW_LIVE_HEAP_BLOCK UINT32_MAX
+#define CUW_FREED_HEAP_BLOCK (UINT32_MAX - 1)
+
+/* The blocks of the device's malloc, which heap_checks.ptx records. A slot is 0, or has bits 4 to
+ * 34 of a block's base, then whether it is freed, and then 32 bits of its size. */
+typedef struct {
+    uint64_t lowest_complement, highest; /* of all addresses that blocks have had */
+    uint32_t levels, unused;
+    uint64_t slots[1 << 20];
+} cuw_heap_map;
+
 /* The first fault of one type at one site, since the host last cleared its slot. */
 typedef struct {
     uint64_t key; /* written last; its top bits are the launch's id */
     uint64_t site, address, pointer;
-    uint64_t size; /* of the variable; for a shifted pointer, the base of the block that was used */
+    /* For a variable this is its size, with a cuw_given_variable in the upper half. For a shifted
+     * pointer it is the base of the block that was used. */
+    uint64_t size;
     uint32_t bytes, type;
     uint32_t thread; /* x, y << 11 and z << 22 */
     uint32_t block_x;
@@ -93,6 +109,8 @@ typedef struct {
 typedef struct {
     cuw_device_fault faults[CUW_FAULT_SLOTS];
     uint32_t has_news, has_lost;
+    uint32_t
+        has_lost_heap; /* A block did not fit into the heap's map, so that has been given up. */
 } cuw_fault_log;
 
 _Static_assert(sizeof(cuw_device_fault) == 64, "checks.ptx relies on it");

@@ -1,13 +1,15 @@
 #include "ptx/instrument.h"
 #include "ptx/checks.h"
-#include "ptx/recursion.h"
 #include "ptx/rewrite.h"
 #include <stdlib.h>
 
-extern const char cuw_check_functions[];
+extern const char cuw_check_functions[], cuw_heap_check_functions[];
 __asm__(".pushsection .rodata\n"
         "cuw_check_functions:\n"
         ".incbin \"lib/ptx/checks.ptx\"\n"
+        ".byte 0\n"
+        "cuw_heap_check_functions:\n"
+        ".incbin \"lib/ptx/heap_checks.ptx\"\n"
         ".byte 0\n"
         ".popsection\n");
 
@@ -53,8 +55,9 @@ static void write_prologue(cuw_rewrite *rewrite) {
          ".reg .pred %%cuw_ok, %%cuw_in, %%cuw_go, %%cuw_current;\n"
          ".reg .b32 %%cuw_at32, %%cuw_low32, %%cuw_room32, %%cuw_misaligned, %%cuw_used;\n"
          ".reg .b64 %%cuw_at64, %%cuw_low64, %%cuw_room64, %%cuw_launch;\n"
-         ".reg .b64 %%cuw_pointer<%zu>, %%cuw_base<%zu>, %%cuw_size<%zu>;\n",
-         roots, roots, roots);
+         ".reg .b64 %%cuw_pointer<%zu>, %%cuw_base<%zu>, %%cuw_size<%zu>;\n"
+         ".reg .b32 %%cuw_variable<%zu>;\nmov.pred %%cuw_current, 1;\n",
+         roots, roots, roots, roots);
     if (rewrite->kernel)
         EMIT(rewrite,
              "ld.param.u64 %%cuw_launch, [cuw_checks];\n"
@@ -95,7 +98,6 @@ static void write_exit(cuw_rewrite *rewrite) {
 typedef struct {
     cuw_rewrite rewrite;
     const cuw_instrument_request *request;
-    const cuw_recursion *recursion;
     FILE *out;
     char *rare_text;
     size_t bytes, rare_bytes;
@@ -106,7 +108,8 @@ static cuw_checked_kernel *add_kernel(cuw_rewrite *rewrite, const char *symbol) 
     cuw_checked_kernel *kernel = CUW_APPEND(rewrite->arena, result->kernels, result->kernel_count);
     *kernel = (cuw_checked_kernel){
         symbol, (int)rewrite->function->parameter_count, 0,
-        cuw_arena_alloc(rewrite->arena, CUW_MOST_BOUNDS, sizeof(cuw_argument_word))};
+        cuw_arena_alloc(rewrite->arena, CUW_MOST_BOUNDS, sizeof(cuw_argument_word)),
+        .heap_use = rewrite->heap_use};
     return kernel;
 }
 
@@ -130,40 +133,76 @@ static void write_function(job *work, const cuw_ptx_function *function) {
                           function->name.at, (size_t)function->name.length);
     int room = room_for_bounds(&rewrite->result->module, function);
     const cuw_instrument_request *request = work->request;
+    char added[CUW_ADDED_LIST_BYTES];
     rewrite->function = function;
+    rewrite->own = cuw_callee_of(rewrite, function->symbol);
     rewrite->kernel = function->is_kernel && room >= 0 && request->is_wanted(symbol)
                           ? add_kernel(rewrite, symbol)
                           : NULL;
     rewrite->is_checked = rewrite->kernel || !function->is_kernel;
-    rewrite->recurs = work->recursion[function->symbol->number] == CUW_RECURS;
+    rewrite->recurs = rewrite->recursion[function->symbol->number] == CUW_RECURS;
     if (rewrite->kernel)
-        rewrite->kernel->calls_recursion = work->recursion[function->symbol->number];
+        rewrite->kernel->calls_recursion = rewrite->recursion[function->symbol->number];
     rewrite->labels = 0;
-    cuw_plan_checks(rewrite, room);
+    cuw_list_added_parameters(rewrite->own, true, added);
+    if (function->has_body)
+        cuw_plan_checks(rewrite, room);
     if (function->is_kernel)
         write_kernel_header(
             rewrite, request->registers_of ? request->registers_of(symbol, request->data) : 0);
     else
-        cuw_write_with_item(rewrite, function->header, function->name, "",
-                            ".param .b64 cuw_launch");
+        cuw_write_with_item(rewrite, function->header, function->name, "", added);
     if (function->has_body)
         write_code(work);
     else
         EMIT(rewrite, ";\n");
 }
 
+/* A function such as __nv_aligned_device_malloc_impl has no wrapper. Nor has a call by pointer. */
+static cuw_heap_use heap_use_of(const cuw_ptx_symbol *function) {
+    cuw_span name = function->name;
+    if (cuw_is_heap_function(function))
+        return function->is_taken ? CUW_HEAP_HIDDEN : CUW_HEAP_RECORDED;
+    return cuw_span_is(name, "malloc") || cuw_span_is(name, "free") ||
+                   (function->is_extern &&
+                    memmem(name.at, (size_t)name.length, "alloc", strlen("alloc")))
+               ? CUW_HEAP_HIDDEN
+               : CUW_HEAP_UNUSED;
+}
+
+static void survey_functions(cuw_rewrite *rewrite) {
+    const cuw_ptx_module *module = &rewrite->result->module;
+    rewrite->callees = cuw_arena_alloc(rewrite->arena, module->symbol_count, sizeof(cuw_callee));
+    for (size_t i = 0; i < module->item_count; i++) {
+        const cuw_ptx_function *function = module->items[i].function;
+        if (!function)
+            continue;
+        cuw_callee *own = &rewrite->callees[function->symbol->number];
+        if (function->has_body && own->body)
+            cuw_arena_fail(rewrite->arena, "%.*s is defined twice", CUW_SPAN(function->name));
+        own->body = function->has_body ? function : own->body;
+        own->may_free =
+            cuw_is_heap_function(function->symbol) && cuw_span_is(function->name, "free");
+        rewrite->heap_use = (cuw_heap_use)cuw_max(rewrite->heap_use, heap_use_of(function->symbol));
+    }
+}
+
 static void write_module(job *work) {
     cuw_rewrite *rewrite = &work->rewrite;
     const cuw_ptx_module *module = &rewrite->result->module;
     enum { OLDEST_VERSION = 41 }; /* with the sizes of shared memory */
+    bool records_heap = rewrite->heap_use == CUW_HEAP_RECORDED;
     int version = module->version > OLDEST_VERSION ? module->version : OLDEST_VERSION;
-    EMIT(rewrite, ".version %d.%d\n.target %.*s\n.address_size 64\n%s", version / 10, version % 10,
-         CUW_SPAN(module->target), cuw_check_functions);
+    EMIT(rewrite, ".version %d.%d\n.target %.*s\n.address_size 64\n%s%s", version / 10,
+         version % 10, CUW_SPAN(module->target), cuw_check_functions,
+         records_heap ? cuw_heap_check_functions : "");
     for (const cuw_ptx_item *item = module->items; item < module->items + module->item_count;
          item++) {
         const cuw_ptx_function *function = item->function;
         if (function && function->is_kernel && !function->has_body)
             continue; /* only a launch from the device, or a table of kernels, needs it */
+        if (function && records_heap && cuw_is_heap_function(function->symbol))
+            continue; /* heap_checks.ptx has declared it */
         if (function && !function->symbol->is_extern)
             write_function(work, function);
         else
@@ -179,7 +218,8 @@ static bool attempt(job *work, const char *ptx, size_t bytes) {
     if (!work->out || !work->rewrite.rare)
         cuw_arena_fail(arena, "out of memory");
     cuw_ptx_parse(arena, ptx, bytes, &work->rewrite.result->module);
-    work->recursion = cuw_recursion_find(arena, &work->rewrite.result->module);
+    work->rewrite.recursion = cuw_recursion_find(arena, &work->rewrite.result->module);
+    survey_functions(&work->rewrite);
     write_module(work);
     if (fflush(work->out) || ferror(work->out))
         cuw_arena_fail(arena, "out of memory");

@@ -5,12 +5,20 @@
 
 #include "ptx/site.h"
 
+/* How a module uses the device's malloc and free. */
+typedef enum {
+    CUW_HEAP_UNUSED,
+    CUW_HEAP_RECORDED,
+    CUW_HEAP_HIDDEN /* It may allocate or free a block in a way that we do not see. */
+} cuw_heap_use;
+
 /* A kernel that takes a cuw_check_parameter after its own. */
 typedef struct cuw_checked_kernel {
     const char *symbol;
     int parameter_count, pointer_count;
     cuw_argument_word *pointers; /* whose bounds it wants */
     bool calls_recursion;        /* The driver then cannot tell how much stack it needs. */
+    cuw_heap_use heap_use;       /* of its module */
 } cuw_checked_kernel;
 
 typedef struct {

@@ -53,6 +53,12 @@ cuw_lexer cuw_lexer_open(cuw_arena *arena, const char *text, size_t bytes) {
     return lexer;
 }
 
+cuw_lexer cuw_lexer_at(cuw_arena *arena, const char *token) {
+    cuw_lexer lexer = {arena, token, token, {token, 0}};
+    advance(&lexer);
+    return lexer;
+}
+
 void cuw_lexer_fail(const cuw_lexer *lexer, const char *wanted) {
     int line = 1;
     for (const char *at = lexer->start; at < lexer->token.at; at++)

@@ -12,6 +12,8 @@ typedef struct {
 
 /* Works on a copy of the text. */
 cuw_lexer cuw_lexer_open(cuw_arena *arena, const char *text, size_t bytes);
+/* Reads again from a token in the copy that an earlier lexer has made. */
+cuw_lexer cuw_lexer_at(cuw_arena *arena, const char *token);
 _Noreturn void cuw_lexer_fail(const cuw_lexer *lexer, const char *wanted);
 
 /* These fail at the end of the text, or at another token than is wanted. */

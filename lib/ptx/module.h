@@ -101,6 +101,7 @@ typedef struct {
     cuw_span header; /* all before the body or the semicolon; the name lies in it */
     cuw_span name;
     bool is_kernel, has_body;
+    bool is_debug; /* It was compiled with -G. */
     size_t parameter_count, parameter_bytes, register_count, statement_count;
     cuw_ptx_statement *statements;
     /* The numbers of its own variables: first its results, then its parameters, then the rest. */
@@ -125,7 +126,6 @@ typedef struct {
 typedef struct {
     int version, architecture; /* as in 85 and 90 */
     cuw_span target;           /* as in "sm_90a" */
-    bool is_debug;
     size_t item_count, symbol_count, location_count, string_count;
     cuw_ptx_item *items;
     const cuw_ptx_symbol **symbols; /* by their numbers */

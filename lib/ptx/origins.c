@@ -88,15 +88,19 @@ static unsigned root_of_result(analysis *all, const cuw_ptx_statement *statement
                                bool in_loop) {
     int64_t offset = 0;
     const cuw_ptx_operand *address = cuw_ptx_operand_at(statement, 1);
-    const cuw_ptx_symbol *parameter =
-        all->function->is_kernel && address && cuw_ptx_is(statement, " ld ")
-            ? cuw_origins_constant(all->origins, address, &offset)
-            : NULL;
-    if (parameter && parameter->parameter && offset >= 0 && offset % 8 == 0 &&
-        parameter->alignment >= 8 && cuw_ptx_has(statement, " u64 b64 s64 ") &&
-        (size_t)offset + 8U * (size_t)index + 8 <= parameter->bytes)
-        return add_root(all, (cuw_root){CUW_ROOT_ARGUMENT, parameter, offset + 8L * index});
-    return add_root(all, (cuw_root){CUW_ROOT_LOADED, .in_loop = in_loop});
+    const cuw_ptx_symbol *parameter = address && cuw_ptx_is(statement, " ld ")
+                                          ? cuw_origins_constant(all->origins, address, &offset)
+                                          : NULL;
+    if (!parameter || !parameter->parameter || offset < 0 || offset % 8 ||
+        parameter->alignment < 8 || !cuw_ptx_has(statement, " u64 b64 s64 ") ||
+        (size_t)offset + 8U * (size_t)index + 8 > parameter->bytes)
+        return add_root(all, (cuw_root){CUW_ROOT_LOADED, .in_loop = in_loop});
+    offset += 8L * index;
+    if (all->function->is_kernel)
+        return add_root(all, (cuw_root){CUW_ROOT_ARGUMENT, parameter, offset});
+    /* A function may change its copy of a parameter, once it has taken that copy's address. */
+    return add_root(all, (cuw_root){CUW_ROOT_LOADED, NULL, offset, in_loop,
+                                    address->kind == CUW_PTX_VARIABLE ? parameter->parameter : 0});
 }
 
 /* A statement can run twice only if a branch leads back from it or past it. */

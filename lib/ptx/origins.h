@@ -16,6 +16,7 @@ typedef struct {
     const cuw_ptx_symbol *symbol; /* the parameter or the variable */
     int64_t offset;               /* in the parameter */
     bool in_loop;
+    int parameter; /* of a called function, from 1, if the root is loaded from that; or else 0 */
 } cuw_root;
 
 enum { CUW_MOST_ROOTS = 4 };

@@ -14,6 +14,7 @@ typedef struct {
     cuw_scopes scopes;
     cuw_ptx_module *module;
     cuw_ptx_function *function; /* or null */
+    bool is_debug;              /* by the latest .target directive */
     unsigned location;
     unsigned recent[RECENT_LOCATIONS]; /* the latest location with each hash */
     cuw_ptx_operand operands[CUW_PTX_MAX_OPERANDS + 1];
@@ -368,6 +369,7 @@ static void parse_tuning(parser *in) {
 static cuw_ptx_function *parse_function(parser *in, const char *from,
                                         const cuw_ptx_symbol *qualifiers) {
     cuw_ptx_function *function = in->function = cuw_arena_alloc(in->arena, 1, sizeof *function);
+    function->is_debug = in->is_debug;
     function->is_kernel = cuw_span_is(cuw_lexer_take(&in->lexer), ".entry");
     if (accept(in, ".attribute"))
         skip_past(in, ")");
@@ -441,6 +443,15 @@ static void parse_section(parser *in) {
     }
 }
 
+static void parse_target(parser *in) {
+    cuw_ptx_module *module = in->module;
+    module->target = cuw_lexer_take_word(&in->lexer);
+    const char *number = memchr(module->target.at, '_', (size_t)module->target.length);
+    module->architecture = number ? (int)(strtoul(number + 1, NULL, 10) % 1000) : 0;
+    for (in->is_debug = false; accept(in, ",");)
+        in->is_debug |= cuw_span_is(cuw_lexer_take_word(&in->lexer), "debug");
+}
+
 static void parse_header(parser *in) {
     cuw_ptx_module *module = in->module;
     cuw_lexer_expect(&in->lexer, ".version");
@@ -449,11 +460,7 @@ static void parse_header(parser *in) {
     module->version =
         (int)(major % 100 * 10 + (*minor == '.' ? strtoul(minor + 1, NULL, 10) % 10 : 0));
     cuw_lexer_expect(&in->lexer, ".target");
-    module->target = cuw_lexer_take_word(&in->lexer);
-    const char *number = memchr(module->target.at, '_', (size_t)module->target.length);
-    module->architecture = number ? (int)(strtoul(number + 1, NULL, 10) % 1000) : 0;
-    while (accept(in, ","))
-        module->is_debug |= cuw_span_is(cuw_lexer_take_word(&in->lexer), "debug");
+    parse_target(in);
     cuw_lexer_expect(&in->lexer, ".address_size");
     cuw_lexer_expect(&in->lexer, "64");
 }
@@ -463,7 +470,12 @@ static void parse_item(parser *in) {
     cuw_ptx_function *function = NULL;
     if (*from != '.')
         cuw_lexer_fail(&in->lexer, "a directive");
-    if (next_is(in, ".pragma") || next_is(in, ".alias")) {
+    if (accept(in, ".alias")) { /* It names two functions, as if it took their addresses. */
+        do
+            parse_initialiser(in);
+        while (accept(in, ","));
+        cuw_lexer_expect(&in->lexer, ";");
+    } else if (next_is(in, ".pragma")) {
         skip_past(in, ";");
     } else {
         cuw_ptx_symbol qualifiers = parse_qualifiers(in);
@@ -490,6 +502,8 @@ void cuw_ptx_parse(cuw_arena *arena, const char *text, size_t bytes, cuw_ptx_mod
             parse_file(in);
         else if (accept(in, ".section"))
             parse_section(in);
+        else if (accept(in, ".target"))
+            parse_target(in);
         else
             parse_item(in);
     }

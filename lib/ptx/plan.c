@@ -82,10 +82,10 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
                                                            index, access->address)};
         if (!access->alignment || cuw_origins_is_always_right(&rewrite->origins, access))
             continue;
-        bool is_widened = cuw_origins_widens(&rewrite->origins, rewrite->function, access);
-        check.access.bytes = is_widened ? 1 : access->bytes;
+        check.is_widened = cuw_origins_widens(&rewrite->origins, rewrite->function, access);
+        check.access.bytes = check.is_widened ? 1 : access->bytes;
         if (rewrite->recurs || access->address->kind == CUW_PTX_NAME ||
-            !classify(rewrite, &check) || (is_widened && check.kind == CUW_CHECK_VARIABLE)) {
+            !classify(rewrite, &check) || (check.is_widened && check.kind == CUW_CHECK_VARIABLE)) {
             rewrite->result->unchecked_count++;
             continue;
         }
@@ -96,12 +96,27 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
     }
 }
 
+/* An argument that is only passed on to functions has had no access to tell its narrowest. */
+static void plan_call(cuw_rewrite *rewrite, size_t index, int most) {
+    const cuw_ptx_operand *called = cuw_ptx_callee(&rewrite->function->statements[index]);
+    if (!called || called->kind != CUW_PTX_FUNCTION)
+        return;
+    const cuw_callee *callee = cuw_callee_of(rewrite, called->symbol);
+    for (int i = 0; i < callee->word_count; i++) {
+        unsigned root = cuw_passed_root(rewrite, index, callee->words[i]);
+        if (root && !rewrite->uses[root - 1].is_needed)
+            need_root(rewrite, root - 1, 1, most);
+    }
+}
+
 void cuw_plan_checks(cuw_rewrite *rewrite, int most) {
     size_t count = rewrite->function->statement_count;
-    cuw_origins_find(rewrite->arena, rewrite->function, &rewrite->origins);
+    rewrite->origins = rewrite->own->origins;
     rewrite->statements = cuw_arena_alloc(rewrite->arena, count, sizeof *rewrite->statements);
     rewrite->uses =
         cuw_arena_alloc(rewrite->arena, rewrite->origins.root_count, sizeof *rewrite->uses);
     for (size_t i = 0; rewrite->is_checked && i < count; i++)
         plan_statement(rewrite, i, most);
+    for (size_t i = 0; i < count; i++)
+        plan_call(rewrite, i, most);
 }

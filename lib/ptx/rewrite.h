@@ -4,6 +4,7 @@
 
 #include "ptx/instrument.h"
 #include "ptx/origins.h"
+#include "ptx/recursion.h"
 #include <stdio.h>
 
 /* What an access is compared with. */
@@ -18,6 +19,7 @@ typedef struct {
     cuw_ptx_access access;
     cuw_check_kind kind;
     cuw_provenance from;
+    bool is_widened; /* It may be to the aligned word around the bytes that are meant. */
     uint64_t site;
     size_t base_at, guard_at; /* the statements of its region that define them, plus 1; or 0 */
 } cuw_check;
@@ -33,15 +35,32 @@ typedef struct {
     int pointer; /* an argument's place among the kernel's bounds, or -1 */
 } cuw_root_use;
 
+enum { CUW_MOST_PASSED = 8, CUW_ADDED_LIST_BYTES = 1024 };
+
+/* What a function's callers must know of it. */
+typedef struct {
+    const cuw_ptx_function *body; /* or null */
+    bool is_analysed;
+    bool may_free; /* It is the device's free, or calls that, perhaps by way of others. */
+    cuw_origins origins;
+    int word_count;
+    cuw_argument_word words[CUW_MOST_PASSED]; /* of its parameters, whose bounds it is given */
+} cuw_callee;
+
 typedef struct {
     cuw_arena *arena;
     cuw_instrumented *result;
     uint64_t hash;
+    cuw_heap_use heap_use;
+    /* These two have an element for each symbol of the module. */
+    const cuw_recursion *recursion;
+    cuw_callee *callees;
 
     FILE *out,
         *rare; /* where text goes now; and the slow paths, which follow the function's code */
 
     const cuw_ptx_function *function;
+    const cuw_callee *own;
     cuw_checked_kernel *kernel; /* null for a called function */
     bool is_checked;
     bool recurs; /* then checks would multiply the stack that it needs, and overflow it */
@@ -70,5 +89,32 @@ void cuw_write_condition(cuw_rewrite *rewrite, const cuw_check *check, cuw_span 
 void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check);
 /* Sets %cuw_base<root> and %cuw_size<root> from %cuw_pointer<root>. */
 void cuw_write_look_up(cuw_rewrite *rewrite, unsigned root);
+/* Sets %cuw_room32, and %cuw_low32 or %cuw_low64 to the variable's address in that space. */
+void cuw_write_variable(cuw_rewrite *rewrite, cuw_ptx_space space, const cuw_ptx_symbol *variable);
+/* Sets %cuw_low64 and %cuw_room64 for a root that is no variable. Returns how many bytes fit at
+ * each offset below that room. */
+int cuw_write_block_bounds(cuw_rewrite *rewrite, unsigned root);
+
+/* passing.c. The first analyses the function when it is first asked about. */
+const cuw_callee *cuw_callee_of(cuw_rewrite *rewrite, const cuw_ptx_symbol *function);
+/* Returns the place of the root among the words whose bounds the function is given, or -1. */
+int cuw_passed_place(const cuw_callee *function, const cuw_root *root);
+/* Returns the root, plus 1, whose bounds the call with that index passes for the word; or 0. */
+unsigned cuw_passed_root(const cuw_rewrite *rewrite, size_t call, cuw_argument_word word);
+/* Declares and stores the arguments for one word. `root` is as above. */
+void cuw_write_passed_argument(cuw_rewrite *rewrite, int place, unsigned root);
+/* Lists our parameters of a function, as its header declares them or as a call names them. */
+void cuw_list_added_parameters(const cuw_callee *function, bool declares,
+                               char list[CUW_ADDED_LIST_BYTES]);
+/* Takes a root's bounds from those parameters. If the caller knew them, it goes to
+ * $cuw_given<label>.
+ */
+void cuw_write_given_bounds(cuw_rewrite *rewrite, unsigned root, int place, unsigned label);
+
+/* Tells whether calls of the function go through a wrapper in heap_checks.ptx. */
+static inline bool cuw_is_heap_function(const cuw_ptx_symbol *function) {
+    return function->is_extern &&
+           (cuw_span_is(function->name, "malloc") || cuw_span_is(function->name, "free"));
+}
 
 #endif

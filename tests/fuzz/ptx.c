@@ -1,6 +1,7 @@
-/* Any text or fat binary is either instrumented or refused with a cause. */
+/* Any text or fat binary is either instrumented, also when merged, or refused with a cause. */
 #include "ptx/fatbin.h"
 #include "ptx/instrument.h"
+#include "ptx/merge.h"
 #include <assert.h>
 #include <stdlib.h>
 
@@ -24,6 +25,13 @@ static void instrument(cuw_arena *arena, const char *image) {
     free(made.text);
 }
 
+/* A text is merged with itself, so that all its names clash. */
+static void merge(cuw_arena *arena, const char *text) {
+    cuw_span unit = {text, (int)strlen(text)};
+    if (!setjmp(arena->failure))
+        instrument(arena, cuw_ptx_merge(arena, (cuw_span[]){unit, unit}, 2).at);
+}
+
 /* An image is given without its size, so only what its own header covers can be distrusted. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct {
@@ -38,6 +46,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool is_text = size && (*data == '.' || *data == '/');
     cuw_arena arena = {0};
     instrument(&arena, is_text ? image + sizeof header : image);
+    cuw_arena_free(&arena);
+    arena = (cuw_arena){0};
+    if (is_text)
+        merge(&arena, image + sizeof header);
     cuw_arena_free(&arena);
     free(image);
     return 0;

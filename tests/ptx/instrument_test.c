@@ -1,6 +1,7 @@
 /* Fat binaries are read, and their instrumented PTX is one that ptxas accepts. */
 #include "ptx/fatbin.h"
 #include "ptx/instrument.h"
+#include "ptx/merge.h"
 #include "ptx/sample.h"
 #include "support/shell.h"
 #include <unistd.h>
@@ -77,6 +78,29 @@ TEST_CASES(ptxas_accepts_the_checked_form_of_the_test_kernels, TOOLKIT | NO_SANI
         }
     }
     ck_assert_uint_ge(sites, 10);
+}
+
+static cuw_span merged(const cuw_span *units, size_t count) {
+    ck_assert_msg(!setjmp(test_arena.failure), "%s", test_arena.error);
+    return cuw_ptx_merge(&test_arena, units, count);
+}
+
+TEST_CASES(ptxas_accepts_the_checked_form_of_merged_units, TOOLKIT | NO_SANITIZER, 2) {
+    char command[256];
+    size_t bytes, count = 0;
+    cuw_span units[4];
+    snprintf(command, sizeof command,
+             "objcopy -O binary -j __nv_relfatbin $BUILD/tests/units%s $WORK/image",
+             _i ? "-mixed" : "");
+    const char *images = images_from(command, &bytes);
+    for (const char *at = images;
+         count < CUW_COUNT(units) && (at = memmem(at, images + bytes - at, "\x50\xed\x55\xba", 4));
+         at++)
+        units[count++] = ptx_for(at, 90);
+    ck_assert_uint_eq(count, 2);
+    cuw_instrumented made = instrument(merged(units, count));
+    ck_assert_int_eq(made.kernels->heap_use, CUW_HEAP_RECORDED);
+    assemble(&made);
 }
 
 static const struct {

@@ -27,7 +27,8 @@ TEST(a_kernel_is_parsed_with_its_parameters_and_lines) {
         ".loc 2 7 1, function_name $s, inlined_at 1 20 3\r\n\tmov .u32 %r2, -0x10;\r\n}\r\n"
         ".file 1 \"a \\\"b\\\".cu\"\r\n";
     ck_assert_str_eq(try_parse(text, &module), "");
-    ck_assert(module.version == 85 && module.architecture == 90 && module.is_debug);
+    ck_assert(module.version == 85 && module.architecture == 90 &&
+              module.items[module.item_count - 1].function->is_debug);
     const cuw_ptx_function *kernel = module.items->function;
     ck_assert(kernel->is_kernel && kernel->parameter_count == 2 && kernel->parameter_bytes == 48);
     const cuw_ptx_statement *move = statement_with(kernel, "mov");

@@ -19,6 +19,9 @@ static void count_unchecked(void *symbol) {
     cuw_count(wanted ? CUW_COUNT_UNCHECKED_KERNELS : CUW_COUNT_UNWANTED_KERNELS);
     if (wanted || !unchecked_example)
         unchecked_example = symbol;
+    cuw_lock(CUW_LOCK_ACCESS);
+    cuw_device_state_distrust_heaps();
+    cuw_unlock(CUW_LOCK_ACCESS);
 }
 
 void cuw_access_count(cuw_call *call, const cuw_kernel *kernel) {
@@ -36,11 +39,10 @@ void cuw_access_conclude(void) {
     char advice[512];
     int architecture = cuw_rewritten_architecture();
     bool lacks_ptx = cuw_counted(CUW_COUNT_UNCHECKED_KERNELS);
-    snprintf(
-        advice, sizeof advice,
-        "--exact needs PTX: build without -rdc and with -gencode arch=compute_%d,code=compute_%d, "
-        "which NVCC_APPEND_FLAGS can add; for CuPy, set CUPY_COMPILE_WITH_PTX=1",
-        architecture, architecture);
+    snprintf(advice, sizeof advice,
+             "--exact needs PTX: build every file with -gencode arch=compute_%d,code=compute_%d, "
+             "which NVCC_APPEND_FLAGS can add; for CuPy, set CUPY_COMPILE_WITH_PTX=1",
+             architecture, architecture);
     if (unchecked_example && !cuw_counted(CUW_COUNT_CHECKED_KERNELS))
         cuw_raise(&(cuw_report){
             CUW_CAUSE_NOTHING_CHECKED, .name = unchecked_example,

@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "device/guard.h"
+#include "report/summary.h"
 #include "sync/clocks.h"
 #include <sys/mman.h>
 
@@ -41,6 +42,36 @@ void cuw_device_state_forget(uint32_t context) {
         } else {
             *link = state->next;
             discard(state);
+        }
+}
+
+static bool are_heaps_distrusted;
+
+void cuw_device_state_lose_heap(cuw_device_state *state) {
+    if (state->heap_map != CUW_HEAP_MAP_GIVEN_UP)
+        cuw_count(CUW_COUNT_UNCHECKED_HEAPS);
+    state->heap_map = CUW_HEAP_MAP_GIVEN_UP;
+}
+
+void cuw_device_state_record_heap(cuw_device_state *state) {
+    if (state->heap_map != CUW_HEAP_MAP_UNMADE)
+        return;
+    void *map = are_heaps_distrusted
+                    ? NULL
+                    : cuw_device->guard->reserve(state->context, sizeof(cuw_heap_map));
+    if (map && cuw_device_state_upload(state, NULL, &state->data->heap_map, &map, sizeof map))
+        state->heap_map = CUW_HEAP_MAP_IN_USE;
+    else
+        cuw_device_state_lose_heap(state);
+}
+
+void cuw_device_state_distrust_heaps(void) {
+    are_heaps_distrusted = true;
+    for (cuw_device_state *state = cuw_device_states; state; state = state->next)
+        if (state->heap_map == CUW_HEAP_MAP_IN_USE) {
+            cuw_device_state_upload(state, NULL, &state->data->heap_map, &(uint64_t){0},
+                                    sizeof(uint64_t));
+            cuw_device_state_lose_heap(state);
         }
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     cuw_table_header graph_table;
     cuw_table_entry no_blocks[2]; /* its entries before a graph is launched */
     uint8_t outdated[CUW_RECORDED_LAUNCHES];
+    uint64_t heap_map; /* Its address, or 0. Kernels find this word just before the counters. */
     cuw_fault_counter counters[CUW_FAULT_SLOTS];
     uint64_t witnesses[2][CUW_WITNESSES];
 } cuw_device_data;
@@ -37,6 +38,7 @@ typedef struct cuw_device_state {
     volatile cuw_fault_log *log; /* our own pages, since any thread may end the context */
     uintptr_t log_address;       /* in kernels */
     cuw_stream_table *tables;
+    enum { CUW_HEAP_MAP_UNMADE, CUW_HEAP_MAP_IN_USE, CUW_HEAP_MAP_GIVEN_UP } heap_map;
     bool has_unread; /* faults of launches that had yet to end */
     struct {
         bool any, is_off;
@@ -53,6 +55,13 @@ extern cuw_device_state *cuw_device_states;
 cuw_device_state *cuw_device_state_current(void);
 
 void cuw_device_state_forget(uint32_t context);
+
+/* Makes the map of the device's heap, if there is none yet. */
+void cuw_device_state_record_heap(cuw_device_state *state);
+/* Says that the context's heap is no longer checked. */
+void cuw_device_state_lose_heap(cuw_device_state *state);
+/* Ends all checks of heaps, because a kernel may allocate and free blocks without our knowing. */
+void cuw_device_state_distrust_heaps(void);
 
 /* The stream's own. Null if memory has run out. */
 cuw_stream_table *cuw_device_state_table(cuw_device_state *state, cuw_stream handle);

@@ -89,6 +89,18 @@ void cuw_faults_add(cuw_read_fault *read, const cuw_table *table) {
     LL_PREPEND(unreported, kept);
 }
 
+/* A function learns the object from its caller, or from the map of the heap. */
+static void read_given_variable(cuw_read_fault *read, const cuw_ptx_module *module) {
+    cuw_device_fault *fault = &read->fault;
+    cuw_given_variable given = (cuw_given_variable)(fault->size >> 32);
+    fault->size = (uint32_t)fault->size;
+    read->is_on_heap = given >= CUW_FREED_HEAP_BLOCK;
+    if (given == CUW_FREED_HEAP_BLOCK && fault->type == CUW_FAULT_OUTSIDE_VARIABLE)
+        fault->type = CUW_FAULT_NO_LIVE_BLOCK;
+    if (given && given <= module->symbol_count)
+        read->variable = module->symbols[given - 1];
+}
+
 /* Also frees the slot. */
 static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_launch *launch) {
     cuw_read_fault read = {.fault = state->log->faults[slot], .launch = *launch};
@@ -103,6 +115,8 @@ static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_la
     read.count = read.fault.type < CUW_FAULT_SHIFTED ? counted.count : 0;
     if ((read.site = cuw_rewritten_site(read.fault.site, &module))) {
         read.variable = read.site->variable;
+        if (read.fault.site & CUW_SITE_VARIABLE)
+            read_given_variable(&read, module);
         read.frames = cuw_device_frames(
             &(cuw_code_place){module, read.site->function, read.site->location}, 1, launch->kernel);
     }
@@ -113,6 +127,8 @@ static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_la
 
 static void read_log(cuw_device_state *state, cuw_reading how) {
     volatile cuw_fault_log *log = state->log;
+    if (log->has_lost_heap)
+        cuw_device_state_lose_heap(state);
     if (!log->has_news && !state->has_unread)
         return;
     log->has_news = state->has_unread = false;

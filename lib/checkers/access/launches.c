@@ -152,6 +152,11 @@ cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kerne
             parameter->bounds[i] = (cuw_bounds){0, EVERYTHING};
         cuw_count(CUW_COUNT_TABLELESS);
     }
+    cuw_heap_use heap_use = kernel->checked->heap_use;
+    if (heap_use == CUW_HEAP_HIDDEN || (heap_use && !parameter->launch_word))
+        cuw_device_state_distrust_heaps();
+    if (heap_use && state)
+        cuw_device_state_record_heap(state);
     if (prepared.table)
         prepared.table->users++;
     cuw_unlock(CUW_LOCK_ACCESS);

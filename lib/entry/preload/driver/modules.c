@@ -46,26 +46,31 @@ typedef struct HOOK_LAYOUT {
     void **optionValues;
 } module_arguments;
 
-/* Of the caller's options for the compiler, those that limit registers. */
-static void copy_limits(original *module, unsigned count, const CUjit_option *options,
-                        void *const *values) {
-    for (unsigned i = 0;
-         options && values && i < count && module->option_count < CUW_COUNT(module->options); i++)
-        if (options[i] == CU_JIT_MAX_REGISTERS || options[i] == CU_JIT_THREADS_PER_BLOCK) {
-            module->options[module->option_count] = options[i];
-            module->values[module->option_count++] = values[i];
-        }
+typedef struct {
+    unsigned count;
+    const CUjit_option *names;
+    void **values;
+} given_options;
+
+/* Returns the caller's options for the compiler. */
+static given_options options_of(const hooked *hook) {
+    const library_arguments *library = HOOK_ARGUMENTS(hook);
+    const module_arguments *module = HOOK_ARGUMENTS(hook);
+    if (hook->detail & LOADS_LIBRARY)
+        return (given_options){library->numJitOptions, library->jitOptions,
+                               library->jitOptionsValues};
+    if (hook->detail & LOADS_WITH_OPTIONS)
+        return (given_options){module->numOptions, module->options, module->optionValues};
+    return (given_options){0};
 }
 
-static void read_options(const hooked *hook, original *module) {
-    if (hook->detail & LOADS_LIBRARY) {
-        const library_arguments *arguments = HOOK_ARGUMENTS(hook);
-        copy_limits(module, arguments->numJitOptions, arguments->jitOptions,
-                    arguments->jitOptionsValues);
-    } else if (hook->detail & LOADS_WITH_OPTIONS) {
-        const module_arguments *arguments = HOOK_ARGUMENTS(hook);
-        copy_limits(module, arguments->numOptions, arguments->options, arguments->optionValues);
-    }
+/* Copies the options that limit registers. */
+static void copy_limits(original *module, given_options given) {
+    for (unsigned i = 0; i < given.count && module->option_count < CUW_COUNT(module->options); i++)
+        if (given.names[i] == CU_JIT_MAX_REGISTERS || given.names[i] == CU_JIT_THREADS_PER_BLOCK) {
+            module->options[module->option_count] = given.names[i];
+            module->values[module->option_count++] = given.values[i];
+        }
 }
 
 /* Asking also makes the driver compile the kernel. Returns 0 if it fails. */
@@ -105,14 +110,48 @@ static void *tell_of_delay(void *data) {
     return NULL;
 }
 
+/* The compiler's options: the caller's own, and then ours. */
+enum { MOST_OPTIONS = 64 };
+typedef struct {
+    unsigned count;
+    CUjit_option names[MOST_OPTIONS + 1];
+    void *values[MOST_OPTIONS + 1];
+} option_list;
+
+/* Since CUDA 13.0 the driver can compile a module's kernels on all cores. */
+static option_list with_parallel_compilation(given_options given) {
+    enum { FIRST_VERSION = 13000, SPLIT_COMPILE = 34 /* CU_JIT_SPLIT_COMPILE */ };
+    option_list list = {0};
+    int version = 0;
+    HOOK_DRIVER(cuDriverGetVersion, &version);
+    bool adds = version >= FIRST_VERSION;
+    for (; list.count < given.count; list.count++) {
+        list.names[list.count] = given.names[list.count];
+        list.values[list.count] = given.values[list.count];
+        adds &= (int)given.names[list.count] != SPLIT_COMPILE;
+    }
+    if (adds)
+        list.names[list.count++] = (CUjit_option)SPLIT_COMPILE; /* Its value 0 means all cores. */
+    return list;
+}
+
 static CUresult load_instrumented(const hooked *hook, const cuw_module *module, CUdevice device) {
     bool is_library = hook->detail & LOADS_LIBRARY;
+    given_options given = options_of(hook);
+    option_list list = with_parallel_compilation(given);
     hooked swapped = *hook;
     load_arguments *arguments = HOOK_ARGUMENTS(&swapped);
-    arguments->image = module->text;
-    if (hook->detail & (LOADS_FILE | LOADS_FATBIN))
-        swapped.real = hook_driver_function(is_library ? "cuLibraryLoadData" : "cuModuleLoadData");
+    if (is_library)
+        *(library_arguments *)arguments = (library_arguments){arguments->loaded, module->text,
+                                                              list.names, list.values, list.count};
+    else
+        *(module_arguments *)arguments = (module_arguments){arguments->loaded, module->text,
+                                                            list.count, list.names, list.values};
+    swapped.real = hook_driver_function(is_library ? "cuLibraryLoadData" : "cuModuleLoadDataEx");
     CUresult result = (CUresult)hook_forward(&swapped);
+    for (unsigned i = 0; i < given.count; i++) /* The driver answers in some of them. */
+        if (given.values[i] != list.values[i])
+            given.values[i] = list.values[i];
     if (!result && is_library &&
         !registers_in(*(CUlibrary *)arguments->loaded, module->marker, device)) {
         HOOK_DRIVER(cuLibraryUnload, *(CUlibrary *)arguments->loaded);
@@ -123,7 +162,10 @@ static CUresult load_instrumented(const hooked *hook, const cuw_module *module, 
 
 static bool load_checked(hooked *hook, const void *image) {
     original unchecked = {image};
-    read_options(hook, &unchecked);
+    given_options given = options_of(hook);
+    if (given.count && (given.count > MOST_OPTIONS || !given.names || !given.values))
+        return false;
+    copy_limits(&unchecked, given);
     if (HOOK_DRIVER(cuCtxGetDevice, &unchecked.device))
         unchecked.device = 0;
     waiting load = {.module = cuw_rewritten_module(image, hook_architecture_of(unchecked.device),
