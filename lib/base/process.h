@@ -6,6 +6,7 @@
 
 typedef struct {
     bool sees_all;             /* an entrance sees every CUDA call of the program */
+    bool may_watch_pairs;      /* The program declares pairs, and this mode watches them. */
     _Atomic bool active;       /* this process, and not only its parent, has made a call */
     _Atomic bool closing;      /* exit has gone so far that CUDA may be shutting down */
     _Atomic bool finishing;    /* the last report is being written */

@@ -62,6 +62,7 @@ typedef struct cuw_footprint {
     _Atomic bool has_ended;
     _Atomic bool signals_host; /* it may tell the host of its progress, or wait for the host */
     bool has_fence;
+    _Atomic unsigned *users_of_code; /* Its release lowers this count, unless that is null. */
     cuw_extents classes[CUW_CLASSES];
 } cuw_footprint;
 

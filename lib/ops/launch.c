@@ -64,7 +64,7 @@ static bool may_signal(const cuw_examination *exam, const cuw_footprint *footpri
     return signals;
 }
 
-static void announce(cuw_examination *exam, cuw_footprint *footprint) {
+static void announce(cuw_examination *exam, cuw_footprint *footprint, bool awaits_others) {
     cuw_launch_record *record = &exam->record;
     cuw_launch_log_add(record);
     if (!cuw_options.cpu && !exam->follows_all && cuw_race_is_enabled())
@@ -72,7 +72,8 @@ static void announce(cuw_examination *exam, cuw_footprint *footprint) {
     if (!cuw_options.cpu && !cuw_options.exact && cuw_process.closing)
         cuw_count(CUW_COUNT_LATE_LAUNCHES); /* the red zones have had their last check */
     /* NCCL's kernels wait for each other. */
-    if (may_signal(exam, footprint) || !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
+    if (may_signal(exam, footprint) || awaits_others ||
+        !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
         cuw_order_unseen(record->stream, CUW_TELLS_HOST);
         cuw_order_unseen(record->stream, CUW_AFTER_UNKNOWN);
     }
@@ -138,9 +139,12 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     if (cuw_launches_block)
         cuw_arguments_examine(&exam, launch, true, false);
     cuw_stale_find_agreement();
-    cuw_footprint *footprint = cuw_replays_kernels() ? cuw_replay(call, launch) : NULL;
+    cuw_replay_outcome replay =
+        cuw_replays_kernels() ? cuw_replay(call, launch) : (cuw_replay_outcome){0};
+    cuw_footprint *footprint = replay.footprint;
     cuw_prepared_launch prepared = prepare_checks(call, launch, launch->stream);
     cuw_result result = run(real, (observed_launch){call, launch->kernel, &footprint});
+    cuw_replay_launched(&replay, !result || cuw_result_is_fault(result));
     bool is_guilty = cuw_launches_block && cuw_result_is_fault(result);
     if (is_guilty)
         end_earlier_work();
@@ -152,7 +156,7 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     cuw_count(cuw_options.cpu || (known && !exam.has_more) ? CUW_COUNT_LAUNCHES
                                                            : CUW_COUNT_BLIND_LAUNCHES);
     if (enqueued)
-        announce(&exam, footprint);
+        announce(&exam, footprint, replay.awaits_others);
     else if (footprint)
         cuw_footprint_release(footprint);
     note_outcome(call, launch, result);

@@ -9,6 +9,7 @@
 typedef struct {
     unsigned grid[3], block[3], cluster[3]; /* The last is zeroes if the launch names none. */
     size_t dynamic_bytes;
+    bool is_cooperative;
 } cuw_launch_shape;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "checkers/race/race.h"
 #include "checkers/race/watch.h"
 #include "checkers/stale/stale.h"
+#include "device/sim/listener.h"
 #include "ops/copy.h"
 #include "report/severities.h"
 #include "report/summary.h"
@@ -50,10 +51,11 @@ void cuw_check_pair(cuw_call *call, const cuw_operand *host, const cuw_operand *
         !cuw_check_use(call, &uses[1], device->region.start, &infos[1]) ||
         !cuw_severities_is_on(CUW_KIND_STALE_COPY))
         return;
-    if (!cuw_options.cpu && !cuw_options.exact)
+    if (!cuw_options.cpu && !cuw_replays_kernels())
         cuw_count(CUW_COUNT_UNWATCHED_PAIRS);
     else if (!cuw_race_wants_accesses() || !cuw_options.handle_segv ||
-             cuw_device->shares_page_tables() || infos[1].block.space != CUW_SPACE_DEVICE)
+             cuw_device->shares_page_tables() || infos[1].block.space != CUW_SPACE_DEVICE ||
+             !cuw_stale_can_afford(host->region.width))
         cuw_count(CUW_COUNT_PARTLY_WATCHED_PAIRS);
     else
         watch(&host->region, &infos[0], device->region.start, &infos[1].block);

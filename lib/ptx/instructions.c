@@ -169,3 +169,15 @@ int cuw_ptx_accesses(const cuw_ptx_statement *statement, cuw_ptx_access accesses
     return bytes && accesses->address && accesses->address->in_address &&
            accesses->space != CUW_PTX_PARAM;
 }
+
+bool cuw_ptx_is_result_read(const cuw_ptx_function *function, const cuw_ptx_statement *atomic) {
+    if (!cuw_ptx_results(atomic) || atomic->operands->kind != CUW_PTX_REGISTER)
+        return false;
+    for (const cuw_ptx_statement *at = function->statements;
+         at < function->statements + function->statement_count; at++)
+        for (int k = at == atomic; k < at->operand_count; k++)
+            if (at->operands[k].kind == CUW_PTX_REGISTER &&
+                at->operands[k].reg == atomic->operands->reg)
+                return true;
+    return false;
+}

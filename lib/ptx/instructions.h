@@ -17,6 +17,8 @@ cuw_ptx_space cuw_ptx_space_of(const cuw_ptx_statement *statement);
 
 /* How many of its leading operands it writes. */
 int cuw_ptx_results(const cuw_ptx_statement *statement);
+/* Whether any statement of the function reads the result of that atomic operation. */
+bool cuw_ptx_is_result_read(const cuw_ptx_function *function, const cuw_ptx_statement *atomic);
 /* What it calls, or null. */
 const cuw_ptx_operand *cuw_ptx_callee(const cuw_ptx_statement *statement);
 /* The first operand at a position, or null. */

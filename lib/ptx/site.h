@@ -22,6 +22,7 @@ typedef struct {
     bool acquires;        /* It has the effect of a fence after it. */
     bool is_non_coherent; /* It reads through the read-only cache, as __ldg and textures do. */
     cuw_ptx_copy_queue copy_queue;
+    bool gives_a_value; /* It is a load, or an atomic operation whose result is read. */
 } cuw_check_site;
 
 typedef struct {

@@ -11,6 +11,7 @@ typedef struct {
     atomic_bool is_used;
     const char *symbol;
     const void *checked;
+    uint64_t code;
     uintptr_t has_parameters;
     cuw_parameter parameters[];
 } description;
@@ -51,14 +52,17 @@ const cuw_kernel *cuw_kernels_find(const void *handle) {
 
 static const cuw_kernel *intern(const cuw_kernel *kernel) {
     size_t bytes = (size_t)kernel->parameter_count * sizeof(cuw_parameter);
-    description *fresh = cuw_heap_alloc(sizeof *fresh + bytes), *found;
+    const char *symbol = cuw_names_intern(kernel->symbol, CUW_LONGEST_SYMBOL);
+    description *fresh = cuw_heap_alloc(sizeof *fresh + bytes + strlen(symbol) + 1), *found;
     if (!fresh)
         return NULL;
-    fresh->symbol = cuw_names_intern(kernel->symbol, CUW_LONGEST_SYMBOL);
+    fresh->symbol = symbol;
     if (bytes)
         memcpy(fresh->parameters, kernel->parameters, bytes);
-    fresh->kernel = (cuw_kernel){fresh->symbol, kernel->has_parameters, kernel->parameter_count,
-                                 fresh->parameters, kernel->checked};
+    fresh->kernel = *kernel;
+    fresh->kernel.symbol = memcpy((char *)fresh->parameters + bytes, symbol, strlen(symbol));
+    fresh->kernel.parameters = fresh->parameters;
+    fresh->code = kernel->code;
     fresh->checked = kernel->checked;
     fresh->has_parameters = kernel->has_parameters;
     unsigned key_bytes =

@@ -12,11 +12,12 @@ typedef struct {
 } cuw_parameter;
 
 typedef struct {
-    const char *symbol;  /* mangled, and lasting */
+    const char *symbol;  /* It is mangled and lasting, and its address identifies the kernel. */
     bool has_parameters; /* false if the driver does not tell them */
     int parameter_count;
     const cuw_parameter *parameters;
     const struct cuw_checked_kernel *checked; /* if it is instrumented */
+    uint64_t code; /* This tells apart the kernels that have one name in different modules. */
 } cuw_kernel;
 
 CUW_SHARED extern const cuw_kernel cuw_unknown_kernel;

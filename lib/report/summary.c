@@ -25,6 +25,10 @@ void cuw_count_many(cuw_counter counter, uint64_t count) {
     atomic_fetch_add_explicit(&counts[counter], count, memory_order_relaxed);
 }
 
+void cuw_count_back(cuw_counter counter) {
+    atomic_fetch_sub_explicit(&counts[counter], 1, memory_order_relaxed);
+}
+
 void cuw_count_unchecked(const char *name) {
     for (size_t i = 0; i < CUW_COUNT(unchecked); i++) {
         const char *held = NULL;

@@ -167,6 +167,13 @@ bool cuw_clocks_follows_all(cuw_epoch now) {
     return true;
 }
 
+bool cuw_clocks_surely_follows_all(cuw_epoch now) {
+    for (int i = 0; i < used; i++)
+        if (has_device_work(i) && !covers(&slots[now.slot].clock, latest(i)))
+            return false;
+    return true;
+}
+
 bool cuw_clocks_done(cuw_epoch epoch, bool certain) {
     return covers(certain ? &known : &assumed, epoch);
 }

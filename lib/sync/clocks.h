@@ -49,6 +49,8 @@ void cuw_clocks_host_follow(const cuw_clock *clock, bool certain);
 bool cuw_clocks_ordered(cuw_epoch earlier, cuw_epoch now);
 /* Whether all other work does. */
 bool cuw_clocks_follows_all(cuw_epoch now);
+/* Whether all other work of a device does, by order that we have seen. */
+bool cuw_clocks_surely_follows_all(cuw_epoch now);
 /* The work just enqueued is a host function; and whether one that may not have run comes before it.
  */
 void cuw_clocks_mark_callback(cuw_epoch now);

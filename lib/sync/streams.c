@@ -236,14 +236,21 @@ bool cuw_streams_read_wait(const cuw_wait *wait, cuw_clock *clock) {
     return certain;
 }
 
-bool cuw_streams_follows_all(cuw_stream stream) {
-    cuw_queue queue;
-    if (!cuw_streams_queue(stream, &queue))
+static bool ask_of_next_work(cuw_stream stream, bool (*question)(cuw_epoch now)) {
+    cuw_epoch now;
+    if (!enqueue(stream, &now))
         return false;
-    cuw_lock(CUW_LOCK_ORDER);
-    bool follows_all = cuw_clocks_follows_all(cuw_clocks_enqueue(&queue));
+    bool answer = question(now);
     cuw_unlock(CUW_LOCK_ORDER);
-    return follows_all;
+    return answer;
+}
+
+bool cuw_streams_follows_all(cuw_stream stream) {
+    return ask_of_next_work(stream, cuw_clocks_follows_all);
+}
+
+bool cuw_streams_surely_follows_all(cuw_stream stream) {
+    return ask_of_next_work(stream, cuw_clocks_surely_follows_all);
 }
 
 bool cuw_streams_waited(const cuw_clock *clock, bool certain) {

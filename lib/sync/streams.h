@@ -49,6 +49,8 @@ typedef struct {
 bool cuw_streams_read_wait(const cuw_wait *wait, cuw_clock *clock);
 /* Whether all unfinished work comes before whatever the stream is given next. */
 bool cuw_streams_follows_all(cuw_stream stream);
+/* The same, but order that we cannot see does not count. */
+bool cuw_streams_surely_follows_all(cuw_stream stream);
 /* Returns whether no work is left. */
 bool cuw_streams_waited(const cuw_clock *clock, bool certain);
 

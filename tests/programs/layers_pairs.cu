@@ -40,6 +40,14 @@ SCENARIO(host_reads_an_old_download) {
     REQUIRE(field.read(0) == !bug);
 }
 
+SCENARIO(stale_read_follows_many_transfers) {
+    Pair field;
+    for (int i = 0; i < 3000; i++)
+        field.upload();
+    field.step();
+    field.read(0);
+}
+
 SCENARIO(host_reads_after_the_device_side_is_freed) {
     Pair field;
     field.step();

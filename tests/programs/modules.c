@@ -52,6 +52,15 @@ SCENARIO(from_memory) {
     run_module(module, bug);
 }
 
+/* Both modules have a kernel of the same name, which is launched from the same call stack. */
+SCENARIO(after_a_namesake) {
+    for (int is_second = 0; is_second < 2; is_second++) {
+        CUmodule module;
+        MUST(cuModuleLoad(&module, getenv(is_second ? "IMAGE" : "OTHER_IMAGE")));
+        run_module(module, bug && is_second);
+    }
+}
+
 SCENARIO(from_a_library) {
     CUlibrary library;
     CUkernel fill;

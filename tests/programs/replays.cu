@@ -2,6 +2,7 @@
  * replay could disturb or misjudge. */
 #include "runtime.h"
 #include <atomic>
+#include <cooperative_groups.h>
 
 const int BLOCKS = 300, THREADS = 64, COUNT = BLOCKS * THREADS;
 
@@ -163,6 +164,200 @@ SCENARIO(kernel_uses_the_heap) {
     Array<int> result = {0};
     use_the_heap<<<1, 1>>>(result);
     REQUIRE(result.get(0) == 7);
+}
+
+struct Particle {
+    unsigned char kind;
+    float position;
+};
+
+static __global__ void make_particles(Particle *particles) {
+    particles[index_in_grid()].kind = index_in_grid() % 20;
+    particles[index_in_grid()].position = 1;
+}
+
+static __global__ void count_kind(int *count, const Particle *particles) {
+    if (particles[index_in_grid()].kind == 3)
+        atomicAdd(count, 1);
+}
+
+/* The kind 17, with the padding behind it, has the same bytes as the fill. */
+SCENARIO(byte_member_equals_the_fill) {
+    Array<int> count = {0};
+    Particle *particles;
+    MUST(cudaMalloc(&particles, COUNT * sizeof *particles));
+    make_particles<<<BLOCKS, THREADS>>>(particles);
+    count_kind<<<BLOCKS, THREADS>>>(count, particles);
+    MUST(cudaFree(particles));
+}
+
+static __global__ void accumulate(float *sums) {
+    sums[index_in_grid()] += 1; /* at: sum_starts_from_fresh_memory */
+}
+
+static __global__ void halve(float *to, const float *from) {
+    to[index_in_grid()] = from[index_in_grid()] / 2;
+}
+
+SCENARIO(sum_starts_from_fresh_memory) {
+    std::vector<float> on_host(COUNT);
+    float *sums, *halves;
+    MUST(cudaMalloc(&sums, COUNT * sizeof *sums));
+    MUST(cudaMalloc(&halves, COUNT * sizeof *halves));
+    if (!bug)
+        MUST(cudaMemset(sums, 0, COUNT * sizeof *sums));
+    accumulate<<<BLOCKS, THREADS>>>(sums);
+    halve<<<BLOCKS, THREADS>>>(halves, sums);
+    MUST(cudaMemcpy(on_host.data(), halves, COUNT * sizeof *halves, TO_HOST));
+    MUST(cudaFree(sums));
+    MUST(cudaFree(halves));
+}
+
+SCENARIO(undefined_result_is_overwritten) {
+    std::vector<float> on_host(COUNT);
+    Array<float> ones((size_t)COUNT, 1);
+    float *sums;
+    MUST(cudaMalloc(&sums, COUNT * sizeof *sums));
+    accumulate<<<BLOCKS, THREADS>>>(sums);
+    halve<<<BLOCKS, THREADS>>>(sums, ones);
+    MUST(cudaMemcpy(on_host.data(), sums, COUNT * sizeof *sums, TO_HOST));
+    MUST(cudaFree(sums));
+}
+
+static __global__ void make_indices_slowly(int *indices, const volatile int *zero) {
+    int index = threadIdx.x;
+    for (int i = 0; i < 20000; i++)
+        index += *zero;
+    indices[threadIdx.x] = index;
+}
+
+static __global__ void gather(int *to, const int *from, const int *indices) {
+    to[threadIdx.x] = from[indices[threadIdx.x]];
+}
+
+SCENARIO(blocking_stream_follows_the_default_one) {
+    Array<int> indices((size_t)THREADS, 1 << 20), from((size_t)THREADS), to((size_t)THREADS);
+    Stream blocking(cudaStreamDefault);
+    make_indices_slowly<<<1, THREADS>>>(indices, from);
+    gather<<<1, THREADS, 0, blocking>>>(to, from, indices);
+    MUST(cudaDeviceSynchronize());
+}
+
+static __global__ void use_the_grid_if_allowed(int *data) {
+    if (cooperative_groups::this_grid().is_valid())
+        data[THREADS + threadIdx.x] = 1; /* at: only_a_cooperative_launch_has_a_grid */
+}
+
+SCENARIO(only_a_cooperative_launch_has_a_grid) {
+    Array<int> data((size_t)THREADS), roomy((size_t)2 * THREADS);
+    void *arguments[] = {bug ? &data.at : &roomy.at};
+    use_the_grid_if_allowed<<<1, THREADS>>>(data);
+    MUST(cudaLaunchCooperativeKernel((void *)use_the_grid_if_allowed, 1, THREADS, arguments));
+    MUST(cudaDeviceSynchronize());
+}
+
+static __global__ void read_past(int *to, const int *from, int distance) {
+    /* at: launch_is_refused_at_first follows_a_kernel_with_pinned_memory */
+    to[threadIdx.x] = from[threadIdx.x + distance];
+}
+
+SCENARIO(launch_is_refused_at_first) {
+    Array<int> from((size_t)THREADS), to((size_t)THREADS);
+    for (int shared_bytes : {bug ? 100 << 10 : 0, 0})
+        read_past<<<1, THREADS, shared_bytes>>>(to, from, bug && !shared_bytes);
+    cudaGetLastError();
+    MUST(cudaDeviceSynchronize());
+}
+
+SCENARIO(follows_a_kernel_with_pinned_memory) {
+    Array<int> from((size_t)THREADS), to((size_t)THREADS);
+    Pinned on_host;
+    for (int step = 0; step < 40; step++) {
+        read_past<<<1, THREADS>>>(to, (int *)on_host.at, 0);
+        read_past<<<1, THREADS>>>(to, from, bug);
+        MUST(cudaDeviceSynchronize());
+    }
+}
+
+static __global__ void count_and_read(int *count, const int *from, int distance) {
+    atomicAdd(count, 1);
+    if (from[threadIdx.x + distance]) /* at: fault_lies_behind_a_counter */
+        count[1] = 1;
+}
+
+SCENARIO(fault_lies_behind_a_counter) {
+    Array<int> count = {0, 0}, from((size_t)THREADS), other((size_t)COUNT);
+    Stream first, second;
+    make_flags<<<BLOCKS, THREADS, 0, first>>>(other, 1);
+    count_and_read<<<1, THREADS, 0, second>>>(count, from, bug);
+    MUST(cudaDeviceSynchronize());
+}
+
+static __global__ void raise_flag(int *flag) {
+    __threadfence();
+    atomicExch(flag, 1);
+}
+
+static __global__ void await_flag(int *flag) {
+    while (!atomicAdd(flag, 0))
+        continue;
+    __threadfence();
+}
+
+/* The kernels are loaded first, because loading could wait for the one that spins. */
+static void order_streams_by_a_flag(bool awaits_first) {
+    Array<int> data((size_t)COUNT), copy((size_t)COUNT), flag = {0};
+    Stream producer, consumer;
+    cudaFuncAttributes attributes;
+    MUST(cudaFuncGetAttributes(&attributes, make_flags));
+    MUST(cudaFuncGetAttributes(&attributes, raise_flag));
+    MUST(cudaFuncGetAttributes(&attributes, read_past));
+    if (awaits_first)
+        await_flag<<<1, 1, 0, consumer>>>(flag);
+    make_flags<<<BLOCKS, THREADS, 0, producer>>>(data, 1);
+    raise_flag<<<1, 1, 0, producer>>>(flag);
+    if (!awaits_first)
+        await_flag<<<1, 1, 0, consumer>>>(flag);
+    read_past<<<1, THREADS, 0, consumer>>>(copy, data, 0);
+    MUST(cudaDeviceSynchronize());
+}
+
+SCENARIO(flag_is_raised_and_then_awaited) {
+    order_streams_by_a_flag(false);
+}
+
+SCENARIO(flag_is_awaited_and_then_raised) {
+    order_streams_by_a_flag(true);
+}
+
+static __attribute__((noinline)) void launch_from_each_leaf(int *data, int depth) {
+    if (!depth) {
+        make_flags<<<1, THREADS>>>(data, 1);
+        return;
+    }
+    launch_from_each_leaf(data, depth - 1);
+    launch_from_each_leaf(data, depth - 1);
+}
+
+SCENARIO(host_code_recurs) {
+    Array<int> data((size_t)THREADS);
+    launch_from_each_leaf(data, 7);
+    MUST(cudaDeviceSynchronize());
+}
+
+SCENARIO(site_is_put_off_only_once) {
+    Array<int> data((size_t)COUNT);
+    Stream stream;
+    for (int step = 0; step < 2; step++) {
+        std::atomic<bool> is_open(step);
+        cudaFuncAttributes attributes;
+        MUST(cudaFuncGetAttributes(&attributes, make_flags));
+        if (!step)
+            MUST(cudaLaunchHostFunc(stream, wait_for_gate, &is_open));
+        make_flags<<<BLOCKS, THREADS, 0, stream>>>(data, 1);
+        is_open = true;
+        MUST(cudaStreamSynchronize(stream));
+    }
 }
 
 int main(int argc, char **argv) {

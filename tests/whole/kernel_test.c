@@ -90,7 +90,7 @@ static const twins_with real[] = {
     {"", {"stale_view", "use-after-free", "inside argument 1", 23}},
     {"", {"stale_pointer_deep_in_a_struct", "use-after-free", "inside argument 1", 23}},
     {"", {"host_pointer_in_kernel", "kernel-fault", "argument 1 is HOST MEMORY", 23}},
-    {"--warn-nan", {"float_result_of_unwritten", "uninitialized", "float NaN", 0}},
+    {"--warn-nan --replay=0", {"float_result_of_unwritten", "uninitialized", "float NaN", 0}},
     {"", {"capture_beside_allocations", NULL, "errors 0"}},
     {"--fence --pinpoint", {"capture_beside_allocations", NULL, "errors 0"}},
     {"--fence --fence-side=start --fault-line=0",

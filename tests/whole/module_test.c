@@ -28,6 +28,16 @@ TEST_CASES(a_loaded_kernel_is_checked, NEEDS_HOOKS, CUW_COUNT(loads)) {
     check_overrun(loads[_i].scenario, loads[_i].flags, test_on_gpu() ? "--exact" : "--cpu");
 }
 
+TEST_NEEDING(kernels_of_one_name_in_two_modules_are_both_replayed, NEEDS_HOOKS_AS_GPU) {
+    outcome ran =
+        shell("export IMAGE=$WORK/image OTHER_IMAGE=$WORK/other; "
+              "$NVCC -arch=sm_90 -ptx -lineinfo " KERNEL " -o $IMAGE && "
+              "$NVCC -arch=sm_90 -ptx " KERNEL " -o $OTHER_IMAGE && %s after_a_namesake bug",
+              test_on_gpu() ? RUN "$BUILD/tests/modules" : as_gpu_command("", "", "modules"));
+    ASSERT_HAS(ran.output, "thread (40,0,0) of block (0,0,0) writes 4 bytes just past the end");
+    ASSERT_HAS(ran.output, "2 kernels by replay");
+}
+
 TEST_NEEDING(linked_ptx_runs_on_the_cpu, NEEDS_HOOKS | HOST_BACKEND) {
     check_overrun("from_the_linker", "-ptx -rdc=true -DSPLIT", "--cpu");
 }

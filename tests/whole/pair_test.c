@@ -20,8 +20,10 @@ TEST_CASES(the_older_side_of_a_pair_is_not_to_be_used, NEEDS_RUN, CUW_COUNT(stal
     check_twins(layers_command(true), &stale[_i]);
 }
 
-TEST_CASES(replayed_blocks_show_stale_copies_too, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(stale)) {
-    check_twins(as_gpu_command("", "exact=1", "layers"), &stale[_i]);
+TEST_CASES(replayed_blocks_show_stale_copies_too, NEEDS_RUN, 2 * CUW_COUNT(stale)) {
+    const char *on_gpu = layers_command(_i % 2);
+    check_twins(test_on_gpu() ? on_gpu : as_gpu_command("", _i % 2 ? "exact=1" : "", "layers"),
+                &stale[_i / 2]);
 }
 
 /* Under --exact a kernel's other writes are not known, so nothing is said until the next copy. */
@@ -36,10 +38,19 @@ TEST_NEEDING(a_stale_copy_names_both_places, NEEDS_RUN) {
 }
 
 TEST_NEEDING(pairs_that_cannot_be_watched_are_counted, NEEDS_RUN) {
-    outcome ran = shell("%s upload_overwrites_results", layers_command(false));
+    outcome ran = shell(RUN "%s $BUILD/tests/layers upload_overwrites_results",
+                        test_on_gpu() ? "--replay=0" : "--dry");
     ASSERT_STATUS(ran, 0);
-    ASSERT_HAS(ran.output, "--cpu or --exact");
+    ASSERT_HAS(ran.output, "without --replay=0, or --cpu");
     ck_assert_int_eq(number_of(record_of(&ran, "summary", 0), "unwatched_pairs"), 1);
+}
+
+TEST_NEEDING(a_plain_run_stops_watching_after_many_transfers, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran = shell("%s stale_read_follows_many_transfers", as_gpu_command("", "", "layers"));
+    ASSERT_HAS(ran.output, "1 mirrored array for stale copies of every element");
+    ASSERT_HAS(ran.output, "warnings 0");
+    ran = shell("%s stale_read_follows_many_transfers", as_gpu_command("", "exact=1", "layers"));
+    finding_of(&ran, "stale-copy");
 }
 
 #define GOLDEN " --golden-dir $WORK/golden $BUILD/tests/layers results_are_golden "

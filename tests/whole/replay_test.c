@@ -16,10 +16,20 @@ static const twins scenarios[] = {
     {"fault_lies_behind_a_slow_warp", "kernel-overflow", "thread (63,0,0)", 23},
     {"one_word_equals_the_fill", NULL, "2 kernels by replay"},
     {"effects_happen_once", NULL, "1 kernel by replay"},
-    {"blocks_wait_for_each_other", NULL, "1 replay to the end of every block"},
-    {"stream_waits_for_the_host", NULL,
-     "1 kernel by replay while the stream could not be waited for"},
-    {"kernel_uses_the_heap", NULL, "1 replay to the end of every block"},
+    {"blocks_wait_for_each_other", NULL, "1 replay past the point where it was cut short"},
+    {"stream_waits_for_the_host", NULL, "1 launch site where no replay was possible"},
+    {"kernel_uses_the_heap", NULL, "1 replay past the point where it was cut short"},
+    {"byte_member_equals_the_fill", NULL, "2 kernels by replay"},
+    {"sum_starts_from_fresh_memory", "uninitialized", "that were computed from a never-written",
+     23},
+    {"undefined_result_is_overwritten", NULL, "2 kernels by replay"},
+    {"blocking_stream_follows_the_default_one", NULL, "2 kernels by replay"},
+    {"only_a_cooperative_launch_has_a_grid", "kernel-overflow", "thread (0,0,0) of block", 23},
+    {"launch_is_refused_at_first", "kernel-overflow", "thread (63,0,0)", 23},
+    {"follows_a_kernel_with_pinned_memory", "kernel-overflow", "thread (63,0,0)", 23},
+    {"fault_lies_behind_a_counter", "kernel-overflow", "thread (63,0,0)", 23},
+    {"flag_is_raised_and_then_awaited", NULL, "hidden order"},
+    {"flag_is_awaited_and_then_raised", NULL, "hidden order"},
 };
 
 TEST_CASES(a_replay_finds_faults_and_changes_nothing, NEEDS_HOOKS_AS_GPU, CUW_COUNT(scenarios)) {
@@ -40,6 +50,18 @@ TEST_NEEDING(replay_can_be_turned_off, NEEDS_RUN) {
 TEST_CASES(the_option_scales_the_number_of_replays, NEEDS_RUN, 2) {
     outcome ran = shell("%s overruns_in_step_256 ok", command(_i ? "--replay=3" : ""));
     ck_assert_int_eq(number_of(record_of(&ran, "summary", 0), "replays"), _i ? 6 : 2);
+}
+
+/* Its 128 call stacks get the replays of the first 32, the 64th and the 128th. */
+TEST_NEEDING(recursive_host_code_does_not_replay_every_launch, NEEDS_RUN) {
+    outcome ran = shell("%s host_code_recurs", command(""));
+    ck_assert_int_eq(number_of(record_of(&ran, "summary", 0), "replays"), 34);
+}
+
+TEST_NEEDING(a_site_that_is_replayed_later_is_not_counted_as_left_out, NEEDS_RUN) {
+    outcome ran = shell("%s site_is_put_off_only_once", command(""));
+    ASSERT_HAS(ran.output, "1 kernel by replay");
+    ASSERT_LACKS(ran.output, "launch site");
 }
 
 TEST_NEEDING(a_kernel_without_ptx_is_counted, NEEDS_RUN | GPU) {

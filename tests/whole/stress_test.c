@@ -53,7 +53,7 @@ static const struct {
 
 TEST_CASES(each_of_our_own_allocations_may_fail, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(starved)) {
     outcome ran = shell("$BUILD/bin/cuwarden run --exitcode=0 %s sh -c 'for n "
-                        "in $(seq 2000); do "
+                        "in $(seq 5000); do "
                         "FAIL_NTH=$n LD_PRELOAD=$LD_PRELOAD:$BUILD/tests/starver.so "
                         "CUWARDEN_OPTIONS=$CUWARDEN_OPTIONS:exitcode=23 %s >$WORK/out 2>&1; "
                         "case $? in %s) ;; *) echo $n: $?; cat $WORK/out; exit 1; esac; "

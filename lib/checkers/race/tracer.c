@@ -308,6 +308,8 @@ static void release(cuw_footprint *footprint) {
     for (int i = 0; i < CUW_CLASSES; i++)
         cuw_heap_free(footprint->classes[i].at);
     cuw_conflicts_free(&whole->launch);
+    if (footprint->users_of_code)
+        --*footprint->users_of_code;
     cuw_heap_free(whole);
 }
 

@@ -1,6 +1,7 @@
 /* Follows copies through the pairs, in the order of the program's calls. */
 #include "checkers/stale/stale.h"
 #include "base/locks.h"
+#include "base/options.h"
 #include "checkers/checkers.h"
 #include "core/raise.h"
 #include "report/summary.h"
@@ -140,12 +141,43 @@ static void settle_transfers(void) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
+/* Watching costs about as much as copying the same bytes on the host. A plain run must stay near
+ * its native speed, and most of its replays come early, so it watches only until this has been
+ * spent. */
+#define ALLOWANCE (256 * CUW_MIB)
+static _Atomic size_t spent;
+
+bool cuw_stale_can_afford(size_t bytes) {
+    return cuw_options.cpu || cuw_options.exact ||
+           cuw_add(spent, bytes) <= cuw_bytes(ALLOWANCE, cuw_options.replay);
+}
+
+/* Ends all pairs if the allowance is used up. */
+static void spend(cuw_region copied) {
+    enum { FIXED_COST = 64 << 10 }; /* of a launch or a copy, for each pair */
+    cuw_lock(CUW_LOCK_WATCH);
+    CUW_EACH_PAIR (pair) {
+        spent += FIXED_COST;
+        CUW_EACH_PIECE (piece, pair, pair->host, copied.start, cuw_region_span(&copied))
+            spent += piece.to - piece.from;
+    }
+    bool is_used_up = !cuw_stale_can_afford(0);
+    CUW_EACH_PAIR (pair)
+        if (is_used_up)
+            cuw_pair_note_gap(pair);
+    cuw_unlock(CUW_LOCK_WATCH);
+    if (is_used_up)
+        cuw_pairs_freed(0, SIZE_MAX);
+}
+
 void cuw_stale_checker(const cuw_event *event) {
     if (!cuw_pairs_any())
         return;
     switch (event->type) {
     case CUW_EVENT_COPY_BEGINS:
         begin_copy(event->call, event->transfer);
+        spend(event->transfer->to.region);
+        spend(event->transfer->from.region);
         break;
     case CUW_EVENT_COPY_RETURNED:
     case CUW_EVENT_COPY_ENQUEUED:
@@ -157,6 +189,7 @@ void cuw_stale_checker(const cuw_event *event) {
         break;
     case CUW_EVENT_LAUNCHED:
         cuw_stale_note_launch(event->launch, event->footprint);
+        spend(cuw_region_linear(0, 0));
         break;
     case CUW_EVENT_WAITED:
     case CUW_EVENT_FREED:

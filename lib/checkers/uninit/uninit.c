@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "base/options.h"
 #include "checkers/checkers.h"
+#include "checkers/uninit/results.h"
 #include "checkers/uninit/scan.h"
 #include "checkers/uninit/skipped.h"
 #include "checkers/uninit/uploads.h"
@@ -43,6 +44,8 @@ static bool look_at(download *ended, cuw_report *report) {
     enum { ALWAYS_SEARCHED = 8 << 10 };
     static cuw_budget budget;
     cuw_block *block = &ended->source;
+    if (cuw_results_check_download(&ended->to, &ended->from, ended->stack))
+        return false;
     bool optional =
         cuw_region_span(&ended->to) > ALWAYS_SEARCHED &&
         (block->flags & CUW_IS_SCANNED || !cuw_blocks_set_flags(block, CUW_IS_SCANNED, 0) ||
@@ -166,6 +169,8 @@ static void note_copy(const cuw_event *event) {
     if (to->state == CUW_STATE_LIVE && to->block.space == CUW_SPACE_DEVICE &&
         to->block.flags & CUW_HAS_FILL && cuw_space_on_host(event->copy.pending->from))
         note_upload(event->copy.pending, to->block);
+    const cuw_region *written = &event->copy.pending->transfer->to.region;
+    cuw_results_forget(written->start, cuw_region_span(written));
     if (from_block)
         note_download(event);
 }
@@ -174,6 +179,7 @@ static void note_free(const cuw_block *block) {
     if (block->flags & CUW_IS_SCANNED)
         cuw_depot_take_costly_check(block->allocated_at);
     cuw_uploads_forget(block);
+    cuw_results_forget(block->base, block->bytes);
 }
 
 void cuw_uninit_checker(const cuw_event *event) {

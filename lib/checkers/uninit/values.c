@@ -154,6 +154,16 @@ cuw_value_watcher *cuw_value_watcher_create(const cuw_kernel *kernel,
     return (cuw_value_watcher *)launch;
 }
 
+void cuw_values_report_download(const cuw_stack *stack, uint32_t number, size_t offset,
+                                size_t bytes) {
+    cuw_late_report *late = begin_report(CUW_CAUSE_UNDEFINED_DOWNLOADED, stack, number);
+    if (late) {
+        late->report.size = bytes;
+        late->report.count = offset;
+        cuw_late_add(late);
+    }
+}
+
 typedef struct {
     cuw_region from;
     cuw_block block; /* It has no serial if the source is a variable. */
@@ -173,12 +183,7 @@ static bool report_computed(const download *own, const cuw_region *hosts) {
         }
         count += found;
     }
-    cuw_late_report *late = begin_report(CUW_CAUSE_UNDEFINED_DOWNLOADED, own->stack, first_origin);
-    if (late) {
-        late->report.size = count;
-        late->report.count = offset;
-        cuw_late_add(late);
-    }
+    cuw_values_report_download(own->stack, first_origin, offset, count);
     return count;
 }
 

@@ -9,6 +9,11 @@
 /* For one launch. Null if memory has run out. */
 cuw_value_watcher *cuw_value_watcher_create(const cuw_kernel *kernel, const cuw_stack *launched_at);
 
+/* A download has brought back so many bytes that were computed from the origin with that number,
+ * the first of them at that offset. The number 0 makes no finding. */
+void cuw_values_report_download(const cuw_stack *stack, uint32_t number, size_t offset,
+                                size_t bytes);
+
 /* Looks at the source of a download, in its stream and right behind it. The block may be null. */
 void cuw_values_check_download(const cuw_region *from, const cuw_block *block, cuw_stream stream,
                                const cuw_stack *stack);

@@ -249,5 +249,6 @@ __attribute__((constructor)) static void announce(void) {
     if (!cuw_modules_import("cuw_pair_at"))
         return;
     cuw_start_options();
-    own_pages_from = cuw_options.cpu || cuw_options.exact ? CUW_KIB : SIZE_MAX;
+    cuw_process.may_watch_pairs = cuw_options.cpu || cuw_options.replay;
+    own_pages_from = cuw_process.may_watch_pairs ? CUW_KIB : SIZE_MAX;
 }

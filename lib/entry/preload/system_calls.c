@@ -6,7 +6,9 @@
  * have. It also lends that memory for the length of the call, so that a launch in another thread
  * does not protect it while the call blocks. */
 #include "base/options.h"
+#include "base/process.h"
 #include "checkers/race/watch.h"
+#include "checkers/stale/pairs.h"
 #include "core/lent.h"
 #include "device/device.h"
 #include "entry/preload/masks.h"
@@ -141,7 +143,8 @@ static bool is_cpu_clock(clockid_t clock) {
 
 /* Only these modes protect pages that a correct program uses, and so need to know of every call. */
 static inline bool may_meet_protection(void) {
-    return cuw_options.cpu || cuw_options.exact || (cuw_device && cuw_watch_any());
+    return cuw_options.cpu || cuw_process.may_watch_pairs ||
+           (cuw_device && (cuw_watch_any() || cuw_pairs_any()));
 }
 
 /* Returns whether a call has failed on memory that we could not find, and can now be repeated. */

@@ -15,33 +15,61 @@ enum { GROWTH = 256 };
  * always takes the first and last blocks, so that the accesses of its launches can overlap. */
 enum { BURST = 4 };
 
-/* Each kernel also has one summary record, whose stack is null. */
+/* Recursive host code makes a new call stack for nearly every launch. So past this many sites of
+ * one kernel, only its 64th, 128th and so on are replayed. */
+enum { MOST_SITES = 32 };
+
+typedef struct {
+    const cuw_kernel *key;
+    uint64_t launches, next_due, sites;
+    uint64_t later_replays; /* This is the seed from which their blocks are chosen. */
+    bool has_been_replayed, is_given_up, awaits_others;
+    UT_hash_handle hh;
+} kernel_record;
+
 struct cuw_launch_site {
     struct site_key {
         const cuw_kernel *kernel;
         const cuw_stack *stack;
     } key;
-    struct cuw_launch_site *whole; /* This is the kernel's summary record. */
+    kernel_record *kernel;
     uint64_t launches;
     uint64_t owed; /* So many replays are due. */
-    bool has_been_replayed;
-    /* Only a summary record uses the members below. */
-    uint64_t next_due, later_replays;
-    bool is_given_up, has_outcome, was_delayed;
+    /* After a replay has been put off, the site's launches before `next_try` are left alone. */
+    uint64_t next_try, interval;
+    bool is_left_out, has_timed_out, has_been_replayed, is_counted_as_unreplayed;
     UT_hash_handle hh;
 };
 
 /* Under CUW_LOCK_ACCESS. */
+static kernel_record *kernels;
 static cuw_launch_site *sites;
 static unsigned left_in_burst;
 
-/* Null if memory has run out. */
+/* These two return null if memory has run out. */
+static kernel_record *record_of(const cuw_kernel *kernel) {
+    kernel_record *record;
+    HASH_FIND_PTR(kernels, &kernel, record);
+    if (record || !(record = cuw_heap_alloc(sizeof *record)))
+        return record;
+    *record = (kernel_record){kernel, .next_due = GROWTH};
+    HASH_ADD_PTR(kernels, key, record);
+    if (record->hh.tbl)
+        return record;
+    cuw_heap_free(record);
+    return NULL;
+}
+
 static cuw_launch_site *site_of(struct site_key key) {
     cuw_launch_site *site;
     HASH_FIND(hh, sites, &key, sizeof key, site);
-    if (site || !(site = cuw_heap_alloc(sizeof *site)))
+    kernel_record *kernel = site ? NULL : record_of(key.kernel);
+    if (!kernel || !(site = cuw_heap_alloc(sizeof *site)))
         return site;
-    *site = (cuw_launch_site){key, .owed = cuw_options.replay, .next_due = GROWTH};
+    uint64_t number = ++kernel->sites;
+    bool is_left_out = number > MOST_SITES * cuw_options.replay && number & (number - 1);
+    *site = (cuw_launch_site){key, kernel, .owed = is_left_out ? 0 : cuw_options.replay,
+                              .is_left_out = is_left_out};
     HASH_ADD(hh, sites, key, sizeof key, site);
     if (site->hh.tbl)
         return site;
@@ -49,27 +77,35 @@ static cuw_launch_site *site_of(struct site_key key) {
     return NULL;
 }
 
-cuw_launch_site *cuw_choice_count(const cuw_launch *launch, const cuw_stack *stack) {
+/* Returns whether a replay is due, apart from those of a site's first burst. */
+static bool count_launch(cuw_launch_site *site) {
+    kernel_record *kernel = site->kernel;
+    bool is_in_burst = left_in_burst;
+    left_in_burst -= is_in_burst;
+    site->launches++;
+    if (++kernel->launches == kernel->next_due) {
+        kernel->next_due *= GROWTH;
+        site->owed = cuw_options.replay;
+        left_in_burst = cuw_pairs_any() || cuw_counted(CUW_COUNT_CONCURRENT) ? BURST : 0;
+    }
+    return site->owed || is_in_burst;
+}
+
+cuw_choice cuw_choice_count(const cuw_launch *launch, const cuw_stack *stack) {
+    cuw_choice choice = {0};
     bool is_due = false, is_early = false;
     cuw_lock(CUW_LOCK_ACCESS);
     cuw_launch_site *site = site_of((struct site_key){launch->kernel, stack});
-    if (site && !site->whole)
-        site->whole = site_of((struct site_key){launch->kernel});
-    if (site && site->whole && !site->whole->is_given_up) {
-        bool is_in_burst = left_in_burst;
-        left_in_burst -= is_in_burst;
-        if (++site->whole->launches == site->whole->next_due) {
-            site->whole->next_due *= GROWTH;
-            site->owed = cuw_options.replay;
-            left_in_burst = cuw_pairs_any() || cuw_counted(CUW_COUNT_CONCURRENT) ? BURST : 0;
-        }
-        is_due = site->owed || is_in_burst;
-        is_early = ++site->launches <= BURST;
+    if (site && !site->kernel->is_given_up) {
+        is_due = count_launch(site);
+        is_early = site->launches <= BURST && !site->is_left_out;
+        choice = (cuw_choice){site->launches >= site->next_try ? site : NULL, site->has_timed_out,
+                              site->kernel->awaits_others};
     }
     cuw_unlock(CUW_LOCK_ACCESS);
-    return is_due || (is_early && (cuw_pairs_any() || !cuw_streams_follows_all(launch->stream)))
-               ? site
-               : NULL;
+    if (!is_due && !(is_early && (cuw_pairs_any() || !cuw_streams_follows_all(launch->stream))))
+        choice.site = NULL;
+    return choice;
 }
 
 /* Keeps the blocks in order, and each of them once. */
@@ -93,16 +129,14 @@ static void add_neighbourhood(cuw_sample *sample, const unsigned grid[3], uint64
                                                                             : number - stride);
 }
 
-cuw_sample cuw_choice_take(cuw_launch_site *site, const cuw_launch_shape *shape) {
+cuw_sample cuw_choice_blocks(cuw_launch_site *site, const cuw_launch_shape *shape) {
     enum { INSTRUCTIONS = 100000, FEWEST_FOR_A_WARP = 1000 };
     const unsigned *grid = shape->grid, *block = shape->block;
     uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2],
              warps = ((uint64_t)block[0] * block[1] * block[2] + 31) / 32;
     cuw_sample sample = {0};
     cuw_lock(CUW_LOCK_ACCESS);
-    uint64_t turn = site->has_been_replayed && site->owed ? ++site->whole->later_replays : 0;
-    site->has_been_replayed = true;
-    site->owed -= site->owed > 0;
+    uint64_t turn = site->has_been_replayed && site->owed ? ++site->kernel->later_replays : 0;
     cuw_unlock(CUW_LOCK_ACCESS);
     /* The fractions of multiples of the golden ratio spread evenly. */
     add_neighbourhood(&sample, grid,
@@ -114,24 +148,41 @@ cuw_sample cuw_choice_take(cuw_launch_site *site, const cuw_launch_shape *shape)
     return sample;
 }
 
-void cuw_choice_give_up(cuw_launch_site *site) {
+void cuw_choice_note_replayed(cuw_launch_site *site) {
     cuw_lock(CUW_LOCK_ACCESS);
-    site->whole->is_given_up = true;
+    if (!site->kernel->has_been_replayed)
+        cuw_count(CUW_COUNT_REPLAYED_KERNELS);
+    if (site->is_counted_as_unreplayed)
+        cuw_count_back(CUW_COUNT_UNREPLAYED_SITES);
+    site->has_been_replayed = site->kernel->has_been_replayed = true;
+    site->is_counted_as_unreplayed = false;
+    site->owed -= site->owed > 0;
     cuw_unlock(CUW_LOCK_ACCESS);
 }
 
-static bool set_once(const cuw_launch_site *site, bool *flag) {
+void cuw_choice_put_off(cuw_launch_site *site, cuw_put_off_cause cause) {
     cuw_lock(CUW_LOCK_ACCESS);
-    bool is_first = !*flag && !site->whole->has_outcome;
-    *flag = true;
+    site->interval = cuw_max(2 * site->interval, 1);
+    site->next_try = site->launches + site->interval;
+    site->has_timed_out |= cause == CUW_WAIT_TIMED_OUT;
+    if (cause != CUW_LAUNCH_REFUSED && !site->has_been_replayed &&
+        !site->is_counted_as_unreplayed) {
+        site->is_counted_as_unreplayed = true;
+        cuw_count(CUW_COUNT_UNREPLAYED_SITES);
+    }
+    cuw_unlock(CUW_LOCK_ACCESS);
+}
+
+bool cuw_choice_give_up(cuw_launch_site *site) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    bool is_first = !site->kernel->is_given_up;
+    site->kernel->is_given_up = true;
     cuw_unlock(CUW_LOCK_ACCESS);
     return is_first;
 }
 
-bool cuw_choice_first_outcome(cuw_launch_site *site) {
-    return set_once(site, &site->whole->has_outcome);
-}
-
-bool cuw_choice_first_delay(cuw_launch_site *site) {
-    return set_once(site, &site->whole->was_delayed);
+void cuw_choice_note_awaiting(cuw_launch_site *site) {
+    cuw_lock(CUW_LOCK_ACCESS);
+    site->kernel->awaits_others = true;
+    cuw_unlock(CUW_LOCK_ACCESS);
 }

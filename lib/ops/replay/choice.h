@@ -1,5 +1,5 @@
-/* Chooses the launches and the blocks that are replayed. It goes by counts and never by the clock,
- * so that a run's findings repeat. */
+/* Chooses the launches and the blocks that are replayed, and counts them for the summary. It goes
+ * by counts and never by the clock, so that a run's findings repeat. */
 #ifndef CUW_OPS_REPLAY_CHOICE_H
 #define CUW_OPS_REPLAY_CHOICE_H
 
@@ -9,17 +9,26 @@
 /* One kernel, as it is launched from one call stack. */
 typedef struct cuw_launch_site cuw_launch_site;
 
-/* Counts the launch. Returns its site if a replay is due, and otherwise null. A replay that has to
- * be put off stays due. */
-cuw_launch_site *cuw_choice_count(const cuw_launch *launch, const cuw_stack *stack);
-/* Chooses the blocks for a replay that is due, and counts that replay as made. */
-cuw_sample cuw_choice_take(cuw_launch_site *site, const cuw_launch_shape *shape);
-/* Stops all replays of the site's kernel. */
-void cuw_choice_give_up(cuw_launch_site *site);
+typedef struct {
+    cuw_launch_site *site; /* It is null unless a replay is due. */
+    bool has_timed_out;    /* A long wait at that site has been in vain before. */
+    bool awaits_others;    /* See cuw_choice_note_awaiting. */
+} cuw_choice;
 
-/* These two let the summary count each kernel once. The first returns true the first time that the
- * kernel is replayed or given up, and the second the first time that it is put off before then. */
-bool cuw_choice_first_outcome(cuw_launch_site *site);
-bool cuw_choice_first_delay(cuw_launch_site *site);
+/* Counts the launch, and tells whether to replay it. */
+cuw_choice cuw_choice_count(const cuw_launch *launch, const cuw_stack *stack);
+/* Chooses the blocks for a replay that is due. */
+cuw_sample cuw_choice_blocks(cuw_launch_site *site, const cuw_launch_shape *shape);
+
+/* A replay stays due until this says that it was made, and that the real launch has followed. */
+void cuw_choice_note_replayed(cuw_launch_site *site);
+typedef enum { CUW_CANNOT_REPLAY, CUW_WAIT_TIMED_OUT, CUW_LAUNCH_REFUSED } cuw_put_off_cause;
+/* The site is tried again at growing intervals. Until that succeeds the summary counts it, unless
+ * its kernel has not run. */
+void cuw_choice_put_off(cuw_launch_site *site, cuw_put_off_cause cause);
+/* Stops all replays of the site's kernel. Returns true the first time. */
+bool cuw_choice_give_up(cuw_launch_site *site);
+/* Remembers that the site's kernel waits for a flag that other work sets. */
+void cuw_choice_note_awaiting(cuw_launch_site *site);
 
 #endif

@@ -1,5 +1,4 @@
 #include "ops/replay/replay.h"
-#include "base/budget.h"
 #include "base/heap.h"
 #include "base/large_stack.h"
 #include "base/names.h"
@@ -7,67 +6,43 @@
 #include "base/process.h"
 #include "device/jobs.h"
 #include "ops/observers.h"
-#include "ops/replay/choice.h"
 #include "ops/replay/view.h"
 #include "ptx/execute/watchers.h"
-#include "ptx/fatbin.h"
 #include "report/summary.h"
 #include "sync/streams.h"
-#include <pthread.h>
 #include <stdio.h>
-#include <unistd.h>
 
 const cuw_replay_driver *cuw_replay_asks;
-
-/* PTX for an older architecture than the machine code that runs may come from other source lines.
- */
-static cuw_program *read_program(const void *image) {
-    char error[CUW_PROGRAM_ERROR_BYTES];
-    int architecture = cuw_replay_asks->architecture();
-    for (size_t i = 0; cuw_fatbin_unit(image, i); i++)
-        if (cuw_fatbin_has_newer_code(cuw_fatbin_unit(image, i), architecture))
-            return NULL;
-    return cuw_program_load(image, architecture, CUW_SHARES_A_DEVICE | cuw_observers_watches(),
-                            error);
-}
-
-/* A program is never freed, because findings refer to its lines. */
-static cuw_program *program_of(cuw_loaded_code *code) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    if (!code->has_program && code->image)
-        cuw_heap_keep(code->program = read_program(code->image));
-    code->has_program = true;
-    pthread_mutex_unlock(&lock);
-    return code->program;
-}
-
-/* A kernel can wait for the host in ways that we do not see, so the wait has a limit. Once that has
- * been reached, it is short until some wait has succeeded again. */
-static bool await_earlier_work(cuw_stream stream) {
-    const uint64_t long_wait = 2000000000, short_wait = 1000000, busy_wait = 2000000;
-    static _Atomic bool has_timed_out;
-    if (cuw_clocks_may_hang())
-        return false;
-    uint64_t start = cuw_nanoseconds(), limit = has_timed_out ? short_wait : long_wait;
-    cuw_result result;
-    while ((result = cuw_replay_asks->query(stream)) == CUW_RESULT_NOT_READY &&
-           cuw_nanoseconds() - start < limit)
-        if (cuw_nanoseconds() - start > busy_wait)
-            usleep(100);
-    has_timed_out = result == CUW_RESULT_NOT_READY;
-    return !result;
-}
 
 typedef struct {
     cuw_call *call;
     const cuw_launch *launch;
-    cuw_launch_site *site;
+    cuw_choice choice;
     cuw_loaded_code *code;
     const cuw_program_kernel *kernel;
     cuw_device_view view;
-    cuw_footprint *footprint;
+    cuw_replay_outcome outcome;
 } replay;
+
+/* The earlier work may be waiting for the host, so the wait has a limit. It is short where we know
+ * of that danger, and after a wait has timed out. While other streams may be held up by the host,
+ * our own copies could be queued behind them, so then there is no replay at all. */
+static bool await_earlier_work(const replay *own, cuw_put_off_cause *cause) {
+    const uint64_t long_wait = 2000000000, short_wait = 5000000;
+    static _Atomic bool has_timed_out;
+    cuw_stream stream = own->launch->stream;
+    bool may_hang = cuw_clocks_may_hang();
+    if (cuw_device->stream_capturing(stream) ||
+        (may_hang && !cuw_streams_surely_follows_all(stream)))
+        return false;
+    bool is_short = may_hang || has_timed_out || own->choice.has_timed_out;
+    cuw_result result = cuw_replay_asks->await_turn(stream, is_short ? short_wait : long_wait);
+    if (!may_hang)
+        has_timed_out = result == CUW_RESULT_NOT_READY;
+    if (!is_short && result == CUW_RESULT_NOT_READY)
+        *cause = CUW_WAIT_TIMED_OUT;
+    return !result;
+}
 
 /* Tells whether the driver will refuse this grid or block, which must then not be replayed. */
 static bool has_wrong_shape(const cuw_launch_shape *shape, const cuw_program_kernel *kernel) {
@@ -108,12 +83,12 @@ static bool is_literal(const cuw_ptx_symbol *variable) {
 
 /* Returns 0 if the variable cannot be found. */
 static uintptr_t place_variable(replay *own, size_t index, const uint64_t *addresses) {
-    const cuw_ptx_symbol *variable = cuw_program_variable(own->code->program, index);
+    const cuw_ptx_symbol *variable = cuw_program_variable(own->code->read->program, index);
     char name[CUW_LONGEST_SYMBOL];
     void *host;
     if (is_literal(variable)) {
         uintptr_t address = cuw_view_add(&own->view, variable->bytes, &host);
-        return address && cuw_program_initialise(own->code->program, index, addresses, host)
+        return address && cuw_program_initialise(own->code->read->program, index, addresses, host)
                    ? address
                    : 0;
     }
@@ -125,7 +100,7 @@ static uintptr_t place_variable(replay *own, size_t index, const uint64_t *addre
  * cannot be found or memory has run out. */
 static uint64_t *place_variables(replay *own) {
     size_t count = 0;
-    while (cuw_program_variable(own->code->program, count))
+    while (cuw_program_variable(own->code->read->program, count))
         count++;
     uint64_t *addresses = cuw_heap_alloc((count + 1) * sizeof *addresses);
     for (size_t i = 0; addresses && i < count; i++)
@@ -145,23 +120,37 @@ static bool find_no_texture(uint64_t handle, bool is_surface, cuw_texture *textu
     return false;
 }
 
-static void keep_spinning(void) {}
+static _Thread_local bool has_spun;
+
+static void note_spin(void) {
+    has_spun = true;
+}
 
 static cuw_stop run_with_checks(replay *own, cuw_execution *execution) {
     uint64_t instructions = 0;
     if (!cuw_observers_attach(execution, own->call, own->launch->kernel, &own->view.view,
-                              &own->footprint))
+                              &own->outcome.footprint))
         return CUW_STOP_NO_MEMORY;
+    has_spun = false;
     cuw_stop stop = cuw_execute(execution, &instructions);
     cuw_end_observers(execution, instructions);
     return stop;
 }
 
-static void run_sample(replay *own) {
+/* A grid of one block that cannot get past a flag must be waiting for other work. With its fence it
+ * then orders its stream behind that work, in a way that the stream's clock does not show. */
+static bool awaits_others(const replay *own) {
+    const unsigned *grid = own->launch->shape.grid;
+    return own->kernel->has_fence && (has_spun || own->view.has_refused_a_flag) && grid[0] == 1 &&
+           grid[1] == 1 && grid[2] == 1;
+}
+
+/* Returns false if the kernel could not be started. */
+static bool run_sample(replay *own) {
     static const cuw_services services = {discard_output, .find_texture = find_no_texture,
-                                          .spins = keep_spinning};
+                                          .spins = note_spin};
     const cuw_launch_shape *shape = &own->launch->shape;
-    cuw_sample sample = cuw_choice_take(own->site, shape);
+    cuw_sample sample = cuw_choice_blocks(own->choice.site, shape);
     void *unused;
     own->view = cuw_view_open(cuw_streams_follows_all(own->launch->stream),
                               cuw_observers_watches() & CUW_FOLLOWS_UNDEFINED);
@@ -169,61 +158,82 @@ static void run_sample(replay *own) {
                                .dynamic_bytes = shape->dynamic_bytes,
                                pack_arguments(own->launch, own->kernel),
                                place_variables(own),
-                               .grid_workspace =
-                                   cuw_view_add(&own->view, sizeof(uint64_t), &unused),
-                               cuw_options.fill ? CUW_WORD_UNWRITTEN : 0,
+                               .fill = cuw_options.fill ? CUW_WORD_UNWRITTEN : 0,
                                .services = &services,
                                .sample = &sample};
+    if (shape->is_cooperative)
+        execution.grid_workspace = cuw_view_add(&own->view, sizeof(uint64_t), &unused);
     memcpy(execution.grid, shape->grid, sizeof shape->grid);
     memcpy(execution.block, shape->block, sizeof shape->block);
     memcpy(execution.cluster, *shape->cluster ? shape->cluster : own->kernel->required_cluster,
            sizeof shape->cluster);
     bool can_start = execution.parameters && execution.variables;
-    if (!can_start || run_with_checks(own, &execution))
+    if (can_start && run_with_checks(own, &execution)) {
         cuw_count(CUW_COUNT_CUT_REPLAYS);
-    if (can_start && cuw_choice_first_outcome(own->site))
-        cuw_count(CUW_COUNT_REPLAYED_KERNELS);
-    cuw_count(CUW_COUNT_REPLAYS);
+        own->outcome.awaits_others |= awaits_others(own);
+    }
     cuw_view_close(&own->view);
     cuw_heap_free(execution.parameters);
     cuw_heap_free((void *)execution.variables);
+    return can_start;
 }
 
 /* Finds the kernel's PTX, or counts the kernel as having none. --exact has a count of its own. */
 static bool find_kernel(replay *own) {
     const cuw_kernel *kernel = own->launch->kernel;
     own->code = cuw_replay_asks->code_of(own->launch->handle, kernel->symbol);
-    cuw_program *program = own->code ? program_of(own->code) : NULL;
-    own->kernel = program ? cuw_program_find_kernel(program, kernel->symbol) : NULL;
-    if (own->kernel)
-        return true;
-    cuw_choice_give_up(own->site);
-    if (!cuw_options.exact && cuw_choice_first_outcome(own->site))
+    const cuw_read_code *read =
+        own->code ? cuw_code_read(own->code, cuw_replay_asks->architecture()) : NULL;
+    own->kernel =
+        read && read->program ? cuw_program_find_kernel(read->program, kernel->symbol) : NULL;
+    if (!own->kernel && cuw_choice_give_up(own->choice.site) && !cuw_options.exact)
         cuw_count(own->code ? CUW_COUNT_UNREPLAYED_KERNELS : CUW_COUNT_UNREPLAYED_LIBRARY_KERNELS);
-    return false;
+    return own->kernel;
+}
+
+/* If the kernel has a fence, a block that was not replayed may order the accesses of those that
+ * were with another stream's, by a flag. So they are not compared. */
+static void hand_over_footprint(replay *own) {
+    cuw_footprint *footprint = own->outcome.footprint;
+    if (footprint && own->kernel->has_fence) {
+        cuw_footprint_release(footprint);
+        own->outcome.footprint = NULL;
+    } else if (footprint) {
+        footprint->users_of_code = &own->code->read->footprints;
+        ++*footprint->users_of_code;
+    }
 }
 
 static void replay_if_possible(void *data) {
     replay *own = data;
-    const cuw_launch *launch = own->launch;
-    if (!find_kernel(own) || has_wrong_shape(&launch->shape, own->kernel))
+    cuw_launch_site *site = own->choice.site;
+    cuw_put_off_cause cause = CUW_CANNOT_REPLAY;
+    if (!find_kernel(own) || has_wrong_shape(&own->launch->shape, own->kernel))
         return;
-    if (!own->kernel->blocks_are_clusters && !cuw_device->stream_capturing(launch->stream) &&
-        await_earlier_work(launch->stream))
-        run_sample(own);
-    else if (cuw_choice_first_delay(own->site))
-        cuw_count(CUW_COUNT_DELAYED_REPLAYS);
+    if (own->kernel->blocks_are_clusters || !await_earlier_work(own, &cause) || !run_sample(own)) {
+        cuw_choice_put_off(site, cause);
+        return;
+    }
+    cuw_count(CUW_COUNT_REPLAYS);
+    own->outcome.replayed = site;
+    if (own->outcome.awaits_others)
+        cuw_choice_note_awaiting(site);
+    hand_over_footprint(own);
 }
 
-cuw_footprint *cuw_replay(cuw_call *call, const cuw_launch *launch) {
-    replay own = {call, launch, cuw_choice_count(launch, cuw_call_stack(call))};
-    if (!own.site || cuw_process.closing)
-        return NULL;
+cuw_replay_outcome cuw_replay(cuw_call *call, const cuw_launch *launch) {
+    cuw_choice choice = cuw_choice_count(launch, cuw_call_stack(call));
+    cuw_replay_outcome outcome = {.awaits_others = choice.awaits_others};
+    if (!choice.site || cuw_process.closing)
+        return outcome;
+    replay own = {call, launch, choice, .outcome = outcome};
     cuw_on_large_stack(replay_if_possible, &own);
-    /* A block that was not replayed may order these accesses with another stream's, by a flag. */
-    if (own.footprint && own.kernel->has_fence) {
-        cuw_footprint_release(own.footprint);
-        return NULL;
-    }
-    return own.footprint;
+    return own.outcome;
+}
+
+void cuw_replay_launched(const cuw_replay_outcome *outcome, bool was_accepted) {
+    if (outcome->replayed && was_accepted)
+        cuw_choice_note_replayed(outcome->replayed);
+    else if (outcome->replayed)
+        cuw_choice_put_off(outcome->replayed, CUW_LAUNCH_REFUSED);
 }

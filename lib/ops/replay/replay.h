@@ -8,16 +8,8 @@
 #define CUW_OPS_REPLAY_REPLAY_H
 
 #include "core/footprint.h"
-#include "ops/launch.h"
-
-/* The program's device code, as one of the driver's modules or libraries holds it. */
-typedef struct {
-    const void *owner; /* the handle of that module or library */
-    const void *image;
-    bool is_library;
-    bool has_program; /* An attempt has been made to read it. */
-    struct cuw_program *program;
-} cuw_loaded_code;
+#include "ops/replay/choice.h"
+#include "ops/replay/code.h"
 
 /* The questions that a replay has for the driver. */
 typedef struct {
@@ -27,15 +19,23 @@ typedef struct {
     /* Returns the address of a variable in the current context, or 0. */
     uintptr_t (*find_variable)(const cuw_loaded_code *code, const char *name);
     int (*architecture)(void);
-    /* As cudaStreamQuery, but it disturbs no other thread's capture. */
-    cuw_result (*query)(cuw_stream stream);
+    /* Waits, for at most that long, until a launch in the stream could start. Returns
+     * CUW_RESULT_NOT_READY if the time has run out. It fails for a stream of another context. */
+    cuw_result (*await_turn)(cuw_stream stream, uint64_t nanoseconds);
 } cuw_replay_driver;
 
 /* The hooks set this. */
 CUW_SHARED extern const cuw_replay_driver *cuw_replay_asks;
 
-/* Comes before the real launch, and replays it if it is due. Returns the memory that its blocks
- * have touched, which the caller releases, or null. */
-cuw_footprint *cuw_replay(cuw_call *call, const cuw_launch *launch);
+typedef struct {
+    cuw_footprint *footprint;  /* of the replayed blocks, which the caller releases; or null */
+    bool awaits_others;        /* The kernel waits for a flag that other work sets. */
+    cuw_launch_site *replayed; /* or null */
+} cuw_replay_outcome;
+
+/* Comes before the real launch, and replays it if that is due. */
+cuw_replay_outcome cuw_replay(cuw_call *call, const cuw_launch *launch);
+/* Comes after the real launch, which the driver may have refused. */
+void cuw_replay_launched(const cuw_replay_outcome *outcome, bool was_accepted);
 
 #endif

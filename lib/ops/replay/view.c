@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "base/options.h"
 #include "base/reach.h"
+#include "checkers/uninit/results.h"
 #include "checkers/uninit/uploads.h"
 #include "device/guard.h"
 #include "device/jobs.h"
@@ -67,10 +68,16 @@ static page *keep_page(cuw_device_view *view, page *added) {
     return NULL;
 }
 
+static bool was_uploaded(cuw_uploaded uploaded, size_t offset) {
+    return offset >= uploaded.from && offset < uploaded.to;
+}
+
 /* A word is unwritten if it still holds the fill and no upload has written it. Data may match one
- * word by chance, so a single match counts only in a block of that one word. */
+ * word by chance, so a single match counts only in a block of that one word. A member of one or two
+ * bytes may equal the start of the fill and be followed by padding, so those bytes of a run of
+ * matches count as written. */
 static void mark_unwritten(const page *own, uintptr_t address) {
-    enum { WORD = sizeof(uint32_t) };
+    enum { WORD = sizeof(uint32_t), SHORT_MEMBER = 2 };
     static const uint32_t fill = CUW_WORD_UNWRITTEN;
     cuw_block block;
     if (!cuw_blocks_holding(address, &block) || !(block.flags & CUW_HAS_FILL))
@@ -84,10 +91,11 @@ static void mark_unwritten(const page *own, uintptr_t address) {
     size_t matches = 0;
     for (uintptr_t at = from, run = from; at <= to; at += WORD) {
         if (at < to && !memcmp(own->host + (at - own->start), &fill, WORD) &&
-            at - block.base - uploaded.from >= uploaded.to - uploaded.from)
+            !was_uploaded(uploaded, at - block.base))
             continue;
         if (at > run)
-            cuw_shadow_set((uintptr_t)own->host + (run - own->start), at - run, true);
+            cuw_shadow_set((uintptr_t)own->host + (run - own->start) + SHORT_MEMBER,
+                           at - run - SHORT_MEMBER, true);
         matches += (at - run) / WORD;
         run = at + WORD;
     }
@@ -121,8 +129,10 @@ static page *fetch(cuw_device_view *view, uintptr_t address, const cuw_attribute
     }
     if (keep_page(view, own) == NULL)
         return NULL;
-    if (view->follows_undefined)
+    if (view->follows_undefined) {
         mark_unwritten(own, address);
+        cuw_results_recall(own->start, own->host, own->bytes);
+    }
     return own;
 }
 
@@ -130,8 +140,7 @@ static page *fetch(cuw_device_view *view, uintptr_t address, const cuw_attribute
  * that the flag guards. Pages that are fetched at different times need not agree about the two. */
 static bool may_read_a_signal(const cuw_device_view *view, const cuw_check_site *site,
                               cuw_space space) {
-    return site->strength && site->effect != CUW_PTX_WRITES &&
-           (!view->is_alone || space != CUW_SPACE_DEVICE);
+    return site->strength && site->gives_a_value && (!view->is_alone || space != CUW_SPACE_DEVICE);
 }
 
 static bool open_window(cuw_memory_view *self, const cuw_thread_access *access,
@@ -141,8 +150,11 @@ static bool open_window(cuw_memory_view *self, const cuw_thread_access *access,
     const page *own = NULL;
     if (access->address >= ADDED_START)
         own = find_page(view, cuw_round_down(access->address, ADDED_STRIDE));
-    else if (!cuw_device->query(access->address, &allocation) && allocation.base &&
-             !may_read_a_signal(view, access->place.site, allocation.space))
+    else if (cuw_device->query(access->address, &allocation) || !allocation.base)
+        return false;
+    else if (may_read_a_signal(view, access->place.site, allocation.space))
+        view->has_refused_a_flag = true;
+    else
         own = fetch(view, access->address, &allocation);
     if (!own || access->address - own->start + access->bytes > own->bytes)
         return false;
@@ -157,7 +169,7 @@ cuw_device_view cuw_view_open(bool is_alone, bool follows_undefined) {
                              cuw_device->context(),
                              is_alone,
                              follows_undefined,
-                             MOST_PAGES * cuw_options.replay};
+                             .pages_left = MOST_PAGES * cuw_options.replay};
 }
 
 uintptr_t cuw_view_add(cuw_device_view *view, size_t bytes, void **host) {
@@ -168,7 +180,9 @@ uintptr_t cuw_view_add(cuw_device_view *view, size_t bytes, void **host) {
 }
 
 void cuw_view_close(cuw_device_view *view) {
-    for (page *at = view->pages; at && view->follows_undefined; at = at->hh.next)
+    for (page *at = view->pages; at && view->follows_undefined; at = at->hh.next) {
+        cuw_results_remember(at->start, at->host, at->bytes);
         cuw_shadow_set((uintptr_t)at->host, at->bytes, false);
+    }
     CUW_HASH_FREE(view->pages, spare_page);
 }

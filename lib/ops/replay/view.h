@@ -10,6 +10,7 @@ typedef struct {
     bool is_alone; /* No other work may be running beside the launch. */
     /* If this is set, words that still hold the fill are marked in the executor's shadow. */
     bool follows_undefined;
+    bool has_refused_a_flag; /* A thread wanted to read a flag that others may be changing. */
     size_t pages_left;
     struct cuw_view_page *pages;
 } cuw_device_view;

@@ -96,18 +96,6 @@ static void lay_out_shared(cuw_program *program, cuw_program_kernel *kernel, con
                 (uint32_t)((size_t)DYNAMIC * CUW_SHARED_STRIDE + kernel->dynamic_offset);
 }
 
-static bool is_result_read(const cuw_ptx_function *function, const cuw_ptx_statement *atomic) {
-    if (!cuw_ptx_results(atomic) || atomic->operands->kind != CUW_PTX_REGISTER)
-        return false;
-    for (const cuw_ptx_statement *at = function->statements;
-         at < function->statements + function->statement_count; at++)
-        for (int k = at == atomic; k < at->operand_count; k++)
-            if (at->operands[k].kind == CUW_PTX_REGISTER &&
-                at->operands[k].reg == atomic->operands->reg)
-                return true;
-    return false;
-}
-
 /* Returns a number for the operation and type of an integer reduction, or 0 for anything else. */
 static int reduction_kind(const cuw_ptx_function *function, const cuw_ptx_statement *statement) {
     int operation = 0, type = 0;
@@ -116,7 +104,8 @@ static int reduction_kind(const cuw_ptx_function *function, const cuw_ptx_statem
         operation += cuw_span_place(modifier, " add and or xor min max ");
         type += cuw_span_place(modifier, " b32 u32 s32 b64 u64 s64 ");
     }
-    return operation && type && !is_result_read(function, statement) ? 8 * operation + type : 0;
+    return operation && type && !cuw_ptx_is_result_read(function, statement) ? 8 * operation + type
+                                                                             : 0;
 }
 
 static bool atomics_commute(const search *all) {

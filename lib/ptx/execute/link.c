@@ -138,7 +138,10 @@ static void read_units(const job *work) {
     cuw_program *program = work->program;
     for (const void *image; (image = cuw_fatbin_unit(work->image, program->unit_count));) {
         cuw_unit *unit = CUW_APPEND(&program->arena, program->units, program->unit_count);
-        cuw_span ptx = cuw_fatbin_ptx(&program->arena, image, work->architecture);
+        bool is_other_code =
+            program->shares_a_device && cuw_fatbin_has_newer_code(image, work->architecture);
+        cuw_span ptx = is_other_code ? (cuw_span){0}
+                                     : cuw_fatbin_ptx(&program->arena, image, work->architecture);
         if (ptx.length)
             cuw_ptx_parse(&program->arena, ptx.at, (size_t)ptx.length, &unit->module);
         unit->names = cuw_scopes_open(&program->arena);

@@ -271,6 +271,9 @@ cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned b
         (uint32_t)in->window_count++,
         .is_traced = cuw_watches(in, CUW_TRACES),
         .uses = cuw_uses_of_statement(in)};
+    site.site.gives_a_value =
+        effect == CUW_PTX_READS ||
+        (effect == CUW_PTX_UPDATES && cuw_ptx_is_result_read(in->routine->function, in->statement));
     cuw_require(in, alignment && !(alignment & (alignment - 1)));
     return cuw_keep_copy(in, &site, sizeof site);
 }

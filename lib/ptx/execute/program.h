@@ -13,7 +13,8 @@ enum { CUW_PROGRAM_ERROR_BYTES = 256 };
 enum { CUW_TRACES = 1, CUW_FOLLOWS_UNDEFINED = 2 };
 /* Beside those: its kernels use a real device's memory. So they do not provide the values that
  * differ from that device's, which are the addresses of functions and of heap blocks, and the
- * numbers of multiprocessors. */
+ * numbers of multiprocessors. A unit is left out if that device runs machine code for a newer
+ * architecture than its PTX is for, since that code may come from other source lines. */
 enum { CUW_SHARES_A_DEVICE = 4 };
 
 /* Takes anything that cuw_fatbin_ptx does. If it fails, it returns null and the cause, which is

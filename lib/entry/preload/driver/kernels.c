@@ -60,6 +60,8 @@ static const cuw_kernel *ask(const void *handle, family calls) {
     about.has_parameters = (query.of_function || query.of_kernel) && parameters;
     about.checked = cuw_rewritten_kernel(
         about.symbol, calls == AS_FUNCTION ? module_has_marker : library_has_marker, handle);
+    const cuw_loaded_code *code = cuw_replays_kernels() ? hook_code_of(handle, about.symbol) : NULL;
+    about.code = code ? code->identity : 0;
     int most = about.checked ? about.checked->parameter_count : CUW_MAX_PARAMETER_BYTES;
     for (size_t offset, size;
          about.has_parameters && about.parameter_count < most &&

@@ -33,19 +33,24 @@ typedef struct HOOK_LAYOUT {
     launch_values values;
 } launch_arguments;
 
-void hook_launch(hooked *hook) {
+static void launch_plainly(hooked *hook, bool is_cooperative) {
     launch_arguments *arguments = HOOK_ARGUMENTS(hook);
     cuw_launch_shape shape = {{arguments->gridDimX, arguments->gridDimY, arguments->gridDimZ},
                               {arguments->blockDimX, arguments->blockDimY, arguments->blockDimZ},
-                              .dynamic_bytes = arguments->sharedMemBytes};
+                              .dynamic_bytes = arguments->sharedMemBytes,
+                              is_cooperative};
     launch(hook, arguments->f, hook->stream, &shape, &arguments->values);
+}
+
+void hook_launch(hooked *hook) {
+    launch_plainly(hook, false);
 }
 
 /* The function has no parameter `extra`, so that word is undefined until it is set here. */
 void hook_launch_cooperative(hooked *hook) {
     launch_arguments *arguments = HOOK_ARGUMENTS(hook);
     arguments->values.extra = NULL;
-    hook_launch(hook);
+    launch_plainly(hook, true);
 }
 
 /* Both attributes begin with their event, which is reached while the kernel still runs. */
@@ -71,6 +76,8 @@ static cuw_launch_shape shape_of(const CUlaunchConfig *config) {
     for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
         if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
             memcpy(shape.cluster, &config->attrs[i].value.clusterDim, sizeof shape.cluster);
+        else if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+            shape.is_cooperative = config->attrs[i].value.cooperative;
     return shape;
 }
 

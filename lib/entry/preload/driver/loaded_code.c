@@ -3,7 +3,6 @@
 #include "base/locks.h"
 #include "entry/preload/driver/hook.h"
 #include "entry/preload/driver/kernels.h"
-#include "ops/replay/replay.h"
 #include "ptx/fatbin.h"
 #include <cuda.h>
 #include <elf.h>
@@ -15,6 +14,13 @@ typedef struct {
 } loaded;
 
 static loaded *all; /* under CUW_LOCK_ACCESS */
+
+/* Accepts null. */
+static void discard(loaded *old) {
+    if (old)
+        cuw_code_unloaded(&old->code);
+    cuw_heap_free(old);
+}
 
 void hook_code_loaded(const void *owner, bool is_library, const void *image) {
     bool lasts = cuw_fatbin_is_wrapper(image), is_cubin = !strncmp(image, ELFMAG, SELFMAG);
@@ -28,11 +34,11 @@ void hook_code_loaded(const void *owner, bool is_library, const void *image) {
                                     lasts      ? image
                                     : is_cubin ? NULL
                                                : memcpy(added->copy, image, bytes),
-                                    is_library};
+                                    is_library, bytes ? cuw_hash(image, bytes) : (uintptr_t)image};
     cuw_lock(CUW_LOCK_ACCESS);
     HASH_REPLACE(hh, all, code.owner, sizeof owner, added, replaced);
     cuw_unlock(CUW_LOCK_ACCESS);
-    cuw_heap_free(replaced);
+    discard(replaced);
     if (!added->hh.tbl)
         cuw_heap_free(added);
 }
@@ -52,7 +58,7 @@ void hook_code_unloaded(const void *owner) {
     if (found)
         HASH_DELETE(hh, all, found);
     cuw_unlock(CUW_LOCK_ACCESS);
-    cuw_heap_free(found);
+    discard(found);
 }
 
 /* The driver does not tell which library a function has come from, so each one is asked. */
@@ -74,20 +80,11 @@ static loaded *find_library_of(const void *handle, const char *symbol) {
     }
 }
 
-static cuw_loaded_code *code_of(const void *handle, const char *symbol) {
+cuw_loaded_code *hook_code_of(const void *handle, const char *symbol) {
     bool is_library;
     const void *owner = hook_owner_of_kernel(handle, &is_library);
     loaded *found = find(owner);
     return (cuw_loaded_code *)(found || is_library ? found : find_library_of(handle, symbol));
-}
-
-static uintptr_t find_variable(const cuw_loaded_code *code, const char *name) {
-    CUdeviceptr address;
-    CUresult result =
-        code->is_library
-            ? HOOK_DRIVER(cuLibraryGetGlobal, &address, NULL, (CUlibrary)code->owner, name)
-            : HOOK_DRIVER(cuModuleGetGlobal_v2, &address, NULL, (CUmodule)code->owner, name);
-    return result ? 0 : address;
 }
 
 int hook_architecture_of(int device) {
@@ -95,24 +92,4 @@ int hook_architecture_of(int device) {
     HOOK_DRIVER(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
     HOOK_DRIVER(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     return 10 * major + minor;
-}
-
-static int architecture(void) {
-    CUdevice device;
-    return hook_architecture_of(HOOK_DRIVER(cuCtxGetDevice, &device) ? 0 : device);
-}
-
-static cuw_result query(cuw_stream stream) {
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    CUresult result = HOOK_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
-    if (!result) {
-        result = HOOK_DRIVER(cuStreamQuery, stream);
-        HOOK_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
-    }
-    return (cuw_result)result;
-}
-
-__attribute__((constructor)) static void answer_replays(void) {
-    static const cuw_replay_driver answers = {code_of, find_variable, architecture, query};
-    cuw_replay_asks = &answers;
 }

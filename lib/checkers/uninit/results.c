@@ -1,0 +1,102 @@
+#include "checkers/uninit/results.h"
+#include "base/locks.h"
+#include "checkers/uninit/values.h"
+#include "ptx/execute/shadow.h"
+#include <stdatomic.h>
+
+enum { WORD = sizeof(uint32_t), MOST_PLACES = 64 };
+
+typedef struct {
+    uintptr_t start, end; /* Both are multiples of a word. */
+    uint32_t origin;
+} place;
+
+/* Under CUW_LOCK_ORDER. When it is full, further results are not remembered. */
+static place places[MOST_PLACES];
+static atomic_size_t count;
+
+/* This also holds for the upper half of a double's NaN, and for an integer near the fill. */
+static bool is_positive_nan(const char *at) {
+    int32_t word;
+    memcpy(&word, at, sizeof word);
+    return word > 0x7f800000;
+}
+
+void cuw_results_recall(uintptr_t start, const char *copy, size_t bytes) {
+    if (!count)
+        return;
+    cuw_lock(CUW_LOCK_ORDER);
+    for (const place *own = places; own < places + count; own++)
+        for (uintptr_t at = cuw_max(own->start, cuw_round_up(start, WORD));
+             at + WORD <= cuw_min(own->end, start + bytes); at += WORD)
+            if (is_positive_nan(copy + (at - start)))
+                cuw_shadow_store((uintptr_t)copy + (at - start), WORD,
+                                 (cuw_undefined){UINT32_MAX, own->origin | CUW_IS_COMPUTED});
+    cuw_unlock(CUW_LOCK_ORDER);
+}
+
+/* One run of results stands for all in the copy. */
+void cuw_results_remember(uintptr_t start, const char *copy, size_t bytes) {
+    uintptr_t first, host = (uintptr_t)copy;
+    uint32_t origin;
+    if (!cuw_shadow_find_computed(host, bytes, &first, &origin))
+        return;
+    uintptr_t end = first = cuw_round_down(first, WORD);
+    for (cuw_undefined word; end + WORD <= host + bytes; end += WORD)
+        if (!(word = cuw_shadow_load(end, WORD)).bits || !(word.origin & CUW_IS_COMPUTED))
+            break;
+    place added = {start + (first - host), start + (end - host), origin};
+    cuw_results_forget(added.start, added.end - added.start);
+    cuw_lock(CUW_LOCK_ORDER);
+    if (count < MOST_PLACES)
+        places[count++] = added;
+    cuw_unlock(CUW_LOCK_ORDER);
+}
+
+void cuw_results_forget(uintptr_t start, size_t bytes) {
+    if (!count)
+        return;
+    cuw_lock(CUW_LOCK_ORDER);
+    for (size_t i = count; i--;)
+        if (places[i].start < cuw_add(start, bytes) && start < places[i].end)
+            places[i] = places[--count];
+    cuw_unlock(CUW_LOCK_ORDER);
+}
+
+/* Returns how many bytes into the transfer the word at that address comes, or SIZE_MAX. */
+static size_t offset_in(const cuw_region *region, uintptr_t address) {
+    size_t rest = address - region->start;
+    size_t layer = region->layers > 1 && region->slice ? rest / region->slice : 0;
+    rest -= layer * region->slice;
+    size_t row = region->rows > 1 && region->pitch ? rest / region->pitch : 0;
+    rest -= row * region->pitch;
+    return layer < region->layers && row < region->rows && cuw_add(rest, WORD) <= region->width
+               ? (layer * region->rows + row) * region->width + rest
+               : SIZE_MAX;
+}
+
+bool cuw_results_check_download(const cuw_region *to, const cuw_region *from,
+                                const cuw_stack *stack) {
+    size_t bytes = 0, first = SIZE_MAX;
+    uint32_t origin = 0;
+    place known[MOST_PLACES];
+    if (!count)
+        return false;
+    cuw_lock(CUW_LOCK_ORDER);
+    const place *end = mempcpy(known, places, count * sizeof *places);
+    cuw_unlock(CUW_LOCK_ORDER);
+    for (const place *own = known; own < end; own++)
+        for (uintptr_t at = cuw_max(own->start, cuw_round_up(from->start, WORD));
+             at < cuw_min(own->end, from->start + cuw_region_span(from)); at += WORD) {
+            size_t offset = offset_in(from, at);
+            if (offset == SIZE_MAX ||
+                !is_positive_nan((const char *)cuw_region_row(to, offset / to->width) +
+                                 offset % to->width))
+                continue;
+            bytes += WORD;
+            origin = offset < first ? own->origin : origin;
+            first = cuw_min(first, offset);
+        }
+    cuw_values_report_download(stack, origin, first, bytes);
+    return bytes;
+}

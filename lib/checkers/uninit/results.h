@@ -1,0 +1,24 @@
+/* Remembers where replayed blocks have stored results that they computed from unwritten memory.
+ *
+ * The device has no shadow memory, and any later kernel may write a good value there. But the fill
+ * is a NaN, and so are most results that come from it. So a word counts as such a result for as
+ * long as it lies at a remembered place and holds a NaN. */
+#ifndef CUW_CHECKERS_UNINIT_RESULTS_H
+#define CUW_CHECKERS_UNINIT_RESULTS_H
+
+#include "base/block.h"
+#include "base/region.h"
+
+/* Both take a replay's copy of the device's bytes at `start`. The first sets the copy's shadow from
+ * what is remembered, and the second remembers what that shadow says after the replay. */
+void cuw_results_recall(uintptr_t start, const char *copy, size_t bytes);
+void cuw_results_remember(uintptr_t start, const char *copy, size_t bytes);
+
+/* The memory has been written by a copy, or is being freed. */
+void cuw_results_forget(uintptr_t start, size_t bytes);
+
+/* Makes a late finding, and returns true, if a download that has ended brought such results. */
+bool cuw_results_check_download(const cuw_region *to, const cuw_region *from,
+                                const cuw_stack *stack);
+
+#endif
