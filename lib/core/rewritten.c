@@ -68,6 +68,7 @@ static bool publish(job *work, cuw_span ptx, uint64_t hash) {
         at->symbol = keep(work, at->symbol, strlen(at->symbol));
         at->pointers = keep(work, at->pointers, (size_t)at->pointer_count * sizeof *at->pointers);
     }
+    module->storage = work->kept.chunks;
     while (!atomic_compare_exchange_weak(&modules, &module->next, module))
         continue;
     work->result = module;
@@ -144,17 +145,21 @@ const cuw_checked_kernel *cuw_rewritten_kernel(const char *symbol,
 /* Few modules ever have a fault, so their sites are found by rewriting them once more. */
 static void find_details(void *data) {
     cuw_module *module = data;
-    cuw_arena arena = {0};
-    cuw_instrumented *details = cuw_heap_alloc(sizeof *details);
-    if (details &&
-        cuw_instrument(&arena, module->original.at, (size_t)module->original.length,
-                       &(cuw_instrument_request){module->hash, cuw_rewritten_is_wanted}, details)) {
-        free(details->text);
-        details->text = NULL;
-        module->details = details;
+    struct {
+        cuw_instrumented details; /* first, so that the module's pointer keeps the arena too */
+        cuw_arena arena;
+    } *kept = cuw_heap_alloc(sizeof *kept);
+    if (!kept)
+        return;
+    if (cuw_instrument(&kept->arena, module->original.at, (size_t)module->original.length,
+                       &(cuw_instrument_request){module->hash, cuw_rewritten_is_wanted},
+                       &kept->details)) {
+        free(kept->details.text);
+        kept->details.text = NULL;
+        module->details = &kept->details;
     } else {
-        cuw_arena_free(&arena);
-        cuw_heap_free(details);
+        cuw_arena_free(&kept->arena);
+        cuw_heap_free(kept);
     }
 }
 

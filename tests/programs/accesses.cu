@@ -182,13 +182,13 @@ SCENARIO(member_of_a_struct) {
 /* The padding behind `count` looks like an address on the stack. */
 SCENARIO(host_member) {
     Array<int> from(64), to(64);
-    Heap heap;
+    static int on_host[64];
     Field field;
     uintptr_t on_stack = (uintptr_t)&field;
     memcpy(&field, &on_stack, sizeof on_stack);
     field.count |= 64;
     field.count &= ~63 & INT_MAX;
-    field.from = bug ? (int *)heap.at : from;
+    field.from = bug ? on_host : from;
     field.to = to;
     copy_field<<<1, 64>>>(field);
     REQUIRE((cudaDeviceSynchronize() != cudaSuccess) == bug);
