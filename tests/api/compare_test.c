@@ -1,4 +1,5 @@
 /* Typed comparison against a plain loop that shares no code with it. */
+#include "device/device.h"
 #include "support/test.h"
 #include <math.h>
 
@@ -224,12 +225,16 @@ TEST_NEEDING(two_devices_are_compared_through_a_stage, OPT_IN_ON_GPU) {
     ck_assert(!cuw_free(here) && !cuw_free(there));
 }
 
-TEST(a_large_pinned_array_is_compared_in_every_piece) {
+/* In the second case the pinned memory is plain CUDA's, and so foreign. */
+TEST_CASES(a_large_pinned_array_is_compared_in_every_piece, 0, 2) {
+    static const cuw_memory plain_pinned = {CUW_SPACE_PINNED};
     const size_t count = 10 * CUW_MIB + 3, wrong[] = {2 * CUW_MIB, 7 * CUW_MIB - 1, count - 1};
     cuw_compare_options options = CUW_COMPARE_OPTIONS_INIT(CUW_INT32);
     cuw_compare_result result = CUW_COMPARE_RESULT_INIT;
     int *pinned, *device;
-    ck_assert(!cuw_new_host(&pinned, count) && !cuw_new(&device, count));
+    ck_assert(!cuw_new(&device, count));
+    ck_assert(_i ? !cuw_device->acquire(&plain_pinned, count * sizeof *pinned, (void **)&pinned)
+                 : !cuw_new_host(&pinned, count));
     for (size_t i = 0; i < count; i++)
         pinned[i] = (int)i;
     ASSERT_OK(cuw_copy(device, pinned, count, CUW_HOST_TO_DEVICE));
@@ -238,5 +243,5 @@ TEST(a_large_pinned_array_is_compared_in_every_piece) {
     ASSERT_OK(cuw_compare_values(device, pinned, count, &options, &result));
     ck_assert(result.mismatches == 3 && result.first.index == wrong[0] &&
               result.worst.index == wrong[2]);
-    ck_assert(!cuw_free_host(pinned) && !cuw_free(device));
+    ck_assert((_i || !cuw_free_host(pinned)) && !cuw_free(device));
 }

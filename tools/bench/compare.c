@@ -8,7 +8,7 @@
 #define COUNT (BYTES / sizeof(float))
 
 /* `nearby` differs from `device` in the last bit of every element. */
-static float *device, *twin, *nearby, *pinned, *pageable;
+static float *device, *twin, *nearby, *pinned, *foreign, *pageable;
 
 static void upload_pinned(void) {
     MUST(cudaMemcpy(twin, pinned, BYTES, cudaMemcpyHostToDevice));
@@ -70,6 +70,8 @@ int main(void) {
     upload_random(nearby, 1);
     upload_random(device, 0);
     memcpy(pageable, pinned, BYTES);
+    MUST(cudaMallocHost((void **)&foreign, BYTES));
+    memcpy(foreign, pinned, BYTES);
 
     double download, small;
     size_t free_before, free_after, total, resident = resident_bytes();
@@ -78,6 +80,7 @@ int main(void) {
            "with a tolerance: all equal | all differ |\n|---|---|---|---|---|\n",
            card.name);
     row("pinned", pinned, "a pinned upload", upload_pinned);
+    row("pinned by plain CUDA", foreign, "a pinned upload", upload_pinned);
     row("pageable", pageable, "copy and memcmp", copy_and_memcmp);
     row("device", twin, "a device copy", copy_on_device);
     TIME(download, 1000, MUST(cudaMemcpy(pageable, device, 4096, cudaMemcpyDeviceToHost)));
@@ -88,5 +91,6 @@ int main(void) {
            small * 1e6, small / download, (resident_bytes() - resident) >> 20,
            (ptrdiff_t)(free_before - free_after) >> 20);
     free(pageable);
+    MUST(cudaFreeHost(foreign));
     return cuw_free(device) || cuw_free(twin) || cuw_free(nearby) || cuw_free_host(pinned);
 }

@@ -58,16 +58,31 @@ static cuw_result scan_in(uint32_t context, int lane, const cuw_scan *scan,
     return result;
 }
 
-static void upload(uint32_t context, int lane, uintptr_t *at, size_t bytes) {
+static cuw_result prepare_uploads(uint32_t context) {
     cuw_visit visit;
-    if (cuw_context_enter(context, &visit))
-        return;
-    cuw_scan_lane *own = &visit.context->lanes[lane];
-    if (!equip(own, CUW_UINT8) &&
-        (own->uploaded || !cuw_driver.cuMemAlloc(&own->uploaded, CUW_UPLOAD_BYTES)) &&
-        !cuw_driver.cuMemcpyAsync(own->uploaded, *at, bytes, own->stream))
-        *at = own->uploaded;
+    cuw_result result = cuw_context_enter(context, &visit);
+    if (result)
+        return result;
+    for (int i = 0; i < CUW_UPLOAD_LANES && !result; i++) {
+        cuw_scan_lane *lane = &visit.context->lanes[i];
+        result = (cuw_result)equip(lane, CUW_UINT8);
+        if (!result && !lane->uploaded)
+            result = (cuw_result)cuw_driver.cuMemAlloc(&lane->uploaded, CUW_UPLOAD_BYTES);
+    }
     cuw_context_leave(&visit);
+    return result;
+}
+
+static cuw_result upload(uint32_t context, int lane, uintptr_t *at, size_t bytes) {
+    cuw_visit visit;
+    cuw_result result = cuw_context_enter(context, &visit);
+    if (result)
+        return result;
+    const cuw_scan_lane *own = &visit.context->lanes[lane];
+    result = (cuw_result)cuw_driver.cuMemcpyAsync(own->uploaded, *at, bytes, own->stream);
+    *at = own->uploaded;
+    cuw_context_leave(&visit);
+    return result;
 }
 
 static cuw_result peek(uint32_t context, uintptr_t address, void *into, size_t bytes) {
@@ -82,4 +97,4 @@ static cuw_result peek(uint32_t context, uintptr_t address, void *into, size_t b
     return (cuw_result)error;
 }
 
-const cuw_compare_table cuw_cuda_compare = {peek, stage_of, upload, scan_in};
+const cuw_compare_table cuw_cuda_compare = {peek, stage_of, prepare_uploads, upload, scan_in};

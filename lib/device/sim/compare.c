@@ -18,6 +18,18 @@ static cuw_result stage_of(uint32_t context, int lane, void **stage) {
     return CUW_RESULT_OK;
 }
 
+static cuw_result prepare_uploads(uint32_t context) {
+    (void)context;
+    return CUW_RESULT_OK;
+}
+
+static cuw_result upload(uint32_t context, int lane, uintptr_t *at, size_t bytes) {
+    static unsigned char uploaded[CUW_UPLOAD_LANES][CUW_UPLOAD_BYTES];
+    cuw_result result = peek(context, *at, uploaded[lane], bytes);
+    *at = (uintptr_t)uploaded[lane];
+    return result;
+}
+
 static cuw_result scan(uint32_t context, int lane, const cuw_scan *whole,
                        cuw_statistics_ *statistics) {
     static unsigned char parts[CUW_SCAN_LANES][2][32 * CUW_KIB];
@@ -37,4 +49,4 @@ static cuw_result scan(uint32_t context, int lane, const cuw_scan *whole,
     return cuw_sim_backend.context_alive(context) ? CUW_RESULT_OK : CUW_RESULT_INVALID_VALUE;
 }
 
-const cuw_compare_table cuw_sim_compare = {peek, stage_of, NULL, scan};
+const cuw_compare_table cuw_sim_compare = {peek, stage_of, prepare_uploads, upload, scan};

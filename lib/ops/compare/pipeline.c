@@ -83,10 +83,10 @@ static cuw_result do_piece(worker *self, cuw_scan piece) {
             !(result = cuw_device->compare->stage(whole->context, self->lane, &stage)))
             result = stage_piece(whole, &piece, array,
                                  (unsigned char *)stage + (size_t)array * CUW_STAGE_BYTES);
-    for (int array = 0; array < 2; array++)
+    for (int array = 0; array < 2 && !result; array++)
         if (whole->uploaded[array])
-            cuw_device->compare->upload(whole->context, self->lane, &piece.at[array],
-                                        piece.count * cuw_type_bytes_(piece.options.type));
+            result = cuw_device->compare->upload(whole->context, self->lane, &piece.at[array],
+                                                 piece.count * cuw_type_bytes_(piece.options.type));
     if (!whole->context)
         cuw_scan_on_host(&piece, &self->statistics);
     else if (!result)
@@ -101,6 +101,21 @@ static void *work(void *data) {
         self->result = do_piece(self, piece_of(self->shared, number));
     cuw_inside--;
     return NULL;
+}
+
+/* The copy engine reads pinned memory faster than a kernel or the host does. A copy may not span
+ * two allocations. */
+static bool is_worth_uploading(const cuw_address_info *info, const cuw_region *region) {
+    return cuw_address_space(info) == CUW_SPACE_PINNED && region->rows == 1 &&
+           region->width > 4 * (size_t)CUW_UPLOAD_BYTES &&
+           cuw_add(region->start - info->block.base, region->width) <= info->block.bytes;
+}
+
+static bool can_upload(uint32_t context) {
+    cuw_lock(CUW_LOCK_COMPARE);
+    bool has_room = context && !cuw_device->compare->prepare_uploads(context);
+    cuw_unlock(CUW_LOCK_COMPARE);
+    return has_room;
 }
 
 static void choose_processor(plan *whole) {
@@ -119,10 +134,10 @@ static void choose_processor(plan *whole) {
             infos[i].state == CUW_STATE_LIVE && infos[i].block.origin != CUW_ORIGIN_REGISTERED;
         whole->staged[i] = space == CUW_SPACE_DEVICE ? infos[i].block.device != device
                                                      : space != CUW_SPACE_MANAGED && !own_pinned;
-        const cuw_region *region = &whole->comparison->operands[i].region;
-        whole->uploaded[i] = space == CUW_SPACE_PINNED && own_pinned &&
-                             cuw_device->compare->upload && region->rows == 1 &&
-                             region->width > 4 * (size_t)CUW_UPLOAD_BYTES;
+        whole->uploaded[i] =
+            is_worth_uploading(&infos[i], &whole->comparison->operands[i].region) &&
+            can_upload(whole->context);
+        whole->staged[i] &= !whole->uploaded[i];
     }
 }
 
