@@ -36,6 +36,12 @@ TEST_CASES(a_replay_finds_faults_and_changes_nothing, NEEDS_HOOKS_AS_GPU, CUW_CO
     check_twins_at_mark(command(""), &scenarios[_i], "replays");
 }
 
+TEST_CASES(a_flag_also_orders_streams_on_the_cpu, NEEDS_HOOKS | HOST_BACKEND, 2) {
+    const char *scenario =
+        _i ? "flag_is_raised_and_then_awaited" : "flag_is_awaited_and_then_raised";
+    check_twins(RUN "--cpu $BUILD/tests/replays", &(twins){scenario, NULL, "hidden order"});
+}
+
 TEST_NEEDING(a_replay_prints_nothing, NEEDS_RUN) {
     outcome ran = shell("%s effects_happen_once | grep -c visit", command(""));
     ASSERT_HAS(ran.output, "\n1\n");

@@ -26,11 +26,15 @@ typedef struct work {
 static work *all;
 static size_t work_count, extent_count, unknown_count;
 
+/* A piece of work is also behind itself. */
+static bool is_behind(const work *later, const work *earlier) {
+    cuw_epoch epoch = earlier->access.epoch;
+    return epoch.slot < later->slots && later->follows[epoch.slot] >= epoch.tick;
+}
+
 static bool are_unordered(const work *a, const work *b) {
-    const work *later = a->access.epoch.tick < b->access.epoch.tick ? b : a;
-    cuw_epoch earlier = (later == a ? b : a)->access.epoch;
     return (a->footprint || b->footprint) && !cuw_access_serves_request(&a->access, &b->access) &&
-           (earlier.slot >= later->slots || later->follows[earlier.slot] < earlier.tick);
+           !(a->access.epoch.tick < b->access.epoch.tick ? is_behind(b, a) : is_behind(a, b));
 }
 
 /* One side of a conflict. */
@@ -39,6 +43,37 @@ typedef struct {
     unsigned class;
     const cuw_extent *extent; /* null for a region */
 } side;
+
+static bool next_overlap(side a, side b, size_t places[2], cuw_overlap *found) {
+    return cuw_extents_next_overlap(&a.by->footprint->classes[a.class],
+                                    &b.by->footprint->classes[b.class], places, found);
+}
+
+/* Kernels that run side by side can order their accesses through a flag. */
+static bool may_signal(const work *from, const work *to) {
+    side flags = {from, CUW_CLASS_STRONG | CUW_CLASS_WRITES};
+    return from->footprint->has_fence &&
+           (next_overlap(flags, (side){to, CUW_CLASS_STRONG}, (size_t[2]){0}, &(cuw_overlap){0}) ||
+            next_overlap(flags, (side){to, flags.class}, (size_t[2]){0}, &(cuw_overlap){0}));
+}
+
+static bool has_ended_kernel(const work *own) {
+    return own->footprint && own->footprint->has_ended;
+}
+
+/* Tells whether `first` comes before a kernel that raises a flag, and `second` after a kernel that
+ * takes that flag and has a fence. */
+static bool is_ordered_by_other_kernels(const work *first, const work *second) {
+    for (const work *taker = all; taker; taker = taker->next) {
+        if (!has_ended_kernel(taker) || !taker->footprint->has_fence || !is_behind(second, taker))
+            continue;
+        for (const work *raiser = all; raiser; raiser = raiser->next)
+            if (has_ended_kernel(raiser) && is_behind(raiser, first) &&
+                are_unordered(raiser, taker) && may_signal(raiser, taker))
+                return true;
+    }
+    return false;
+}
 
 /* A block that is newer than the work has only been given the address of the one that it used.
  * A pool's arena is still the same memory. */
@@ -50,6 +85,11 @@ static bool find_block(uintptr_t address, uint64_t newest, cuw_block *block) {
 }
 
 static bool report(side first, side second, uintptr_t address, size_t bytes) {
+    if (is_ordered_by_other_kernels(first.by, second.by) ||
+        is_ordered_by_other_kernels(second.by, first.by)) {
+        cuw_count(CUW_COUNT_UNSEEN_ORDER);
+        return true;
+    }
     cuw_late_report *late = cuw_late_create();
     if (!late)
         return true;
@@ -87,11 +127,6 @@ static bool races_with_region(const work *launch, unsigned class, const work *co
            report((side){launch, class, *at.extents}, (side){copy, theirs}, at.start, at.bytes);
 }
 
-static bool next_overlap(side a, side b, size_t places[2], cuw_overlap *found) {
-    return cuw_extents_next_overlap(&a.by->footprint->classes[a.class],
-                                    &b.by->footprint->classes[b.class], places, found);
-}
-
 static bool races_with_launch(side a, side b) {
     cuw_overlap at;
     for (size_t places[2] = {0};
@@ -102,14 +137,6 @@ static bool races_with_launch(side a, side b) {
             return true;
     }
     return false;
-}
-
-/* Kernels that run side by side can order their accesses through a flag. */
-static bool may_signal(const work *from, const work *to) {
-    side flags = {from, CUW_CLASS_STRONG | CUW_CLASS_WRITES};
-    return from->footprint->has_fence &&
-           (next_overlap(flags, (side){to, CUW_CLASS_STRONG}, (size_t[2]){0}, &(cuw_overlap){0}) ||
-            next_overlap(flags, (side){to, flags.class}, (size_t[2]){0}, &(cuw_overlap){0}));
 }
 
 static bool is_usable(const work *own) {
