@@ -80,8 +80,10 @@ static bool loads_root(const body *in, size_t index) {
 /* They wait until straight code ends, so that the loads of several pointers overlap. */
 static void write_look_ups(body *in) {
     in->part += in->look_up_count > 0;
-    for (int i = 0; i < in->look_up_count; i++)
+    for (int i = 0; i < in->look_up_count; i++) {
         cuw_write_look_up(in->rewrite, in->look_ups[i]);
+        in->rewrite->uses[in->look_ups[i]].awaits_look_up = false;
+    }
     in->look_up_count = 0;
 }
 
@@ -96,8 +98,11 @@ static void queue_look_ups(body *in, size_t index) {
     for (int k = 0; k < in->all[index].operand_count; k++) {
         if (in->look_up_count == MOST_LOOK_UPS)
             write_look_ups(in);
-        if (loaded_root(in, index, k))
-            in->look_ups[in->look_up_count++] = loaded_root(in, index, k) - 1;
+        unsigned root = loaded_root(in, index, k);
+        if (root) {
+            in->look_ups[in->look_up_count++] = root - 1;
+            in->rewrite->uses[root - 1].awaits_look_up = true;
+        }
     }
 }
 
@@ -166,42 +171,6 @@ static bool leaves(const body *in, size_t index) {
     return false;
 }
 
-static bool awaits_look_up(const body *in, unsigned root) {
-    for (int i = 0; i < in->look_up_count; i++)
-        if (in->look_ups[i] == root)
-            return true;
-    return false;
-}
-
-/* Every function of the module takes the launch's word as one more parameter, and perhaps bounds.
- * After a free, all bounds that were found earlier may be outdated. */
-static void write_call(body *in, size_t index, const cuw_ptx_operand *called) {
-    cuw_rewrite *rewrite = in->rewrite;
-    cuw_span text = in->all[index].text;
-    char added[CUW_ADDED_LIST_BYTES];
-    const cuw_callee *callee = called->kind == CUW_PTX_FUNCTION
-                                   ? cuw_callee_of(rewrite, called->symbol)
-                                   : &(const cuw_callee){0};
-    EMIT(rewrite, "{\n.param .b64 cuw_word;\nst.param.b64 [cuw_word], %%cuw_launch;\n");
-    for (int i = 0; i < callee->word_count; i++) {
-        unsigned root = cuw_passed_root(rewrite, index, callee->words[i]);
-        cuw_write_passed_argument(rewrite, i, root && !awaits_look_up(in, root - 1) ? root : 0);
-    }
-    if (called->symbol && called->symbol->is_extern) {
-        int before = (int)(called->text.at - text.at);
-        EMIT(rewrite, "%.*s__cuw_", before, text.at);
-        text = (cuw_span){called->text.at, text.length - before};
-    }
-    cuw_list_added_parameters(callee, false, added);
-    cuw_write_with_item(rewrite, text, called->text, ", ", added);
-    EMIT(rewrite, "}\n%s", callee->may_free ? "mov.pred %cuw_current, 0;\n" : "");
-}
-
-static bool is_rewritten(const cuw_rewrite *rewrite, const cuw_ptx_operand *called) {
-    return !called->symbol || !called->symbol->is_extern ||
-           (rewrite->heap_use == CUW_HEAP_RECORDED && cuw_is_heap_function(called->symbol));
-}
-
 static void write_statement(body *in, size_t index) {
     cuw_rewrite *rewrite = in->rewrite;
     const cuw_ptx_statement *statement = &in->all[index];
@@ -211,8 +180,8 @@ static void write_statement(body *in, size_t index) {
     rewrite->statements[index].part = in->part;
     if (fuses && !rewrite->function->is_debug && !cuw_ptx_is(statement, " mul "))
         repeat_products(in, index);
-    if (called && is_rewritten(rewrite, called))
-        write_call(in, index, called);
+    if (called && cuw_call_is_rewritten(rewrite, called))
+        cuw_write_call(rewrite, index);
     else if (cuw_span_is(statement->opcode, ".callprototype"))
         cuw_write_with_item(rewrite, statement->text, name_in_prototype(statement->text), " ",
                             ".param .b64 _");
@@ -470,19 +439,6 @@ static size_t write_checked(body *in, size_t index) {
     return in->end;
 }
 
-/* Tells whether the statement is the brace that opens a call which passes bounds. No other call,
- * and so no look-up, may come between the stores of that call's arguments. */
-static bool passes_bounds(const body *in, size_t index) {
-    const cuw_ptx_statement *brace = &in->all[index],
-                            *end = in->all + in->rewrite->function->statement_count;
-    for (const cuw_ptx_statement *at = brace + 1; at < end && at->depth > brace->depth; at++) {
-        const cuw_ptx_operand *called = cuw_ptx_callee(at);
-        if (called && called->kind == CUW_PTX_FUNCTION)
-            return cuw_callee_of(in->rewrite, called->symbol)->word_count;
-    }
-    return false;
-}
-
 void cuw_write_body(cuw_rewrite *rewrite) {
     const cuw_ptx_function *function = rewrite->function;
     body in = {rewrite, function->statements};
@@ -499,7 +455,7 @@ void cuw_write_body(cuw_rewrite *rewrite) {
             i = write_checked(&in, i);
             continue;
         }
-        if (passes_bounds(&in, i))
+        if (cuw_opens_call_with_bounds(rewrite, i))
             write_look_ups(&in);
         if (in.all[i].kind == CUW_PTX_LABELLING || cuw_ptx_is(&in.all[i], " bra brx ")) {
             write_look_ups(&in);

@@ -136,7 +136,8 @@ static void write_object(cuw_rewrite *rewrite, unsigned index) {
              index, index);
 }
 
-void cuw_write_passed_argument(cuw_rewrite *rewrite, int place, unsigned root) {
+/* Declares and stores the arguments for one word. `root` is as cuw_passed_root returns it. */
+static void write_argument(cuw_rewrite *rewrite, int place, unsigned root) {
     if (root)
         write_object(rewrite, root - 1);
     else
@@ -159,6 +160,47 @@ void cuw_list_added_parameters(const cuw_callee *function, bool declares,
                                 ".param .b32 cuw_given_variable%d"
                               : ", cuw_base%d, cuw_size%d, cuw_variable%d",
                      i, i, i);
+}
+
+bool cuw_call_is_rewritten(const cuw_rewrite *rewrite, const cuw_ptx_operand *called) {
+    return !called->symbol || !called->symbol->is_extern ||
+           (rewrite->heap_use == CUW_HEAP_RECORDED && cuw_is_heap_function(called->symbol));
+}
+
+/* Every function of the module takes the launch's word as one more parameter, and perhaps bounds.
+ * After a free, all bounds that were found earlier may be outdated. */
+void cuw_write_call(cuw_rewrite *rewrite, size_t index) {
+    const cuw_ptx_operand *called = cuw_ptx_callee(&rewrite->function->statements[index]);
+    cuw_span text = rewrite->function->statements[index].text;
+    char added[CUW_ADDED_LIST_BYTES];
+    const cuw_callee *callee = called->kind == CUW_PTX_FUNCTION
+                                   ? cuw_callee_of(rewrite, called->symbol)
+                                   : &(const cuw_callee){0};
+    EMIT(rewrite, "{\n.param .b64 cuw_word;\nst.param.b64 [cuw_word], %%cuw_launch;\n");
+    for (int i = 0; i < callee->word_count; i++) {
+        unsigned root = cuw_passed_root(rewrite, index, callee->words[i]);
+        write_argument(rewrite, i, root && !rewrite->uses[root - 1].awaits_look_up ? root : 0);
+    }
+    if (called->symbol && called->symbol->is_extern) {
+        int before = (int)(called->text.at - text.at);
+        EMIT(rewrite, "%.*s__cuw_", before, text.at);
+        text = (cuw_span){called->text.at, text.length - before};
+    }
+    cuw_list_added_parameters(callee, false, added);
+    cuw_write_with_item(rewrite, text, called->text, ", ", added);
+    EMIT(rewrite, "}\n%s", callee->may_free ? "mov.pred %cuw_current, 0;\n" : "");
+}
+
+bool cuw_opens_call_with_bounds(cuw_rewrite *rewrite, size_t index) {
+    const cuw_ptx_statement *brace = &rewrite->function->statements[index],
+                            *end =
+                                rewrite->function->statements + rewrite->function->statement_count;
+    for (const cuw_ptx_statement *at = brace + 1; at < end && at->depth > brace->depth; at++) {
+        const cuw_ptx_operand *called = cuw_ptx_callee(at);
+        if (called && called->kind == CUW_PTX_FUNCTION)
+            return cuw_callee_of(rewrite, called->symbol)->word_count;
+    }
+    return false;
 }
 
 void cuw_write_given_bounds(cuw_rewrite *rewrite, unsigned root, int place, unsigned label) {

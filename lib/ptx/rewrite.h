@@ -32,7 +32,8 @@ typedef struct {
 
 typedef struct {
     bool is_needed;
-    int pointer; /* an argument's place among the kernel's bounds, or -1 */
+    int pointer;         /* an argument's place among the kernel's bounds, or -1 */
+    bool awaits_look_up; /* It has been loaded, but the code that finds its bounds comes later. */
 } cuw_root_use;
 
 enum { CUW_MOST_PASSED = 8, CUW_ADDED_LIST_BYTES = 1024 };
@@ -101,8 +102,12 @@ const cuw_callee *cuw_callee_of(cuw_rewrite *rewrite, const cuw_ptx_symbol *func
 int cuw_passed_place(const cuw_callee *function, const cuw_root *root);
 /* Returns the root, plus 1, whose bounds the call with that index passes for the word; or 0. */
 unsigned cuw_passed_root(const cuw_rewrite *rewrite, size_t call, cuw_argument_word word);
-/* Declares and stores the arguments for one word. `root` is as above. */
-void cuw_write_passed_argument(cuw_rewrite *rewrite, int place, unsigned root);
+/* Tells whether that callee takes our parameters, as all do but those of the system. */
+bool cuw_call_is_rewritten(const cuw_rewrite *rewrite, const cuw_ptx_operand *called);
+void cuw_write_call(cuw_rewrite *rewrite, size_t index);
+/* Tells whether the statement is the brace that opens a call which passes bounds. No other call,
+ * and so no look-up, may come between the stores of that call's arguments. */
+bool cuw_opens_call_with_bounds(cuw_rewrite *rewrite, size_t index);
 /* Lists our parameters of a function, as its header declares them or as a call names them. */
 void cuw_list_added_parameters(const cuw_callee *function, bool declares,
                                char list[CUW_ADDED_LIST_BYTES]);
