@@ -54,6 +54,8 @@ static void add_place(known_stack *to, const cuw_code_place *place, bool has_cal
                                            "*/sm_[0-9][0-9]_intrinsics.h*", NULL};
     char number[16], outermost[4 * MAX_NAME];
     snprintf(outermost, sizeof outermost, "%.*s", CUW_SPAN(place->function->name));
+    if (!strncmp(outermost, "_Z", 2)) /* The compiler's copies of a function end as in "$4". */
+        *strchrnul(outermost, '$') = '\0';
     const cuw_ptx_location *at = &place->module->locations[place->location];
     for (bool more = true; more && to->given.count < MAX_FRAMES;
          at = &place->module->locations[at->inlined_at]) {

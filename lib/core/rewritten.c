@@ -43,6 +43,7 @@ typedef struct {
     int architecture;
     cuw_instrument_request asked;
     cuw_arena scratch, kept;
+    cuw_cubin *linked; /* the machine code of an image with several units */
     cuw_instrumented made;
     const cuw_module *result;
 } job;
@@ -94,11 +95,15 @@ static cuw_span read_ptx(job *work) {
         missing += !ptx.length;
     }
     if (missing && missing < count)
-        cuw_arena_fail(&work->scratch,
-                       "it is missing for %zu of the %zu linked files, as it always is for the "
-                       "library of dynamic parallelism",
-                       missing, count);
-    return missing < count ? cuw_ptx_merge(&work->scratch, units, count) : (cuw_span){0};
+        cuw_arena_fail(
+            &work->scratch,
+            "it is missing for %zu of the %zu linked files; one may be libcudadevrt, which "
+            "is linked if device code calls the runtime or an undefined function",
+            missing, count);
+    if (missing == count)
+        return (cuw_span){0};
+    work->linked = cuw_cubin_read(work->image, work->architecture);
+    return cuw_ptx_merge(&work->scratch, units, count, work->linked);
 }
 
 static void instrument(void *data) {
@@ -129,6 +134,7 @@ const cuw_module *cuw_rewritten_module(const void *image, int architecture,
         cuw_say("a module's kernels run unchecked, because its PTX cannot be rewritten: %s%s",
                 work.scratch.error, work.kept.error);
     cuw_arena_free(&work.scratch);
+    cuw_cubin_destroy(work.linked);
     return work.result;
 }
 

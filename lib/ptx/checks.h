@@ -72,6 +72,7 @@ typedef enum {
 typedef uint32_t cuw_given_variable;
 #define CUW_LIVE_HEAP_BLOCK UINT32_MAX
 #define CUW_FREED_HEAP_BLOCK (UINT32_MAX - 1)
+#define CUW_WRONG_FREE (UINT32_MAX - 2) /* The fault is a call of free, and no access. */
 
 /* The blocks of the device's malloc, which heap_checks.ptx records. A slot is 0, or has bits 4 to
  * 34 of a block's base, then whether it is freed, and then 32 bits of its size. */

@@ -131,13 +131,31 @@ static definition *next_use(const merger *all, const definition *user, cuw_lexer
     return NULL;
 }
 
-/* A function that nothing reaches is left out, because it may call one that no unit defines. */
-static void mark_needed(merger *all) {
+static void bind_linked_names(cuw_scopes *names, const cuw_cubin *linked) {
+    for (size_t i = 0; i < linked->kernel_count + linked->variable_count; i++) {
+        const char *name = i < linked->kernel_count
+                               ? linked->kernels[i].name
+                               : linked->variables[i - linked->kernel_count].name;
+        bind(names, (cuw_span){name, (int)strlen(name)}, 0);
+    }
+}
+
+static bool is_seen_by_the_host(const definition *of) {
+    return of->item->function ? is_kernel(of) && of->item->function->has_body
+                              : !of->symbol->is_extern;
+}
+
+/* What nothing reaches is left out, as the linker leaves it out. Such a function may call one that
+ * no unit defines, and such a variable may not fit into constant memory. */
+static void mark_needed(merger *all, const cuw_cubin *linked) {
     size_t *waiting = cuw_arena_alloc(all->arena, all->count, sizeof *waiting), count = 0;
+    cuw_scopes linked_names = cuw_scopes_open(all->arena);
+    if (linked)
+        bind_linked_names(&linked_names, linked);
     for (size_t i = 0; i < all->count; i++) {
         definition *at = &all->definitions[i];
-        at->is_needed = at->item->function ? is_kernel(at) && at->item->function->has_body
-                                           : !at->symbol || !at->symbol->is_extern;
+        at->is_needed = !at->symbol || (is_seen_by_the_host(at) &&
+                                        (!linked || find(all, &linked_names, at->symbol->name)));
         if (at->is_needed)
             waiting[count++] = i;
     }
@@ -146,8 +164,10 @@ static void mark_needed(merger *all) {
         cuw_lexer lexer = cuw_lexer_at(all->arena, user->item->text.at);
         for (definition *used; (used = next_use(all, user, &lexer)); used->is_needed = true)
             if (is_kernel(used))
-                cuw_arena_fail(all->arena, "the device can launch the kernel %.*s by itself",
-                               CUW_SPAN(used->symbol->name));
+                cuw_arena_fail(
+                    all->arena,
+                    "device code has the address of the kernel %.*s, and so may launch it",
+                    CUW_SPAN(used->symbol->name));
             else if (!used->is_needed)
                 waiting[count++] = (size_t)(used - all->definitions);
     }
@@ -295,7 +315,8 @@ static size_t last_file_of(const cuw_ptx_module *module) {
     return last;
 }
 
-cuw_span cuw_ptx_merge(cuw_arena *arena, const cuw_span *units, size_t count) {
+cuw_span cuw_ptx_merge(cuw_arena *arena, const cuw_span *units, size_t count,
+                       const cuw_cubin *linked) {
     merger all = {arena,
                   cuw_arena_alloc(arena, count, sizeof(unit)),
                   count,
@@ -310,7 +331,7 @@ cuw_span cuw_ptx_merge(cuw_arena *arena, const cuw_span *units, size_t count) {
         define_items(&all, in);
     }
     rename_clashes(&all);
-    mark_needed(&all);
+    mark_needed(&all, linked);
     put_definitions(&all);
     for (size_t i = 0; i < count; i++)
         put_strings(&all, &all.units[i]);

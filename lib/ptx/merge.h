@@ -2,11 +2,13 @@
 #ifndef CUW_PTX_MERGE_H
 #define CUW_PTX_MERGE_H
 
+#include "ptx/cubin.h"
 #include "ptx/module.h"
 
-/* The result has every kernel and variable under its own name, and the functions that they reach.
- * It fails through the arena, also if a kernel is launched from the device. `count` is at least 1.
- * Needs a large stack. */
-cuw_span cuw_ptx_merge(cuw_arena *arena, const cuw_span *units, size_t count);
+/* The result has the kernels and variables that the linker has kept in `linked`, or all if that is
+ * null, and whatever they reach. It fails through the arena. `count` is at least 1. Needs a large
+ * stack. */
+cuw_span cuw_ptx_merge(cuw_arena *arena, const cuw_span *units, size_t count,
+                       const cuw_cubin *linked);
 
 #endif

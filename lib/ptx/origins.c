@@ -15,14 +15,16 @@ bool cuw_origins_widens(const cuw_origins *origins, const cuw_ptx_function *func
     const cuw_ptx_operand *at = access->address;
     if (!function->is_kernel && access->is_atomic && access->bytes == 4 && !access->space)
         return true;
-    for (int step = 0;
-         step < LONGEST_CHAIN && access->bytes == 4 && access->effect != CUW_PTX_WRITES &&
-         at->kind == CUW_PTX_REGISTER && !at->value && origins->registers[at->reg].definitions == 1;
+    bool may_widen = access->bytes == 4 ? access->effect != CUW_PTX_WRITES
+                                        : access->bytes == 2 && access->effect == CUW_PTX_READS;
+    for (int step = 0; step < LONGEST_CHAIN && may_widen && at->kind == CUW_PTX_REGISTER &&
+                       !at->value && origins->registers[at->reg].definitions == 1;
          step++) {
         const cuw_ptx_statement *by = origins->registers[at->reg].defined_by;
         if (!cuw_ptx_is(by, " mov cvta ") || by->operand_count != 2)
             return cuw_ptx_is(by, " and ") && by->operand_count == 3 &&
-                   by->operands[2].kind == CUW_PTX_NUMBER && by->operands[2].value == -4;
+                   by->operands[2].kind == CUW_PTX_NUMBER &&
+                   by->operands[2].value == -(int64_t)access->bytes;
         at = &by->operands[1];
     }
     return false;

@@ -5,6 +5,7 @@
  * a variable of zero mean that the caller does not know, and the function then asks the table. */
 #include "ptx/checks.h"
 #include "ptx/rewrite.h"
+#include <inttypes.h>
 
 /* A call's arguments are stored between the brace that opens its sequence and the call. */
 static size_t start_of_sequence(const cuw_ptx_function *caller, size_t call) {
@@ -62,6 +63,14 @@ static void want_bounds_of_accesses(cuw_callee *function, size_t index) {
     }
 }
 
+/* An indirect call with one argument and no result may be that of a virtual destructor. */
+static bool may_delete(const cuw_rewrite *rewrite, const cuw_ptx_statement *call) {
+    const cuw_ptx_operand *called = cuw_ptx_callee(call);
+    enum { CALLEE_ARGUMENT_AND_PROTOTYPE = 3 };
+    return rewrite->heap_use == CUW_HEAP_RECORDED && called == call->operands &&
+           called->kind != CUW_PTX_FUNCTION && call->operand_count == CALLEE_ARGUMENT_AND_PROTOTYPE;
+}
+
 /* A function that recurs has no checks, and one whose address is taken must keep its prototype. */
 /* NOLINTNEXTLINE(misc-no-recursion): to DEEPEST_CALL */
 static const cuw_callee *analyse(cuw_rewrite *rewrite, const cuw_ptx_symbol *symbol, int depth) {
@@ -78,6 +87,7 @@ static const cuw_callee *analyse(cuw_rewrite *rewrite, const cuw_ptx_symbol *sym
         const cuw_ptx_operand *called = cuw_ptx_callee(&own->body->statements[i]);
         if (takes_bounds)
             want_bounds_of_accesses(own, i);
+        own->may_free |= called && may_delete(rewrite, &own->body->statements[i]);
         if (!called || called->kind != CUW_PTX_FUNCTION)
             continue;
         const cuw_callee *inner = analyse(rewrite, called->symbol, depth + 1);
@@ -181,14 +191,20 @@ void cuw_write_call(cuw_rewrite *rewrite, size_t index) {
         unsigned root = cuw_passed_root(rewrite, index, callee->words[i]);
         write_argument(rewrite, i, root && !rewrite->uses[root - 1].awaits_look_up ? root : 0);
     }
+    uint64_t free_site = rewrite->statements[index].free_site;
+    if (free_site)
+        EMIT(rewrite, ".param .b64 cuw_site;\nst.param.b64 [cuw_site], 0x%" PRIx64 ";\n",
+             free_site);
     if (called->symbol && called->symbol->is_extern) {
         int before = (int)(called->text.at - text.at);
         EMIT(rewrite, "%.*s__cuw_", before, text.at);
         text = (cuw_span){called->text.at, text.length - before};
     }
     cuw_list_added_parameters(callee, false, added);
-    cuw_write_with_item(rewrite, text, called->text, ", ", added);
-    EMIT(rewrite, "}\n%s", callee->may_free ? "mov.pred %cuw_current, 0;\n" : "");
+    cuw_write_with_item(rewrite, text, called->text, ", ",
+                        free_site ? "cuw_word, cuw_site" : added);
+    bool may_free = callee->may_free || may_delete(rewrite, &rewrite->function->statements[index]);
+    EMIT(rewrite, "}\n%s", may_free ? "mov.pred %cuw_current, 0;\n" : "");
 }
 
 bool cuw_opens_call_with_bounds(cuw_rewrite *rewrite, size_t index) {

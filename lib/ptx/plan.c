@@ -102,6 +102,11 @@ static void plan_call(cuw_rewrite *rewrite, size_t index, int most) {
     if (!called || called->kind != CUW_PTX_FUNCTION)
         return;
     const cuw_callee *callee = cuw_callee_of(rewrite, called->symbol);
+    if (callee->may_free && called->symbol->is_extern && rewrite->heap_use == CUW_HEAP_RECORDED)
+        rewrite->statements[index].free_site =
+            CUW_SITE_VARIABLE |
+            add_site(rewrite, &rewrite->function->statements[index],
+                     &(cuw_check){.access.alignment = 1, .kind = CUW_CHECK_ADDRESS});
     for (int i = 0; i < callee->word_count; i++) {
         unsigned root = cuw_passed_root(rewrite, index, callee->words[i]);
         if (root && !rewrite->uses[root - 1].is_needed)

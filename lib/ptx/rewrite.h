@@ -27,7 +27,8 @@ typedef struct {
 typedef struct {
     int count;
     cuw_check *checks;
-    unsigned part; /* the stretch of straight code that it was written to */
+    unsigned part;      /* the stretch of straight code that it was written to */
+    uint64_t free_site; /* the site's word, if it calls the wrapper of free; or else 0 */
 } cuw_statement_checks;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #define CUW_PTX_SITE_H
 
 #include "ptx/instructions.h"
+#include <inttypes.h>
 
 /* A word of a kernel's parameters. */
 typedef struct {
@@ -32,5 +33,8 @@ typedef struct {
 } cuw_code_place;
 
 enum { CUW_DEEPEST_PLACE = 32 };
+
+/* What a thread does, given the address, when it misuses the device's free. */
+#define CUW_WRONG_FREE_FORMAT "frees 0x%" PRIx64 ", which is no live block of the device's malloc"
 
 #endif

@@ -29,7 +29,7 @@ static void instrument(cuw_arena *arena, const char *image) {
 static void merge(cuw_arena *arena, const char *text) {
     cuw_span unit = {text, (int)strlen(text)};
     if (!setjmp(arena->failure))
-        instrument(arena, cuw_ptx_merge(arena, (cuw_span[]){unit, unit}, 2).at);
+        instrument(arena, cuw_ptx_merge(arena, (cuw_span[]){unit, unit}, 2, NULL).at);
 }
 
 /* An image is given without its size, so only what its own header covers can be distrusted. */

@@ -71,6 +71,15 @@ static __global__ void wait_for_ever(volatile int *values, int index) {
         continue;
 }
 
+SCENARIO(download_waits_behind_a_hung_kernel) {
+    int *values = (new Array<int>(10))->at, *results, *on_host;
+    MUST(cudaMalloc(&results, SIZE));
+    MUST(cudaMallocHost(&on_host, SIZE));
+    wait_for_ever<<<1, 1>>>(values, 9);
+    MUST(cudaMemcpyAsync(on_host, results, SIZE, TO_HOST));
+    raise(SIGTERM);
+}
+
 SCENARIO(kernel_hangs) {
     int *values = (new Array<int>(10))->at;
     wait_for_ever<<<1, 1>>>(values, 9 + bug);

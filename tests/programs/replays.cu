@@ -224,6 +224,33 @@ SCENARIO(undefined_result_is_overwritten) {
     MUST(cudaFree(sums));
 }
 
+static __global__ void set_to_the_greatest(int *values) {
+    values[index_in_grid()] = INT_MAX;
+}
+
+/* INT_MAX has the bits of the NaN that the first kernel stores. */
+SCENARIO(undefined_result_becomes_a_sentinel) {
+    std::vector<int> on_host(COUNT);
+    int *values;
+    MUST(cudaMalloc(&values, COUNT * sizeof *values));
+    accumulate<<<BLOCKS, THREADS>>>((float *)values);
+    set_to_the_greatest<<<BLOCKS, THREADS>>>(values);
+    MUST(cudaMemcpy(on_host.data(), values, COUNT * sizeof *values, TO_HOST));
+    MUST(cudaFree(values));
+}
+
+static __global__ void update_interior(int *cells, int distance) {
+    bool is_interior = blockIdx.x % (gridDim.x - 1) && blockIdx.y % (gridDim.y - 1);
+    if (is_interior && cells[threadIdx.x + distance]) /* at: only_the_interior_overruns */
+        cells[threadIdx.x] = 0;
+}
+
+SCENARIO(only_the_interior_overruns) {
+    Array<int> cells((size_t)THREADS);
+    update_interior<<<dim3(8, 8), THREADS>>>(cells, bug);
+    MUST(cudaDeviceSynchronize());
+}
+
 static __global__ void make_indices_slowly(int *indices, const volatile int *zero) {
     int index = threadIdx.x;
     for (int i = 0; i < 20000; i++)
@@ -257,7 +284,8 @@ SCENARIO(only_a_cooperative_launch_has_a_grid) {
 }
 
 static __global__ void read_past(int *to, const int *from, int distance) {
-    /* at: launch_is_refused_at_first follows_a_kernel_with_pinned_memory */
+    /* at: only_the_larger_block_overruns launch_is_refused_at_first */
+    /* at: follows_a_kernel_with_pinned_memory */
     to[threadIdx.x] = from[threadIdx.x + distance];
 }
 
@@ -266,6 +294,13 @@ SCENARIO(launch_is_refused_at_first) {
     for (int shared_bytes : {bug ? 100 << 10 : 0, 0})
         read_past<<<1, THREADS, shared_bytes>>>(to, from, bug && !shared_bytes);
     cudaGetLastError();
+    MUST(cudaDeviceSynchronize());
+}
+
+SCENARIO(only_the_larger_block_overruns) {
+    Array<int> from((size_t)THREADS), to((size_t)THREADS);
+    for (int threads : {THREADS / 2, THREADS})
+        read_past<<<1, threads>>>(to, from, bug);
     MUST(cudaDeviceSynchronize());
 }
 

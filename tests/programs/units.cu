@@ -187,6 +187,49 @@ SCENARIO(heap_block_that_starts_at_one) {
     MUST(cudaDeviceSynchronize());
 }
 
+SCENARIO(heap_block_is_an_argument) {
+    Array<int *> rows(3);
+    make_rows<<<1, 3>>>(rows);
+    hand_on<<<1, 1>>>(rows.get(1), length_of_row(1) - !bug);
+    MUST(cudaDeviceSynchronize());
+}
+
+static __global__ void delete_and_write(bool deletes_first) {
+    Shape *shape = make_square();
+    shape->colour = 1;
+    if (deletes_first)
+        delete shape;
+    *(volatile int *)&shape->colour = 2; /* at: delete_and_write */
+    if (!deletes_first)
+        delete shape;
+}
+
+SCENARIO(object_is_deleted_by_its_base) {
+    delete_and_write<<<1, 1>>>(bug);
+    MUST(cudaDeviceSynchronize());
+}
+
+SCENARIO(heap_block_is_freed_twice) {
+    Array<int *> rows(1);
+    make_rows<<<1, 1>>>(rows);
+    for (int i = 0; i <= bug; i++)
+        free_rows<<<1, 1>>>(rows);
+    MUST(cudaDeviceSynchronize());
+}
+
+static __device__ __align__(4) char three_bytes[3];
+
+static __global__ void load_last_byte(char *result, int last) {
+    *result = load_atomically(three_bytes + last);
+}
+
+/* The library reads the two bytes around that one. */
+SCENARIO(atomic_load_of_the_last_byte) {
+    Array<char> result(1);
+    load_last_byte<<<1, 1>>>(result, 2);
+    MUST(cudaDeviceSynchronize());
+}
+
 int main(int argc, char **argv) {
     return scenario_main(argc, argv);
 }

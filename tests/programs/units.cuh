@@ -8,6 +8,7 @@ struct Slice {
 };
 
 struct Shape {
+    int colour;
     __device__ virtual int corners() const = 0;
     __device__ virtual ~Shape() {}
 };
@@ -24,6 +25,7 @@ __device__ int *allocate(int count);
 __device__ void release(int *values);
 __device__ Shape *make_square();
 __device__ int twice_private();
+__device__ char load_atomically(char *byte);
 
 /* Both units define this kernel, and the linker keeps one. */
 template <class Element> __global__ void set_to_one(Element *value) {

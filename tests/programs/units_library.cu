@@ -1,4 +1,5 @@
 #include "units.cuh"
+#include <cuda/atomic>
 #include <stdio.h>
 
 __device__ int table[8];
@@ -26,7 +27,7 @@ __device__ int *allocate(int count) {
 }
 
 __device__ void release(int *values) {
-    delete[] values;
+    delete[] values; /* at: release */
 }
 
 struct Square : Shape {
@@ -40,6 +41,10 @@ __device__ Shape *make_square() {
 __device__ int twice_private() {
     printf("library %d\n", private_value);
     return 2 * private_value;
+}
+
+__device__ char load_atomically(char *byte) {
+    return cuda::atomic_ref<char, cuda::thread_scope_device>(*byte).load();
 }
 
 void set_to_one_in_the_library(int *value) {

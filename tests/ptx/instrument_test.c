@@ -82,7 +82,7 @@ TEST_CASES(ptxas_accepts_the_checked_form_of_the_test_kernels, TOOLKIT | NO_SANI
 
 static cuw_span merged(const cuw_span *units, size_t count) {
     ck_assert_msg(!setjmp(test_arena.failure), "%s", test_arena.error);
-    return cuw_ptx_merge(&test_arena, units, count);
+    return cuw_ptx_merge(&test_arena, units, count, NULL);
 }
 
 TEST_CASES(ptxas_accepts_the_checked_form_of_merged_units, TOOLKIT | NO_SANITIZER, 2) {

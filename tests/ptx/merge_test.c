@@ -3,10 +3,13 @@
 #include "ptx/sample.h"
 #include "support/shell.h"
 
+static const cuw_cubin *linked;
+
 /* Returns the merged text, or else the cause of the failure. */
 static const char *merge(const char *first, const char *second) {
     cuw_span units[] = {{first, (int)strlen(first)}, {second, (int)strlen(second)}};
-    return setjmp(test_arena.failure) ? test_arena.error : cuw_ptx_merge(&test_arena, units, 2).at;
+    return setjmp(test_arena.failure) ? test_arena.error
+                                      : cuw_ptx_merge(&test_arena, units, 2, linked).at;
 }
 
 #define KERNEL(name, body) ".visible .entry " name "() { " body " }\n"
@@ -26,6 +29,20 @@ TEST(only_the_functions_that_are_reached_are_kept) {
     ASSERT_HAS(text, ".visible .func used() { ret; }");
     ASSERT_LACKS(text, "missing");
     ASSERT_LACKS(text, ".extern");
+}
+
+TEST(what_the_linker_has_dropped_is_left_out) {
+    linked = &(cuw_cubin){.kernel_count = 1,
+                          1,
+                          .kernels = &(cuw_cubin_kernel){"launched"},
+                          &(cuw_cubin_variable){"copied"}};
+    const char *text = merge(PTX_HEADER ".visible .const .u32 copied; .visible .const .u32 dead;",
+                             PTX_HEADER ".global .u8 $str;" KERNEL("launched", "mov.u64 %a, $str;")
+                                 KERNEL("unlaunched", "ret;"));
+    ASSERT_HAS(text, ".u32 copied;");
+    ASSERT_HAS(text, ".u8 $str;");
+    ASSERT_LACKS(text, "dead");
+    ASSERT_LACKS(text, "unlaunched");
 }
 
 TEST(a_private_name_of_two_units_names_two_things) {
@@ -54,7 +71,7 @@ TEST(dynamic_shared_memory_has_the_greatest_alignment) {
 
 static const char *const refused[][3] = {
     {PTX_HEADER ".extern .entry child();" KERNEL("parent", "mov.u64 %a, child;"),
-     PTX_HEADER KERNEL("child", "ret;"), "the device can launch the kernel child by itself"},
+     PTX_HEADER KERNEL("child", "ret;"), "has the address of the kernel child"},
     {PTX_HEADER ".entry k() { ret; }", PTX_HEADER ".entry k() { ret; }",
      "two units have a kernel named k"},
     {PTX_HEADER ".extern .global .u64 b; .visible .global .u64 a = b;",

@@ -71,6 +71,13 @@ TEST_CASES(a_stopped_run_names_its_running_kernel_and_its_findings, NEEDS_RUN, 2
     free(loop);
 }
 
+TEST_NEEDING(results_of_an_interrupted_kernel_are_not_called_unwritten, NEEDS_RUN | HOST_BACKEND) {
+    outcome ran = shell("env --default-signal %s download_waits_behind_a_hung_kernel", command());
+    ASSERT_STATUS(ran, 143);
+    ASSERT_HAS(ran.output, "was still running");
+    ASSERT_LACKS(ran.output, "uninitialized");
+}
+
 TEST_NEEDING(a_kernel_that_still_runs_at_exit_is_counted_and_named, NEEDS_RUN | HOST_BACKEND) {
     char *loop = place_of("the_endless_loop");
     outcome ran = shell("WAY=exit %s kernel_hangs ok", command());

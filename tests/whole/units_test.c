@@ -21,11 +21,16 @@ static const struct {
      "get"},
     {{"heap_block_is_freed_by_a_function", "use-after-free", "the device's malloc", 23},
      "free_and_write"},
+    {{"heap_block_is_an_argument", "kernel-overflow", "the end of its 164 bytes", 23}, "put"},
+    {{"object_is_deleted_by_its_base", "use-after-free", "the device's malloc", 23},
+     "delete_and_write"},
+    {{"heap_block_is_freed_twice", "invalid-free", "which is no live block", 23}, "release"},
     {{"another_heap_block", "kernel-overflow", "its 164 bytes of memory from the device's", 23},
      "put"}};
 
 static const char *const habits[] = {"names_keep_their_meaning", "array_that_starts_at_one",
-                                     "heap_block_that_starts_at_one"};
+                                     "heap_block_that_starts_at_one",
+                                     "atomic_load_of_the_last_byte"};
 
 /* The second program's library is compiled with -G. */
 static const char *command(const char *flags, bool is_mixed) {

@@ -59,10 +59,18 @@ void cuw_device_state_record_heap(cuw_device_state *state) {
     void *map = are_heaps_distrusted
                     ? NULL
                     : cuw_device->guard->reserve(state->context, sizeof(cuw_heap_map));
+    state->heap = map;
     if (map && cuw_device_state_upload(state, NULL, &state->data->heap_map, &map, sizeof map))
         state->heap_map = CUW_HEAP_MAP_IN_USE;
     else
         cuw_device_state_lose_heap(state);
+}
+
+bool cuw_device_state_heap_spans(const cuw_device_state *state, uintptr_t address) {
+    uint64_t ends[2]; /* as cuw_heap_map begins */
+    return state->heap_map == CUW_HEAP_MAP_IN_USE &&
+           !cuw_device->guard->copy_now(state->context, ends, state->heap, sizeof ends) &&
+           address >= ~ends[0] && address < ends[1];
 }
 
 void cuw_device_state_distrust_heaps(void) {

@@ -39,7 +39,8 @@ typedef struct cuw_device_state {
     uintptr_t log_address;       /* in kernels */
     cuw_stream_table *tables;
     enum { CUW_HEAP_MAP_UNMADE, CUW_HEAP_MAP_IN_USE, CUW_HEAP_MAP_GIVEN_UP } heap_map;
-    bool has_unread; /* faults of launches that had yet to end */
+    const cuw_heap_map *heap; /* on the device, once that map has been made */
+    bool has_unread;          /* faults of launches that had yet to end */
     struct {
         bool any, is_off;
         cuw_stream_table table; /* which all graphs share */
@@ -58,6 +59,8 @@ void cuw_device_state_forget(uint32_t context);
 
 /* Makes the map of the device's heap, if there is none yet. */
 void cuw_device_state_record_heap(cuw_device_state *state);
+/* Asks the device whether the address lies between the lowest and the highest block of its heap. */
+bool cuw_device_state_heap_spans(const cuw_device_state *state, uintptr_t address);
 /* Says that the context's heap is no longer checked. */
 void cuw_device_state_lose_heap(cuw_device_state *state);
 /* Ends all checks of heaps, because a kernel may allocate and free blocks without our knowing. */

@@ -1,6 +1,7 @@
 #include "checkers/access/faults.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "base/names.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "core/rewritten.h"
@@ -8,6 +9,7 @@
 #include "report/summary.h"
 #include "sync/clocks.h"
 #include <stdatomic.h>
+#include <stdio.h>
 
 static cuw_read_fault *unreported; /* under CUW_LOCK_ACCESS */
 
@@ -97,6 +99,13 @@ static void read_given_variable(cuw_read_fault *read, const cuw_ptx_module *modu
     read->is_on_heap = given >= CUW_FREED_HEAP_BLOCK;
     if (given == CUW_FREED_HEAP_BLOCK && fault->type == CUW_FAULT_OUTSIDE_VARIABLE)
         fault->type = CUW_FAULT_NO_LIVE_BLOCK;
+    if (given == CUW_WRONG_FREE) {
+        char words[100];
+        snprintf(words, sizeof words, CUW_WRONG_FREE_FORMAT, fault->address);
+        read->words = cuw_names_intern(words, sizeof words);
+        read->stop = CUW_CAUSE_DEVICE_BAD_FREE;
+        read->site = NULL;
+    }
     if (given && given <= module->symbol_count)
         read->variable = module->symbols[given - 1];
 }
@@ -115,10 +124,10 @@ static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_la
     read.count = read.fault.type < CUW_FAULT_SHIFTED ? counted.count : 0;
     if ((read.site = cuw_rewritten_site(read.fault.site, &module))) {
         read.variable = read.site->variable;
-        if (read.fault.site & CUW_SITE_VARIABLE)
-            read_given_variable(&read, module);
         read.frames = cuw_device_frames(
             &(cuw_code_place){module, read.site->function, read.site->location}, 1, launch->kernel);
+        if (read.fault.site & CUW_SITE_VARIABLE)
+            read_given_variable(&read, module);
     }
     read.is_witnessed =
         read.site && read.fault.type == CUW_FAULT_SHIFTED && is_witnessed(state, &read);

@@ -86,13 +86,19 @@ static cuw_bounds bounds_of(const cuw_table *table, uintptr_t pointer, unsigned 
     return (cuw_bounds){0};
 }
 
-static void set_bounds(const cuw_table *table, const cuw_checked_kernel *kernel,
-                       const void *const *values, uint32_t id, cuw_check_parameter *parameter) {
+static void set_bounds(const cuw_device_state *state, const cuw_table *table,
+                       const cuw_checked_kernel *kernel, const void *const *values, uint32_t id,
+                       cuw_check_parameter *parameter) {
     for (int i = 0; i < kernel->pointer_count; i++) {
         const cuw_argument_word *word = &kernel->pointers[i];
         uintptr_t pointer;
         memcpy(&pointer, (const char *)values[word->parameter] + word->offset, sizeof pointer);
-        cuw_bounds bounds = parameter->bounds[i] = bounds_of(table, pointer, word->narrowest, id);
+        cuw_bounds bounds = bounds_of(table, pointer, word->narrowest, id);
+        /* Only the kernel can find a block of the heap, and with no bounds it has to. */
+        if (kernel->heap_use && bounds.limit && !cuw_table_home(table, pointer) &&
+            cuw_device_state_heap_spans(state, pointer))
+            bounds = (cuw_bounds){0};
+        parameter->bounds[i] = bounds;
         if (i < 32 && bounds.limit &&
             (bounds.base != pointer ||
              !cuw_table_is_only_base(cuw_table_find(table, pointer), pointer)))
@@ -146,7 +152,7 @@ cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kerne
         parameter->witness =
             (uintptr_t)&state->data->witnesses[!stream][record->id % CUW_WITNESSES];
         parameter->id = record->number;
-        set_bounds(table, kernel->checked, values, record->id, parameter);
+        set_bounds(state, table, kernel->checked, values, record->id, parameter);
     } else {
         for (int i = 0; i < kernel->checked->pointer_count; i++)
             parameter->bounds[i] = (cuw_bounds){0, EVERYTHING};

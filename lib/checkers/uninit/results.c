@@ -1,6 +1,7 @@
 #include "checkers/uninit/results.h"
 #include "base/locks.h"
 #include "checkers/uninit/values.h"
+#include "device/jobs.h"
 #include "ptx/execute/shadow.h"
 #include <stdatomic.h>
 
@@ -15,11 +16,24 @@ typedef struct {
 static place places[MOST_PLACES];
 static atomic_size_t count;
 
-/* This also holds for the upper half of a double's NaN, and for an integer near the fill. */
-static bool is_positive_nan(const char *at) {
-    int32_t word;
+/* Float arithmetic turns the fill into one NaN, double arithmetic keeps it, and a count that starts
+ * from it stays near. */
+static bool looks_like_a_result(const char *at) {
+    enum { FLOAT_NAN = 0x7fffffff, NEAR = 1 << 16 };
+    uint32_t word;
     memcpy(&word, at, sizeof word);
-    return word > 0x7f800000;
+    return word == FLOAT_NAN ||
+           (word > CUW_WORD_UNWRITTEN - NEAR && word < CUW_WORD_UNWRITTEN + NEAR);
+}
+
+static void recall(const place *own, const char *copy) {
+    size_t bytes = own->end - own->start;
+    for (size_t at = 0; at < bytes; at += WORD)
+        if (!looks_like_a_result(copy + at))
+            return;
+    for (size_t at = 0; at < bytes; at += WORD)
+        cuw_shadow_store((uintptr_t)copy + at, WORD,
+                         (cuw_undefined){UINT32_MAX, own->origin | CUW_IS_COMPUTED});
 }
 
 void cuw_results_recall(uintptr_t start, const char *copy, size_t bytes) {
@@ -27,18 +41,16 @@ void cuw_results_recall(uintptr_t start, const char *copy, size_t bytes) {
         return;
     cuw_lock(CUW_LOCK_ORDER);
     for (const place *own = places; own < places + count; own++)
-        for (uintptr_t at = cuw_max(own->start, cuw_round_up(start, WORD));
-             at + WORD <= cuw_min(own->end, start + bytes); at += WORD)
-            if (is_positive_nan(copy + (at - start)))
-                cuw_shadow_store((uintptr_t)copy + (at - start), WORD,
-                                 (cuw_undefined){UINT32_MAX, own->origin | CUW_IS_COMPUTED});
+        if (own->start >= start && own->end <= start + bytes)
+            recall(own, copy + (own->start - start));
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-/* One run of results stands for all in the copy. */
+/* One run of results stands for all in the copy. The replay may have overwritten earlier ones. */
 void cuw_results_remember(uintptr_t start, const char *copy, size_t bytes) {
     uintptr_t first, host = (uintptr_t)copy;
     uint32_t origin;
+    cuw_results_forget(start, bytes);
     if (!cuw_shadow_find_computed(host, bytes, &first, &origin))
         return;
     uintptr_t end = first = cuw_round_down(first, WORD);
@@ -46,7 +58,6 @@ void cuw_results_remember(uintptr_t start, const char *copy, size_t bytes) {
         if (!(word = cuw_shadow_load(end, WORD)).bits || !(word.origin & CUW_IS_COMPUTED))
             break;
     place added = {start + (first - host), start + (end - host), origin};
-    cuw_results_forget(added.start, added.end - added.start);
     cuw_lock(CUW_LOCK_ORDER);
     if (count < MOST_PLACES)
         places[count++] = added;
@@ -75,6 +86,25 @@ static size_t offset_in(const cuw_region *region, uintptr_t address) {
                : SIZE_MAX;
 }
 
+/* Returns how many bytes of the place the download has brought, or 0 if any of them has changed.
+ * Sets the offset of the first. */
+static size_t bytes_brought(const place *own, const cuw_region *to, const cuw_region *from,
+                            size_t *first) {
+    size_t bytes = 0;
+    for (uintptr_t at = cuw_max(own->start, cuw_round_up(from->start, WORD));
+         at < cuw_min(own->end, from->start + cuw_region_span(from)); at += WORD) {
+        size_t offset = offset_in(from, at);
+        if (offset == SIZE_MAX)
+            continue;
+        if (!looks_like_a_result((const char *)cuw_region_row(to, offset / to->width) +
+                                 offset % to->width))
+            return 0;
+        *first = bytes ? *first : offset;
+        bytes += WORD;
+    }
+    return bytes;
+}
+
 bool cuw_results_check_download(const cuw_region *to, const cuw_region *from,
                                 const cuw_stack *stack) {
     size_t bytes = 0, first = SIZE_MAX;
@@ -85,18 +115,14 @@ bool cuw_results_check_download(const cuw_region *to, const cuw_region *from,
     cuw_lock(CUW_LOCK_ORDER);
     const place *end = mempcpy(known, places, count * sizeof *places);
     cuw_unlock(CUW_LOCK_ORDER);
-    for (const place *own = known; own < end; own++)
-        for (uintptr_t at = cuw_max(own->start, cuw_round_up(from->start, WORD));
-             at < cuw_min(own->end, from->start + cuw_region_span(from)); at += WORD) {
-            size_t offset = offset_in(from, at);
-            if (offset == SIZE_MAX ||
-                !is_positive_nan((const char *)cuw_region_row(to, offset / to->width) +
-                                 offset % to->width))
-                continue;
-            bytes += WORD;
-            origin = offset < first ? own->origin : origin;
-            first = cuw_min(first, offset);
+    for (const place *own = known; own < end; own++) {
+        size_t offset = 0, brought = bytes_brought(own, to, from, &offset);
+        bytes += brought;
+        if (brought && offset < first) {
+            first = offset;
+            origin = own->origin;
         }
+    }
     cuw_values_report_download(stack, origin, first, bytes);
     return bytes;
 }

@@ -1,8 +1,8 @@
 /* Remembers where replayed blocks have stored results that they computed from unwritten memory.
  *
- * The device has no shadow memory, and any later kernel may write a good value there. But the fill
- * is a NaN, and so are most results that come from it. So a word counts as such a result for as
- * long as it lies at a remembered place and holds a NaN. */
+ * The device has no shadow memory, and any later kernel may write a good value there. But most
+ * results that come from the fill have one of a few telling values. So a remembered run of words
+ * counts for as long as each of them holds such a value. */
 #ifndef CUW_CHECKERS_UNINIT_RESULTS_H
 #define CUW_CHECKERS_UNINIT_RESULTS_H
 

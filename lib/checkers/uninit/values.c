@@ -4,6 +4,7 @@
 #include "checkers/uninit/scan.h"
 #include "core/late.h"
 #include "device/sim/allocations.h"
+#include "device/sim/kernels.h"
 #include "device/sim/queues.h"
 #include "ptx/execute/shadow.h"
 #include "registry/blocks.h"
@@ -201,11 +202,12 @@ static void report_unwritten(const download *own, const cuw_region *hosts) {
     cuw_late_add(late);
 }
 
+/* A kernel that we have interrupted may not have written its results. */
 static void look_at(void *data) {
     const download *own = data;
     const cuw_allocation *source = cuw_allocations_find(own->from.start, 1);
     size_t span = cuw_region_span(&own->from);
-    if (!source || !source->storage ||
+    if (!source || !source->storage || cuw_sim_kernels_are_interrupted() ||
         span > source->attributes.base + source->attributes.bytes - own->from.start)
         return;
     cuw_region hosts = own->from;

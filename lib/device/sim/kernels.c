@@ -143,3 +143,7 @@ size_t cuw_sim_interrupt_kernels(void) {
     cuw_sim_await_kernels(MILLISECONDS_TO_STOP);
     return count;
 }
+
+bool cuw_sim_kernels_are_interrupted(void) {
+    return are_interrupted;
+}

@@ -23,5 +23,6 @@ cuw_result cuw_sim_await_kernels(unsigned milliseconds);
 /* Ends the kernels that are running, each of which names one of its threads, and drops the queued
  * ones. Returns how many there were in all. */
 size_t cuw_sim_interrupt_kernels(void);
+bool cuw_sim_kernels_are_interrupted(void);
 
 #endif

@@ -31,6 +31,7 @@ struct cuw_launch_site {
     struct site_key {
         const cuw_kernel *kernel;
         const cuw_stack *stack;
+        uint64_t block; /* It has the block's three extents. */
     } key;
     kernel_record *kernel;
     uint64_t launches;
@@ -94,8 +95,10 @@ static bool count_launch(cuw_launch_site *site) {
 cuw_choice cuw_choice_count(const cuw_launch *launch, const cuw_stack *stack) {
     cuw_choice choice = {0};
     bool is_due = false, is_early = false;
+    const unsigned *block = launch->shape.block;
     cuw_lock(CUW_LOCK_ACCESS);
-    cuw_launch_site *site = site_of((struct site_key){launch->kernel, stack});
+    cuw_launch_site *site = site_of((struct site_key){
+        launch->kernel, stack, (uint64_t)block[2] << 32 | (uint64_t)block[1] << 16 | block[0]});
     if (site && !site->kernel->is_given_up) {
         is_due = count_launch(site);
         is_early = site->launches <= BURST && !site->is_left_out;
@@ -141,8 +144,10 @@ cuw_sample cuw_choice_blocks(cuw_launch_site *site, const cuw_launch_shape *shap
     /* The fractions of multiples of the golden ratio spread evenly. */
     add_neighbourhood(&sample, grid,
                       (uint64_t)((__uint128_t)(turn * 0x9e3779b97f4a7c15) * blocks >> 64));
-    if (!turn)
+    if (!turn) { /* The first and last blocks may hold only a domain's boundary. */
         add_neighbourhood(&sample, grid, blocks - 1);
+        add_block(&sample, ((uint64_t)grid[2] / 2 * grid[1] + grid[1] / 2) * grid[0] + grid[0] / 2);
+    }
     sample.warp_instructions =
         cuw_options.replay * cuw_max(INSTRUCTIONS / (sample.count * warps), FEWEST_FOR_A_WARP);
     return sample;

@@ -6,7 +6,7 @@
 #include "ops/launch.h"
 #include "ptx/execute/execute.h"
 
-/* One kernel, as it is launched from one call stack. */
+/* One kernel, as it is launched from one call stack with one shape of block. */
 typedef struct cuw_launch_site cuw_launch_site;
 
 typedef struct {

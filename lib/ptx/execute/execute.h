@@ -96,7 +96,7 @@ typedef struct {
     void (*spins)(void); /* a block waits for something outside itself */
 } cuw_services;
 
-enum { CUW_MOST_SAMPLED_BLOCKS = 8 };
+enum { CUW_MOST_SAMPLED_BLOCKS = 9 };
 
 /* Some blocks of a grid. They run in the calling thread, and whatever stops one of them ends only
  * that block. */

@@ -161,8 +161,7 @@ static bool release(const caller *by) {
         return true;
     }
     by->run->lanes = 1U << by->lane;
-    return cuw_stop_kernel(by->run, by->op, CUW_STOP_BAD_FREE,
-                           "frees 0x%" PRIx64 ", which is no live block of the device's malloc",
+    return cuw_stop_kernel(by->run, by->op, CUW_STOP_BAD_FREE, CUW_WRONG_FREE_FORMAT,
                            word_at(by, 0));
 }
 

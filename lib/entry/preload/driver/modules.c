@@ -119,12 +119,12 @@ typedef struct {
 } option_list;
 
 /* Since CUDA 13.0 the driver can compile a module's kernels on all cores. */
-static option_list with_parallel_compilation(given_options given) {
+static option_list list_options(given_options given, bool is_parallel) {
     enum { FIRST_VERSION = 13000, SPLIT_COMPILE = 34 /* CU_JIT_SPLIT_COMPILE */ };
     option_list list = {0};
     int version = 0;
     HOOK_DRIVER(cuDriverGetVersion, &version);
-    bool adds = version >= FIRST_VERSION;
+    bool adds = is_parallel && version >= FIRST_VERSION;
     for (; list.count < given.count; list.count++) {
         list.names[list.count] = given.names[list.count];
         list.values[list.count] = given.values[list.count];
@@ -135,10 +135,11 @@ static option_list with_parallel_compilation(given_options given) {
     return list;
 }
 
-static CUresult load_instrumented(const hooked *hook, const cuw_module *module, CUdevice device) {
+static CUresult load_instrumented(const hooked *hook, const cuw_module *module, CUdevice device,
+                                  bool is_parallel) {
     bool is_library = hook->detail & LOADS_LIBRARY;
     given_options given = options_of(hook);
-    option_list list = with_parallel_compilation(given);
+    option_list list = list_options(given, is_parallel);
     hooked swapped = *hook;
     load_arguments *arguments = HOOK_ARGUMENTS(&swapped);
     if (is_library)
@@ -177,7 +178,9 @@ static bool load_checked(hooked *hook, const void *image) {
     pthread_t timer;
     bool is_timed =
         !sem_init(&load.done, 0, 0) && !pthread_create(&timer, NULL, tell_of_delay, &load);
-    CUresult result = load_instrumented(hook, load.module, unchecked.device);
+    CUresult result = load_instrumented(hook, load.module, unchecked.device, true);
+    if (result) /* It may be the option that the driver refuses. */
+        result = load_instrumented(hook, load.module, unchecked.device, false);
     if (is_timed && !sem_post(&load.done))
         pthread_join(timer, NULL);
     if (result)
