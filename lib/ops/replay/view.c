@@ -11,7 +11,7 @@
 #include "registry/blocks.h"
 #include <wchar.h>
 
-enum { PAGE_BYTES = 32 << 10, MOST_PAGES = 256, ALIGNMENT = 64 };
+enum { PAGE_BYTES = 32 << 10, MOST_PAGES = 320, ALIGNMENT = 64 };
 
 /* cuw_view_add takes addresses from this range, which lies above all real memory and below the
  * executor's windows. */
