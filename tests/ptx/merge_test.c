@@ -32,10 +32,11 @@ TEST(only_the_functions_that_are_reached_are_kept) {
 }
 
 TEST(what_the_linker_has_dropped_is_left_out) {
-    linked = &(cuw_cubin){.kernel_count = 1,
-                          1,
-                          .kernels = &(cuw_cubin_kernel){"launched"},
-                          &(cuw_cubin_variable){"copied"}};
+    static cuw_cubin_kernel kernel = {"launched"};
+    static cuw_cubin_variable variable = {"copied"};
+    static const cuw_cubin kept = {
+        .kernel_count = 1, .variable_count = 1, .kernels = &kernel, .variables = &variable};
+    linked = &kept;
     const char *text = merge(PTX_HEADER ".visible .const .u32 copied; .visible .const .u32 dead;",
                              PTX_HEADER ".global .u8 $str;" KERNEL("launched", "mov.u64 %a, $str;")
                                  KERNEL("unlaunched", "ret;"));
