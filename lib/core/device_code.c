@@ -54,7 +54,7 @@ static void add_place(known_stack *to, const cuw_code_place *place, bool has_cal
                                            "*/sm_[0-9][0-9]_intrinsics.h*", NULL};
     char number[16], outermost[4 * MAX_NAME];
     snprintf(outermost, sizeof outermost, "%.*s", CUW_SPAN(place->function->name));
-    if (!strncmp(outermost, "_Z", 2)) /* The compiler's copies of a function end as in "$4". */
+    if (!strncmp(outermost, "_Z", 2)) /* nvcc names its clones of a function NAME$4 and so on. */
         *strchrnul(outermost, '$') = '\0';
     const cuw_ptx_location *at = &place->module->locations[place->location];
     for (bool more = true; more && to->given.count < MAX_FRAMES;

@@ -27,11 +27,23 @@ void cuw_images_add(const void *wrapper) {
         continue;
 }
 
-typedef struct search {
+typedef struct {
     const char *symbol;
-    void (*visit)(struct search *self, const cuw_ptx_function *kernel, const cuw_origins *origins);
-    int found;
+    int parameter;
+    bool *loaded;
+    size_t count;
+    bool is_found;
 } search;
+
+static void note_loads(search *wanted, const cuw_origins *origins) {
+    if (!wanted->is_found)
+        memset(wanted->loaded, false, wanted->count);
+    wanted->is_found = true;
+    for (const cuw_root *root = origins->roots; root < origins->roots + origins->root_count; root++)
+        if (root->kind == CUW_ROOT_ARGUMENT && root->symbol->parameter == wanted->parameter + 1 &&
+            (size_t)root->offset / 8 < wanted->count)
+            wanted->loaded[root->offset / 8] = true;
+}
 
 static void search_image(cuw_arena *arena, const void *wrapper, search *wanted) {
     if (setjmp(arena->failure))
@@ -46,8 +58,7 @@ static void search_image(cuw_arena *arena, const void *wrapper, search *wanted) 
         if (item->function && item->function->has_body &&
             cuw_span_is(item->function->name, wanted->symbol)) {
             cuw_origins_find(arena, item->function, &origins);
-            wanted->visit(wanted, item->function, &origins);
-            wanted->found++;
+            note_loads(wanted, &origins);
         }
 }
 
@@ -64,26 +75,8 @@ static void visit_kernels(void *wanted) {
     }
 }
 
-typedef struct {
-    search search; /* first, so that its address is ours */
-    int parameter;
-    bool *loaded;
-    size_t count;
-} load_search;
-
-static void find_loads(search *self, const cuw_ptx_function *kernel, const cuw_origins *origins) {
-    const load_search *own = (load_search *)self;
-    (void)kernel;
-    if (!self->found)
-        memset(own->loaded, false, own->count);
-    for (const cuw_root *root = origins->roots; root < origins->roots + origins->root_count; root++)
-        if (root->kind == CUW_ROOT_ARGUMENT && root->symbol->parameter == own->parameter + 1 &&
-            (size_t)root->offset / 8 < own->count)
-            own->loaded[root->offset / 8] = true;
-}
-
 bool cuw_images_words_loaded(const char *symbol, int parameter, bool *loaded, size_t count) {
-    load_search own = {{symbol, find_loads}, parameter, loaded, count};
-    cuw_on_large_stack(visit_kernels, &own);
-    return own.search.found;
+    search wanted = {symbol, parameter, loaded, count};
+    cuw_on_large_stack(visit_kernels, &wanted);
+    return wanted.is_found;
 }

@@ -69,7 +69,7 @@ static bool publish(job *work, cuw_span ptx, uint64_t hash) {
         at->symbol = keep(work, at->symbol, strlen(at->symbol));
         at->pointers = keep(work, at->pointers, (size_t)at->pointer_count * sizeof *at->pointers);
     }
-    module->storage = work->kept.chunks;
+    cuw_heap_keep(work->kept.chunks);
     while (!atomic_compare_exchange_weak(&modules, &module->next, module))
         continue;
     work->result = module;
@@ -77,20 +77,14 @@ static bool publish(job *work, cuw_span ptx, uint64_t hash) {
     return true;
 }
 
-/* Returns the PTX that the device's code was compiled from, or nothing. */
-static cuw_span read_unit(job *work, const void *unit) {
-    return cuw_fatbin_has_newer_code(unit, work->architecture)
-               ? (cuw_span){0}
-               : cuw_fatbin_ptx(&work->scratch, unit, work->architecture);
-}
-
+/* Returns the image's PTX, or for -rdc that of its units merged into one text; or else nothing. */
 static cuw_span read_ptx(job *work) {
     if (cuw_fatbin_unit(work->image, 0) == work->image)
-        return read_unit(work, work->image);
+        return cuw_fatbin_matching_ptx(&work->scratch, work->image, work->architecture);
     cuw_span *units = NULL;
     size_t count = 0, missing = 0;
     for (const void *unit; (unit = cuw_fatbin_unit(work->image, count));) {
-        cuw_span ptx = read_unit(work, unit);
+        cuw_span ptx = cuw_fatbin_matching_ptx(&work->scratch, unit, work->architecture);
         *CUW_APPEND(&work->scratch, units, count) = ptx;
         missing += !ptx.length;
     }
@@ -151,21 +145,18 @@ const cuw_checked_kernel *cuw_rewritten_kernel(const char *symbol,
 /* Few modules ever have a fault, so their sites are found by rewriting them once more. */
 static void find_details(void *data) {
     cuw_module *module = data;
-    struct {
-        cuw_instrumented details; /* first, so that the module's pointer keeps the arena too */
-        cuw_arena arena;
-    } *kept = cuw_heap_alloc(sizeof *kept);
-    if (!kept)
-        return;
-    if (cuw_instrument(&kept->arena, module->original.at, (size_t)module->original.length,
-                       &(cuw_instrument_request){module->hash, cuw_rewritten_is_wanted},
-                       &kept->details)) {
-        free(kept->details.text);
-        kept->details.text = NULL;
-        module->details = &kept->details;
+    cuw_arena arena = {0};
+    cuw_instrumented *details = cuw_heap_alloc(sizeof *details);
+    if (details &&
+        cuw_instrument(&arena, module->original.at, (size_t)module->original.length,
+                       &(cuw_instrument_request){module->hash, cuw_rewritten_is_wanted}, details)) {
+        free(details->text);
+        details->text = NULL;
+        cuw_heap_keep(arena.chunks);
+        module->details = details;
     } else {
-        cuw_arena_free(&kept->arena);
-        cuw_heap_free(kept);
+        cuw_arena_free(&arena);
+        cuw_heap_free(details);
     }
 }
 

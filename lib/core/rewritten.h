@@ -13,7 +13,6 @@ typedef struct cuw_module {
     size_t kernel_count;
     cuw_checked_kernel *kernels;
     cuw_span original;
-    struct cuw_arena_chunk *storage; /* It holds this record, its kernels and the original text. */
     cuw_instrumented *_Atomic details;
 } cuw_module;
 

@@ -67,8 +67,8 @@ typedef enum {
     CUW_FAULT_UNKNOWN      /* neither the pointer nor the address lies in a block */
 } cuw_fault_type;
 
-/* This tells the object where the site does not: 0, the number of a symbol plus 1, or one of these.
- */
+/* Says which object a fault belongs to, when that is known only at run time. It is 0 if the site
+ * names the object, and otherwise a variable's symbol number plus 1, or one of the values below. */
 typedef uint32_t cuw_given_variable;
 #define CUW_LIVE_HEAP_BLOCK UINT32_MAX
 #define CUW_FREED_HEAP_BLOCK (UINT32_MAX - 1)
@@ -110,10 +110,13 @@ typedef struct {
 typedef struct {
     cuw_device_fault faults[CUW_FAULT_SLOTS];
     uint32_t has_news, has_lost;
-    uint32_t
-        has_lost_heap; /* A block did not fit into the heap's map, so that has been given up. */
+    /* A kernel sets this when a block does not fit into the heap's map, and stops using the map. */
+    uint32_t has_lost_heap;
 } cuw_fault_log;
 
 _Static_assert(sizeof(cuw_device_fault) == 64, "checks.ptx relies on it");
+_Static_assert(offsetof(cuw_fault_log, has_lost_heap) == 131080 &&
+                   offsetof(cuw_heap_map, slots) == 24,
+               "heap_checks.ptx relies on it");
 
 #endif

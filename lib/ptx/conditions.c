@@ -144,8 +144,8 @@ static void write_given_variable(cuw_rewrite *rewrite, const cuw_check *check, u
 }
 
 /* Sets %cuw_room64 to the site's word, and %cuw_low64 to the pointer that the address came from, if
- * that is certain. For a variable, it sets %cuw_room32 to its size, and %cuw_low32 as the member
- * `variable` of cuw_device_fault. */
+ * that is certain. For a variable, it sets %cuw_room32 to its size and %cuw_low32 to its
+ * cuw_given_variable. */
 static void write_pointer(cuw_rewrite *rewrite, const cuw_check *check) {
     unsigned index = *check->from.roots;
     const cuw_root *root =

@@ -197,6 +197,12 @@ bool cuw_fatbin_has_newer_code(const void *image, int architecture) {
     return rank(&code.at, device) > rank(&ptx.at, device);
 }
 
+cuw_span cuw_fatbin_matching_ptx(cuw_arena *arena, const void *image, int architecture) {
+    return cuw_fatbin_has_newer_code(image, architecture)
+               ? (cuw_span){0}
+               : cuw_fatbin_ptx(arena, image, architecture);
+}
+
 const void *cuw_fatbin_unit(const void *image, size_t index) {
     const cuw_fatbin_wrapper *linked = cuw_fatbin_is_wrapper(image) ? image : NULL;
     if (linked && linked->version == 2 && linked->units)

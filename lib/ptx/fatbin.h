@@ -40,6 +40,8 @@ cuw_cursor cuw_fatbin_code(cuw_arena *arena, const void *image, int architecture
 /* Whether that device would run machine code for a newer architecture than that PTX is for. Such
  * code may come from other source lines. */
 bool cuw_fatbin_has_newer_code(const void *image, int architecture);
+/* As cuw_fatbin_ptx, but the result is also empty if the device would run such newer code. */
+cuw_span cuw_fatbin_matching_ptx(cuw_arena *arena, const void *image, int architecture);
 
 /* With -rdc an image is linked from several, which alone have PTX. Otherwise it is its only unit.
  * Null follows the last. */

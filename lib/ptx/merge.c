@@ -38,14 +38,9 @@ typedef struct {
     size_t piece_count, bytes;
 } merger;
 
-static void bind(cuw_scopes *names, cuw_span name, size_t index) {
-    cuw_scopes_declare(names, &(cuw_ptx_symbol){name, CUW_PTX_VARIABLE, .number = (unsigned)index});
-}
-
 static definition *find(const merger *all, const cuw_scopes *names, cuw_span name) {
-    cuw_ptx_operand found = {name};
-    cuw_scopes_resolve(names, &found, false);
-    return found.symbol ? &all->definitions[found.symbol->number] : NULL;
+    const cuw_ptx_symbol *found = cuw_scopes_bound(names, name);
+    return found ? &all->definitions[found->number] : NULL;
 }
 
 /* Returns what a token of that unit's text names, or null. */
@@ -76,11 +71,11 @@ static void define(merger *all, unit *in, const cuw_ptx_item *item, const cuw_pt
         return;
     }
     if (names)
-        bind(names, symbol->name, all->count);
+        cuw_scopes_bind(names, symbol->name, all->count);
     *CUW_APPEND(all->arena, all->definitions, all->count) = added;
 }
 
-static bool lies_in(const cuw_ptx_symbol *symbol, cuw_span text) {
+static bool is_declared_by_the_end_of(const cuw_ptx_symbol *symbol, cuw_span text) {
     return symbol->name.at < text.at + text.length;
 }
 
@@ -91,7 +86,8 @@ static void define_items(merger *all, unit *in) {
     for (const cuw_ptx_item *item = module->items; item < module->items + module->item_count;
          item++) {
         size_t first = next;
-        while (next < module->symbol_count && lies_in(module->symbols[next], item->text))
+        while (next < module->symbol_count &&
+               is_declared_by_the_end_of(module->symbols[next], item->text))
             next++;
         if (!item->function && next > first + 1)
             cuw_arena_fail(all->arena, "one line declares %.*s together with other variables",
@@ -114,7 +110,7 @@ static void rename_clashes(merger *all) {
         cuw_span name = at->symbol->name;
         at->is_renamed = find(all, &all->public_names, name) || find(all, &all->taken_names, name);
         if (!at->is_renamed)
-            bind(&all->taken_names, name, (size_t)(at - all->definitions));
+            cuw_scopes_bind(&all->taken_names, name, (size_t)(at - all->definitions));
         else if (is_kernel(at))
             cuw_arena_fail(all->arena, "two units have a kernel named %.*s", CUW_SPAN(name));
     }
@@ -136,7 +132,7 @@ static void bind_linked_names(cuw_scopes *names, const cuw_cubin *linked) {
         const char *name = i < linked->kernel_count
                                ? linked->kernels[i].name
                                : linked->variables[i - linked->kernel_count].name;
-        bind(names, (cuw_span){name, (int)strlen(name)}, 0);
+        cuw_scopes_bind(names, (cuw_span){name, (int)strlen(name)}, 0);
     }
 }
 
@@ -154,8 +150,9 @@ static void mark_needed(merger *all, const cuw_cubin *linked) {
         bind_linked_names(&linked_names, linked);
     for (size_t i = 0; i < all->count; i++) {
         definition *at = &all->definitions[i];
-        at->is_needed = !at->symbol || (is_seen_by_the_host(at) &&
-                                        (!linked || find(all, &linked_names, at->symbol->name)));
+        at->is_needed =
+            !at->symbol || (is_seen_by_the_host(at) &&
+                            (!linked || cuw_scopes_bound(&linked_names, at->symbol->name)));
         if (at->is_needed)
             waiting[count++] = i;
     }

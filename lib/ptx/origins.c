@@ -100,7 +100,7 @@ static unsigned root_of_result(analysis *all, const cuw_ptx_statement *statement
     offset += 8L * index;
     if (all->function->is_kernel)
         return add_root(all, (cuw_root){CUW_ROOT_ARGUMENT, parameter, offset});
-    /* A function may change its copy of a parameter, once it has taken that copy's address. */
+    /* Only a load by the parameter's name counts. Through its address it may have been changed. */
     return add_root(all, (cuw_root){CUW_ROOT_LOADED, NULL, offset, in_loop,
                                     address->kind == CUW_PTX_VARIABLE ? parameter->parameter : 0});
 }

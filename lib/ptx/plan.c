@@ -96,7 +96,8 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
     }
 }
 
-/* An argument that is only passed on to functions has had no access to tell its narrowest. */
+/* Gives a call of free its site, and requests the bounds of each pointer that a call passes on. If
+ * the function has no access of its own through that pointer, the bounds are for single bytes. */
 static void plan_call(cuw_rewrite *rewrite, size_t index, int most) {
     const cuw_ptx_operand *called = cuw_ptx_callee(&rewrite->function->statements[index]);
     if (!called || called->kind != CUW_PTX_FUNCTION)

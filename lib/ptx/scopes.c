@@ -62,3 +62,14 @@ void cuw_scopes_resolve(const cuw_scopes *scopes, cuw_ptx_operand *operand, bool
     operand->kind = (uint8_t)found->symbol.kind;
     operand->reg = found->symbol.index + (found == range ? (unsigned)number : 0);
 }
+
+void cuw_scopes_bind(cuw_scopes *names, cuw_span name, size_t number) {
+    cuw_scopes_declare(names,
+                       &(cuw_ptx_symbol){name, CUW_PTX_VARIABLE, .number = (unsigned)number});
+}
+
+const cuw_ptx_symbol *cuw_scopes_bound(const cuw_scopes *names, cuw_span name) {
+    cuw_ptx_operand found = {name};
+    cuw_scopes_resolve(names, &found, false);
+    return found.symbol;
+}

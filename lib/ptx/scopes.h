@@ -21,4 +21,9 @@ void cuw_scopes_leave(cuw_scopes *scopes);
  * only with `labels`, and only in the innermost scope, since it may be declared after its use. */
 void cuw_scopes_resolve(const cuw_scopes *scopes, cuw_ptx_operand *operand, bool labels);
 
+/* These two use the scopes as a plain table from names to numbers, as a linker needs. The second
+ * returns a symbol whose `number` is the name's, or null. */
+void cuw_scopes_bind(cuw_scopes *names, cuw_span name, size_t number);
+const cuw_ptx_symbol *cuw_scopes_bound(const cuw_scopes *names, cuw_span name);
+
 #endif

@@ -18,6 +18,9 @@ typedef struct {
     uint64_t witnesses[2][CUW_WITNESSES];
 } cuw_device_data;
 
+_Static_assert(offsetof(cuw_device_data, counters) - offsetof(cuw_device_data, heap_map) == 8,
+               "heap_checks.ptx relies on it");
+
 /* Each stream has a table of its own, which is replaced in stream order. So a kernel sees the
  * blocks as they were at its launch. */
 typedef struct cuw_stream_table {

@@ -91,7 +91,8 @@ void cuw_faults_add(cuw_read_fault *read, const cuw_table *table) {
     LL_PREPEND(unreported, kept);
 }
 
-/* A function learns the object from its caller, or from the map of the heap. */
+/* Decodes the cuw_given_variable that the kernel has put into the upper half of the fault's size.
+ */
 static void read_given_variable(cuw_read_fault *read, const cuw_ptx_module *module) {
     cuw_device_fault *fault = &read->fault;
     cuw_given_variable given = (cuw_given_variable)(fault->size >> 32);

@@ -94,7 +94,8 @@ static void set_bounds(const cuw_device_state *state, const cuw_table *table,
         uintptr_t pointer;
         memcpy(&pointer, (const char *)values[word->parameter] + word->offset, sizeof pointer);
         cuw_bounds bounds = bounds_of(table, pointer, word->narrowest, id);
-        /* Only the kernel can find a block of the heap, and with no bounds it has to. */
+        /* The host does not know the heap's blocks. Empty bounds make the kernel look each access
+         * up. */
         if (kernel->heap_use && bounds.limit && !cuw_table_home(table, pointer) &&
             cuw_device_state_heap_spans(state, pointer))
             bounds = (cuw_bounds){0};

@@ -222,7 +222,7 @@ static cuw_access_verdict admit_to_global(observation *own, cuw_worker *worker,
     if (!own->view && is_barred(own, worker, access))
         return CUW_END_KERNEL;
     const cuw_check_site *site = access->place.site;
-    if (site->pointer >= 0)
+    if (own->view && site->pointer >= 0)
         own->uses[site->pointer] |=
             site->effect == CUW_PTX_READS ? CUW_SEEN_READ : CUW_SEEN_WRITTEN;
     if (is_known)

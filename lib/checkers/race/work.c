@@ -26,7 +26,7 @@ typedef struct work {
 static work *all;
 static size_t work_count, extent_count, unknown_count;
 
-/* A piece of work is also behind itself. */
+/* Tells whether `later` is ordered after `earlier`, or is that same work. */
 static bool is_behind(const work *later, const work *earlier) {
     cuw_epoch epoch = earlier->access.epoch;
     return epoch.slot < later->slots && later->follows[epoch.slot] >= epoch.tick;

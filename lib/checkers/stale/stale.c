@@ -147,14 +147,19 @@ static void settle_transfers(void) {
 #define ALLOWANCE (256 * CUW_MIB)
 static _Atomic size_t spent;
 
-bool cuw_stale_can_afford(size_t bytes) {
-    return cuw_options.cpu || cuw_options.exact ||
-           cuw_add(spent, bytes) <= cuw_bytes(ALLOWANCE, cuw_options.replay);
+static bool is_limited(void) {
+    return !cuw_options.cpu && !cuw_options.exact;
 }
 
-/* Ends all pairs if the allowance is used up. */
+bool cuw_stale_can_afford(size_t bytes) {
+    return !is_limited() || cuw_add(spent, bytes) <= cuw_bytes(ALLOWANCE, cuw_options.replay);
+}
+
+/* Charges a launch or one end of a copy to the allowance, and ends all pairs if that is used up. */
 static void spend(cuw_region copied) {
     enum { FIXED_COST = 64 << 10 }; /* of a launch or a copy, for each pair */
+    if (!is_limited())
+        return;
     cuw_lock(CUW_LOCK_WATCH);
     CUW_EACH_PAIR (pair) {
         spent += FIXED_COST;

@@ -78,7 +78,8 @@ static cuw_launch_site *site_of(struct site_key key) {
     return NULL;
 }
 
-/* Returns whether a replay is due, apart from those of a site's first burst. */
+/* Counts the launch, and returns whether a replay is due. The caller adds the burst at a site's
+ * first launches. */
 static bool count_launch(cuw_launch_site *site) {
     kernel_record *kernel = site->kernel;
     bool is_in_burst = left_in_burst;

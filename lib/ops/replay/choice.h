@@ -11,7 +11,7 @@ typedef struct cuw_launch_site cuw_launch_site;
 
 typedef struct {
     cuw_launch_site *site; /* It is null unless a replay is due. */
-    bool has_timed_out;    /* A long wait at that site has been in vain before. */
+    bool has_timed_out;    /* A long wait has timed out at that site before. */
     bool awaits_others;    /* See cuw_choice_note_awaiting. */
 } cuw_choice;
 

@@ -7,7 +7,7 @@
 typedef struct cuw_read_code {
     struct cuw_read_code *next;
     cuw_program *program;        /* It is null if the image has no PTX that we can use. */
-    _Atomic unsigned footprints; /* They refer to the program's lines, and so keep it. */
+    _Atomic unsigned footprints; /* The program is kept while any of them refers to it. */
 } cuw_read_code;
 
 /* The code of one of the driver's modules or libraries. */

@@ -24,9 +24,9 @@ typedef struct {
     cuw_replay_outcome outcome;
 } replay;
 
-/* The earlier work may be waiting for the host, so the wait has a limit. It is short where we know
- * of that danger, and after a wait has timed out. While other streams may be held up by the host,
- * our own copies could be queued behind them, so then there is no replay at all. */
+/* The earlier work may be waiting for the host, so the wait has a limit. The limit is short if we
+ * know of such work, or if a wait has timed out before. If the host may be blocking another stream,
+ * our own copies could get stuck behind that stream, so we do not wait or replay at all. */
 static bool await_earlier_work(const replay *own, cuw_put_off_cause *cause) {
     const uint64_t long_wait = 2000000000, short_wait = 5000000;
     static _Atomic bool has_timed_out;
@@ -191,8 +191,8 @@ static bool find_kernel(replay *own) {
     return own->kernel;
 }
 
-/* If the kernel has a fence, a block that was not replayed may order the accesses of those that
- * were with another stream's, by a flag. So they are not compared. */
+/* The race checker compares a footprint with other streams' work. A kernel with a fence may order
+ * itself with that work in a block that was not replayed, so its footprint is dropped. */
 static void hand_over_footprint(replay *own) {
     cuw_footprint *footprint = own->outcome.footprint;
     if (footprint && own->kernel->has_fence) {

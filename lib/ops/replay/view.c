@@ -73,9 +73,9 @@ static bool was_uploaded(cuw_uploaded uploaded, size_t offset) {
 }
 
 /* A word is unwritten if it still holds the fill and no upload has written it. Data may match one
- * word by chance, so a single match counts only in a block of that one word. A member of one or two
- * bytes may equal the start of the fill and be followed by padding, so those bytes of a run of
- * matches count as written. */
+ * word by chance, so a single match counts only in a block of that one word. The first two bytes of
+ * each run of matches count as written, because they may be a small member of a struct that happens
+ * to equal the fill, followed by padding. */
 static void mark_unwritten(const page *own, uintptr_t address) {
     enum { WORD = sizeof(uint32_t), SHORT_MEMBER = 2 };
     static const uint32_t fill = CUW_WORD_UNWRITTEN;

@@ -7,19 +7,8 @@
 
 #define LARGEST_FRAME ((size_t)1 << 30)
 
-static void bind(cuw_scopes *names, cuw_span name, size_t number) {
-    cuw_scopes_declare(names,
-                       &(cuw_ptx_symbol){name, CUW_PTX_VARIABLE, .number = (unsigned)number});
-}
-
-static const cuw_ptx_symbol *bound(const cuw_scopes *names, cuw_span name) {
-    cuw_ptx_operand found = {name};
-    cuw_scopes_resolve(names, &found, false);
-    return found.symbol;
-}
-
 cuw_definition cuw_definition_named(const cuw_unit *unit, cuw_span name) {
-    const cuw_ptx_symbol *found = bound(&unit->names, name);
+    const cuw_ptx_symbol *found = cuw_scopes_bound(&unit->names, name);
     return found ? cuw_definition_of(unit, found) : (cuw_definition){0};
 }
 
@@ -86,13 +75,13 @@ typedef struct {
 static void define_symbols(cuw_program *program, cuw_unit *unit, exports *visible) {
     for (size_t i = 0; i < unit->module.symbol_count; i++) {
         const cuw_ptx_symbol *symbol = unit->module.symbols[i];
-        bool is_repeated = symbol->is_visible && bound(&visible->names, symbol->name);
+        bool is_repeated = symbol->is_visible && cuw_scopes_bound(&visible->names, symbol->name);
         if (symbol->kind == CUW_PTX_VARIABLE && !is_repeated)
             define_variable(program, unit, symbol);
         if (symbol->space != CUW_PTX_PARAM && symbol->space != CUW_PTX_LOCAL)
-            bind(&unit->names, symbol->name, i);
+            cuw_scopes_bind(&unit->names, symbol->name, i);
         if (symbol->is_visible && !is_repeated && unit->definitions[i].symbol) {
-            bind(&visible->names, symbol->name, visible->count);
+            cuw_scopes_bind(&visible->names, symbol->name, visible->count);
             *CUW_APPEND(&program->arena, visible->definitions, visible->count) =
                 unit->definitions[i];
         }
@@ -102,8 +91,9 @@ static void define_symbols(cuw_program *program, cuw_unit *unit, exports *visibl
 static void import_symbols(cuw_program *program, cuw_unit *unit, const exports *visible) {
     for (size_t i = 0; i < unit->module.symbol_count; i++) {
         const cuw_ptx_symbol *symbol = unit->module.symbols[i];
-        const cuw_ptx_symbol *found =
-            symbol->is_visible || symbol->is_extern ? bound(&visible->names, symbol->name) : NULL;
+        const cuw_ptx_symbol *found = symbol->is_visible || symbol->is_extern
+                                          ? cuw_scopes_bound(&visible->names, symbol->name)
+                                          : NULL;
         cuw_definition *definition = &unit->definitions[i];
         if (found && visible->definitions &&
             visible->definitions[found->number].symbol->kind == symbol->kind &&
@@ -138,10 +128,8 @@ static void read_units(const job *work) {
     cuw_program *program = work->program;
     for (const void *image; (image = cuw_fatbin_unit(work->image, program->unit_count));) {
         cuw_unit *unit = CUW_APPEND(&program->arena, program->units, program->unit_count);
-        bool is_other_code =
-            program->shares_a_device && cuw_fatbin_has_newer_code(image, work->architecture);
-        cuw_span ptx = is_other_code ? (cuw_span){0}
-                                     : cuw_fatbin_ptx(&program->arena, image, work->architecture);
+        cuw_span ptx = (program->shares_a_device ? cuw_fatbin_matching_ptx : cuw_fatbin_ptx)(
+            &program->arena, image, work->architecture);
         if (ptx.length)
             cuw_ptx_parse(&program->arena, ptx.at, (size_t)ptx.length, &unit->module);
         unit->names = cuw_scopes_open(&program->arena);

@@ -150,7 +150,7 @@ static CUresult load_instrumented(const hooked *hook, const cuw_module *module, 
                                                             list.count, list.names, list.values};
     swapped.real = hook_driver_function(is_library ? "cuLibraryLoadData" : "cuModuleLoadDataEx");
     CUresult result = (CUresult)hook_forward(&swapped);
-    for (unsigned i = 0; i < given.count; i++) /* The driver answers in some of them. */
+    for (unsigned i = 0; i < given.count; i++) /* Some options are outputs. */
         if (given.values[i] != list.values[i])
             given.values[i] = list.values[i];
     if (!result && is_library &&
