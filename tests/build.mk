@@ -10,7 +10,8 @@ MPI_ABI_HOME ?= $(CURDIR)/build-mpich5
 MPIS += $(if $(wildcard $(MPI_ABI_HOME)/lib/libmpi_abi.so),abi)
 TOOLKIT_PROGRAMS := as_gpu.so statuses textures rules replays modules renamed runtime runtime-shared driver \
                     beside endings accesses accesses-debug accesses-shared features features-debug \
-                    layers units units-mixed $(MPIS:%=halo-%) unknown-mpi
+                    layers units units-mixed many_kernels many_kernels.fatbin \
+                    $(MPIS:%=halo-%) unknown-mpi
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
                                              $(if $(ENTRANCES),$(TOOLKIT_PROGRAMS)))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
@@ -128,6 +129,10 @@ $(BUILD)/tests/units: $(addprefix $(BUILD)/obj/tests/units/,units.o units_librar
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME)
 $(BUILD)/tests/units-mixed: $(addprefix $(BUILD)/obj/tests/units/,units.o units_library-debug.o)
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME)
+$(BUILD)/tests/many_kernels: tests/programs/many_kernels.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
+$(BUILD)/tests/many_kernels.fatbin: tests/programs/many_kernels.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -arch=sm_90 -fatbin
 $(BUILD)/tests/textures: tests/programs/textures.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=compute_90 -code=compute_90 $(SHARED_RUNTIME)
 

@@ -52,6 +52,20 @@ static void *keep(job *work, const void *from, size_t bytes) {
     return memcpy(cuw_arena_alloc(&work->kept, bytes + 1, 1), from, bytes);
 }
 
+static void keep_parts(job *work, cuw_module *module) {
+    module->part_count = work->made.part_count;
+    module->parts = keep(work, work->made.parts, module->part_count * sizeof *module->parts);
+    for (cuw_ptx_part *at = module->parts; at < module->parts + module->part_count; at++) {
+        at->pieces = keep(work, at->pieces, at->piece_count * sizeof *at->pieces);
+        at->kernels = keep(work, at->kernels, at->kernel_count * sizeof *at->kernels);
+        for (size_t i = 0; i < at->kernel_count; i++)
+            at->kernels[i] = keep(work, at->kernels[i], strlen(at->kernels[i]));
+    }
+    if (module->part_count > 1 &&
+        !(module->first_part_text = cuw_ptx_part_text(module->parts, module->text)))
+        cuw_arena_fail(&work->kept, "out of memory");
+}
+
 static bool publish(job *work, cuw_span ptx, uint64_t hash) {
     const cuw_instrumented *made = &work->made;
     if (setjmp(work->kept.failure))
@@ -69,6 +83,7 @@ static bool publish(job *work, cuw_span ptx, uint64_t hash) {
         at->symbol = keep(work, at->symbol, strlen(at->symbol));
         at->pointers = keep(work, at->pointers, (size_t)at->pointer_count * sizeof *at->pointers);
     }
+    keep_parts(work, module);
     cuw_heap_keep(work->kept.chunks);
     while (!atomic_compare_exchange_weak(&modules, &module->next, module))
         continue;

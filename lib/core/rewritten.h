@@ -13,6 +13,9 @@ typedef struct cuw_module {
     size_t kernel_count;
     cuw_checked_kernel *kernels;
     cuw_span original;
+    size_t part_count;
+    cuw_ptx_part *parts;
+    const char *first_part_text; /* if there are several parts */
     cuw_instrumented *_Atomic details;
 } cuw_module;
 

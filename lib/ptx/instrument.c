@@ -101,6 +101,7 @@ typedef struct {
     FILE *out;
     char *rare_text;
     size_t bytes, rare_bytes;
+    size_t *starts; /* the offset of each item in the text, and that of the marker */
 } job;
 
 static cuw_checked_kernel *add_kernel(cuw_rewrite *rewrite, const char *symbol) {
@@ -129,8 +130,7 @@ static void write_code(job *work) {
 
 static void write_function(job *work, const cuw_ptx_function *function) {
     cuw_rewrite *rewrite = &work->rewrite;
-    char *symbol = memcpy(cuw_arena_alloc(rewrite->arena, (size_t)function->name.length + 1, 1),
-                          function->name.at, (size_t)function->name.length);
+    char *symbol = cuw_span_copy(rewrite->arena, function->name);
     int room = room_for_bounds(&rewrite->result->module, function);
     const cuw_instrument_request *request = work->request;
     char added[CUW_ADDED_LIST_BYTES];
@@ -199,6 +199,7 @@ static void write_module(job *work) {
     for (const cuw_ptx_item *item = module->items; item < module->items + module->item_count;
          item++) {
         const cuw_ptx_function *function = item->function;
+        work->starts[item - module->items] = (size_t)ftell(work->out);
         if (function && function->is_kernel && !function->has_body)
             continue; /* only a launch from the device, or a table of kernels, needs it */
         if (function && records_heap && cuw_is_heap_function(function->symbol))
@@ -208,21 +209,26 @@ static void write_module(job *work) {
         else
             EMIT(rewrite, "%.*s\n", CUW_SPAN(item->text));
     }
+    work->starts[module->item_count] = (size_t)ftell(work->out);
     EMIT(rewrite, ".visible .entry " CUW_MARKER_FORMAT "()\n{\nret;\n}\n", rewrite->hash);
 }
 
 static bool attempt(job *work, const char *ptx, size_t bytes) {
     cuw_arena *arena = work->rewrite.arena;
+    cuw_instrumented *result = work->rewrite.result;
     if (setjmp(arena->failure))
         return false;
     if (!work->out || !work->rewrite.rare)
         cuw_arena_fail(arena, "out of memory");
-    cuw_ptx_parse(arena, ptx, bytes, &work->rewrite.result->module);
-    work->rewrite.recursion = cuw_recursion_find(arena, &work->rewrite.result->module);
+    cuw_ptx_parse(arena, ptx, bytes, &result->module);
+    work->rewrite.recursion = cuw_recursion_find(arena, &result->module);
+    work->starts = cuw_arena_alloc(arena, result->module.item_count + 1, sizeof *work->starts);
     survey_functions(&work->rewrite);
     write_module(work);
     if (fflush(work->out) || ferror(work->out))
         cuw_arena_fail(arena, "out of memory");
+    result->parts =
+        cuw_ptx_divide(arena, &result->module, work->starts, work->bytes, &result->part_count);
     return true;
 }
 

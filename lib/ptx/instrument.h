@@ -3,6 +3,7 @@
 #ifndef CUW_PTX_INSTRUMENT_H
 #define CUW_PTX_INSTRUMENT_H
 
+#include "ptx/parts.h"
 #include "ptx/site.h"
 
 /* How a module uses the device's malloc and free. */
@@ -35,10 +36,11 @@ typedef struct {
 typedef struct {
     char *text; /* from malloc; all else is the arena's */
     cuw_ptx_module module;
-    size_t kernel_count, site_count;
+    size_t kernel_count, site_count, part_count;
     size_t unchecked_count; /* of the accesses that may be wrong, but have no check */
     cuw_checked_kernel *kernels;
     cuw_check_site *sites;
+    cuw_ptx_part *parts;
 } cuw_instrumented;
 
 /* If this returns false, the arena has the cause. Needs a large stack. */

@@ -22,6 +22,9 @@ static inline bool cuw_span_is(cuw_span span, const char *text) {
            !text[span.length];
 }
 
+/* Returns a copy that ends with a null character. */
+char *cuw_span_copy(cuw_arena *arena, cuw_span span);
+
 typedef enum {
     CUW_PTX_GENERIC,
     CUW_PTX_GLOBAL,
@@ -61,6 +64,10 @@ typedef struct {
     bool is_visible, is_managed; /* the first: to other modules */
     cuw_span type, initialiser;  /* as in "u32"; and what follows "=" */
 } cuw_ptx_symbol;
+
+/* Tells whether the variable is one of the compiler's string literals or tables. Those are never
+ * written, and the host cannot name them. */
+bool cuw_ptx_is_literal(const cuw_ptx_symbol *variable);
 
 /* A vector, an address, a list and "a|b" are each several operands with the same position. */
 typedef struct {
@@ -116,6 +123,7 @@ typedef struct {
 typedef struct {
     cuw_span text;
     cuw_ptx_function *function;
+    size_t first_variable, end_variable; /* the numbers of the variables that it declares */
 } cuw_ptx_item;
 
 typedef struct {

@@ -3,9 +3,6 @@
 #include "ptx/scopes.h"
 #include <stdlib.h>
 
-const char *const cuw_ptx_space_names[] = {"",      "global", "shared", "local",
-                                           "const", "param",  "reg",    "shared::cluster"};
-
 enum { RECENT_LOCATIONS = 1 << 12 };
 
 typedef struct {
@@ -31,17 +28,6 @@ static bool accept(parser *in, const char *token) {
 static void skip_past(parser *in, const char *token) {
     while (!accept(in, token))
         cuw_lexer_take(&in->lexer);
-}
-
-unsigned cuw_ptx_type_bytes(cuw_span type) {
-    if (cuw_span_is(type, "bf16") || cuw_span_is(type, "bf16x2"))
-        type = (cuw_span){type.at + 1, type.length - 1};
-    if (type.length < 2 || !strchr("busf", *type.at) || type.at[1] < '1' || type.at[1] > '9')
-        return 0;
-    char *end;
-    unsigned long bits = strtoul(type.at + 1, &end, 10);
-    cuw_span rest = {end, (int)(type.at + type.length - end)};
-    return bits > 128 ? 0 : (unsigned)bits / 8 * (cuw_span_is(rest, "x2") ? 2 : !rest.length);
 }
 
 /* Reads words such as ".extern .shared .align 16 .b8", with or without blanks between them. */
@@ -468,6 +454,7 @@ static void parse_header(parser *in) {
 static void parse_item(parser *in) {
     const char *from = in->lexer.token.at;
     cuw_ptx_function *function = NULL;
+    size_t first = in->module->symbol_count;
     if (*from != '.')
         cuw_lexer_fail(&in->lexer, "a directive");
     if (accept(in, ".alias")) { /* It names two functions, as if it took their addresses. */
@@ -485,7 +472,8 @@ static void parse_item(parser *in) {
             parse_variables(in, qualifiers);
     }
     *CUW_APPEND(in->arena, in->module->items, in->module->item_count) =
-        (cuw_ptx_item){cuw_lexer_since(&in->lexer, from), function};
+        (cuw_ptx_item){cuw_lexer_since(&in->lexer, from), function, first,
+                       function ? first : in->module->symbol_count};
 }
 
 void cuw_ptx_parse(cuw_arena *arena, const char *text, size_t bytes, cuw_ptx_module *module) {

@@ -28,7 +28,7 @@ typedef struct {
 CUW_SHARED extern const cuw_counter_row cuw_counters[CUW_COUNTERS];
 
 CUW_SHARED void cuw_count(cuw_counter counter);
-void cuw_count_many(cuw_counter counter, uint64_t count);
+CUW_SHARED void cuw_count_many(cuw_counter counter, uint64_t count);
 /* Takes one count back. */
 void cuw_count_back(cuw_counter counter);
 /* Counts something that went unchecked and has no counter, for the log and the line of routine

@@ -1,4 +1,5 @@
 /* Any text or fat binary is either instrumented, also when merged, or refused with a cause. */
+#include "base/heap.h"
 #include "ptx/fatbin.h"
 #include "ptx/instrument.h"
 #include "ptx/merge.h"
@@ -22,6 +23,11 @@ static void instrument(cuw_arena *arena, const char *image) {
     bool done = cuw_instrument(arena, ptx.length ? ptx.at : "", (size_t)ptx.length,
                                &(cuw_instrument_request){1, is_wanted, any_registers}, &made);
     assert(done == !*arena->error && done == (made.text != NULL));
+    for (size_t i = 0; done && i < made.part_count; i++) {
+        char *text = cuw_ptx_part_text(&made.parts[i], made.text);
+        assert(text && strlen(text) <= strlen(made.text));
+        cuw_heap_free(text);
+    }
     free(made.text);
 }
 

@@ -1,4 +1,5 @@
 /* Fat binaries are read, and their instrumented PTX is one that ptxas accepts. */
+#include "base/heap.h"
 #include "ptx/fatbin.h"
 #include "ptx/instrument.h"
 #include "ptx/merge.h"
@@ -49,17 +50,27 @@ static cuw_instrumented instrument(cuw_span ptx) {
     return result;
 }
 
-static void assemble(cuw_instrumented *made) {
+static void assemble_text(const char *text) {
     FILE *file = open_work_file("checked", "w");
-    fputs(made->text, file);
+    fputs(text, file);
     fclose(file);
-    free(made->text);
     outcome ran = shell("${NVCC%%/*}/ptxas -O1 -arch=sm_90 '%s' -o /dev/null", path);
     remove(path);
     ASSERT_STATUS(ran, 0);
 }
 
-static const char *const programs[] = {"accesses", "accesses-debug", "runtime-shared"};
+/* The parts together hold all of the text. */
+static void assemble(cuw_instrumented *made) {
+    for (size_t i = 0; i < made->part_count; i++) {
+        char *text = cuw_ptx_part_text(&made->parts[i], made->text);
+        assemble_text(text);
+        cuw_heap_free(text);
+    }
+    free(made->text);
+}
+
+static const char *const programs[] = {"accesses", "accesses-debug", "runtime-shared",
+                                       "many_kernels"};
 
 TEST_CASES(ptxas_accepts_the_checked_form_of_the_test_kernels, TOOLKIT | NO_SANITIZER,
            CUW_COUNT(programs)) {

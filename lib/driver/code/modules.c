@@ -213,7 +213,8 @@ PROVIDE(cuModuleUnload)(CUmodule hmod) {
 
 PROVIDE(cuModuleGetLoadingMode)(CUmoduleLoadingMode *mode) {
     NEED(mode);
-    *mode = CU_MODULE_LAZY_LOADING;
+    const char *asked = getenv("CUDA_MODULE_LOADING");
+    *mode = asked && !strcmp(asked, "EAGER") ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING;
     return CUDA_SUCCESS;
 }
 

@@ -70,23 +70,12 @@ static void *pack_arguments(const cuw_launch *launch, const cuw_program_kernel *
     return packed;
 }
 
-/* The compiler's string literals and tables are never written, and the driver need not know them.
- */
-static bool is_literal(const cuw_ptx_symbol *variable) {
-    static const char *const prefixes[] = {"$str", "__unnamed_", "__cudart_", "__const_$", "__T"};
-    for (size_t i = 0; i < CUW_COUNT(prefixes); i++)
-        if (variable->initialiser.length &&
-            !strncmp(variable->name.at, prefixes[i], strlen(prefixes[i])))
-            return true;
-    return false;
-}
-
-/* Returns 0 if the variable cannot be found. */
+/* Returns 0 if the variable cannot be found. The driver need not know a literal. */
 static uintptr_t place_variable(replay *own, size_t index, const uint64_t *addresses) {
     const cuw_ptx_symbol *variable = cuw_program_variable(own->code->read->program, index);
     char name[CUW_LONGEST_SYMBOL];
     void *host;
-    if (is_literal(variable)) {
+    if (cuw_ptx_is_literal(variable)) {
         uintptr_t address = cuw_view_add(&own->view, variable->bytes, &host);
         return address && cuw_program_initialise(own->code->read->program, index, addresses, host)
                    ? address

@@ -15,6 +15,10 @@ enum { NO_STREAM = -1 };
 /* These flags are the detail of a call that loads code. With none, it loads a module's image. */
 enum { LOADS_IMAGE = 0, LOADS_LIBRARY = 1, LOADS_FILE = 2, LOADS_WITH_OPTIONS = 4 };
 
+/* This is the detail of a call that asks a CUmodule for its CUfunctions, or a CUlibrary for its
+ * CUkernels. */
+enum { OF_MODULE, OF_LIBRARY };
+
 /* This is the detail of a call that takes a graph node's parameters. */
 typedef enum {
     ADDS_NODE,

@@ -5,6 +5,7 @@
 #include "device/sim/listener.h"
 #include "entry/preload/driver/hook.h"
 #include "entry/preload/driver/loaded_code.h"
+#include "entry/preload/driver/parts.h"
 #include "entry/preload/driver/stack_limit.h"
 #include "ops/variables.h"
 #include <cuda.h>
@@ -89,7 +90,7 @@ const void *hook_owner_of_kernel(const void *handle, bool *is_library) {
     if (!get_name(handle, AS_FUNCTION, &name))
         return HOOK_DRIVER(cuFuncGetModule, &module, (CUfunction)handle) ? NULL : module;
     *is_library = !HOOK_DRIVER(cuKernelGetLibrary, &library, (CUkernel)handle);
-    return *is_library ? library : NULL;
+    return *is_library ? hook_parts_whole(library) : NULL;
 }
 
 typedef struct HOOK_LAYOUT {
@@ -99,6 +100,7 @@ typedef struct HOOK_LAYOUT {
 void hook_unload(hooked *hook) {
     const unload_arguments *arguments = HOOK_ARGUMENTS(hook);
     hook_code_unloaded(arguments->module_or_library);
+    hook_parts_unload(arguments->module_or_library);
     cuw_kernels_forget_handles();
     hook_may_wait(hook);
     if (cuw_sim_is_transparent())

@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "entry/preload/driver/hook.h"
 #include "entry/preload/driver/kernels.h"
+#include "entry/preload/driver/parts.h"
 #include "ptx/fatbin.h"
 #include <cuda.h>
 #include <elf.h>
@@ -73,7 +74,8 @@ static loaded *find_library_of(const void *handle, const char *symbol) {
         CUkernel kernel;
         CUfunction function;
         if (!at || (code.is_library &&
-                    !HOOK_DRIVER(cuLibraryGetKernel, &kernel, (CUlibrary)code.owner, symbol) &&
+                    !HOOK_DRIVER(cuLibraryGetKernel, &kernel,
+                                 (CUlibrary)hook_parts_holding(code.owner, symbol), symbol) &&
                     (kernel == handle ||
                      (!HOOK_DRIVER(cuKernelGetFunction, &function, kernel) && function == handle))))
             return find(code.owner);

@@ -1,6 +1,6 @@
 /* Answers the questions that a replay has for the driver. */
 #include "base/budget.h"
-#include "entry/preload/driver/hook.h"
+#include "entry/preload/driver/compiling.h"
 #include "entry/preload/driver/loaded_code.h"
 #include "ops/replay/replay.h"
 #include <cuda.h>
@@ -16,8 +16,7 @@ static uintptr_t find_variable(const cuw_loaded_code *code, const char *name) {
 }
 
 static int architecture(void) {
-    CUdevice device;
-    return hook_architecture_of(HOOK_DRIVER(cuCtxGetDevice, &device) ? 0 : device);
+    return hook_architecture_of(hook_current_device());
 }
 
 static CUresult poll_event(CUevent event, uint64_t nanoseconds) {

@@ -1,0 +1,30 @@
+/* Facts about PTX's names, types and variables that need no parser. */
+#include "ptx/module.h"
+#include <stdlib.h>
+
+const char *const cuw_ptx_space_names[] = {"",      "global", "shared", "local",
+                                           "const", "param",  "reg",    "shared::cluster"};
+
+char *cuw_span_copy(cuw_arena *arena, cuw_span span) {
+    return memcpy(cuw_arena_alloc(arena, (size_t)span.length + 1, 1), span.at, (size_t)span.length);
+}
+
+unsigned cuw_ptx_type_bytes(cuw_span type) {
+    if (cuw_span_is(type, "bf16") || cuw_span_is(type, "bf16x2"))
+        type = (cuw_span){type.at + 1, type.length - 1};
+    if (type.length < 2 || !strchr("busf", *type.at) || type.at[1] < '1' || type.at[1] > '9')
+        return 0;
+    char *end;
+    unsigned long bits = strtoul(type.at + 1, &end, 10);
+    cuw_span rest = {end, (int)(type.at + type.length - end)};
+    return bits > 128 ? 0 : (unsigned)bits / 8 * (cuw_span_is(rest, "x2") ? 2 : !rest.length);
+}
+
+bool cuw_ptx_is_literal(const cuw_ptx_symbol *variable) {
+    static const char *const prefixes[] = {"$str", "__unnamed_", "__cudart_", "__const_$", "__T"};
+    for (size_t i = 0; i < CUW_COUNT(prefixes); i++)
+        if (variable->initialiser.length &&
+            !strncmp(variable->name.at, prefixes[i], strlen(prefixes[i])))
+            return true;
+    return false;
+}
