@@ -71,8 +71,9 @@ static bool is_in_toolkit_namespace(cuw_span name) {
  * a dollar sign and a number. A function's static variables begin with _ZZ. */
 static bool is_empty_object(const cuw_ptx_symbol *variable) {
     cuw_span name = variable->name;
-    bool is_temporary = starts_with(name.at, "_Z") && !starts_with(name.at, "_ZZ") &&
-                        memchr(name.at, '$', (size_t)name.length);
+    const char *dollar = memchr(name.at, '$', (size_t)name.length);
+    bool is_temporary = starts_with(name.at, "_Z") && !starts_with(name.at, "_ZZ") && dollar &&
+                        isdigit((unsigned char)dollar[1]);
     return variable->bytes == 1 && cuw_span_is(variable->type, "b8") &&
            (is_temporary || is_in_toolkit_namespace(name));
 }

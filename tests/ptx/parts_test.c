@@ -49,6 +49,7 @@ static const struct {
      true},
     {".global .b8 _ZN11_INTERNAL_13app4flagE[1];", "mov.u64 %rd1, _ZN11_INTERNAL_13app4flagE;",
      false},
+    {".global .b8 _ZL4flag$unit1[1];", "mov.u64 %rd1, _ZL4flag$unit1;", false},
     {".global .b8 _ZN4cuda4flagE[1];", "mov.u64 %rd1, _ZN4cuda4flagE;", false},
     {".global .b8 _ZN6thrust5stateE[8];", "mov.u64 %rd1, _ZN6thrust5stateE;", false},
     {".global .u32 total;", "ld.global.u32 %r1, [total];", false},
