@@ -37,6 +37,24 @@ SCENARIO(rows_share_a_cell) {
     MUST(cudaDeviceSynchronize());
 }
 
+/* A row is nearly as long as a replay's page, so a walk down a column makes it read ahead. */
+const int PITCH = 8000;
+
+static __global__ void number_rows(int *matrix, int first) {
+    matrix[threadIdx.x * PITCH] = first + threadIdx.x;
+}
+
+static __global__ void gather_by_column(const int *matrix, const int *table, int *out) {
+    out[threadIdx.x] = table[matrix[threadIdx.x * PITCH]]; /* at: column_holds_a_bad_index */
+}
+
+SCENARIO(column_holds_a_bad_index) {
+    Array<int> matrix((size_t)THREADS * PITCH), table((size_t)THREADS), out((size_t)THREADS);
+    number_rows<<<1, THREADS>>>(matrix, bug);
+    gather_by_column<<<1, THREADS>>>(matrix, table, out);
+    MUST(cudaDeviceSynchronize());
+}
+
 __constant__ int distance;
 
 static __global__ void look_ahead(int *to, const int *from) {

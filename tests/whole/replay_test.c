@@ -11,6 +11,7 @@ static const twins scenarios[] = {
     {"lacks_a_barrier", "kernel-race", "shared array \"tile\"", 23},
     {"rows_share_a_cell", "kernel-race", "of block (0,1,0)", 23},
     {"last_block_overruns", "kernel-overflow", "thread (63,0,0) of block (299,0,0) reads", 23},
+    {"column_holds_a_bad_index", "kernel-overflow", "thread (63,0,0) of block (0,0,0) reads", 23},
     {"overruns_in_step_256", "kernel-overflow", "just past the end", 23},
     {"branches_on_fresh_memory", "uninitialized", "branches on", 0},
     {"fault_lies_behind_a_slow_warp", "kernel-overflow", "thread (63,0,0)", 23},

@@ -89,14 +89,29 @@ static cuw_extent extent_of(const leaf *in, size_t at, unsigned class) {
     return word;
 }
 
+static bool is_chunk_touched(const leaf *in, size_t start) {
+    unsigned marks = READ(in->chunks[start / CHUNK].classes);
+#pragma GCC unroll 8
+    for (size_t word = start / 64; word < (start + CHUNK) / 64; word++)
+        marks |= READ(in->readers[word]);
+    return marks;
+}
+
+static bool append_chunk(const leaf *in, size_t start, cuw_extents classes[CUW_CLASSES]) {
+    bool has_room = true;
+    for (size_t offset = start; offset < start + CHUNK; offset += CUW_EXTENT_WORD)
+        CUW_EACH_LANE (class, classes_at(in, offset)) {
+            cuw_extent word = extent_of(in, offset, class);
+            has_room &= !word.bits || cuw_extents_append(&classes[class], word);
+        }
+    return has_room;
+}
+
 bool cuw_cells_extents(cuw_cells *cells, cuw_extents classes[CUW_CLASSES]) {
     LL_SORT(cells->leaves, by_start);
     bool has_room = true;
     for (const leaf *at = cells->leaves; at; at = at->next)
-        for (size_t offset = 0; offset < LEAF; offset += CUW_EXTENT_WORD)
-            CUW_EACH_LANE (class, classes_at(at, offset)) {
-                cuw_extent word = extent_of(at, offset, class);
-                has_room &= !word.bits || cuw_extents_append(&classes[class], word);
-            }
+        for (size_t start = 0; start < LEAF; start += CHUNK)
+            has_room &= !is_chunk_touched(at, start) || append_chunk(at, start, classes);
     return has_room;
 }

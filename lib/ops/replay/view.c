@@ -11,7 +11,8 @@
 #include "registry/blocks.h"
 #include <wchar.h>
 
-enum { PAGE_BYTES = 32 << 10, MOST_PAGES = 320, ALIGNMENT = 64 };
+enum { PAGE_BYTES = 32 << 10, MOST_PAGES = 320, MOST_PAGES_IN_A_COPY = 16 };
+enum { SLAB_BYTES = 2 << 20, ALIGNMENT = 64 };
 
 /* cuw_view_add takes addresses from this range, which lies above all real memory and below the
  * executor's windows. */
@@ -22,11 +23,17 @@ enum { PAGE_BYTES = 32 << 10, MOST_PAGES = 320, ALIGNMENT = 64 };
 typedef struct cuw_view_page {
     uintptr_t start;
     size_t bytes;
-    char *host; /* It has the same alignment as `start`. */
-    struct cuw_view_page *next_spare;
+    char *host;   /* It has the same alignment as `start`. */
+    bool is_used; /* This is false for a page that has only been read ahead. */
     UT_hash_handle hh;
-    char storage[];
 } page;
+
+/* A view takes all its memory from slabs. */
+typedef struct cuw_view_slab {
+    struct cuw_view_slab *next;
+    size_t capacity, used;
+    _Alignas(page) char bytes[];
+} slab;
 
 static page *find_page(const cuw_device_view *view, uintptr_t start) {
     page *found;
@@ -34,38 +41,51 @@ static page *find_page(const cuw_device_view *view, uintptr_t start) {
     return found;
 }
 
-/* Fresh memory costs more in page faults than a fetch does, so pages are used again. The list is
+/* Fresh memory costs more in page faults than a fetch does, so slabs are used again. The list is
  * under CUW_LOCK_ACCESS. */
-static page *spare_pages;
+static slab *spare_slabs;
 
-/* Returns a page with arbitrary contents, or null if memory has run out. */
-static page *create_page(uintptr_t start, size_t bytes) {
+/* Returns an empty slab with room for that many bytes, or null if memory has run out. */
+static slab *take_slab(size_t bytes) {
     cuw_lock(CUW_LOCK_ACCESS);
-    page *made = bytes <= PAGE_BYTES ? spare_pages : NULL;
-    if (made)
-        spare_pages = made->next_spare;
+    slab *taken = spare_slabs && spare_slabs->capacity >= bytes ? spare_slabs : NULL;
+    if (taken)
+        spare_slabs = taken->next;
     cuw_unlock(CUW_LOCK_ACCESS);
-    made = made ? made : cuw_heap_alloc(sizeof *made + cuw_max(bytes, PAGE_BYTES) + ALIGNMENT);
-    if (made)
-        *made =
-            (page){start, bytes, made->storage + (start - (uintptr_t)made->storage) % ALIGNMENT};
-    return made;
+    size_t capacity = taken ? taken->capacity : cuw_max(bytes, SLAB_BYTES);
+    taken = taken ? taken : cuw_heap_alloc(cuw_add(sizeof *taken, capacity));
+    if (taken)
+        *taken = (slab){.capacity = capacity};
+    return taken;
 }
 
-static void spare_page(page *used) {
-    cuw_lock(CUW_LOCK_ACCESS);
-    LL_PREPEND2(spare_pages, used, next_spare);
-    cuw_unlock(CUW_LOCK_ACCESS);
+/* Returns memory with arbitrary contents, or null if memory has run out. */
+static void *allocate(cuw_device_view *view, size_t bytes) {
+    bytes = cuw_round_up(bytes, _Alignof(page));
+    if (!view->slabs || view->slabs->capacity - view->slabs->used < bytes) {
+        slab *added = take_slab(bytes);
+        if (!added)
+            return NULL;
+        LL_PREPEND(view->slabs, added);
+    }
+    view->slabs->used += bytes;
+    return view->slabs->bytes + view->slabs->used - bytes;
 }
 
-/* Takes the page over. Returns null if that is null, or if memory has run out. */
-static page *keep_page(cuw_device_view *view, page *added) {
-    if (added)
-        HASH_ADD(hh, view->pages, start, sizeof added->start, added);
-    if (added && added->hh.tbl)
-        return added;
-    cuw_heap_free(added);
-    return NULL;
+/* Returns room for a copy of the range, which has the same alignment; or null. */
+static char *allocate_copy(cuw_device_view *view, uintptr_t start, size_t bytes) {
+    char *room = allocate(view, cuw_add(bytes, ALIGNMENT));
+    return room ? room + (start - (uintptr_t)room) % ALIGNMENT : NULL;
+}
+
+/* Returns null if memory has run out. */
+static page *add_page(cuw_device_view *view, page contents) {
+    page *added = allocate(view, sizeof *added);
+    if (!added)
+        return NULL;
+    *added = contents;
+    HASH_ADD(hh, view->pages, start, sizeof added->start, added);
+    return added->hh.tbl ? added : NULL;
 }
 
 static bool was_uploaded(cuw_uploaded uploaded, size_t offset) {
@@ -104,31 +124,55 @@ static void mark_unwritten(const page *own, uintptr_t address) {
 }
 
 /* Pinned pages may be protected by a watch, which a replay must not set off. */
-static bool copy_in(const cuw_device_view *view, page *into, cuw_space space) {
+static bool copy_in(const cuw_device_view *view, char *host, uintptr_t start, size_t bytes,
+                    cuw_space space) {
     if (space != CUW_SPACE_PINNED)
-        return !cuw_device->guard->copy_now(view->context, into->host, (void *)into->start,
-                                            into->bytes);
-    if (cuw_reach(into->start, into->bytes, false) < into->bytes)
+        return !cuw_device->guard->copy_now(view->context, host, (void *)start, bytes);
+    if (cuw_reach(start, bytes, false) < bytes)
         return false;
-    memcpy(into->host, (void *)into->start, into->bytes);
+    memcpy(host, (void *)start, bytes);
     return true;
 }
 
+static bool has_used(const cuw_device_view *view, uintptr_t start) {
+    const page *found = find_page(view, start);
+    return found && found->is_used;
+}
+
+/* Each copy from a device has a large fixed cost, and a warp that walks down a column of an array
+ * touches one page after another. So a copy reads ahead by as many pages as the replay has used
+ * directly before the wanted one. */
+static size_t pages_to_copy(const cuw_device_view *view, uintptr_t aligned) {
+    size_t count = 1;
+    while (count < MOST_PAGES_IN_A_COPY && has_used(view, aligned - count * PAGE_BYTES) &&
+           !find_page(view, aligned + count * PAGE_BYTES))
+        count++;
+    return count;
+}
+
+/* Copies the page that begins at `start`, and perhaps the next ones. Returns it, or null. */
+static page *copy_pages(cuw_device_view *view, uintptr_t start, const cuw_attributes *allocation) {
+    uintptr_t aligned = cuw_round_down(start, PAGE_BYTES);
+    size_t count = allocation->space == CUW_SPACE_DEVICE ? pages_to_copy(view, aligned) : 1;
+    uintptr_t end = cuw_min(aligned + count * PAGE_BYTES, allocation->base + allocation->bytes);
+    char *host = allocate_copy(view, start, end - start);
+    if (!host || !copy_in(view, host, start, end - start, allocation->space))
+        return NULL;
+    for (uintptr_t at = start, next = aligned + PAGE_BYTES; at < end; at = next, next += PAGE_BYTES)
+        add_page(view, (page){at, cuw_min(next, end) - at, host + (at - start)});
+    return find_page(view, start);
+}
+
 static page *fetch(cuw_device_view *view, uintptr_t address, const cuw_attributes *allocation) {
-    uintptr_t aligned = cuw_round_down(address, PAGE_BYTES),
-              start = cuw_max(aligned, allocation->base),
-              end = cuw_min(aligned + PAGE_BYTES, allocation->base + allocation->bytes);
+    uintptr_t start = cuw_max(cuw_round_down(address, PAGE_BYTES), allocation->base);
     page *own = find_page(view, start);
-    if (own || !view->pages_left || address - start >= end - start)
+    if (own && own->is_used)
         return own;
+    if (!view->pages_left || address - allocation->base >= allocation->bytes ||
+        (!own && !(own = copy_pages(view, start, allocation))))
+        return NULL;
     view->pages_left--;
-    own = create_page(start, end - start);
-    if (own && !copy_in(view, own, allocation->space)) {
-        cuw_heap_free(own);
-        return NULL;
-    }
-    if (keep_page(view, own) == NULL)
-        return NULL;
+    own->is_used = true;
     if (view->follows_undefined) {
         mark_unwritten(own, address);
         cuw_results_recall(own->start, own->host, own->bytes);
@@ -173,16 +217,22 @@ cuw_device_view cuw_view_open(bool is_alone, bool follows_undefined) {
 }
 
 uintptr_t cuw_view_add(cuw_device_view *view, size_t bytes, void **host) {
-    const page *added =
-        keep_page(view, create_page(ADDED_START + HASH_COUNT(view->pages) * ADDED_STRIDE, bytes));
-    *host = added ? memset(added->host, 0, bytes) : NULL;
-    return added ? added->start : 0;
+    uintptr_t start = ADDED_START + HASH_COUNT(view->pages) * ADDED_STRIDE;
+    char *room = allocate_copy(view, start, bytes);
+    *host =
+        room && add_page(view, (page){start, bytes, room, true}) ? memset(room, 0, bytes) : NULL;
+    return *host ? start : 0;
 }
 
 void cuw_view_close(cuw_device_view *view) {
-    for (page *at = view->pages; at && view->follows_undefined; at = at->hh.next) {
-        cuw_results_remember(at->start, at->host, at->bytes);
-        cuw_shadow_set((uintptr_t)at->host, at->bytes, false);
-    }
-    CUW_HASH_FREE(view->pages, spare_page);
+    for (page *at = view->pages; at && view->follows_undefined; at = at->hh.next)
+        if (at->is_used) {
+            cuw_results_remember(at->start, at->host, at->bytes);
+            cuw_shadow_set((uintptr_t)at->host, at->bytes, false);
+        }
+    HASH_CLEAR(hh, view->pages);
+    cuw_lock(CUW_LOCK_ACCESS);
+    LL_CONCAT(view->slabs, spare_slabs);
+    spare_slabs = view->slabs;
+    cuw_unlock(CUW_LOCK_ACCESS);
 }
