@@ -78,6 +78,16 @@ static cuw_launch_site *site_of(struct site_key key) {
     return NULL;
 }
 
+/* Every launch looks for its site, and a search of the hash table costs several cache misses. So a
+ * direct-mapped cache comes first. */
+static cuw_launch_site *cached_site_of(struct site_key key) {
+    static cuw_launch_site *recent[4096];
+    cuw_launch_site **slot = &recent[cuw_hash(&key, sizeof key) % CUW_COUNT(recent)];
+    if (!*slot || memcmp(&(*slot)->key, &key, sizeof key) != 0)
+        *slot = site_of(key);
+    return *slot;
+}
+
 /* Counts the launch, and returns whether a replay is due. The caller adds the burst at a site's
  * first launches. */
 static bool count_launch(cuw_launch_site *site) {
@@ -98,7 +108,7 @@ cuw_choice cuw_choice_count(const cuw_launch *launch, const cuw_stack *stack) {
     bool is_due = false, is_early = false;
     const unsigned *block = launch->shape.block;
     cuw_lock(CUW_LOCK_ACCESS);
-    cuw_launch_site *site = site_of((struct site_key){
+    cuw_launch_site *site = cached_site_of((struct site_key){
         launch->kernel, stack, (uint64_t)block[2] << 32 | (uint64_t)block[1] << 16 | block[0]});
     if (site && !site->kernel->is_given_up) {
         is_due = count_launch(site);
