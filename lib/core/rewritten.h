@@ -15,7 +15,9 @@ typedef struct cuw_module {
     cuw_span original;
     size_t part_count;
     cuw_ptx_part *parts;
-    const char *first_part_text; /* if there are several parts */
+    /* This is set if there are several parts. Like `text`, the driver may read it long after the
+     * load, because the runtime promises that an image lasts. */
+    const char *first_part_text;
     cuw_instrumented *_Atomic details;
 } cuw_module;
 

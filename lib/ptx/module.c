@@ -1,5 +1,6 @@
 /* Facts about PTX's names, types and variables that need no parser. */
 #include "ptx/module.h"
+#include <ctype.h>
 #include <stdlib.h>
 
 const char *const cuw_ptx_space_names[] = {"",      "global", "shared", "local",
@@ -21,10 +22,10 @@ unsigned cuw_ptx_type_bytes(cuw_span type) {
 }
 
 bool cuw_ptx_is_literal(const cuw_ptx_symbol *variable) {
-    static const char *const prefixes[] = {"$str", "__unnamed_", "__cudart_", "__const_$", "__T"};
+    static const char *const prefixes[] = {"$str", "__unnamed_", "__cudart_", "__const_$"};
+    const char *name = variable->name.at;
+    bool is_made_up = !strncmp(name, "__T", strlen("__T")) && isdigit((unsigned char)name[3]);
     for (size_t i = 0; i < CUW_COUNT(prefixes); i++)
-        if (variable->initialiser.length &&
-            !strncmp(variable->name.at, prefixes[i], strlen(prefixes[i])))
-            return true;
-    return false;
+        is_made_up |= !strncmp(name, prefixes[i], strlen(prefixes[i]));
+    return is_made_up && variable->initialiser.length;
 }

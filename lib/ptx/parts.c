@@ -88,8 +88,12 @@ static bool holds_state(const cuw_ptx_symbol *symbol) {
 
 /* The parser does not look into an expression, so one may name any variable. */
 static bool is_expression(const cuw_ptx_operand *operand) {
-    return operand->kind == CUW_PTX_NAME && *operand->text.at != '%' &&
-           !cuw_span_place(operand->text, " WARP_SZ _ ");
+    if (operand->kind != CUW_PTX_NAME)
+        return false;
+    cuw_span text = operand->text;
+    bool is_special_register =
+        *text.at == '%' && strcspn(text.at, "+-*/<>&|^~!?(") >= (size_t)text.length;
+    return !is_special_register && !cuw_span_place(text, " WARP_SZ _ ");
 }
 
 static void add_uses(division *work, node *own, const cuw_ptx_statement *statement) {
@@ -106,7 +110,7 @@ static void add_uses(division *work, node *own, const cuw_ptx_statement *stateme
     }
 }
 
-/* A function whose address is taken is tied too, because .alias counts as taking an address. */
+/* A function stays in part 0 if its address is taken anywhere, or if an .alias names it. */
 static void build_graph(division *work) {
     const cuw_ptx_module *module = work->module;
     for (size_t i = 0; i < module->symbol_count; i++)
@@ -144,6 +148,28 @@ static void search_from(division *work, symbol_list roots) {
         const node *own = &work->nodes[work->reached.numbers[i]];
         for (size_t k = 0; k < own->use_count; k++)
             reach(work, own->uses[k]);
+    }
+}
+
+static bool prints(division *work, unsigned function) {
+    search_from(work, (symbol_list){1, &function});
+    for (size_t i = 0; i < work->reached.count; i++)
+        if (cuw_span_place(work->module->symbols[work->reached.numbers[i]]->name,
+                           " vprintf __assertfail "))
+            return true;
+    return false;
+}
+
+/* A string that cannot be a message may be a tag, whose address one kernel stores and another
+ * compares. Copies of it would have different addresses. */
+static void tie_users_of_tags(division *work) {
+    for (unsigned i = 0; i < work->module->symbol_count; i++) {
+        node *own = &work->nodes[i];
+        bool names_a_string = false;
+        for (size_t k = 0; k < own->use_count; k++)
+            names_a_string |= starts_with(work->module->symbols[own->uses[k]]->name.at, "$str");
+        if (work->module->symbols[i]->kind == CUW_PTX_FUNCTION && names_a_string)
+            own->ties_to_module |= !prints(work, i);
     }
 }
 
@@ -197,12 +223,16 @@ static void add_piece(division *work, cuw_ptx_part *part, size_t from, size_t to
         *CUW_APPEND(work->arena, part->pieces, part->piece_count) = (cuw_text_range){from, to};
 }
 
-/* A .pragma applies to every part, and an .alias names functions that stay in part 0. */
+/* A .pragma applies to every part, and an .alias names functions that stay in part 0. Every
+ * declaration of dynamic shared memory counts, even an unused one, because ptxas aligns that memory
+ * for the strictest in the module. */
 static bool is_needed(const division *work, const cuw_ptx_item *item, bool is_first_part) {
     if (!item->function && item->first_variable == item->end_variable)
         return is_first_part || starts_with(item->text.at, ".pragma");
-    size_t number = item->function ? item->function->symbol->number : item->first_variable;
-    return work->nodes[number].search == work->search_count;
+    const cuw_ptx_symbol *symbol =
+        item->function ? item->function->symbol : work->module->symbols[item->first_variable];
+    return (symbol->is_extern && symbol->space == CUW_PTX_SHARED) ||
+           work->nodes[symbol->number].search == work->search_count;
 }
 
 /* Describes the part with that index, which holds what the latest search has reached. */
@@ -236,6 +266,7 @@ cuw_ptx_part *cuw_ptx_divide(cuw_arena *arena, const cuw_ptx_module *module, con
         arena, module, starts, cuw_arena_alloc(arena, module->symbol_count, sizeof(node)),
         .reached.numbers = cuw_arena_alloc(arena, module->symbol_count, sizeof(unsigned))};
     build_graph(&work);
+    tie_users_of_tags(&work);
     assign_kernels(&work);
     cuw_ptx_part *parts = cuw_arena_alloc(arena, work.part_count, sizeof *parts);
     for (size_t i = 1; i < work.part_count; i++) {

@@ -12,8 +12,19 @@ __device__ __noinline__ int scaled(int value, int factor) {
     return value * factor;
 }
 
+#ifdef CLASHES
+/* The checks have a function of this name too, so the driver refuses the part that calls it. */
+extern "C" __device__ __noinline__ void __cuw_find(int *values) {
+    values[threadIdx.x] = 0;
+}
+#endif
+
 /* The kernel needs a function and a string literal, but no variable. */
 template <int FACTOR> __global__ void fill(int *values) {
+#ifdef CLASHES
+    if constexpr (FACTOR == 75)
+        __cuw_find(values);
+#endif
     if (!values)
         printf("fill has no array\n");
     values[threadIdx.x] = scaled((int)threadIdx.x, FACTOR); /* at: fill */
@@ -158,7 +169,6 @@ static CUfunction function_of(fill_kernel kernel) {
     return function;
 }
 
-/* CUDA 12's runtime finds its kernels through their module too. */
 SCENARIO(found_through_the_module) {
     CUmodule module;
     CUfunction other;
@@ -170,6 +180,16 @@ SCENARIO(found_through_the_module) {
     REQUIRE((void *)variable == same_variable);
     REQUIRE(cuModuleGetFunction(&other, module, "optional") == CUDA_ERROR_NOT_FOUND);
     MUST(cuModuleGetFunction(&other, module, "_Z4fillILi75EEvPi"));
+    run_function(other, 75, COUNT + bug);
+}
+
+SCENARIO(module_is_asked_from_another_context) {
+    CUfunction own = function_of(fills[50]), other;
+    CUmodule module;
+    MUST(cudaSetDevice(1));
+    MUST(cuFuncGetModule(&module, own));
+    MUST(cuModuleGetFunction(&other, module, "_Z4fillILi75EEvPi"));
+    MUST(cudaSetDevice(0));
     run_function(other, 75, COUNT + bug);
 }
 

@@ -34,6 +34,7 @@ static bool part_has(const cuw_instrumented *made, size_t index, const char *wan
 }
 
 #define HELPER ".func helper() { ret; }\n"
+#define PRINTING ".extern .func vprintf();\n.func helper() { call.uni vprintf; ret; }\n"
 
 static const struct {
     const char *declarations, *body;
@@ -42,7 +43,11 @@ static const struct {
     {"", "mov.u32 %r1, WARP_SZ; mov.u32 %r2, %tid.x;", true},
     {".global .u32 unused;", "", true},
     {".extern .shared .b8 dynamic[];", "mov.u32 %r1, dynamic;", true},
-    {".global .b8 $str[2] = {0x6a, 0};", "mov.u64 %rd1, $str;", true},
+    {PRINTING ".global .b8 $str[2] = {0x6a, 0};", "mov.u64 %rd1, $str; call.uni helper;", true},
+    {".global .b8 $str[2] = {0x6a, 0};", "mov.u64 %rd1, $str;", false},
+    {".global .u32 __T20[1] = {5};", "mov.u64 %rd1, __T20;", true},
+    {".global .u32 __Total = 5;", "mov.u64 %rd1, __Total;", false},
+    {".global .u32 %total[4];", "mov.u64 %rd1, %total + 2 * 4;", false},
     {HELPER, "call.uni helper;", true},
     {".weak .global .b8 _Z1fv$167[1];", "mov.u64 %rd1, _Z1fv$167;", true},
     {".global .b8 _ZN11_INTERNAL_16thrust3seqE[1];", "mov.u64 %rd1, _ZN11_INTERNAL_16thrust3seqE;",
@@ -58,7 +63,7 @@ static const struct {
     {".global .u32 total[4];", "mov.u64 %rd1, total + 2 * 4;", false},
     {".global .u32 total; .global .u64 __const_$p = generic(total);", "mov.u64 %rd1, __const_$p;",
      false},
-    {".global .b8 $str[1] = {0}, total[4];", "mov.u64 %rd1, $str;", false},
+    {".global .b8 __T20[1] = {0}, total[4];", "mov.u64 %rd1, __T20;", false},
     {".global .u32 total; .func deep() { .reg .b32 %a; ld.global.u32 %a, [total]; ret; }\n"
      ".func outer() { call.uni deep; ret; }",
      "call.uni outer;", false},
@@ -76,7 +81,8 @@ TEST_CASES(only_a_kernel_without_state_moves, 0, CUW_COUNT(kernels)) {
 }
 
 TEST(a_part_has_what_its_kernels_need) {
-    cuw_instrumented made = divide(".global .u32 total;\n.global .b8 $str[1] = {0};\n" HELPER
+    cuw_instrumented made = divide(".global .u32 total;\n.global .b8 $str[1] = {0};\n" PRINTING
+                                   ".extern .shared .align 1024 .b8 unused[];\n"
                                    ".func uncalled() { ret; }\n.pragma \"nounroll\";",
                                    "mov.u64 %rd1, $str; call.uni helper;");
     ck_assert_str_eq(*made.parts[1].kernels, "k");
@@ -85,7 +91,8 @@ TEST(a_part_has_what_its_kernels_need) {
     ck_assert(part_has(&made, 0, ".u32 total") && !part_has(&made, 1, ".u32 total"));
     ck_assert(part_has(&made, 1, ".b8 $str") && !part_has(&made, 1, "small"));
     for (size_t i = 0; i < 2; i++)
-        ck_assert(part_has(&made, i, "\"nounroll\"") && part_has(&made, i, "__cuw_module_"));
+        ck_assert(part_has(&made, i, "\"nounroll\"") && part_has(&made, i, ".align 1024") &&
+                  part_has(&made, i, "__cuw_module_"));
     free(made.text);
 }
 

@@ -49,11 +49,11 @@ TEST_NEEDING(a_function_that_is_compiled_late_is_replayed, NEEDS_HOOKS_AS_GPU) {
     check_twins(command(""), &(twins){"found_through_the_module", NULL, "1 kernel by replay"});
 }
 
-static const char *const habits[] = {"kernels_share_variables", "kernels_share_function_pointers",
-                                     "first_launches_in_two_threads"};
+static const char *const sharing[] = {"kernels_share_variables", "kernels_share_function_pointers",
+                                      "first_launches_in_two_threads"};
 
-TEST_CASES(a_divided_module_behaves_as_a_whole, NEEDS_HOOKS_AS_GPU, CUW_COUNT(habits)) {
-    outcome ran = check_twins(command(""), &(twins){habits[_i], NULL, " in every access"});
+TEST_CASES(a_divided_module_behaves_as_a_whole, NEEDS_HOOKS_AS_GPU, CUW_COUNT(sharing)) {
+    outcome ran = check_twins(command(""), &(twins){sharing[_i], NULL, " in every access"});
     ASSERT_LACKS(ran.output, "without usable PTX");
 }
 
@@ -66,4 +66,19 @@ TEST_CASES(a_divided_library_behaves_as_a_whole, NEEDS_HOOKS_AS_GPU, CUW_COUNT(o
     snprintf(with_image, sizeof with_image, "IMAGE=$BUILD/tests/many_kernels.fatbin %s",
              command("--replay=0"));
     check_twins(with_image, &of_libraries[_i]);
+}
+
+TEST_NEEDING(a_module_keeps_its_context, NEEDS_HOOKS_AS_GPU | HOST_BACKEND) {
+    check_twins(command("--replay=0"), &(twins){"module_is_asked_from_another_context",
+                                                "kernel-overflow", "thread (40,0,0)", 23});
+}
+
+TEST_NEEDING(a_refused_part_runs_unchecked_and_is_counted, NEEDS_HOOKS_AS_GPU) {
+    outcome ran = shell("export IMAGE=$WORK/image; $NVCC -arch=sm_90 -ptx -DCLASHES "
+                        "tests/programs/many_kernels.cu -o $IMAGE && %s library_is_loaded_again ok",
+                        command(""));
+    ASSERT_HAS(ran.output, "16 kernels, such as _Z4fillILi");
+    ASSERT_HAS(ran.output, "1 kernel without usable PTX");
+    ASSERT_LACKS(ran.output, "is false");
+    ck_assert_int_eq(count_of(&ran, "launches"), 2);
 }

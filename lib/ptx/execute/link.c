@@ -42,6 +42,8 @@ static void define_functions(cuw_program *program, cuw_unit *unit) {
         const cuw_ptx_function *function = unit->module.items[i].function;
         if (!function || !function->has_body)
             continue;
+        if (unit->definitions[function->symbol->number].symbol)
+            cuw_arena_fail(&program->arena, "%.*s is defined twice", CUW_SPAN(function->name));
         unit->definitions[function->symbol->number] =
             (cuw_definition){function->symbol, (uint32_t)program->routine_count};
         cuw_routine *routine =

@@ -1,4 +1,5 @@
 #include "entry/preload/driver/compiling.h"
+#include "ops/capacity.h"
 #include "report/summary.h"
 #include <errno.h>
 #include <pthread.h>
@@ -36,14 +37,25 @@ CUdevice hook_current_device(void) {
     return HOOK_DRIVER(cuCtxGetDevice, &device) ? 0 : device;
 }
 
-int hook_registers_in(CUlibrary library, const char *symbol) {
+typedef struct {
+    CUlibrary library;
+    const char *symbol;
+    int *registers;
+} register_query;
+
+static cuw_result ask_for_registers(const void *data) {
+    const register_query *query = data;
     CUkernel kernel;
-    int registers;
-    return HOOK_DRIVER(cuLibraryGetKernel, &kernel, library, symbol) ||
-                   HOOK_DRIVER(cuKernelGetAttribute, &registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel,
-                               hook_current_device())
-               ? 0
-               : registers;
+    CUresult result = HOOK_DRIVER(cuLibraryGetKernel, &kernel, query->library, query->symbol);
+    if (!result)
+        result = HOOK_DRIVER(cuKernelGetAttribute, query->registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
+                             kernel, hook_current_device());
+    return (cuw_result)result;
+}
+
+CUresult hook_registers_in(CUlibrary library, const char *symbol, int *registers) {
+    return (CUresult)cuw_capacity_run(
+        &(cuw_real_call){ask_for_registers, &(register_query){library, symbol, registers}});
 }
 
 typedef struct {
@@ -104,10 +116,12 @@ static CUresult load_instrumented(const hooked *hook, const char *text, const ch
     for (unsigned i = 0; i < given.count; i++) /* Some options are outputs. */
         if (given.values[i] != list.values[i])
             given.values[i] = list.values[i];
-    if (!result && is_library && !hook_registers_in(*(CUlibrary *)arguments->loaded, marker)) {
-        HOOK_DRIVER(cuLibraryUnload, *(CUlibrary *)arguments->loaded);
-        return CUDA_ERROR_INVALID_PTX;
-    }
+    if (result || !is_library)
+        return result;
+    CUlibrary library = *(CUlibrary *)arguments->loaded;
+    result = hook_registers_in(library, marker, &(int){0});
+    if (result)
+        HOOK_DRIVER(cuLibraryUnload, library);
     return result;
 }
 

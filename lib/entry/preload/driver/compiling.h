@@ -26,8 +26,9 @@ hook_compiler_options hook_options_of(const hooked *load);
 
 /* Returns the current device, or 0 if there is none. */
 CUdevice hook_current_device(void);
-/* Asking also makes the driver compile the kernel. Returns 0 if that fails. */
-int hook_registers_in(CUlibrary library, const char *symbol);
+/* Asks how many registers a kernel uses, which also makes the driver compile and load it. If memory
+ * is short, the quarantine gives way. */
+CUresult hook_registers_in(CUlibrary library, const char *symbol, int *registers);
 
 /* Makes the call `load` with `text` in the place of its image. The text has `kernel_count` of the
  * module's kernels, of which `example` is one. If the driver refuses it, this says that they run

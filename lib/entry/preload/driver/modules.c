@@ -34,7 +34,9 @@ static int registers_of(const char *symbol, void *data) {
         HOOK_DRIVER(cuLibraryLoadData, &module->library, module->image, module->options,
                     module->values, module->option_count, NULL, NULL, 0))
         module->library = NULL;
-    return module->library ? hook_registers_in(module->library, symbol) : 0;
+    int registers;
+    return module->library && !hook_registers_in(module->library, symbol, &registers) ? registers
+                                                                                      : 0;
 }
 
 static bool load_checked(hooked *hook, const void *image) {

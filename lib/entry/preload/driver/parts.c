@@ -3,6 +3,7 @@
 #include "entry/preload/driver/parts.h"
 #include "base/heap.h"
 #include "entry/preload/driver/compiling.h"
+#include "entry/preload/driver/module_contexts.h"
 #include <stdatomic.h>
 
 /* A rewritten module or library that the program has loaded. */
@@ -25,17 +26,30 @@ static bool can_load_in_parts(const hooked *load) {
            !HOOK_DRIVER(cuModuleGetLoadingMode, &mode) && mode == CU_MODULE_LAZY_LOADING;
 }
 
+/* Gives the handle the record of an earlier load of the same kind, if one has been unloaded. */
+static bool reuse_record(const loaded *wanted, void *handle) {
+    for (loaded *at = all; at; at = at->next)
+        if (at->module == wanted->module && at->is_library == wanted->is_library &&
+            at->is_divided == wanted->is_divided &&
+            atomic_compare_exchange_strong(&at->parts[0], &(void *){NULL}, handle))
+            return true;
+    return false;
+}
+
 bool hook_parts_load(const hooked *load, const cuw_module *module) {
     const hook_load_arguments *arguments = HOOK_ARGUMENTS(load);
     bool is_divided = module->part_count > 1 && can_load_in_parts(load);
     loaded *own = cuw_heap_alloc(sizeof *own + module->part_count * sizeof *own->parts);
-    if (!own || !hook_compile(load, module, is_divided ? module->first_part_text : module->text,
-                              is_divided ? module->parts->kernel_count : module->kernel_count,
-                              module->kernels->symbol)) {
-        cuw_heap_free(own);
+    if (!own)
         return false;
-    }
     *own = (loaded){all, module, load->detail & LOADS_LIBRARY, is_divided};
+    bool is_loaded = hook_compile(load, module, is_divided ? module->first_part_text : module->text,
+                                  is_divided ? module->parts->kernel_count : module->kernel_count,
+                                  module->kernels->symbol);
+    if (!is_loaded || reuse_record(own, *(void **)arguments->loaded)) {
+        cuw_heap_free(own);
+        return is_loaded;
+    }
     own->parts[0] = *(void **)arguments->loaded;
     while (!atomic_compare_exchange_weak(&all, &own->next, own))
         continue;
@@ -60,9 +74,12 @@ static loaded *find_owner(const void *owner, bool is_library) {
     return at;
 }
 
-void hook_parts_unload(const void *library) {
-    loaded *own = find_owner(library, true);
-    for (size_t i = 0; own && i < own->module->part_count; i++) {
+/* Part 0 is cleared last, because that frees the record for another load. */
+void hook_parts_unload(const void *owner) {
+    loaded *own = owner ? all : NULL;
+    while (own && own->parts[0] != owner)
+        own = own->next;
+    for (size_t i = own ? own->module->part_count : 0; i--;) {
         CUlibrary part = atomic_exchange(&own->parts[i], NULL);
         if (i && part)
             HOOK_DRIVER(cuLibraryUnload, part);
@@ -96,13 +113,15 @@ const void *hook_parts_holding(const void *library, const char *symbol) {
  * kernels use none of its variables, so it does not matter that those are then loaded twice. */
 static CUresult compile_part(const hooked *hook, const cuw_module *module, const cuw_ptx_part *part,
                              CUlibrary *library) {
-    hooked load = {.call = hook->call, .detail = LOADS_LIBRARY, .words = {(uintptr_t)library}};
+    hooked load = {.call = hook->call,
+                   .detail = LOADS_LIBRARY,
+                   .real = hook_driver_function("cuLibraryLoadData")};
+    *(hook_load_arguments *)HOOK_ARGUMENTS(&load) =
+        (hook_load_arguments){library, module->original.at};
     char *text = cuw_ptx_part_text(part, module->text);
     bool is_checked = text && hook_compile(&load, module, text, part->kernel_count, *part->kernels);
     cuw_heap_free(text);
-    return is_checked ? CUDA_SUCCESS
-                      : HOOK_DRIVER(cuLibraryLoadData, library, module->original.at, NULL, NULL, 0,
-                                    NULL, NULL, 0);
+    return is_checked ? CUDA_SUCCESS : (CUresult)hook_forward(&load);
 }
 
 /* The runtime asks for a kernel at its first launch, which may be a captured one. If two threads
@@ -132,7 +151,7 @@ static CUresult get_kernel(const hooked *hook, loaded *own, get_kernel_arguments
     CUlibrary library = index ? own->parts[index] : (CUlibrary)asked.library;
     CUmodule module = (CUmodule)asked.library;
     if (!result && index && hook->detail == OF_MODULE)
-        result = HOOK_DRIVER(cuLibraryGetModule, &module, library);
+        result = hook_library_module_beside(&module, library, module);
     if (result)
         return result;
     return hook->detail == OF_LIBRARY
@@ -211,13 +230,14 @@ void hook_function_module(hooked *hook) {
     hook_needs_memory(hook);
     if (hook->call.result || !all || HOOK_DRIVER(cuFuncGetName, &symbol, arguments->hfunc))
         return;
+    CUmodule given = *arguments->hmod, module;
     for (const loaded *at = all; at; at = at->next) {
         size_t index = later_part_with(at, symbol);
-        CUmodule module;
         if (index && at->parts[index] &&
-            !HOOK_DRIVER(cuLibraryGetModule, &module, at->parts[index]) &&
-            module == *arguments->hmod)
+            !hook_library_module_beside(&module, at->parts[index], given) && module == given) {
             hook->call.result =
-                (cuw_result)HOOK_DRIVER(cuLibraryGetModule, arguments->hmod, at->parts[0]);
+                (cuw_result)hook_library_module_beside(arguments->hmod, at->parts[0], given);
+            return;
+        }
     }
 }

@@ -9,8 +9,8 @@
 /* Makes the call `load` with the module's instrumented text, or with its first part if the others
  * can wait. Returns false if the driver refuses that text, or memory has run out. */
 bool hook_parts_load(const hooked *load, const cuw_module *module);
-/* Unloads the later parts of a CUlibrary, and forgets it. Any other handle is ignored. */
-void hook_parts_unload(const void *library);
+/* Forgets a CUmodule or CUlibrary that the program unloads, and unloads its later parts. */
+void hook_parts_unload(const void *owner);
 
 /* Returns the library that the program holds, if `library` is a later part of it; or else
  * `library` itself. */
