@@ -90,9 +90,9 @@ static void examine(touch *seen) {
     /* Another thread may have ended the watch since the fault. Any other fault comes again. */
     seen->was_watched = (seen->line && cuw_watch_has_changed()) || outcome;
     seen->was_watched |= examine_pairs(seen);
-    if (outcome == CUW_BREAKS_WATCH && seen->is_uncertain)
+    if (outcome == CUW_BREAKS_WATCH && (seen->is_uncertain || seen->is_ours))
         cuw_count(CUW_COUNT_UNWATCHED);
-    else if (outcome == CUW_BREAKS_WATCH && !seen->is_ours)
+    else if (outcome == CUW_BREAKS_WATCH)
         report_race(seen, &broken);
     else if (seen->line && !seen->was_watched && !seen->is_ours)
         explain_fault(seen);

@@ -1,5 +1,6 @@
 /* Kernels beside other streams and beside the host, where only their real accesses tell. */
 #include "runtime.h"
+#include <unistd.h>
 
 static __global__ void raise_part(int *values, int first, int stride) {
     int i = first + stride * (blockIdx.x * blockDim.x + threadIdx.x);
@@ -150,6 +151,41 @@ static void read_result(int *shared, bool waits) {
     REQUIRE(!waits || !cudaDeviceSynchronize());
     REQUIRE(shared[31] == 1);
     MUST(cudaDeviceSynchronize());
+}
+
+static __global__ void count_slowly(int *values) {
+    for (int i = 0; i < 20000; i++)
+        ((volatile int *)values)[threadIdx.x]++;
+}
+
+/* The copies wait behind the kernel. They have long ended when the host reads, but nothing has told
+ * the host so. */
+static void read_long_after_the_download(bool waits, bool uploads_again) {
+    const size_t count = 4096, bytes = count * sizeof(int);
+    Array<int> values(count), copy(count);
+    Stream stream;
+    int *results;
+    MUST(cudaMallocHost(&results, bytes));
+    count_slowly<<<1, 32, 0, stream>>>(values);
+    MUST(cudaMemcpyAsync(results, values, bytes, TO_HOST, stream));
+    if (uploads_again)
+        MUST(cudaMemcpyAsync(copy, results, bytes, TO_DEVICE, stream));
+    usleep(200000);
+    if (waits)
+        MUST(cudaStreamSynchronize(stream));
+    int seen = ((volatile int *)results)[5];
+    MUST(cudaDeviceSynchronize());
+    REQUIRE(!waits || seen == 20000);
+    REQUIRE(results[5] == 20000 && copy.get(5) == (uploads_again ? 20000 : 0));
+    MUST(cudaFreeHost(results));
+}
+
+SCENARIO(host_reads_a_finished_download) {
+    read_long_after_the_download(!bug, false);
+}
+
+SCENARIO(host_reads_a_download_that_was_uploaded_again) {
+    read_long_after_the_download(!bug, true);
 }
 
 SCENARIO(host_reads_pinned_results) {

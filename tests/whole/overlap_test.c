@@ -25,6 +25,13 @@ TEST_CASES(replayed_blocks_show_those_races_too, NEEDS_RUN | HOST_BACKEND, CUW_C
     check_twins_at_mark(as_gpu_command("", "", "accesses-shared"), &overlaps[_i], "overlaps");
 }
 
+static const char *const late_reads[] = {"host_reads_a_finished_download",
+                                         "host_reads_a_download_that_was_uploaded_again"};
+
+TEST_CASES(a_missing_wait_is_found_however_late_the_host_reads, NEEDS_RUN, CUW_COUNT(late_reads)) {
+    check_twins(program(), &(twins){late_reads[_i], "stream-race", "host code reads", 23});
+}
+
 static const twins on_the_cpu[] = {
     {"host_reads_pinned_results", "stream-race", "host code reads a 128-byte pinned", 23},
     {"host_reads_managed_results", "stream-race", "makes its access at:\n    #0 raise_part(", 23},

@@ -5,6 +5,7 @@
 #include "device/guard.h"
 #include "device/pattern.h"
 #include "device/sim/allocations.h"
+#include "device/sim/engine.h"
 #include "device/sim/kernels.h"
 #include "device/sim/queues.h"
 #include "ptx/execute/shadow.h"
@@ -46,9 +47,6 @@ static cuw_storage *storage_at(uintptr_t address) {
 /* The host's writes are not seen, so only a run of the fill tells which part of a pinned block was
  * never written. One matching word may be the program's own data. */
 static void pass_on_fill(uintptr_t to_host, uintptr_t from, size_t bytes) {
-    const cuw_allocation *source = cuw_allocations_find(from, 1);
-    if (!source || source->attributes.space != CUW_SPACE_PINNED || source->memory.registered)
-        return;
     const wchar_t *at = (const wchar_t *)cuw_round_up(from, 4),
                   *end = (const wchar_t *)cuw_round_down(from + bytes, 4);
     while (at < end && (at = wmemchr(at, CUW_WORD_UNWRITTEN, (size_t)(end - at)))) {
@@ -60,8 +58,13 @@ static void pass_on_fill(uintptr_t to_host, uintptr_t from, size_t bytes) {
     }
 }
 
+static bool may_hold_fill(uintptr_t host) {
+    const cuw_allocation *found = cuw_allocations_find(host, 1);
+    return found && found->attributes.space == CUW_SPACE_PINNED && !found->memory.registered;
+}
+
 static void copy_row(cuw_storage *to_storage, uintptr_t to, const cuw_storage *from_storage,
-                     uintptr_t from, size_t bytes) {
+                     uintptr_t from, size_t bytes, bool source_may_hold_fill) {
     static char stage[64 * CUW_KIB];
     if (!to_storage && !from_storage)
         memmove((void *)to, (const void *)from, bytes);
@@ -77,15 +80,15 @@ static void copy_row(cuw_storage *to_storage, uintptr_t to, const cuw_storage *f
         }
     if (!to_storage || to == from || !cuw_sim_follows_undefined())
         return;
-    if (!from_storage)
-        pass_on_fill(cuw_storage_host(to_storage, to), from, bytes);
-    else
+    if (from_storage)
         cuw_shadow_copy(cuw_storage_host(to_storage, to), cuw_storage_host(from_storage, from),
                         bytes);
+    else if (source_may_hold_fill)
+        pass_on_fill(cuw_storage_host(to_storage, to), from, bytes);
 }
 
 void cuw_sim_read(uintptr_t address, void *into, size_t bytes) {
-    copy_row(NULL, (uintptr_t)into, storage_at(address), address, bytes);
+    copy_row(NULL, (uintptr_t)into, storage_at(address), address, bytes, false);
 }
 
 static void fill_row(cuw_storage *storage, uintptr_t at, uint32_t word, size_t bytes) {
@@ -106,27 +109,58 @@ static bool is_still_there(const cuw_attributes *attributes) {
     return !attributes->id || (found && found->attributes.id == attributes->id);
 }
 
-/* A faulty program may have freed an end by now. */
-static void carry_out(void *data) {
-    const task *work = data;
-    const cuw_region *to = &work->transfer.to.region, *from = &work->transfer.from.region;
+/* `to` and `from` are the task's regions, or copies of them. */
+static void move_rows(const task *work, const cuw_region *to, const cuw_region *from) {
     cuw_storage *to_storage = storage_at(to->start), *from_storage = storage_at(from->start);
-    bool possible = is_still_there(&work->ends[0]) && is_still_there(&work->ends[1]);
+    bool source_may_hold_fill = may_hold_fill(work->transfer.from.region.start);
     uint32_t word = (uint32_t)work->transfer.value;
     word = work->transfer.fills_words ? word : (uint8_t)word * 0x01010101U;
-    for (size_t row = 0; possible && row < to->rows * to->layers; row++)
+    for (size_t row = 0; row < to->rows * to->layers; row++)
         if (work->transfer.is_fill)
             fill_row(to_storage, cuw_region_row(to, row), word, to->width);
         else
             copy_row(to_storage, cuw_region_row(to, row), from_storage, cuw_region_row(from, row),
-                     to->width);
-    cuw_heap_free(work->staged);
+                     to->width, source_may_hold_fill);
 }
 
-static void carry_out_now(task *work) {
+static void carry_out_now(const task *work) {
     cuw_lock(CUW_LOCK_SIMULATOR);
-    carry_out(work);
+    if (is_still_there(&work->ends[0]) && is_still_there(&work->ends[1]))
+        move_rows(work, &work->transfer.to.region, &work->transfer.from.region);
     cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+/* If the region is one that the checks may watch, this points it to a buffer with the same
+ * alignment, and returns that buffer for the caller to free. Otherwise it returns null. */
+static void *move_to_buffer(cuw_region *region, const cuw_attributes *end) {
+    const size_t alignment = sizeof(uint64_t);
+    char *buffer = end->space == CUW_SPACE_PINNED && cuw_region_solid(region)
+                       ? cuw_heap_alloc(cuw_region_span(region) + alignment)
+                       : NULL;
+    if (buffer)
+        region->start = (uintptr_t)buffer + region->start % alignment;
+    return buffer;
+}
+
+/* The transfer's call has returned, so its pinned memory may be watched by now. A faulty program
+ * may even have freed one of its ends. */
+static void carry_out_later(void *data) {
+    const task *work = data;
+    cuw_region to = work->transfer.to.region, from = work->transfer.from.region;
+    if (is_still_there(&work->ends[0]) && is_still_there(&work->ends[1])) {
+        void *target = move_to_buffer(&to, &work->ends[0]),
+             *source = move_to_buffer(&from, &work->ends[1]);
+        if (source)
+            cuw_engine_read((void *)from.start, work->transfer.from.region.start,
+                            cuw_region_span(&from));
+        move_rows(work, &to, &from);
+        if (target)
+            cuw_engine_write(work->transfer.to.region.start, (void *)to.start,
+                             cuw_region_span(&to));
+        cuw_heap_free(target);
+        cuw_heap_free(source);
+    }
+    cuw_heap_free(work->staged);
 }
 
 static bool stage_source(task *work) {
@@ -151,7 +185,7 @@ static cuw_result enqueue(task *work, bool source_is_read_now) {
     }
     if (source_is_read_now && !stage_source(work))
         return CUW_RESULT_NO_MEMORY;
-    cuw_result result = cuw_queues_add(stream, carry_out, work, sizeof *work, NULL);
+    cuw_result result = cuw_queues_add(stream, carry_out_later, work, sizeof *work, NULL);
     if (result)
         cuw_heap_free(work->staged);
     return result;
