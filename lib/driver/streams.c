@@ -2,6 +2,7 @@
 #include "device/sim/kernels.h"
 #include "driver/driver.h"
 #include "driver/graphs/captures.h"
+#include <signal.h>
 
 /* Enters the stream, and finds its object. The default streams share one. */
 static CUresult find_stream(CUstream *handle, cuw_sim_stream **stream) {
@@ -142,18 +143,22 @@ typedef struct {
     CUstream stream; /* as the program gave it */
     void *data;
     int device;
+    sigset_t mask; /* The function runs with the signal mask of the thread that queued it. */
 } host_function;
 
 /* After a kernel's fault only callbacks are called, since only they can be told of it. */
 static void run_function(void *data) {
     const host_function *function = data;
     CUresult status = (CUresult)cuw_sim_unseen_failure(function->device);
+    sigset_t own_mask;
+    pthread_sigmask(SIG_SETMASK, &function->mask, &own_mask);
     cuw_sim_in_host_function = true;
     if (function->with_status)
         function->with_status(function->stream, status, function->data);
     else if (!status)
         function->plain(function->data);
     cuw_sim_in_host_function = false;
+    pthread_sigmask(SIG_SETMASK, &own_mask, NULL);
 }
 
 static CUresult enqueue_function(host_function function) {
@@ -166,6 +171,7 @@ static CUresult enqueue_function(host_function function) {
         return sim_capture(stream,
                            sim_work_host(&(CUDA_HOST_NODE_PARAMS){function.plain, function.data}));
     function.device = cuw_sim_device();
+    pthread_sigmask(SIG_SETMASK, NULL, &function.mask);
     return (CUresult)cuw_queues_add_host_function(stream, run_function, &function, sizeof function);
 }
 

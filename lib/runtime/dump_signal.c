@@ -1,10 +1,10 @@
 #include "runtime/dump_signal.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "base/threads.h"
 #include "checkers/usage/usage.h"
 #include "runtime/last_checks.h"
 #include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <unistd.h>
@@ -47,7 +47,6 @@ static int chosen_signal(void) {
 
 void cuw_dump_signal_listen(void) {
     int number = chosen_signal();
-    pthread_t thread;
     if (!number)
         return;
     listening = true;
@@ -55,8 +54,7 @@ void cuw_dump_signal_listen(void) {
     sigaction(number,
               &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART},
               &earlier);
-    if (pthread_create(&thread, NULL, dump_on_demand, (void *)(intptr_t)number) ||
-        pthread_detach(thread))
+    if (!cuw_thread_start(NULL, dump_on_demand, (void *)(intptr_t)number))
         cuw_say("dump_signal will not work: no thread could be started");
 }
 

@@ -2,6 +2,7 @@
 #include "base/budget.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "core/events.h"
 #include "core/launch_log.h"
 #include "device/guard.h"
@@ -11,7 +12,6 @@
 #include "report/running.h"
 #include "report/summary.h"
 #include "runtime/fatal_signals.h"
-#include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -151,26 +151,16 @@ bool cuw_last_checks_then_kill(int signal_number) {
     return cuw_inside;
 }
 
-/* The program's handlers must not run in our thread. Faults may be those of watched pages. */
-static void start_thread(void) {
-    sigset_t all;
-    pthread_t thread;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    sem_init(&requested, 0, 0);
-    pthread_sigmask(SIG_SETMASK, &all, &programs_mask);
-    if (pthread_create(&thread, NULL, stand_by, NULL) || pthread_detach(thread))
-        cuw_say("findings are lost unless the program calls exit: no thread could be started");
-    pthread_sigmask(SIG_SETMASK, &programs_mask, NULL);
-}
-
 /* The handler that is registered first runs last, after any of the program's that use CUDA. */
 __attribute__((constructor)) static void register_for_quick_exit(void) {
     at_quick_exit(cuw_last_checks_before_death);
 }
 
 void cuw_last_checks_start(void) {
-    start_thread();
+    sem_init(&requested, 0, 0);
+    pthread_sigmask(SIG_SETMASK, NULL, &programs_mask);
+    if (!cuw_thread_start(NULL, stand_by, NULL))
+        cuw_say("findings are lost unless the program calls exit: no thread could be started");
     owner = getpid();
     cuw_fatal_signals_install();
 }

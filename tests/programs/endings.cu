@@ -65,6 +65,48 @@ SCENARIO(sees_its_own_signal_actions) {
     REQUIRE(!raise(SIGINT) && values.get(0) == 1);
 }
 
+static thread_local volatile sig_atomic_t signals_taken;
+
+static void count_signal(int) {
+    signals_taken = signals_taken + 1;
+}
+
+static void change_mask(int how, int number) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    REQUIRE(!pthread_sigmask(how, &only, nullptr));
+}
+
+/* The program has one thread, so each signal must wait until that thread unblocks it. */
+SCENARIO(takes_its_signals_itself) {
+    Array<int> values(1);
+    signal(SIGWINCH, count_signal);
+    for (int sent = 1; sent <= 50; sent++) {
+        mark_late<<<1, 1>>>(values, 0);
+        change_mask(SIG_BLOCK, SIGWINCH);
+        REQUIRE(!kill(getpid(), SIGWINCH));
+        MUST(cudaDeviceSynchronize());
+        change_mask(SIG_UNBLOCK, SIGWINCH);
+        REQUIRE(signals_taken == sent);
+    }
+}
+
+static void raise_and_count(void *count) {
+    raise(SIGWINCH);
+    *(int *)count = signals_taken;
+}
+
+SCENARIO(host_function_raises_a_signal) {
+    Array<int> values(1);
+    int count = 0;
+    signal(SIGWINCH, count_signal);
+    mark_late<<<1, 1>>>(values, 0);
+    MUST(cudaLaunchHostFunc(nullptr, raise_and_count, &count));
+    MUST(cudaDeviceSynchronize());
+    REQUIRE(count == 1);
+}
+
 static __global__ void wait_for_ever(volatile int *values, int index) {
     values[index] = 1;     /* at: kernel_hangs */
     while (values[0] != 2) /* at: the_endless_loop */

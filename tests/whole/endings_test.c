@@ -49,6 +49,21 @@ TEST_CASES(a_program_that_goes_on_notices_nothing, NEEDS_RUN, 2) {
                          "errors 0"});
 }
 
+static const struct {
+    const char *options, *scenario;
+} signal_users[] = {{"", "takes_its_signals_itself"},
+                    {"--dump-signal=usr1", "takes_its_signals_itself"},
+                    {"", "host_function_raises_a_signal"}};
+
+/* A fatal signal that a kernel's thread took would stop the kernel before it made its findings. */
+TEST_CASES(signals_reach_only_the_programs_code, NEEDS_RUN | HOST_BACKEND,
+           CUW_COUNT(signal_users)) {
+    outcome ran = shell(RUN "--cpu %s $BUILD/tests/endings %s", signal_users[_i].options,
+                        signal_users[_i].scenario);
+    ASSERT_STATUS(ran, 0);
+    ASSERT_HAS(ran.output, "errors 0");
+}
+
 static void assert_names_the_hung_kernel(const outcome *ran, const char *loop) {
     ASSERT_HAS(ran->output, "wait_for_ever(int volatile*, int)");
     ASSERT_HAS(ran->output, " running when the process ended; it was launched at:\n"

@@ -12,7 +12,6 @@
 #include "device/sim/services.h"
 #include "device/sim/unchecked.h"
 #include "ptx/execute/watchers.h"
-#include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -36,15 +35,6 @@ static const cuw_result statuses[] = {[CUW_STOP_ACCESS] = CUW_RESULT_ILLEGAL_ADD
                                       [CUW_STOP_NO_MEMORY] = 719,
                                       [CUW_STOP_INTERRUPTED] = CUW_RESULT_OK};
 
-/* The program's handlers must not run in our threads. Faults may be those of watched pages. */
-static void block_signals(void) {
-    sigset_t all;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    sigdelset(&all, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &all, NULL);
-}
-
 static cuw_stop execute(task *work, uint64_t *instructions) {
     cuw_execution *launch = &work->launch;
     if (work->is_cooperative &&
@@ -63,7 +53,6 @@ static void run(void *data) {
     cuw_execution *launch = &work->launch;
     uint64_t instructions = 0;
     cuw_inside++;
-    block_signals();
     cuw_result status = failures[launch->device] || are_interrupted
                             ? CUW_RESULT_OK
                             : statuses[execute(work, &instructions)];

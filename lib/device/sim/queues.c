@@ -2,7 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/process.h"
-#include <signal.h>
+#include "base/threads.h"
 #include <stdatomic.h>
 
 typedef struct item {
@@ -174,9 +174,8 @@ static bool advance(queue *in) {
     if (!is_done(&first->after))
         return ask_for(&first->after);
     if (first->on_host) {
-        pthread_t thread;
         first->started = true;
-        if (pthread_create(&thread, NULL, run_host_function, in) || pthread_detach(thread)) {
+        if (!cuw_thread_start(NULL, run_host_function, in)) {
             cuw_say("the simulator cannot start a thread");
             abort();
         }
@@ -200,10 +199,6 @@ static void *run_host_function(void *data) {
     cuw_unlock(CUW_LOCK_SIMULATOR);
     first->task(first->data);
     cuw_inside++;
-    sigset_t faults; /* the copies that follow may meet watched pages */
-    sigemptyset(&faults);
-    sigaddset(&faults, SIGSEGV);
-    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
     cuw_lock(CUW_LOCK_SIMULATOR);
     finish_first(in);
     run_what_can();

@@ -1,6 +1,7 @@
 #include "ops/compare/pipeline.h"
 #include "base/locks.h"
 #include "base/process.h"
+#include "base/threads.h"
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -193,8 +194,7 @@ cuw_result cuw_pipeline_run(const cuw_comparison *comparison, cuw_statistics_ *s
         workers[lane] = (worker){.shared = &whole, .lane = lane};
     cuw_result result = CUW_RESULT_OK;
     cuw_lock(CUW_LOCK_COMPARE);
-    while (started < wanted &&
-           !pthread_create(&workers[started].thread, NULL, work, &workers[started]))
+    while (started < wanted && cuw_thread_start(&workers[started].thread, work, &workers[started]))
         started++;
     work(&workers[0]);
     for (int lane = 0; lane < started; lane++) {

@@ -2,6 +2,7 @@
  * are the order in which one core would do it. */
 #include "base/heap.h"
 #include "base/process.h"
+#include "base/threads.h"
 #include "ptx/execute/machine.h"
 #include <fenv.h>
 #include <sched.h>
@@ -170,7 +171,7 @@ static void start_helpers(schedule *all) {
     all->has_helpers = true;
     for (cuw_worker *helper = all->grid.workers + 1;
          helper < all->grid.workers + wanted && prepare_worker(all, helper, flush_if_due); helper++)
-        if (pthread_create(&helper->thread, NULL, work_until_done, helper))
+        if (!cuw_thread_start(&helper->thread, work_until_done, helper))
             helper->tick = NULL;
 }
 

@@ -1,4 +1,5 @@
 #include "entry/preload/driver/compiling.h"
+#include "base/threads.h"
 #include "ops/capacity.h"
 #include "report/summary.h"
 #include <errno.h>
@@ -129,8 +130,7 @@ bool hook_compile(const hooked *load, const cuw_module *module, const char *text
                   size_t kernel_count, const char *example) {
     waiting delay = {.kernel_count = kernel_count};
     pthread_t timer;
-    bool is_timed =
-        !sem_init(&delay.done, 0, 0) && !pthread_create(&timer, NULL, tell_of_delay, &delay);
+    bool is_timed = !sem_init(&delay.done, 0, 0) && cuw_thread_start(&timer, tell_of_delay, &delay);
     CUresult result = load_instrumented(load, text, module->marker, true);
     if (result) /* It may be the option that the driver refuses. */
         result = load_instrumented(load, text, module->marker, false);
