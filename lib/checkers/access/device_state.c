@@ -8,7 +8,17 @@
 
 cuw_device_state *cuw_device_states;
 
+void cuw_stream_table_free_if_abandoned(cuw_stream_table *table) {
+    if (table->has_outlived_context && !table->users)
+        cuw_heap_free(table);
+}
+
 static void discard(cuw_device_state *state) {
+    for (cuw_stream_table *table = state->tables, *next; table; table = next) {
+        next = table->next;
+        table->has_outlived_context = true;
+        cuw_stream_table_free_if_abandoned(table);
+    }
     munmap((void *)state->log, sizeof *state->log);
     cuw_heap_free(state);
 }
@@ -34,7 +44,6 @@ cuw_device_state *cuw_device_state_current(void) {
     return state;
 }
 
-/* A call that is under way in another thread may still count in a table, so those are kept. */
 void cuw_device_state_forget(uint32_t context) {
     for (cuw_device_state **link = &cuw_device_states, *state; (state = *link);)
         if (state->context != context) {

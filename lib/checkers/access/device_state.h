@@ -32,6 +32,7 @@ typedef struct cuw_stream_table {
     cuw_epoch last_use;
     cuw_epoch last_graph;
     int users; /* calls that have yet to tell their epoch */
+    bool has_outlived_context;
 } cuw_stream_table;
 
 typedef struct cuw_device_state {
@@ -71,6 +72,8 @@ void cuw_device_state_distrust_heaps(void);
 
 /* The stream's own. Null if memory has run out. */
 cuw_stream_table *cuw_device_state_table(cuw_device_state *state, cuw_stream handle);
+/* Frees the table if its context has ended and no call that is under way still uses it. */
+void cuw_stream_table_free_if_abandoned(cuw_stream_table *table);
 
 /* Copies to the device in stream order, or at once if the stream is null. False if it cannot. */
 bool cuw_device_state_upload(const cuw_device_state *state, cuw_stream stream, void *to,

@@ -241,5 +241,6 @@ void cuw_launches_end(cuw_prepared_launch prepared, const cuw_epoch *epoch) {
         record_of(prepared.id)->epoch = *epoch;
         record_of(prepared.id)->is_enqueued = true;
     }
+    cuw_stream_table_free_if_abandoned(prepared.table);
     cuw_unlock(CUW_LOCK_ACCESS);
 }
