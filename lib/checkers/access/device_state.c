@@ -14,8 +14,8 @@ void cuw_stream_table_free_if_abandoned(cuw_stream_table *table) {
 }
 
 static void discard(cuw_device_state *state) {
-    for (cuw_stream_table *table = state->tables, *next; table; table = next) {
-        next = table->next;
+    cuw_stream_table *table, *next;
+    LL_FOREACH_SAFE (state->tables, table, next) {
         table->has_outlived_context = true;
         cuw_stream_table_free_if_abandoned(table);
     }

@@ -4,14 +4,18 @@
 #include <unistd.h>
 
 /* The process's memory file ignores page protections, unless the system is hardened against that.
- * What it does not transfer is copied plainly, and a watch that this ends is counted. */
+ * Any bytes that the file refuses are copied with memcpy. If that touches a watched page, the
+ * fault handler ends the watch and counts the page's memory as not checked. */
 static void transfer(char *buffer, uintptr_t address, size_t bytes, bool writes) {
     int file = open("/proc/thread-self/mem", O_RDWR | O_CLOEXEC);
     size_t done = 0;
-    for (ssize_t part = 1; file >= 0 && done < bytes && part > 0;
-         done += part > 0 ? (size_t)part : 0)
-        part = writes ? pwrite(file, buffer + done, bytes - done, (off_t)(address + done))
-                      : pread(file, buffer + done, bytes - done, (off_t)(address + done));
+    while (file >= 0 && done < bytes) {
+        ssize_t part = writes ? pwrite(file, buffer + done, bytes - done, (off_t)(address + done))
+                              : pread(file, buffer + done, bytes - done, (off_t)(address + done));
+        if (part <= 0)
+            break;
+        done += (size_t)part;
+    }
     if (file >= 0)
         close(file);
     if (writes)

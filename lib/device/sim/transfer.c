@@ -109,7 +109,7 @@ static bool is_still_there(const cuw_attributes *attributes) {
     return !attributes->id || (found && found->attributes.id == attributes->id);
 }
 
-/* `to` and `from` are the task's regions, or copies of them. */
+/* `to` and `from` are the task's regions, or temporary buffers that stand in for them. */
 static void move_rows(const task *work, const cuw_region *to, const cuw_region *from) {
     cuw_storage *to_storage = storage_at(to->start), *from_storage = storage_at(from->start);
     bool source_may_hold_fill = may_hold_fill(work->transfer.from.region.start);
