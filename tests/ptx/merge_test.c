@@ -3,13 +3,15 @@
 #include "ptx/sample.h"
 #include "support/shell.h"
 
-static const cuw_cubin *linked;
-
 /* Returns the merged text, or else the cause of the failure. */
-static const char *merge(const char *first, const char *second) {
+static const char *merge_linked(const cuw_cubin *linked, const char *first, const char *second) {
     cuw_span units[] = {{first, (int)strlen(first)}, {second, (int)strlen(second)}};
     return setjmp(test_arena.failure) ? test_arena.error
                                       : cuw_ptx_merge(&test_arena, units, 2, linked).at;
+}
+
+static const char *merge(const char *first, const char *second) {
+    return merge_linked(NULL, first, second);
 }
 
 #define KERNEL(name, body) ".visible .entry " name "() { " body " }\n"
@@ -36,10 +38,10 @@ TEST(what_the_linker_has_dropped_is_left_out) {
     static cuw_cubin_variable variable = {"copied"};
     static const cuw_cubin kept = {
         .kernel_count = 1, .variable_count = 1, .kernels = &kernel, .variables = &variable};
-    linked = &kept;
-    const char *text = merge(PTX_HEADER ".visible .const .u32 copied; .visible .const .u32 dead;",
-                             PTX_HEADER ".global .u8 $str;" KERNEL("launched", "mov.u64 %a, $str;")
-                                 KERNEL("unlaunched", "ret;"));
+    const char *text =
+        merge_linked(&kept, PTX_HEADER ".visible .const .u32 copied; .visible .const .u32 dead;",
+                     PTX_HEADER ".global .u8 $str;" KERNEL("launched", "mov.u64 %a, $str;")
+                         KERNEL("unlaunched", "ret;"));
     ASSERT_HAS(text, ".u32 copied;");
     ASSERT_HAS(text, ".u8 $str;");
     ASSERT_LACKS(text, "dead");
