@@ -83,12 +83,12 @@ typedef struct {
 } option_list;
 
 /* Since CUDA 13.0 the driver can compile a module's kernels on all cores. */
-static option_list list_options(hook_compiler_options given, bool is_parallel) {
+static option_list list_options(hook_compiler_options given) {
     enum { FIRST_VERSION = 13000, SPLIT_COMPILE = 34 /* CU_JIT_SPLIT_COMPILE */ };
     option_list list = {0};
     int version = 0;
     HOOK_DRIVER(cuDriverGetVersion, &version);
-    bool adds = is_parallel && version >= FIRST_VERSION;
+    bool adds = version >= FIRST_VERSION;
     for (; list.count < given.count; list.count++) {
         list.names[list.count] = given.names[list.count];
         list.values[list.count] = given.values[list.count];
@@ -99,11 +99,10 @@ static option_list list_options(hook_compiler_options given, bool is_parallel) {
     return list;
 }
 
-static CUresult load_instrumented(const hooked *hook, const char *text, const char *marker,
-                                  bool is_parallel) {
+static CUresult load_instrumented(const hooked *hook, const char *text, const char *marker) {
     bool is_library = hook->detail & LOADS_LIBRARY;
     hook_compiler_options given = hook_options_of(hook);
-    option_list list = list_options(given, is_parallel);
+    option_list list = list_options(given);
     hooked swapped = *hook;
     hook_load_arguments *arguments = HOOK_ARGUMENTS(&swapped);
     if (is_library)
@@ -131,9 +130,7 @@ bool hook_compile(const hooked *load, const cuw_module *module, const char *text
     waiting delay = {.kernel_count = kernel_count};
     pthread_t timer;
     bool is_timed = !sem_init(&delay.done, 0, 0) && cuw_thread_start(&timer, tell_of_delay, &delay);
-    CUresult result = load_instrumented(load, text, module->marker, true);
-    if (result) /* It may be the option that the driver refuses. */
-        result = load_instrumented(load, text, module->marker, false);
+    CUresult result = load_instrumented(load, text, module->marker);
     if (is_timed && !sem_post(&delay.done))
         pthread_join(timer, NULL);
     if (result)
