@@ -28,6 +28,12 @@ typedef struct cuw_view_page {
     UT_hash_handle hh;
 } page;
 
+/* An allocation that the driver has described. */
+typedef struct cuw_view_allocation {
+    cuw_attributes attributes;
+    struct cuw_view_allocation *next;
+} known_allocation;
+
 /* A view takes all its memory from slabs. */
 typedef struct cuw_view_slab {
     struct cuw_view_slab *next;
@@ -187,6 +193,24 @@ static bool may_read_a_signal(const cuw_device_view *view, const cuw_check_site 
     return site->strength && site->gives_a_value && (!view->is_alone || space != CUW_SPACE_DEVICE);
 }
 
+/* Finds the allocation that holds the address. The driver is slow to answer, so it is asked only
+ * once about each. */
+static bool find_allocation(cuw_device_view *view, uintptr_t address, cuw_attributes *allocation) {
+    known_allocation *known;
+    LL_FOREACH (view->allocations, known)
+        if (address - known->attributes.base < known->attributes.bytes) {
+            *allocation = known->attributes;
+            return true;
+        }
+    if (cuw_device->query(address, allocation) || !allocation->base)
+        return false;
+    if ((known = allocate(view, sizeof *known))) {
+        known->attributes = *allocation;
+        LL_PREPEND(view->allocations, known);
+    }
+    return true;
+}
+
 static bool open_window(cuw_memory_view *self, const cuw_thread_access *access,
                         cuw_window *window) {
     cuw_device_view *view = (cuw_device_view *)self;
@@ -194,7 +218,7 @@ static bool open_window(cuw_memory_view *self, const cuw_thread_access *access,
     const page *own = NULL;
     if (access->address >= ADDED_START)
         own = find_page(view, cuw_round_down(access->address, ADDED_STRIDE));
-    else if (cuw_device->query(access->address, &allocation) || !allocation.base)
+    else if (!find_allocation(view, access->address, &allocation))
         return false;
     else if (may_read_a_signal(view, access->place.site, allocation.space))
         view->has_refused_a_flag = true;

@@ -13,6 +13,7 @@ typedef struct {
     bool has_refused_a_flag; /* A thread wanted to read a flag that others may be changing. */
     size_t pages_left;
     struct cuw_view_page *pages;
+    struct cuw_view_allocation *allocations;
     struct cuw_view_slab *slabs;
 } cuw_device_view;
 
