@@ -9,6 +9,7 @@
 #include "device/jobs.h"
 #include "ptx/execute/shadow.h"
 #include "registry/blocks.h"
+#include <sys/mman.h>
 #include <wchar.h>
 
 enum { PAGE_BYTES = 32 << 10, MOST_PAGES = 320, MOST_PAGES_IN_A_COPY = 16 };
@@ -51,25 +52,36 @@ static page *find_page(const cuw_device_view *view, uintptr_t start) {
  * under CUW_LOCK_ACCESS. */
 static slab *spare_slabs;
 
+/* A copy into pinned memory takes less than half the time. Pinning may wait for the device, so it
+ * is done only while no other work can be running. Returns null if memory has run out. */
+static slab *create_slab(const cuw_device_view *view, size_t capacity) {
+    size_t bytes = cuw_add(sizeof(slab), capacity);
+    slab *created = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (created == MAP_FAILED)
+        return NULL;
+    if (view->is_alone)
+        cuw_device->guard->share(view->context, created, bytes);
+    created->capacity = capacity;
+    return created;
+}
+
 /* Returns an empty slab with room for that many bytes, or null if memory has run out. */
-static slab *take_slab(size_t bytes) {
+static slab *take_slab(const cuw_device_view *view, size_t bytes) {
     cuw_lock(CUW_LOCK_ACCESS);
     slab *taken = spare_slabs && spare_slabs->capacity >= bytes ? spare_slabs : NULL;
-    if (taken)
+    if (taken) {
         spare_slabs = taken->next;
+        taken->used = 0;
+    }
     cuw_unlock(CUW_LOCK_ACCESS);
-    size_t capacity = taken ? taken->capacity : cuw_max(bytes, SLAB_BYTES);
-    taken = taken ? taken : cuw_heap_alloc(cuw_add(sizeof *taken, capacity));
-    if (taken)
-        *taken = (slab){.capacity = capacity};
-    return taken;
+    return taken ? taken : create_slab(view, cuw_max(bytes, SLAB_BYTES));
 }
 
 /* Returns memory with arbitrary contents, or null if memory has run out. */
 static void *allocate(cuw_device_view *view, size_t bytes) {
     bytes = cuw_round_up(bytes, _Alignof(page));
     if (!view->slabs || view->slabs->capacity - view->slabs->used < bytes) {
-        slab *added = take_slab(bytes);
+        slab *added = take_slab(view, bytes);
         if (!added)
             return NULL;
         LL_PREPEND(view->slabs, added);
