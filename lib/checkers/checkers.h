@@ -5,6 +5,7 @@
 #include "core/events.h"
 
 cuw_checker cuw_redzone_checker, cuw_fault_checker, cuw_leak_checker, cuw_race_checker,
-    cuw_stale_checker, cuw_uninit_checker, cuw_usage_checker, cuw_access_checker;
+    cuw_stale_checker, cuw_uninit_checker, cuw_usage_checker, cuw_access_checker,
+    cuw_finite_checker;
 
 #endif

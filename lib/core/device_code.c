@@ -98,6 +98,11 @@ const cuw_stack *cuw_device_frames(const cuw_code_place *places, size_t depth,
     return found ? found->stack : NULL;
 }
 
+const cuw_stack *cuw_device_frames_of(const cuw_thread_place *place, const cuw_kernel *kernel) {
+    cuw_code_place stack[CUW_DEEPEST_PLACE];
+    return cuw_device_frames(stack, cuw_place_stack(place, stack), kernel);
+}
+
 void cuw_device_object(const cuw_ptx_symbol *variable, cuw_ptx_space space,
                        cuw_access_facts *facts) {
     static const char *const variables[CUW_PTX_SPACES] = {[CUW_PTX_GLOBAL] = "device variable",

@@ -2,7 +2,7 @@
 #ifndef CUW_CORE_DEVICE_CODE_H
 #define CUW_CORE_DEVICE_CODE_H
 
-#include "ptx/site.h"
+#include "ptx/execute/execute.h"
 #include "registry/kernels.h"
 #include "report/finding.h"
 
@@ -10,6 +10,8 @@
  * Needs CUW_LOCK_ACCESS. */
 const cuw_stack *cuw_device_frames(const cuw_code_place *places, size_t depth,
                                    const cuw_kernel *kernel);
+/* Does the same for a thread of the executor. */
+const cuw_stack *cuw_device_frames_of(const cuw_thread_place *place, const cuw_kernel *kernel);
 
 /* Sets the object and the symbol. Without a variable, the object is all of the space. */
 void cuw_device_object(const cuw_ptx_symbol *variable, cuw_ptx_space space,

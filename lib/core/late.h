@@ -11,6 +11,7 @@ typedef struct cuw_late_report {
     cuw_block block, landed_in;
     cuw_access_facts threads[2];
     cuw_access accesses[2];
+    cuw_birth_facts birth;
 } cuw_late_report;
 
 /* Zeroed. If memory has run out, that is counted and the result is null. */

@@ -150,6 +150,8 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
         end_earlier_work();
     bool enqueued = (!result || is_guilty) &&
                     cuw_streams_work_alone(launch->stream, &exam.record.epoch, &exam.follows_all);
+    if (enqueued && (cuw_options.cpu || cuw_options.warn_nan))
+        cuw_kernels_count_launch(launch->kernel);
     cuw_launches_end(prepared, enqueued ? &exam.record.epoch : NULL);
     cuw_arguments_examine(&exam, launch, !cuw_launches_block, enqueued);
     bool known = launch->kernel->has_parameters || !launch->values;

@@ -1,6 +1,7 @@
 #include "ops/message.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "checkers/finite/arrivals.h"
 #include "core/events.h"
 #include "core/raise.h"
 #include "device/sim/allocations.h"
@@ -189,6 +190,11 @@ static void start_buffer(cuw_call *call, const cuw_message *message, cuw_message
     CUW_EACH_PART (part, buffer)
         if (message->epoch.tick && part->in_block && part->block.state == CUW_BLOCK_LIVE)
             emit_part(call, message, buffer->writes, part);
+    CUW_EACH_PART (part, buffer)
+        for (size_t i = 0; part->in_block && i < part->piece_count; i++)
+            if (!buffer->writes)
+                cuw_arrivals_check(&part->pieces[i].region, &part->block,
+                                   "it reached an MPI buffer", message->stack);
     /* After a finding the bytes may not exist, or may be changing for the reason just reported. */
     if (message->outlives_call && !call->status && errors == cuw_counted(CUW_COUNT_ERRORS))
         watch_host_use(message, buffer);

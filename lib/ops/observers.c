@@ -1,4 +1,5 @@
 #include "ops/observers.h"
+#include "checkers/finite/births.h"
 #include "checkers/race/race.h"
 #include "checkers/race/tracer.h"
 #include "checkers/uninit/values.h"
@@ -7,8 +8,11 @@
 
 unsigned cuw_observers_watches(void) {
     bool follows_undefined = cuw_options.fill && cuw_severities_is_on(CUW_KIND_UNINITIALIZED);
+    bool follows_not_finite =
+        (cuw_options.cpu || cuw_options.warn_nan) && cuw_severities_is_on(CUW_KIND_NOT_FINITE);
     return (cuw_race_wants_accesses() ? CUW_TRACES : 0) |
-           (follows_undefined ? CUW_FOLLOWS_UNDEFINED : 0);
+           (follows_undefined ? CUW_FOLLOWS_UNDEFINED : 0) |
+           (follows_not_finite ? CUW_FOLLOWS_NOT_FINITE : 0);
 }
 
 bool cuw_observers_attach(cuw_execution *execution, cuw_call *call, const cuw_kernel *kernel,
@@ -22,5 +26,7 @@ bool cuw_observers_attach(cuw_execution *execution, cuw_call *call, const cuw_ke
             cuw_tracer_create(kernel, stack, execution->grid, execution->block, footprint);
     if (watches & CUW_FOLLOWS_UNDEFINED)
         execution->value_watcher = cuw_value_watcher_create(kernel, stack);
+    if (watches & CUW_FOLLOWS_NOT_FINITE)
+        execution->birth_watcher = cuw_birth_watcher_create(kernel, stack);
     return true;
 }

@@ -29,3 +29,14 @@ bool cuw_ptx_is_literal(const cuw_ptx_symbol *variable) {
         is_made_up |= !strncmp(name, prefixes[i], strlen(prefixes[i]));
     return is_made_up && variable->initialiser.length;
 }
+
+bool cuw_ptx_is_same_place(const cuw_ptx_module *module, unsigned first, unsigned second) {
+    while (first != second && first && second) {
+        const cuw_ptx_location *a = &module->locations[first], *b = &module->locations[second];
+        if (a->file != b->file || a->line != b->line || a->column != b->column)
+            return false;
+        first = a->inlined_at;
+        second = b->inlined_at;
+    }
+    return first == second;
+}

@@ -141,6 +141,9 @@ typedef struct {
     cuw_ptx_string *strings;
 } cuw_ptx_module;
 
+/* Tells whether two locations have one source position, and are inlined at the same positions. */
+bool cuw_ptx_is_same_place(const cuw_ptx_module *module, unsigned first, unsigned second);
+
 /* Fails through the arena, with the line and the cause. Only 64-bit addresses are read. */
 void cuw_ptx_parse(cuw_arena *arena, const char *text, size_t bytes, cuw_ptx_module *module);
 

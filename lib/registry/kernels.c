@@ -9,6 +9,7 @@ typedef struct {
     UT_hash_handle hh;
     cuw_kernel kernel;
     atomic_bool is_used;
+    _Atomic uint64_t launches;
     const char *symbol;
     const void *checked;
     uint64_t code;
@@ -95,13 +96,24 @@ const cuw_kernel *cuw_kernels_store(const void *handle, const cuw_kernel *kernel
     return stored ? stored : &cuw_unknown_kernel;
 }
 
+static description *description_of(const cuw_kernel *kernel) {
+    static description unknown;
+    return kernel == &cuw_unknown_kernel
+               ? &unknown
+               : (description *)((uintptr_t)kernel - offsetof(description, kernel));
+}
+
 bool cuw_kernels_first_use(const cuw_kernel *kernel) {
-    static atomic_bool unknown_is_used;
-    atomic_bool *is_used =
-        kernel == &cuw_unknown_kernel
-            ? &unknown_is_used
-            : &((description *)((uintptr_t)kernel - offsetof(description, kernel)))->is_used;
+    atomic_bool *is_used = &description_of(kernel)->is_used;
     return !*is_used && !atomic_exchange(is_used, true);
+}
+
+uint64_t cuw_kernels_launches(const cuw_kernel *kernel) {
+    return description_of(kernel)->launches;
+}
+
+void cuw_kernels_count_launch(const cuw_kernel *kernel) {
+    atomic_fetch_add_explicit(&description_of(kernel)->launches, 1, memory_order_relaxed);
 }
 
 void cuw_kernels_forget_handles(void) {

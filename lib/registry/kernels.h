@@ -28,6 +28,9 @@ CUW_SHARED const cuw_kernel *cuw_kernels_find(const void *handle);
 CUW_SHARED const cuw_kernel *cuw_kernels_store(const void *handle, const cuw_kernel *kernel);
 /* True the first time that it is asked of a description. */
 bool cuw_kernels_first_use(const cuw_kernel *kernel);
+/* The first returns how many launches of the description the second has counted. */
+uint64_t cuw_kernels_launches(const cuw_kernel *kernel);
+void cuw_kernels_count_launch(const cuw_kernel *kernel);
 /* Code has been unloaded, so handles may be used again. */
 CUW_SHARED void cuw_kernels_forget_handles(void);
 

@@ -117,6 +117,24 @@ typedef struct cuw_access_facts {
     const struct cuw_access_facts *other; /* that it races with; or that read an undefined value */
 } cuw_access_facts;
 
+/* Where a NaN or an infinity has left the device, or has been stored. */
+typedef struct {
+    const char *words; /* such as "it reached the host" */
+    const cuw_stack *stack;
+    size_t element; /* of the report's block */
+} cuw_arrival;
+
+/* A thread that has made a NaN or an infinity; or, with no formula, one that has stored it. */
+typedef struct {
+    const cuw_stack *frames, *launched_at;
+    uint64_t launch;     /* among those of its kernel, from 1; or 0 in a graph on a GPU */
+    const char *formula; /* It has a # for each operand. */
+    double operands[3];
+    bool is_nan;
+    unsigned thread[3], block[3];
+    cuw_arrival arrival;
+} cuw_birth_facts;
+
 typedef struct {
     const cuw_access *earlier, *later;
     bool is_in_branch; /* One of them is a node of a graph, in a stream of the simulator's own. */
@@ -160,6 +178,7 @@ typedef struct {
     size_t row_length;
     int count;
     cuw_difference first[CUW_MOST_DIFFERENCES];
+    const cuw_birth_facts *birth; /* of a NaN or an infinity among those; or null */
 } cuw_mismatch_facts;
 
 typedef struct {
@@ -177,6 +196,7 @@ typedef struct {
         cuw_range_facts range;
         const cuw_fault_facts *fault;
         const cuw_access_facts *access;
+        const cuw_birth_facts *birth;
         cuw_corruption_facts corruption;
         cuw_race_facts race;
         cuw_leak_facts leak;

@@ -30,7 +30,7 @@ cuw_prose_function cuw_prose_direction, cuw_prose_overrun, cuw_prose_kernel_faul
     cuw_prose_kernel_access, cuw_prose_kernel_stop, cuw_prose_corruption, cuw_prose_mismatch,
     cuw_prose_race, cuw_prose_stale, cuw_prose_kernel_race, cuw_prose_undefined_used,
     cuw_prose_undefined_downloaded, cuw_prose_leak, cuw_prose_handles, cuw_prose_destroyed_handle,
-    cuw_prose_growth;
+    cuw_prose_growth, cuw_prose_birth, cuw_prose_not_finite_store, cuw_prose_divergence;
 
 /* Adds a note, and returns its heading to be filled in. */
 cuw_text cuw_prose_note(cuw_prose *prose, const char *role, const cuw_stack *stack);
@@ -38,6 +38,8 @@ cuw_text cuw_prose_note(cuw_prose *prose, const char *role, const cuw_stack *sta
 void cuw_prose_note_block(cuw_prose *prose, const cuw_block *block, bool freed);
 /* Adds the usual notes: the report's stack, and then its block. */
 void cuw_prose_note_usual(cuw_prose *prose);
+/* Adds a note on the instruction that made a NaN or an infinity. */
+void cuw_prose_note_birth(cuw_prose *prose, const cuw_birth_facts *facts);
 /* The label in quotes, or else something like "a 4000-byte device block". */
 void cuw_prose_add_block(cuw_text *text, const cuw_block *block);
 /* By the label of its launch, if that is not null and has one. */

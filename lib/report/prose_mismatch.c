@@ -60,4 +60,6 @@ void cuw_prose_mismatch(cuw_prose *prose, const cuw_report *report) {
         cuw_text_add(&prose->hint, "%sthe first of each two values is from %s",
                      prose->hint.length ? "; " : "", facts->golden.path);
     cuw_prose_note_usual(prose);
+    if (facts->birth)
+        cuw_prose_note_birth(prose, facts->birth);
 }

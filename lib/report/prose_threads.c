@@ -1,4 +1,4 @@
-/* The words for a race between two threads of a kernel, and for a value that was never written. */
+/* The words for a race or a divergence between threads of a kernel, and for an undefined value. */
 #include "report/prose.h"
 
 static void add_other_frames(cuw_prose *prose, const char *role, const cuw_access_facts *other,
@@ -48,18 +48,44 @@ void cuw_prose_kernel_race(cuw_prose *prose, const cuw_report *report) {
     add_launch_and_block(prose, report);
 }
 
-void cuw_prose_undefined_used(cuw_prose *prose, const cuw_report *report) {
+void cuw_prose_divergence(cuw_prose *prose, const cuw_report *report) {
+    const cuw_access_facts *other = report->access->other;
     cuw_prose_begin_thread(prose, report->access);
-    cuw_text_add(&prose->message, " a value that comes from a never-written part of ");
-    cuw_prose_add_object(&prose->message, report->block, report->access->other);
-    add_other_frames(prose, "origin", report->access->other, "that was read at:");
+    if (other) {
+        cuw_text_add(&prose->message, " thread (%u,%u,%u)", other->thread[0], other->thread[1],
+                     other->thread[2]);
+        add_other_frames(prose, "other", other, "the other thread is at:");
+    }
+    add_launch_and_block(prose, report);
+}
+
+/* An origin with a verb is an instruction's result, and any other is a read. */
+static void add_origin(cuw_prose *prose, const cuw_report *report) {
+    const cuw_access_facts *origin = report->access->other;
+    if (origin->verb) {
+        cuw_text_add(&prose->message, "the undefined result of %s", origin->verb);
+    } else {
+        cuw_text_add(&prose->message, "a never-written part of ");
+        cuw_prose_add_object(&prose->message, report->block, origin);
+    }
+}
+
+void cuw_prose_undefined_used(cuw_prose *prose, const cuw_report *report) {
+    const cuw_access_facts *origin = report->access->other;
+    cuw_prose_begin_thread(prose, report->access);
+    cuw_text_add(&prose->message, " a value that comes from ");
+    add_origin(prose, report);
+    add_other_frames(prose, "origin", origin,
+                     origin->verb ? "that instruction is at:" : "that was read at:");
     add_launch_and_block(prose, report);
 }
 
 void cuw_prose_undefined_downloaded(cuw_prose *prose, const cuw_report *report) {
-    cuw_prose_add_object(&prose->message, report->block, report->access->other);
+    const cuw_access_facts *origin = report->access->other;
+    add_origin(prose, report);
     cuw_prose_note(prose, "fault", report->stack);
-    add_other_frames(prose, "device", report->access->other, "a kernel read that at:");
+    add_other_frames(prose, "device", origin,
+                     origin->verb ? "that instruction is at:" : "a kernel read that at:");
     if (report->block)
         cuw_prose_note_block(prose, report->block, false);
 }

@@ -13,8 +13,8 @@ __attribute__((constructor)) static void list_checkers(void) {
                                             cuw_fault_checker,
                                             cuw_leak_checker,
                                             cuw_uninit_checker,
+                                            cuw_finite_checker,
                                             cuw_usage_checker,
-
                                             NULL};
     cuw_checkers = checkers;
 }

@@ -2,6 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/names.h"
+#include "checkers/access/divergence.h"
 #include "checkers/access/faults.h"
 #include "core/argument_uses.h"
 #include "core/late.h"
@@ -39,6 +40,7 @@ typedef struct {
     snapshot *blocks;
     noted_fault *faults; /* belongs to the worker whose turn it is */
     uint64_t fault_count;
+    cuw_divergences divergences;
     _Atomic uint64_t
         witnessed[ARGUMENT_WORDS / 64]; /* each argument that is used in the block where it lies */
     _Atomic uint8_t uses[]; /* for each word of the arguments, as in core/argument_uses.h */
@@ -242,12 +244,11 @@ static cuw_access_verdict admit(cuw_observer *self, cuw_worker *worker,
 }
 
 static void name_running_thread(const observation *own, const cuw_thread_place *place) {
-    cuw_code_place stack[CUW_DEEPEST_PLACE];
     cuw_access_facts facts = {.verb = "was at:"};
     memcpy(facts.thread, place->thread, sizeof facts.thread);
     memcpy(facts.block, place->block, sizeof facts.block);
     cuw_lock(CUW_LOCK_ACCESS);
-    facts.frames = cuw_device_frames(stack, cuw_place_stack(place, stack), own->launch.kernel);
+    facts.frames = cuw_device_frames_of(place, own->launch.kernel);
     cuw_unlock(CUW_LOCK_ACCESS);
     cuw_running_name(own->launch.kernel->symbol, own->launch.stack, &facts);
 }
@@ -269,6 +270,12 @@ static void stopped(cuw_observer *self, const cuw_thread_place *place, cuw_stop 
                        : cause == CUW_STOP_BAD_FREE  ? CUW_CAUSE_DEVICE_BAD_FREE
                                                      : CUW_CAUSE_DEVICE_STOPPED;
     noted->read.words = cuw_names_intern(words, strlen(words));
+}
+
+static void diverged(cuw_observer *self, const cuw_thread_place *place,
+                     const cuw_thread_place *other, const char *words) {
+    observation *own = (observation *)self;
+    cuw_divergence_report(&own->divergences, &own->launch, place, other, words);
 }
 
 static void let_go(snapshot *blocks) {
@@ -363,7 +370,7 @@ cuw_observer *cuw_observer_create(cuw_call *call, const cuw_kernel *kernel,
         return NULL;
     cuw_device->get_device(&own->device);
     own->view = view;
-    own->observer = (cuw_observer){admit, stopped, flush, accepts_faults, ended};
+    own->observer = (cuw_observer){admit, stopped, flush, accepts_faults, ended, diverged};
     own->launch = (cuw_checked_launch){
         .kernel = kernel, node_made_at ? node_made_at : cuw_call_stack(call), cuw_blocks_version()};
     cuw_lock(CUW_LOCK_ACCESS);

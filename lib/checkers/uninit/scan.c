@@ -20,8 +20,19 @@ typedef struct {
     size_t from, to;
 } run;
 
+/* Tells whether the word is one half of such a NaN, which may have either sign. */
+static bool is_in_double_nan(const row *in, size_t at) {
+    size_t start = at - (in->in_block + at) % sizeof(double);
+    uint64_t bits = 0;
+    if (start <= at && start + sizeof bits <= in->bytes)
+        memcpy(&bits, (const void *)(in->data + start), sizeof bits);
+    return bits << 1 == (uint64_t)0x7ff8 << 49;
+}
+
 /* Tells whether the first bytes of the word at that offset were never written. */
 static bool are_marked(const row *in, size_t at, unsigned bytes) {
+    if (in->evidence == CUW_BY_DOUBLE_NAN)
+        return is_in_double_nan(in, at);
     uint32_t word = in->evidence == CUW_BY_FILL ? CUW_WORD_UNWRITTEN : WORD_FLOAT_NAN;
     return in->evidence == CUW_IN_SHADOW
                ? cuw_shadow_load(in->data + at, bytes).bits == UINT32_MAX >> (32 - 8 * bytes)
@@ -113,6 +124,10 @@ static run short_run(const row *in, const cuw_search *search) {
 }
 
 bool cuw_unwritten_find(const cuw_search *search, cuw_report *report) {
+    static const cuw_cause causes[] = {[CUW_BY_FILL] = CUW_CAUSE_UNWRITTEN,
+                                       [CUW_BY_FLOAT_NAN] = CUW_CAUSE_FLOAT_NAN,
+                                       [CUW_BY_DOUBLE_NAN] = CUW_CAUSE_DOUBLE_NAN,
+                                       [CUW_IN_SHADOW] = CUW_CAUSE_UNWRITTEN};
     const cuw_region *data = &search->data;
     size_t rows = data->rows * data->layers;
     size_t stride = cuw_max(FINE, cuw_round_up(data->width * rows / MOST_PROBES, FINE));
@@ -123,11 +138,11 @@ bool cuw_unwritten_find(const cuw_search *search, cuw_report *report) {
                   source + skipped - search->block->base, search->evidence};
         run found = in.bytes < CUW_UNWRITTEN_RUN ? (run){0, 0}
                                                  : first_unwritten(&in, search->block, stride);
-        if (!found.to && rows == 1 && in.bytes && search->evidence != CUW_BY_FLOAT_NAN)
+        if (!found.to && rows == 1 && in.bytes && causes[in.evidence] == CUW_CAUSE_UNWRITTEN)
             found = short_run(&in, search);
         if (!found.to)
             continue;
-        report->cause = in.evidence == CUW_BY_FLOAT_NAN ? CUW_CAUSE_FLOAT_NAN : CUW_CAUSE_UNWRITTEN;
+        report->cause = causes[in.evidence];
         report->block = search->block;
         report->address = search->block->base + in.in_block + found.from;
         report->size = found.to - found.from;

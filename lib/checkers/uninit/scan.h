@@ -5,9 +5,10 @@
 #include "report/finding.h"
 
 typedef enum {
-    CUW_BY_FILL,      /* The downloaded bytes still hold the fill. */
-    CUW_BY_FLOAT_NAN, /* They hold the NaN that float arithmetic makes of it. */
-    CUW_IN_SHADOW     /* The executor's shadow of the source says so. */
+    CUW_BY_FILL,       /* The downloaded bytes still hold the fill. */
+    CUW_BY_FLOAT_NAN,  /* They hold the NaN that float arithmetic makes of it. */
+    CUW_BY_DOUBLE_NAN, /* They hold the NaN that double arithmetic makes of numbers. */
+    CUW_IN_SHADOW      /* The executor's shadow of the source says so. */
 } cuw_evidence;
 
 typedef struct {

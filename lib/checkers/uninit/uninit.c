@@ -34,8 +34,10 @@ static bool search_values(const download *ended, cuw_report *report) {
     *report = (cuw_report){.stack = ended->stack};
     bool found = !cuw_sim_follows_undefined() && ended->source.flags & CUW_HAS_FILL &&
                  cuw_unwritten_find(&search, report);
-    search.evidence = CUW_BY_FLOAT_NAN;
-    return found || (cuw_options.warn_nan && cuw_unwritten_find(&search, report));
+    for (search.evidence = CUW_BY_FLOAT_NAN;
+         !found && cuw_options.warn_nan && search.evidence <= CUW_BY_DOUBLE_NAN; search.evidence++)
+        found = cuw_unwritten_find(&search, report);
+    return found;
 }
 
 /* A large block is searched once, and again only within the time budget. An array that is

@@ -11,7 +11,8 @@
 #include "report/summary.h"
 #include <stdatomic.h>
 
-/* A line that has read never-written memory of one kind of block. They last until exit. */
+/* A line that has read never-written memory of one kind of block, or whose instruction has an
+ * undefined result. The second kind has a verb. They last until exit. */
 typedef struct {
     struct origin_key {
         const cuw_ptx_symbol *variable;
@@ -44,11 +45,6 @@ typedef struct {
     seen_use *seen; /* belongs to the worker whose turn it is */
 } launch_watch;
 
-static const cuw_stack *frames_of(const launch_watch *launch, const cuw_thread_place *place) {
-    cuw_code_place stack[CUW_DEEPEST_PLACE];
-    return cuw_device_frames(stack, cuw_place_stack(place, stack), launch->kernel);
-}
-
 static origin *add_origin(const origin *fresh) {
     uint32_t number = HASH_COUNT(origins) + 1, page = number / TO_A_PAGE;
     if (page == PAGES ||
@@ -73,7 +69,7 @@ static uint32_t name_origin(cuw_value_watcher *self, const cuw_thread_access *re
         fresh.block = (cuw_block){0};
     cuw_device_object(read->variable, read->space, &fresh.facts);
     cuw_lock(CUW_LOCK_ACCESS);
-    fresh.facts.frames = frames_of((launch_watch *)self, &read->place);
+    fresh.facts.frames = cuw_device_frames_of(&read->place, ((launch_watch *)self)->kernel);
     fresh.key = (struct origin_key){read->variable, fresh.facts.frames, fresh.block.allocated_at,
                                     fresh.block.label, fresh.block.bytes};
     HASH_FIND(hh, origins, &fresh.key, sizeof fresh.key, found);
@@ -88,6 +84,23 @@ static uint32_t name_origin(cuw_value_watcher *self, const cuw_thread_access *re
     return found && !is_by_design ? found->number : CUW_NO_ORIGIN;
 }
 
+/* CUB's reductions take values from any lane, and leave out those that do not count. */
+static uint32_t name_result(cuw_value_watcher *self, const cuw_thread_place *place,
+                            const char *words) {
+    const cuw_kernel *kernel = ((launch_watch *)self)->kernel;
+    origin fresh = {.facts.verb = words}, *found = NULL;
+    cuw_lock(CUW_LOCK_ACCESS);
+    fresh.facts.frames = cuw_device_frames_of(place, kernel);
+    fresh.key = (struct origin_key){.frames = fresh.facts.frames, .label = words};
+    if (!cuw_device_is_collective(fresh.facts.frames) &&
+        !cuw_device_is_algorithm(fresh.facts.frames, kernel)) {
+        HASH_FIND(hh, origins, &fresh.key, sizeof fresh.key, found);
+        found = found ? found : add_origin(&fresh);
+    }
+    cuw_unlock(CUW_LOCK_ACCESS);
+    return found ? found->number : CUW_NO_ORIGIN;
+}
+
 /* Null without an origin, or if memory has run out. */
 static cuw_late_report *begin_report(cuw_cause cause, const cuw_stack *stack, uint32_t number) {
     cuw_late_report *late = number ? cuw_late_create() : NULL;
@@ -100,6 +113,8 @@ static cuw_late_report *begin_report(cuw_cause cause, const cuw_stack *stack, ui
     late->report =
         (cuw_report){cause, .stack = stack, .block = from->block.serial ? &late->block : NULL,
                      .access = late->threads};
+    if (from->facts.verb) /* Hardware gives such a result some value that programs may rely on. */
+        late->report.severity = CUW_SEVERITY_WARNING;
     return late;
 }
 
@@ -124,7 +139,7 @@ static void used(cuw_value_watcher *self, const cuw_thread_place *place, cuw_val
     if (!late)
         return;
     cuw_lock(CUW_LOCK_ACCESS);
-    late->threads->frames = frames_of(launch, place);
+    late->threads->frames = cuw_device_frames_of(place, launch->kernel);
     cuw_unlock(CUW_LOCK_ACCESS);
     late->threads->verb = verbs[use];
     memcpy(late->threads->thread, place->thread, sizeof place->thread);
@@ -151,7 +166,8 @@ cuw_value_watcher *cuw_value_watcher_create(const cuw_kernel *kernel,
                                             const cuw_stack *launched_at) {
     launch_watch *launch = cuw_heap_alloc(sizeof *launch);
     if (launch)
-        *launch = (launch_watch){{name_origin, used, flush, ended}, kernel, launched_at};
+        *launch =
+            (launch_watch){{name_origin, used, flush, ended, name_result}, kernel, launched_at};
     return (cuw_value_watcher *)launch;
 }
 

@@ -56,7 +56,7 @@ void cuw_sim_written(uintptr_t address, size_t bytes, bool has_ended) {
         bytes <= found->attributes.base + found->attributes.bytes - address) {
         if (has_ended)
             cuw_storage_written(found->storage, address, bytes);
-        else if (cuw_sim_follows_undefined())
+        else if (cuw_sim_has_shadow())
             cuw_shadow_set(cuw_storage_host(found->storage, address), bytes, false);
     }
     cuw_unlock(CUW_LOCK_SIMULATOR);

@@ -126,8 +126,12 @@ bool cuw_sim_follows_undefined(void) {
     return cuw_options.cpu && cuw_options.fill && cuw_severities_is_on(CUW_KIND_UNINITIALIZED);
 }
 
+bool cuw_sim_follows_not_finite(void) {
+    return cuw_options.cpu && cuw_severities_is_on(CUW_KIND_NOT_FINITE);
+}
+
 void cuw_storage_destroy(cuw_storage *storage) {
-    if (cuw_sim_follows_undefined())
+    if (cuw_sim_has_shadow())
         cuw_shadow_set((uintptr_t)storage->bytes, storage->size, false);
     if (holders && !is_inherited(storage))
         discard(storage, 0, storage->size);
@@ -212,7 +216,7 @@ void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into,
 }
 
 void cuw_storage_written(const cuw_storage *storage, uintptr_t address, size_t bytes) {
-    if (cuw_sim_follows_undefined())
+    if (cuw_sim_has_shadow())
         cuw_shadow_set(cuw_storage_host(storage, address), bytes, false);
 }
 
@@ -223,8 +227,9 @@ void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from
 }
 
 void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, size_t bytes) {
-    if (cuw_sim_follows_undefined())
-        cuw_shadow_set(cuw_storage_host(storage, address), bytes, word == CUW_WORD_UNWRITTEN);
+    if (cuw_sim_has_shadow())
+        cuw_shadow_set(cuw_storage_host(storage, address), bytes,
+                       word == CUW_WORD_UNWRITTEN && cuw_sim_follows_undefined());
     for (piece part = {0}; next_piece(storage, address, bytes, &part);) {
         size_t tile = part.offset / TILE;
         if (!storage->written[tile] && storage->words[tile] == word)
@@ -249,7 +254,7 @@ void cuw_storage_copy(cuw_storage *to, uintptr_t to_address, const cuw_storage *
         else
             cuw_storage_fill(to, to_address + part.done, from->words[part.offset / TILE],
                              part.bytes);
-    if (cuw_sim_follows_undefined())
+    if (cuw_sim_has_shadow())
         cuw_shadow_copy(cuw_storage_host(to, to_address), cuw_storage_host(from, from_address),
                         bytes);
 }

@@ -78,12 +78,12 @@ static void copy_row(cuw_storage *to_storage, uintptr_t to, const cuw_storage *f
             cuw_storage_read(from_storage, from + done, stage, part);
             cuw_storage_write(to_storage, to + done, stage, part);
         }
-    if (!to_storage || to == from || !cuw_sim_follows_undefined())
+    if (!to_storage || to == from || !cuw_sim_has_shadow())
         return;
     if (from_storage)
         cuw_shadow_copy(cuw_storage_host(to_storage, to), cuw_storage_host(from_storage, from),
                         bytes);
-    else if (source_may_hold_fill)
+    else if (source_may_hold_fill && cuw_sim_follows_undefined())
         pass_on_fill(cuw_storage_host(to_storage, to), from, bytes);
 }
 

@@ -1,4 +1,6 @@
 #include "ops/compare/compare.h"
+#include "base/options.h"
+#include "checkers/finite/arrivals.h"
 #include "ops/capacity.h"
 #include "ops/compare/pipeline.h"
 #include "ops/copy.h"
@@ -41,6 +43,20 @@ __attribute__((noinline)) static bool find_next(const cuw_comparison *comparison
     return statistics.mismatches;
 }
 
+/* Tells whether a kernel has made one of the listed values as a NaN or an infinity. */
+static bool find_birth(const cuw_comparison *comparison, const cuw_mismatch_facts *facts,
+                       cuw_birth_facts *birth) {
+    size_t bytes = cuw_type_bytes_(comparison->options.type);
+    for (int i = 0; i < 2 * facts->count; i++) {
+        uint64_t index = facts->first[i / 2].index;
+        uintptr_t row =
+            cuw_region_row(&comparison->operands[i % 2].region, index / comparison->count);
+        if (cuw_arrivals_find_birth(row + index % comparison->count * bytes, bytes, birth))
+            return true;
+    }
+    return false;
+}
+
 static void report_mismatch(cuw_call *call, const cuw_comparison *comparison,
                             const cuw_compare_result *result) {
     cuw_mismatch_facts facts = {
@@ -50,6 +66,8 @@ static void report_mismatch(cuw_call *call, const cuw_comparison *comparison,
          find_next(comparison, next[-1].index, &next->index) && !fetch_values(comparison, next);
          next++)
         facts.count++;
+    cuw_birth_facts birth;
+    facts.birth = find_birth(comparison, &facts, &birth) ? &birth : NULL;
     const cuw_address_info *infos = comparison->infos;
     const cuw_address_info *named = &infos[cuw_address_space(&infos[0]) != CUW_SPACE_DEVICE &&
                                            infos[1].state != CUW_STATE_UNKNOWN];
@@ -67,8 +85,13 @@ static void warn(cuw_call *call, const char *what) {
 static bool check_range(cuw_call *call, cuw_comparison *comparison, int i) {
     cuw_use use = {"comparison", i ? "second range" : "first range", "reads",
                    .operand = comparison->operands[i]};
-    return cuw_check_use(call, &use, use.operand.region.start, &comparison->infos[i]) &&
-           (!comparison->infos[i].unanswered || cuw_call_outcome(call, CUW_RESULT_UNLOADING));
+    cuw_address_info *info = &comparison->infos[i];
+    if (!cuw_check_use(call, &use, use.operand.region.start, info))
+        return false;
+    if (cuw_options.cpu)
+        cuw_arrivals_check(&use.operand.region, info->state == CUW_STATE_LIVE ? &info->block : NULL,
+                           "it reached a comparison", cuw_call_stack(call));
+    return !info->unanswered || cuw_call_outcome(call, CUW_RESULT_UNLOADING);
 }
 
 bool cuw_check_second_array(cuw_call *call, cuw_comparison *comparison) {

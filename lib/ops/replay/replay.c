@@ -141,8 +141,8 @@ static bool run_sample(replay *own) {
     const cuw_launch_shape *shape = &own->launch->shape;
     cuw_sample sample = cuw_choice_blocks(own->choice.site, shape);
     void *unused;
-    own->view = cuw_view_open(cuw_streams_follows_all(own->launch->stream),
-                              cuw_observers_watches() & CUW_FOLLOWS_UNDEFINED);
+    own->view =
+        cuw_view_open(cuw_streams_follows_all(own->launch->stream), cuw_observers_watches());
     cuw_execution execution = {own->kernel,
                                .dynamic_bytes = shape->dynamic_bytes,
                                pack_arguments(own->launch, own->kernel),

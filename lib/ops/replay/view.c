@@ -191,7 +191,7 @@ static page *fetch(cuw_device_view *view, uintptr_t address, const cuw_attribute
         return NULL;
     view->pages_left--;
     own->is_used = true;
-    if (view->follows_undefined) {
+    if (view->watches & CUW_FOLLOWS_UNDEFINED) {
         mark_unwritten(own, address);
         cuw_results_recall(own->start, own->host, own->bytes);
     }
@@ -244,11 +244,11 @@ static bool open_window(cuw_memory_view *self, const cuw_thread_access *access,
     return true;
 }
 
-cuw_device_view cuw_view_open(bool is_alone, bool follows_undefined) {
+cuw_device_view cuw_view_open(bool is_alone, unsigned watches) {
     return (cuw_device_view){{open_window},
                              cuw_device->context(),
                              is_alone,
-                             follows_undefined,
+                             watches,
                              .pages_left = MOST_PAGES * cuw_options.replay};
 }
 
@@ -261,7 +261,7 @@ uintptr_t cuw_view_add(cuw_device_view *view, size_t bytes, void **host) {
 }
 
 void cuw_view_close(cuw_device_view *view) {
-    for (page *at = view->pages; at && view->follows_undefined; at = at->hh.next)
+    for (page *at = view->pages; at && view->watches & CUW_HAS_SHADOW; at = at->hh.next)
         if (at->is_used) {
             cuw_results_remember(at->start, at->host, at->bytes);
             cuw_shadow_set((uintptr_t)at->host, at->bytes, false);

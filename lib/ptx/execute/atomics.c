@@ -1,7 +1,7 @@
 /* Atomic operations, and the mbarrier objects that are built on them. */
 #include "ptx/execute/atomics.h"
+#include "ptx/execute/not_finite.h"
 #include "ptx/execute/scalars.h"
-#include "ptx/execute/undefined.h"
 
 enum { ADD = 1, AND, OR, XOR, MIN, MAX, INC, DEC, EXCH, CAS, ARRIVE, ARRIVE_AND_DROP };
 
@@ -99,62 +99,117 @@ static uint64_t updated(const update *how, uint64_t old, uint64_t b, uint64_t c)
     }
 }
 
-/* The host's own atomics may be at work on the same bytes. A narrower value is part of its word. */
-static uint64_t apply(const update *how, uintptr_t host, uint64_t b, uint64_t c) {
+/* One lane's atomic operation. */
+typedef struct {
+    uint32_t lane;
+    uintptr_t host;
+    uint64_t old, operand, fresh;
+} outcome;
+
+/* Sets the old and the fresh value. The host's own atomics may be at work on the same bytes. A
+ * narrower value is part of its word. */
+static void apply(const update *how, outcome *done, uint64_t c) {
     if (!how->is_global && how->bytes == 4) {
-        uint32_t old = *(uint32_t *)host;
-        *(uint32_t *)host = (uint32_t)updated(how, old, b, c);
-        return old;
+        done->old = *(uint32_t *)done->host;
+        done->fresh = *(uint32_t *)done->host = (uint32_t)updated(how, done->old, done->operand, c);
+        return;
     }
     if (how->bytes == 8) {
-        uint64_t old = __atomic_load_n((uint64_t *)host, __ATOMIC_RELAXED);
-        while (!__atomic_compare_exchange_n((uint64_t *)host, &old, updated(how, old, b, c), true,
-                                            __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
-            continue;
-        return old;
+        done->old = __atomic_load_n((uint64_t *)done->host, __ATOMIC_RELAXED);
+        do
+            done->fresh = updated(how, done->old, done->operand, c);
+        while (!__atomic_compare_exchange_n((uint64_t *)done->host, &done->old, done->fresh, true,
+                                            __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+        return;
     }
-    uint32_t *word = (uint32_t *)cuw_round_down(host, 4), shift = host % 4 * 8,
+    uint32_t *word = (uint32_t *)cuw_round_down(done->host, 4), shift = done->host % 4 * 8,
              mask = UINT32_MAX >> (32 - 8 * how->bytes);
-    uint32_t old = __atomic_load_n(word, __ATOMIC_RELAXED), fresh;
-    do
-        fresh = (old & ~(mask << shift)) |
-                ((uint32_t)updated(how, old >> shift & mask, b, c) & mask) << shift;
-    while (
-        !__atomic_compare_exchange_n(word, &old, fresh, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
-    return old >> shift & mask;
+    uint32_t old = __atomic_load_n(word, __ATOMIC_RELAXED);
+    do {
+        done->old = old >> shift & mask;
+        done->fresh = updated(how, done->old, done->operand, c) & mask;
+    } while (!__atomic_compare_exchange_n(word, &old,
+                                          (old & ~(mask << shift)) | (uint32_t)done->fresh << shift,
+                                          true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
 }
 
-static void follow_undefined(cuw_running *run, const cuw_op *op, uint32_t lane, uintptr_t host) {
+/* Returns the marks that the fresh value has from the old one or from the operand. */
+static cuw_undefined inherit_marks(const update *how, const outcome *done, cuw_undefined old,
+                                   cuw_undefined given) {
+    bool is_replaced =
+        how->operation == EXCH || (how->operation == CAS && done->old == done->operand);
+    if (how->operation == CAS && !is_replaced)
+        given = (cuw_undefined){0};
+    cuw_undefined marks = cuw_is_not_finite(old) && !is_replaced ? old : given;
+    return cuw_is_not_finite(marks) ? cuw_not_finite_keep(marks, done->fresh) : (cuw_undefined){0};
+}
+
+/* Returns whether the fresh value has undefined bits or marks. */
+static bool follow_undefined(cuw_running *run, const cuw_op *op, const outcome *done,
+                             cuw_undefined old) {
     const update *how = op->detail;
-    const cuw_slot *operands = cuw_input(run, op, 1);
-    uint64_t b = op->is_wide ? operands->wide[lane] : operands->narrow[lane];
-    cuw_undefined old = cuw_undefined_load(run, lane, host, how->bytes),
-                  given = cuw_undefined_input(run, op, how->operation == CAS ? 2 : 1, lane),
-                  fresh = old.bits && how->operation != EXCH ? old : given;
+    cuw_undefined given = cuw_undefined_input(run, op, how->operation == CAS ? 2 : 1, done->lane);
+    uint64_t of_old = cuw_is_not_finite(old) ? 0 : old.bits,
+             of_given = cuw_is_not_finite(given) ? 0 : given.bits;
+    cuw_undefined fresh =
+        of_old && how->operation != EXCH ? old : (cuw_undefined){of_given, given.origin};
     if (how->operation == AND || how->operation == OR)
-        fresh.bits = (old.bits & (how->operation == AND ? b : ~b)) | given.bits;
+        fresh.bits = (of_old & (how->operation == AND ? done->operand : ~done->operand)) | of_given;
     else if (how->operation != EXCH)
         fresh = cuw_undefined_spread(fresh);
+    fresh = fresh.bits ? fresh : inherit_marks(how, done, old, given);
     if (old.bits || given.bits)
-        cuw_undefined_store(run, op, lane, host, how->bytes, fresh);
-    cuw_undefined_set_result(run, op, lane, old);
+        cuw_undefined_store(run, op, done->lane, done->host, how->bytes, fresh);
+    cuw_undefined_set_result(run, op, done->lane, old);
+    return fresh.bits;
+}
+
+/* The first element of a value of that type. */
+static double float_of(cuw_scalar_type type, uint64_t bits) {
+    return type.bits == 64   ? (cuw_double_bits){bits}.value
+           : type.bits == 32 ? (cuw_float_bits){(uint32_t)bits}.value
+                             : half_value((uint16_t)bits, type.kind == CUW_BFLOAT);
+}
+
+static void find_birth(cuw_running *run, const cuw_op *op, const outcome *done) {
+    const update *how = op->detail;
+    uint64_t exponent = how->type.bits == 64           ? CUW_DOUBLE_EXPONENT
+                        : how->type.bits == 32         ? CUW_FLOAT_EXPONENT
+                        : how->type.kind == CUW_BFLOAT ? CUW_BFLOAT_EXPONENT
+                                                       : CUW_HALF_EXPONENT;
+    for (unsigned shift = 0; shift < 8 * how->bytes; shift += how->type.bits) {
+        if ((done->fresh >> shift & exponent) != exponent)
+            continue;
+        double a = float_of(how->type, done->old >> shift),
+               b = float_of(how->type, done->operand >> shift),
+               sum = float_of(how->type, done->fresh >> shift);
+        cuw_birth birth = {.formula = "the atomic sum # + #", {a, b}, isnan(sum)};
+        if (birth.is_nan ? !isunordered(a, b) : isinf(sum) && isfinite(a) && isfinite(b))
+            cuw_undefined_store(run, op, done->lane, done->host, how->bytes,
+                                cuw_not_finite_name(run, op, done->lane, birth, exponent << shift));
+    }
 }
 
 static const cuw_op *update_lanes(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     update how = *(const update *)op->detail;
-    const cuw_slot *b = cuw_input(run, op, 1), *c = cuw_input(run, op, 2);
+    bool may_give_birth = how.type.kind > CUW_SIGNED && how.operation == ADD &&
+                          cuw_grid_watches(run->grid, CUW_FOLLOWS_NOT_FINITE);
     CUW_EACH_LANE (lane, run->lanes) {
         uintptr_t host = cuw_input(run, op, 0)->wide[lane];
-        bool is_left_out = host == (uintptr_t)&run->worker->sink;
-        host += how.offset;
-        how.is_global = host - (uintptr_t)run->warp->block->shared >= run->grid->shared_bytes;
-        if (run->warp->follows_undefined)
-            follow_undefined(run, op, lane, host);
+        bool is_left_out = host == (uintptr_t)&run->worker->sink,
+             follows = run->warp->follows_undefined;
+        outcome done = {lane, host + how.offset, .operand = cuw_input_lane(run, op, 1, lane)};
+        how.is_global = done.host - (uintptr_t)run->warp->block->shared >= run->grid->shared_bytes;
+        cuw_undefined old =
+            follows ? cuw_undefined_load(run, lane, done.host, how.bytes) : (cuw_undefined){0};
+        if (!is_left_out)
+            apply(&how, &done, cuw_input_lane(run, op, 2, lane));
+        if (!(follows && follow_undefined(run, op, &done, old)) && may_give_birth)
+            find_birth(run, op, &done);
         if (op->is_wide)
-            result->wide[lane] = is_left_out ? 0 : apply(&how, host, b->wide[lane], c->wide[lane]);
+            result->wide[lane] = done.old;
         else
-            result->narrow[lane] =
-                is_left_out ? 0 : (uint32_t)apply(&how, host, b->narrow[lane], c->narrow[lane]);
+            result->narrow[lane] = (uint32_t)done.old;
     }
     return op + 1;
 }

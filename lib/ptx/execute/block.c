@@ -8,8 +8,7 @@ static size_t shared_words(const cuw_grid *grid) {
 }
 
 static void mark_shared(const cuw_grid *grid, const cuw_thread_block *block, bool is_undefined) {
-    if (cuw_grid_watches(grid, CUW_FOLLOWS_UNDEFINED) &&
-        grid->shared_bytes > CUW_RESERVED_SHARED_BYTES)
+    if (cuw_grid_watches(grid, CUW_HAS_SHADOW) && grid->shared_bytes > CUW_RESERVED_SHARED_BYTES)
         cuw_shadow_set((uintptr_t)block->shared + CUW_RESERVED_SHARED_BYTES,
                        grid->shared_bytes - CUW_RESERVED_SHARED_BYTES, is_undefined);
 }
@@ -60,7 +59,7 @@ void cuw_block_start(const cuw_grid *grid, cuw_thread_block *block, uint64_t num
                                 .live = first_bits(grid->warps),
                                 .shared = block->shared,
                                 block->trace};
-    mark_shared(grid, block, true);
+    mark_shared(grid, block, cuw_grid_watches(grid, CUW_FOLLOWS_UNDEFINED));
     if (block->trace)
         launch->tracer->start(block->trace, number);
     wmemset((wchar_t *)block->shared, (wchar_t)launch->fill, shared_words(grid));
@@ -137,7 +136,7 @@ bool cuw_block_run(cuw_worker *worker, cuw_thread_block *block) {
             if (worker->grid->stop)
                 return true;
             has_yielded |= wake_yielded(warp);
-            has_passed |= cuw_barriers_settle(worker->grid->launch->tracer, warp);
+            has_passed |= cuw_barriers_settle(worker, warp);
         }
         if (block->live && !has_passed && !has_yielded)
             report_deadlock(worker, block);

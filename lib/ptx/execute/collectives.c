@@ -2,6 +2,7 @@
  * the others of its mask, wherever in the code they are. */
 #include "ptx/execute/decoder.h"
 #include "ptx/execute/undefined.h"
+#include <stdio.h>
 
 enum { MEET, SHUFFLE, BALLOT, MATCH, SUM, AND, OR, XOR, LEAST, GREATEST };
 
@@ -20,13 +21,11 @@ static uint32_t reduce(unsigned kind, const uint32_t *values, uint32_t members) 
     return total;
 }
 
-static cuw_undefined undefined_part(const cuw_warp *warp, unsigned kind, uint32_t members,
-                                    uint32_t source) {
+/* For any kind but a shuffle. */
+static cuw_undefined undefined_part(const cuw_warp *warp, unsigned kind, uint32_t members) {
     cuw_undefined all = {0};
-    if (kind == SHUFFLE)
-        return members >> source & 1 ? warp->undefined_offers[source] : all;
     CUW_EACH_LANE (lane, members)
-        if (warp->undefined_offers[lane].bits)
+        if (cuw_undefined_spread(warp->undefined_offers[lane]).bits)
             all = (cuw_undefined){kind == BALLOT ? all.bits | 1U << lane : UINT32_MAX,
                                   warp->undefined_offers[lane].origin | CUW_IS_COMPUTED};
     return all;
@@ -49,8 +48,11 @@ static void exchange(cuw_warp *warp, unsigned kind, uint32_t lanes, uint32_t pre
             total = reduce(kind, offered, reduced_for = members);
         }
         warp->received.narrow[lane] = total;
+        if (kind == SHUFFLE && !(members >> source & 1))
+            warp->lack_sources |= 1U << lane;
         if (warp->follows_undefined)
-            warp->undefined_receipts[lane] = undefined_part(warp, kind, members, source);
+            warp->undefined_receipts[lane] = kind == SHUFFLE ? warp->undefined_offers[source]
+                                                             : undefined_part(warp, kind, members);
     }
 }
 
@@ -99,11 +101,25 @@ void cuw_collectives_settle(const cuw_running *run) {
     }
 }
 
+static void check_masks(const cuw_running *run, const cuw_op *op) {
+    const uint32_t *masks = cuw_input(run, op, 2)->narrow;
+    uint32_t outsiders = run->lanes & ~run->grid->lanes->mask_of(masks);
+    if (!outsiders)
+        return;
+    uint32_t lane = (uint32_t)__builtin_ctz(outsiders);
+    char words[120];
+    snprintf(words, sizeof words, "joins a warp operation whose mask 0x%08x lacks its own lane, %u",
+             masks[lane], lane);
+    cuw_tell_divergence(run, op, lane, NULL, words);
+}
+
 static const cuw_op *meet(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     cuw_warp *warp = run->warp;
     cuw_slot *into[] = {&warp->offered, &warp->sources, &warp->members};
     uint32_t partners = 0;
     (void)result;
+    check_masks(run, op);
+    warp->lack_sources &= ~run->lanes;
     for (int i = 0; i < 3; i++)
         run->grid->lanes->blend[false](into[i], cuw_input(run, op, i), run->lanes);
     CUW_EACH_LANE (lane, warp->follows_undefined ? run->lanes : 0)
@@ -120,10 +136,21 @@ static const cuw_op *meet(cuw_running *run, const cuw_op *op, cuw_slot *result) 
     return op + 1;
 }
 
+static cuw_undefined lacking_source(cuw_running *run, const cuw_op *op, uint32_t lane) {
+    const cuw_warp *warp = run->warp;
+    return cuw_undefined_name_result(
+        run, op, lane,
+        warp->members.narrow[lane] >> warp->sources.narrow[lane] % CUW_LANES & 1
+            ? "a shuffle from a lane that has exited or does not exist"
+            : "a shuffle from a lane outside its mask");
+}
+
 const cuw_op *cuw_receive(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     memcpy(result->narrow, run->warp->received.narrow, sizeof result->narrow);
     CUW_EACH_LANE (lane, op->flow && run->warp->follows_undefined ? run->lanes : 0)
         cuw_undefined_set_result(run, op, lane, run->warp->undefined_receipts[lane]);
+    CUW_EACH_LANE (lane, op->flow ? run->warp->lack_sources & run->lanes : 0)
+        cuw_undefined_set_result(run, op, lane, lacking_source(run, op, lane));
     return op + 1;
 }
 

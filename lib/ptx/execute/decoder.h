@@ -155,6 +155,12 @@ cuw_val cuw_float_clamp(cuw_decoder *in, cuw_val value, int how);
 cuw_val cuw_compute_rounded(cuw_decoder *in, cuw_operation operation, const cuw_val inputs[3],
                             cuw_rounding rounding);
 
+/* ---- math_results.c ---- */
+
+/* Follows a lowered instruction, and marks its result if that is a math function's NaN or infinity.
+ */
+void cuw_add_math_result(cuw_decoder *in);
+
 /* ---- slots.c ---- */
 
 /* Gives each value its place, and completes the code. */

@@ -80,6 +80,10 @@ typedef struct cuw_observer {
     bool (*accepts_faults)(struct cuw_observer *self);
     /* For whoever called cuw_execute to call last. */
     void (*ended)(struct cuw_observer *self, uint64_t instructions);
+    /* A thread uses a barrier or a warp operation in an undefined way, and goes on. `other` is the
+     * thread that it meets, or null. It is called in the worker's turn, and may be null. */
+    void (*diverged)(struct cuw_observer *self, const cuw_thread_place *place,
+                     const cuw_thread_place *other, const char *words);
 } cuw_observer;
 
 /* Waits until the worker's block comes first; no other block then has its turn. False if the kernel
@@ -118,9 +122,10 @@ typedef struct {
     uint32_t fill;           /* the word that shared and local memory start with */
     cuw_observer *observer;
     const cuw_services *services;
-    /* Either may be null. They are told what the program was loaded to tell. */
+    /* Any may be null. They are told what the program was loaded to tell. */
     struct cuw_tracer *tracer;
     struct cuw_value_watcher *value_watcher;
+    struct cuw_birth_watcher *birth_watcher;
     const _Atomic bool *is_interrupted; /* The kernel stops when this is set. It may be null. */
     /* The bytes of stack that a thread has if it recurses. With 0 it has CUW_MOST_STACK_BYTES. */
     size_t stack_limit;

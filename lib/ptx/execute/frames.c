@@ -15,14 +15,14 @@ cuw_cached_window *cuw_windows_of(cuw_worker *worker, const cuw_code *code) {
 }
 
 void cuw_local_free(const cuw_grid *grid, cuw_warp *warp) {
-    if (cuw_grid_watches(grid, CUW_FOLLOWS_UNDEFINED))
+    if (cuw_grid_watches(grid, CUW_HAS_SHADOW))
         cuw_shadow_set((uintptr_t)warp->local, CUW_LANES * warp->local_stride, false);
     cuw_heap_free(warp->local);
 }
 
 void cuw_local_copy(const cuw_grid *grid, char *to, const char *from, size_t bytes) {
     memcpy(to, from, bytes);
-    if (cuw_grid_watches(grid, CUW_FOLLOWS_UNDEFINED))
+    if (cuw_grid_watches(grid, CUW_HAS_SHADOW))
         cuw_shadow_copy((uintptr_t)to, (uintptr_t)from, bytes);
 }
 
@@ -67,7 +67,8 @@ static void mark(const cuw_running *run, const cuw_call_frame *frame) {
     const cuw_routine *routine = frame->code->routine;
     CUW_EACH_LANE (lane, routine->frame_bytes ? frame->lanes : 0) {
         uintptr_t start = (uintptr_t)cuw_local_of(run->warp, lane) + frame->start;
-        cuw_shadow_set(start, routine->variable_bytes, true);
+        cuw_shadow_set(start, routine->variable_bytes,
+                       cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED));
         cuw_shadow_set(start + routine->variable_bytes,
                        routine->frame_bytes - routine->variable_bytes, false);
     }
@@ -135,7 +136,7 @@ cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_
                               caller ? (caller->path + (uintptr_t)call) * 0x9e3779b97f4a7c15 : 0,
                               (uint32_t)least_stack_of(caller, code)};
     clear(run, frame);
-    if (cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED))
+    if (cuw_grid_watches(run->grid, CUW_HAS_SHADOW))
         mark(run, frame);
     return frame;
 }

@@ -1,6 +1,7 @@
 /* Plain loops, which the compiler vectorises. */
 #include "ptx/execute/lanes.h"
 #include "ptx/execute/scalars.h"
+#include <string.h>
 #include <tgmath.h>
 
 #ifndef CUW_LANE_TABLE
@@ -25,7 +26,7 @@ __extension__ typedef __int128 s128;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-branch-clone, bugprone-signed-char-misuse) */
 #define FORM(name, A, R, B, C, expression)                                                 \
-    static void name##_##A(void *result, const void *as, const void *bs, const void *cs) { \
+    static bool name##_##A(void *result, const void *as, const void *bs, const void *cs) { \
         typedef A T;                                                                       \
         EACH_LANE {                                                                        \
             T a = ((const T *)as)[i];                                                      \
@@ -33,6 +34,26 @@ __extension__ typedef __int128 s128;
             __attribute__((unused)) C c = ((const C *)cs)[i];                              \
             ((R *)result)[i] = (R)(expression);                                            \
         }                                                                                  \
+        return false;                                                                      \
+    }
+/* Each test sets the top bit for a lane that needs a closer look. Adding one to an exponent of all
+ * ones carries into that bit. */
+#define FLOAT_IS_SPECIAL (values[i] & 0x7f800000) + 0x800000
+#define DOUBLE_IS_SPECIAL (values[i] & 0x7ff0000000000000) + 0x10000000000000
+#define HALF_IS_SPECIAL (values[i] << 16 & 0x7c000000) + 0x4000000
+#define DIVIDES_BY_ZERO -(Bits) !((const Bits *)bs)[i]
+#define SCREEN(name, A, R, test)                                                                 \
+    __attribute__((flatten)) static bool screened_##name##_##A(void *result, const void *as,     \
+                                                               const void *bs, const void *cs) { \
+        typedef R Bits;                                                                          \
+        Bits values[CUW_LANES], any = 0;                                                         \
+        name##_##A(values, as, bs, cs);                                                          \
+        for (int i = 0; i < CUW_LANES; i++)                                                      \
+            any |= test;                                                                         \
+        if (any >> (8 * sizeof any - 1))                                                         \
+            return true;                                                                         \
+        memcpy(result, values, sizeof values);                                                   \
+        return false;                                                                            \
     }
 #define INTEGERS(name, sign, ...) \
     FORM(name, sign##32, __VA_ARGS__) FORM(name, sign##64, __VA_ARGS__)
@@ -40,13 +61,15 @@ __extension__ typedef __int128 s128;
 #define ONLY FORM
 #include "ptx/execute/lanes.def"
 #undef FORM
+#undef SCREEN
 
 #define STORE(bits, Value)                                                                    \
-    static void store_##bits(void *none, const void *hosts, const void *values,               \
+    static bool store_##bits(void *none, const void *hosts, const void *values,               \
                              const void *unused) {                                            \
         (void)none, (void)unused;                                                             \
         _Pragma("GCC unroll 8") for (int i = 0; i < CUW_LANES; i++) *                         \
             ((uint##bits##_t *const *)hosts)[i] = (uint##bits##_t)((const Value *)values)[i]; \
+        return false;                                                                         \
     }
 STORE(8, u32)
 STORE(16, u32)
@@ -64,6 +87,20 @@ static u32 mask_of(const u32 *predicates) {
     for (int i = 0; i < CUW_LANES; i++)
         mask |= predicates[i] & narrow_bit[i];
     return mask;
+}
+
+static u32 have_bits_narrow(const void *values, u64 bits) {
+    u32 lanes = 0;
+    for (int i = 0; i < CUW_LANES; i++)
+        lanes |= -(u32)((((const u32 *)values)[i] & (u32)bits) == (u32)bits) & narrow_bit[i];
+    return lanes;
+}
+
+static u32 have_bits_wide(const void *values, u64 bits) {
+    u64 lanes = 0;
+    for (int i = 0; i < CUW_LANES; i++)
+        lanes |= -(u64)((((const u64 *)values)[i] & bits) == bits) & wide_bit[i];
+    return (u32)lanes;
 }
 
 static void blend_narrow(void *into, const void *from, u32 lanes) {
@@ -141,10 +178,20 @@ typedef char T;
 const cuw_lane_table CUW_LANE_TABLE = {
     .forms =
         {
+#define SCREEN(...)
+#include "ptx/execute/lanes.def"
+#undef SCREEN
+#undef FORM
+        },
+    .screened =
+        {
+#define FORM(...)
+#define SCREEN(name, A, ...) [CUW_OP_##name][sizeof(A) == 8] = screened_##name##_##A,
 #include "ptx/execute/lanes.def"
         },
     .stores = {store_8, store_16, store_32, store_64},
     .mask_of = mask_of,
+    .have_bits = {have_bits_narrow, have_bits_wide},
     .blend = {blend_narrow, blend_wide},
     .broadcast = {broadcast_narrow, broadcast_wide},
     .all_within = all_within,

@@ -11,6 +11,10 @@ typedef union {
     uint64_t wide[CUW_LANES];
 } cuw_slot;
 
+static inline uint64_t cuw_slot_lane(const cuw_slot *slot, bool is_wide, uint32_t lane) {
+    return is_wide ? slot->wide[lane] : slot->narrow[lane];
+}
+
 /* Each lane that has a bit in the mask. */
 #define CUW_EACH_LANE(lane, mask)                                              \
     for (uint32_t lane##_rest = (mask), lane;                                  \
@@ -28,15 +32,21 @@ typedef enum {
 #define INTEGERS(name, ...) CUW_OP_##name,
 #define FLOATS INTEGERS
 #define ONLY INTEGERS
+#define SCREEN(...)
 #include "ptx/execute/lanes.def"
 #undef INTEGERS
 #undef FLOATS
 #undef ONLY
+#undef SCREEN
     CUW_OP_COUNT
 } cuw_operation;
 
-/* The result may be an input of its own width. */
-typedef void cuw_lane_function(void *result, const void *a, const void *b, const void *c);
+static inline bool cuw_divides_integers(uint32_t operation) {
+    return operation >= CUW_OP_DIVIDE && operation <= CUW_OP_SIGNED_REMAINDER;
+}
+
+/* The result may be an input of its own width. Only a screened form returns true. */
+typedef bool cuw_lane_function(void *result, const void *a, const void *b, const void *c);
 
 typedef struct {
     cuw_lane_function *function;
@@ -53,8 +63,14 @@ typedef struct {
 
 typedef struct cuw_lane_table {
     cuw_lane_form forms[CUW_OP_COUNT][2]; /* for a narrow and for a wide first input */
-    cuw_lane_function *stores[4];         /* of 1, 2, 4 and 8 bytes of b at the host address a */
+    /* A screened form does the same, unless a lane gives a NaN or an infinity, or divides an
+     * integer by zero. It then returns true and writes nothing. Most operations have no such form.
+     */
+    cuw_lane_function *screened[CUW_OP_COUNT][2];
+    cuw_lane_function *stores[4]; /* of 1, 2, 4 and 8 bytes of b at the host address a */
     uint32_t (*mask_of)(const uint32_t *predicates);
+    /* The lanes whose values have all those bits set. */
+    uint32_t (*have_bits[2])(const void *values, uint64_t bits);
     void (*blend[2])(void *into, const void *from, uint32_t lanes);
     void (*broadcast[2])(void *into, uint64_t value);
     /* Whether each of the lanes has a value from `first` to `first + last`. */

@@ -97,7 +97,7 @@ typedef struct {
     uint8_t state, barrier;
 } cuw_group;
 
-enum { CUW_BARRIERS = 16, CUW_POLLS = 8 };
+enum { CUW_BARRIERS = 16, CUW_POLLS = 8, CUW_NAMED_RESULTS = 16 };
 
 typedef struct {
     struct cuw_thread_block *block;
@@ -118,6 +118,7 @@ typedef struct {
         unsigned repeats;
     } polls[CUW_POLLS];
     /* What each lane brings to a collective, and what it gets there or at a barrier. */
+    uint32_t lack_sources; /* The lanes whose latest shuffle had no lane to take from. */
     cuw_slot offered, sources, members, received;
     cuw_undefined undefined_offers[CUW_LANES], undefined_receipts[CUW_LANES];
 } cuw_warp;
@@ -168,7 +169,11 @@ struct cuw_worker {
     } * caches; /* for each routine */
     uint64_t instructions;
     pthread_t thread;
-    cuw_slot sink; /* takes the stores that are left out */
+    struct cuw_named_result {
+        uint64_t key;
+        uint32_t origin;
+    } named_results[CUW_NAMED_RESULTS]; /* It caches the value watcher's name_result. */
+    cuw_slot sink;                      /* takes the stores that are left out */
 };
 
 /* The latest access, in code that is watched. Its sets of lanes lack those that are left out. */
@@ -200,6 +205,18 @@ static inline const cuw_slot *cuw_input(const cuw_running *run, const cuw_op *op
     return (const cuw_slot *)(run->banks[op->inputs[index] & 1] + op->inputs[index]);
 }
 
+static inline uint64_t cuw_input_lane(const cuw_running *run, const cuw_op *op, int index,
+                                      uint32_t lane) {
+    return cuw_slot_lane(cuw_input(run, op, index), op->wide_inputs >> index & 1, lane);
+}
+
+/* For an op whose flow is CUW_FLOW_COMPUTES. */
+static inline void cuw_compute_unscreened(const cuw_running *run, const cuw_op *op,
+                                          cuw_slot *result) {
+    run->grid->lanes->forms[op->number][op->wide_inputs & 1].function(
+        result, cuw_input(run, op, 0), cuw_input(run, op, 1), cuw_input(run, op, 2));
+}
+
 static inline char *cuw_local_of(const cuw_warp *warp, uint32_t lane) {
     return warp->local + lane * warp->local_stride;
 }
@@ -229,6 +246,10 @@ cuw_thread_place cuw_place_of(const cuw_running *run, uint32_t lane, const cuw_c
 const cuw_op *cuw_stop_kernel(cuw_running *run, const cuw_op *op, cuw_stop cause,
                               const char *format, ...) CUW_PRINTF(4, 5);
 
+/* Tells the observer that the lane uses a barrier or a warp operation in an undefined way. */
+void cuw_tell_divergence(const cuw_running *run, const cuw_op *op, uint32_t lane,
+                         const cuw_thread_place *other, const char *words);
+
 /* translate.c. Null, with the cause, if the function cannot be decoded. */
 const cuw_code *cuw_code_of(const cuw_routine *routine, char error[CUW_PROGRAM_ERROR_BYTES]);
 
@@ -245,7 +266,7 @@ void cuw_caches_free(cuw_worker *worker);
 /* collectives.c. Lets the lanes go on whose partners have all arrived or exited. */
 void cuw_collectives_settle(const cuw_running *run);
 /* barriers.c. After a warp has run. Returns whether any group can go on that could not before. */
-bool cuw_barriers_settle(const cuw_tracer *tracer, cuw_warp *warp);
+bool cuw_barriers_settle(cuw_worker *worker, cuw_warp *warp);
 
 /* warp.c. Runs until no group is ready. */
 void cuw_warp_run(cuw_worker *worker, cuw_warp *warp);

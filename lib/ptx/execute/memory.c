@@ -205,7 +205,7 @@ static void add_located(cuw_located *located, uint32_t lanes, uint64_t address, 
 static void watch(cuw_running *run, const uint64_t *hosts, unsigned bytes) {
     if (run->located.site->is_traced)
         cuw_trace_access(run, hosts, bytes);
-    if (cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED))
+    if (cuw_grid_watches(run->grid, CUW_HAS_SHADOW))
         cuw_undefined_access(run, hosts, bytes);
 }
 
@@ -357,7 +357,7 @@ cuw_val cuw_add_locate(cuw_decoder *in, const cuw_memory_site *site, cuw_val add
 static cuw_val add_place_in_frame(cuw_decoder *in, const cuw_ptx_access *access,
                                   cuw_definition own) {
     cuw_op op = {.step = locate_in_frame, .number = own.place + (uint32_t)access->address->value};
-    if (cuw_watches(in, CUW_FOLLOWS_UNDEFINED)) {
+    if (cuw_watches(in, CUW_HAS_SHADOW)) {
         cuw_memory_site *site = cuw_add_site(in, access->effect, access->bytes, access->alignment);
         site->variable = access->space == CUW_PTX_LOCAL ? own : site->variable;
         op.step = locate_in_frame_and_watch;

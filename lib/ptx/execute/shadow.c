@@ -113,11 +113,17 @@ cuw_undefined cuw_shadow_load(uintptr_t host, unsigned bytes) {
     cuw_undefined value = {state == NEVER_WRITTEN ? UINT64_MAX >> (64 - 8 * bytes) : 0};
     if (state >= HAS_BITS)
         memcpy(&value.bits, in->bits + host % SEGMENT, bytes);
-    for (unsigned word = 0; state == HAS_ORIGINS && word < 2; word++)
-        if ((uint32_t)(value.bits >> 32 * word)) /* a computed one comes first */
-            value.origin =
-                (uint32_t)cuw_max(value.origin, in->origins[host % SEGMENT / WORD + word]);
-    return value;
+    if (state < HAS_ORIGINS)
+        return value;
+    /* A value has one origin. A computed one comes first, and undefined bits hide any marks. */
+    cuw_undefined kinds[2] = {{0}};
+    for (unsigned word = 0; word < 2; word++) {
+        uint64_t bits = value.bits & (uint64_t)UINT32_MAX << 32 * word;
+        uint32_t origin = bits ? in->origins[host % SEGMENT / WORD + word] : 0;
+        cuw_undefined *kind = &kinds[!!(origin & CUW_IS_NOT_FINITE)];
+        *kind = (cuw_undefined){kind->bits | bits, (uint32_t)cuw_max(kind->origin, origin)};
+    }
+    return kinds[!kinds[0].bits];
 }
 
 void cuw_shadow_store(uintptr_t host, unsigned bytes, cuw_undefined value) {
@@ -211,4 +217,31 @@ size_t cuw_shadow_find_computed(uintptr_t host, size_t bytes, uintptr_t *first, 
             }
     }
     return count;
+}
+
+/* The top 16 bits of a float's marks tell its size. Returns 0 for any other bits. */
+static unsigned size_of_marked(uint16_t top) {
+    return top == CUW_DOUBLE_EXPONENT >> 48                         ? sizeof(double)
+           : top == CUW_FLOAT_EXPONENT >> 16                        ? sizeof(float)
+           : top == CUW_HALF_EXPONENT || top == CUW_BFLOAT_EXPONENT ? sizeof(uint16_t)
+                                                                    : 0;
+}
+
+bool cuw_shadow_find_not_finite(uintptr_t host, size_t bytes, cuw_marked_float *found) {
+    uint16_t top;
+    for (uintptr_t end = host + bytes, stop; host < end; host = stop) {
+        const segment *in = segment_of(host);
+        stop = host + rest_of_page(host, end - host);
+        for (uintptr_t at = state_of(in, host) == HAS_ORIGINS ? cuw_round_up(host, 2) : stop;
+             at + sizeof top <= stop; at += sizeof top) {
+            uint32_t origin = in->origins[at % SEGMENT / WORD];
+            memcpy(&top, in->bits + at % SEGMENT, sizeof top);
+            if (origin & CUW_IS_NOT_FINITE && size_of_marked(top)) {
+                *found = (cuw_marked_float){at + sizeof top - size_of_marked(top),
+                                            size_of_marked(top), origin & ~CUW_IS_NOT_FINITE};
+                return true;
+            }
+        }
+    }
+    return false;
 }

@@ -1,7 +1,7 @@
 /* Fetches from texture objects. Each channel of a result is an op of its own, so that a channel
  * which the kernel does not use is not read. */
+#include "ptx/execute/not_finite.h"
 #include "ptx/execute/objects.h"
-#include "ptx/execute/undefined.h"
 
 typedef struct {
     const cuw_memory_site *site;
@@ -20,7 +20,7 @@ static uint32_t read_stored(cuw_running *run, const fetch *how, uint32_t lane,
     cuw_slot hosts;
     hosts.wide[lane] = (uintptr_t)host;
     cuw_watch_lane(run, how->site, lane, address, host, bytes);
-    if (cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED))
+    if (cuw_grid_watches(run->grid, CUW_HAS_SHADOW))
         cuw_undefined_access(run, hosts.wide, bytes);
     if (run->warp->follows_undefined && !undefined->bits)
         *undefined = cuw_undefined_load(run, lane, (uintptr_t)host, bytes);
@@ -60,14 +60,18 @@ static uint32_t fetch_lane(cuw_running *run, const cuw_op *op, uint32_t lane,
         if (texel->weight && texel->place == CUW_IN_MEMORY)
             stored[i] = read_stored(run, how, lane, texture, texel->offset, &undefined);
     }
+    uint32_t value = cuw_footprint_value(texture, &footprint, how->channel, stored);
     if (run->warp->follows_undefined) {
-        if (used > 1 || texture->reads_fractions)
+        if (cuw_is_not_finite(undefined)) /* Any float texel is fetched as 32 bits. */
+            undefined =
+                cuw_not_finite_keep((cuw_undefined){CUW_FLOAT_EXPONENT, undefined.origin}, value);
+        else if (used > 1 || texture->reads_fractions)
             undefined = cuw_undefined_spread(undefined);
         for (int i = 0; i < 3 && !undefined.bits; i++)
             undefined = cuw_undefined_spread(cuw_undefined_input(run, op, i, lane));
         cuw_undefined_set_result(run, op, lane, undefined);
     }
-    return cuw_footprint_value(texture, &footprint, how->channel, stored);
+    return value;
 }
 
 static bool filters_integers(const cuw_texture *texture, const cuw_texture_request *request) {

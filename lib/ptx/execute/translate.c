@@ -79,6 +79,8 @@ static void lower_unguarded(cuw_decoder *in, size_t index) {
         in, !in->modifier_count &&
                 (!statement->operand_count ||
                  statement->operands[statement->operand_count - 1].position < in->positions_used));
+    if (!in->is_unsupported && cuw_watches(in, CUW_FOLLOWS_NOT_FINITE))
+        cuw_add_math_result(in);
     for (int k = 0; k < statement->operand_count; k++)
         if (loaded_root(in, index, k) && needs_copy(in, &statement->operands[k]))
             cuw_assign(in, in->roots[loaded_root(in, index, k) - 1],

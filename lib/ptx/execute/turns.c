@@ -67,3 +67,12 @@ const cuw_op *cuw_stop_kernel(cuw_running *run, const cuw_op *op, cuw_stop cause
     }
     return NULL;
 }
+
+void cuw_tell_divergence(const cuw_running *run, const cuw_op *op, uint32_t lane,
+                         const cuw_thread_place *other, const char *words) {
+    cuw_observer *observer = run->grid->launch->observer;
+    cuw_check_site site = {run->frame->code->routine->function, op->location};
+    cuw_thread_place place = cuw_place_of(run, lane, &site);
+    if (observer->diverged && cuw_await_turn(run->worker))
+        observer->diverged(observer, &place, other, words);
+}

@@ -1,30 +1,48 @@
 #include "ptx/execute/undefined.h"
 #include "base/heap.h"
 #include "ptx/execute/memory.h"
+#include "ptx/execute/not_finite.h"
 
 enum { UNIT = sizeof(cuw_slot) / 2 };
 
 /* A frame has one for each unit of its slots, once any is needed. */
 typedef struct cuw_slot_shadow {
-    uint32_t lanes; /* that have undefined bits; the values of the others mean nothing */
+    /* The lanes that have undefined bits, and those that have marks. The values of the others mean
+     * nothing. */
+    uint32_t lanes[2];
     cuw_undefined values[CUW_LANES];
 } cuw_slot_shadow;
 
-static uint32_t undefined_lanes(const cuw_running *run, const cuw_op *op, int index) {
+static uint32_t shadowed_lanes(const cuw_running *run, const cuw_op *op, int index, bool marked) {
     const cuw_slot_shadow *all = run->frame->shadows;
-    return all && !(op->inputs[index] & 1) ? all[op->inputs[index] / UNIT].lanes & run->lanes : 0;
+    return all && !(op->inputs[index] & 1)
+               ? all[op->inputs[index] / UNIT].lanes[marked] & run->lanes
+               : 0;
+}
+
+static uint32_t undefined_lanes(const cuw_running *run, const cuw_op *op, int index) {
+    return shadowed_lanes(run, op, index, false);
+}
+
+static uint32_t marked_lanes(const cuw_running *run, const cuw_op *op, int index) {
+    return shadowed_lanes(run, op, index, true);
 }
 
 cuw_undefined cuw_undefined_input(const cuw_running *run, const cuw_op *op, int index,
                                   uint32_t lane) {
-    return undefined_lanes(run, op, index) >> lane & 1
+    return (undefined_lanes(run, op, index) | marked_lanes(run, op, index)) >> lane & 1
                ? run->frame->shadows[op->inputs[index] / UNIT].values[lane]
                : (cuw_undefined){0};
 }
 
+uint32_t cuw_undefined_marked_results(const cuw_running *run, const cuw_op *op) {
+    const cuw_slot_shadow *all = run->frame->shadows;
+    return all ? all[op->result / UNIT].lanes[false] | all[op->result / UNIT].lanes[true] : 0;
+}
+
 static void define_result(const cuw_running *run, const cuw_op *op, uint32_t lanes) {
-    if (op->has_result && run->frame->shadows)
-        run->frame->shadows[op->result / UNIT].lanes &= ~lanes;
+    for (int marked = 0; marked < 2 && op->has_result && run->frame->shadows; marked++)
+        run->frame->shadows[op->result / UNIT].lanes[marked] &= ~lanes;
 }
 
 void cuw_undefined_set_result(cuw_running *run, const cuw_op *op, uint32_t lane,
@@ -33,12 +51,20 @@ void cuw_undefined_set_result(cuw_running *run, const cuw_op *op, uint32_t lane,
     value.bits = op->is_wide ? value.bits : (uint32_t)value.bits;
     if (value.bits && !frame->shadows)
         frame->shadows = cuw_heap_alloc(frame->code->slot_bytes / UNIT * sizeof *frame->shadows);
-    if (!value.bits || !frame->shadows) {
-        define_result(run, op, 1U << lane);
+    define_result(run, op, 1U << lane);
+    if (!value.bits || !frame->shadows)
         return;
-    }
-    frame->shadows[op->result / UNIT].lanes |= 1U << lane;
+    frame->shadows[op->result / UNIT].lanes[cuw_is_not_finite(value)] |= 1U << lane;
     frame->shadows[op->result / UNIT].values[lane] = value;
+}
+
+static void tell_of_escape(cuw_running *run, const cuw_op *op, uint32_t lane, uint32_t origin,
+                           uint64_t address, unsigned bytes) {
+    cuw_birth_watcher *watcher = run->grid->launch->birth_watcher;
+    cuw_check_site site = {run->frame->code->routine->function, op->location};
+    cuw_thread_place place = cuw_place_of(run, lane, &site);
+    if (watcher && cuw_await_turn(run->worker))
+        watcher->escapes(watcher, &place, origin & ~CUW_IS_NOT_FINITE, address, bytes);
 }
 
 void cuw_undefined_tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
@@ -46,8 +72,43 @@ void cuw_undefined_tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_v
     cuw_value_watcher *watcher = run->grid->launch->value_watcher;
     cuw_check_site site = {run->frame->code->routine->function, op->location};
     cuw_thread_place place = cuw_place_of(run, lane, &site);
-    if (watcher && cuw_await_turn(run->worker))
+    if (origin & CUW_IS_NOT_FINITE && use == CUW_IS_PRINTED)
+        tell_of_escape(run, op, lane, origin, 0, 0);
+    if (!(origin & CUW_IS_NOT_FINITE) && watcher && cuw_await_turn(run->worker))
         watcher->used(watcher, &place, use, origin & ~CUW_IS_COMPUTED);
+}
+
+void cuw_undefined_start(cuw_warp *warp) {
+    if (warp->follows_undefined)
+        return;
+    memset(warp->undefined_offers, 0, sizeof warp->undefined_offers);
+    memset(warp->undefined_receipts, 0, sizeof warp->undefined_receipts);
+    warp->follows_undefined = true;
+}
+
+cuw_undefined cuw_undefined_name_result(cuw_running *run, const cuw_op *op, uint32_t lane,
+                                        const char *words) {
+    cuw_value_watcher *watcher = run->grid->launch->value_watcher;
+    cuw_worker *worker = run->worker;
+    uint64_t key = run->frame->path + (uintptr_t)op + (uintptr_t)words;
+    __auto_type known = &worker->named_results[cuw_hash(&key, sizeof key) % CUW_NAMED_RESULTS];
+    if (watcher && known->key != key) {
+        cuw_check_site site = {run->frame->code->routine->function, op->location};
+        cuw_thread_place place = cuw_place_of(run, lane, &site);
+        *known = (struct cuw_named_result){key, watcher->name_result(watcher, &place, words)};
+    }
+    if (!watcher || known->origin == CUW_NO_ORIGIN)
+        return (cuw_undefined){0};
+    cuw_undefined_start(run->warp);
+    return (cuw_undefined){UINT64_MAX, known->origin | CUW_IS_COMPUTED};
+}
+
+void cuw_undefined_find_zero_divisors(cuw_running *run, const cuw_op *op) {
+    CUW_EACH_LANE (lane, run->lanes & ~cuw_undefined_marked_results(run, op))
+        if (!cuw_input_lane(run, op, 1, lane))
+            cuw_undefined_set_result(
+                run, op, lane,
+                cuw_undefined_name_result(run, op, lane, "an integer division by zero"));
 }
 
 static void check_input(cuw_running *run, const cuw_op *op, int index, cuw_value_use use) {
@@ -62,16 +123,10 @@ static void check_input(cuw_running *run, const cuw_op *op, int index, cuw_value
 /* The host's writes are not seen, so in its memory only the fill tells. */
 static uint64_t filled_bits(const cuw_running *run, uintptr_t host, unsigned bytes) {
     uint64_t bits = 0;
-    for (unsigned at = 0; at < bytes; at += 4)
+    for (unsigned at = 0; at < bytes && cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED); at += 4)
         if (*(const uint32_t *)cuw_round_down(host + at, 4) == run->grid->launch->fill)
             bits |= (uint64_t)UINT32_MAX << at % 8 * 8;
     return bytes < 4 ? bits >> (32 - 8 * bytes) : bits;
-}
-
-static void start_following(cuw_warp *warp) {
-    memset(warp->undefined_offers, 0, sizeof warp->undefined_offers);
-    memset(warp->undefined_receipts, 0, sizeof warp->undefined_receipts);
-    warp->follows_undefined = true;
 }
 
 void cuw_undefined_access(cuw_running *run, const uint64_t *hosts, unsigned bytes) {
@@ -86,11 +141,12 @@ void cuw_undefined_access(cuw_running *run, const uint64_t *hosts, unsigned byte
             any |= filled_bits(run, hosts[lane], bytes) != 0;
         if ((any = any || cuw_shadow_any(hosts, shadowed & ~(located->repeats & shadowed << 1),
                                          located->follows, bytes)))
-            start_following(run->warp);
+            cuw_undefined_start(run->warp);
     }
-    if (any && located->addresses &&
-        located->addresses !=
-            located->kept.wide) /* their slot may be used again before the access */
+    /* The addresses' slot may be used again before the access. An atomic sum needs them if it gives
+     * birth. */
+    if ((any || located->site->site.effect == CUW_PTX_UPDATES) && located->addresses &&
+        located->addresses != located->kept.wide)
         located->addresses = memcpy(located->kept.wide, located->addresses, sizeof located->kept);
 }
 
@@ -124,10 +180,15 @@ cuw_undefined cuw_undefined_load(cuw_running *run, uint32_t lane, uintptr_t host
 void cuw_undefined_store(cuw_running *run, const cuw_op *op, uint32_t lane, uintptr_t host,
                          unsigned bytes, cuw_undefined value) {
     value.bits &= UINT64_MAX >> (64 - 8 * bytes);
-    if ((run->located.lanes & ~run->located.on_host) >> lane & 1)
+    const cuw_located *located = &run->located;
+    /* A sample's stores are discarded, so it follows no value past global memory. */
+    uint32_t leaving = run->grid->launch->sample ? located->global : located->on_host;
+    if ((located->lanes & ~located->on_host) >> lane & 1)
         cuw_shadow_store(host, bytes, value);
-    else if (run->located.on_host >> lane & 1 && value.bits && value.origin & CUW_IS_COMPUTED)
+    else if (located->on_host >> lane & 1 && value.bits && value.origin & CUW_IS_COMPUTED)
         cuw_undefined_tell(run, op, lane, CUW_GOES_TO_HOST, value.origin);
+    if (leaving >> lane & 1 && cuw_is_not_finite(value))
+        tell_of_escape(run, op, lane, value.origin, located->addresses[lane], bytes);
 }
 
 static void follow_load(cuw_running *run, const cuw_op *op) {
@@ -153,24 +214,23 @@ static const uint8_t movers[CUW_OP_COUNT] = {
     [CUW_OP_WIDEN] = 1,       [CUW_OP_SIGNED_WIDEN] = 1, [CUW_OP_JOIN] = 3,
     [CUW_OP_LOW_WORD] = 1,    [CUW_OP_HIGH_WORD] = 1};
 
-static uint64_t lane_of(const cuw_slot *slot, bool is_wide, uint32_t lane) {
-    return is_wide ? slot->wide[lane] : slot->narrow[lane];
-}
-
-/* Applies such an operation to the undefined bits themselves. */
-static void move_bits(const cuw_running *run, const cuw_op *op, uint32_t lanes, cuw_slot *moved) {
+bool cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t lanes,
+                             bool moves_marks, cuw_slot *moved) {
     cuw_slot bits[3];
     const cuw_slot *inputs[3];
+    if (!movers[op->number])
+        return false;
     for (int i = 0; i < 3; i++) {
-        inputs[i] =
-            movers[op->number] >> i & 1 ? memset(&bits[i], 0, sizeof *bits) : cuw_input(run, op, i);
-        CUW_EACH_LANE (lane, lanes & undefined_lanes(run, op, i))
+        bool is_moved = movers[op->number] >> i & 1;
+        inputs[i] = is_moved ? memset(&bits[i], 0, sizeof *bits) : cuw_input(run, op, i);
+        CUW_EACH_LANE (lane, is_moved ? lanes & shadowed_lanes(run, op, i, moves_marks) : 0)
             if (op->wide_inputs >> i & 1)
                 bits[i].wide[lane] = cuw_undefined_input(run, op, i, lane).bits;
             else
                 bits[i].narrow[lane] = (uint32_t)cuw_undefined_input(run, op, i, lane).bits;
     }
     op->compute(moved, inputs[0], inputs[1], inputs[2]);
+    return true;
 }
 
 /* Masking keeps a value a copy, since that is how bit-fields and packed structs are moved. */
@@ -211,7 +271,7 @@ static cuw_undefined combine(uint32_t operation, const cuw_undefined in[3], uint
     return result;
 }
 
-static void follow_computation(cuw_running *run, const cuw_op *op) {
+static void follow_undefined_inputs(cuw_running *run, const cuw_op *op) {
     unsigned moves = movers[op->number];
     uint32_t lanes = 0, steered = 0;
     cuw_slot moved;
@@ -220,25 +280,37 @@ static void follow_computation(cuw_running *run, const cuw_op *op) {
         steered |= moves >> i & 1 ? 0 : undefined_lanes(run, op, i);
     }
     if (lanes & ~steered)
-        move_bits(run, op, lanes & ~steered, &moved);
+        cuw_undefined_move_bits(run, op, lanes & ~steered, false, &moved);
     CUW_EACH_LANE (lane, lanes) {
         cuw_undefined in[3];
         for (int i = 0; i < 3; i++)
-            in[i] = cuw_undefined_input(run, op, i, lane);
-        uint64_t a = lane_of(cuw_input(run, op, 0), op->wide_inputs & 1, lane),
-                 b = lane_of(cuw_input(run, op, 1), op->wide_inputs & 2, lane);
+            in[i] = undefined_lanes(run, op, i) >> lane & 1 ? cuw_undefined_input(run, op, i, lane)
+                                                            : (cuw_undefined){0};
+        uint64_t a = cuw_input_lane(run, op, 0, lane), b = cuw_input_lane(run, op, 1, lane);
         bool takes_second = op->number == CUW_OP_SELECT ? !cuw_input(run, op, 2)->narrow[lane]
                                                         : in[1].origin > in[0].origin;
         /* Only a shift by whole bytes moves a struct's members. */
         if (op->number >= CUW_OP_SHIFT_LEFT && op->number <= CUW_OP_SIGNED_SHIFT_RIGHT && b % 8)
             in[0].origin |= CUW_IS_COMPUTED;
-        cuw_undefined_set_result(
-            run, op, lane,
-            steered >> lane & 1
-                ? combine(op->number, in, a, b)
-                : (cuw_undefined){lane_of(&moved, op->is_wide, lane), in[takes_second].origin});
+        cuw_undefined_set_result(run, op, lane,
+                                 steered >> lane & 1
+                                     ? combine(op->number, in, a, b)
+                                     : (cuw_undefined){cuw_slot_lane(&moved, op->is_wide, lane),
+                                                       in[takes_second].origin});
     }
     define_result(run, op, run->lanes & ~lanes);
+}
+
+/* A result that is undefined has no marks, so the NaNs that come from our fill stay undefined. */
+static void follow_computation(cuw_running *run, const cuw_op *op) {
+    uint32_t marked =
+        marked_lanes(run, op, 0) | marked_lanes(run, op, 1) | marked_lanes(run, op, 2);
+    cuw_undefined marks[CUW_LANES];
+    if (marked)
+        cuw_not_finite_follow(run, op, marked, marks);
+    follow_undefined_inputs(run, op);
+    CUW_EACH_LANE (lane, marked & ~cuw_undefined_marked_results(run, op))
+        cuw_undefined_set_result(run, op, lane, marks[lane]);
 }
 
 void cuw_undefined_follow(cuw_running *run, const cuw_op *op) {
@@ -247,7 +319,7 @@ void cuw_undefined_follow(cuw_running *run, const cuw_op *op) {
     } else if (op->flow == CUW_FLOW_COMPUTES) {
         follow_computation(run, op);
     } else if (op->flow == CUW_FLOW_STORES) {
-        CUW_EACH_LANE (lane, undefined_lanes(run, op, 1))
+        CUW_EACH_LANE (lane, undefined_lanes(run, op, 1) | marked_lanes(run, op, 1))
             cuw_undefined_store(run, op, lane, cuw_input(run, op, 0)->wide[lane], op->number,
                                 cuw_undefined_input(run, op, 1, lane));
     } else if (op->flow != CUW_FLOW_OWN) {

@@ -5,21 +5,37 @@
 
 #include "ptx/execute/machine.h"
 
+void cuw_undefined_start(cuw_warp *warp);
+
 /* Comes before each op of a warp that follows them. */
 void cuw_undefined_follow(cuw_running *run, const cuw_op *op);
 
-/* Tells the value watcher that the lane uses a value from that origin. */
+/* Tells a watcher that the lane uses a value from that origin. */
 void cuw_undefined_tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
                         uint32_t origin);
 
-/* For the steps whose flow is their own. */
+/* Returns the undefined value that the op gives that lane, for the reason in the lasting words. */
+cuw_undefined cuw_undefined_name_result(cuw_running *run, const cuw_op *op, uint32_t lane,
+                                        const char *words);
+/* Makes the op's result undefined in the lanes whose second input is zero. */
+void cuw_undefined_find_zero_divisors(cuw_running *run, const cuw_op *op);
+
+/* If the op only moves bits, this applies it to the inputs' undefined bits in those lanes, or else
+ * to their marks, and returns true. */
+bool cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t lanes,
+                             bool moves_marks, cuw_slot *moved);
+/* The lanes in which the op's result has undefined bits or marks. */
+uint32_t cuw_undefined_marked_results(const cuw_running *run, const cuw_op *op);
+
+/* For the steps whose flow is their own. The values may also be the marks of not_finite.h. */
 cuw_undefined cuw_undefined_input(const cuw_running *run, const cuw_op *op, int index,
                                   uint32_t lane);
 void cuw_undefined_set_result(cuw_running *run, const cuw_op *op, uint32_t lane,
                               cuw_undefined value);
-/* All bits, computed from the value; or none, if it has none. */
+/* All bits, computed from the value; or none, if it has no undefined ones. */
 static inline cuw_undefined cuw_undefined_spread(cuw_undefined value) {
-    return (cuw_undefined){value.bits ? UINT64_MAX : 0, value.origin | CUW_IS_COMPUTED};
+    return (cuw_undefined){value.bits && !cuw_is_not_finite(value) ? UINT64_MAX : 0,
+                           value.origin | CUW_IS_COMPUTED};
 }
 
 /* A lane's part of the access that was located last. */

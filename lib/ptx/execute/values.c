@@ -36,8 +36,12 @@ cuw_val cuw_compute(cuw_decoder *in, cuw_operation operation, const cuw_val inpu
     cuw_require(in, form->function);
     for (int i = 0; i < 3; i++)
         cuw_require(in, !inputs[i] || cuw_is_wide(in, inputs[i]) == (form->wide_inputs >> i & 1));
+    cuw_lane_function *screened = in->lanes->screened[operation][cuw_is_wide(in, inputs[0])];
+    bool is_watched = cuw_watches(in, cuw_divides_integers(operation) ? CUW_FOLLOWS_UNDEFINED
+                                                                      : CUW_FOLLOWS_NOT_FINITE);
     return cuw_add_step(in, form->has_wide_result,
-                        (cuw_op){form->function, .inputs = {inputs[0], inputs[1], inputs[2]},
+                        (cuw_op){screened && is_watched ? screened : form->function,
+                                 .inputs = {inputs[0], inputs[1], inputs[2]},
                                  .flow = CUW_FLOW_COMPUTES, .number = operation});
 }
 

@@ -1,5 +1,5 @@
 /* Chooses among a warp's groups, and interprets their ops. */
-#include "ptx/execute/undefined.h"
+#include "ptx/execute/not_finite.h"
 
 static bool comes_before(const cuw_group *a, const cuw_group *b) {
     if (a->frame->depth != b->frame->depth)
@@ -37,6 +37,19 @@ static const cuw_op *limit_of(const cuw_warp *warp, const cuw_group *group) {
     return limit;
 }
 
+/* Does the work of a screened form that has refused. The result's slot may be an input's, so it is
+ * written last. */
+__attribute__((noinline)) static void compute_exceptional(cuw_running *run, const cuw_op *op,
+                                                          cuw_slot *result) {
+    cuw_slot values;
+    cuw_compute_unscreened(run, op, &values);
+    if (cuw_divides_integers(op->number))
+        cuw_undefined_find_zero_divisors(run, op);
+    else
+        cuw_not_finite_find_births(run, op, &values);
+    memcpy(result, &values, sizeof values >> !op->is_wide);
+}
+
 /* Returns how many instructions each lane has run. */
 static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
     char *slots = run->frame->slots;
@@ -52,8 +65,12 @@ static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
         if (__builtin_expect(follows_undefined, false))
             cuw_undefined_follow(run, op);
         if (op->compute) {
-            op->compute(result, cuw_input(run, op, 0), cuw_input(run, op, 1),
-                        cuw_input(run, op, 2));
+            if (__builtin_expect(op->compute(result, cuw_input(run, op, 0), cuw_input(run, op, 1),
+                                             cuw_input(run, op, 2)),
+                                 false)) {
+                compute_exceptional(run, op, result);
+                follows_undefined = run->warp->follows_undefined;
+            }
         } else {
             if (!(next = op->step(run, op, result)))
                 return (uint64_t)(count + op[1].instruction);

@@ -94,7 +94,34 @@ typedef struct cuw_value_watcher {
                  uint32_t origin);
     void (*flush)(struct cuw_value_watcher *self);
     void (*ended)(struct cuw_value_watcher *self);
+    /* Is like name_origin, for an instruction whose result is undefined. The words are lasting, as
+     * in "an integer division by zero". */
+    uint32_t (*name_result)(struct cuw_value_watcher *self, const cuw_thread_place *place,
+                            const char *words);
 } cuw_value_watcher;
+
+/* A thread makes a NaN or an infinity. */
+typedef struct {
+    cuw_thread_place place;
+    uint64_t key;        /* It stands for the instruction and its callers, within one launch. */
+    const char *formula; /* It is lasting, and has a # for each operand. */
+    double operands[3];
+    bool is_nan;
+} cuw_birth;
+
+/* Is told of births, and of marked values that leave the device. Several workers call it at once.
+ */
+typedef struct cuw_birth_watcher {
+    /* Returns a number below 2^30 that stands for the birth, or 0 to have it ignored. */
+    uint32_t (*name)(struct cuw_birth_watcher *self, const cuw_birth *birth);
+    /* Tells whether the first happened in an earlier launch than the second. */
+    bool (*is_older)(uint32_t first, uint32_t second);
+    /* A thread prints such a value, or stores it at that global address. The address is 0 for
+     * printing. It is called in the worker's turn. */
+    void (*escapes)(struct cuw_birth_watcher *self, const cuw_thread_place *place, uint32_t number,
+                    uint64_t address, unsigned bytes);
+    void (*ended)(struct cuw_birth_watcher *self);
+} cuw_birth_watcher;
 
 /* Causes are reported first: a race can leave a value unwritten, and that can make a wild address.
  */
@@ -103,6 +130,8 @@ static inline void cuw_end_observers(const cuw_execution *launch, uint64_t instr
         launch->tracer->ended(launch->tracer);
     if (launch->value_watcher)
         launch->value_watcher->ended(launch->value_watcher);
+    if (launch->birth_watcher)
+        launch->birth_watcher->ended(launch->birth_watcher);
     launch->observer->ended(launch->observer, instructions);
 }
 

@@ -1,0 +1,113 @@
+#include "checkers/finite/arrivals.h"
+#include "base/locks.h"
+#include "checkers/checkers.h"
+#include "checkers/finite/births.h"
+#include "device/sim/allocations.h"
+#include "device/sim/queues.h"
+#include "ptx/execute/shadow.h"
+
+/* Further lines are reported when their values next arrive. */
+enum { MOST_LINES = 16 };
+
+typedef struct {
+    cuw_region region;
+    cuw_block block; /* It has no serial if the region lies in a variable. */
+    const char *words;
+    const cuw_stack *stack;
+} transfer;
+
+typedef struct {
+    size_t count;
+    struct found_line {
+        uintptr_t line;
+        uint32_t oldest; /* of the births whose values the region holds */
+        size_t first_element;
+    } lines[MOST_LINES];
+} search;
+
+static void add_value(search *all, uint32_t number, size_t element) {
+    uintptr_t line = cuw_births_unreported_line(number);
+    struct found_line *at = all->lines;
+    while (at < all->lines + all->count && at->line != line)
+        at++;
+    if (!line || at == all->lines + MOST_LINES)
+        return;
+    if (at == all->lines + all->count)
+        all->lines[all->count++] = (struct found_line){line, number, element};
+    else if (cuw_births_is_older(number, at->oldest))
+        at->oldest = number;
+}
+
+/* Returns the allocation that holds all the bytes, if they have a shadow. Needs CUW_LOCK_SIMULATOR.
+ */
+static const cuw_allocation *find_storage(uintptr_t address, size_t bytes) {
+    const cuw_allocation *found = cuw_allocations_find(address, 1);
+    return found && found->storage &&
+                   bytes <= found->attributes.base + found->attributes.bytes - address
+               ? found
+               : NULL;
+}
+
+static void look_at(void *data) {
+    const transfer *own = data;
+    const cuw_region *region = &own->region;
+    const cuw_allocation *source = find_storage(region->start, cuw_region_span(region));
+    if (!source)
+        return;
+    uintptr_t base = cuw_storage_host(source->storage, own->block.serial ? own->block.base
+                                                                         : source->attributes.base);
+    search all = {0};
+    cuw_marked_float value;
+    for (size_t row = 0; row < region->rows * region->layers; row++)
+        for (uintptr_t at = cuw_storage_host(source->storage, cuw_region_row(region, row)),
+                       end = at + region->width;
+             cuw_shadow_find_not_finite(at, end - at, &value); at = value.host + value.bytes)
+            add_value(&all, value.number, (value.host - base) / value.bytes);
+    /* An earlier birth may be the cause of a later one. */
+    for (; all.count; all.count--) {
+        struct found_line *oldest = all.lines;
+        for (struct found_line *at = all.lines; at < all.lines + all.count; at++)
+            oldest = cuw_births_is_older(at->oldest, oldest->oldest) ? at : oldest;
+        cuw_births_report(oldest->oldest,
+                          &(cuw_arrival){own->words, own->stack, oldest->first_element},
+                          own->block.serial ? &own->block : NULL);
+        *oldest = all.lines[all.count - 1];
+    }
+}
+
+void cuw_arrivals_check(const cuw_region *region, const cuw_block *block, const char *words,
+                        const cuw_stack *stack) {
+    if (!cuw_sim_follows_not_finite())
+        return;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    look_at(&(transfer){*region, block ? *block : (cuw_block){0}, words, stack});
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+bool cuw_arrivals_find_birth(uintptr_t address, size_t bytes, cuw_birth_facts *facts) {
+    cuw_marked_float value;
+    if (!cuw_sim_follows_not_finite())
+        return false;
+    cuw_lock(CUW_LOCK_SIMULATOR);
+    const cuw_allocation *source = find_storage(address, bytes);
+    bool found = source && cuw_shadow_find_not_finite(cuw_storage_host(source->storage, address),
+                                                      bytes, &value);
+    cuw_unlock(CUW_LOCK_SIMULATOR);
+    if (found)
+        *facts = cuw_births_describe(value.number);
+    return found;
+}
+
+/* A download's source is looked at in its stream, right behind the copy. */
+void cuw_finite_checker(const cuw_event *event) {
+    if (event->type != CUW_EVENT_COPY_ENQUEUED || !cuw_sim_follows_not_finite())
+        return;
+    const cuw_pending_copy *copy = event->copy.pending;
+    const cuw_address_info *from = event->copy.from;
+    if (!copy->transfer->is_fill && copy->to != CUW_SPACE_DEVICE && copy->from == CUW_SPACE_DEVICE)
+        cuw_queues_add(copy->transfer->stream, look_at,
+                       &(transfer){copy->transfer->from.region,
+                                   from->state == CUW_STATE_LIVE ? from->block : (cuw_block){0},
+                                   "it reached the host", cuw_call_stack(event->call)},
+                       sizeof(transfer), NULL);
+}

@@ -1,0 +1,137 @@
+/* Finds the NaNs and infinities that CUDA's math functions return, as from log(0) and pow(-1, 0.5).
+ *
+ * Those functions do not compute such a result, but select a constant. They are also inlined with
+ * the source position of their call, so the PTX does not say that the constant is theirs and not
+ * the program's. What tells is the polynomial that shares that position. A constant counts only in
+ * the forms that the library uses, which leave out the plain assignment of an infinity. */
+#include "ptx/execute/decoder.h"
+#include "ptx/execute/not_finite.h"
+
+/* The library's NaNs. C's NAN and std::numeric_limits have other bits. */
+#define FLOAT_NAN 0x7fffffffU
+#define DOUBLE_NAN 0xfff8000000000000U
+
+static bool is_float_literal(const cuw_ptx_operand *operand) {
+    return operand->text.length > 2 && operand->text.at[0] == '0' &&
+           strchr("fFdD", operand->text.at[1]);
+}
+
+static bool is_library_helper(cuw_span name) {
+    return name.length > (int)strlen("__internal_") &&
+           !strncmp(name.at, "__internal_", strlen("__internal_"));
+}
+
+/* With -G a math function is not inlined, and is the only kind of code that has no lines. */
+static bool is_in_math_function(const cuw_decoder *in) {
+    enum { REACH = 400, FEWEST_COEFFICIENTS = 8, FEWEST_FUSED = 4 };
+    const cuw_ptx_function *function = in->routine->function;
+    const cuw_ptx_module *module = &in->routine->unit->module;
+    size_t index = (size_t)(in->statement - function->statements), literals = 0, fused = 0;
+    if (!module->locations[in->statement->location].line)
+        return function->is_debug || is_library_helper(function->name);
+    for (size_t i = index - cuw_min(index, REACH);
+         i < cuw_min(index + REACH, function->statement_count); i++) {
+        const cuw_ptx_statement *other = &function->statements[i];
+        if (other->kind != CUW_PTX_INSTRUCTION ||
+            !cuw_ptx_is_same_place(module, other->location, in->statement->location))
+            continue;
+        if (cuw_ptx_callee(other) && is_library_helper(cuw_ptx_callee(other)->text))
+            return true;
+        fused += cuw_ptx_is(other, " fma ");
+        for (int k = 0; k < other->operand_count; k++)
+            literals += is_float_literal(&other->operands[k]);
+    }
+    return literals >= FEWEST_COEFFICIENTS && fused >= FEWEST_FUSED;
+}
+
+static uint64_t exponent_of(const cuw_ptx_statement *statement) {
+    return cuw_ptx_has(statement, " f64 ") ? CUW_DOUBLE_EXPONENT : CUW_FLOAT_EXPONENT;
+}
+
+/* Returns the operand's bits if it is a literal NaN or infinity, and otherwise 0. */
+static uint64_t special_literal(const cuw_ptx_statement *statement, int index) {
+    uint64_t bits, exponent = exponent_of(statement);
+    return index < statement->operand_count && is_float_literal(&statement->operands[index]) &&
+                   cuw_float_literal(statement->operands[index].text,
+                                     exponent == CUW_DOUBLE_EXPONENT ? 64 : 32, &bits) &&
+                   (bits & exponent) == exponent
+               ? bits
+               : 0;
+}
+
+static bool chooses_among_literals(const cuw_ptx_statement *statement) {
+    return cuw_ptx_is(statement, " selp ") && statement->operand_count == 4 &&
+           is_float_literal(&statement->operands[1]) && is_float_literal(&statement->operands[2]) &&
+           (special_literal(statement, 1) || special_literal(statement, 2));
+}
+
+/* powf prepares the result of an overflow in every call, and selects it in the next statement. So
+ * only that second selection is a birth. */
+static bool selects_prepared(const cuw_ptx_statement *statement) {
+    const cuw_ptx_statement *before = statement - 1;
+    return cuw_ptx_is(statement, " selp ") && statement->operand_count == 4 &&
+           chooses_among_literals(before) && statement->operands[1].kind == CUW_PTX_REGISTER &&
+           statement->operands[1].reg == before->operands->reg;
+}
+
+/* Returns the exponent's mask if the statement may give a NaN or an infinity of its own, and
+ * otherwise 0. Sets the position of the value that it may pass on instead, or 0. */
+static uint64_t classify(const cuw_decoder *in, int *passed) {
+    const cuw_ptx_function *function = in->routine->function;
+    const cuw_ptx_statement *statement = in->statement;
+    uint64_t first = special_literal(statement, 1), second = special_literal(statement, 2);
+    *passed = 1;
+    if (cuw_ptx_is(statement, " or xor ") && cuw_ptx_has(statement, " b32 ")) {
+        uint64_t mask = (uint64_t)statement->operands[2].value; /* pow(0, -1) sets the exponent. */
+        return mask == CUW_FLOAT_EXPONENT || mask == CUW_DOUBLE_EXPONENT >> 32 ? mask : 0;
+    }
+    if (cuw_ptx_is(statement, " add "))
+        return second ? exponent_of(statement) : 0;
+    if (cuw_ptx_is(statement, " mov ") || chooses_among_literals(statement)) {
+        *passed = 0;
+        bool is_final = cuw_ptx_is(statement, " mov ")
+                            ? first == FLOAT_NAN || first == DOUBLE_NAN
+                            : statement + 1 == function->statements + function->statement_count ||
+                                  !selects_prepared(statement + 1);
+        return is_final ? exponent_of(statement) : 0;
+    }
+    *passed = second ? 1 : 2;
+    return first || second || (statement > function->statements && selects_prepared(statement))
+               ? exponent_of(statement)
+               : 0;
+}
+
+/* The inputs are the statement's result, the value that it may have passed on, and the mask. */
+static const cuw_op *mark_result(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    uint64_t exponent = cuw_input_lane(run, op, 2, 0), fraction = (exponent & -exponent) - 1;
+    uint32_t lanes =
+        run->lanes & run->grid->lanes->have_bits[op->is_wide](cuw_input(run, op, 0), exponent);
+    CUW_EACH_LANE (lane, lanes & ~cuw_undefined_marked_results(run, op)) {
+        uint64_t value = cuw_input_lane(run, op, 0, lane);
+        cuw_birth birth = {.formula = "the argument of a math function, such as log, pow or exp",
+                           .is_nan = value & fraction};
+        if (value != cuw_input_lane(run, op, 1, lane))
+            cuw_undefined_set_result(run, op, lane,
+                                     cuw_not_finite_name(run, op, lane, birth, exponent));
+    }
+    if (result != cuw_input(run, op, 0))
+        memcpy(result, cuw_input(run, op, 0), sizeof *result >> !op->is_wide);
+    return op + 1;
+}
+
+void cuw_add_math_result(cuw_decoder *in) {
+    int passed;
+    if (!cuw_ptx_is(in->statement, " selp mov add or xor ") ||
+        in->statement->operands->kind != CUW_PTX_REGISTER)
+        return;
+    uint64_t exponent = classify(in, &passed);
+    if (!exponent || !is_in_math_function(in))
+        return;
+    cuw_val own = cuw_register(in, in->statement->operands);
+    cuw_scalar_type type = {CUW_IEEE, cuw_is_wide(in, own) ? 64 : 32};
+    cuw_val other = passed ? cuw_source(in, passed, type) : 0;
+    cuw_add_op(in, (cuw_op){.step = mark_result,
+                            .result = own,
+                            .inputs = {own, other, LIKE(own, exponent)},
+                            .flow = CUW_FLOW_OWN});
+}
