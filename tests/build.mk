@@ -11,7 +11,7 @@ MPIS += $(if $(wildcard $(MPI_ABI_HOME)/lib/libmpi_abi.so),abi)
 TOOLKIT_PROGRAMS := as_gpu.so statuses textures rules replays modules renamed runtime runtime-shared driver \
                     beside endings accesses accesses-debug accesses-shared features features-debug \
                     layers units units-mixed many_kernels many_kernels.fatbin \
-                    $(MPIS:%=halo-%) unknown-mpi
+                    births births-debug covered covered-debug $(MPIS:%=halo-%) unknown-mpi
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
                                              $(if $(ENTRANCES),$(TOOLKIT_PROGRAMS)))
 GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
@@ -88,6 +88,14 @@ $(BUILD)/tests/accesses-debug: $(ACCESS_SCENARIOS)
 NVCC_LIBRARY = -Iinclude -L$(BUILD)/lib -lcuwarden -Xlinker -rpath,'$$ORIGIN/../lib'
 $(BUILD)/tests/layers: $(wildcard tests/programs/layers_*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) -ldl
+$(BUILD)/tests/births: tests/programs/births.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY)
+$(BUILD)/tests/births-debug: tests/programs/births.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY)
+$(BUILD)/tests/covered: $(wildcard tests/programs/covered*.cu) $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
+$(BUILD)/tests/covered-debug: $(wildcard tests/programs/covered*.cu) $(PROGRAM_HEADERS)
+	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
 mpi_flags = $$(pkg-config --cflags-only-I --libs-only-L --libs-only-l $(1))
 MPI_FLAGS_openmpi = -DOMPI_SKIP_MPICXX $(call mpi_flags,ompi)
 MPI_FLAGS_mpich = -DMPICH_SKIP_MPICXX $(call mpi_flags,mpich)

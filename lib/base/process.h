@@ -11,6 +11,7 @@ typedef struct {
     _Atomic bool closing;      /* exit has gone so far that CUDA may be shutting down */
     _Atomic bool finishing;    /* the last report is being written */
     _Atomic bool is_dying;     /* The last checks before a sudden end have begun. */
+    _Atomic bool is_failing;   /* That end is a signal, an abort, or an exit with a failure. */
     _Atomic bool has_launched; /* a kernel of our own */
     _Atomic bool has_trapped;  /* Our checks have ended a kernel, and have reported why. */
     _Atomic int captures;      /* of streams, under way, as far as an entrance has seen */

@@ -27,14 +27,6 @@ typedef struct {
     known_stack *found;
 } search;
 
-static const char *string_of(const cuw_ptx_module *module, cuw_span key) {
-    for (size_t i = 0; i < module->string_count; i++)
-        if (module->strings[i].key.length == key.length &&
-            !memcmp(module->strings[i].key.at, key.at, (size_t)key.length))
-            return module->strings[i].text;
-    return "";
-}
-
 static void add_frame(known_stack *to, const cuw_code_place *place, const char *symbol,
                       const char *file, unsigned line) {
     to->libraries[to->given.count] = place->function->is_debug
@@ -52,21 +44,20 @@ static void add_place(known_stack *to, const cuw_code_place *place, bool has_cal
     static const char *const built_in[] = {"*/device_atomic_functions.h*",
                                            "*/sm_[0-9][0-9]_atomic_functions.h*",
                                            "*/sm_[0-9][0-9]_intrinsics.h*", NULL};
-    char number[16], outermost[4 * MAX_NAME];
+    char outermost[4 * MAX_NAME];
     snprintf(outermost, sizeof outermost, "%.*s", CUW_SPAN(place->function->name));
     if (!strncmp(outermost, "_Z", 2)) /* nvcc names its clones of a function NAME$4 and so on. */
         *strchrnul(outermost, '$') = '\0';
     const cuw_ptx_location *at = &place->module->locations[place->location];
     for (bool more = true; more && to->given.count < MAX_FRAMES;
          at = &place->module->locations[at->inlined_at]) {
-        const char *file = string_of(
-            place->module, (cuw_span){number, snprintf(number, sizeof number, "%u", at->file)});
+        const char *file = cuw_ptx_file_name(place->module, at->file);
         bool is_built_in =
             cuw_matches_any(file, built_in) || (!at->line && !strncmp(outermost, "__", 2));
         more = at->inlined_at;
         if (!is_built_in || !(more || has_caller))
-            add_frame(to, place, more ? string_of(place->module, at->function) : outermost, file,
-                      at->line);
+            add_frame(to, place, more ? cuw_ptx_string_of(place->module, at->function) : outermost,
+                      file, at->line);
     }
 }
 

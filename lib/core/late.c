@@ -29,7 +29,7 @@ cuw_late_report *cuw_late_take(void) {
     return oldest;
 }
 
-static void raise_all(void) {
+void cuw_late_raise_all(void) {
     for (cuw_late_report *late = cuw_late_take(), *next; late; late = next) {
         next = late->next;
         cuw_raise(&late->report);
@@ -40,7 +40,7 @@ static void raise_all(void) {
 bool cuw_late_raise_in_background(void) {
     bool may_raise = !cuw_submit_has_callbacks();
     if (newest && may_raise)
-        raise_all();
+        cuw_late_raise_all();
     return may_raise;
 }
 
@@ -50,5 +50,5 @@ void cuw_late_checker(const cuw_event *event) {
     else if (event->type == CUW_EVENT_WAITED || event->type == CUW_EVENT_FREED ||
              event->type == CUW_EVENT_LAUNCHED || event->type == CUW_EVENT_DEVICE_FAILED ||
              event->type == CUW_EVENT_CUDA_ENDING)
-        raise_all();
+        cuw_late_raise_all();
 }

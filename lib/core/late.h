@@ -20,7 +20,9 @@ cuw_late_report *cuw_late_create(void);
 void cuw_late_add(cuw_late_report *late);
 /* All so far, oldest first. The caller frees them. */
 cuw_late_report *cuw_late_take(void);
-/* Raises all so far, in order, when the program has waited or launched a kernel. */
+/* Raises all so far, in order. The checker does so when the program has waited or launched a
+ * kernel. */
+void cuw_late_raise_all(void);
 cuw_checker cuw_late_checker;
 /* Does the same in a thread of our own. If the program has a filter or a handler, which may throw
  * or jump, the findings are left for its own threads, and the result is false. */

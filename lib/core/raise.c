@@ -1,6 +1,7 @@
 #include "core/raise.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "core/line_coverage.h"
 #include "device/sim/listener.h"
 #include "registry/blocks.h"
 #include "report/submit.h"
@@ -12,6 +13,7 @@
 
 void cuw_write_summary(void) {
     cuw_stats device = cuw_blocks_stats(CUW_SPACE_DEVICE);
+    cuw_line_coverage_write();
     cuw_submit_close(!cuw_device                                       ? "there is no GPU"
                      : cuw_device->runs_kernels || cuw_sim_acts_as_gpu ? NULL
                      : cuw_options.cpu                                 ? "kernels ran on the CPU"

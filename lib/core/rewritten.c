@@ -136,7 +136,9 @@ static void instrument(void *data) {
 const cuw_module *cuw_rewritten_module(const void *image, int architecture,
                                        int (*registers_of)(const char *symbol, void *data),
                                        void *data) {
-    job work = {image, architecture, {0, cuw_rewritten_is_wanted, registers_of, data}};
+    job work = {image,
+                architecture,
+                {0, cuw_rewritten_is_wanted, registers_of, data, cuw_options.warn_nan}};
     latest_architecture = architecture;
     cuw_on_large_stack(instrument, &work);
     if (*work.scratch.error || *work.kept.error)
@@ -162,9 +164,10 @@ static void find_details(void *data) {
     cuw_module *module = data;
     cuw_arena arena = {0};
     cuw_instrumented *details = cuw_heap_alloc(sizeof *details);
-    if (details &&
-        cuw_instrument(&arena, module->original.at, (size_t)module->original.length,
-                       &(cuw_instrument_request){module->hash, cuw_rewritten_is_wanted}, details)) {
+    if (details && cuw_instrument(&arena, module->original.at, (size_t)module->original.length,
+                                  &(cuw_instrument_request){module->hash, cuw_rewritten_is_wanted,
+                                                            .tests_values = cuw_options.warn_nan},
+                                  details)) {
         free(details->text);
         details->text = NULL;
         cuw_heap_keep(arena.chunks);

@@ -88,7 +88,8 @@ __attribute__((noinline)) static void end_earlier_work(void) {
 }
 
 unsigned cuw_launch_watches(void) {
-    return cuw_options.cpu ? cuw_observers_watches() : 0;
+    return cuw_options.cpu ? cuw_observers_watches() | (cuw_options.coverage ? CUW_COUNTS_LINES : 0)
+                           : 0;
 }
 
 typedef struct {

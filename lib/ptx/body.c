@@ -278,7 +278,8 @@ static bool is_straight(const cuw_ptx_statement *statement) {
 static bool admit(body *in, size_t index) {
     const cuw_ptx_statement *statement = &in->all[index];
     const cuw_statement_checks *planned = &in->rewrite->statements[index];
-    if (!is_straight(statement) || in->group_count + planned->count > MOST_GROUPS)
+    if (!is_straight(statement) || in->group_count + planned->count > MOST_GROUPS ||
+        cuw_spoils_value_test(in->rewrite, in->first, index))
         return false;
     for (int i = 0; i < planned->count; i++)
         if (is_late(in, planned->checks[i].access.address) || is_late(in, guard_of(statement)) ||
@@ -433,6 +434,7 @@ static size_t write_checked(body *in, size_t index) {
         write_region(in);
     else
         write_judged(in, in->end++);
+    cuw_write_value_tests(in->rewrite, index, in->end);
     in->part++;
     for (size_t i = index; i < in->end; i++)
         queue_look_ups(in, i);
@@ -462,6 +464,7 @@ void cuw_write_body(cuw_rewrite *rewrite) {
             in.block_start = i;
         }
         write_statement(&in, i);
+        in.part += cuw_write_value_tests(rewrite, i, i + 1);
         queue_look_ups(&in, i++);
     }
 }

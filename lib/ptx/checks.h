@@ -51,6 +51,7 @@ enum {
     CUW_SITE_ARGUMENT = 16, /* the pointer is a kernel's argument */
     CUW_SITE_GENERIC = 32,
     CUW_SITE_SHARED = 64, /* the address is anywhere in shared memory */
+    CUW_SITE_VALUE = 128, /* the access is not judged, but has stored a NaN or an infinity */
     CUW_SITE_NUMBER_SHIFT = 8,
     CUW_MOST_SITES = 1 << 24
 };
@@ -61,10 +62,12 @@ typedef enum {
     CUW_FAULT_OUTSIDE_VARIABLE,
     CUW_FAULT_OUTSIDE_SHARED,
     CUW_FAULT_NO_LIVE_BLOCK,
-    /* Carried out. The last two are not counted, since a correct program may make them. */
+    /* Carried out. All but the first are not counted, since a correct program may make them. */
     CUW_FAULT_OTHER_BLOCK, /* than the one whose base the pointer is */
     CUW_FAULT_SHIFTED,     /* the pointer lies outside the block that it is used for */
-    CUW_FAULT_UNKNOWN      /* neither the pointer nor the address lies in a block */
+    CUW_FAULT_UNKNOWN,     /* neither the pointer nor the address lies in a block */
+    CUW_FAULT_STORES_INFINITY,
+    CUW_FAULT_STORES_NAN
 } cuw_fault_type;
 
 /* Says which object a fault belongs to, when that is known only at run time. It is 0 if the site

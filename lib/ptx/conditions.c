@@ -27,9 +27,8 @@ static const char *prefix_of_checks(const cuw_rewrite *rewrite) {
     return rewrite->heap_use == CUW_HEAP_RECORDED ? "__cuw_heap_" : "__cuw_";
 }
 
-/* Sets %cuw_at32 or %cuw_at64. */
-static void write_address(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base,
-                          int64_t offset) {
+void cuw_write_address(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base,
+                       int64_t offset) {
     const cuw_ptx_operand *address = check->access.address;
     int bits = bits_of(check),
         own = address->kind == CUW_PTX_REGISTER ? (int)address->symbol->bytes * 8 : bits;
@@ -113,7 +112,7 @@ static int write_bounds(cuw_rewrite *rewrite, const cuw_check *check, unsigned i
 void cuw_write_condition(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base, int64_t from,
                          int64_t to) {
     int bits = bits_of(check);
-    write_address(rewrite, check, base, from);
+    cuw_write_address(rewrite, check, base, from);
     for (int i = 0; i < (check->kind == CUW_CHECK_ROOTS ? check->from.count : 1); i++) {
         int64_t wider = to - from - write_bounds(rewrite, check, check->from.roots[i]);
         EMIT(rewrite, "sub.s%d %%cuw_low%d, %%cuw_at%d, %%cuw_low%d;\n", bits, bits, bits, bits);
@@ -171,10 +170,21 @@ static void write_pointer(cuw_rewrite *rewrite, const cuw_check *check) {
         EMIT(rewrite, "mov.u32 %%cuw_low32, 0;\n");
 }
 
+void cuw_write_call_of_judge(cuw_rewrite *rewrite, const char *prefix) {
+    EMIT(rewrite,
+         "st.local.v2.u64 [cuw_judged], {%%cuw_launch, %%cuw_room64};\n"
+         "st.local.v2.u64 [cuw_judged+16], {%%cuw_at64, %%cuw_low64};\n"
+         "st.local.v4.u32 [cuw_judged+32], {%%cuw_room32, %%cuw_low32, %%cuw_at32, 0};\n"
+         "mov.u32 %%cuw_at32, cuw_judged;\n{\n.param .b32 cuw_verdict, cuw_in;\n"
+         "st.param.b32 [cuw_in], %%cuw_at32;\ncall (cuw_verdict), %sjudge, (cuw_in);\n"
+         "ld.param.b32 %%cuw_at32, [cuw_verdict];\n}\n",
+         prefix);
+}
+
 void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check) {
     const cuw_ptx_access *access = &check->access;
     const cuw_ptx_operand *actual = access->actual;
-    write_address(rewrite, check, access->address->text, access->address->value);
+    cuw_write_address(rewrite, check, access->address->text, access->address->value);
     if (bits_of(check) == 32)
         EMIT(rewrite, "cvt.u64.u32 %%cuw_at64, %%cuw_at32;\n");
     write_pointer(rewrite, check);
@@ -186,14 +196,7 @@ void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check) {
     else
         EMIT(rewrite, "selp.u32 %%cuw_at32, %u, %u, %.*s;\n", actual->negated ? access->bytes : 0,
              actual->negated ? 0 : access->bytes, CUW_SPAN(actual->text));
-    EMIT(rewrite,
-         "st.local.v2.u64 [cuw_judged], {%%cuw_launch, %%cuw_room64};\n"
-         "st.local.v2.u64 [cuw_judged+16], {%%cuw_at64, %%cuw_low64};\n"
-         "st.local.v4.u32 [cuw_judged+32], {%%cuw_room32, %%cuw_low32, %%cuw_at32, 0};\n"
-         "mov.u32 %%cuw_at32, cuw_judged;\n{\n.param .b32 cuw_verdict, cuw_in;\n"
-         "st.param.b32 [cuw_in], %%cuw_at32;\ncall (cuw_verdict), %sjudge, (cuw_in);\n"
-         "ld.param.b32 %%cuw_at32, [cuw_verdict];\n}\n",
-         prefix_of_checks(rewrite));
+    cuw_write_call_of_judge(rewrite, prefix_of_checks(rewrite));
     if (!access->is_awaited)
         EMIT(rewrite, "setp.ne.and.u32 %%cuw_go, %%cuw_at32, 0, %%cuw_go;\n");
 }

@@ -234,7 +234,7 @@ static bool attempt(job *work, const char *ptx, size_t bytes) {
 
 bool cuw_instrument(cuw_arena *arena, const char *ptx, size_t bytes,
                     const cuw_instrument_request *request, cuw_instrumented *result) {
-    job work = {{arena, result, request->hash}, request};
+    job work = {{arena, result, request->hash, .tests_values = request->tests_values}, request};
     *result = (cuw_instrumented){0};
     work.rewrite.out = work.out = open_memstream(&result->text, &work.bytes);
     work.rewrite.rare = open_memstream(&work.rare_text, &work.rare_bytes);

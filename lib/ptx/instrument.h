@@ -28,6 +28,7 @@ typedef struct {
     /* The registers that the original kernel uses, or 0 if that is not known. May be null. */
     int (*registers_of)(const char *symbol, void *data);
     void *data;
+    bool tests_values; /* Kernels also record the NaNs and infinities that they store. */
 } cuw_instrument_request;
 
 /* The name of an empty kernel that is added, by which a loaded module is known: with the hash. */

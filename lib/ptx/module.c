@@ -1,6 +1,7 @@
 /* Facts about PTX's names, types and variables that need no parser. */
 #include "ptx/module.h"
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 const char *const cuw_ptx_space_names[] = {"",      "global", "shared", "local",
@@ -39,4 +40,18 @@ bool cuw_ptx_is_same_place(const cuw_ptx_module *module, unsigned first, unsigne
         second = b->inlined_at;
     }
     return first == second;
+}
+
+const char *cuw_ptx_string_of(const cuw_ptx_module *module, cuw_span key) {
+    for (size_t i = 0; i < module->string_count; i++)
+        if (module->strings[i].key.length == key.length &&
+            !memcmp(module->strings[i].key.at, key.at, (size_t)key.length))
+            return module->strings[i].text;
+    return "";
+}
+
+const char *cuw_ptx_file_name(const cuw_ptx_module *module, unsigned file) {
+    char number[16];
+    return cuw_ptx_string_of(module,
+                             (cuw_span){number, snprintf(number, sizeof number, "%u", file)});
 }

@@ -141,6 +141,10 @@ typedef struct {
     cuw_ptx_string *strings;
 } cuw_ptx_module;
 
+/* These two return an empty text if the module has no such string. */
+const char *cuw_ptx_string_of(const cuw_ptx_module *module, cuw_span key);
+const char *cuw_ptx_file_name(const cuw_ptx_module *module, unsigned file);
+
 /* Tells whether two locations have one source position, and are inlined at the same positions. */
 bool cuw_ptx_is_same_place(const cuw_ptx_module *module, unsigned first, unsigned second);
 

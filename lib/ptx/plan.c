@@ -38,8 +38,8 @@ static void need_root(cuw_rewrite *rewrite, unsigned index, unsigned bytes, int 
         kernel->pointers[use->pointer].narrowest = (uint16_t)cuw_max(bytes, 1);
 }
 
-static uint64_t add_site(cuw_rewrite *rewrite, const cuw_ptx_statement *statement,
-                         const cuw_check *check) {
+uint64_t cuw_plan_site(cuw_rewrite *rewrite, const cuw_ptx_statement *statement,
+                       const cuw_check *check) {
     cuw_instrumented *result = rewrite->result;
     cuw_check_site site = {rewrite->function, statement->location, check->access.effect,
                            .pointer = -1};
@@ -91,7 +91,7 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
         }
         for (int i = 0; check.kind == CUW_CHECK_ROOTS && i < check.from.count; i++)
             need_root(rewrite, check.from.roots[i], check.access.bytes, most);
-        check.site = add_site(rewrite, statement, &check);
+        check.site = cuw_plan_site(rewrite, statement, &check);
         planned->checks[planned->count++] = check;
     }
 }
@@ -106,8 +106,8 @@ static void plan_call(cuw_rewrite *rewrite, size_t index, int most) {
     if (callee->may_free && called->symbol->is_extern && rewrite->heap_use == CUW_HEAP_RECORDED)
         rewrite->statements[index].free_site =
             CUW_SITE_VARIABLE |
-            add_site(rewrite, &rewrite->function->statements[index],
-                     &(cuw_check){.access.alignment = 1, .kind = CUW_CHECK_ADDRESS});
+            cuw_plan_site(rewrite, &rewrite->function->statements[index],
+                          &(cuw_check){.access.alignment = 1, .kind = CUW_CHECK_ADDRESS});
     for (int i = 0; i < callee->word_count; i++) {
         unsigned root = cuw_passed_root(rewrite, index, callee->words[i]);
         if (root && !rewrite->uses[root - 1].is_needed)
@@ -125,4 +125,7 @@ void cuw_plan_checks(cuw_rewrite *rewrite, int most) {
         plan_statement(rewrite, i, most);
     for (size_t i = 0; i < count; i++)
         plan_call(rewrite, i, most);
+    rewrite->float_types = NULL;
+    if (rewrite->tests_values && rewrite->is_checked && !rewrite->recurs)
+        cuw_plan_value_tests(rewrite);
 }

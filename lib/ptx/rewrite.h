@@ -27,8 +27,9 @@ typedef struct {
 typedef struct {
     int count;
     cuw_check *checks;
-    unsigned part;      /* the stretch of straight code that it was written to */
-    uint64_t free_site; /* the site's word, if it calls the wrapper of free; or else 0 */
+    unsigned part;               /* the stretch of straight code that it was written to */
+    uint64_t free_site;          /* the site's word, if it calls the wrapper of free; or else 0 */
+    const cuw_check *value_test; /* of the floats that it stores; or null */
 } cuw_statement_checks;
 
 typedef struct {
@@ -70,12 +71,24 @@ typedef struct {
     cuw_statement_checks *statements;
     cuw_root_use *uses;
     unsigned labels;
+    bool tests_values;
+    uint8_t *float_types; /* of each register, if the function's stored values are tested */
 } cuw_rewrite;
 
 #define EMIT(rewrite, ...) fprintf((rewrite)->out, __VA_ARGS__)
 
 /* plan.c: decides each access's check, and which bounds the kernel is given, up to `most`. */
 void cuw_plan_checks(cuw_rewrite *rewrite, int most);
+/* Adds the check's site to the module's, and returns its word. */
+uint64_t cuw_plan_site(cuw_rewrite *rewrite, const cuw_ptx_statement *statement,
+                       const cuw_check *check);
+
+/* stored_values.c. The tests of several statements come after the last of them. So a statement
+ * spoils the tests since `first` if it overwrites a register that they need. The last function
+ * returns whether it has written a branch. */
+void cuw_plan_value_tests(cuw_rewrite *rewrite);
+bool cuw_spoils_value_test(const cuw_rewrite *rewrite, size_t first, size_t index);
+bool cuw_write_value_tests(cuw_rewrite *rewrite, size_t first, size_t end);
 
 /* body.c: writes the statements with their checks. */
 void cuw_write_body(cuw_rewrite *rewrite);
@@ -89,6 +102,10 @@ void cuw_write_with_item(cuw_rewrite *rewrite, cuw_span text, cuw_span name, con
 void cuw_write_condition(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base, int64_t from,
                          int64_t to);
 void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check);
+/* Sets %cuw_at32 or %cuw_at64. */
+void cuw_write_address(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base, int64_t offset);
+/* Passes our registers to the judge with that prefix, and sets %cuw_at32 to its verdict. */
+void cuw_write_call_of_judge(cuw_rewrite *rewrite, const char *prefix);
 /* Sets %cuw_base<root> and %cuw_size<root> from %cuw_pointer<root>. */
 void cuw_write_look_up(cuw_rewrite *rewrite, unsigned root);
 /* Sets %cuw_room32, and %cuw_low32 or %cuw_low64 to the variable's address in that space. */

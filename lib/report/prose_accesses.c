@@ -36,6 +36,31 @@ static void add_distance(cuw_text *text, const cuw_report *report) {
     cuw_prose_add_object(text, report->block, report->access);
 }
 
+/* An index that has wrapped is 2^32 elements, or bytes, away from one that was meant. A signed one
+ * has then become negative in a large array, and an unsigned one has gone just below zero. */
+static void hint_at_wrapped_index(cuw_prose *prose, const cuw_report *report) {
+    enum { NEAR = 1 << 20, WIDEST_ELEMENT = 256 };
+    const int64_t range = (int64_t)1 << 32;
+    int64_t offset = (int64_t)(report->address - report->block->base),
+            bytes = (int64_t)report->block->bytes;
+    for (int64_t unit = 1; unit <= WIDEST_ELEMENT; unit++) {
+        int64_t index = offset / unit;
+        bool overflowed = offset < -NEAR && index >= INT32_MIN && offset + range * unit < bytes,
+             underflowed = offset >= bytes + NEAR && index < range && index >= range - NEAR;
+        if (!overflowed && !underflowed)
+            continue;
+        cuw_text_add(&prose->hint,
+                     "%sthe index has wrapped in 32 bits: ", prose->hint.length ? "; " : "");
+        if (overflowed)
+            cuw_text_add(&prose->hint,
+                         "an int has overflowed to a negative number, so compute it in size_t");
+        else
+            cuw_text_add(&prose->hint, "%" PRId64 " has become %" PRId64 " as an unsigned int",
+                         index - range, index);
+        return;
+    }
+}
+
 static void add_fault(cuw_text *text, const cuw_report *report) {
     const cuw_block *block = report->block;
     if (report->cause == CUW_CAUSE_DEVICE_OVERRUN) {
@@ -102,6 +127,8 @@ void cuw_prose_kernel_access(cuw_prose *prose, const cuw_report *report) {
     cuw_prose_begin_thread(prose, facts);
     cuw_text_add(&prose->message, " %zu byte%s", report->size, cuw_plural(report->size));
     add_fault(&prose->message, report);
+    if (report->cause == CUW_CAUSE_DEVICE_OVERRUN && report->block)
+        hint_at_wrapped_index(prose, report);
     note_launch(prose, report);
     if (report->block)
         cuw_prose_note_block(prose, report->block, report->block->state != CUW_BLOCK_LIVE);

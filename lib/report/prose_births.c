@@ -49,7 +49,7 @@ void cuw_prose_birth(cuw_prose *prose, const cuw_report *report) {
         cuw_prose_add_block(&text, report->block);
         cuw_text_add(&text, ", first at element %zu", facts->arrival.element);
     }
-    cuw_text_add(&text, ", at:");
+    cuw_text_add(&text, "%s", facts->arrival.stack ? ", at:" : "");
 }
 
 void cuw_prose_not_finite_store(cuw_prose *prose, const cuw_report *report) {

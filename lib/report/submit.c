@@ -22,7 +22,7 @@ typedef struct {
     const cuw_stack *stacks[2];
     uint64_t variant;   /* the key of its signature; 0 in the entry that counts the repeats */
     const char *label;  /* only in an entry that holds the suppressions' answer */
-    const char *series; /* of a golden comparison, since one line may make them all */
+    const char *series; /* It tells apart findings with the same stacks, as of golden series. */
     uintptr_t kind, severity;
 } identity;
 
@@ -111,6 +111,11 @@ static bool write_finding(const cuw_prose *prose, uint64_t id) {
 
 static identity identify(const cuw_prose *prose) {
     const cuw_report *report = prose->report;
+    /* A NaN spreads, so all later stores of one count as repeats of the first. */
+    if (report->cause == CUW_CAUSE_NOT_FINITE_STORED)
+        return (identity){.series = report->birth->is_nan ? "NaN" : "infinity",
+                          .kind = report->kind,
+                          .severity = report->severity};
     bool is_golden = report->cause == CUW_CAUSE_MISMATCH ? report->mismatch->golden.series != NULL
                                                          : report->cause == CUW_CAUSE_GOLDEN_FILE;
     return (identity){.stacks = {prose->notes[0].stack, prose->notes[1].stack},

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "base/process.h"
 #include "checkers/access/access.h"
+#include "checkers/finite/arrivals.h"
 #include "checkers/leak/handles.h"
 #include "checkers/leak/leak.h"
 #include "checkers/usage/usage.h"
@@ -76,6 +77,8 @@ static void finish(int status, void *unused) {
         return;
     cuw_inside++;
     cuw_process.finishing = true;
+    if (status & 0xff)
+        cuw_arrivals_check_after_failure();
     cuw_access_conclude();
     cuw_usage_conclude();
     cuw_golden_conclude(status);

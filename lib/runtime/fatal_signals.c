@@ -56,6 +56,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
         return;
     }
     restore_default(number);
+    cuw_process.is_failing = true;
     if (is_from_this_thread(number, info))
         cuw_last_checks_before_death();
     if (is_from_this_thread(number, info) || !cuw_last_checks_then_kill(number))

@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "checkers/finite/arrivals.h"
 #include "core/events.h"
 #include "core/launch_log.h"
 #include "device/guard.h"
@@ -97,6 +98,8 @@ static void *stand_by(void *unused) {
             await_kernels(signal_number ? PATIENCE_AFTER_SIGNAL : CUW_PATIENCE_WITH_KERNELS,
                           cuw_process.is_dying);
             cuw_check_before_end(NULL);
+            if (cuw_process.is_failing)
+                cuw_arrivals_check_after_failure();
         }
         cuw_process.closing = cuw_process.closing || cuw_process.is_dying;
         if (signal_number)

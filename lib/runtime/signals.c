@@ -166,6 +166,7 @@ bool cuw_signals_is_library_code(const void *address) {
 }
 
 static void die(int number, const siginfo_t *info) {
+    cuw_process.is_failing = true;
     cuw_last_checks_before_death();
     cuw_inside++;
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);

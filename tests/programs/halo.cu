@@ -33,6 +33,18 @@ int load(const int *element) {
     return result.get(0);
 }
 
+static __global__ void invert(float *value) {
+    *value = 1 / *value; /* at: infinity_is_sent */
+}
+
+SCENARIO(infinity_is_sent) {
+    Array<float> sent = {bug ? 0.0f : 1.0f}, received((size_t)1);
+    invert<<<1, 1>>>(sent);
+    MUST(cudaDeviceSynchronize());
+    MPI_Sendrecv(sent, 1, MPI_FLOAT, peer, 0, received, 1, MPI_FLOAT, peer, 0, WORLD,
+                 MPI_STATUS_IGNORE);
+}
+
 static __global__ void pack(int *edge, int value) {
     edge[threadIdx.x] = value + threadIdx.x; /* at: send_overtakes_the_packing */
 }

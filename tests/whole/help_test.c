@@ -36,8 +36,8 @@ TEST(the_help_of_report_is_its_own_and_its_formats_exist) {
     ASSERT_LACKS(ran.output, "--exact");
     ran = shell(
         "for f in $(" CUWARDEN "report -h | sed -n '/^Formats:/,/^$/s/^  \\([a-z]*\\).*/\\1/p'); "
-        "do " CUWARDEN "report tests/samples/format-1 --format $f >/dev/null; echo $?; done");
-    ck_assert_str_eq(ran.output, "23\n23\n23\n23\n23\n");
+        "do " CUWARDEN "report tests/samples/format-1 --format $f >/dev/null 2>&1; echo $?; done");
+    ck_assert_str_eq(ran.output, "23\n23\n23\n23\n125\n23\n"); /* The sample has no coverage. */
 }
 
 TEST(the_man_page_has_every_option) {

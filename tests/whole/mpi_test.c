@@ -33,6 +33,7 @@ static const twins on_device[] = {
     {"wait_for_one_send_is_taken_for_both", "stream-race", "after the MPI_Isend", 23},
     {"later_send_is_stale", "stale-copy", "MPI_Isend reads the host side", 0},
     {"checkpoint_is_stale", "stale-copy", "MPI_File_write_at reads the host side", 0},
+    {"infinity_is_sent", "not-finite", "it reached an MPI buffer", 0},
     {"peer_puts_into_a_host_side", NULL, "errors 0"},
     {"every_way_to_end_a_request", NULL, "errors 0"},
     {"collectives_reach_device_memory", NULL, "errors 0"},

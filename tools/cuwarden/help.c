@@ -74,6 +74,7 @@ void help_report(void) {
     cuw_options_help_row(&text, "html", "one page, with memory use over time");
     cuw_options_help_row(&text, "junit", "for the test results of a CI system");
     cuw_options_help_row(&text, "sarif", "for code scanning, as on GitHub");
+    cuw_options_help_row(&text, "lcov", "the kernel lines that ran under --cpu --coverage");
     cuw_options_help_row(&text, "suppressions", "rules that accept these findings in later runs");
     cuw_text_add(&text, "\nExamples:\n"
                         "  cuwarden report logs --format html -o report.html\n"

@@ -1,6 +1,7 @@
 /* `cuwarden report`: reads a run's logs, and writes them in one format. */
 #include "command.h"
 #include "help.h"
+#include "merge/coverage.h"
 #include "merge/formats.h"
 #include "merge/record.h"
 #include "output.h"
@@ -17,7 +18,8 @@ static const report_format *find_format(const char *name) {
         if (!strcmp(format->name, name))
             return format;
     command_fail(EXIT_USAGE,
-                 "there is no format \"%s\"; use text, junit, sarif, html or suppressions", name);
+                 "there is no format \"%s\"; use text, junit, sarif, html, lcov or suppressions",
+                 name);
 }
 
 static const char *first_gap(const run_logs *run, const char *member) {
@@ -78,6 +80,10 @@ static bool write_to_stdout(const run_logs *run, const report_format *format) {
 static void write_report(run_logs *run, const report_format *format, const char *path) {
     if (is_regular_file(path) && run_has_read(run, path))
         command_fail(EXIT_USAGE, "%s is one of the logs that are read; give -o another file", path);
+    if (format->write == format_lcov && !json_object_size(run->lines))
+        command_fail(EXIT_UNCHECKED, "the logs hold no kernel lines; %s",
+                     coverage_exists(run) ? "build with -lineinfo or -G"
+                                          : "run with --cpu --coverage");
     if (format->write == format_suppressions)
         find_old_suppressions(run, path);
     if (!(path ? write_to_file(run, format, path) : write_to_stdout(run, format)))

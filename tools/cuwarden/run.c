@@ -78,6 +78,8 @@ static void settle_paths(run_plan *plan) {
 }
 
 static void settle_backend(run_plan *plan) {
+    if (cuw_options.coverage && !cuw_options.cpu)
+        command_fail(EXIT_USAGE, "--coverage needs --cpu");
     if (cuw_options.cpu && (plan->dry || cuw_options.exact))
         command_fail(EXIT_USAGE, "--cpu cannot be used with %s",
                      plan->dry ? "--dry, which skips kernels"

@@ -44,7 +44,8 @@ typedef struct cuw_device_state {
     cuw_stream_table *tables;
     enum { CUW_HEAP_MAP_UNMADE, CUW_HEAP_MAP_IN_USE, CUW_HEAP_MAP_GIVEN_UP } heap_map;
     const cuw_heap_map *heap; /* on the device, once that map has been made */
-    bool has_unread;          /* faults of launches that had yet to end */
+    unsigned value_slots; /* of the counters, which stay taken by a store of a NaN or an infinity */
+    bool has_unread;      /* faults of launches that had yet to end */
     struct {
         bool any, is_off;
         cuw_stream_table table; /* which all graphs share */

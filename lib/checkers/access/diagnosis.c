@@ -104,11 +104,27 @@ static void describe_block_fault(const cuw_read_fault *read, cuw_late_report *la
         late->threads->landed_in = &late->landed_in;
 }
 
+static void describe_stored_value(const cuw_read_fault *read, cuw_late_report *late) {
+    late->birth = (cuw_birth_facts){read->frames, read->launch.stack, read->launch.of_kernel,
+                                    .is_nan = read->fault.type == CUW_FAULT_STORES_NAN};
+    memcpy(late->birth.thread, late->threads->thread, sizeof late->birth.thread);
+    memcpy(late->birth.block, late->threads->block, sizeof late->birth.block);
+    late->report = (cuw_report){CUW_CAUSE_NOT_FINITE_STORED, .stack = read->launch.stack,
+                                .birth = &late->birth};
+    if (block_near(read, read->fault.address, &late->block) &&
+        read->fault.address - late->block.base < late->block.bytes) {
+        late->report.block = &late->block;
+        late->birth.arrival.element = (read->fault.address - late->block.base) / read->fault.bytes;
+    }
+}
+
 /* Returns false if nothing is known to be wrong. */
 static bool diagnose(const cuw_read_fault *read, cuw_late_report *late) {
     const cuw_device_fault *fault = &read->fault;
     if (!read->site) {
         late->report.cause = read->stop;
+    } else if (fault->site & CUW_SITE_VALUE) {
+        describe_stored_value(read, late);
     } else if (fault->type == CUW_FAULT_UNKNOWN) {
         return judge_unknown(read, &late->report, &late->block);
     } else if (read->is_on_heap) {

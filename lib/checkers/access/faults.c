@@ -111,6 +111,14 @@ static void read_given_variable(cuw_read_fault *read, const cuw_ptx_module *modu
         read->variable = module->symbols[given - 1];
 }
 
+/* Once a NaN has spread, every launch stores it again. So its site keeps its counter, which stops
+ * the kernels from recording it. Bad accesses need most of the counters, though. */
+static bool keeps_counter(cuw_device_state *state, const cuw_device_fault *fault) {
+    bool keeps = fault->site & CUW_SITE_VALUE && state->value_slots < CUW_FAULT_SLOTS / 4;
+    state->value_slots += keeps;
+    return keeps;
+}
+
 /* Also frees the slot. */
 static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_launch *launch) {
     cuw_read_fault read = {.fault = state->log->faults[slot], .launch = *launch};
@@ -119,7 +127,8 @@ static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_la
     state->log->faults[slot].key = state->log->faults[slot].has_ended_kernel = 0;
     if (read.fault.has_ended_kernel)
         cuw_process.has_trapped = true;
-    if (!cuw_device->guard->copy_now(state->context, &counted, counter, sizeof counted))
+    if (!keeps_counter(state, &read.fault) &&
+        !cuw_device->guard->copy_now(state->context, &counted, counter, sizeof counted))
         cuw_device->guard->copy_now(state->context, counter, &(cuw_fault_counter){0},
                                     sizeof *counter);
     read.count = read.fault.type < CUW_FAULT_SHIFTED ? counted.count : 0;

@@ -111,7 +111,13 @@ static cuw_checked_launch *add_record(const cuw_kernel *kernel, const cuw_stack 
                                       bool in_graph) {
     uint32_t number = ++newest[in_graph],
              id = number % CUW_IN_GRAPH | (in_graph ? CUW_IN_GRAPH : 0);
-    *record_of(id) = (cuw_checked_launch){id, number, kernel, stack, cuw_blocks_version()};
+    *record_of(id) =
+        (cuw_checked_launch){id,
+                             number,
+                             kernel,
+                             stack,
+                             cuw_blocks_version(),
+                             .of_kernel = in_graph ? 0 : cuw_kernels_launches(kernel) + 1};
     if (in_graph && outdated[id % CUW_RECORDED_LAUNCHES]) {
         outdated[id % CUW_RECORDED_LAUNCHES] = false;
         outdated_version++;

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t registry_version;
     cuw_epoch epoch;
     bool is_enqueued;
+    uint64_t of_kernel; /* Its number among its kernel's launches; only --warn-nan counts those. */
 } cuw_checked_launch;
 
 /* A launch, from before its real call until after it. */

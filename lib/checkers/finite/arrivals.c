@@ -2,9 +2,11 @@
 #include "base/locks.h"
 #include "checkers/checkers.h"
 #include "checkers/finite/births.h"
+#include "core/late.h"
 #include "device/sim/allocations.h"
 #include "device/sim/queues.h"
 #include "ptx/execute/shadow.h"
+#include "registry/blocks.h"
 
 /* Further lines are reported when their values next arrive. */
 enum { MOST_LINES = 16 };
@@ -82,6 +84,18 @@ void cuw_arrivals_check(const cuw_region *region, const cuw_block *block, const 
     cuw_lock(CUW_LOCK_SIMULATOR);
     look_at(&(transfer){*region, block ? *block : (cuw_block){0}, words, stack});
     cuw_unlock(CUW_LOCK_SIMULATOR);
+}
+
+void cuw_arrivals_check_after_failure(void) {
+    cuw_block block;
+    if (!cuw_sim_follows_not_finite())
+        return;
+    CUW_EACH_BLOCK (&block, 0, CUW_IN_POOL)
+        if (block.state == CUW_BLOCK_LIVE && block.space == CUW_SPACE_DEVICE && block.bytes) {
+            cuw_region whole = cuw_region_linear(block.base, block.bytes);
+            cuw_arrivals_check(&whole, &block, "when the program failed, it was", NULL);
+        }
+    cuw_late_raise_all();
 }
 
 bool cuw_arrivals_find_birth(uintptr_t address, size_t bytes, cuw_birth_facts *facts) {

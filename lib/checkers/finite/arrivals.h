@@ -9,6 +9,10 @@
 void cuw_arrivals_check(const cuw_region *region, const cuw_block *block, const char *words,
                         const cuw_stack *stack);
 
+/* A program often fails because of a NaN that it has never downloaded, as when its time step
+ * collapses. This raises a finding for each line whose values are in live device blocks. */
+void cuw_arrivals_check_after_failure(void);
+
 /* Returns whether the bytes hold such a value, and describes its birth. */
 bool cuw_arrivals_find_birth(uintptr_t address, size_t bytes, cuw_birth_facts *facts);
 

@@ -1,6 +1,7 @@
 /* What nvcc's start-up code registers: images, and the host's names for their kernels and
  * variables. */
 #include "base/locks.h"
+#include "base/options.h"
 #include "device/sim/visible.h"
 #include "entry/cudart/calls.h"
 #include "entry/cudart/cudart.h"
@@ -58,6 +59,12 @@ cudaError_t rt_load_images(void) {
     for (image *at = newest, *end = newest_loaded; at && at != end; at = at->next)
         if (!at->is_unregistered)
             TRY(load(at));
+    /* Coverage also lists the kernels that never run. Counting an image's makes the driver read it.
+     */
+    for (image *at = newest, *end = newest_loaded; cuw_options.coverage && at && at != end;
+         at = at->next)
+        if (!at->is_unregistered)
+            TRY(cuLibraryGetKernelCount(&(unsigned){0}, at->library));
     newest_loaded = newest;
     return cudaSuccess;
 }

@@ -1,5 +1,6 @@
 /* Runs the last checks before the program ends by _exit, or replaces itself by exec. The C library
  * calls its own functions directly, so each one that a program can call needs a wrapper. */
+#include "base/process.h"
 #include "entry/preload/next.h"
 #include "runtime/last_checks.h"
 #include "runtime/signals.h"
@@ -31,8 +32,10 @@ __attribute__((constructor)) static void resolve(void) {
 
 static _Noreturn void end_process(int status, const void *caller) {
     resolve();
-    if (!cuw_signals_is_library_code(caller))
+    if (!cuw_signals_is_library_code(caller)) {
+        cuw_process.is_failing = status & 0xff;
         cuw_last_checks_before_death();
+    }
     next.exit(status);
     __builtin_unreachable();
 }

@@ -32,7 +32,7 @@ typedef struct {
     const cuw_routine *routine;
     const cuw_lane_table *lanes;
     cuw_origins origins;
-    size_t op_count, value_count, window_count;
+    size_t op_count, value_count, window_count, block_count;
     cuw_op *ops;
     cuw_value_facts *values;
     cuw_val *registers, *roots; /* the second: the pointer that each loaded root has loaded */
@@ -160,6 +160,11 @@ cuw_val cuw_compute_rounded(cuw_decoder *in, cuw_operation operation, const cuw_
 /* Follows a lowered instruction, and marks its result if that is a math function's NaN or infinity.
  */
 void cuw_add_math_result(cuw_decoder *in);
+
+/* ---- line_counts.c ---- */
+
+/* Comes before each instruction. */
+void cuw_add_line_count(cuw_decoder *in);
 
 /* ---- slots.c ---- */
 

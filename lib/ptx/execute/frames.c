@@ -9,8 +9,10 @@ static struct cuw_worker_cache *cache_of(const cuw_worker *worker, const cuw_cod
 
 cuw_cached_window *cuw_windows_of(cuw_worker *worker, const cuw_code *code) {
     struct cuw_worker_cache *cache = cache_of(worker, code);
-    if (!cache->windows)
-        cache->windows = cuw_heap_alloc((code->window_count + 1) * sizeof *cache->windows);
+    size_t windows = code->window_count + 1;
+    if (!cache->windows && (cache->windows = cuw_heap_alloc(windows * sizeof *cache->windows +
+                                                            code->block_count * sizeof(uint64_t))))
+        cache->block_counts = (uint64_t *)(cache->windows + windows);
     return cache->windows;
 }
 
@@ -154,13 +156,19 @@ cuw_call_frame *cuw_frame_leave(cuw_worker *worker, cuw_call_frame *frame, uint3
 }
 
 void cuw_caches_free(cuw_worker *worker) {
-    size_t count = worker->grid->launch->kernel->routine->program->routine_count;
+    const cuw_program *program = worker->grid->launch->kernel->routine->program;
+    size_t count = program->routine_count;
     for (struct cuw_worker_cache *cache = worker->caches; cache && cache < worker->caches + count;
          cache++) {
         for (cuw_call_frame *frame; (frame = cache->free_frames); free(frame))
             cache->free_frames = frame->caller;
-        if (cache->windows)
-            cuw_heap_free(cache->windows);
+        if (!cache->windows)
+            continue;
+        const cuw_code *code = program->routines[cache - worker->caches].code;
+        for (size_t i = 0; i < code->block_count; i++)
+            if (cache->block_counts[i])
+                code->block_counts[i] += cache->block_counts[i];
+        cuw_heap_free(cache->windows);
     }
     cuw_heap_free(worker->caches);
 }

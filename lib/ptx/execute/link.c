@@ -177,10 +177,13 @@ cuw_program *cuw_program_load(const void *image, int architecture, unsigned watc
     program->shares_a_device = watches & CUW_SHARES_A_DEVICE;
     cuw_on_large_stack(link_units, &(job){program, image, architecture});
     cuw_text_add(&cause, "%s", program->arena.error);
-    if (!cause.length && (program->routine_count || program->variable_count))
-        return program;
-    cuw_program_destroy(program);
-    return NULL;
+    if (cause.length || !(program->routine_count || program->variable_count)) {
+        cuw_program_destroy(program);
+        return NULL;
+    }
+    if (watches & CUW_COUNTS_LINES)
+        cuw_line_counts_add_program(program);
+    return program;
 }
 
 void cuw_program_destroy(cuw_program *program) {

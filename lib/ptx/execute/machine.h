@@ -59,6 +59,8 @@ typedef struct cuw_code {
     size_t window_count;
     size_t index; /* of its routine */
     cuw_targets targets;
+    size_t block_count;             /* of the basic blocks that are counted */
+    _Atomic uint64_t *block_counts; /* the threads that have entered each */
 } cuw_code;
 
 typedef struct {
@@ -166,7 +168,8 @@ struct cuw_worker {
     struct cuw_worker_cache {
         cuw_call_frame *free_frames;
         cuw_cached_window *windows;
-    } * caches; /* for each routine */
+        uint64_t *block_counts; /* They lie behind the windows, in the same allocation. */
+    } * caches;                 /* for each routine */
     uint64_t instructions;
     pthread_t thread;
     struct cuw_named_result {

@@ -22,13 +22,21 @@ static bool is_library_helper(cuw_span name) {
 }
 
 /* With -G a math function is not inlined, and is the only kind of code that has no lines. */
-static bool is_in_math_function(const cuw_decoder *in) {
-    enum { REACH = 400, FEWEST_COEFFICIENTS = 8, FEWEST_FUSED = 4 };
+static bool is_whole_math_function(const cuw_decoder *in) {
+    const cuw_ptx_function *function = in->routine->function;
+    return !in->routine->unit->module.locations[in->statement->location].line &&
+           (function->is_debug || is_library_helper(function->name));
+}
+
+/* fmod has no polynomial, but has the library's NaN and more steps than a line of the program. */
+static bool is_in_inlined_math_function(const cuw_decoder *in, bool has_library_nan) {
+    enum { REACH = 400, FEWEST_COEFFICIENTS = 8, FEWEST_FUSED = 4, FEWEST_STEPS = 48 };
     const cuw_ptx_function *function = in->routine->function;
     const cuw_ptx_module *module = &in->routine->unit->module;
-    size_t index = (size_t)(in->statement - function->statements), literals = 0, fused = 0;
+    size_t index = (size_t)(in->statement - function->statements), literals = 0, fused = 0,
+           steps = 0;
     if (!module->locations[in->statement->location].line)
-        return function->is_debug || is_library_helper(function->name);
+        return false;
     for (size_t i = index - cuw_min(index, REACH);
          i < cuw_min(index + REACH, function->statement_count); i++) {
         const cuw_ptx_statement *other = &function->statements[i];
@@ -37,11 +45,13 @@ static bool is_in_math_function(const cuw_decoder *in) {
             continue;
         if (cuw_ptx_callee(other) && is_library_helper(cuw_ptx_callee(other)->text))
             return true;
+        steps++;
         fused += cuw_ptx_is(other, " fma ");
         for (int k = 0; k < other->operand_count; k++)
             literals += is_float_literal(&other->operands[k]);
     }
-    return literals >= FEWEST_COEFFICIENTS && fused >= FEWEST_FUSED;
+    return (literals >= FEWEST_COEFFICIENTS && fused >= FEWEST_FUSED) ||
+           (has_library_nan && steps >= FEWEST_STEPS);
 }
 
 static uint64_t exponent_of(const cuw_ptx_statement *statement) {
@@ -74,31 +84,69 @@ static bool selects_prepared(const cuw_ptx_statement *statement) {
            statement->operands[1].reg == before->operands->reg;
 }
 
+static bool has_library_nan(const cuw_ptx_statement *statement) {
+    uint64_t bits = special_literal(statement, 1);
+    return bits == FLOAT_NAN || bits == DOUBLE_NAN;
+}
+
+/* Returns null at the end of the function. */
+static const cuw_ptx_statement *next_statement(const cuw_decoder *in) {
+    const cuw_ptx_function *function = in->routine->function;
+    return in->statement + 1 < function->statements + function->statement_count ? in->statement + 1
+                                                                                : NULL;
+}
+
+/* A constant that is only an operand of the next instruction is no result. With -G, a result is
+ * moved on at once. */
+static bool assigns_result(const cuw_decoder *in) {
+    const cuw_ptx_statement *next = next_statement(in);
+    return has_library_nan(in->statement) ||
+           (special_literal(in->statement, 1) && is_whole_math_function(in) && next &&
+            cuw_ptx_is(next, " mov ") && next->operand_count == 2 &&
+            next->operands[1].kind == CUW_PTX_REGISTER &&
+            next->operands[1].reg == in->statement->operands->reg);
+}
+
 /* Returns the exponent's mask if the statement may give a NaN or an infinity of its own, and
  * otherwise 0. Sets the position of the value that it may pass on instead, or 0. */
 static uint64_t classify(const cuw_decoder *in, int *passed) {
-    const cuw_ptx_function *function = in->routine->function;
-    const cuw_ptx_statement *statement = in->statement;
-    uint64_t first = special_literal(statement, 1), second = special_literal(statement, 2);
-    *passed = 1;
-    if (cuw_ptx_is(statement, " or xor ") && cuw_ptx_has(statement, " b32 ")) {
-        uint64_t mask = (uint64_t)statement->operands[2].value; /* pow(0, -1) sets the exponent. */
+    const cuw_ptx_statement *statement = in->statement, *next = next_statement(in);
+    bool is_special;
+    *passed = 0;
+    if (cuw_ptx_is(statement, " or xor ")) { /* pow(0, -1) sets the exponent. */
+        uint64_t mask =
+            cuw_ptx_has(statement, " b32 ") ? (uint64_t)statement->operands[2].value : 0;
+        *passed = 1;
         return mask == CUW_FLOAT_EXPONENT || mask == CUW_DOUBLE_EXPONENT >> 32 ? mask : 0;
     }
-    if (cuw_ptx_is(statement, " add "))
-        return second ? exponent_of(statement) : 0;
-    if (cuw_ptx_is(statement, " mov ") || chooses_among_literals(statement)) {
-        *passed = 0;
-        bool is_final = cuw_ptx_is(statement, " mov ")
-                            ? first == FLOAT_NAN || first == DOUBLE_NAN
-                            : statement + 1 == function->statements + function->statement_count ||
-                                  !selects_prepared(statement + 1);
-        return is_final ? exponent_of(statement) : 0;
+    if (cuw_ptx_is(statement, " mov ")) {
+        is_special = assigns_result(in);
+    } else if (chooses_among_literals(statement)) {
+        is_special = !next || !selects_prepared(next);
+    } else if (special_literal(statement, 2)) {
+        is_special = true;
+        *passed = 1;
+    } else {
+        is_special =
+            cuw_ptx_is(statement, " selp ") &&
+            (special_literal(statement, 1) ||
+             (statement > in->routine->function->statements && selects_prepared(statement)));
+        *passed = 2;
     }
-    *passed = second ? 1 : 2;
-    return first || second || (statement > function->statements && selects_prepared(statement))
-               ? exponent_of(statement)
-               : 0;
+    return is_special ? exponent_of(statement) : 0;
+}
+
+/* A constant that is assigned just before a branch is meant only for the threads that take it. For
+ * the others this gives the constant, as if they had only passed it on. */
+static cuw_val passed_unless_taken(cuw_decoder *in, cuw_val own) {
+    const cuw_ptx_statement *next = next_statement(in);
+    if (!cuw_ptx_is(in->statement, " mov ") || !next || !next->guarded ||
+        !cuw_ptx_is(next, " bra "))
+        return 0;
+    const cuw_ptx_operand *guard = &next->operands[next->operand_count];
+    cuw_val zero = LIKE(own, 0);
+    return OP(SELECT, guard->negated ? own : zero, guard->negated ? zero : own,
+              cuw_register(in, guard));
 }
 
 /* The inputs are the statement's result, the value that it may have passed on, and the mask. */
@@ -110,9 +158,10 @@ static const cuw_op *mark_result(cuw_running *run, const cuw_op *op, cuw_slot *r
         uint64_t value = cuw_input_lane(run, op, 0, lane);
         cuw_birth birth = {.formula = "the argument of a math function, such as log, pow or exp",
                            .is_nan = value & fraction};
-        if (value != cuw_input_lane(run, op, 1, lane))
-            cuw_undefined_set_result(run, op, lane,
-                                     cuw_not_finite_name(run, op, lane, birth, exponent));
+        cuw_undefined_set_result(run, op, lane,
+                                 value == cuw_input_lane(run, op, 1, lane)
+                                     ? cuw_undefined_input(run, op, 1, lane)
+                                     : cuw_not_finite_name(run, op, lane, birth, exponent));
     }
     if (result != cuw_input(run, op, 0))
         memcpy(result, cuw_input(run, op, 0), sizeof *result >> !op->is_wide);
@@ -125,11 +174,12 @@ void cuw_add_math_result(cuw_decoder *in) {
         in->statement->operands->kind != CUW_PTX_REGISTER)
         return;
     uint64_t exponent = classify(in, &passed);
-    if (!exponent || !is_in_math_function(in))
+    if (!exponent || !(is_whole_math_function(in) ||
+                       is_in_inlined_math_function(in, has_library_nan(in->statement))))
         return;
     cuw_val own = cuw_register(in, in->statement->operands);
     cuw_scalar_type type = {CUW_IEEE, cuw_is_wide(in, own) ? 64 : 32};
-    cuw_val other = passed ? cuw_source(in, passed, type) : 0;
+    cuw_val other = passed ? cuw_source(in, passed, type) : passed_unless_taken(in, own);
     cuw_add_op(in, (cuw_op){.step = mark_result,
                             .result = own,
                             .inputs = {own, other, LIKE(own, exponent)},

@@ -231,7 +231,7 @@ void cuw_watch_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane
                     const void *host, unsigned bytes) {
     cuw_slot hosts;
     begin_located(&run->located, site, run->located.kept.wide);
-    if (!host || !run->grid->watches)
+    if (!host || !cuw_grid_watches(run->grid, CUW_TRACES | CUW_HAS_SHADOW))
         return;
     run->located.kept.wide[lane] = address;
     hosts.wide[lane] = (uintptr_t)host;
@@ -347,11 +347,12 @@ cuw_val cuw_generic_address(cuw_decoder *in, const cuw_ptx_operand *operand, cuw
 
 cuw_val cuw_add_locate(cuw_decoder *in, const cuw_memory_site *site, cuw_val address,
                        cuw_val pointer) {
-    return cuw_add_step(in, true,
-                        (cuw_op){.step = in->routine->program->watches ? locate_and_watch : locate,
-                                 .inputs = {address, pointer},
-                                 .flow = CUW_FLOW_ADDRESSES,
-                                 .detail = site});
+    return cuw_add_step(
+        in, true,
+        (cuw_op){.step = cuw_watches(in, CUW_TRACES | CUW_HAS_SHADOW) ? locate_and_watch : locate,
+                 .inputs = {address, pointer},
+                 .flow = CUW_FLOW_ADDRESSES,
+                 .detail = site});
 }
 
 static cuw_val add_place_in_frame(cuw_decoder *in, const cuw_ptx_access *access,

@@ -14,13 +14,14 @@ enum {
     CUW_TRACES = 1,
     CUW_FOLLOWS_UNDEFINED = 2,
     CUW_FOLLOWS_NOT_FINITE = 4,
+    CUW_COUNTS_LINES = 8, /* Such a program must never be destroyed. */
     CUW_HAS_SHADOW = CUW_FOLLOWS_UNDEFINED | CUW_FOLLOWS_NOT_FINITE
 };
 /* Beside those: its kernels use a real device's memory. So they do not provide the values that
  * differ from that device's, which are the addresses of functions and of heap blocks, and the
  * numbers of multiprocessors. A unit is left out if that device runs machine code for a newer
  * architecture than its PTX is for, since that code may come from other source lines. */
-enum { CUW_SHARES_A_DEVICE = 8 };
+enum { CUW_SHARES_A_DEVICE = 16 };
 
 /* Takes anything that cuw_fatbin_ptx does. If it fails, it returns null and the cause, which is
  * empty if the image has no PTX. */

@@ -5,6 +5,7 @@
 #include "ptx/execute/program.h"
 #include "ptx/scopes.h"
 #include <pthread.h>
+#include <sys/types.h>
 
 /* Generic addresses that no host has. A kernel's parameters lie high in local memory, and a
  * function's address stands for its index. */
@@ -65,6 +66,8 @@ struct cuw_program {
     cuw_variable *variables;
     const cuw_ptx_symbol **shared;
     const char **kernel_names;
+    cuw_program *next; /* among those whose lines are counted */
+    pid_t loaded_by;
 };
 
 static inline cuw_definition cuw_definition_of(const cuw_unit *unit, const cuw_ptx_symbol *symbol) {
@@ -76,6 +79,9 @@ cuw_definition cuw_definition_named(const cuw_unit *unit, cuw_span name);
 
 /* kernels.c. Tells whether a call can reach a compare-and-swap. Needs the program's lock. */
 bool cuw_call_may_swap(const cuw_routine *caller, const cuw_ptx_operand *callee);
+
+/* line_counts.c */
+void cuw_line_counts_add_program(cuw_program *program);
 
 /* The bits of a literal as a float of that width. False if the text is none. */
 bool cuw_float_literal(cuw_span text, unsigned bits, uint64_t *value);

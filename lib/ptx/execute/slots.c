@@ -114,5 +114,7 @@ void cuw_assign_slots(cuw_decoder *in, cuw_code *code) {
     code->ops = cuw_keep_copy(in, in->ops, in->op_count * sizeof *in->ops);
     code->end = code->ops + in->op_count - 1;
     code->window_count = in->window_count;
+    code->block_count = in->block_count;
+    code->block_counts = cuw_arena_alloc(in->kept, in->block_count, sizeof *code->block_counts);
     code->targets = in->targets;
 }

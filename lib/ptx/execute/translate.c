@@ -98,6 +98,8 @@ static void lower_instruction(cuw_decoder *in, size_t index) {
                                        ? &statement->operands[statement->operand_count]
                                        : NULL;
     in->is_unsupported = false;
+    if (cuw_watches(in, CUW_COUNTS_LINES))
+        cuw_add_line_count(in);
     if (guard)
         cuw_add_op(in, (cuw_op){.step = guard->negated ? cuw_jump_if : cuw_jump_unless,
                                 .inputs = {cuw_register(in, guard)},

@@ -1,13 +1,17 @@
-/* What the processes of a run could not check, added up from their summaries. */
+/* Which kernel lines ran under --coverage, added up over all processes. */
 #ifndef CUWARDEN_MERGE_COVERAGE_H
 #define CUWARDEN_MERGE_COVERAGE_H
 
+#include "escape.h"
 #include "run.h"
 
-void coverage_add_start(run_logs *run, const json_t *record);
-void coverage_add_summary(run_logs *run, const json_t *record);
-/* One line of our own words after `prefix`, with no line end; nothing if all was checked on a GPU.
- */
-void coverage_write(FILE *out, const run_logs *run, const char *prefix);
+/* Each takes a record of its own type. The first returns false if that is malformed. */
+bool coverage_add_lines(run_logs *run, const json_t *record);
+void coverage_add_kernel(run_logs *run, const json_t *record);
+
+bool coverage_exists(const run_logs *run);
+/* Writes the share of the lines that ran, in all and for each file, and then the kernels that never
+ * ran. Each list has at most `most` entries. */
+void coverage_describe(FILE *out, escape_function *escape, const run_logs *run, size_t most);
 
 #endif

@@ -6,5 +6,6 @@ const report_format report_formats[] = {
     {"sarif", format_sarif},
     {"html", format_html},
     {"suppressions", format_suppressions},
+    {"lcov", format_lcov},
     {NULL, NULL},
 };

@@ -5,7 +5,8 @@
 #include "run.h"
 
 typedef void format_function(FILE *out, const run_logs *run);
-format_function format_text, format_junit, format_sarif, format_html, format_suppressions;
+format_function format_text, format_junit, format_sarif, format_html, format_suppressions,
+    format_lcov;
 
 typedef struct {
     const char *name;

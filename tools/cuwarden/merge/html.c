@@ -1,9 +1,10 @@
 /* A run as one page that needs no script and no other file. */
+#include "coverage.h"
 #include "describe.h"
 #include "formats.h"
 #include "page.h"
 
-enum { MAX_FINDINGS = 200, OPEN_FINDINGS = 3, MAX_GAPS = 20, MAX_RULES = 200 };
+enum { MAX_FINDINGS = 200, OPEN_FINDINGS = 3, MAX_GAPS = 20, MAX_RULES = 200, MAX_KERNELS = 200 };
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -89,6 +90,11 @@ void format_html(FILE *out, const run_logs *run) {
     fputs(findings ? "<h2>Findings</h2>\n" : "", out);
     finding_each(run, MAX_FINDINGS, write_finding, out, &written);
     write_rest(out, findings, MAX_FINDINGS);
+    if (coverage_exists(run)) {
+        fputs("<h2>Coverage</h2><pre>", out);
+        coverage_describe(out, escape_markup, run, MAX_KERNELS);
+        fputs("</pre>\n", out);
+    }
     page_write_memory(out, run);
     if (json_object_size(run->rules)) {
         fputs("<h2>Suppressions</h2><pre>", out);

@@ -4,6 +4,7 @@
 #include "needed.h"
 #include "record.h"
 #include "report/log.h"
+#include "unchecked.h"
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,10 +105,15 @@ static void read_record(reader *log, json_t *record, const char *line) {
         read_suppression(log, record);
     } else if (record_is(record, "type", "memory") || record_is(record, "type", "holder")) {
         keep_for_profile(log, line);
+    } else if (record_is(record, "type", "lines")) {
+        if (!coverage_add_lines(log->run, record))
+            complain(log, "a lines record needs a file, and pairs of a line and a count", "");
+    } else if (record_is(record, "type", "kernel")) {
+        coverage_add_kernel(log->run, record);
     } else if (record_is(record, "type", "summary")) {
         log->ended = true;
         log->halted = record_number(record, "halted") > 0;
-        coverage_add_summary(log->run, record);
+        unchecked_add_summary(log->run, record);
         log->owes_error = record_number(record, "errors") > 0;
         raise_peak(log, record_number(record, "peak_device_bytes"));
     }
@@ -182,7 +188,7 @@ void run_read_log(run_logs *run, FILE *file, const char *path) {
     else if (log.owes_error && !log.has_error)
         run_add_gap(run, path, "its summary counts errors that it does not hold");
     fclose(log.profile);
-    coverage_add_start(run, log.process);
+    unchecked_add_start(run, log.process);
     if (log.process)
         run_add_profile(run, (run_profile){log.process, log.peak, must(lines)});
     else

@@ -1,7 +1,7 @@
 #include "run.h"
-#include "coverage.h"
 #include "escape.h"
 #include "record.h"
+#include "unchecked.h"
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -11,7 +11,9 @@ run_logs run_create(void) {
                       .needed = must(json_object()),
                       .gaps = must(json_array()),
                       .unchecked = must(json_object()),
-                      .files = must(json_object())};
+                      .files = must(json_object()),
+                      .lines = must(json_object()),
+                      .kernels = must(json_object())};
 }
 
 static void drop(run_profile *profile) {
@@ -29,6 +31,8 @@ void run_destroy(run_logs *run) {
     json_decref(run->gaps);
     json_decref(run->unchecked);
     json_decref(run->files);
+    json_decref(run->lines);
+    json_decref(run->kernels);
     for (int i = 0; i < RUN_PROFILES; i++)
         drop(&run->profiles[i]);
 }
@@ -74,5 +78,5 @@ const char *run_verdict(const run_logs *run) {
 void run_write_totals(FILE *out, const run_logs *run) {
     fprintf(out, "logs %zu, errors %zu, warnings %zu, incomplete %zu", run->logs, run_errors(run),
             run_warnings(run), run_gaps(run));
-    coverage_write(out, run, "; ");
+    unchecked_write(out, run, "; ");
 }

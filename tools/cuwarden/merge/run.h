@@ -25,6 +25,8 @@ typedef struct {
     json_t *unchecked;        /* from the key of what was not checked to its count */
     size_t on_cpu;            /* processes whose kernels ran there */
     json_t *files;            /* the identities of those read, as keys */
+    json_t *lines;            /* from each source file of kernels to the counts of its lines */
+    json_t *kernels;          /* the merged records of the kernels that --coverage has listed */
     size_t logs;
     run_profile profiles[RUN_PROFILES]; /* highest peak first */
 } run_logs;

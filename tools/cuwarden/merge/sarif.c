@@ -1,10 +1,10 @@
 /* A run as SARIF 2.1.0, written a result at a time. */
 #include "sarif.h"
-#include "coverage.h"
 #include "escape.h"
 #include "formats.h"
 #include "kinds.h"
 #include "record.h"
+#include "unchecked.h"
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,7 +48,7 @@ static json_t *tool_of(json_t *kinds) {
 static json_t *invocation_of(const run_logs *run) {
     json_t *invocation = must(json_pack("{s:b}", "executionSuccessful", !run_gaps(run)));
     string_stream stream;
-    coverage_write(string_stream_begin(&stream), run, "");
+    unchecked_write(string_stream_begin(&stream), run, "");
     json_t *coverage = string_stream_end(&stream);
     if (json_string_length(coverage))
         put(invocation, "toolExecutionNotifications",

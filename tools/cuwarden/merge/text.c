@@ -1,4 +1,5 @@
 /* A run as text for a terminal. */
+#include "coverage.h"
 #include "describe.h"
 #include "formats.h"
 
@@ -17,6 +18,8 @@ void format_text(FILE *out, const run_logs *run) {
     json_t *gap;
     finding_each(run, SIZE_MAX, write_finding, out, NULL);
     describe_rules(out, escape_plain, run, SIZE_MAX);
+    if (coverage_exists(run))
+        coverage_describe(out, escape_plain, run, SIZE_MAX);
     json_array_foreach(run->gaps, i, gap) {
         fputs("INCOMPLETE: ", out);
         describe_gap(out, escape_plain, gap);
