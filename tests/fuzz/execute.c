@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char error[CUW_PROGRAM_ERROR_BYTES], *text = strndup((const char *)data, size);
     assert(text);
     cuw_program *program =
-        *text == '.' || *text == '/' ? cuw_program_load(text, 90, size % 4, error) : NULL;
+        *text == '.' || *text == '/' ? cuw_program_load(text, 90, size % 8, error) : NULL;
     free(text);
     if (!program)
         return 0;

@@ -20,8 +20,9 @@ static void instrument(cuw_arena *arena, const char *image) {
     if (setjmp(arena->failure))
         return;
     cuw_span ptx = cuw_fatbin_ptx(arena, image, 90);
-    bool done = cuw_instrument(arena, ptx.length ? ptx.at : "", (size_t)ptx.length,
-                               &(cuw_instrument_request){1, is_wanted, any_registers}, &made);
+    bool done = cuw_instrument(
+        arena, ptx.length ? ptx.at : "", (size_t)ptx.length,
+        &(cuw_instrument_request){1, is_wanted, any_registers, .tests_values = true}, &made);
     assert(done == !*arena->error && done == (made.text != NULL));
     for (size_t i = 0; done && i < made.part_count; i++) {
         char *text = cuw_ptx_part_text(&made.parts[i], made.text);

@@ -44,8 +44,10 @@ static bool is_wanted(const char *symbol) {
 
 static cuw_instrumented instrument(cuw_span ptx) {
     cuw_instrumented result;
-    ck_assert_msg(cuw_instrument(&test_arena, ptx.at, ptx.length,
-                                 &(cuw_instrument_request){1, is_wanted, some_registers}, &result),
+    ck_assert_msg(cuw_instrument(
+                      &test_arena, ptx.at, ptx.length,
+                      &(cuw_instrument_request){1, is_wanted, some_registers, .tests_values = true},
+                      &result),
                   "%s", test_arena.error);
     return result;
 }
@@ -69,8 +71,8 @@ static void assemble(cuw_instrumented *made) {
     free(made->text);
 }
 
-static const char *const programs[] = {"accesses", "accesses-debug", "runtime-shared",
-                                       "many_kernels"};
+static const char *const programs[] = {"accesses",     "accesses-debug", "runtime-shared",
+                                       "many_kernels", "births",         "births-debug"};
 
 TEST_CASES(ptxas_accepts_the_checked_form_of_the_test_kernels, TOOLKIT | NO_SANITIZER,
            CUW_COUNT(programs)) {

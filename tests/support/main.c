@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_CASES = 2048, MAX_WORKERS = 8, TIME_LIMIT_SECONDS = 120 };
+enum { MAX_CASES = 8192, MAX_WORKERS = 8, TIME_LIMIT_SECONDS = 120 };
 
 static struct {
     const TTest *test;
