@@ -7,21 +7,46 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 typedef struct {
     cuw_arena arena;
     size_t count, kernels_without_lines;
     cuw_line_count *lines;
-    const char *latest_file; /* It has been judged last, with this result. */
-    bool is_latest_foreign;
+    const char *latest_file, *latest_path; /* These are the last argument and result of path_of. */
     char record[128 * CUW_KIB];
 } gathering;
 
-static bool is_users(gathering *all, const char *file) {
+static bool is_link(const char *path) {
+    struct stat facts;
+    return !lstat(path, &facts) && S_ISLNK(facts.st_mode);
+}
+
+/* nvcc keeps the "." and ".." of the command line and of each #include. gcov removes them, except
+ * after a symbolic link, and a file must have the same path in both. */
+static const char *without_dots(cuw_arena *arena, const char *file) {
+    char *path = cuw_arena_alloc(arena, strlen(file) + 1, 1), *end = path;
+    for (size_t length; *file; file += length) {
+        length = 1 + strcspn(file + 1, "/");
+        char *last = strrchr(path, '/');
+        if (length == 3 && !strncmp(file, "/..", 3) && last && strcmp(last, "/..") &&
+            !is_link(path))
+            end = last;
+        else if (length > 2 || strncmp(file, "/.", length))
+            end = mempcpy(end, file, length);
+        *end = 0;
+    }
+    return path;
+}
+
+/* Returns null unless the file is the user's. */
+static const char *path_of(gathering *all, const char *file) {
     if (file != all->latest_file)
-        all->is_latest_foreign = !*file || cuw_frame_is_foreign(&(cuw_frame){"", file, ""});
+        all->latest_path = !*file || cuw_frame_is_foreign(&(cuw_frame){"", file, ""})
+                               ? NULL
+                               : without_dots(&all->arena, file);
     all->latest_file = file;
-    return !all->is_latest_foreign;
+    return all->latest_path;
 }
 
 /* A library's kernel is shown at the first of the user's lines in it. */
@@ -36,7 +61,7 @@ static void log_kernel(gathering *all, const cuw_function_counts *kernel,
                  kernel->entry.count, place->line);
     cuw_text_add_json(&record, name);
     cuw_text_add(&record, ",\"file\":");
-    cuw_text_add_json(&record, place->file);
+    cuw_text_add_json(&record, without_dots(&all->arena, place->file));
     cuw_text_add(&record, "}\n");
     cuw_log_write(&record);
 }
@@ -44,13 +69,16 @@ static void log_kernel(gathering *all, const cuw_function_counts *kernel,
 static void add_function(const cuw_function_counts *function, void *data) {
     gathering *all = data;
     size_t first = all->count;
-    for (size_t i = 0; i < function->line_count; i++)
-        if (is_users(all, function->lines[i].file))
-            *CUW_APPEND(&all->arena, all->lines, all->count) = function->lines[i];
+    for (size_t i = 0; i < function->line_count; i++) {
+        cuw_line_count line = function->lines[i];
+        line.file = path_of(all, line.file);
+        if (line.file)
+            *CUW_APPEND(&all->arena, all->lines, all->count) = line;
+    }
     if (!function->is_kernel)
         return;
     all->kernels_without_lines += !function->line_count;
-    if (!function->line_count || is_users(all, function->entry.file))
+    if (!function->line_count || path_of(all, function->entry.file))
         log_kernel(all, function, &function->entry);
     else if (all->count > first)
         log_kernel(all, function, &all->lines[first]);

@@ -189,6 +189,51 @@ SCENARIO(math_function_leaves_its_range) {
     (number % 2 ? call_math<double> : call_math<float>)(number / 2, bug);
 }
 
+MATH(use_hypot, hypot(x, y))
+MATH(use_expm1, expm1(x) * y)
+
+template <class Real> static __global__ void divide_first(Real *values) {
+    values[0] /= values[2]; /* at: value_passes_through_a_math_function */
+}
+
+/* The correct twin uploads the same value as a marker. */
+template <class Real> static void pass_through_math(size_t index, bool bug) {
+    const struct {
+        void (*kernel)(Real *);
+        Real dividend;
+    } calls[] = {{use_pow<Real>, 1},   {use_hypot<Real>, 1}, {use_hypot<Real>, 0},
+                 {use_expm1<Real>, 1}, {use_sinh<Real>, 1},  {use_fmod<Real>, 0}};
+    REQUIRE(index < sizeof calls / sizeof *calls);
+    Array<Real> values = {calls[index].dividend / (Real)bug, (Real)1.4, 0};
+    if (bug)
+        divide_first<<<1, 1>>>((Real *)values);
+    calls[index].kernel<<<1, 1>>>(values);
+    REQUIRE(!std::isfinite(values.get(2)));
+}
+
+SCENARIO(value_passes_through_a_math_function) {
+    size_t number = strtoul(getenv("MATH_CASE"), NULL, 10);
+    (number % 2 ? pass_through_math<double> : pass_through_math<float>)(number / 2, bug);
+}
+
+static __global__ void find_extreme_step(float *step, float speed, bool wants_longest) {
+    int own = __float_as_int(1 / speed); /* at: step_is_found_with_integers */
+    if (wants_longest)
+#if __CUDA_ARCH__ >= 800
+        *step = __int_as_float(__reduce_max_sync(~0U, own));
+#else
+        *step = __int_as_float(max(own, 0));
+#endif
+    else
+        atomicMin((int *)step, own);
+}
+
+SCENARIO(step_is_found_with_integers) {
+    Array<float> step = {INFINITY};
+    find_extreme_step<<<1, 32>>>(step, 0, bug);
+    REQUIRE(std::isinf(step.get(0)));
+}
+
 /* ---- Correct programs ---- */
 
 static __global__ void find_nearest(float *out, const float *x, int count) {

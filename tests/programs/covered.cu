@@ -1,6 +1,6 @@
 /* Kernels whose lines run a known number of times. Each "runs:" comment gives that number for one
  * run of the program with the argument "ok". */
-#include "runtime.h"
+#include "../programs/./runtime.h" /* Its path must lose these dots. */
 #include <thrust/device_ptr.h>
 #include <thrust/fill.h>
 

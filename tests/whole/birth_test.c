@@ -32,6 +32,7 @@ static const twins scenarios[] = {
     {"half_overflows", "not-finite", "first at element 3", 0},
     {"double_does_not_fit_a_float", "not-finite", "the conversion of 1e+300 to a float", 0},
     {"only_one_of_two_nans_is_kept", "not-finite", "in launch 2 of that kernel", 0},
+    {"step_is_found_with_integers", "not-finite", "an infinity from 1 / 0", 0},
     {"own_constants_reach_the_host", NULL, "warnings 0"},
     {"uploaded_markers_pass_through", NULL, "warnings 0"},
     {"nans_are_tested_clamped_and_overwritten", NULL, "warnings 0"},
@@ -85,12 +86,20 @@ TEST_CASES(a_failed_program_is_told_of_the_nans_on_its_device, ON_CPU, 2) {
                  _i ? 128 + 6 : 1});
 }
 
-enum { MATH_CASES = 28 };
+enum { MATH_CASES = 28, PASSING_CASES = 12 };
 
 TEST_CASES(math_functions_give_birth, ON_CPU, 2 * MATH_CASES) {
     char command[512];
     snprintf(command, sizeof command, "MATH_CASE=%d %s", _i / 2, on_cpu("", _i % 2));
     check_twins(command, &(twins){"math_function_leaves_its_range", "not-finite", "warnings 1", 0});
+}
+
+TEST_CASES(math_functions_keep_the_origin_of_an_argument, ON_CPU, 2 * PASSING_CASES) {
+    char command[512];
+    snprintf(command, sizeof command, "MATH_CASE=%d %s", _i / 2, on_cpu("", _i % 2));
+    check_twins_at_mark(
+        command, &(twins){"value_passes_through_a_math_function", "not-finite", "warnings 1", 0},
+        "births");
 }
 
 TEST_NEEDING(a_nan_from_the_fill_stays_uninitialized, ON_CPU) {

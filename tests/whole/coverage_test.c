@@ -29,6 +29,11 @@ TEST_NEEDING(the_toolkits_headers_are_left_out, RUNS_KERNELS) {
     ck_assert_str_eq(ran.output, "covered.cu\ncovered_unused.cu\nruntime.h\n");
 }
 
+TEST_NEEDING(a_path_has_no_dots_as_in_gcov, RUNS_KERNELS) {
+    outcome ran = shell(COVERED " some_lines_run" QUIETLY REPORT "$WORK/in --format lcov");
+    ASSERT_HAS(ran.output, "/tests/programs/runtime.h\n");
+}
+
 TEST_CASES(reports_name_the_kernels_that_never_ran, RUNS_KERNELS, 2) {
     outcome ran = shell(COVERED " some_lines_run" QUIETLY REPORT "$WORK/in --format %s",
                         _i ? "html" : "text");

@@ -140,6 +140,8 @@ static cuw_undefined inherit_marks(const update *how, const outcome *done, cuw_u
         how->operation == EXCH || (how->operation == CAS && done->old == done->operand);
     if (how->operation == CAS && !is_replaced)
         given = (cuw_undefined){0};
+    if ((how->operation == MIN || how->operation == MAX) && done->fresh == done->old)
+        given = (cuw_undefined){0};
     cuw_undefined marks = cuw_is_not_finite(old) && !is_replaced ? old : given;
     return cuw_is_not_finite(marks) ? cuw_not_finite_keep(marks, done->fresh) : (cuw_undefined){0};
 }

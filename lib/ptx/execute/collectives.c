@@ -21,13 +21,18 @@ static uint32_t reduce(unsigned kind, const uint32_t *values, uint32_t members) 
     return total;
 }
 
-/* For any kind but a shuffle. */
-static cuw_undefined undefined_part(const cuw_warp *warp, unsigned kind, uint32_t members) {
+/* For any kind but a shuffle. An extreme is one of the offers, and keeps that one's marks. */
+static cuw_undefined undefined_part(const cuw_warp *warp, unsigned kind, uint32_t members,
+                                    uint32_t total) {
     cuw_undefined all = {0};
-    CUW_EACH_LANE (lane, members)
-        if (cuw_undefined_spread(warp->undefined_offers[lane]).bits)
+    CUW_EACH_LANE (lane, members) {
+        cuw_undefined offer = warp->undefined_offers[lane];
+        if (cuw_undefined_spread(offer).bits)
             all = (cuw_undefined){kind == BALLOT ? all.bits | 1U << lane : UINT32_MAX,
-                                  warp->undefined_offers[lane].origin | CUW_IS_COMPUTED};
+                                  offer.origin | CUW_IS_COMPUTED};
+        else if (!all.bits && kind >= LEAST && warp->offered.narrow[lane] == total)
+            all = offer;
+    }
     return all;
 }
 
@@ -51,8 +56,9 @@ static void exchange(cuw_warp *warp, unsigned kind, uint32_t lanes, uint32_t pre
         if (kind == SHUFFLE && !(members >> source & 1))
             warp->lack_sources |= 1U << lane;
         if (warp->follows_undefined)
-            warp->undefined_receipts[lane] = kind == SHUFFLE ? warp->undefined_offers[source]
-                                                             : undefined_part(warp, kind, members);
+            warp->undefined_receipts[lane] = kind == SHUFFLE
+                                                 ? warp->undefined_offers[source]
+                                                 : undefined_part(warp, kind, members, total);
     }
 }
 

@@ -3,13 +3,18 @@
  * Those functions do not compute such a result, but select a constant. They are also inlined with
  * the source position of their call, so the PTX does not say that the constant is theirs and not
  * the program's. What tells is the polynomial that shares that position. A constant counts only in
- * the forms that the library uses, which leave out the plain assignment of an infinity. */
+ * the forms that the library uses, which leave out the plain assignment of an infinity.
+ *
+ * They also answer an argument that is not finite with a constant, or with a float that they put
+ * together from integers. Such a result is no birth, and gets the marks of the argument. */
 #include "ptx/execute/decoder.h"
 #include "ptx/execute/not_finite.h"
 
 /* The library's NaNs. C's NAN and std::numeric_limits have other bits. */
 #define FLOAT_NAN 0x7fffffffU
 #define DOUBLE_NAN 0xfff8000000000000U
+
+enum { REACH = 400 }; /* No math function has more statements. */
 
 static bool is_float_literal(const cuw_ptx_operand *operand) {
     return operand->text.length > 2 && operand->text.at[0] == '0' &&
@@ -28,9 +33,15 @@ static bool is_whole_math_function(const cuw_decoder *in) {
            (function->is_debug || is_library_helper(function->name));
 }
 
+static bool shares_place(const cuw_decoder *in, const cuw_ptx_statement *other) {
+    return other->kind == CUW_PTX_INSTRUCTION &&
+           cuw_ptx_is_same_place(&in->routine->unit->module, other->location,
+                                 in->statement->location);
+}
+
 /* fmod has no polynomial, but has the library's NaN and more steps than a line of the program. */
 static bool is_in_inlined_math_function(const cuw_decoder *in, bool has_library_nan) {
-    enum { REACH = 400, FEWEST_COEFFICIENTS = 8, FEWEST_FUSED = 4, FEWEST_STEPS = 48 };
+    enum { FEWEST_COEFFICIENTS = 8, FEWEST_FUSED = 4, FEWEST_STEPS = 48 };
     const cuw_ptx_function *function = in->routine->function;
     const cuw_ptx_module *module = &in->routine->unit->module;
     size_t index = (size_t)(in->statement - function->statements), literals = 0, fused = 0,
@@ -40,8 +51,7 @@ static bool is_in_inlined_math_function(const cuw_decoder *in, bool has_library_
     for (size_t i = index - cuw_min(index, REACH);
          i < cuw_min(index + REACH, function->statement_count); i++) {
         const cuw_ptx_statement *other = &function->statements[i];
-        if (other->kind != CUW_PTX_INSTRUCTION ||
-            !cuw_ptx_is_same_place(module, other->location, in->statement->location))
+        if (!shares_place(in, other))
             continue;
         if (cuw_ptx_callee(other) && is_library_helper(cuw_ptx_callee(other)->text))
             return true;
@@ -168,20 +178,92 @@ static const cuw_op *mark_result(cuw_running *run, const cuw_op *op, cuw_slot *r
     return op + 1;
 }
 
-void cuw_add_math_result(cuw_decoder *in) {
-    int passed;
-    if (!cuw_ptx_is(in->statement, " selp mov add or xor ") ||
-        in->statement->operands->kind != CUW_PTX_REGISTER)
-        return;
-    uint64_t exponent = classify(in, &passed);
-    if (!exponent || !(is_whole_math_function(in) ||
-                       is_in_inlined_math_function(in, has_library_nan(in->statement))))
-        return;
-    cuw_val own = cuw_register(in, in->statement->operands);
+static void add_birth(cuw_decoder *in, cuw_val own, int passed, uint64_t exponent) {
     cuw_scalar_type type = {CUW_IEEE, cuw_is_wide(in, own) ? 64 : 32};
     cuw_val other = passed ? cuw_source(in, passed, type) : passed_unless_taken(in, own);
     cuw_add_op(in, (cuw_op){.step = mark_result,
                             .result = own,
                             .inputs = {own, other, LIKE(own, exponent)},
                             .flow = CUW_FLOW_OWN});
+}
+
+/* ---- Arguments that are not finite ---- */
+
+/* The inputs are the statement's result and an argument of its function. */
+static const cuw_op *adopt_marks(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    uint64_t exponent = op->is_wide ? CUW_DOUBLE_EXPONENT : CUW_FLOAT_EXPONENT,
+             fraction = (exponent & -exponent) - 1;
+    uint32_t lanes =
+        run->lanes & run->grid->lanes->have_bits[op->is_wide](cuw_input(run, op, 0), exponent);
+    CUW_EACH_LANE (lane, lanes) {
+        uint64_t value = cuw_input_lane(run, op, 0, lane), given = cuw_input_lane(run, op, 1, lane);
+        cuw_undefined own = cuw_undefined_input(run, op, 0, lane);
+        bool is_new_nan = value & fraction && !(given & fraction) && own.bits;
+        if ((given & exponent) == exponent && !is_new_nan)
+            cuw_undefined_set_result(run, op, lane, cuw_undefined_input(run, op, 1, lane));
+    }
+    if (result != cuw_input(run, op, 0))
+        memcpy(result, cuw_input(run, op, 0), sizeof *result >> !op->is_wide);
+    return op + 1;
+}
+
+/* Since sm_100 no register is declared as a float, and only a double is moved to or from a pair. */
+static bool moves_bits_of_float(const cuw_ptx_statement *statement,
+                                const cuw_ptx_operand *operand) {
+    return cuw_ptx_is(statement, " mov ") && cuw_ptx_has(statement, " b32 b64 ") &&
+           (*operand->symbol->type.at == 'f' ||
+            (statement->operand_count == 3 &&
+             statement->operands[1].position != operand->position));
+}
+
+/* A function finds its special cases by comparing an argument, or its magnitude, or its bits. */
+static bool is_inspected(const cuw_ptx_statement *statement, const cuw_ptx_operand *operand) {
+    return operand->position && operand->kind == CUW_PTX_REGISTER &&
+           ((cuw_ptx_is(statement, " setp abs ") && cuw_ptx_has(statement, " f32 f64 ")) ||
+            moves_bits_of_float(statement, operand));
+}
+
+/* Each float that the function has inspected so far counts as an argument. */
+static void add_adoptions(cuw_decoder *in, cuw_val own) {
+    enum { MOST_ARGUMENTS = 8 };
+    const cuw_ptx_statement *first = in->routine->function->statements;
+    cuw_val seen[MOST_ARGUMENTS + 1] = {own};
+    size_t count = 1;
+    for (const cuw_ptx_statement *at = in->statement; at >= first && in->statement - at < REACH;
+         at--)
+        for (int k = 1; k < at->operand_count && count <= MOST_ARGUMENTS; k++) {
+            const cuw_ptx_operand *operand = &at->operands[k];
+            if (!is_inspected(at, operand) || !shares_place(in, at))
+                continue;
+            cuw_val argument = seen[count] = cuw_register(in, operand);
+            size_t known = 0;
+            while (seen[known] != argument)
+                known++;
+            if (known < count || cuw_is_wide(in, argument) != cuw_is_wide(in, own))
+                continue;
+            count++;
+            cuw_add_op(in, (cuw_op){.step = adopt_marks,
+                                    .result = own,
+                                    .inputs = {own, argument},
+                                    .flow = CUW_FLOW_OWN});
+        }
+}
+
+void cuw_add_math_result(cuw_decoder *in) {
+    const cuw_ptx_statement *statement = in->statement;
+    int passed;
+    if (!cuw_ptx_is(statement, " selp mov add or xor ") ||
+        statement->operands->kind != CUW_PTX_REGISTER)
+        return;
+    uint64_t exponent = classify(in, &passed);
+    bool joins_integers = moves_bits_of_float(statement, statement->operands);
+    if ((!exponent && !joins_integers) ||
+        !(is_whole_math_function(in) ||
+          is_in_inlined_math_function(in, has_library_nan(statement))))
+        return;
+    cuw_val own = cuw_register(in, statement->operands);
+    if (exponent)
+        add_birth(in, own, passed, exponent);
+    if (!cuw_ptx_is(statement, " or xor "))
+        add_adoptions(in, own);
 }

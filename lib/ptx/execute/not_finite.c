@@ -87,6 +87,10 @@ static cuw_undefined marks_of_result(const cuw_running *run, const cuw_op *op, u
     case CUW_OP_SHIFT_RIGHT:
     case CUW_OP_SIGNED_SHIFT_RIGHT: /* Any other shift takes the exponent out as an integer. */
         return (cuw_undefined){cuw_input_lane(run, op, 1, lane) % 8 ? 0 : moved, joined.origin};
+    case CUW_OP_LEAST:
+    case CUW_OP_SIGNED_LEAST:
+    case CUW_OP_GREATEST:
+    case CUW_OP_SIGNED_GREATEST:
     case CUW_OP_FLOAT_LEAST:
     case CUW_OP_FLOAT_GREATEST:
         return equals_unmarked_input(run, op, lane, result) ? (cuw_undefined){0} : joined;
