@@ -14,7 +14,9 @@ TOOLKIT_PROGRAMS := as_gpu.so statuses textures rules replays modules renamed ru
                     births births-debug covered covered-debug $(MPIS:%=halo-%) unknown-mpi
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
                                              $(if $(ENTRANCES),$(TOOLKIT_PROGRAMS)))
-GPU_PROGRAMS := $(if $(ENTRANCES),$(BUILD)/tests/libraries)
+# Some toolkits are installed without their libraries.
+HAS_MATH_LIBRARIES = $(if $(ENTRANCES),$(word 5,$(MATH_LIBRARIES)))
+TEST_PROGRAMS += $(if $(HAS_MATH_LIBRARIES),$(BUILD)/tests/libraries $(BUILD)/tests/routines)
 RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
 
 $(DEPS)/tests.stamp: $(DEPS)/library.stamp
@@ -112,8 +114,14 @@ $(BUILD)/tests/endings: tests/programs/endings.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
 $(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(SHARED_RUNTIME) $(DRIVER_LIBRARY) -ldl
-$(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)
-	$(NVCC_PROGRAM) -lcublas -lcufft -Xlinker -rpath,$(CUDA_LIB)
+$(DEPS)/host_libraries.stamp: $(DEPS)/tests.stamp
+	$(call require,openblas fftw)
+USE_MATH_LIBRARIES = $(SHARED_RUNTIME) -lcublas -lcufft -lcurand -lcusolver -lcusparse
+$(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS) | $(DEPS)/host_libraries.stamp
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(USE_MATH_LIBRARIES)
+$(BUILD)/tests/routines: $(patsubst %,$(BUILD)/obj/tests/static/routines%.o,_blas _solver) \
+                         $(BUILD)/obj/tests/static/routines.o
+	$(NVCC_PROGRAM) $(USE_MATH_LIBRARIES)
 $(BUILD)/tests/renamed: tests/programs/renamed.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) -Iinclude -default-stream per-thread -L$(BUILD)/lib -lcuwarden \
 	    -Xlinker -rpath,'$$ORIGIN/../lib'
@@ -146,16 +154,16 @@ $(BUILD)/tests/textures: tests/programs/textures.cu $(PROGRAM_HEADERS)
 
 RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' \
             CUDA_INCLUDE='$(CUDA_INCLUDE)' CUDA_LIB='$(CUDA_LIB)' MPIS='$(MPIS)' \
-            MPI_ABI_HOME='$(MPI_ABI_HOME)' \
+            MPI_ABI_HOME='$(MPI_ABI_HOME)' MATH_LIBRARIES='$(HAS_MATH_LIBRARIES)' \
             NVTX_MEMORY='$(wildcard $(lastword $(CUDA_INCLUDE))/nvtx3/nvToolsExtMem.h)' \
             CUDA_13='$(if $(NVCC),$(shell $(NVCC) --version | grep -o 'release 1[3-9]'))' \
             SANITIZE='$(SANITIZE)' DEPS_LIB='$(abspath $(DEPS_LIB))' \
-            LD_LIBRARY_PATH='$(abspath $(dir $(ASSERTING_LIBRARY)))'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
+            LD_LIBRARY_PATH='$(abspath $(dir $(ASSERTING_LIBRARY))):$(abspath $(DEPS_LIB))'$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
             $(TEST_RUNNER)
 
 .PHONY: test test-gpu test-programs
 test-programs: all $(TEST_RUNNER) $(ASSERTING_LIBRARY) $(TEST_PROGRAMS) $(EXAMPLES)
 test: test-programs
 	@$(RUN_TESTS) host $(ONLY)
-test-gpu: test-programs $(GPU_PROGRAMS)
+test-gpu: test-programs
 	@$(RUN_TESTS) cuda $(ONLY)

@@ -24,6 +24,8 @@ typedef struct {
     cuw_region region;          /* all of the block, unless it reads or writes */
     uint16_t parameter, offset; /* of the pointer that a kernel is given */
     const cuw_stack *frames;    /* of a kernel that is known to read or write; or null */
+    bool is_of_library;         /* It is an operand of a call of cuBLAS or its kin. */
+    bool also_reads;            /* Such an operand is read, even if it is written too. */
 } cuw_access;
 
 static inline bool cuw_access_is_request(const cuw_access *access) {

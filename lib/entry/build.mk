@@ -7,7 +7,7 @@ DRIVER_OBJECTS := $(call objects,$(wildcard lib/driver/*.c lib/driver/*/*.c))
 CUDART_OBJECTS := $(call objects,$(wildcard lib/entry/cudart/*.c))
 # The names that the simulated driver and its runtime take from the toolkit.
 TOOLKIT_LISTS := $(patsubst %,$(BUILD)/generated/%.def,runtime_functions driver_functions \
-                                                       driver_forms driver_statuses)
+                                                       driver_forms driver_statuses library_functions)
 
 # $(call link_entrance,soname,path from its folder to the library's)
 link_entrance = $(LINK) -shared -Wl,-soname,$(1),-z,defs,-z,now,-Bsymbolic-functions $(filter %.o,$^) \
@@ -35,10 +35,17 @@ LIST_driver_forms = sed -n 's/.*\*PFN_\(cu[A-Za-z0-9_]*\)_v\([0-9]*\)).*/FORM(\1
                     $(lastword $(CUDA_INCLUDE))/cudaTypedefs.h | sort -u
 LIST_driver_statuses = sed -n 's/^ *\(CUDA_SUCCESS\|CUDA_ERROR_[A-Z0-9_]*\) *=.*/STATUS(\1)/p' \
                        $(lastword $(CUDA_INCLUDE))/cuda.h
+# cuBLAS's old interface is left out, since some of its functions return floats. Each of those also
+# has a form with the suffix _v2.
+MATH_LIBRARIES = $(wildcard $(patsubst %,$(CUDA_LIB)libcu%.so,blas fft rand solver sparse))
+LIST_library_functions = $(if $(MATH_LIBRARIES),$(call exports_of,$(MATH_LIBRARIES)),true) | \
+                         awk '/^cu(blas|fft|rand|solver|sparse)[A-Z]/ { all[$$0] } \
+                              END { for (name in all) if (!(name "_v2" in all)) print "EXPORT(" name ")" }' | sort
 $(TOOLKIT_LISTS): $(BUILD)/generated/%.def: $(BUILD)/settings lib/entry/build.mk
 	@mkdir -p $(@D)
 	@$(LIST_$*) >$@
-$(call objects,lib/driver/exports.c lib/driver/startup.c lib/entry/cudart/exports.c): $(TOOLKIT_LISTS)
+$(call objects,lib/driver/exports.c lib/driver/startup.c lib/entry/cudart/exports.c \
+               lib/entry/preload/libraries/exports.c): $(TOOLKIT_LISTS)
 
 # Some clients look for the driver under the name without a version first.
 $(PRIVATE)/dry/libcuda.so.1: $(DRIVER_OBJECTS) $(LIBRARY)

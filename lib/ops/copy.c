@@ -44,12 +44,20 @@ static bool spans_mappings(cuw_address_info piece, const cuw_region *region) {
     return false;
 }
 
-bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t inside, cuw_address_info *info) {
+bool cuw_judge_use(const cuw_use *use, uintptr_t inside, cuw_address_info *info,
+                   cuw_report *report) {
     cuw_verdict verdict = judge(use, inside, true, true, info);
     if (!verdict.harm ||
         (verdict.harm == CUW_SUSPECT && spans_mappings(*info, &use->operand.region)))
         return true;
-    cuw_report report = cuw_diagnose_report(verdict.cause, use, info);
+    *report = cuw_diagnose_report(verdict.cause, use, info);
+    return false;
+}
+
+bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t inside, cuw_address_info *info) {
+    cuw_report report;
+    if (cuw_judge_use(use, inside, info, &report))
+        return true;
     cuw_fault_report_unless_explained(call, &report);
     return false;
 }

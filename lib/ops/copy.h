@@ -23,5 +23,8 @@ void cuw_note_node(cuw_call *call, const cuw_transfer *transfer, cuw_stream stre
 /* Checks a range that no CUDA call is about to vouch for, in the block that holds `inside`.
  * Returns whether it is valid. */
 bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t inside, cuw_address_info *info);
+/* Does the same, but only fills in the report, which points to `use` and `info`. */
+bool cuw_judge_use(const cuw_use *use, uintptr_t inside, cuw_address_info *info,
+                   cuw_report *report);
 
 #endif

@@ -34,18 +34,22 @@ static bool note_outcome(cuw_call *call, const cuw_launch *launch, cuw_result re
     return cuw_call_outcome(call, result);
 }
 
-/* The driver only checks the launch, or captures it. */
-static void skip(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
-    if (!note_outcome(call, launch, real->run(real->arguments)) ||
-        cuw_device->stream_capturing(launch->stream))
-        return;
+void cuw_launch_count_skipped(cuw_call *call, const char *symbol) {
     if (cuw_options.max_launches && cuw_counted(CUW_COUNT_SKIPPED) >= cuw_options.max_launches) {
-        cuw_call_report(call, &(cuw_report){CUW_CAUSE_LAUNCH_LIMIT, .name = launch->kernel->symbol,
+        cuw_call_report(call, &(cuw_report){CUW_CAUSE_LAUNCH_LIMIT, .name = symbol,
                                             .count = cuw_options.max_launches});
         cuw_halt();
     }
     cuw_count(CUW_COUNT_SKIPPED);
     cuw_emit(&(cuw_event){CUW_EVENT_KERNEL_SKIPPED, .call = call});
+}
+
+/* The driver only checks the launch, or captures it. */
+static void skip(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
+    if (!note_outcome(call, launch, real->run(real->arguments)) ||
+        cuw_device->stream_capturing(launch->stream))
+        return;
+    cuw_launch_count_skipped(call, launch->kernel->symbol);
     cuw_streams_work(launch->stream, NULL);
 }
 

@@ -35,4 +35,7 @@ CUW_SHARED void cuw_check_launch(cuw_call *call, const cuw_launch *launch,
 /* Before the kernel becomes a node of a graph. */
 CUW_SHARED void cuw_check_graph_kernel(cuw_call *call, const cuw_launch *launch);
 
+/* A dry run has skipped that kernel or library call. Past max_launches this ends the process. */
+void cuw_launch_count_skipped(cuw_call *call, const char *symbol);
+
 #endif

@@ -85,7 +85,7 @@ void cuw_prose_undefined_downloaded(cuw_prose *prose, const cuw_report *report) 
     add_origin(prose, report);
     cuw_prose_note(prose, "fault", report->stack);
     add_other_frames(prose, "device", origin,
-                     origin->verb ? "that instruction is at:" : "a kernel read that at:");
+                     origin->verb ? "that instruction is at:" : "that was read at:");
     if (report->block)
         cuw_prose_note_block(prose, report->block, false);
 }

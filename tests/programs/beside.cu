@@ -93,8 +93,8 @@ static void *foreign_function() {
 /* The arguments suit cufftPlan1d, and any function that only makes a handle. */
 SCENARIO(starts_a_library) {
     void *handle;
-    auto start = (int (*)(void *, int, int, int))foreign_function();
-    REQUIRE(!bug || start(&handle, 64, 0x29, 1));
+    auto start = (int (*)(void *))foreign_function();
+    REQUIRE(!bug || start(&handle));
 }
 
 SCENARIO(probes_for_a_gpu) {

@@ -61,6 +61,7 @@ static int met_needs(void) {
            (has_mpi("openmpi") ? OPEN_MPI : 0) | (has_mpi("mpich") ? MPICH : 0) |
            (has_mpi("abi") ? MPI_ABI : 0) | (is_set("NVTX_MEMORY") ? NVTX_MEMORY : 0) |
            (is_set("NVCC") ? TOOLKIT : 0) | (is_set("CUDA_13") ? CUDA_13 : 0) |
+           (is_set("MATH_LIBRARIES") ? MATH_LIBRARIES : 0) |
            (is_set("SANITIZE") ? 0 : NO_SANITIZER) |
            (sanitizers && strstr(sanitizers, "thread") ? 0 : NO_THREAD_SANITIZER) |
            (!on_gpu || is_set("CUW_TEST_OPT_IN") ? OPT_IN_ON_GPU : 0);

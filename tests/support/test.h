@@ -27,7 +27,8 @@ enum {
     COMPUTE_SANITIZER = 1 << 14,
     CUDA_13 = 1 << 15, /* a toolkit with sm_120 and __block_size__ */
     NO_THREAD_SANITIZER = 1 << 16,
-    MPI_ABI = 1 << 20, /* an MPI with the standard ABI of MPI 5, in $MPI_ABI_HOME */
+    MATH_LIBRARIES = 1 << 17, /* cuBLAS, cuFFT, cuRAND, cuSOLVER and cuSPARSE */
+    MPI_ABI = 1 << 20,        /* an MPI with the standard ABI of MPI 5, in $MPI_ABI_HOME */
 };
 
 void test_register(const TTest *test, int needs, int count);

@@ -128,8 +128,8 @@ TEST_NEEDING(a_program_without_ptx_is_told_the_flag, NEEDS_RUN | GPU) {
     ASSERT_HAS(ran.output, ": 1 kernel without usable PTX");
 }
 
-TEST_NEEDING(the_libraries_of_nvidia_are_left_alone, NEEDS_RUN | GPU) {
-    outcome ran = shell(RUN "--exact $BUILD/tests/libraries blas_handle_leaks ok");
+TEST_NEEDING(the_libraries_of_nvidia_are_left_alone, NEEDS_RUN | GPU | MATH_LIBRARIES) {
+    outcome ran = shell(RUN "--exact $BUILD/tests/libraries routine_is_outside_the_table");
     ASSERT_STATUS(ran, 0);
     ASSERT_HAS(ran.output, " of NVIDIA's libraries");
 }

@@ -32,16 +32,8 @@ TEST_NEEDING(the_stand_ins_export_all_that_the_toolkit_does, NEEDS_RUN | HOST_BA
     ASSERT_STATUS(ran, 0);
 }
 
-static const char *const libraries[][2] = {{"libcublas.so", "cublasCreate_v2"},
-                                           {"libcufft.so", "cufftPlan1d"}};
-
-TEST_CASES(nvidias_libraries_end_in_a_finding, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(libraries)) {
-    if (shell("test -e $CUDA_LIB/%s", libraries[_i][0]).status)
-        return;
-    char command[256];
-    snprintf(command, sizeof command, "LIBRARY=$CUDA_LIB/%s FUNCTION=%s " DRY_BESIDE,
-             libraries[_i][0], libraries[_i][1]);
-    check_twins(command,
+TEST_NEEDING(nvidias_other_libraries_end_in_a_finding, NEEDS_RUN | HOST_BACKEND | MATH_LIBRARIES) {
+    check_twins("LIBRARY=$CUDA_LIB/libcublasLt.so FUNCTION=cublasLtCreate " DRY_BESIDE,
                 &(twins){"starts_a_library", "unsupported-call", "needs the CUDA driver", 23});
 }
 

@@ -62,9 +62,10 @@ TEST_CASES(a_shared_runtime_with_per_thread_streams_is_hooked, NEEDS_RUN | GPU, 
 }
 
 static const twins handles[] = {{"blas_handle_leaks", "leak", "cublasCreate", 23},
-                                {"fft_plan_leaks", "leak", "cufftPlan1d", 23}};
+                                {"fft_plan_leaks", "leak", "cufftPlan1d", 23},
+                                {"library_keeps_its_tables", "leak", "curandCreateGenerator", 23}};
 
-TEST_CASES(only_a_librarys_handles_leak, NEEDS_RUN | GPU, CUW_COUNT(handles)) {
+TEST_CASES(only_a_librarys_handles_leak, NEEDS_RUN | GPU | MATH_LIBRARIES, CUW_COUNT(handles)) {
     check_twins(RUN "$BUILD/tests/libraries", &handles[_i]);
 }
 

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "base/process.h"
 #include "checkers/checkers.h"
+#include "checkers/leak/library_blocks.h"
 #include "core/raise.h"
 #include "registry/owners.h"
 #include "report/submit.h"
@@ -169,7 +170,9 @@ bool cuw_leaks_report(const cuw_leak_scope *scope, const cuw_stack *at) {
 
 void cuw_leak_checker(const cuw_event *event) {
     const cuw_block *block = event->block;
-    if (event->type == CUW_EVENT_CONTEXT_ENDED && cuw_options.leaks)
+    if (event->type == CUW_EVENT_ALLOCATED)
+        cuw_library_blocks_note(block);
+    else if (event->type == CUW_EVENT_CONTEXT_ENDED && cuw_options.leaks)
         cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_AT_RESET, .context = event->context},
                          cuw_call_stack(event->call));
     else if (event->type == CUW_EVENT_FREEING && cuw_blocks_count_in_pools())

@@ -55,6 +55,27 @@ static void note_written(const cuw_pair_piece *piece, cuw_stale_use *writer) {
     piece->part->written_by = writer->newer;
 }
 
+void cuw_stale_note_operand(const cuw_access *access) {
+    const cuw_region *region = &access->region;
+    cuw_stale_use stale_read = {0}, writer = {.newer = *access};
+    cuw_lock(CUW_LOCK_WATCH);
+    CUW_EACH_PAIR (pair) {
+        CUW_EACH_PIECE (piece, pair, pair->host, region->start, cuw_region_span(region))
+            cuw_pair_go_blind(&piece);
+        if (!cuw_regions_overlap(region, &(cuw_region){pair->device, pair->bytes, 1, 1}))
+            continue;
+        for (size_t row = 0; row < region->rows * region->layers; row++)
+            CUW_EACH_PIECE (piece, pair, pair->device, cuw_region_row(region, row), region->width) {
+                if (access->also_reads && !stale_read.address)
+                    cuw_pair_find_changed(&piece, &stale_read);
+                if (access->does == CUW_WRITES)
+                    note_written(&piece, &writer);
+            }
+    }
+    cuw_unlock(CUW_LOCK_WATCH);
+    cuw_stale_report(CUW_CAUSE_STALE_KERNEL_READ, &stale_read, access);
+}
+
 /* One launch on its way through the pairs. */
 typedef struct {
     cuw_footprint *footprint;

@@ -191,6 +191,8 @@ void cuw_stale_checker(const cuw_event *event) {
     case CUW_EVENT_ACCESS:
         if (event->access->does == CUW_IS_GIVEN || cuw_access_is_request(event->access))
             cuw_stale_note_given(event->access);
+        else if (event->access->is_of_library)
+            cuw_stale_note_operand(event->access);
         break;
     case CUW_EVENT_LAUNCHED:
         cuw_stale_note_launch(event->launch, event->footprint);

@@ -15,6 +15,9 @@ void cuw_stale_find_agreement(void);
 void cuw_stale_note_given(const cuw_access *access);
 void cuw_stale_note_launch(const cuw_launch_record *launch, cuw_footprint *footprint);
 
+/* The access is an operand of a library call. */
+void cuw_stale_note_operand(const cuw_access *access);
+
 /* Tells whether a pair of that size can still be watched. */
 bool cuw_stale_can_afford(size_t bytes);
 

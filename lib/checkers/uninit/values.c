@@ -101,6 +101,19 @@ static uint32_t name_result(cuw_value_watcher *self, const cuw_thread_place *pla
     return found ? found->number : CUW_NO_ORIGIN;
 }
 
+uint32_t cuw_values_name_read(const cuw_stack *stack, uintptr_t address) {
+    origin fresh = {.facts = {stack, .object = "device memory"}}, *found;
+    if (!cuw_blocks_innermost(address, &fresh.block))
+        fresh.block = (cuw_block){0};
+    fresh.key = (struct origin_key){NULL, stack, fresh.block.allocated_at, fresh.block.label,
+                                    fresh.block.bytes};
+    cuw_lock(CUW_LOCK_ACCESS);
+    HASH_FIND(hh, origins, &fresh.key, sizeof fresh.key, found);
+    found = found ? found : add_origin(&fresh);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    return found ? found->number : 0;
+}
+
 /* Null without an origin, or if memory has run out. */
 static cuw_late_report *begin_report(cuw_cause cause, const cuw_stack *stack, uint32_t number) {
     cuw_late_report *late = number ? cuw_late_create() : NULL;

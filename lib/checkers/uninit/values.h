@@ -9,6 +9,9 @@
 /* For one launch. Null if memory has run out. */
 cuw_value_watcher *cuw_value_watcher_create(const cuw_kernel *kernel, const cuw_stack *launched_at);
 
+/* Returns the origin for a library call's read of never-written memory at that address, or 0. */
+uint32_t cuw_values_name_read(const cuw_stack *stack, uintptr_t address);
+
 /* A download has brought back so many bytes that were computed from the origin with that number,
  * the first of them at that offset. The number 0 makes no finding. */
 void cuw_values_report_download(const cuw_stack *stack, uint32_t number, size_t offset,

@@ -34,7 +34,7 @@ static atomic_size_t mark_count; /* It can be read without the lock. */
 /* A stream's tag holds its flag and its device, which its queue needs even after it has ended. */
 enum { BRANCH_TAG = 2, DEVICE_SHIFT = 2 };
 
-_Thread_local bool cuw_queues_create_branches;
+_Thread_local bool cuw_queues_create_branches, cuw_queues_lend_thread;
 
 cuw_result cuw_queues_create_stream(cuw_stream *stream, unsigned cuda_flags) {
     if (cuda_flags > CUW_STREAM_NON_BLOCKING)
@@ -203,6 +203,7 @@ static void *run_host_function(void *data) {
     finish_first(in);
     run_what_can();
     cuw_unlock(CUW_LOCK_SIMULATOR);
+    cuw_inside--;
     return NULL;
 }
 
@@ -255,11 +256,16 @@ static cuw_result add(cuw_stream stream, item initial, void *data, size_t bytes,
     initial.after = so_far_in(stream);
     if (queued)
         *queued = (cuw_sim_work){0};
+    initial.started =
+        initial.on_host && cuw_queues_lend_thread && !deferred && is_done(&initial.after);
     if (deferred || initial.on_host || !is_done(&initial.after))
         result = append(&initial.after, initial, data, bytes, queued);
     else
         initial.task(data);
+    queue *own = initial.started && !result ? queue_of(&initial.after) : NULL;
     cuw_unlock(CUW_LOCK_SIMULATOR);
+    if (own)
+        run_host_function(own);
     return result;
 }
 

@@ -54,6 +54,9 @@ CUW_SHARED cuw_result cuw_queues_add(cuw_stream stream, cuw_sim_task *task, void
 /* The same for user code or a kernel, which runs under no lock. */
 CUW_SHARED cuw_result cuw_queues_add_host_function(cuw_stream stream, void (*function)(void *),
                                                    void *data, size_t bytes);
+/* While this is set, such a function runs in the calling thread if nothing holds it up. That suits
+ * work that never waits for the program. */
+CUW_SHARED extern _Thread_local bool cuw_queues_lend_thread;
 /* Runs the task once the work has ended, in no stream of the program's. */
 CUW_SHARED cuw_result cuw_queues_add_after(cuw_sim_work work, cuw_sim_task *task, void *data,
                                            size_t bytes);

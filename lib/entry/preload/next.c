@@ -35,3 +35,14 @@ void *next_definition(const char *symbol, void *caller, const char *const *libra
         found = find_in(*libraries, symbol);
     return found;
 }
+
+void *next_behind(void *definition, const char *symbol, const char *const *libraries) {
+    void *first = NULL;
+    for (; *libraries; libraries++) {
+        void *found = find_in(*libraries, symbol);
+        if (found == definition)
+            return found;
+        first = first ? first : found;
+    }
+    return first ? first : definition;
+}

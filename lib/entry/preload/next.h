@@ -21,8 +21,13 @@ void *next_module_of(void *address);
 /* Our hook for a driver function that was looked up by name, or else the function itself. */
 void *hook_substitute(void *function);
 bool hook_exists(const char *symbol);
+/* Whether the name is one of cuBLAS's or its kin's, and so may be exported by this library too. */
+bool hook_is_of_library(const char *symbol);
 bool hook_driver_loaded(void);
 /* The callback that Kokkos is given when it asks a tool's library for one. */
 void *hook_kokkos_callback(void *tool, const char *symbol);
+
+/* If the definition is a stub or a wrapper, this returns the one in the libraries themselves. */
+void *next_behind(void *definition, const char *symbol, const char *const *libraries);
 
 #endif

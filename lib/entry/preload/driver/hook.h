@@ -53,6 +53,9 @@ cuw_result hook_forward(const void *hook);
 /* The call that this thread is forwarding, or null. */
 extern _Thread_local cuw_call *hook_forwarded_call;
 
+/* This thread is in a library call whose operands are known, so its launches need no checks. */
+extern _Thread_local bool hook_launches_are_described;
+
 int hook_call(void *function, const uintptr_t *words);
 
 /* The driver's library, once the program has loaded it. */

@@ -5,6 +5,8 @@
 #include "sync/streams.h"
 #include <string.h>
 
+_Thread_local bool hook_launches_are_described;
+
 /* The arguments of each kind of launch end with these two. */
 typedef struct HOOK_LAYOUT {
     void **kernelParams, **extra;
@@ -13,6 +15,10 @@ typedef struct HOOK_LAYOUT {
 static void launch(hooked *hook, CUfunction handle, cuw_stream stream,
                    const cuw_launch_shape *shape, launch_values *values) {
     hook_arguments arguments;
+    if (hook_launches_are_described) {
+        hook_needs_memory(hook);
+        return;
+    }
     if (hook_arguments_open(&arguments, handle, stream, values->kernelParams, values->extra)) {
         values->kernelParams = arguments.values;
         values->extra = arguments.extra;

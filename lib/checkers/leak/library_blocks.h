@@ -1,0 +1,23 @@
+/* A library allocates some blocks with its first handle or plan, and keeps them for good. They are
+ * told from a leak by outliving the handle that they came with. */
+#ifndef CUW_CHECKERS_LEAK_LIBRARY_BLOCKS_H
+#define CUW_CHECKERS_LEAK_LIBRARY_BLOCKS_H
+
+#include "registry/blocks.h"
+
+typedef struct {
+    size_t count;
+    struct cuw_library_block {
+        uintptr_t base;
+        uint64_t serial;
+    } all[24];
+} cuw_library_blocks;
+
+/* This gets the blocks that the thread allocates, while it is not null. */
+CUW_SHARED extern _Thread_local cuw_library_blocks *cuw_library_blocks_gathered;
+
+void cuw_library_blocks_note(const cuw_block *allocated);
+/* The handle of these blocks has been destroyed. */
+CUW_SHARED void cuw_library_blocks_excuse(const cuw_library_blocks *blocks);
+
+#endif

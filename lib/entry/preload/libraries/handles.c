@@ -1,0 +1,147 @@
+/* What the libraries keep in their handles. With a GPU these are copies of the real ones' settings.
+ */
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/process.h"
+#include "entry/preload/libraries/library.h"
+#include "entry/preload/next.h"
+#include <cuda.h>
+#include <dlfcn.h>
+
+typedef struct {
+    struct handle_key {
+        const library *of;
+        uintptr_t value;
+    } key;
+    library_handle handle;
+    UT_hash_handle hh;
+} entry;
+
+static entry *entries; /* under CUW_LOCK_ENTRANCE */
+
+/* A plan of cuFFT's is an int, so the rest of its word is undefined. */
+static struct handle_key key_of(const library_call *call, uintptr_t value) {
+    const library *of = call->function->of;
+    return (struct handle_key){of, of == &library_fft ? (uint32_t)value : value};
+}
+
+library_handle *library_handle_find(const library_call *call, uintptr_t key) {
+    struct handle_key sought = key_of(call, key);
+    entry *found;
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    HASH_FIND(hh, entries, &sought, sizeof sought, found);
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+    return found ? &found->handle : NULL;
+}
+
+static void remove_handle(const library_call *call, uintptr_t key) {
+    struct handle_key sought = key_of(call, key);
+    entry *found;
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    HASH_FIND(hh, entries, &sought, sizeof sought, found);
+    if (found)
+        HASH_DELETE(hh, entries, found);
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+    if (found)
+        cuw_heap_free(found->handle.own);
+    cuw_heap_free(found);
+}
+
+library_handle *library_handle_add(const library_call *call, uintptr_t key) {
+    remove_handle(call, key);
+    entry *added = cuw_heap_alloc(sizeof *added);
+    if (!added)
+        return NULL;
+    added->key = key_of(call, key);
+    added->handle.blocks = *call->allocated;
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    HASH_ADD(hh, entries, key, sizeof added->key, added);
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+    if (added->hh.tbl)
+        return &added->handle;
+    cuw_heap_free(added);
+    return NULL;
+}
+
+uintptr_t library_invent_key(void) {
+    static _Atomic uintptr_t latest;
+    int (*start_runtime)(void *) = (int (*)(void *))(uintptr_t)next_dlsym(RTLD_DEFAULT, "cudaFree");
+    if (start_runtime)
+        start_runtime(NULL);
+    return ++latest;
+}
+
+int library_lacks_handle(library_call *call) {
+    return library_is_simulated() ? call->function->of->no_handle
+                                  : library_pass_unchecked(call, "");
+}
+
+int library_create(library_call *call) {
+    uintptr_t *handle = (uintptr_t *)call->words[0];
+    if (!handle)
+        return library_refuse(call, call->function->of->invalid);
+    int status = library_is_simulated() ? 0 : library_forward(call);
+    if (library_is_simulated())
+        *handle = library_invent_key();
+    if (!status)
+        library_handle_add(call, *handle);
+    return status;
+}
+
+/* cuRAND's generators are the real library's in every mode. */
+int library_destroy(library_call *call) {
+    const library_handle *handle = library_handle_find(call, call->words[0]);
+    cuw_library_blocks blocks = handle ? handle->blocks : (cuw_library_blocks){0};
+    int status = handle ? 0 : call->function->of->no_handle;
+    remove_handle(call, call->words[0]);
+    status = call->function->of == &library_random ? library_forward(call)
+                                                   : library_refuse(call, status);
+    cuw_inside++;
+    cuw_library_blocks_excuse(&blocks);
+    cuw_inside--;
+    return status;
+}
+
+/* Makes a call that changes or reads a handle. Sets the handle if the call has succeeded. */
+static int use_handle(library_call *call, library_handle **handle) {
+    *handle = library_handle_find(call, call->words[0]);
+    int status = library_refuse(call, *handle ? 0 : call->function->of->no_handle);
+    *handle = status ? NULL : *handle;
+    return status;
+}
+
+int library_accept(library_call *call) {
+    return use_handle(call, &(library_handle *){NULL});
+}
+
+int library_set_stream(library_call *call) {
+    library_handle *handle;
+    int status = use_handle(call, &handle);
+    if (handle)
+        handle->stream = (cuw_stream)call->words[1];
+    return status;
+}
+
+int library_get_stream(library_call *call) {
+    library_handle *handle;
+    int status = use_handle(call, &handle);
+    if (handle && call->words[1] && library_is_simulated())
+        *(cuw_stream *)call->words[1] = handle->stream;
+    return status;
+}
+
+int library_set_setting(library_call *call) {
+    library_handle *handle;
+    int status = use_handle(call, &handle);
+    if (handle)
+        handle->settings[*(const int *)call->function->row->detail] = (int)call->words[1];
+    return status;
+}
+
+int library_get_setting(library_call *call) {
+    library_handle *handle;
+    int status = use_handle(call, &handle);
+    if (handle && call->words[1] && library_is_simulated())
+        *(int *)call->words[1] = handle->settings[*(const int *)call->function->row->detail];
+    return status;
+}

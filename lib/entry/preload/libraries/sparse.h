@@ -1,0 +1,43 @@
+/* A product of cuSPARSE: C = alpha op(A) op(B) + beta C, for a sparse A. A vector is a matrix with
+ * one column. */
+#ifndef CUW_ENTRY_PRELOAD_LIBRARIES_SPARSE_H
+#define CUW_ENTRY_PRELOAD_LIBRARIES_SPARSE_H
+
+#include "entry/preload/libraries/library.h"
+#include "entry/preload/libraries/numbers.h"
+
+typedef enum { SPARSE_CSR = 1, SPARSE_CSC, SPARSE_COO } sparse_format;
+typedef enum { SPARSE_PLAIN, SPARSE_TRANSPOSED, SPARSE_CONJUGATED } sparse_operation;
+
+/* The order of the operands. The first has a row's offsets for CSR, a column's for CSC, and each
+ * entry's row for COO. */
+enum {
+    SPARSE_MAJOR,
+    SPARSE_MINOR,
+    SPARSE_VALUES,
+    SPARSE_B,
+    SPARSE_C,
+    SPARSE_ALPHA,
+    SPARSE_BETA,
+    SPARSE_OPERANDS
+};
+
+typedef struct {
+    int64_t rows, columns, row_step, column_step; /* The steps count elements. */
+} sparse_dense_matrix;
+
+typedef struct {
+    sparse_format format;
+    int64_t rows, columns, entries, index_base;
+    size_t index_bytes[2];
+    sparse_operation on_a, on_b;
+    sparse_dense_matrix b, c; /* The first is op(B). */
+    number_type type;
+    double complex
+        scalars[2]; /* They hold the bytes of alpha and beta, unless those are operands. */
+} sparse_product;
+
+/* sparse_host.c. The arguments are a sparse_product. */
+cuw_library_computation sparse_compute;
+
+#endif
