@@ -24,7 +24,7 @@ typedef struct work {
 
 /* Under CUW_LOCK_ACCESS. Oldest first. */
 static work *all;
-static size_t work_count, extent_count, unknown_count;
+static size_t work_count, extent_count, unknown_count, footprint_count;
 
 /* Tells whether `later` is ordered after `earlier`, or is that same work. */
 static bool is_behind(const work *later, const work *earlier) {
@@ -195,6 +195,7 @@ static void drop(work *own) {
     work_count--;
     extent_count -= own->extents;
     unknown_count -= !own->is_known;
+    footprint_count -= own->footprint != NULL;
     if (own->footprint)
         own->footprint->release(own->footprint);
     cuw_heap_free(own);
@@ -272,14 +273,32 @@ static work *describe_work(const cuw_access *access) {
     return own;
 }
 
+/* Regions are compared only with kernels. While there is none, a loop of copies or library calls
+ * need not go through the whole list each time. */
+static void drop_recent_equal(const work *later) {
+    enum { RECENT = 16 };
+    work *other = all;
+    for (size_t age = 0; age < cuw_min(work_count, RECENT); age++) {
+        other = other->prev;
+        if (replaces(later, other)) {
+            drop(other);
+            return;
+        }
+    }
+}
+
 __attribute__((noinline)) void cuw_work_add(const cuw_access *access, cuw_footprint *footprint) {
     cuw_lock(CUW_LOCK_ACCESS);
     work *own = describe_work(access);
     if (own) {
         own->footprint = footprint;
+        own->is_known = !footprint && !footprint_count;
+        if (own->is_known)
+            drop_recent_equal(own);
         DL_APPEND(all, own);
         work_count++;
-        unknown_count++;
+        unknown_count += !own->is_known;
+        footprint_count += footprint != NULL;
         cuw_work_learn();
     } else if (footprint) {
         footprint->release(footprint);
@@ -300,5 +319,5 @@ void cuw_work_settle(void) {
 
 void cuw_work_forget(void) {
     all = NULL;
-    work_count = extent_count = unknown_count = 0;
+    work_count = extent_count = unknown_count = footprint_count = 0;
 }
