@@ -115,10 +115,12 @@ int cuw_check_library_work(cuw_call *call, const cuw_library_call *library,
     cuw_count(CUW_COUNT_LIBRARY_CALLS);
     cuw_stale_find_agreement();
     bool is_enqueued = cuw_streams_work(library->stream, &record.epoch);
-    if (is_enqueued)
+    if (is_enqueued) {
+        *library->epoch = record.epoch;
         cuw_launch_log_add(&record);
-    else
+    } else {
         cuw_count_unchecked("the order of library calls in graphs");
+    }
     for (size_t i = 0; is_enqueued && i < library->count; i++)
         emit_access(call, &record, &library->operands[i]);
     int status = real->run(real->arguments);

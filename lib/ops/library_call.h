@@ -12,6 +12,7 @@ enum {
     CUW_OPERAND_IS_UPDATED = CUW_OPERAND_IS_READ | CUW_OPERAND_IS_WRITTEN,
     /* It is written, but its old values may count or remain, as in the other half of a triangle. */
     CUW_OPERAND_MAY_BE_UPDATED = 4 | CUW_OPERAND_IS_WRITTEN,
+    CUW_OPERAND_IS_PARTLY_UPDATED = CUW_OPERAND_MAY_BE_UPDATED | CUW_OPERAND_IS_READ,
     /* It is written with values that mean nothing afterwards. */
     CUW_OPERAND_IS_SCRATCH = 8 | CUW_OPERAND_IS_WRITTEN,
     CUW_OPERAND_IS_DESTROYED = CUW_OPERAND_IS_SCRATCH | CUW_OPERAND_IS_READ
@@ -23,6 +24,7 @@ typedef struct {
     uint8_t effect;
     uint8_t float_bytes; /* of each real number in it; or 0 if it has none that we follow */
     bool is_on_host;
+    bool is_index; /* It is the result of a search, and so depends on all of the input. */
     bool has_gaps; /* The region also holds bytes between the operand's elements. */
     /* The arguments that its extent comes from. One without a name is left out. */
     struct cuw_library_size {
@@ -38,6 +40,8 @@ typedef struct {
     bool blocks; /* The host waits for the result. */
     /* Tells whether the device can use pageable memory. It is asked only if it is given some. */
     bool (*can_use_pageable)(void);
+    /* It is set before the call is made, unless the call is captured. */
+    cuw_epoch *epoch;
 } cuw_library_call;
 
 /* Reports the first operand that is not valid, and returns whether there is none. */

@@ -17,6 +17,9 @@ typedef struct {
     size_t count;
     const cuw_library_operand *operands;
     cuw_kind kind_of_failure;
+    cuw_stream stream;
+    cuw_epoch epoch; /* It is zero in a graph. */
+    int device;
 } cuw_library_job;
 
 /* Runs when the call's stream has come to it. If an operand has been freed by then, it does

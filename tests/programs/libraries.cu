@@ -195,6 +195,76 @@ SCENARIO(routine_is_outside_the_table) {
         cublasSrotm(blas, N, x, 1, y, 1, rotation);
 }
 
+SCENARIO(result_comes_from_unwritten_memory) {
+    float *x, norm;
+    MUST(cudaMalloc(&x, N * sizeof *x));
+    MUST(cudaMemset(x, 0, (N - bug) * sizeof *x));
+    REQUIRE(!cublasSnrm2(Blas(), N, x, 1, &norm) && !cudaFree(x));
+}
+
+SCENARIO(sum_is_never_cleared) {
+    Array<float> x(N, 1);
+    float *y, host[N];
+    MUST(cudaMalloc(&y, sizeof host));
+    MUST(cudaMemset(y, 0, bug ? 0 : sizeof host));
+    REQUIRE(!cublasSaxpy(Blas(), N, &ONE, x, 1, y, 1));
+    REQUIRE(!cudaMemcpy(host, y, sizeof host, TO_HOST) && !cudaFree(y));
+}
+
+/* The handle's end is a wait. */
+SCENARIO(managed_result_is_read_too_soon) {
+    Array<float> x(N, 1);
+    volatile float *y;
+    cublasHandle_t handle;
+    MUST(cudaMallocManaged(&y, N * sizeof *y));
+    REQUIRE(!cublasCreate(&handle) && !cublasScopy(handle, N, x, 1, (float *)y, 1));
+    REQUIRE((!bug || y[1] == 1) && !cublasDestroy(handle) && y[1] == 1);
+    MUST(cudaFree((float *)y));
+}
+
+SCENARIO(operand_lies_on_another_device) {
+    Array<float> x(N);
+    MUST(cudaSetDevice(bug));
+    cublasSscal(Blas(), N, &ONE, x, 1);
+}
+
+SCENARIO(handle_is_used_after_its_end) {
+    Array<float> x(N);
+    Blas live;
+    cublasHandle_t ended = Blas();
+    cublasSscal(bug ? ended : live.handle, N, &ONE, x, 1);
+}
+
+SCENARIO(pivots_count_from_zero) {
+    Array<float> matrix = {2, 0, 0, 2}, sides = {1, 1};
+    Array<float *> matrices = {matrix}, solutions = {sides};
+    Array<int> pivots = {1 - bug, 2 - bug};
+    int info;
+    cublasSgetrsBatched(Blas(), CUBLAS_OP_N, 2, 1, matrices, 2, pivots, solutions, 2, &info, 1);
+}
+
+static __global__ void take_a_while() {
+    for (volatile int i = 0; i < 100000; i = i + 1)
+        continue;
+}
+
+SCENARIO(scalars_and_versions_are_right) {
+    Array<float> x(N * N, 1);
+    Pinned pinned;
+    Blas blas;
+    float *alpha = (float *)pinned.at;
+    take_a_while<<<1, 1>>>();
+    *alpha = 3;
+    REQUIRE(!cublasSscal(blas, N * N, alpha, x, 1));
+    *alpha = 0;
+    REQUIRE(
+        !cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, N, N, N, alpha, NULL, N, NULL, N, &ONE, x, N));
+    cusparseHandle_t sparse;
+    int version;
+    REQUIRE(x.get(0) == 3 && !cusparseCreate(&sparse) && !cusparseGetVersion(sparse, &version));
+    REQUIRE(version / 1000 == CUSPARSE_VER_MAJOR && !cusparseDestroy(sparse));
+}
+
 SCENARIO(call_runs_with_each_launch_of_a_graph) {
     Array<float> x(N, 1);
     Stream stream;

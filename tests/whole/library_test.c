@@ -34,6 +34,14 @@ static const twins of_values[] = {
     {"nan_passes_through_a_library", "not-finite", "makes a NaN from 0 / 0", 0},
     {"sparse_index_is_too_large", "out-of-bounds", "is its index base right?", 23},
     {"routine_is_outside_the_table", "unsupported-call", "cublasSrotm is not provided", 23},
+    {"result_comes_from_unwritten_memory", "uninitialized",
+     "cublasSnrm2 returns a result that was computed from a never-written", 23},
+    {"sum_is_never_cleared", "uninitialized", "computed from a never-written", 23},
+    {"managed_result_is_read_too_soon", "stream-race", "host code reads", 23},
+    {"operand_lies_on_another_device", "kernel-fault", "is it another device's?", 23},
+    {"handle_is_used_after_its_end", "use-after-free", "a handle that has been destroyed", 23},
+    {"pivots_count_from_zero", "out-of-bounds", "is not between 1 and n", 23},
+    {"scalars_and_versions_are_right", NULL, "errors 0, warnings 0"},
     {"call_runs_with_each_launch_of_a_graph", NULL, "errors 0, warnings 0"},
 };
 

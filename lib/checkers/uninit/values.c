@@ -194,6 +194,14 @@ void cuw_values_report_download(const cuw_stack *stack, uint32_t number, size_t 
     }
 }
 
+void cuw_values_report_result(const cuw_stack *stack, const char *call, uint32_t number) {
+    cuw_late_report *late = begin_report(CUW_CAUSE_UNDEFINED_RETURNED, stack, number);
+    if (late) {
+        late->report.name = call;
+        cuw_late_add(late);
+    }
+}
+
 typedef struct {
     cuw_region from;
     cuw_block block; /* It has no serial if the source is a variable. */

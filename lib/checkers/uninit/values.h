@@ -17,6 +17,9 @@ uint32_t cuw_values_name_read(const cuw_stack *stack, uintptr_t address);
 void cuw_values_report_download(const cuw_stack *stack, uint32_t number, size_t offset,
                                 size_t bytes);
 
+/* A library call has returned a result to the host that depends on that origin. */
+void cuw_values_report_result(const cuw_stack *stack, const char *call, uint32_t number);
+
 /* Looks at the source of a download, in its stream and right behind it. The block may be null. */
 void cuw_values_check_download(const cuw_region *from, const cuw_block *block, cuw_stream stream,
                                const cuw_stack *stack);

@@ -105,7 +105,7 @@ static cuw_function_counts count_function(cuw_arena *arena, const cuw_routine *r
     if (found.all)
         qsort(found.all, found.count, sizeof *found.all, by_place);
     cuw_line_count *lines = cuw_arena_alloc(arena, found.count, sizeof *lines);
-    for (size_t i = 0; i < found.count; i++)
+    for (size_t i = 0; found.all && i < found.count; i++)
         if (!i || memcmp(&found.all[i], &found.all[i - 1], offsetof(occurrence, count)) != 0)
             lines[result.line_count++] =
                 (cuw_line_count){cuw_ptx_file_name(found.module, found.all[i].file),

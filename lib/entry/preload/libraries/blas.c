@@ -59,9 +59,11 @@ static void need_increments(dense_call *call) {
 }
 
 /* A band's n columns have that many rows, but the corners outside the matrix are not stored. So
- * only as many rows as the last column has are sure to exist. */
+ * the last column may be shorter, and is described apart. */
 static void band(dense_call *call, int64_t rows, int64_t rows_of_last, dense_parameter width) {
     call->is_invalid |= ARGUMENT(lda) < rows;
+    if (ARGUMENT(n) > 1)
+        dense_computed(call, DENSE_A, rows, ARGUMENT(n) - 1, DENSE_n, width, READ);
     dense_computed(call, DENSE_A, rows_of_last, ARGUMENT(n), DENSE_n, width, READ);
 }
 
@@ -150,7 +152,7 @@ static void syrk(dense_call *call) {
 }
 
 static void trsm(dense_call *call) {
-    matrix_on_side(call);
+    factor(call, DENSE_A, false, dense_order_on_side(call), dense_order_on_side(call), DENSE_alpha);
     MATRIX(B, m, n, UPDATED);
 }
 
@@ -266,6 +268,10 @@ static int copy_strided(library_call *call) {
             to_step = integer_at(call, at + 5);
     if (rows < 0 || columns < 0 || bytes <= 0 || from_step <= 0 || to_step <= 0)
         return library_blas.invalid;
+    if (from_step == rows && to_step == rows && columns) { /* One long row is much faster. */
+        from_step = to_step = rows *= columns;
+        columns = 1;
+    }
     copy_function *run = (copy_function *)(uintptr_t)next_dlsym(
         RTLD_DEFAULT, strstr(function->symbol, "Async") ? "cudaMemcpy2DAsync" : "cudaMemcpy2D");
     return run(call->words[at + 4], (size_t)(to_step * bytes), call->words[at + 2],
@@ -274,6 +280,13 @@ static int copy_strided(library_call *call) {
                call->words[at + 6])
                ? MAPPING_ERROR
                : 0;
+}
+
+/* cuBLAS documents that this waits for the device. */
+static int destroy(library_call *call) {
+    if (library_is_simulated() && library_handle_find(call, call->words[0]))
+        library_call_runtime("cudaDeviceSynchronize");
+    return library_destroy(call);
 }
 
 const library_row library_blas_rows[] = {

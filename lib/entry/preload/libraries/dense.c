@@ -1,7 +1,6 @@
 /* Reads the arguments of a dense routine, and builds the operands that its row describes. */
 #include "entry/preload/libraries/dense.h"
 #include "base/heap.h"
-#include "ops/message.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
 
@@ -96,19 +95,16 @@ static cuw_library_operand begin_operand(const dense_call *call, dense_parameter
     return (cuw_library_operand){
         dense_parameters[parameter].name, .effect = (uint8_t)effect,
         .float_bytes = parameter < DENSE_index ? number_part_bytes(call->arguments.type) : 0,
-        .is_on_host = is_on_host(call, parameter)};
+        .is_on_host = is_on_host(call, parameter), .is_index = parameter == DENSE_index};
 }
 
-/* A scalar on the host is read at once, since the program may change it when the call returns. Only
- * one that may not be readable becomes an operand, for the checks to judge. */
 static void add_scalar(dense_call *call, dense_parameter scalar) {
     uintptr_t address = (uintptr_t)call->arguments.values[scalar];
     size_t bytes = element_bytes(call, scalar);
     cuw_library_operand operand = begin_operand(call, scalar, CUW_OPERAND_IS_READ);
-    if (operand.is_on_host && address && !cuw_message_concerns(address, bytes)) {
-        memcpy(&call->arguments.scalars[scalar - DENSE_alpha], (const void *)address, bytes);
+    if (operand.is_on_host &&
+        library_read_scalar(address, &call->arguments.scalars[scalar - DENSE_alpha], bytes))
         return;
-    }
     operand.region = cuw_region_linear(address, bytes);
     add_operand(call, operand);
     place_of(call, scalar)->operand = (uint32_t)call->count;
@@ -213,7 +209,10 @@ void dense_computed(dense_call *call, dense_parameter array, int64_t rows, int64
                      (is_shared || !dense_has(signature_of(call)->present, DENSE_batchCount));
     int64_t step = facts->step ? call->arguments.values[facts->step] : rows;
     call->is_invalid |= facts->step && !is_vector && step < (rows > 1 ? rows : 1);
-    if (call->is_invalid || (has_no_work(call) && !is_result))
+    bool is_left_out = effect == CUW_OPERAND_IS_READ && !call->arguments.values[array] &&
+                       dense_has(signature_of(call)->present, DENSE_alpha) &&
+                       dense_is_zero(call, DENSE_alpha); /* BLAS allows that. */
+    if (call->is_invalid || is_left_out || (has_no_work(call) && !is_result))
         return;
     size_t bytes = element_bytes(call, array), pitch = cuw_bytes((size_t)llabs(step), bytes);
     array_shape shape = {begin_operand(call, array, effect),
@@ -269,10 +268,11 @@ static int finish(dense_call *call) {
     if (library_computes() && !library_load_on_host(outer, LIBRARY_OPENBLAS))
         return outer->function->of->unsupported;
     call->arguments.has_no_work = has_no_work(call);
-    return library_work(outer,
-                        &(library_description){call->handle->stream, call->count, call->operands,
-                                               call->blocks, dense_compute, &call->arguments,
-                                               sizeof call->arguments, CUW_KIND_UNSUPPORTED_CALL});
+    return library_work(outer, &(library_description){call->handle->stream, call->count,
+                                                      call->operands, call->blocks, dense_compute,
+                                                      &call->arguments, sizeof call->arguments,
+                                                      ARGUMENT(ipiv) ? CUW_KIND_OUT_OF_BOUNDS
+                                                                     : CUW_KIND_UNSUPPORTED_CALL});
 }
 
 int dense_handle(library_call *outer) {

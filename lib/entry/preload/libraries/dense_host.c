@@ -13,6 +13,12 @@ typedef struct {
     void *function;
 } fortran_call;
 
+static bool is_alpha_zero(const dense_member *member) {
+    number_type type = member->arguments->type;
+    bool is_real = dense_has(member->arguments->function->signature.reals, DENSE_alpha);
+    return number_get(is_real ? (number_type)(type % 2) : type, member->at[DENSE_alpha], 0) == 0;
+}
+
 /* The lengths of the letters follow the other arguments. */
 static void bind(fortran_call *call, const dense_member *member, const dense_signature *signature) {
     static double complex unused; /* It stands for an array that the routine does not touch. */
@@ -36,6 +42,10 @@ static void bind(fortran_call *call, const dense_member *member, const dense_sig
             call->words[count++] = member->at[at] ? member->at[at] : (uintptr_t)&unused;
         }
     }
+    /* OpenBLAS may read the factors of a product although alpha is zero. */
+    if (member->at[DENSE_C] && dense_has(signature->present, DENSE_alpha) &&
+        dense_has(signature->present, DENSE_k) && is_alpha_zero(member))
+        call->integers[DENSE_k] = 0;
     while (count < MOST_WORDS)
         call->words[count++] = 1;
 }
@@ -171,6 +181,17 @@ static void clear_results(const dense_member *member) {
                                                                     : sizeof(int));
 }
 
+/* Only the routines that use an LU factorisation have a second matrix. LAPACK trusts their pivots.
+ */
+static bool has_bad_pivot(const dense_member *member) {
+    const int *pivots = (const int *)member->at[DENSE_ipiv];
+    int64_t n = member->values[DENSE_n];
+    for (int64_t i = 0; pivots && (member->at[DENSE_B] || member->at[DENSE_C]) && i < n; i++)
+        if (pivots[i] < 1 || pivots[i] > n)
+            return true;
+    return false;
+}
+
 const char *dense_compute(const void *data, const uintptr_t *hosts) {
     const dense_arguments *arguments = data;
     const dense_row *row = arguments->function->row;
@@ -183,6 +204,9 @@ const char *dense_compute(const void *data, const uintptr_t *hosts) {
         locate_member(&member, hosts, (size_t)i);
         if (arguments->has_no_work)
             clear_results(&member);
+        else if (has_bad_pivot(&member))
+            failure =
+                "a pivot of this call is not between 1 and n; have the pivots come from getrf?";
         else
             failure = (row->compute ? row->compute : dense_call_routine)(&member);
     }

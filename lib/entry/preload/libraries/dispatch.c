@@ -7,6 +7,7 @@
 #include "entry/preload/next.h"
 #include "report/summary.h"
 #include "runtime/start.h"
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -139,8 +140,11 @@ int library_forward(const library_call *call) {
     return (int)call_at(call->function->real, call);
 }
 
+/* If `real` is a stub, it may not have loaded the library yet. */
 void *library_other_function(const library_call *call, const char *symbol) {
-    return next_definition(symbol, call->function->real, call->function->of->files);
+    const char *const *files = call->function->of->files;
+    void *found = next_definition(symbol, call->function->real, files);
+    return found || !dlopen(*files, RTLD_LAZY) ? found : next_behind(NULL, symbol, files);
 }
 
 /* The simulated driver has set the backend before the program starts. */

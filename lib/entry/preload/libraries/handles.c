@@ -63,17 +63,30 @@ library_handle *library_handle_add(const library_call *call, uintptr_t key) {
     return NULL;
 }
 
+void library_call_runtime(const char *name) {
+    int (*function)(void *) = (int (*)(void *))(uintptr_t)next_dlsym(RTLD_DEFAULT, name);
+    if (function)
+        function(NULL);
+}
+
 uintptr_t library_invent_key(void) {
     static _Atomic uintptr_t latest;
-    int (*start_runtime)(void *) = (int (*)(void *))(uintptr_t)next_dlsym(RTLD_DEFAULT, "cudaFree");
-    if (start_runtime)
-        start_runtime(NULL);
+    library_call_runtime("cudaFree");
     return ++latest;
 }
 
+/* cuFFT looks its plans up, and answers with a status. The other libraries follow a pointer. */
+static int status_without_handle(library_call *call) {
+    const library *of = call->function->of;
+    if (library_is_simulated() && call->words[0] && of != &library_fft && of != &library_random)
+        library_report(call, CUW_KIND_USE_AFTER_FREE,
+                       "%s is given a handle that has been destroyed, or was never created",
+                       call->function->name);
+    return of->no_handle;
+}
+
 int library_lacks_handle(library_call *call) {
-    return library_is_simulated() ? call->function->of->no_handle
-                                  : library_pass_unchecked(call, "");
+    return library_is_simulated() ? status_without_handle(call) : library_pass_unchecked(call, "");
 }
 
 int library_create(library_call *call) {
@@ -92,7 +105,7 @@ int library_create(library_call *call) {
 int library_destroy(library_call *call) {
     const library_handle *handle = library_handle_find(call, call->words[0]);
     cuw_library_blocks blocks = handle ? handle->blocks : (cuw_library_blocks){0};
-    int status = handle ? 0 : call->function->of->no_handle;
+    int status = handle ? 0 : status_without_handle(call);
     remove_handle(call, call->words[0]);
     status = call->function->of == &library_random ? library_forward(call)
                                                    : library_refuse(call, status);
@@ -105,7 +118,7 @@ int library_destroy(library_call *call) {
 /* Makes a call that changes or reads a handle. Sets the handle if the call has succeeded. */
 static int use_handle(library_call *call, library_handle **handle) {
     *handle = library_handle_find(call, call->words[0]);
-    int status = library_refuse(call, *handle ? 0 : call->function->of->no_handle);
+    int status = library_refuse(call, *handle ? 0 : status_without_handle(call));
     *handle = status ? NULL : *handle;
     return status;
 }

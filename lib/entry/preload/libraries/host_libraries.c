@@ -12,7 +12,8 @@ static struct {
              [LIBRARY_FFTW_SINGLE] = {"libfftw3f.so.3", "libfftw3-single3", "fftw"},
              [LIBRARY_FFTW_DOUBLE] = {"libfftw3.so.3", "libfftw3-double3", "fftw"}};
 
-/* OpenBLAS starts threads when it is loaded, and those must not take the program's signals. */
+/* OpenBLAS starts threads when it is loaded, and those must not take the program's signals.
+ * FFTW's planner is not thread-safe, so we load a copy of our own, apart from the program's. */
 bool library_load_on_host(library_call *call, library_on_host which) {
     if (known[which].handle)
         return true;
@@ -20,7 +21,8 @@ bool library_load_on_host(library_call *call, library_on_host which) {
     sigfillset(&all);
     cuw_inside++;
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    known[which].handle = dlopen(known[which].file, RTLD_NOW | RTLD_LOCAL);
+    known[which].handle = dlmopen(which == LIBRARY_OPENBLAS ? LM_ID_BASE : LM_ID_NEWLM,
+                                  known[which].file, RTLD_NOW | RTLD_LOCAL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     cuw_inside--;
     if (!known[which].handle)

@@ -95,6 +95,8 @@ library_handle *library_handle_find(const library_call *call, uintptr_t key);
 library_handle *library_handle_add(const library_call *call, uintptr_t key);
 /* Returns a key that no other handle has. As the real library would, it first starts CUDA. */
 uintptr_t library_invent_key(void);
+/* Calls a function of the runtime that takes a null pointer or nothing, if it is loaded. */
+void library_call_runtime(const char *name);
 /* For a call whose handle is not known. */
 int library_lacks_handle(library_call *call);
 
@@ -131,6 +133,10 @@ typedef struct {
 int library_work(library_call *call, const library_description *work);
 /* Whether results are computed, as under --cpu. */
 bool library_computes(void);
+/* A scalar on the host is read at once, since the program may change it when the call returns.
+ * Returns false if it may not be readable. It must then become an operand, for the checks to judge.
+ */
+bool library_read_scalar(uintptr_t address, void *into, size_t bytes);
 /* For a call whose operands are listed in device memory. It waits for the stream, unknown to the
  * program, and reads the simulator's bytes. Returns false if they cannot be read now. */
 bool library_read_ahead(cuw_stream stream, uintptr_t address, void *into, size_t bytes);

@@ -48,7 +48,7 @@ static void workspace_and_info(dense_call *call) {
 }
 
 static void triangle_in_place(dense_call *call) {
-    MATRIX(A, n, n, UPDATED);
+    MATRIX(A, n, n, PARTLY_UPDATED);
     workspace_and_info(call);
 }
 
@@ -108,7 +108,7 @@ static void eigen(dense_call *call) {
                         (HAS(range) && !has_valid_range(call));
     MATRIX(A, n, n, ARGUMENT(jobz) ? UPDATED : DESTROYED);
     if (HAS(B))
-        MATRIX(B, n, n, UPDATED);
+        MATRIX(B, n, n, PARTLY_UPDATED);
     VECTOR(W, n, WRITTEN);
     if (HAS(meig))
         SINGLE(meig, WRITTEN);

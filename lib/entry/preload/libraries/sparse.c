@@ -1,6 +1,5 @@
 /* The operands of cuSPARSE's products, which its descriptors tell. */
 #include "entry/preload/libraries/sparse.h"
-#include "ops/message.h"
 #include <string.h>
 
 typedef struct {
@@ -109,13 +108,12 @@ static bool describe_dense(description *own, int index, bool is_vector, uintptr_
     return true;
 }
 
-/* Returns whether the scalar has been read, as it is if it lies in plain host memory. */
+/* Returns whether the scalar has been read, as it is if it lies in host memory. */
 static bool describe_scalar(description *own, int index, uintptr_t address, int data_type,
                             bool is_on_host) {
     size_t bytes = number_data_bytes(data_type);
-    bool is_read = is_on_host && address && !cuw_message_concerns(address, bytes);
-    if (is_read)
-        memcpy(&own->product.scalars[index - SPARSE_ALPHA], (const void *)address, bytes);
+    bool is_read = is_on_host &&
+                   library_read_scalar(address, &own->product.scalars[index - SPARSE_ALPHA], bytes);
     own->operands[index] = (cuw_library_operand){
         index == SPARSE_ALPHA ? "alpha" : "beta", cuw_region_linear(address, is_read ? 0 : bytes),
         CUW_OPERAND_IS_READ, number_part_bytes(number_type_of(data_type)), is_on_host};
@@ -176,6 +174,19 @@ static int tell_buffer_bytes(library_call *call) {
     int status = library_accept(call);
     if (!status && library_is_simulated() && arguments_of(call)->bufferSize)
         *arguments_of(call)->bufferSize = 256;
+    return status;
+}
+
+/* The real function would look into our invented handle. */
+static int tell_version(library_call *call) {
+    if (!library_is_simulated())
+        return library_forward(call);
+    void *get_property = library_other_function(call, "cusparseGetProperty");
+    int parts[3] = {0}, status = library_accept(call);
+    for (uintptr_t i = 0; i < CUW_COUNT(parts); i++)
+        hook_call(get_property, (const uintptr_t[CUW_WORDS]){i, AT(parts[i])});
+    if (!status && call->words[1])
+        *(int *)call->words[1] = parts[0] * 1000 + parts[1] * 100 + parts[2];
     return status;
 }
 

@@ -7,6 +7,7 @@
 #include "entry/preload/driver/compiling.h"
 #include "entry/preload/libraries/library.h"
 #include "entry/preload/next.h"
+#include "ops/message.h"
 #include "runtime/start.h"
 
 bool library_computes(void) {
@@ -25,6 +26,7 @@ typedef struct {
     cuw_call *checked;
     const library_description *work;
     cuw_stream stream;
+    cuw_epoch epoch;
 } pending_work;
 
 /* The library's allocations, copies and waits pass the hooks. Its launches need not be examined. */
@@ -68,7 +70,10 @@ static queued_job *copy_job(const pending_work *pending) {
         memcpy((char *)queued->operands + operand_bytes, work->arguments, work->argument_bytes),
         work->count,
         queued->operands,
-        work->kind_of_failure};
+        work->kind_of_failure,
+        pending->stream,
+        pending->epoch,
+        cuw_sim_device()};
     return queued;
 }
 
@@ -123,8 +128,8 @@ static cuw_result run_simulated(const void *data) {
 int library_work(library_call *call, const library_description *work) {
     cuw_call checked = {.name = call->function->name};
     pending_work pending = {call, &checked, work, cuw_stream_resolve(work->stream, false)};
-    cuw_library_call described = {pending.stream, work->count, work->operands, work->blocks,
-                                  can_use_pageable};
+    cuw_library_call described = {pending.stream, work->count,      work->operands,
+                                  work->blocks,   can_use_pageable, &pending.epoch};
     int status = call->function->of->invalid;
     call->is_explained = !cuw_call_begin(&checked) || !hook_driver_loaded() ||
                          !cuw_check_library_operands(&checked, &described);
@@ -134,6 +139,17 @@ int library_work(library_call *call, const library_description *work) {
             &(cuw_real_call){library_is_simulated() ? run_simulated : run_on_gpu, &pending});
     cuw_call_end(&checked);
     return status;
+}
+
+bool library_read_scalar(uintptr_t address, void *into, size_t bytes) {
+    cuw_block block;
+    bool is_readable =
+        address && (!cuw_message_concerns(address, bytes) ||
+                    (cuw_blocks_innermost(address, &block) && block.state == CUW_BLOCK_LIVE &&
+                     block.space != CUW_SPACE_DEVICE));
+    if (is_readable)
+        memcpy(into, (const void *)address, bytes);
+    return is_readable;
 }
 
 bool library_read_ahead(cuw_stream stream, uintptr_t address, void *into, size_t bytes) {
