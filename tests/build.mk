@@ -117,7 +117,7 @@ $(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
 $(DEPS)/host_libraries.stamp: $(DEPS)/tests.stamp
 	$(call require,openblas fftw)
 USE_MATH_LIBRARIES = $(SHARED_RUNTIME) -lcublas -lcufft -lcurand -lcusolver -lcusparse
-$(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS) | $(DEPS)/host_libraries.stamp
+$(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(USE_MATH_LIBRARIES)
 $(BUILD)/tests/routines: $(patsubst %,$(BUILD)/obj/tests/static/routines%.o,_blas _solver) \
                          $(BUILD)/obj/tests/static/routines.o
@@ -163,7 +163,7 @@ RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' \
 
 .PHONY: test test-gpu test-programs
 test-programs: all $(TEST_RUNNER) $(ASSERTING_LIBRARY) $(TEST_PROGRAMS) $(EXAMPLES)
-test: test-programs
+test: test-programs $(if $(HAS_MATH_LIBRARIES),$(DEPS)/host_libraries.stamp)
 	@$(RUN_TESTS) host $(ONLY)
 test-gpu: test-programs
 	@$(RUN_TESTS) cuda $(ONLY)

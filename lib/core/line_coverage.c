@@ -29,10 +29,10 @@ static const char *without_dots(cuw_arena *arena, const char *file) {
     for (size_t length; *file; file += length) {
         length = 1 + strcspn(file + 1, "/");
         char *last = strrchr(path, '/');
-        if (length == 3 && !strncmp(file, "/..", 3) && last && strcmp(last, "/..") &&
+        if (length == 3 && !strncmp(file, "/..", 3) && last && strcmp(last, "/..") != 0 &&
             !is_link(path))
             end = last;
-        else if (length > 2 || strncmp(file, "/.", length))
+        else if (length > 2 || strncmp(file, "/.", length) != 0)
             end = mempcpy(end, file, length);
         *end = 0;
     }
@@ -93,8 +93,9 @@ static int by_place(const void *first, const void *second) {
 /* Leaves each line once, in order, with the sum of its counts. */
 static void merge_lines(gathering *all) {
     size_t kept = 0;
-    if (all->lines)
-        qsort(all->lines, all->count, sizeof *all->lines, by_place);
+    if (!all->lines)
+        return;
+    qsort(all->lines, all->count, sizeof *all->lines, by_place);
     for (size_t i = 0; i < all->count; i++)
         if (kept && !by_place(&all->lines[kept - 1], &all->lines[i]))
             all->lines[kept - 1].count += all->lines[i].count;
@@ -105,7 +106,7 @@ static void merge_lines(gathering *all) {
 
 static void log_lines(gathering *all) {
     enum { LINES_TO_A_RECORD = 2048 };
-    for (size_t first = 0, at = 0; first < all->count; first = at) {
+    for (size_t first = 0, at = 0; all->lines && first < all->count; first = at) {
         cuw_text record = cuw_text_over(all->record, sizeof all->record);
         cuw_text_add(&record, "{\"type\":\"lines\",\"file\":");
         cuw_text_add_json(&record, all->lines[first].file);
