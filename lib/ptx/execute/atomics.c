@@ -34,7 +34,7 @@ static uint64_t float_sum(const update *how, uint64_t a, uint64_t b) {
                       flushed((cuw_float_bits){(uint32_t)b}.value, how->is_global);
         return (cuw_float_bits){.value = float_result(flushed(exact, how->is_global))}.bits;
     }
-    for (unsigned shift = 0; shift < 64 && shift < 8 * how->bytes; shift += 16)
+    for (unsigned shift = 0; shift < 8 * how->bytes; shift += 16)
         sum |= half_bits(one_nan(half_value((uint16_t)(a >> shift), is_bfloat) +
                                  half_value((uint16_t)(b >> shift), is_bfloat)),
                          is_bfloat, CUW_TO_NEAREST)
@@ -187,8 +187,9 @@ static void find_birth(cuw_running *run, const cuw_op *op, const outcome *done) 
                sum = float_of(how->type, done->fresh >> shift);
         cuw_birth birth = {.formula = "the atomic sum # + #", {a, b}, isnan(sum)};
         if (birth.is_nan ? !isunordered(a, b) : isinf(sum) && isfinite(a) && isfinite(b))
-            cuw_undefined_store(run, op, done->lane, done->host, how->bytes,
-                                cuw_not_finite_name(run, op, done->lane, birth, exponent << shift));
+            cuw_undefined_store(
+                run, op, done->lane, done->host, how->bytes,
+                cuw_not_finite_name(run, op, done->lane, birth, exponent << shift % 64));
     }
 }
 

@@ -65,7 +65,7 @@ static bool match_row(library_function *function, const char *rest, const librar
     function->name_count = 0;
     for (size_t length = 0; (length = next_word(&name, length)); function->name_count++)
         if (!strncmp(name, rest, length) &&
-            is_in_list(rest[length] ? rest + length : "-", row->suffixes)) {
+            is_in_list(rest[length] ? rest + length : "none", row->suffixes)) {
             function->row = row;
             function->place = function->name_count;
             snprintf(function->stem, sizeof function->stem, "%.*s", (int)length, name);

@@ -24,7 +24,7 @@ __asm__(".macro cuw_export name\n"
         ".endm\n"
         ".macro cuw_export_row prefix, names, suffixes\n"
         ".irp stem, \\names\n.irp suffix, \\suffixes\n"
-        ".ifc \\suffix,-\ncuw_export \\prefix\\stem\n"
+        ".ifc \\suffix,none\ncuw_export \\prefix\\stem\n"
         ".else\ncuw_export \\prefix\\stem\\suffix\n.endif\n"
         ".endr\n.endr\n"
         ".endm\n");

@@ -29,7 +29,7 @@ typedef int library_handler(library_call *call);
 typedef struct {
     /* Without the library's prefix. Several names with spaces between them share the row. */
     const char *names;
-    const char *suffixes; /* Any of these may follow a name. A "-" is the empty one. */
+    const char *suffixes; /* Any of these may follow a name. "none" is the empty one. */
     library_handler *handler;
     const void *detail;
 } library_row;
