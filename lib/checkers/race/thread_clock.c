@@ -11,6 +11,10 @@ struct cuw_thread_clock {
     uint32_t time;
     atomic_uint users;
     cuw_thread_clock *children[2];
+    /* After a grid's barrier, every block joins the same old subtrees with the same newer ones. So
+     * a branch remembers the serial of the latest tree that it was found to include. */
+    uint64_t serial;
+    _Atomic uint64_t includes;
 };
 
 typedef cuw_thread_clock node;
@@ -40,13 +44,14 @@ static uint64_t above(uint64_t key, uint64_t bit) {
 
 /* Takes the children over. One of the two trees serves if it has just those. */
 static node *branch(node *low, node *high, node *a, node *b) {
+    static _Atomic uint64_t serials;
     node *made = NULL;
     for (int i = 0; i < 2 && low && high && !made; i++, a = b)
         if (a->children[0] == low && a->children[1] == high)
             made = share(a);
     if (!made && low && high && (made = cuw_heap_alloc(sizeof *made))) {
         uint64_t bit = (uint64_t)1 << (63 - __builtin_clzll(low->prefix ^ high->prefix));
-        *made = (node){above(low->prefix, bit), bit, 0, 1, {low, high}};
+        *made = (node){above(low->prefix, bit), bit, 0, 1, {low, high}, ++serials};
         return made;
     }
     release(low);
@@ -62,6 +67,8 @@ static node *joined(node *a, node *b, int64_t *effort) {
     bool is_within = a->bit && above(b->prefix, a->bit) == a->prefix;
     if (a == b || (!a->bit && a->prefix == b->prefix))
         return share(a->time > b->time ? a : b);
+    if (b->bit && (a->includes == b->serial || b->includes == a->serial))
+        return share(b->includes == a->serial ? b : a);
     if (!is_within)
         return a->prefix < b->prefix ? branch(share(a), share(b), a, b)
                                      : branch(share(b), share(a), a, b);
@@ -70,7 +77,10 @@ static node *joined(node *a, node *b, int64_t *effort) {
         halves[i] = a->bit == b->bit              ? joined(a->children[i], b->children[i], effort)
                     : !(b->prefix & a->bit) == !i ? joined(a->children[i], b, effort)
                                                   : share(a->children[i]);
-    return branch(halves[0], halves[1], b, a);
+    node *both = branch(halves[0], halves[1], b, a);
+    if (b->bit && (both == a || both == b))
+        both->includes = (both == a ? b : a)->serial;
+    return both;
 }
 
 /* NOLINTEND(misc-no-recursion) */
