@@ -42,20 +42,6 @@ typedef struct {
     } * facts;
 } body;
 
-void cuw_write_with_item(cuw_rewrite *rewrite, cuw_span text, cuw_span name, const char *comma,
-                         const char *item) {
-    const char *end = text.at + text.length, *after = name.at + name.length;
-    const char *open = after + strspn(after, ", \t\r\n");
-    const char *close = open < end && *open == '(' ? memchr(open, ')', (size_t)(end - open)) : NULL;
-    const char *cut = close ? close : after;
-    EMIT(rewrite, "%.*s", (int)(cut - text.at), text.at);
-    if (!close)
-        EMIT(rewrite, "%s(%s)", comma, item);
-    else
-        EMIT(rewrite, "%s%s", open + 1 + strspn(open + 1, " \t\r\n") < close ? ", " : "", item);
-    EMIT(rewrite, "%.*s\n", (int)(end - cut), cut);
-}
-
 static const cuw_ptx_operand *guard_of(const cuw_ptx_statement *statement) {
     return statement->guarded ? &statement->operands[statement->operand_count] : NULL;
 }

@@ -145,8 +145,10 @@ static void write_function(job *work, const cuw_ptx_function *function) {
         rewrite->kernel->calls_recursion = rewrite->recursion[function->symbol->number];
     rewrite->labels = 0;
     cuw_list_added_parameters(rewrite->own, true, added);
-    if (function->has_body)
+    if (function->has_body) {
         cuw_plan_checks(rewrite, room);
+        cuw_plan_value_tests(rewrite);
+    }
     if (function->is_kernel)
         write_kernel_header(
             rewrite, request->registers_of ? request->registers_of(symbol, request->data) : 0);

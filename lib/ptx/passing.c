@@ -231,3 +231,17 @@ void cuw_write_given_bounds(cuw_rewrite *rewrite, unsigned root, int place, unsi
          "@%%cuw_in mov.b64 %%cuw_pointer%u, %%cuw_base%u;\n@%%cuw_in bra $cuw_given%u;\n",
          root, root, root, root, label);
 }
+
+void cuw_write_with_item(cuw_rewrite *rewrite, cuw_span text, cuw_span name, const char *comma,
+                         const char *item) {
+    const char *end = text.at + text.length, *after = name.at + name.length;
+    const char *open = after + strspn(after, ", \t\r\n");
+    const char *close = open < end && *open == '(' ? memchr(open, ')', (size_t)(end - open)) : NULL;
+    const char *cut = close ? close : after;
+    EMIT(rewrite, "%.*s", (int)(cut - text.at), text.at);
+    if (!close)
+        EMIT(rewrite, "%s(%s)", comma, item);
+    else
+        EMIT(rewrite, "%s%s", open + 1 + strspn(open + 1, " \t\r\n") < close ? ", " : "", item);
+    EMIT(rewrite, "%.*s\n", (int)(end - cut), cut);
+}

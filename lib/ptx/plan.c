@@ -125,7 +125,4 @@ void cuw_plan_checks(cuw_rewrite *rewrite, int most) {
         plan_statement(rewrite, i, most);
     for (size_t i = 0; i < count; i++)
         plan_call(rewrite, i, most);
-    rewrite->float_types = NULL;
-    if (rewrite->tests_values && rewrite->is_checked && !rewrite->recurs)
-        cuw_plan_value_tests(rewrite);
 }

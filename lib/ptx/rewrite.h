@@ -92,10 +92,6 @@ bool cuw_write_value_tests(cuw_rewrite *rewrite, size_t first, size_t end);
 
 /* body.c: writes the statements with their checks. */
 void cuw_write_body(cuw_rewrite *rewrite);
-/* Writes text with one more item in the list that follows `name`, or in a new list after `comma`.
- */
-void cuw_write_with_item(cuw_rewrite *rewrite, cuw_span text, cuw_span name, const char *comma,
-                         const char *item);
 
 /* conditions.c. The first adds to %cuw_ok and %cuw_misaligned what `check` needs, for the offsets
  * [from, to) from the register `base`. The second sets %cuw_go to whether to make the access. */
@@ -123,6 +119,10 @@ unsigned cuw_passed_root(const cuw_rewrite *rewrite, size_t call, cuw_argument_w
 /* Tells whether that callee takes our parameters, as all do but those of the system. */
 bool cuw_call_is_rewritten(const cuw_rewrite *rewrite, const cuw_ptx_operand *called);
 void cuw_write_call(cuw_rewrite *rewrite, size_t index);
+/* Writes text with one more item in the list that follows `name`, or in a new list after `comma`.
+ */
+void cuw_write_with_item(cuw_rewrite *rewrite, cuw_span text, cuw_span name, const char *comma,
+                         const char *item);
 /* Tells whether the statement is the brace that opens a call which passes bounds. No other call,
  * and so no look-up, may come between the stores of that call's arguments. */
 bool cuw_opens_call_with_bounds(cuw_rewrite *rewrite, size_t index);

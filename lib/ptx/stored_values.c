@@ -81,6 +81,9 @@ static const float_type *stored_type(const cuw_rewrite *rewrite, const cuw_ptx_s
 
 void cuw_plan_value_tests(cuw_rewrite *rewrite) {
     const cuw_ptx_function *function = rewrite->function;
+    rewrite->float_types = NULL;
+    if (!rewrite->tests_values || !rewrite->is_checked || rewrite->recurs)
+        return;
     find_float_registers(rewrite);
     for (size_t i = 0; i < function->statement_count; i++) {
         const cuw_ptx_statement *statement = &function->statements[i];

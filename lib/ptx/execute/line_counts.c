@@ -2,18 +2,8 @@
  * its counts to the function's when the launch ends. Lines are worked out only at exit. */
 #include "ptx/execute/line_counts.h"
 #include "ptx/execute/decoder.h"
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-static cuw_program *_Atomic programs;
-
-void cuw_line_counts_add_program(cuw_program *program) {
-    program->loaded_by = getpid();
-    program->next = programs;
-    while (!atomic_compare_exchange_weak(&programs, &program->next, program))
-        continue;
-}
 
 /* A called function may end its thread, so a call ends a block too. */
 static bool starts_block(const cuw_ptx_function *function, const cuw_ptx_statement *instruction) {
@@ -117,7 +107,7 @@ static cuw_function_counts count_function(cuw_arena *arena, const cuw_routine *r
 /* A forked child leaves its parent's counts to the parent. */
 void cuw_line_counts_read(cuw_arena *arena, void (*visit)(const cuw_function_counts *, void *),
                           void *data) {
-    for (const cuw_program *program = programs; program; program = program->next)
+    for (const cuw_program *program = cuw_counted_programs(); program; program = program->next)
         for (size_t i = 0; program->loaded_by == getpid() && i < program->routine_count; i++) {
             cuw_function_counts counts = count_function(arena, &program->routines[i]);
             visit(&counts, data);

@@ -4,8 +4,23 @@
 #include "ptx/execute/lanes.h"
 #include "ptx/execute/routines.h"
 #include "ptx/fatbin.h"
+#include <stdatomic.h>
+#include <unistd.h>
 
 #define LARGEST_FRAME ((size_t)1 << 30)
+
+static cuw_program *_Atomic counted_programs;
+
+static void add_counted_program(cuw_program *program) {
+    program->loaded_by = getpid();
+    program->next = counted_programs;
+    while (!atomic_compare_exchange_weak(&counted_programs, &program->next, program))
+        continue;
+}
+
+const cuw_program *cuw_counted_programs(void) {
+    return counted_programs;
+}
 
 cuw_definition cuw_definition_named(const cuw_unit *unit, cuw_span name) {
     const cuw_ptx_symbol *found = cuw_scopes_bound(&unit->names, name);
@@ -182,7 +197,7 @@ cuw_program *cuw_program_load(const void *image, int architecture, unsigned watc
         return NULL;
     }
     if (watches & CUW_COUNTS_LINES)
-        cuw_line_counts_add_program(program);
+        add_counted_program(program);
     return program;
 }
 

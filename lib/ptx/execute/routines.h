@@ -80,8 +80,8 @@ cuw_definition cuw_definition_named(const cuw_unit *unit, cuw_span name);
 /* kernels.c. Tells whether a call can reach a compare-and-swap. Needs the program's lock. */
 bool cuw_call_may_swap(const cuw_routine *caller, const cuw_ptx_operand *callee);
 
-/* line_counts.c */
-void cuw_line_counts_add_program(cuw_program *program);
+/* link.c. Returns the list of the programs that count their lines. They last until exit. */
+const cuw_program *cuw_counted_programs(void);
 
 /* The bits of a literal as a float of that width. False if the text is none. */
 bool cuw_float_literal(cuw_span text, unsigned bits, uint64_t *value);
