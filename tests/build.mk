@@ -117,8 +117,8 @@ $(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
 $(DEPS)/host_libraries.stamp: $(DEPS)/tests.stamp
 	$(call require,openblas fftw)
 USE_MATH_LIBRARIES = $(SHARED_RUNTIME) -lcublas -lcufft -lcurand -lcusolver -lcusparse
-$(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS)
-	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(USE_MATH_LIBRARIES)
+$(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(USE_MATH_LIBRARIES) $(NVCC_LIBRARY)
 $(BUILD)/tests/routines: $(patsubst %,$(BUILD)/obj/tests/static/routines%.o,_blas _solver) \
                          $(BUILD)/obj/tests/static/routines.o
 	$(NVCC_PROGRAM) $(USE_MATH_LIBRARIES)

@@ -1,5 +1,4 @@
-/* Lets host code compute a library call's result in the simulator's memory, and keeps that memory's
- * shadow right. */
+/* Lets host code compute a library call's result in the simulator's memory. */
 #ifndef CUW_OPS_LIBRARY_RESULTS_H
 #define CUW_OPS_LIBRARY_RESULTS_H
 

@@ -12,7 +12,7 @@ typedef struct {
 
 static slot slots[CUW_SLOTS];
 static int used;
-static uint64_t last_tick;
+static uint64_t last_tick, other_changes;
 static cuw_clock known, assumed; /* by the host; the second includes the first */
 
 static void join(cuw_clock *into, const cuw_clock *from) {
@@ -40,7 +40,13 @@ static bool same_context(uint32_t a, uint32_t b) {
     return a == b || !a || !b;
 }
 
+uint64_t cuw_clocks_version(void) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ORDER);
+    return last_tick + other_changes;
+}
+
 void cuw_clocks_read_all(uint32_t context, cuw_clock *clock) {
+    other_changes++;
     clock->slots = 0;
     clock->opaque = false;
     for (int i = 0; i < used; i++)
@@ -49,6 +55,7 @@ void cuw_clocks_read_all(uint32_t context, cuw_clock *clock) {
 }
 
 void cuw_clocks_host_follow(const cuw_clock *clock, bool certain) {
+    other_changes++;
     if (certain)
         join(&known, clock);
     join(&assumed, clock);
@@ -117,6 +124,7 @@ bool cuw_clocks_enqueue_request(cuw_epoch *epoch) {
 }
 
 void cuw_clocks_retire(cuw_stream handle) {
+    other_changes++;
     for (int i = 0; i < used; i++)
         if (slots[i].queue.handle == handle)
             slots[i].queue.handle = NULL;

@@ -25,6 +25,9 @@ typedef struct {
     bool blocking;
 } cuw_queue;
 
+/* Returns a number that grows by 1 with each enqueued work, and also grows with each wait. */
+uint64_t cuw_clocks_version(void);
+
 /* The epoch of new work in the stream. */
 cuw_epoch cuw_clocks_enqueue(const cuw_queue *queue);
 /* The epoch of work that follows only the host, and that no wait for a device covers. False if

@@ -5,6 +5,7 @@
 #include <curand.h>
 #include <cusolverDn.h>
 #include <cusparse.h>
+#include <cuwarden/cuwarden.h>
 
 /* ---- The libraries keep some blocks for good, and others with a handle ---- */
 
@@ -150,7 +151,54 @@ SCENARIO(call_is_refused) {
             bug);
 }
 
+/* A call that repeats an earlier one is checked again if anything has happened in between. */
+SCENARIO(repeated_call_follows_an_event) {
+    Array<float> x(N);
+    Stream first, second;
+    Blas blas;
+    cudaEvent_t scaled;
+    MUST(cudaEventCreate(&scaled));
+    REQUIRE(!cublasSetStream(blas, first));
+    for (int round = 0; round < 4; round++) {
+        cublasSscal(blas, N, &ONE, x, 1);
+        if (round == 3 - bug)
+            MUST(cudaEventRecord(scaled, first));
+    }
+    MUST(cudaStreamWaitEvent(second, scaled));
+    cudaMemsetAsync(x, 0, N * sizeof(float), second); /* at: repeated_call_follows_an_event */
+    MUST(cudaDeviceSynchronize());
+    MUST(cudaEventDestroy(scaled));
+}
+
+SCENARIO(repeated_call_follows_a_free) {
+    float *x;
+    Blas blas;
+    MUST(cudaMalloc(&x, N * sizeof *x));
+    MUST(cudaMemset(x, 0, N * sizeof *x));
+    for (int round = 0; round < 4; round++) {
+        cublasSscal(blas, N, &ONE, x, 1); /* at: repeated_call_follows_a_free */
+        if (round == 3 - bug)
+            MUST(cudaFree(x));
+    }
+}
+
 /* ---- Values ---- */
+
+SCENARIO(operand_is_a_stale_copy) {
+    const size_t count = 1 << 16, bytes = count * sizeof(float);
+    float *host = (float *)calloc(1, bytes);
+    Array<float> x(count);
+    Blas blas;
+    float sum;
+    MUST(cudaMemcpy(x, host, bytes, TO_DEVICE));
+    REQUIRE(!cuw_pair(host, x.at, bytes));
+    REQUIRE(!cublasSasum(blas, count, x, 1, &sum) && sum == 0);
+    host[count / 2] = 1;
+    if (!bug)
+        MUST(cudaMemcpy(x, host, bytes, TO_DEVICE));
+    REQUIRE(!cublasSasum(blas, count, x, 1, &sum) && sum == !bug);
+    free(host);
+}
 
 SCENARIO(input_is_never_written) {
     Array<float> y(N, 1);

@@ -18,6 +18,8 @@ static const twins of_operands[] = {
     {"workspace_is_short", "out-of-bounds", "past the end of work (lwork ", 23},
     {"sparse_values_are_short", "out-of-bounds", "the values of matA (nnz 2)", 23},
     {"handle_stays_on_another_stream", "stream-race", "cublasSscal in stream", 23},
+    {"repeated_call_follows_an_event", "stream-race", "cublasSscal in stream", 23},
+    {"repeated_call_follows_a_free", "use-after-free", "cublasSscal writes x", 23},
     {"call_is_refused", "cuda-error", "cublasSgemv fails with CUBLAS_STATUS_INVALID_VALUE", 0},
 };
 
@@ -30,6 +32,7 @@ TEST_CASES(operands_are_checked, WITH_LIBRARIES, 2 * CUW_COUNT(of_operands)) {
 static const twins of_values[] = {
     {"input_is_never_written", "uninitialized", "that was read at:\n    #0 input_is_never_written",
      23},
+    {"operand_is_a_stale_copy", "stale-copy", "cublasSasum", 0},
     {"destroyed_spectrum_is_used", "uninitialized", "errors 1", 23},
     {"nan_passes_through_a_library", "not-finite", "makes a NaN from 0 / 0", 0},
     {"sparse_index_is_too_large", "out-of-bounds", "is its index base right?", 23},

@@ -1,5 +1,7 @@
-/* A library allocates some blocks with its first handle or plan, and keeps them for good. They are
- * told from a leak by outliving the handle that they came with. */
+/* A library allocates some tables together with its first handle or plan, and never frees them.
+ * Such a block is not the program's leak. We record the blocks that are allocated while a handle is
+ * created. Those that are still live after the handle has been destroyed are the library's tables.
+ */
 #ifndef CUW_CHECKERS_LEAK_LIBRARY_BLOCKS_H
 #define CUW_CHECKERS_LEAK_LIBRARY_BLOCKS_H
 
@@ -17,7 +19,7 @@ typedef struct {
 CUW_SHARED extern _Thread_local cuw_library_blocks *cuw_library_blocks_gathered;
 
 void cuw_library_blocks_note(const cuw_block *allocated);
-/* The handle of these blocks has been destroyed. */
+/* Exempts these blocks from the leak check, since their handle has been destroyed. */
 CUW_SHARED void cuw_library_blocks_excuse(const cuw_library_blocks *blocks);
 
 #endif

@@ -71,16 +71,19 @@ static void end_all(uint64_t set) {
     }
 }
 
-/* The rest of a block's last page is its red zone, if it has one. */
+/* The rest of a block's last page can be watched too if it is the block's red zone. A managed block
+ * of the simulator's always has that page to itself. */
 static bool choose_pages(cuw_watch *watch) {
     enum { REGISTERED_READ_ONLY = 8, REGISTERED_IO = 4 };
     const cuw_block *block = &watch->block;
     const cuw_region *region = &watch->transfer.region;
     size_t page = (size_t)getpagesize();
     uintptr_t end = region->start + cuw_region_span(region);
+    size_t extent =
+        block->space == CUW_SPACE_MANAGED ? cuw_round_up(block->extent, page) : block->extent;
     watch->from = cuw_round_up(region->start == block->base ? block->start : region->start, page);
-    watch->to = cuw_round_down(
-        end == block->base + block->bytes ? block->start + block->extent : end, page);
+    watch->to =
+        cuw_round_down(end == block->base + block->bytes ? block->start + extent : end, page);
     watch->from = cuw_max(watch->from, cuw_round_down(region->start, page));
     watch->to = cuw_min(watch->to, cuw_round_up(end, page));
     return watch->from < watch->to && cuw_region_solid(region) &&
@@ -138,13 +141,10 @@ void cuw_watch_begin(const cuw_block *block, const cuw_access *transfer) {
     begin(&watch, choose_pages(&watch));
 }
 
-/* A managed block of the simulator's has the rest of its last page to itself. */
 static void watch_extents(cuw_footprint *footprint, cuw_watch *watch, const cuw_extent *first,
                           size_t count) {
     size_t page = (size_t)getpagesize();
     cuw_access_facts facts = {0};
-    if (watch->block.space == CUW_SPACE_MANAGED)
-        watch->block.extent = cuw_round_up(watch->block.extent, page);
     watch->transfer.region = cuw_region_linear(watch->block.base, watch->block.bytes);
     bool has_pages = choose_pages(watch);
     watch->from = cuw_max(watch->from, cuw_round_down(first->start, page));

@@ -1,6 +1,7 @@
 /* Reads the arguments of a dense routine, and builds the operands that its row describes. */
 #include "entry/preload/libraries/dense.h"
 #include "base/heap.h"
+#include "ops/library_repeats.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
 
@@ -212,6 +213,7 @@ void dense_computed(dense_call *call, dense_parameter array, int64_t rows, int64
     bool is_left_out = effect == CUW_OPERAND_IS_READ && !call->arguments.values[array] &&
                        dense_has(signature_of(call)->present, DENSE_alpha) &&
                        dense_is_zero(call, DENSE_alpha); /* BLAS allows that. */
+    call->depends_on_values |= is_left_out;
     if (call->is_invalid || is_left_out || (has_no_work(call) && !is_result))
         return;
     size_t bytes = element_bytes(call, array), pitch = cuw_bytes((size_t)llabs(step), bytes);
@@ -280,6 +282,12 @@ int dense_handle(library_call *outer) {
     const library_handle *handle = library_handle_find(outer, outer->words[0]);
     if (!function || !handle)
         return library_lacks_handle(outer);
+    cuw_library_key key = {function, cuw_stream_resolve(handle->stream, false),
+                           handle->settings[LIBRARY_POINTER_MODE], 1 + function->signature.count,
+                           outer->words};
+    bool is_on_gpu = !library_is_simulated();
+    if (is_on_gpu && cuw_library_call_repeats(&key))
+        return library_forward_described(outer);
     dense_call call; /* Its operands are too large to be cleared in each call. */
     memset(&call, 0, offsetof(dense_call, first_operands));
     call.arguments.function = function;
@@ -295,6 +303,8 @@ int dense_handle(library_call *outer) {
             add_scalar(&call, scalar);
     function->row->describe(&call);
     int status = finish(&call);
+    if (is_on_gpu && !status && !call.lacks && !call.depends_on_values)
+        cuw_library_call_remember(&key);
     if (call.operands != call.first_operands)
         cuw_heap_free(call.operands);
     return status;

@@ -77,7 +77,8 @@ typedef struct {
     library_call *call;
     const library_handle *handle;
     bool is_invalid, blocks;
-    const char *lacks; /* If this is set, it says when the call is not provided. */
+    bool depends_on_values; /* With other values of its scalars it would have more operands. */
+    const char *lacks;      /* If this is set, it says when the call is not provided. */
     size_t count, capacity;
     cuw_library_operand *operands, first_operands[12];
 } dense_call;

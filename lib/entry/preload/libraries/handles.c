@@ -19,10 +19,10 @@ typedef struct {
 
 static entry *entries; /* under CUW_LOCK_ENTRANCE */
 
-/* A plan of cuFFT's is an int, so the rest of its word is undefined. */
+/* The upper half of a word that holds an int is undefined. */
 static struct handle_key key_of(const library_call *call, uintptr_t value) {
     const library *of = call->function->of;
-    return (struct handle_key){of, of == &library_fft ? (uint32_t)value : value};
+    return (struct handle_key){of, of->has_numbered_handles ? (uint32_t)value : value};
 }
 
 library_handle *library_handle_find(const library_call *call, uintptr_t key) {
@@ -69,16 +69,22 @@ void library_call_runtime(const char *name) {
         function(NULL);
 }
 
+void library_start_cuda(void) {
+    library_call_runtime("cudaFree");
+}
+
 uintptr_t library_invent_key(void) {
     static _Atomic uintptr_t latest;
-    library_call_runtime("cudaFree");
+    library_start_cuda();
     return ++latest;
 }
 
-/* cuFFT looks its plans up, and answers with a status. The other libraries follow a pointer. */
+/* Returns the status for an unknown handle. If the real library would follow that handle as a
+ * pointer into freed memory, this also reports an error. */
 static int status_without_handle(library_call *call) {
     const library *of = call->function->of;
-    if (library_is_simulated() && call->words[0] && of != &library_fft && of != &library_random)
+    if (library_is_simulated() && call->words[0] && !of->has_numbered_handles &&
+        !of->has_real_handles)
         library_report(call, CUW_KIND_USE_AFTER_FREE,
                        "%s is given a handle that has been destroyed, or was never created",
                        call->function->name);
@@ -101,14 +107,13 @@ int library_create(library_call *call) {
     return status;
 }
 
-/* cuRAND's generators are the real library's in every mode. */
 int library_destroy(library_call *call) {
     const library_handle *handle = library_handle_find(call, call->words[0]);
     cuw_library_blocks blocks = handle ? handle->blocks : (cuw_library_blocks){0};
     int status = handle ? 0 : status_without_handle(call);
     remove_handle(call, call->words[0]);
-    status = call->function->of == &library_random ? library_forward(call)
-                                                   : library_refuse(call, status);
+    status =
+        call->function->of->has_real_handles ? library_forward(call) : library_refuse(call, status);
     cuw_inside++;
     cuw_library_blocks_excuse(&blocks);
     cuw_inside--;

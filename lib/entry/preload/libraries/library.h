@@ -19,6 +19,10 @@ typedef struct {
     const char *const *files;                    /* The list ends with null. */
     int no_handle, invalid, unsupported, failed; /* its statuses for those cases */
     const char *status_prefix, *status_names;    /* as in "SUCCESS=0 NOT_INITIALIZED=1 " */
+    /* Its handles are ints that it looks up, so that it can refuse a stale one. Otherwise they are
+     * pointers that it follows. */
+    bool has_numbered_handles;
+    bool has_real_handles; /* They are the real library's without a GPU too. */
 } library;
 
 extern const library library_blas, library_fft, library_random, library_solver, library_sparse;
@@ -93,7 +97,9 @@ typedef struct {
 /* Both return null if the handle is not known, or memory has run out. */
 library_handle *library_handle_find(const library_call *call, uintptr_t key);
 library_handle *library_handle_add(const library_call *call, uintptr_t key);
-/* Returns a key that no other handle has. As the real library would, it first starts CUDA. */
+/* Starts CUDA, as the real library does when it creates a handle. */
+void library_start_cuda(void);
+/* Starts CUDA, and returns a key that no other handle has. */
 uintptr_t library_invent_key(void);
 /* Calls a function of the runtime that takes a null pointer or nothing, if it is loaded. */
 void library_call_runtime(const char *name);
@@ -129,6 +135,8 @@ typedef struct {
     cuw_kind kind_of_failure;
 } library_description;
 
+/* Makes a call on a GPU, after its operands have been checked. */
+int library_forward_described(const library_call *call);
 /* Returns the call's status. */
 int library_work(library_call *call, const library_description *work);
 /* Whether results are computed, as under --cpu. */

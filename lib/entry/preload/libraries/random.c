@@ -12,7 +12,7 @@ static int create_generator(library_call *call) {
     uintptr_t *generator = (uintptr_t *)call->words[0];
     int type = (int)call->words[1];
     if (library_is_simulated())
-        library_invent_key();
+        library_start_cuda();
     int status = library_is_simulated() ? ((creator *)(uintptr_t)library_other_function(
                                               call, "curandCreateGeneratorHost"))(generator, type)
                                         : library_forward(call);

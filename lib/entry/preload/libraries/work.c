@@ -30,11 +30,16 @@ typedef struct {
 } pending_work;
 
 /* The library's allocations, copies and waits pass the hooks. Its launches need not be examined. */
+int library_forward_described(const library_call *call) {
+    hook_launches_are_described = true;
+    int status = library_forward(call);
+    hook_launches_are_described = false;
+    return status;
+}
+
 static cuw_result run_on_gpu(const void *data) {
     cuw_inside--;
-    hook_launches_are_described = true;
-    int status = library_forward(((const pending_work *)data)->call);
-    hook_launches_are_described = false;
+    int status = library_forward_described(((const pending_work *)data)->call);
     cuw_inside++;
     return (cuw_result)status;
 }
