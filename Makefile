@@ -56,7 +56,7 @@ LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS_LIB) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack stack/debug report registry ptx ptx/execute \
+LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack stack/debug report registry ptx ptx/execute ptx/execute/* \
                    device/sim sync core checkers/* ops ops/* runtime entry/api)) \
                lib/device/device.c lib/device/core_dump.c lib/device/pattern.c lib/device/reserved.c \
                lib/device/scan.c \
@@ -106,10 +106,10 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
 $(call objects,$(addsuffix /ptx/instrument.c,lib asserting/lib fuzz/lib)): $(wildcard lib/ptx/*.ptx)
 
 # The executor's speed is that of these loops, and its results need each operation rounded on its own.
-%/ptx/execute/lanes.o %/ptx/execute/lanes_avx2.o: private override CFLAGS += \
+%/ptx/execute/lanes/lanes.o %/ptx/execute/lanes/lanes_avx2.o: private override CFLAGS += \
     -O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
 %/checkers/race/rows.o: private override CFLAGS += -O3
-%/ptx/execute/lanes_avx2.o: private override CFLAGS += $(if $(filter x86_64,$(CPU)),-mavx2 -mfma)
+%/ptx/execute/lanes/lanes_avx2.o: private override CFLAGS += $(if $(filter x86_64,$(CPU)),-mavx2 -mfma)
 
 # Built so that they need no C++ library.
 $(BUILD)/obj/%.o: %.cu $(BUILD)/settings | $(DEPS)/library.stamp

@@ -1,6 +1,6 @@
 #include "core/line_coverage.h"
 #include "base/options.h"
-#include "ptx/execute/line_counts.h"
+#include "ptx/execute/decode/line_counts.h"
 #include "report/log.h"
 #include "report/render.h"
 #include "stack/foreign.h"

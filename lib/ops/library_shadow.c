@@ -2,8 +2,8 @@
 #include "checkers/uninit/values.h"
 #include "device/jobs.h"
 #include "device/sim/storage.h"
-#include "ptx/execute/scalars.h"
-#include "ptx/execute/shadow.h"
+#include "ptx/execute/lanes/scalars.h"
+#include "ptx/execute/memory/shadow.h"
 
 /* Pinned and managed memory lie at their own addresses, and have no shadow. */
 static bool has_shadow(const cuw_library_operand *operand, uintptr_t host) {

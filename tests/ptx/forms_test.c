@@ -1,5 +1,5 @@
 /* The executor gives each instruction form the results that a GPU does. */
-#include "ptx/execute/lanes.h"
+#include "ptx/execute/lanes/lanes.h"
 #include "ptx/execute/routines.h"
 #include "ptx/flat.h"
 #include "ptx/forms.h"

@@ -5,7 +5,7 @@
 #include "core/late.h"
 #include "device/sim/allocations.h"
 #include "device/sim/queues.h"
-#include "ptx/execute/shadow.h"
+#include "ptx/execute/memory/shadow.h"
 #include "registry/blocks.h"
 
 /* Further lines are reported when their values next arrive. */

@@ -2,7 +2,7 @@
 #include "base/locks.h"
 #include "checkers/uninit/values.h"
 #include "device/jobs.h"
-#include "ptx/execute/shadow.h"
+#include "ptx/execute/memory/shadow.h"
 #include <stdatomic.h>
 
 enum { WORD = sizeof(uint32_t), MOST_PLACES = 64 };

@@ -1,6 +1,6 @@
 #include "checkers/uninit/scan.h"
 #include "device/guard.h"
-#include "ptx/execute/shadow.h"
+#include "ptx/execute/memory/shadow.h"
 #include <string.h>
 
 #define WORD_FLOAT_NAN 0x7fffffffU

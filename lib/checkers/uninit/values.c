@@ -6,7 +6,7 @@
 #include "device/sim/allocations.h"
 #include "device/sim/kernels.h"
 #include "device/sim/queues.h"
-#include "ptx/execute/shadow.h"
+#include "ptx/execute/memory/shadow.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
 #include <stdatomic.h>

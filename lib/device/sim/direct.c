@@ -2,7 +2,7 @@
 #include "base/locks.h"
 #include "device/jobs.h"
 #include "device/sim/allocations.h"
-#include "ptx/execute/shadow.h"
+#include "ptx/execute/memory/shadow.h"
 
 /* An atomic operation on one byte takes its whole word. */
 uintptr_t cuw_sim_place(cuw_space space, int device, size_t bytes) {

@@ -3,7 +3,7 @@
 #include "base/options.h"
 #include "device/jobs.h"
 #include "device/pattern.h"
-#include "ptx/execute/shadow.h"
+#include "ptx/execute/memory/shadow.h"
 #include "report/severities.h"
 #include <pthread.h>
 #include <stdatomic.h>

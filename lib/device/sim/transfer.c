@@ -8,7 +8,7 @@
 #include "device/sim/engine.h"
 #include "device/sim/kernels.h"
 #include "device/sim/queues.h"
-#include "ptx/execute/shadow.h"
+#include "ptx/execute/memory/shadow.h"
 #include <wchar.h>
 
 bool cuw_sim_syncs_memops(uintptr_t to, uintptr_t from) {

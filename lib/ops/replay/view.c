@@ -7,7 +7,7 @@
 #include "checkers/uninit/uploads.h"
 #include "device/guard.h"
 #include "device/jobs.h"
-#include "ptx/execute/shadow.h"
+#include "ptx/execute/memory/shadow.h"
 #include "registry/blocks.h"
 #include <sys/mman.h>
 #include <wchar.h>

@@ -1,7 +1,7 @@
 /* Parses an image's modules, and gives each of their symbols a definition and a place. */
 #include "base/heap.h"
 #include "base/large_stack.h"
-#include "ptx/execute/lanes.h"
+#include "ptx/execute/lanes/lanes.h"
 #include "ptx/execute/routines.h"
 #include "ptx/fatbin.h"
 #include <stdatomic.h>

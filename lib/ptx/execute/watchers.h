@@ -4,7 +4,7 @@
 #define CUW_PTX_EXECUTE_WATCHERS_H
 
 #include "ptx/execute/execute.h"
-#include "ptx/execute/lanes.h"
+#include "ptx/execute/lanes/lanes.h"
 #include "ptx/uses.h"
 
 /* One instruction's access to shared or to global memory, by some lanes of a warp. */

@@ -1,0 +1,129 @@
+/* Branches, and the places where a thread that spins lets others run. */
+#include "ptx/execute/decode/decoder.h"
+
+/* A loop that no poll gives away still yields in the end. */
+static const cuw_op *go_back(cuw_running *run, const cuw_op *target) {
+    enum { JUMPS_TO_A_YIELD = 1 << 16 };
+    if (++run->warp->jumps & (run->grid->jumps_to_a_tick - 1))
+        return target;
+    run->worker->tick(run->worker);
+    return cuw_suspend(run, target - 1,
+                       run->warp->jumps % JUMPS_TO_A_YIELD ? CUW_READY : CUW_YIELDED);
+}
+
+static const cuw_op *branch(cuw_running *run, const cuw_op *op, uint32_t taken) {
+    const cuw_op *target = run->frame->code->ops + op->number;
+    if (!taken)
+        return op + 1;
+    if (taken == run->lanes)
+        return target > op ? target : go_back(run, target);
+    cuw_group_split(run->warp, run->group, taken)->at = target;
+    return cuw_suspend(run, op, CUW_READY);
+}
+
+const cuw_op *cuw_jump(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    (void)result;
+    return branch(run, op, run->lanes);
+}
+
+const cuw_op *cuw_jump_if(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    (void)result;
+    return branch(run, op, run->lanes & run->grid->lanes->mask_of(cuw_input(run, op, 0)->narrow));
+}
+
+const cuw_op *cuw_jump_unless(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    (void)result;
+    return branch(run, op, run->lanes & ~run->grid->lanes->mask_of(cuw_input(run, op, 0)->narrow));
+}
+
+/* The number is that of the label's statement, until all statements have their ops. */
+static void add_jump(cuw_decoder *in, cuw_step *step, cuw_val condition,
+                     const cuw_ptx_operand *label) {
+    if (cuw_require(in, label->kind == CUW_PTX_LABEL))
+        cuw_add_op(in, (cuw_op){.step = step,
+                                .inputs = {condition},
+                                .ends_stretch = true,
+                                .number = label->symbol->index});
+}
+
+static void lower_branch(cuw_decoder *in) {
+    const cuw_ptx_statement *statement = in->statement;
+    const cuw_ptx_operand *guard =
+        statement->guarded ? &statement->operands[statement->operand_count] : NULL;
+    cuw_take(in, " uni ");
+    add_jump(in,
+             !guard           ? cuw_jump
+             : guard->negated ? cuw_jump_unless
+                              : cuw_jump_if,
+             guard ? cuw_register(in, guard) : 0, cuw_operand(in, 0));
+}
+
+static const cuw_op *trap(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    (void)result;
+    return cuw_stop_kernel(run, op, CUW_STOP_TRAP, "%s", (const char *)op->detail);
+}
+
+static void lower_trap(cuw_decoder *in) {
+    cuw_add_op(in, (cuw_op){.step = trap, .detail = "runs a trap instruction"});
+}
+
+static void lower_indexed(cuw_decoder *in) {
+    const cuw_ptx_function *function = in->routine->function;
+    const cuw_ptx_operand *list = cuw_operand(in, 1);
+    cuw_take_all(in, " idx uni ");
+    if (!cuw_require(in, list->kind == CUW_PTX_LABEL &&
+                             list->symbol->index + 1 < function->statement_count))
+        return;
+    const cuw_ptx_statement *targets = &function->statements[list->symbol->index + 1];
+    for (int i = 0; i < targets->operand_count; i++)
+        add_jump(in, cuw_jump_if, OP(EQUAL, cuw_source(in, 0, CUW_U32), K32(i)),
+                 &targets->operands[i]);
+    cuw_add_op(in,
+               (cuw_op){.step = trap, .detail = "jumps through a table with an index outside it"});
+}
+
+static const cuw_op *poll(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    enum { MOST_REPEATS = 8 };
+    const cuw_slot *values = cuw_input(run, op, 0), *addresses = cuw_input(run, op, 1);
+    __auto_type last = &run->warp->polls[(size_t)(op - run->frame->code->ops) % CUW_POLLS];
+    uint64_t hash = run->lanes;
+    (void)result;
+    CUW_EACH_LANE (lane, run->lanes)
+        hash += (addresses->wide[lane] << 20 ^
+                 (op->number ? values->wide[lane] : values->narrow[lane])) *
+                (2 * lane + 1);
+    last->repeats = hash == last->hash ? last->repeats + 1 : 0;
+    last->hash = hash;
+    run->warp->block->has_spun |= last->repeats >= MOST_REPEATS;
+    return last->repeats < MOST_REPEATS ? op + 1 : cuw_suspend(run, op, CUW_YIELDED);
+}
+
+void cuw_add_poll(cuw_decoder *in, cuw_val value, cuw_val address) {
+    cuw_add_op(in, (cuw_op){.step = poll,
+                            .inputs = {value, address},
+                            .ends_stretch = true,
+                            .number = cuw_is_wide(in, value)});
+}
+
+void cuw_forget_polls(cuw_warp *warp) {
+    memset(warp->polls, 0, sizeof warp->polls);
+}
+
+static const cuw_op *pass_time(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    (void)result;
+    run->warp->block->has_spun = true;
+    run->warp->block->clock += cuw_input(run, op, 0)->narrow[__builtin_ctz(run->lanes)];
+    return cuw_suspend(run, op, CUW_YIELDED);
+}
+
+static void lower_sleep(cuw_decoder *in) {
+    cuw_add_op(in, (cuw_op){.step = pass_time,
+                            .inputs = {cuw_source(in, 0, cuw_take_integer_type(in))},
+                            .ends_stretch = true});
+}
+
+const cuw_lowering_row cuw_branch_rows[] = {{" bra ", lower_branch},
+                                            {" brx ", lower_indexed},
+                                            {" trap ", lower_trap},
+                                            {" nanosleep ", lower_sleep},
+                                            {0}};

@@ -1,0 +1,58 @@
+/* Which bits of memory are undefined, by their addresses on the host. All are defined at first. Any
+ * thread may use it. If memory runs out, bits stay defined. */
+#ifndef CUW_PTX_EXECUTE_MEMORY_SHADOW_H
+#define CUW_PTX_EXECUTE_MEMORY_SHADOW_H
+
+#include "ptx/execute/lanes/lanes.h"
+
+/* In an origin: the value is not just a copy of what was never written. */
+#define CUW_IS_COMPUTED ((uint32_t)1 << 31)
+
+/* In an origin: the bits are not undefined, but mark a NaN or an infinity. See not_finite.h. */
+#define CUW_IS_NOT_FINITE ((uint32_t)1 << 30)
+
+/* The marks of each type of float. Those of a bfloat16 lack one bit of its exponent, so that they
+ * differ from a float's. */
+enum { CUW_HALF_EXPONENT = 0x7c00, CUW_BFLOAT_EXPONENT = 0x7f00, CUW_FLOAT_EXPONENT = 0x7f800000 };
+#define CUW_DOUBLE_EXPONENT ((uint64_t)0x7ff << 52)
+
+/* The undefined bits of a value of up to eight bytes. Memory has one origin for four bytes, and
+ * none until a kernel has stored an undefined value there. */
+typedef struct {
+    uint64_t bits;
+    uint32_t origin;
+} cuw_undefined;
+
+static inline bool cuw_is_not_finite(cuw_undefined value) {
+    return value.bits && value.origin & CUW_IS_NOT_FINITE;
+}
+
+/* Makes the bytes never written, or defined. */
+void cuw_shadow_set(uintptr_t host, size_t bytes, bool is_undefined);
+void cuw_shadow_copy(uintptr_t to, uintptr_t from, size_t bytes);
+
+/* The accesses of the next four are aligned. `follows` has the lanes whose bytes are known to
+ * follow those of the lane before. */
+cuw_undefined cuw_shadow_load(uintptr_t host, unsigned bytes);
+void cuw_shadow_store(uintptr_t host, unsigned bytes, cuw_undefined value);
+bool cuw_shadow_any(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes);
+void cuw_shadow_define(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes);
+
+/* Returns false if the bytes lie in pages that are known to be wholly defined. */
+bool cuw_shadow_may_be_undefined(uintptr_t host, size_t bytes);
+
+/* Counts the bytes that hold computed undefined values, and finds the first with its origin. */
+size_t cuw_shadow_find_computed(uintptr_t host, size_t bytes, uintptr_t *first, uint32_t *origin);
+
+typedef struct {
+    uintptr_t host;
+    unsigned bytes;
+    uint32_t number; /* of its birth */
+} cuw_marked_float;
+
+/* Finds the first marked NaN or infinity that ends within the bytes. Returns false if there is
+ * none.
+ */
+bool cuw_shadow_find_not_finite(uintptr_t host, size_t bytes, cuw_marked_float *found);
+
+#endif

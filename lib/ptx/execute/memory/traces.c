@@ -1,0 +1,145 @@
+/* Tells the tracer of accesses and fences. */
+#include "ptx/execute/memory/memory.h"
+
+cuw_thread_access cuw_warp_access_of(const cuw_warp_access *access, uint32_t lane) {
+    return cuw_located_access(access->run, lane);
+}
+
+unsigned cuw_warp_access_uses(const cuw_warp_access *access) {
+    unsigned uses = access->run->located.site->uses;
+    for (const cuw_call_frame *frame = access->run->frame; uses & CUW_USE_RETURNED && frame->call;
+         frame = frame->caller)
+        uses = (uses & ~(unsigned)CUW_USE_RETURNED) |
+               ((const cuw_call_site *)frame->call->detail)->uses;
+    return uses;
+}
+
+bool cuw_warp_access_targets(const cuw_warp_access *access, uint64_t values[CUW_MOST_TARGETS],
+                             size_t *count) {
+    const cuw_execution *launch = access->run->grid->launch;
+    const cuw_targets *targets = &launch->kernel->routine->code->targets;
+    for (*count = 0; *count < targets->count; ++*count)
+        memcpy(&values[*count], (const uint64_t *)launch->parameters + targets->words[*count],
+               sizeof *values);
+    return !targets->are_unknown;
+}
+
+static inline __attribute__((always_inline)) void tell(cuw_running *run, cuw_warp_access access) {
+    const cuw_located *located = &run->located;
+    cuw_block_trace *trace = run->warp->block->trace;
+    if (!trace)
+        return;
+    access.site = &located->site->site;
+    access.path = run->frame->path;
+    access.warp = run->warp->index;
+    access.on_host = located->on_host;
+    access.is_aligned = !access.is_part && !(access.bytes & (access.bytes - 1)) &&
+                        access.bytes <= located->site->alignment;
+    access.repeats = located->repeats;
+    access.follows = access.bytes == located->site->alignment ? located->follows : 0;
+    access.is_widened = located->site->is_widened;
+    access.worker = run->worker;
+    access.run = run;
+    uint32_t lanes = access.is_part ? access.lanes : UINT32_MAX;
+    if ((access.lanes = located->global & lanes))
+        run->grid->launch->tracer->access(trace, &access);
+    access.shared_start = (uintptr_t)run->warp->block->shared;
+    access.addresses = access.hosts;
+    if ((access.lanes = located->shared & lanes))
+        run->grid->launch->tracer->access(trace, &access);
+}
+
+void cuw_trace_access(cuw_running *run, const uint64_t *hosts, unsigned bytes) {
+    tell(run,
+         (cuw_warp_access){.bytes = bytes, .addresses = run->located.addresses, .hosts = hosts});
+}
+
+/* The number is the element's offset, and above it its size. */
+static const cuw_op *trace_store(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    (void)result;
+    tell(run, (cuw_warp_access){.bytes = op->number >> 16,
+                                .addresses = run->located.addresses = cuw_input(run, op, 0)->wide,
+                                .hosts = cuw_input(run, op, 1)->wide,
+                                .offset = op->number & UINT16_MAX,
+                                .values = cuw_input(run, op, 2)});
+    return op + 1;
+}
+
+void cuw_add_store_trace(cuw_decoder *in, cuw_val hosts, cuw_val value, unsigned offset,
+                         unsigned bytes) {
+    if (cuw_watches(in, CUW_TRACES) && in->traced_address)
+        cuw_add_op(in, (cuw_op){.step = trace_store,
+                                .inputs = {in->traced_address, hosts, value},
+                                .number = offset | bytes << 16});
+}
+
+static const cuw_op *trace_swap(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    (void)result;
+    CUW_EACH_LANE (lane, run->lanes) {
+        uint32_t difference = cuw_input(run, op, 2)->narrow[lane];
+        if (!difference)
+            continue;
+        unsigned first = (unsigned)__builtin_ctz(difference) / 8,
+                 end = 4 - (unsigned)__builtin_clz(difference) / 8;
+        tell(run,
+             (cuw_warp_access){.bytes = end - first,
+                               .lanes = 1U << lane,
+                               .is_part = true,
+                               .addresses = run->located.addresses = cuw_input(run, op, 0)->wide,
+                               .hosts = cuw_input(run, op, 1)->wide,
+                               .offset = first});
+    }
+    return op + 1;
+}
+
+void cuw_add_swap_trace(cuw_decoder *in, cuw_val hosts, cuw_val difference) {
+    if (cuw_watches(in, CUW_TRACES) && in->traced_address)
+        cuw_add_op(in,
+                   (cuw_op){.step = trace_swap, .inputs = {in->traced_address, hosts, difference}});
+}
+
+/* The op's number holds the event, and above it the queue. */
+static const cuw_op *trace_copies(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    cuw_block_trace *trace = run->warp->block->trace;
+    (void)result;
+    CUW_EACH_LANE (lane, trace ? run->lanes : 0)
+        run->grid->launch->tracer->copies(
+            trace, run->warp->index * CUW_LANES + lane, op->number & UINT16_MAX, op->number >> 16,
+            (uint32_t)(cuw_input(run, op, 0)->wide[lane] % CUW_SHARED_STRIDE));
+    return op + 1;
+}
+
+void cuw_add_copy_trace(cuw_decoder *in, cuw_copy_event event, cuw_ptx_copy_queue queue,
+                        cuw_val operand) {
+    if (cuw_watches(in, CUW_TRACES))
+        cuw_add_op(
+            in, (cuw_op){.step = trace_copies, .inputs = {operand}, .number = event | queue << 16});
+}
+
+/* Threads that spin run first. Else one that has passed a barrier made of a flag could arrive at
+ * the next before they have seen it, and they would seem to follow all that it did between the two.
+ */
+static const cuw_op *trace_fence(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+    cuw_thread_block *block = run->warp->block;
+    (void)result;
+    if (!block->trace)
+        return op + 1;
+    run->grid->launch->tracer->fence(block->trace, run->warp->index, run->lanes, op->number);
+    if (op->number != CUW_PTX_BLOCK_SCOPE && !block->has_given_way && cuw_await_turn(run->worker) &&
+        run->grid->has_parked)
+        block->gives_way = block->has_given_way = true;
+    if (!block->gives_way && !block->has_spun)
+        return op + 1;
+    /* Its other lanes stay behind too, since libraries count on their meeting again. */
+    for (cuw_group *group = run->warp->groups; group < run->warp->groups + run->warp->group_count;
+         group++)
+        group->state = group->state == CUW_READY ? CUW_YIELDED : group->state;
+    return cuw_suspend(run, op, CUW_YIELDED);
+}
+
+void cuw_add_fence_trace(cuw_decoder *in) {
+    if (cuw_watches(in, CUW_TRACES))
+        cuw_add_op(in, (cuw_op){.step = trace_fence,
+                                .ends_stretch = true,
+                                .number = cuw_ptx_scope_of(in->statement)});
+}

@@ -1,0 +1,332 @@
+#include "ptx/execute/memory/undefined.h"
+#include "base/heap.h"
+#include "ptx/execute/memory/memory.h"
+#include "ptx/execute/memory/not_finite.h"
+
+enum { UNIT = sizeof(cuw_slot) / 2 };
+
+/* A frame has one for each unit of its slots, once any is needed. */
+typedef struct cuw_slot_shadow {
+    /* The lanes that have undefined bits, and those that have marks. The values of the others mean
+     * nothing. */
+    uint32_t lanes[2];
+    cuw_undefined values[CUW_LANES];
+} cuw_slot_shadow;
+
+static uint32_t shadowed_lanes(const cuw_running *run, const cuw_op *op, int index, bool marked) {
+    const cuw_slot_shadow *all = run->frame->shadows;
+    return all && !(op->inputs[index] & 1)
+               ? all[op->inputs[index] / UNIT].lanes[marked] & run->lanes
+               : 0;
+}
+
+static uint32_t undefined_lanes(const cuw_running *run, const cuw_op *op, int index) {
+    return shadowed_lanes(run, op, index, false);
+}
+
+static uint32_t marked_lanes(const cuw_running *run, const cuw_op *op, int index) {
+    return shadowed_lanes(run, op, index, true);
+}
+
+cuw_undefined cuw_undefined_input(const cuw_running *run, const cuw_op *op, int index,
+                                  uint32_t lane) {
+    return (undefined_lanes(run, op, index) | marked_lanes(run, op, index)) >> lane & 1
+               ? run->frame->shadows[op->inputs[index] / UNIT].values[lane]
+               : (cuw_undefined){0};
+}
+
+uint32_t cuw_undefined_marked_results(const cuw_running *run, const cuw_op *op) {
+    const cuw_slot_shadow *all = run->frame->shadows;
+    return all ? all[op->result / UNIT].lanes[false] | all[op->result / UNIT].lanes[true] : 0;
+}
+
+static void define_result(const cuw_running *run, const cuw_op *op, uint32_t lanes) {
+    for (int marked = 0; marked < 2 && op->has_result && run->frame->shadows; marked++)
+        run->frame->shadows[op->result / UNIT].lanes[marked] &= ~lanes;
+}
+
+void cuw_undefined_set_result(cuw_running *run, const cuw_op *op, uint32_t lane,
+                              cuw_undefined value) {
+    cuw_call_frame *frame = run->frame;
+    value.bits = op->is_wide ? value.bits : (uint32_t)value.bits;
+    if (value.bits && !frame->shadows)
+        frame->shadows = cuw_heap_alloc(frame->code->slot_bytes / UNIT * sizeof *frame->shadows);
+    define_result(run, op, 1U << lane);
+    if (!value.bits || !frame->shadows)
+        return;
+    frame->shadows[op->result / UNIT].lanes[cuw_is_not_finite(value)] |= 1U << lane;
+    frame->shadows[op->result / UNIT].values[lane] = value;
+}
+
+static void tell_of_escape(cuw_running *run, const cuw_op *op, uint32_t lane, uint32_t origin,
+                           uint64_t address, unsigned bytes) {
+    cuw_birth_watcher *watcher = run->grid->launch->birth_watcher;
+    cuw_check_site site = {run->frame->code->routine->function, op->location};
+    cuw_thread_place place = cuw_place_of(run, lane, &site);
+    if (watcher && cuw_await_turn(run->worker))
+        watcher->escapes(watcher, &place, origin & ~CUW_IS_NOT_FINITE, address, bytes);
+}
+
+void cuw_undefined_tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
+                        uint32_t origin) {
+    cuw_value_watcher *watcher = run->grid->launch->value_watcher;
+    cuw_check_site site = {run->frame->code->routine->function, op->location};
+    cuw_thread_place place = cuw_place_of(run, lane, &site);
+    if (origin & CUW_IS_NOT_FINITE && use == CUW_IS_PRINTED)
+        tell_of_escape(run, op, lane, origin, 0, 0);
+    if (!(origin & CUW_IS_NOT_FINITE) && watcher && cuw_await_turn(run->worker))
+        watcher->used(watcher, &place, use, origin & ~CUW_IS_COMPUTED);
+}
+
+void cuw_undefined_start(cuw_warp *warp) {
+    if (warp->follows_undefined)
+        return;
+    memset(warp->undefined_offers, 0, sizeof warp->undefined_offers);
+    memset(warp->undefined_receipts, 0, sizeof warp->undefined_receipts);
+    warp->follows_undefined = true;
+}
+
+cuw_undefined cuw_undefined_name_result(cuw_running *run, const cuw_op *op, uint32_t lane,
+                                        const char *words) {
+    cuw_value_watcher *watcher = run->grid->launch->value_watcher;
+    cuw_worker *worker = run->worker;
+    uint64_t key = run->frame->path + (uintptr_t)op + (uintptr_t)words;
+    __auto_type known = &worker->named_results[cuw_hash(&key, sizeof key) % CUW_NAMED_RESULTS];
+    if (watcher && known->key != key) {
+        cuw_check_site site = {run->frame->code->routine->function, op->location};
+        cuw_thread_place place = cuw_place_of(run, lane, &site);
+        *known = (struct cuw_named_result){key, watcher->name_result(watcher, &place, words)};
+    }
+    if (!watcher || known->origin == CUW_NO_ORIGIN)
+        return (cuw_undefined){0};
+    cuw_undefined_start(run->warp);
+    return (cuw_undefined){UINT64_MAX, known->origin | CUW_IS_COMPUTED};
+}
+
+void cuw_undefined_find_zero_divisors(cuw_running *run, const cuw_op *op) {
+    CUW_EACH_LANE (lane, run->lanes & ~cuw_undefined_marked_results(run, op))
+        if (!cuw_input_lane(run, op, 1, lane))
+            cuw_undefined_set_result(
+                run, op, lane,
+                cuw_undefined_name_result(run, op, lane, "an integer division by zero"));
+}
+
+static void check_input(cuw_running *run, const cuw_op *op, int index, cuw_value_use use) {
+    uint32_t lanes = undefined_lanes(run, op, index),
+             lane = lanes ? (uint32_t)__builtin_ctz(lanes) : 0;
+    if (lanes)
+        cuw_undefined_tell(run, op, lane, use, cuw_undefined_input(run, op, index, lane).origin);
+}
+
+/* ---- Memory ---- */
+
+/* The host's writes are not seen, so in its memory only the fill tells. */
+static uint64_t filled_bits(const cuw_running *run, uintptr_t host, unsigned bytes) {
+    uint64_t bits = 0;
+    for (unsigned at = 0; at < bytes && cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED); at += 4)
+        if (*(const uint32_t *)cuw_round_down(host + at, 4) == run->grid->launch->fill)
+            bits |= (uint64_t)UINT32_MAX << at % 8 * 8;
+    return bytes < 4 ? bits >> (32 - 8 * bytes) : bits;
+}
+
+void cuw_undefined_access(cuw_running *run, const uint64_t *hosts, unsigned bytes) {
+    cuw_located *located = &run->located;
+    uint32_t shadowed = located->lanes & ~located->on_host;
+    bool any = run->warp->follows_undefined;
+    if (located->site->site.effect == CUW_PTX_WRITES ||
+        (located->site->is_widened && located->site->site.effect == CUW_PTX_UPDATES)) {
+        cuw_shadow_define(hosts, shadowed, located->follows, bytes);
+    } else if (!any) {
+        CUW_EACH_LANE (lane, located->on_host)
+            any |= filled_bits(run, hosts[lane], bytes) != 0;
+        if ((any = any || cuw_shadow_any(hosts, shadowed & ~(located->repeats & shadowed << 1),
+                                         located->follows, bytes)))
+            cuw_undefined_start(run->warp);
+    }
+    /* The addresses' slot may be used again before the access. An atomic sum needs them if it gives
+     * birth. */
+    if ((any || located->site->site.effect == CUW_PTX_UPDATES) && located->addresses &&
+        located->addresses != located->kept.wide)
+        located->addresses = memcpy(located->kept.wide, located->addresses, sizeof located->kept);
+}
+
+static uint32_t origin_of(cuw_running *run, uint32_t lane) {
+    cuw_value_watcher *watcher = run->grid->launch->value_watcher;
+    const cuw_located *located = &run->located;
+    cuw_cached_window *cached = &run->windows[located->site->window];
+    bool is_inside = !located->addresses ||
+                     located->addresses[lane] - cached->window.start < cached->window.bytes;
+    if (!watcher || (is_inside && cached->origin && cached->origin_path == run->frame->path))
+        return cached->origin;
+    cuw_thread_access read = cuw_located_access(run, lane);
+    uint32_t origin = watcher->name_origin(watcher, &read);
+    cached->origin = is_inside ? origin : 0;
+    cached->origin_path = run->frame->path;
+    return origin;
+}
+
+cuw_undefined cuw_undefined_load(cuw_running *run, uint32_t lane, uintptr_t host, unsigned bytes) {
+    const cuw_located *located = &run->located;
+    if (!(located->lanes >> lane & 1) || located->site->is_widened)
+        return (cuw_undefined){0};
+    cuw_undefined value = located->on_host >> lane & 1
+                              ? (cuw_undefined){filled_bits(run, host, bytes)}
+                              : cuw_shadow_load(host, bytes);
+    if (value.bits && !value.origin)
+        value.origin = origin_of(run, lane);
+    return value.origin == CUW_NO_ORIGIN ? (cuw_undefined){0} : value;
+}
+
+void cuw_undefined_store(cuw_running *run, const cuw_op *op, uint32_t lane, uintptr_t host,
+                         unsigned bytes, cuw_undefined value) {
+    value.bits &= UINT64_MAX >> (64 - 8 * bytes);
+    const cuw_located *located = &run->located;
+    /* A sample's stores are discarded, so it follows no value past global memory. */
+    uint32_t leaving = run->grid->launch->sample ? located->global : located->on_host;
+    if ((located->lanes & ~located->on_host) >> lane & 1)
+        cuw_shadow_store(host, bytes, value);
+    else if (located->on_host >> lane & 1 && value.bits && value.origin & CUW_IS_COMPUTED)
+        cuw_undefined_tell(run, op, lane, CUW_GOES_TO_HOST, value.origin);
+    if (leaving >> lane & 1 && cuw_is_not_finite(value))
+        tell_of_escape(run, op, lane, value.origin, located->addresses[lane], bytes);
+}
+
+static void follow_load(cuw_running *run, const cuw_op *op) {
+    static const unsigned sizes[] = {1, 1, 2, 2, 4, 8};
+    unsigned bytes = sizes[op->number - CUW_OP_LOAD_U8];
+    bool is_signed = op->number == CUW_OP_LOAD_S8 || op->number == CUW_OP_LOAD_S16;
+    CUW_EACH_LANE (lane, run->lanes) {
+        cuw_undefined value =
+            cuw_undefined_load(run, lane, cuw_input(run, op, 0)->wide[lane], bytes);
+        if (is_signed && value.bits >> (bytes == 1 ? 7 : 15))
+            value.bits |= UINT64_MAX << (bytes == 1 ? 7 : 15);
+        cuw_undefined_set_result(run, op, lane, value);
+    }
+}
+
+/* ---- Arithmetic ---- */
+
+/* For an operation that only moves bits, a bit for each input that it takes them from. */
+static const uint8_t movers[CUW_OP_COUNT] = {
+    [CUW_OP_COPY] = 1,        [CUW_OP_SELECT] = 3,       [CUW_OP_SHIFT_LEFT] = 1,
+    [CUW_OP_SHIFT_RIGHT] = 1, [CUW_OP_REVERSE] = 1,      [CUW_OP_SIGNED_SHIFT_RIGHT] = 1,
+    [CUW_OP_PERMUTE] = 3,     [CUW_OP_EXTEND] = 1,       [CUW_OP_SIGNED_EXTEND] = 1,
+    [CUW_OP_WIDEN] = 1,       [CUW_OP_SIGNED_WIDEN] = 1, [CUW_OP_JOIN] = 3,
+    [CUW_OP_LOW_WORD] = 1,    [CUW_OP_HIGH_WORD] = 1};
+
+bool cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t lanes,
+                             bool moves_marks, cuw_slot *moved) {
+    cuw_slot bits[3];
+    const cuw_slot *inputs[3];
+    if (!movers[op->number])
+        return false;
+    for (int i = 0; i < 3; i++) {
+        bool is_moved = movers[op->number] >> i & 1;
+        inputs[i] = is_moved ? memset(&bits[i], 0, sizeof *bits) : cuw_input(run, op, i);
+        CUW_EACH_LANE (lane, is_moved ? lanes & shadowed_lanes(run, op, i, moves_marks) : 0)
+            if (op->wide_inputs >> i & 1)
+                bits[i].wide[lane] = cuw_undefined_input(run, op, i, lane).bits;
+            else
+                bits[i].narrow[lane] = (uint32_t)cuw_undefined_input(run, op, i, lane).bits;
+    }
+    op->compute(moved, inputs[0], inputs[1], inputs[2]);
+    return true;
+}
+
+/* Masking keeps a value a copy, since that is how bit-fields and packed structs are moved. */
+static cuw_undefined combine(uint32_t operation, const cuw_undefined in[3], uint64_t a,
+                             uint64_t b) {
+    uint64_t of_a = in[0].bits, of_b = in[1].bits, any = of_a | of_b | in[2].bits;
+    cuw_undefined result = {any, in[of_a ? 0 : of_b ? 1 : 2].origin};
+    switch (operation) {
+    case CUW_OP_AND:
+        return (cuw_undefined){(of_a & of_b) | (of_a & b) | (a & of_b), result.origin};
+    case CUW_OP_OR:
+        return (cuw_undefined){(of_a & of_b) | (of_a & ~b) | (~a & of_b), result.origin};
+    case CUW_OP_XOR:
+    case CUW_OP_NOT:
+        break;
+    case CUW_OP_MULTIPLY:
+    case CUW_OP_MULTIPLY_ADD:
+        any = (a | of_a) && (b | of_b) ? any : in[2].bits;
+        __attribute__((fallthrough));
+    case CUW_OP_ADD:
+    case CUW_OP_SUBTRACT:
+        result.bits = any | -any; /* carries only go up */
+        break;
+    case CUW_OP_HALF_TO_DOUBLE: /* the other half of a pair lies above it */
+        result.bits = (uint16_t)any ? UINT64_MAX : 0;
+        break;
+    case CUW_OP_DOUBLE_TO_HALF:
+        result.bits = UINT16_MAX;
+        break;
+    case CUW_OP_EQUAL:
+    case CUW_OP_UNEQUAL:
+        result.bits = (a ^ b) & ~any ? 0 : UINT64_MAX;
+        break;
+    default:
+        return cuw_undefined_spread(result);
+    }
+    result.origin |= CUW_IS_COMPUTED;
+    return result;
+}
+
+static void follow_undefined_inputs(cuw_running *run, const cuw_op *op) {
+    unsigned moves = movers[op->number];
+    uint32_t lanes = 0, steered = 0;
+    cuw_slot moved;
+    for (int i = 0; i < 3; i++) {
+        lanes |= undefined_lanes(run, op, i);
+        steered |= moves >> i & 1 ? 0 : undefined_lanes(run, op, i);
+    }
+    if (lanes & ~steered)
+        cuw_undefined_move_bits(run, op, lanes & ~steered, false, &moved);
+    CUW_EACH_LANE (lane, lanes) {
+        cuw_undefined in[3];
+        for (int i = 0; i < 3; i++)
+            in[i] = undefined_lanes(run, op, i) >> lane & 1 ? cuw_undefined_input(run, op, i, lane)
+                                                            : (cuw_undefined){0};
+        uint64_t a = cuw_input_lane(run, op, 0, lane), b = cuw_input_lane(run, op, 1, lane);
+        bool takes_second = op->number == CUW_OP_SELECT ? !cuw_input(run, op, 2)->narrow[lane]
+                                                        : in[1].origin > in[0].origin;
+        /* Only a shift by whole bytes moves a struct's members. */
+        if (op->number >= CUW_OP_SHIFT_LEFT && op->number <= CUW_OP_SIGNED_SHIFT_RIGHT && b % 8)
+            in[0].origin |= CUW_IS_COMPUTED;
+        cuw_undefined_set_result(run, op, lane,
+                                 steered >> lane & 1
+                                     ? combine(op->number, in, a, b)
+                                     : (cuw_undefined){cuw_slot_lane(&moved, op->is_wide, lane),
+                                                       in[takes_second].origin});
+    }
+    define_result(run, op, run->lanes & ~lanes);
+}
+
+/* A result that is undefined has no marks, so the NaNs that come from our fill stay undefined. */
+static void follow_computation(cuw_running *run, const cuw_op *op) {
+    uint32_t marked =
+        marked_lanes(run, op, 0) | marked_lanes(run, op, 1) | marked_lanes(run, op, 2);
+    cuw_undefined marks[CUW_LANES];
+    if (marked)
+        cuw_not_finite_follow(run, op, marked, marks);
+    follow_undefined_inputs(run, op);
+    CUW_EACH_LANE (lane, marked & ~cuw_undefined_marked_results(run, op))
+        cuw_undefined_set_result(run, op, lane, marks[lane]);
+}
+
+void cuw_undefined_follow(cuw_running *run, const cuw_op *op) {
+    if (op->flow == CUW_FLOW_COMPUTES && op->number >= CUW_OP_LOAD_U8) {
+        follow_load(run, op);
+    } else if (op->flow == CUW_FLOW_COMPUTES) {
+        follow_computation(run, op);
+    } else if (op->flow == CUW_FLOW_STORES) {
+        CUW_EACH_LANE (lane, undefined_lanes(run, op, 1) | marked_lanes(run, op, 1))
+            cuw_undefined_store(run, op, lane, cuw_input(run, op, 0)->wide[lane], op->number,
+                                cuw_undefined_input(run, op, 1, lane));
+    } else if (op->flow != CUW_FLOW_OWN) {
+        if (op->flow == CUW_FLOW_ADDRESSES)
+            check_input(run, op, 0, CUW_MAKES_ADDRESS);
+        else if (op->flow != CUW_FLOW_NONE)
+            check_input(run, op, op->flow == CUW_FLOW_VOTES ? 2 : 0, CUW_DECIDES_BRANCH);
+        define_result(run, op, run->lanes);
+    }
+}

@@ -1,0 +1,174 @@
+/* The registers and the local memory of calls. */
+#include "base/heap.h"
+#include "ptx/execute/schedule/machine.h"
+#include <wchar.h>
+
+static struct cuw_worker_cache *cache_of(const cuw_worker *worker, const cuw_code *code) {
+    return &worker->caches[code->index];
+}
+
+cuw_cached_window *cuw_windows_of(cuw_worker *worker, const cuw_code *code) {
+    struct cuw_worker_cache *cache = cache_of(worker, code);
+    size_t windows = code->window_count + 1;
+    if (!cache->windows && (cache->windows = cuw_heap_alloc(windows * sizeof *cache->windows +
+                                                            code->block_count * sizeof(uint64_t))))
+        cache->block_counts = (uint64_t *)(cache->windows + windows);
+    return cache->windows;
+}
+
+void cuw_local_free(const cuw_grid *grid, cuw_warp *warp) {
+    if (cuw_grid_watches(grid, CUW_HAS_SHADOW))
+        cuw_shadow_set((uintptr_t)warp->local, CUW_LANES * warp->local_stride, false);
+    cuw_heap_free(warp->local);
+}
+
+void cuw_local_copy(const cuw_grid *grid, char *to, const char *from, size_t bytes) {
+    memcpy(to, from, bytes);
+    if (cuw_grid_watches(grid, CUW_HAS_SHADOW))
+        cuw_shadow_copy((uintptr_t)to, (uintptr_t)from, bytes);
+}
+
+/* Addresses in local memory are offsets, so it can move. */
+static bool make_room(const cuw_grid *grid, cuw_warp *warp, size_t bytes) {
+    enum { STAGGER = 16 }; /* so that the lanes do not all use one set of the cache */
+    if (bytes <= warp->local_stride)
+        return true;
+    size_t stride =
+        cuw_round_up(cuw_max(bytes, 2 * warp->local_stride), (size_t)2 * STAGGER) + STAGGER;
+    char *larger = cuw_heap_alloc(CUW_LANES * stride);
+    if (!larger)
+        return false;
+    for (uint32_t lane = 0; warp->local && lane < CUW_LANES; lane++)
+        cuw_local_copy(grid, larger + lane * stride, cuw_local_of(warp, lane), warp->local_stride);
+    cuw_local_free(grid, warp);
+    warp->local = larger;
+    warp->local_stride = stride;
+    return true;
+}
+
+static cuw_call_frame *take_frame(cuw_worker *worker, const cuw_code *code) {
+    struct cuw_worker_cache *cache = cache_of(worker, code);
+    cuw_call_frame *frame = cache->free_frames;
+    if (frame)
+        cache->free_frames = frame->caller;
+    return frame ? frame
+                 : aligned_alloc(_Alignof(cuw_call_frame), sizeof *frame + code->slot_bytes);
+}
+
+/* Nothing is left of an earlier call, which would differ with the number of cores. */
+static void clear(const cuw_running *run, cuw_call_frame *frame) {
+    size_t words = frame->code->routine->variable_bytes / sizeof(wchar_t);
+    memset(frame->slots, 0, frame->code->lasting_bytes);
+    CUW_EACH_LANE (lane, words ? frame->lanes : 0)
+        wmemset((wchar_t *)(cuw_local_of(run->warp, lane) + frame->start),
+                (wchar_t)run->grid->launch->fill, words);
+}
+
+/* Parameters are defined, so that a warp can pass them by until it follows undefined values. */
+static void mark(const cuw_running *run, const cuw_call_frame *frame) {
+    const cuw_routine *routine = frame->code->routine;
+    CUW_EACH_LANE (lane, routine->frame_bytes ? frame->lanes : 0) {
+        uintptr_t start = (uintptr_t)cuw_local_of(run->warp, lane) + frame->start;
+        cuw_shadow_set(start, routine->variable_bytes,
+                       cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED));
+        cuw_shadow_set(start + routine->variable_bytes,
+                       routine->frame_bytes - routine->variable_bytes, false);
+    }
+}
+
+/* Counts the variables of the called functions, and the return address that each must save before
+ * it calls the next. Saved registers and arguments are left out, since only ptxas knows them. */
+static size_t least_stack_of(const cuw_call_frame *caller, const cuw_code *callee) {
+    enum { RETURN_ADDRESS = 8 };
+    if (!caller)
+        return 0;
+    return caller->least_stack + (caller->depth ? RETURN_ADDRESS : 0) +
+           callee->routine->variable_bytes;
+}
+
+/* Tells whether the chain of calls would hold some function twice. */
+static bool recurses(const cuw_call_frame *caller, const cuw_code *callee) {
+    for (; caller; callee = caller->code, caller = caller->caller)
+        for (const cuw_call_frame *outer = caller; outer; outer = outer->caller)
+            if (outer->code == callee)
+                return true;
+    return false;
+}
+
+/* The limit matters only to a kernel that recurses, since a device sizes any other's stack. */
+static bool keeps_stack_limit(cuw_running *run, const cuw_op *call, const cuw_code *code) {
+    size_t limit = run->grid->launch->stack_limit;
+    if (!limit || least_stack_of(run->frame, code) <= limit || !recurses(run->frame, code))
+        return true;
+    cuw_stop_kernel(run, call, CUW_STOP_STACK,
+                    "recurses %u calls deep, and so outgrows the stack limit of %zu bytes; raise "
+                    "that with cudaDeviceSetLimit(cudaLimitStackSize, ...)",
+                    run->frame->depth + 1, limit);
+    return false;
+}
+
+cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_code *code) {
+    enum { LEAST_FRAME = 16 };
+    cuw_call_frame *caller = run->frame;
+    size_t start = caller ? cuw_round_up(caller->end, code->routine->alignment) : 0;
+    size_t end = start + cuw_max(code->routine->frame_bytes, caller ? LEAST_FRAME : 0);
+    if (end > CUW_MOST_STACK_BYTES) {
+        cuw_stop_kernel(run, call, CUW_STOP_STACK,
+                        "needs more than the %d KiB of stack that a GPU can give it",
+                        CUW_MOST_STACK_BYTES >> 10);
+        return NULL;
+    }
+    if (!keeps_stack_limit(run, call, code))
+        return NULL;
+    cuw_call_frame *frame =
+        make_room(run->grid, run->warp, end) && cuw_windows_of(run->worker, code)
+            ? take_frame(run->worker, code)
+            : NULL;
+    if (!frame) {
+        cuw_stop_kernel(run, call, CUW_STOP_NO_MEMORY, "finds the host out of memory");
+        return NULL;
+    }
+    *frame = (cuw_call_frame){caller,
+                              call,
+                              code,
+                              run->lanes,
+                              caller ? caller->depth + 1 : 0,
+                              (uint32_t)start,
+                              (uint32_t)end,
+                              caller ? (caller->path + (uintptr_t)call) * 0x9e3779b97f4a7c15 : 0,
+                              (uint32_t)least_stack_of(caller, code)};
+    clear(run, frame);
+    if (cuw_grid_watches(run->grid, CUW_HAS_SHADOW))
+        mark(run, frame);
+    return frame;
+}
+
+cuw_call_frame *cuw_frame_leave(cuw_worker *worker, cuw_call_frame *frame, uint32_t lanes) {
+    cuw_call_frame *caller = frame->caller;
+    if (!(frame->lanes &= ~lanes)) {
+        struct cuw_worker_cache *cache = cache_of(worker, frame->code);
+        if (frame->shadows)
+            cuw_heap_free(frame->shadows);
+        frame->caller = cache->free_frames;
+        cache->free_frames = frame;
+    }
+    return caller;
+}
+
+void cuw_caches_free(cuw_worker *worker) {
+    const cuw_program *program = worker->grid->launch->kernel->routine->program;
+    size_t count = program->routine_count;
+    for (struct cuw_worker_cache *cache = worker->caches; cache && cache < worker->caches + count;
+         cache++) {
+        for (cuw_call_frame *frame; (frame = cache->free_frames); free(frame))
+            cache->free_frames = frame->caller;
+        if (!cache->windows)
+            continue;
+        const cuw_code *code = program->routines[cache - worker->caches].code;
+        for (size_t i = 0; i < code->block_count; i++)
+            if (cache->block_counts[i])
+                code->block_counts[i] += cache->block_counts[i];
+        cuw_heap_free(cache->windows);
+    }
+    cuw_heap_free(worker->caches);
+}

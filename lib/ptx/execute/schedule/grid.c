@@ -1,0 +1,246 @@
+/* Hands the blocks of a launch to workers. Each piece of work comes with a ticket, and the tickets
+ * are the order in which one core would do it. */
+#include "base/heap.h"
+#include "base/process.h"
+#include "base/threads.h"
+#include "ptx/execute/schedule/machine.h"
+#include <fenv.h>
+#include <sched.h>
+#include <time.h>
+
+typedef struct {
+    cuw_grid grid; /* first, so that a worker finds the rest */
+    pthread_mutex_t lock;
+    uint64_t block_count, next_ticket;
+    _Atomic uint64_t next_block;
+    cuw_thread_block *parked, *last_parked;
+    size_t parked_count, cores;
+    double started;
+    _Atomic double flushed;
+    bool has_helpers;
+    cuw_stop first_stop; /* of a sample's blocks */
+} schedule;
+
+typedef struct {
+    uint64_t first, end; /* of new blocks; or else */
+    cuw_thread_block *resumed;
+} assignment;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* Small blocks are handed out several at a time, unless the next worker would have to wait for
+ * them. */
+static uint64_t batch_size(const schedule *all) {
+    enum { THREADS = 4096, BATCHES_TO_A_CORE = 8 };
+    uint64_t share = (all->block_count - all->next_block) / all->cores / BATCHES_TO_A_CORE;
+    return all->grid.has_turns ? 1 : cuw_max(cuw_min(share, THREADS / all->grid.threads), 1);
+}
+
+/* No more blocks are under way than on an H100. */
+static bool may_start_block(const schedule *all) {
+    enum { PROCESSORS = 132, BLOCKS = 32, WARPS = 64 };
+    return all->next_block < all->block_count &&
+           all->parked_count < PROCESSORS * cuw_min(BLOCKS, WARPS / all->grid.warps);
+}
+
+static bool take_work(cuw_worker *worker, assignment *work) {
+    schedule *all = (schedule *)worker->grid;
+    *work = (assignment){0};
+    pthread_mutex_lock(&all->lock);
+    if (may_start_block(all)) {
+        work->first = all->next_block;
+        all->next_block = work->end = work->first + batch_size(all);
+    } else if ((work->resumed = all->parked)) {
+        all->parked = work->resumed->next;
+        all->parked_count--;
+    }
+    bool has_work = work->end || work->resumed;
+    worker->ticket = has_work ? all->next_ticket++ : CUW_NO_TICKET;
+    worker->has_turn = false;
+    pthread_mutex_unlock(&all->lock);
+    return has_work;
+}
+
+static void park(cuw_worker *worker, cuw_thread_block *block) {
+    schedule *all = (schedule *)worker->grid;
+    cuw_await_turn(worker);
+    pthread_mutex_lock(&all->lock);
+    block->next = NULL;
+    *(all->parked ? &all->last_parked->next : &all->parked) = block;
+    all->last_parked = block;
+    all->parked_count++;
+    all->grid.has_parked = true;
+    pthread_mutex_unlock(&all->lock);
+    all->grid.launch->services->spins();
+    sched_yield(); /* it may be waiting for the host */
+}
+
+/* Returns whether a sample's block has been stopped. The other blocks may then go on. */
+static bool forgive_stop(cuw_worker *worker) {
+    schedule *all = (schedule *)worker->grid;
+    if (!all->grid.launch->sample || !all->grid.stop)
+        return false;
+    all->first_stop = all->first_stop ? all->first_stop : (cuw_stop)all->grid.stop;
+    all->grid.stop = CUW_RAN_TO_END;
+    return true;
+}
+
+static void resume(cuw_worker *worker, cuw_thread_block *block) {
+    if (worker->grid->stop || cuw_block_run(worker, block))
+        cuw_block_destroy(worker, block);
+    else
+        park(worker, block);
+    forgive_stop(worker);
+}
+
+/* `spare` is the state of the worker's last block, or null. */
+static void run_blocks(cuw_worker *worker, const assignment *work, cuw_thread_block **spare) {
+    cuw_grid *grid = worker->grid;
+    for (uint64_t number = work->first; number < work->end && !grid->stop; number++) {
+        if (!*spare && !(*spare = cuw_block_create(grid))) {
+            grid->stop = CUW_STOP_NO_MEMORY;
+            return;
+        }
+        const cuw_sample *sample = grid->launch->sample;
+        cuw_block_start(grid, *spare, sample ? sample->blocks[number] : number);
+        if (!cuw_block_run(worker, *spare)) {
+            park(worker, *spare);
+            *spare = NULL;
+        } else if (forgive_stop(worker)) {
+            cuw_block_destroy(worker, *spare);
+            *spare = NULL;
+        }
+        worker->tick(worker);
+    }
+}
+
+static void *work_until_done(void *data) {
+    cuw_worker *worker = data;
+    schedule *all = (schedule *)worker->grid;
+    cuw_thread_block *spare = NULL;
+    cuw_inside++;
+    for (assignment work; take_work(worker, &work);) {
+        if (work.resumed)
+            resume(worker, work.resumed);
+        run_blocks(worker, &work, &spare);
+        if (all->grid.stop) {
+            pthread_mutex_lock(&all->lock);
+            all->next_block = all->block_count;
+            pthread_mutex_unlock(&all->lock);
+        }
+    }
+    if (spare)
+        cuw_block_destroy(worker, spare);
+    cuw_inside--;
+    return NULL;
+}
+
+static bool prepare_worker(schedule *all, cuw_worker *worker, void (*tick)(cuw_worker *)) {
+    enum { CACHE_LINES = 128 }; /* which keep the workers from writing to the same one */
+    size_t routines = all->grid.launch->kernel->routine->program->routine_count;
+    *worker =
+        (cuw_worker){&all->grid, CUW_NO_TICKET, .tick = tick,
+                     .caches = cuw_heap_alloc(routines * sizeof *worker->caches + CACHE_LINES)};
+    all->grid.worker_count += worker->caches != NULL;
+    return worker->caches;
+}
+
+/* Findings are reported when the kernel ends, with their counts. A long kernel may be killed before
+ * that, so the worker whose turn it is also reports them every few seconds. */
+static void flush_if_due(cuw_worker *worker) {
+    enum { SECONDS_BETWEEN_FLUSHES = 3 };
+    schedule *all = (schedule *)worker->grid;
+    const cuw_execution *launch = all->grid.launch;
+    if (now() - all->flushed < SECONDS_BETWEEN_FLUSHES || !cuw_comes_first(worker))
+        return;
+    all->flushed = now();
+    if (launch->tracer)
+        launch->tracer->flush(launch->tracer);
+    if (launch->value_watcher)
+        launch->value_watcher->flush(launch->value_watcher);
+    if (launch->observer->flush)
+        launch->observer->flush(launch->observer);
+}
+
+static void start_helpers(schedule *all) {
+    size_t wanted = cuw_min(all->cores, all->block_count - all->next_block + 1);
+    all->has_helpers = true;
+    for (cuw_worker *helper = all->grid.workers + 1;
+         helper < all->grid.workers + wanted && prepare_worker(all, helper, flush_if_due); helper++)
+        if (!cuw_thread_start(&helper->thread, work_until_done, helper))
+            helper->tick = NULL;
+}
+
+/* Starting threads would take longer than a small kernel does. */
+static void lead(cuw_worker *worker) {
+    const double SHORT_KERNEL = 50e-6;
+    schedule *all = (schedule *)worker->grid;
+    const cuw_execution *launch = all->grid.launch;
+    if (!all->has_helpers && now() - all->started > SHORT_KERNEL)
+        start_helpers(all);
+    flush_if_due(worker);
+    launch->services->progress(launch->kernel->routine->function->name, launch->number,
+                               (double)(all->next_block - 1) / (double)all->block_count);
+}
+
+static void do_nothing(cuw_worker *worker) {
+    (void)worker;
+}
+
+static void describe_blocks(cuw_grid *grid) {
+    enum { JUMPS_TO_A_TICK = 1024, JUMPS_TO_A_TICK_IN_A_SAMPLE = 4 };
+    const cuw_sample *sample = grid->launch->sample;
+    const unsigned *size = grid->launch->block;
+    unsigned index[3] = {0};
+    grid->watches = grid->launch->kernel->routine->program->watches;
+    grid->jumps_to_a_tick = sample ? JUMPS_TO_A_TICK_IN_A_SAMPLE : JUMPS_TO_A_TICK;
+    grid->warp_instructions = sample ? sample->warp_instructions : UINT64_MAX;
+    grid->threads = size[0] * size[1] * size[2];
+    grid->warps = (grid->threads + CUW_LANES - 1) / CUW_LANES;
+    grid->shared_bytes = grid->launch->kernel->dynamic_offset + grid->launch->dynamic_bytes;
+    for (unsigned i = 0; i < grid->warps * CUW_LANES; i++) {
+        for (int axis = 0; axis < 3; axis++)
+            grid->thread_indices[i / CUW_LANES][axis].narrow[i % CUW_LANES] = index[axis];
+        for (int axis = 0; axis < 3 && ++index[axis] == size[axis]; axis++)
+            index[axis] = 0;
+    }
+}
+
+static size_t count_cores(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (size_t)CPU_COUNT(&allowed);
+}
+
+cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
+    schedule all = {{.launch = launch, launch->kernel->routine->program->lanes},
+                    PTHREAD_MUTEX_INITIALIZER,
+                    launch->sample ? launch->sample->count
+                                   : (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2],
+                    .cores = launch->sample ? 1 : count_cores(),
+                    now(),
+                    now()};
+    cuw_worker *workers = all.grid.workers =
+        aligned_alloc(_Alignof(cuw_worker), all.cores * sizeof *workers);
+    fenv_t callers;
+    describe_blocks(&all.grid);
+    fegetenv(&callers); /* a program may trap on exceptions, or flush subnormal numbers */
+    fesetenv(FE_DFL_ENV);
+    if (workers && prepare_worker(&all, workers, launch->sample ? do_nothing : lead))
+        work_until_done(workers);
+    else
+        all.grid.stop = CUW_STOP_NO_MEMORY;
+    for (size_t i = 1; workers && i < all.grid.worker_count; i++)
+        if (workers[i].tick)
+            pthread_join(workers[i].thread, NULL);
+    for (size_t i = 0; workers && i < all.grid.worker_count; i++) {
+        *instructions += workers[i].instructions;
+        cuw_caches_free(&workers[i]);
+    }
+    fesetenv(&callers);
+    free(workers);
+    return all.first_stop ? all.first_stop : (cuw_stop)all.grid.stop;
+}

@@ -1,0 +1,111 @@
+/* Chooses among a warp's groups, and interprets their ops. */
+#include "ptx/execute/memory/not_finite.h"
+
+static bool comes_before(const cuw_group *a, const cuw_group *b) {
+    if (a->frame->depth != b->frame->depth)
+        return a->frame->depth > b->frame->depth;
+    return a->at - a->frame->code->ops < b->at - b->frame->code->ops;
+}
+
+/* Drops the groups that have no lanes left. */
+static cuw_group *choose(cuw_warp *warp) {
+    cuw_group *best = NULL;
+    for (int i = 0; i < warp->group_count;) {
+        cuw_group *group = &warp->groups[i];
+        bool is_ready = group->state == CUW_READY;
+        if (is_ready && best && group->frame == best->frame && group->at == best->at) {
+            best->lanes |= group->lanes;
+            group->lanes = 0;
+        }
+        if (!group->lanes) {
+            *group = warp->groups[--warp->group_count];
+            continue;
+        }
+        best = is_ready && (!best || comes_before(group, best)) ? group : best;
+        i++;
+    }
+    return best;
+}
+
+/* Where the next group waits that it could join. */
+static const cuw_op *limit_of(const cuw_warp *warp, const cuw_group *group) {
+    const cuw_op *limit = group->frame->code->end;
+    for (const cuw_group *other = warp->groups; other < warp->groups + warp->group_count; other++)
+        if (other->frame == group->frame && other->state == CUW_READY && other->at > group->at &&
+            other->at < limit)
+            limit = other->at;
+    return limit;
+}
+
+/* Does the work of a screened form that has refused. The result's slot may be an input's, so it is
+ * written last. */
+__attribute__((noinline)) static void compute_exceptional(cuw_running *run, const cuw_op *op,
+                                                          cuw_slot *result) {
+    cuw_slot values;
+    cuw_compute_unscreened(run, op, &values);
+    if (cuw_divides_integers(op->number))
+        cuw_undefined_find_zero_divisors(run, op);
+    else
+        cuw_not_finite_find_births(run, op, &values);
+    memcpy(result, &values, sizeof values >> !op->is_wide);
+}
+
+/* Returns how many instructions each lane has run. */
+static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
+    char *slots = run->frame->slots;
+    bool is_partial = run->lanes != run->frame->lanes;
+    const cuw_op *op = run->group->at;
+    int64_t count = -(int64_t)op->instruction;
+    cuw_slot scratch;
+    bool follows_undefined = run->warp->follows_undefined;
+    while (op < limit) {
+        bool blends = is_partial & op->is_lasting;
+        cuw_slot *result = blends ? &scratch : (cuw_slot *)(slots + op->result);
+        const cuw_op *next = op + 1;
+        if (__builtin_expect(follows_undefined, false))
+            cuw_undefined_follow(run, op);
+        if (op->compute) {
+            if (__builtin_expect(op->compute(result, cuw_input(run, op, 0), cuw_input(run, op, 1),
+                                             cuw_input(run, op, 2)),
+                                 false)) {
+                compute_exceptional(run, op, result);
+                follows_undefined = run->warp->follows_undefined;
+            }
+        } else {
+            if (!(next = op->step(run, op, result)))
+                return (uint64_t)(count + op[1].instruction);
+            count += (int64_t)op[1].instruction - next->instruction;
+            follows_undefined = run->warp->follows_undefined;
+        }
+        if (blends)
+            run->grid->lanes->blend[op->is_wide](slots + op->result, &scratch, run->lanes);
+        op = next;
+    }
+    run->group->at = op;
+    return (uint64_t)(count + op->instruction);
+}
+
+void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
+    const _Atomic bool *is_interrupted = worker->grid->launch->is_interrupted;
+    cuw_running run; /* too large to be cleared each time */
+    run.worker = worker;
+    run.grid = worker->grid;
+    run.warp = warp;
+    while (!worker->grid->stop && warp->instructions < run.grid->warp_instructions &&
+           (run.group = choose(warp))) {
+        run.frame = run.group->frame;
+        run.lanes = run.group->lanes;
+        run.banks[0] = run.frame->slots;
+        run.banks[1] = run.frame->code->constants - 1;
+        uint64_t lanes = (uint64_t)__builtin_popcount(run.lanes), count = 0;
+        if (is_interrupted && *is_interrupted)
+            cuw_stop_kernel(&run, run.group->at, CUW_STOP_INTERRUPTED, "is interrupted");
+        else if ((run.windows = cuw_windows_of(worker, run.frame->code)))
+            count = interpret(&run, limit_of(warp, run.group));
+        else
+            cuw_stop_kernel(&run, run.group->at, CUW_STOP_NO_MEMORY,
+                            "finds the host out of memory");
+        warp->instructions += count;
+        worker->instructions += lanes * count;
+    }
+}
