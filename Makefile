@@ -106,10 +106,12 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
 $(call objects,$(addsuffix /ptx/instrument.c,lib asserting/lib fuzz/lib)): $(wildcard lib/ptx/*.ptx)
 
 # The executor's speed is that of these loops, and its results need each operation rounded on its own.
-%/ptx/execute/lanes/lanes.o %/ptx/execute/lanes/lanes_avx2.o: private override CFLAGS += \
+%/lanes.o %/lanes_avx2.o %/lanes_avx512.o: private override CFLAGS += \
     -O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
 %/checkers/race/rows.o: private override CFLAGS += -O3
-%/ptx/execute/lanes/lanes_avx2.o: private override CFLAGS += $(if $(filter x86_64,$(CPU)),-mavx2 -mfma)
+%/lanes_avx2.o: private override CFLAGS += $(if $(filter x86_64,$(CPU)),-mavx2 -mfma -mpopcnt)
+%/lanes_avx512.o: private override CFLAGS += $(if $(filter x86_64,$(CPU)),-mavx512vl -mavx512bw \
+    -mavx512dq -mfma -mpopcnt -mbmi -mbmi2 -mprefer-vector-width=512)
 
 # Built so that they need no C++ library.
 $(BUILD)/obj/%.o: %.cu $(BUILD)/settings | $(DEPS)/library.stamp

@@ -7,6 +7,8 @@
 
 /* Exported for the entrance libraries, but no part of the API. */
 #define CUW_SHARED __attribute__((visibility("default")))
+/* For the few functions on the executor's hottest paths. */
+#define CUW_INLINE static inline __attribute__((always_inline))
 #define CUW_PRINTF(string, first) __attribute__((format(printf, string, first)))
 #define CUW_COUNT(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 

@@ -1,6 +1,7 @@
 #include "ops/library_shadow.h"
 #include "checkers/uninit/values.h"
 #include "device/jobs.h"
+#include "device/sim/direct.h"
 #include "device/sim/storage.h"
 #include "ptx/execute/lanes/scalars.h"
 #include "ptx/execute/memory/shadow.h"

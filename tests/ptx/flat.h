@@ -3,6 +3,7 @@
 #define TESTS_PTX_FLAT_H
 
 #include "ptx/execute/execute.h"
+#include "ptx/execute/lanes/lanes.h"
 #include "support/test.h"
 #include <stdio.h>
 
@@ -45,6 +46,15 @@ static inline bool flat_find_texture(uint64_t handle, bool is_surface, cuw_textu
 }
 
 static inline void flat_spins(void) {}
+
+/* Returns the processor's best table for 0, and for 1 and 2 the lesser ones that it can run. */
+static inline const cuw_lane_table *flat_lane_table(const cuw_lane_table *best, int rank) {
+#ifdef __x86_64__
+    if (rank == 1 && best == &cuw_lanes_avx512)
+        return &cuw_lanes_avx2;
+#endif
+    return rank ? &cuw_lanes_baseline : best;
+}
 
 static inline cuw_program *flat_load(const char *text) {
     char error[CUW_PROGRAM_ERROR_BYTES];

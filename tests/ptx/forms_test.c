@@ -63,13 +63,13 @@ static bool agrees_with_record(const form *shape, char *record) {
     return true;
 }
 
-TEST_CASES(every_form_gives_the_recorded_results_of_a_gpu, HOST_BACKEND, 2) {
+TEST_CASES(every_form_gives_the_recorded_results_of_a_gpu, HOST_BACKEND, 3) {
     char *text, line[4096];
     int wrong = 0;
     cuw_program *program = prepare(&text);
     FILE *file = fopen(RECORDED, "r");
     ck_assert_ptr_nonnull(file);
-    program->lanes = _i ? &cuw_lanes_baseline : program->lanes;
+    program->lanes = flat_lane_table(program->lanes, _i);
     for (size_t i = 0; i < form_count; i++) {
         ck_assert_msg(fgets(line, sizeof line, file) && !strcmp(strtok(line, "\t"), forms[i].text),
                       "no record of %s", forms[i].text);

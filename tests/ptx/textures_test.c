@@ -127,14 +127,12 @@ static void destroy_trace(cuw_block_trace *block) {
 
 /* Notes a letter: n for the read-only cache, r for another read, and w for a write. */
 static void note_access(cuw_block_trace *block, const cuw_warp_access *access) {
-    uint64_t targets[CUW_MOST_TARGETS];
-    size_t count;
     (void)block;
     if (access->addresses[0] - (uintptr_t)texels >= sizeof texels)
         return;
     bool reads = access->site->effect == CUW_PTX_READS;
     told[strlen(told)] = (char)(access->site->is_non_coherent ? 'n' : reads ? 'r' : 'w');
-    ck_assert(!cuw_warp_access_targets(access, targets, &count));
+    ck_assert(!cuw_warp_access_targets(access, &(cuw_store_targets){0}));
 }
 
 TEST(the_tracer_is_told_of_each_texel) {

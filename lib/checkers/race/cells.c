@@ -1,42 +1,5 @@
 #include "checkers/race/planes.h"
 #include "checkers/race/rows.h"
-#include <sched.h>
-
-/* One call of cuw_cells_touch. */
-typedef struct {
-    cuw_cells *cells;
-    cuw_touch *touch;
-    cuw_warp_order order;
-    unsigned class, rivals; /* the second has a bit for each class that it is compared with */
-    uintptr_t base;         /* makes an address an offset in the space */
-    leaf *leaf;
-    chunk *locked;
-    bool settles;       /* it is a weak read of global memory */
-    bool wants_ordered; /* It looks for the accesses that precede it, and not for the others. */
-} visit;
-
-static void unlock(visit *in) {
-    if (in->locked)
-        atomic_store_explicit(&in->locked->is_locked, false, memory_order_release);
-    in->locked = NULL;
-}
-
-static inline void lock(visit *in, chunk *wanted) {
-    if (in->locked == wanted || in->cells->shared_count)
-        return;
-    unlock(in);
-    while (atomic_exchange_explicit(&wanted->is_locked, true, memory_order_acquire))
-        sched_yield();
-    in->locked = wanted;
-}
-
-static inline chunk *chunk_of(visit *in, uintptr_t at) {
-    if (in->cells->shared_count)
-        return at / CHUNK < in->cells->shared_count ? &in->cells->shared[at / CHUNK] : NULL;
-    if (!in->leaf || at - in->leaf->start >= LEAF)
-        in->leaf = node_of(in->cells, at, LEVELS);
-    return in->leaf ? &in->leaf->chunks[at % LEAF / CHUNK] : NULL;
-}
 
 /* Which of a cell's two stamps gives way to the new one: 0, 1, or 2 for neither. */
 static inline int slot_for(const cuw_warp_order *order, cuw_stamp first, cuw_stamp second,
@@ -77,10 +40,10 @@ static bool make_cells(const visit *in, chunk *into, const piece *part) {
     _Atomic plane *planes = into->planes[in->class];
     unsigned shift = (unsigned)__builtin_ctz(part->at | part->bytes | 1U << WIDEST_SHIFT);
     if (!READ(planes[0]) || shift < shift_of(READ(planes[0]))) {
-        if ((planes[1] && !cuw_cells_refine(in->cells, &planes[1], shift)) ||
-            !cuw_cells_refine(in->cells, &planes[0], shift))
+        if ((planes[1] && !cuw_cells_refine(in->cells, in->room, &planes[1], shift)) ||
+            !cuw_cells_refine(in->cells, in->room, &planes[0], shift))
             return false;
-        into->classes |= (uint8_t)(1U << in->class);
+        add_class(in, into, in->class);
         for (size_t i = 0; in->leaf && in->class >= CUW_CLASS_WRITES && i < CHUNK / 64; i++)
             WRITE(in->leaf->settled[(size_t)(into - in->leaf->chunks) * CHUNK / 64 + i], 0);
     }
@@ -93,7 +56,8 @@ static bool remember(const visit *in, chunk *into, const piece *part) {
     for (unsigned i = part->at >> shift; i < (part->at + part->bytes) >> shift; i++) {
         int slot = slot_for(&in->order, READ(stamps_of(READ(planes[0]))[i]),
                             READ(planes[1]) ? READ(stamps_of(READ(planes[1]))[i]) : 0, part->stamp);
-        if (slot == 1 && !READ(planes[1]) && !cuw_cells_refine(in->cells, &planes[1], shift))
+        if (slot == 1 && !READ(planes[1]) &&
+            !cuw_cells_refine(in->cells, in->room, &planes[1], shift))
             return false;
         if (slot < 2)
             WRITE(stamps_of(READ(planes[slot]))[i], part->stamp);
@@ -101,14 +65,60 @@ static bool remember(const visit *in, chunk *into, const piece *part) {
     return true;
 }
 
-static void store(const cuw_warp_access *access, uint32_t lane) {
-    void *host = (void *)(access->hosts[lane] + access->offset);
-    if (access->bytes == 8)
-        *(uint64_t *)host = access->values->wide[lane];
-    else if (access->bytes == 4)
-        *(uint32_t *)host = access->values->narrow[lane];
-    else
-        memcpy(host, &access->values->narrow[lane], access->bytes);
+/* A cell keeps two stamps, so two lanes stand for a row that reads one element. */
+static bool replay_lanes(const visit *in, chunk *own, const record *row) {
+    uint32_t first = cuw_stamp_thread(row->stamp) % CUW_LANES;
+    for (unsigned i = 0; i < (row->stride ? row->count : cuw_min(row->count, 2)); i++) {
+        cuw_stamp stamp = row->stamp + ((cuw_stamp)i << CUW_STAMP_THREAD);
+        piece part = {first + i,
+                      row->outdated >> (first + i) & 1 ? stamp | CUW_STAMP_OUTDATED : stamp,
+                      row->from + i * row->stride, row->bytes};
+        if (!remember(in, own, &part))
+            return false;
+    }
+    return true;
+}
+
+/* Gives the planes a recorded row, with the order that its warp knew at the time. */
+static bool replay(visit in, chunk *own, const record *row) {
+    _Atomic plane *planes = own->planes[row->class];
+    unsigned shift = (unsigned)__builtin_ctz(row->bytes);
+    cuw_stamp time = row->stamp >> CUW_STAMP_TIME,
+              first = in.cells->shared_count ? 0 : row->stamp & UINT64_MAX << in.cells->block_shift;
+    in.class = row->class;
+    in.order =
+        (cuw_warp_order){NULL, first, ((time - row->block_barrier_age) << CUW_STAMP_TIME) - first,
+                         (time - row->warp_barrier_age) << CUW_STAMP_TIME,
+                         cuw_stamp_agent_bits(in.cells->block_shift)};
+    if (!make_cells(&in, own, &(piece){.at = row->from, row->bytes}))
+        return false;
+    if (row->class || row->stride != row->bytes || shift_of(planes[0]) != shift)
+        return replay_lanes(&in, own, row);
+    for (size_t at = row->from >> shift; !cuw_row_remember(
+             &in.order, (cuw_stamp *)stamps_of(planes[0]) + at,
+             planes[1] ? (cuw_stamp *)stamps_of(planes[1]) + at : NULL, row->stamp, row->count);)
+        if (!cuw_cells_refine(in.cells, in.room, &planes[1], shift))
+            return false;
+    return true;
+}
+
+__attribute__((noinline)) static bool expand(const visit *in, chunk *own) {
+    bool has_room = true;
+    if (in->leaf)
+        use_chunk(in->leaf, (size_t)(own - in->leaf->chunks) * CHUNK);
+    for (size_t i = 0; i < own->record_count; i++)
+        has_room &= replay(*in, own, &own->records[i]);
+    own->record_count = 0;
+    WRITE(own->is_expanded, true);
+    return has_room;
+}
+
+/* Returns the address's chunk, locked and expanded; or null if memory has run out. */
+CUW_INLINE chunk *open_chunk(visit *in, uintptr_t at) {
+    chunk *own = chunk_of(in, at);
+    if (own)
+        lock(in, own);
+    return own && (READ(own->is_expanded) || expand(in, own)) ? own : NULL;
 }
 
 /* Marks the stores whose value the lane's is about to change. */
@@ -130,14 +140,11 @@ static bool touch_lane(visit *in, uint32_t lane) {
     piece part = {lane, in->touch->stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD)};
     for (; part.within < access->bytes; part.within += part.bytes) {
         uintptr_t at = access->addresses[lane] + in->base + part.within;
-        chunk *own = chunk_of(in, at);
+        chunk *own = open_chunk(in, at);
         part.at = at % CHUNK;
         part.bytes = (unsigned)cuw_min(access->bytes - part.within, CHUNK - part.at);
-
-        if (own) {
-            lock(in, own);
+        if (own)
             compare(in, own, &part);
-        }
         if (!own || !make_cells(in, own, &part))
             return false;
         if (access->values)
@@ -146,7 +153,7 @@ static bool touch_lane(visit *in, uint32_t lane) {
             return false;
     }
     if (access->values)
-        store(access, lane);
+        store(access, 1U << lane);
     return true;
 }
 
@@ -217,7 +224,7 @@ static inline uint32_t touch_even(const visit *in, const even_chunk *even, unsig
         if (slot < 2)
             WRITE((slot ? even->second : even->first)[i], own);
         if (access->values)
-            store(access, lane);
+            store(access, 1U << lane);
         settle(in, even, shift, i, 1);
     }
     return 0;
@@ -238,8 +245,8 @@ static bool touch_row(const visit *in, const even_chunk *even, size_t index, uin
     if (!cuw_row_remember(&in->order, (cuw_stamp *)even->first + index,
                           even->second ? (cuw_stamp *)even->second + index : NULL, own, count))
         return false;
-    for (uint32_t end = access->values && in->locked ? lane + count : 0; lane < end; lane++)
-        store(access, lane);
+    if (access->values && (in->locked || count < cuw_count_lanes(access->lanes)))
+        store(access, (uint32_t) ~(UINT64_MAX << count) << lane);
     settle(in, even, (unsigned)__builtin_ctz(access->bytes), index, count);
     return true;
 }
@@ -274,16 +281,13 @@ static uint32_t touch_quickly(visit *in, uint32_t lanes) {
     unsigned shift = (unsigned)__builtin_ctz(access->bytes);
     uint32_t follows = access->follows & lanes & lanes << 1;
     for (uint32_t before = 0; lanes && lanes != before;) {
-
         uint32_t lane = (uint32_t)__builtin_ctz(before = lanes);
         uintptr_t at = access->addresses[lane] + in->base;
         unsigned count =
             (unsigned)cuw_min(cuw_row_length(follows, lane), (CHUNK - at % CHUNK) >> shift);
-        chunk *own = chunk_of(in, at);
+        chunk *own = open_chunk(in, at);
         even_chunk even;
         even.start = cuw_round_down(at, CHUNK) - in->base;
-        if (own)
-            lock(in, own);
         if (!own || !is_even(in, own, shift, &even))
             break;
         if (count >= SHORTEST_ROW && touch_row(in, &even, at % CHUNK >> shift, lane, count))
@@ -297,10 +301,12 @@ static uint32_t touch_quickly(visit *in, uint32_t lanes) {
 static visit begin_visit(cuw_cells *cells, cuw_touch *touch) {
     return (visit){cells,
                    touch,
+                   touch->room,
                    touch->order,
                    touch->role->class,
                    touch->role->rivals,
-                   touch->access->offset - touch->access->shared_start};
+                   touch->access->offset - touch->access->shared_start,
+                   !cells->shared_count && !touch->access->is_alone};
 }
 
 bool cuw_cells_touch(cuw_cells *cells, cuw_touch *touch, uint32_t lanes) {
@@ -309,6 +315,11 @@ bool cuw_cells_touch(cuw_cells *cells, cuw_touch *touch, uint32_t lanes) {
     bool has_room = true;
     bool is_simple =
         !in.order.has_clocks && access->is_aligned && access->bytes <= 1U << WIDEST_SHIFT;
+    if (is_simple && !(in.class & ~(unsigned)CUW_CLASS_WRITES) && !access->site->strength &&
+        !(lanes = cuw_records_add(&in, lanes))) {
+        unlock(&in);
+        return true;
+    }
     if (is_simple &&
         access->site->effect == CUW_PTX_READS) /* two of a warp are all that a cell holds */
         lanes &= ~(access->repeats & access->repeats << 1 & lanes << 1 & lanes << 2);
@@ -321,16 +332,29 @@ bool cuw_cells_touch(cuw_cells *cells, cuw_touch *touch, uint32_t lanes) {
     return has_room;
 }
 
+/* Returns true only if the access is one row, whose chunks have no rivals. */
+static bool is_row_unwritten(visit *in) {
+    const cuw_warp_access *access = in->touch->access;
+    cuw_rows rows = {access->addresses, access->lanes,
+                     (access->follows | access->repeats) & access->lanes, access->bytes};
+    cuw_row row = cuw_rows_take(&rows);
+    for (uintptr_t at = cuw_round_down(row.from, CHUNK); !rows.lanes && at < row.to; at += CHUNK) {
+        const chunk *own = chunk_of(in, at);
+        if (!own || READ(own->classes) & in->rivals)
+            return false;
+    }
+    return !rows.lanes;
+}
+
 void cuw_cells_find_writes(cuw_cells *cells, cuw_touch *touch) {
     const cuw_warp_access *access = touch->access;
     visit in = begin_visit(cells, touch);
     in.wants_ordered = true;
-    CUW_EACH_LANE (lane, access->lanes) {
+    CUW_EACH_LANE (lane, is_row_unwritten(&in) ? 0 : access->lanes) {
         uintptr_t at = access->addresses[lane] + in.base;
         chunk *own = chunk_of(&in, at);
-        if (!own || !(READ(own->classes) & in.rivals))
+        if (!own || !(READ(own->classes) & in.rivals) || !open_chunk(&in, at))
             continue;
-        lock(&in, own);
         compare(&in, own,
                 &(piece){lane, touch->stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD), at % CHUNK,
                          (unsigned)cuw_min(access->bytes, CHUNK - at % CHUNK)});
@@ -338,12 +362,11 @@ void cuw_cells_find_writes(cuw_cells *cells, cuw_touch *touch) {
     unlock(&in);
 }
 
-void cuw_cells_forget(cuw_cells *cells, uintptr_t address, size_t bytes) {
+bool cuw_cells_forget(cuw_cells *cells, cuw_cells_room *room, uintptr_t address, size_t bytes) {
     enum { UNIT = 1 << WIDEST_SHIFT };
-    visit in = {cells};
-    chunk *own;
-    for (uintptr_t at = address; at < address + bytes && (own = chunk_of(&in, at)); at += UNIT) {
-        lock(&in, own);
+    visit in = {cells, .room = room, .needs_locks = true};
+    chunk *own = NULL;
+    for (uintptr_t at = address; at < address + bytes && (own = open_chunk(&in, at)); at += UNIT) {
         WRITE(in.leaf->settled[at % LEAF / 64], 0);
         CUW_EACH_LANE (class, READ(own->classes))
             for (int slot = 0; slot < 2; slot++) {
@@ -353,4 +376,5 @@ void cuw_cells_forget(cuw_cells *cells, uintptr_t address, size_t bytes) {
             }
     }
     unlock(&in);
+    return own || !bytes;
 }

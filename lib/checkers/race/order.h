@@ -89,6 +89,11 @@ typedef struct {
     bool has_clocks;
 } cuw_warp_order;
 
+/* Returns the bits of a stamp that hold its block and its thread. */
+static inline cuw_stamp cuw_stamp_agent_bits(unsigned block_shift) {
+    return UINT64_MAX << block_shift | (CUW_BLOCK_THREADS - 1) << CUW_STAMP_THREAD;
+}
+
 /* What earlier blocks have left in shared memory is behind everything. */
 static inline cuw_warp_order cuw_order_of_warp(const cuw_block_order *order, unsigned warp,
                                                bool is_shared) {
@@ -97,8 +102,7 @@ static inline cuw_warp_order cuw_order_of_warp(const cuw_block_order *order, uns
                             first,
                             order->block + ((cuw_stamp)order->block_time << CUW_STAMP_TIME) - first,
                             order->block + ((cuw_stamp)order->warp_times[warp] << CUW_STAMP_TIME),
-                            UINT64_MAX << order->block_shift | (CUW_BLOCK_THREADS - 1)
-                                                                   << CUW_STAMP_THREAD,
+                            cuw_stamp_agent_bits(order->block_shift),
                             order->known || order->knowing[warp]};
 }
 

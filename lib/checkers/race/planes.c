@@ -1,36 +1,71 @@
+/* The memory of cells. It is kept for later launches, which would otherwise spend their time in
+ * page faults and in clearing it. */
 #include "checkers/race/planes.h"
 #include "base/heap.h"
 #include "device/sim/await.h"
 
-enum { SLAB = 1 << 17 };
+enum { SLAB = 1 << 17, ROOM = 1 << 13 };
 
 typedef struct slab {
     struct slab *next;
     _Alignas(16) char bytes[SLAB];
 } slab;
 
-/* They are kept for later launches, which would otherwise spend their time in page faults. */
 static slab *spare_slabs;
+static cuw_cells *spare_cells; /* They are for global memory, and keep their trees' inner nodes. */
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 
-cuw_cells *cuw_cells_create(size_t shared_bytes) {
+static cuw_cells *take_spare_cells(void) {
+    pthread_mutex_lock(&spare_lock);
+    cuw_cells *taken = spare_cells;
+    spare_cells = taken ? taken->next : NULL;
+    pthread_mutex_unlock(&spare_lock);
+    return taken;
+}
+
+cuw_cells *cuw_cells_create(size_t shared_bytes, unsigned block_shift) {
     size_t count = shared_bytes ? shared_bytes / CHUNK + 1 : 0;
-    cuw_cells *cells = cuw_heap_alloc(sizeof *cells + count * sizeof(chunk));
-    if (cells) {
-        pthread_mutex_init(&cells->lock, NULL);
-        cells->shared_count = count;
-    }
+    cuw_cells *cells = count ? NULL : take_spare_cells();
+    if (!cells && !(cells = cuw_heap_alloc(sizeof *cells + count * sizeof(chunk))))
+        return NULL;
+    pthread_mutex_init(&cells->lock, NULL);
+    cells->shared_count = count;
+    cells->block_shift = block_shift;
     return cells;
+}
+
+static void clear_leaf(cuw_cells *cells, leaf *used) {
+    void *_Atomic *siblings = node_of(cells, used->start, LEVELS - 1);
+    WRITE(siblings[used->start / LEAF % FAN], NULL);
+    EACH_USED_CHUNK (offset, used) {
+        chunk *own = &used->chunks[offset / CHUNK];
+        if (READ(own->is_expanded))
+            memset(own->planes, 0, sizeof own->planes);
+        memset(own, 0, offsetof(chunk, planes));
+        memset(&used->settled[offset / 64], 0, WORDS_IN_CHUNK * sizeof *used->settled);
+        memset(&used->readers[offset / 64], 0, WORDS_IN_CHUNK * sizeof *used->readers);
+    }
+    memset(used->used_chunks, 0, sizeof used->used_chunks);
 }
 
 void cuw_cells_destroy(cuw_cells *cells) {
     if (!cells)
         return;
+    for (leaf *used; (used = cells->leaves);) {
+        cells->leaves = used->next;
+        clear_leaf(cells, used);
+        LL_PREPEND(cells->spare_leaves, used);
+    }
     pthread_mutex_lock(&spare_lock);
     LL_CONCAT(cells->slabs, spare_slabs);
     spare_slabs = cells->slabs;
+    cells->slabs = NULL;
+    cells->room = 0;
+    if (cells->shared_count)
+        cuw_heap_free(cells);
+    else
+        LL_PREPEND(spare_cells, cells);
     pthread_mutex_unlock(&spare_lock);
-    cuw_heap_free(cells);
 }
 
 static slab *take_slab(void) {
@@ -41,42 +76,61 @@ static slab *take_slab(void) {
     return taken ? taken : cuw_heap_alloc(sizeof *taken);
 }
 
-/* Zeroed, or null. */
-static void *allocate(cuw_cells *cells, size_t bytes) {
+static void refill(cuw_cells *cells, cuw_cells_room *room) {
     pthread_mutex_lock(&cells->lock);
-    slab *added = cells->room < bytes ? take_slab() : NULL;
+    slab *added = cells->room ? NULL : take_slab();
     if (added) {
         LL_PREPEND(cells->slabs, added);
         cells->room = SLAB;
     }
-    char *found = cells->room < bytes ? NULL : cells->slabs->bytes + SLAB - cells->room;
-    cells->room -= found ? bytes : 0;
+    if (cells->room) {
+        *room = (cuw_cells_room){cells->slabs->bytes + SLAB - cells->room, ROOM};
+        cells->room -= ROOM;
+    }
     pthread_mutex_unlock(&cells->lock);
-    return found ? memset(found, 0, bytes) : NULL;
 }
 
-/* The loser of a race for the link has wasted a little memory. */
-void *cuw_cells_add_node(cuw_cells *cells, void *_Atomic *link, bool is_leaf, uintptr_t address) {
-    void *added = allocate(cells, is_leaf ? sizeof(leaf) : FAN * sizeof(void *)), *found = NULL;
-    if (added && is_leaf)
-        ((leaf *)added)->start = cuw_round_down(address, LEAF);
-    if (!added || !atomic_compare_exchange_strong(link, &found, added))
-        return found;
-    if (is_leaf) {
-        cuw_sim_note_progress();
-        pthread_mutex_lock(&cells->lock);
-        LL_PREPEND(cells->leaves, (leaf *)added);
-        pthread_mutex_unlock(&cells->lock);
-    }
+void *cuw_cells_allocate(cuw_cells *cells, cuw_cells_room *room, size_t bytes) {
+    CUW_ASSERT(bytes <= ROOM && bytes % sizeof(cuw_stamp) == 0);
+    if (room->bytes < bytes)
+        refill(cells, room);
+    if (room->bytes < bytes)
+        return NULL;
+    room->bytes -= bytes;
+    room->next += bytes;
+    return room->next - bytes;
+}
+
+static leaf *add_leaf(cuw_cells *cells, uintptr_t address) {
+    leaf *added = cells->spare_leaves;
+    if (added)
+        cells->spare_leaves = added->next;
+    else if (!(added = cuw_heap_alloc(sizeof *added)))
+        return NULL;
+    added->start = cuw_round_down(address, LEAF);
+    LL_PREPEND(cells->leaves, added);
+    cuw_sim_note_progress();
     return added;
 }
 
-bool cuw_cells_refine(cuw_cells *cells, _Atomic plane *link, unsigned shift) {
+void *cuw_cells_add_node(cuw_cells *cells, void *_Atomic *link, bool is_leaf, uintptr_t address) {
+    pthread_mutex_lock(&cells->lock);
+    void *node = *link;
+    if (!node)
+        *link = node = is_leaf ? add_leaf(cells, address) : cuw_heap_alloc(FAN * sizeof(void *));
+    pthread_mutex_unlock(&cells->lock);
+    return node;
+}
+
+bool cuw_cells_refine(cuw_cells *cells, cuw_cells_room *room, _Atomic plane *link, unsigned shift) {
     plane old = *link;
-    _Atomic cuw_stamp *stamps = allocate(cells, (CHUNK >> shift) * sizeof *stamps);
-    for (size_t i = 0; stamps && old && i < (size_t)CHUNK >> shift; i++)
+    size_t count = (size_t)CHUNK >> shift;
+    _Atomic cuw_stamp *stamps = cuw_cells_allocate(cells, room, count * sizeof *stamps);
+    if (!stamps)
+        return false;
+    memset(stamps, 0, old ? 0 : count * sizeof *stamps);
+    for (size_t i = 0; old && i < count; i++)
         WRITE(stamps[i], READ(stamps_of(old)[i >> (shift_of(old) - shift)]));
-    if (stamps)
-        atomic_store_explicit(link, (plane)stamps + shift, memory_order_release);
-    return stamps;
+    atomic_store_explicit(link, (plane)stamps + shift, memory_order_release);
+    return true;
 }

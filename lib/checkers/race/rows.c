@@ -2,7 +2,7 @@
 #include "checkers/race/rows.h"
 
 #if defined __x86_64__ && !defined __SANITIZE_THREAD__
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORISED
 #endif
@@ -45,6 +45,17 @@ VECTORISED static bool all_are_free(cuw_warp_order order, const cuw_stamp *stamp
     for (size_t i = 0; i < count; i++, own += 1 << CUW_STAMP_THREAD)
         any |= (order.first ? stamps[i] : 0) | cuw_may_become_outdated(&order, stamps[i], own);
     return !any;
+}
+
+VECTORISED static uint64_t find_at_stride(const uint64_t *addresses, uint64_t stride) {
+    uint64_t lanes = 0;
+    for (uint64_t i = 1; i < CUW_LANES; i++)
+        lanes |= (uint64_t)(addresses[i] - addresses[i - 1] == stride) << i;
+    return lanes;
+}
+
+uint32_t cuw_lanes_at_stride(const uint64_t addresses[CUW_LANES], uint64_t stride) {
+    return (uint32_t)find_at_stride(addresses, stride);
 }
 
 bool cuw_row_is_free(const cuw_warp_order *order, const cuw_stamp *stamps, cuw_stamp own,

@@ -39,4 +39,7 @@ bool cuw_row_is_free(const cuw_warp_order *order, const cuw_stamp *stamps, cuw_s
 bool cuw_row_remember(const cuw_warp_order *order, cuw_stamp *first, cuw_stamp *second,
                       cuw_stamp own, unsigned count);
 
+/* Returns the lanes whose address is `stride` more than that of the lane before. */
+uint32_t cuw_lanes_at_stride(const uint64_t addresses[CUW_LANES], uint64_t stride);
+
 #endif

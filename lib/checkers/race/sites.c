@@ -1,27 +1,4 @@
 #include "checkers/race/sites.h"
-#include "registry/blocks.h"
-
-static uint64_t root_of(uint64_t pointer) {
-    cuw_block block;
-    return cuw_blocks_holding(pointer, &block) && pointer - block.base < block.bytes ? block.serial
-                                                                                     : 0;
-}
-
-/* Whether the site reads a block through an argument, and the kernel's stores all go to others. */
-static bool is_only_read(const cuw_warp_access *access) {
-    uint64_t targets[CUW_MOST_TARGETS], root = 0;
-    size_t count;
-    if (cuw_class_of(access->site) || access->site->pointer < 0 || access->is_widened ||
-        !access->is_aligned || access->bytes >= 64 ||
-        !cuw_warp_access_targets(access, targets, &count) ||
-        !(root =
-              root_of(cuw_warp_access_of(access, (uint32_t)__builtin_ctz(access->lanes)).pointer)))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (targets[i] >> 32 && (root_of(targets[i]) == root || !root_of(targets[i])))
-            return false;
-    return true;
-}
 
 static cuw_traced_site *add_site(cuw_sites *sites, const cuw_warp_access *access) {
     cuw_thread_access first = cuw_warp_access_of(access, (uint32_t)__builtin_ctz(access->lanes));
@@ -39,7 +16,6 @@ static cuw_traced_site *add_site(cuw_sites *sites, const cuw_warp_access *access
     *added = (cuw_traced_site){
         {access->site, access->path},
         .number = number,
-        is_only_read(access),
         {cuw_role_of(access->site, uses, false), cuw_role_of(access->site, uses, true)},
         first.space,
         first.pointer,

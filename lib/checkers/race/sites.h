@@ -15,7 +15,6 @@ typedef struct {
     } key;
     UT_hash_handle hh;
     unsigned number;
-    bool is_only_read; /* It reads a block that the launch cannot write. */
     cuw_role roles[2]; /* They are for global and for shared memory. */
     cuw_ptx_space space;
     uint64_t base; /* These two describe its variable, if it has one. */

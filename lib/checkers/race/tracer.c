@@ -4,6 +4,7 @@
 #include "checkers/race/async_copies.h"
 #include "checkers/race/cells.h"
 #include "checkers/race/conflicts.h"
+#include "checkers/race/targets.h"
 #include "checkers/race/work.h"
 #include "report/summary.h"
 
@@ -12,7 +13,9 @@ typedef struct {
     cuw_footprint footprint;
     int users; /* the kernel and the footprint's owner; under CUW_LOCK_ACCESS */
     cuw_traced_launch launch;
-    cuw_cells *global;
+    cuw_cells *global; /* They are created with the first block, before any second worker starts. */
+    cuw_launch_targets targets; /* They are found at the first plain read, under launch.lock. */
+    _Atomic bool has_targets;
     cuw_flag *flags; /* belong to the worker whose turn it is */
     _Atomic bool has_fence, has_system_fence, writes_on_host, is_lost;
     _Atomic bool has_clocks; /* A write was checked by more than barriers. See cells.h. */
@@ -23,6 +26,7 @@ enum { CACHED_SITES = 512 };
 struct cuw_block_trace {
     launch_trace *whole;
     cuw_cells *shared;
+    cuw_cells_room rooms[2]; /* They are for global and for shared memory. */
     size_t shared_bytes;
     cuw_async_copies *copies; /* It is null until the block makes one. */
     struct cached_site {
@@ -35,8 +39,10 @@ struct cuw_block_trace {
 
 static cuw_block_trace *create(cuw_tracer *self, size_t shared_bytes) {
     launch_trace *whole = (launch_trace *)self;
-    cuw_block_trace *block = cuw_heap_alloc(sizeof *block);
-    if (block && (block->shared = cuw_cells_create(shared_bytes + 1))) {
+    if (!whole->global && !whole->is_lost)
+        whole->global = cuw_cells_create(0, whole->launch.block_shift);
+    cuw_block_trace *block = whole->global ? cuw_heap_alloc(sizeof *block) : NULL;
+    if (block && (block->shared = cuw_cells_create(shared_bytes + 1, whole->launch.block_shift))) {
         block->whole = whole;
         block->shared_bytes = shared_bytes;
         return block;
@@ -72,8 +78,8 @@ static void destroy(cuw_block_trace *block) {
 }
 
 static const cuw_traced_site *site_of(cuw_block_trace *block, const cuw_warp_access *access) {
-    uint64_t hash = ((uintptr_t)access->site + access->path) * 0x9e3779b97f4a7c15;
-    struct cached_site *cached = &block->sites[(hash >> 40) % CACHED_SITES];
+    struct cached_site *cached =
+        &block->sites[(access->site_index + (access->path >> 40)) % CACHED_SITES];
     if (cached->site != access->site || cached->path != access->path)
         *cached = (struct cached_site){access->site, access->path,
                                        cuw_sites_find(&block->whole->launch.sites, access)};
@@ -96,6 +102,7 @@ static void meets(cuw_touch *touch, uint32_t lane, cuw_stamp earlier, unsigned w
 static block_touch begin_touch(cuw_block_trace *block, const cuw_warp_access *access,
                                const cuw_traced_site *site) {
     return (block_touch){{access, &site->roles[access->shared_start != 0],
+                          &block->rooms[access->shared_start != 0],
                           cuw_order_of_warp(&block->order, access->warp, access->shared_start),
                           block->order.block | (cuw_stamp)block->order.now << CUW_STAMP_TIME |
                               (cuw_stamp)access->warp << CUW_STAMP_WARP | site->number,
@@ -246,10 +253,6 @@ static void trace_access(cuw_block_trace *block, const cuw_warp_access *access) 
         block->whole->is_lost = true;
         return;
     }
-    if (site->is_only_read && access->is_aligned && !access->shared_start) {
-        block->order.is_lost = !cuw_cells_only_read(block->whole->global, access, site->number);
-        return;
-    }
     block_touch own = begin_touch(block, access, site);
     if (access->on_host && access->site->effect != CUW_PTX_READS)
         note_for_host(block->whole, &block->whole->writes_on_host);
@@ -268,8 +271,32 @@ static void trace_access(cuw_block_trace *block, const cuw_warp_access *access) 
         cuw_order_use_data(&block->order, access->warp, access->lanes, access->shared_start);
 }
 
+static unsigned find_reader(cuw_block_trace *block, const cuw_warp_access *access,
+                            const cuw_window *window) {
+    launch_trace *whole = block->whole;
+    if (!whole->has_targets) {
+        pthread_mutex_lock(&whole->launch.lock);
+        if (!whole->has_targets)
+            cuw_targets_find(&whole->targets, access);
+        whole->has_targets = true;
+        pthread_mutex_unlock(&whole->launch.lock);
+    }
+    const cuw_traced_site *site = access->is_widened || !access->is_aligned ||
+                                          cuw_targets_include(&whole->targets, access, window)
+                                      ? NULL
+                                      : site_of(block, access);
+    return site ? site->number : 0;
+}
+
+static void add_reads(cuw_tracer *self, unsigned reader, const cuw_rows *rows, bool is_alone) {
+    launch_trace *whole = (launch_trace *)self;
+    if (!cuw_cells_add_reads(whole->global, *rows, reader, is_alone))
+        whole->is_lost = true;
+}
+
 static void forget(cuw_block_trace *block, uint64_t address, size_t bytes) {
-    cuw_cells_forget(block->whole->global, address, bytes);
+    if (!cuw_cells_forget(block->whole->global, block->rooms, address, bytes))
+        block->whole->is_lost = true;
 }
 
 static void fence(cuw_block_trace *block, unsigned warp, uint32_t lanes, cuw_ptx_scope scope) {
@@ -328,7 +355,8 @@ static void describe_extent(cuw_extent *extent, const cuw_role *role) {
 static void ended(cuw_tracer *self) {
     launch_trace *whole = (launch_trace *)self;
     cuw_footprint *footprint = &whole->footprint;
-    if (!cuw_cells_extents(whole->global, footprint->classes) || whole->is_lost) {
+    if ((whole->global && !cuw_cells_extents(whole->global, footprint->classes)) ||
+        whole->is_lost) {
         cuw_count(CUW_COUNT_UNTRACED);
         footprint->signals_host = true; /* for all that we know */
     } else if (footprint->signals_host) {
@@ -358,25 +386,25 @@ static void ended(cuw_tracer *self) {
 cuw_tracer *cuw_tracer_create(const cuw_kernel *kernel, const cuw_stack *launched_at,
                               const unsigned grid[3], const unsigned block[3],
                               cuw_footprint **footprint) {
+    unsigned block_shift = cuw_order_block_shift((uint64_t)grid[0] * grid[1] * grid[2]);
     launch_trace *whole = cuw_heap_alloc(sizeof *whole);
-    if (!whole || !(whole->global = cuw_cells_create(0))) {
-        cuw_heap_free(whole);
+    if (!whole) {
         cuw_count(CUW_COUNT_UNTRACED);
         return NULL;
     }
-    whole->tracer = (cuw_tracer){create, start,  destroy, trace_access,   forget, fence,
-                                 meet,   arrive, pass,    control_copies, flush,  ended};
+    whole->tracer =
+        (cuw_tracer){create, start, destroy, trace_access, find_reader,    add_reads, forget,
+                     fence,  meet,  arrive,  pass,         control_copies, flush,     ended};
     whole->footprint.describe = describe;
     whole->footprint.release = release;
     whole->users = 2;
-    whole->launch =
-        (cuw_traced_launch){kernel,
-                            launched_at,
-                            {grid[0], grid[1], grid[2]},
-                            {block[0], block[1], block[2]},
-                            cuw_order_block_shift((uint64_t)grid[0] * grid[1] * grid[2]),
-                            {PTHREAD_MUTEX_INITIALIZER},
-                            PTHREAD_MUTEX_INITIALIZER};
+    whole->launch = (cuw_traced_launch){kernel,
+                                        launched_at,
+                                        {grid[0], grid[1], grid[2]},
+                                        {block[0], block[1], block[2]},
+                                        block_shift,
+                                        {PTHREAD_MUTEX_INITIALIZER},
+                                        PTHREAD_MUTEX_INITIALIZER};
     *footprint = &whole->footprint;
     return &whole->tracer;
 }

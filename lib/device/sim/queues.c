@@ -2,7 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/process.h"
-#include "base/threads.h"
+#include "base/thread_pool.h"
 #include <stdatomic.h>
 
 typedef struct item {
@@ -25,6 +25,7 @@ typedef struct queue {
 /* Under CUW_LOCK_SIMULATOR. */
 static queue *queues;
 static uint64_t last_number;
+static _Atomic uint64_t finished_items; /* It can be read without the lock. */
 static bool deferred;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 
@@ -161,13 +162,15 @@ static void finish_first(queue *in) {
         LL_DELETE(queues, in);
         cuw_heap_free(in);
     }
+    finished_items++;
     pthread_cond_broadcast(&progress);
 }
 
-static void *run_host_function(void *data);
+static void run_host_functions(void *data);
 
-/* Returns whether anything has changed. */
-static bool advance(queue *in) {
+/* Returns whether anything has changed. If `taken` points to null, the caller wants a host function
+ * to run itself, and may be given that function's queue. */
+static bool advance(queue *in, queue **taken) {
     item *first = in->items;
     if (first->started || (deferred && first->number > in->identity.until))
         return false;
@@ -175,7 +178,9 @@ static bool advance(queue *in) {
         return ask_for(&first->after);
     if (first->on_host) {
         first->started = true;
-        if (!cuw_thread_start(NULL, run_host_function, in)) {
+        if (taken && !*taken) {
+            *taken = in;
+        } else if (!cuw_pool_run(run_host_functions, in)) {
             cuw_say("the simulator cannot start a thread");
             abort();
         }
@@ -187,13 +192,13 @@ static bool advance(queue *in) {
     return true;
 }
 
-static void run_what_can(void) {
+static void run_what_can(queue **taken) {
     for (queue *at = queues; at;)
-        at = advance(at) ? queues : at->next;
+        at = advance(at, taken) ? queues : at->next;
 }
 
-static void *run_host_function(void *data) {
-    queue *in = data;
+/* Runs the queue's first item, which has been started. */
+static void run_first(queue *in, queue **taken) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     item *first = in->items;
     cuw_unlock(CUW_LOCK_SIMULATOR);
@@ -201,10 +206,14 @@ static void *run_host_function(void *data) {
     cuw_inside++;
     cuw_lock(CUW_LOCK_SIMULATOR);
     finish_first(in);
-    run_what_can();
+    run_what_can(taken);
     cuw_unlock(CUW_LOCK_SIMULATOR);
     cuw_inside--;
-    return NULL;
+}
+
+static void run_host_functions(void *data) {
+    for (queue *in = data, *next = NULL; in; in = next, next = NULL)
+        run_first(in, &next);
 }
 
 /* The threads of host functions are not inherited. */
@@ -245,7 +254,7 @@ static cuw_result append(const cuw_sim_work *stream, item initial, const void *d
     in->length++;
     if (queued)
         *queued = (cuw_sim_work){.until = added->number, .queue = in->identity.queue};
-    run_what_can();
+    run_what_can(NULL);
     return CUW_RESULT_OK;
 }
 
@@ -265,7 +274,7 @@ static cuw_result add(cuw_stream stream, item initial, void *data, size_t bytes,
     queue *own = initial.started && !result ? queue_of(&initial.after) : NULL;
     cuw_unlock(CUW_LOCK_SIMULATOR);
     if (own)
-        run_host_function(own);
+        run_first(own, NULL);
     return result;
 }
 
@@ -323,14 +332,16 @@ bool cuw_queues_poll(cuw_sim_work work) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     bool done = is_done(&work);
     if (ask_for(&work))
-        run_what_can();
+        run_what_can(NULL);
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return done;
 }
 
 void cuw_queues_await(cuw_sim_work work) {
+    uint64_t finished = finished_items;
     if (cuw_queues_poll(work))
         return;
+    cuw_spin_while_equal(&finished_items, finished);
     cuw_lock(CUW_LOCK_SIMULATOR);
     while (!is_done(&work))
         cuw_lock_wait(CUW_LOCK_SIMULATOR, &progress);

@@ -1,6 +1,6 @@
 /* The simulator's streams. Work runs in the calling thread if nothing holds it up. Otherwise it is
- * queued, and run by whichever thread ends what it waits for. Host functions and kernels get
- * threads of their own. */
+ * queued, and run by whichever thread ends what it waits for. Host functions and kernels run in
+ * the library's own threads. */
 #ifndef CUW_DEVICE_SIM_QUEUES_H
 #define CUW_DEVICE_SIM_QUEUES_H
 

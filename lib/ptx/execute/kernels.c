@@ -12,7 +12,7 @@ typedef struct {
     size_t count, *reached;
     bool *uses_variable;
     bool calls_any; /* function whose address is taken */
-    bool has_fence;
+    bool has_fence, has_async_copies;
 } search;
 
 static void reach(search *all, size_t routine) {
@@ -33,6 +33,7 @@ static void visit(search *all, const cuw_unit *unit, const cuw_ptx_statement *st
                 !all->program->routines[i].function->is_kernel)
                 reach(all, i);
     }
+    all->has_async_copies |= cuw_ptx_is(statement, " cp ");
     all->has_fence |= (cuw_ptx_is(statement, " membar fence ") ||
                        cuw_ptx_has(statement, " acquire release acq_rel ")) &&
                       !cuw_ptx_has(statement, " cta proxy ") &&
@@ -128,31 +129,35 @@ static bool atomics_commute(const search *all) {
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is limited */
 
-static bool may_swap(const cuw_routine *caller, const cuw_ptx_operand *callee, int depth) {
-    enum { DEEPEST = 32 };
+static unsigned effects_of(const cuw_routine *caller, const cuw_ptx_operand *callee, int depth) {
+    enum { DEEPEST = 32, ALL = CUW_MAY_SWAP | CUW_MAY_STORE | CUW_EFFECTS_ARE_KNOWN };
     if (callee->kind != CUW_PTX_FUNCTION || depth == DEEPEST)
-        return true;
+        return ALL;
     cuw_definition called = cuw_definition_of(caller->unit, callee->symbol);
     if (!called.symbol)
-        return false;
+        return CUW_EFFECTS_ARE_KNOWN;
     cuw_routine *routine = &caller->program->routines[called.place];
     const cuw_ptx_function *function = routine->function;
-    if (routine->swaps)
-        return routine->swaps == CUW_MAY_SWAP;
-    routine->swaps = CUW_MAY_SWAP; /* This is the answer for a recursive call. */
+    if (routine->effects)
+        return routine->effects;
+    routine->effects = ALL; /* This is the answer for a recursive call. */
+    unsigned found = CUW_EFFECTS_ARE_KNOWN;
     for (const cuw_ptx_statement *at = function->statements;
-         at < function->statements + function->statement_count; at++)
-        if (cuw_ptx_strength_of(at) == CUW_PTX_SWAPS ||
-            (cuw_ptx_callee(at) && may_swap(routine, cuw_ptx_callee(at), depth + 1)))
-            return true;
-    routine->swaps = CUW_NEVER_SWAPS;
-    return false;
+         at < function->statements + function->statement_count; at++) {
+        found |= cuw_ptx_strength_of(at) == CUW_PTX_SWAPS ? CUW_MAY_SWAP : 0;
+        if (cuw_ptx_is(at, " st atom red sust cp mbarrier ") &&
+            cuw_ptx_space_of(at) != CUW_PTX_LOCAL && cuw_ptx_space_of(at) != CUW_PTX_PARAM)
+            found |= CUW_MAY_STORE;
+        if (cuw_ptx_callee(at))
+            found |= effects_of(routine, cuw_ptx_callee(at), depth + 1);
+    }
+    return routine->effects = found;
 }
 
 /* NOLINTEND(misc-no-recursion) */
 
-bool cuw_call_may_swap(const cuw_routine *caller, const cuw_ptx_operand *callee) {
-    return may_swap(caller, callee, 0);
+unsigned cuw_effects_of_call(const cuw_routine *caller, const cuw_ptx_operand *callee) {
+    return effects_of(caller, callee, 0);
 }
 
 static void describe(cuw_program *program, cuw_routine *routine) {
@@ -180,6 +185,7 @@ static void describe(cuw_program *program, cuw_routine *routine) {
     search all = search_from(program, routine);
     lay_out_shared(program, kernel, all.is_used);
     kernel->has_commuting_atomics = atomics_commute(&all);
+    kernel->has_async_copies = all.has_async_copies;
     kernel->has_fence = all.has_fence;
     kernel->uses_variable = all.uses_variable;
     routine->kernel = kernel;

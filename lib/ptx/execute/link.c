@@ -172,6 +172,9 @@ static void link_units(void *data) {
 
 static const cuw_lane_table *best_lanes(void) {
 #ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq"))
+        return &cuw_lanes_avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return &cuw_lanes_avx2;
 #endif

@@ -43,8 +43,8 @@ typedef struct cuw_routine {
     /* Its frame of local memory begins with its variables. Parameters follow: its own, unless it is
      * a kernel, and those of its calls. */
     size_t variable_bytes, frame_bytes, alignment;
-    bool is_taken;                                                   /* its address */
-    enum { CUW_SWAPS_UNKNOWN, CUW_NEVER_SWAPS, CUW_MAY_SWAP } swaps; /* see cuw_call_may_swap */
+    bool is_taken;    /* its address */
+    unsigned effects; /* This caches cuw_effects_of_call, and is 0 until that is known. */
     struct cuw_code *_Atomic code;
     cuw_program_kernel *kernel;
 } cuw_routine;
@@ -77,8 +77,14 @@ static inline cuw_definition cuw_definition_of(const cuw_unit *unit, const cuw_p
 /* Of a name at the top level of the unit. */
 cuw_definition cuw_definition_named(const cuw_unit *unit, cuw_span name);
 
-/* kernels.c. Tells whether a call can reach a compare-and-swap. Needs the program's lock. */
-bool cuw_call_may_swap(const cuw_routine *caller, const cuw_ptx_operand *callee);
+enum {
+    CUW_MAY_SWAP = 1,  /* It can reach a compare-and-swap. */
+    CUW_MAY_STORE = 2, /* It can write memory other than its thread's own. */
+    CUW_EFFECTS_ARE_KNOWN = 4
+};
+
+/* kernels.c. Needs the program's lock. */
+unsigned cuw_effects_of_call(const cuw_routine *caller, const cuw_ptx_operand *callee);
 
 /* link.c. Returns the list of the programs that count their lines. They last until exit. */
 const cuw_program *cuw_counted_programs(void);

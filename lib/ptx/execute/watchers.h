@@ -10,7 +10,8 @@
 /* One instruction's access to shared or to global memory, by some lanes of a warp. */
 typedef struct {
     const cuw_check_site *site;
-    uint64_t path; /* stands for the calls that lead to the site */
+    uint32_t site_index; /* It is small, and differs among the sites of one function. */
+    uint64_t path;       /* stands for the calls that lead to the site */
     unsigned warp, bytes;
     uint32_t lanes, on_host; /* the second: those that use memory that the host can touch */
     /* If the lanes lie in shared memory, this is its start on the host, and their addresses are the
@@ -21,6 +22,7 @@ typedef struct {
     bool is_aligned; /* to its bytes, which are a power of two */
     bool is_widened; /* they may mean only some of the bytes, as an atomic operation on one does */
     bool is_part;    /* it gives those bytes, for the widened access that was told last */
+    bool is_alone;   /* No other worker is running this launch. */
     const uint64_t *addresses, *hosts; /* generic ones, and where those lie */
     unsigned offset;                   /* is to be added to both */
     const cuw_slot *values;            /* that a store is about to write; else null */
@@ -36,10 +38,15 @@ unsigned cuw_warp_access_uses(const cuw_warp_access *access);
 
 enum { CUW_MOST_TARGETS = 64 };
 
-/* The values of the arguments from which the kernel computes the addresses of its stores. False if
- * it may store in a block by any other way. */
-bool cuw_warp_access_targets(const cuw_warp_access *access, uint64_t values[CUW_MOST_TARGETS],
-                             size_t *count);
+/* The global memory that a kernel may store in. */
+typedef struct {
+    bool has_variables; /* It stores in some __device__ variable by its name. */
+    size_t count;
+    uint64_t pointers[CUW_MOST_TARGETS]; /* the arguments that its other stores start from */
+} cuw_store_targets;
+
+/* Returns false if the kernel may store in global memory by any other way. */
+bool cuw_warp_access_targets(const cuw_warp_access *access, cuw_store_targets *found);
 
 /* Of a warp's lanes: a shuffle, vote or the like; or a warp barrier. */
 typedef enum { CUW_EXCHANGE, CUW_BARRIER_OF_SOME, CUW_BARRIER_OF_ALL } cuw_meeting;
@@ -60,6 +67,14 @@ typedef struct cuw_tracer {
     void (*start)(cuw_block_trace *block, uint64_t number);
     void (*destroy)(cuw_block_trace *block);
     void (*access)(cuw_block_trace *block, const cuw_warp_access *access);
+    /* A plain read cannot race within the launch if the launch cannot write the window that it lies
+     * in. The first function then returns a number for the reading site, and otherwise 0. The
+     * executor tells the second of such reads, in place of `access` and perhaps later. Reads of
+     * shared arrays that no thread can write before the next barrier are not told at all. */
+    unsigned (*find_reader)(cuw_block_trace *block, const cuw_warp_access *access,
+                            const cuw_window *window);
+    void (*add_reads)(struct cuw_tracer *self, unsigned reader, const cuw_rows *rows,
+                      bool is_alone);
     /* The device's heap has taken the memory back. */
     void (*forget)(cuw_block_trace *block, uint64_t address, size_t bytes);
     void (*fence)(cuw_block_trace *block, unsigned warp, uint32_t lanes, cuw_ptx_scope scope);

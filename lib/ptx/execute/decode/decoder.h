@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     bool is_wide, is_constant, is_register;
+    bool is_invariant; /* The prologue computes it. */
     uint64_t bits;
 } cuw_value_facts;
 
@@ -32,8 +33,8 @@ typedef struct {
     const cuw_routine *routine;
     const cuw_lane_table *lanes;
     cuw_origins origins;
-    size_t op_count, value_count, window_count, block_count;
-    cuw_op *ops;
+    size_t op_count, prologue_count, value_count, window_count, block_count;
+    cuw_op *ops, *prologue;
     cuw_value_facts *values;
     cuw_val *registers, *roots; /* the second: the pointer that each loaded root has loaded */
     bool *is_read;              /* each register */
@@ -46,7 +47,7 @@ typedef struct {
     cuw_span modifiers[CUW_MOST_MODIFIERS]; /* those that have yet to be taken */
     int modifier_count, positions_used;
     bool is_unsupported;
-    cuw_val traced_address; /* of its access, unless that cannot be in shared or global memory */
+    bool traces_stores; /* Its access may be in shared or global memory. */
 } cuw_decoder;
 
 typedef void cuw_lowering(cuw_decoder *in);
@@ -165,11 +166,6 @@ void cuw_add_math_result(cuw_decoder *in);
 
 /* Comes before each instruction. */
 void cuw_add_line_count(cuw_decoder *in);
-
-/* ---- slots.c ---- */
-
-/* Gives each value its place, and completes the code. */
-void cuw_assign_slots(cuw_decoder *in, cuw_code *code);
 
 /* ---- branches.c ---- */
 

@@ -130,7 +130,9 @@ static cuw_val special_register(cuw_decoder *in, cuw_span name) {
                             (cuw_op){.step = thread_index, .number = (uint32_t)place - 1});
     if ((place = cuw_span_place(name, UNIFORM_NAMES)))
         return cuw_add_step(in, cuw_span_place(name, " %gridid %clock64 %globaltimer "),
-                            (cuw_op){.step = uniform, .number = (uint32_t)place});
+                            (cuw_op){.step = uniform,
+                                     .is_invariant = place >= NTID && place < WARPID,
+                                     .number = (uint32_t)place});
     if ((place = cuw_span_place(name, CLUSTER_NAMES)))
         return cuw_add_step(in, false,
                             (cuw_op){.step = cluster_value, .number = (uint32_t)place - 1});
@@ -178,5 +180,8 @@ cuw_val cuw_named_value(cuw_decoder *in, const cuw_ptx_operand *operand) {
         return K64(CUW_CODE_WINDOW + (uint64_t)found.place * CUW_CODE_UNIT);
     return cuw_add_step(
         in, found.symbol->space != CUW_PTX_SHARED,
-        (cuw_op){.step = variable_address, .number = found.place, .detail = found.symbol});
+        (cuw_op){.step = variable_address,
+                 .is_invariant = cuw_window_of(found.symbol->space) != CUW_LOCAL_WINDOW,
+                 .number = found.place,
+                 .detail = found.symbol});
 }

@@ -1,40 +1,95 @@
-/* Places values in a frame. A stretch is code that a group runs with no other in between. A value
- * that lives within one stretch is a temporary: it shares its slot with others, and is written in
- * all lanes. Any other is lasting, and has a slot of its own. */
-#include "ptx/execute/decode/decoder.h"
+/* Places values in a frame, as a register allocator would.
+ *
+ * A stretch is code that a group runs with no other group in between. A value that lives within one
+ * stretch is a temporary, and is written in all lanes. Any other is lasting, and is written only in
+ * the lanes that run, since other groups keep their own values in its slot. Values of one kind and
+ * width share a slot if their lives do not overlap. A life is the range of ops from the first to
+ * the last at which some thread may hold the value. */
+#include "ptx/execute/decode/flow.h"
+
+/* A list of the stretches that read a value before they write it, or that write it. */
+typedef struct mention {
+    struct mention *next;
+    const cuw_stretch *stretch;
+    bool is_read;
+} mention;
 
 typedef struct {
-    size_t stretch, last_op; /* the first is 0 if the value is not used */
-    bool is_lasting, has_slot;
+    mention *mentions; /* It is null if the value is not used. */
+    size_t first_op, last_op;
+    bool is_lasting, is_read_unwritten, has_slot;
     uint32_t offset;
+    cuw_val next_starting, next_ending; /* They link the values of one first op, and of one last. */
 } life;
 
 typedef struct {
     cuw_decoder *in;
+    const cuw_flow_graph *graph;
     life *lives;
     size_t frame_bytes;
-    uint32_t *vacant[2];
-    size_t vacant_count[2];
+    /* For each stretch, the latest value that it was found to write, and to hold at its start. */
+    cuw_val *writes, *holds;
+    const cuw_stretch **unvisited;
+    struct vacancies {
+        size_t count;
+        uint32_t *offsets;
+    } vacant[2][2]; /* by whether they are lasting, and wide */
 } placement;
 
 static size_t slot_bytes(bool is_wide) {
     return is_wide ? sizeof(cuw_slot) : sizeof(cuw_slot) / 2;
 }
 
-static void note_use(life *value, size_t stretch, size_t op, bool is_read) {
-    value->is_lasting |= value->stretch ? value->stretch != stretch : is_read;
-    value->stretch = stretch;
-    value->last_op = op;
+static void extend(life *own, size_t op) {
+    own->first_op = cuw_min(own->first_op, op);
+    own->last_op = cuw_max(own->last_op, op);
 }
 
-static void find_lives(const placement *all) {
-    size_t stretch = 1;
-    for (size_t i = 0; i < all->in->op_count; i++) {
-        const cuw_op *op = &all->in->ops[i];
-        for (int k = 0; k < 3; k++)
-            note_use(&all->lives[op->inputs[k]], stretch, i, true);
-        note_use(&all->lives[op->result], stretch, i, false);
-        stretch += op->ends_stretch;
+static void note_use(const placement *all, cuw_val value, const cuw_stretch *stretch, size_t op,
+                     bool is_read) {
+    life *own = &all->lives[value];
+    const mention *latest = own->mentions;
+    own->first_op = latest ? own->first_op : op;
+    own->last_op = op;
+    if (latest && latest->stretch == stretch && (is_read || !latest->is_read))
+        return;
+    own->is_lasting |= is_read || (latest && latest->stretch != stretch);
+    own->mentions = cuw_arena_alloc(all->in->arena, 1, sizeof *own->mentions);
+    *own->mentions = (mention){(mention *)latest, stretch, is_read};
+}
+
+static void note_uses(const placement *all) {
+    const cuw_flow_graph *graph = all->graph;
+    for (const cuw_stretch *at = graph->stretches; at < graph->stretches + graph->count; at++)
+        for (size_t i = at->first; i < at->end; i++) {
+            for (int k = 0; k < 3; k++)
+                note_use(all, all->in->ops[i].inputs[k], at, i, true);
+            note_use(all, all->in->ops[i].result, at, i, false);
+        }
+}
+
+/* Walks back from each read of a lasting value to the writes that may reach it. */
+static void find_life(const placement *all, cuw_val value) {
+    const cuw_stretch *stretches = all->graph->stretches;
+    life *own = &all->lives[value];
+    size_t count = 0;
+    for (const mention *at = own->mentions; at; at = at->next) {
+        (at->is_read ? all->holds : all->writes)[at->stretch - stretches] = value;
+        if (at->is_read)
+            all->unvisited[count++] = at->stretch;
+    }
+    while (count) {
+        const cuw_stretch *holder = all->unvisited[--count];
+        extend(own, holder->first);
+        own->is_read_unwritten |= holder == stretches;
+        for (const cuw_flow_edge *edge = holder->predecessors; edge; edge = edge->next) {
+            ptrdiff_t from = edge->from - stretches;
+            extend(own, edge->from->end - 1);
+            if (all->writes[from] != value && all->holds[from] != value) {
+                all->holds[from] = value;
+                all->unvisited[count++] = edge->from;
+            }
+        }
     }
 }
 
@@ -45,17 +100,24 @@ static uint32_t add_slot(cuw_decoder *in, size_t *used, bool is_wide) {
     return (uint32_t)(*used - slot_bytes(is_wide));
 }
 
+static void place_constant(const placement *all, cuw_val value, size_t *bytes) {
+    life *own = &all->lives[value];
+    if (all->in->values[value].is_constant && !own->has_slot)
+        *own = (life){.has_slot = true, add_slot(all->in, bytes, cuw_is_wide(all->in, value)) + 1};
+}
+
 static const char *place_constants(const placement *all) {
     cuw_decoder *in = all->in;
     size_t bytes = 0;
-    for (size_t i = 1; i < in->value_count; i++)
-        if (in->values[i].is_constant && all->lives[i].stretch)
-            all->lives[i] =
-                (life){1, 0, true, true, add_slot(in, &bytes, in->values[i].is_wide) + 1};
+    for (size_t i = 0; i < in->prologue_count + in->op_count; i++) {
+        const cuw_op *op = i < in->op_count ? &in->ops[i] : &in->prologue[i - in->op_count];
+        for (int k = 0; k < 3; k++)
+            place_constant(all, op->inputs[k], &bytes);
+    }
     /* An absent input is constant 0, whatever its width. */
     char *unaligned = cuw_arena_alloc(in->kept, bytes + sizeof(cuw_slot) + _Alignof(cuw_slot), 1);
     char *constants = unaligned + -(uintptr_t)unaligned % _Alignof(cuw_slot);
-    all->lives[0] = (life){1, 0, true, true, (uint32_t)bytes + 1};
+    all->lives[0] = (life){.has_slot = true, (uint32_t)bytes + 1};
     for (size_t i = 1; i < in->value_count; i++)
         if (all->lives[i].has_slot)
             in->lanes->broadcast[in->values[i].is_wide](constants + all->lives[i].offset - 1,
@@ -63,55 +125,83 @@ static const char *place_constants(const placement *all) {
     return constants;
 }
 
+static struct vacancies *vacancies_for(placement *all, cuw_val value) {
+    return &all->vacant[all->lives[value].is_lasting][cuw_is_wide(all->in, value)];
+}
+
 static void occupy(placement *all, cuw_val value) {
-    bool is_wide = cuw_is_wide(all->in, value);
+    struct vacancies *vacant = vacancies_for(all, value);
     life *own = &all->lives[value];
     if (!own->has_slot)
-        own->offset = all->vacant_count[is_wide]
-                          ? all->vacant[is_wide][--all->vacant_count[is_wide]]
-                          : add_slot(all->in, &all->frame_bytes, is_wide);
+        own->offset = vacant->count
+                          ? vacant->offsets[--vacant->count]
+                          : add_slot(all->in, &all->frame_bytes, cuw_is_wide(all->in, value));
     own->has_slot = true;
 }
 
-static void vacate(placement *all, cuw_val value, size_t op) {
-    bool is_wide = cuw_is_wide(all->in, value);
-    life *own = &all->lives[value];
-    if (!own->is_lasting && own->has_slot && own->last_op == op) {
-        all->vacant[is_wide][all->vacant_count[is_wide]++] = own->offset;
-        own->has_slot = false;
+/* A slot becomes vacant only after its value's last op, so that op's result gets another. */
+static void share_slots(placement *all) {
+    cuw_decoder *in = all->in;
+    cuw_val *starting = cuw_arena_alloc(in->arena, in->op_count, sizeof *starting),
+            *ending = cuw_arena_alloc(in->arena, in->op_count, sizeof *ending);
+    for (cuw_val value = 1; value < in->value_count; value++) {
+        life *own = &all->lives[value];
+        if (!own->mentions || (own->has_slot && !own->is_read_unwritten))
+            continue;
+        own->next_starting = starting[own->first_op];
+        own->next_ending = ending[own->last_op];
+        starting[own->first_op] = ending[own->last_op] = value;
+    }
+    for (size_t i = 0; i < in->op_count; i++) {
+        for (cuw_val value = starting[i]; value; value = all->lives[value].next_starting)
+            occupy(all, value);
+        for (cuw_val value = ending[i]; value; value = all->lives[value].next_ending) {
+            struct vacancies *vacant = vacancies_for(all, value);
+            vacant->offsets[vacant->count++] = all->lives[value].offset;
+        }
     }
 }
 
-static void place_op(placement *all, size_t index) {
-    cuw_op *op = &all->in->ops[index];
-    cuw_val result = op->result;
-    occupy(all, result);
-    op->is_wide = cuw_is_wide(all->in, result);
-    op->has_result = result;
-    op->is_lasting = result && all->lives[result].is_lasting;
-    op->result = result ? all->lives[result].offset : 0;
-    for (int k = 0; k < 3; k++) {
-        op->wide_inputs |= (uint8_t)(cuw_is_wide(all->in, op->inputs[k]) << k);
-        vacate(all, op->inputs[k], index);
-        op->inputs[k] = all->lives[op->inputs[k]].offset;
+static const cuw_op *place_ops(const placement *all, cuw_op *ops, size_t count) {
+    for (cuw_op *op = ops; op < ops + count; op++) {
+        op->is_wide = cuw_is_wide(all->in, op->result);
+        op->has_result = op->result;
+        op->is_lasting = all->lives[op->result].is_lasting;
+        op->result = op->result ? all->lives[op->result].offset : 0;
+        for (int k = 0; k < 3; k++) {
+            op->wide_inputs |= (uint8_t)(cuw_is_wide(all->in, op->inputs[k]) << k);
+            op->inputs[k] = all->lives[op->inputs[k]].offset;
+        }
     }
-    vacate(all, result, index);
+    return count ? cuw_keep_copy(all->in, ops, count * sizeof *ops) : NULL;
 }
 
-void cuw_assign_slots(cuw_decoder *in, cuw_code *code) {
-    placement all = {in, cuw_arena_alloc(in->arena, in->value_count, sizeof(life))};
-    for (int i = 0; i < 2; i++)
-        all.vacant[i] = cuw_arena_alloc(in->arena, in->value_count, sizeof(uint32_t));
-    find_lives(&all);
+void cuw_assign_slots(cuw_decoder *in, const cuw_flow_graph *graph, cuw_code *code) {
+    placement all = {in,
+                     graph,
+                     cuw_arena_alloc(in->arena, in->value_count, sizeof(life)),
+                     .writes = cuw_arena_alloc(in->arena, graph->count, sizeof(cuw_val)),
+                     cuw_arena_alloc(in->arena, graph->count, sizeof(cuw_val)),
+                     cuw_arena_alloc(in->arena, graph->count, sizeof(void *))};
+    for (int i = 0; i < 4; i++)
+        all.vacant[i / 2][i % 2].offsets =
+            cuw_arena_alloc(in->arena, in->value_count, sizeof(uint32_t));
+    note_uses(&all);
     code->constants = place_constants(&all);
-    for (cuw_val value = 1; value < in->value_count; value++)
-        if (all.lives[value].is_lasting)
+    for (cuw_val value = 1; value < in->value_count; value++) {
+        if (all.lives[value].is_lasting && !in->values[value].is_invariant)
+            find_life(&all, value);
+        if (all.lives[value].is_read_unwritten)
             occupy(&all, value);
-    code->lasting_bytes = all.frame_bytes;
-    for (size_t i = 0; i < in->op_count; i++)
-        place_op(&all, i);
-    code->slot_bytes = all.frame_bytes + sizeof(cuw_slot) / 2; /* a step may copy a whole slot */
-    code->ops = cuw_keep_copy(in, in->ops, in->op_count * sizeof *in->ops);
+    }
+    code->cleared_bytes = all.frame_bytes;
+    for (size_t i = 0; i < in->prologue_count; i++)
+        occupy(&all, in->prologue[i].result);
+    share_slots(&all);
+    code->slot_bytes = all.frame_bytes + sizeof(cuw_slot); /* A step may copy a whole slot. */
+    code->prologue = place_ops(&all, in->prologue, in->prologue_count);
+    code->prologue_count = in->prologue_count;
+    code->ops = place_ops(&all, in->ops, in->op_count);
     code->end = code->ops + in->op_count - 1;
     code->window_count = in->window_count;
     code->block_count = in->block_count;

@@ -1,5 +1,5 @@
 /* Decodes a function when it is first called. */
-#include "ptx/execute/decode/decoder.h"
+#include "ptx/execute/decode/flow.h"
 #include <stdio.h>
 
 static cuw_lowering *lowering_of(const cuw_ptx_statement *statement) {
@@ -131,7 +131,7 @@ static void lower_all(cuw_decoder *in) {
     cuw_add_op(in, (cuw_op){.step = cuw_return});
     cuw_add_op(in, (cuw_op){0});
     for (cuw_op *op = in->ops; op < in->ops + in->op_count; op++)
-        if (op->step == cuw_jump || op->step == cuw_jump_if || op->step == cuw_jump_unless)
+        if (cuw_is_jump(op))
             op->number = first_ops[op->number];
 }
 
@@ -141,7 +141,7 @@ typedef struct {
 } job;
 
 static bool call_may_swap(const cuw_ptx_operand *callee, const void *caller) {
-    return cuw_call_may_swap(caller, callee);
+    return cuw_effects_of_call(caller, callee) & CUW_MAY_SWAP;
 }
 
 static void decode(cuw_arena *arena, cuw_routine *routine) {
@@ -163,7 +163,10 @@ static void decode(cuw_arena *arena, cuw_routine *routine) {
     cuw_code *code = cuw_keep_copy(
         &in, &(cuw_code){routine, .index = (size_t)(routine - routine->program->routines)},
         sizeof *code);
-    cuw_assign_slots(&in, code);
+    cuw_hoist_invariants(&in);
+    cuw_flow_graph graph = cuw_flow_graph_of(&in);
+    code->first_written_arrays = cuw_find_writable_arrays(&in, &graph);
+    cuw_assign_slots(&in, &graph, code);
     routine->code = code;
 }
 

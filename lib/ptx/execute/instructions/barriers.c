@@ -17,6 +17,8 @@ static const cuw_op *reach(cuw_running *run, const cuw_op *op, cuw_slot *result)
 static void let_go(cuw_warp *warp, unsigned votes) {
     for (cuw_group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
         group->state = CUW_READY;
+        warp->block->writable_arrays |=
+            group->frame->caller ? CUW_ALL_SHARED_ARRAYS : group->at[-1].written_arrays;
         CUW_EACH_LANE (lane, group->at[-1].number == COUNTS ? group->lanes : 0)
             warp->received.narrow[lane] = votes;
     }
@@ -29,6 +31,9 @@ static bool try_to_pass(const cuw_tracer *tracer, cuw_thread_block *block, unsig
         return false;
     if (block->trace)
         tracer->pass(block->trace, index, barrier->waiting, barrier->waiting == block->live);
+    if (barrier->waiting == block->live && !block->has_async_copies)
+        block->writable_arrays = 0;
+    block->scanned_arrays = 0;
     CUW_EACH_LANE (warp, barrier->waiting)
         let_go(&block->warps[warp], barrier->votes);
     memset(barrier, 0, sizeof *barrier);
@@ -138,6 +143,7 @@ static void lower_barrier(cuw_decoder *in) {
     cuw_add_op(in, (cuw_op){.step = reach,
                             .inputs = {index, count, reduction == ALL ? OP(NOT, vote) : vote},
                             .ends_stretch = true,
+                            .stops_whole_block = !has_count && kind != ARRIVES,
                             .flow = CUW_FLOW_VOTES,
                             .number = kind,
                             .detail = is_syncthreads ? in->statement : NULL});

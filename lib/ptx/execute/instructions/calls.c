@@ -142,7 +142,10 @@ static void lower_call(cuw_decoder *in) {
         cuw_add_service(in, callee->text, call);
         return;
     }
-    in->targets.are_unknown = true;
+    if (cuw_effects_of_call(in->routine, callee) & CUW_MAY_STORE) {
+        in->targets.are_unknown = true;
+        op.written_arrays = CUW_ALL_SHARED_ARRAYS;
+    }
     cuw_add_op(in, op);
 }
 

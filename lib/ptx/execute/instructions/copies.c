@@ -28,6 +28,7 @@ static const cuw_op *copy_lanes(cuw_running *run, const cuw_op *op, cuw_slot *re
         if (to)
             memset(to + given, 0, bytes - given);
         if (to && cuw_grid_watches(run->grid, CUW_HAS_SHADOW)) {
+            run->warp->block->defined_arrays = 0;
             cuw_shadow_set((uintptr_t)to, bytes, false);
             if (!run->located.on_host)
                 cuw_shadow_copy((uintptr_t)to, (uintptr_t)from, given);

@@ -36,17 +36,13 @@ static transfer read_transfer(cuw_decoder *in, bool stores) {
     return how;
 }
 
-static cuw_val element_address(cuw_decoder *in, cuw_val hosts, unsigned offset) {
-    return offset ? OP(ADD, hosts, K64(offset)) : hosts;
-}
-
 void cuw_add_loads(cuw_decoder *in, cuw_val hosts, cuw_vector vector) {
     cuw_scalar_type type = vector.type;
     int form =
         type.bits >= 32 ? 4 + (type.bits == 64) : 2 * (type.bits == 16) + (type.kind == CUW_SIGNED);
     for (unsigned i = 0; i < vector.count; i++)
-        cuw_write(in, cuw_operand(in, 0) + i,
-                  OP(LOAD_U8 + form, element_address(in, hosts, i * type.bits / 8)), type);
+        cuw_write(in, cuw_operand(in, 0) + i, OP(LOAD_U8 + form, hosts, K32(i * type.bits / 8)),
+                  type);
 }
 
 void cuw_add_stores(cuw_decoder *in, cuw_val hosts, cuw_vector vector) {
@@ -55,8 +51,8 @@ void cuw_add_stores(cuw_decoder *in, cuw_val hosts, cuw_vector vector) {
         cuw_val value = cuw_read(in, cuw_operand(in, 1) + i, vector.type);
         cuw_add_store_trace(in, hosts, value, i * bytes, bytes);
         cuw_add_op(in, (cuw_op){in->lanes->stores[__builtin_ctz(bytes)],
-                                .inputs = {element_address(in, hosts, i * bytes), value},
-                                .flow = CUW_FLOW_STORES, .number = bytes});
+                                .inputs = {hosts, value, K32(i * bytes)}, .flow = CUW_FLOW_STORES,
+                                .number = bytes});
     }
 }
 
@@ -72,9 +68,10 @@ static void load_arguments(cuw_decoder *in, const transfer *how) {
     uint32_t offset =
         cuw_definition_of(in->routine->unit, address->symbol).place + (uint32_t)address->value;
     for (unsigned i = 0; i < how->count; i++) {
-        cuw_val value = cuw_add_step(
-            in, how->type.bits == 64,
-            (cuw_op){.step = load_argument, .number = offset + i * how->type.bits / 8});
+        cuw_val value = cuw_add_step(in, how->type.bits == 64,
+                                     (cuw_op){.step = load_argument,
+                                              .is_invariant = true,
+                                              .number = offset + i * how->type.bits / 8});
         cuw_write(in, cuw_operand(in, 0) + i, cuw_extend(in, value, how->type), how->type);
     }
 }

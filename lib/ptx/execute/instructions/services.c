@@ -31,6 +31,7 @@ static uint64_t word_at(const caller *by, size_t index) {
 
 static void set_result(const caller *by, uint64_t word) {
     size_t bytes;
+    cuw_local_prepare(by->run);
     char *place = place_of(by, 0, &bytes);
     memcpy(place, &word, bytes);
     if (by->run->warp->follows_undefined)

@@ -1,4 +1,4 @@
-/* From the addresses of threads to those of the host, by leave of the observer. */
+/* Translates the addresses of threads into the host's. The observer checks them. */
 #ifndef CUW_PTX_EXECUTE_MEMORY_MEMORY_H
 #define CUW_PTX_EXECUTE_MEMORY_MEMORY_H
 
@@ -8,13 +8,16 @@ typedef struct cuw_memory_site {
     cuw_check_site site;
     cuw_definition variable; /* the site's, or none */
     unsigned bytes, alignment;
-    uint32_t window;  /* its place in the function's cache */
-    bool has_pointer; /* its op's second input */
-    bool is_ordered;  /* in global memory it waits for its block's turn */
-    bool may_commute; /* except in a kernel that has only commuting atomic operations */
-    bool is_widened;  /* it may only mean a part of its word */
-    bool is_traced;   /* when it is located */
-    uint16_t uses;    /* of what it reads */
+    uint32_t window;    /* its place in the function's cache */
+    bool has_pointer;   /* its op's second input */
+    bool is_ordered;    /* in global memory it waits for its block's turn */
+    bool may_commute;   /* except in a kernel that has only commuting atomic operations */
+    bool is_widened;    /* it may only mean a part of its word */
+    bool is_traced;     /* when it is located */
+    bool is_plain_read; /* It is traced, and is neither atomic nor volatile. */
+    uint16_t uses;      /* of what it reads */
+    cuw_shared_arrays written_arrays;
+    uint64_t offset, space_start; /* Its op adds them to its first input, as in cuw_mapping. */
 } cuw_memory_site;
 
 /* For an access whose address has no known origin. */
@@ -31,6 +34,10 @@ cuw_val cuw_generic_address(cuw_decoder *in, const cuw_ptx_operand *operand, cuw
 cuw_val cuw_add_locate(cuw_decoder *in, const cuw_memory_site *site, cuw_val address,
                        cuw_val pointer);
 cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access);
+
+/* The ops that those add. The second is for a fixed place in the function's own frame, which needs
+ * no check. */
+cuw_step cuw_locate, cuw_locate_in_frame;
 
 /* One lane's. Null if the access is left out, or the kernel has been stopped. */
 void *cuw_locate_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane,
@@ -54,6 +61,27 @@ void cuw_add_stores(cuw_decoder *in, cuw_val hosts, cuw_vector vector);
 
 /* traces.c. A store is traced apart from being located, since its values come later. */
 void cuw_trace_access(cuw_running *run, const uint64_t *hosts, unsigned bytes);
+/* If the launch cannot write the window's memory, only the footprint needs these lanes' reads. This
+ * then sees to them, and returns true. */
+bool cuw_trace_reads(cuw_running *run, cuw_cached_window *cached, uint32_t lanes);
+
+/* The same. A row that touches the window's pending range only makes that grow. */
+CUW_INLINE bool cuw_trace_if_only_read(cuw_running *run, cuw_cached_window *cached,
+                                       uint32_t lanes) {
+    uint32_t starts = lanes & ~(run->shape.follows | run->shape.repeats);
+    uint64_t from = run->located.addresses.wide[__builtin_ctz(lanes)],
+             to = run->located.addresses.wide[31 - __builtin_clz(lanes)] + cached->mapping.step;
+    if (cached->may_be_written)
+        return false;
+    if (starts & (starts - 1) || cached->reads.path != run->frame->path ||
+        from > cached->reads.to || to < cached->reads.from ||
+        to - cached->reads.from > CUW_MOST_PENDING_BYTES)
+        return cuw_trace_reads(run, cached, lanes);
+    cached->reads.from = cuw_min(cached->reads.from, from);
+    cached->reads.to = cuw_max(cached->reads.to, to);
+    return true;
+}
+
 void cuw_add_store_trace(cuw_decoder *in, cuw_val hosts, cuw_val value, unsigned offset,
                          unsigned bytes);
 /* A compare-and-swap of a whole word may be an atomic operation on one or two of its bytes. It is

@@ -9,8 +9,11 @@ enum { PAGE = 4096, SEGMENT = 1 << 26, SEGMENTS = 1 << 22, WORD = 4 };
 /* A page takes memory only for what its state needs. */
 enum { DEFINED, NEVER_WRITTEN, HAS_BITS, HAS_ORIGINS };
 
+/* Making a bit undefined in a page that has a certificate changes cuw_shadow_version. */
+enum { UNCERTIFIED, PARTLY_CERTIFIED, WHOLLY_CERTIFIED };
+
 typedef struct {
-    _Atomic uint8_t states[SEGMENT / PAGE];
+    _Atomic uint8_t states[SEGMENT / PAGE], certificates[SEGMENT / PAGE];
     uint8_t bits[SEGMENT];
     uint32_t origins[SEGMENT / WORD];
 } segment;
@@ -18,12 +21,20 @@ typedef struct {
 static segment *_Atomic segments[SEGMENTS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for creating them, and for pages */
 
+_Atomic uint64_t cuw_shadow_version = 1;
+
 static segment *segment_of(uintptr_t host) {
     return segments[host / SEGMENT % SEGMENTS];
 }
 
 static int state_of(const segment *in, uintptr_t host) {
     return in ? in->states[host % SEGMENT / PAGE] : DEFINED;
+}
+
+/* Whether the address's whole page is known to be defined. */
+static bool is_clear(const segment *in, uintptr_t host) {
+    return state_of(in, host) == DEFINED ||
+           in->certificates[host % SEGMENT / PAGE] == WHOLLY_CERTIFIED;
 }
 
 static segment *create_segment(uintptr_t host) {
@@ -58,6 +69,16 @@ static size_t rest_of_page(uintptr_t host, size_t bytes) {
     return cuw_min(bytes, PAGE - host % PAGE);
 }
 
+/* Comes after bits have been made undefined. A thread that certifies them marks their page before
+ * it reads them, so one of the two threads sees what the other has done. */
+static void revoke_certificates(uintptr_t host, size_t bytes) {
+    for (uintptr_t at = cuw_round_down(host, PAGE); at < host + bytes; at += PAGE) {
+        segment *in = segment_of(at);
+        if (in && atomic_exchange(&in->certificates[at % SEGMENT / PAGE], UNCERTIFIED))
+            cuw_shadow_version++;
+    }
+}
+
 static void set_in_page(uintptr_t host, size_t bytes, bool is_undefined, bool gives_back) {
     segment *in = segment_of(host);
     int state = state_of(in, host), wanted = is_undefined ? NEVER_WRITTEN : DEFINED;
@@ -82,23 +103,27 @@ void cuw_shadow_set(uintptr_t host, size_t bytes, bool is_undefined) {
     for (size_t done = 0, part; done < bytes; done += part)
         set_in_page(host + done, part = rest_of_page(host + done, bytes - done), is_undefined,
                     bytes >= CUW_MIB);
+    if (is_undefined && bytes)
+        revoke_certificates(host, bytes);
 }
 
 static void copy_in_page(uintptr_t to, uintptr_t from, size_t bytes) {
     const segment *source = segment_of(from);
-    int state = state_of(source, from);
+    int state = is_clear(source, from) ? DEFINED : state_of(source, from);
     segment *target = state < HAS_BITS ? NULL : open_page(to, (uint8_t)state);
     if (!target) {
-        set_in_page(to, bytes, state == NEVER_WRITTEN, false);
+        cuw_shadow_set(to, bytes, state == NEVER_WRITTEN);
         return;
     }
     bool has_origins = state_of(target, to) == HAS_ORIGINS;
+    uintptr_t host = to;
     to %= SEGMENT, from %= SEGMENT;
     memmove(target->bits + to, source->bits + from, bytes);
     for (size_t i = 0; has_origins && i < bytes; i++)
         if (target->bits[to + i])
             target->origins[(to + i) / WORD] =
                 state == HAS_ORIGINS ? source->origins[(from + i) / WORD] : 0;
+    revoke_certificates(host, bytes);
 }
 
 void cuw_shadow_copy(uintptr_t to, uintptr_t from, size_t bytes) {
@@ -134,72 +159,119 @@ void cuw_shadow_store(uintptr_t host, unsigned bytes, cuw_undefined value) {
     for (unsigned word = 0; word < 2; word++)
         if ((uint32_t)(value.bits >> 32 * word))
             in->origins[host % SEGMENT / WORD + word] = value.origin;
+    if (value.bits)
+        revoke_certificates(host, bytes);
 }
 
-/* Takes the first lanes whose bytes follow each other within a page. Returns their bytes. */
-static inline size_t take_row(const uint64_t *hosts, uint32_t *lanes, uint32_t follows,
-                              unsigned bytes, uintptr_t *host) {
-    uint32_t lane = (uint32_t)__builtin_ctz(*lanes);
-    size_t all = rest_of_page(*host = hosts[lane], (size_t)cuw_row_length(follows, lane) * bytes);
-    *lanes &= (uint32_t)(UINT64_MAX << (lane + (all >> __builtin_ctz(bytes))));
-    return all;
+/* The common sizes of one lane's access come first. */
+CUW_INLINE bool any_set(const uint8_t *bits, size_t bytes) {
+    static const uint8_t zeroes[PAGE];
+    uint64_t word = 0;
+    if (bytes == sizeof(uint32_t))
+        memcpy(&word, bits, sizeof(uint32_t));
+    else if (bytes == sizeof(uint64_t))
+        memcpy(&word, bits, sizeof(uint64_t));
+    else
+        return memcmp(bits, zeroes, bytes) != 0;
+    return word;
 }
 
-static inline bool any_set(const uint8_t *bits, size_t bytes) {
-    uint64_t found = 0, word;
-    uint32_t half;
-    size_t at = 0;
-    for (; at + sizeof word <= bytes; at += sizeof word)
-        found |= *(uint64_t *)memcpy(&word, bits + at, sizeof word);
-    for (; at + sizeof half <= bytes; at += sizeof half)
-        found |= *(uint32_t *)memcpy(&half, bits + at, sizeof half);
-    for (; at < bytes; at++)
-        found |= bits[at];
-    return found;
+CUW_INLINE bool is_defined_in_page(uintptr_t host, size_t bytes) {
+    const segment *in = segment_of(host);
+    int state = state_of(in, host);
+    return state == DEFINED ||
+           (state != NEVER_WRITTEN && !any_set(in->bits + host % SEGMENT, bytes));
 }
 
-/* Most memory is read from pages that are wholly defined, which is the quickest to see. */
-static bool all_in_defined_pages(const uint64_t *hosts, uint32_t lanes) {
-    uint64_t first = hosts[__builtin_ctz(lanes)], apart = 0;
-    const segment *in = segment_of(first);
-    int states = DEFINED;
-    CUW_EACH_LANE (lane, lanes) {
-        apart |= hosts[lane] ^ first;
-        states |= state_of(in, hosts[lane]);
-    }
-    return apart < SEGMENT && states == DEFINED;
+bool cuw_shadow_is_defined(uintptr_t host, size_t bytes) {
+    for (size_t done = 0, part; done < bytes; done += part)
+        if (!is_defined_in_page(host + done, part = rest_of_page(host + done, bytes - done)))
+            return false;
+    return true;
 }
 
-bool cuw_shadow_any(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes) {
-    if (!lanes || (!follows && all_in_defined_pages(hosts, lanes)))
+bool cuw_shadow_any(cuw_rows hosts) {
+    if (!hosts.joined && hosts.bytes <= sizeof(uint64_t)) {
+        CUW_EACH_LANE (lane, hosts.lanes)
+            if (!is_defined_in_page(hosts.addresses[lane], hosts.bytes))
+                return true;
         return false;
-    for (follows &= lanes; lanes;) {
-        uintptr_t host;
-        size_t all = take_row(hosts, &lanes, follows, bytes, &host);
-        const segment *in = segment_of(host);
-        int state = state_of(in, host);
-        if (state == NEVER_WRITTEN || (state != DEFINED && any_set(in->bits + host % SEGMENT, all)))
+    }
+    while (hosts.lanes) {
+        cuw_row row = cuw_rows_take(&hosts);
+        if (!cuw_shadow_is_defined(row.from, row.to - row.from))
             return true;
     }
     return false;
 }
 
-void cuw_shadow_define(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes) {
-    for (follows &= lanes; lanes;) {
-        uintptr_t host;
-        size_t all = take_row(hosts, &lanes, follows, bytes, &host);
-        segment *in = segment_of(host);
-        int state = state_of(in, host);
-        if (state == NEVER_WRITTEN)
-            open_page(host, HAS_BITS);
-        if (state != DEFINED)
-            memset(in->bits + host % SEGMENT, 0, all);
+CUW_INLINE void define_in_page(uintptr_t host, size_t bytes) {
+    segment *in = segment_of(host);
+    int state = state_of(in, host);
+    if (state == DEFINED)
+        return;
+    if (state == NEVER_WRITTEN)
+        open_page(host, HAS_BITS);
+    uint8_t *bits = in->bits + host % SEGMENT;
+    if (bytes == sizeof(uint32_t))
+        memset(bits, 0, sizeof(uint32_t));
+    else if (bytes == sizeof(uint64_t))
+        memset(bits, 0, sizeof(uint64_t));
+    else
+        memset(bits, 0, bytes);
+}
+
+void cuw_shadow_define(cuw_rows hosts) {
+    while (hosts.lanes) {
+        cuw_row row = cuw_rows_take(&hosts);
+        for (size_t part; row.from < row.to; row.from += part)
+            define_in_page(row.from, part = rest_of_page(row.from, row.to - row.from));
     }
+}
+
+/* Other workers may be changing these bits. */
+__attribute__((no_sanitize("thread"))) static bool any_set_now(const uint8_t *bits, size_t bytes) {
+    uint64_t any = 0;
+    for (; bytes && (uintptr_t)bits % sizeof any; bytes--)
+        any |= *bits++;
+    for (; bytes >= sizeof any; bytes -= sizeof any, bits += sizeof any)
+        any |= *(const uint64_t __attribute__((may_alias)) *)bits;
+    while (bytes--)
+        any |= *bits++;
+    return any;
+}
+
+static bool certify_in_page(uintptr_t host, size_t bytes) {
+    segment *in = segment_of(host) ? segment_of(host) : create_segment(host);
+    if (!in)
+        return false;
+    _Atomic uint8_t *certificate = &in->certificates[host % SEGMENT / PAGE];
+    if (*certificate == WHOLLY_CERTIFIED)
+        return true;
+    atomic_exchange(certificate, PARTLY_CERTIFIED);
+    int state = state_of(in, host);
+    if (state == NEVER_WRITTEN ||
+        (state != DEFINED && any_set_now(in->bits + host % SEGMENT, bytes)))
+        return false;
+    if (bytes == PAGE)
+        atomic_compare_exchange_strong(certificate, &(uint8_t){PARTLY_CERTIFIED}, WHOLLY_CERTIFIED);
+    return true;
+}
+
+uint64_t cuw_shadow_certify(uintptr_t host, size_t bytes) {
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&one_at_a_time);
+    uint64_t version = cuw_shadow_version;
+    for (size_t done = 0, part; version && done < bytes; done += part)
+        if (!certify_in_page(host + done, part = rest_of_page(host + done, bytes - done)))
+            version = 0;
+    pthread_mutex_unlock(&one_at_a_time);
+    return version;
 }
 
 bool cuw_shadow_may_be_undefined(uintptr_t host, size_t bytes) {
     for (uintptr_t at = cuw_round_down(host, PAGE); at < host + bytes; at += PAGE)
-        if (state_of(segment_of(at), at) != DEFINED)
+        if (!is_clear(segment_of(at), at))
             return true;
     return false;
 }

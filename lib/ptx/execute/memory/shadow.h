@@ -31,12 +31,18 @@ static inline bool cuw_is_not_finite(cuw_undefined value) {
 void cuw_shadow_set(uintptr_t host, size_t bytes, bool is_undefined);
 void cuw_shadow_copy(uintptr_t to, uintptr_t from, size_t bytes);
 
-/* The accesses of the next four are aligned. `follows` has the lanes whose bytes are known to
- * follow those of the lane before. */
+/* The accesses of the next four are aligned. */
 cuw_undefined cuw_shadow_load(uintptr_t host, unsigned bytes);
 void cuw_shadow_store(uintptr_t host, unsigned bytes, cuw_undefined value);
-bool cuw_shadow_any(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes);
-void cuw_shadow_define(const uint64_t *hosts, uint32_t lanes, uint32_t follows, unsigned bytes);
+bool cuw_shadow_any(cuw_rows hosts);
+void cuw_shadow_define(cuw_rows hosts);
+
+bool cuw_shadow_is_defined(uintptr_t host, size_t bytes);
+
+/* If all the bytes are defined, this returns the version, and they stay defined until that changes.
+ * Otherwise it returns 0, which is no version. */
+uint64_t cuw_shadow_certify(uintptr_t host, size_t bytes);
+extern _Atomic uint64_t cuw_shadow_version;
 
 /* Returns false if the bytes lie in pages that are known to be wholly defined. */
 bool cuw_shadow_may_be_undefined(uintptr_t host, size_t bytes);

@@ -14,33 +14,43 @@ unsigned cuw_warp_access_uses(const cuw_warp_access *access) {
     return uses;
 }
 
-bool cuw_warp_access_targets(const cuw_warp_access *access, uint64_t values[CUW_MOST_TARGETS],
-                             size_t *count) {
+bool cuw_warp_access_targets(const cuw_warp_access *access, cuw_store_targets *found) {
     const cuw_execution *launch = access->run->grid->launch;
     const cuw_targets *targets = &launch->kernel->routine->code->targets;
-    for (*count = 0; *count < targets->count; ++*count)
-        memcpy(&values[*count], (const uint64_t *)launch->parameters + targets->words[*count],
-               sizeof *values);
+    found->has_variables = targets->has_variables;
+    for (found->count = 0; found->count < targets->count; found->count++)
+        memcpy(&found->pointers[found->count],
+               (const uint64_t *)launch->parameters + targets->words[found->count],
+               sizeof(uint64_t));
     return !targets->are_unknown;
 }
 
-static inline __attribute__((always_inline)) void tell(cuw_running *run, cuw_warp_access access) {
+/* Completes the access from the located one. */
+CUW_INLINE void describe(cuw_running *run, cuw_warp_access *access) {
+    const cuw_located *located = &run->located;
+    access->site = &located->site->site;
+    access->site_index = located->site->window;
+    access->path = run->frame->path;
+    access->warp = run->warp->index;
+    access->on_host = located->on_host;
+    access->is_aligned = !access->is_part && !(access->bytes & (access->bytes - 1)) &&
+                         access->bytes <= located->site->alignment;
+    access->repeats = run->shape.repeats;
+    access->follows = access->bytes == located->site->alignment ? run->shape.follows : 0;
+    access->is_widened = located->site->is_widened;
+    access->is_alone = run->grid->worker_count == 1;
+    access->addresses = located->addresses.wide;
+    access->worker = run->worker;
+    access->run = run;
+}
+
+CUW_INLINE void tell(cuw_running *run, cuw_warp_access access) {
     const cuw_located *located = &run->located;
     cuw_block_trace *trace = run->warp->block->trace;
     if (!trace)
         return;
-    access.site = &located->site->site;
-    access.path = run->frame->path;
-    access.warp = run->warp->index;
-    access.on_host = located->on_host;
-    access.is_aligned = !access.is_part && !(access.bytes & (access.bytes - 1)) &&
-                        access.bytes <= located->site->alignment;
-    access.repeats = located->repeats;
-    access.follows = access.bytes == located->site->alignment ? located->follows : 0;
-    access.is_widened = located->site->is_widened;
-    access.worker = run->worker;
-    access.run = run;
-    uint32_t lanes = access.is_part ? access.lanes : UINT32_MAX;
+    describe(run, &access);
+    uint32_t lanes = located->traced & (access.is_part ? access.lanes : UINT32_MAX);
     if ((access.lanes = located->global & lanes))
         run->grid->launch->tracer->access(trace, &access);
     access.shared_start = (uintptr_t)run->warp->block->shared;
@@ -49,53 +59,82 @@ static inline __attribute__((always_inline)) void tell(cuw_running *run, cuw_war
         run->grid->launch->tracer->access(trace, &access);
 }
 
+__attribute__((noinline)) static void find_reader(cuw_running *run, cuw_cached_window *cached,
+                                                  uint32_t lanes) {
+    cuw_block_trace *trace = run->warp->block->trace;
+    cuw_warp_access access = {.bytes = cached->site->alignment, .lanes = lanes};
+    describe(run, &access);
+    cuw_trace_pending_reads(run->grid, cached);
+    cached->reads.path = run->frame->path;
+    cached->reads.reader =
+        trace && cached->window.bytes
+            ? run->grid->launch->tracer->find_reader(trace, &access, &cached->window)
+            : 0;
+    cached->may_be_written = !cached->reads.reader;
+}
+
+bool cuw_trace_reads(cuw_running *run, cuw_cached_window *cached, uint32_t lanes) {
+    if (!cached->reads.reader || cached->reads.path != run->frame->path)
+        find_reader(run, cached, lanes);
+    if (cached->may_be_written)
+        return false;
+    const uint64_t *addresses = run->located.addresses.wide;
+    uint32_t joined = (run->shape.follows | run->shape.repeats) & lanes, starts = lanes & ~joined;
+    cuw_tracer *tracer = run->grid->launch->tracer;
+    if (starts & (starts - 1)) {
+        tracer->add_reads(tracer, cached->reads.reader,
+                          &(cuw_rows){addresses, lanes, joined, cached->site->alignment},
+                          run->grid->worker_count == 1);
+        return true;
+    }
+    cuw_trace_pending_reads(run->grid, cached);
+    cached->reads.from = addresses[__builtin_ctz(lanes)];
+    cached->reads.to = addresses[31 - __builtin_clz(lanes)] + cached->site->alignment;
+    return true;
+}
+
 void cuw_trace_access(cuw_running *run, const uint64_t *hosts, unsigned bytes) {
-    tell(run,
-         (cuw_warp_access){.bytes = bytes, .addresses = run->located.addresses, .hosts = hosts});
+    tell(run, (cuw_warp_access){.bytes = bytes, .hosts = hosts});
 }
 
 /* The number is the element's offset, and above it its size. */
 static const cuw_op *trace_store(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     (void)result;
     tell(run, (cuw_warp_access){.bytes = op->number >> 16,
-                                .addresses = run->located.addresses = cuw_input(run, op, 0)->wide,
-                                .hosts = cuw_input(run, op, 1)->wide,
+                                .hosts = cuw_input(run, op, 0)->wide,
                                 .offset = op->number & UINT16_MAX,
-                                .values = cuw_input(run, op, 2)});
+                                .values = cuw_input(run, op, 1)});
     return op + 1;
 }
 
 void cuw_add_store_trace(cuw_decoder *in, cuw_val hosts, cuw_val value, unsigned offset,
                          unsigned bytes) {
-    if (cuw_watches(in, CUW_TRACES) && in->traced_address)
+    if (cuw_watches(in, CUW_TRACES) && in->traces_stores)
         cuw_add_op(in, (cuw_op){.step = trace_store,
-                                .inputs = {in->traced_address, hosts, value},
+                                .inputs = {hosts, value},
                                 .number = offset | bytes << 16});
 }
 
 static const cuw_op *trace_swap(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     (void)result;
     CUW_EACH_LANE (lane, run->lanes) {
-        uint32_t difference = cuw_input(run, op, 2)->narrow[lane];
+        uint32_t difference = cuw_input(run, op, 1)->narrow[lane];
         if (!difference)
             continue;
         unsigned first = (unsigned)__builtin_ctz(difference) / 8,
                  end = 4 - (unsigned)__builtin_clz(difference) / 8;
-        tell(run,
-             (cuw_warp_access){.bytes = end - first,
-                               .lanes = 1U << lane,
-                               .is_part = true,
-                               .addresses = run->located.addresses = cuw_input(run, op, 0)->wide,
-                               .hosts = cuw_input(run, op, 1)->wide,
-                               .offset = first});
+        tell(run, (cuw_warp_access){.bytes = end - first,
+                                    .lanes = 1U << lane,
+                                    .is_part = true,
+                                    .hosts = cuw_input(run, op, 0)->wide,
+                                    .offset = first});
     }
     return op + 1;
 }
 
 void cuw_add_swap_trace(cuw_decoder *in, cuw_val hosts, cuw_val difference) {
-    if (cuw_watches(in, CUW_TRACES) && in->traced_address)
-        cuw_add_op(in,
-                   (cuw_op){.step = trace_swap, .inputs = {in->traced_address, hosts, difference}});
+    if (cuw_watches(in, CUW_TRACES) && in->traces_stores)
+        cuw_add_op(in, (cuw_op){.step = trace_swap, .inputs = {hosts, difference}});
 }
 
 /* The op's number holds the event, and above it the queue. */

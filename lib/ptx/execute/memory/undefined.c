@@ -129,33 +129,39 @@ static uint64_t filled_bits(const cuw_running *run, uintptr_t host, unsigned byt
     return bytes < 4 ? bits >> (32 - 8 * bytes) : bits;
 }
 
+static bool any_has_fill(const cuw_running *run, const uint64_t *hosts, unsigned bytes) {
+    uint32_t lanes = cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED) ? run->located.on_host : 0,
+             fill = run->grid->launch->fill, any = 0;
+    for (cuw_rows rows = {hosts, lanes, run->shape.follows | run->shape.repeats, bytes};
+         rows.lanes;) {
+        cuw_row row = cuw_rows_take(&rows);
+        for (uintptr_t at = cuw_round_down(row.from, sizeof fill); at < row.to; at += sizeof fill)
+            any |= *(const uint32_t *)at == fill;
+    }
+    return any;
+}
+
 void cuw_undefined_access(cuw_running *run, const uint64_t *hosts, unsigned bytes) {
     cuw_located *located = &run->located;
-    uint32_t shadowed = located->lanes & ~located->on_host;
-    bool any = run->warp->follows_undefined;
+    cuw_rows rows = {hosts, located->shadowed & ~located->on_host,
+                     run->shape.follows | run->shape.repeats, bytes};
     if (located->site->site.effect == CUW_PTX_WRITES ||
-        (located->site->is_widened && located->site->site.effect == CUW_PTX_UPDATES)) {
-        cuw_shadow_define(hosts, shadowed, located->follows, bytes);
-    } else if (!any) {
-        CUW_EACH_LANE (lane, located->on_host)
-            any |= filled_bits(run, hosts[lane], bytes) != 0;
-        if ((any = any || cuw_shadow_any(hosts, shadowed & ~(located->repeats & shadowed << 1),
-                                         located->follows, bytes)))
-            cuw_undefined_start(run->warp);
-    }
-    /* The addresses' slot may be used again before the access. An atomic sum needs them if it gives
-     * birth. */
-    if ((any || located->site->site.effect == CUW_PTX_UPDATES) && located->addresses &&
-        located->addresses != located->kept.wide)
-        located->addresses = memcpy(located->kept.wide, located->addresses, sizeof located->kept);
+        (located->site->is_widened && located->site->site.effect == CUW_PTX_UPDATES))
+        cuw_shadow_define(rows);
+    else if ((rows.lanes && cuw_shadow_any(rows)) ||
+             (located->on_host && any_has_fill(run, hosts, bytes)))
+        cuw_undefined_start(run->warp);
+    else
+        located->shadowed = 0;
 }
 
 static uint32_t origin_of(cuw_running *run, uint32_t lane) {
     cuw_value_watcher *watcher = run->grid->launch->value_watcher;
     const cuw_located *located = &run->located;
-    cuw_cached_window *cached = &run->windows[located->site->window];
-    bool is_inside = !located->addresses ||
-                     located->addresses[lane] - cached->window.start < cached->window.bytes;
+    cuw_site_windows *windows = &run->windows[located->site->window];
+    cuw_cached_window *cached = windows->latest ? windows->latest : &windows->first;
+    bool is_inside = located->is_in_frame ||
+                     located->addresses.wide[lane] - cached->window.start < cached->window.bytes;
     if (!watcher || (is_inside && cached->origin && cached->origin_path == run->frame->path))
         return cached->origin;
     cuw_thread_access read = cuw_located_access(run, lane);
@@ -183,21 +189,24 @@ void cuw_undefined_store(cuw_running *run, const cuw_op *op, uint32_t lane, uint
     const cuw_located *located = &run->located;
     /* A sample's stores are discarded, so it follows no value past global memory. */
     uint32_t leaving = run->grid->launch->sample ? located->global : located->on_host;
+    if (located->shared >> lane & 1 && value.bits)
+        run->warp->block->defined_arrays = 0;
     if ((located->lanes & ~located->on_host) >> lane & 1)
         cuw_shadow_store(host, bytes, value);
     else if (located->on_host >> lane & 1 && value.bits && value.origin & CUW_IS_COMPUTED)
         cuw_undefined_tell(run, op, lane, CUW_GOES_TO_HOST, value.origin);
     if (leaving >> lane & 1 && cuw_is_not_finite(value))
-        tell_of_escape(run, op, lane, value.origin, located->addresses[lane], bytes);
+        tell_of_escape(run, op, lane, value.origin, located->addresses.wide[lane], bytes);
 }
 
 static void follow_load(cuw_running *run, const cuw_op *op) {
     static const unsigned sizes[] = {1, 1, 2, 2, 4, 8};
     unsigned bytes = sizes[op->number - CUW_OP_LOAD_U8];
     bool is_signed = op->number == CUW_OP_LOAD_S8 || op->number == CUW_OP_LOAD_S16;
-    CUW_EACH_LANE (lane, run->lanes) {
-        cuw_undefined value =
-            cuw_undefined_load(run, lane, cuw_input(run, op, 0)->wide[lane], bytes);
+    define_result(run, op, run->lanes);
+    CUW_EACH_LANE (lane, run->located.shadowed) {
+        cuw_undefined value = cuw_undefined_load(
+            run, lane, cuw_input(run, op, 0)->wide[lane] + *cuw_input(run, op, 1)->narrow, bytes);
         if (is_signed && value.bits >> (bytes == 1 ? 7 : 15))
             value.bits |= UINT64_MAX << (bytes == 1 ? 7 : 15);
         cuw_undefined_set_result(run, op, lane, value);
@@ -229,7 +238,7 @@ bool cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t 
             else
                 bits[i].narrow[lane] = (uint32_t)cuw_undefined_input(run, op, i, lane).bits;
     }
-    op->compute(moved, inputs[0], inputs[1], inputs[2]);
+    op->compute(moved, inputs[0], inputs[1], inputs[2], &run->shape);
     return true;
 }
 
@@ -320,8 +329,9 @@ void cuw_undefined_follow(cuw_running *run, const cuw_op *op) {
         follow_computation(run, op);
     } else if (op->flow == CUW_FLOW_STORES) {
         CUW_EACH_LANE (lane, undefined_lanes(run, op, 1) | marked_lanes(run, op, 1))
-            cuw_undefined_store(run, op, lane, cuw_input(run, op, 0)->wide[lane], op->number,
-                                cuw_undefined_input(run, op, 1, lane));
+            cuw_undefined_store(run, op, lane,
+                                cuw_input(run, op, 0)->wide[lane] + *cuw_input(run, op, 2)->narrow,
+                                op->number, cuw_undefined_input(run, op, 1, lane));
     } else if (op->flow != CUW_FLOW_OWN) {
         if (op->flow == CUW_FLOW_ADDRESSES)
             check_input(run, op, 0, CUW_MAKES_ADDRESS);

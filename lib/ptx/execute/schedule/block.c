@@ -57,6 +57,9 @@ void cuw_block_start(const cuw_grid *grid, cuw_thread_block *block, uint64_t num
                                 .clock = launch->number << 32,
                                 .unstarted = first_bits(grid->warps),
                                 .live = first_bits(grid->warps),
+                                .has_async_copies = launch->kernel->has_async_copies,
+                                .writable_arrays =
+                                    launch->kernel->has_async_copies ? CUW_ALL_SHARED_ARRAYS : 0,
                                 .shared = block->shared,
                                 block->trace};
     mark_shared(grid, block, cuw_grid_watches(grid, CUW_FOLLOWS_UNDEFINED));
@@ -85,8 +88,10 @@ static void start_warp(cuw_worker *worker, cuw_warp *warp) {
     warp->instructions = 0;
     warp->follows_undefined = false;
     memset(warp->polls, 0, sizeof warp->polls);
-    if ((warp->group_count = frame != NULL))
+    if ((warp->group_count = frame != NULL)) {
         warp->groups[0] = (cuw_group){frame, code->ops, run.lanes};
+        warp->block->writable_arrays |= code->first_written_arrays;
+    }
 }
 
 /* Returns whether there were any. */

@@ -1,4 +1,5 @@
 /* The registers and the local memory of calls. */
+#include "base/assert.h"
 #include "base/heap.h"
 #include "ptx/execute/schedule/machine.h"
 #include <wchar.h>
@@ -7,7 +8,7 @@ static struct cuw_worker_cache *cache_of(const cuw_worker *worker, const cuw_cod
     return &worker->caches[code->index];
 }
 
-cuw_cached_window *cuw_windows_of(cuw_worker *worker, const cuw_code *code) {
+cuw_site_windows *cuw_windows_of(cuw_worker *worker, const cuw_code *code) {
     struct cuw_worker_cache *cache = cache_of(worker, code);
     size_t windows = code->window_count + 1;
     if (!cache->windows && (cache->windows = cuw_heap_alloc(windows * sizeof *cache->windows +
@@ -46,34 +47,57 @@ static bool make_room(const cuw_grid *grid, cuw_warp *warp, size_t bytes) {
     return true;
 }
 
-static cuw_call_frame *take_frame(cuw_worker *worker, const cuw_code *code) {
-    struct cuw_worker_cache *cache = cache_of(worker, code);
+static void run_prologue(const cuw_running *outer, cuw_call_frame *frame) {
+    const cuw_code *code = frame->code;
+    cuw_running run; /* It is too large to be cleared. */
+    run.banks[0] = frame->slots;
+    run.banks[1] = code->constants - 1;
+    run.grid = outer->grid;
+    run.warp = outer->warp;
+    run.frame = frame;
+    for (size_t i = 0; i < code->prologue_count; i++) {
+        const cuw_op *op = &code->prologue[i];
+        if (op->compute)
+            cuw_compute_unscreened(&run, op, (cuw_slot *)(frame->slots + op->result));
+        else
+            op->step(&run, op, (cuw_slot *)(frame->slots + op->result));
+    }
+}
+
+static cuw_call_frame *take_frame(const cuw_running *run, const cuw_code *code) {
+    struct cuw_worker_cache *cache = cache_of(run->worker, code);
     cuw_call_frame *frame = cache->free_frames;
-    if (frame)
+    if (frame) {
         cache->free_frames = frame->caller;
-    return frame ? frame
-                 : aligned_alloc(_Alignof(cuw_call_frame), sizeof *frame + code->slot_bytes);
+    } else if ((frame =
+                    aligned_alloc(_Alignof(cuw_call_frame), sizeof *frame + code->slot_bytes))) {
+        *frame = (cuw_call_frame){.code = code};
+        run_prologue(run, frame);
+    }
+    return frame;
 }
 
-/* Nothing is left of an earlier call, which would differ with the number of cores. */
-static void clear(const cuw_running *run, cuw_call_frame *frame) {
-    size_t words = frame->code->routine->variable_bytes / sizeof(wchar_t);
-    memset(frame->slots, 0, frame->code->lasting_bytes);
-    CUW_EACH_LANE (lane, words ? frame->lanes : 0)
-        wmemset((wchar_t *)(cuw_local_of(run->warp, lane) + frame->start),
-                (wchar_t)run->grid->launch->fill, words);
-}
-
-/* Parameters are defined, so that a warp can pass them by until it follows undefined values. */
-static void mark(const cuw_running *run, const cuw_call_frame *frame) {
+/* Nothing may be left of an earlier call, since that would differ with the number of cores.
+ * Parameters are defined, so that a warp can pass them by until it follows undefined values. */
+static void fill_locals(const cuw_running *run, const cuw_call_frame *frame) {
     const cuw_routine *routine = frame->code->routine;
     CUW_EACH_LANE (lane, routine->frame_bytes ? frame->lanes : 0) {
-        uintptr_t start = (uintptr_t)cuw_local_of(run->warp, lane) + frame->start;
-        cuw_shadow_set(start, routine->variable_bytes,
+        char *start = cuw_local_of(run->warp, lane) + frame->start;
+        wmemset((wchar_t *)start, (wchar_t)run->grid->launch->fill,
+                routine->variable_bytes / sizeof(wchar_t));
+        if (!cuw_grid_watches(run->grid, CUW_HAS_SHADOW))
+            continue;
+        cuw_shadow_set((uintptr_t)start, routine->variable_bytes,
                        cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED));
-        cuw_shadow_set(start + routine->variable_bytes,
+        cuw_shadow_set((uintptr_t)start + routine->variable_bytes,
                        routine->frame_bytes - routine->variable_bytes, false);
     }
+}
+
+void cuw_local_fill(const cuw_running *run) {
+    CUW_ASSERT(!run->frame->caller);
+    run->warp->has_stale_locals = false;
+    fill_locals(run, run->frame);
 }
 
 /* Counts the variables of the called functions, and the return address that each must save before
@@ -122,7 +146,7 @@ cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_
         return NULL;
     cuw_call_frame *frame =
         make_room(run->grid, run->warp, end) && cuw_windows_of(run->worker, code)
-            ? take_frame(run->worker, code)
+            ? take_frame(run, code)
             : NULL;
     if (!frame) {
         cuw_stop_kernel(run, call, CUW_STOP_NO_MEMORY, "finds the host out of memory");
@@ -137,9 +161,13 @@ cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_
                               (uint32_t)end,
                               caller ? (caller->path + (uintptr_t)call) * 0x9e3779b97f4a7c15 : 0,
                               (uint32_t)least_stack_of(caller, code)};
-    clear(run, frame);
-    if (cuw_grid_watches(run->grid, CUW_HAS_SHADOW))
-        mark(run, frame);
+    memset(frame->slots, 0, code->cleared_bytes);
+    if (caller) {
+        cuw_local_prepare(run);
+        fill_locals(run, frame);
+    } else {
+        run->warp->has_stale_locals = code->routine->frame_bytes;
+    }
     return frame;
 }
 
@@ -165,10 +193,15 @@ void cuw_caches_free(cuw_worker *worker) {
         if (!cache->windows)
             continue;
         const cuw_code *code = program->routines[cache - worker->caches].code;
+        for (size_t i = 0; i < code->window_count; i++)
+            cuw_trace_pending_reads(worker->grid, &cache->windows[i].first);
         for (size_t i = 0; i < code->block_count; i++)
             if (cache->block_counts[i])
                 code->block_counts[i] += cache->block_counts[i];
         cuw_heap_free(cache->windows);
     }
+    for (size_t i = 0; worker->more_windows && i < CUW_MORE_WINDOWS; i++)
+        cuw_trace_pending_reads(worker->grid, &worker->more_windows[i]);
+    cuw_heap_free(worker->more_windows);
     cuw_heap_free(worker->caches);
 }

@@ -2,10 +2,11 @@
  * are the order in which one core would do it. */
 #include "base/heap.h"
 #include "base/process.h"
-#include "base/threads.h"
+#include "base/thread_pool.h"
 #include "ptx/execute/schedule/machine.h"
 #include <fenv.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <time.h>
 
 typedef struct {
@@ -18,6 +19,8 @@ typedef struct {
     double started;
     _Atomic double flushed;
     bool has_helpers;
+    size_t started_helpers;
+    sem_t ended_helpers;
     cuw_stop first_stop; /* of a sample's blocks */
 } schedule;
 
@@ -118,8 +121,7 @@ static void run_blocks(cuw_worker *worker, const assignment *work, cuw_thread_bl
     }
 }
 
-static void *work_until_done(void *data) {
-    cuw_worker *worker = data;
+static void work_until_done(cuw_worker *worker) {
     schedule *all = (schedule *)worker->grid;
     cuw_thread_block *spare = NULL;
     cuw_inside++;
@@ -136,7 +138,13 @@ static void *work_until_done(void *data) {
     if (spare)
         cuw_block_destroy(worker, spare);
     cuw_inside--;
-    return NULL;
+}
+
+static void help(void *data) {
+    cuw_worker *worker = data;
+    fesetenv(FE_DFL_ENV);
+    work_until_done(worker);
+    sem_post(&((schedule *)worker->grid)->ended_helpers);
 }
 
 static bool prepare_worker(schedule *all, cuw_worker *worker, void (*tick)(cuw_worker *)) {
@@ -171,11 +179,10 @@ static void start_helpers(schedule *all) {
     all->has_helpers = true;
     for (cuw_worker *helper = all->grid.workers + 1;
          helper < all->grid.workers + wanted && prepare_worker(all, helper, flush_if_due); helper++)
-        if (!cuw_thread_start(&helper->thread, work_until_done, helper))
-            helper->tick = NULL;
+        all->started_helpers += cuw_pool_run(help, helper);
 }
 
-/* Starting threads would take longer than a small kernel does. */
+/* Waking helpers would take longer than a small kernel does. */
 static void lead(cuw_worker *worker) {
     const double SHORT_KERNEL = 50e-6;
     schedule *all = (schedule *)worker->grid;
@@ -227,15 +234,15 @@ cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
         aligned_alloc(_Alignof(cuw_worker), all.cores * sizeof *workers);
     fenv_t callers;
     describe_blocks(&all.grid);
+    sem_init(&all.ended_helpers, 0, 0);
     fegetenv(&callers); /* a program may trap on exceptions, or flush subnormal numbers */
     fesetenv(FE_DFL_ENV);
     if (workers && prepare_worker(&all, workers, launch->sample ? do_nothing : lead))
         work_until_done(workers);
     else
         all.grid.stop = CUW_STOP_NO_MEMORY;
-    for (size_t i = 1; workers && i < all.grid.worker_count; i++)
-        if (workers[i].tick)
-            pthread_join(workers[i].thread, NULL);
+    while (all.started_helpers)
+        all.started_helpers -= !sem_wait(&all.ended_helpers);
     for (size_t i = 0; workers && i < all.grid.worker_count; i++) {
         *instructions += workers[i].instructions;
         cuw_caches_free(&workers[i]);

@@ -27,6 +27,19 @@ typedef enum {
     CUW_FLOW_OWN
 } cuw_flow;
 
+/* A set of shared arrays. Several arrays may have the same bit, and all dynamic ones do. */
+typedef uint16_t cuw_shared_arrays;
+
+enum { CUW_ALL_SHARED_ARRAYS = UINT16_MAX };
+
+/* Memory that belongs to no array counts as part of every one. */
+static inline cuw_shared_arrays cuw_shared_array_bit(const cuw_ptx_symbol *array) {
+    enum { STATIC_BITS = 15 };
+    return (cuw_shared_arrays)(!array ? CUW_ALL_SHARED_ARRAYS
+                                      : 1U << (array->bytes ? array->number % STATIC_BITS
+                                                            : STATIC_BITS));
+}
+
 /* An instruction becomes a few of these. Each computes in all lanes, whether they take part or not.
  */
 struct cuw_op {
@@ -37,6 +50,11 @@ struct cuw_op {
     bool is_lasting;            /* other groups have values in the result's slot */
     bool ends_stretch;          /* other groups may run after it */
     bool has_result;
+    bool is_invariant;      /* It is a step whose result is the same throughout a launch. */
+    bool stops_whole_block; /* It is a barrier that waits for every thread. */
+    /* While it is decoded these are the arrays that it may write. Afterwards, in a barrier's op,
+     * they are those that may be written before the next barrier that stops the whole block. */
+    cuw_shared_arrays written_arrays;
     uint8_t wide_inputs; /* a bit for each */
     uint8_t flow;
     uint32_t number; /* the step's own */
@@ -46,7 +64,7 @@ struct cuw_op {
 
 /* The words of its parameters through which a kernel stores. */
 typedef struct {
-    bool are_unknown;
+    bool are_unknown, has_variables;
     size_t count;
     uint16_t words[CUW_MOST_TARGETS];
 } cuw_targets;
@@ -55,7 +73,11 @@ typedef struct cuw_code {
     const cuw_routine *routine;
     const cuw_op *ops, *end;
     const char *constants;
-    size_t lasting_bytes, slot_bytes; /* the first are at the start of the second */
+    const cuw_op *prologue; /* It computes the invariant values, once for each frame. */
+    size_t prologue_count;
+    /* A frame begins with the slots that may be read before they are written, and clears them. */
+    size_t cleared_bytes, slot_bytes;
+    cuw_shared_arrays first_written_arrays; /* before the first barrier */
     size_t window_count;
     size_t index; /* of its routine */
     cuw_targets targets;
@@ -63,13 +85,34 @@ typedef struct cuw_code {
     _Atomic uint64_t *block_counts; /* the threads that have entered each */
 } cuw_code;
 
+/* A window of one site. See memory/windows.h. */
 typedef struct {
-    cuw_window window;
+    const struct cuw_memory_site *site; /* It is null until the entry is used. */
     cuw_ptx_space space;
     uint32_t frame_start; /* that a window of local memory holds for */
-    uint32_t origin;      /* of what was never written there, or 0 */
+    cuw_window window;
+    cuw_mapping mapping;
+    cuw_shared_arrays array;
+    bool may_be_written; /* The tracer has said so. */
+    uint8_t failed_scans;
+    uint32_t origin; /* of what was never written there, or 0 */
     uint64_t origin_path;
+    uint64_t defined_at; /* All of it was defined at this cuw_shadow_version. */
+    uint64_t unscanned_accesses;
+    /* If the launch only reads the window, these bytes have been read through that path of calls,
+     * and the tracer has yet to be told. */
+    struct {
+        uint64_t path, from, to;
+        unsigned reader;
+    } reads;
 } cuw_cached_window;
+
+typedef struct {
+    cuw_cached_window *latest; /* It is null, or `first`, or in the worker's table. */
+    cuw_cached_window first;
+} cuw_site_windows;
+
+enum { CUW_MORE_WINDOWS = 1024, CUW_MOST_PENDING_BYTES = 1 << 16 };
 
 /* One call of a function, by some lanes of a warp. */
 typedef struct cuw_call_frame {
@@ -107,6 +150,7 @@ typedef struct {
     uint32_t live; /* the lanes that have not exited */
     int group_count;
     bool follows_undefined;
+    bool has_stale_locals; /* The kernel's local variables have yet to get the fill. */
     cuw_group groups[CUW_LANES];
     char *local; /* of its first lane */
     size_t local_stride;
@@ -137,6 +181,12 @@ typedef struct cuw_thread_block {
         uint32_t waiting; /* a bit for each warp */
         unsigned arrived, expected, votes;
     } barriers[CUW_BARRIERS];
+    bool has_async_copies;
+    cuw_shared_arrays
+        writable_arrays; /* since the last barrier of all threads, or until the next */
+    /* These have a bit for each stride of shared addresses: the arrays that are wholly defined, and
+     * those whose shadow has been scanned since the last barrier. */
+    uint64_t defined_arrays, scanned_arrays;
     char *shared;
     cuw_block_trace *trace; /* or null */
     cuw_warp warps[];
@@ -167,11 +217,11 @@ struct cuw_worker {
     void (*tick)(cuw_worker *worker); /* is called now and then in a long loop */
     struct cuw_worker_cache {
         cuw_call_frame *free_frames;
-        cuw_cached_window *windows;
-        uint64_t *block_counts; /* They lie behind the windows, in the same allocation. */
-    } * caches;                 /* for each routine */
-    uint64_t instructions;
-    pthread_t thread;
+        cuw_site_windows *windows;
+        uint64_t *block_counts;      /* They lie behind the windows, in the same allocation. */
+    } * caches;                      /* for each routine */
+    cuw_cached_window *more_windows; /* or null */
+    uint64_t window_changes, instructions;
     struct cuw_named_result {
         uint64_t key;
         uint32_t origin;
@@ -179,13 +229,14 @@ struct cuw_worker {
     cuw_slot sink;                      /* takes the stores that are left out */
 };
 
-/* The latest access, in code that is watched. Its sets of lanes lack those that are left out. */
+/* The latest access. Only watched code sets its sets of lanes, which lack those that are left out.
+ */
 typedef struct {
-    cuw_slot kept;
+    cuw_slot addresses;
     const struct cuw_memory_site *site;
-    const uint64_t *addresses; /* null for a fixed place in the frame */
+    bool is_in_frame; /* It is at a fixed place there, and has no addresses. */
     uint32_t lanes, shared, global, on_host;
-    uint32_t repeats, follows; /* as in cuw_warp_access, and on the host too */
+    uint32_t traced, shadowed; /* The tracer must see these, and these may have undefined bits. */
 } cuw_located;
 
 struct cuw_running {
@@ -195,8 +246,9 @@ struct cuw_running {
     cuw_warp *warp;
     cuw_group *group;
     cuw_call_frame *frame;
-    cuw_cached_window *windows;
+    cuw_site_windows *windows;
     uint32_t lanes;
+    cuw_lane_shape shape;
     cuw_located located;
 };
 
@@ -217,7 +269,7 @@ static inline uint64_t cuw_input_lane(const cuw_running *run, const cuw_op *op, 
 static inline void cuw_compute_unscreened(const cuw_running *run, const cuw_op *op,
                                           cuw_slot *result) {
     run->grid->lanes->forms[op->number][op->wide_inputs & 1].function(
-        result, cuw_input(run, op, 0), cuw_input(run, op, 1), cuw_input(run, op, 2));
+        result, cuw_input(run, op, 0), cuw_input(run, op, 1), cuw_input(run, op, 2), &run->shape);
 }
 
 static inline char *cuw_local_of(const cuw_warp *warp, uint32_t lane) {
@@ -233,6 +285,16 @@ static inline cuw_group *cuw_group_split(cuw_warp *warp, cuw_group *group, uint3
     part->lanes = lanes;
     group->lanes &= ~lanes;
     return part;
+}
+
+static inline void cuw_trace_pending_reads(const cuw_grid *grid, cuw_cached_window *cached) {
+    if (cached->reads.to)
+        grid->launch->tracer->add_reads(
+            grid->launch->tracer, cached->reads.reader,
+            &(cuw_rows){&cached->reads.from, 1, 0,
+                        (unsigned)(cached->reads.to - cached->reads.from)},
+            grid->worker_count == 1);
+    cached->reads.from = cached->reads.to = 0;
 }
 
 /* For a step to return. */
@@ -260,10 +322,16 @@ const cuw_code *cuw_code_of(const cuw_routine *routine, char error[CUW_PROGRAM_E
 cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_code *code);
 /* Returns the caller's, or null for a kernel's. */
 cuw_call_frame *cuw_frame_leave(cuw_worker *worker, cuw_call_frame *frame, uint32_t lanes);
+/* Comes before each use of local memory, since many kernels that have some never use it. */
+void cuw_local_fill(const cuw_running *run);
+static inline void cuw_local_prepare(const cuw_running *run) {
+    if (run->warp->has_stale_locals)
+        cuw_local_fill(run);
+}
 void cuw_local_copy(const cuw_grid *grid, char *to, const char *from, size_t bytes);
 void cuw_local_free(const cuw_grid *grid, cuw_warp *warp);
 /* Null if memory has run out. */
-cuw_cached_window *cuw_windows_of(cuw_worker *worker, const cuw_code *code);
+cuw_site_windows *cuw_windows_of(cuw_worker *worker, const cuw_code *code);
 void cuw_caches_free(cuw_worker *worker);
 
 /* collectives.c. Lets the lanes go on whose partners have all arrived or exited. */

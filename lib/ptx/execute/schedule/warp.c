@@ -50,39 +50,55 @@ __attribute__((noinline)) static void compute_exceptional(cuw_running *run, cons
     memcpy(result, &values, sizeof values >> !op->is_wide);
 }
 
-/* Returns how many instructions each lane has run. */
-static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
+/* Runs ops until the group reaches the limit, is suspended, or starts to follow undefined values.
+ * Returns the next op, or null if the group is suspended. The two flags are constants, so that the
+ * compiler makes a loop for each case. `count` gets the instructions that each lane has run. */
+CUW_INLINE const cuw_op *run_ops(cuw_running *run, const cuw_op *op, const cuw_op *limit,
+                                 uint64_t *count, bool may_be_partial, bool follows_undefined) {
     char *slots = run->frame->slots;
-    bool is_partial = run->lanes != run->frame->lanes;
-    const cuw_op *op = run->group->at;
-    int64_t count = -(int64_t)op->instruction;
+    const cuw_warp *warp = run->warp;
+    bool is_partial = may_be_partial && run->lanes != run->frame->lanes;
     cuw_slot scratch;
-    bool follows_undefined = run->warp->follows_undefined;
+    *count -= op->instruction;
     while (op < limit) {
-        bool blends = is_partial & op->is_lasting;
+        bool blends = is_partial & op->is_lasting, may_follow = true;
         cuw_slot *result = blends ? &scratch : (cuw_slot *)(slots + op->result);
         const cuw_op *next = op + 1;
-        if (__builtin_expect(follows_undefined, false))
+        if (follows_undefined)
             cuw_undefined_follow(run, op);
-        if (op->compute) {
-            if (__builtin_expect(op->compute(result, cuw_input(run, op, 0), cuw_input(run, op, 1),
-                                             cuw_input(run, op, 2)),
-                                 false)) {
-                compute_exceptional(run, op, result);
-                follows_undefined = run->warp->follows_undefined;
-            }
-        } else {
-            if (!(next = op->step(run, op, result)))
-                return (uint64_t)(count + op[1].instruction);
-            count += (int64_t)op[1].instruction - next->instruction;
-            follows_undefined = run->warp->follows_undefined;
+        if (!op->compute) {
+            if ((next = op->step(run, op, result)) != op + 1)
+                *count += (uint64_t)op[1].instruction - (next ? next->instruction : 0);
+            if (!next)
+                return NULL;
+        } else if (__builtin_expect((may_follow = op->compute(result, cuw_input(run, op, 0),
+                                                              cuw_input(run, op, 1),
+                                                              cuw_input(run, op, 2), &run->shape)),
+                                    false)) {
+            compute_exceptional(run, op, result);
         }
         if (blends)
             run->grid->lanes->blend[op->is_wide](slots + op->result, &scratch, run->lanes);
         op = next;
+        if (may_follow && !follows_undefined && warp->follows_undefined)
+            break;
     }
-    run->group->at = op;
-    return (uint64_t)(count + op->instruction);
+    *count += op->instruction;
+    return op;
+}
+
+/* Returns how many instructions each lane has run. */
+static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
+    const cuw_op *op = run->group->at;
+    uint64_t count = 0;
+    if (!run->warp->follows_undefined)
+        op = run->lanes == run->frame->lanes ? run_ops(run, op, limit, &count, false, false)
+                                             : run_ops(run, op, limit, &count, true, false);
+    if (op && op < limit)
+        op = run_ops(run, op, limit, &count, true, true);
+    if (op)
+        run->group->at = op;
+    return count;
 }
 
 void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
@@ -94,10 +110,10 @@ void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
     while (!worker->grid->stop && warp->instructions < run.grid->warp_instructions &&
            (run.group = choose(warp))) {
         run.frame = run.group->frame;
-        run.lanes = run.group->lanes;
+        run.shape.lanes = run.lanes = run.group->lanes;
         run.banks[0] = run.frame->slots;
         run.banks[1] = run.frame->code->constants - 1;
-        uint64_t lanes = (uint64_t)__builtin_popcount(run.lanes), count = 0;
+        uint64_t lanes = cuw_count_lanes(run.lanes), count = 0;
         if (is_interrupted && *is_interrupted)
             cuw_stop_kernel(&run, run.group->at, CUW_STOP_INTERRUPTED, "is interrupted");
         else if ((run.windows = cuw_windows_of(worker, run.frame->code)))

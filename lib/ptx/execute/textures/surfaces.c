@@ -106,7 +106,7 @@ static void lower_access(cuw_decoder *in) {
         cuw_add_site(in, how.stores ? CUW_PTX_WRITES : CUW_PTX_READS, how.bytes, how.bytes);
     site->is_traced &= !how.stores;
     in->targets.are_unknown |= how.stores;
-    in->traced_address = addresses;
+    in->traces_stores = true;
     (how.stores ? cuw_add_stores : cuw_add_loads)(in, cuw_add_locate(in, site, addresses, 0),
                                                   values);
     in->ops[in->op_count - 1].ends_stretch = how.boundary != TRAPS;

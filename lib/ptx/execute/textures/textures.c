@@ -20,7 +20,7 @@ static uint32_t read_stored(cuw_running *run, const fetch *how, uint32_t lane,
     cuw_slot hosts;
     hosts.wide[lane] = (uintptr_t)host;
     cuw_watch_lane(run, how->site, lane, address, host, bytes);
-    if (cuw_grid_watches(run->grid, CUW_HAS_SHADOW))
+    if (run->located.shadowed)
         cuw_undefined_access(run, hosts.wide, bytes);
     if (run->warp->follows_undefined && !undefined->bits)
         *undefined = cuw_undefined_load(run, lane, (uintptr_t)host, bytes);

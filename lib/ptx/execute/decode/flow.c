@@ -1,0 +1,59 @@
+#include "ptx/execute/decode/flow.h"
+#include "base/assert.h"
+
+static void add_edge(const cuw_decoder *in, cuw_stretch *from, cuw_stretch *to) {
+    cuw_flow_edge *edge = cuw_arena_alloc(in->arena, 1, sizeof *edge);
+    *edge = (cuw_flow_edge){to->predecessors, from};
+    to->predecessors = edge;
+}
+
+cuw_flow_graph cuw_flow_graph_of(const cuw_decoder *in) {
+    cuw_flow_graph graph = {0};
+    size_t *stretch_of_op = cuw_arena_alloc(in->arena, in->op_count, sizeof *stretch_of_op);
+    for (size_t i = 0; i < in->op_count; i++) {
+        if (!i || in->ops[i - 1].ends_stretch)
+            CUW_APPEND(in->arena, graph.stretches, graph.count)->first = i;
+        stretch_of_op[i] = graph.count - 1;
+        graph.stretches[graph.count - 1].end = i + 1;
+    }
+    for (cuw_stretch *at = graph.stretches; at + 1 < graph.stretches + graph.count; at++) {
+        const cuw_op *last = &in->ops[at->end - 1];
+        if (last->step != cuw_jump && last->step != cuw_return)
+            add_edge(in, at, at + 1);
+        if (!cuw_is_jump(last))
+            continue;
+        CUW_ASSERT(graph.stretches[stretch_of_op[last->number]].first == last->number);
+        add_edge(in, at, &graph.stretches[stretch_of_op[last->number]]);
+    }
+    return graph;
+}
+
+/* Returns the arrays that may be written from the stretch's start on, given those from its end on.
+ */
+static cuw_shared_arrays written_from_start(const cuw_decoder *in, const cuw_stretch *stretch,
+                                            cuw_shared_arrays from_end) {
+    cuw_shared_arrays written = in->ops[stretch->end - 1].stops_whole_block ? 0 : from_end;
+    for (size_t i = stretch->first; i < stretch->end; i++)
+        written |= in->ops[i].written_arrays;
+    return written;
+}
+
+/* The sets flow backwards through the graph until none grows. */
+cuw_shared_arrays cuw_find_writable_arrays(cuw_decoder *in, const cuw_flow_graph *graph) {
+    cuw_shared_arrays *from_end = cuw_arena_alloc(in->arena, graph->count, sizeof *from_end);
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (size_t i = graph->count; i--;) {
+            cuw_shared_arrays written = written_from_start(in, &graph->stretches[i], from_end[i]);
+            for (const cuw_flow_edge *edge = graph->stretches[i].predecessors; edge;
+                 edge = edge->next) {
+                has_grown |= written & ~from_end[edge->from - graph->stretches];
+                from_end[edge->from - graph->stretches] |= written;
+            }
+        }
+    }
+    cuw_shared_arrays at_entry = written_from_start(in, graph->stretches, *from_end);
+    for (size_t i = 0; i < graph->count; i++)
+        in->ops[graph->stretches[i].end - 1].written_arrays = from_end[i];
+    return at_entry;
+}

@@ -1,0 +1,40 @@
+/* The control flow graph of a function's ops, and the passes that run before slots are assigned.
+ * The graph's nodes are stretches, which other compilers call basic blocks. */
+#ifndef CUW_PTX_EXECUTE_DECODE_FLOW_H
+#define CUW_PTX_EXECUTE_DECODE_FLOW_H
+
+#include "ptx/execute/decode/decoder.h"
+
+typedef struct cuw_flow_edge {
+    struct cuw_flow_edge *next;
+    struct cuw_stretch *from;
+} cuw_flow_edge;
+
+typedef struct cuw_stretch {
+    size_t first, end; /* its ops */
+    cuw_flow_edge *predecessors;
+} cuw_stretch;
+
+typedef struct {
+    size_t count;
+    cuw_stretch *stretches;
+} cuw_flow_graph;
+
+static inline bool cuw_is_jump(const cuw_op *op) {
+    return op->step == cuw_jump || op->step == cuw_jump_if || op->step == cuw_jump_unless;
+}
+
+cuw_flow_graph cuw_flow_graph_of(const cuw_decoder *in);
+
+/* Gives each barrier's op the shared arrays that a thread may write between that barrier and the
+ * next one of the whole block. Returns those that it may write before its first. */
+cuw_shared_arrays cuw_find_writable_arrays(cuw_decoder *in, const cuw_flow_graph *graph);
+
+/* invariants.c. Moves the ops whose results are the same throughout a launch to the prologue, and
+ * drops those whose results are never used. */
+void cuw_hoist_invariants(cuw_decoder *in);
+
+/* slots.c. Gives each value its place, and completes the code. */
+void cuw_assign_slots(cuw_decoder *in, const cuw_flow_graph *graph, cuw_code *code);
+
+#endif
