@@ -52,18 +52,20 @@ static void *serve(void *data) {
     do
         self->function(self->argument);
     while (await_assignment(self));
-    cuw_heap_free(self);
+    free(self);
     return NULL;
 }
 
+/* A member is part of its thread, and like the thread's stack it comes straight from the C library.
+ */
 static bool add_member(void (*function)(void *), void *argument) {
-    member *added = cuw_heap_alloc(sizeof *added);
+    member *added = malloc(sizeof *added);
     if (!added)
         return false;
     *added = (member){.function = function, argument, 0, PTHREAD_COND_INITIALIZER};
     bool has_started = cuw_thread_start(NULL, serve, added);
     if (!has_started)
-        cuw_heap_free(added);
+        free(added);
     return has_started;
 }
 

@@ -170,14 +170,20 @@ int cuw_ptx_accesses(const cuw_ptx_statement *statement, cuw_ptx_access accesses
            accesses->space != CUW_PTX_PARAM;
 }
 
-bool cuw_ptx_is_result_read(const cuw_ptx_function *function, const cuw_ptx_statement *atomic) {
-    if (!cuw_ptx_results(atomic) || atomic->operands->kind != CUW_PTX_REGISTER)
-        return false;
+static bool is_register_read(const cuw_ptx_function *function, const cuw_ptx_operand *result) {
     for (const cuw_ptx_statement *at = function->statements;
          at < function->statements + function->statement_count; at++)
-        for (int k = at == atomic; k < at->operand_count; k++)
-            if (at->operands[k].kind == CUW_PTX_REGISTER &&
-                at->operands[k].reg == atomic->operands->reg)
+        for (const cuw_ptx_operand *use = at->operands; use < at->operands + at->operand_count;
+             use++)
+            if (use != result && use->kind == CUW_PTX_REGISTER && use->reg == result->reg)
                 return true;
+    return false;
+}
+
+bool cuw_ptx_is_result_read(const cuw_ptx_function *function, const cuw_ptx_statement *atomic) {
+    for (int i = 0; i < cuw_ptx_results(atomic); i++)
+        if (atomic->operands[i].kind == CUW_PTX_REGISTER &&
+            is_register_read(function, &atomic->operands[i]))
+            return true;
     return false;
 }

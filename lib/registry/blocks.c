@@ -36,6 +36,15 @@ static void add_to(_Atomic uint64_t *counter, int change) {
     atomic_store_explicit(counter, *counter + (uint64_t)change, memory_order_release);
 }
 
+static cuw_block_change changes[CUW_REMEMBERED_CHANGES];
+static uint64_t change_count;
+
+static void note_change(const cuw_block *block) {
+    add_to(&version, 1);
+    changes[change_count++ % CUW_REMEMBERED_CHANGES] =
+        (cuw_block_change){block->start, block->start + block->extent, block->origin};
+}
+
 static cuw_stats *stats_of(int space) {
     return &totals[space - CUW_ALL_SPACES];
 }
@@ -60,7 +69,7 @@ static void count_live(record *entry, bool arrives, bool is_new) {
 }
 
 static void leave_state(record *entry) {
-    add_to(&version, 1);
+    note_change(&entry->block);
     if (*known_live_slot(entry->block.serial) == entry->block.serial)
         *known_live_slot(entry->block.serial) = 0;
     if (entry->block.state == CUW_BLOCK_LIVE)
@@ -83,7 +92,7 @@ static void remove_record(record *entry) {
 
 static void enter_state(record *entry, bool is_new) {
     CUW_ASSERT(cuw_block_is_valid(&entry->block));
-    add_to(&version, 1);
+    note_change(&entry->block);
     if (entry->block.state == CUW_BLOCK_LIVE)
         count_live(entry, true, is_new);
     if (cuw_block_owns_addresses(&entry->block)) {
@@ -334,6 +343,16 @@ size_t cuw_blocks_count(void) {
 
 size_t cuw_blocks_count_in_pools(void) {
     return in_pools;
+}
+
+size_t cuw_blocks_changes(uint64_t *seen, cuw_block_change found[CUW_REMEMBERED_CHANGES]) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    size_t count = change_count - *seen;
+    for (size_t i = 0; count <= CUW_REMEMBERED_CHANGES && i < count; i++)
+        found[i] = changes[(*seen + i) % CUW_REMEMBERED_CHANGES];
+    *seen = change_count;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return count;
 }
 
 uint64_t cuw_blocks_version(void) {

@@ -76,6 +76,17 @@ size_t cuw_blocks_count(void);
 size_t cuw_blocks_count_in_pools(void);
 /* Grows with every change of a record. */
 uint64_t cuw_blocks_version(void);
+/* A block at these addresses has been added, removed, or given another state. */
+typedef struct {
+    uintptr_t from, to;
+    uint8_t origin;
+} cuw_block_change;
+
+enum { CUW_REMEMBERED_CHANGES = 64 };
+
+/* Returns how many changes there have been after the first `seen`, and updates that number. It
+ * copies them too, unless they are more than it remembers. */
+size_t cuw_blocks_changes(uint64_t *seen, cuw_block_change found[CUW_REMEMBERED_CHANGES]);
 /* The serial of the newest block. */
 uint64_t cuw_blocks_serial(void);
 /* `space` is a cuw_space or CUW_ALL_SPACES. */

@@ -1,5 +1,6 @@
 /* The race checker against a search over all pairs of accesses, on random small kernels. */
 #include "base/locks.h"
+#include "checkers/race/cells.h"
 #include "checkers/race/rows.h"
 #include "checkers/race/tracer.h"
 #include "core/late.h"
@@ -173,6 +174,27 @@ static void make_kernel(action last) {
     }
 }
 
+static bool is_touched(unsigned offset, action does) {
+    for (const step *own = steps; own < steps + step_count; own++)
+        for (unsigned thread = 0; own->does == does && !own->is_shared && thread < ALL; thread++)
+            if (takes(own, thread) && offset - offset_of(own, thread) < own->bytes)
+                return true;
+    return false;
+}
+
+static void check_footprint(const cuw_footprint *footprint, const char *memory) {
+    static const unsigned classes[] = {
+        [LOAD] = 0, CUW_CLASS_WRITES, CUW_CLASS_WRITES | CUW_CLASS_STRONG};
+    unsigned wrong = 0;
+    for (action does = LOAD; does <= ATOMIC; does++)
+        for (unsigned offset = 0; offset < BYTES; offset++) {
+            cuw_region byte = cuw_region_linear((uintptr_t)memory + offset, 1);
+            wrong += cuw_extents_find(&footprint->classes[classes[does]], &byte,
+                                      &(cuw_overlap){0}) != is_touched(offset, does);
+        }
+    ck_assert_msg(!wrong, "a wrong footprint of %.3800s", write_kernel());
+}
+
 /* Returns whether it found any, each of which must name two unordered accesses. */
 static bool run_checker(void) {
     static _Alignas(8) char memory[BYTES + 8];
@@ -195,6 +217,7 @@ static bool run_checker(void) {
         next = found->next;
         free(found);
     }
+    check_footprint(footprint, memory);
     cuw_lock(CUW_LOCK_ACCESS);
     footprint->release(footprint);
     cuw_unlock(CUW_LOCK_ACCESS);
@@ -234,4 +257,36 @@ TEST(a_cell_keeps_the_readers_that_lie_furthest_apart) {
     second = other_block;
     cuw_row_remember(&warp, &first, &second, other_warp, 1);
     ck_assert(first == block.block + 1 && second == other_block);
+}
+
+TEST(a_footprint_has_exactly_the_bytes_that_were_only_read) {
+    enum { START = 1 << 30, SPAN = 200000 };
+    static bool is_read[SPAN];
+    uint64_t seed = 9, wrong = 0;
+    for (int launch = 0; launch < 20; launch++) {
+        cuw_cells *cells = cuw_cells_create(0, cuw_order_block_shift(1));
+        cuw_extents classes[CUW_CLASSES] = {{0}};
+        memset(is_read, 0, sizeof is_read);
+        for (unsigned site = 1; site < 40; site++) {
+            uint64_t from = test_random(&seed, SPAN - 4096), bytes = 1 + test_random(&seed, 4096),
+                     addresses[CUW_LANES];
+            memset(is_read + from, true, bytes);
+            for (int lane = 0; lane < CUW_LANES; lane++) {
+                addresses[lane] = START + test_random(&seed, SPAN / 4) * 4;
+                memset(is_read + (addresses[lane] - START), true, 4);
+            }
+            ck_assert(
+                cuw_cells_add_range(cells, (cuw_reader){site}, START + from,
+                                    START + from + bytes) &&
+                cuw_cells_add_lanes(cells, (cuw_reader){site, true}, addresses, UINT32_MAX, 4));
+        }
+        ck_assert(cuw_cells_extents(cells, classes));
+        for (size_t offset = 0; offset < SPAN; offset++) {
+            cuw_region byte = cuw_region_linear(START + offset, 1);
+            wrong += cuw_extents_find(classes, &byte, &(cuw_overlap){0}) != is_read[offset];
+        }
+        free(classes->at);
+        cuw_cells_destroy(cells);
+    }
+    ck_assert_uint_eq(wrong, 0);
 }

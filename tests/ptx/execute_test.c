@@ -42,6 +42,24 @@ TEST(lanes_that_leave_a_loop_early_keep_their_registers) {
         ck_assert_uint_eq(out[i], i * (i + 1) / 2);
 }
 
+TEST(a_register_that_a_thread_never_writes_is_zero_in_every_warp) {
+    ck_assert(!run_body(
+        "", "setp.lt.u32 %p1, %r1, 32; @%p1 add.u32 %r2, %r1, 1; @%p1 mov.u32 %r2, 9;" STORE_R2, 1,
+        64));
+    ck_assert(out[31] == 9 && out[32] == 0 && out[63] == 0);
+}
+
+/* If blocks were parked while they held the lock, all later ones would spin. */
+TEST(the_work_of_passing_a_lock_grows_with_the_threads) {
+    const char *body =
+        "take: atom.global.cas.b32 %r2, [%rd1], 0, 1; setp.ne.u32 %p1, %r2, 0; @%p1 bra take;"
+        "nanosleep.u32 1; nanosleep.u32 1; atom.global.exch.b32 %r3, [%rd1], 0;";
+    ck_assert(!run_body("", body, 8, 32));
+    uint64_t few = flat_instructions;
+    ck_assert(!run_body("", body, 80, 32));
+    ck_assert_uint_le(flat_instructions, 11 * few);
+}
+
 TEST(a_spin_on_plain_loads_lets_the_other_warps_run) {
     ck_assert(!run_body(
         ".shared .u32 flag;",

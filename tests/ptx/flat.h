@@ -12,8 +12,9 @@ static unsigned flat_line, flat_watches;
 static struct cuw_tracer *flat_tracer;
 static struct cuw_value_watcher *flat_value_watcher;
 static size_t flat_stack_limit;
-static unsigned flat_cluster;    /* its blocks, or 0 */
-static cuw_texture flat_texture; /* has the handle 1, and as a surface the handle 2 */
+static uint64_t flat_instructions; /* of the latest run */
+static unsigned flat_cluster;      /* its blocks, or 0 */
+static cuw_texture flat_texture;   /* has the handle 1, and as a surface the handle 2 */
 
 static inline cuw_access_verdict flat_admit(cuw_observer *self, cuw_worker *worker,
                                             const cuw_thread_access *access, cuw_window *window) {
@@ -68,7 +69,7 @@ static inline cuw_stop flat_run(cuw_program *program, const char *name, unsigned
     static const cuw_services services = {flat_print, .find_texture = flat_find_texture,
                                           flat_progress, flat_spins};
     void *parameters[] = {first, second, NULL};
-    uint64_t instructions = 0;
+    flat_instructions = 0;
     cuw_execution launch = {cuw_program_find_kernel(program, name),
                             {blocks, 1, 1},
                             {threads, 1, 1},
@@ -80,7 +81,7 @@ static inline cuw_stop flat_run(cuw_program *program, const char *name, unsigned
                             .stack_limit = flat_stack_limit,
                             {flat_cluster, !!flat_cluster, !!flat_cluster}};
     ck_assert_ptr_nonnull(launch.kernel);
-    return cuw_execute(&launch, &instructions);
+    return cuw_execute(&launch, &flat_instructions);
 }
 
 #endif

@@ -97,6 +97,13 @@ static const twins features[] = {
      "just past the end of the 128-byte shared array \"second\"", 23},
     {"heap_block_is_freed_in_the_loop", "use-after-free", "2 such accesses", 23},
     {"heap_block_is_too_short", "kernel-overflow", "just past the end of its 512 bytes", 23},
+    {"defined_array_gets_an_unset_value", "uninitialized", "errors 0", 0},
+    {"defined_tile_gets_an_unset_value", "uninitialized", "errors 0", 0},
+    {"defined_local_gets_an_unset_value", "uninitialized", "errors 0", 0},
+    {"callee_refills_a_tile", "kernel-race", "512-byte shared array \"tile\"", 23},
+    {"loaded_pointer_leads_to_the_output", "kernel-race", "no barrier orders different blocks", 23},
+    {"one_of_many_rows_is_overrun", "kernel-overflow", "1 such access", 23},
+    {"block_reads_its_own_float_sum"},
 };
 
 TEST_CASES(kernels_give_right_results_and_faults_their_lines, NEEDS_RUN | HOST_BACKEND,
@@ -130,6 +137,11 @@ TEST_NEEDING(any_number_of_cores_gives_the_same_results_and_findings, NEEDS_RUN 
 
 TEST_NEEDING(atomics_of_several_kinds_keep_the_order_of_the_blocks, NEEDS_RUN | HOST_BACKEND) {
     check_twins(FEATURES, &(twins){"atomics_of_several_kinds", NULL, "errors 0"});
+}
+
+TEST_NEEDING(float_sums_keep_their_order_on_several_cores, NEEDS_RUN | HOST_BACKEND) {
+    check_twins(FEATURES,
+                &(twins){"float_sums_are_made_in_the_order_of_the_threads", NULL, "errors 0"});
 }
 
 TEST_NEEDING(an_unset_index_is_reported_before_the_access_that_it_leads_to,

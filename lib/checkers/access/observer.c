@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "checkers/access/divergence.h"
 #include "checkers/access/faults.h"
+#include "checkers/access/snapshots.h"
 #include "core/argument_uses.h"
 #include "core/late.h"
 #include "device/sim/direct.h"
@@ -12,15 +13,6 @@
 #include "report/running.h"
 #include "report/summary.h"
 #include <stdatomic.h>
-
-/* Launches share it while no block changes. Under CUW_LOCK_ACCESS. */
-typedef struct {
-    cuw_table table;
-    size_t users;
-    cuw_table_entry entries[];
-} snapshot;
-
-static snapshot *latest;
 
 typedef struct noted_fault {
     struct noted_fault *next;
@@ -37,8 +29,9 @@ typedef struct {
     cuw_checked_launch launch;
     int device;
     cuw_memory_view *view; /* or null */
-    snapshot *blocks;
-    noted_fault *faults; /* belongs to the worker whose turn it is */
+    cuw_snapshot *snapshot;
+    const cuw_table *_Atomic blocks; /* It is null until the kernel first uses global memory. */
+    noted_fault *faults;             /* belongs to the worker whose turn it is */
     uint64_t fault_count;
     cuw_divergences divergences;
     _Atomic uint64_t
@@ -143,7 +136,7 @@ static cuw_access_verdict admit_to_object(observation *own, cuw_worker *worker,
 /* The access lies in a live block. */
 static void check_origin(observation *own, cuw_worker *worker, const cuw_thread_access *access,
                          const cuw_table_entry *block, cuw_window *window) {
-    const cuw_table_entry *home = cuw_table_find(&own->blocks->table, access->pointer);
+    const cuw_table_entry *home = cuw_table_find(own->blocks, access->pointer);
     int argument = access->place.site->pointer;
     narrow(window, block->base, block->size);
     window->first_pointer = block->base;
@@ -202,10 +195,24 @@ static bool is_barred(observation *own, cuw_worker *worker, const cuw_thread_acc
     return true;
 }
 
+static bool has_table(observation *own, cuw_worker *worker, const cuw_thread_access *access) {
+    if (own->blocks)
+        return true;
+    cuw_lock(CUW_LOCK_ACCESS);
+    own->blocks = cuw_snapshot_table(own->snapshot);
+    cuw_unlock(CUW_LOCK_ACCESS);
+    if (!own->blocks && cuw_await_turn(worker))
+        own->observer.stopped(&own->observer, &access->place, CUW_STOP_NO_MEMORY,
+                              "finds the host out of memory");
+    return own->blocks;
+}
+
 static cuw_access_verdict admit_to_global(observation *own, cuw_worker *worker,
                                           const cuw_thread_access *access, cuw_window *window) {
-    const cuw_table_entry *home = cuw_table_find(&own->blocks->table, access->pointer),
-                          *block = cuw_table_find(&own->blocks->table, access->address);
+    if (!has_table(own, worker, access))
+        return CUW_END_KERNEL;
+    const cuw_table_entry *home = cuw_table_find(own->blocks, access->pointer),
+                          *block = cuw_table_find(own->blocks, access->address);
     bool is_known = access->address < block->stop && block->base != CUW_HOST_ENTRY;
     if (is_known ? !lies_in(access, block->base, block->size)
                  : home->size && access->pointer - home->base <= home->size) {
@@ -278,11 +285,6 @@ static void diverged(cuw_observer *self, const cuw_thread_place *place,
     cuw_divergence_report(&own->divergences, &own->launch, place, other, words);
 }
 
-static void let_go(snapshot *blocks) {
-    if (blocks && !--blocks->users)
-        cuw_heap_free(blocks);
-}
-
 /* A kernel that goes on has no final counts yet, and may still use a shifted pointer elsewhere.
  * Returns false if the findings have to wait for the program's own thread. */
 static bool report_faults(observation *own, bool has_ended) {
@@ -295,7 +297,7 @@ static bool report_faults(observation *own, bool has_ended) {
         read.count = has_ended && !own->view ? read.count : 0;
         read.is_witnessed = argument >= 0 && own->witnessed[argument / 64] >> argument % 64 & 1;
         read.frames = cuw_device_frames(noted->stack, noted->depth, own->launch.kernel);
-        cuw_faults_add(&read, &own->blocks->table);
+        cuw_faults_add(&read, cuw_snapshot_table(own->snapshot));
         noted->is_reported = true;
     }
     cuw_unlock(CUW_LOCK_ACCESS);
@@ -342,24 +344,10 @@ static void ended(cuw_observer *self, uint64_t instructions) {
     for (noted_fault *noted; (noted = own->faults); cuw_heap_free(noted))
         own->faults = noted->next;
     cuw_lock(CUW_LOCK_ACCESS);
-    let_go(own->blocks);
+    cuw_snapshot_table(own->snapshot); /* This lets the snapshots before it go. */
+    cuw_snapshot_release(own->snapshot);
     cuw_unlock(CUW_LOCK_ACCESS);
     cuw_heap_free(own);
-}
-
-static snapshot *take_snapshot(void) {
-    const cuw_table *table = cuw_table_current();
-    if (table && (!latest || latest->table.version != table->version)) {
-        size_t bytes = (table->count + 1) * sizeof *table->entries;
-        let_go(latest);
-        if ((latest = cuw_heap_alloc(sizeof *latest + bytes)))
-            *latest = (snapshot){
-                {table->version, table->count, memcpy(latest->entries, table->entries, bytes)}, 1};
-    }
-    if (!table || !latest)
-        return NULL;
-    latest->users++;
-    return latest;
 }
 
 cuw_observer *cuw_observer_create(cuw_call *call, const cuw_kernel *kernel,
@@ -375,9 +363,9 @@ cuw_observer *cuw_observer_create(cuw_call *call, const cuw_kernel *kernel,
         .kernel = kernel, node_made_at ? node_made_at : cuw_call_stack(call), cuw_blocks_version()};
     cuw_lock(CUW_LOCK_ACCESS);
     own->launch.id = ++launches % CUW_IN_GRAPH | (node_made_at ? CUW_IN_GRAPH : 0);
-    own->blocks = take_snapshot();
+    own->snapshot = cuw_snapshot_take();
     cuw_unlock(CUW_LOCK_ACCESS);
-    if (own->blocks)
+    if (own->snapshot)
         return &own->observer;
     cuw_heap_free(own);
     return NULL;

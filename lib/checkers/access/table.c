@@ -9,7 +9,8 @@ enum { NULL_PAGES = 64 << 10, OWN_ENTRIES = 3, SHIFTS = 1024 };
 static cuw_table table, spare;
 static cuw_table_entry *storage; /* of both, and then of the copy */
 static size_t capacity;          /* of each */
-static uint64_t registry_version;
+static uint64_t seen_changes;
+static cuw_table_entry host_memory;
 
 static struct { uintptr_t pointer, base; } shifts[SHIFTS];
 
@@ -68,9 +69,13 @@ static void add_blocks(registry_copy *copy, unsigned depth, const cuw_table_entr
 }
 
 /* The program's image and the heap behind it, in coarse steps so that the table seldom changes. */
+static cuw_table_entry find_host_memory(void) {
+    return (cuw_table_entry){cuw_round_down(getauxval(AT_PHDR), 4 * CUW_KIB),
+                             cuw_round_up((uintptr_t)sbrk(0), 64 * CUW_MIB), CUW_HOST_ENTRY, 0};
+}
+
 static void add_host_memory(void) {
-    cuw_table_entry host = {cuw_round_down(getauxval(AT_PHDR), 4 * CUW_KIB),
-                            cuw_round_up((uintptr_t)sbrk(0), 64 * CUW_MIB), CUW_HOST_ENTRY, 0};
+    cuw_table_entry host = host_memory = find_host_memory();
     size_t at = 1;
     while (at < spare.count && spare.entries[at].stop <= host.start)
         at++;
@@ -95,14 +100,12 @@ static bool grow(void) {
     return true;
 }
 
-const cuw_table *cuw_table_current(void) {
-    uint64_t version = cuw_blocks_version();
-    if (table.count && version == registry_version)
-        return &table;
+/* Returns false if memory has run out. */
+static bool rebuild(void) {
     registry_copy copy;
     for (bool full = !capacity;; full = true) {
         if (full && !grow())
-            return NULL;
+            return false;
         copy = (registry_copy){storage + 2 * capacity};
         if (!cuw_blocks_first(0, UINTPTR_MAX, copy_block, &copy, NULL))
             break;
@@ -112,14 +115,63 @@ const cuw_table *cuw_table_current(void) {
     add_blocks(&copy, 0, NULL);
     add_host_memory();
     spare.entries[spare.count] = (cuw_table_entry){UINT64_MAX};
-    registry_version = version;
     if (spare.count != table.count ||
         memcmp(spare.entries, table.entries, table.count * sizeof *table.entries) != 0) {
         cuw_table old = table;
         table = (cuw_table){old.version + 1, spare.count, spare.entries};
         spare = old;
     }
-    return &table;
+    return true;
+}
+
+static bool lie_within(const cuw_table_entry *entries, size_t count, cuw_block_change range) {
+    return !count || (entries->start >= range.from && entries[count - 1].stop <= range.to);
+}
+
+/* Reads the changed addresses from the registry again. Returns false, having changed nothing, if
+ * their entries may depend on other addresses, as those of pools and of merged blocks do. */
+static bool patch(cuw_table *patched, cuw_block_change range) {
+    cuw_table_entry *fresh = storage + 2 * capacity, *entries = patched->entries;
+    registry_copy copy = {fresh};
+    if (range.origin == CUW_ORIGIN_REGISTERED || range.origin == CUW_ORIGIN_MAPPING ||
+        range.origin == CUW_ORIGIN_POOL || cuw_blocks_count_in_pools() ||
+        cuw_blocks_first(range.from, range.to, copy_block, &copy, NULL))
+        return false;
+    size_t added = (size_t)(copy.end - fresh),
+           first = (size_t)(cuw_table_find(patched, range.from) - entries);
+    first += entries[first].stop <= range.from;
+    size_t end = first;
+    while (entries[end].start < range.to)
+        end++;
+    if (!lie_within(fresh, added, range) || !lie_within(entries + first, end - first, range) ||
+        patched->count + added >= capacity)
+        return false;
+    if (added == end - first && !memcmp(fresh, entries + first, added * sizeof *fresh))
+        return true;
+    size_t rest = patched->count + 1 - end;
+    memmove(entries + first + added, entries + end, rest * sizeof *fresh);
+    memcpy(entries + first, fresh, added * sizeof *fresh);
+    *patched = (cuw_table){table.version + 1, first + added + rest - 1, entries,
+                           cuw_min(patched->kept_first, first), cuw_min(patched->kept_last, rest)};
+    return true;
+}
+
+const cuw_table *cuw_table_current(void) {
+    cuw_block_change changes[CUW_REMEMBERED_CHANGES];
+    size_t count = cuw_blocks_changes(&seen_changes, changes);
+    if (table.count && !count)
+        return &table;
+    cuw_table patched = {table.version, table.count, table.entries, SIZE_MAX, SIZE_MAX};
+    bool is_patched = table.count && count <= CUW_REMEMBERED_CHANGES &&
+                      find_host_memory().stop == host_memory.stop;
+    for (size_t i = 0; is_patched && i < count; i++)
+        is_patched = patch(&patched, changes[i]);
+    if (patched.version != table.version)
+        table = patched;
+    if (is_patched || rebuild())
+        return &table;
+    table.count = 0;
+    return NULL;
 }
 
 const cuw_table *cuw_table_latest(void) {

@@ -8,6 +8,9 @@ typedef struct {
     uint64_t version; /* grows when the entries change */
     size_t count;     /* without the one that follows the last */
     cuw_table_entry *entries;
+    /* At least so many entries at each end are those of the version before. The one that follows
+     * the last counts too. */
+    size_t kept_first, kept_last;
 } cuw_table;
 
 /* Brings it up to date. Null if memory has run out. */

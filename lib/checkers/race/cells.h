@@ -60,9 +60,11 @@ void cuw_cells_find_writes(cuw_cells *cells, cuw_touch *touch);
 /* Forgets the accesses to global memory of whole 16-byte units. False if memory has run out. */
 bool cuw_cells_forget(cuw_cells *cells, cuw_cells_room *room, uintptr_t address, size_t bytes);
 
-/* Notes weak reads of global memory that the launch cannot write, which only its footprint needs.
- * False if memory has run out. */
-bool cuw_cells_add_reads(cuw_cells *cells, cuw_rows rows, unsigned site, bool is_alone);
+/* These note aligned weak reads of global memory that the launch cannot write, which only its
+ * footprint needs. False if memory has run out. */
+bool cuw_cells_add_range(cuw_cells *cells, cuw_reader reader, uint64_t from, uint64_t to);
+bool cuw_cells_add_lanes(cuw_cells *cells, cuw_reader reader, const uint64_t *addresses,
+                         uint32_t lanes, unsigned bytes);
 
 /* Of global memory. The caller frees them, and sets their strengths. False if memory has run out.
  */

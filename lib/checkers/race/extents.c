@@ -9,52 +9,53 @@ CUW_INLINE uint64_t take_word(size_t *at, size_t end) {
     return UINT64_MAX >> (CUW_EXTENT_WORD - bytes) << from;
 }
 
-CUW_INLINE void mark_read(leaf *own, size_t at, size_t end, unsigned site, bool is_alone) {
-    while (at < end) {
-        size_t word = at / CUW_EXTENT_WORD;
-        uint64_t bits = take_word(&at, end), old = READ(own->settled[word]);
-        if (!(bits & ~old))
-            continue;
-        if (is_alone || bits == UINT64_MAX)
-            WRITE(own->settled[word], old | bits);
-        else
-            own->settled[word] |= bits;
-        WRITE(own->readers[word], (uint16_t)site);
-        if (!old)
-            use_chunk(own, word * CUW_EXTENT_WORD);
-    }
+CUW_INLINE void mark_read(leaf *own, size_t word, uint64_t bits, cuw_reader reader) {
+    uint64_t old = READ(own->settled[word]);
+    if (!(bits & ~old))
+        return;
+    if (reader.is_alone || bits == UINT64_MAX)
+        WRITE(own->settled[word], old | bits);
+    else
+        own->settled[word] |= bits;
+    WRITE(own->readers[word], (uint16_t)reader.number);
+    use_chunk(own, word * CUW_EXTENT_WORD);
+    if (!READ(own->has_readers))
+        WRITE(own->has_readers, true);
 }
 
-/* Returns the lanes whose bytes are not yet marked. Each lane's lie within one word. */
-static uint32_t find_unmarked(cuw_cells *cells, const cuw_rows *rows) {
-    uint64_t first = rows->addresses[__builtin_ctz(rows->lanes)],
-             wanted = ~(UINT64_MAX << rows->bytes);
-    void *_Atomic *leaves = node_of(cells, first, LEVELS - 1);
-    uint32_t unmarked = leaves ? 0 : rows->lanes;
-    CUW_EACH_LANE (lane, rows->lanes & ~unmarked) {
-        uint64_t at = rows->addresses[lane];
-        const leaf *own = (at ^ first) / LEAF < FAN ? leaves[at / LEAF % FAN] : NULL;
-        if (!own || ~READ(own->settled[at % LEAF / 64]) >> at % 64 & wanted)
-            unmarked |= 1U << lane;
-    }
-    return unmarked;
-}
-
-bool cuw_cells_add_reads(cuw_cells *cells, cuw_rows rows, unsigned site, bool is_alone) {
-    enum { MOST_ROWS = 12 };
-    leaf *own = NULL;
-    if (cuw_count_lanes(rows.lanes & ~rows.joined) > MOST_ROWS) {
-        rows.lanes = find_unmarked(cells, &rows);
-        rows.joined &= rows.lanes;
-    }
-    while (rows.lanes)
-        for (cuw_row row = cuw_rows_take(&rows); row.from < row.to; row.from = own->start + LEAF) {
-            if ((!own || row.from - own->start >= LEAF) &&
-                !(own = node_of(cells, row.from, LEVELS)))
-                return false;
-            mark_read(own, row.from % LEAF, cuw_min(row.to - own->start, LEAF), site, is_alone);
+bool cuw_cells_add_range(cuw_cells *cells, cuw_reader reader, uint64_t from, uint64_t to) {
+    for (leaf *own; from < to; from = own->start + LEAF) {
+        if (!(own = node_of(cells, from, LEVELS)))
+            return false;
+        for (size_t at = from % LEAF, end = cuw_min(to - own->start, LEAF); at < end;) {
+            size_t word = at / CUW_EXTENT_WORD;
+            if (at % CHUNK || end - at < CHUNK) {
+                mark_read(own, word, take_word(&at, end), reader);
+                continue;
+            }
+            if (!READ(own->whole_readers[at / CHUNK])) {
+                WRITE(own->whole_readers[at / CHUNK], (uint16_t)reader.number);
+                WRITE(own->has_whole_readers, true);
+            }
+            at += CHUNK;
         }
+    }
     return true;
+}
+
+bool cuw_cells_add_lanes(cuw_cells *cells, cuw_reader reader, const uint64_t *addresses,
+                         uint32_t lanes, unsigned bytes) {
+    uint64_t first = addresses[__builtin_ctz(lanes)], element = ~(UINT64_MAX << bytes);
+    void *_Atomic *leaves = node_of(cells, first, LEVELS - 1);
+    CUW_ASSERT(bytes < CUW_EXTENT_WORD);
+    CUW_EACH_LANE (lane, leaves ? lanes : 0) {
+        uint64_t at = addresses[lane];
+        leaf *own = (at ^ first) / LEAF < FAN ? leaves[at / LEAF % FAN] : NULL;
+        if (__builtin_expect(!own, false) && !(own = node_of(cells, at, LEVELS)))
+            return false;
+        mark_read(own, at % LEAF / CUW_EXTENT_WORD, element << at % CUW_EXTENT_WORD, reader);
+    }
+    return leaves;
 }
 
 static int by_start(const leaf *a, const leaf *b) {
@@ -109,57 +110,118 @@ static void add_record(chunk_words *words, const record *row) {
 /* A footprint has no class of limited writes, and counts them among the strong ones. */
 enum { STRONG_WRITES = CUW_CLASS_STRONG | CUW_CLASS_WRITES };
 
+/* Extents grow in a copy of the list's last, since most words only extend that. */
+typedef struct {
+    cuw_extents *list;
+    uintptr_t start, end;
+    uint64_t bits;
+    uint16_t site;
+    bool is_short_of_memory;
+} growing_list;
+
+static void flush(growing_list *into) {
+    into->is_short_of_memory |=
+        into->bits &&
+        !cuw_extents_append(
+            into->list,
+            (cuw_extent){into->start, into->bits, (uint32_t)(into->end - into->start), into->site});
+}
+
+CUW_INLINE void append(growing_list *into, uintptr_t start, size_t bytes, uint64_t bits,
+                       uint16_t site) {
+    if (!bits)
+        return;
+    if (start != into->end || bits != into->bits || site != into->site ||
+        start - into->start > CUW_GIB) {
+        flush(into);
+        into->start = start;
+        into->bits = bits;
+        into->site = site;
+    }
+    into->end = start + bytes;
+}
+
+/* Returns the site if the class's records are rows of one site that fill the chunk in order, and
+ * otherwise 0. */
+static uint16_t site_of_whole_chunk(const chunk *own, unsigned class) {
+    unsigned end = 0, site = 0;
+    for (const record *row = own->records; row < own->records + own->record_count; row++) {
+        if (row->class != class)
+            continue;
+        if (row->from != end || row->stride > row->bytes ||
+            (site && cuw_stamp_site(row->stamp) != site))
+            return 0;
+        end = row->to;
+        site = cuw_stamp_site(row->stamp);
+    }
+    return end == CHUNK ? (uint16_t)site : 0;
+}
+
 /* The records are taken from the last to the first, so that a word gets its earliest site. */
-static chunk_words words_of(const leaf *in, size_t offset, unsigned class) {
-    const chunk *own = &in->chunks[offset / CHUNK];
-    chunk_words words = {{0}};
+static void find_words(const chunk *own, unsigned class, chunk_words *words) {
     for (size_t i = own->record_count; i--;)
         if (own->records[i].class == class)
-            add_record(&words, &own->records[i]);
+            add_record(words, &own->records[i]);
     if (READ(own->is_expanded)) {
-        add_plane(&words, own->planes[class][0]);
-        add_plane(&words, class == STRONG_WRITES ? own->planes[CUW_CLASS_LIMITED][0] : 0);
+        add_plane(words, own->planes[class][0]);
+        add_plane(words, class == STRONG_WRITES ? own->planes[CUW_CLASS_LIMITED][0] : 0);
     }
-    for (size_t i = 0; !class && i < WORDS_IN_CHUNK; i++) {
-        uint16_t reader = READ(in->readers[offset / CUW_EXTENT_WORD + i]);
-        words.bits[i] |= reader ? READ(in->settled[offset / CUW_EXTENT_WORD + i]) : 0;
-        words.sites[i] = reader ? reader : words.sites[i];
-    }
-    return words;
 }
 
-static bool append_words(cuw_extents *list, uintptr_t start, const chunk_words *words) {
-    bool has_room = true;
-    for (size_t first = 0, end = 1; first < WORDS_IN_CHUNK; first = end++) {
-        while (end < WORDS_IN_CHUNK && words->bits[end] == words->bits[first] &&
-               words->sites[end] == words->sites[first])
-            end++;
-        if (words->bits[first])
-            has_room &= cuw_extents_append(
-                list, (cuw_extent){start + first * CUW_EXTENT_WORD, words->bits[first],
-                                   (uint32_t)(end - first) * CUW_EXTENT_WORD, words->sites[first]});
+static void append_chunk(const leaf *in, size_t offset, growing_list lists[CUW_CLASSES]) {
+    const chunk *own = &in->chunks[offset / CHUNK];
+    const _Atomic uint16_t *readers = &in->readers[offset / CUW_EXTENT_WORD];
+    const _Atomic uint64_t *read = &in->settled[offset / CUW_EXTENT_WORD];
+    uintptr_t start = in->start + offset;
+    uint32_t classes = READ(own->classes) % (1 << CUW_CLASSES) |
+                       (uint32_t)READ(own->classes) >> CUW_CLASS_LIMITED << STRONG_WRITES;
+    bool is_wholly_read = READ(in->whole_readers[offset / CHUNK]);
+    classes &= is_wholly_read ? ~1U : ~0U;
+    for (size_t i = 0;
+         !is_wholly_read && !(classes & 1) && READ(in->has_readers) && i < WORDS_IN_CHUNK; i++)
+        if (READ(readers[i]))
+            append(lists, start + i * CUW_EXTENT_WORD, CUW_EXTENT_WORD, READ(read[i]),
+                   READ(readers[i]));
+    CUW_EACH_LANE (class, classes) {
+        uint16_t site = own->record_count ? site_of_whole_chunk(own, class) : 0;
+        if (site) {
+            append(&lists[class], start, CHUNK, UINT64_MAX, site);
+            continue;
+        }
+        chunk_words words = {{0}};
+        find_words(own, class, &words);
+        for (size_t i = 0; i < WORDS_IN_CHUNK; i++) {
+            uint16_t reader = class || !READ(in->has_readers) ? 0 : READ(readers[i]);
+            append(&lists[class], start + i * CUW_EXTENT_WORD, CUW_EXTENT_WORD,
+                   words.bits[i] | (reader ? READ(read[i]) : 0), reader ? reader : words.sites[i]);
+        }
     }
-    return has_room;
 }
 
-static bool append_chunk(const leaf *in, size_t offset, cuw_extents classes[CUW_CLASSES]) {
-    static const uint16_t no_readers[WORDS_IN_CHUNK];
-    uint32_t own = READ(in->chunks[offset / CHUNK].classes);
-    bool has_room = true, has_readers = memcmp(&in->readers[offset / CUW_EXTENT_WORD], no_readers,
-                                               sizeof no_readers) != 0;
-    CUW_EACH_LANE (class, own % (1 << CUW_CLASSES) | own >> CUW_CLASS_LIMITED << STRONG_WRITES |
-                              has_readers) {
-        chunk_words words = words_of(in, offset, class);
-        has_room &= append_words(&classes[class], in->start + offset, &words);
-    }
-    return has_room;
+static void append_leaf(const leaf *in, growing_list lists[CUW_CLASSES]) {
+    for (size_t half = 0; half < CUW_COUNT(in->used_chunks); half++)
+        for (uint64_t rest = READ(in->has_whole_readers) ? UINT64_MAX : READ(in->used_chunks[half]);
+             rest; rest &= rest - 1) {
+            size_t offset = (half * 64 + (size_t)__builtin_ctzll(rest)) * CHUNK;
+            uint16_t reader = READ(in->whole_readers[offset / CHUNK]);
+            if (reader)
+                append(lists, in->start + offset, CHUNK, UINT64_MAX, reader);
+            if (is_used(in, offset))
+                append_chunk(in, offset, lists);
+        }
 }
 
 bool cuw_cells_extents(cuw_cells *cells, cuw_extents classes[CUW_CLASSES]) {
     LL_SORT(cells->leaves, by_start);
+    growing_list lists[CUW_CLASSES];
     bool has_room = true;
+    for (size_t i = 0; i < CUW_CLASSES; i++)
+        lists[i] = (growing_list){&classes[i]};
     for (const leaf *at = cells->leaves; at; at = at->next)
-        EACH_USED_CHUNK (offset, at)
-            has_room &= append_chunk(at, offset, classes);
+        append_leaf(at, lists);
+    for (size_t i = 0; i < CUW_CLASSES; i++) {
+        flush(&lists[i]);
+        has_room &= !lists[i].is_short_of_memory;
+    }
     return has_room;
 }

@@ -82,15 +82,19 @@ static void forget_threads(cuw_block_order *order) {
     order->knowing_warps = 0;
 }
 
+/* Most blocks have used nothing but barriers of all their threads. */
 void cuw_order_clear(cuw_block_order *order) {
     forget_threads(order);
     cuw_thread_clock_clear(&order->known);
-    for (int i = 0; i < CUW_NAMED_BARRIERS; i++)
-        cuw_thread_clock_clear(&order->of_barrier[i]);
+    for (int i = 0; order->now && i < CUW_NAMED_BARRIERS; i++)
+        if (order->of_barrier[i])
+            cuw_thread_clock_clear(&order->of_barrier[i]);
     cuw_flags_clear(&order->flags);
     cuw_flags_clear(&order->sightings);
-    memset(order->unfenced, 0, sizeof order->unfenced);
-    memset(order->exposed, 0, sizeof order->exposed);
+    if (order->has_locks) {
+        memset(order->unfenced, 0, sizeof order->unfenced);
+        memset(order->exposed, 0, sizeof order->exposed);
+    }
     order->has_locks = order->has_used_lock = false;
     if (*order->fenced)
         memset(order->thread_fenced, 0, sizeof order->thread_fenced);

@@ -34,17 +34,27 @@ cuw_cells *cuw_cells_create(size_t shared_bytes, unsigned block_shift) {
     return cells;
 }
 
+static void clear_chunk(leaf *used, size_t index) {
+    chunk *own = &used->chunks[index];
+    if (READ(own->is_expanded) || READ(used->has_readers)) {
+        memset(&used->settled[index * WORDS_IN_CHUNK], 0, WORDS_IN_CHUNK * sizeof *used->settled);
+        memset(&used->readers[index * WORDS_IN_CHUNK], 0, WORDS_IN_CHUNK * sizeof *used->readers);
+    }
+    if (READ(own->is_expanded))
+        memset(own->planes, 0, sizeof own->planes);
+    if (READ(own->classes) || READ(own->is_expanded) || own->records)
+        memset(own, 0, offsetof(chunk, planes));
+}
+
 static void clear_leaf(cuw_cells *cells, leaf *used) {
     void *_Atomic *siblings = node_of(cells, used->start, LEVELS - 1);
     WRITE(siblings[used->start / LEAF % FAN], NULL);
-    EACH_USED_CHUNK (offset, used) {
-        chunk *own = &used->chunks[offset / CHUNK];
-        if (READ(own->is_expanded))
-            memset(own->planes, 0, sizeof own->planes);
-        memset(own, 0, offsetof(chunk, planes));
-        memset(&used->settled[offset / 64], 0, WORDS_IN_CHUNK * sizeof *used->settled);
-        memset(&used->readers[offset / 64], 0, WORDS_IN_CHUNK * sizeof *used->readers);
-    }
+    for (size_t half = 0; half < CUW_COUNT(used->used_chunks); half++)
+        for (uint64_t rest = READ(used->used_chunks[half]); rest; rest &= rest - 1)
+            clear_chunk(used, half * 64 + (size_t)__builtin_ctzll(rest));
+    memset(used->whole_readers, 0, sizeof used->whole_readers);
+    WRITE(used->has_readers, false);
+    WRITE(used->has_whole_readers, false);
     memset(used->used_chunks, 0, sizeof used->used_chunks);
 }
 

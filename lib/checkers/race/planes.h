@@ -45,6 +45,9 @@ typedef struct leaf {
     struct leaf *next;
     uintptr_t start;
     _Atomic uint64_t used_chunks[CHUNKS_IN_LEAF / 64]; /* a bit for each that is not all zeroes */
+    atomic_bool has_readers, has_whole_readers;        /* Otherwise those arrays are all zeroes. */
+    /* For each chunk that the launch cannot write, a site that has read all of it, or 0. */
+    _Atomic uint16_t whole_readers[CHUNKS_IN_LEAF];
     /* A bit for each byte that two blocks have read, in a chunk that none has written. One more
      * read changes nothing and needs no lock, so a table that all blocks read does not pass from
      * core to core. A read of memory that the launch cannot write sets these bits directly. */
@@ -88,20 +91,14 @@ static inline void *node_of(cuw_cells *cells, uintptr_t address, uint64_t depth)
     return NULL;
 }
 
-static inline void use_chunk(leaf *in, size_t offset) {
-    size_t index = offset / CHUNK;
-    if (!(READ(in->used_chunks[index / 64]) >> index % 64 & 1))
-        in->used_chunks[index / 64] |= (uint64_t)1 << index % 64;
+static inline bool is_used(const leaf *in, size_t offset) {
+    return READ(in->used_chunks[offset / CHUNK / 64]) >> offset / CHUNK % 64 & 1;
 }
 
-/* Visits the offset in the leaf of each chunk that has been used. */
-#define EACH_USED_CHUNK(offset, in)                                                             \
-    for (size_t offset##_half = 0; offset##_half < CHUNKS_IN_LEAF / 64; offset##_half++)        \
-        for (uint64_t offset##_rest = READ((in)->used_chunks[offset##_half]), offset;           \
-             offset##_rest &&                                                                   \
-             ((offset) = (offset##_half * 64 + (size_t)__builtin_ctzll(offset##_rest)) * CHUNK, \
-             true);                                                                             \
-             offset##_rest &= offset##_rest - 1)
+static inline void use_chunk(leaf *in, size_t offset) {
+    if (!is_used(in, offset))
+        in->used_chunks[offset / CHUNK / 64] |= (uint64_t)1 << offset / CHUNK % 64;
+}
 
 static inline unsigned shift_of(plane of) {
     return (unsigned)(of % 8);

@@ -9,18 +9,18 @@
 
 enum { MOST_ROWS = 8, LONGEST_STRIDE = 128, FIRST_CAPACITY = 4, GROWTH = 3, MOST_RECORDS = 36 };
 
-static unsigned lane_of(const record *row) {
+CUW_INLINE unsigned lane_of(const record *row) {
     return cuw_stamp_thread(row->stamp) % CUW_LANES;
 }
 
-static uint32_t lanes_of(const record *row) {
+CUW_INLINE uint32_t lanes_of(const record *row) {
     return (uint32_t) ~(UINT64_MAX << row->count) << lane_of(row);
 }
 
 /* Whether two rows have the same threads, time and elements. */
-static bool is_repeat(const record *old, const record *fresh) {
-    return !((old->stamp ^ fresh->stamp) >> CUW_STAMP_THREAD) && old->from == fresh->from &&
-           old->to == fresh->to && old->count == fresh->count && old->bytes == fresh->bytes;
+CUW_INLINE bool is_repeat(const record *old, const record *fresh) {
+    return old->from == fresh->from && !((old->stamp ^ fresh->stamp) >> CUW_STAMP_THREAD) &&
+           old->count == fresh->count && old->to == fresh->to && old->bytes == fresh->bytes;
 }
 
 static bool is_behind_barrier(const cuw_warp_order *order, const record *old, bool is_same_warp) {
@@ -29,13 +29,13 @@ static bool is_behind_barrier(const cuw_warp_order *order, const record *old, bo
 }
 
 /* Marks the lanes of an earlier store whose values the new one is about to change. */
-static void mark_outdated(const cuw_warp_access *access, record *old, const record *fresh) {
-    CUW_EACH_LANE (lane, lanes_of(old) & lanes_of(fresh) & ~old->outdated)
+static void mark_outdated(const cuw_warp_access *access, record *old, uint32_t lanes) {
+    CUW_EACH_LANE (lane, lanes_of(old) & lanes & ~old->outdated)
         old->outdated |= (uint32_t)!cuw_stores_same_value(access, lane, 0, access->bytes) << lane;
 }
 
 /* One of the rows writes, and their bytes may overlap. */
-static bool is_harmless(const visit *in, record *old, const record *fresh) {
+CUW_INLINE bool is_harmless(const visit *in, record *old, const record *fresh) {
     bool is_same_warp = !(((old->stamp ^ fresh->stamp) & in->order.agent_bits) >> CUW_STAMP_WARP),
          both_write = old->class && fresh->class;
     /* In every lane, the new element begins this far behind the old one. */
@@ -48,7 +48,7 @@ static bool is_harmless(const visit *in, record *old, const record *fresh) {
         return true;
     if (shift || old->bytes != fresh->bytes)
         return false;
-    mark_outdated(in->touch->access, old, fresh);
+    mark_outdated(in->touch->access, old, lanes_of(fresh));
     return true;
 }
 
@@ -106,7 +106,7 @@ static unsigned find_stride(const cuw_warp_access *access, uint32_t lanes, uint3
 }
 
 /* Another worker's store must find this one's values in memory as soon as it can see its record. */
-static void store_row(const cuw_warp_access *access, const record *row) {
+CUW_INLINE void store_row(const cuw_warp_access *access, const record *row) {
     if (row->stride == row->bytes && row->bytes >= sizeof(uint32_t))
         memcpy((void *)(access->hosts[lane_of(row)] + access->offset),
                (const char *)access->values + (size_t)lane_of(row) * row->bytes,

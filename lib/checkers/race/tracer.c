@@ -24,27 +24,59 @@ typedef struct {
 enum { CACHED_SITES = 512 };
 
 struct cuw_block_trace {
+    struct cuw_block_trace *next; /* among the spare ones */
     launch_trace *whole;
     cuw_cells *shared;
     cuw_cells_room rooms[2]; /* They are for global and for shared memory. */
     size_t shared_bytes;
     cuw_async_copies *copies; /* It is null until the block makes one. */
+    uint64_t use; /* It counts the launches that it has served, and so outdates the cached sites. */
     struct cached_site {
         const cuw_check_site *site;
-        uint64_t path;
+        uint64_t path, use;
         const cuw_traced_site *traced;
     } sites[CACHED_SITES];
     cuw_block_order order;
 };
 
+/* Some are kept, since clearing a new one would take much of a small launch's time. */
+enum { MOST_SPARE_BLOCKS = 64 };
+static cuw_block_trace *spare_blocks;
+static size_t spare_count;
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static cuw_block_trace *take_block(void) {
+    pthread_mutex_lock(&spare_lock);
+    cuw_block_trace *taken = spare_blocks;
+    spare_blocks = taken ? taken->next : NULL;
+    spare_count -= taken != NULL;
+    pthread_mutex_unlock(&spare_lock);
+    return taken ? taken : cuw_heap_alloc(sizeof *taken);
+}
+
+static void give_back(cuw_block_trace *block) {
+    pthread_mutex_lock(&spare_lock);
+    bool is_kept = spare_count < MOST_SPARE_BLOCKS;
+    if (is_kept)
+        LL_PREPEND(spare_blocks, block);
+    spare_count += is_kept;
+    pthread_mutex_unlock(&spare_lock);
+    if (!is_kept)
+        cuw_heap_free(block);
+}
+
 static cuw_block_trace *create(cuw_tracer *self, size_t shared_bytes) {
     launch_trace *whole = (launch_trace *)self;
     if (!whole->global && !whole->is_lost)
         whole->global = cuw_cells_create(0, whole->launch.block_shift);
-    cuw_block_trace *block = whole->global ? cuw_heap_alloc(sizeof *block) : NULL;
+    cuw_block_trace *block = whole->global ? take_block() : NULL;
     if (block && (block->shared = cuw_cells_create(shared_bytes + 1, whole->launch.block_shift))) {
         block->whole = whole;
         block->shared_bytes = shared_bytes;
+        block->use++;
+        block->order.is_lost = false;
+        block->order.effort = 0;
+        memset(block->rooms, 0, sizeof block->rooms);
         return block;
     }
     cuw_heap_free(block);
@@ -74,14 +106,14 @@ static void start(cuw_block_trace *block, uint64_t number) {
 static void destroy(cuw_block_trace *block) {
     end_block(block);
     cuw_cells_destroy(block->shared);
-    cuw_heap_free(block);
+    give_back(block);
 }
 
 static const cuw_traced_site *site_of(cuw_block_trace *block, const cuw_warp_access *access) {
     struct cached_site *cached =
         &block->sites[(access->site_index + (access->path >> 40)) % CACHED_SITES];
-    if (cached->site != access->site || cached->path != access->path)
-        *cached = (struct cached_site){access->site, access->path,
+    if (cached->site != access->site || cached->path != access->path || cached->use != block->use)
+        *cached = (struct cached_site){access->site, access->path, block->use,
                                        cuw_sites_find(&block->whole->launch.sites, access)};
     return cached->traced;
 }
@@ -288,9 +320,16 @@ static unsigned find_reader(cuw_block_trace *block, const cuw_warp_access *acces
     return site ? site->number : 0;
 }
 
-static void add_reads(cuw_tracer *self, unsigned reader, const cuw_rows *rows, bool is_alone) {
+static void add_range(cuw_tracer *self, cuw_reader reader, uint64_t from, uint64_t to) {
     launch_trace *whole = (launch_trace *)self;
-    if (!cuw_cells_add_reads(whole->global, *rows, reader, is_alone))
+    if (!cuw_cells_add_range(whole->global, reader, from, to))
+        whole->is_lost = true;
+}
+
+static void add_lanes(cuw_tracer *self, cuw_reader reader, const uint64_t *addresses,
+                      uint32_t lanes, unsigned bytes) {
+    launch_trace *whole = (launch_trace *)self;
+    if (!cuw_cells_add_lanes(whole->global, reader, addresses, lanes, bytes))
         whole->is_lost = true;
 }
 
@@ -392,9 +431,9 @@ cuw_tracer *cuw_tracer_create(const cuw_kernel *kernel, const cuw_stack *launche
         cuw_count(CUW_COUNT_UNTRACED);
         return NULL;
     }
-    whole->tracer =
-        (cuw_tracer){create, start, destroy, trace_access, find_reader,    add_reads, forget,
-                     fence,  meet,  arrive,  pass,         control_copies, flush,     ended};
+    whole->tracer = (cuw_tracer){create,    start,     destroy,        trace_access, find_reader,
+                                 add_range, add_lanes, forget,         fence,        meet,
+                                 arrive,    pass,      control_copies, flush,        ended};
     whole->footprint.describe = describe;
     whole->footprint.release = release;
     whole->users = 2;

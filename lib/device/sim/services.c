@@ -27,8 +27,10 @@ static void show_progress(cuw_span kernel, uint64_t launch, double fraction) {
 }
 
 static void note_progress(cuw_span kernel, uint64_t launch, double fraction) {
-    static _Thread_local double highest; /* each launch has a thread of its own */
-    if (fraction > highest) {
+    static _Thread_local uint64_t latest_launch;
+    static _Thread_local double highest;
+    if (launch != latest_launch || fraction > highest) {
+        latest_launch = launch;
         highest = fraction;
         cuw_sim_note_progress();
     }

@@ -107,6 +107,8 @@ cuw_storage *cuw_storage_create(size_t bytes) {
         cuw_heap_free(storage);
         return NULL;
     }
+    if (cuw_options.cpu && size >= 4 * CUW_MIB) /* Kernels are likely to use all of it. */
+        madvise(mapped, size, MADV_HUGEPAGE);
     storage->bytes = mapped;
     storage->size = size;
     storage->shared_in = shared_in;

@@ -97,19 +97,20 @@ static void lay_out_shared(cuw_program *program, cuw_program_kernel *kernel, con
                 (uint32_t)((size_t)DYNAMIC * CUW_SHARED_STRIDE + kernel->dynamic_offset);
 }
 
-/* Returns a number for the operation and type of an integer reduction, or 0 for anything else. */
-static int reduction_kind(const cuw_ptx_function *function, const cuw_ptx_statement *statement) {
+/* Returns a number for the operation and type of an integer atomic that commutes with its like, or
+ * 0 for any other. */
+static int commuting_kind(const cuw_ptx_statement *statement) {
     int operation = 0, type = 0;
     for (cuw_span modifier = {statement->modifiers.at, 0};
          cuw_ptx_next_modifier(statement, &modifier);) {
         operation += cuw_span_place(modifier, " add and or xor min max ");
         type += cuw_span_place(modifier, " b32 u32 s32 b64 u64 s64 ");
     }
-    return operation && type && !cuw_ptx_is_result_read(function, statement) ? 8 * operation + type
-                                                                             : 0;
+    return operation && type ? 8 * operation + type : 0;
 }
 
-static bool atomics_commute(const search *all) {
+static void describe_atomics(const search *all, cuw_program_kernel *kernel) {
+    bool commute = true;
     int common = 0;
     for (size_t i = 0; i < all->count; i++) {
         const cuw_ptx_function *function = all->program->routines[all->reached[i]].function;
@@ -118,13 +119,15 @@ static bool atomics_commute(const search *all) {
             if (!cuw_ptx_strength_of(at) || cuw_ptx_is(at, " mbarrier ") ||
                 cuw_ptx_space_of(at) > CUW_PTX_GLOBAL)
                 continue;
-            int kind = reduction_kind(function, at);
-            if (!kind || (common && kind != common))
-                return false;
-            common = kind;
+            if (!cuw_ptx_is(at, " atom red ") || cuw_ptx_has(at, " cas ") ||
+                cuw_ptx_is_result_read(function, at))
+                return;
+            commute &= commuting_kind(at) && (!common || commuting_kind(at) == common);
+            common = commuting_kind(at);
         }
     }
-    return true;
+    kernel->has_commuting_atomics = commute;
+    kernel->only_reduces = !commute && !all->has_fence;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is limited */
@@ -184,7 +187,7 @@ static void describe(cuw_program *program, cuw_routine *routine) {
     }
     search all = search_from(program, routine);
     lay_out_shared(program, kernel, all.is_used);
-    kernel->has_commuting_atomics = atomics_commute(&all);
+    describe_atomics(&all, kernel);
     kernel->has_async_copies = all.has_async_copies;
     kernel->has_fence = all.has_fence;
     kernel->uses_variable = all.uses_variable;

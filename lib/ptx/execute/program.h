@@ -58,6 +58,9 @@ typedef struct {
     /* Its only strong accesses to global memory are integer reductions of one kind, whose results
      * are not used. The order of its blocks then cannot show in them. */
     bool has_commuting_atomics;
+    /* They do not commute, but are all reductions whose results are not used, and it has no fence.
+     * They can then be deferred. */
+    bool only_reduces;
     bool has_async_copies;
     bool has_fence;            /* whose scope is wider than a block */
     const bool *uses_variable; /* each of the program's in global and constant memory */

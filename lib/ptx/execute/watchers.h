@@ -59,6 +59,11 @@ typedef enum {
 
 typedef struct cuw_block_trace cuw_block_trace;
 
+typedef struct {
+    unsigned number; /* from the tracer's find_reader */
+    bool is_alone;   /* as in cuw_warp_access */
+} cuw_reader;
+
 /* Is told of every access to shared and global memory, and of all that orders threads. Several
  * workers call it at once, but only one for each block. Sets of warps have a bit for each. */
 typedef struct cuw_tracer {
@@ -69,12 +74,13 @@ typedef struct cuw_tracer {
     void (*access)(cuw_block_trace *block, const cuw_warp_access *access);
     /* A plain read cannot race within the launch if the launch cannot write the window that it lies
      * in. The first function then returns a number for the reading site, and otherwise 0. The
-     * executor tells the second of such reads, in place of `access` and perhaps later. Reads of
+     * executor tells the other two of such reads, in place of `access` and perhaps later. Reads of
      * shared arrays that no thread can write before the next barrier are not told at all. */
     unsigned (*find_reader)(cuw_block_trace *block, const cuw_warp_access *access,
                             const cuw_window *window);
-    void (*add_reads)(struct cuw_tracer *self, unsigned reader, const cuw_rows *rows,
-                      bool is_alone);
+    void (*add_range)(struct cuw_tracer *self, cuw_reader reader, uint64_t from, uint64_t to);
+    void (*add_lanes)(struct cuw_tracer *self, cuw_reader reader, const uint64_t *addresses,
+                      uint32_t lanes, unsigned bytes);
     /* The device's heap has taken the memory back. */
     void (*forget)(cuw_block_trace *block, uint64_t address, size_t bytes);
     void (*fence)(cuw_block_trace *block, unsigned warp, uint32_t lanes, cuw_ptx_scope scope);

@@ -6,6 +6,7 @@
 enum { ADD = 1, AND, OR, XOR, MIN, MAX, INC, DEC, EXCH, CAS, ARRIVE, ARRIVE_AND_DROP };
 
 typedef struct {
+    cuw_update_kind kind; /* It comes first, so that its address is ours. */
     int operation;
     cuw_scalar_type type;
     unsigned bytes;
@@ -13,8 +14,8 @@ typedef struct {
     bool is_global;
 } update;
 
-static float flushed(float value, bool flushes) {
-    return flushes && fpclassify(value) == FP_SUBNORMAL ? copysignf(0, value) : value;
+static float flushed_if(float value, bool flushes) {
+    return flushes ? flushed(value) : value;
 }
 
 /* Global memory has adders of its own, which flush floats and pass NaNs on untouched. */
@@ -30,9 +31,9 @@ static uint64_t float_sum(const update *how, uint64_t a, uint64_t b) {
     if (how->type.bits == 64)
         return double_sum((cuw_double_bits){a}, (cuw_double_bits){b}, how->is_global);
     if (how->type.bits == 32) {
-        float exact = flushed((cuw_float_bits){(uint32_t)a}.value, how->is_global) +
-                      flushed((cuw_float_bits){(uint32_t)b}.value, how->is_global);
-        return (cuw_float_bits){.value = float_result(flushed(exact, how->is_global))}.bits;
+        float exact = flushed_if((cuw_float_bits){(uint32_t)a}.value, how->is_global) +
+                      flushed_if((cuw_float_bits){(uint32_t)b}.value, how->is_global);
+        return (cuw_float_bits){.value = float_result(flushed_if(exact, how->is_global))}.bits;
     }
     for (unsigned shift = 0; shift < 8 * how->bytes; shift += 16)
         sum |= half_bits(one_nan(half_value((uint16_t)(a >> shift), is_bfloat) +
@@ -193,8 +194,47 @@ static void find_birth(cuw_running *run, const cuw_op *op, const outcome *done) 
     }
 }
 
+static void apply_deferred(const cuw_deferred_update *deferred) {
+    update how = *(const update *)deferred->kind;
+    how.is_global = true;
+    apply(&how, &(outcome){.host = deferred->host, .operand = deferred->operand}, 0);
+}
+
+/* A deferred sum could not name the thread that makes a NaN or an infinity. Adding a float that is
+ * smaller than half the last digit of the largest never makes one. */
+static bool may_overflow(const update *how, uint64_t operand) {
+    return how->type.kind > CUW_SIGNED &&
+           !(fabs(float_of(how->type, operand)) < (how->type.bits == 64 ? 0x1p960 : 0x1p100));
+}
+
+/* Returns false if the updates have to be made now. */
+static bool defer(cuw_running *run, const cuw_op *op) {
+    const update *how = op->detail;
+    cuw_deferred *list = &run->worker->deferred;
+    if (run->worker->has_turn || run->grid->worker_count == 1 || run->warp->follows_undefined ||
+        run->located.global != run->lanes || how->type.bits < 32 ||
+        !cuw_deferred_reserve(list, CUW_LANES))
+        return false;
+    size_t count = list->count;
+    CUW_EACH_LANE (lane, run->lanes) {
+        uint64_t operand = cuw_input_lane(run, op, 1, lane);
+        if (may_overflow(how, operand))
+            return false;
+        list->updates[count++] = (cuw_deferred_update){
+            &how->kind, cuw_input(run, op, 0)->wide[lane] + how->offset, operand};
+    }
+    list->count = count;
+    return true;
+}
+
 static const cuw_op *update_lanes(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     update how = *(const update *)op->detail;
+    if (run->grid->launch->kernel->only_reduces && run->located.global) {
+        if (defer(run, op))
+            return op + 1;
+        if (!cuw_take_turn(run->worker))
+            return NULL;
+    }
     bool may_give_birth = how.type.kind > CUW_SIGNED && how.operation == ADD &&
                           cuw_grid_watches(run->grid, CUW_FOLLOWS_NOT_FINITE);
     CUW_EACH_LANE (lane, run->lanes) {
@@ -209,6 +249,8 @@ static const cuw_op *update_lanes(cuw_running *run, const cuw_op *op, cuw_slot *
             apply(&how, &done, cuw_input_lane(run, op, 2, lane));
         if (!(follows && follow_undefined(run, op, &done, old)) && may_give_birth)
             find_birth(run, op, &done);
+        if (how.operation == CAS || how.operation == EXCH)
+            run->warp->block->has_handed_over |= done.fresh != done.old;
         if (op->is_wide)
             result->wide[lane] = done.old;
         else
@@ -241,7 +283,9 @@ static void update_vector(cuw_decoder *in, update how, cuw_val hosts, int at, in
 
 static void lower_atomic(cuw_decoder *in) {
     int at = cuw_ptx_is(in->statement, " atom "), count = 1 << cuw_take(in, " v2 v4 v8 ");
-    update how = {cuw_take(in, " add and or xor min max inc dec exch cas "), cuw_take_type(in)};
+    update how = {{apply_deferred},
+                  cuw_take(in, " add and or xor min max inc dec exch cas "),
+                  cuw_take_type(in)};
     cuw_ptx_access accesses[2];
     cuw_take_all(in,
                  " noftz relaxed acquire release acq_rel" CUW_SCOPE_MODIFIERS CUW_SPACE_MODIFIERS);
@@ -286,7 +330,7 @@ cuw_val cuw_add_arrival(cuw_decoder *in, int position, cuw_ptx_space space, cuw_
                         cuw_val bytes) {
     bool drops = cuw_ptx_has(in->statement, " arrive_drop ");
     cuw_add_fence_trace(in);
-    return add_update(in, (update){drops ? ARRIVE_AND_DROP : ARRIVE, CUW_U64, 8},
+    return add_update(in, (update){.operation = drops ? ARRIVE_AND_DROP : ARRIVE, CUW_U64, 8},
                       locate_barrier(in, position, space, CUW_PTX_UPDATES), OP(WIDEN, arrivals),
                       OP(WIDEN, bytes));
 }
@@ -313,7 +357,8 @@ static void lower_mbarrier(cuw_decoder *in) {
                  " b64 noComplete relaxed acquire release" CUW_SCOPE_MODIFIERS CUW_SPACE_MODIFIERS);
     if (what == INIT) {
         cuw_val count = OP(WIDEN, cuw_source(in, 1, CUW_U32));
-        add_update(in, (update){EXCH, CUW_U64, 8}, locate_barrier(in, 0, space, CUW_PTX_UPDATES),
+        add_update(in, (update){.operation = EXCH, CUW_U64, 8},
+                   locate_barrier(in, 0, space, CUW_PTX_UPDATES),
                    OP(MULTIPLY, count, K64((1UL << 2 * FIELD_BITS) + (1UL << FIELD_BITS))), 0);
     } else if (what == INVALIDATE) {
         locate_barrier(in, 0, space, CUW_PTX_UPDATES);

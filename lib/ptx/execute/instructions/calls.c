@@ -17,6 +17,10 @@ static void pass(const cuw_running *run, const cuw_call_frame *callee, uint32_t 
             routine->unit
                 ->definitions[function->first_symbol + i + (returns ? 0 : function->result_count)];
         size_t bytes = cuw_min(theirs.symbol->bytes, own.symbol->bytes);
+        if (run->warp->follows_undefined && bytes)
+            cuw_local_doubt(
+                run->warp,
+                returns ? callee->caller->start + theirs.place : callee->start + own.place, bytes);
         CUW_EACH_LANE (lane, lanes) {
             char *local = cuw_local_of(run->warp, lane),
                  *outer = local + callee->caller->start + theirs.place,

@@ -49,19 +49,16 @@ static cuw_val coarsen(cuw_decoder *in, const arithmetic *how, cuw_val value) {
     return how->is_coarse ? OP(AND, value, K64((uint64_t)UINT32_MAX << 32)) : value;
 }
 
-/* A result is flushed if it is subnormal with all its digits, even if it would round up to the
- * least normal number. Twice a float's result shows that. */
+/* Does what flushed_early in scalars.h does, for halves and for the division of floats. */
 static cuw_val flush_early(cuw_decoder *in, const arithmetic *how, const cuw_val inputs[3],
                            cuw_val result) {
     enum { TWO = 0x40000000, TWICE_THE_LEAST = 0x01000000 };
     const uint64_t LEAST_THAT_ROUNDS_TO_A_NORMAL_HALF = 0x3f0ffe0000000000;
     if (how->type.bits == 16 && how->type.kind == CUW_IEEE)
         return OP(FLUSH, result, K64(LEAST_THAT_ROUNDS_TO_A_NORMAL_HALF));
-    if (how->type.bits != 32 || how->operation < CUW_OP_FLOAT_MULTIPLY ||
-        how->operation > CUW_OP_FUSED)
+    if (how->type.bits != 32 || how->operation != CUW_OP_FLOAT_DIVIDE)
         return result;
-    cuw_val doubled[3] = {OP(FLOAT_MULTIPLY, inputs[0], K32(TWO)), inputs[1],
-                          inputs[2] ? OP(FLOAT_MULTIPLY, inputs[2], K32(TWO)) : 0};
+    cuw_val doubled[3] = {OP(FLOAT_MULTIPLY, inputs[0], K32(TWO)), inputs[1]};
     cuw_val twice = OP(MAGNITUDE, cuw_compute_rounded(in, how->operation, doubled, how->rounding));
     return OP(SELECT, OP(AND, result, K32(INT32_MIN)), result,
               OP(FLOAT_LESS, twice, K32(TWICE_THE_LEAST)));
@@ -84,8 +81,20 @@ static cuw_val compute_element(cuw_decoder *in, const arithmetic *how, const cuw
                           how->flushes);
 }
 
+/* The commonest operations that flush floats have forms that do so themselves. */
+static void prefer_flushed_form(arithmetic *how) {
+    if (!how->flushes || how->type.bits != 32 || how->operation > CUW_OP_FUSED ||
+        how->operation == CUW_OP_FLOAT_DIVIDE)
+        return;
+    how->operation = how->operation == CUW_OP_FUSED
+                         ? CUW_OP_FLUSHED_FUSED
+                         : how->operation - CUW_OP_FLOAT_ADD + CUW_OP_FLUSHED_ADD;
+    how->flushes = false;
+}
+
 static void lower_arithmetic(cuw_decoder *in) {
     arithmetic how = read_modifiers(in);
+    prefer_flushed_form(&how);
     cuw_val sources[3] = {0};
     for (int i = 0; i < how.input_count; i++)
         sources[i] = cuw_source(in, i + 1, how.type);

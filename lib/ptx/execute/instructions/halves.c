@@ -2,6 +2,9 @@
  * exact enough for one rounding at the end to be right. */
 #include "ptx/execute/decode/decoder.h"
 #include <fenv.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 static cuw_val flush(cuw_decoder *in, cuw_val value, cuw_scalar_type type) {
     if (type.bits > 16)
@@ -42,9 +45,16 @@ cuw_val cuw_float_clamp(cuw_decoder *in, cuw_val value, int how) {
 }
 
 static const cuw_op *set_rounding(cuw_running *run, const cuw_op *op, cuw_slot *result) {
-    static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     (void)run, (void)result;
+#ifdef __x86_64__ /* fesetround would also set the x87 unit, which is slow and is not used here. \
+                   */
+    static const unsigned modes[] = {_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN,
+                                     _MM_ROUND_UP};
+    _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | modes[op->number]);
+#else
+    static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     fesetround(modes[op->number]);
+#endif
     return op + 1;
 }
 

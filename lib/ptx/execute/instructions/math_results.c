@@ -194,7 +194,9 @@ static const cuw_op *adopt_marks(cuw_running *run, const cuw_op *op, cuw_slot *r
     uint64_t exponent = op->is_wide ? CUW_DOUBLE_EXPONENT : CUW_FLOAT_EXPONENT,
              fraction = (exponent & -exponent) - 1;
     uint32_t lanes =
-        run->lanes & run->grid->lanes->have_bits[op->is_wide](cuw_input(run, op, 0), exponent);
+        run->warp->follows_undefined
+            ? run->lanes & run->grid->lanes->have_bits[op->is_wide](cuw_input(run, op, 0), exponent)
+            : 0;
     CUW_EACH_LANE (lane, lanes) {
         uint64_t value = cuw_input_lane(run, op, 0, lane), given = cuw_input_lane(run, op, 1, lane);
         cuw_undefined own = cuw_undefined_input(run, op, 0, lane);

@@ -94,18 +94,22 @@ STORE(64, u64)
 #undef UNLESS_NAN
 #define RESULT(value) (value)
 #define UNLESS_NAN(first, second) (second)
-#define HAS_EXPONENT(bits) find_matches(values, bits, bits, sizeof *values)
-#define FLOAT_IS_SPECIAL HAS_EXPONENT(0x7f800000)
-#define DOUBLE_IS_SPECIAL HAS_EXPONENT(0x7ff0000000000000)
-#define HALF_IS_SPECIAL HAS_EXPONENT(0x7c00)
-#define DIVIDES_BY_ZERO find_matches(bs, UINT64_MAX, 0, sizeof *values)
+#define FLOAT_IS_SPECIAL any_not_finite(values, shape->lanes, sizeof *values)
+#define DOUBLE_IS_SPECIAL FLOAT_IS_SPECIAL
+#define HALF_IS_SPECIAL (find_matches(values, 0x7c00, 0x7c00, sizeof *values) & shape->lanes)
+#define DIVIDES_BY_ZERO (find_matches(bs, UINT64_MAX, 0, sizeof *values) & shape->lanes)
 #define FORM(name, A, ...) LOOP(inexact_##name##_##A, A, __VA_ARGS__)
 #define LOAD(...)
-#define SCREEN(name, A, R, special_lanes)                                    \
+#define SCREEN(name, A, R, refuses)                                          \
     __attribute__((flatten)) static bool screened_##name##_##A(PARAMETERS) { \
+        if (result != as && result != bs && result != cs) {                  \
+            const R *values = result;                                        \
+            inexact_##name##_##A(result, as, bs, cs, shape);                 \
+            return refuses;                                                  \
+        }                                                                    \
         _Alignas(cuw_slot) R values[CUW_LANES];                              \
         inexact_##name##_##A(values, as, bs, cs, shape);                     \
-        if (special_lanes & shape->lanes)                                    \
+        if (refuses)                                                         \
             return true;                                                     \
         EACH_LANE((R *)result)[i] = values[i];                               \
         return false;                                                        \

@@ -81,6 +81,7 @@ typedef struct {
      * `step` bytes more. Both lanes take part. The step is the size of a lane's whole access, or 0.
      */
     uint32_t repeats, follows, step;
+    bool is_uniform; /* It is set for local memory, if the lanes use one offset there. */
 } cuw_lane_shape;
 
 /* The result may be an input of its own width. Only a screened form returns true. */
@@ -103,10 +104,22 @@ typedef struct {
     uint64_t elsewhere; /* is the host address of the lanes that take no part */
 } cuw_mapping;
 
+/* `bytes` is the size of one base. */
+CUW_INLINE uint64_t cuw_address_of(const void *bases, int lane, const cuw_mapping *to,
+                                   size_t bytes) {
+    return bytes == 8 ? ((const uint64_t *)bases)[lane] + to->offset
+                      : (((const uint32_t *)bases)[lane] + (uint32_t)to->offset) + to->window;
+}
+
 /* Each lane has its own local memory, so equal addresses there are not equal on the host. */
 CUW_INLINE void cuw_shape_set(cuw_lane_shape *shape, const cuw_mapping *mapping, uint32_t repeats,
                               uint32_t follows) {
-    uint32_t neighbours = mapping->lane_stride ? 0 : shape->lanes & shape->lanes << 1;
+    uint32_t neighbours = shape->lanes & shape->lanes << 1;
+    if (mapping->lane_stride) {
+        uint32_t starts = shape->lanes & ~(repeats & neighbours);
+        shape->is_uniform = !(starts & (starts - 1));
+        neighbours = 0;
+    }
     shape->repeats = repeats & neighbours;
     shape->follows = follows & neighbours;
 }
@@ -114,8 +127,8 @@ CUW_INLINE void cuw_shape_set(cuw_lane_shape *shape, const cuw_mapping *mapping,
 typedef struct cuw_lane_table {
     cuw_lane_form forms[CUW_OP_COUNT][2]; /* for a narrow and for a wide first input */
     /* A screened form does the same, unless a lane that takes part gives a NaN or an infinity, or
-     * divides an integer by zero. It then returns true and writes nothing. Most operations have no
-     * such form.
+     * divides an integer by zero. It then returns true, with its inputs unchanged. Most operations
+     * have no such form.
      */
     cuw_lane_function *screened[CUW_OP_COUNT][2];
     cuw_lane_function *stores[4]; /* of 1, 2, 4 and 8 bytes of b at the host address a + c */
@@ -127,8 +140,8 @@ typedef struct cuw_lane_table {
     void (*broadcast[2])(void *into, uint64_t value);
     /* Whether each of the lanes has a value from `first` to `first + last`. */
     bool (*all_within)(const uint64_t *values, uint32_t lanes, uint64_t first, uint64_t last);
-    /* For narrow and for wide bases, this sets the addresses, the hosts and the shape. Only the
-     * addresses are valid if it returns false, because one of them lies outside the mapping. */
+    /* For narrow and for wide bases, this sets the addresses, the hosts and the shape. It returns
+     * false if an address lies outside the mapping. */
     bool (*locate[2])(uint64_t *hosts, uint64_t *addresses, const void *bases,
                       const cuw_mapping *mapping, cuw_lane_shape *shape);
 } cuw_lane_table;

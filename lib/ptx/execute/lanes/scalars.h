@@ -3,6 +3,7 @@
 #define CUW_PTX_EXECUTE_LANES_SCALARS_H
 
 #include "ptx/execute/lanes/lanes.h"
+#include <float.h>
 #include <math.h>
 
 typedef union {
@@ -27,6 +28,34 @@ static inline double double_result(double value) {
 /* So does its arithmetic on halves. */
 static inline double one_nan(double value) {
     return isnan(value) ? (cuw_double_bits){INT64_MAX}.value : value;
+}
+
+/* A subnormal number becomes a zero of its sign. */
+static inline float flushed(float value) {
+    return fabsf(value) < FLT_MIN ? copysignf(0, value) : value;
+}
+
+/* A result is flushed if it is subnormal with all its digits, even if it would round up to the
+ * least normal number. The same operation on doubled inputs shows that. */
+static inline float flushed_early(float result, float twice) {
+    return fabsf(twice) < 2 * FLT_MIN ? copysignf(0, result) : flushed(result);
+}
+
+/* The C library's exp2f cannot be vectorised. This takes the nearest integer out of the exponent,
+ * and sums the Taylor series for the rest, which leaves an error below 0.6 units in the last place.
+ */
+static inline float power_of_two(float exponent) {
+    const double ROUNDER = 0x1.8p52,
+                 BOUND = 200; /* Adding the first leaves an integer in the low bits. */
+    double bounded = exponent > BOUND ? BOUND : exponent < -BOUND ? -BOUND : exponent;
+    cuw_double_bits whole = {.value = bounded + ROUNDER};
+    double x = (bounded - (whole.value - ROUNDER)) * M_LN2, square = x * x;
+    double sum =
+        (1 + x) +
+        square * ((1. / 2 + x * (1. / 6)) +
+                  square * ((1. / 24 + x * (1. / 120)) + square * (1. / 720 + x * (1. / 5040))));
+    return (float)(sum *
+                   (cuw_double_bits){(whole.bits + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1)}.value);
 }
 
 static inline uint64_t reversed(uint64_t bits) {

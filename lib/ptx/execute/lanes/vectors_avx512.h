@@ -44,6 +44,23 @@ CUW_INLINE uint32_t find_matches(const void *values, uint64_t mask, uint64_t wan
     return join_masks(parts);
 }
 
+CUW_INLINE bool any_not_finite(const void *values, uint32_t lanes, size_t bytes) {
+    enum { NAN_OR_INFINITY = 0x99 };
+    __mmask8 parts[4];
+    if (bytes == 4) {
+        __mmask16 low = _mm512_fpclass_ps_mask(_mm512_castsi512_ps(vector_of(values, 0)),
+                                               NAN_OR_INFINITY),
+                  high = _mm512_fpclass_ps_mask(_mm512_castsi512_ps(vector_of(values, 1)),
+                                                NAN_OR_INFINITY);
+        return !_kortestz_mask16_u8(low, high) && _mm512_kunpackw(high, low) & lanes;
+    }
+    EACH_VECTOR (k, 8)
+        parts[k] =
+            _mm512_fpclass_pd_mask(_mm512_castsi512_pd(vector_of(values, k)), NAN_OR_INFINITY);
+    return !_kortestz_mask8_u8(_kor_mask8(parts[0], parts[1]), _kor_mask8(parts[2], parts[3])) &&
+           join_masks(parts) & lanes;
+}
+
 static uint32_t mask_of(const uint32_t *values) {
     __m512i bits = _mm512_sllv_epi32(
         NARROW(1), _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
@@ -73,8 +90,36 @@ CUW_INLINE __m512i addresses_of(const void *bases, size_t k, const cuw_mapping *
     return _mm512_add_epi64(_mm512_cvtepu32_epi64(narrow), WIDE(to->window));
 }
 
+/* Serves the commonest case, in which the whole warp uses one row or one address. Returns false in
+ * any other, and if the row does not lie in the mapping. */
+CUW_INLINE bool locate_one_row(uint64_t *restrict hosts, uint64_t *restrict addresses,
+                               const void *bases, const cuw_mapping *restrict to,
+                               cuw_lane_shape *shape, size_t bytes) {
+    uint64_t first = cuw_address_of(bases, 0, to, bytes),
+             last = cuw_address_of(bases, CUW_LANES - 1, to, bytes),
+             step = first == last ? 0 : to->step;
+    if (shape->lanes != UINT32_MAX || last - first != (CUW_LANES - 1) * step || to->lane_stride ||
+        first - to->start > to->last || last - to->start > to->last || first & (to->step - 1))
+        return false;
+    __m512i expected = _mm512_add_epi64(
+                WIDE(first),
+                _mm512_mul_epu32(_mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0), WIDE(step))),
+            wrong = _mm512_setzero_si512();
+    EACH_VECTOR (k, 8) {
+        wrong |= addresses_of(bases, k, to, bytes) ^ expected;
+        set_vector(addresses, k, expected);
+        set_vector(hosts, k, _mm512_add_epi64(expected, WIDE(to->to_host)));
+        expected = _mm512_add_epi64(expected, WIDE(8 * step));
+    }
+    shape->follows = step ? UINT32_MAX << 1 : 0;
+    shape->repeats = step ? 0 : UINT32_MAX << 1;
+    return !_mm512_test_epi64_mask(wrong, wrong);
+}
+
 CUW_INLINE bool locate(uint64_t *restrict hosts, uint64_t *restrict addresses, const void *bases,
                        const cuw_mapping *restrict to, cuw_lane_shape *shape, size_t bytes) {
+    if (locate_one_row(hosts, addresses, bases, to, shape, bytes))
+        return true;
     const uint32_t lanes = shape->lanes;
     __mmask8 inside[4], repeats[4], follows[4];
     __m512i before = _mm512_setzero_si512();
@@ -123,6 +168,8 @@ CUW_INLINE bool load_rows(void *result, const uint64_t *hosts, const cuw_lane_sh
     CUW_EACH_LANE (first, shape->lanes & ~shape->follows) {
         uint32_t row = row_from(first, shape->follows);
         uintptr_t start = hosts[first] - first * bytes;
+        EACH_VECTOR (k, bytes)
+            __builtin_prefetch((const void *)(start + CUW_LANES * bytes + (k + 1) * VECTOR_BYTES));
         EACH_VECTOR (k, bytes)
             all[k] = bytes == 4 ? _mm512_mask_loadu_epi32(all[k], (__mmask16)(row >> 16 * k),
                                                           (const void *)(start + k * VECTOR_BYTES))

@@ -25,6 +25,18 @@ CUW_INLINE uint32_t find_matches(const void *values, uint64_t mask, uint64_t wan
     return narrow_lanes | (uint32_t)wide_lanes;
 }
 
+/* Adding one to an exponent of all ones carries into the top bit. */
+CUW_INLINE bool any_not_finite(const void *values, uint32_t lanes, size_t bytes) {
+    const uint64_t exponent = bytes == 4 ? 0x7f800000 : 0x7ff0000000000000;
+    uint32_t narrow = 0;
+    uint64_t wide = 0;
+    for (int i = 0; bytes == 4 && i < CUW_LANES; i++)
+        narrow |= (((const uint32_t *)values)[i] & (uint32_t)exponent) + 0x800000;
+    for (int i = 0; bytes == 8 && i < CUW_LANES; i++)
+        wide |= (((const uint64_t *)values)[i] & exponent) + 0x10000000000000;
+    return (narrow >> 31 | wide >> 63) && find_matches(values, exponent, exponent, bytes) & lanes;
+}
+
 static uint32_t mask_of(const uint32_t *values) {
     uint32_t mask = 0;
     for (int i = 0; i < CUW_LANES; i++)
@@ -70,19 +82,14 @@ CUW_INLINE bool map_lanes(uint64_t *restrict hosts, const uint64_t *restrict add
     return !(wrong >> 63) && !(bits & (to.step - 1));
 }
 
-CUW_INLINE uint64_t address_of(const void *bases, int lane, const cuw_mapping *to, size_t bytes) {
-    return bytes == 8 ? ((const uint64_t *)bases)[lane] + to->offset
-                      : (((const uint32_t *)bases)[lane] + (uint32_t)to->offset) + to->window;
-}
-
 /* A whole warp that reads one row, or one address, is the commonest case and gets loops of its own.
  */
 CUW_INLINE bool locate(uint64_t *restrict hosts, uint64_t *restrict addresses, const void *bases,
                        const cuw_mapping *mapping, cuw_lane_shape *shape, size_t bytes) {
     const cuw_mapping to = *mapping;
-    uint64_t first = address_of(bases, 0, &to, bytes), off_row = 0, off_first = 0, masks = 0;
+    uint64_t first = cuw_address_of(bases, 0, &to, bytes), off_row = 0, off_first = 0, masks = 0;
     for (int i = 0; i < CUW_LANES; i++) {
-        addresses[i] = address_of(bases, i, &to, bytes);
+        addresses[i] = cuw_address_of(bases, i, &to, bytes);
         off_first |= addresses[i] ^ first;
     }
     for (uint64_t i = 0, expected = first; i < CUW_LANES; i++, expected += to.step)

@@ -6,11 +6,12 @@
 #include "ptx/execute/memory/undefined.h"
 #include "ptx/execute/memory/windows.h"
 
-/* A strong access to global memory waits for its block's turn. Returns false if the kernel has been
- * stopped. */
+/* A strong access to global memory waits for its block's turn, unless it commutes or its update
+ * sees to that. Returns false if the kernel has been stopped. */
 static bool keep_order(cuw_running *run, const cuw_cached_window *cached) {
     const cuw_memory_site *site = cached->site;
-    if (site->may_commute && run->grid->launch->kernel->has_commuting_atomics)
+    const cuw_program_kernel *kernel = run->grid->launch->kernel;
+    if (site->may_commute && (kernel->has_commuting_atomics || kernel->only_reduces))
         return true;
     if (site->site.effect == CUW_PTX_WRITES)
         cuw_forget_polls(run->warp);
@@ -50,6 +51,7 @@ static void begin_located(cuw_running *run, const cuw_memory_site *site) {
     located->lanes = located->shared = located->global = located->on_host = 0;
     located->traced = located->shadowed = 0;
     run->shape.repeats = run->shape.follows = 0;
+    run->shape.is_uniform = false;
 }
 
 /* ---- What the watchers can pass by ---- */
@@ -88,6 +90,20 @@ static inline bool is_shared_defined(cuw_thread_block *block, const cuw_cached_w
     return block->defined_arrays & bit;
 }
 
+/* Tells whether these bytes of local memory are known to be defined in those lanes. If they are
+ * not, a store is about to define them. */
+static inline bool is_local_defined(const cuw_running *run, const cuw_memory_site *site,
+                                    size_t offset, uint32_t lanes) {
+    enum { WORD = sizeof(uint32_t) };
+    bool defines = site->site.effect == CUW_PTX_WRITES && site->alignment >= WORD;
+    uint32_t known = lanes;
+    for (size_t at = offset; at < offset + site->alignment; at += WORD) {
+        known &= run->warp->defined_locals[at / WORD];
+        run->warp->defined_locals[at / WORD] |= defines ? lanes : 0;
+    }
+    return known == lanes;
+}
+
 /* Adds the lanes that lie in one window to the located access. */
 CUW_INLINE void add_part(cuw_running *run, cuw_cached_window *cached, uint32_t lanes) {
     cuw_located *located = &run->located;
@@ -108,7 +124,10 @@ CUW_INLINE void add_part(cuw_running *run, cuw_cached_window *cached, uint32_t l
         if (has_shadow && !is_shared_defined(run->warp->block, cached))
             located->shadowed |= lanes;
     } else if (has_shadow && cached->space == CUW_PTX_LOCAL) {
-        located->shadowed |= lanes;
+        if (!run->shape.is_uniform ||
+            !is_local_defined(
+                run, site, located->addresses.wide[__builtin_ctz(lanes)] - CUW_LOCAL_WINDOW, lanes))
+            located->shadowed |= lanes;
     }
 }
 
@@ -137,8 +156,7 @@ CUW_INLINE bool locate_in_window(cuw_running *run, const cuw_op *op, cuw_cached_
                                                             cached->window.first_pointer,
                                                             cached->window.pointer_count - 1)))
         return false;
-    if (cuw_grid_watches(run->grid, CUW_TRACES | CUW_HAS_SHADOW))
-        add_part(run, cached, run->lanes);
+    add_part(run, cached, run->lanes);
     return true;
 }
 
@@ -159,7 +177,7 @@ __attribute__((noinline)) static void locate_each_lane(cuw_running *run, const c
             if (cached && locate_in_window(run, op, cached, hosts))
                 return;
             run->grid->lanes->broadcast[true](hosts, nowhere.elsewhere);
-            run->shape.repeats = run->shape.follows = 0;
+            begin_located(run, site);
         }
         part = 1U << first;
         CUW_EACH_LANE (lane, cached ? rest : 0) {
@@ -207,14 +225,19 @@ void cuw_watch_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane
 const cuw_op *cuw_locate_in_frame(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
     const cuw_memory_site *site = op->detail;
     cuw_local_prepare(run);
-    uintptr_t host = (uintptr_t)run->warp->local + run->frame->start + op->number;
-    for (int lane = 0; lane < CUW_LANES; lane++, host += run->warp->local_stride)
-        hosts->wide[lane] = run->lanes >> lane & 1 ? host : (uintptr_t)&run->worker->sink;
+    size_t offset = run->frame->start + op->number;
+    cuw_mapping mapping = {offset, .step = 1, .to_host = (uintptr_t)run->warp->local,
+                           run->warp->local_stride, (uintptr_t)&run->worker->sink};
+    run->grid->lanes->locate[true](hosts->wide, run->located.addresses.wide, cuw_input(run, op, 0),
+                                   &mapping, &run->shape);
     begin_located(run, site);
     run->shape.step = 0;
     run->located.is_in_frame = true;
-    run->located.lanes = run->located.shadowed = run->lanes;
-    if (site && (site->variable.symbol || run->warp->follows_undefined))
+    run->located.lanes = run->lanes;
+    if (site && (site->variable.symbol ? !is_local_defined(run, site, offset, run->lanes)
+                                       : run->warp->follows_undefined)) {
+        run->located.shadowed = run->lanes;
         cuw_undefined_access(run, hosts->wide, site->alignment);
+    }
     return op + 1;
 }

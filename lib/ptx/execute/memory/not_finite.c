@@ -8,6 +8,10 @@ static const char *const formulas[CUW_OP_COUNT] = {
     [CUW_OP_FLOAT_MULTIPLY] = "# * #",
     [CUW_OP_FLOAT_DIVIDE] = "# / #",
     [CUW_OP_FUSED] = "# * # + #",
+    [CUW_OP_FLUSHED_ADD] = "# + #",
+    [CUW_OP_FLUSHED_SUBTRACT] = "# - #",
+    [CUW_OP_FLUSHED_MULTIPLY] = "# * #",
+    [CUW_OP_FLUSHED_FUSED] = "# * # + #",
     [CUW_OP_FUSED_TO_ODD] = "# * # + #",
     [CUW_OP_RECIPROCAL] = "1 / #",
     [CUW_OP_SQUARE_ROOT] = "sqrt(#)",
@@ -34,7 +38,7 @@ static uint64_t exponent_of_result(const cuw_running *run, const cuw_op *op) {
 
 /* A value may hold several halves, so each 16 bits keep or lose their marks alone. */
 cuw_undefined cuw_not_finite_keep(cuw_undefined marks, uint64_t value) {
-    for (uint64_t part = UINT16_MAX; part; part <<= 16)
+    for (uint64_t part = marks.bits & ~value ? UINT16_MAX : 0; part; part <<= 16)
         if (marks.bits & part & ~value)
             marks.bits &= ~part;
     return marks;
@@ -42,10 +46,10 @@ cuw_undefined cuw_not_finite_keep(cuw_undefined marks, uint64_t value) {
 
 /* ---- Propagation ---- */
 
-static cuw_undefined marks_of_input(const cuw_running *run, const cuw_op *op, int index,
-                                    uint32_t lane) {
-    cuw_undefined marks = cuw_undefined_input(run, op, index, lane);
-    return cuw_is_not_finite(marks) ? marks : (cuw_undefined){0};
+static inline cuw_undefined marks_of_input(const cuw_running *run, const cuw_op *op, int index,
+                                           uint32_t lane) {
+    const cuw_slot_shadow *shadow = cuw_shadow_of_input(run, op, index);
+    return shadow && shadow->lanes[true] >> lane & 1 ? shadow->values[lane] : (cuw_undefined){0};
 }
 
 /* Where several marked values meet, the result goes back to the earliest launch. */
@@ -54,7 +58,7 @@ static cuw_undefined join_inputs(const cuw_running *run, const cuw_op *op, uint3
     cuw_undefined all = {0};
     for (int i = 0; i < 3; i++) {
         cuw_undefined own = marks_of_input(run, op, i, lane);
-        if (own.bits &&
+        if (own.bits && own.origin != all.origin &&
             (!all.bits || (watcher && watcher->is_older(own.origin & ~CUW_IS_NOT_FINITE,
                                                         all.origin & ~CUW_IS_NOT_FINITE))))
             all.origin = own.origin;

@@ -74,6 +74,8 @@ __attribute__((noinline)) static void find_reader(cuw_running *run, cuw_cached_w
 }
 
 bool cuw_trace_reads(cuw_running *run, cuw_cached_window *cached, uint32_t lanes) {
+    enum { MOST_ROWS = 8 };
+    unsigned bytes = cached->site->alignment;
     if (!cached->reads.reader || cached->reads.path != run->frame->path)
         find_reader(run, cached, lanes);
     if (cached->may_be_written)
@@ -81,15 +83,18 @@ bool cuw_trace_reads(cuw_running *run, cuw_cached_window *cached, uint32_t lanes
     const uint64_t *addresses = run->located.addresses.wide;
     uint32_t joined = (run->shape.follows | run->shape.repeats) & lanes, starts = lanes & ~joined;
     cuw_tracer *tracer = run->grid->launch->tracer;
-    if (starts & (starts - 1)) {
-        tracer->add_reads(tracer, cached->reads.reader,
-                          &(cuw_rows){addresses, lanes, joined, cached->site->alignment},
-                          run->grid->worker_count == 1);
+    cuw_reader reader = cuw_reader_of(run->grid, cached);
+    if (cuw_count_lanes(starts) > MOST_ROWS) {
+        tracer->add_lanes(tracer, reader, addresses, lanes & ~run->shape.repeats, bytes);
         return true;
     }
+    cuw_rows rows = {addresses, lanes, joined, bytes};
+    cuw_row row = cuw_rows_take(&rows);
+    for (; rows.lanes; row = cuw_rows_take(&rows))
+        tracer->add_range(tracer, reader, row.from, row.to);
     cuw_trace_pending_reads(run->grid, cached);
-    cached->reads.from = addresses[__builtin_ctz(lanes)];
-    cached->reads.to = addresses[31 - __builtin_clz(lanes)] + cached->site->alignment;
+    cached->reads.from = row.from;
+    cached->reads.to = row.to;
     return true;
 }
 

@@ -3,21 +3,11 @@
 #include "ptx/execute/memory/memory.h"
 #include "ptx/execute/memory/not_finite.h"
 
-enum { UNIT = sizeof(cuw_slot) / 2 };
-
-/* A frame has one for each unit of its slots, once any is needed. */
-typedef struct cuw_slot_shadow {
-    /* The lanes that have undefined bits, and those that have marks. The values of the others mean
-     * nothing. */
-    uint32_t lanes[2];
-    cuw_undefined values[CUW_LANES];
-} cuw_slot_shadow;
+enum { UNIT = CUW_SHADOW_UNIT };
 
 static uint32_t shadowed_lanes(const cuw_running *run, const cuw_op *op, int index, bool marked) {
-    const cuw_slot_shadow *all = run->frame->shadows;
-    return all && !(op->inputs[index] & 1)
-               ? all[op->inputs[index] / UNIT].lanes[marked] & run->lanes
-               : 0;
+    const cuw_slot_shadow *shadow = cuw_shadow_of_input(run, op, index);
+    return shadow ? shadow->lanes[marked] & run->lanes : 0;
 }
 
 static uint32_t undefined_lanes(const cuw_running *run, const cuw_op *op, int index) {
@@ -40,9 +30,12 @@ uint32_t cuw_undefined_marked_results(const cuw_running *run, const cuw_op *op) 
     return all ? all[op->result / UNIT].lanes[false] | all[op->result / UNIT].lanes[true] : 0;
 }
 
-static void define_result(const cuw_running *run, const cuw_op *op, uint32_t lanes) {
-    for (int marked = 0; marked < 2 && op->has_result && run->frame->shadows; marked++)
-        run->frame->shadows[op->result / UNIT].lanes[marked] &= ~lanes;
+static inline void define_result(const cuw_running *run, const cuw_op *op, uint32_t lanes) {
+    if (!op->has_result || !run->frame->shadows)
+        return;
+    cuw_slot_shadow *shadow = &run->frame->shadows[op->result / UNIT];
+    shadow->lanes[false] &= ~lanes;
+    shadow->lanes[true] &= ~lanes;
 }
 
 void cuw_undefined_set_result(cuw_running *run, const cuw_op *op, uint32_t lane,
@@ -191,6 +184,9 @@ void cuw_undefined_store(cuw_running *run, const cuw_op *op, uint32_t lane, uint
     uint32_t leaving = run->grid->launch->sample ? located->global : located->on_host;
     if (located->shared >> lane & 1 && value.bits)
         run->warp->block->defined_arrays = 0;
+    size_t offset = host - (uintptr_t)cuw_local_of(run->warp, lane);
+    if (offset < run->warp->local_stride && value.bits)
+        cuw_local_doubt(run->warp, offset, bytes);
     if ((located->lanes & ~located->on_host) >> lane & 1)
         cuw_shadow_store(host, bytes, value);
     else if (located->on_host >> lane & 1 && value.bits && value.origin & CUW_IS_COMPUTED)
@@ -311,20 +307,39 @@ static void follow_undefined_inputs(cuw_running *run, const cuw_op *op) {
 }
 
 /* A result that is undefined has no marks, so the NaNs that come from our fill stay undefined. */
-static void follow_computation(cuw_running *run, const cuw_op *op) {
+__attribute__((noinline)) static void follow_computation(cuw_running *run, const cuw_op *op) {
     uint32_t marked =
         marked_lanes(run, op, 0) | marked_lanes(run, op, 1) | marked_lanes(run, op, 2);
     cuw_undefined marks[CUW_LANES];
     if (marked)
         cuw_not_finite_follow(run, op, marked, marks);
     follow_undefined_inputs(run, op);
-    CUW_EACH_LANE (lane, marked & ~cuw_undefined_marked_results(run, op))
-        cuw_undefined_set_result(run, op, lane, marks[lane]);
+    if (!(marked &= ~cuw_undefined_marked_results(run, op)))
+        return;
+    cuw_slot_shadow *result = &run->frame->shadows[op->result / UNIT];
+    uint32_t kept = 0;
+    CUW_EACH_LANE (lane, marked) {
+        uint64_t bits = op->is_wide ? marks[lane].bits : (uint32_t)marks[lane].bits;
+        result->values[lane] = (cuw_undefined){bits, marks[lane].origin};
+        kept |= (uint32_t)(bits != 0) << lane;
+    }
+    result->lanes[true] |= kept;
+}
+
+static inline bool has_shadowed_input(const cuw_running *run, const cuw_op *op) {
+    uint32_t lanes = 0;
+    for (int i = 0; i < 3; i++) {
+        const cuw_slot_shadow *shadow = cuw_shadow_of_input(run, op, i);
+        lanes |= shadow ? shadow->lanes[false] | shadow->lanes[true] : 0;
+    }
+    return lanes & run->lanes;
 }
 
 void cuw_undefined_follow(cuw_running *run, const cuw_op *op) {
     if (op->flow == CUW_FLOW_COMPUTES && op->number >= CUW_OP_LOAD_U8) {
         follow_load(run, op);
+    } else if (op->flow != CUW_FLOW_OWN && !has_shadowed_input(run, op)) {
+        define_result(run, op, run->lanes);
     } else if (op->flow == CUW_FLOW_COMPUTES) {
         follow_computation(run, op);
     } else if (op->flow == CUW_FLOW_STORES) {

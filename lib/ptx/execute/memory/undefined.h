@@ -5,6 +5,24 @@
 
 #include "ptx/execute/schedule/machine.h"
 
+enum { CUW_SHADOW_UNIT = sizeof(cuw_slot) / 2 };
+
+/* A frame has one for each unit of its slots, once any is needed. */
+typedef struct cuw_slot_shadow {
+    /* The lanes that have undefined bits, and those that have marks. The values of the others mean
+     * nothing. */
+    uint32_t lanes[2];
+    cuw_undefined values[CUW_LANES];
+} cuw_slot_shadow;
+
+/* Returns null for a constant, or if the frame has no shadows. */
+static inline const cuw_slot_shadow *cuw_shadow_of_input(const cuw_running *run, const cuw_op *op,
+                                                         int index) {
+    return run->frame->shadows && !(op->inputs[index] & 1)
+               ? &run->frame->shadows[op->inputs[index] / CUW_SHADOW_UNIT]
+               : NULL;
+}
+
 void cuw_undefined_start(cuw_warp *warp);
 
 /* Comes before each op of a warp that follows them. */

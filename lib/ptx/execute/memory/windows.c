@@ -1,6 +1,8 @@
 #include "ptx/execute/memory/windows.h"
 #include "base/heap.h"
 
+enum { WAYS = 4 }; /* of the hash table */
+
 static uint64_t distance_from(uint64_t address, uint64_t start, size_t bytes) {
     return address < start ? start - address : address - start - cuw_min(address - start, bytes);
 }
@@ -81,6 +83,19 @@ cuw_mapping cuw_mapping_of_site(const cuw_running *run, const cuw_memory_site *s
             (uintptr_t)(site->site.effect == CUW_PTX_READS ? &zeroes : &run->worker->sink)};
 }
 
+/* The host could see a deferred update of its own memory come late. */
+static void note_for_deferral(cuw_worker *worker, const cuw_memory_site *site,
+                              const cuw_thread_access *access, const cuw_window *window) {
+    cuw_deferred *list = &worker->deferred;
+    cuw_deferred_note_range(list, (struct cuw_noted_range){cuw_min(window->start, access->address),
+                                                           cuw_max(window->start + window->bytes,
+                                                                   access->address + access->bytes),
+                                                           site->may_commute});
+    list->is_forbidden |= site->may_commute && !window->to_host;
+    if (list->is_forbidden && list->count)
+        cuw_take_turn(worker);
+}
+
 static void fill_window(cuw_running *run, const cuw_memory_site *site, cuw_cached_window *cached,
                         const cuw_thread_access *access, const cuw_window *window) {
     cuw_trace_pending_reads(run->grid, cached);
@@ -93,6 +108,8 @@ static void fill_window(cuw_running *run, const cuw_memory_site *site, cuw_cache
                                   : window->to_host;
     cached->array = cuw_shared_array_bit(access->variable);
     cuw_window_prepare(run, site, cached);
+    if (access->space == CUW_PTX_GLOBAL && run->grid->launch->kernel->only_reduces)
+        note_for_deferral(run->worker, site, access, window);
 }
 
 /* Returns false if the access is not to be carried out. */
@@ -122,18 +139,29 @@ static bool serves(const cuw_running *run, const cuw_memory_site *site, cuw_cach
     return cached && cuw_window_prepare(run, site, cached) && cuw_window_holds(cached, access);
 }
 
-/* A site has room for one window. If the worker's sites keep changing theirs, as those do that
- * follow a table of pointers, the worker gets a hash table for more. Returns a pair of its entries,
- * or null. */
-static cuw_cached_window *pair_in_table(cuw_worker *worker, const cuw_memory_site *site,
-                                        cuw_lane_access access) {
-    enum { CHANGES_WITHOUT_TABLE = 128, PAGE = 4096 };
-    if (++worker->window_changes == CHANGES_WITHOUT_TABLE && !worker->more_windows)
-        worker->more_windows = cuw_heap_alloc(CUW_MORE_WINDOWS * sizeof *worker->more_windows);
+/* A site has room for one window. If the worker's sites keep replacing theirs, as those do that
+ * follow a table of pointers, the worker gets a hash table for more. */
+static void count_replacement(cuw_worker *worker) {
+    enum { FIRST_COUNT = 256, GROWTH = 8, LARGEST_COUNT = 1 << 14 };
+    size_t count = worker->more_windows ? GROWTH * worker->more_windows->count : FIRST_COUNT;
+    if (++worker->replaced_windows < count / 4 || count > LARGEST_COUNT)
+        return;
+    cuw_window_table *larger = cuw_heap_alloc(sizeof *larger + count * sizeof *larger->entries);
+    worker->replaced_windows = 0;
+    if (larger) {
+        *larger = (cuw_window_table){worker->more_windows, count};
+        worker->more_windows = larger;
+    }
+}
+
+/* Returns the first of the entries that may hold the access's window, or null. */
+static cuw_cached_window *set_in_table(cuw_window_table *table, const cuw_memory_site *site,
+                                       cuw_lane_access access) {
+    enum { PAGE = 4096 };
     uint64_t key = (uintptr_t)site + (site->has_pointer ? access.pointer : access.address / PAGE),
              hash = key * 0x9e3779b97f4a7c15;
     hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 32;
-    return worker->more_windows ? &worker->more_windows[hash % (CUW_MORE_WINDOWS / 2) * 2] : NULL;
+    return table ? &table->entries[hash * WAYS & (table->count - 1)] : NULL;
 }
 
 cuw_cached_window *cuw_window_find(cuw_running *run, const cuw_memory_site *site,
@@ -141,14 +169,16 @@ cuw_cached_window *cuw_window_find(cuw_running *run, const cuw_memory_site *site
     cuw_site_windows *own = &run->windows[site->window];
     if (serves(run, site, own->latest, access))
         return own->latest;
-    cuw_cached_window *pair = own->latest ? pair_in_table(run->worker, site, access) : NULL;
-    for (int i = 0; pair && i < 2; i++)
-        if (serves(run, site, &pair[i], access))
-            return own->latest = &pair[i];
-    cuw_cached_window *replaced = !pair           ? &own->first
-                                  : !pair->site   ? pair
-                                  : !pair[1].site ? &pair[1]
-                                                  : &pair[run->worker->window_changes % 2];
+    cuw_cached_window *set = own->latest ? set_in_table(run->worker->more_windows, site, access)
+                                         : NULL,
+                      *replaced = set ? &set[run->worker->replaced_windows % WAYS] : &own->first;
+    for (size_t i = 0; set && i < WAYS; i++) {
+        if (serves(run, site, &set[i], access))
+            return own->latest = &set[i];
+        replaced = set[i].site ? replaced : &set[i];
+    }
+    if (replaced->site)
+        count_replacement(run->worker);
     return !run->grid->stop && ask_observer(run, site, access, replaced) ? own->latest = replaced
                                                                          : NULL;
 }

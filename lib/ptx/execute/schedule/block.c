@@ -129,15 +129,20 @@ static void report_deadlock(cuw_worker *worker, cuw_thread_block *block) {
                         warp->members.narrow[__builtin_ctz(stuck->lanes)]);
 }
 
+/* A block that only spins is parked, so that the block that it waits for can run. But while its own
+ * threads pass a lock among themselves it must go on, or every later block would spin too. That
+ * cannot last for ever unless threads keep ending. */
 bool cuw_block_run(cuw_worker *worker, cuw_thread_block *block) {
-    enum { MOST_SPINS = 32 };
-    for (int spins = 0; spins < MOST_SPINS;) {
+    enum { MOST_SPINS = 32, MOST_HANDOVERS = 1024 };
+    for (int spins = 0, handovers = 0; spins < MOST_SPINS;) {
         bool has_passed = false, has_yielded = false;
         CUW_EACH_LANE (index, block->live) {
             cuw_warp *warp = &block->warps[index];
             if (block->unstarted >> index & 1)
                 start_warp(worker, warp);
+            uint32_t live = warp->live;
             cuw_warp_run(worker, warp);
+            handovers = warp->live == live ? handovers : 0;
             if (worker->grid->stop)
                 return true;
             has_yielded |= wake_yielded(warp);
@@ -152,6 +157,11 @@ bool cuw_block_run(cuw_worker *worker, cuw_thread_block *block) {
             return false;
         }
         spins += has_yielded && block->is_ordered;
+        if (block->has_handed_over && handovers < MOST_HANDOVERS) {
+            handovers++;
+            spins = 0;
+        }
+        block->has_handed_over = false;
     }
     return false;
 }

@@ -36,7 +36,7 @@ static bool make_room(const cuw_grid *grid, cuw_warp *warp, size_t bytes) {
         return true;
     size_t stride =
         cuw_round_up(cuw_max(bytes, 2 * warp->local_stride), (size_t)2 * STAGGER) + STAGGER;
-    char *larger = cuw_heap_alloc(CUW_LANES * stride);
+    char *larger = cuw_heap_alloc((CUW_LANES + 1) * stride);
     if (!larger)
         return false;
     for (uint32_t lane = 0; warp->local && lane < CUW_LANES; lane++)
@@ -44,6 +44,7 @@ static bool make_room(const cuw_grid *grid, cuw_warp *warp, size_t bytes) {
     cuw_local_free(grid, warp);
     warp->local = larger;
     warp->local_stride = stride;
+    warp->defined_locals = (uint32_t *)(larger + CUW_LANES * stride);
     return true;
 }
 
@@ -81,6 +82,8 @@ static cuw_call_frame *take_frame(const cuw_running *run, const cuw_code *code) 
  * Parameters are defined, so that a warp can pass them by until it follows undefined values. */
 static void fill_locals(const cuw_running *run, const cuw_call_frame *frame) {
     const cuw_routine *routine = frame->code->routine;
+    if (routine->variable_bytes)
+        cuw_local_doubt(run->warp, frame->start, routine->variable_bytes);
     CUW_EACH_LANE (lane, routine->frame_bytes ? frame->lanes : 0) {
         char *start = cuw_local_of(run->warp, lane) + frame->start;
         wmemset((wchar_t *)start, (wchar_t)run->grid->launch->fill,
@@ -200,8 +203,10 @@ void cuw_caches_free(cuw_worker *worker) {
                 code->block_counts[i] += cache->block_counts[i];
         cuw_heap_free(cache->windows);
     }
-    for (size_t i = 0; worker->more_windows && i < CUW_MORE_WINDOWS; i++)
-        cuw_trace_pending_reads(worker->grid, &worker->more_windows[i]);
-    cuw_heap_free(worker->more_windows);
+    for (cuw_window_table *table; (table = worker->more_windows); cuw_heap_free(table)) {
+        for (size_t i = 0; i < table->count; i++)
+            cuw_trace_pending_reads(worker->grid, &table->entries[i]);
+        worker->more_windows = table->smaller;
+    }
     cuw_heap_free(worker->caches);
 }

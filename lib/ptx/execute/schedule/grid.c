@@ -102,6 +102,7 @@ static void resume(cuw_worker *worker, cuw_thread_block *block) {
 
 /* `spare` is the state of the worker's last block, or null. */
 static void run_blocks(cuw_worker *worker, const assignment *work, cuw_thread_block **spare) {
+    enum { INSTRUCTIONS_TO_A_TICK = 1 << 15 };
     cuw_grid *grid = worker->grid;
     for (uint64_t number = work->first; number < work->end && !grid->stop; number++) {
         if (!*spare && !(*spare = cuw_block_create(grid))) {
@@ -117,7 +118,10 @@ static void run_blocks(cuw_worker *worker, const assignment *work, cuw_thread_bl
             cuw_block_destroy(worker, *spare);
             *spare = NULL;
         }
-        worker->tick(worker);
+        if (worker->instructions - worker->instructions_at_tick >= INSTRUCTIONS_TO_A_TICK) {
+            worker->instructions_at_tick = worker->instructions;
+            worker->tick(worker);
+        }
     }
 }
 
@@ -129,6 +133,8 @@ static void work_until_done(cuw_worker *worker) {
         if (work.resumed)
             resume(worker, work.resumed);
         run_blocks(worker, &work, &spare);
+        if (worker->deferred.count)
+            cuw_take_turn(worker);
         if (all->grid.stop) {
             pthread_mutex_lock(&all->lock);
             all->next_block = all->block_count;
@@ -137,6 +143,7 @@ static void work_until_done(cuw_worker *worker) {
     }
     if (spare)
         cuw_block_destroy(worker, spare);
+    cuw_heap_free(worker->deferred.updates);
     cuw_inside--;
 }
 

@@ -8,6 +8,7 @@
 
 #include "ptx/execute/memory/shadow.h"
 #include "ptx/execute/routines.h"
+#include "ptx/execute/schedule/deferred.h"
 #include "ptx/execute/watchers.h"
 
 typedef struct cuw_op cuw_op;
@@ -112,7 +113,14 @@ typedef struct {
     cuw_cached_window first;
 } cuw_site_windows;
 
-enum { CUW_MORE_WINDOWS = 1024, CUW_MOST_PENDING_BYTES = 1 << 16 };
+/* A worker's hash table of more windows. It is replaced by a larger one if it proves too small. */
+typedef struct cuw_window_table {
+    struct cuw_window_table *smaller; /* It lasts, since sites still point into it. */
+    size_t count;                     /* It is a power of two. */
+    cuw_cached_window entries[];
+} cuw_window_table;
+
+enum { CUW_MOST_PENDING_BYTES = 1 << 16 };
 
 /* One call of a function, by some lanes of a warp. */
 typedef struct cuw_call_frame {
@@ -154,6 +162,8 @@ typedef struct {
     cuw_group groups[CUW_LANES];
     char *local; /* of its first lane */
     size_t local_stride;
+    uint32_t
+        *defined_locals; /* For each word of local memory, some lanes in which it is defined. */
     uint64_t instructions;
     uint32_t votes;    /* at a barrier */
     uint32_t expected; /* warps there; 0 for all that are live */
@@ -174,6 +184,7 @@ typedef struct cuw_thread_block {
     unsigned index[3];
     uint64_t number, clock;
     bool is_ordered;               /* it has used global memory in a way whose order matters */
+    bool has_handed_over;          /* In this round a swap or an exchange has changed a value. */
     bool has_spun;                 /* one of its warps, in a poll */
     bool gives_way, has_given_way; /* to the parked blocks; the second since its last barrier */
     uint32_t unstarted, live;      /* a bit for each warp */
@@ -218,10 +229,12 @@ struct cuw_worker {
     struct cuw_worker_cache {
         cuw_call_frame *free_frames;
         cuw_site_windows *windows;
-        uint64_t *block_counts;      /* They lie behind the windows, in the same allocation. */
-    } * caches;                      /* for each routine */
-    cuw_cached_window *more_windows; /* or null */
-    uint64_t window_changes, instructions;
+        uint64_t *block_counts;     /* They lie behind the windows, in the same allocation. */
+    } * caches;                     /* for each routine */
+    cuw_window_table *more_windows; /* or null */
+    uint64_t replaced_windows;      /* since that was created */
+    uint64_t instructions, instructions_at_tick;
+    cuw_deferred deferred;
     struct cuw_named_result {
         uint64_t key;
         uint32_t origin;
@@ -229,7 +242,7 @@ struct cuw_worker {
     cuw_slot sink;                      /* takes the stores that are left out */
 };
 
-/* The latest access. Only watched code sets its sets of lanes, which lack those that are left out.
+/* The latest access. Its sets of lanes lack those that are left out.
  */
 typedef struct {
     cuw_slot addresses;
@@ -287,13 +300,14 @@ static inline cuw_group *cuw_group_split(cuw_warp *warp, cuw_group *group, uint3
     return part;
 }
 
+static inline cuw_reader cuw_reader_of(const cuw_grid *grid, const cuw_cached_window *cached) {
+    return (cuw_reader){cached->reads.reader, grid->worker_count == 1};
+}
+
 static inline void cuw_trace_pending_reads(const cuw_grid *grid, cuw_cached_window *cached) {
     if (cached->reads.to)
-        grid->launch->tracer->add_reads(
-            grid->launch->tracer, cached->reads.reader,
-            &(cuw_rows){&cached->reads.from, 1, 0,
-                        (unsigned)(cached->reads.to - cached->reads.from)},
-            grid->worker_count == 1);
+        grid->launch->tracer->add_range(grid->launch->tracer, cuw_reader_of(grid, cached),
+                                        cached->reads.from, cached->reads.to);
     cached->reads.from = cached->reads.to = 0;
 }
 
@@ -306,6 +320,8 @@ static inline const cuw_op *cuw_suspend(cuw_running *run, const cuw_op *op, cuw_
 
 /* turns.c */
 bool cuw_comes_first(const cuw_worker *worker);
+/* Is like cuw_await_turn, but does not make the launch hand out its blocks one at a time. */
+bool cuw_take_turn(cuw_worker *worker);
 cuw_thread_place cuw_place_of(const cuw_running *run, uint32_t lane, const cuw_check_site *site);
 /* Ends the kernel on behalf of the first of the running lanes. Returns null. */
 const cuw_op *cuw_stop_kernel(cuw_running *run, const cuw_op *op, cuw_stop cause,
@@ -322,6 +338,11 @@ const cuw_code *cuw_code_of(const cuw_routine *routine, char error[CUW_PROGRAM_E
 cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_code *code);
 /* Returns the caller's, or null for a kernel's. */
 cuw_call_frame *cuw_frame_leave(cuw_worker *worker, cuw_call_frame *frame, uint32_t lanes);
+static inline void cuw_local_doubt(const cuw_warp *warp, size_t offset, size_t bytes) {
+    enum { WORD = sizeof *warp->defined_locals };
+    memset(warp->defined_locals + offset / WORD, 0, cuw_round_up(offset % WORD + bytes, WORD));
+}
+
 /* Comes before each use of local memory, since many kernels that have some never use it. */
 void cuw_local_fill(const cuw_running *run);
 static inline void cuw_local_prepare(const cuw_running *run) {

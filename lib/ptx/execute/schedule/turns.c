@@ -13,18 +13,25 @@ bool cuw_comes_first(const cuw_worker *worker) {
     return true;
 }
 
-bool cuw_await_turn(cuw_worker *worker) {
+bool cuw_take_turn(cuw_worker *worker) {
     enum { YIELDS = 2000, NAP_MICROSECONDS = 100 };
     if (!worker->has_turn) {
-        worker->grid->has_turns = true;
         for (int tries = 0; !cuw_comes_first(worker); tries += tries < YIELDS)
             if (tries < YIELDS)
                 sched_yield();
             else
                 usleep(NAP_MICROSECONDS);
         worker->has_turn = true;
+        if (!worker->grid->stop)
+            cuw_deferred_apply(&worker->deferred);
     }
     return !worker->grid->stop;
+}
+
+bool cuw_await_turn(cuw_worker *worker) {
+    if (!worker->has_turn)
+        worker->grid->has_turns = true;
+    return cuw_take_turn(worker);
 }
 
 cuw_thread_place cuw_place_of(const cuw_running *run, uint32_t lane, const cuw_check_site *site) {

@@ -18,7 +18,8 @@ static cuw_group *choose(cuw_warp *warp) {
             group->lanes = 0;
         }
         if (!group->lanes) {
-            *group = warp->groups[--warp->group_count];
+            if (i < --warp->group_count)
+                *group = warp->groups[warp->group_count];
             continue;
         }
         best = is_ready && (!best || comes_before(group, best)) ? group : best;
