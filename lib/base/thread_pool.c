@@ -69,7 +69,7 @@ static bool add_member(void (*function)(void *), void *argument) {
     return has_started;
 }
 
-bool cuw_pool_run(void (*function)(void *), void *argument) {
+bool cuw_thread_pool_run(void (*function)(void *), void *argument) {
     pthread_mutex_lock(&lock);
     member *chosen = idle;
     if (chosen) {

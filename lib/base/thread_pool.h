@@ -7,7 +7,7 @@
 
 /* The function starts at once, in a thread as from cuw_thread_start, however many others are
  * running. Returns false if no thread could be started. */
-bool cuw_pool_run(void (*function)(void *), void *argument);
+bool cuw_thread_pool_run(void (*function)(void *), void *argument);
 
 /* Yields the core until the counter no longer has the given value, but only for about as long as
  * it would take to fall asleep and be woken. Returns whether the counter has changed. */

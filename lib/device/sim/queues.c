@@ -180,7 +180,7 @@ static bool advance(queue *in, queue **taken) {
         first->started = true;
         if (taken && !*taken) {
             *taken = in;
-        } else if (!cuw_pool_run(run_host_functions, in)) {
+        } else if (!cuw_thread_pool_run(run_host_functions, in)) {
             cuw_say("the simulator cannot start a thread");
             abort();
         }

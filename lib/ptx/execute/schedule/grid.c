@@ -186,7 +186,7 @@ static void start_helpers(schedule *all) {
     all->has_helpers = true;
     for (cuw_worker *helper = all->grid.workers + 1;
          helper < all->grid.workers + wanted && prepare_worker(all, helper, flush_if_due); helper++)
-        all->started_helpers += cuw_pool_run(help, helper);
+        all->started_helpers += cuw_thread_pool_run(help, helper);
 }
 
 /* Waking helpers would take longer than a small kernel does. */
