@@ -145,8 +145,9 @@ static bool has_race(void) {
     return false;
 }
 
-/* Most kernels are made right by dropping the steps that would race; some keep one such step. */
-static void make_kernel(action last) {
+/* Most kernels are made right by dropping the steps that would race; some keep one such step.
+ * In a kernel that stays within a warp, the lanes of every step lie 8 bytes apart. */
+static void make_kernel(action last, bool is_within_warp) {
     bool may_race = pick(2), has_received = false;
     step_count = 0;
     for (int tries = 0; tries < 30 && step_count < MOST_STEPS; tries++) {
@@ -162,7 +163,10 @@ static void make_kernel(action last) {
                       pick(4) ? BYTES / bytes : 4,
                       pick(2),
                       !pick(4)};
-        own->bytes = own->does == ATOMIC ? 4 : bytes;
+        if (is_within_warp)
+            *own = (step){own->does, 0, 31, 4 << pick(2), pick(4), 2, BYTES, true};
+        own->bytes = own->does == ATOMIC ? 4 : own->bytes;
+        own->stride = is_within_warp && own->bytes == 8 ? 1 : own->stride;
         own->cells = cuw_min(own->cells, BYTES / own->bytes);
         own->does = own->does == SEND && has_received ? FENCE : own->does;
 
@@ -226,13 +230,13 @@ static bool run_checker(void) {
 }
 
 /* With whole barriers it is exact. With the rest, a byte's two stamps may miss a third thread. */
-TEST_CASES(finds_what_a_search_over_all_pairs_does, 0, 4) {
+TEST_CASES(finds_what_a_search_over_all_pairs_does, 0, 5) {
     enum { KERNELS = 150 };
-    bool is_exact = _i < 2;
+    bool is_exact = _i < 2 || _i == 4;
     int racy = 0, missed = 0;
     for (unsigned seed = _i * KERNELS; seed < (_i + 1U) * KERNELS; seed++) {
         srandom(seed);
-        make_kernel(is_exact ? WARP_BARRIER : RECEIVE);
+        make_kernel(is_exact ? WARP_BARRIER : RECEIVE, _i == 4);
         find_order();
         bool expected = has_race(), found = run_checker();
         ck_assert_msg(found == expected || (expected && !is_exact), "seed %u: %.3800s", seed,

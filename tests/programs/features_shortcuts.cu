@@ -117,7 +117,10 @@ static __host__ __device__ float term(unsigned thread) {
     return (float)(thread * 2654435761U >> 12) * (thread % 3 ? 1 : -2);
 }
 
+/* Some blocks are slow, so that the workers end their shares out of order. */
 static __global__ void add_terms(float *sums) {
+    for (volatile int delay = blockIdx.x % 100 ? 0 : 2000; delay;)
+        delay = delay - 1;
     unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
     atomicAdd(&sums[thread % SUMS], term(thread));
 }
