@@ -98,3 +98,13 @@ TEST(a_power_of_two_is_within_one_unit_of_the_library) {
     ck_assert(power_of_two(-149) == 0x1p-149F && power_of_two(5) == 32 && isnan(power_of_two(NAN)));
     ck_assert(power_of_two(-INFINITY) == 0 && isinf(power_of_two(128)));
 }
+
+TEST(a_sine_is_as_exact_as_a_float) {
+    uint64_t seed = 4, wrong = 0;
+    for (int i = 0; i < 200000; i++) {
+        double angle = (double)test_random(&seed, 1 << 24) / (1 << 12) - 2048;
+        wrong += !(fabs(sine_of_half_turns(angle * M_1_PI) - sin(angle)) < 0x1p-24);
+    }
+    ck_assert_uint_eq(wrong, 0);
+    ck_assert(isnan(sine_of_half_turns(INFINITY)) && sine_of_half_turns(1e30) == 0);
+}

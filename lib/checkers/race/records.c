@@ -52,8 +52,11 @@ CUW_INLINE bool is_harmless(const visit *in, record *old, const record *fresh) {
     return true;
 }
 
-static bool grow(const visit *in, chunk *own) {
+/* An array of structs gets a record for each member, and so grows to its full size at once. */
+static bool grow(const visit *in, chunk *own, bool has_structs) {
     size_t capacity = own->record_capacity ? (size_t)GROWTH * own->record_capacity : FIRST_CAPACITY;
+    if (has_structs && own->record_capacity == FIRST_CAPACITY)
+        capacity = MOST_RECORDS;
     record *larger = capacity <= MOST_RECORDS
                          ? cuw_cells_allocate(in->cells, in->room, capacity * sizeof *larger)
                          : NULL;
@@ -80,7 +83,7 @@ CUW_INLINE bool add_to_chunk(const visit *in, chunk *own, const record *fresh) {
     }
     if (is_known)
         return true;
-    if (count == own->record_capacity && !grow(in, own))
+    if (count == own->record_capacity && !grow(in, own, fresh->stride >= 4 * fresh->bytes))
         return false;
     own->records[own->record_count++] = *fresh;
     if (!(READ(own->classes) >> fresh->class & 1))

@@ -36,10 +36,23 @@ static cuw_undefined undefined_part(const cuw_warp *warp, unsigned kind, uint32_
     return all;
 }
 
+/* The usual shuffle, of a whole warp. Returns false if some lane's mask lacks another lane. */
+static bool shuffle_among_all(cuw_warp *warp) {
+    uint32_t common = UINT32_MAX;
+    for (int lane = 0; lane < CUW_LANES; lane++)
+        common &= warp->members.narrow[lane];
+    for (int lane = 0; lane < CUW_LANES; lane++)
+        warp->received.narrow[lane] = warp->offered.narrow[warp->sources.narrow[lane] % CUW_LANES];
+    return common == UINT32_MAX;
+}
+
 /* The lanes of `present` have offered their values, and those of `lanes` get their results. */
 static void exchange(cuw_warp *warp, unsigned kind, uint32_t lanes, uint32_t present) {
     const uint32_t *offered = warp->offered.narrow;
     uint32_t reduced_for = 0, total = 0;
+    if (kind == SHUFFLE && lanes == UINT32_MAX && !warp->follows_undefined &&
+        shuffle_among_all(warp))
+        return;
     CUW_EACH_LANE (lane, kind == MEET ? 0 : lanes) {
         uint32_t members = warp->members.narrow[lane] & present,
                  source = warp->sources.narrow[lane] % CUW_LANES;

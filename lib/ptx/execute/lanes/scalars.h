@@ -41,15 +41,31 @@ static inline float flushed_early(float result, float twice) {
     return fabsf(twice) < 2 * FLT_MIN ? copysignf(0, result) : flushed(result);
 }
 
+/* Adding this to a small double leaves the nearest integer in its low bits. */
+#define CUW_ROUNDER 0x1.8p52
+
+/* Returns the sine of that many half turns, for sin.approx and cos.approx. The error is below
+ * 2^-29, where a GPU's is about 2^-21. */
+static inline float sine_of_half_turns(double half_turns) {
+    cuw_double_bits whole = {.value = half_turns + CUW_ROUNDER};
+    double rest = fabs(half_turns) < 0x1p50 ? half_turns - (whole.value - CUW_ROUNDER)
+                                            : half_turns * 0,
+           x = rest * M_PI, square = x * x, sum = 1;
+#pragma GCC unroll 6
+    for (int power = 13; power > 1; power -= 2)
+        sum = 1 - sum * square * (1. / (power * (power - 1)));
+    return (float)(cuw_double_bits){(cuw_double_bits){.value = x * sum}.bits ^ whole.bits << 63}
+        .value;
+}
+
 /* The C library's exp2f cannot be vectorised. This takes the nearest integer out of the exponent,
  * and sums the Taylor series for the rest, which leaves an error below 0.6 units in the last place.
  */
 static inline float power_of_two(float exponent) {
-    const double ROUNDER = 0x1.8p52,
-                 BOUND = 200; /* Adding the first leaves an integer in the low bits. */
+    const double BOUND = 200;
     double bounded = exponent > BOUND ? BOUND : exponent < -BOUND ? -BOUND : exponent;
-    cuw_double_bits whole = {.value = bounded + ROUNDER};
-    double x = (bounded - (whole.value - ROUNDER)) * M_LN2, square = x * x;
+    cuw_double_bits whole = {.value = bounded + CUW_ROUNDER};
+    double x = (bounded - (whole.value - CUW_ROUNDER)) * M_LN2, square = x * x;
     double sum =
         (1 + x) +
         square * ((1. / 2 + x * (1. / 6)) +
