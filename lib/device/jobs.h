@@ -15,7 +15,6 @@ enum { CUW_UNWRITTEN_RUN = 32 };
 enum {
     CUW_JOB_FILL,
     CUW_JOB_VERIFY, /* also mends what it finds, so that each corruption is found once */
-    CUW_JOB_RENEW,  /* verifies, and leaves CUW_WORD_UNWRITTEN in place of the word */
     CUW_JOB_ERASE   /* turns the word into zero; only the simulator is asked to */
 };
 

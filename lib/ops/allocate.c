@@ -4,7 +4,6 @@
 #include "checkers/redzone/layout.h"
 #include "checkers/redzone/pending.h"
 #include "checkers/redzone/quarantine.h"
-#include "checkers/redzone/spares.h"
 #include "checkers/usage/usage.h"
 #include "core/diagnose.h"
 #include "core/events.h"
@@ -217,16 +216,12 @@ static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
     if (memory->registered) /* CUDA cannot pin a protected page */
         cuw_check_pair_lent(call->name, (uintptr_t)request->host, request->bytes, false, false);
     place_sentinel(call, &block);
-    bool is_spare = stream && !graphs && cuw_spares_take(&block, stream);
-    cuw_result result = is_spare
-                            ? CUW_RESULT_OK
-                            : obtain(request, &block, graphs ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);
+    cuw_result result = obtain(request, &block, graphs ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);
     if (result)
         return fail(call, request, result);
     if (request->zero)
         result = zero(memory, &block);
-    bool recorded = !result && !graphs &&
-                    (is_spare ? cuw_blocks_add(&block) : cuw_allocate_record(&block, stream));
+    bool recorded = !result && !graphs && cuw_allocate_record(&block, stream);
     /* An unrecorded block can be handed out only if a plain free can release it. */
     if (!result && !recorded && !graphs && (call->is_api || block.layout == CUW_LAYOUT_FENCED))
         result = CUW_RESULT_NO_MEMORY;

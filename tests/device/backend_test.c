@@ -165,7 +165,7 @@ TEST_CASES(a_check_finds_exactly_the_stray_bytes, 0, 2) {
     ck_assert_int_eq(cuw_device->release(&device, block), 0);
 }
 
-TEST(a_renewal_finds_a_stray_byte_and_refills_just_its_range) {
+TEST(a_verification_finds_a_stray_byte_and_mends_it) {
     enum { BYTES = 40000, WORD = 0x04030201 };
     static unsigned char seen[BYTES];
     char *block = acquire(&device, BYTES), stray = 9;
@@ -175,7 +175,7 @@ TEST(a_renewal_finds_a_stray_byte_and_refills_just_its_range) {
                bytes = 1 + test_random(&seed, round % 2 ? 40 : 39000);
         char *hit = block + from + test_random(&seed, bytes);
         cuw_job all = {(uintptr_t)block, BYTES, WORD, CUW_JOB_FILL},
-                part = {all.start + from, bytes, WORD, CUW_JOB_RENEW};
+                part = {all.start + from, bytes, WORD, CUW_JOB_VERIFY};
         cuw_corruption found = {0};
         ck_assert(!cuw_device->guard->run_jobs(cuw_device->context(), &all, 1, &found));
         ck_assert(!copy(hit, &stray, 1, CUW_HOST_TO_DEVICE) && !cuw_device->synchronize());
@@ -184,7 +184,7 @@ TEST(a_renewal_finds_a_stray_byte_and_refills_just_its_range) {
         ck_assert(!copy(seen, block, BYTES, CUW_DEVICE_TO_HOST));
         size_t wrong = 0;
         for (size_t i = 0; i < BYTES; i++)
-            wrong += seen[i] != cuw_pattern_byte(i - from < bytes ? CUW_WORD_UNWRITTEN : WORD, i);
+            wrong += seen[i] != cuw_pattern_byte(WORD, i);
         ck_assert_uint_eq(wrong, 0);
     }
     ck_assert_int_eq(cuw_device->release(&device, block), 0);

@@ -79,38 +79,6 @@ SCENARIO(stale_view) {
     cudaDeviceSynchronize();
 }
 
-/* The second free pushes the first block out of the quarantine, and it becomes a spare. */
-static char *make_spare(size_t bytes) {
-    char *old, *other;
-    MUST(cudaMallocAsync(&old, bytes, 0));
-    MUST(cudaMallocAsync(&other, bytes, 0));
-    MUST(cudaFreeAsync(old, 0));
-    MUST(cudaDeviceSynchronize());
-    MUST(cudaFreeAsync(other, 0));
-    return old;
-}
-
-SCENARIO(kernel_writes_a_spare) {
-    Device fresh;
-    char *old = make_spare(40 << 20);
-    poke<<<1, 1>>>(bug ? old : fresh.at, 0);
-    cudaDeviceSynchronize();
-}
-
-static __global__ void give_up() {
-    __trap();
-}
-
-SCENARIO(no_spare_after_a_fault) {
-    char *block;
-    make_spare(40 << 20);
-    if (bug)
-        give_up<<<1, 1>>>();
-    cudaError_t fault = cudaDeviceSynchronize();
-    REQUIRE(!fault == !bug && cudaMallocAsync(&block, 40 << 20, 0) == fault);
-    REQUIRE(bug || !cudaFreeAsync(block, 0));
-}
-
 struct Wide {
     long numbers[70];
     View view;

@@ -68,7 +68,7 @@ SCENARIO(pool_block_leaks) {
     MUST(cudaDeviceSynchronize());
 }
 
-/* The loop leaves spare blocks of the default pool. */
+/* The loop fills the quarantine with blocks of the default pool. */
 SCENARIO(chosen_pool_serves) {
     const size_t bytes = 1 << 20;
     const cudaMemPoolProps properties = {.allocType = cudaMemAllocationTypePinned,

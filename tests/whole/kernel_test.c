@@ -51,16 +51,6 @@ TEST_CASES(kernels_that_run_unobserved_are_checked, NEEDS_RUN, CUW_COUNT(played)
     check_twins_with(unreplayed_command, &played[_i]);
 }
 
-static const twins with_spares[] = {
-    {"kernel_writes_a_spare", "use-after-free", "41943040-byte", 23},
-    {"no_spare_after_a_fault", "kernel-fault", "give_up(", 23}};
-
-TEST_CASES(spare_blocks_hide_nothing, NEEDS_RUN, CUW_COUNT(with_spares)) {
-    check_twins(test_on_gpu() ? runtime_command(_i ? "" : "--exact")
-                              : RUN "--cpu $BUILD/tests/runtime-shared",
-                &with_spares[_i]);
-}
-
 TEST_NEEDING(only_what_no_kernel_could_have_written_is_unwritten, NEEDS_RUN) {
     check_twins(runtime_command(""),
                 &(twins){"kernel_writes_before_download", "uninitialized", "32 bytes", 0});

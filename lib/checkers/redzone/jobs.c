@@ -30,6 +30,6 @@ size_t cuw_redzone_jobs(const cuw_block *block, cuw_redzone_task task, cuw_job *
     else if (block->flags & CUW_HAS_POISON)
         count += add(jobs + count, base,
                      task == CUW_REDZONE_QUICK ? cuw_min(end, base + QUICK_POISON) : end,
-                     CUW_WORD_GUARD, task == CUW_REDZONE_RENEW ? CUW_JOB_RENEW : CUW_JOB_VERIFY);
+                     CUW_WORD_GUARD, CUW_JOB_VERIFY);
     return count;
 }

@@ -9,8 +9,7 @@ typedef enum {
     CUW_REDZONE_ARM,   /* fills the zones, and the block if it is to be */
     CUW_REDZONE_QUICK, /* verifies the parts where stray writes most often land */
     CUW_REDZONE_VERIFY,
-    CUW_REDZONE_POISON, /* verifies the zones and poisons the block */
-    CUW_REDZONE_RENEW   /* verifies a poisoned block whole, and fills it */
+    CUW_REDZONE_POISON /* verifies the zones and poisons the block */
 } cuw_redzone_task;
 
 enum { CUW_JOBS_PER_BLOCK = 5 };

@@ -20,8 +20,7 @@ typedef struct pending {
     struct pending *prev, *next;
 } pending;
 
-static pending *queue;  /* oldest first */
-static pending *unused; /* they come back in batches, too many for the allocator's own cache */
+static pending *queue; /* oldest first */
 static atomic_int queued;
 
 static pending *last_for(const cuw_block *block) {
@@ -34,13 +33,14 @@ static pending *last_for(const cuw_block *block) {
 static bool send(pending initial, uint32_t context, cuw_stream stream,
                  const cuw_pending_check *after, const cuw_job *jobs) {
     CUW_ASSERT_LOCKED(CUW_LOCK_GUARD);
-    pending *sent = unused = unused ? unused : cuw_heap_alloc(sizeof *sent);
+    pending *sent = cuw_heap_alloc(sizeof *sent);
     if (!sent || (initial.launch ? cuw_device->guard->queue_quick_check(
                                        context, stream, jobs, initial.jobs, &initial.check)
                                  : cuw_device->guard->queue_check(context, stream, after, jobs,
-                                                                  initial.jobs, &initial.check)))
+                                                                  initial.jobs, &initial.check))) {
+        cuw_heap_free(sent);
         return false;
-    unused = sent->next;
+    }
     *sent = initial;
     DL_APPEND(queue, sent);
     queued++;
@@ -61,11 +61,8 @@ static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
             CUW_RESULT_NOT_READY)
             break;
     }
-    pending ended;
     if (at) {
-        ended = *at;
         DL_DELETE(queue, at);
-        LL_PREPEND(unused, at);
         queued--;
         if (!at->launch)
             cuw_blocks_add_pending(&at->block, -1);
@@ -73,11 +70,12 @@ static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
             cuw_launch_log_cut_off(at->launch);
     }
     cuw_unlock(CUW_LOCK_GUARD);
-    if (at)
-        cuw_corruption_report(
-            &(cuw_discovery){call, ended.launch ? NULL : &ended.block, ended.launch}, corruption,
-            ended.jobs);
-    return at != NULL;
+    if (!at)
+        return false;
+    cuw_corruption_report(&(cuw_discovery){call, at->launch ? NULL : &at->block, at->launch},
+                          corruption, at->jobs);
+    cuw_heap_free(at);
+    return true;
 }
 
 void cuw_pending_collect(cuw_call *call, bool wait) {
@@ -134,6 +132,6 @@ void cuw_pending_queue_after(const cuw_launch_record *launch, const cuw_job *job
 }
 
 void cuw_pending_forget(void) {
-    queue = unused = NULL;
+    queue = NULL;
     queued = 0;
 }

@@ -4,7 +4,6 @@
 #include "base/options.h"
 #include "checkers/redzone/check.h"
 #include "checkers/redzone/pending.h"
-#include "checkers/redzone/spares.h"
 #include "core/address.h"
 #include "device/guard.h"
 #include "sync/clocks.h"
@@ -21,7 +20,6 @@ typedef struct {
 
 /* Two lists: evicting a cudaMalloc block synchronises, which cudaFreeAsync must not do. */
 static list plain, ordered;
-static node *unused; /* they come back in batches, too many for the allocator's own cache */
 
 static list *list_for(const cuw_block *block) {
     return block->origin == CUW_ORIGIN_ORDERED ? &ordered : &plain;
@@ -75,11 +73,11 @@ static const cuw_block *next_poisoned(void *cursor) {
     return NULL;
 }
 
-static bool check(cuw_call *call, const list *evicted, cuw_redzone_task task) {
+static void verify(cuw_call *call, const list *evicted) {
     const node *cursor = evicted->nodes;
     if (cursor && cuw_options.pinpoint)
         cuw_pending_wait_for(&cursor->block);
-    return cuw_redzone_check_each(call, task, evicted->blocks, next_poisoned, &cursor);
+    cuw_redzone_check_each(call, CUW_REDZONE_VERIFY, evicted->blocks, next_poisoned, &cursor);
 }
 
 /* Ends the record's claim on its addresses. Returns whether the memory is still ours to free. */
@@ -96,27 +94,17 @@ static void discard(const cuw_block *block) {
         cuw_device->guard->discard(block->context, &memory, (void *)block->start);
 }
 
-static void give_back_nodes(const list *evicted) {
-    cuw_lock(CUW_LOCK_QUARANTINE);
-    evicted->nodes->prev->next = unused;
-    unused = evicted->nodes;
-    cuw_unlock(CUW_LOCK_QUARANTINE);
-}
-
 /* Outside the lock, since a free waits for the device and a report runs user code. */
-static bool release(cuw_call *call, const list *evicted, bool as_spares) {
+static bool release(cuw_call *call, const list *evicted) {
+    node *at, *next;
     if (!evicted->nodes)
         return false;
-    if (as_spares) /* nobody has wanted the last ones */
-        cuw_spares_release();
-    as_spares &= check(call, evicted,
-                       as_spares && cuw_options.fill ? CUW_REDZONE_RENEW : CUW_REDZONE_VERIFY);
-    for (node *at = evicted->nodes; at; at = at->next) {
-        bool is_spare = as_spares && at->block.flags & CUW_HAS_POISON;
-        if (!(is_spare && cuw_spares_add(&at->block)) && give_up(&at->block))
+    verify(call, evicted);
+    DL_FOREACH_SAFE (evicted->nodes, at, next) {
+        if (give_up(&at->block))
             discard(&at->block);
+        cuw_heap_free(at);
     }
-    give_back_nodes(evicted);
     return true;
 }
 
@@ -126,18 +114,16 @@ bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
     if (!has_room(block, false))
         while (in->nodes && !has_room(block, true) && evict(in, in->nodes, &evicted))
             continue;
-    node *arriving = unused = unused ? unused : cuw_heap_alloc(sizeof *arriving);
-    bool admitted = arriving && has_room(block, false);
-    if (admitted) {
-        unused = arriving->next;
+    node *arriving = has_room(block, false) ? cuw_heap_alloc(sizeof *arriving) : NULL;
+    if (arriving) {
         arriving->block = *block;
         DL_APPEND(in->nodes, arriving);
         in->bytes += weight(block);
         in->blocks++;
     }
     cuw_unlock(CUW_LOCK_QUARANTINE);
-    release(call, &evicted, in == &ordered);
-    return admitted;
+    release(call, &evicted);
+    return arriving;
 }
 
 bool cuw_quarantine_recycle(cuw_block *block) {
@@ -158,9 +144,9 @@ bool cuw_quarantine_recycle(cuw_block *block) {
     cuw_unlock(CUW_LOCK_QUARANTINE);
     if (!evicted.nodes)
         return false;
-    check(NULL, &evicted, CUW_REDZONE_VERIFY);
+    verify(NULL, &evicted);
     block->start = give_up(&evicted.nodes->block) ? evicted.nodes->block.start : 0;
-    give_back_nodes(&evicted);
+    cuw_heap_free(evicted.nodes);
     return block->start != 0;
 }
 
@@ -183,8 +169,7 @@ static bool empty(list *from, uint32_t context) {
         if (!context || at->block.context == context)
             evict(from, at, &evicted);
     cuw_unlock(CUW_LOCK_QUARANTINE);
-    bool any = from == &ordered && cuw_spares_release();
-    return release(NULL, &evicted, false) || any;
+    return release(NULL, &evicted);
 }
 
 bool cuw_quarantine_drain(void) {

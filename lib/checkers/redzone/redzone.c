@@ -5,7 +5,6 @@
 #include "checkers/redzone/check.h"
 #include "checkers/redzone/pending.h"
 #include "checkers/redzone/quarantine.h"
-#include "checkers/redzone/spares.h"
 
 /* A pool may clear or copy its whole arena. The zones in it are checked before, and armed after. */
 static void pass_write(const cuw_transfer *transfer, bool before) {
@@ -46,7 +45,6 @@ void cuw_redzone_checker(const cuw_event *event) {
         break;
     case CUW_EVENT_DEVICE_FAILED:
         cuw_pending_collect(event->call, false);
-        cuw_spares_release(); /* allocations must fail from now on */
         break;
     case CUW_EVENT_CUDA_ENDING:
         if (!cuw_process.closing)

@@ -15,11 +15,6 @@ __device__ unsigned differences(uintptr_t address, unsigned word) {
     return (seen.x ^ word) | (seen.y ^ word) | (seen.z ^ word) | (seen.w ^ word);
 }
 
-/* The word that the job leaves behind. */
-__device__ unsigned outcome(const cuw_job &job) {
-    return job.action == CUW_JOB_RENEW ? CUW_WORD_UNWRITTEN : job.word;
-}
-
 /* Handles the bytes of one word that lie in the job. */
 __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of_job &mine) {
     unsigned found = job.word;
@@ -33,7 +28,7 @@ __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of
             end = address + i + 1;
         }
         if (job.action != CUW_JOB_VERIFY || end)
-            *byte = outcome(job) >> 8 * i;
+            *byte = right;
     }
     if (!end)
         return;
@@ -45,7 +40,7 @@ __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of
 
 /* Does one thread's share of a job. */
 __device__ cuw_verdict_of_job visit(const cuw_job job, unsigned thread, unsigned threads) {
-    const uintptr_t end = job.start + job.bytes, word = outcome(job);
+    const uintptr_t end = job.start + job.bytes, word = job.word;
     cuw_verdict_of_job mine = {};
     for (uintptr_t at = job.start / 16 * 16 + thread * 16ULL; at < end; at += threads * 16ULL) {
         const bool settled = at >= job.start && at + 16 <= end &&

@@ -79,13 +79,7 @@ static void run_one(cuw_job job, cuw_corruption *corruption) {
 
 static void run_all(const cuw_job *jobs, size_t count, cuw_corruption *corruption) {
     for (const cuw_job *job = jobs; job < jobs + count; job++, corruption++)
-        if (job->action == CUW_JOB_RENEW) {
-            run_one((cuw_job){job->start, job->bytes, job->word, CUW_JOB_VERIFY}, corruption);
-            run_one((cuw_job){job->start, job->bytes, CUW_WORD_UNWRITTEN, CUW_JOB_FILL},
-                    corruption);
-        } else {
-            run_one(*job, corruption);
-        }
+        run_one(*job, corruption);
 }
 
 static cuw_result run_jobs(uint32_t context, const cuw_job *jobs, size_t count,

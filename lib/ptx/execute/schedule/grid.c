@@ -155,11 +155,10 @@ static void help(void *data) {
 }
 
 static bool prepare_worker(schedule *all, cuw_worker *worker, void (*tick)(cuw_worker *)) {
-    enum { CACHE_LINES = 128 }; /* which keep the workers from writing to the same one */
     size_t routines = all->grid.launch->kernel->routine->program->routine_count;
     *worker =
-        (cuw_worker){&all->grid, CUW_NO_TICKET, .tick = tick,
-                     .caches = cuw_heap_alloc(routines * sizeof *worker->caches + CACHE_LINES)};
+        (cuw_worker){CUW_NO_TICKET, &all->grid, .tick = tick,
+                     .caches = cuw_heap_alloc(routines * sizeof *worker->caches + CUW_CACHE_LINES)};
     all->grid.worker_count += worker->caches != NULL;
     return worker->caches;
 }

@@ -221,9 +221,13 @@ typedef struct {
 
 #define CUW_NO_TICKET UINT64_MAX
 
+enum { CUW_CACHE_LINES = 128 }; /* Processors fetch lines of 64 bytes in pairs. */
+
 struct cuw_worker {
-    _Alignas(cuw_slot) cuw_grid *grid;
-    _Atomic uint64_t ticket; /* the lowest has its turn */
+    /* The worker with the lowest ticket has its turn. Waiting workers poll the tickets, so each has
+     * its cache lines to itself. */
+    _Alignas(CUW_CACHE_LINES) _Atomic uint64_t ticket;
+    _Alignas(CUW_CACHE_LINES) cuw_grid *grid;
     bool has_turn;
     void (*tick)(cuw_worker *worker); /* is called now and then in a long loop */
     struct cuw_worker_cache {

@@ -14,13 +14,13 @@ bool cuw_comes_first(const cuw_worker *worker) {
 }
 
 bool cuw_take_turn(cuw_worker *worker) {
-    enum { YIELDS = 2000, NAP_MICROSECONDS = 100 };
+    enum { POLLS = 200, YIELDS = POLLS + 2000, NAP_MICROSECONDS = 100 };
     if (!worker->has_turn) {
         for (int tries = 0; !cuw_comes_first(worker); tries += tries < YIELDS)
-            if (tries < YIELDS)
-                sched_yield();
-            else
+            if (tries == YIELDS)
                 usleep(NAP_MICROSECONDS);
+            else if (tries >= POLLS)
+                sched_yield();
         worker->has_turn = true;
         if (!worker->grid->stop)
             cuw_deferred_apply(&worker->deferred);
