@@ -5,7 +5,10 @@
 #include "base/base.h"
 
 typedef struct {
-    bool sees_all;             /* an entrance sees every CUDA call of the program */
+    bool sees_all; /* an entrance sees every CUDA call of the program */
+    /* The backend is a GPU. A test may also set this, to have the checks treat the simulator as
+     * one. */
+    bool has_gpu;
     bool may_watch_pairs;      /* The program declares pairs, and this mode watches them. */
     _Atomic bool active;       /* this process, and not only its parent, has made a call */
     _Atomic bool closing;      /* exit has gone so far that CUDA may be shutting down */

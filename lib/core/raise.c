@@ -1,8 +1,9 @@
 #include "core/raise.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "core/line_coverage.h"
-#include "device/sim/listener.h"
+#include "device/device.h"
 #include "registry/blocks.h"
 #include "report/submit.h"
 #include "report/summary.h"
@@ -14,11 +15,7 @@
 void cuw_write_summary(void) {
     cuw_stats device = cuw_blocks_stats(CUW_SPACE_DEVICE);
     cuw_line_coverage_write();
-    cuw_submit_close(!cuw_device                                       ? "there is no GPU"
-                     : cuw_device->runs_kernels || cuw_sim_acts_as_gpu ? NULL
-                     : cuw_options.cpu                                 ? "kernels ran on the CPU"
-                                       : "kernels did not run (--cpu runs them)",
-                     &device);
+    cuw_submit_close(cuw_device ? cuw_mode()->summary_note : "there is no GPU", &device);
 }
 
 void cuw_halt(void) {

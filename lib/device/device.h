@@ -71,7 +71,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool runs_kernels;
+    bool is_gpu; /* Otherwise it is the simulator. */
     const struct cuw_guard_table *guard;
     const struct cuw_compare_table *compare;
 

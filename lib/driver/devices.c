@@ -1,4 +1,6 @@
 /* The simulated devices, and their attributes. */
+#include "base/kernel_mode.h"
+#include "base/options.h"
 #include "base/text.h"
 #include "driver/driver.h"
 #include <stdlib.h>
@@ -86,8 +88,8 @@ PROVIDE(cuDeviceGetName)(char *name, int len, CUdevice dev) {
     TRY(sim_check_device(dev));
     NEED(name && len > 0);
     cuw_text text = cuw_text_over(name, (size_t)len);
-    cuw_text_add(&text, cuw_sim_runs_kernels() ? "cuwarden (kernels run on the CPU)"
-                                               : "cuwarden dry run (kernels do not run)");
+    cuw_text_add(&text, cuw_mode()->runs_kernels ? "cuwarden (kernels run on the CPU)"
+                                                 : "cuwarden dry run (kernels do not run)");
     return CUDA_SUCCESS;
 }
 

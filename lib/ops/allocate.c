@@ -1,4 +1,5 @@
 #include "ops/allocate.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "checkers/redzone/check.h"
 #include "checkers/redzone/layout.h"
@@ -8,7 +9,6 @@
 #include "core/diagnose.h"
 #include "core/events.h"
 #include "device/guard.h"
-#include "device/sim/listener.h"
 #include "ops/capacity.h"
 #include "ops/graph_blocks.h"
 #include "ops/lookup.h"
@@ -191,7 +191,7 @@ static void announce(cuw_call *call, const cuw_block *block, cuw_stream stream) 
         cuw_heap->mark(block->base);
     bool is_own = block->allocated_at->origin != CUW_MODULE_LIBRARY;
     if (is_own && block->origin != CUW_ORIGIN_REGISTERED && !(block->flags & CUW_HAS_REDZONE) &&
-        cuw_options.redzone && !cuw_options.cpu)
+        cuw_options.redzone && !cuw_mode()->sees_every_access)
         cuw_count(CUW_COUNT_UNGUARDED);
     if (is_own && block->space == CUW_SPACE_MANAGED && cuw_options.fill)
         cuw_count(CUW_COUNT_UNFILLED);
@@ -231,7 +231,7 @@ static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
     }
     if (recorded)
         announce(call, &block, stream);
-    else if (!graphs || !cuw_sim_is_transparent()) /* The simulator tells of it at each launch. */
+    else if (!graphs || cuw_mode()->is_on_gpu) /* The simulator tells of it at each launch. */
         cuw_count(CUW_COUNT_UNRECORDED);
     if (graphs)
         cuw_graph_blocks_add(call, block.base, block.bytes);

@@ -1,4 +1,5 @@
 #include "ops/arguments.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "checkers/stale/pairs.h"
 #include "core/events.h"
@@ -156,7 +157,7 @@ static bool defer(cuw_examination *exam, const cuw_launch *launch) {
 
 void cuw_arguments_examine(cuw_examination *exam, const cuw_launch *launch, bool warns,
                            bool is_enqueued) {
-    exam->warns = warns && !cuw_options.cpu; /* where its uses are seen */
+    exam->warns = warns && !cuw_mode()->sees_every_access; /* where its uses are seen */
     exam->is_enqueued = is_enqueued;
     exam->has_pinned = exam->has_more = false;
     exam->record.symbol = launch->kernel->symbol;

@@ -1,7 +1,7 @@
 #include "ops/copy.h"
 #include "checkers/fault/fault.h"
-#include "checkers/race/race.h"
 #include "core/events.h"
+#include "core/race_options.h"
 #include "ops/capacity.h"
 #include "ops/graph_blocks.h"
 #include "ops/lookup.h"

@@ -1,4 +1,5 @@
 #include "ops/graph.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "checkers/access/launches.h"
 #include "core/events.h"
@@ -62,14 +63,14 @@ void cuw_check_graph_launch(cuw_call *call, const cuw_graph *graph, cuw_stream s
         if (!cuw_check_node_blocks(call, &node->transfer))
             return;
     cuw_usage_step();
-    if (!cuw_options.exact)
+    if (!cuw_mode()->instruments)
         cuw_count(CUW_COUNT_GRAPH_LAUNCHES);
     if (has_hidden_order) {
         cuw_order_unseen(stream, CUW_AFTER_UNKNOWN);
         cuw_order_host_function(stream);
     }
     bool enqueued = cuw_streams_work(stream, &epoch);
-    if (enqueued && cuw_options.exact)
+    if (enqueued && cuw_mode()->instruments)
         prepared = cuw_launches_prepare_graph(stream);
     cuw_emit(&(cuw_event){CUW_EVENT_GRAPH_LAUNCHED, .call = call});
     cuw_result result = real->run(real->arguments);

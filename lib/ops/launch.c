@@ -1,18 +1,16 @@
 #include "ops/launch.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "base/process.h"
-#include "checkers/access/access.h"
-#include "checkers/access/launches.h"
-#include "checkers/race/race.h"
 #include "checkers/stale/stale.h"
 #include "core/events.h"
 #include "core/launch_log.h"
+#include "core/race_options.h"
 #include "core/raise.h"
 #include "device/sim/await.h"
-#include "device/sim/listener.h"
 #include "ops/arguments.h"
 #include "ops/observers.h"
-#include "ops/replay/replay.h"
+#include "ops/runners.h"
 #include "ops/wait.h"
 #include "registry/usage.h"
 #include "report/summary.h"
@@ -56,7 +54,7 @@ static void skip(cuw_call *call, const cuw_launch *launch, const cuw_real_call *
 /* Whether the kernel may signal the host and wait for it. On the CPU that is seen, and the host
  * waits to see it, so that its pages can then be watched. */
 static bool may_signal(const cuw_examination *exam, const cuw_footprint *footprint) {
-    if (!cuw_options.cpu || !footprint ||
+    if (!cuw_mode()->sees_every_access || !footprint ||
         !(exam->has_pinned || cuw_blocks_stats(CUW_SPACE_MANAGED).live_blocks))
         return exam->has_pinned;
     if (!cuw_clocks_may_hang())
@@ -71,9 +69,9 @@ static bool may_signal(const cuw_examination *exam, const cuw_footprint *footpri
 static void announce(cuw_examination *exam, cuw_footprint *footprint, bool awaits_others) {
     cuw_launch_record *record = &exam->record;
     cuw_launch_log_add(record);
-    if (!cuw_options.cpu && !exam->follows_all && cuw_race_is_enabled())
+    if (!cuw_mode()->sees_every_access && !exam->follows_all && cuw_race_is_enabled())
         cuw_count(CUW_COUNT_CONCURRENT);
-    if (!cuw_options.cpu && !cuw_options.exact && cuw_process.closing)
+    if (!cuw_mode()->checks_every_bound && cuw_process.closing)
         cuw_count(CUW_COUNT_LATE_LAUNCHES); /* the red zones have had their last check */
     /* NCCL's kernels wait for each other. */
     if (may_signal(exam, footprint) || awaits_others ||
@@ -92,41 +90,9 @@ __attribute__((noinline)) static void end_earlier_work(void) {
 }
 
 unsigned cuw_launch_watches(void) {
-    return cuw_options.cpu ? cuw_observers_watches() | (cuw_options.coverage ? CUW_COUNTS_LINES : 0)
-                           : 0;
-}
-
-typedef struct {
-    cuw_call *call;
-    const cuw_kernel *kernel;
-    cuw_footprint **footprint; /* is set, unless accesses are not traced */
-} observed_launch;
-
-static void attach_observers(void *data, cuw_execution *execution) {
-    const observed_launch *launch = data;
-    if (cuw_observers_attach(execution, launch->call, launch->kernel, NULL, launch->footprint))
-        cuw_count(CUW_COUNT_CPU_LAUNCHES);
-}
-
-static cuw_result run(const cuw_real_call *real, observed_launch launch) {
-    if (!cuw_options.cpu)
-        return real->run(real->arguments);
-    cuw_sim_checks = &(cuw_sim_launch_checks){attach_observers, &launch};
-    cuw_result result = real->run(real->arguments);
-    cuw_sim_checks = NULL;
-    return result;
-}
-
-/* A null stream stands for a graph. */
-static cuw_prepared_launch prepare_checks(cuw_call *call, const cuw_launch *launch,
-                                          cuw_stream stream) {
-    if (cuw_options.exact)
-        cuw_access_count(call, launch->kernel);
-    if (!launch->checks)
-        return (cuw_prepared_launch){0};
-    return cuw_launches_prepare(call, launch->kernel, launch->values,
-                                stream && !cuw_device->stream_capturing(stream) ? stream : NULL,
-                                launch->checks);
+    return cuw_mode()->sees_every_access
+               ? cuw_observers_watches() | (cuw_options.coverage ? CUW_COUNTS_LINES : 0)
+               : 0;
 }
 
 /* The arguments are examined after the real launch, while the kernel runs. */
@@ -134,7 +100,7 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     cuw_usage_step();
     if (cuw_launch_label)
         call->stack = cuw_depot_with_label(cuw_call_stack(call), cuw_launch_label);
-    if (!cuw_device->runs_kernels && !cuw_sim_runs_kernels()) {
+    if (!cuw_mode()->runs_kernels) {
         skip(call, launch, real);
         return;
     }
@@ -144,31 +110,31 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     if (cuw_launches_block)
         cuw_arguments_examine(&exam, launch, true, false);
     cuw_stale_find_agreement();
-    cuw_replay_outcome replay =
-        cuw_replays_kernels() ? cuw_replay(call, launch) : (cuw_replay_outcome){0};
-    cuw_footprint *footprint = replay.footprint;
-    cuw_prepared_launch prepared = prepare_checks(call, launch, launch->stream);
-    cuw_result result = run(real, (observed_launch){call, launch->kernel, &footprint});
-    cuw_replay_launched(&replay, !result || cuw_result_is_fault(result));
+    const cuw_runner *runner = cuw_runner_of_mode();
+    cuw_launch_state state = {call, launch, real};
+    if (runner->prepare)
+        runner->prepare(&state);
+    cuw_result result = runner->launch ? runner->launch(&state) : real->run(real->arguments);
     bool is_guilty = cuw_launches_block && cuw_result_is_fault(result);
     if (is_guilty)
         end_earlier_work();
     bool enqueued = (!result || is_guilty) &&
                     cuw_streams_work_alone(launch->stream, &exam.record.epoch, &exam.follows_all);
-    if (enqueued && (cuw_options.cpu || cuw_options.warn_nan))
-        cuw_kernels_count_launch(launch->kernel);
-    cuw_launches_end(prepared, enqueued ? &exam.record.epoch : NULL);
+    if (runner->collect)
+        runner->collect(&state, result, enqueued ? &exam.record.epoch : NULL);
     cuw_arguments_examine(&exam, launch, !cuw_launches_block, enqueued);
     bool known = launch->kernel->has_parameters || !launch->values;
-    cuw_count(cuw_options.cpu || (known && !exam.has_more) ? CUW_COUNT_LAUNCHES
-                                                           : CUW_COUNT_BLIND_LAUNCHES);
+    cuw_count(cuw_mode()->sees_every_access || (known && !exam.has_more)
+                  ? CUW_COUNT_LAUNCHES
+                  : CUW_COUNT_BLIND_LAUNCHES);
     if (enqueued)
-        announce(&exam, footprint, replay.awaits_others);
-    else if (footprint)
-        cuw_footprint_release(footprint);
+        announce(&exam, state.footprint, state.replay.awaits_others);
+    else if (state.footprint)
+        cuw_footprint_release(state.footprint);
     note_outcome(call, launch, result);
 }
 
 void cuw_check_graph_kernel(cuw_call *call, const cuw_launch *launch) {
-    prepare_checks(call, launch, NULL);
+    if (cuw_mode()->instruments)
+        cuw_runners_prepare_bounds(call, launch, NULL);
 }

@@ -1,9 +1,9 @@
 #include "ops/library_call.h"
+#include "base/kernel_mode.h"
 #include "checkers/fault/fault.h"
 #include "checkers/stale/stale.h"
 #include "core/events.h"
 #include "core/launch_log.h"
-#include "device/sim/listener.h"
 #include "ops/copy.h"
 #include "ops/launch.h"
 #include "ops/message.h"
@@ -126,7 +126,7 @@ int cuw_check_library_work(cuw_call *call, const cuw_library_call *library,
     int status = real->run(real->arguments);
     if (status || !is_enqueued)
         return status;
-    if (!cuw_device->runs_kernels && !cuw_sim_runs_kernels())
+    if (!cuw_mode()->runs_kernels)
         cuw_launch_count_skipped(call, call->name);
     else
         cuw_emit(&(cuw_event){CUW_EVENT_LAUNCHED, call, .launch = &record});

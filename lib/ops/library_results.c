@@ -1,10 +1,9 @@
 #include "ops/library_results.h"
 #include "base/heap.h"
-#include "checkers/race/race.h"
 #include "checkers/race/watch.h"
 #include "core/late.h"
+#include "core/race_options.h"
 #include "device/sim/direct.h"
-#include "device/sim/storage.h"
 #include "ops/library_shadow.h"
 #include "registry/blocks.h"
 

@@ -2,7 +2,6 @@
 #include "checkers/uninit/values.h"
 #include "device/jobs.h"
 #include "device/sim/direct.h"
-#include "device/sim/storage.h"
 #include "ptx/execute/lanes/scalars.h"
 #include "ptx/execute/memory/shadow.h"
 

@@ -18,7 +18,7 @@ static void mark_lost(cuw_block *block, const cuw_stack *at) {
     cuw_layout_refund(block);
     if (block->layout == CUW_LAYOUT_FENCED) /* CUDA keeps it. Its addresses stay ours for good. */
         cuw_device->guard->fence_unmap(block->start, block->extent);
-    else if (cuw_device->runs_kernels && block->space == CUW_SPACE_DEVICE && !block->root)
+    else if (cuw_device->is_gpu && block->space == CUW_SPACE_DEVICE && !block->root)
         cuw_reserved_claim(block->start, block->extent);
 }
 

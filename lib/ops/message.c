@@ -4,7 +4,6 @@
 #include "checkers/finite/arrivals.h"
 #include "core/events.h"
 #include "core/raise.h"
-#include "device/sim/allocations.h"
 #include "ops/message_memory.h"
 #include "ops/message_parts.h"
 #include "ops/pair.h"
@@ -31,7 +30,7 @@ static bool holds_allocation(uintptr_t start, uintptr_t end) {
         uint64_t allocations;
     } known[1 << BITS];
     struct clear_range *own = &known[start * 0x9e3779b97f4a7c15 >> (64 - BITS)];
-    uint64_t allocations = cuw_blocks_serial() + cuw_allocations_made();
+    uint64_t allocations = cuw_blocks_serial() + cuw_sim_count_allocations();
     if (own->start == start && end <= own->end && own->allocations == allocations)
         return false;
     if (cuw_blocks_first(start, end, NULL, NULL, NULL) || cuw_sim_holds(start, end - start))
@@ -115,7 +114,7 @@ static bool can_digest(const cuw_message *message, const cuw_message_buffer *buf
                        const cuw_message_part *part) {
     return !is_also_written(message, buffer) && part->block.space == CUW_SPACE_PINNED &&
            part->block.serial &&
-           (part->hull.width <= 16 * CUW_KIB || !cuw_device->runs_kernels ||
+           (part->hull.width <= 16 * CUW_KIB || !cuw_device->is_gpu ||
             cuw_depot_take_costly_check(message->stack));
 }
 

@@ -4,7 +4,7 @@
 #include "ops/lookup.h"
 
 static bool is_simulated(const cuw_message_part *part) {
-    return part->in_block && part->block.space == CUW_SPACE_DEVICE && !cuw_device->runs_kernels;
+    return part->in_block && part->block.space == CUW_SPACE_DEVICE && !cuw_device->is_gpu;
 }
 
 /* Returns the distance from the addresses to the bytes. */
@@ -83,7 +83,7 @@ static void expose_for_good(const cuw_block *block, int pass) {
 void cuw_message_expose_all(uintptr_t pointer) {
     static _Atomic uint64_t exposed_until;
     uint64_t from = exposed_until, until = cuw_blocks_serial();
-    if (cuw_device->runs_kernels)
+    if (cuw_device->is_gpu)
         return;
     cuw_address_info info = cuw_look_up(pointer, 0);
     bool is_variable = info.state == CUW_STATE_FOREIGN;

@@ -1,15 +1,17 @@
 #include "ops/observers.h"
+#include "base/kernel_mode.h"
+#include "base/options.h"
 #include "checkers/finite/births.h"
-#include "checkers/race/race.h"
 #include "checkers/race/tracer.h"
 #include "checkers/uninit/values.h"
+#include "core/race_options.h"
 #include "device/sim/listener.h"
 #include "report/severities.h"
 
 unsigned cuw_observers_watches(void) {
     bool follows_undefined = cuw_options.fill && cuw_severities_is_on(CUW_KIND_UNINITIALIZED);
-    bool follows_not_finite =
-        (cuw_options.cpu || cuw_options.warn_nan) && cuw_severities_is_on(CUW_KIND_NOT_FINITE);
+    bool follows_not_finite = (cuw_mode()->sees_every_access || cuw_options.warn_nan) &&
+                              cuw_severities_is_on(CUW_KIND_NOT_FINITE);
     return (cuw_race_wants_accesses() ? CUW_TRACES : 0) |
            (follows_undefined ? CUW_FOLLOWS_UNDEFINED : 0) |
            (follows_not_finite ? CUW_FOLLOWS_NOT_FINITE : 0);

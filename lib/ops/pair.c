@@ -1,10 +1,10 @@
 #include "ops/pair.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "base/process.h"
-#include "checkers/race/race.h"
 #include "checkers/race/watch.h"
 #include "checkers/stale/stale.h"
-#include "device/sim/listener.h"
+#include "core/race_options.h"
 #include "ops/copy.h"
 #include "report/severities.h"
 #include "report/summary.h"
@@ -23,7 +23,7 @@ static uintptr_t end_of_own(cuw_address_info *info, uintptr_t end) {
         return 0;
     if (end != block->base + block->bytes)
         return end;
-    if (!cuw_device->runs_kernels) /* the simulator would check it with the CPU */
+    if (!cuw_device->is_gpu) /* the simulator would check it with the CPU */
         cuw_blocks_set_flags(block, 0, CUW_HAS_REDZONE);
     return block->start + block->extent;
 }
@@ -51,7 +51,7 @@ void cuw_check_pair(cuw_call *call, const cuw_operand *host, const cuw_operand *
         !cuw_check_use(call, &uses[1], device->region.start, &infos[1]) ||
         !cuw_severities_is_on(CUW_KIND_STALE_COPY))
         return;
-    if (!cuw_options.cpu && !cuw_replays_kernels())
+    if (!cuw_mode()->sees_every_access && !cuw_mode()->replays)
         cuw_count(CUW_COUNT_UNWATCHED_PAIRS);
     else if (!cuw_race_wants_accesses() || !cuw_options.handle_segv ||
              cuw_device->shares_page_tables() || infos[1].block.space != CUW_SPACE_DEVICE ||

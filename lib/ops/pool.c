@@ -1,4 +1,5 @@
 #include "ops/pool.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "checkers/redzone/check.h"
@@ -93,7 +94,7 @@ void cuw_pools_carve(cuw_call *call, const cuw_sub_block *sub) {
     }
     cuw_blocks_set_flags(&block, parent.flags & CUW_HAS_FILL, 0); /* which arming would write */
     cuw_count(CUW_COUNT_SUB_BLOCKS);
-    if (!parent.serial && (cuw_options.cpu || cuw_options.exact))
+    if (!parent.serial && cuw_mode()->checks_every_bound)
         cuw_count_unchecked("kernels' accesses to sub-blocks of an unknown arena");
 }
 

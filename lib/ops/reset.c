@@ -1,9 +1,10 @@
 #include "ops/reset.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "checkers/fault/fault.h"
 #include "core/events.h"
-#include "device/sim/kernels.h"
+#include "device/sim/await.h"
 #include "ops/lookup.h"
 #include "ops/wait.h"
 
@@ -33,7 +34,7 @@ void cuw_check_before_end(cuw_call *call) {
 }
 
 void cuw_check_reset(cuw_call *call, const cuw_real_call *real) {
-    if (cuw_options.cpu && !cuw_process.closing)
+    if (cuw_mode()->sees_every_access && !cuw_process.closing)
         cuw_sim_await_kernels(CUW_PATIENCE_WITH_KERNELS);
     cuw_check_before_end(call);
     cuw_result result = real ? real->run(real->arguments) : cuw_device->reset();

@@ -1,7 +1,7 @@
 #include "ops/wait.h"
 #include "base/locks.h"
-#include "checkers/race/race.h"
 #include "core/events.h"
+#include "core/race_options.h"
 #include "device/guard.h"
 #include "report/summary.h"
 

@@ -1,5 +1,6 @@
 #include "report/log.h"
 #include "base/files.h"
+#include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "base/options.h"
 #include <errno.h>
@@ -76,7 +77,7 @@ void cuw_log_open(const char *backend) {
         cuw_text_add(&record, ",\"suppressions\":");
         cuw_text_add_json(&record, suppressions);
     }
-    if (cuw_options.cpu)
+    if (cuw_mode()->sees_every_access)
         cuw_text_add(&record, ",\"kernels\":\"cpu\"");
     if (cuw_log_rank() >= 0)
         cuw_text_add(&record, ",\"rank\":%ld", cuw_log_rank());

@@ -1,4 +1,5 @@
 /* The words for what a kernel did, where only its traces were seen. */
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "report/prose.h"
@@ -12,14 +13,14 @@ static cuw_text note_launch(cuw_prose *prose, const cuw_suspects *suspects, int 
 
 static void add_next_step(cuw_prose *prose, const cuw_suspects *suspects) {
     const char *separator = prose->hint.length ? "; " : "";
-    if (cuw_options.cpu) /* It has checked every access of a kernel already. */
+    if (cuw_mode()->sees_every_access) /* It has checked every access of a kernel already. */
         return;
     if (!cuw_process.sees_all)
         cuw_text_add(
             &prose->hint,
             "%sunder cuwarden run, the report names the kernels, and with --exact the line",
             separator);
-    else if (!cuw_options.exact)
+    else if (!cuw_mode()->instruments)
         cuw_text_add(&prose->hint, "%s--exact names the line and the thread", separator);
     else if (!suspects->certain && suspects->count != 1)
         cuw_text_add(&prose->hint, "%s--pinpoint names the one guilty kernel", separator);

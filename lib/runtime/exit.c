@@ -40,7 +40,7 @@ void cuw_exit_forget_other_threads(void) {
  * never come out, so this gives up after a second. */
 static void shut_out_other_threads(void) {
     is_exiting = true;
-    shut = cuw_device->runs_kernels;
+    shut = cuw_device->is_gpu;
     for (int waited = 0; shut && calls > own_calls && waited < 1000; waited++)
         usleep(1000);
 }

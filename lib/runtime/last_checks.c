@@ -1,5 +1,6 @@
 #include "runtime/last_checks.h"
 #include "base/budget.h"
+#include "base/kernel_mode.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "base/threads.h"
@@ -7,7 +8,7 @@
 #include "core/events.h"
 #include "core/launch_log.h"
 #include "device/guard.h"
-#include "device/sim/kernels.h"
+#include "device/sim/await.h"
 #include "device/sim/output.h"
 #include "ops/reset.h"
 #include "report/running.h"
@@ -40,13 +41,13 @@ static size_t name_unfinished_launches(void) {
 
 /* Asking about a context's work would ruin a stream capture that is under way. */
 static void await_kernels(unsigned milliseconds, bool may_interrupt) {
-    cuw_result result = cuw_process.captures && cuw_device->runs_kernels
+    cuw_result result = cuw_process.captures && cuw_device->is_gpu
                             ? CUW_RESULT_OK
                             : cuw_device->guard->await_all_work(milliseconds);
     if (cuw_result_is_fault(result))
         cuw_emit(&(cuw_event){CUW_EVENT_DEVICE_FAILED, .result = result});
     else if (result)
-        cuw_count_many(CUW_COUNT_STILL_RUNNING, cuw_options.cpu && may_interrupt
+        cuw_count_many(CUW_COUNT_STILL_RUNNING, cuw_mode()->sees_every_access && may_interrupt
                                                     ? cuw_sim_interrupt_kernels()
                                                     : name_unfinished_launches());
 }

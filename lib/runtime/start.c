@@ -56,6 +56,7 @@ void cuw_start_options(void) {
 
 static void choose_backend(const cuw_backend *gpu, const char *why_not) {
     cuw_device = gpu;
+    cuw_process.has_gpu |= gpu != NULL;
     no_gpu_because = why_not;
     if (gpu || cuw_options.backend == CUW_BACKEND_CUDA)
         return;

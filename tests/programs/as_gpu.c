@@ -1,6 +1,6 @@
 /* Preloaded, it makes the checks treat the simulator as they treat a GPU. */
-#include "device/sim/listener.h"
+#include "base/process.h"
 
 __attribute__((constructor)) static void act_as_gpu(void) {
-    cuw_sim_acts_as_gpu = true;
+    cuw_process.has_gpu = true;
 }

@@ -1,5 +1,6 @@
 /* When kernels' faults are read, and what is said of the kernels that were not checked. */
 #include "checkers/access/access.h"
+#include "base/kernel_mode.h"
 #include "base/large_stack.h"
 #include "base/locks.h"
 #include "base/options.h"
@@ -59,7 +60,7 @@ static void forget(uint32_t context) {
 
 void cuw_access_checker(const cuw_event *event) {
     enum { LAUNCHES_TO_A_READING = 1024 };
-    if (!(cuw_options.exact || cuw_options.cpu) || cuw_process.closing)
+    if (!cuw_mode()->checks_every_bound || cuw_process.closing)
         return;
     switch (event->type) {
     case CUW_EVENT_FREEING:

@@ -1,5 +1,6 @@
 #include "checkers/access/faults.h"
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "base/names.h"
 #include "base/options.h"
@@ -188,7 +189,7 @@ void cuw_faults_collect(cuw_reading how) {
     LL_SORT(list, in_program_order);
     for (cuw_read_fault *next; list; list = next) {
         next = list->next;
-        list->has_failed |= how == CUW_READ_AFTER_FAILURE && !cuw_options.cpu;
+        list->has_failed |= how == CUW_READ_AFTER_FAILURE && !cuw_mode()->sees_every_access;
         if (list->fault.type != CUW_FAULT_SHIFTED)
             cuw_fault_report(list);
         cuw_heap_free(list);

@@ -8,7 +8,6 @@
 #include "core/argument_uses.h"
 #include "core/late.h"
 #include "device/sim/direct.h"
-#include "device/sim/heap.h"
 #include "registry/blocks.h"
 #include "report/running.h"
 #include "report/summary.h"

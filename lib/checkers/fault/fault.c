@@ -1,6 +1,7 @@
 /* Reports that device code has failed, once until the next reset. On the CPU, the thread that
  * failed is reported instead. */
 #include "checkers/fault/fault.h"
+#include "base/kernel_mode.h"
 #include "base/large_stack.h"
 #include "base/options.h"
 #include "base/process.h"
@@ -141,7 +142,7 @@ uint32_t cuw_fault_context(void) {
 
 void cuw_fault_checker(const cuw_event *event) {
     if (event->type == CUW_EVENT_DEVICE_FAILED && !atomic_exchange(&reported, true)) {
-        if (cuw_options.cpu || atomic_exchange(&cuw_process.has_trapped, false))
+        if (cuw_mode()->sees_every_access || atomic_exchange(&cuw_process.has_trapped, false))
             failed_context = cuw_device->context();
         else
             report_fault(event->call, event->result);

@@ -3,8 +3,7 @@
 #include "checkers/checkers.h"
 #include "checkers/finite/births.h"
 #include "core/late.h"
-#include "device/sim/allocations.h"
-#include "device/sim/queues.h"
+#include "device/sim/direct.h"
 #include "ptx/execute/memory/shadow.h"
 #include "registry/blocks.h"
 
@@ -40,29 +39,18 @@ static void add_value(search *all, uint32_t number, size_t element) {
         at->oldest = number;
 }
 
-/* Returns the allocation that holds all the bytes, if they have a shadow. Needs CUW_LOCK_SIMULATOR.
- */
-static const cuw_allocation *find_storage(uintptr_t address, size_t bytes) {
-    const cuw_allocation *found = cuw_allocations_find(address, 1);
-    return found && found->storage &&
-                   bytes <= found->attributes.base + found->attributes.bytes - address
-               ? found
-               : NULL;
-}
-
 static void look_at(void *data) {
     const transfer *own = data;
     const cuw_region *region = &own->region;
-    const cuw_allocation *source = find_storage(region->start, cuw_region_span(region));
-    if (!source)
+    uintptr_t base, host = cuw_sim_find_bytes(region->start, cuw_region_span(region), &base),
+                    to_host = host - region->start;
+    if (!host)
         return;
-    uintptr_t base = cuw_storage_host(source->storage, own->block.serial ? own->block.base
-                                                                         : source->attributes.base);
+    base = (own->block.serial ? own->block.base : base) + to_host;
     search all = {0};
     cuw_marked_float value;
     for (size_t row = 0; row < region->rows * region->layers; row++)
-        for (uintptr_t at = cuw_storage_host(source->storage, cuw_region_row(region, row)),
-                       end = at + region->width;
+        for (uintptr_t at = cuw_region_row(region, row) + to_host, end = at + region->width;
              cuw_shadow_find_not_finite(at, end - at, &value); at = value.host + value.bytes)
             add_value(&all, value.number, (value.host - base) / value.bytes);
     /* An earlier birth may be the cause of a later one. */
@@ -103,9 +91,8 @@ bool cuw_arrivals_find_birth(uintptr_t address, size_t bytes, cuw_birth_facts *f
     if (!cuw_sim_follows_not_finite())
         return false;
     cuw_lock(CUW_LOCK_SIMULATOR);
-    const cuw_allocation *source = find_storage(address, bytes);
-    bool found = source && cuw_shadow_find_not_finite(cuw_storage_host(source->storage, address),
-                                                      bytes, &value);
+    uintptr_t host = cuw_sim_find_bytes(address, bytes, NULL);
+    bool found = host && cuw_shadow_find_not_finite(host, bytes, &value);
     cuw_unlock(CUW_LOCK_SIMULATOR);
     if (found)
         *facts = cuw_births_describe(value.number);
@@ -119,9 +106,9 @@ void cuw_finite_checker(const cuw_event *event) {
     const cuw_pending_copy *copy = event->copy.pending;
     const cuw_address_info *from = event->copy.from;
     if (!copy->transfer->is_fill && copy->to != CUW_SPACE_DEVICE && copy->from == CUW_SPACE_DEVICE)
-        cuw_queues_add(copy->transfer->stream, look_at,
-                       &(transfer){copy->transfer->from.region,
-                                   from->state == CUW_STATE_LIVE ? from->block : (cuw_block){0},
-                                   "it reached the host", cuw_call_stack(event->call)},
-                       sizeof(transfer), NULL);
+        cuw_sim_inspect(copy->transfer->stream, look_at,
+                        &(transfer){copy->transfer->from.region,
+                                    from->state == CUW_STATE_LIVE ? from->block : (cuw_block){0},
+                                    "it reached the host", cuw_call_stack(event->call)},
+                        sizeof(transfer));
 }

@@ -105,7 +105,7 @@ static void describe(group *leak, const cuw_leak_scope *scope, const cuw_stack *
     report->block = &leak->first;
     report->leak.when = scope->when;
     report->leak.is_only_logged = scope->exit_status != 0;
-    report->leak.late_frees_are_unseen = !at && cuw_process.sees_all && cuw_device->runs_kernels &&
+    report->leak.late_frees_are_unseen = !at && cuw_process.sees_all && cuw_device->is_gpu &&
                                          leak->first.origin <= CUW_ORIGIN_ORDERED;
 }
 

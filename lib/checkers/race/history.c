@@ -1,5 +1,6 @@
 #include "checkers/race/history.h"
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "core/argument_uses.h"
 #include "report/summary.h"
@@ -47,7 +48,7 @@ static bool is_whole(const cuw_block *block, const cuw_region *region) {
 /* Which parts of a block a kernel uses is not known here, and parts of one are the normal pipeline.
  * On the CPU its footprint tells. */
 static cuw_conflict with_kernel(const entry *kernel, const entry *other) {
-    if (cuw_options.cpu || other->access.does == CUW_IS_GIVEN || !other->whole ||
+    if (cuw_mode()->sees_every_access || other->access.does == CUW_IS_GIVEN || !other->whole ||
         (other->in_pool && !kernel->in_pool))
         return CUW_HARMLESS;
     return other->access.does == CUW_WRITES         ? CUW_LIKELY_RACE

@@ -1,5 +1,5 @@
 /* Finds uses of memory that nothing orders, whichever came first in this run. */
-#include "checkers/race/race.h"
+#include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "base/options.h"
 #include "base/process.h"
@@ -8,25 +8,11 @@
 #include "checkers/race/watch.h"
 #include "checkers/race/work.h"
 #include "core/launch_log.h"
+#include "core/race_options.h"
 #include "core/raise.h"
 #include "device/sim/listener.h"
-#include "device/sim/queues.h"
-#include "report/severities.h"
 #include "report/summary.h"
 #include "sync/streams.h"
-
-/* Only where every wait is seen, unless the options say otherwise. */
-bool cuw_race_is_enabled(void) {
-    return cuw_options.races == CUW_RACES_AUTO ? cuw_process.sees_all
-                                               : cuw_options.races == CUW_RACES_ON;
-}
-
-bool cuw_race_wants_accesses(void) {
-    return cuw_race_is_enabled() && !cuw_process.closing &&
-           (cuw_options.cpu || cuw_replays_kernels()) &&
-           (cuw_severities_is_on(CUW_KIND_KERNEL_RACE) ||
-            cuw_severities_is_on(CUW_KIND_STREAM_RACE));
-}
 
 static bool is_judged(const cuw_block *block, const cuw_access *access) {
     if (access->does == CUW_IS_GIVEN) /* others' structs have padding, with any value in it */
@@ -66,8 +52,8 @@ static void note_access(const cuw_block *block, const cuw_access *access) {
                                 .block = block, .address = access->region.start,
                                 .size = cuw_region_span(&access->region),
                                 .race = {&earlier, access,
-                                         cuw_queues_is_branch(earlier.stream) ||
-                                             cuw_queues_is_branch(access->stream)}});
+                                         cuw_sim_is_graph_branch(earlier.stream) ||
+                                             cuw_sim_is_graph_branch(access->stream)}});
     if (cuw_access_is_request(access)) /* MPI may use the pages in ways that no handler sees */
         cuw_watch_end(access->region.start, cuw_region_span(&access->region));
     if (access->outlives_call && block->serial && block->space == CUW_SPACE_PINNED)
@@ -93,7 +79,7 @@ static void note_free(const cuw_block *block, cuw_call *call) {
 
 static void note_launch(const cuw_launch_record *launch, cuw_footprint *footprint) {
     cuw_access access = {.what = launch->symbol, launch->stack, launch->stream, launch->epoch};
-    if (cuw_options.cpu && footprint->has_ended && !footprint->signals_host)
+    if (cuw_mode()->sees_every_access && footprint->has_ended && !footprint->signals_host)
         cuw_watch_footprint(footprint, &access);
     cuw_work_add(&access, footprint);
 }

@@ -3,7 +3,7 @@
 #include "base/locks.h"
 #include "checkers/race/history.h"
 #include "core/late.h"
-#include "device/sim/queues.h"
+#include "device/sim/listener.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
 #include "sync/clocks.h"
@@ -110,8 +110,8 @@ static bool report(side first, side second, uintptr_t address, size_t bytes) {
     late->report = (cuw_report){
         CUW_CAUSE_RACE,     .detail = variable, .block = variable ? NULL : &late->block,
         .address = address, .size = bytes,      .race = {&late->accesses[0], &late->accesses[1]}};
-    late->report.race.is_in_branch = cuw_queues_is_branch(first.by->access.stream) ||
-                                     cuw_queues_is_branch(second.by->access.stream);
+    late->report.race.is_in_branch = cuw_sim_is_graph_branch(first.by->access.stream) ||
+                                     cuw_sim_is_graph_branch(second.by->access.stream);
     if (is_real)
         cuw_late_add(late);
     else

@@ -1,6 +1,7 @@
 /* What launches do to the pairs. On the CPU each is waited for, unknown to the program, so that its
  * accesses are known before the host's next. On a GPU they are known from its replay, if it has
  * one. */
+#include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "base/options.h"
 #include "checkers/stale/stale.h"
@@ -12,10 +13,10 @@ void cuw_stale_note_given(const cuw_access *access) {
     bool is_kernel = !cuw_access_is_request(access);
     const cuw_region *region = &access->region;
     cuw_lock(CUW_LOCK_ORDER);
-    bool stores = !is_kernel
-                      ? access->does != CUW_READS
-                      : !cuw_options.cpu && cuw_argument_uses_of(access->what, access->parameter,
-                                                                 access->offset) != CUW_SEEN_READ;
+    bool stores = !is_kernel ? access->does != CUW_READS
+                             : !cuw_mode()->sees_every_access &&
+                                   cuw_argument_uses_of(access->what, access->parameter,
+                                                        access->offset) != CUW_SEEN_READ;
     cuw_unlock(CUW_LOCK_ORDER);
     cuw_lock(CUW_LOCK_WATCH);
     CUW_EACH_PAIR (pair) {
@@ -111,9 +112,9 @@ static void note_extents(visit *launch, cuw_pair *pair, unsigned class) {
 
 /* Of a sample, or with no footprint, the other writes are not known. */
 static void note_pair(visit *launch, cuw_pair *pair) {
-    bool is_unknown =
-        cuw_options.cpu ? pair->is_given && !launch->footprint : pair->may_be_stored_in;
-    if (pair->is_given && (!cuw_options.cpu || !launch->footprint))
+    bool is_unknown = cuw_mode()->sees_every_access ? pair->is_given && !launch->footprint
+                                                    : pair->may_be_stored_in;
+    if (pair->is_given && (!cuw_mode()->sees_every_access || !launch->footprint))
         cuw_pair_note_gap(pair);
     for (unsigned class = 0; launch->footprint && class < CUW_CLASSES; class ++)
         note_extents(launch, pair, class);
@@ -127,7 +128,7 @@ static void note_pair(visit *launch, cuw_pair *pair) {
 
 /* Returns whether the footprint is complete. A replay's always is. */
 static bool await_launch(const cuw_launch_record *launch, const cuw_footprint *footprint) {
-    if (cuw_options.cpu && !cuw_clocks_may_hang())
+    if (cuw_mode()->sees_every_access && !cuw_clocks_may_hang())
         cuw_sim_await_kernel(launch->stream, launch->symbol, &footprint->signals_host);
     return footprint->has_ended;
 }

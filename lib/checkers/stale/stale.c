@@ -1,5 +1,6 @@
 /* Follows copies through the pairs, in the order of the program's calls. */
 #include "checkers/stale/stale.h"
+#include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "base/options.h"
 #include "checkers/checkers.h"
@@ -148,7 +149,7 @@ static void settle_transfers(void) {
 static _Atomic size_t spent;
 
 static bool is_limited(void) {
-    return !cuw_options.cpu && !cuw_options.exact;
+    return !cuw_mode()->checks_every_bound;
 }
 
 bool cuw_stale_can_afford(size_t bytes) {

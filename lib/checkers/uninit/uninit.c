@@ -10,7 +10,7 @@
 #include "checkers/uninit/values.h"
 #include "core/raise.h"
 #include "device/guard.h"
-#include "device/sim/storage.h"
+#include "device/sim/direct.h"
 #include "stack/depot.h"
 #include <stdatomic.h>
 #include <string.h>
@@ -157,9 +157,9 @@ static void track(cuw_block block, bool receives_fill, cuw_epoch epoch) {
 static void note_copy(const cuw_event *event) {
     const cuw_address_info *to = event->copy.to, *from = event->copy.from;
     bool from_block = from->state == CUW_STATE_LIVE;
-    if (!cuw_device->runs_kernels && from_block)
+    if (!cuw_device->is_gpu && from_block)
         track(from->block, false, event->copy.pending->epoch);
-    if (!cuw_device->runs_kernels && to->state == CUW_STATE_LIVE && !to->block.root)
+    if (!cuw_device->is_gpu && to->state == CUW_STATE_LIVE && !to->block.root)
         track(to->block, from_block && from->block.flags & CUW_HAS_FILL,
               event->copy.pending->epoch);
     if (cuw_sim_follows_undefined() && !event->copy.pending->transfer->is_fill &&
@@ -193,8 +193,8 @@ void cuw_uninit_checker(const cuw_event *event) {
         settle();
     else if (event->type == CUW_EVENT_KERNEL_SKIPPED)
         cuw_skipped_kernel();
-    else if (event->type == CUW_EVENT_ALLOCATED && !cuw_device->runs_kernels)
+    else if (event->type == CUW_EVENT_ALLOCATED && !cuw_device->is_gpu)
         track(*event->block, false, (cuw_epoch){0});
-    else if (event->type == CUW_EVENT_FREEING && !cuw_device->runs_kernels && !event->block->root)
+    else if (event->type == CUW_EVENT_FREEING && !cuw_device->is_gpu && !event->block->root)
         cuw_skipped_forget(event->block);
 }

@@ -3,9 +3,8 @@
 #include "base/locks.h"
 #include "checkers/uninit/scan.h"
 #include "core/late.h"
-#include "device/sim/allocations.h"
-#include "device/sim/kernels.h"
-#include "device/sim/queues.h"
+#include "device/sim/await.h"
+#include "device/sim/direct.h"
 #include "ptx/execute/memory/shadow.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
@@ -242,13 +241,11 @@ static void report_unwritten(const download *own, const cuw_region *hosts) {
 /* A kernel that we have interrupted may not have written its results. */
 static void look_at(void *data) {
     const download *own = data;
-    const cuw_allocation *source = cuw_allocations_find(own->from.start, 1);
     size_t span = cuw_region_span(&own->from);
-    if (!source || !source->storage || cuw_sim_kernels_are_interrupted() ||
-        span > source->attributes.base + source->attributes.bytes - own->from.start)
-        return;
     cuw_region hosts = own->from;
-    hosts.start = cuw_storage_host(source->storage, own->from.start);
+    if (!(hosts.start = cuw_sim_find_bytes(own->from.start, span, NULL)) ||
+        cuw_sim_kernels_are_interrupted())
+        return;
     if (cuw_shadow_may_be_undefined(hosts.start, span) && !report_computed(own, &hosts) &&
         own->block.serial)
         report_unwritten(own, &hosts);
@@ -256,6 +253,6 @@ static void look_at(void *data) {
 
 void cuw_values_check_download(const cuw_region *from, const cuw_block *block, cuw_stream stream,
                                const cuw_stack *stack) {
-    cuw_queues_add(stream, look_at, &(download){*from, block ? *block : (cuw_block){0}, stack},
-                   sizeof(download), NULL);
+    cuw_sim_inspect(stream, look_at, &(download){*from, block ? *block : (cuw_block){0}, stack},
+                    sizeof(download));
 }

@@ -176,7 +176,7 @@ const char *cuw_cuda_error_text(cuw_result result) {
 const cuw_backend *cuw_cuda_backend(const char **why) {
     static const cuw_backend backend = {
         .name = "cuda",
-        .runs_kernels = true,
+        .is_gpu = true,
         .guard = &cuw_cuda_guard,
         .compare = &cuw_cuda_compare,
         .device_count = device_count,

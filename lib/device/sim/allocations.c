@@ -3,6 +3,7 @@
 #include "base/index.h"
 #include "base/locks.h"
 #include "base/options.h"
+#include "device/sim/direct.h"
 #include <sys/mman.h>
 
 #define LARGEST_PACKED (CUW_GRANULE / 2)
@@ -216,6 +217,6 @@ size_t cuw_allocations_used(int device) {
     return cards[device].used;
 }
 
-uint64_t cuw_allocations_made(void) {
+uint64_t cuw_sim_count_allocations(void) {
     return last_id;
 }

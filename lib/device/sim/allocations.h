@@ -44,7 +44,5 @@ CUW_SHARED cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes);
 /* Whether the device's kernels may use the allocation. */
 bool cuw_allocation_admits(const cuw_allocation *allocation, int device);
 size_t cuw_allocations_used(int device);
-/* How many allocations there have been. It needs no lock. */
-uint64_t cuw_allocations_made(void);
 
 #endif

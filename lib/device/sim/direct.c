@@ -2,6 +2,7 @@
 #include "base/locks.h"
 #include "device/jobs.h"
 #include "device/sim/allocations.h"
+#include "device/sim/queues.h"
 #include "ptx/execute/memory/shadow.h"
 
 /* An atomic operation on one byte takes its whole word. */
@@ -80,6 +81,21 @@ cuw_sim_barrier cuw_sim_barrier_at(uintptr_t address, int device, int *owner) {
     }
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return barrier;
+}
+
+uintptr_t cuw_sim_find_bytes(uintptr_t address, size_t bytes, uintptr_t *base) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_SIMULATOR);
+    const cuw_allocation *found = cuw_allocations_find(address, 1);
+    if (!found || !found->storage ||
+        bytes > found->attributes.base + found->attributes.bytes - address)
+        return 0;
+    if (base)
+        *base = found->attributes.base;
+    return cuw_storage_host(found->storage, address);
+}
+
+void cuw_sim_inspect(cuw_stream stream, void (*task)(void *data), void *data, size_t bytes) {
+    cuw_queues_add(stream, task, data, bytes, NULL);
 }
 
 bool cuw_sim_holds(uintptr_t address, size_t bytes) {

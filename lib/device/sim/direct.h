@@ -1,4 +1,4 @@
-/* The simulator's memory as kernels use it: at once, and in place. */
+/* The simulator's memory as kernels and checkers use it: at once, and in place. */
 #ifndef CUW_DEVICE_SIM_DIRECT_H
 #define CUW_DEVICE_SIM_DIRECT_H
 
@@ -28,6 +28,14 @@ typedef enum {
  * for the host. */
 cuw_sim_barrier cuw_sim_barrier_at(uintptr_t address, int device, int *owner);
 
+/* Returns where the simulator keeps these bytes of device memory, or 0 unless one allocation holds
+ * them all. Sets `base`, unless it is null, to the allocation's device address. Needs
+ * CUW_LOCK_SIMULATOR. */
+uintptr_t cuw_sim_find_bytes(uintptr_t address, size_t bytes, uintptr_t *base);
+
+/* Runs the task on a copy of its data, under CUW_LOCK_SIMULATOR, when the stream has come to it. */
+void cuw_sim_inspect(cuw_stream stream, void (*task)(void *data), void *data, size_t bytes);
+
 /* Whether any allocation shares a byte with the range. */
 bool cuw_sim_holds(uintptr_t address, size_t bytes);
 
@@ -41,5 +49,31 @@ typedef struct {
  * possible. The caller must then hold memory and open the bytes, until it has concealed them. */
 bool cuw_sim_expose(uintptr_t address, size_t bytes, cuw_sim_exposure *exposure);
 void cuw_sim_conceal(cuw_sim_exposure *exposure);
+
+/* If either is true, device memory has a shadow, which any write clears. With the first, a fill
+ * with the word of unwritten memory makes them undefined. */
+bool cuw_sim_follows_undefined(void);
+bool cuw_sim_follows_not_finite(void);
+
+static inline bool cuw_sim_has_shadow(void) {
+    return cuw_sim_follows_undefined() || cuw_sim_follows_not_finite();
+}
+
+/* Returns how many allocations there have been. It needs no lock. */
+uint64_t cuw_sim_count_allocations(void);
+
+/* ---- The heap of the device's malloc ---- */
+
+/* It counts the frees, so that whoever has cached a block's range can tell when to ask again. */
+extern _Atomic uint64_t cuw_sim_heap_frees;
+
+typedef struct {
+    uintptr_t base;
+    size_t bytes;
+    bool is_freed;
+} cuw_heap_block;
+
+/* Finds the block that the address lies in or just behind. */
+bool cuw_sim_heap_find(uintptr_t address, cuw_heap_block *found);
 
 #endif

@@ -1,9 +1,11 @@
 /* The simulator's red zone checks and fences. */
 #include "device/guard.h"
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "device/pattern.h"
 #include "device/sim/allocations.h"
+#include "device/sim/await.h"
 #include "device/sim/direct.h"
 #include "device/sim/kernels.h"
 #include "device/sim/listener.h"
@@ -179,7 +181,7 @@ static cuw_result copy_now(uint32_t context, void *to, const void *from, size_t 
     (void)context;
     cuw_sim_hold_memory(1);
     bool has_device_end = cuw_sim_open((uintptr_t)from, bytes, &unused) ||
-                          (cuw_sim_acts_as_gpu && cuw_sim_open((uintptr_t)to, bytes, &unused));
+                          (cuw_mode()->is_on_gpu && cuw_sim_open((uintptr_t)to, bytes, &unused));
     if (has_device_end)
         memcpy(open_bytes(to, bytes), open_bytes(from, bytes), bytes);
     cuw_sim_hold_memory(-1);

@@ -10,16 +10,4 @@ uint64_t cuw_sim_heap_allocate(int device, size_t bytes);
 bool cuw_sim_heap_release(int device, uint64_t address, size_t *bytes);
 void cuw_sim_forget_heap(int device);
 
-/* It counts the frees, so that whoever has cached a block's range can tell when to ask again. */
-extern _Atomic uint64_t cuw_sim_heap_frees;
-
-typedef struct {
-    uintptr_t base;
-    size_t bytes;
-    bool is_freed;
-} cuw_heap_block;
-
-/* Finds the block that the address lies in or just behind. */
-bool cuw_sim_heap_find(uintptr_t address, cuw_heap_block *found);
-
 #endif

@@ -18,11 +18,4 @@ CUW_SHARED cuw_result cuw_sim_failure(void);
 CUW_SHARED cuw_result cuw_sim_unseen_failure(int device);
 void cuw_sim_forget_failure(int device);
 
-/* As cuw_guard_table's await_all_work. A kernel's failure has been reported by its own thread. */
-cuw_result cuw_sim_await_kernels(unsigned milliseconds);
-/* Ends the kernels that are running, each of which names one of its threads, and drops the queued
- * ones. Returns how many there were in all. */
-size_t cuw_sim_interrupt_kernels(void);
-bool cuw_sim_kernels_are_interrupted(void);
-
 #endif

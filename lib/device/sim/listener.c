@@ -4,5 +4,4 @@ const cuw_sim_listener *cuw_sim_listens;
 _Thread_local const cuw_sim_launch_checks *cuw_sim_checks;
 _Thread_local const cuw_stack *cuw_sim_node_made_at;
 _Thread_local bool cuw_sim_in_host_function;
-bool cuw_sim_acts_as_gpu;
 cuw_result (*_Atomic cuw_sim_try_free)(void);

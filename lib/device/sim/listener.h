@@ -2,8 +2,6 @@
 #ifndef CUW_DEVICE_SIM_LISTENER_H
 #define CUW_DEVICE_SIM_LISTENER_H
 
-#include "base/options.h"
-#include "base/process.h"
 #include "device/device.h"
 #include "ptx/execute/execute.h"
 #include "report/finding.h"
@@ -40,22 +38,7 @@ CUW_SHARED extern _Thread_local bool cuw_sim_in_host_function;
 /* The driver sets this. It fails, and invalidates captures, as a free by this thread would. */
 CUW_SHARED extern cuw_result (*_Atomic cuw_sim_try_free)(void);
 
-/* Tests set this to have the checks treat the simulator as they treat a GPU: kernels run without
- * observers, and may be instrumented, and the nodes of a graph's launch are not seen. */
-CUW_SHARED extern bool cuw_sim_acts_as_gpu;
-
-static inline bool cuw_sim_runs_kernels(void) {
-    return cuw_options.cpu || cuw_sim_acts_as_gpu;
-}
-
-/* Whether the checks know more of the device than a GPU would tell them. */
-static inline bool cuw_sim_is_transparent(void) {
-    return !cuw_device->runs_kernels && !cuw_sim_acts_as_gpu;
-}
-
-/* Whether some blocks of a GPU's kernels are also run on the CPU. */
-static inline bool cuw_replays_kernels(void) {
-    return cuw_options.replay && cuw_process.sees_all && !cuw_sim_is_transparent();
-}
+/* Tells whether the stream only plays a branch of a graph, and so is not one of the program's. */
+bool cuw_sim_is_graph_branch(cuw_stream stream);
 
 #endif

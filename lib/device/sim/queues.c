@@ -3,6 +3,7 @@
 #include "base/locks.h"
 #include "base/process.h"
 #include "base/thread_pool.h"
+#include "device/sim/listener.h"
 #include <stdatomic.h>
 
 typedef struct item {
@@ -68,8 +69,8 @@ bool cuw_queues_is_destroyed(cuw_stream stream) {
     return cuw_sim_handles_ended(CUW_SIM_STREAM, (uintptr_t)stream, &unused);
 }
 
-bool cuw_queues_is_branch(cuw_stream stream) {
-    return !cuw_device->runs_kernels && cuw_sim_handle_tag((uintptr_t)stream) & BRANCH_TAG;
+bool cuw_sim_is_graph_branch(cuw_stream stream) {
+    return !cuw_device->is_gpu && cuw_sim_handle_tag((uintptr_t)stream) & BRANCH_TAG;
 }
 
 static bool is_blocking(cuw_stream stream) {

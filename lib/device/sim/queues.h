@@ -31,7 +31,6 @@ bool cuw_queues_is_destroyed(cuw_stream stream);
 /* A stream that is created while this is set plays a graph's branch, so the program does not know
  * its handle. */
 CUW_SHARED extern _Thread_local bool cuw_queues_create_branches;
-bool cuw_queues_is_branch(cuw_stream stream);
 cuw_result cuw_queues_stream_flags(cuw_stream stream, unsigned *cuda_flags);
 
 /* The driver's mark on a stream that it is capturing. */

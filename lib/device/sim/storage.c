@@ -1,8 +1,10 @@
 #include "device/sim/storage.h"
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "device/jobs.h"
 #include "device/pattern.h"
+#include "device/sim/direct.h"
 #include "ptx/execute/memory/shadow.h"
 #include "report/severities.h"
 #include <pthread.h>
@@ -107,7 +109,8 @@ cuw_storage *cuw_storage_create(size_t bytes) {
         cuw_heap_free(storage);
         return NULL;
     }
-    if (cuw_options.cpu && size >= 4 * CUW_MIB) /* Kernels are likely to use all of it. */
+    if (cuw_mode()->sees_every_access &&
+        size >= 4 * CUW_MIB) /* Kernels are likely to use all of it. */
         madvise(mapped, size, MADV_HUGEPAGE);
     storage->bytes = mapped;
     storage->size = size;
@@ -125,11 +128,12 @@ void cuw_storage_hold(int change) {
 }
 
 bool cuw_sim_follows_undefined(void) {
-    return cuw_options.cpu && cuw_options.fill && cuw_severities_is_on(CUW_KIND_UNINITIALIZED);
+    return cuw_mode()->sees_every_access && cuw_options.fill &&
+           cuw_severities_is_on(CUW_KIND_UNINITIALIZED);
 }
 
 bool cuw_sim_follows_not_finite(void) {
-    return cuw_options.cpu && cuw_severities_is_on(CUW_KIND_NOT_FINITE);
+    return cuw_mode()->sees_every_access && cuw_severities_is_on(CUW_KIND_NOT_FINITE);
 }
 
 void cuw_storage_destroy(cuw_storage *storage) {

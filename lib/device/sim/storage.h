@@ -18,15 +18,6 @@ void cuw_storage_release(uintptr_t base, size_t bytes);
 CUW_SHARED void cuw_storage_reserve(cuw_reserved_by reason, uintptr_t base, size_t bytes);
 CUW_SHARED uintptr_t cuw_storage_base(const cuw_storage *storage);
 
-/* If either is true, the bytes have a shadow, which any write clears. With the first, a fill with
- * the word of unwritten memory makes them undefined. */
-bool cuw_sim_follows_undefined(void);
-bool cuw_sim_follows_not_finite(void);
-
-static inline bool cuw_sim_has_shadow(void) {
-    return cuw_sim_follows_undefined() || cuw_sim_follows_not_finite();
-}
-
 /* Where the bytes lie, by which their shadow is known. */
 uintptr_t cuw_storage_host(const cuw_storage *storage, uintptr_t address);
 

@@ -5,6 +5,7 @@
 #include "device/guard.h"
 #include "device/pattern.h"
 #include "device/sim/allocations.h"
+#include "device/sim/direct.h"
 #include "device/sim/engine.h"
 #include "device/sim/kernels.h"
 #include "device/sim/queues.h"

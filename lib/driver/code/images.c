@@ -1,5 +1,6 @@
 /* Reads the images that programs load: PTX, machine code, fat binaries, and our linker's output. */
 #include "base/files.h"
+#include "base/kernel_mode.h"
 #include "base/names.h"
 #include "driver/code/code.h"
 #include "ptx/fatbin.h"
@@ -67,7 +68,7 @@ static void read_image(sim_library *library) {
         return;
     }
     library->cubin = cuw_cubin_read(image, sim_architecture());
-    if (cuw_sim_runs_kernels() || !library->cubin)
+    if (cuw_mode()->runs_kernels || !library->cubin)
         read_ptx(library, image);
 }
 
@@ -155,7 +156,7 @@ CUresult sim_library_kernel(sim_library *library, const char *name, sim_kernel *
     made->library = library;
     made->traits = compiled ? *compiled : (cuw_cubin_kernel){0};
     made->traits.name = cuw_names_intern(name, CUW_LONGEST_SYMBOL);
-    made->code = cuw_sim_runs_kernels() ? code : NULL;
+    made->code = cuw_mode()->runs_kernels ? code : NULL;
     if (!code || describe_by_ptx(&made->traits, code, compiled))
         HASH_ADD_KEYPTR(hh, library->kernels, made->traits.name, strlen(made->traits.name), made);
     if (!made->hh.tbl) {

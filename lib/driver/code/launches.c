@@ -1,4 +1,5 @@
 /* Launches: which shapes a device accepts, and the way into a stream. */
+#include "base/kernel_mode.h"
 #include "base/process.h"
 #include "device/sim/kernels.h"
 #include "driver/code/code.h"
@@ -140,7 +141,7 @@ CUresult sim_launch_pack(sim_launch *launch, void **values, void **extra) {
     launch->handle = sim_handle(launch->function);
     sim_launch settled = *launch;
     TRY(settle_shape(&settled));
-    if (cuw_sim_runs_kernels() && !kernel->code)
+    if (cuw_mode()->runs_kernels && !kernel->code)
         return sim_refuse_without_ptx(kernel->library, kernel->traits.name);
     if (!(launch->parameters = cuw_heap_alloc(kernel->traits.parameter_bytes + 1)))
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -188,7 +189,7 @@ static CUresult launch_in(CUstream stream, CUfunction handle, sim_launch launch,
     TRY(sim_launch_pack(&launch, values, extra));
     if (sim_is_captured(stream))
         return sim_capture(stream, (sim_work){CU_GRAPH_NODE_TYPE_KERNEL, .kernel = launch});
-    CUresult status = cuw_sim_runs_kernels() ? enqueue(launch, stream) : CUDA_SUCCESS;
+    CUresult status = cuw_mode()->runs_kernels ? enqueue(launch, stream) : CUDA_SUCCESS;
     cuw_heap_free(launch.parameters);
     return status || !cuw_launches_block ? status : sim_await(cuw_queues_of_stream(stream));
 }

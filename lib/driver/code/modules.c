@@ -1,4 +1,5 @@
 /* Libraries and modules, and the kernels and variables that programs look up in them. */
+#include "base/kernel_mode.h"
 #include "device/sim/direct.h"
 #include "driver/code/code.h"
 
@@ -72,7 +73,7 @@ static CUresult place_variables(sim_library *library, uint64_t *addresses, size_
 static CUresult initialise_variables(const sim_library *library, const uint64_t *addresses,
                                      size_t count) {
     cuw_window window;
-    for (size_t i = 0; cuw_sim_runs_kernels() && i < count; i++) {
+    for (size_t i = 0; cuw_mode()->runs_kernels && i < count; i++) {
         const cuw_ptx_symbol *variable = cuw_program_variable(library->program, i);
         if (variable->initialiser.length && !is_placed_already(library, variable->is_managed) &&
             !(cuw_sim_open(addresses[i], variable->bytes, &window) &&
@@ -114,7 +115,7 @@ static CUresult get_variable(sim_module *module, const char *name, CUdeviceptr *
     while ((variable = sim_library_variable(library, index)).name &&
            strcmp(variable.name, name) != 0)
         index++;
-    if (!library->program && (variable.name ? cuw_sim_runs_kernels() : !library->cubin))
+    if (!library->program && (variable.name ? cuw_mode()->runs_kernels : !library->cubin))
         return sim_refuse_without_ptx(library, name);
     if (!variable.name)
         return sim_library_kernel(library, name, &kernel) ? CUDA_ERROR_NOT_FOUND

@@ -1,5 +1,6 @@
 /* Watches the malloc family and operator new on their way to whichever allocator comes next. */
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "entry/preload/heap_map.h"
@@ -249,6 +250,6 @@ __attribute__((constructor)) static void announce(void) {
     if (!cuw_modules_import("cuw_pair_at"))
         return;
     cuw_start_options();
-    cuw_process.may_watch_pairs = cuw_options.cpu || cuw_options.replay;
+    cuw_process.may_watch_pairs = cuw_mode()->sees_every_access || cuw_options.replay;
     own_pages_from = cuw_process.may_watch_pairs ? CUW_KIB : SIZE_MAX;
 }

@@ -5,6 +5,7 @@
  * each wrapper lifts the protections on the call's memory first, and reports what the handler would
  * have. It also lends that memory for the length of the call, so that a launch in another thread
  * does not protect it while the call blocks. */
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "checkers/race/watch.h"
@@ -143,7 +144,7 @@ static bool is_cpu_clock(clockid_t clock) {
 
 /* Only these modes protect pages that a correct program uses, and so need to know of every call. */
 static inline bool may_meet_protection(void) {
-    return cuw_options.cpu || cuw_process.may_watch_pairs ||
+    return cuw_mode()->sees_every_access || cuw_process.may_watch_pairs ||
            (cuw_device && (cuw_watch_any() || cuw_pairs_any()));
 }
 

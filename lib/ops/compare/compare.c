@@ -1,4 +1,5 @@
 #include "ops/compare/compare.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "checkers/finite/arrivals.h"
 #include "ops/capacity.h"
@@ -88,7 +89,7 @@ static bool check_range(cuw_call *call, cuw_comparison *comparison, int i) {
     cuw_address_info *info = &comparison->infos[i];
     if (!cuw_check_use(call, &use, use.operand.region.start, info))
         return false;
-    if (cuw_options.cpu)
+    if (cuw_mode()->sees_every_access)
         cuw_arrivals_check(&use.operand.region, info->state == CUW_STATE_LIVE ? &info->block : NULL,
                            "it reached a comparison", cuw_call_stack(call));
     return !info->unanswered || cuw_call_outcome(call, CUW_RESULT_UNLOADING);

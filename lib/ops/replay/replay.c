@@ -1,5 +1,6 @@
 #include "ops/replay/replay.h"
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/large_stack.h"
 #include "base/names.h"
 #include "base/options.h"
@@ -175,7 +176,7 @@ static bool find_kernel(replay *own) {
         own->code ? cuw_code_read(own->code, cuw_replay_asks->architecture()) : NULL;
     own->kernel =
         read && read->program ? cuw_program_find_kernel(read->program, kernel->symbol) : NULL;
-    if (!own->kernel && cuw_choice_give_up(own->choice.site) && !cuw_options.exact)
+    if (!own->kernel && cuw_choice_give_up(own->choice.site) && !cuw_mode()->instruments)
         cuw_count(own->code ? CUW_COUNT_UNREPLAYED_KERNELS : CUW_COUNT_UNREPLAYED_LIBRARY_KERNELS);
     return own->kernel;
 }

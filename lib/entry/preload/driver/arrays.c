@@ -1,6 +1,6 @@
 /* Hooks of CUDA arrays and of virtual-memory mappings. */
+#include "base/kernel_mode.h"
 #include "device/formats.h"
-#include "device/sim/listener.h"
 #include "device/sim/textures.h"
 #include "entry/preload/driver/hook.h"
 #include "ops/adopt.h"
@@ -10,7 +10,7 @@
 #include <cuda.h>
 
 static void record(hooked *hook, CUarray handle, const CUDA_ARRAY3D_DESCRIPTOR *about) {
-    cuw_array array = {cuw_sim_is_transparent() ? cuw_sim_array_address(handle) : 0,
+    cuw_array array = {!cuw_mode()->is_on_gpu ? cuw_sim_array_address(handle) : 0,
                        (size_t)cuw_format_channel_bytes(about->Format) * about->NumChannels,
                        about->Width, about->Height, about->Depth};
     cuw_arrays_forget(handle);

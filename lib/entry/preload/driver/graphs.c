@@ -1,9 +1,9 @@
 /* Hooks of graphs. On a GPU, what an executable does to memory is read from its graph as it is
  * made. The simulated driver makes an ordinary call for each node instead. */
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "checkers/leak/handles.h"
-#include "device/sim/listener.h"
 #include "entry/preload/driver/simulator.h"
 #include "entry/preload/driver/transfers.h"
 #include "ops/copy.h"
@@ -128,7 +128,7 @@ static bool read_graph(cuw_call *call, CUgraph handle, cuw_graph *into) {
 
 /* Reads the graph, and then makes the call. Returns null if the call fails or memory is short. */
 static executable *read_and_forward(hooked *hook, CUgraph graph) {
-    executable *made = graph && !cuw_sim_is_transparent() ? cuw_heap_alloc(sizeof *made) : NULL;
+    executable *made = graph && cuw_mode()->is_on_gpu ? cuw_heap_alloc(sizeof *made) : NULL;
     if (made && !read_graph(&hook->call, graph, &made->graph)) {
         cuw_count_unchecked(hook->call.name);
         made->graph.count = 0;
@@ -190,12 +190,12 @@ void hook_executable_destroy(hooked *hook) {
     const executable_arguments *arguments = HOOK_ARGUMENTS(hook);
     destroy(find(arguments->hGraphExec, true));
     cuw_handles_destroyed(CUW_HANDLE_EXECUTABLE, (uintptr_t)arguments->hGraphExec);
-    (cuw_sim_is_transparent() ? hook_forward_in_view : hook_watch)(hook);
+    (!cuw_mode()->is_on_gpu ? hook_forward_in_view : hook_watch)(hook);
 }
 
 void hook_graph_launch(hooked *hook) {
     const executable_arguments *arguments = HOOK_ARGUMENTS(hook);
-    if (cuw_sim_is_transparent()) {
+    if (!cuw_mode()->is_on_gpu) {
         hook_forward_in_view(hook);
         return;
     }

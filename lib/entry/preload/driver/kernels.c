@@ -1,8 +1,8 @@
 #include "entry/preload/driver/kernels.h"
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "core/rewritten.h"
-#include "device/sim/listener.h"
 #include "entry/preload/driver/hook.h"
 #include "entry/preload/driver/loaded_code.h"
 #include "entry/preload/driver/parts.h"
@@ -61,7 +61,7 @@ static const cuw_kernel *ask(const void *handle, family calls) {
     about.has_parameters = (query.of_function || query.of_kernel) && parameters;
     about.checked = cuw_rewritten_kernel(
         about.symbol, calls == AS_FUNCTION ? module_has_marker : library_has_marker, handle);
-    const cuw_loaded_code *code = cuw_replays_kernels() ? hook_code_of(handle, about.symbol) : NULL;
+    const cuw_loaded_code *code = cuw_mode()->replays ? hook_code_of(handle, about.symbol) : NULL;
     about.code = code ? code->identity : 0;
     int most = about.checked ? about.checked->parameter_count : CUW_MAX_PARAMETER_BYTES;
     for (size_t offset, size;
@@ -103,7 +103,7 @@ void hook_unload(hooked *hook) {
     hook_parts_unload(arguments->module_or_library);
     cuw_kernels_forget_handles();
     hook_may_wait(hook);
-    if (cuw_sim_is_transparent())
+    if (!cuw_mode()->is_on_gpu)
         cuw_check_variables_unloaded(&hook->call);
 }
 
@@ -116,7 +116,7 @@ typedef struct HOOK_LAYOUT {
 void hook_parameter_info(hooked *hook) {
     const parameter_info_arguments *arguments = HOOK_ARGUMENTS(hook);
     const cuw_kernel *kernel =
-        cuw_options.exact ? hook_describe_kernel(arguments->func) : &cuw_unknown_kernel;
+        cuw_mode()->instruments ? hook_describe_kernel(arguments->func) : &cuw_unknown_kernel;
     bool is_ours = kernel->checked && arguments->paramIndex >= (size_t)kernel->parameter_count;
     hook->call.result = is_ours ? CUW_RESULT_INVALID_VALUE : hook_forward(hook);
 }

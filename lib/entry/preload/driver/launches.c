@@ -1,4 +1,5 @@
 /* Hooks of kernel launches, and of the kernels in graphs. */
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "entry/preload/driver/kernels.h"
 #include "entry/preload/driver/transfers.h"
@@ -115,7 +116,7 @@ static void set_node(hooked *hook, CUDA_KERNEL_NODE_PARAMS_v2 *node) {
 static void set_kernel_node(hooked *hook, size_t bytes) {
     CUDA_KERNEL_NODE_PARAMS_v2 node = {0};
     hook_pointer_argument *parameters = hook_node_parameters(hook);
-    if (!cuw_options.exact || !*parameters) {
+    if (!cuw_mode()->instruments || !*parameters) {
         hook_needs_memory(hook);
         return;
     }
@@ -159,7 +160,7 @@ void hook_any_node(hooked *hook) {
     } else if (*type != CU_GRAPH_NODE_TYPE_KERNEL) {
         hook_graphs_hide_order();
         (hook->detail == SETS_EXECUTABLE_NODE ? hook_change_node : hook_watch)(hook);
-    } else if (cuw_options.exact) {
+    } else if (cuw_mode()->instruments) {
         *parameters = &node;
         set_node(hook, &node.kernel);
     } else {

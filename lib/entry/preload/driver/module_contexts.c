@@ -1,5 +1,6 @@
 #include "entry/preload/driver/module_contexts.h"
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "base/options.h"
 #include "entry/preload/driver/hook.h"
@@ -49,7 +50,7 @@ typedef struct HOOK_LAYOUT {
 void hook_library_module(hooked *hook) {
     const library_module_arguments *arguments = HOOK_ARGUMENTS(hook);
     hook_needs_memory(hook);
-    if (cuw_options.exact && !hook->call.result)
+    if (cuw_mode()->instruments && !hook->call.result)
         note_in_current_context(*arguments->pMod);
 }
 
@@ -61,7 +62,7 @@ void hook_kernel_function(hooked *hook) {
     const kernel_function_arguments *arguments = HOOK_ARGUMENTS(hook);
     CUmodule module;
     hook_needs_memory(hook);
-    if (cuw_options.exact && !hook->call.result &&
+    if (cuw_mode()->instruments && !hook->call.result &&
         !HOOK_DRIVER(cuFuncGetModule, &module, *arguments->pFunc))
         note_in_current_context(module);
 }

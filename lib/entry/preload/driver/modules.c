@@ -2,10 +2,10 @@
  * instrumented PTX instead. */
 #include "base/files.h"
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/options.h"
 #include "core/images.h"
 #include "core/rewritten.h"
-#include "device/sim/listener.h"
 #include "entry/preload/driver/compiling.h"
 #include "entry/preload/driver/loaded_code.h"
 #include "entry/preload/driver/parts.h"
@@ -65,7 +65,7 @@ static bool load_beside_captures(hooked *hook, const void *image) {
 /* Kernels are matched with their modules by a call that came with CUDA 12.5. */
 void hook_load(hooked *hook) {
     const hook_load_arguments *arguments = HOOK_ARGUMENTS(hook);
-    bool wanted = (cuw_options.exact || cuw_replays_kernels()) && arguments->loaded &&
+    bool wanted = (cuw_mode()->instruments || cuw_mode()->replays) && arguments->loaded &&
                   arguments->image && !cuw_call_stack(&hook->call)->through_library;
     /* If the file cannot be read, the driver says why. */
     char *file = wanted && hook->detail & LOADS_FILE
@@ -74,10 +74,10 @@ void hook_load(hooked *hook) {
     const void *image = hook->detail & LOADS_FILE ? file : arguments->image;
     if (image)
         cuw_images_add(image);
-    if (!wanted || !image || !cuw_options.exact || !hook_driver_function("cuKernelGetLibrary") ||
-        !load_beside_captures(hook, image))
+    if (!wanted || !image || !cuw_mode()->instruments ||
+        !hook_driver_function("cuKernelGetLibrary") || !load_beside_captures(hook, image))
         hook_needs_memory(hook);
-    if (wanted && image && !hook->call.result && cuw_replays_kernels())
+    if (wanted && image && !hook->call.result && cuw_mode()->replays)
         hook_code_loaded(*(void **)arguments->loaded, hook->detail & LOADS_LIBRARY, image);
     cuw_heap_free(file);
 }

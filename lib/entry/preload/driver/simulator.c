@@ -1,4 +1,5 @@
 #include "entry/preload/driver/simulator.h"
+#include "base/kernel_mode.h"
 #include "base/names.h"
 #include "base/process.h"
 #include "device/sim/handles.h"
@@ -11,7 +12,7 @@
 #include <cuda.h>
 
 static void report(cuw_call *call, cuw_report *why) {
-    call->is_explained = !cuw_sim_acts_as_gpu || why->kind == CUW_KIND_UNSUPPORTED_CALL;
+    call->is_explained = !cuw_mode()->is_on_gpu || why->kind == CUW_KIND_UNSUPPORTED_CALL;
     if (call->is_explained)
         cuw_call_report(call, why);
 }
@@ -48,7 +49,7 @@ __attribute__((constructor)) static void listen_to_driver(void) {
 }
 
 bool hook_is_doomed(const hooked *hook) {
-    return !cuw_device->runs_kernels &&
+    return !cuw_device->is_gpu &&
            (cuw_sim_in_host_function ||
             (hook->stream > CUW_STREAM_PER_THREAD &&
              !cuw_sim_handles_find(CUW_SIM_STREAM, (uintptr_t)hook->stream)));
@@ -71,7 +72,7 @@ typedef struct HOOK_LAYOUT {
 void hook_variable(hooked *hook) {
     variable_arguments *arguments = HOOK_ARGUMENTS(hook);
     size_t bytes;
-    bool records = cuw_sim_is_transparent() && arguments->dptr;
+    bool records = !cuw_mode()->is_on_gpu && arguments->dptr;
     if (records && !arguments->bytes)
         arguments->bytes = &bytes;
     hook_needs_memory(hook);

@@ -1,8 +1,8 @@
 /* Checks a described call, and then has the real library, a host library or nobody do its work. */
 #include "base/heap.h"
+#include "base/kernel_mode.h"
 #include "base/process.h"
 #include "device/sim/direct.h"
-#include "device/sim/listener.h"
 #include "device/sim/queues.h"
 #include "entry/preload/driver/compiling.h"
 #include "entry/preload/libraries/library.h"
@@ -11,7 +11,7 @@
 #include "runtime/start.h"
 
 bool library_computes(void) {
-    return library_is_simulated() && cuw_sim_runs_kernels();
+    return library_is_simulated() && cuw_mode()->runs_kernels;
 }
 
 static bool can_use_pageable(void) {

@@ -1,6 +1,6 @@
-/* What the operations ask of the race checker. */
-#ifndef CUW_CHECKERS_RACE_RACE_H
-#define CUW_CHECKERS_RACE_RACE_H
+/* Whether the options ask for the race checker. Operations do less work if they do not. */
+#ifndef CUW_CORE_RACE_OPTIONS_H
+#define CUW_CORE_RACE_OPTIONS_H
 
 #include "base/base.h"
 
