@@ -49,15 +49,18 @@ CUDA_INCLUDE := $(if $(NVCC),-isystem $(firstword $(wildcard \
 CUDA_INCLUDE := $(CUDA_INCLUDE:/cuda.h=)
 CUDA_LIB := $(dir $(firstword $(wildcard $(addsuffix /libcudart_static.a, \
                 $(addprefix $(CUDA_HOME)/,lib64 lib targets/*/lib lib/*-linux-gnu)))))
-INCLUDES := -D_GNU_SOURCE -Iinclude -Ilib -I$(BUILD)/generated -isystem $(DEPS)/usr/include $(CUDA_INCLUDE)
+INCLUDES := -D_GNU_SOURCE -Iinclude -Ilib -Itools/cuwarden -I$(BUILD)/generated -isystem $(DEPS)/usr/include $(CUDA_INCLUDE)
 COMPILE = $(CC) -std=c11 $(INCLUDES) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS)
 DEPS_LIB := $(DEPS)/usr/lib/$(CPU)-linux-gnu
 LINK = $(CC) $(INSTRUMENT) -pthread -L$(DEPS_LIB) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-LIB_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,base stack stack/debug report registry ptx ptx/execute ptx/execute/* \
-                   device/sim sync core checkers/* ops ops/* runtime entry/api)) \
+# $(call sources,folders) lists the C files in those folders and below them.
+sources = $(sort $(shell find $(1) -name '*.c'))
+
+LIB_SOURCES := $(call sources,$(addprefix lib/,base stack report registry ptx device/sim sync core \
+                                               allocator checkers ops runtime entry/api)) \
                lib/device/device.c lib/device/core_dump.c lib/device/pattern.c lib/device/reserved.c \
                lib/device/scan.c \
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
@@ -103,12 +106,12 @@ endef
 $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
 	$(compile_c)
 
-$(call objects,$(addsuffix /ptx/instrument.c,lib asserting/lib fuzz/lib)): $(wildcard lib/ptx/*.ptx)
+$(call objects,$(addsuffix /ptx/instrument/instrument.c,lib asserting/lib fuzz/lib)): $(wildcard lib/ptx/instrument/*.ptx)
 
 # The executor's speed is that of these loops, and its results need each operation rounded on its own.
 %/lanes.o %/lanes_avx2.o %/lanes_avx512.o: private override CFLAGS += \
     -O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
-%/checkers/race/rows.o: private override CFLAGS += -O3
+%/checkers/race/cells/rows.o: private override CFLAGS += -O3
 %/lanes_avx2.o: private override CFLAGS += $(if $(filter x86_64,$(CPU)),-mavx2 -mfma -mpopcnt)
 %/lanes_avx512.o: private override CFLAGS += $(if $(filter x86_64,$(CPU)),-mavx512vl -mavx512bw \
     -mavx512dq -mfma -mpopcnt -mbmi -mbmi2 -mprefer-vector-width=512)
@@ -134,7 +137,7 @@ $(LIBRARY).0: $(LIB_OBJECTS) lib/libcuwarden.map
 $(LIBRARY): $(LIBRARY).0
 	@ln -sf $(<F) $@
 
-$(COMMAND): $(call objects,$(wildcard tools/cuwarden/*.c tools/cuwarden/merge/*.c) lib/base/text.c) \
+$(COMMAND): $(call objects,$(call sources,tools/cuwarden) lib/base/text/text.c) \
             $(LIBRARY)
 	@mkdir -p $(@D)
 	@echo "LD $@"

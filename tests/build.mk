@@ -1,6 +1,6 @@
 # The Check suites, and the whole programs that they run.
 
-TEST_FILES := tests/*/*_test.c
+TEST_FILES := tests/*/*_test.c tests/whole/*/*_test.c
 TEST_SOURCES := $(wildcard tests/support/*.c $(TEST_FILES))
 TEST_RUNNER := $(BUILD)/tests/suites
 MPIS := $(foreach mpi,openmpi mpich,$(shell pkg-config --exists $(mpi:openmpi=ompi) 2>/dev/null && \
@@ -9,15 +9,15 @@ MPIS := $(foreach mpi,openmpi mpich,$(shell pkg-config --exists $(mpi:openmpi=om
 MPI_ABI_HOME ?= $(CURDIR)/build-mpich5
 MPIS += $(if $(wildcard $(MPI_ABI_HOME)/lib/libmpi_abi.so),abi)
 TOOLKIT_PROGRAMS := as_gpu.so statuses textures rules replays modules renamed runtime runtime-shared driver \
-                    beside endings accesses accesses-debug accesses-shared features features-debug \
+                    driver_with_runtime endings accesses accesses-debug accesses-shared features features-debug \
                     layers units units-mixed many_kernels many_kernels.fatbin \
                     births births-debug covered covered-debug $(MPIS:%=halo-%) unknown-mpi
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress surroundings starver.so \
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress signals_and_threads starver.so \
                                              $(if $(ENTRANCES),$(TOOLKIT_PROGRAMS)))
 # Some toolkits are installed without their libraries.
 HAS_MATH_LIBRARIES = $(if $(ENTRANCES),$(word 5,$(MATH_LIBRARIES)))
 TEST_PROGRAMS += $(if $(HAS_MATH_LIBRARIES),$(BUILD)/tests/libraries $(BUILD)/tests/routines)
-RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime_*.cu)))
+RUNTIME_SCENARIOS := $(basename $(notdir $(wildcard tests/programs/runtime/runtime_*.cu)))
 
 $(DEPS)/tests.stamp: $(DEPS)/library.stamp
 	$(call require,check jemalloc)
@@ -43,7 +43,7 @@ $(TEST_RUNNER): $(call objects,$(TEST_SOURCES)) $(ASSERTING_OBJECTS)
 	@echo "LD $@"
 	@$(LINK) $^ $(LIB_LIBS) -lcheck $(SUBUNIT) -ljansson -lm -o $@
 
-$(BUILD)/tests/%: tests/programs/%.c $(wildcard tests/programs/*.h) $(HEADERS) $(LIBRARY)
+$(BUILD)/tests/%: tests/programs/api/%.c $(wildcard tests/programs/*.h tests/programs/*/*.h) $(HEADERS) $(LIBRARY)
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -O0 $< $(USE_LIBRARY) -o $@
@@ -53,33 +53,33 @@ $(BUILD)/tests/%.so: tests/programs/%.c $(LIBRARY)
 	@$(COMPILE) -fPIC -shared $< $(USE_LIBRARY) -o $@
 
 # As users build theirs: once with the defaults, once with the shared runtime and per-thread streams.
-PROGRAM_HEADERS := $(wildcard tests/programs/*.h)
+PROGRAM_HEADERS := $(wildcard tests/programs/*.h tests/programs/*/*.h)
 # A program that is not instrumented must still link the sanitizer that the hooks need.
 SANITIZER_RUNTIME = -Xlinker --no-as-needed,-l$(if $(findstring thread,$(SANITIZE)),tsan,asan)
 NVCC_PROGRAM = @mkdir -p $(@D) && echo "NVCC $@" && $(NVCC) -g -lineinfo -Wno-deprecated-gpu-targets \
                $(if $(SANITIZE),$(SANITIZER_RUNTIME)) -diag-suppress 177 -L$(CUDA_LIB) $(filter %.cu %.o,$^) -o $@
 
-$(BUILD)/obj/tests/static/%.o: tests/programs/%.cu $(PROGRAM_HEADERS)
+$(BUILD)/obj/tests/static/%.o: tests/programs/runtime/%.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -c
-$(BUILD)/obj/tests/shared/%.o: tests/programs/%.cu $(PROGRAM_HEADERS)
+$(BUILD)/obj/tests/shared/%.o: tests/programs/runtime/%.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -c -default-stream per-thread
 $(BUILD)/tests/runtime: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/static/%.o)
 	$(NVCC_PROGRAM)
 $(BUILD)/tests/runtime-shared: $(RUNTIME_SCENARIOS:%=$(BUILD)/obj/tests/shared/%.o)
 	$(NVCC_PROGRAM) $(SHARED_RUNTIME)
 # Asynchronous copies need compute capability 8.0.
-ACCESS_SCENARIOS := tests/programs/accesses.cu tests/programs/habits.cu tests/programs/overlaps.cu \
+ACCESS_SCENARIOS := tests/programs/kernels/accesses.cu tests/programs/kernels/correct_idioms.cu tests/programs/kernels/overlaps.cu \
                     $(PROGRAM_HEADERS)
 ACCESS_FLAGS := --extended-lambda -arch=compute_80 -code=compute_80
 SHARED_RUNTIME = -cudart shared -Xlinker -rpath,$(CUDA_LIB)
-ACCESS_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/accesses/%.o,accesses habits overlaps)
-$(BUILD)/obj/tests/accesses/%.o: tests/programs/%.cu $(PROGRAM_HEADERS)
+ACCESS_OBJECTS := $(patsubst %,$(BUILD)/obj/tests/accesses/%.o,accesses correct_idioms overlaps)
+$(BUILD)/obj/tests/accesses/%.o: tests/programs/kernels/%.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -c $(ACCESS_FLAGS)
 $(BUILD)/tests/accesses: $(ACCESS_OBJECTS)
 	$(NVCC_PROGRAM)
 $(BUILD)/tests/accesses-shared: $(ACCESS_OBJECTS)
 	$(NVCC_PROGRAM) $(SHARED_RUNTIME)
-FEATURE_SCENARIOS := $(wildcard tests/programs/features_*.cu) $(PROGRAM_HEADERS)
+FEATURE_SCENARIOS := $(wildcard tests/programs/cpu/features_*.cu) $(PROGRAM_HEADERS)
 FEATURE_FLAGS = --extended-lambda -arch=compute_90 -code=compute_90 $(SHARED_RUNTIME)
 $(BUILD)/tests/features: $(FEATURE_SCENARIOS)
 	$(NVCC_PROGRAM) $(FEATURE_FLAGS)
@@ -88,41 +88,42 @@ $(BUILD)/tests/features-debug: $(FEATURE_SCENARIOS)
 $(BUILD)/tests/accesses-debug: $(ACCESS_SCENARIOS)
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
 NVCC_LIBRARY = -Iinclude -L$(BUILD)/lib -lcuwarden -Xlinker -rpath,'$$ORIGIN/../lib'
-$(BUILD)/tests/layers: $(wildcard tests/programs/layers_*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+$(BUILD)/tests/layers: $(wildcard tests/programs/layers/layers_*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) -ldl
-$(BUILD)/tests/births: tests/programs/births.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+$(BUILD)/tests/births: tests/programs/cpu/births.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY)
-$(BUILD)/tests/births-debug: tests/programs/births.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+$(BUILD)/tests/births-debug: tests/programs/cpu/births.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY)
-$(BUILD)/tests/covered: $(wildcard tests/programs/covered*.cu) $(PROGRAM_HEADERS)
+$(BUILD)/tests/covered: $(wildcard tests/programs/cpu/covered*.cu) $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
-$(BUILD)/tests/covered-debug: $(wildcard tests/programs/covered*.cu) $(PROGRAM_HEADERS)
+$(BUILD)/tests/covered-debug: $(wildcard tests/programs/cpu/covered*.cu) $(PROGRAM_HEADERS)
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
 mpi_flags = $$(pkg-config --cflags-only-I --libs-only-L --libs-only-l $(1))
 MPI_FLAGS_openmpi = -DOMPI_SKIP_MPICXX $(call mpi_flags,ompi)
 MPI_FLAGS_mpich = -DMPICH_SKIP_MPICXX $(call mpi_flags,mpich)
 MPI_FLAGS_abi = -DMPI_ABI -I$(MPI_ABI_HOME)/include \
                 -Xlinker $(MPI_ABI_HOME)/lib/libmpi_abi.so,-rpath,$(MPI_ABI_HOME)/lib
-$(BUILD)/tests/halo-%: $(wildcard tests/programs/halo*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+$(BUILD)/tests/halo-%: $(wildcard tests/programs/mpi/halo*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) $(MPI_FLAGS_$*) -ldl
-$(BUILD)/tests/libmpi_double.so: tests/programs/mpi_double.c tests/programs/mpi_double.h
+$(BUILD)/tests/libmpi_double.so: tests/programs/mpi/mpi_double.c tests/programs/mpi/mpi_double.h
 	@mkdir -p $(@D)
 	@$(COMPILE) -fPIC -shared $< -o $@
-$(BUILD)/tests/unknown-mpi: tests/programs/unknown_mpi.cu $(BUILD)/tests/libmpi_double.so $(PROGRAM_HEADERS)
+$(BUILD)/tests/unknown-mpi: tests/programs/mpi/unknown_mpi.cu $(BUILD)/tests/libmpi_double.so $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(SHARED_RUNTIME) -L$(@D) -lmpi_double -Xlinker -rpath,'$$ORIGIN' -ldl
-$(BUILD)/tests/endings: tests/programs/endings.cu $(PROGRAM_HEADERS)
+$(BUILD)/tests/endings: tests/programs/kernels/endings.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
-$(BUILD)/tests/beside: tests/programs/beside.cu $(PROGRAM_HEADERS)
+$(BUILD)/tests/driver_with_runtime: tests/programs/driver_with_runtime.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(SHARED_RUNTIME) $(DRIVER_LIBRARY) -ldl
 $(DEPS)/host_libraries.stamp: $(DEPS)/tests.stamp
 	$(call require,openblas fftw)
 USE_MATH_LIBRARIES = $(SHARED_RUNTIME) -lcublas -lcufft -lcurand -lcusolver -lcusparse
-$(BUILD)/tests/libraries: tests/programs/libraries.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+$(BUILD)/tests/libraries: tests/programs/libraries/libraries.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(USE_MATH_LIBRARIES) $(NVCC_LIBRARY)
-$(BUILD)/tests/routines: $(patsubst %,$(BUILD)/obj/tests/static/routines%.o,_blas _solver) \
-                         $(BUILD)/obj/tests/static/routines.o
+$(BUILD)/obj/tests/libraries/%.o: tests/programs/libraries/%.cu $(PROGRAM_HEADERS)
+	$(NVCC_PROGRAM) -c
+$(BUILD)/tests/routines: $(patsubst %,$(BUILD)/obj/tests/libraries/%.o,routines routines_blas routines_solver)
 	$(NVCC_PROGRAM) $(USE_MATH_LIBRARIES)
-$(BUILD)/tests/renamed: tests/programs/renamed.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+$(BUILD)/tests/renamed: tests/programs/api/renamed.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) -Iinclude -default-stream per-thread -L$(BUILD)/lib -lcuwarden \
 	    -Xlinker -rpath,'$$ORIGIN/../lib'
 
@@ -131,25 +132,25 @@ $(BUILD)/tests/driver $(BUILD)/tests/modules: $(BUILD)/tests/%: tests/programs/%
                                               | $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(COMPILE) -O0 $< $(DRIVER_LIBRARY) -ldl -o $@
-$(BUILD)/tests/statuses: $(wildcard tests/programs/statuses*.cu) $(PROGRAM_HEADERS)
+$(BUILD)/tests/statuses: $(wildcard tests/programs/runtime/statuses*.cu) $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
-$(BUILD)/tests/rules: $(wildcard tests/programs/rules_*.cu) $(PROGRAM_HEADERS)
+$(BUILD)/tests/rules: $(wildcard tests/programs/runtime/rules_*.cu) $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
-$(BUILD)/tests/replays: tests/programs/replays.cu $(PROGRAM_HEADERS)
+$(BUILD)/tests/replays: tests/programs/kernels/replays.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME)
-$(BUILD)/obj/tests/units/%.o: tests/programs/%.cu tests/programs/units.cuh $(PROGRAM_HEADERS)
+$(BUILD)/obj/tests/units/%.o: tests/programs/kernels/%.cu tests/programs/kernels/units.cuh $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=sm_90 -dc
-$(BUILD)/obj/tests/units/%-debug.o: tests/programs/%.cu tests/programs/units.cuh $(PROGRAM_HEADERS)
+$(BUILD)/obj/tests/units/%-debug.o: tests/programs/kernels/%.cu tests/programs/kernels/units.cuh $(PROGRAM_HEADERS)
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) -arch=sm_90 -dc
 $(BUILD)/tests/units: $(addprefix $(BUILD)/obj/tests/units/,units.o units_library.o)
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME)
 $(BUILD)/tests/units-mixed: $(addprefix $(BUILD)/obj/tests/units/,units.o units_library-debug.o)
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME)
-$(BUILD)/tests/many_kernels: tests/programs/many_kernels.cu $(PROGRAM_HEADERS)
+$(BUILD)/tests/many_kernels: tests/programs/kernels/many_kernels.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=sm_90 $(SHARED_RUNTIME) $(DRIVER_LIBRARY)
-$(BUILD)/tests/many_kernels.fatbin: tests/programs/many_kernels.cu $(PROGRAM_HEADERS)
+$(BUILD)/tests/many_kernels.fatbin: tests/programs/kernels/many_kernels.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=sm_90 -fatbin
-$(BUILD)/tests/textures: tests/programs/textures.cu $(PROGRAM_HEADERS)
+$(BUILD)/tests/textures: tests/programs/cpu/textures.cu $(PROGRAM_HEADERS)
 	$(NVCC_PROGRAM) -arch=compute_90 -code=compute_90 $(SHARED_RUNTIME)
 
 RUN_TESTS = BUILD='$(abspath $(BUILD))' CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' \

@@ -1,5 +1,5 @@
 /* Invariants. They are checked in the library that the tests use, and cost nothing elsewhere. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include <stdlib.h>
 
 #ifndef CUW_ASSERTIONS

@@ -2,7 +2,7 @@
 #ifndef CUW_BASE_BUDGET_H
 #define CUW_BASE_BUDGET_H
 
-#include "base/options.h"
+#include "base/options/options.h"
 #include <stdatomic.h>
 #include <time.h>
 

@@ -1,5 +1,5 @@
 #include "base/kernel_mode.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 
 #define ON_GPU .runs_kernels = true, .is_on_gpu = true

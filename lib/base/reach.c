@@ -1,5 +1,5 @@
 #include "base/reach.h"
-#include "base/large_stack.h"
+#include "base/threads/large_stack.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 #include "core/host_memory.h"
-#include "base/large_stack.h"
+#include "base/threads/large_stack.h"
 #include <string.h>
 
 const cuw_heap_watcher *cuw_heap;

@@ -1,8 +1,8 @@
 #include "core/race_options.h"
 #include "base/kernel_mode.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
-#include "report/severities.h"
+#include "report/rules/severities.h"
 
 /* Only where every wait is seen, unless the options say otherwise. */
 bool cuw_race_is_enabled(void) {

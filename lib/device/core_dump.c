@@ -1,8 +1,8 @@
 #include "device/core_dump.h"
 #include "base/heap.h"
-#include "base/large_stack.h"
-#include "base/options.h"
-#include "base/text.h"
+#include "base/options/options.h"
+#include "base/text/text.h"
+#include "base/threads/large_stack.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Contexts, the stack of current ones, their settings, and peer access. */
-#include "device/sim/kernels.h"
+#include "device/sim/kernels/kernels.h"
 #include "driver/driver.h"
 #include "driver/graphs/captures.h"
 

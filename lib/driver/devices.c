@@ -1,7 +1,7 @@
 /* The simulated devices, and their attributes. */
 #include "base/kernel_mode.h"
-#include "base/options.h"
-#include "base/text.h"
+#include "base/options/options.h"
+#include "base/text/text.h"
 #include "driver/driver.h"
 #include <stdlib.h>
 

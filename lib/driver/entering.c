@@ -1,5 +1,5 @@
 /* The steps with which most calls begin and end: finding the context and stream, and waiting. */
-#include "device/sim/kernels.h"
+#include "device/sim/kernels/kernels.h"
 #include "driver/driver.h"
 
 CUresult sim_need_active_context(void) {

@@ -5,7 +5,7 @@
 #pragma GCC visibility pop
 
 #include "base/process.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "driver/calls.h"
 #include "driver/clients.h"
 #include "driver/graphs/captures.h"

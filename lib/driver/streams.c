@@ -1,5 +1,5 @@
 /* Streams, their attributes, and the host functions that run in them. */
-#include "device/sim/kernels.h"
+#include "device/sim/kernels/kernels.h"
 #include "driver/driver.h"
 #include "driver/graphs/captures.h"
 #include <signal.h>

@@ -2,8 +2,8 @@
 
 ENTRANCES := $(NVCC)
 PRIVATE := $(BUILD)/lib/cuwarden
-PRELOAD_OBJECTS := $(call objects,$(wildcard lib/entry/preload/*.c lib/entry/preload/*/*.c))
-DRIVER_OBJECTS := $(call objects,$(wildcard lib/driver/*.c lib/driver/*/*.c))
+PRELOAD_OBJECTS := $(call objects,$(call sources,lib/entry/preload))
+DRIVER_OBJECTS := $(call objects,$(call sources,lib/driver))
 CUDART_OBJECTS := $(call objects,$(wildcard lib/entry/cudart/*.c))
 # The names that the simulated driver and its runtime take from the toolkit.
 TOOLKIT_LISTS := $(patsubst %,$(BUILD)/generated/%.def,runtime_functions driver_functions \

@@ -1,7 +1,7 @@
 #include "ops/array.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "ops/adopt.h"
+#include "ops/memory/adopt.h"
 #include "report/summary.h"
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 #include "ops/lookup.h"
+#include "allocator/layout.h"
 #include "base/process.h"
-#include "checkers/redzone/layout.h"
 #include "core/events.h"
 #include "device/guard.h"
 #include "device/reserved.h"

@@ -1,12 +1,12 @@
 #include "ops/pair.h"
 #include "base/kernel_mode.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "checkers/race/watch.h"
 #include "checkers/stale/stale.h"
 #include "core/race_options.h"
 #include "ops/copy.h"
-#include "report/severities.h"
+#include "report/rules/severities.h"
 #include "report/summary.h"
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "ops/reset.h"
 #include "base/kernel_mode.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "checkers/fault/fault.h"
 #include "core/events.h"

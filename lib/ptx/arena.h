@@ -2,7 +2,7 @@
 #ifndef CUW_PTX_ARENA_H
 #define CUW_PTX_ARENA_H
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include <setjmp.h>
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "registry/kernels.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "base/names.h"
+#include "base/text/names.h"
 #include <stdatomic.h>
 
 /* The key runs from `symbol` to the end. */

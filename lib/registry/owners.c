@@ -1,7 +1,7 @@
 #include "registry/owners.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "base/names.h"
+#include "base/text/names.h"
 
 typedef struct {
     uintptr_t number;

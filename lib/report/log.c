@@ -1,8 +1,8 @@
 #include "report/log.h"
-#include "base/files.h"
 #include "base/kernel_mode.h"
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
+#include "base/text/files.h"
 #include <errno.h>
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef CUW_REPORT_LOG_H
 #define CUW_REPORT_LOG_H
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { CUW_LOG_FORMAT = 1 };
 

@@ -1,11 +1,11 @@
 #include "report/render.h"
-#include "base/large_stack.h"
 #include "base/locks.h"
-#include "report/call_path.h"
+#include "base/threads/large_stack.h"
 #include "report/log.h"
-#include "report/object.h"
-#include "report/short_name.h"
-#include "report/signature.h"
+#include "report/prose/call_path.h"
+#include "report/prose/object.h"
+#include "report/prose/short_name.h"
+#include "report/rules/signature.h"
 #include "stack/foreign.h"
 #include <inttypes.h>
 #include <string.h>

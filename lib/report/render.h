@@ -2,7 +2,7 @@
 #ifndef CUW_REPORT_RENDER_H
 #define CUW_REPORT_RENDER_H
 
-#include "report/prose.h"
+#include "report/prose/prose.h"
 #include "stack/symbols.h"
 
 /* A buffer of this size holds any record whole. */

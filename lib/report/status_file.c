@@ -1,5 +1,5 @@
 #include "report/status_file.h"
-#include "base/files.h"
+#include "base/text/files.h"
 #include <stdlib.h>
 
 void cuw_status_file_add(char event) {

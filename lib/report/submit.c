@@ -2,16 +2,16 @@
 #include "base/heap.h"
 
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
-#include "base/stderr.h"
+#include "base/text/stderr.h"
 #include "report/log.h"
 #include "report/render.h"
-#include "report/severities.h"
-#include "report/signature.h"
+#include "report/rules/severities.h"
+#include "report/rules/signature.h"
+#include "report/rules/suppressions.h"
 #include "report/status_file.h"
 #include "report/summary.h"
-#include "report/suppressions.h"
 #include "stack/unwind.h"
 #include <inttypes.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef CUW_REPORT_SUMMARY_H
 #define CUW_REPORT_SUMMARY_H
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 typedef enum {
 #define COUNTER(constant, ...) CUW_COUNT_##constant,

@@ -1,7 +1,7 @@
 #include "runtime/dump_signal.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
-#include "base/threads.h"
+#include "base/threads/threads.h"
 #include "checkers/usage/usage.h"
 #include "runtime/last_checks.h"
 #include <errno.h>

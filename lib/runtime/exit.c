@@ -1,5 +1,5 @@
 #include "runtime/exit.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "checkers/access/access.h"
 #include "checkers/finite/arrivals.h"

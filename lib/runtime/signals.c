@@ -1,7 +1,7 @@
 #include "runtime/signals.h"
-#include "base/large_stack.h"
 #include "base/locks.h"
 #include "base/process.h"
+#include "base/threads/large_stack.h"
 #include "checkers/race/watch.h"
 #include "core/raise.h"
 #include "ops/pair.h"

@@ -1,8 +1,8 @@
 #include "stack/depot.h"
 #include "base/heap.h"
-#include "base/large_stack.h"
 #include "base/locks.h"
-#include "base/names.h"
+#include "base/text/names.h"
+#include "base/threads/large_stack.h"
 
 #include "base/process.h"
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "stack/modules.h"
 #include "base/locks.h"
-#include "base/names.h"
+#include "base/text/names.h"
 #include "stack/dynamic.h"
 #include <fnmatch.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "stack/sources.h"
 #include "base/heap.h"
-#include "base/names.h"
-#include "base/text.h"
+#include "base/text/names.h"
+#include "base/text/text.h"
 #include "stack/debug/dwarf.h"
 #include "stack/debug/separate.h"
 

@@ -1,8 +1,8 @@
 #include "stack/symbols.h"
-#include "base/files.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "base/names.h"
+#include "base/text/files.h"
+#include "base/text/names.h"
 #include "stack/foreign.h"
 #include "stack/sources.h"
 

@@ -1,5 +1,5 @@
 /* Golden files. A process passes through each series once, so recorded ones are renamed. */
-#include "base/options.h"
+#include "base/options/options.h"
 #include "ops/compare/golden.h"
 #include "support/shell.h"
 #include <unistd.h>

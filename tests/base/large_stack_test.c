@@ -1,5 +1,5 @@
 /* Which addresses are taken for the thread's own frames, and so are not probed. */
-#include "base/large_stack.h"
+#include "base/threads/large_stack.h"
 #include "support/test.h"
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "base/options.h"
+#include "base/options/options.h"
 #include "support/test.h"
 
 static cuw_option_set options;

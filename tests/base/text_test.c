@@ -1,4 +1,4 @@
-#include "base/text.h"
+#include "base/text/text.h"
 #include "support/test.h"
 #include <jansson.h>
 

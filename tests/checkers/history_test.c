@@ -2,7 +2,7 @@
  */
 #include "base/locks.h"
 #include "checkers/race/history.h"
-#include "core/argument_uses.h"
+#include "core/kernels/argument_uses.h"
 #include "stack/depot.h"
 #include "support/test.h"
 #include "sync/streams.h"

@@ -1,8 +1,8 @@
 /* The race checker against a search over all pairs of accesses, on random small kernels. */
 #include "base/locks.h"
-#include "checkers/race/cells.h"
-#include "checkers/race/rows.h"
-#include "checkers/race/tracer.h"
+#include "checkers/race/cells/cells.h"
+#include "checkers/race/cells/rows.h"
+#include "checkers/race/kernel/tracer.h"
 #include "core/late.h"
 #include "ptx/flat.h"
 #include "ptx/sample.h"

@@ -1,5 +1,5 @@
 /* Which library calls may skip their checks on a GPU. */
-#include "ops/library_repeats.h"
+#include "ops/library/library_repeats.h"
 #include "support/test.h"
 #include "sync/streams.h"
 

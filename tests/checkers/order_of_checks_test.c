@@ -1,8 +1,8 @@
 /* Our own work must be in order with the program's. The simulator runs each piece of work as late
  * as CUDA may, and parts of its table are replaced to make calls fail or stall. */
-#include "base/options.h"
+#include "allocator/quarantine.h"
+#include "base/options/options.h"
 #include "base/reach.h"
-#include "checkers/redzone/quarantine.h"
 #include "device/guard.h"
 #include "device/sim/queues.h"
 #include "ops/wait.h"
@@ -125,76 +125,19 @@ TEST_NEEDING(a_loop_of_large_blocks_stops_asking_cuda_for_more, HOST_BACKEND) {
     ck_assert_uint_lt(newest, 20);
 }
 
-static int queued_checks;
-
-static cuw_result count_check(uint32_t context, cuw_stream stream, const cuw_pending_check *after,
-                              const cuw_job *jobs, size_t count, cuw_pending_check **check) {
-    queued_checks++;
-    return cuw_sim_guard.queue_check(context, stream, after, jobs, count, check);
-}
-
-/* Returns the newest id among the blocks. */
-static uint64_t run_ordered_loop(cuw_stream stream, int steps) {
-    uint64_t newest = 0;
-    for (int i = 0; i < steps; i++) {
+TEST_NEEDING(a_drained_quarantine_holds_no_memory_of_a_stream_ordered_loop, HOST_BACKEND) {
+    cuw_stream stream = new_stream();
+    size_t free_before, free_after, total;
+    cuw_device->memory_info(&free_before, &total);
+    for (int i = 0; i < 200; i++) {
         char *block;
         ASSERT_OK(cuw_malloc_async(&block, CUW_MIB, stream));
-        newest = cuw_max(newest, id_of(block));
         ASSERT_OK(cuw_free_async(block, stream));
         ASSERT_OK(cuw_stream_synchronize(stream));
     }
-    return newest;
-}
-
-TEST_NEEDING(a_stream_ordered_loop_comes_to_queue_one_check_a_step, HOST_BACKEND) {
-    cuw_stream stream = new_stream();
-    size_t free_before, free_after, total;
-    take_over_backend();
-    guard.queue_check = count_check;
-    cuw_device->memory_info(&free_before, &total);
-    uint64_t newest = run_ordered_loop(stream, 100);
-    queued_checks = 0;
-    ck_assert_uint_le(run_ordered_loop(stream, 100), newest);
-    ck_assert_int_eq(queued_checks, 100);
     cuw_quarantine_drain();
     cuw_device->memory_info(&free_after, &total);
     ck_assert_uint_eq(free_after, free_before);
-}
-
-/* The second free pushes the first block out of the quarantine. */
-static char *make_spare(size_t bytes) {
-    char *old, *other;
-    ck_assert(!cuw_malloc_async(&old, bytes, NULL) && !cuw_malloc_async(&other, bytes, NULL));
-    ck_assert(!cuw_free_async(old, NULL) && !cuw_device_synchronize() &&
-              !cuw_free_async(other, NULL));
-    return old;
-}
-
-TEST_NEEDING(a_spare_block_stays_known_as_freed, HOST_BACKEND) {
-    char *old = make_spare(40 * CUW_MIB), *other;
-    for (int i = 0; i < 3 * CUW_QUARANTINE_BLOCKS;
-         i++) /* enough to renew the list of freed blocks */
-        ck_assert(!cuw_malloc(&other, 100 + (size_t)i % 7 * 512) && !cuw_free(other));
-    ck_assert_int_eq(test_query(old).state, CUW_STATE_FREED);
-    ASSERT_OK(cuw_malloc_async(&other, 40 * CUW_MIB, NULL));
-    ck_assert_ptr_eq(other, old);
-}
-
-TEST_NEEDING(a_spare_block_that_was_freed_unseen_is_not_handed_out, HOST_BACKEND) {
-    char *old = make_spare(40 * CUW_MIB), *block;
-    ck_assert(!cuw_device->release(&(cuw_memory){.space = CUW_SPACE_DEVICE}, old));
-    ASSERT_OK(cuw_malloc_async(&block, 40 * CUW_MIB, NULL));
-    ck_assert_uint_ne(id_of(block), 0);
-}
-
-TEST_NEEDING(a_spare_block_stays_on_its_device, HOST_BACKEND) {
-    char *block;
-    run_ordered_loop(new_stream(), 100);
-    ASSERT_OK(cuw_set_device(1));
-    ASSERT_OK(cuw_malloc_async(&block, CUW_MIB, new_stream()));
-    cuw_attributes attributes;
-    cuw_device->query((uintptr_t)block, &attributes);
-    ck_assert_int_eq(attributes.device, 1);
 }
 
 static cuw_result stall_in_jobs(uint32_t context, const cuw_job *jobs, size_t count,

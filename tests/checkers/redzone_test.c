@@ -1,5 +1,5 @@
 /* Red zones, poison, unwritten memory and pools. The backend's unchecked fill plays the kernel. */
-#include "checkers/redzone/quarantine.h"
+#include "allocator/quarantine.h"
 #include "device/device.h"
 #include "support/test.h"
 

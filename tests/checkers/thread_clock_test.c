@@ -1,5 +1,5 @@
 /* The vector clocks of a kernel's threads, against plain arrays. */
-#include "checkers/race/thread_clock.h"
+#include "checkers/race/kernel/thread_clock.h"
 #include "support/test.h"
 
 TEST(shared_clocks_agree_with_arrays) {

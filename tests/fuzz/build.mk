@@ -7,13 +7,13 @@ FUZZ_SEED ?= 1
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_CC := clang -O1 -g -pthread -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZED := $(sort $(filter-out lib/device/cuda/%,$(LIB_SOURCES)) lib/device/no_cuda.c) \
-          $(wildcard tools/cuwarden/merge/*.c)
+          $(call sources,tools/cuwarden/merge)
 fuzz_objects = $(call objects,$(addprefix fuzz/,$(1)))
 
 $(BUILD)/obj/fuzz/%.o: %.c | $(DEPS)/tests.stamp
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(FUZZ_CC) -std=c11 -DCUW_ASSERTIONS $(INCLUDES) -Itools/cuwarden -MMD -MP -c $< -o $@
+	@$(FUZZ_CC) -std=c11 -DCUW_ASSERTIONS $(INCLUDES) -MMD -MP -c $< -o $@
 
 # An archive, so that a fuzzer gets only what it calls.
 $(FUZZ)/fuzzed.a: $(call fuzz_objects,$(FUZZED))

@@ -1,5 +1,5 @@
 /* Any cubin is either refused, or described in a way that is consistent and outlasts it. */
-#include "ptx/cubin.h"
+#include "ptx/binary/cubin.h"
 #include <assert.h>
 #include <elf.h>
 #include <stdlib.h>

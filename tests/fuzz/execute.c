@@ -1,5 +1,5 @@
 /* Any text is either linked, with each of its functions decoded, or refused with a cause. */
-#include "base/large_stack.h"
+#include "base/threads/large_stack.h"
 #include "ptx/execute/schedule/machine.h"
 #include <assert.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Any CUWARDEN_OPTIONS is either applied or refused with a cause, at any length. */
-#include "base/options.h"
+#include "base/options/options.h"
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>

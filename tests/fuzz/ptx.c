@@ -1,8 +1,8 @@
 /* Any text or fat binary is either instrumented, also when merged, or refused with a cause. */
 #include "base/heap.h"
-#include "ptx/fatbin.h"
-#include "ptx/instrument.h"
-#include "ptx/merge.h"
+#include "ptx/binary/fatbin.h"
+#include "ptx/instrument/instrument.h"
+#include "ptx/instrument/merge.h"
 #include <assert.h>
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Any suppression file is either loaded or refused with a cause, and its rules can be matched.
  * A rule that is written and read again is the same rule. */
-#include "report/suppressions.h"
+#include "report/rules/suppressions.h"
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>

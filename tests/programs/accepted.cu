@@ -1,6 +1,6 @@
 /* Usage: accepted [LETTERS]
  * Each letter turns on one fault. Several are in one kernel, and differ as little as they can.
- * whole/fault_rule_test.c runs this. */
+ * whole/reports/fault_rule_test.c runs this. */
 #include <cstring>
 
 static const char *letters = "";

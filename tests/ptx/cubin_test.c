@@ -1,8 +1,8 @@
 /* What is read from machine code agrees with its source, and with what the compiler prints. */
 #include "base/heap.h"
-#include "ptx/cubin.h"
+#include "ptx/binary/cubin.h"
+#include "ptx/binary/fatbin.h"
 #include "ptx/execute/program.h"
-#include "ptx/fatbin.h"
 #include "ptx/sample.h"
 #include "support/shell.h"
 #include <elf.h>

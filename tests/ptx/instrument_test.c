@@ -1,8 +1,8 @@
 /* Fat binaries are read, and their instrumented PTX is one that ptxas accepts. */
 #include "base/heap.h"
-#include "ptx/fatbin.h"
-#include "ptx/instrument.h"
-#include "ptx/merge.h"
+#include "ptx/binary/fatbin.h"
+#include "ptx/instrument/instrument.h"
+#include "ptx/instrument/merge.h"
 #include "ptx/sample.h"
 #include "support/shell.h"
 #include <unistd.h>

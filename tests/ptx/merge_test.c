@@ -1,5 +1,5 @@
 /* The PTX of several units is linked as a linker would link it. */
-#include "ptx/merge.h"
+#include "ptx/instrument/merge.h"
 #include "ptx/sample.h"
 #include "support/shell.h"
 

@@ -1,6 +1,6 @@
 /* Which kernels leave part 0, and what each part's text holds. */
 #include "base/heap.h"
-#include "ptx/instrument.h"
+#include "ptx/instrument/instrument.h"
 #include "ptx/sample.h"
 
 static bool is_wanted(const char *symbol) {

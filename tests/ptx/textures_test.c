@@ -1,5 +1,5 @@
 /* What the executor checks and refuses when a kernel uses a texture or a surface. The results of
- * fetches are compared with a GPU's by tests/programs/textures.cu. */
+ * fetches are compared with a GPU's by tests/programs/cpu/textures.cu. */
 #include "ptx/execute/watchers.h"
 #include "ptx/flat.h"
 #include "ptx/sample.h"

@@ -1,4 +1,4 @@
-#include "report/call_path.h"
+#include "report/prose/call_path.h"
 #include "support/test.h"
 
 static const struct {

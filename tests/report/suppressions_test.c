@@ -1,4 +1,4 @@
-#include "report/suppressions.h"
+#include "report/rules/suppressions.h"
 #include "support/test.h"
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "base/names.h"
+#include "base/text/names.h"
 #include "stack/depot.h"
 #include "support/test.h"
 #include <alloca.h>

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #define BUILD_WITH(compiler) \
-    compiler " -Iinclude tests/programs/inlined.c -L$BUILD/lib -lcuwarden -o $WORK/program "
+    compiler " -Iinclude tests/programs/api/inlined.c -L$BUILD/lib -lcuwarden -o $WORK/program "
 #define RUN " && CUWARDEN_OPTIONS=backend=host:log_dir=$WORK/logs $WORK/program"
 #define SPLIT                                                                         \
     " && cd $WORK && objcopy --only-keep-debug program debug && objcopy --strip-all " \
@@ -90,10 +90,10 @@ static int count_lines(const char *path) {
 }
 
 TEST_CASES(a_damaged_file_causes_no_crash_or_hang, HOST_BACKEND, 2) {
-    outcome ran = shell(
-        "file=$BUILD/tests/damaged-%d; $CC -gdwarf-%d -O2 -shared -fPIC -Iinclude "
-        "tests/programs/plugin.c -o $file && objcopy --only-keep-debug $file && printf %%s $file",
-        _i, 4 + _i);
+    outcome ran = shell("file=$BUILD/tests/damaged-%d; $CC -gdwarf-%d -O2 -shared -fPIC -Iinclude "
+                        "tests/programs/api/plugin.c -o $file && objcopy --only-keep-debug $file "
+                        "&& printf %%s $file",
+                        _i, 4 + _i);
     ASSERT_STATUS(ran, 0);
     ck_assert_int_gt(count_lines(ran.output), 0);
     int fd = open(ran.output, O_RDWR), spoilt = 0;

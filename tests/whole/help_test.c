@@ -6,7 +6,7 @@
 static const char *const options[] = {
 #define GROUP(title)
 #define OPTION(type, name, ...) #name,
-#include "base/options.def"
+#include "base/options/options.def"
 #undef OPTION
 #undef GROUP
 };

@@ -29,13 +29,13 @@ static inline outcome check_twins(const char *command, const twins *pair) {
     return ran;
 }
 
-/* Returns "FILE:LINE" of the line in tests/programs/FILES.cu whose "at:" comment names the
+/* Returns "FILE:LINE" of the line in FILES.cu, under tests/programs, whose "at:" comment names the
  * scenario. A comment on a line of its own marks the next line of code. The test fails unless
  * exactly one line is marked. The caller frees the result. */
 static inline char *marked_place(const char *scenario, const char *files) {
     const char *places = shell("awk '/\\/\\* at:.* %s[ ,]/ { marked = 1 } "
                                "marked && !/^ *\\/\\*/ { print FILENAME \":\" FNR; marked = 0 }' "
-                               "tests/programs/%s.cu",
+                               "$(find tests/programs -name '%s.cu')",
                                scenario, files)
                              .output;
     size_t length = strcspn(places, "\n");

@@ -13,7 +13,7 @@ $(WORKLOADS): tools/bench/workloads.cu tools/bench/timing.h
 
 $(BUILD)/bench/kernels $(BUILD)/bench/patterns: $(BUILD)/bench/%: tools/bench/%.cu tools/bench/timing.h
 	$(NVCC_PROGRAM) -O3 -arch=compute_90 -code=compute_90 $(SHARED_RUNTIME)
-$(BUILD)/bench/large.ptx: tests/programs/features_libraries.cu
+$(BUILD)/bench/large.ptx: tests/programs/cpu/features_libraries.cu
 	$(subst -lineinfo,-G,$(NVCC_PROGRAM)) -arch=compute_90 -ptx
 LIBRARY_CALLS := $(BUILD)/bench/libraries
 $(LIBRARY_CALLS): tools/bench/libraries.cu tools/bench/timing.h | $(DEPS)/host_libraries.stamp

@@ -1,5 +1,5 @@
 #include "help.h"
-#include "base/options_help.h"
+#include "base/options/options_help.h"
 #include <stdio.h>
 #include <stdlib.h>
 

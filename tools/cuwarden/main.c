@@ -1,4 +1,4 @@
-#include "base/text.h"
+#include "base/text/text.h"
 #include "command.h"
 #include "help.h"
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef CUWARDEN_OUTPUT_H
 #define CUWARDEN_OUTPUT_H
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Gives the file these contents. A regular file that exists is as it was if this fails, and keeps
  * its links, owner and permissions if it does not. Returns false and sets errno on failure. */

@@ -2,10 +2,10 @@
 #include "command.h"
 #include "help.h"
 #include "merge/coverage.h"
-#include "merge/formats.h"
+#include "merge/formats/formats.h"
 #include "merge/record.h"
 #include "output.h"
-#include "report/suppressions.h"
+#include "report/rules/suppressions.h"
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>

@@ -1,12 +1,12 @@
 /* `cuwarden run`: turns flags into an environment, runs the program, and judges the outcome. */
-#include "base/files.h"
-#include "base/options.h"
+#include "base/options/options.h"
+#include "base/text/files.h"
 #include "child.h"
 #include "command.h"
 #include "environment.h"
 #include "help.h"
-#include "report/severities.h"
-#include "report/suppressions.h"
+#include "report/rules/severities.h"
+#include "report/rules/suppressions.h"
 #include "status.h"
 
 #include <errno.h>

@@ -1,14 +1,14 @@
 /* When kernels' faults are read, and what is said of the kernels that were not checked. */
 #include "checkers/access/access.h"
 #include "base/kernel_mode.h"
-#include "base/large_stack.h"
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
+#include "base/threads/large_stack.h"
 #include "checkers/access/faults.h"
 #include "checkers/checkers.h"
+#include "core/kernels/rewritten.h"
 #include "core/raise.h"
-#include "core/rewritten.h"
 #include "report/summary.h"
 #include <stdatomic.h>
 #include <stdio.h>

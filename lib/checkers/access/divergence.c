@@ -1,7 +1,7 @@
 #include "checkers/access/divergence.h"
 #include "base/locks.h"
-#include "base/names.h"
-#include "core/device_code.h"
+#include "base/text/names.h"
+#include "core/kernels/device_code.h"
 #include "core/late.h"
 
 static bool is_known(const cuw_divergences *reported, const cuw_thread_place *place) {

@@ -3,7 +3,7 @@
 #define CUW_CHECKERS_ACCESS_FAULTS_H
 
 #include "checkers/access/launches.h"
-#include "core/device_code.h"
+#include "core/kernels/device_code.h"
 
 /* A fault of a launch that has ended, with what the host adds to it. */
 typedef struct cuw_read_fault {

@@ -4,7 +4,7 @@
 
 #include "checkers/access/device_state.h"
 #include "core/call.h"
-#include "ptx/instrument.h"
+#include "ptx/instrument/instrument.h"
 #include "registry/kernels.h"
 
 /* In the id of a launch that is a node of a graph. */

@@ -1,11 +1,11 @@
 #include "checkers/access/observer.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "base/names.h"
+#include "base/text/names.h"
 #include "checkers/access/divergence.h"
 #include "checkers/access/faults.h"
 #include "checkers/access/snapshots.h"
-#include "core/argument_uses.h"
+#include "core/kernels/argument_uses.h"
 #include "core/late.h"
 #include "device/sim/direct.h"
 #include "registry/blocks.h"
@@ -35,7 +35,7 @@ typedef struct {
     cuw_divergences divergences;
     _Atomic uint64_t
         witnessed[ARGUMENT_WORDS / 64]; /* each argument that is used in the block where it lies */
-    _Atomic uint8_t uses[]; /* for each word of the arguments, as in core/argument_uses.h */
+    _Atomic uint8_t uses[]; /* for each word of the arguments, as in core/kernels/argument_uses.h */
 } observation;
 
 static noted_fault *add_fault(observation *own, const cuw_thread_place *place) {

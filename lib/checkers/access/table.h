@@ -2,7 +2,7 @@
 #ifndef CUW_CHECKERS_ACCESS_TABLE_H
 #define CUW_CHECKERS_ACCESS_TABLE_H
 
-#include "ptx/checks.h"
+#include "ptx/instrument/checks.h"
 
 typedef struct {
     uint64_t version; /* grows when the entries change */

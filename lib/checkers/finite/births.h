@@ -3,7 +3,7 @@
 #ifndef CUW_CHECKERS_FINITE_BIRTHS_H
 #define CUW_CHECKERS_FINITE_BIRTHS_H
 
-#include "core/device_code.h"
+#include "core/kernels/device_code.h"
 #include "ptx/execute/watchers.h"
 
 /* For one launch. Returns null if memory has run out. */

@@ -1,14 +1,14 @@
 #include "checkers/leak/leak.h"
 #include "base/heap.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "checkers/checkers.h"
 #include "checkers/leak/library_blocks.h"
 #include "core/raise.h"
 #include "registry/owners.h"
+#include "report/rules/suppressions.h"
 #include "report/submit.h"
 #include "report/summary.h"
-#include "report/suppressions.h"
 #include <inttypes.h>
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "checkers/race/history.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
-#include "base/options.h"
-#include "core/argument_uses.h"
+#include "base/options/options.h"
+#include "core/kernels/argument_uses.h"
 #include "report/summary.h"
 #include "sync/clocks.h"
 

@@ -1,7 +1,7 @@
 /* Finds uses of memory that nothing orders, whichever came first in this run. */
 #include "base/kernel_mode.h"
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "checkers/checkers.h"
 #include "checkers/race/history.h"

@@ -3,7 +3,7 @@
 #ifndef CUW_CHECKERS_RACE_WATCH_H
 #define CUW_CHECKERS_RACE_WATCH_H
 
-#include "core/footprint.h"
+#include "core/kernels/footprint.h"
 #include "device/device.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef CUW_CHECKERS_RACE_WORK_H
 #define CUW_CHECKERS_RACE_WORK_H
 
-#include "core/footprint.h"
+#include "core/kernels/footprint.h"
 
 /* Work that has just been enqueued. Takes the footprint over; with none, it has a region. */
 void cuw_work_add(const cuw_access *access, cuw_footprint *footprint);

@@ -1,10 +1,10 @@
 /* When red zones are checked. */
-#include "base/options.h"
+#include "allocator/check.h"
+#include "allocator/pending.h"
+#include "allocator/quarantine.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "checkers/checkers.h"
-#include "checkers/redzone/check.h"
-#include "checkers/redzone/pending.h"
-#include "checkers/redzone/quarantine.h"
 
 /* A pool may clear or copy its whole arena. The zones in it are checked before, and armed after. */
 static void pass_write(const cuw_transfer *transfer, bool before) {

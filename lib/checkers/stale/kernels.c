@@ -3,9 +3,9 @@
  * one. */
 #include "base/kernel_mode.h"
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "checkers/stale/stale.h"
-#include "core/argument_uses.h"
+#include "core/kernels/argument_uses.h"
 #include "device/sim/await.h"
 #include "sync/clocks.h"
 

@@ -2,7 +2,7 @@
 #include "checkers/stale/stale.h"
 #include "base/kernel_mode.h"
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "checkers/checkers.h"
 #include "core/raise.h"
 #include "report/summary.h"

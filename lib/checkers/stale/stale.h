@@ -3,7 +3,7 @@
 #define CUW_CHECKERS_STALE_STALE_H
 
 #include "checkers/stale/pairs.h"
-#include "core/footprint.h"
+#include "core/kernels/footprint.h"
 
 /* Does nothing if nothing was found. */
 void cuw_stale_report(cuw_cause cause, const cuw_stale_use *found, const cuw_access *use);

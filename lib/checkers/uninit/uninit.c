@@ -1,7 +1,7 @@
 /* Looks at what downloads have brought back, as soon as the host knows that they have ended. */
 #include "base/budget.h"
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "checkers/checkers.h"
 #include "checkers/uninit/results.h"
 #include "checkers/uninit/scan.h"

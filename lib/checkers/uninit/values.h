@@ -3,7 +3,7 @@
 #ifndef CUW_CHECKERS_UNINIT_VALUES_H
 #define CUW_CHECKERS_UNINIT_VALUES_H
 
-#include "core/device_code.h"
+#include "core/kernels/device_code.h"
 #include "ptx/execute/watchers.h"
 
 /* For one launch. Null if memory has run out. */

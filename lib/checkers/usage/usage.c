@@ -1,10 +1,10 @@
 #include "checkers/usage/usage.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "checkers/checkers.h"
 #include "core/raise.h"
 #include "registry/usage.h"
-#include "report/holders.h"
-#include "report/severities.h"
+#include "report/prose/holders.h"
+#include "report/rules/severities.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,14 +1,14 @@
 /* The simulator: the backend for a machine without a GPU. Each call answers with CUDA's status. */
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "device/compare.h"
 #include "device/guard.h"
-#include "device/sim/allocations.h"
-#include "device/sim/heap.h"
-#include "device/sim/kernels.h"
+#include "device/sim/kernels/kernels.h"
+#include "device/sim/memory/allocations.h"
+#include "device/sim/memory/heap.h"
+#include "device/sim/memory/transfer.h"
 #include "device/sim/queues.h"
-#include "device/sim/transfer.h"
 
 static cuw_result device_count(int *count) {
     *count = cuw_sim_device_count();

@@ -1,7 +1,7 @@
 #include "device/sim/direct.h"
 #include "base/locks.h"
 #include "device/jobs.h"
-#include "device/sim/allocations.h"
+#include "device/sim/memory/allocations.h"
 #include "device/sim/queues.h"
 #include "ptx/execute/memory/shadow.h"
 

@@ -2,7 +2,7 @@
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/process.h"
-#include "base/thread_pool.h"
+#include "base/threads/thread_pool.h"
 #include "device/sim/listener.h"
 #include <stdatomic.h>
 

@@ -1,5 +1,5 @@
 #include "device/sim/visible.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include <stdatomic.h>
 #include <stdlib.h>
 

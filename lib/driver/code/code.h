@@ -8,7 +8,7 @@
 #define CUW_DRIVER_CODE_CODE_H
 
 #include "driver/driver.h"
-#include "ptx/cubin.h"
+#include "ptx/binary/cubin.h"
 
 typedef struct sim_library sim_library;
 

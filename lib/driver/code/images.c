@@ -1,9 +1,9 @@
 /* Reads the images that programs load: PTX, machine code, fat binaries, and our linker's output. */
-#include "base/files.h"
 #include "base/kernel_mode.h"
-#include "base/names.h"
+#include "base/text/files.h"
+#include "base/text/names.h"
 #include "driver/code/code.h"
-#include "ptx/fatbin.h"
+#include "ptx/binary/fatbin.h"
 #include <stdio.h>
 
 /* The units are in any form that cuw_program_load takes for one, and end with null. */

@@ -1,7 +1,7 @@
 /* Launches: which shapes a device accepts, and the way into a stream. */
 #include "base/kernel_mode.h"
 #include "base/process.h"
-#include "device/sim/kernels.h"
+#include "device/sim/kernels/kernels.h"
 #include "driver/code/code.h"
 #include "driver/graphs/captures.h"
 

@@ -1,5 +1,5 @@
 #include "driver/graphs/work.h"
-#include "device/sim/transfer.h"
+#include "device/sim/memory/transfer.h"
 #include "driver/memory/memory.h"
 
 static sim_work unless_failed(CUresult status, sim_work work) {

@@ -5,8 +5,8 @@
 #include "driver/driver.h"
 
 #include "device/formats.h"
-#include "device/sim/allocations.h"
-#include "device/sim/textures.h"
+#include "device/sim/kernels/textures.h"
+#include "device/sim/memory/allocations.h"
 
 /* ---- pointers.c ---- */
 

@@ -1,7 +1,7 @@
 /* The API's devices and streams. */
-#include "checkers/redzone/check.h"
+#include "allocator/check.h"
 #include "entry/api/entry.h"
-#include "ops/capacity.h"
+#include "ops/memory/capacity.h"
 #include "ops/reset.h"
 #include "ops/wait.h"
 

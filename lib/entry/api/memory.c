@@ -1,10 +1,10 @@
 /* The API's allocation, release and owners. */
-#include "base/names.h"
+#include "base/text/names.h"
 #include "entry/api/entry.h"
 #include "ops/copy.h"
-#include "ops/free.h"
-#include "ops/owner.h"
-#include "ops/pool.h"
+#include "ops/memory/free.h"
+#include "ops/memory/owner.h"
+#include "ops/memory/pool.h"
 #include "registry/owners.h"
 #include <string.h>
 

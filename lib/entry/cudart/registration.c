@@ -1,7 +1,7 @@
 /* What nvcc's start-up code registers: images, and the host's names for their kernels and
  * variables. */
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "device/sim/visible.h"
 #include "entry/cudart/calls.h"
 #include "entry/cudart/cudart.h"

@@ -1,11 +1,11 @@
 /* Watches the malloc family and operator new on their way to whichever allocator comes next. */
 #include "base/heap.h"
 #include "base/kernel_mode.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "entry/preload/heap_map.h"
 #include "entry/preload/next.h"
-#include "ops/host_free.h"
+#include "ops/memory/host_free.h"
 #include "runtime/start.h"
 #include <dlfcn.h>
 #include <link.h>

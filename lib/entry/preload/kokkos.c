@@ -3,11 +3,11 @@
  * Kokkos loads one tool, and asks dlsym for each of its callbacks. Ours take the place of those
  * answers and call them in turn. If the user has named no tool, `cuwarden run` names this library.
  */
-#include "base/names.h"
 #include "base/process.h"
+#include "base/text/names.h"
 #include "entry/preload/next.h"
-#include "ops/launch.h"
-#include "ops/pool.h"
+#include "ops/launch/launch.h"
+#include "ops/memory/pool.h"
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "entry/preload/masks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "entry/preload/next.h"
 #include "runtime/signals.h"

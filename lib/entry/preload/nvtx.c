@@ -1,10 +1,10 @@
 /* An NVTX injection library, which reads the annotations of memory pools. The structs are those of
  * nvToolsExtMem.h, which older toolkits lack. */
-#include "base/names.h"
 #include "base/process.h"
+#include "base/text/names.h"
 #include "entry/preload/next.h"
-#include "ops/empty_blocks.h"
-#include "ops/pool.h"
+#include "ops/memory/empty_blocks.h"
+#include "ops/memory/pool.h"
 #include "registry/blocks.h"
 #include "registry/owners.h"
 #include "report/summary.h"

@@ -1,5 +1,5 @@
 /* Notices when the program redirects its stderr on purpose, so that our messages follow. */
-#include "base/stderr.h"
+#include "base/text/stderr.h"
 #include "entry/preload/next.h"
 #include "runtime/signals.h"
 #include <dlfcn.h>

@@ -6,7 +6,7 @@
  * have. It also lends that memory for the length of the call, so that a launch in another thread
  * does not protect it while the call blocks. */
 #include "base/kernel_mode.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
 #include "checkers/race/watch.h"
 #include "checkers/stale/pairs.h"

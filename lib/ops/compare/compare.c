@@ -1,10 +1,10 @@
 #include "ops/compare/compare.h"
 #include "base/kernel_mode.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "checkers/finite/arrivals.h"
-#include "ops/capacity.h"
 #include "ops/compare/pipeline.h"
 #include "ops/copy.h"
+#include "ops/memory/capacity.h"
 #include "ops/wait.h"
 #include "report/summary.h"
 

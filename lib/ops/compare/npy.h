@@ -2,7 +2,7 @@
 #ifndef CUW_OPS_COMPARE_NPY_H
 #define CUW_OPS_COMPARE_NPY_H
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { CUW_NPY_DIMENSIONS = 32, CUW_NPY_HEADER_BYTES = 4096 };
 

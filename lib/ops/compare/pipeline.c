@@ -1,7 +1,7 @@
 #include "ops/compare/pipeline.h"
 #include "base/locks.h"
 #include "base/process.h"
-#include "base/threads.h"
+#include "base/threads/threads.h"
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 #include "ops/replay/choice.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "checkers/stale/pairs.h"
 #include "report/summary.h"
 #include "sync/streams.h"

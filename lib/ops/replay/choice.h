@@ -3,7 +3,7 @@
 #ifndef CUW_OPS_REPLAY_CHOICE_H
 #define CUW_OPS_REPLAY_CHOICE_H
 
-#include "ops/launch.h"
+#include "ops/launch/launch.h"
 #include "ptx/execute/execute.h"
 
 /* One kernel, as it is launched from one call stack with one shape of block. */

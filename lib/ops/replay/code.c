@@ -1,6 +1,6 @@
 #include "ops/replay/code.h"
 #include "base/heap.h"
-#include "ops/observers.h"
+#include "ops/launch/observers.h"
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -7,7 +7,7 @@
 #ifndef CUW_OPS_REPLAY_REPLAY_H
 #define CUW_OPS_REPLAY_REPLAY_H
 
-#include "core/footprint.h"
+#include "core/kernels/footprint.h"
 #include "ops/replay/choice.h"
 #include "ops/replay/code.h"
 

@@ -1,7 +1,7 @@
 #include "ops/replay/view.h"
 #include "base/heap.h"
 #include "base/locks.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/reach.h"
 #include "checkers/uninit/results.h"
 #include "checkers/uninit/uploads.h"

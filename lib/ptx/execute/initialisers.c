@@ -1,5 +1,5 @@
 /* Literals, and the initial values of variables. */
-#include "base/large_stack.h"
+#include "base/threads/large_stack.h"
 #include "ptx/execute/routines.h"
 #include "ptx/lexer.h"
 #include <locale.h>

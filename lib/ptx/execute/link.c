@@ -1,9 +1,9 @@
 /* Parses an image's modules, and gives each of their symbols a definition and a place. */
 #include "base/heap.h"
-#include "base/large_stack.h"
+#include "base/threads/large_stack.h"
+#include "ptx/binary/fatbin.h"
 #include "ptx/execute/lanes/lanes.h"
 #include "ptx/execute/routines.h"
-#include "ptx/fatbin.h"
 #include <stdatomic.h>
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 #include "stack/debug/separate.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include <elf.h>
 #include <limits.h>
 #include <zlib.h>

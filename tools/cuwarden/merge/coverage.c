@@ -1,8 +1,8 @@
-#include "coverage.h"
-#include "formats.h"
-#include "place.h"
-#include "record.h"
-#include "report/short_name.h"
+#include "merge/coverage.h"
+#include "merge/formats/formats.h"
+#include "merge/place.h"
+#include "merge/record.h"
+#include "report/prose/short_name.h"
 #include <stdlib.h>
 #include <string.h>
 

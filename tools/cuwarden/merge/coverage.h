@@ -2,8 +2,8 @@
 #ifndef CUWARDEN_MERGE_COVERAGE_H
 #define CUWARDEN_MERGE_COVERAGE_H
 
-#include "escape.h"
-#include "run.h"
+#include "merge/formats/escape.h"
+#include "merge/run.h"
 
 /* Each takes a record of its own type. The first returns false if that is malformed. */
 bool coverage_add_lines(run_logs *run, const json_t *record);

@@ -1,7 +1,7 @@
-#include "describe.h"
-#include "place.h"
-#include "record.h"
-#include "report/short_name.h"
+#include "merge/describe.h"
+#include "merge/place.h"
+#include "merge/record.h"
+#include "report/prose/short_name.h"
 #include <stdlib.h>
 
 static const char *plural(double count) {

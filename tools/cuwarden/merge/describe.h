@@ -2,8 +2,8 @@
 #ifndef CUWARDEN_MERGE_DESCRIBE_H
 #define CUWARDEN_MERGE_DESCRIBE_H
 
-#include "escape.h"
-#include "finding.h"
+#include "merge/finding.h"
+#include "merge/formats/escape.h"
 
 typedef struct {
     const char *name;

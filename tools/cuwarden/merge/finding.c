@@ -1,5 +1,5 @@
-#include "finding.h"
-#include "record.h"
+#include "merge/finding.h"
+#include "merge/record.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef CUWARDEN_MERGE_FINDING_H
 #define CUWARDEN_MERGE_FINDING_H
 
-#include "run.h"
+#include "merge/run.h"
 
 /* The leaks of one severity, over all processes. */
 typedef struct {

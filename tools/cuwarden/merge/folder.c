@@ -1,6 +1,6 @@
 /* Finds the logs that a path names. */
-#include "record.h"
-#include "run.h"
+#include "merge/record.h"
+#include "merge/run.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>

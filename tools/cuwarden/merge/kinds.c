@@ -1,4 +1,4 @@
-#include "kinds.h"
+#include "merge/kinds.h"
 #include <string.h>
 
 static const kind_description kinds[] = {

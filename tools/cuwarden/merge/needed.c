@@ -1,9 +1,9 @@
-#include "needed.h"
-#include "finding.h"
-#include "place.h"
-#include "record.h"
-#include "report/call_path.h"
-#include "report/signature.h"
+#include "merge/needed.h"
+#include "merge/finding.h"
+#include "merge/place.h"
+#include "merge/record.h"
+#include "report/prose/call_path.h"
+#include "report/rules/signature.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #ifndef CUWARDEN_MERGE_NEEDED_H
 #define CUWARDEN_MERGE_NEEDED_H
 
-#include "report/rule.h"
+#include "report/rules/rule.h"
 #include <jansson.h>
 
 /* A rule's key is the same whatever its limit and its spacing. */

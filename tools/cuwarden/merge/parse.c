@@ -1,10 +1,10 @@
 /* Reads one log into a run. */
-#include "coverage.h"
-#include "finding.h"
-#include "needed.h"
-#include "record.h"
+#include "merge/coverage.h"
+#include "merge/finding.h"
+#include "merge/needed.h"
+#include "merge/record.h"
+#include "merge/unchecked.h"
 #include "report/log.h"
-#include "unchecked.h"
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "place.h"
-#include "record.h"
-#include "report/call_path.h"
+#include "merge/place.h"
+#include "merge/record.h"
+#include "report/prose/call_path.h"
 #include "report/source_line.h"
 #include "stack/foreign.h"
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef CUWARDEN_MERGE_PLACE_H
 #define CUWARDEN_MERGE_PLACE_H
 
-#include "finding.h"
+#include "merge/finding.h"
 #include "stack/symbols.h"
 
 /* A frame of a log, in the form that the library uses. Its strings belong to the record. */

@@ -1,6 +1,6 @@
-#include "record.h"
+#include "merge/record.h"
 #include "../command.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include <stdlib.h>
 #include <string.h>
 

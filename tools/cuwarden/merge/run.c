@@ -1,7 +1,7 @@
-#include "run.h"
-#include "escape.h"
-#include "record.h"
-#include "unchecked.h"
+#include "merge/run.h"
+#include "merge/formats/escape.h"
+#include "merge/record.h"
+#include "merge/unchecked.h"
 #include <stdarg.h>
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-#include "unchecked.h"
-#include "record.h"
+#include "merge/unchecked.h"
+#include "merge/record.h"
 #include "report/summary.h"
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef CUWARDEN_MERGE_UNCHECKED_H
 #define CUWARDEN_MERGE_UNCHECKED_H
 
-#include "run.h"
+#include "merge/run.h"
 
 void unchecked_add_start(run_logs *run, const json_t *record);
 void unchecked_add_summary(run_logs *run, const json_t *record);

@@ -1,11 +1,11 @@
 /* Hooks of CUDA arrays and of virtual-memory mappings. */
 #include "base/kernel_mode.h"
 #include "device/formats.h"
-#include "device/sim/textures.h"
+#include "device/sim/kernels/textures.h"
 #include "entry/preload/driver/hook.h"
-#include "ops/adopt.h"
 #include "ops/array.h"
-#include "ops/free.h"
+#include "ops/memory/adopt.h"
+#include "ops/memory/free.h"
 #include "report/summary.h"
 #include <cuda.h>
 

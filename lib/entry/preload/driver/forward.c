@@ -1,7 +1,7 @@
 /* Calls of the driver, and the handlers that add little to them. */
 #include "entry/preload/driver/hook.h"
 #include "entry/preload/next.h"
-#include "ops/capacity.h"
+#include "ops/memory/capacity.h"
 #include "ops/wait.h"
 #include "report/summary.h"
 

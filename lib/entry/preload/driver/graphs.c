@@ -7,8 +7,8 @@
 #include "entry/preload/driver/simulator.h"
 #include "entry/preload/driver/transfers.h"
 #include "ops/copy.h"
-#include "ops/graph.h"
-#include "ops/graph_blocks.h"
+#include "ops/launch/graph.h"
+#include "ops/launch/graph_blocks.h"
 #include "report/summary.h"
 #include <stdatomic.h>
 

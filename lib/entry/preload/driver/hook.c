@@ -1,8 +1,8 @@
 /* The exported driver symbols, and the way from each to its handler. */
 #include "entry/preload/driver/hook.h"
-#include "base/large_stack.h"
 #include "base/process.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "base/threads/large_stack.h"
 #include "checkers/leak/handles.h"
 #include "device/sim/listener.h"
 #include "entry/preload/driver/simulator.h"

@@ -1,7 +1,7 @@
 /* Hooks of kernel launches, and of the kernels in graphs. */
 #include "base/kernel_mode.h"
-#include "base/options.h"
-#include "entry/preload/driver/kernels.h"
+#include "base/options/options.h"
+#include "entry/preload/driver/code/kernels.h"
 #include "entry/preload/driver/transfers.h"
 #include "sync/streams.h"
 #include <string.h>

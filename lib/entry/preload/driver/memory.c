@@ -1,11 +1,11 @@
 /* Hooks of the calls that make, end and describe blocks. */
-#include "checkers/redzone/quarantine.h"
+#include "allocator/quarantine.h"
 #include "entry/preload/driver/hook.h"
 #include "ops/appearance.h"
-#include "ops/capacity.h"
-#include "ops/free.h"
+#include "ops/memory/capacity.h"
+#include "ops/memory/free.h"
+#include "ops/memory/sharing.h"
 #include "ops/reset.h"
-#include "ops/sharing.h"
 #include "registry/kernels.h"
 #include "runtime/start.h"
 #include <cuda.h>

@@ -1,8 +1,8 @@
 /* The way from an exported symbol of a library to its row, and back with the call's status. */
 #include "base/locks.h"
-#include "base/names.h"
-#include "base/options.h"
+#include "base/options/options.h"
 #include "base/process.h"
+#include "base/text/names.h"
 #include "entry/preload/libraries/fft.h"
 #include "entry/preload/next.h"
 #include "report/summary.h"

@@ -33,7 +33,7 @@ __asm__(".macro cuw_export name\n"
     __asm__("cuw_export_row " PREFIX ", \"" names "\", \"" suffixes "\"");
 
 #define PREFIX "cublas"
-#include "entry/preload/libraries/blas.def"
+#include "entry/preload/libraries/dense/blas.def"
 #undef PREFIX
 #define PREFIX "cufft"
 #include "entry/preload/libraries/fft.def"
@@ -42,7 +42,7 @@ __asm__(".macro cuw_export name\n"
 #include "entry/preload/libraries/random.def"
 #undef PREFIX
 #define PREFIX "cusolver"
-#include "entry/preload/libraries/solver.def"
+#include "entry/preload/libraries/dense/solver.def"
 #undef PREFIX
 #define PREFIX "cusparse"
 #include "entry/preload/libraries/sparse.def"

@@ -9,7 +9,7 @@
 
 #include "checkers/leak/library_blocks.h"
 #include "entry/preload/driver/hook.h"
-#include "ops/library_results.h"
+#include "ops/library/library_results.h"
 
 /* No function of these libraries takes more integers and pointers, or more floats. */
 enum { LIBRARY_WORDS = 32, LIBRARY_FLOATS = 7 };

@@ -4,10 +4,10 @@
 #include "base/process.h"
 #include "device/sim/direct.h"
 #include "device/sim/queues.h"
-#include "entry/preload/driver/compiling.h"
+#include "entry/preload/driver/code/compiling.h"
 #include "entry/preload/libraries/library.h"
 #include "entry/preload/next.h"
-#include "ops/message.h"
+#include "ops/mpi/message.h"
 #include "runtime/start.h"
 
 bool library_computes(void) {

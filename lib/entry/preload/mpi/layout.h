@@ -3,7 +3,7 @@
 #ifndef CUW_ENTRY_PRELOAD_MPI_LAYOUT_H
 #define CUW_ENTRY_PRELOAD_MPI_LAYOUT_H
 
-#include "ops/message.h"
+#include "ops/mpi/message.h"
 
 /* A zeroed layout is empty. */
 typedef struct {

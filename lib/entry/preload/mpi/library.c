@@ -1,5 +1,5 @@
 #include "entry/preload/mpi/library.h"
-#include "device/sim/storage.h"
+#include "device/sim/memory/storage.h"
 #include "entry/preload/next.h"
 #include "report/log.h"
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 /* The exported MPI symbols. Fortran's bindings and profilers call the PMPI forms. */
 #include "base/process.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "entry/preload/mpi/mpi_call.h"
 #include "entry/preload/next.h"
 #include "runtime/last_checks.h"

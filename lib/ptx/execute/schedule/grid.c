@@ -2,7 +2,7 @@
  * are the order in which one core would do it. */
 #include "base/heap.h"
 #include "base/process.h"
-#include "base/thread_pool.h"
+#include "base/threads/thread_pool.h"
 #include "ptx/execute/schedule/machine.h"
 #include <fenv.h>
 #include <sched.h>

@@ -1,0 +1,190 @@
+#include "allocator/quarantine.h"
+#include "allocator/check.h"
+#include "allocator/pending.h"
+#include "base/heap.h"
+#include "base/locks.h"
+#include "base/options/options.h"
+#include "core/address.h"
+#include "device/guard.h"
+#include "sync/clocks.h"
+
+typedef struct node {
+    cuw_block block;
+    struct node *prev, *next;
+} node;
+
+typedef struct {
+    node *nodes; /* oldest first */
+    size_t bytes, blocks;
+} list;
+
+/* Two lists: evicting a cudaMalloc block synchronises, which cudaFreeAsync must not do. */
+static list plain, ordered;
+
+static list *list_for(const cuw_block *block) {
+    return block->origin == CUW_ORIGIN_ORDERED ? &ordered : &plain;
+}
+
+static size_t weight(const cuw_block *block) {
+    return block->layout == CUW_LAYOUT_FENCED ? 0 : block->extent;
+}
+
+/* Stream-ordered blocks may take a quarter. */
+static size_t part_of(size_t whole, const list *in) {
+    return in == &ordered ? whole / 4 : whole - whole / 4;
+}
+
+bool cuw_quarantine_fits(const cuw_block *block) {
+    return block->origin <= CUW_ORIGIN_ORDERED && !(block->flags & CUW_IS_ADOPTED) &&
+           weight(block) <= part_of(cuw_options.quarantine, list_for(block));
+}
+
+/* With a margin, an eighth must stay free, so that blocks leave in batches. */
+static bool has_room(const cuw_block *block, bool margin) {
+    const list *in = list_for(block);
+    size_t bytes = part_of(cuw_options.quarantine, in), blocks = part_of(CUW_QUARANTINE_BLOCKS, in);
+    return in->bytes + weight(block) <= bytes - (margin ? bytes / 8 : 0) &&
+           in->blocks < blocks - (margin ? blocks / 8 : 0);
+}
+
+/* Moves it to `evicted`, unless a check in the program's stream has yet to reach it. Checks of all
+ * blocks then pass it by. */
+static bool evict(list *from, node *leaving, list *evicted) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_QUARANTINE);
+    cuw_block record = leaving->block;
+    if (cuw_blocks_refresh(&record) && record.pending)
+        return false;
+    cuw_blocks_set_flags(&record, 0, CUW_HAS_POISON);
+    DL_DELETE(from->nodes, leaving);
+    DL_APPEND(evicted->nodes, leaving);
+    evicted->blocks++;
+    from->bytes -= weight(&leaving->block);
+    from->blocks--;
+    return true;
+}
+
+static const cuw_block *next_poisoned(void *cursor) {
+    for (const node **at = cursor; *at;) {
+        const cuw_block *block = &(*at)->block;
+        *at = (*at)->next;
+        if (block->flags & CUW_HAS_POISON && cuw_address_seems_intact(block))
+            return block;
+    }
+    return NULL;
+}
+
+static void verify(cuw_call *call, const list *evicted) {
+    const node *cursor = evicted->nodes;
+    if (cursor && cuw_options.pinpoint)
+        cuw_pending_wait_for(&cursor->block);
+    cuw_redzone_check_each(call, CUW_REDZONE_VERIFY, evicted->blocks, next_poisoned, &cursor);
+}
+
+/* Ends the record's claim on its addresses. Returns whether the memory is still ours to free. */
+static bool give_up(cuw_block *block) {
+    cuw_blocks_change(block, CUW_BLOCK_RELEASED);
+    return block->layout == CUW_LAYOUT_FENCED || cuw_address_seems_intact(block);
+}
+
+static void discard(const cuw_block *block) {
+    cuw_memory memory = cuw_memory_of(block);
+    if (block->layout == CUW_LAYOUT_FENCED)
+        cuw_device->guard->fence_release(block->start, block->extent);
+    else
+        cuw_device->guard->discard(block->context, &memory, (void *)block->start);
+}
+
+/* Outside the lock, since a free waits for the device and a report runs user code. */
+static bool release(cuw_call *call, const list *evicted) {
+    node *at, *next;
+    if (!evicted->nodes)
+        return false;
+    verify(call, evicted);
+    DL_FOREACH_SAFE (evicted->nodes, at, next) {
+        if (give_up(&at->block))
+            discard(&at->block);
+        cuw_heap_free(at);
+    }
+    return true;
+}
+
+bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
+    list *in = list_for(block), evicted = {0};
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    if (!has_room(block, false))
+        while (in->nodes && !has_room(block, true) && evict(in, in->nodes, &evicted))
+            continue;
+    node *arriving = has_room(block, false) ? cuw_heap_alloc(sizeof *arriving) : NULL;
+    if (arriving) {
+        arriving->block = *block;
+        DL_APPEND(in->nodes, arriving);
+        in->bytes += weight(block);
+        in->blocks++;
+    }
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    release(call, &evicted);
+    return arriving;
+}
+
+bool cuw_quarantine_recycle(cuw_block *block) {
+    enum { MOST_TRIED = 16 };
+    if (block->space != CUW_SPACE_DEVICE || block->origin != CUW_ORIGIN_PLAIN ||
+        block->extent <= CUW_GRANULE / 2 || (cuw_options.pinpoint && cuw_pending_any()) ||
+        cuw_clocks_may_hang())
+        return false;
+    uint32_t context = cuw_device->context();
+    list evicted = {0};
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    size_t tries = has_room(block, true) ? 0 : cuw_min(MOST_TRIED, plain.blocks / 2);
+    for (node *at = plain.nodes; at && tries--; at = at->next)
+        if (at->block.extent == block->extent && at->block.context == context &&
+            at->block.flags & CUW_HAS_POISON && at->block.space == CUW_SPACE_DEVICE &&
+            evict(&plain, at, &evicted))
+            break;
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    if (!evicted.nodes)
+        return false;
+    verify(NULL, &evicted);
+    block->start = give_up(&evicted.nodes->block) ? evicted.nodes->block.start : 0;
+    cuw_heap_free(evicted.nodes);
+    return block->start != 0;
+}
+
+size_t cuw_quarantine_bytes(int device) {
+    size_t bytes = 0;
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    for (const node *at = plain.nodes; at; at = at->next)
+        if (at->block.space == CUW_SPACE_DEVICE && at->block.device == device)
+            bytes += cuw_device->guard->footprint(weight(&at->block));
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    return cuw_round_down(bytes, cuw_device->guard->granule);
+}
+
+/* Context 0 stands for all. */
+static bool empty(list *from, uint32_t context) {
+    list evicted = {0};
+    node *at, *next;
+    cuw_lock(CUW_LOCK_QUARANTINE);
+    DL_FOREACH_SAFE (from->nodes, at, next)
+        if (!context || at->block.context == context)
+            evict(from, at, &evicted);
+    cuw_unlock(CUW_LOCK_QUARANTINE);
+    return release(NULL, &evicted);
+}
+
+bool cuw_quarantine_drain(void) {
+    cuw_pending_collect(NULL, !cuw_clocks_may_hang());
+    bool any = empty(&ordered, 0);
+    return empty(&plain, 0) || any;
+}
+
+void cuw_quarantine_drain_pools(void) {
+    cuw_pending_collect(NULL, false);
+    empty(&ordered, 0);
+}
+
+void cuw_quarantine_forget(uint32_t context) {
+    cuw_pending_collect(NULL, false);
+    empty(&ordered, context);
+    empty(&plain, context);
+}

@@ -1,0 +1,94 @@
+#include "base/threads/thread_pool.h"
+#include "base/budget.h"
+#include "base/heap.h"
+#include "base/threads/threads.h"
+#include <sched.h>
+
+/* An idle thread ends soon, since it would keep alive a process whose own threads have all ended.
+ */
+enum { SPIN_NANOSECONDS = 30000, IDLE_NANOSECONDS = 100000000 };
+
+typedef struct member {
+    struct member *prev, *next;
+    void (*function)(void *);
+    void *argument;
+    _Atomic uint64_t assignments;
+    pthread_cond_t assigned;
+} member;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static member *idle; /* The first has run most recently. */
+
+bool cuw_spin_while_equal(const _Atomic uint64_t *counter, uint64_t value) {
+    for (uint64_t start = cuw_nanoseconds();
+         *counter == value && cuw_nanoseconds() - start < SPIN_NANOSECONDS;)
+        sched_yield();
+    return *counter != value;
+}
+
+/* Returns false if no function has come in time. */
+static bool await_assignment(member *self) {
+    pthread_mutex_lock(&lock);
+    uint64_t before = self->assignments;
+    DL_PREPEND(idle, self);
+    pthread_mutex_unlock(&lock);
+    if (cuw_spin_while_equal(&self->assignments, before))
+        return true;
+    uint64_t end = cuw_clock_reading(CLOCK_REALTIME) + IDLE_NANOSECONDS;
+    struct timespec deadline = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
+    pthread_mutex_lock(&lock);
+    while (self->assignments == before &&
+           !pthread_cond_timedwait(&self->assigned, &lock, &deadline))
+        continue;
+    bool is_assigned = self->assignments != before;
+    if (!is_assigned)
+        DL_DELETE(idle, self);
+    pthread_mutex_unlock(&lock);
+    return is_assigned;
+}
+
+static void *serve(void *data) {
+    member *self = data;
+    do
+        self->function(self->argument);
+    while (await_assignment(self));
+    free(self);
+    return NULL;
+}
+
+/* A member is part of its thread, and like the thread's stack it comes straight from the C library.
+ */
+static bool add_member(void (*function)(void *), void *argument) {
+    member *added = malloc(sizeof *added);
+    if (!added)
+        return false;
+    *added = (member){.function = function, argument, 0, PTHREAD_COND_INITIALIZER};
+    bool has_started = cuw_thread_start(NULL, serve, added);
+    if (!has_started)
+        free(added);
+    return has_started;
+}
+
+bool cuw_thread_pool_run(void (*function)(void *), void *argument) {
+    pthread_mutex_lock(&lock);
+    member *chosen = idle;
+    if (chosen) {
+        DL_DELETE(idle, chosen);
+        chosen->function = function;
+        chosen->argument = argument;
+        chosen->assignments++;
+        pthread_cond_signal(&chosen->assigned);
+    }
+    pthread_mutex_unlock(&lock);
+    return chosen || add_member(function, argument);
+}
+
+/* A child process does not inherit the threads. */
+static void forget_in_child(void) {
+    idle = NULL;
+    pthread_mutex_init(&lock, NULL);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, forget_in_child);
+}

@@ -1,0 +1,20 @@
+/* The global memory that a launch may write. Reads of any other memory cannot race within the
+ * launch.
+ */
+#ifndef CUW_CHECKERS_RACE_KERNEL_TARGETS_H
+#define CUW_CHECKERS_RACE_KERNEL_TARGETS_H
+
+#include "ptx/execute/watchers.h"
+
+typedef struct {
+    bool are_known, has_variables;
+    size_t count;
+    cuw_row blocks[CUW_MOST_TARGETS];
+} cuw_launch_targets;
+
+/* Looks up the blocks of the pointers that the access's kernel stores through. */
+void cuw_targets_find(cuw_launch_targets *targets, const cuw_warp_access *access);
+bool cuw_targets_include(const cuw_launch_targets *targets, const cuw_warp_access *read,
+                         const cuw_window *window);
+
+#endif

@@ -1,0 +1,68 @@
+#include "entry/preload/driver/code/module_contexts.h"
+#include "base/heap.h"
+#include "base/kernel_mode.h"
+#include "base/locks.h"
+#include "base/options/options.h"
+#include "entry/preload/driver/hook.h"
+
+typedef struct {
+    CUmodule module;
+    CUcontext context;
+    UT_hash_handle hh;
+} placement;
+
+static placement *placements; /* under CUW_LOCK_ENTRANCE */
+
+static void note_in_current_context(CUmodule module) {
+    placement *added = cuw_heap_alloc(sizeof *added), *replaced = NULL;
+    if (!added)
+        return;
+    added->module = module;
+    HOOK_DRIVER(cuCtxGetCurrent, &added->context);
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    HASH_REPLACE_PTR(placements, module, added, replaced);
+    bool is_kept = added->hh.tbl;
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+    cuw_heap_free(replaced);
+    if (!is_kept)
+        cuw_heap_free(added);
+}
+
+CUresult hook_library_module_beside(CUmodule *module, CUlibrary library, CUmodule beside) {
+    const placement *found;
+    cuw_lock(CUW_LOCK_ENTRANCE);
+    HASH_FIND_PTR(placements, &beside, found);
+    CUcontext context = found ? found->context : NULL;
+    cuw_unlock(CUW_LOCK_ENTRANCE);
+    bool has_pushed = context && !HOOK_DRIVER(cuCtxPushCurrent_v2, context);
+    CUresult result = HOOK_DRIVER(cuLibraryGetModule, module, library);
+    if (!result)
+        note_in_current_context(*module);
+    if (has_pushed)
+        HOOK_DRIVER(cuCtxPopCurrent_v2, &context);
+    return result;
+}
+
+typedef struct HOOK_LAYOUT {
+    CUmodule *pMod;
+} library_module_arguments;
+
+void hook_library_module(hooked *hook) {
+    const library_module_arguments *arguments = HOOK_ARGUMENTS(hook);
+    hook_needs_memory(hook);
+    if (cuw_mode()->instruments && !hook->call.result)
+        note_in_current_context(*arguments->pMod);
+}
+
+typedef struct HOOK_LAYOUT {
+    CUfunction *pFunc;
+} kernel_function_arguments;
+
+void hook_kernel_function(hooked *hook) {
+    const kernel_function_arguments *arguments = HOOK_ARGUMENTS(hook);
+    CUmodule module;
+    hook_needs_memory(hook);
+    if (cuw_mode()->instruments && !hook->call.result &&
+        !HOOK_DRIVER(cuFuncGetModule, &module, *arguments->pFunc))
+        note_in_current_context(module);
+}

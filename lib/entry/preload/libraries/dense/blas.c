@@ -1,0 +1,295 @@
+/* The operands of cuBLAS's routines. A description serves all routines of its shape. */
+#include "entry/preload/libraries/dense/dense_words.h"
+#include "entry/preload/next.h"
+#include <dlfcn.h>
+#include <driver_types.h>
+#include <string.h>
+
+/* ---- Level 1, where a length that is not positive is no error ---- */
+
+static void allow_any_length(dense_call *call) {
+    ARGUMENT(n) = ARGUMENT(n) > 0 ? ARGUMENT(n) : 0;
+    call->is_invalid = false;
+}
+
+/* Routines with one vector also do nothing for an increment that is not positive. */
+static void allow_any_increment(dense_call *call) {
+    ARGUMENT(n) = ARGUMENT(incx) > 0 ? ARGUMENT(n) : 0;
+    allow_any_length(call);
+}
+
+static void reduction(dense_call *call) {
+    allow_any_increment(call);
+    VECTOR(x, n, READ);
+    dense_vector(call, HAS(index) ? DENSE_index : DENSE_result, DENSE_NONE, WRITTEN);
+}
+
+static void scal(dense_call *call) {
+    allow_any_increment(call);
+    VECTOR(x, n, UPDATED);
+}
+
+static void two_vectors(dense_call *call, unsigned on_x, unsigned on_y) {
+    allow_any_length(call);
+    VECTOR(x, n, on_x);
+    VECTOR(y, n, on_y);
+}
+
+static void dot(dense_call *call) {
+    two_vectors(call, READ, READ);
+    SINGLE(result, WRITTEN);
+}
+
+static void axpy(dense_call *call) {
+    two_vectors(call, READ, UPDATED);
+}
+
+static void copy(dense_call *call) {
+    two_vectors(call, READ, WRITTEN);
+}
+
+static void exchange(dense_call *call) {
+    two_vectors(call, UPDATED, UPDATED);
+}
+
+/* ---- Level 2 ---- */
+
+static void need_increments(dense_call *call) {
+    call->is_invalid |= !ARGUMENT(incx) || (HAS(incy) && !ARGUMENT(incy));
+}
+
+/* A band's n columns have that many rows, but the corners outside the matrix are not stored. So
+ * the last column may be shorter, and is described apart. */
+static void band(dense_call *call, int64_t rows, int64_t rows_of_last, dense_parameter width) {
+    call->is_invalid |= ARGUMENT(lda) < rows;
+    if (ARGUMENT(n) > 1)
+        dense_computed(call, DENSE_A, rows, ARGUMENT(n) - 1, DENSE_n, width, READ);
+    dense_computed(call, DENSE_A, rows_of_last, ARGUMENT(n), DENSE_n, width, READ);
+}
+
+/* An n by n matrix that is stored whole, as a band, or as a packed triangle. */
+static void square_matrix(dense_call *call, unsigned effect) {
+    int64_t n = ARGUMENT(n);
+    need_increments(call);
+    if (HAS(AP))
+        dense_computed(call, DENSE_AP, n * (n + 1) / 2, 1, DENSE_n, DENSE_NONE, effect);
+    else if (HAS(k))
+        band(call, ARGUMENT(k) + 1, ARGUMENT(uplo) ? ARGUMENT(k) + 1 : 1, DENSE_k);
+    else
+        MATRIX(A, n, n, effect);
+}
+
+static void gemv(dense_call *call) {
+    int64_t rows = ARGUMENT(kl) + ARGUMENT(ku) + 1,
+            last = ARGUMENT(ku) + 1 + ARGUMENT(m) - ARGUMENT(n);
+    need_increments(call);
+    if (HAS(kl))
+        band(call, rows, last < 1 ? 1 : last < rows ? last : rows, DENSE_kl);
+    else
+        MATRIX(A, m, n, READ);
+    dense_vector(call, DENSE_x, ARGUMENT(trans) ? DENSE_m : DENSE_n, READ);
+    dense_vector(call, DENSE_y, ARGUMENT(trans) ? DENSE_n : DENSE_m, dense_scaled_effect(call));
+}
+
+static void symv(dense_call *call) {
+    square_matrix(call, READ);
+    VECTOR(x, n, READ);
+    VECTOR(y, n, dense_scaled_effect(call));
+}
+
+static void trmv(dense_call *call) {
+    square_matrix(call, READ);
+    VECTOR(x, n, UPDATED);
+}
+
+static void ger(dense_call *call) {
+    need_increments(call);
+    VECTOR(x, m, READ);
+    VECTOR(y, n, READ);
+    MATRIX(A, m, n, UPDATED);
+}
+
+static void syr(dense_call *call) {
+    VECTOR(x, n, READ);
+    if (HAS(y))
+        VECTOR(y, n, READ);
+    square_matrix(call, PARTLY_WRITTEN);
+}
+
+/* ---- Level 3 ---- */
+
+/* A factor that the routine reads as `rows` by `columns`, perhaps by transposing it. With a scalar
+ * of zero it is not read, and may be null. */
+static void factor(dense_call *call, dense_parameter array, bool is_transposed,
+                   dense_parameter rows, dense_parameter columns, dense_parameter scalar) {
+    dense_parameter first = is_transposed ? columns : rows, second = is_transposed ? rows : columns;
+    const int64_t *values = call->arguments.values;
+    dense_computed(call, array, values[first], dense_is_zero(call, scalar) ? 0 : values[second],
+                   first, second, READ);
+}
+
+static void gemm(dense_call *call) {
+    factor(call, DENSE_A, ARGUMENT(trans), DENSE_m, DENSE_k, DENSE_alpha);
+    factor(call, DENSE_B, ARGUMENT(transb), DENSE_k, DENSE_n, DENSE_alpha);
+    MATRIX(C, m, n, dense_scaled_effect(call));
+}
+
+static void matrix_on_side(dense_call *call) {
+    dense_matrix(call, DENSE_A, dense_order_on_side(call), dense_order_on_side(call), READ);
+}
+
+static void symm(dense_call *call) {
+    matrix_on_side(call);
+    MATRIX(B, m, n, READ);
+    MATRIX(C, m, n, dense_scaled_effect(call));
+}
+
+static void syrk(dense_call *call) {
+    factor(call, DENSE_A, ARGUMENT(trans), DENSE_n, DENSE_k, DENSE_alpha);
+    if (HAS(B))
+        factor(call, DENSE_B, ARGUMENT(trans), DENSE_n, DENSE_k, DENSE_alpha);
+    MATRIX(C, n, n, PARTLY_WRITTEN);
+}
+
+static void trsm(dense_call *call) {
+    factor(call, DENSE_A, false, dense_order_on_side(call), dense_order_on_side(call), DENSE_alpha);
+    MATRIX(B, m, n, UPDATED);
+}
+
+static void trmm(dense_call *call) {
+    matrix_on_side(call);
+    MATRIX(B, m, n, READ);
+    MATRIX(C, m, n, WRITTEN);
+}
+
+/* BLAS's works in place. */
+static const char *compute_trmm(dense_member *member) {
+    const char *failure = dense_call_other(member, "lacpy", "all m n B ldb C ldc");
+    return failure ? failure : dense_call_routine(member);
+}
+
+/* ---- Routines that BLAS lacks ---- */
+
+/* With scalars on the device, a null pointer is all that tells of a term that is left out. */
+static void geam(dense_call *call) {
+    bool knows_scalars = !call->handle->settings[LIBRARY_POINTER_MODE];
+    if (knows_scalars || ARGUMENT(A))
+        factor(call, DENSE_A, ARGUMENT(trans), DENSE_m, DENSE_n, DENSE_alpha);
+    if (knows_scalars || ARGUMENT(B))
+        factor(call, DENSE_B, ARGUMENT(transb), DENSE_m, DENSE_n, DENSE_beta);
+    MATRIX(C, m, n, WRITTEN);
+}
+
+static double complex term_of(const dense_member *member, dense_parameter scalar,
+                              dense_parameter array, int64_t operation, int64_t row,
+                              int64_t column) {
+    enum { CONJUGATED = 2 };
+    number_type type = member->arguments->type;
+    double complex scale = number_get(type, member->at[scalar], 0);
+    int64_t pitch = member->values[dense_parameters[array].step];
+    if (scale == 0 || !member->at[array])
+        return 0;
+    double complex value = number_get(type, member->at[array],
+                                      operation ? column + row * pitch : row + column * pitch);
+    return number_product(type, scale, operation == CONJUGATED ? conj(value) : value);
+}
+
+static const char *compute_geam(dense_member *member) {
+    const int64_t *values = member->values;
+    for (int64_t column = 0; column < values[DENSE_n]; column++)
+        for (int64_t row = 0; row < values[DENSE_m]; row++)
+            number_set(member->arguments->type, member->at[DENSE_C],
+                       row + column * values[DENSE_ldc],
+                       term_of(member, DENSE_alpha, DENSE_A, values[DENSE_trans], row, column) +
+                           term_of(member, DENSE_beta, DENSE_B, values[DENSE_transb], row, column));
+    return NULL;
+}
+
+static void dgmm(dense_call *call) {
+    MATRIX(A, m, n, READ);
+    dense_vector(call, DENSE_x, dense_order_on_side(call), READ);
+    MATRIX(C, m, n, WRITTEN);
+}
+
+static const char *compute_dgmm(dense_member *member) {
+    const int64_t *values = member->values;
+    number_type type = member->arguments->type;
+    int64_t step = values[DENSE_incx], length = values[values[DENSE_side] ? DENSE_n : DENSE_m],
+            first = step < 0 ? (1 - length) * step : 0;
+    for (int64_t column = 0; column < values[DENSE_n]; column++)
+        for (int64_t row = 0; row < values[DENSE_m]; row++)
+            number_set(type, member->at[DENSE_C], row + column * values[DENSE_ldc],
+                       number_product(
+                           type,
+                           number_get(type, member->at[DENSE_A], row + column * values[DENSE_lda]),
+                           number_get(type, member->at[DENSE_x],
+                                      first + (values[DENSE_side] ? column : row) * step)));
+    return NULL;
+}
+
+static void getrf(dense_call *call) {
+    MATRIX(A, n, n, UPDATED);
+    dense_pivots(call, DENSE_n, WRITTEN);
+    SINGLE(info, WRITTEN);
+}
+
+static void getri(dense_call *call) {
+    MATRIX(A, n, n, READ);
+    dense_pivots(call, DENSE_n, READ);
+    MATRIX(C, n, n, WRITTEN);
+    SINGLE(info, WRITTEN);
+}
+
+/* LAPACK's works in place. */
+static const char *compute_getri(dense_member *member) {
+    const char *failure = dense_call_other(member, "lacpy", "all n n A lda C ldc");
+    return failure ? failure : dense_call_routine(member);
+}
+
+/* ---- The helpers that copy vectors and matrices ---- */
+
+static int64_t integer_at(const library_call *call, size_t index) {
+    return strstr(call->function->symbol, "_64") ? (int64_t)call->words[index]
+                                                 : (int32_t)call->words[index];
+}
+
+/* They are two-dimensional copies of the runtime's, which the hooks check. A vector is a matrix
+ * with one row, and lacks the first argument. */
+static int copy_strided(library_call *call) {
+    enum { MAPPING_ERROR = 11 };
+    typedef int copy_function(uintptr_t to, size_t to_pitch, uintptr_t from, size_t from_pitch,
+                              size_t width, size_t height, int kind, uintptr_t stream);
+    if (!library_is_simulated())
+        return library_forward(call);
+    const library_function *function = call->function;
+    size_t at = strstr(function->stem, "Matrix") != NULL;
+    int64_t rows = at ? integer_at(call, 0) : 1, columns = integer_at(call, at),
+            bytes = integer_at(call, at + 1), from_step = integer_at(call, at + 3),
+            to_step = integer_at(call, at + 5);
+    if (rows < 0 || columns < 0 || bytes <= 0 || from_step <= 0 || to_step <= 0)
+        return library_blas.invalid;
+    if (from_step == rows && to_step == rows && columns) { /* One long row is much faster. */
+        from_step = to_step = rows *= columns;
+        columns = 1;
+    }
+    copy_function *run = (copy_function *)(uintptr_t)next_dlsym(
+        RTLD_DEFAULT, strstr(function->symbol, "Async") ? "cudaMemcpy2DAsync" : "cudaMemcpy2D");
+    return run(call->words[at + 4], (size_t)(to_step * bytes), call->words[at + 2],
+               (size_t)(from_step * bytes), (size_t)(rows * bytes), (size_t)columns,
+               *function->stem == 'S' ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
+               call->words[at + 6])
+               ? MAPPING_ERROR
+               : 0;
+}
+
+/* cuBLAS documents that this waits for the device. */
+static int destroy(library_call *call) {
+    if (library_is_simulated() && library_handle_find(call, call->words[0]))
+        library_call_runtime("cudaDeviceSynchronize");
+    return library_destroy(call);
+}
+
+const library_row library_blas_rows[] = {
+#define ROW(...) {__VA_ARGS__},
+#include "entry/preload/libraries/dense/blas.def"
+    {0}};

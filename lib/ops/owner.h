@@ -1,9 +1,0 @@
-/* The end of an owner. */
-#ifndef CUW_OPS_OWNER_H
-#define CUW_OPS_OWNER_H
-
-#include "core/call.h"
-
-void cuw_owner_end(cuw_call *call, uint32_t owner, cuw_leftovers leftovers);
-
-#endif

@@ -1,0 +1,97 @@
+/* The state of reading one cubin, and bounded access to its sections, symbols and strings. */
+#ifndef CUW_PTX_BINARY_CUBIN_READER_H
+#define CUW_PTX_BINARY_CUBIN_READER_H
+
+#include "ptx/arena.h"
+#include "ptx/binary/cubin.h"
+#include "stack/debug/cursor.h"
+#include <elf.h>
+#include <string.h>
+
+/* The last byte is a NUL, so a name can be used without measuring it. */
+typedef struct {
+    const char *text;
+    size_t bytes;
+} string_table;
+
+typedef struct {
+    const char *name;
+    Elf64_Shdr header;
+    cuw_cubin_kernel *kernel; /* if this is its code */
+} section;
+
+typedef struct {
+    const char *name;
+    Elf64_Sym entry;
+    size_t section; /* 0 if it lies in none */
+} symbol;
+
+typedef struct {
+    cuw_cubin *cubin;
+    cuw_arena *kept, scratch;
+    cuw_cursor file;
+    size_t unread_bytes;
+    Elf64_Ehdr header;
+    size_t section_count, symbol_count;
+    section *sections;
+    symbol *symbols;
+} reader;
+
+static inline void require(reader *in, bool is_sound) {
+    if (!is_sound)
+        cuw_arena_fail(&in->scratch, "the machine code is damaged");
+}
+
+static inline bool starts_with(const char *text, const char *start) {
+    return !strncmp(text, start, strlen(start));
+}
+
+/* Compares structs whose first member is their name. */
+static inline int by_name(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* No section is read twice, so only sections that overlap can add up to more than the file.
+ * Refusing those keeps the time linear. A null section is empty. */
+static inline cuw_cursor contents(reader *in, const section *of) {
+    if (!of)
+        return (cuw_cursor){0};
+    cuw_cursor from = cuw_cursor_from(in->file, of->header.sh_offset);
+    require(in, of->header.sh_size <= cuw_min(from.left, in->unread_bytes));
+    in->unread_bytes -= of->header.sh_size;
+    return cuw_cursor_take(&from, of->header.sh_size);
+}
+
+static inline section *section_at(reader *in, size_t index) {
+    require(in, index < in->section_count);
+    return &in->sections[index];
+}
+
+static inline const section *section_named(const reader *in, const char *name) {
+    for (size_t i = 0; i < in->section_count; i++)
+        if (!strcmp(in->sections[i].name, name))
+            return &in->sections[i];
+    return NULL;
+}
+
+static inline const symbol *symbol_at(reader *in, size_t index) {
+    require(in, index < in->symbol_count);
+    return &in->symbols[index];
+}
+
+static inline string_table copy_strings(cuw_arena *arena, cuw_cursor from) {
+    size_t bytes = from.left;
+    char *text = cuw_arena_alloc(arena, bytes + 1, 1);
+    cuw_cursor_copy(&from, text, bytes);
+    return (string_table){text, bytes + 1};
+}
+
+static inline const char *string_at(reader *in, string_table table, size_t offset) {
+    require(in, offset < table.bytes);
+    return table.text + offset;
+}
+
+/* cubin_ptx.c. Adds the PTX of each unit that has any to the result. */
+void cuw_cubin_read_ptx(reader *in);
+
+#endif
