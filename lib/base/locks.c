@@ -1,4 +1,5 @@
 #include "base/locks.h"
+#include "base/threads/inner_locks.h"
 #include <signal.h>
 
 enum {
@@ -14,7 +15,9 @@ enum {
 /* glibc's PTHREAD_MUTEX_INITIALIZER is all zeroes. */
 static struct { _Alignas(64) pthread_mutex_t mutex; } locks[CUW_LOCK_COUNT];
 
-static _Thread_local unsigned held;
+const bool cuw_has_assertions = CUW_ASSERTIONS;
+
+static _Thread_local unsigned held, inner_held;
 static _Thread_local int cancel_states[CUW_LOCK_COUNT];
 static _Thread_local sigset_t signal_mask;
 
@@ -27,6 +30,7 @@ void cuw_lock(cuw_lock_id lock) {
         pthread_sigmask(SIG_BLOCK, &all, &signal_mask);
     } else {
         CUW_ASSERT(!(held >> lock));
+        CUW_ASSERT(!inner_held || lock >= CUW_LOCK_REGISTRY);
     }
     pthread_mutex_lock(&locks[lock].mutex);
     if (CUW_ASSERTIONS || TAKEN_BY_SIGNAL_HANDLERS >> lock & 1)
@@ -47,6 +51,11 @@ void cuw_unlock(cuw_lock_id lock) {
 void cuw_lock_wait(cuw_lock_id lock, pthread_cond_t *condition) {
     CUW_ASSERT_LOCKED(lock);
     pthread_cond_wait(condition, &locks[lock].mutex);
+}
+
+void cuw_inner_lock_note(cuw_inner_lock_kind kind, bool is_taken) {
+    CUW_ASSERT(is_taken ? !(inner_held >> kind) : inner_held >> kind & 1);
+    inner_held ^= 1U << kind;
 }
 
 unsigned cuw_locks_held(void) {

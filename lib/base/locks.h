@@ -1,11 +1,12 @@
-/* Every lock of the library. */
+/* The locks that exist once in a process. base/threads/inner_locks.h has all the others. */
 #ifndef CUW_BASE_LOCKS_H
 #define CUW_BASE_LOCKS_H
 
 #include "base/assert.h"
 #include <pthread.h>
 
-/* A thread takes locks only in this order, and calls user code under none of them. */
+/* A thread takes locks only in this order, and calls user code under none of them.
+ * While it holds an inner lock, it takes none that comes before CUW_LOCK_REGISTRY. */
 typedef enum {
     CUW_LOCK_START,
     CUW_LOCK_ENTRANCE, /* the tables of entry/ */
@@ -33,7 +34,7 @@ CUW_SHARED void cuw_unlock(cuw_lock_id lock);
 void cuw_lock_wait(cuw_lock_id lock, pthread_cond_t *condition);
 
 /* A bit for each lock that this thread holds. Without assertions, only CUW_LOCK_WATCH has one. */
-unsigned cuw_locks_held(void);
+CUW_SHARED unsigned cuw_locks_held(void);
 #define CUW_ASSERT_LOCKED(lock) CUW_ASSERT(cuw_locks_held() >> (lock)&1)
 #define CUW_ASSERT_UNLOCKED() CUW_ASSERT(!cuw_locks_held())
 

@@ -13,6 +13,7 @@ TOOLKIT_LISTS := $(patsubst %,$(BUILD)/generated/%.def,runtime_functions driver_
 link_entrance = $(LINK) -shared -Wl,-soname,$(1),-z,defs,-z,now,-Bsymbolic-functions $(filter %.o,$^) \
                 -L$(BUILD)/lib -lcuwarden -ldl -Wl,-rpath,'$$ORIGIN/$(2)'
 
+$(PRELOAD_OBJECTS) $(DRIVER_OBJECTS) $(CUDART_OBJECTS): private INCLUDES += -DCUW_ASSERTIONS=cuw_has_assertions
 $(call objects,lib/entry/preload/dlsym.c): private override CFLAGS = -O2 -g
 # AddressSanitizer follows frame pointers to find malloc's caller, and exceptions pass through new.
 $(call objects,lib/entry/preload/heap.c): private override CFLAGS += -fno-omit-frame-pointer -fexceptions -fno-builtin

@@ -1,6 +1,7 @@
 #include "base/threads/thread_pool.h"
 #include "base/budget.h"
 #include "base/heap.h"
+#include "base/threads/inner_locks.h"
 #include "base/threads/threads.h"
 #include <sched.h>
 
@@ -28,22 +29,22 @@ bool cuw_spin_while_equal(const _Atomic uint64_t *counter, uint64_t value) {
 
 /* Returns false if no function has come in time. */
 static bool await_assignment(member *self) {
-    pthread_mutex_lock(&lock);
+    cuw_inner_lock(&lock, CUW_INNER_THREAD_POOL);
     uint64_t before = self->assignments;
     DL_PREPEND(idle, self);
-    pthread_mutex_unlock(&lock);
+    cuw_inner_unlock(&lock, CUW_INNER_THREAD_POOL);
     if (cuw_spin_while_equal(&self->assignments, before))
         return true;
     uint64_t end = cuw_clock_reading(CLOCK_REALTIME) + IDLE_NANOSECONDS;
     struct timespec deadline = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
-    pthread_mutex_lock(&lock);
+    cuw_inner_lock(&lock, CUW_INNER_THREAD_POOL);
     while (self->assignments == before &&
            !pthread_cond_timedwait(&self->assigned, &lock, &deadline))
         continue;
     bool is_assigned = self->assignments != before;
     if (!is_assigned)
         DL_DELETE(idle, self);
-    pthread_mutex_unlock(&lock);
+    cuw_inner_unlock(&lock, CUW_INNER_THREAD_POOL);
     return is_assigned;
 }
 
@@ -70,7 +71,7 @@ static bool add_member(void (*function)(void *), void *argument) {
 }
 
 bool cuw_thread_pool_run(void (*function)(void *), void *argument) {
-    pthread_mutex_lock(&lock);
+    cuw_inner_lock(&lock, CUW_INNER_THREAD_POOL);
     member *chosen = idle;
     if (chosen) {
         DL_DELETE(idle, chosen);
@@ -79,7 +80,7 @@ bool cuw_thread_pool_run(void (*function)(void *), void *argument) {
         chosen->assignments++;
         pthread_cond_signal(&chosen->assigned);
     }
-    pthread_mutex_unlock(&lock);
+    cuw_inner_unlock(&lock, CUW_INNER_THREAD_POOL);
     return chosen || add_member(function, argument);
 }
 

@@ -1,24 +1,24 @@
 #include "ops/replay/code.h"
 #include "base/heap.h"
+#include "base/threads/inner_locks.h"
 #include "ops/launch/observers.h"
-#include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static cuw_read_code *unloaded;
 
 cuw_read_code *cuw_code_read(cuw_loaded_code *code, int architecture) {
     char error[CUW_PROGRAM_ERROR_BYTES];
-    pthread_mutex_lock(&lock);
+    cuw_inner_lock(&lock, CUW_INNER_REPLAY_CODE);
     if (!code->read && (code->read = cuw_heap_alloc(sizeof *code->read)) && code->image)
         code->read->program = cuw_program_load(
             code->image, architecture, CUW_SHARES_A_DEVICE | cuw_observers_watches(), error);
     cuw_read_code *read = code->read;
-    pthread_mutex_unlock(&lock);
+    cuw_inner_unlock(&lock, CUW_INNER_REPLAY_CODE);
     return read;
 }
 
 void cuw_code_unloaded(const cuw_loaded_code *code) {
-    pthread_mutex_lock(&lock);
+    cuw_inner_lock(&lock, CUW_INNER_REPLAY_CODE);
     if (code->read)
         LL_PREPEND(unloaded, code->read);
     for (cuw_read_code **link = &unloaded, *at; (at = *link);) {
@@ -31,5 +31,5 @@ void cuw_code_unloaded(const cuw_loaded_code *code) {
             cuw_program_destroy(at->program);
         cuw_heap_free(at);
     }
-    pthread_mutex_unlock(&lock);
+    cuw_inner_unlock(&lock, CUW_INNER_REPLAY_CODE);
 }

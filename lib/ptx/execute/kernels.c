@@ -1,5 +1,6 @@
 /* Describes a kernel together with its callees: where its parameters and shared variables lie, and
  * which atomic operations it makes. */
+#include "base/threads/inner_locks.h"
 #include "ptx/execute/execute.h"
 #include "ptx/execute/routines.h"
 #include "ptx/instructions.h"
@@ -201,11 +202,11 @@ const cuw_program_kernel *cuw_program_find_kernel(cuw_program *program, const ch
         if (!found.symbol || found.symbol->kind != CUW_PTX_FUNCTION)
             continue;
         cuw_routine *routine = &program->routines[found.place];
-        pthread_mutex_lock(&program->lock);
+        cuw_inner_lock(&program->lock, CUW_INNER_PROGRAM);
         if (!routine->kernel && routine->function->is_kernel)
             describe(program, routine);
         const cuw_program_kernel *kernel = routine->kernel;
-        pthread_mutex_unlock(&program->lock);
+        cuw_inner_unlock(&program->lock, CUW_INNER_PROGRAM);
         return kernel;
     }
     return NULL;

@@ -2,6 +2,7 @@
  * page faults and in clearing it. */
 #include "checkers/race/cells/planes.h"
 #include "base/heap.h"
+#include "base/threads/inner_locks.h"
 #include "device/sim/await.h"
 
 enum { SLAB = 1 << 17, ROOM = 1 << 13 };
@@ -16,10 +17,10 @@ static cuw_cells *spare_cells; /* They are for global memory, and keep their tre
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static cuw_cells *take_spare_cells(void) {
-    pthread_mutex_lock(&spare_lock);
+    cuw_inner_lock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
     cuw_cells *taken = spare_cells;
     spare_cells = taken ? taken->next : NULL;
-    pthread_mutex_unlock(&spare_lock);
+    cuw_inner_unlock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
     return taken;
 }
 
@@ -66,7 +67,7 @@ void cuw_cells_destroy(cuw_cells *cells) {
         clear_leaf(cells, used);
         LL_PREPEND(cells->spare_leaves, used);
     }
-    pthread_mutex_lock(&spare_lock);
+    cuw_inner_lock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
     LL_CONCAT(cells->slabs, spare_slabs);
     spare_slabs = cells->slabs;
     cells->slabs = NULL;
@@ -75,19 +76,19 @@ void cuw_cells_destroy(cuw_cells *cells) {
         cuw_heap_free(cells);
     else
         LL_PREPEND(spare_cells, cells);
-    pthread_mutex_unlock(&spare_lock);
+    cuw_inner_unlock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
 }
 
 static slab *take_slab(void) {
-    pthread_mutex_lock(&spare_lock);
+    cuw_inner_lock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
     slab *taken = spare_slabs;
     spare_slabs = taken ? taken->next : NULL;
-    pthread_mutex_unlock(&spare_lock);
+    cuw_inner_unlock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
     return taken ? taken : cuw_heap_alloc(sizeof *taken);
 }
 
 static void refill(cuw_cells *cells, cuw_cells_room *room) {
-    pthread_mutex_lock(&cells->lock);
+    cuw_inner_lock(&cells->lock, CUW_INNER_RACE_CELLS);
     slab *added = cells->room ? NULL : take_slab();
     if (added) {
         LL_PREPEND(cells->slabs, added);
@@ -97,7 +98,7 @@ static void refill(cuw_cells *cells, cuw_cells_room *room) {
         *room = (cuw_cells_room){cells->slabs->bytes + SLAB - cells->room, ROOM};
         cells->room -= ROOM;
     }
-    pthread_mutex_unlock(&cells->lock);
+    cuw_inner_unlock(&cells->lock, CUW_INNER_RACE_CELLS);
 }
 
 void *cuw_cells_allocate(cuw_cells *cells, cuw_cells_room *room, size_t bytes) {
@@ -124,11 +125,11 @@ static leaf *add_leaf(cuw_cells *cells, uintptr_t address) {
 }
 
 void *cuw_cells_add_node(cuw_cells *cells, void *_Atomic *link, bool is_leaf, uintptr_t address) {
-    pthread_mutex_lock(&cells->lock);
+    cuw_inner_lock(&cells->lock, CUW_INNER_RACE_CELLS);
     void *node = *link;
     if (!node)
         *link = node = is_leaf ? add_leaf(cells, address) : cuw_heap_alloc(FAN * sizeof(void *));
-    pthread_mutex_unlock(&cells->lock);
+    cuw_inner_unlock(&cells->lock, CUW_INNER_RACE_CELLS);
     return node;
 }
 

@@ -1,4 +1,5 @@
 #include "checkers/race/kernel/conflicts.h"
+#include "base/threads/inner_locks.h"
 #include "core/late.h"
 #include "registry/blocks.h"
 #include "report/summary.h"
@@ -73,7 +74,7 @@ void cuw_conflicts_note(cuw_traced_launch *launch, const cuw_touch *touch, cuw_c
                      {is_swapped ? own : clash.earlier, is_swapped ? clash.earlier : own}};
     uint32_t sites = (uint32_t)(cuw_min(first, second) * CUW_STAMP_SITES + cuw_max(first, second));
     noted_race *race;
-    pthread_mutex_lock(&launch->lock);
+    cuw_inner_lock(&launch->lock, CUW_INNER_RACE_LAUNCH);
     HASH_FIND(hh, launch->races, &sites, sizeof sites, race);
     if (race ? compare_examples(&fresh, &race->shown) < 0
              : (race = add_race(launch, sites)) != NULL) {
@@ -83,7 +84,7 @@ void cuw_conflicts_note(cuw_traced_launch *launch, const cuw_touch *touch, cuw_c
         race->where = cuw_warp_access_of(access, clash.lane);
         race->where.address += within;
     }
-    pthread_mutex_unlock(&launch->lock);
+    cuw_inner_unlock(&launch->lock, CUW_INNER_RACE_LAUNCH);
 }
 
 /* Running in step does not help two lanes of one store: one value is lost, or one update. */
@@ -210,12 +211,12 @@ static void report(const cuw_traced_launch *launch, noted_race *race) {
 }
 
 void cuw_conflicts_report(cuw_traced_launch *launch) {
-    pthread_mutex_lock(&launch->lock);
+    cuw_inner_lock(&launch->lock, CUW_INNER_RACE_LAUNCH);
     HASH_SORT(launch->races, compare_races);
     for (noted_race *race = launch->races; race; race = race->hh.next)
         if (!race->is_judged)
             report(launch, race);
-    pthread_mutex_unlock(&launch->lock);
+    cuw_inner_unlock(&launch->lock, CUW_INNER_RACE_LAUNCH);
 }
 
 void cuw_conflicts_free(cuw_traced_launch *launch) {

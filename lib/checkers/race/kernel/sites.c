@@ -1,4 +1,5 @@
 #include "checkers/race/kernel/sites.h"
+#include "base/threads/inner_locks.h"
 
 static cuw_traced_site *add_site(cuw_sites *sites, const cuw_warp_access *access) {
     cuw_thread_access first = cuw_warp_access_of(access, (uint32_t)__builtin_ctz(access->lanes));
@@ -33,10 +34,10 @@ const cuw_traced_site *cuw_sites_find(cuw_sites *sites, const cuw_warp_access *a
     struct cuw_site_key key;
     memcpy(&key, &(struct cuw_site_key){access->site, access->path}, sizeof key);
     cuw_traced_site *found;
-    pthread_mutex_lock(&sites->lock);
+    cuw_inner_lock(&sites->lock, CUW_INNER_RACE_SITES);
     HASH_FIND(hh, sites->by_key, &key, sizeof key, found);
     found = found ? found : add_site(sites, access);
-    pthread_mutex_unlock(&sites->lock);
+    cuw_inner_unlock(&sites->lock, CUW_INNER_RACE_SITES);
     return found;
 }
 

@@ -1,6 +1,7 @@
 #include "checkers/race/kernel/tracer.h"
 #include "base/heap.h"
 #include "base/locks.h"
+#include "base/threads/inner_locks.h"
 #include "checkers/race/cells/cells.h"
 #include "checkers/race/kernel/async_copies.h"
 #include "checkers/race/kernel/conflicts.h"
@@ -46,21 +47,21 @@ static size_t spare_count;
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static cuw_block_trace *take_block(void) {
-    pthread_mutex_lock(&spare_lock);
+    cuw_inner_lock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
     cuw_block_trace *taken = spare_blocks;
     spare_blocks = taken ? taken->next : NULL;
     spare_count -= taken != NULL;
-    pthread_mutex_unlock(&spare_lock);
+    cuw_inner_unlock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
     return taken ? taken : cuw_heap_alloc(sizeof *taken);
 }
 
 static void give_back(cuw_block_trace *block) {
-    pthread_mutex_lock(&spare_lock);
+    cuw_inner_lock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
     bool is_kept = spare_count < MOST_SPARE_BLOCKS;
     if (is_kept)
         LL_PREPEND(spare_blocks, block);
     spare_count += is_kept;
-    pthread_mutex_unlock(&spare_lock);
+    cuw_inner_unlock(&spare_lock, CUW_INNER_RACE_FREE_LISTS);
     if (!is_kept)
         cuw_heap_free(block);
 }
@@ -307,11 +308,11 @@ static unsigned find_reader(cuw_block_trace *block, const cuw_warp_access *acces
                             const cuw_window *window) {
     launch_trace *whole = block->whole;
     if (!whole->has_targets) {
-        pthread_mutex_lock(&whole->launch.lock);
+        cuw_inner_lock(&whole->launch.lock, CUW_INNER_RACE_LAUNCH);
         if (!whole->has_targets)
             cuw_targets_find(&whole->targets, access);
         whole->has_targets = true;
-        pthread_mutex_unlock(&whole->launch.lock);
+        cuw_inner_unlock(&whole->launch.lock, CUW_INNER_RACE_LAUNCH);
     }
     const cuw_traced_site *site = access->is_widened || !access->is_aligned ||
                                           cuw_targets_include(&whole->targets, access, window)

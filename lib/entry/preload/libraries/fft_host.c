@@ -1,6 +1,6 @@
 /* Computes a transform with FFTW's guru interface, which takes any strides. */
+#include "base/threads/inner_locks.h"
 #include "entry/preload/libraries/fft.h"
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -52,11 +52,11 @@ static void *plan_for(const fft_transform *transform, const uintptr_t *hosts) {
 const char *fft_compute(const void *arguments, const uintptr_t *hosts) {
     fft_transform transform = *(const fft_transform *)arguments;
     transform.is_aligned = (hosts[0] | hosts[1]) % FFTW_ALIGNMENT == 0;
-    pthread_mutex_lock(&lock);
+    cuw_inner_lock(&lock, CUW_INNER_FFT_PLANS);
     void *plan = plan_for(&transform, hosts);
     if (plan)
         ((void (*)(void *, uintptr_t, uintptr_t))function_for(&transform, "execute_dft", true))(
             plan, hosts[0], hosts[1]);
-    pthread_mutex_unlock(&lock);
+    cuw_inner_unlock(&lock, CUW_INNER_FFT_PLANS);
     return plan ? NULL : "FFTW cannot compute a transform with this layout, so it needs a GPU";
 }

@@ -1,4 +1,5 @@
 /* Decodes a function when it is first called. */
+#include "base/threads/inner_locks.h"
 #include "ptx/execute/decode/flow.h"
 #include <stdio.h>
 
@@ -183,10 +184,10 @@ const cuw_code *cuw_code_of(const cuw_routine *routine, char error[CUW_PROGRAM_E
     if (routine->code)
         return routine->code;
     job work = {(cuw_routine *)routine};
-    pthread_mutex_lock(&routine->program->lock);
+    cuw_inner_lock(&routine->program->lock, CUW_INNER_PROGRAM);
     if (!routine->code)
         attempt(&work);
-    pthread_mutex_unlock(&routine->program->lock);
+    cuw_inner_unlock(&routine->program->lock, CUW_INNER_PROGRAM);
     snprintf(error, CUW_PROGRAM_ERROR_BYTES, "%s", work.scratch.error);
     cuw_arena_free(&work.scratch);
     return routine->code;

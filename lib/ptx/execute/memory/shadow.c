@@ -1,5 +1,5 @@
 #include "ptx/execute/memory/shadow.h"
-#include <pthread.h>
+#include "base/threads/inner_locks.h"
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -38,13 +38,13 @@ static bool is_clear(const segment *in, uintptr_t host) {
 }
 
 static segment *create_segment(uintptr_t host) {
-    pthread_mutex_lock(&lock);
+    cuw_inner_lock(&lock, CUW_INNER_SHADOW_PAGES);
     void *mapped = segment_of(host) ? MAP_FAILED
                                     : mmap(NULL, sizeof(segment), PROT_READ | PROT_WRITE,
                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapped != MAP_FAILED)
         segments[host / SEGMENT % SEGMENTS] = mapped;
-    pthread_mutex_unlock(&lock);
+    cuw_inner_unlock(&lock, CUW_INNER_SHADOW_PAGES);
     return segment_of(host);
 }
 
@@ -54,14 +54,14 @@ static segment *open_page(uintptr_t host, uint8_t wanted) {
     size_t at = cuw_round_down(host % SEGMENT, PAGE);
     if (!in || state_of(in, host) >= wanted)
         return in;
-    pthread_mutex_lock(&lock);
+    cuw_inner_lock(&lock, CUW_INNER_SHADOW_PAGES);
     int state = state_of(in, host);
     if (state < HAS_BITS)
         memset(in->bits + at, state == DEFINED ? 0 : UINT8_MAX, PAGE);
     if (state < wanted && wanted == HAS_ORIGINS)
         memset(in->origins + at / WORD, 0, PAGE);
     in->states[at / PAGE] = (uint8_t)cuw_max((size_t)state, wanted);
-    pthread_mutex_unlock(&lock);
+    cuw_inner_unlock(&lock, CUW_INNER_SHADOW_PAGES);
     return in;
 }
 
@@ -260,12 +260,12 @@ static bool certify_in_page(uintptr_t host, size_t bytes) {
 
 uint64_t cuw_shadow_certify(uintptr_t host, size_t bytes) {
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&one_at_a_time);
+    cuw_inner_lock(&one_at_a_time, CUW_INNER_SHADOW_CERTIFICATES);
     uint64_t version = cuw_shadow_version;
     for (size_t done = 0, part; version && done < bytes; done += part)
         if (!certify_in_page(host + done, part = rest_of_page(host + done, bytes - done)))
             version = 0;
-    pthread_mutex_unlock(&one_at_a_time);
+    cuw_inner_unlock(&one_at_a_time, CUW_INNER_SHADOW_CERTIFICATES);
     return version;
 }
 

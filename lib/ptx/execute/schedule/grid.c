@@ -2,6 +2,7 @@
  * are the order in which one core would do it. */
 #include "base/heap.h"
 #include "base/process.h"
+#include "base/threads/inner_locks.h"
 #include "base/threads/thread_pool.h"
 #include "ptx/execute/schedule/machine.h"
 #include <fenv.h>
@@ -53,7 +54,7 @@ static bool may_start_block(const schedule *all) {
 static bool take_work(cuw_worker *worker, assignment *work) {
     schedule *all = (schedule *)worker->grid;
     *work = (assignment){0};
-    pthread_mutex_lock(&all->lock);
+    cuw_inner_lock(&all->lock, CUW_INNER_SCHEDULE);
     if (may_start_block(all)) {
         work->first = all->next_block;
         all->next_block = work->end = work->first + batch_size(all);
@@ -64,20 +65,20 @@ static bool take_work(cuw_worker *worker, assignment *work) {
     bool has_work = work->end || work->resumed;
     worker->ticket = has_work ? all->next_ticket++ : CUW_NO_TICKET;
     worker->has_turn = false;
-    pthread_mutex_unlock(&all->lock);
+    cuw_inner_unlock(&all->lock, CUW_INNER_SCHEDULE);
     return has_work;
 }
 
 static void park(cuw_worker *worker, cuw_thread_block *block) {
     schedule *all = (schedule *)worker->grid;
     cuw_await_turn(worker);
-    pthread_mutex_lock(&all->lock);
+    cuw_inner_lock(&all->lock, CUW_INNER_SCHEDULE);
     block->next = NULL;
     *(all->parked ? &all->last_parked->next : &all->parked) = block;
     all->last_parked = block;
     all->parked_count++;
     all->grid.has_parked = true;
-    pthread_mutex_unlock(&all->lock);
+    cuw_inner_unlock(&all->lock, CUW_INNER_SCHEDULE);
     all->grid.launch->services->spins();
     sched_yield(); /* it may be waiting for the host */
 }
@@ -136,9 +137,9 @@ static void work_until_done(cuw_worker *worker) {
         if (worker->deferred.count)
             cuw_take_turn(worker);
         if (all->grid.stop) {
-            pthread_mutex_lock(&all->lock);
+            cuw_inner_lock(&all->lock, CUW_INNER_SCHEDULE);
             all->next_block = all->block_count;
-            pthread_mutex_unlock(&all->lock);
+            cuw_inner_unlock(&all->lock, CUW_INNER_SCHEDULE);
         }
     }
     if (spare)
