@@ -38,6 +38,7 @@ $(BUILD)/lint/fortran.stamp: $(FORTRAN)
 lint: all $(LINT_STAMPS) $(patsubst %,$(BUILD)/lint/%.stamp,$(filter %.cpp,$(CODE)) fortran)
 	@clang-format --dry-run --Werror $(CODE)
 	@tools/layers $(BUILD)/obj
+	@tools/structure
 	@shellcheck $(SCRIPTS)
 	@echo "lint: clean"
 
