@@ -10,7 +10,7 @@ MPI_ABI_HOME ?= $(CURDIR)/build-mpich5
 MPIS += $(if $(wildcard $(MPI_ABI_HOME)/lib/libmpi_abi.so),abi)
 TOOLKIT_PROGRAMS := as_gpu.so statuses textures rules replays modules renamed runtime runtime-shared driver \
                     driver_with_runtime endings accesses accesses-debug accesses-shared features features-debug \
-                    layers units units-mixed many_kernels many_kernels.fatbin \
+                    seeded_accesses layers units units-mixed many_kernels many_kernels.fatbin \
                     births births-debug covered covered-debug $(MPIS:%=halo-%) unknown-mpi
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,process stress signals_and_threads starver.so \
                                              $(if $(ENTRANCES),$(TOOLKIT_PROGRAMS)))
@@ -90,6 +90,8 @@ $(BUILD)/tests/accesses-debug: $(ACCESS_SCENARIOS)
 NVCC_LIBRARY = -Iinclude -L$(BUILD)/lib -lcuwarden -Xlinker -rpath,'$$ORIGIN/../lib'
 $(BUILD)/tests/layers: $(wildcard tests/programs/layers/layers_*.cu) $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY) -ldl
+$(BUILD)/tests/seeded_accesses: tests/programs/kernels/seeded_accesses.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
+	$(NVCC_PROGRAM) -std=c++17 $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY)
 $(BUILD)/tests/births: tests/programs/cpu/births.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)
 	$(NVCC_PROGRAM) $(ACCESS_FLAGS) $(SHARED_RUNTIME) $(NVCC_LIBRARY)
 $(BUILD)/tests/births-debug: tests/programs/cpu/births.cu $(PROGRAM_HEADERS) $(HEADERS) | $(LIBRARY)

@@ -34,24 +34,24 @@ static const twins faults[] = {
     {"far_write_into_a_freed_block", "kernel-overflow", "the pointer is argument 1", 23},
 };
 
-static const char *const habits[] = {"arrays_that_start_anywhere",
-                                     "end_pointer",
-                                     "swapped_pointers",
-                                     "difference_of_pointers",
-                                     "linked_list",
-                                     "device_heap_and_printf",
-                                     "generic_addresses",
-                                     "launches_at_their_limits",
-                                     "cooperative_launch_at_full_occupancy",
-                                     "graph_updates",
-                                     "blocks_come_and_go_in_streams",
-                                     "kernels_after_a_reset",
-                                     "reset_with_no_blocks",
-                                     "early_return_before_a_barrier",
-                                     "deep_recursion",
-                                     "atomics_on_two_bytes",
-                                     "packed_pointer",
-                                     "graphs_beside_a_free"};
+static const char *const correct_idioms[] = {"arrays_that_start_anywhere",
+                                             "end_pointer",
+                                             "swapped_pointers",
+                                             "difference_of_pointers",
+                                             "linked_list",
+                                             "device_heap_and_printf",
+                                             "generic_addresses",
+                                             "launches_at_their_limits",
+                                             "cooperative_launch_at_full_occupancy",
+                                             "graph_updates",
+                                             "blocks_come_and_go_in_streams",
+                                             "kernels_after_a_reset",
+                                             "reset_with_no_blocks",
+                                             "early_return_before_a_barrier",
+                                             "deep_recursion",
+                                             "atomics_on_two_bytes",
+                                             "packed_pointer",
+                                             "graphs_beside_a_free"};
 
 /* The same cases give the same words under --cpu and under --exact. */
 static const char *program(bool is_exact, bool is_debug) {
@@ -94,12 +94,34 @@ TEST_CASES(a_wrong_access_is_found_by_its_own_check, NEEDS_HOOKS_AS_GPU, 2 * CUW
 }
 
 TEST_CASES(a_correct_kernel_is_left_alone_on_the_cpu, NEEDS_RUN | HOST_BACKEND,
-           2 * CUW_COUNT(habits)) {
-    check_twins(program(false, _i % 2), &(twins){habits[_i / 2], NULL, "kernels ran on the CPU"});
+           2 * CUW_COUNT(correct_idioms)) {
+    check_twins(program(false, _i % 2),
+                &(twins){correct_idioms[_i / 2], NULL, "kernels ran on the CPU"});
 }
 
-TEST_CASES(a_correct_kernel_passes_its_own_checks, NEEDS_RUN, 2 * CUW_COUNT(habits)) {
-    check_twins(program(true, _i % 2), &(twins){habits[_i / 2], NULL, " in every access"});
+TEST_CASES(a_correct_kernel_passes_its_own_checks, NEEDS_RUN, 2 * CUW_COUNT(correct_idioms)) {
+    check_twins(program(true, _i % 2), &(twins){correct_idioms[_i / 2], NULL, " in every access"});
+}
+
+/* The two modes give shared memory different addresses, so the comparison leaves addresses out. */
+static const char *seeded_transcript(const char *command, int seed) {
+    outcome ran = shell("%s %d 2>$WORK/stderr | sed 's/0x[0-9a-f]*//'", command, seed);
+    ASSERT_HAS(ran.output, "which is not aligned");
+    ASSERT_HAS(ran.output, "before the start of");
+    ASSERT_HAS(ran.output, "just past the end of the 96-byte shared array");
+    ASSERT_HAS(ran.output, "after it was freed");
+    return ran.output;
+}
+
+TEST_CASES(both_modes_judge_seeded_accesses_alike, NEEDS_HOOKS_AS_GPU | HOST_BACKEND, 4) {
+    const char *on_cpu = seeded_transcript(RUN "--cpu $BUILD/tests/seeded_accesses", _i),
+               *exact = seeded_transcript(as_gpu_command("", "exact=1", "seeded_accesses"), _i);
+    size_t same = 0;
+    while (on_cpu[same] && on_cpu[same] == exact[same])
+        same++;
+    size_t shown = same < 200 ? 0 : same - 200;
+    ck_assert_msg(on_cpu[same] == exact[same], "--cpu: %.400s\n--exact: %.400s", on_cpu + shown,
+                  exact + shown);
 }
 
 TEST_CASES(checks_change_no_rounding, NEEDS_RUN | GPU, 2) {

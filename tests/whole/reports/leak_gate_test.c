@@ -3,7 +3,7 @@
 
 #define BUILD_LEAKY(flags)                                                              \
     "$CC -g -Iinclude " flags " tests/programs/api/leaky.c -L$BUILD/lib -lcuwarden -o " \
-                              "$WORK/leaky; "
+    "$WORK/leaky; "
 #define LEAKY(options) "CUWARDEN_OPTIONS=backend=host:summary=0:" options " $WORK/leaky "
 #define ACCEPT "$BUILD/bin/cuwarden report $WORK/in --format suppressions -o $WORK/s; "
 
