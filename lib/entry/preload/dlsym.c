@@ -1,18 +1,22 @@
-/* The runtime finds the driver's functions through dlsym, and Kokkos those of a tool.
+/* Interposes dlsym, through which the CUDA runtime finds the driver's functions, frameworks find
+ * those of the math libraries, and Kokkos finds a tool's callbacks. Each gets our hook instead.
  *
- * dlsym tells what RTLD_NEXT and RTLD_DEFAULT mean by its return address, so it must be reached by
- * a tail call: the Makefile always optimises this file, and never instruments it. */
+ * The real dlsym uses its return address to interpret RTLD_NEXT and RTLD_DEFAULT, so it must be
+ * reached by a tail call. That is why entry/build.mk always optimises this file, and never
+ * instruments it. */
 #include "entry/preload/next.h"
 #include <dlfcn.h>
 #include <string.h>
 
-/* With no driver in the process, our hooks must not make it seem that there is one. */
+/* Looks up a driver function, and returns our hook for it. The search skips our own exports, so
+ * that a process without a driver does not seem to have one. */
 __attribute__((noinline)) static void *find_hooked(void *handle, const char *symbol) {
     void *volatile found = real_dlsym()(handle == RTLD_DEFAULT ? RTLD_NEXT : handle, symbol);
     return hook_substitute(found);
 }
 
-/* A library's function is replaced by ours, if the library has it and we export it too. */
+/* Looks up a function of a math library. Returns our wrapper instead, if the library has the
+ * function and we export it too. */
 __attribute__((noinline)) static void *find_in_library(void *handle, const char *symbol) {
     static char ours;
     void *own = real_dlsym()(RTLD_DEFAULT, symbol);

@@ -1,8 +1,9 @@
-/* Keeps the driver's writer of core dumps from being shut down at exit.
+/* Keeps the driver's core dump library from being shut down at exit.
  *
- * --fence asks for a dump to learn the line of a fault, and has the process go on afterwards. The
- * library that writes it expects to abort the process instead. Its exit handlers destroy data that
- * its threads may still be using, and those then crash. So its handlers are not registered. */
+ * --fence asks for a GPU core dump to learn the source line of a fault, and lets the process go on
+ * afterwards. The library that writes the dump expects to abort the process instead. Its exit
+ * handlers destroy data that its threads may still be using, which crashes those threads. So we
+ * interpose __cxa_atexit, and do not register that library's handlers. */
 #include "device/core_dump.h"
 #include "entry/preload/next.h"
 #include <dlfcn.h>

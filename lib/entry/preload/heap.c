@@ -1,4 +1,5 @@
-/* Watches the malloc family and operator new on their way to whichever allocator comes next. */
+/* Interposes the malloc family and operators new and delete. Each wrapper calls the next allocator
+ * in the search order, and records the block's bounds in the heap map. */
 #include "base/heap.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -25,7 +26,8 @@ static struct {
     C_FUNCTIONS(FIELD)
 } next;
 
-/* The first allocation comes before any thread. An older dlsym allocates, but can do without. */
+/* Looks up the real allocator. No lock is needed, because the first allocation comes before any
+ * second thread. An older dlsym allocates, and so re-enters here; it copes with the failure. */
 __attribute__((noinline)) static bool resolve(void) {
     static bool resolving;
     if (resolving)
@@ -40,8 +42,9 @@ static inline bool ready(void) {
     return __builtin_expect(next.malloc != NULL, true) || resolve();
 }
 
-/* LeakSanitizer excuses the blocks of the dynamic loader, but takes us for their allocator. */
-__attribute__((noinline)) static void excuse_if_the_loaders(void *block, uintptr_t caller) {
+/* LeakSanitizer ignores blocks that the dynamic loader allocates, but it sees our wrapper as their
+ * caller. So we tell it to ignore a block if our own caller is the loader. */
+__attribute__((noinline)) static void ignore_if_from_loader(void *block, uintptr_t caller) {
     uintptr_t base = getauxval(AT_BASE);
     const ElfW(Ehdr) *loader = (const void *)base;
     for (int i = 0; loader && i < loader->e_phnum; i++) {
@@ -51,15 +54,16 @@ __attribute__((noinline)) static void excuse_if_the_loaders(void *block, uintptr
     }
 }
 
-__attribute__((always_inline)) static inline void *added(void *ptr, size_t bytes) {
+__attribute__((always_inline)) static inline void *record_block(void *ptr, size_t bytes) {
     heap_map_add(ptr, bytes);
     if (cuw_lsan_ignore)
-        excuse_if_the_loaders(ptr, (uintptr_t)__builtin_return_address(0));
+        ignore_if_from_loader(ptr, (uintptr_t)__builtin_return_address(0));
     return ptr;
 }
 
-/* Only pages can be watched for stale copies. So in a program that declares pairs, a block that may
- * become a host side shares none with another. */
+/* Allocations of at least this size get pages of their own. The stale-copy checker watches the host
+ * side of a pair by protecting its pages, so in a program that declares pairs, a block that may
+ * become a host side must not share a page. */
 static size_t own_pages_from = SIZE_MAX;
 
 static void *on_own_pages(size_t bytes) {
@@ -67,8 +71,9 @@ static void *on_own_pages(size_t bytes) {
     return ready() ? next.memalign(page, cuw_round_up(bytes, page)) : NULL;
 }
 
-/* Forgets the block. Its size is SIZE_MAX if the pointer must be kept from the allocator. */
-__attribute__((noinline)) static heap_entry leave(const char *function, void *ptr) {
+/* Removes a block from the heap map, and checks its free. The returned size is SIZE_MAX if the
+ * pointer is CUDA's memory, and so must not reach the allocator. */
+__attribute__((noinline)) static heap_entry check_and_forget(const char *function, void *ptr) {
     heap_entry entry = heap_map_remove_slowly((uintptr_t)ptr);
     cuw_block block;
     bool stray = !entry.known && ptr && (uintptr_t)ptr % 16 == 0 && cuw_device && !cuw_inside &&
@@ -87,35 +92,36 @@ __attribute__((noinline)) static heap_entry leave(const char *function, void *pt
 }
 
 static inline bool may_free(const char *function, void *ptr) {
-    return heap_map_remove_quickly(ptr) || !ptr || leave(function, ptr).bytes != SIZE_MAX;
+    return heap_map_remove_quickly(ptr) || !ptr ||
+           check_and_forget(function, ptr).bytes != SIZE_MAX;
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 INTERPOSED void *malloc(size_t bytes) {
     if (bytes >= own_pages_from)
-        return added(on_own_pages(bytes), bytes);
-    return ready() ? added(next.malloc(bytes), bytes) : NULL;
+        return record_block(on_own_pages(bytes), bytes);
+    return ready() ? record_block(next.malloc(bytes), bytes) : NULL;
 }
 
 INTERPOSED void *calloc(size_t count, size_t size) {
     void *block =
         cuw_bytes(count, size) >= own_pages_from ? on_own_pages(cuw_bytes(count, size)) : NULL;
     if (block)
-        return added(memset(block, 0, count * size), count * size);
-    return ready() ? added(next.calloc(count, size), count * size) : NULL;
+        return record_block(memset(block, 0, count * size), count * size);
+    return ready() ? record_block(next.calloc(count, size), count * size) : NULL;
 }
 
 INTERPOSED void *aligned_alloc(size_t alignment, size_t bytes) {
-    return ready() ? added(next.aligned_alloc(alignment, bytes), bytes) : NULL;
+    return ready() ? record_block(next.aligned_alloc(alignment, bytes), bytes) : NULL;
 }
 
 INTERPOSED void *memalign(size_t alignment, size_t bytes) {
-    return ready() ? added(next.memalign(alignment, bytes), bytes) : NULL;
+    return ready() ? record_block(next.memalign(alignment, bytes), bytes) : NULL;
 }
 
 INTERPOSED void *valloc(size_t bytes) {
-    return ready() ? added(next.valloc(bytes), bytes) : NULL;
+    return ready() ? record_block(next.valloc(bytes), bytes) : NULL;
 }
 
 INTERPOSED int posix_memalign(void **ptr, size_t alignment, size_t bytes) {
@@ -127,13 +133,13 @@ INTERPOSED int posix_memalign(void **ptr, size_t alignment, size_t bytes) {
 }
 
 INTERPOSED void *realloc(void *ptr, size_t bytes) {
-    heap_entry old = leave("realloc", ptr);
+    heap_entry old = check_and_forget("realloc", ptr);
     if (old.bytes == SIZE_MAX || !ready())
         return NULL;
     void *moved = next.realloc(ptr, bytes);
     if (!moved && bytes && old.known)
         heap_map_add(ptr, old.bytes);
-    return added(moved, bytes);
+    return record_block(moved, bytes);
 }
 
 INTERPOSED void *reallocarray(void *ptr, size_t count, size_t size) {
@@ -146,8 +152,9 @@ INTERPOSED void free(void *ptr) {
         next.free(ptr);
 }
 
-/* A program that asks may use all that it is told of. */
-static size_t resized(void *ptr, size_t bytes) {
+/* Records the size that the allocator has reported for a block. A program that has asked for the
+ * usable size may use all of it. */
+static size_t record_size(void *ptr, size_t bytes) {
     heap_entry old = heap_map_remove_slowly((uintptr_t)ptr);
     if (old.known)
         heap_map_add(ptr, bytes);
@@ -157,13 +164,14 @@ static size_t resized(void *ptr, size_t bytes) {
 }
 
 INTERPOSED size_t malloc_usable_size(void *ptr) {
-    return resized(ptr, ready() ? next.malloc_usable_size(ptr) : 0);
+    return record_size(ptr, ready() ? next.malloc_usable_size(ptr) : 0);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-/* The C++ library's operators call malloc and free, and are only passed on. An allocator that has
- * its own, as jemalloc and AddressSanitizer do, is watched here. */
+/* The C++ library's operators call malloc and free, which are recorded above, so their wrappers
+ * only forward. The wrappers record blocks only if the allocator defines the operators itself, as
+ * jemalloc and AddressSanitizer do. */
 typedef void *cxx_function(uintptr_t first, uintptr_t second, uintptr_t third);
 
 typedef struct {
@@ -184,7 +192,7 @@ static inline void *cxx_new(cxx_operator *slot, uintptr_t bytes, uintptr_t secon
                             uintptr_t third) {
     if (!slot->watched)
         return slot->next(bytes, second, third);
-    return added(slot->next(bytes, second, third), bytes);
+    return record_block(slot->next(bytes, second, third), bytes);
 }
 
 static inline void *cxx_delete(cxx_operator *slot, uintptr_t ptr, uintptr_t second,
@@ -211,8 +219,10 @@ DELETE(m) DELETE(mSt11align_val_t)
 
 /* clang-format on */
 
-/* An allocator's other ways to free, resize or measure a block. After any of them its size is not
- * known. A program that finds one of these where the allocator has none gets its plain twin. */
+/* Wraps an allocator's additional functions that free, resize or measure a block. If `frees` is
+ * true, the block leaves the heap map; otherwise the result is its new size. A program may find our
+ * symbol although its allocator lacks the function. The wrapper then evaluates `plain`, the
+ * standard equivalent. */
 typedef uintptr_t extension(void *ptr, uintptr_t second, uintptr_t third, uintptr_t fourth);
 
 #define EXTENSION(symbol, frees, plain)                                                       \
@@ -228,7 +238,7 @@ typedef uintptr_t extension(void *ptr, uintptr_t second, uintptr_t third, uintpt
         if ((frees) && !may_free(#symbol, ptr))                                               \
             return 0;                                                                         \
         uintptr_t result = ((extension *)(uintptr_t)slot.next)(ptr, second, third, fourth);   \
-        return (frees) ? result : resized(ptr, result);                                       \
+        return (frees) ? result : record_size(ptr, result);                                   \
     }
 
 EXTENSION(free_sized, true, (free(ptr), 0))
@@ -243,7 +253,7 @@ static size_t usable(uintptr_t base) {
     return next.malloc_usable_size((void *)base);
 }
 
-__attribute__((constructor)) static void announce(void) {
+__attribute__((constructor)) static void install_heap_watcher(void) {
     static const cuw_heap_watcher watcher = {heap_map_find, heap_map_starts_block, heap_map_mark,
                                              usable};
     cuw_heap = &watcher;

@@ -1,8 +1,10 @@
+/* The searches and the slow paths of the heap map, whose layout heap_map.h describes. */
 #include "entry/preload/heap_map.h"
 #include <errno.h>
 #include <sys/mman.h>
 
-/* A coarse entry: the size, the offset in the granule, and the mark in the lowest bit. */
+/* An entry of the medium or large level is called coarse. From the highest bits down, it holds the
+ * block's size, the block's offset in the granule, and the mark. */
 enum { MEDIUM_BITS = 12, LARGE_BITS = 21, SIZE_SHIFT = LARGE_BITS + 1 };
 
 heap_region *_Atomic heap_regions[1 << (HEAP_ADDRESS_BITS - HEAP_REGION_BITS)];
@@ -59,7 +61,7 @@ void heap_map_add_slowly(uintptr_t base, size_t bytes) {
                           memory_order_relaxed);
 }
 
-/* The coarse entry of the block that starts at `base`, or null. */
+/* Returns the coarse entry of the block that starts at `base`, or null. */
 static _Atomic uint64_t *coarse_at(uintptr_t base) {
     for (int bits = MEDIUM_BITS; bits <= LARGE_BITS; bits += LARGE_BITS - MEDIUM_BITS) {
         uint64_t entry = peek(coarse(base, bits));

@@ -1,14 +1,17 @@
-/* The exact size of every live heap block, found from any address in it. It takes no lock and
- * allocates nothing from the heap.
+/* A shadow map that finds the base and exact size of a live heap block from any address in it. It
+ * takes no lock and allocates nothing from the heap.
  *
- * Three levels each have an entry for every granule, for the block that starts in it. A block goes
- * to the coarsest level whose granule it fills, so no two blocks want the same entry:
+ * The map has three levels. Each divides the address space into granules, and has one entry per
+ * granule, which describes the block that starts there. A block is stored in the coarsest level
+ * whose granule is no larger than the block, so no two blocks need the same entry:
  *
  *   granule 16 B    blocks below 4 KiB
  *   granule 4 KiB   blocks below 2 MiB
- *   granule 2 MiB   the rest
+ *   granule 2 MiB   all larger blocks
  *
- * A search looks back from the address through at most one coarser granule's worth of entries. */
+ * A search scans each level backwards from the address, as far as the largest block that the level
+ * can hold. A block is marked if its free must be checked, because it has been registered with CUDA
+ * or is part of a pair. */
 #ifndef CUW_ENTRY_PRELOAD_HEAP_MAP_H
 #define CUW_ENTRY_PRELOAD_HEAP_MAP_H
 
@@ -17,9 +20,10 @@
 
 enum { HEAP_REGION_BITS = 30, HEAP_ADDRESS_BITS = 48, HEAP_SMALL = 4096, HEAP_MARKED = 0x8000 };
 
-/* The entries for 1 GiB of addresses. They are mapped at first use, and cost RAM only as used. */
+/* The entries for 1 GiB of addresses. A region is mapped at its first use, and only its touched
+ * pages take RAM. */
 typedef struct {
-    _Atomic uint16_t small[1 << (HEAP_REGION_BITS - 4)]; /* size + 1, and the mark */
+    _Atomic uint16_t small[1 << (HEAP_REGION_BITS - 4)]; /* The size plus 1, and HEAP_MARKED. */
     _Atomic uint64_t medium[1 << (HEAP_REGION_BITS - 12)];
     _Atomic uint64_t large[1 << (HEAP_REGION_BITS - 21)];
 } heap_region;
@@ -33,12 +37,13 @@ typedef struct {
 
 void heap_map_add_slowly(uintptr_t base, size_t bytes);
 heap_entry heap_map_remove_slowly(uintptr_t base);
-/* As in cuw_heap_watcher. */
+/* These implement cuw_heap_watcher (core/host_memory.h). */
 bool heap_map_find(uintptr_t address, uintptr_t *base, size_t *bytes);
 bool heap_map_starts_block(uintptr_t address);
 void heap_map_mark(uintptr_t address);
 
-/* Null if the block is not aligned to a granule, or its region has no entries yet. */
+/* Returns the entry for `base` in the finest level. Returns null if the address is not aligned to
+ * 16 bytes or is out of range, or if its region has not been mapped yet. */
 static inline _Atomic uint16_t *heap_map_small(uintptr_t base) {
     const uintptr_t stray_bits = ~(((uintptr_t)1 << HEAP_ADDRESS_BITS) - 16);
     if (base & stray_bits)
@@ -56,7 +61,7 @@ static inline void heap_map_add(void *ptr, size_t bytes) {
         heap_map_add_slowly((uintptr_t)ptr, bytes);
 }
 
-/* Removes the block if it is small and unmarked, as nearly all are. */
+/* Removes the block if it is small and unmarked, as nearly all are. Returns whether it did. */
 static inline bool heap_map_remove_quickly(void *ptr) {
     _Atomic uint16_t *entry = heap_map_small((uintptr_t)ptr);
     unsigned value = entry ? atomic_load_explicit(entry, memory_order_relaxed) : 0;

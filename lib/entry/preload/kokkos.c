@@ -1,8 +1,8 @@
-/* A Kokkos tool, which learns the labels of Views and kernels.
+/* A Kokkos profiling tool, which learns the labels of Views and kernels.
  *
- * Kokkos loads one tool, and asks dlsym for each of its callbacks. Ours take the place of those
- * answers and call them in turn. If the user has named no tool, `cuwarden run` names this library.
- */
+ * Kokkos loads one tool library, and looks up each callback in it with dlsym. Our dlsym returns our
+ * own callbacks instead, and they call the tool's. If the user has named no tool, `cuwarden run`
+ * names this library. */
 #include "base/process.h"
 #include "base/text/names.h"
 #include "entry/preload/next.h"
@@ -23,7 +23,7 @@ typedef void allocate_function(memory_space space, const char *label, const void
 
 static allocate_function *next_allocate_data;
 
-/* `ptr` is that of a View's header, and `bytes` leaves the header out. */
+/* `ptr` points to the View's header, but `bytes` does not include the header. */
 static void allocate_data(memory_space space, const char *label, const void *ptr, uint64_t bytes) {
     if (cuw_process.active && !strncmp(space.name, "Cuda", strlen("Cuda")))
         cuw_pools_label_array((uintptr_t)ptr, bytes, cuw_names_intern(label, CUW_MAX_LABEL));
@@ -54,7 +54,7 @@ PATTERN(parallel_for)
 PATTERN(parallel_reduce)
 PATTERN(parallel_scan)
 
-/* Kokkos would otherwise wait around each kernel, which hides races. */
+/* Kokkos would otherwise synchronise around each kernel, which hides races. */
 INTERPOSED void kokkosp_request_tool_settings(uint32_t count, bool *requires_fences);
 void kokkosp_request_tool_settings(uint32_t count, bool *requires_fences) {
     (void)count;
@@ -71,7 +71,8 @@ void *hook_kokkos_callback(void *tool, const char *symbol) {
     } rows[] = {ROW(allocate_data),       ROW(begin_parallel_for), ROW(end_parallel_for),
                 ROW(begin_parallel_scan), ROW(end_parallel_scan),  ROW(begin_parallel_reduce),
                 ROW(end_parallel_reduce)};
-    /* A tool may load others in the same way. */
+    /* A tool may load further tools in the same way. Only the first one's callbacks are
+     * replaced. */
     static void *first_tool;
     first_tool = first_tool ? first_tool : tool;
     void *found = next_dlsym(tool, symbol);
@@ -83,8 +84,9 @@ void *hook_kokkos_callback(void *tool, const char *symbol) {
     return found;
 }
 
-/* Kokkos aborts if its old variable names another tool than the new one. A shell has an unsetenv
- * of its own, which is not ready yet. */
+/* Kokkos aborts if KOKKOS_PROFILE_LIBRARY, its older variable, names another tool than
+ * KOKKOS_TOOLS_LIBS does, so we withdraw our setting. We call the C library's unsetenv, because a
+ * shell defines its own, which does not work before the shell has initialised itself. */
 __attribute__((constructor)) static void yield_to_old_variable(void) {
     const char *tool = getenv("KOKKOS_TOOLS_LIBS");
     if (tool && getenv("KOKKOS_PROFILE_LIBRARY") && strstr(tool, "libcuwarden-preload.so"))

@@ -1,3 +1,4 @@
+/* Interposes the functions that set a thread's signal mask, to keep SIGSEGV unblocked. */
 #include "entry/preload/masks.h"
 #include "base/options/options.h"
 #include "base/process.h"
@@ -14,7 +15,8 @@ typedef int mask_function(int how, const sigset_t *mask, sigset_t *old);
 
 static struct { mask_function *pthread_sigmask, *sigprocmask; } next;
 
-/* Whether this thread has asked to block SIGSEGV. It is shown that when it reads its mask. */
+/* Whether this thread has asked to block SIGSEGV. If so, the mask that it reads back includes the
+ * signal. */
 static _Thread_local bool seems_blocked __attribute__((tls_model("initial-exec")));
 
 static void resolve(void) {
@@ -24,7 +26,8 @@ static void resolve(void) {
     *(void **)&next.sigprocmask = next_dlsym(RTLD_NEXT, "sigprocmask");
 }
 
-/* A program often blocks signals before its first CUDA call, when the options are not yet known. */
+/* A program often blocks signals before its first CUDA call, when the options are not yet known. So
+ * SIGSEGV stays in the mask only once handle_segv is known to be off. */
 const sigset_t *mask_without_faults(const sigset_t *mask, sigset_t *copy) {
     if (!mask || sigismember(mask, SIGSEGV) != 1 ||
         (cuw_process.active && !cuw_options.handle_segv))
@@ -34,8 +37,8 @@ const sigset_t *mask_without_faults(const sigset_t *mask, sigset_t *copy) {
     return copy;
 }
 
-/* A process inherits its parent's mask, and a thread that the C library starts for a timer has all
- * signals blocked. */
+/* Unblocks SIGSEGV where it was blocked without a call that we see: a process inherits its parent's
+ * mask, and the C library starts a timer's thread with all signals blocked. */
 __attribute__((constructor)) static void unblock_faults(void) {
     sigset_t faults, old;
     resolve();
@@ -47,7 +50,7 @@ __attribute__((constructor)) static void unblock_faults(void) {
 
 static int change_mask(mask_function *real, int how, const sigset_t *mask, sigset_t *old,
                        const void *caller) {
-    if (cuw_signals_is_library_code(caller)) /* which blocks SIGSEGV only where it means to */
+    if (cuw_signals_is_library_code(caller)) /* libcuwarden's own masks are deliberate. */
         return real(how, mask, old);
     sigset_t copy, before;
     bool names_faults = mask && sigismember(mask, SIGSEGV) == 1;
@@ -65,8 +68,8 @@ static int change_mask(mask_function *real, int how, const sigset_t *mask, sigse
     return 0;
 }
 
-/* The function that a timer runs in a new thread. A thread may still start after the timer has been
- * deleted, so these stay in a list for good. */
+/* The program's function for a SIGEV_THREAD timer. A timer's thread may still start after the timer
+ * has been deleted, so these records stay in a list and are never freed. */
 typedef struct timer_function {
     struct timer_function *next;
     void (*function)(union sigval);
@@ -74,9 +77,9 @@ typedef struct timer_function {
 } timer_function;
 
 static void run_timer_function(union sigval value) {
-    const timer_function *programs = value.sival_ptr;
+    const timer_function *original = value.sival_ptr;
     unblock_faults();
-    programs->function(programs->value);
+    original->function(original->value);
 }
 
 static void divert_timer_function(struct sigevent *event) {

@@ -6,7 +6,8 @@
 
 #include <signal.h>
 
-/* Returns a copy of the mask without SIGSEGV, or the mask itself if that needs no change. */
+/* Stores the mask without SIGSEGV in `copy` and returns that. Returns `mask` itself if it needs no
+ * change. */
 const sigset_t *mask_without_faults(const sigset_t *mask, sigset_t *copy);
 
 #endif

@@ -1,3 +1,4 @@
+/* Looks up the real functions behind our interposed ones, with the C library's own dlsym. */
 #include "entry/preload/next.h"
 #include <dlfcn.h>
 

@@ -1,5 +1,5 @@
-/* An NVTX injection library, which reads the annotations of memory pools. The structs are those of
- * nvToolsExtMem.h, which older toolkits lack. */
+/* An NVTX injection library, which reads the annotations of memory pools. The structs mirror those
+ * of nvToolsExtMem.h, which older toolkits lack. */
 #include "base/process.h"
 #include "base/text/names.h"
 #include "entry/preload/next.h"
@@ -34,7 +34,7 @@ typedef struct {
     const char *at;
 } list;
 
-/* To resize, unregister or name. */
+/* The argument of the calls that resize, unregister or name regions. */
 typedef struct {
     uint16_t version, size;
     uint32_t type;
@@ -63,8 +63,9 @@ static const char *text_of(uint32_t type, const void *message) {
     return cuw_names_intern(type == ASCII || type == REGISTERED ? message : narrow, CUW_MAX_LABEL);
 }
 
-/* A heap's handle is its pool; any other heap's is one that no pool has. Regions there only
- * describe memory that may be used without them. */
+/* The handle of a sub-allocator's heap is the number of its pool. Every other heap gets this
+ * handle, which no pool has. The regions of such a heap only describe memory, and the program may
+ * use that memory without registering them. */
 #define NO_POOL ((uintptr_t)1 << 32)
 
 /* A region's handle is its address. */
@@ -116,7 +117,7 @@ static const void *item(const list *items, size_t index) {
     return items->at + index * items->size;
 }
 
-/* A pool of ordinary host memory is none of our business. */
+/* Regions in ordinary host memory are ignored. */
 static void register_regions(void *domain, const registration *regions) {
     (void)domain;
     for (size_t i = 0; regions->type == VIRTUAL_ADDRESS && i < regions->ranges.count; i++) {
@@ -192,7 +193,7 @@ int InitializeInjectionNvtxExtension(const extension *about) {
     return 1;
 }
 
-/* A registered string's handle is our copy of it. */
+/* The handle of a registered string is the address of our copy of the string. */
 static const char *register_string(void *domain, const char *text) {
     (void)domain;
     return text_of(ASCII, text);

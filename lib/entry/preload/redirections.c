@@ -1,4 +1,5 @@
-/* Notices when the program redirects its stderr on purpose, so that our messages follow. */
+/* Notices when the program redirects its stderr on purpose, so that our messages go to the new
+ * destination. */
 #include "base/text/stderr.h"
 #include "entry/preload/next.h"
 #include "runtime/signals.h"
@@ -13,8 +14,8 @@ static struct {
     __typeof__(freopen) *freopen, *freopen64;
 } next;
 
-/* They are looked up early if possible, because dlsym is not safe in a signal handler or between
- * fork and exec. */
+/* The real functions are looked up early if possible, because dlsym is not safe in a signal handler
+ * or between fork and exec. */
 __attribute__((constructor)) static void resolve(void) {
     if (next.dup2)
         return;
@@ -30,8 +31,8 @@ static int note_descriptor(int fd) {
     return fd;
 }
 
-/* The path may lie in a protected page. A stream other than stderr may get descriptor 2 by chance,
- * after the program has closed that. */
+/* The path may lie in a page that a checker has protected. Only the stream stderr counts as a
+ * redirection: another stream may get descriptor 2 by chance, after the program has closed it. */
 static FILE *reopen(__typeof__(freopen) *real, const char *path, const char *mode, FILE *stream) {
     if (path)
         cuw_signals_lift_protections((uintptr_t)path, strlen(path) + 1, false);

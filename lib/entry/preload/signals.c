@@ -1,4 +1,5 @@
-/* Keeps our handlers in place, and out of sight, when the program changes a signal's action. */
+/* Interposes sigaction and signal. Our handlers stay installed when the program changes a signal's
+ * action, and the program reads back only its own actions. */
 #include "runtime/signals.h"
 #include "base/process.h"
 #include "entry/preload/masks.h"
@@ -11,7 +12,8 @@ static struct {
     __typeof__(signal) *signal, *sysv_signal;
 } next;
 
-/* Early if possible, because dlsym is not safe in a signal handler. */
+/* The real functions are looked up early if possible, because dlsym is not safe in a signal
+ * handler. */
 __attribute__((constructor)) static void resolve(void) {
     if (next.sigaction)
         return;
@@ -20,7 +22,8 @@ __attribute__((constructor)) static void resolve(void) {
     *(void **)&next.sigaction = next_dlsym(RTLD_NEXT, "sigaction");
 }
 
-static bool exchange(int number, const struct sigaction *action, struct sigaction *old) {
+static bool exchange_segv_action(int number, const struct sigaction *action,
+                                 struct sigaction *old) {
     resolve();
     return number == SIGSEGV && !cuw_inside && cuw_signals_exchange(action, old);
 }
@@ -52,10 +55,10 @@ static sighandler_t set_handler(__typeof__(signal) *real, int number, sighandler
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
-/* A handler of the program's may run while its thread is inside the library, so only the caller's
- * address tells whose call this is. */
+/* One of the program's signal handlers may run while its thread is inside libcuwarden. So only the
+ * return address, and not cuw_inside, tells whether the program has made this call. */
 INTERPOSED int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    if (exchange(number, action, old))
+    if (exchange_segv_action(number, action, old))
         return 0;
     if (set_action(number, action, old))
         return -1;
@@ -66,16 +69,17 @@ INTERPOSED int sigaction(int number, const struct sigaction *action, struct siga
 
 INTERPOSED sighandler_t signal(int number, sighandler_t handler) {
     struct sigaction old, action = {.sa_handler = handler, .sa_flags = SA_RESTART};
-    return exchange(number, &action, &old) ? old.sa_handler
-                                           : set_handler(next.signal, number, handler);
+    return exchange_segv_action(number, &action, &old) ? old.sa_handler
+                                                       : set_handler(next.signal, number, handler);
 }
 
-/* What signal() becomes in strict ISO C. */
+/* In strict ISO C, glibc's header redirects signal() to this function. */
 INTERPOSED sighandler_t __sysv_signal(int number, sighandler_t handler) {
     struct sigaction old,
         action = {.sa_handler = handler, .sa_flags = (int)(SA_RESETHAND | SA_NODEFER)};
-    return exchange(number, &action, &old) ? old.sa_handler
-                                           : set_handler(next.sysv_signal, number, handler);
+    return exchange_segv_action(number, &action, &old)
+               ? old.sa_handler
+               : set_handler(next.sysv_signal, number, handler);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

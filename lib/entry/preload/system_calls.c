@@ -2,9 +2,9 @@
  *
  * When host code touches a page that a checker has protected, our signal handler lifts the
  * protection and the access is repeated. A system call gets no signal, and fails with EFAULT. So
- * each wrapper lifts the protections on the call's memory first, and reports what the handler would
- * have. It also lends that memory for the length of the call, so that a launch in another thread
- * does not protect it while the call blocks. */
+ * each wrapper first lifts the protections on the call's memory, and reports what the handler would
+ * have reported. It also marks that memory as lent (core/lent.h) until the call returns, so that a
+ * launch in another thread does not protect it while the call blocks. */
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
 #include "base/process.h"
@@ -28,7 +28,8 @@
 
 typedef struct {
     const void *borrower;
-    bool follows_pointers; /* the call may also use memory that its arguments only lead to */
+    /* The call may also follow pointers that are stored in its arguments' memory. */
+    bool follows_pointers;
     sigset_t mask;
 } system_call;
 
@@ -37,14 +38,14 @@ typedef enum { READS, WRITES } direction;
 /* No struct that these calls take is larger. */
 enum { STRUCT_BYTES = 512 };
 
-/* The call uses all of the range. */
+/* Prepares a range that the call uses completely. */
 static void buffer(system_call *call, uintptr_t start, size_t bytes, direction does) {
     cuw_lent_add(call->borrower, start, bytes);
     cuw_signals_before_system_call(start, bytes, does == WRITES);
 }
 
-/* The call may use any part of the range or none, so nothing is reported. */
-static void perhaps(system_call *call, uintptr_t start, size_t bytes, direction does) {
+/* Prepares a range of which the call may use any part or none, so nothing is reported. */
+static void possible_buffer(system_call *call, uintptr_t start, size_t bytes, direction does) {
     enum { LOWEST_ADDRESS = 1 << 16 };
     if (start < LOWEST_ADDRESS)
         return;
@@ -52,13 +53,14 @@ static void perhaps(system_call *call, uintptr_t start, size_t bytes, direction 
     cuw_signals_lift_protections(start, bytes, does == WRITES);
 }
 
-/* The call uses the start of the range, and may use the rest. */
+/* Prepares a range whose first byte the call uses, and whose other bytes it may use. */
 static void up_to(system_call *call, uintptr_t start, size_t bytes, direction does) {
     cuw_signals_before_system_call(start, cuw_min(bytes, 1), does == WRITES);
-    perhaps(call, start, bytes, does);
+    possible_buffer(call, start, bytes, does);
 }
 
-/* A long list is lent as the one range that holds all of its buffers. */
+/* Prepares an array of iovecs and their buffers. The buffers after the first MOST_LOANS are lent as
+ * one range that covers them all. */
 static void vectors(system_call *call, uintptr_t list, uintptr_t length, direction does) {
     enum { MOST_LOANS = 4 };
     const struct iovec *each = (const struct iovec *)list;
@@ -84,13 +86,13 @@ static void message(system_call *call, uintptr_t address, direction does) {
     if (!header)
         return;
     up_to(call, address, sizeof *header, does);
-    perhaps(call, (uintptr_t)header->msg_name, header->msg_namelen, does);
-    perhaps(call, (uintptr_t)header->msg_control, header->msg_controllen, does);
+    possible_buffer(call, (uintptr_t)header->msg_name, header->msg_namelen, does);
+    possible_buffer(call, (uintptr_t)header->msg_control, header->msg_controllen, does);
     vectors(call, (uintptr_t)header->msg_iov, header->msg_iovlen, does);
 }
 
-/* The call stores a length in each element of the list. It may have so many buffers that all
- * memory is lent in one piece. */
+/* Prepares an array of mmsghdrs. The array is always written, because the call stores a length in
+ * each element. There may be very many buffers, so the whole address space is lent as one range. */
 static void messages(system_call *call, uintptr_t list, uintptr_t length, direction does) {
     size_t count = list ? cuw_min((unsigned)length, UIO_MAXIOV) : 0;
     cuw_lent_add(call->borrower, 0, SIZE_MAX);
@@ -105,7 +107,7 @@ static void messages(system_call *call, uintptr_t list, uintptr_t length, direct
 /* The buffer of an asynchronous request is lent until aio_return. */
 static void request(uintptr_t address, direction does) {
     const struct aiocb *block = (const struct aiocb *)address;
-    cuw_lent_return(block); /* in case its last request was never collected */
+    cuw_lent_return(block); /* The block's previous request may have had no aio_return. */
     if (block)
         buffer(&(system_call){block}, (uintptr_t)block->aio_buf, block->aio_nbytes, does);
 }
@@ -119,36 +121,39 @@ static void requests(uintptr_t list, uintptr_t count) {
 
 /* The C library makes system calls on a stream's buffer until the stream is closed. */
 static void stream_buffer(uintptr_t stream, uintptr_t start, size_t bytes) {
-    perhaps(&(system_call){(const void *)stream}, start, bytes, WRITES);
+    possible_buffer(&(system_call){(const void *)stream}, start, bytes, WRITES);
 }
 
-/* Any argument of syscall() may be a pointer, and the next one its length. The most frequent calls
- * are told apart, because an old pointer in an unused register would end a watch for nothing. */
+/* Any argument of syscall() may be a pointer, and the next one its length. The most frequent system
+ * calls are special cases, because a stale pointer in an unused register would needlessly lift a
+ * protection. */
 static void any_arguments(system_call *call, uintptr_t number, const uintptr_t words[7]) {
     call->follows_pointers = true;
     if (number == SYS_futex) {
-        perhaps(call, words[0], sizeof(uint32_t), WRITES);
-        perhaps(call, words[3], sizeof(struct timespec), READS);
+        possible_buffer(call, words[0], sizeof(uint32_t), WRITES);
+        possible_buffer(call, words[3], sizeof(struct timespec), READS);
     } else if (number != SYS_gettid && number != SYS_getpid && number != SYS_membarrier) {
         for (int i = 0; i < 6; i++) {
             size_t length = words[i + 1] <= INT32_MAX ? words[i + 1] : 0;
-            perhaps(call, words[i], cuw_max(length, PATH_MAX), WRITES);
+            possible_buffer(call, words[i], cuw_max(length, PATH_MAX), WRITES);
         }
     }
 }
 
-/* The other clocks are read without a system call. */
+/* Only the CPU-time clocks are read with a system call. */
 static bool is_cpu_clock(clockid_t clock) {
     return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
 }
 
-/* Only these modes protect pages that a correct program uses, and so need to know of every call. */
+/* Returns whether a system call may meet a protected page. Modes that protect pages which a correct
+ * program uses must know of every call; the others only while some page is watched. */
 static inline bool may_meet_protection(void) {
     return cuw_mode()->sees_every_access || cuw_process.may_watch_pairs ||
            (cuw_device && (cuw_watch_any() || cuw_pairs_any()));
 }
 
-/* Returns whether a call has failed on memory that we could not find, and can now be repeated. */
+/* If the call has failed with EFAULT on memory that we could not locate, this lifts all
+ * protections. Returns whether the call should be repeated. */
 static bool lift_after_failure(system_call *call, size_t result) {
     if (!call->follows_pointers || (int)result != -1 || errno != EFAULT)
         return false;
@@ -156,7 +161,7 @@ static bool lift_after_failure(system_call *call, size_t result) {
     return cuw_signals_lift_protections(0, SIZE_MAX, true);
 }
 
-/* The functions take integers and pointers only, so one signature passes them all on. */
+/* The wrapped functions take only integers and pointers, so one signature forwards them all. */
 #define WORDS \
     uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g
 typedef size_t library_function(WORDS);
@@ -192,13 +197,14 @@ static library_function *real(int index) {
     return reals[index];
 }
 
-/* They are looked up early if possible, because dlsym is not safe in a signal handler. */
+/* The real functions are looked up early if possible, because dlsym is not safe in a signal
+ * handler. */
 __attribute__((constructor)) static void resolve(void) {
     for (int i = 0; i < CALLS; i++)
         real(i);
 }
 
-/* The words of system_calls.def. */
+/* These macros describe a call's memory in system_calls.def. */
 #define BUFFER(start, bytes, does) buffer(&call, start, bytes, does)
 #define UP_TO(start, bytes, does) up_to(&call, start, bytes, does)
 #define ARRAY(start, count, type, does) UP_TO(start, (unsigned)(count) * sizeof(type), does)

@@ -1,5 +1,5 @@
-/* Runs the last checks before the program ends by _exit, or replaces itself by exec. The C library
- * calls its own functions directly, so each one that a program can call needs a wrapper. */
+/* Runs the last checks before the program ends with _exit, or replaces itself with exec. Calls
+ * within the C library bypass interposition, so every variant of exec needs its own wrapper. */
 #include "base/process.h"
 #include "entry/preload/next.h"
 #include "runtime/last_checks.h"
@@ -40,14 +40,15 @@ static _Noreturn void end_process(int status, const void *caller) {
     __builtin_unreachable();
 }
 
-/* The arguments may lie in protected pages, which the operating system would refuse. */
+/* The arguments may lie in protected pages, which would make exec fail with EFAULT. */
 static void before_exec(void) {
     resolve();
     cuw_signals_lift_protections(0, SIZE_MAX, true);
     cuw_last_checks_before_attempt();
 }
 
-/* Collects the arguments of execl and its kin. The environment follows them only in execle. */
+/* Collects the variable arguments of execl, execle or execlp into an array, and calls `execute`.
+ * Only in execle does the environment follow them. */
 static int execute_list(__typeof__(execve) *execute, const char *path, const char *first,
                         va_list list, bool has_environment) {
     size_t count = 1;

@@ -37,7 +37,7 @@ typedef struct HOOK_LAYOUT {
     const CUDA_ARRAY3D_DESCRIPTOR *pAllocateArray;
 } create_3d_arguments;
 
-/* A mipmap counts as its first level. */
+/* A mipmapped array is recorded with the size of its first level. */
 void hook_array_create_3d(hooked *hook) {
     const create_3d_arguments *arguments = HOOK_ARGUMENTS(hook);
     if (cuw_call_outcome(&hook->call, hook_forward(hook)))
@@ -48,7 +48,8 @@ typedef struct HOOK_LAYOUT {
     CUarray *pArray;
 } foreign_arguments;
 
-/* Its handle may be that of an array of ours which has been freed. */
+/* Handles calls that return an array which we do not record. The driver may reuse the handle of a
+ * freed array for it, so any record under that handle is dropped. */
 void hook_foreign_array(hooked *hook) {
     const foreign_arguments *arguments = HOOK_ARGUMENTS(hook);
     if (cuw_call_outcome(&hook->call, hook_forward(hook)))
@@ -98,7 +99,8 @@ typedef struct HOOK_LAYOUT {
     size_t size;
 } unmap_arguments;
 
-/* The addresses stay reserved, so no other thread can be given them meanwhile. */
+/* The record can be updated after the real call: the addresses stay reserved, so no other thread
+ * can be given them meanwhile. */
 void hook_unmap(hooked *hook) {
     const unmap_arguments *arguments = HOOK_ARGUMENTS(hook);
     hook_may_wait(hook);

@@ -1,4 +1,4 @@
-/* Calls of the driver, and the handlers that add little to them. */
+/* Forwards a hooked call to the driver, and holds the handlers that do little more than that. */
 #include "entry/preload/driver/hook.h"
 #include "entry/preload/next.h"
 #include "ops/memory/capacity.h"
@@ -29,6 +29,7 @@ cuw_result hook_forward(const void *hook) {
     return cuw_capacity_run(&(cuw_real_call){call_once, hook});
 }
 
+/* Forwards the call, and examines only its status, which may reveal a kernel's fault. */
 void hook_watch(hooked *hook) {
     cuw_call_outcome(&hook->call, hook_forward(hook));
 }
@@ -38,11 +39,13 @@ void hook_unchecked(hooked *hook) {
     hook_watch(hook);
 }
 
+/* Forwards the call, only so that it is retried with an empty quarantine if memory runs out. */
 void hook_needs_memory(hooked *hook) {
     hook->call.result = hook_forward(hook);
 }
 
+/* Forwards a call that queues work in a stream, and counts it as unchecked. */
 void hook_unchecked_work(hooked *hook) {
-    cuw_order_unseen(hook->stream, CUW_TELLS_HOST); /* it may block, and use pinned memory */
+    cuw_order_unseen(hook->stream, CUW_TELLS_HOST); /* It may block, and use pinned memory. */
     hook_unchecked(hook);
 }

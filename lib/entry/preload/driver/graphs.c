@@ -1,5 +1,6 @@
-/* Hooks of graphs. On a GPU, what an executable does to memory is read from its graph as it is
- * made. The simulated driver makes an ordinary call for each node instead. */
+/* Hooks of CUDA graphs. On a GPU, we read a graph's copies, fills, allocations and frees when it is
+ * instantiated, and check them at each launch. The simulated driver instead makes an ordinary call
+ * for each node, which the other hooks check. */
 #include "base/heap.h"
 #include "base/kernel_mode.h"
 #include "base/locks.h"
@@ -18,7 +19,8 @@ typedef struct {
     UT_hash_handle hh;
 } executable;
 
-/* The table is under CUW_LOCK_ENTRANCE. CUDA forbids threads to share an executable's uses. */
+/* CUW_LOCK_ENTRANCE protects the table. An entry needs no lock, because CUDA forbids using one
+ * executable graph from several threads at once. */
 static executable *executables;
 /* Whether some graph may run host functions, or use events and semaphores outside itself. */
 static atomic_bool graphs_hide_order;
@@ -89,7 +91,7 @@ static cuw_graph_node read_node(cuw_call *call, CUgraphNode handle, CUgraphNodeT
     return node;
 }
 
-/* The room doubles each time that the count reaches a power of two. */
+/* The capacity is not stored: the array doubles whenever the count reaches a power of two. */
 static bool append(cuw_graph *graph, const cuw_graph_node *node) {
     if (!(graph->count & (graph->count - 1))) {
         cuw_graph_node *larger = cuw_heap_alloc(cuw_max(2 * graph->count, 1) * sizeof *larger);
@@ -126,7 +128,8 @@ static bool read_graph(cuw_call *call, CUgraph handle, cuw_graph *into) {
     return is_read;
 }
 
-/* Reads the graph, and then makes the call. Returns null if the call fails or memory is short. */
+/* Reads the graph's nodes, and then forwards the call. Returns null if the call fails, memory runs
+ * out, or the driver is the simulated one. */
 static executable *read_and_forward(hooked *hook, CUgraph graph) {
     executable *made = graph && cuw_mode()->is_on_gpu ? cuw_heap_alloc(sizeof *made) : NULL;
     if (made && !read_graph(&hook->call, graph, &made->graph)) {
@@ -140,7 +143,8 @@ static executable *read_and_forward(hooked *hook, CUgraph graph) {
     return made;
 }
 
-/* Replaces what is known of an executable. If `made` is null, nothing is known of it any more. */
+/* Replaces the record of an executable graph, and takes ownership of `made`. If `made` is null, the
+ * record is only removed. */
 static void store(CUgraphExec handle, executable *made) {
     destroy(find(handle, true));
     if (!made)
@@ -204,7 +208,7 @@ void hook_graph_launch(hooked *hook) {
                            graphs_hide_order, HOOK_REAL(hook));
 }
 
-/* In these four, the type of `nodeParams` depends on the kind of node. */
+/* In the next four structs, the type of `nodeParams` depends on the kind of node. */
 typedef struct HOOK_LAYOUT {
     CUgraphNode *phGraphNode;
     CUgraph hGraph;
@@ -248,8 +252,9 @@ hook_pointer_argument *hook_node_parameters(hooked *hook) {
     return &((set_executable_node_arguments *)arguments)->nodeParams;
 }
 
-/* After an update from another graph, a node's handle is no longer the one that we have. Then no
- * transfer can be trusted. */
+/* Replaces the recorded transfer of a node in an executable graph, or stops checking the node if
+ * `transfer` is null. After an update from another graph, our records have other node handles than
+ * the program uses. If the node is not found, none of the graph's transfers is checked any more. */
 static void replace_node(const hooked *hook, const cuw_transfer *transfer) {
     const set_executable_node_arguments *arguments = HOOK_ARGUMENTS(hook);
     const executable *own = find(arguments->hGraphExec, false);
@@ -292,7 +297,7 @@ void hook_allocation_node(hooked *hook) {
         cuw_graph_blocks_add(&hook->call, block->dptr, block->bytesize);
 }
 
-/* For these two, the detail is a hook_node_form. */
+/* For the next two handlers, the detail is a hook_node_form. */
 void hook_copy_node(hooked *hook) {
     hook_set_transfer_node(hook, CU_GRAPH_NODE_TYPE_MEMCPY, *hook_node_parameters(hook));
 }

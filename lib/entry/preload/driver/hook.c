@@ -1,4 +1,9 @@
-/* The exported driver symbols, and the way from each to its handler. */
+/* Exports a hook for each driver function in hooks.def, and dispatches its calls to the handler.
+ *
+ * A program reaches a hook by linking to its symbol, or because our dlsym or cuGetProcAddress has
+ * returned the hook in place of the driver's function. Every hook has the same signature
+ * (base/words.h). It stores its arguments in a `hooked`, and the handler checks and forwards the
+ * call. Calls that libcuwarden itself makes go straight to the driver. */
 #include "entry/preload/driver/hook.h"
 #include "base/process.h"
 #include "base/text/text.h"
@@ -52,17 +57,18 @@ static const struct {
 
 static void *_Atomic reals[HOOKS];
 
-__attribute__((constructor)) static void announce(void) {
+__attribute__((constructor)) static void note_that_calls_are_hooked(void) {
     cuw_process.sees_all = true;
 }
 
-/* The driver is never loaded for a program that has not loaded it. */
+/* Looks up the real functions once the program has loaded the driver. We never load it
+ * ourselves. */
 bool hook_driver_loaded(void) {
     void *loaded = hook_driver ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (loaded) {
         for (int i = 0; i < HOOKS; i++)
             reals[i] = next_dlsym(loaded, table[i].symbol);
-        dlerror(); /* an older driver lacks some */
+        dlerror(); /* Clears the error for functions that an older driver lacks. */
         hook_driver = loaded;
     }
     return hook_driver != NULL;
@@ -75,7 +81,8 @@ bool hook_exists(const char *symbol) {
     return false;
 }
 
-/* Going by address gets each version and stream form right without knowing the driver's rules. */
+/* Matching by address finds the hook for the right version and default-stream variant of a
+ * function, without knowing how cuGetProcAddress chooses them. */
 void *hook_substitute(void *function) {
     for (int i = 0; function && hook_driver_loaded() && i < HOOKS; i++)
         if (reals[i] == function)
@@ -96,7 +103,8 @@ static int dispatch(int index, const uintptr_t *words) {
     __auto_type row = &table[index];
     if (!hook_driver_loaded() || !reals[index])
         return NOT_INITIALISED;
-    /* A process that has yet to start has no quarantine. */
+    /* Until the checks have started there is no quarantine, so hook_needs_memory has nothing to
+     * do. */
     if (cuw_inside || (row->handler == hook_needs_memory && !cuw_process.active))
         return hook_call(reals[index], words);
     cuw_stream stream = row->stream == NO_STREAM ? NULL : (cuw_stream)words[row->stream];
@@ -109,7 +117,8 @@ static int dispatch(int index, const uintptr_t *words) {
                    .stream = cuw_stream_resolve(stream, row->per_thread),
                    .real = reals[index]};
     memcpy(hook.words, words, sizeof hook.words);
-    /* The runtime is only starting, and may find no GPU. */
+    /* These calls must not start the checks: the CUDA runtime is still initialising, and may find
+     * no GPU. */
     if (row->handler == hook_lookup || row->handler == hook_init ||
         row->handler == hook_total_memory)
         row->handler(&hook);

@@ -1,9 +1,12 @@
-/* A call of the driver on its way through a hook.
+/* The state of one hooked driver call, and the functions that all handlers share.
  *
- * A handler sees the call's words (base/words.h) through a struct that lists the function's
- * parameters, with the names and types of cuda.h, as far as the last one that it needs. Where
- * several functions share a struct, it has the names of one of them. A change to a member reaches
- * the driver. */
+ * A hook stores its arguments as an array of machine words (base/words.h). A handler reads them
+ * through a struct that lists the function's parameters, with the names and types of cuda.h, up to
+ * the last one that it needs. A struct that several functions share has the names of one of them.
+ * If a handler changes a member, the driver receives the new value.
+ *
+ * The "detail" of a call is a constant from its row in hooks.def, which lets several functions
+ * share a handler. */
 #ifndef CUW_ENTRY_PRELOAD_DRIVER_HOOK_H
 #define CUW_ENTRY_PRELOAD_DRIVER_HOOK_H
 
@@ -12,7 +15,8 @@
 
 enum { NO_STREAM = -1 };
 
-/* These flags are the detail of a call that loads code. With none, it loads a module's image. */
+/* These flags form the detail of a call that loads code. With no flag set, the call loads a module
+ * from an image in memory. */
 enum { LOADS_IMAGE = 0, LOADS_LIBRARY = 1, LOADS_FILE = 2, LOADS_WITH_OPTIONS = 4 };
 
 /* This is the detail of a call that asks a CUmodule for its CUfunctions, or a CUlibrary for its
@@ -32,50 +36,54 @@ typedef struct hooked {
     void (*handler)(struct hooked *hook);
     int detail;
     bool has_stream, per_thread;
-    cuw_stream stream; /* a default stream if the function takes none */
+    cuw_stream stream; /* A default stream, if the function has no stream parameter. */
     void *real;
     uintptr_t words[CUW_WORDS]; /* Handlers use HOOK_ARGUMENTS instead. */
 } hooked;
 
-/* Every struct of arguments needs this, because the words are stored as another type. So does the
- * target type of a pointer to one member. */
+/* Every struct of arguments needs this attribute, because it aliases the array of words. So does
+ * the target type of a pointer to one of its members. */
 #define HOOK_LAYOUT __attribute__((may_alias))
-/* A member that is narrower than a word needs this, to start a word of its own. */
+/* A member that is narrower than a word needs this alignment, so that it starts its own word. */
 #define HOOK_NARROW _Alignas(uintptr_t)
 #define HOOK_ARGUMENTS(hook) ((void *)(hook)->words)
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(uintptr_t) == 8,
                "a narrow argument starts its word, and a device address fills one");
 
-/* Calls the driver with the words as they are now. If memory is short, the quarantine gives way. */
+/* Calls the driver with the hook's current arguments. If memory runs out, this empties the
+ * quarantine and tries once more. */
 cuw_result hook_forward(const void *hook);
 #define HOOK_REAL(hook) (&(cuw_real_call){hook_forward, hook})
 /* The call that this thread is forwarding, or null. */
 extern _Thread_local cuw_call *hook_forwarded_call;
 
-/* This thread is in a library call whose operands are known, so its launches need no checks. */
+/* Set while this thread is in a math library call whose operands have been checked. The kernels
+ * that the library launches then need no checks. */
 extern _Thread_local bool hook_launches_are_described;
 
 int hook_call(void *function, const uintptr_t *words);
 
-/* The driver's library, once the program has loaded it. */
+/* The dlopen handle of the driver, or null until the program has loaded it. */
 extern void *_Atomic hook_driver;
-/* A function of the driver, unhooked, or null. */
+/* Returns the driver's own function of that name, bypassing our hook, or null. */
 void *hook_driver_function(const char *symbol);
 
-/* This gives the same with its type from cuda.h. The function must have no versions. */
+/* Like hook_driver_function, but the result has its type from cuda.h. The name must be the exact
+ * symbol, not one that cuda.h redefines to a version such as _v2. */
 #define HOOK_FUNCTION(name) ((__typeof__(name) *)(uintptr_t)hook_driver_function(#name))
-/* Calls such a function. The call fails if the driver lacks it. */
+/* Calls the driver's own function, and gives CUDA_ERROR_INVALID_VALUE if the driver lacks it. */
 #define HOOK_DRIVER(name, ...)                                                   \
     __extension__({                                                              \
         __typeof__(name) *typed_function = HOOK_FUNCTION(name);                  \
         typed_function ? typed_function(__VA_ARGS__) : CUDA_ERROR_INVALID_VALUE; \
     })
 
-/* Some graph may run host functions, or use events and semaphores outside itself. */
+/* Records that some graph may run host functions, or use events and semaphores outside itself.
+ * Graph launches may then synchronise in ways that the race checker cannot see. */
 void hook_graphs_hide_order(void);
 
-/* A handler leaves the status for the program in call.result. */
+/* Declares the handlers. Each stores the status for the program in call.result. */
 #define HOOK(symbol, handler, detail, stream) void hook_##handler(hooked *hook);
 #define BOTH(symbol, suffix, handler, detail, stream) HOOK(symbol, handler, detail, stream)
 #include "entry/preload/driver/hooks.def" /* NOLINT(readability-redundant-declaration) */

@@ -8,7 +8,7 @@
 
 _Thread_local bool hook_launches_are_described;
 
-/* The arguments of each kind of launch end with these two. */
+/* The last two parameters of a launch function. */
 typedef struct HOOK_LAYOUT {
     void **kernelParams, **extra;
 } launch_values;
@@ -40,7 +40,7 @@ typedef struct HOOK_LAYOUT {
     launch_values values;
 } launch_arguments;
 
-static void launch_plainly(hooked *hook, bool is_cooperative) {
+static void launch_from_arguments(hooked *hook, bool is_cooperative) {
     launch_arguments *arguments = HOOK_ARGUMENTS(hook);
     cuw_launch_shape shape = {{arguments->gridDimX, arguments->gridDimY, arguments->gridDimZ},
                               {arguments->blockDimX, arguments->blockDimY, arguments->blockDimZ},
@@ -50,19 +50,21 @@ static void launch_plainly(hooked *hook, bool is_cooperative) {
 }
 
 void hook_launch(hooked *hook) {
-    launch_plainly(hook, false);
+    launch_from_arguments(hook, false);
 }
 
-/* The function has no parameter `extra`, so that word is undefined until it is set here. */
+/* cuLaunchCooperativeKernel has no parameter `extra`, so that word is undefined until it is set
+ * here. */
 void hook_launch_cooperative(hooked *hook) {
     launch_arguments *arguments = HOOK_ARGUMENTS(hook);
     arguments->values.extra = NULL;
-    launch_plainly(hook, true);
+    launch_from_arguments(hook, true);
 }
 
-/* Both attributes begin with their event, which is reached while the kernel still runs. */
+/* Records the events that a launch's attributes name. Both kinds of attribute have the event as
+ * their first member. Such an event may complete while the kernel still runs. */
 static void record_events(const CUlaunchConfig *config, cuw_stream stream) {
-    enum { COMPLETION_EVENT = 12 }; /* since CUDA 12.3 */
+    enum { COMPLETION_EVENT = 12 }; /* The launch completion event of CUDA 12.3. */
     for (const CUlaunchAttribute *at = config->attrs; at < config->attrs + config->numAttrs; at++)
         if ((at->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT || (int)at->id == COMPLETION_EVENT) &&
             !cuw_streams_record(at->value.programmaticEvent.event, stream, false) &&
@@ -98,7 +100,8 @@ void hook_launch_configured(hooked *hook) {
         record_events(config, stream);
 }
 
-/* `node` is our copy of the call's, in any version: each begins as the one before. */
+/* `node` is our copy of the call's parameters. One type serves all versions of the struct, because
+ * each only adds members at the end. */
 static void set_node(hooked *hook, CUDA_KERNEL_NODE_PARAMS_v2 *node) {
     hook_arguments arguments;
     if (hook_arguments_open(&arguments, node->func ? (const void *)node->func : node->kern, NULL,
@@ -124,7 +127,7 @@ static void set_kernel_node(hooked *hook, size_t bytes) {
     set_node(hook, &node);
 }
 
-/* For these three, the detail is a hook_node_form. */
+/* For the next three handlers, the detail is a hook_node_form. */
 void hook_kernel_node_v1(hooked *hook) {
     set_kernel_node(hook, sizeof(CUDA_KERNEL_NODE_PARAMS_v1));
 }
@@ -134,7 +137,7 @@ void hook_kernel_node(hooked *hook) {
 }
 
 void hook_any_node(hooked *hook) {
-    /* CUgraphNodeParams, which older toolkits lack. */
+    /* This mirrors CUgraphNodeParams, which older toolkits lack. */
     struct {
         CUgraphNodeType type;
         int reserved[3];

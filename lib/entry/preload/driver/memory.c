@@ -1,4 +1,4 @@
-/* Hooks of the calls that make, end and describe blocks. */
+/* Hooks of the calls that allocate, free and query memory. */
 #include "allocator/quarantine.h"
 #include "entry/preload/driver/hook.h"
 #include "ops/appearance.h"
@@ -73,7 +73,8 @@ typedef struct HOOK_LAYOUT {
     HOOK_NARROW unsigned ElementSizeBytes;
 } pitched_arguments;
 
-/* The driver's pitched block is a plain one with its rows rounded up. */
+/* The driver's pitched allocation is a plain one whose rows are rounded up. So we compute the pitch
+ * and call cuMemAlloc instead. */
 void hook_allocate_pitched(hooked *hook) {
     const pitched_arguments *arguments = HOOK_ARGUMENTS(hook);
     unsigned element = arguments->ElementSizeBytes;
@@ -92,7 +93,7 @@ void hook_allocate_pitched(hooked *hook) {
 }
 
 static cuw_result register_range(const void *hook, size_t bytes, void **ptr) {
-    (void)bytes, (void)ptr; /* a registration is never padded */
+    (void)bytes, (void)ptr; /* A registered range is never padded. */
     return hook_forward(hook);
 }
 
@@ -135,7 +136,7 @@ void hook_release(hooked *hook) {
                                                       .arguments = hook});
 }
 
-/* A pool must not count what the quarantine holds. */
+/* Releases the quarantine's pool blocks first, so that the pool does not count them as in use. */
 void hook_pool(hooked *hook) {
     cuw_quarantine_drain_pools();
     hook_watch(hook);
@@ -168,9 +169,10 @@ void hook_total_memory(hooked *hook) {
 
 typedef CUdeviceptr address_argument HOOK_LAYOUT;
 
-/* Asks the driver about the address in one of the arguments, or, if the program should not find
- * that one known, about an address that is not. Returns the block that the answer must name. */
-static cuw_appearance ask_about(hooked *hook, address_argument *address) {
+/* Forwards a query about an address, which is one of the call's arguments. If CUDA knows the
+ * address only because of our padding or quarantine, an address that it does not know is passed
+ * instead. Returns the bounds that the answer must give, or zeros if it needs no correction. */
+static cuw_appearance forward_query(hooked *hook, address_argument *address) {
     static const char unknown;
     cuw_appearance seen = cuw_check_appearance(*address);
     if (seen.hidden)
@@ -198,7 +200,7 @@ typedef struct HOOK_LAYOUT {
 
 void hook_address_range(hooked *hook) {
     range_arguments *arguments = HOOK_ARGUMENTS(hook);
-    cuw_appearance seen = ask_about(hook, &arguments->dptr);
+    cuw_appearance seen = forward_query(hook, &arguments->dptr);
     correct(arguments->pbase, seen.base);
     correct(arguments->psize, seen.bytes);
 }
@@ -211,7 +213,7 @@ typedef struct HOOK_LAYOUT {
 
 void hook_attribute(hooked *hook) {
     attribute_arguments *arguments = HOOK_ARGUMENTS(hook);
-    correct_attribute(arguments->attribute, arguments->data, ask_about(hook, &arguments->ptr));
+    correct_attribute(arguments->attribute, arguments->data, forward_query(hook, &arguments->ptr));
 }
 
 typedef struct HOOK_LAYOUT {
@@ -223,7 +225,7 @@ typedef struct HOOK_LAYOUT {
 
 void hook_attributes(hooked *hook) {
     attributes_arguments *arguments = HOOK_ARGUMENTS(hook);
-    cuw_appearance seen = ask_about(hook, &arguments->ptr);
+    cuw_appearance seen = forward_query(hook, &arguments->ptr);
     for (unsigned i = 0; seen.base && i < arguments->numAttributes; i++)
         correct_attribute(arguments->attributes[i], arguments->data[i], seen);
 }
@@ -236,7 +238,7 @@ typedef struct HOOK_LAYOUT {
 void hook_device_pointer(hooked *hook) {
     device_pointer_arguments *arguments = HOOK_ARGUMENTS(hook);
     cuw_check_mapped((uintptr_t)arguments->p);
-    ask_about(hook, (address_argument *)&arguments->p);
+    forward_query(hook, (address_argument *)&arguments->p);
 }
 
 typedef struct HOOK_LAYOUT {
@@ -250,7 +252,7 @@ void hook_export(hooked *hook) {
         hook_watch(hook);
 }
 
-/* The handle that follows is passed by value, and so is not one word. */
+/* The next parameter, the IPC handle, is a struct passed by value, and so is not one word. */
 typedef struct HOOK_LAYOUT {
     CUdeviceptr *pdptr;
 } import_arguments;

@@ -1,3 +1,5 @@
+/* Receives the simulated driver's notifications, and holds the hooks' special cases for that
+ * driver. */
 #include "entry/preload/driver/simulator.h"
 #include "base/kernel_mode.h"
 #include "base/process.h"
@@ -17,7 +19,8 @@ static void report(cuw_call *call, cuw_report *why) {
         cuw_call_report(call, why);
 }
 
-/* The hooks also ask the driver questions of their own, and expect some to be refused. */
+/* Reports why the simulated driver has refused a call of the program's. The hooks' own queries are
+ * ignored, because some of them are expected to fail. */
 static void refused(const char *function, cuw_report *why) {
     if (!hook_forwarded_call && cuw_inside)
         return;
@@ -68,7 +71,8 @@ typedef struct HOOK_LAYOUT {
     const char *name;
 } variable_arguments;
 
-/* On a GPU the driver bounds the copies of a variable. Here it becomes a block, with its name. */
+/* On a GPU, the driver checks the bounds of copies to and from a device variable. With the
+ * simulator, the variable is recorded as a named block, so that our checks do. */
 void hook_variable(hooked *hook) {
     variable_arguments *arguments = HOOK_ARGUMENTS(hook);
     size_t bytes;

@@ -1,15 +1,16 @@
-/* Connects the hooks with the simulated driver, which tells them more than a GPU's does. */
+/* Connects the hooks with the simulated driver, which tells them more than NVIDIA's driver does. */
 #ifndef CUW_ENTRY_PRELOAD_DRIVER_SIMULATOR_H
 #define CUW_ENTRY_PRELOAD_DRIVER_SIMULATOR_H
 
 #include "entry/preload/driver/hook.h"
 
-/* Whether the simulated driver will refuse the call, whatever its other arguments are. A handler
- * that serves a call from the quarantine would not let it. */
+/* Returns whether the simulated driver will refuse the call whatever its other arguments are,
+ * because it comes from a host function or names an invalid stream. Such a call must skip its
+ * handler, which might serve it from the quarantine without asking the driver. */
 bool hook_is_doomed(const hooked *hook);
 
-/* Forwards a call for which the simulated driver makes further calls, and lets the hooks see those.
- */
+/* Forwards a call during which the simulated driver makes further driver calls, and lets the hooks
+ * check those too. */
 void hook_forward_in_view(hooked *hook);
 
 #endif

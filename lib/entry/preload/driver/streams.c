@@ -9,7 +9,7 @@ static bool succeeds(hooked *hook) {
     return cuw_call_outcome(&hook->call, hook_forward(hook));
 }
 
-/* These two structs serve handles of every type, since each is one word. */
+/* The next two structs serve handles of every type, since every handle is one word. */
 typedef struct HOOK_LAYOUT {
     uintptr_t *handle;
 } create_arguments;
@@ -18,7 +18,7 @@ typedef struct HOOK_LAYOUT {
     uintptr_t handle;
 } destroy_arguments;
 
-/* For these two the detail is the handle's type. */
+/* For the next two handlers, the detail is a cuw_handle_type. */
 void hook_handle_create(hooked *hook) {
     const create_arguments *arguments = HOOK_ARGUMENTS(hook);
     if (succeeds(hook))
@@ -67,7 +67,8 @@ typedef struct HOOK_LAYOUT {
     CUstream hStream;
 } stream_arguments;
 
-/* Before the real call, after which another thread may be given the handle. */
+/* The stream is forgotten before the real call, because afterwards the driver may give its handle
+ * to another thread. */
 void hook_stream_destroy(hooked *hook) {
     const stream_arguments *arguments = HOOK_ARGUMENTS(hook);
     if ((uintptr_t)arguments->hStream > (uintptr_t)CUW_STREAM_PER_THREAD)
@@ -129,7 +130,9 @@ void hook_wait_event(hooked *hook) {
         hook_watch(hook);
 }
 
-/* The backend takes a green context for the primary one, which a wait in it does not cover. */
+/* The backend does not distinguish a green context from the primary context, but synchronising a
+ * green context does not wait for all of the primary one's work. This pointer is null until the
+ * program creates a green context. */
 static __typeof__(cuStreamGetGreenCtx) *_Atomic green_context_of;
 
 void hook_green_context(hooked *hook) {
@@ -142,7 +145,7 @@ static bool is_green(void) {
     return green_context_of && !green_context_of(CUW_STREAM_LEGACY, &green) && green;
 }
 
-static bool is_another(CUcontext context) {
+static bool differs_from_current(CUcontext context) {
     static __typeof__(cuCtxGetCurrent) *_Atomic get_current;
     CUcontext current = NULL;
     if (!get_current)
@@ -152,7 +155,7 @@ static bool is_another(CUcontext context) {
 
 /* A null context means the current one. */
 static void wait_context(hooked *hook, CUcontext context) {
-    if (is_green() || (context && is_another(context)))
+    if (is_green() || (context && differs_from_current(context)))
         hook_may_wait(hook);
     else
         cuw_check_wait(&hook->call, &(cuw_wait){0}, HOOK_REAL(hook));
@@ -171,6 +174,7 @@ void hook_wait_named_context(hooked *hook) {
     wait_context(hook, arguments->ctx);
 }
 
+/* Forwards a call that may have waited for any work on any device. */
 void hook_may_wait(hooked *hook) {
     if (succeeds(hook))
         cuw_waits_note(&hook->call, &(cuw_wait){.every_device = true}, false);
@@ -181,7 +185,8 @@ typedef struct HOOK_LAYOUT {
     CUevent hStart, hEnd;
 } elapsed_arguments;
 
-/* It succeeds only if both events have been reached. */
+/* cuEventElapsedTime succeeds only if both events have completed, so it counts as a wait for
+ * them. */
 void hook_elapsed_time(hooked *hook) {
     const elapsed_arguments *arguments = HOOK_ARGUMENTS(hook);
     if (!succeeds(hook))
@@ -196,7 +201,7 @@ void hook_host_function(hooked *hook) {
     hook_watch(hook);
 }
 
-/* The handle that follows is passed by value, and so is not one word. */
+/* The next parameter, the IPC handle, is a struct passed by value, and so is not one word. */
 typedef struct HOOK_LAYOUT {
     CUevent *phEvent;
 } import_event_arguments;
@@ -229,12 +234,15 @@ void hook_context_record_event(hooked *hook) {
         cuw_streams_event_unseen(arguments->hEvent);
 }
 
+/* Handles a write of a value or a semaphore, from which the host or other work may learn how far
+ * the stream has come. */
 void hook_unseen_signal(hooked *hook) {
     if (!cuw_order_unseen(hook->stream, CUW_TELLS_HOST))
         hook_graphs_hide_order();
     hook_watch(hook);
 }
 
+/* Handles a wait for a value or a semaphore, which may order the stream after any other work. */
 void hook_unseen_wait(hooked *hook) {
     cuw_order_unseen(hook->stream, CUW_AFTER_UNKNOWN);
     hook_unseen_signal(hook);

@@ -21,7 +21,7 @@ static cuw_transfer linear(uintptr_t to, uintptr_t from, size_t bytes, int direc
     return copy;
 }
 
-/* Where an end is in host memory, the function has a pointer in its place. */
+/* The functions that copy to or from host memory have a pointer in place of that CUdeviceptr. */
 typedef struct HOOK_LAYOUT {
     CUdeviceptr dst, src;
     size_t ByteCount;
@@ -50,7 +50,7 @@ void hook_copy_peer(hooked *hook) {
     submit(hook, &copy, 1);
 }
 
-/* `region` starts at the offset from the end's pointer. */
+/* Builds the source or destination of a copy. `region.start` is an offset from its pointer. */
 static cuw_operand end_of(CUmemorytype type, const void *host, CUdeviceptr device,
                           cuw_region region) {
     uintptr_t pointer = type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
@@ -135,7 +135,7 @@ static cuw_operand array_row(hooked *hook, CUarray array, size_t offset, size_t 
                               (size_t[]){bytes, 1, 1});
 }
 
-/* The address may be in host memory too. */
+/* The address may be in host or device memory. */
 static cuw_operand memory_row(CUdeviceptr address, size_t bytes) {
     return cuw_operand_of(cuw_region_linear(address, bytes), CUW_SIDE_ANY);
 }
@@ -214,7 +214,7 @@ typedef struct HOOK_LAYOUT {
     size_t numAttrs;
 } batch_arguments;
 
-/* Each set of attributes holds from its index up to the next one's. */
+/* Attribute set i applies to the copies from attrsIdxs[i] up to the index of the next set. */
 static cuw_transfer batch_entry(const void *batch, size_t index) {
     const batch_arguments *arguments = batch;
     size_t set = arguments->attrs && arguments->attrsIdxs ? arguments->numAttrs : 0;
@@ -255,7 +255,8 @@ static cuw_operand operand(const CUmemcpy3DOperand *end, const CUextent3D *size,
                   cuw_region_3d(0, pitch, height, size->width, size->height, size->depth));
 }
 
-/* With an array at either end, the extent counts elements of a size that only the array knows. */
+/* If the source or destination is a CUDA array, the extent is in elements whose size the call does
+ * not give, so the copy is not checked. */
 static cuw_transfer batch_3d_entry(const void *batch, size_t index) {
     const CUDA_MEMCPY3D_BATCH_OP *copy = (const CUDA_MEMCPY3D_BATCH_OP *)batch + index;
     bool opaque = copy->dst.type != CU_MEMCPY_OPERAND_TYPE_POINTER ||
@@ -316,7 +317,8 @@ typedef struct HOOK_LAYOUT {
     size_t N;
 } fill_arguments;
 
-/* Here and in hook_fill_2d, the detail is an element's size, and the value may be narrower. */
+/* Here and in hook_fill_2d, the detail is the size of an element. In the 8-bit and 16-bit
+ * functions, `ui` has a narrower type. */
 void hook_fill(hooked *hook) {
     const fill_arguments *arguments = HOOK_ARGUMENTS(hook);
     fill(hook,

@@ -1,4 +1,9 @@
-/* The way from an exported symbol of a library to its row, and back with the call's status. */
+/* Dispatches each call of a math library to the handler of its row, and warns of failure statuses.
+ *
+ * At a function's first call, we look up the real function, and match its name against the rows of
+ * its library's .def file. A function without a row is forwarded if it works on the host alone. Any
+ * other is counted as unchecked on a GPU, and reported as unsupported without one. Calls that a
+ * library makes to itself or to another library are only forwarded. */
 #include "base/locks.h"
 #include "base/options/options.h"
 #include "base/process.h"
@@ -21,6 +26,7 @@ static const struct {
               {&library_solver, library_solver_rows},
               {&library_sparse, library_sparse_rows}};
 
+/* These functions need no driver and touch no device memory, so they are always forwarded. */
 static const char *const host_only[] = {"*GetError*",
                                         "*GetStatus*",
                                         "*GetVersion*",
@@ -47,7 +53,8 @@ static const char *const host_only[] = {"*GetError*",
                                         "cusparseC??Set*",
                                         NULL};
 
-/* Steps to the next word of a list with spaces. Returns its length, which is 0 at the end. */
+/* Advances to the next word of a space-separated list, given the current word's length. Returns the
+ * new word's length, which is 0 at the end. */
 static size_t next_word(const char **at, size_t length) {
     *at += length + strspn(*at + length, " ");
     return strcspn(*at, " ");
@@ -73,7 +80,7 @@ static bool match_row(library_function *function, const char *rest, const librar
     return function->row;
 }
 
-/* cublas_v2.h gives the programs' names the suffix _v2. */
+/* Returns the name as the program's source has it, without the _v2 that cublas_v2.h adds. */
 static const char *name_in_programs(const char *symbol) {
     char name[128];
     const char *version = strstr(symbol, "_v2");
@@ -95,8 +102,8 @@ bool hook_is_of_library(const char *symbol) {
     return table_of(symbol) < CUW_COUNT(tables);
 }
 
-/* The loader is asked before the lock is taken, since it runs constructors under a lock of its own.
- */
+/* The real function is looked up before our lock is taken. The dynamic loader runs constructors
+ * under its own lock, so the opposite order could deadlock. */
 static void resolve(library_function *function, void *caller) {
     __auto_type table = &tables[table_of(function->symbol)];
     void *real = next_definition(function->symbol, caller, table->of->files);
@@ -125,8 +132,8 @@ static void resolve(library_function *function, void *caller) {
 #define FLOAT_ARGUMENT(n) float##n
 #define FLOAT_STORED(n) call->floats[n]
 
-/* Integers and floats are passed apart from each other, so this signature serves every function. A
- * few return a pointer. */
+/* Integers and floats are passed in separate registers, so this signature serves every function.
+ * The result is a whole word because a few functions return a pointer. */
 typedef uintptr_t any_function(EACH_WORD(CUW_WORD_PARAMETER), EACH_FLOAT(FLOAT_PARAMETER));
 
 __attribute__((no_sanitize("undefined"))) static uintptr_t call_at(void *address,
@@ -140,7 +147,7 @@ int library_forward(const library_call *call) {
     return (int)call_at(call->function->real, call);
 }
 
-/* If `real` is a stub, it may not have loaded the library yet. */
+/* If `real` is a framework's stub, the library itself may not be loaded yet, so this loads it. */
 void *library_other_function(const library_call *call, const char *symbol) {
     const char *const *files = call->function->of->files;
     void *found = next_definition(symbol, call->function->real, files);
@@ -181,7 +188,8 @@ int library_refuse(library_call *call, int status) {
     return library_is_simulated() ? status : library_forward(call);
 }
 
-/* Frameworks try calls out, and handle their refusal. */
+/* Warns only if the program itself has made the call, because frameworks try calls out and handle
+ * their failure. */
 static void warn_of_refusal(const library_function *function, int status) {
     char key[16], words[96];
     snprintf(key, sizeof key, "=%d ", status);
@@ -199,10 +207,10 @@ static void warn_of_refusal(const library_function *function, int status) {
     cuw_call_end(&own);
 }
 
-/* A function that is not in the table may return an answer in place of a status. */
+/* A function without a row may return a value instead of a status. */
 static bool returns_status(const library_function *function) {
-    static const char *const answering[] = {"*Get*", "*Logger*", "*zeroPivot", NULL};
-    return function->row || !cuw_matches_any(function->symbol, answering);
+    static const char *const returns_value[] = {"*Get*", "*Logger*", "*zeroPivot", NULL};
+    return function->row || !cuw_matches_any(function->symbol, returns_value);
 }
 
 static uintptr_t dispatch(library_call *call) {
@@ -217,15 +225,18 @@ static uintptr_t dispatch(library_call *call) {
     return result;
 }
 
-/* Frameworks such as JAX define stubs that load the library, and ask dlsym for the same name. That
- * gives them our function again. */
+/* Returns the library's own function when `real` is a stub. Frameworks such as JAX define stubs
+ * that load the library and ask dlsym for the same name. That gives them our wrapper again, which
+ * must not call the stub a second time. */
 static void *behind_stub(library_function *function) {
     if (!function->behind_stub)
         function->behind_stub = next_behind(function->real, function->symbol, function->of->files);
     return function->behind_stub;
 }
 
-/* The stubs of exports.c jump here. It reads more words than most callers have passed. */
+/* The stubs of exports.c jump here, with the address of their library_function in `entry`.
+ * AddressSanitizer is off, because this reads more stack arguments than most callers have
+ * passed. */
 uintptr_t library_enter(EACH_WORD(CUW_WORD_PARAMETER), EACH_FLOAT(FLOAT_PARAMETER), double entry);
 __attribute__((used, no_sanitize("address"))) uintptr_t
 library_enter(EACH_WORD(CUW_WORD_PARAMETER), EACH_FLOAT(FLOAT_PARAMETER), double entry) {

@@ -1,8 +1,9 @@
-/* The exported symbols of the libraries: those of the tables, and all others that the toolkit's
- * libraries have.
+/* Exports the symbols of the math libraries: those in our .def files, and all others that the
+ * toolkit's libraries have.
  *
- * There are over 2,000, so each is only a stub. It puts the address of its library_function into
- * the last register for floats, which no function uses, and jumps to library_enter. */
+ * There are over 2,000, so each is only an assembly stub. The stub puts the address of its
+ * library_function into the last floating-point argument register, which none of the functions
+ * uses, and jumps to library_enter. */
 #include "entry/preload/libraries/library.h"
 
 _Static_assert(sizeof(library_function) <= 128 && !offsetof(library_function, symbol),

@@ -1,4 +1,4 @@
-/* The plans of cuFFT, and the operands of their transforms. */
+/* Records the plans of cuFFT, and describes the operands of their transforms. */
 #include "entry/preload/libraries/fft.h"
 #include "base/heap.h"
 #include "entry/preload/libraries/numbers.h"
@@ -8,11 +8,13 @@ enum { R2C = 0x2a, C2R = 0x2c, C2C = 0x29, DOUBLE_PRECISION = 0x40 };
 enum { FORWARD = -1, INVERSE = 1 };
 enum { INPUT, OUTPUT };
 
-/* A transform as its plan was given it. */
+/* The shape of a transform, as the program gave it to the plan. */
 typedef struct {
     int rank, type; /* The type is a cufftType, or 0 for one that we do not compute. */
     int64_t lengths[FFT_HIGHEST_RANK], batch;
-    bool is_advanced; /* Otherwise the sides follow from the lengths. */
+    /* The plan uses cuFFT's advanced data layout, which `sides` holds for the input and the output.
+     * Otherwise the layout follows from the lengths. */
+    bool is_advanced;
     struct fft_side {
         int64_t embedding[FFT_HIGHEST_RANK], stride, distance;
     } sides[2];
@@ -20,7 +22,7 @@ typedef struct {
 
 typedef struct {
     layout given;         /* Its rank is 0 until the plan has been made. */
-    bool is_opaque;       /* A call that we do not know has changed it. */
+    bool is_opaque;       /* A function without a row may have changed the plan. */
     bool lacks_work_area; /* The program has turned automatic allocation off. */
     uintptr_t work_area;
     size_t work_bytes;
@@ -40,7 +42,8 @@ void fft_forget_layout(const library_call *call) {
         plan->is_opaque = true;
 }
 
-/* The real library has made the handle already. Returns null if memory has run out. */
+/* Records a new plan. On a GPU the real library has already stored the handle in `key`; otherwise
+ * this invents one. Returns null if memory has run out. */
 static fft_plan *add_plan(const library_call *call, int *key) {
     if (library_is_simulated())
         *key = (int)library_invent_key();
@@ -59,7 +62,7 @@ static int create_plan(library_call *call) {
 
 /* ---- Plans ---- */
 
-/* Takes a call's arguments in turn. */
+/* A cursor that reads a call's arguments in order. */
 typedef struct {
     const uintptr_t *next;
     bool has_long_integers;
@@ -125,11 +128,12 @@ static int status_of(const layout *given) {
                                                                  : INVALID_SIZE;
 }
 
-/* FFTW needs no work area. The program is asked for this much, so that its own is checked too. */
+/* The size of the work area without a GPU. FFTW needs none, but we ask for one so that the
+ * program's handling of it is checked too. */
 enum { SIMULATED_WORK_BYTES = 1024 };
 
-/* Serves the calls that make a new plan, complete an existing one, or only tell a work area's size.
- */
+/* Handles cufftPlan*, which create a plan; cufftMakePlan*, which complete an existing one; and
+ * cufftGetSize* and cufftEstimate*, which only return the size of the work area. */
 static int plan_transform(library_call *call) {
     const char *stem = call->function->stem,
                *shape = call->function->symbol + strlen("cufft") + strlen(stem);
@@ -190,8 +194,8 @@ static int64_t stored_length(const fft_transform *transform, int side, int dimen
     return dimension == transform->rank - 1 && transform->is_real[!side] ? length / 2 + 1 : length;
 }
 
-/* In the basic layout, the real side of a transform in place is padded to the complex side's size.
- */
+/* Sets the strides of the input or the output. In the basic layout, the real side of an in-place
+ * transform is padded to the size of the complex side. */
 static void lay_out_side(fft_transform *transform, const layout *given, int side) {
     const struct fft_side *own = &given->sides[side];
     int64_t stride = given->is_advanced ? own->stride : 1;

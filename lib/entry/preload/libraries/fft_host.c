@@ -7,13 +7,15 @@
 /* With FFTW_ESTIMATE, planning touches no array, and gives the same plan in every run. */
 enum { FFTW_UNALIGNED = 1 << 1, FFTW_ESTIMATE = 1 << 6, FFTW_ALIGNMENT = 16 };
 
-/* The real transforms have no sign, so their flags come one place earlier. */
+/* The planners of real transforms have no `sign` parameter, so their flags come one place
+ * earlier. */
 typedef void *planner(int rank, const fft_dimension *dimensions, int batch_rank,
                       const fft_dimension *batch, uintptr_t input, uintptr_t output,
                       int sign_or_flags, unsigned flags);
 
-/* Planning takes about as long as a transform, so the latest plans are kept. FFTW's planner is not
- * thread-safe, and a plan must not be destroyed while it runs, so one lock covers both. */
+/* Planning takes about as long as a transform, so the latest plans are cached. One lock covers
+ * planning and execution, because FFTW's planner is not thread-safe, and a plan must not be
+ * destroyed while it runs. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct kept_plan {
     fft_transform transform;

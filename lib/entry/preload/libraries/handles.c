@@ -1,5 +1,5 @@
-/* What the libraries keep in their handles. With a GPU these are copies of the real ones' settings.
- */
+/* Records the state of the math libraries' handles, such as the stream and the pointer mode. On a
+ * GPU each record mirrors a real handle. Without one, the record takes the real handle's place. */
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/process.h"
@@ -17,7 +17,7 @@ typedef struct {
     UT_hash_handle hh;
 } entry;
 
-static entry *entries; /* under CUW_LOCK_ENTRANCE */
+static entry *entries; /* Protected by CUW_LOCK_ENTRANCE. */
 
 /* The upper half of a word that holds an int is undefined. */
 static struct handle_key key_of(const library_call *call, uintptr_t value) {
@@ -79,8 +79,8 @@ uintptr_t library_invent_key(void) {
     return ++latest;
 }
 
-/* Returns the status for an unknown handle. If the real library would follow that handle as a
- * pointer into freed memory, this also reports an error. */
+/* Returns the status for an unknown handle. Without a GPU this also reports an error, if the real
+ * library would dereference the handle, and so read freed memory. */
 static int status_without_handle(library_call *call) {
     const library *of = call->function->of;
     if (library_is_simulated() && call->words[0] && !of->has_numbered_handles &&
@@ -120,7 +120,8 @@ int library_destroy(library_call *call) {
     return status;
 }
 
-/* Makes a call that changes or reads a handle. Sets the handle if the call has succeeded. */
+/* Forwards or simulates a call that changes or reads a handle, and returns its status. `handle`
+ * receives the record, or null if the call has failed or the handle is unknown. */
 static int use_handle(library_call *call, library_handle **handle) {
     *handle = library_handle_find(call, call->words[0]);
     int status = library_refuse(call, *handle ? 0 : status_without_handle(call));

@@ -12,8 +12,9 @@ static struct {
              [LIBRARY_FFTW_SINGLE] = {"libfftw3f.so.3", "libfftw3-single3", "fftw"},
              [LIBRARY_FFTW_DOUBLE] = {"libfftw3.so.3", "libfftw3-double3", "fftw"}};
 
-/* OpenBLAS starts threads when it is loaded, and those must not take the program's signals.
- * FFTW's planner is not thread-safe, so we load a copy of our own, apart from the program's. */
+/* Signals are blocked during the load, because OpenBLAS then starts threads, which must not receive
+ * the program's signals. FFTW's planner is not thread-safe, so we load our own copy of FFTW in a
+ * new namespace, apart from any that the program uses. */
 bool library_load_on_host(library_call *call, library_on_host which) {
     if (known[which].handle)
         return true;

@@ -1,4 +1,4 @@
-/* What differs between the five libraries, apart from their functions. */
+/* The prefix, file names and status codes of each of the five math libraries. */
 #include "entry/preload/libraries/library.h"
 
 #define FILES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -1,9 +1,10 @@
-/* A call of cuBLAS, cuFFT, cuRAND, cuSOLVER or cuSPARSE on its way through its row of the table.
+/* The types and functions that the wrappers of cuBLAS, cuFFT, cuRAND, cuSOLVER and cuSPARSE share.
  *
- * A row's handler describes the call's operands, and passes them to library_work. On a GPU that
- * checks them and calls the real library. Without one it checks them, and under --cpu has a host
- * library compute the result in the stream's order. Handlers run as the program's own code does, so
- * the CUDA calls that they or the real library make pass the hooks. */
+ * Each checked function has a row in its library's .def file. The row's handler describes the
+ * call's operands, and passes them to library_work, which checks them. On a GPU the real library is
+ * then called. Under --cpu a host library computes the result, in stream order. Handlers run
+ * outside cuw_inside, like the program's own code, so the hooks see the CUDA calls that they or the
+ * real library make. */
 #ifndef CUW_ENTRY_PRELOAD_LIBRARIES_LIBRARY_H
 #define CUW_ENTRY_PRELOAD_LIBRARIES_LIBRARY_H
 
@@ -11,18 +12,21 @@
 #include "entry/preload/driver/hook.h"
 #include "ops/library/library_results.h"
 
-/* No function of these libraries takes more integers and pointers, or more floats. */
+/* The most integer and pointer arguments, and the most float arguments, of any function. */
 enum { LIBRARY_WORDS = 32, LIBRARY_FLOATS = 7 };
 
 typedef struct {
     const char *prefix;
-    const char *const *files;                    /* The list ends with null. */
-    int no_handle, invalid, unsupported, failed; /* its statuses for those cases */
-    const char *status_prefix, *status_names;    /* as in "SUCCESS=0 NOT_INITIALIZED=1 " */
-    /* Its handles are ints that it looks up, so that it can refuse a stale one. Otherwise they are
-     * pointers that it follows. */
+    const char *const *files; /* The library's sonames, ending with null. */
+    /* The statuses for an unknown handle, an invalid argument, an unsupported call and a failed
+     * execution. */
+    int no_handle, invalid, unsupported, failed;
+    /* The names have the form "SUCCESS=0 NOT_INITIALIZED=1 ", without their common prefix. */
+    const char *status_prefix, *status_names;
+    /* The library's handles are ints that it looks up, so it can refuse a stale one. Otherwise they
+     * are pointers that it dereferences. */
     bool has_numbered_handles;
-    bool has_real_handles; /* They are the real library's without a GPU too. */
+    bool has_real_handles; /* The real library creates the handles even without a GPU. */
 } library;
 
 extern const library library_blas, library_fft, library_random, library_solver, library_sparse;
@@ -31,9 +35,9 @@ typedef struct library_call library_call;
 typedef int library_handler(library_call *call);
 
 typedef struct {
-    /* Without the library's prefix. Several names with spaces between them share the row. */
+    /* The functions that share this row, separated by spaces and without the library's prefix. */
     const char *names;
-    const char *suffixes; /* Any of these may follow a name. "none" is the empty one. */
+    const char *suffixes; /* Each name takes each of these suffixes. "none" is the empty suffix. */
     library_handler *handler;
     const void *detail;
 } library_row;
@@ -42,30 +46,35 @@ typedef struct {
 extern const library_row library_blas_rows[], library_fft_rows[], library_random_rows[],
     library_solver_rows[], library_sparse_rows[];
 
-/* An exported function. */
+/* The state of one exported function. exports.c reserves the storage and sets `symbol`. */
 typedef struct {
     const char *symbol;
-    _Atomic bool is_resolved; /* The rest is then set. */
+    _Atomic bool is_resolved; /* Whether resolve() in dispatch.c has filled in this struct. */
     const library *of;
-    const char *name; /* as programs write it */
+    const char *name; /* The name as programs write it, without _v2. */
     void *real;
-    void *_Atomic behind_stub; /* It is set once `real` has called this function in turn. */
-    const library_row *row;    /* or null */
-    char stem[40];             /* the row's name that it has */
-    int place, name_count;     /* of that among the row's names, from 0 */
-    bool is_host_only;         /* It works without a driver, and touches no device memory. */
-    void *_Atomic prepared;    /* the handler's own */
+    /* The library's own function, if `real` has turned out to be a stub that calls us again. */
+    void *_Atomic behind_stub;
+    const library_row *row; /* Null if the function has no row. */
+    char stem[40];          /* The name in the row that matches the symbol. */
+    /* The index of `stem` among the row's names, and the number of those names. */
+    int place, name_count;
+    /* The function works without a driver, and touches no device memory. */
+    bool is_host_only;
+    void *_Atomic prepared; /* Data that the handler caches for this function. */
 } library_function;
 
 struct library_call {
     library_function *function;
     uintptr_t words[LIBRARY_WORDS];
-    double floats[LIBRARY_FLOATS];       /* A float has the low half of its double's bits. */
-    bool is_explained;                   /* A finding has said why it fails. */
-    const cuw_library_blocks *allocated; /* The real library has allocated these during the call. */
+    /* A float argument is in the low 32 bits of its element. */
+    double floats[LIBRARY_FLOATS];
+    bool is_explained; /* A finding has already said why the call fails. */
+    /* The blocks that the real library has allocated during the call. */
+    const cuw_library_blocks *allocated;
 };
 
-/* As HOOK_ARGUMENTS, for a struct of the function's integers and pointers. */
+/* Like HOOK_ARGUMENTS, for a struct that lists the function's integer and pointer parameters. */
 #define LIBRARY_ARGUMENTS(call) ((void *)(call)->words)
 
 /* ---- dispatch.c ---- */
@@ -74,10 +83,12 @@ int library_forward(const library_call *call);
 /* Returns another function of the same library, or null. */
 void *library_other_function(const library_call *call, const char *symbol);
 bool library_is_simulated(void);
-/* On a GPU this counts the call and forwards it. Without one it reports that the call is not
- * provided; `when` is empty, or has words such as " without pivots". */
+/* On a GPU this counts the call as unchecked and forwards it. Without one it reports that the call
+ * is not provided. `when` follows the function's name in that message: it is empty, or a phrase
+ * such as " without pivots". */
 int library_pass_unchecked(library_call *call, const char *when);
-/* For arguments that the library refuses. On a GPU the library itself answers. */
+/* Returns `status` without a GPU. On a GPU it forwards the call, so that the real library
+ * decides. */
 int library_refuse(library_call *call, int status);
 /* Reports an error, and returns the library's status for a call that is not supported. */
 int library_report(library_call *call, cuw_kind kind, const char *format, ...) CUW_PRINTF(3, 4);
@@ -86,33 +97,35 @@ int library_report(library_call *call, cuw_kind kind, const char *format, ...) C
 
 enum { LIBRARY_POINTER_MODE, LIBRARY_MATH_MODE, LIBRARY_ATOMICS_MODE, LIBRARY_SETTINGS };
 
-/* A handle, plan or generator. */
+/* Our record of a handle, a cuFFT plan or a cuRAND generator. */
 typedef struct {
-    cuw_stream stream; /* as the program gave it */
+    cuw_stream stream; /* As the program gave it: a default stream is not yet resolved. */
     int settings[LIBRARY_SETTINGS];
-    void *own; /* from cuw_heap_alloc, or null */
+    void *own; /* Data of the library's handlers, from cuw_heap_alloc, or null. */
     cuw_library_blocks blocks;
 } library_handle;
 
-/* Both return null if the handle is not known, or memory has run out. */
+/* The first returns null if the handle is unknown, and the second if memory has run out. */
 library_handle *library_handle_find(const library_call *call, uintptr_t key);
 library_handle *library_handle_add(const library_call *call, uintptr_t key);
 /* Starts CUDA, as the real library does when it creates a handle. */
 void library_start_cuda(void);
 /* Starts CUDA, and returns a key that no other handle has. */
 uintptr_t library_invent_key(void);
-/* Calls a function of the runtime that takes a null pointer or nothing, if it is loaded. */
+/* Calls a CUDA runtime function that takes a null pointer or no argument, if a runtime is
+ * loaded. */
 void library_call_runtime(const char *name);
-/* For a call whose handle is not known. */
+/* Handles a call whose handle is unknown: it fails without a GPU, and passes unchecked on one. */
 int library_lacks_handle(library_call *call);
 
-/* These serve the rows of all libraries. The detail of the two for settings points to its index. */
+/* Handlers that the libraries share. For library_set_setting and library_get_setting, the row's
+ * detail points to the setting's index. library_accept only checks the handle. */
 library_handler library_create, library_destroy, library_set_stream, library_get_stream,
     library_set_setting, library_get_setting, library_accept;
 
 /* ---- operands.c ---- */
 
-/* Steps of `stride` bytes. */
+/* One dimension of an operand: `count` elements that are `stride` bytes apart. */
 typedef struct {
     size_t count, stride;
 } library_dimension;
@@ -124,29 +137,30 @@ void library_set_extent(cuw_library_operand *operand, uintptr_t start, size_t el
 /* ---- work.c ---- */
 
 typedef struct {
-    cuw_stream stream; /* as the program gave it */
+    cuw_stream stream; /* As the program gave it: a default stream is not yet resolved. */
     size_t count;
     const cuw_library_operand *operands;
     bool blocks;
-    /* Without a GPU, this gets a copy of the arguments. */
+    /* Computes the result without a GPU. It receives a copy of `arguments`. */
     cuw_library_computation *compute;
     const void *arguments;
     size_t argument_bytes;
     cuw_kind kind_of_failure;
 } library_description;
 
-/* Makes a call on a GPU, after its operands have been checked. */
+/* Forwards a call whose operands have been checked. Its kernel launches are not checked again. */
 int library_forward_described(const library_call *call);
-/* Returns the call's status. */
+/* Checks the operands, and then runs or simulates the call. Returns the library's status. */
 int library_work(library_call *call, const library_description *work);
-/* Whether results are computed, as under --cpu. */
+/* Returns whether host code computes the results, as it does under --cpu. */
 bool library_computes(void);
-/* A scalar on the host is read at once, since the program may change it when the call returns.
- * Returns false if it may not be readable. It must then become an operand, for the checks to judge.
- */
+/* Copies a scalar from host memory at once, since the program may change it after the call. Returns
+ * false if the address may not be readable. The caller must then add the scalar as an operand, so
+ * that the address is checked. */
 bool library_read_scalar(uintptr_t address, void *into, size_t bytes);
-/* For a call whose operands are listed in device memory. It waits for the stream, unknown to the
- * program, and reads the simulator's bytes. Returns false if they cannot be read now. */
+/* Reads the simulator's device memory, for a call whose operands are listed there. It first waits
+ * for the stream, but the checkers do not count that as a wait by the program. Returns false if the
+ * bytes cannot be read now, as during a capture. */
 bool library_read_ahead(cuw_stream stream, uintptr_t address, void *into, size_t bytes);
 
 /* ---- host_libraries.c ---- */
@@ -155,7 +169,7 @@ typedef enum { LIBRARY_OPENBLAS, LIBRARY_FFTW_SINGLE, LIBRARY_FFTW_DOUBLE } libr
 
 /* Loads the library if need be. If that fails, it reports which package is missing. */
 bool library_load_on_host(library_call *call, library_on_host which);
-/* A function of a library that has been loaded, or null. */
+/* Returns a function of a host library that has been loaded, or null. */
 void *library_host_function(library_on_host which, const char *symbol);
 
 #endif

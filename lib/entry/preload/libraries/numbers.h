@@ -6,7 +6,8 @@
 #include <complex.h>
 #include <library_types.h>
 
-/* In the order of their letters S, D, C and Z. */
+/* In the order of the BLAS letters S, D, C and Z. So `type % 2` is the real type of the same
+ * precision. */
 typedef enum {
     NUMBER_FLOAT,
     NUMBER_DOUBLE,
@@ -19,7 +20,7 @@ static inline bool number_is_complex(number_type type) {
     return type == NUMBER_COMPLEX || type == NUMBER_DOUBLE_COMPLEX;
 }
 
-/* The size of a real number, or of one part of a complex one. It is 0 for any other type. */
+/* Returns the size of a real number, or of one part of a complex one; or 0 for NUMBER_OTHER. */
 static inline uint8_t number_part_bytes(number_type type) {
     return type == NUMBER_OTHER ? 0 : type % 2 ? sizeof(double) : sizeof(float);
 }
@@ -36,7 +37,7 @@ static inline number_type number_type_of(int64_t data_type) {
                                      : NUMBER_OTHER;
 }
 
-/* The size of a cudaDataType. One that is not listed counts as a byte. */
+/* Returns the size of a cudaDataType. An unknown type counts as one byte. */
 static inline size_t number_data_bytes(int64_t data_type) {
     if (data_type == CUDA_R_16F || data_type == CUDA_R_16BF || data_type == CUDA_C_8I)
         return 2;
@@ -70,7 +71,8 @@ static inline void number_set(number_type type, uintptr_t array, int64_t index,
         ((double complex *)array)[index] = value;
 }
 
-/* C's complex product would turn a real infinity into a NaN, and is slow. */
+/* Multiplies real types as real numbers, because C's complex product would turn a real infinity
+ * into a NaN, and is slow. */
 static inline double complex number_product(number_type type, double complex a, double complex b) {
     return number_is_complex(type) ? a * b : creal(a) * creal(b);
 }

@@ -10,8 +10,9 @@ static void sort_by_stride(library_dimension *dimensions, size_t count) {
         }
 }
 
-/* A region cannot hold a fourth dimension, nor one whose steps overlap. It then becomes one row
- * from its first byte to its last. */
+/* Extends the operand's region by one dimension. A region cannot describe a fourth dimension, nor
+ * one whose elements overlap. In those cases it becomes one row, from the first byte to the
+ * last. */
 static void add_dimension(cuw_library_operand *operand, library_dimension next) {
     cuw_region *region = &operand->region;
     size_t span = cuw_region_span(region);

@@ -1,10 +1,10 @@
-/* cuRAND. Without a GPU, each generator is one of the library's own host generators, which need no
- * driver and give the same sequences. */
+/* Handles the host API of cuRAND. Without a GPU, each generator is one of the real library's host
+ * generators, which need no driver and give the same sequences. */
 #include "base/heap.h"
 #include "entry/preload/libraries/library.h"
 
 enum { ALLOCATION_FAILED = 102, FIRST_QUASI_RANDOM_TYPE = 200 };
-/* This is the index of a setting. */
+/* The index of the generator's type in library_handle.settings. */
 enum { GENERATOR_TYPE };
 
 static int create_generator(library_call *call) {
@@ -26,14 +26,14 @@ static int configure(library_call *call) {
     return library_forward(call);
 }
 
-/* A generator that is not known is one that the program has made for the host. */
+/* An unknown generator is one that the program has created with curandCreateGeneratorHost. */
 static int set_stream(library_call *call) {
     return library_handle_find(call, call->words[0]) ? library_set_stream(call)
                                                      : library_forward(call);
 }
 
-/* The numbers are generated when the call is made, since later calls may change the generator
- * before the stream has come to this one. */
+/* The numbers of one call, which are copied to the device in stream order. They are generated at
+ * once, because later calls may change the generator before the stream reaches this one. */
 typedef struct {
     size_t bytes;
     _Alignas(2 * sizeof(double)) char numbers[]; /* cuRAND stores them in aligned pairs. */
@@ -46,8 +46,8 @@ static const char *store_numbers(const void *arguments, const uintptr_t *hosts) 
     return NULL;
 }
 
-/* A dry run needs only the status, for which a pseudo-random generator looks at the count's parity.
- */
+/* A dry run needs only the status. For a pseudo-random generator that depends only on whether the
+ * count is even, so two or three numbers are enough. */
 static size_t count_to_generate(const library_handle *handle, size_t count) {
     return library_computes() || handle->settings[GENERATOR_TYPE] >= FIRST_QUASI_RANDOM_TYPE
                ? count

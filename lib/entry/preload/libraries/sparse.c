@@ -1,4 +1,4 @@
-/* The operands of cuSPARSE's products, which its descriptors tell. */
+/* Describes the operands of cuSPARSE's SpMV and SpMM, by querying their descriptors. */
 #include "entry/preload/libraries/sparse.h"
 #include <string.h>
 
@@ -6,9 +6,10 @@ typedef struct {
     library_call *call;
     sparse_product product;
     cuw_library_operand operands[SPARSE_OPERANDS];
-    int data_type; /* of A */
+    int data_type; /* The cudaDataType of the sparse matrix. */
     bool has_mixed_types;
-    const char *lacks; /* If this is set, it says when the call is not provided. */
+    /* If the call cannot be checked, the `when` for library_pass_unchecked. */
+    const char *unsupported_case;
 } description;
 
 enum { GET_FORMAT, GET_BATCH, GET_CSR, GET_CSC, GET_COO, GET_VECTOR, GET_MATRIX, GET_MATRIX_BATCH };
@@ -45,10 +46,10 @@ static bool describe_sparse(description *own, uintptr_t matrix) {
     bool is_coo = format == SPARSE_COO;
     if (format < SPARSE_CSR || format > SPARSE_COO || !ASK(GET_BATCH, matrix, AT(batch)) ||
         batch > 1) {
-        own->lacks = " for batches, or formats other than CSR, CSC and COO,";
+        own->unsupported_case = " for batches, or formats other than CSR, CSC and COO,";
         return true;
     }
-    /* COO has one type for both indices, and so one parameter less. */
+    /* COO has one type for both index arrays, so its query has one parameter fewer. */
     if (!ASK(GET_CSR + format - SPARSE_CSR, matrix, AT(product->rows), AT(product->columns),
              AT(product->entries), AT(arrays[0]), AT(arrays[1]), AT(arrays[2]), AT(index_types[0]),
              is_coo ? AT(base) : AT(index_types[1]), is_coo ? AT(own->data_type) : AT(base),
@@ -86,7 +87,7 @@ static bool describe_dense(description *own, int index, bool is_vector, uintptr_
                          AT(data_type), AT(order)) ||
                         !ASK(GET_MATRIX_BATCH, descriptor, AT(batch), AT(batch_stride)))
         return false;
-    own->lacks = batch > 1 ? " for batches" : own->lacks;
+    own->unsupported_case = batch > 1 ? " for batches" : own->unsupported_case;
     own->has_mixed_types |= data_type != own->data_type;
     sparse_dense_matrix *matrix = index == SPARSE_B ? &own->product.b : &own->product.c;
     *matrix = (sparse_dense_matrix){rows, columns, order == ROW_MAJOR ? pitch : 1,
@@ -108,7 +109,8 @@ static bool describe_dense(description *own, int index, bool is_vector, uintptr_
     return true;
 }
 
-/* Returns whether the scalar has been read, as it is if it lies in host memory. */
+/* Adds alpha or beta as an operand. Returns whether its value has been read, which is possible only
+ * in host memory. */
 static bool describe_scalar(description *own, int index, uintptr_t address, int data_type,
                             bool is_on_host) {
     size_t bytes = number_data_bytes(data_type);
@@ -126,7 +128,7 @@ static bool sizes_agree(const sparse_product *product) {
            product->b.columns == product->c.columns;
 }
 
-/* SpMV lacks SpMM's parameter opB. */
+/* The arguments from alpha on. They start one word earlier in SpMV, which lacks SpMM's opB. */
 typedef struct HOOK_LAYOUT {
     uintptr_t alpha, matA, matB, beta, matC;
     HOOK_NARROW int computeType, alg;
@@ -159,9 +161,10 @@ static int multiply(library_call *call) {
     if (is_valid && library_computes() &&
         (own.has_mixed_types || own.product.type == NUMBER_OTHER ||
          given->computeType != own.data_type))
-        own.lacks = own.lacks ? own.lacks : " with mixed, 16-bit or integer types";
-    if (own.lacks)
-        return library_pass_unchecked(call, own.lacks);
+        own.unsupported_case =
+            own.unsupported_case ? own.unsupported_case : " with mixed, 16-bit or integer types";
+    if (own.unsupported_case)
+        return library_pass_unchecked(call, own.unsupported_case);
     if (!is_valid || !sizes_agree(&own.product))
         return library_refuse(call, library_sparse.invalid);
     return library_work(call, &(library_description){handle->stream, SPARSE_OPERANDS, own.operands,
@@ -169,7 +172,8 @@ static int multiply(library_call *call) {
                                                      sizeof own.product, CUW_KIND_OUT_OF_BOUNDS});
 }
 
-/* The loops on the host need no buffer. Programs may not expect a size of zero. */
+/* Without a GPU no buffer is needed, but we ask for one because programs may not expect a size of
+ * zero. */
 static int tell_buffer_bytes(library_call *call) {
     int status = library_accept(call);
     if (!status && library_is_simulated() && arguments_of(call)->bufferSize)
@@ -177,7 +181,8 @@ static int tell_buffer_bytes(library_call *call) {
     return status;
 }
 
-/* The real function would look into our invented handle. */
+/* Without a GPU the handle is one that we have invented, which the real cusparseGetVersion would
+ * dereference. */
 static int tell_version(library_call *call) {
     if (!library_is_simulated())
         return library_forward(call);

@@ -9,8 +9,8 @@
 typedef enum { SPARSE_CSR = 1, SPARSE_CSC, SPARSE_COO } sparse_format;
 typedef enum { SPARSE_PLAIN, SPARSE_TRANSPOSED, SPARSE_CONJUGATED } sparse_operation;
 
-/* The order of the operands. The first has a row's offsets for CSR, a column's for CSC, and each
- * entry's row for COO. */
+/* The indices of the operands. SPARSE_MAJOR holds the row offsets for CSR, the column offsets for
+ * CSC, and the row indices for COO. SPARSE_MINOR holds each entry's other index. */
 enum {
     SPARSE_MAJOR,
     SPARSE_MINOR,
@@ -31,13 +31,13 @@ typedef struct {
     int64_t rows, columns, entries, index_base;
     size_t index_bytes[2];
     sparse_operation on_a, on_b;
-    sparse_dense_matrix b, c; /* The first is op(B). */
+    sparse_dense_matrix b, c; /* `b` describes op(B), with any transposition applied. */
     number_type type;
-    double complex
-        scalars[2]; /* They hold the bytes of alpha and beta, unless those are operands. */
+    /* The bytes of alpha and beta, if they were read from host memory. */
+    double complex scalars[2];
 } sparse_product;
 
-/* sparse_host.c. The arguments are a sparse_product. */
+/* Defined in sparse_host.c. The arguments are a sparse_product. */
 cuw_library_computation sparse_compute;
 
 #endif

@@ -1,4 +1,5 @@
-/* Checks a described call, and then has the real library, a host library or nobody do its work. */
+/* Checks the operands of a library call, and then runs it: in the real library on a GPU, in host
+ * code under --cpu, and not at all in a dry run. */
 #include "base/heap.h"
 #include "base/kernel_mode.h"
 #include "base/process.h"
@@ -29,7 +30,7 @@ typedef struct {
     cuw_epoch epoch;
 } pending_work;
 
-/* The library's allocations, copies and waits pass the hooks. Its launches need not be examined. */
+/* The hooks still check the library's allocations, copies and waits, but not its launches. */
 int library_forward_described(const library_call *call) {
     hook_launches_are_described = true;
     int status = library_forward(call);
@@ -44,10 +45,11 @@ static cuw_result run_on_gpu(const void *data) {
     return (cuw_result)status;
 }
 
-/* The operands and the arguments follow it in one allocation. */
+/* A computation that waits in a stream. Copies of the operands and the arguments follow it in the
+ * same allocation. */
 typedef struct {
     cuw_library_job job;
-    bool is_in_graph; /* It may then run any number of times, and is never freed. */
+    bool is_in_graph; /* A captured job may run any number of times, and is never freed. */
     _Alignas(max_align_t) cuw_library_operand operands[];
 } queued_job;
 
@@ -91,7 +93,7 @@ static void do_nothing(void *unused) {
     (void)unused;
 }
 
-/* A dry run gives the host zeroes for results. */
+/* A dry run computes nothing, but sets the results in host memory to zero. */
 static CUresult skip(const pending_work *pending) {
     const library_description *work = pending->work;
     for (const cuw_library_operand *at = work->operands; at < work->operands + work->count; at++)
@@ -112,8 +114,9 @@ static CUresult enqueue(const pending_work *pending) {
     return result;
 }
 
-/* The work is a host function of the simulated driver's, which checks the stream and captures it.
- * The hooks do not see that call, but the driver's reason for a refusal becomes this call's. */
+/* Queues the work as a host function, so that the simulated driver validates the stream and handles
+ * captures. The hooks do not see that call, but if the driver refuses it, the reason is reported
+ * for the library call. */
 static cuw_result run_simulated(const void *data) {
     const pending_work *pending = data;
     cuw_call *outer = hook_forwarded_call;
@@ -128,8 +131,8 @@ static cuw_result run_simulated(const void *data) {
     return result ? (cuw_result)pending->call->function->of->failed : CUW_RESULT_OK;
 }
 
-/* A call with a bad operand is kept from the library, since it would corrupt memory or end the
- * context. */
+/* A call with an invalid operand is not forwarded, since it would corrupt memory or make the
+ * context fail. */
 int library_work(library_call *call, const library_description *work) {
     cuw_call checked = {.name = call->function->name};
     pending_work pending = {call, &checked, work, cuw_stream_resolve(work->stream, false)};

@@ -1,12 +1,15 @@
-/* From a call's counts, displacements and datatypes to the bytes of one of its buffers.
+/* Computes which bytes an MPI call accesses through one buffer, from its counts, displacements and
+ * datatypes.
  *
- * A buffer is a list of segments, each some elements of one datatype. A first pass needs only their
- * extents, and dismisses a buffer that lies in ordinary host memory. A second decodes the rest. */
+ * A buffer is a list of segments, and a segment is a number of elements of one datatype. A first
+ * pass uses only the datatypes' extents to find the lowest and the highest byte. Most buffers lie
+ * in ordinary host memory, and need no more. For the others, a second pass decodes the datatypes to
+ * find the exact bytes. */
 #include "entry/preload/mpi/datatypes.h"
 #include "entry/preload/mpi/mpi_call.h"
 #include "registry/blocks.h"
 
-/* A buffer that the call uses, with what the communicator says of it. */
+/* A buffer that the call uses, with this process's rank and number of peers in the communicator. */
 typedef struct {
     const mpi_call *call;
     mpi_buffer row;
@@ -18,7 +21,7 @@ typedef struct {
 typedef struct {
     uintptr_t type;
     mpi_extents extents;
-    mpi_copies copies; /* their offset is an address */
+    mpi_copies copies; /* Here the offset is an absolute address. */
 } segment;
 
 static bool find_neighbours(view *own) {
@@ -65,7 +68,7 @@ static bool open_view(view *own, const mpi_call *call, const mpi_transfer *row,
                   hook_mpi_handle(library, words[row->communicator]), .peers = 1};
     if (own->pointer == library->abi.in_place)
         return false;
-    /* In place, the receive buffer of a reduce-scatter holds all of the input. */
+    /* With MPI_IN_PLACE, the receive buffer of a reduce-scatter holds all of the input. */
     if (buffer->when == IN_OWN_GROUP && words[0] == library->abi.in_place)
         own->row.shape = row->buffers[0].shape;
     if (buffer->when == FOR_OPERATION &&
@@ -89,7 +92,7 @@ static int64_t number_at(uintptr_t array, int index, bool is_wide) {
     return !array ? 0 : is_wide ? ((const int64_t *)array)[index] : ((const int *)array)[index];
 }
 
-static int64_t times(int64_t count, int64_t factor) {
+static int64_t saturating_product(int64_t count, int64_t factor) {
     return count > 0 && factor > 0
                ? (int64_t)cuw_min(cuw_bytes((size_t)count, (size_t)factor), INT64_MAX)
                : 0;
@@ -119,7 +122,8 @@ static int64_t count_of(const view *own, int index) {
     case SHAPE_SINGLE:
         return 1;
     case SHAPE_EACH:
-        return times(number_in(word, is_large), has_segment_for_each_peer(own) ? 1 : own->peers);
+        return saturating_product(number_in(word, is_large),
+                                  has_segment_for_each_peer(own) ? 1 : own->peers);
     case SHAPE_VARYING:
     case SHAPE_TYPED:
         return number_at(word, index, is_large);
@@ -130,7 +134,7 @@ static int64_t count_of(const view *own, int index) {
     case SHAPE_OWN:
         return number_at(word, own->rank, is_large);
     case SHAPE_PARTITIONS:
-        return times((int64_t)word, (int)own->call->words[own->row.count - 1]);
+        return saturating_product((int64_t)word, (int)own->call->words[own->row.count - 1]);
     default:
         return number_in(word, is_large || own->row.shape == SHAPE_BYTES);
     }
@@ -153,7 +157,7 @@ static bool find_segment(const view *own, int index, segment *found) {
     uintptr_t place =
         (uintptr_t)(is_placed ? number_at(own->call->words[row->displacements], index,
                                           hook_mpi_has_wide_displacements(own->call->is_large, row))
-                              : times(count, index));
+                              : saturating_product(count, index));
     uintptr_t unit = row->shape == SHAPE_TYPED ? 1 : (uintptr_t)found->extents.extent;
     found->type = type;
     found->copies =
@@ -165,7 +169,7 @@ static int count_segments(const view *own) {
     return has_segment_for_each_peer(own) ? own->peers : 1;
 }
 
-/* From the buffer's lowest byte to its highest; empty if it has none. */
+/* Returns the range from the buffer's lowest byte to its highest, which is empty if it has none. */
 static cuw_region find_hull(const view *own) {
     uintptr_t low = UINTPTR_MAX, high = 0;
     segment at = {0};
@@ -208,7 +212,7 @@ static mpi_layout decode_segments(const view *own, bool in_one_block) {
     return whole;
 }
 
-/* The bytes that the elements take up when packed, from the current position on. */
+/* Returns the bytes that the packed elements occupy, starting at the call's `position` argument. */
 static cuw_region find_packed(const view *own) {
     const mpi_call *call = own->call;
     const mpi_library *library = call->library;
@@ -222,7 +226,7 @@ static cuw_region find_packed(const view *own) {
     int64_t position =
         number_at(call->words[own->row.displacements], 0, call->is_large || is_external);
     return cuw_region_linear(own->pointer + (uintptr_t)position,
-                             (size_t)times(elements.copies.count, size));
+                             (size_t)saturating_product(elements.copies.count, size));
 }
 
 mpi_layout hook_mpi_describe(const mpi_call *call, const mpi_transfer *row,
@@ -232,10 +236,11 @@ mpi_layout hook_mpi_describe(const mpi_call *call, const mpi_transfer *row,
     if (!open_view(&own, call, row, buffer))
         return layout;
     bool has_elements = buffer->shape < SHAPE_BYTES;
-    cuw_region hull = has_elements ? find_hull(&own)
-                      : buffer->shape >= SHAPE_PACKED
-                          ? find_packed(&own)
-                          : cuw_region_linear(own.pointer, (size_t)times(count_of(&own, 0), 1));
+    cuw_region hull =
+        has_elements ? find_hull(&own)
+        : buffer->shape >= SHAPE_PACKED
+            ? find_packed(&own)
+            : cuw_region_linear(own.pointer, (size_t)saturating_product(count_of(&own, 0), 1));
     bool holds_pointer = own.pointer - hull.start < hull.width;
     if (!hull.width || !(cuw_message_concerns(hull.start, hull.width) ||
                          (!holds_pointer && cuw_message_concerns(own.pointer, 1))))

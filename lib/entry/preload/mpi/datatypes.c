@@ -1,3 +1,9 @@
+/* Decodes an MPI datatype into the set of bytes that one element covers.
+ *
+ * MPI_Type_get_envelope and MPI_Type_get_contents tell which constructor built a datatype, and from
+ * which arguments and older datatypes. We decode the older datatypes recursively, and place copies
+ * of their layouts as the constructor does. A predefined datatype is one range of bytes. The result
+ * counts as failed if it does not lie within the true extent that MPI reports. */
 #include "entry/preload/mpi/datatypes.h"
 #include "base/heap.h"
 
@@ -16,7 +22,7 @@ typedef struct {
     void *types;
 } recipe;
 
-/* A decoded datatype that another is built from. */
+/* A decoded datatype from which another one is built. */
 typedef struct {
     mpi_layout layout;
     int64_t extent;
@@ -128,8 +134,8 @@ static void add_blocks(const decoder *with, mpi_layout *into, const recipe *own,
     }
 }
 
-/* What an array datatype takes of one dimension: runs of `length` indices, `period` apart, from
- * `first` up to `end`. */
+/* The indices that a subarray or distributed array selects in one dimension of `size` indices: runs
+ * of `length` indices, `period` apart, from `first` up to `end`. */
 typedef struct {
     int64_t size, first, length, period, end;
 } selection;
@@ -160,7 +166,8 @@ static selection select_of_darray(const mpi_abi *abi, const recipe *own, int64_t
     return (selection){size, rank % across * length, length, length * across, size};
 }
 
-/* Replaces the layout of one index with that of all that are selected. */
+/* Turns `element`, the layout of one index of a dimension, into the layout of all selected
+ * indices. */
 static void apply_selection(member *element, selection taken) {
     if (taken.first >= taken.end || taken.length <= 0) {
         hook_mpi_free_layout(&element->layout);
@@ -193,7 +200,7 @@ static void select_array(const mpi_abi *abi, const recipe *own, member *element)
     }
 }
 
-static mpi_layout follow(const decoder *with, const recipe *own) {
+static mpi_layout apply_constructor(const decoder *with, const recipe *own) {
     mpi_layout whole = {0};
     member element = decode_member(with, own, 0);
     switch (own->combiner) {
@@ -219,7 +226,8 @@ static mpi_layout follow(const decoder *with, const recipe *own) {
     return whole;
 }
 
-/* A finding must not rest on contents that contradict what MPI itself says of the datatype. */
+/* Returns whether the layout has bytes, and all of them lie within the extents that MPI reports. A
+ * finding must not be based on a layout that contradicts MPI. */
 static bool agrees_with(const mpi_layout *layout, const mpi_extents *extents) {
     for (size_t i = 0; i < layout->count; i++) {
         const cuw_region *region = &layout->pieces[i].region;
@@ -241,7 +249,7 @@ mpi_layout hook_mpi_decode(const mpi_library *library, uintptr_t type, bool in_o
     if (is_predefined(own.combiner)) {
         hook_mpi_add_bytes(&layout, (uintptr_t)extents.start, (size_t)extents.span);
     } else if (own.combiner != COMBINER_UNKNOWN && read_contents(library, type, &own)) {
-        layout = follow(&(decoder){library, in_one_block}, &own);
+        layout = apply_constructor(&(decoder){library, in_one_block}, &own);
         free_members(library, &own);
     }
     layout.has_failed |= !agrees_with(&layout, &extents);

@@ -11,11 +11,11 @@ typedef struct {
     intptr_t start, span, extent;
 } mpi_extents;
 
-/* False if the datatype is not valid. */
+/* Asks MPI for a datatype's extents. Returns false if the datatype is not valid. */
 bool hook_mpi_measure(const mpi_library *library, uintptr_t type, mpi_extents *extents);
 
-/* The bytes of one element. If the caller knows that they lie `in_one_block`, members that adjoin
- * need not be told apart, which is quicker. */
+/* Returns the bytes of one element. If the caller knows that they all lie in one block, adjacent
+ * members need not be kept apart, which is quicker. */
 mpi_layout hook_mpi_decode(const mpi_library *library, uintptr_t type, bool in_one_block);
 
 #endif

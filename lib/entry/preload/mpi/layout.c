@@ -1,3 +1,4 @@
+/* Builds layouts, and keeps them short by describing repeated pieces as strided regions. */
 #include "entry/preload/mpi/layout.h"
 #include "base/heap.h"
 
@@ -26,7 +27,7 @@ void hook_mpi_add_bytes(mpi_layout *into, uintptr_t start, size_t bytes) {
         append(into, (cuw_message_piece){cuw_region_linear(start, bytes), start});
 }
 
-/* Rows that touch become one, and so do layers that continue each other's rows. */
+/* Merges rows that touch or overlap, and merges layers whose rows continue at the same pitch. */
 static cuw_region simplified(cuw_region region) {
     if (region.layers > 1 && region.slice == cuw_bytes(region.pitch, region.rows))
         region = cuw_region_2d(region.start, region.pitch, region.width,
@@ -40,8 +41,8 @@ static cuw_region simplified(cuw_region region) {
     return region;
 }
 
-/* Makes the region stand for `count` copies of itself, if one region can: its rows must stay in
- * ascending order, in at most three dimensions. */
+/* Extends the region to `count` copies of itself, `step` bytes apart. Returns false if one region
+ * cannot describe them: its rows must stay in ascending order, in at most three dimensions. */
 static bool repeat(cuw_region *region, size_t count, size_t step) {
     cuw_region old = *region;
     if (count == 1 || !step)

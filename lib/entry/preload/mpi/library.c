@@ -1,3 +1,5 @@
+/* Identifies the ABI of the program's MPI library (Open MPI, MPICH or the MPI 5 standard ABI), and
+ * looks up the functions that we call. */
 #include "entry/preload/mpi/library.h"
 #include "device/sim/memory/storage.h"
 #include "entry/preload/next.h"
@@ -5,7 +7,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-/* These values are those of each family's mpi.h. Open MPI's handles are addresses, found below. */
+/* These values come from each implementation's mpi.h. Open MPI's handles are the addresses of
+ * objects, which find_abi looks up. */
 static const mpi_abi open_mpi = {
     .handle_bytes = sizeof(void *),
     .proc_null = -2,
@@ -61,21 +64,23 @@ void *hook_mpi_find(const char *symbol, void *caller) {
     return next_definition(symbol, caller, libraries);
 }
 
-/* Finds a symbol only in the library that the program calls. That may be a wrapper with handles of
- * its own, around an MPI that we know. */
+/* Finds a symbol only in the library that the program calls directly. That library may be a wrapper
+ * with its own handles, and must not be mistaken for the MPI behind it. */
 static void *find_own(const char *symbol) {
     void *found = hook_mpi_find(symbol, first_caller);
     return next_module_of(found) == next_module_of(hook_mpi_find("PMPI_Send", first_caller)) ? found
                                                                                              : NULL;
 }
 
-/* The executable may hold its own copy of the library's object, which is then the one in use. */
+/* With a copy relocation, the executable holds its own copy of the library's object, which is then
+ * the one in use. */
 static uintptr_t find_object(const char *symbol) {
     void *global = next_dlsym(RTLD_DEFAULT, symbol);
     return (uintptr_t)(global ? global : find_own(symbol));
 }
 
-/* Every library of MPI 5 has this function, and one with an interface of its own answers -1. */
+/* Every MPI 5 library has MPI_Abi_get_version. One that does not use the standard ABI answers
+ * -1. */
 static bool has_standard_abi(void) {
     int (*get_version)(int *major, int *minor), major = -1, minor = -1;
     *(void **)&get_version = find_own("PMPI_Abi_get_version");
@@ -131,11 +136,12 @@ const mpi_library *hook_mpi_library(void *caller) {
     return &library;
 }
 
-/* The simulator must know before the program's first allocation that MPI may need to reach it. A
- * program that a launcher has started may load MPI later. */
+/* The simulator must know before the first allocation whether MPI may need to access its memory. A
+ * program that an MPI launcher has started may load MPI later, so a rank in the environment counts
+ * too. */
 __attribute__((constructor)) static void expect_mpi(void) {
     if (cuw_log_rank() >= 0 || next_dlsym(RTLD_NEXT, "MPI_Init"))
         cuw_storage_prepare_exposure();
     else
-        dlerror(); /* the program must not find the error of our look-up */
+        dlerror(); /* The program must not see the error of our look-up. */
 }

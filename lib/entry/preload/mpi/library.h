@@ -1,5 +1,5 @@
-/* The program's MPI library: which binary interface it has, and the queries that we make of it.
- * Nothing is built against one MPI, so a handle is passed as a word whatever its type. */
+/* The ABI of the program's MPI library, and the queries that we make of it. We are not compiled
+ * against any MPI, so every handle is passed as a machine word, whatever its type. */
 #ifndef CUW_ENTRY_PRELOAD_MPI_LIBRARY_H
 #define CUW_ENTRY_PRELOAD_MPI_LIBRARY_H
 
@@ -29,7 +29,7 @@ typedef enum {
 
 /* The values that one binary interface gives to MPI's constants. */
 typedef struct {
-    size_t handle_bytes; /* 0 if the interface is unknown; nothing else is set then */
+    size_t handle_bytes; /* It is 0 if the ABI is unknown, and nothing else is set then. */
     int proc_null, root, order_c, distribute_block, distribute_cyclic, default_block_length;
     int cart, graph, dist_graph;
     uintptr_t in_place, no_op, datatype_null, comm_null;
@@ -63,17 +63,18 @@ typedef struct {
                            int64_t *addresses, int64_t *counts, void *types);
 } mpi_library;
 
-/* The definition that the caller would have reached without ours, or null. */
+/* Returns the definition that `caller` would have reached without ours, or null. */
 void *hook_mpi_find(const char *symbol, void *caller);
-/* Identifies the library at the first call. */
+/* Returns the program's MPI library, which the first call identifies. */
 const mpi_library *hook_mpi_library(void *caller);
 
-/* A handle that was passed as an argument. The rest of a 32-bit one's word is undefined. */
+/* Returns the handle in an argument. If handles have 32 bits, the word's upper half is
+ * undefined. */
 static inline uintptr_t hook_mpi_handle(const mpi_library *library, uintptr_t word) {
     return library->abi.handle_bytes == sizeof(int) ? (unsigned)word : word;
 }
 
-/* A handle in an array. */
+/* Returns one element of an array of handles. */
 static inline uintptr_t hook_mpi_handle_at(const mpi_library *library, uintptr_t array,
                                            size_t index) {
     return library->abi.handle_bytes == sizeof(int) ? ((const unsigned *)array)[index]

@@ -1,5 +1,5 @@
-/* A call to MPI on its way through us, and the rows of calls.def that describe the calls. As with
- * the driver, every argument is an integer or a pointer, and so one signature forwards them all. */
+/* The state of one intercepted MPI call, and the types of the rows in calls.def. As with the
+ * driver, every argument is an integer or a pointer, so one signature forwards all calls. */
 #ifndef CUW_ENTRY_PRELOAD_MPI_MPI_CALL_H
 #define CUW_ENTRY_PRELOAD_MPI_MPI_CALL_H
 
@@ -11,12 +11,15 @@ typedef struct {
     const mpi_library *library;
     const char *name;
     void *real;
-    bool is_large;  /* it is a _c form, whose counts and displacements have 64 bits */
-    void *narrowed; /* arrays of ours among the arguments, which must last until the call ends */
+    bool is_large; /* The call is a _c form, whose counts and displacements have 64 bits. */
+    /* The int arrays that hook_mpi_narrow has put in place of the program's. They must last until
+     * MPI has finished the operation. */
+    void *narrowed;
     uintptr_t words[CUW_WORDS];
 } mpi_call;
 
-/* How a buffer's bytes follow from the arguments. A peer is a rank that the call exchanges with. */
+/* How a buffer's bytes follow from the arguments. A peer is a rank that the call exchanges data
+ * with. Names in backquotes are members of mpi_buffer. */
 typedef enum {
     SHAPE_NONE,
     SHAPE_ONCE,       /* `count` elements */
@@ -48,7 +51,7 @@ typedef enum {
     FROM_NEIGHBOURS
 } mpi_use;
 
-/* The numbers are the places of arguments. */
+/* One buffer of a call. Each int is the index of an argument. */
 typedef struct {
     mpi_shape shape;
     enum { READS, WRITES } does;
@@ -57,7 +60,8 @@ typedef struct {
     int rank;
 } mpi_buffer;
 
-/* What a message can be kept under, besides a request. */
+/* An owner is an object other than a request whose calls end a message. A "detail" selects some of
+ * the owner's messages. */
 typedef enum {
     OWNER_NONE,
     OWNER_EPOCH = 1,  /* a window's one-sided calls; the detail is the target rank */
@@ -67,7 +71,7 @@ typedef enum {
 
 typedef enum { BY_VALUE, BY_POINTER, AS_LIST } mpi_passing;
 
-/* Where a call has an owner's handle, and the detail if it names one. */
+/* Which arguments of a call hold an owner's handle and, if there is one, the detail. */
 typedef struct {
     unsigned kinds;
     int handle;
@@ -78,12 +82,12 @@ typedef struct {
 
 typedef struct {
     enum {
-        BLOCKS,   /* it has ended when it returns */
-        BEGINS,   /* it goes on until its request or its owner ends it */
-        PERSISTS, /* it begins at each MPI_Start */
-        LENDS     /* MPI may use the memory at any time until its request or owner is freed */
+        BLOCKS,   /* The transfer has ended when the call returns. */
+        BEGINS,   /* The transfer goes on until its request or its owner ends it. */
+        PERSISTS, /* The transfer begins at each MPI_Start. */
+        LENDS     /* MPI may use the memory at any time until its request or owner is freed. */
     } timing;
-    int request, communicator; /* 0 if there is none */
+    int request, communicator; /* The indices of these arguments, or 0 if there is none. */
     mpi_owner owner;
     mpi_buffer buffers[CUW_MESSAGE_BUFFERS];
 } mpi_transfer;
@@ -91,30 +95,34 @@ typedef struct {
 typedef struct {
     enum { STARTS, ENDS, FREES } does;
     mpi_passing given;
+    /* The index of the argument that tells whether any request has completed, or 0. */
     int flag;
+    /* Which requests have completed: all, the one at a returned index, or a returned list. */
     enum { ALL, ONE, LISTED } ended;
 } mpi_request_call;
 
-/* These make the real call, and return its status. */
+/* These handle one kind of row each. They forward the call, and return its status. */
 int hook_mpi_transfer(mpi_call *call, const mpi_transfer *row);
 int hook_mpi_requests(const mpi_call *call, const mpi_request_call *row);
 int hook_mpi_release(const mpi_call *call, const mpi_owner *row);
 
-/* The program has made a datatype that could reach from one array into another. */
+/* Records that the program has made a datatype that could reach from one array into another. */
 void hook_mpi_note_joining_type(void);
 
-/* The bytes that the call uses through a buffer, at their addresses. It is empty if they all lie in
- * ordinary host memory. */
+/* Returns the bytes that the call uses through a buffer, at absolute addresses. The layout is empty
+ * if they all lie in ordinary host memory. */
 mpi_layout hook_mpi_describe(const mpi_call *call, const mpi_transfer *row,
                              const mpi_buffer *buffer);
-/* The length of the buffer's arrays of counts and displacements; 0 if the call ignores them. */
+/* Returns the length of the buffer's arrays of counts and displacements, or 0 if the call ignores
+ * the buffer. */
 int hook_mpi_count_peers(const mpi_call *call, const mpi_transfer *row, const mpi_buffer *buffer);
 /* Whether the buffer's displacements have 64 bits. */
 static inline bool hook_mpi_has_wide_displacements(bool is_large, const mpi_buffer *buffer) {
     return is_large || (buffer->shape == SHAPE_TYPED && buffer->when >= TO_NEIGHBOURS);
 }
 
-/* Turns the arguments of a _c form into those of the plain form. False if they do not fit. */
+/* Converts the arguments of a _c form to those of the plain form. Returns false if a value does not
+ * fit in an int. */
 bool hook_mpi_narrow(mpi_call *call, const mpi_transfer *row);
 
 #endif

@@ -1,7 +1,8 @@
 /* Carries out a large-count call with an MPI that lacks it.
  *
  * A program can test for MPI_Send_c through a weak symbol or dlsym, and use MPI_Send if it is
- * missing. Under us it always finds our definition, so we must fall back in its place. */
+ * missing. With our library preloaded, the test always succeeds, so we must do that fallback
+ * ourselves. */
 #include "base/heap.h"
 #include "entry/preload/mpi/mpi_call.h"
 
@@ -17,7 +18,8 @@ static bool has_array_of_counts(const mpi_buffer *buffer) {
     return buffer->shape >= SHAPE_VARYING && buffer->shape <= SHAPE_OWN;
 }
 
-/* Returns how many there are, or -1 if a single count does not fit or their length is unknown. */
+/* Lists the arguments that are arrays of 64-bit counts or displacements, and returns their number.
+ * Returns -1 if a single count does not fit in an int, or the arrays' length is unknown. */
 static int list_arrays(const mpi_call *call, const mpi_transfer *row, wide_array *arrays) {
     int count = 0;
     for (const mpi_buffer *at = row->buffers; at < row->buffers + CUW_MESSAGE_BUFFERS; at++) {

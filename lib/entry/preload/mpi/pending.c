@@ -1,16 +1,19 @@
+/* Stores pending messages in a hash table by request handle, and in a list if they have an
+ * owner. */
 #include "entry/preload/mpi/pending.h"
 #include "base/heap.h"
 #include "base/locks.h"
 #include <stdatomic.h>
 
-/* Requests that are complete at once may all have one handle. */
+/* The records of one request handle. There may be several, because MPI may return the same handle
+ * for all requests that complete immediately. */
 typedef struct {
     uintptr_t handle;
     mpi_pending *records;
     UT_hash_handle hh;
 } request;
 
-/* Both are under CUW_LOCK_ENTRANCE. */
+/* CUW_LOCK_ENTRANCE protects the table and the list. */
 static request *requests;
 static mpi_pending *owned;
 
@@ -21,7 +24,7 @@ mpi_owner_key hook_mpi_owner_key(const mpi_call *call, const mpi_owner *row) {
     uintptr_t word = call->words[row->handle], detail = call->words[row->detail];
     if (!row->kinds || !word)
         return (mpi_owner_key){0};
-    /* A file is a pointer in every MPI. */
+    /* An MPI_File is a pointer in every implementation. */
     uintptr_t handle = row->kinds == OWNER_FILE   ? word
                        : row->given == BY_POINTER ? hook_mpi_handle_at(call->library, word, 0)
                                                   : hook_mpi_handle(call->library, word);

@@ -1,9 +1,10 @@
-/* The calls that start and end pending messages: through their requests, windows or files. */
+/* Handles the calls that start or end pending messages through their requests, windows or files. */
 #include "base/heap.h"
 #include "entry/preload/mpi/pending.h"
 #include "runtime/start.h"
 
-/* The requests of one call, read before MPI clears the handles of those that end. */
+/* The requests of one call. The handles are copied first, because MPI clears those that
+ * complete. */
 typedef struct {
     const mpi_call *call;
     const mpi_request_call *row;
@@ -28,8 +29,8 @@ static void restart_message(const mpi_call *call, mpi_pending *record) {
     cuw_call_end(&checked);
 }
 
-/* Returns whether the request still exists. MPI may go on with a message whose request was freed,
- * or whose wait failed. */
+/* Applies the call to one record, and returns whether its request still exists. If the request was
+ * freed or its wait failed, the message does not count as ended, because MPI may go on with it. */
 static bool update(const request_list *own, mpi_pending *record) {
     bool frees = own->row->does == FREES;
     if (record->row->timing == LENDS) {
@@ -44,7 +45,9 @@ static bool update(const request_list *own, mpi_pending *record) {
     return record->row->timing == PERSISTS && !frees;
 }
 
-/* If the program has moved a shared handle, it may stand for any of its messages. */
+/* Applies the call to the request at `index`. Several messages may share its handle. If the program
+ * has moved the handle from where MPI stored it, we cannot tell which is meant, so all are
+ * updated. */
 static void apply(const request_list *own, int index) {
     uintptr_t address = own->list + (size_t)index * own->call->library->abi.handle_bytes;
     bool is_the_one = false;
@@ -60,7 +63,8 @@ static void apply(const request_list *own, int index) {
     }
 }
 
-/* After a failure it is not known which have ended, so the checks of all end. */
+/* If the call has failed, we do not know which requests have completed, so we stop checking all of
+ * them. */
 static void apply_to_ended(const request_list *own) {
     const mpi_request_call *row = own->row;
     const int *const *results = (const int *const *)own->call->words;

@@ -1,4 +1,5 @@
-/* The exported MPI symbols. Fortran's bindings and profilers call the PMPI forms. */
+/* Exports the MPI functions of calls.def, and dispatches their calls. The PMPI forms are exported
+ * too, because Fortran bindings and profilers call those. */
 #include "base/process.h"
 #include "base/text/text.h"
 #include "entry/preload/mpi/mpi_call.h"
@@ -8,17 +9,19 @@
 /* MPI_ERR_OTHER in Open MPI and the standard ABI. In MPICH it is MPI_ERR_INTERN. */
 enum { STATUS_MISSING = 16 };
 
-/* It has at most one row. With none, it is the constructor of a datatype. */
+/* One exported function. At most one of `transfer`, `requests` and `release` is set. If none is,
+ * the function is a datatype constructor. */
 typedef struct {
     const char *symbol, *name;
-    const char *plain_symbol; /* of a large-count form; else null */
+    const char *plain_symbol; /* For a large-count form, the symbol without _c; otherwise null. */
     const mpi_transfer *transfer;
     const mpi_request_call *requests;
     const mpi_owner *release;
     void *_Atomic real, *_Atomic plain;
 } entry;
 
-/* Sets the function to call. False if the library has none that serves. */
+/* Sets call->real. If the library lacks a large-count form, this falls back to the plain form.
+ * Returns false if neither can carry out the call. */
 static bool resolve(entry *own, void *caller, mpi_call *call) {
     if (own->real == NULL && own->plain == NULL) {
         own->real = hook_mpi_find(own->symbol, caller);
@@ -45,7 +48,7 @@ static int run_row(const entry *own, mpi_call *call) {
     return hook_call(call->real, call->words);
 }
 
-/* Of the calls that one makes in turn, only the outermost is the program's. */
+/* MPI functions call each other, so only the outermost call is checked. */
 static int dispatch(entry *own, void *caller, mpi_call *call) {
     static _Thread_local bool is_inside;
     if (!resolve(own, caller, call)) {
@@ -89,7 +92,8 @@ static int dispatch(entry *own, void *caller, mpi_call *call) {
 #define JOINING_TYPE(name) PLAIN_FORMS(name, .transfer = NULL)
 #include "entry/preload/mpi/calls.def"
 
-/* The launcher may kill every rank before this one has come to its own exit. */
+/* Runs the last checks before MPI_Abort, because the launcher may kill this rank before it reaches
+ * its own exit. */
 static int abort_job(const char *symbol, void *caller, const uintptr_t *words) {
     void *real = hook_mpi_find(symbol, caller);
     cuw_process.is_failing = true;

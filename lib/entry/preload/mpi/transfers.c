@@ -1,4 +1,5 @@
-/* The calls that take buffers. */
+/* Handles the MPI calls that take buffers: checks the buffers, and keeps the message if it outlives
+ * the call. */
 #include "base/heap.h"
 #include "entry/preload/mpi/pending.h"
 #include "registry/blocks.h"
@@ -17,15 +18,16 @@ static void allow_unknown(const mpi_call *call, uintptr_t pointer) {
     cuw_call_end(&checked);
 }
 
-/* An unknown library cannot be asked about its datatypes, so any buffer may reach our memory once
- * displacements can lead away from its pointer. */
+/* Returns whether a buffer that we cannot decode may reach memory that we check. If the program
+ * uses displacements in bytes, any buffer may, wherever its pointer lies. */
 static bool may_concern_us(const mpi_buffer *buffer, uintptr_t pointer) {
     return cuw_message_concerns(pointer, 1) ||
            ((has_joining_type || buffer->shape == SHAPE_TYPED) &&
             cuw_message_concerns(0, SIZE_MAX));
 }
 
-/* The bytes that need checks, if any. */
+/* Returns the buffer's bytes that need checks. A buffer whose bytes cannot be determined is counted
+ * as unchecked, and gives an empty layout. */
 static mpi_layout examine(const mpi_call *call, const mpi_transfer *row, const mpi_buffer *buffer) {
     uintptr_t pointer = call->words[buffer->pointer];
     bool is_known = call->library->abi.handle_bytes && buffer->shape != SHAPE_UNKNOWN;
@@ -59,7 +61,8 @@ static void end(const mpi_call *call, cuw_message *message, bool has_ended) {
     cuw_call_end(&checked);
 }
 
-/* Hands the message to its request or owner. False if it has neither, or memory has run out. */
+/* Stores the message under its request or owner. Returns false if it has neither, or memory has run
+ * out. */
 static bool keep(const mpi_call *call, const mpi_transfer *row, const cuw_message *message) {
     mpi_pending *record = row->request || row->owner.kinds ? cuw_heap_alloc(sizeof *record) : NULL;
     if (!record)
@@ -76,11 +79,12 @@ static bool keep(const mpi_call *call, const mpi_transfer *row, const cuw_messag
     return false;
 }
 
-/* Takes the layouts of the first `count` buffers over. */
+/* Checks and forwards the call. Takes ownership of the first `count` layouts. */
 static int make_checked_call(mpi_call *call, const mpi_transfer *row, const mpi_layout *layouts,
                              int count) {
     cuw_message message = {call->name, row->timing != BLOCKS};
-    /* The program and other ranks get the address of a window or an attached buffer back. */
+    /* MPI passes the address of a window or an attached buffer back to the program and to other
+     * ranks, so it must be given the program's own pointer. */
     bool keeps_pointer = row->timing == LENDS && !row->request;
     for (int i = 0; i < count; i++)
         message.buffers[i] = (cuw_message_buffer){
@@ -89,7 +93,7 @@ static int make_checked_call(mpi_call *call, const mpi_transfer *row, const mpi_
     begin(call, row, &message);
     int status = hook_call(call->real, call->words);
     bool has_ended = status || row->timing == BLOCKS;
-    if (row->timing == PERSISTS) /* it is opened again at each start */
+    if (row->timing == PERSISTS) /* Each MPI_Start opens the message again. */
         end(call, &message, true);
     if (!has_ended && keep(call, row, &message))
         return status;

@@ -1,3 +1,4 @@
+/* Repeats the program's loading call with instrumented PTX, which the driver then compiles. */
 #include "entry/preload/driver/code/compiling.h"
 #include "base/threads/threads.h"
 #include "ops/memory/capacity.h"
@@ -62,10 +63,10 @@ CUresult hook_registers_in(CUlibrary library, const char *symbol, int *registers
 typedef struct {
     sem_t done;
     size_t kernel_count;
-} waiting;
+} slow_load_notice;
 
 static void *tell_of_delay(void *data) {
-    waiting *load = data;
+    slow_load_notice *load = data;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += 2;
@@ -75,7 +76,7 @@ static void *tell_of_delay(void *data) {
     return NULL;
 }
 
-/* The compiler's options: the caller's own, and then ours. */
+/* The JIT compiler's options: the caller's, followed by ours. */
 typedef struct {
     unsigned count;
     CUjit_option names[HOOK_MOST_OPTIONS + 1];
@@ -127,7 +128,7 @@ static CUresult load_instrumented(const hooked *hook, const char *text, const ch
 
 bool hook_compile(const hooked *load, const cuw_module *module, const char *text,
                   size_t kernel_count, const char *example) {
-    waiting delay = {.kernel_count = kernel_count};
+    slow_load_notice delay = {.kernel_count = kernel_count};
     pthread_t timer;
     bool is_timed = !sem_init(&delay.done, 0, 0) && cuw_thread_start(&timer, tell_of_delay, &delay);
     CUresult result = load_instrumented(load, text, module->marker);

@@ -6,8 +6,8 @@
 #include "entry/preload/driver/hook.h"
 #include <cuda.h>
 
-/* Every function that loads code begins with where to store the CUmodule or CUlibrary, and with
- * the image or the name of its file. */
+/* The first two parameters of every function that loads code: where to store the CUmodule or
+ * CUlibrary, and the image or the name of its file. */
 typedef struct HOOK_LAYOUT {
     void *loaded;
     const void *image;
@@ -27,12 +27,12 @@ hook_compiler_options hook_options_of(const hooked *load);
 /* Returns the current device, or 0 if there is none. */
 CUdevice hook_current_device(void);
 /* Asks how many registers a kernel uses, which also makes the driver compile and load it. If memory
- * is short, the quarantine gives way. */
+ * runs out, this empties the quarantine and tries once more. */
 CUresult hook_registers_in(CUlibrary library, const char *symbol, int *registers);
 
-/* Makes the call `load` with `text` in the place of its image. The text has `kernel_count` of the
- * module's kernels, of which `example` is one. If the driver refuses it, this says that they run
- * unchecked, and returns false. */
+/* Forwards the call `load` with the PTX `text` in place of its image. The text holds `kernel_count`
+ * of the module's kernels, and `example` names one of them. If the driver refuses the text, this
+ * prints that those kernels run unchecked, and returns false. */
 bool hook_compile(const hooked *load, const cuw_module *module, const char *text,
                   size_t kernel_count, const char *example);
 

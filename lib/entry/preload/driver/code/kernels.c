@@ -1,3 +1,6 @@
+/* Asks the driver for a kernel's name and parameters, and adds our extra parameter to the launches
+ * of instrumented kernels. An instrumented module is recognised by its marker, an extra kernel
+ * whose name is unique to the module. */
 #include "entry/preload/driver/code/kernels.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
@@ -15,7 +18,8 @@
 CUresult cuKernelGetLibrary(CUlibrary *pLib, CUkernel kernel);
 #endif
 
-/* The runtime passes a CUkernel, and other callers a CUfunction. Each has its own calls. */
+/* The runtime launches a CUkernel, and other callers a CUfunction. The driver has a separate family
+ * of queries for each type. */
 typedef enum { AS_FUNCTION, AS_KERNEL } family;
 
 static bool module_has_marker(const char *marker, const void *handle) {
@@ -49,8 +53,9 @@ static CUresult get_parameter(parameter_query query, const void *handle, size_t 
                              : query.of_kernel((CUkernel)handle, index, offset, size);
 }
 
-/* Null if the handle is not of this family. */
-static const cuw_kernel *ask(const void *handle, family calls) {
+/* Queries the driver about a kernel, and caches the result. Returns null if the handle is not of
+ * this family. */
+static const cuw_kernel *query_kernel(const void *handle, family calls) {
     parameter_query query = {calls == AS_FUNCTION ? HOOK_FUNCTION(cuFuncGetParamInfo) : NULL,
                              calls == AS_KERNEL ? HOOK_FUNCTION(cuKernelGetParamInfo) : NULL};
     cuw_kernel about = {0};
@@ -75,8 +80,8 @@ static const cuw_kernel *ask(const void *handle, family calls) {
 
 const cuw_kernel *hook_describe_kernel(const void *handle) {
     const cuw_kernel *kernel = cuw_kernels_find(handle);
-    kernel = kernel ? kernel : ask(handle, AS_FUNCTION);
-    kernel = kernel ? kernel : ask(handle, AS_KERNEL);
+    kernel = kernel ? kernel : query_kernel(handle, AS_FUNCTION);
+    kernel = kernel ? kernel : query_kernel(handle, AS_KERNEL);
     return kernel ? kernel : cuw_kernels_store(handle, &cuw_unknown_kernel);
 }
 
@@ -112,7 +117,7 @@ typedef struct HOOK_LAYOUT {
     size_t paramIndex;
 } parameter_info_arguments;
 
-/* The program does not see our parameter. */
+/* Hides the extra parameter of an instrumented kernel from the program. */
 void hook_parameter_info(hooked *hook) {
     const parameter_info_arguments *arguments = HOOK_ARGUMENTS(hook);
     const cuw_kernel *kernel =

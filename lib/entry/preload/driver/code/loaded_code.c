@@ -1,3 +1,4 @@
+/* A table from each loaded CUmodule or CUlibrary to its image, in which a replay finds the PTX. */
 #include "entry/preload/driver/code/loaded_code.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -11,10 +12,12 @@
 typedef struct {
     cuw_loaded_code code;
     UT_hash_handle hh;
-    _Alignas(8) char copy[]; /* of the image, unless that lasts for as long as it is loaded */
+    /* A copy of the image, because the program may free its own after loading. It is empty for a
+     * fatbin wrapper, which lasts while it is loaded, and for a cubin, which has no PTX. */
+    _Alignas(8) char copy[];
 } loaded;
 
-static loaded *all; /* under CUW_LOCK_ACCESS */
+static loaded *all; /* Protected by CUW_LOCK_ACCESS. */
 
 /* Accepts null. */
 static void discard(loaded *old) {
@@ -62,7 +65,8 @@ void hook_code_unloaded(const void *owner) {
     discard(found);
 }
 
-/* The driver does not tell which library a function has come from, so each one is asked. */
+/* The driver does not tell which library a CUfunction comes from, so this looks for the kernel in
+ * each library. The lock is released around the driver calls. */
 static loaded *find_library_of(const void *handle, const char *symbol) {
     for (size_t index = 0;; index++) {
         cuw_lock(CUW_LOCK_ACCESS);

@@ -10,7 +10,7 @@ void hook_code_unloaded(const void *owner);
 /* Returns the code that a kernel belongs to, or null for a kernel of NVIDIA's libraries. */
 cuw_loaded_code *hook_code_of(const void *handle, const char *symbol);
 
-/* The compute capability of a device, as in 90. */
+/* Returns the compute capability of a device as one number, such as 90 for 9.0. */
 int hook_architecture_of(int device);
 
 #endif

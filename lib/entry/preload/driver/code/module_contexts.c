@@ -1,3 +1,5 @@
+/* A table from the CUmodule of a library to its context, kept only when kernels are
+ * instrumented. */
 #include "entry/preload/driver/code/module_contexts.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
@@ -9,18 +11,18 @@ typedef struct {
     CUmodule module;
     CUcontext context;
     UT_hash_handle hh;
-} placement;
+} module_context;
 
-static placement *placements; /* under CUW_LOCK_ENTRANCE */
+static module_context *module_contexts; /* Protected by CUW_LOCK_ENTRANCE. */
 
 static void note_in_current_context(CUmodule module) {
-    placement *added = cuw_heap_alloc(sizeof *added), *replaced = NULL;
+    module_context *added = cuw_heap_alloc(sizeof *added), *replaced = NULL;
     if (!added)
         return;
     added->module = module;
     HOOK_DRIVER(cuCtxGetCurrent, &added->context);
     cuw_lock(CUW_LOCK_ENTRANCE);
-    HASH_REPLACE_PTR(placements, module, added, replaced);
+    HASH_REPLACE_PTR(module_contexts, module, added, replaced);
     bool is_kept = added->hh.tbl;
     cuw_unlock(CUW_LOCK_ENTRANCE);
     cuw_heap_free(replaced);
@@ -29,9 +31,9 @@ static void note_in_current_context(CUmodule module) {
 }
 
 CUresult hook_library_module_beside(CUmodule *module, CUlibrary library, CUmodule beside) {
-    const placement *found;
+    const module_context *found;
     cuw_lock(CUW_LOCK_ENTRANCE);
-    HASH_FIND_PTR(placements, &beside, found);
+    HASH_FIND_PTR(module_contexts, &beside, found);
     CUcontext context = found ? found->context : NULL;
     cuw_unlock(CUW_LOCK_ENTRANCE);
     bool has_pushed = context && !HOOK_DRIVER(cuCtxPushCurrent_v2, context);

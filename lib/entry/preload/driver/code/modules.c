@@ -1,5 +1,5 @@
-/* Hooks of the calls that load code. They remember it for replays, and with `--exact` they load its
- * instrumented PTX instead. */
+/* Hooks of the calls that load modules and libraries. They remember the image for replays, and with
+ * `--exact` they load its instrumented PTX instead. */
 #include "base/heap.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -10,7 +10,7 @@
 #include "entry/preload/driver/code/loaded_code.h"
 #include "entry/preload/driver/code/parts.h"
 
-/* The original module, which is loaded only to be asked about its kernels. */
+/* The uninstrumented module, which is loaded only to learn how many registers its kernels use. */
 typedef struct {
     const void *image;
     CUlibrary library;
@@ -52,8 +52,9 @@ static bool load_checked(hooked *hook, const void *image) {
     return module && hook_parts_load(hook, module);
 }
 
-/* The runtime loads a module at its first launch, which may be a captured one. */
-static bool load_beside_captures(hooked *hook, const void *image) {
+/* The runtime loads a module at its first launch, which may be during a stream capture. In the
+ * relaxed capture mode, our driver calls do not invalidate the capture. */
+static bool load_in_relaxed_mode(hooked *hook, const void *image) {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     bool relaxed = !HOOK_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
     bool loaded = load_checked(hook, image);
@@ -62,7 +63,8 @@ static bool load_beside_captures(hooked *hook, const void *image) {
     return loaded;
 }
 
-/* Kernels are matched with their modules by a call that came with CUDA 12.5. */
+/* Code is instrumented only if the driver has cuKernelGetLibrary (CUDA 12.5), which we need to find
+ * the library of a kernel. */
 void hook_load(hooked *hook) {
     const hook_load_arguments *arguments = HOOK_ARGUMENTS(hook);
     bool wanted = (cuw_mode()->instruments || cuw_mode()->replays) && arguments->loaded &&
@@ -75,7 +77,7 @@ void hook_load(hooked *hook) {
     if (image)
         cuw_images_add(image);
     if (!wanted || !image || !cuw_mode()->instruments ||
-        !hook_driver_function("cuKernelGetLibrary") || !load_beside_captures(hook, image))
+        !hook_driver_function("cuKernelGetLibrary") || !load_in_relaxed_mode(hook, image))
         hook_needs_memory(hook);
     if (wanted && image && !hook->call.result && cuw_mode()->replays)
         hook_code_loaded(*(void **)arguments->loaded, hook->detail & LOADS_LIBRARY, image);

@@ -1,12 +1,17 @@
-/* Loads a rewritten library's parts on demand, and answers the program's questions about its
- * kernels as if it were whole. */
+/* Loads the parts of an instrumented library on demand, and answers the program's queries as if the
+ * library were whole.
+ *
+ * Compiling instrumented PTX is slow, so a large library is divided into parts, and each is loaded
+ * as a CUlibrary of its own. The program's loading call gets only part 0. When the driver does not
+ * find a kernel there, we load the part that holds it and return the kernel from that part. Queries
+ * that lead from a kernel back to its library or module are answered with part 0. */
 #include "entry/preload/driver/code/parts.h"
 #include "base/heap.h"
 #include "entry/preload/driver/code/compiling.h"
 #include "entry/preload/driver/code/module_contexts.h"
 #include <stdatomic.h>
 
-/* A rewritten module or library that the program has loaded. */
+/* An instrumented module or library that the program has loaded. */
 typedef struct loaded {
     struct loaded *next;
     const cuw_module *module;
@@ -15,18 +20,20 @@ typedef struct loaded {
     void *_Atomic parts[];
 } loaded;
 
-/* It only grows, so it is read without a lock. */
+/* Records are never removed from this list, so it is read without a lock. */
 static loaded *_Atomic all;
 
-/* A program asks for eager loading so that no code is loaded while its kernels run. The compiler's
- * options may be outputs, or depend on the call, so they cannot be applied later. */
+/* Returns whether parts may be loaded later. They may not if the program has asked for eager
+ * loading, which promises that no code is loaded while its kernels run. Nor may they if the call
+ * has compiler options, which may be outputs or be valid only during the call. */
 static bool can_load_in_parts(const hooked *load) {
     CUmoduleLoadingMode mode;
     return load->detail & LOADS_LIBRARY && !hook_options_of(load).count &&
            !HOOK_DRIVER(cuModuleGetLoadingMode, &mode) && mode == CU_MODULE_LAZY_LOADING;
 }
 
-/* Gives the handle the record of an earlier load of the same kind, if one has been unloaded. */
+/* Reuses the record of an earlier load of the same module that has since been unloaded. Returns
+ * whether there was one. */
 static bool reuse_record(const loaded *wanted, void *handle) {
     for (loaded *at = all; at; at = at->next)
         if (at->module == wanted->module && at->is_library == wanted->is_library &&
@@ -56,8 +63,9 @@ bool hook_parts_load(const hooked *load, const cuw_module *module) {
     return true;
 }
 
-/* The module of a library has another handle in each context, and the handle of a plain module is
- * used again once its context has gone. So a module is known by its marker. */
+/* Returns whether the record describes the CUlibrary or CUmodule `owner`. A CUmodule is recognised
+ * by its marker kernel, because its handle is not enough: a library has a different CUmodule in
+ * each context, and a plain module's handle is reused once its context is destroyed. */
 static bool is_owner(const loaded *own, const void *owner, bool is_library) {
     CUfunction marker;
     const void *handle = own->parts[0];
@@ -86,7 +94,8 @@ void hook_parts_unload(const void *owner) {
     }
 }
 
-/* Returns 0 for a kernel that is not in a later part, or does not exist. Accepts null. */
+/* Returns the index of the part that holds the kernel, or 0 if no later part does. Both arguments
+ * may be null. */
 static size_t later_part_with(const loaded *own, const char *symbol) {
     for (size_t i = 1; own && own->is_divided && symbol && i < own->module->part_count; i++)
         for (size_t k = 0; k < own->module->parts[i].kernel_count; k++)
@@ -109,8 +118,9 @@ const void *hook_parts_holding(const void *library, const char *symbol) {
     return part ? part : library;
 }
 
-/* If the driver refuses the checked form, the original PTX stands in for the part. The part's
- * kernels use none of its variables, so it does not matter that those are then loaded twice. */
+/* If the driver refuses the instrumented part, the library's whole original PTX is loaded in its
+ * place. That duplicates the library's variables, which is harmless because this part's kernels use
+ * none of them. */
 static CUresult compile_part(const hooked *hook, const cuw_module *module, const cuw_ptx_part *part,
                              CUlibrary *library) {
     hooked load = {.call = hook->call,
@@ -124,8 +134,8 @@ static CUresult compile_part(const hooked *hook, const cuw_module *module, const
     return is_checked ? CUDA_SUCCESS : (CUresult)hook_forward(&load);
 }
 
-/* The runtime asks for a kernel at its first launch, which may be a captured one. If two threads
- * load one part at once, the first to finish wins. */
+/* The runtime asks for a kernel at its first launch, which may be during a stream capture; hence
+ * the relaxed capture mode. If two threads load one part at once, the first to finish wins. */
 static CUresult load_part(const hooked *hook, loaded *own, size_t index) {
     if (own->parts[index])
         return CUDA_SUCCESS;
@@ -174,7 +184,7 @@ typedef struct HOOK_LAYOUT {
     const void *lib;
 } count_kernels_arguments;
 
-/* The program sees the kernels of all parts, and not the marker. */
+/* The count includes the kernels of all parts, but not our marker kernel. */
 void hook_count_kernels(hooked *hook) {
     const count_kernels_arguments *arguments = HOOK_ARGUMENTS(hook);
     hook_needs_memory(hook);

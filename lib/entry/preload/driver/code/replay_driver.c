@@ -1,4 +1,4 @@
-/* Answers the questions that a replay has for the driver. */
+/* Implements cuw_replay_driver, the driver queries that a replay needs. */
 #include "base/budget.h"
 #include "entry/preload/driver/code/compiling.h"
 #include "entry/preload/driver/code/loaded_code.h"
@@ -31,9 +31,10 @@ static CUresult poll_event(CUevent event, uint64_t nanoseconds) {
     return result;
 }
 
-/* A query of the stream would not do. New work also waits for the legacy stream, or for the
- * blocking streams, and a recorded event is new work. In the relaxed mode these calls disturb no
- * capture. */
+/* Waits until a launch in the stream could start, by recording an event and polling it.
+ * cuStreamQuery would not be enough: new work also waits for the legacy stream, or in the legacy
+ * stream for all blocking streams, and a recorded event waits in the same way. In the relaxed
+ * capture mode, these calls do not invalidate a capture. */
 static cuw_result await_turn(cuw_stream stream, uint64_t nanoseconds) {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     CUevent event;

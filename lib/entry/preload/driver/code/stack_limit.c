@@ -1,3 +1,4 @@
+/* Raises the stack size limit of a context, and hooks the calls that set and read that limit. */
 #include "entry/preload/driver/code/stack_limit.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -7,10 +8,10 @@
 typedef struct raised_limit {
     struct raised_limit *next;
     uint32_t context;
-    _Atomic size_t programs; /* This is the limit that the program believes to be set. */
+    _Atomic size_t visible_limit; /* The limit that the program believes to be set. */
 } raised_limit;
 
-static raised_limit *raised; /* under CUW_LOCK_ENTRANCE */
+static raised_limit *raised; /* Protected by CUW_LOCK_ENTRANCE. */
 
 static raised_limit *find_current(void) {
     uint32_t context = cuw_device->context();
@@ -21,15 +22,15 @@ static raised_limit *find_current(void) {
     return found;
 }
 
-/* The parameter can double the smallest frame. If the device has no memory for that, the room for
- * the checks alone is still worth having. */
+/* Our extra parameter can double the size of the smallest frame, so the limit is doubled. If the
+ * device has too little memory for that, the limit grows only by the room for the checks. */
 static void raise_from_current(raised_limit *own) {
     enum { ROOM_FOR_CHECKS = 512 };
     size_t limit = 0;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     HOOK_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
     HOOK_DRIVER(cuCtxGetLimit, &limit, CU_LIMIT_STACK_SIZE);
-    own->programs = limit;
+    own->visible_limit = limit;
     if (HOOK_DRIVER(cuCtxSetLimit, CU_LIMIT_STACK_SIZE, 2 * limit + ROOM_FOR_CHECKS))
         HOOK_DRIVER(cuCtxSetLimit, CU_LIMIT_STACK_SIZE, limit + ROOM_FOR_CHECKS);
     HOOK_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
@@ -73,5 +74,5 @@ void hook_get_limit(hooked *hook) {
     const raised_limit *own =
         !hook->call.result && arguments->limit == CU_LIMIT_STACK_SIZE ? find_current() : NULL;
     if (own)
-        *arguments->pvalue = own->programs;
+        *arguments->pvalue = own->visible_limit;
 }

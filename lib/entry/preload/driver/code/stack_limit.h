@@ -1,7 +1,8 @@
 /* Gives instrumented kernels with recursion a larger stack, and hides that from the program.
  *
- * The driver sizes the stack of any other kernel itself. With recursion it goes by the program's
- * limit, which leaves no room for our extra parameter in each frame, nor for our checks. */
+ * The driver computes the stack size of a kernel without recursion itself. With recursion it uses
+ * the program's limit, which leaves no room for our extra parameter in each frame, nor for our
+ * checks. */
 #ifndef CUW_ENTRY_PRELOAD_DRIVER_CODE_STACK_LIMIT_H
 #define CUW_ENTRY_PRELOAD_DRIVER_CODE_STACK_LIMIT_H
 

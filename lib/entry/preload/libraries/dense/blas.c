@@ -1,4 +1,5 @@
-/* The operands of cuBLAS's routines. A description serves all routines of its shape. */
+/* Describes the operands of cuBLAS's routines. All routines with operands of the same shape share
+ * one function. */
 #include "entry/preload/libraries/dense/dense_words.h"
 #include "entry/preload/next.h"
 #include <dlfcn.h>
@@ -58,8 +59,9 @@ static void need_increments(dense_call *call) {
     call->is_invalid |= !ARGUMENT(incx) || (HAS(incy) && !ARGUMENT(incy));
 }
 
-/* A band's n columns have that many rows, but the corners outside the matrix are not stored. So
- * the last column may be shorter, and is described apart. */
+/* Adds a band matrix, stored as n columns of `rows` elements. The corners outside the matrix need
+ * not be stored, so the last column may be shorter. The band is therefore added twice: n - 1 full
+ * columns, and n columns of `rows_of_last` elements. */
 static void band(dense_call *call, int64_t rows, int64_t rows_of_last, dense_parameter width) {
     call->is_invalid |= ARGUMENT(lda) < rows;
     if (ARGUMENT(n) > 1)
@@ -67,7 +69,7 @@ static void band(dense_call *call, int64_t rows, int64_t rows_of_last, dense_par
     dense_computed(call, DENSE_A, rows_of_last, ARGUMENT(n), DENSE_n, width, READ);
 }
 
-/* An n by n matrix that is stored whole, as a band, or as a packed triangle. */
+/* Adds an n by n matrix that is stored in full, as a band, or as a packed triangle. */
 static void square_matrix(dense_call *call, unsigned effect) {
     int64_t n = ARGUMENT(n);
     need_increments(call);
@@ -118,8 +120,8 @@ static void syr(dense_call *call) {
 
 /* ---- Level 3 ---- */
 
-/* A factor that the routine reads as `rows` by `columns`, perhaps by transposing it. With a scalar
- * of zero it is not read, and may be null. */
+/* Adds an input matrix that is `rows` by `columns` after any transposition. If the `scalar` that
+ * multiplies it is zero, the matrix is not read, and may be null. */
 static void factor(dense_call *call, dense_parameter array, bool is_transposed,
                    dense_parameter rows, dense_parameter columns, dense_parameter scalar) {
     dense_parameter first = is_transposed ? columns : rows, second = is_transposed ? rows : columns;
@@ -162,7 +164,7 @@ static void trmm(dense_call *call) {
     MATRIX(C, m, n, WRITTEN);
 }
 
-/* BLAS's works in place. */
+/* The trmm of BLAS works in place, so B is first copied to C. */
 static const char *compute_trmm(dense_member *member) {
     const char *failure = dense_call_other(member, "lacpy", "all m n B ldb C ldc");
     return failure ? failure : dense_call_routine(member);
@@ -170,7 +172,8 @@ static const char *compute_trmm(dense_member *member) {
 
 /* ---- Routines that BLAS lacks ---- */
 
-/* With scalars on the device, a null pointer is all that tells of a term that is left out. */
+/* If the scalars are in device memory, we cannot see a zero, so a null matrix is the only sign that
+ * its term is left out. */
 static void geam(dense_call *call) {
     bool knows_scalars = !call->handle->settings[LIBRARY_POINTER_MODE];
     if (knows_scalars || ARGUMENT(A))
@@ -240,7 +243,7 @@ static void getri(dense_call *call) {
     SINGLE(info, WRITTEN);
 }
 
-/* LAPACK's works in place. */
+/* The getri of LAPACK works in place, so A is first copied to C. */
 static const char *compute_getri(dense_member *member) {
     const char *failure = dense_call_other(member, "lacpy", "all n n A lda C ldc");
     return failure ? failure : dense_call_routine(member);
@@ -253,8 +256,8 @@ static int64_t integer_at(const library_call *call, size_t index) {
                                                  : (int32_t)call->words[index];
 }
 
-/* They are two-dimensional copies of the runtime's, which the hooks check. A vector is a matrix
- * with one row, and lacks the first argument. */
+/* Without a GPU, the Set and Get functions become cudaMemcpy2D calls, which the hooks check. A
+ * vector is treated as a matrix with one row; its functions lack the first argument, `rows`. */
 static int copy_strided(library_call *call) {
     enum { MAPPING_ERROR = 11 };
     typedef int copy_function(uintptr_t to, size_t to_pitch, uintptr_t from, size_t from_pitch,
@@ -282,7 +285,7 @@ static int copy_strided(library_call *call) {
                : 0;
 }
 
-/* cuBLAS documents that this waits for the device. */
+/* cuBLAS documents that cublasDestroy waits for the device. */
 static int destroy(library_call *call) {
     if (library_is_simulated() && library_handle_find(call, call->words[0]))
         library_call_runtime("cudaDeviceSynchronize");

@@ -1,4 +1,9 @@
-/* Reads the arguments of a dense routine, and builds the operands that its row describes. */
+/* Reads the arguments of a cuBLAS or cuSOLVER routine, and builds its list of operands.
+ *
+ * The row's signature tells which argument is which parameter, such as m, A or lda. The values are
+ * stored by parameter, and invalid ones are noted. The row's `describe` function then names each
+ * matrix and vector with its sizes. This file turns each into a region of memory, taking account of
+ * leading dimensions, increments and batches, and passes the list to library_work. */
 #include "entry/preload/libraries/dense/dense.h"
 #include "base/heap.h"
 #include "ops/library/library_repeats.h"
@@ -126,7 +131,7 @@ unsigned dense_scaled_effect(const dense_call *call) {
                : CUW_OPERAND_IS_UPDATED;
 }
 
-/* An array's members, without the batch. */
+/* The shape of one matrix or vector. A batch has many such members. */
 typedef struct {
     cuw_library_operand operand;
     size_t element_bytes;
@@ -147,7 +152,9 @@ static bool are_evenly_spaced(const uintptr_t *pointers, size_t count, size_t st
     return true;
 }
 
-/* Members that merely lie evenly apart may be blocks of their own, which are checked one by one. */
+/* Adds the members of a batch that is given as an array of pointers. They become one operand only
+ * if they are evenly spaced and lie in one block. Separate blocks may also be evenly spaced, and
+ * must be checked one by one. */
 static void add_listed_members(dense_call *call, dense_parameter array, const array_shape *shape,
                                const uintptr_t *pointers) {
     size_t count = (size_t)ARGUMENT(batchCount), stride = count > 1 ? pointers[1] - pointers[0] : 0;
@@ -162,7 +169,7 @@ static void add_listed_members(dense_call *call, dense_parameter array, const ar
                     (library_dimension){is_one_array ? count : 1, stride});
 }
 
-/* The pointers lie in device memory, so they are known only where results are computed. */
+/* The array of pointers is in device memory, so its values are known only under --cpu. */
 static void add_pointer_array(dense_call *call, dense_parameter array, const array_shape *shape) {
     size_t bytes = cuw_bytes((size_t)ARGUMENT(batchCount), sizeof(uintptr_t));
     uintptr_t address = (uintptr_t)call->arguments.values[array];
@@ -190,8 +197,8 @@ static void name_sizes(const dense_call *call, cuw_library_operand *operand,
                                                           call->arguments.values[names[i]]};
 }
 
-/* A routine returns at once if it has nothing to do, and then touches only the results that are not
- * a batch's members. */
+/* Returns whether a size is zero that makes the routine return at once. The routine then touches
+ * only its results, and not even those if there is one for each member of a batch. */
 static bool has_no_work(const dense_call *call) {
     for (dense_parameter size = DENSE_m; size <= DENSE_batchCount; size++)
         if ((size <= DENSE_n || size >= DENSE_nrhs) &&
@@ -212,7 +219,7 @@ void dense_computed(dense_call *call, dense_parameter array, int64_t rows, int64
     call->is_invalid |= facts->step && !is_vector && step < (rows > 1 ? rows : 1);
     bool is_left_out = effect == CUW_OPERAND_IS_READ && !call->arguments.values[array] &&
                        dense_has(signature_of(call)->present, DENSE_alpha) &&
-                       dense_is_zero(call, DENSE_alpha); /* BLAS allows that. */
+                       dense_is_zero(call, DENSE_alpha); /* BLAS allows a null input then. */
     call->depends_on_values |= is_left_out;
     if (call->is_invalid || is_left_out || (has_no_work(call) && !is_result))
         return;
@@ -288,7 +295,7 @@ int dense_handle(library_call *outer) {
     bool is_on_gpu = !library_is_simulated();
     if (is_on_gpu && cuw_library_call_repeats(&key))
         return library_forward_described(outer);
-    dense_call call; /* Its operands are too large to be cleared in each call. */
+    dense_call call; /* Clearing first_operands in each call would be too slow. */
     memset(&call, 0, offsetof(dense_call, first_operands));
     call.arguments.function = function;
     call.arguments.type = function->type;

@@ -5,7 +5,7 @@
 
 enum { MOST_WORDS = 20 };
 
-/* The arguments of one call of Fortran. */
+/* The arguments of one call of a Fortran routine. */
 typedef struct {
     uintptr_t words[MOST_WORDS];
     int integers[DENSE_PARAMETERS];
@@ -19,9 +19,10 @@ static bool is_alpha_zero(const dense_member *member) {
     return number_get(is_real ? (number_type)(type % 2) : type, member->at[DENSE_alpha], 0) == 0;
 }
 
-/* The lengths of the letters follow the other arguments. */
+/* Fills in the arguments, in the order of the signature. The unused words are set to 1, because
+ * Fortran expects the length of each character argument after the other arguments. */
 static void bind(fortran_call *call, const dense_member *member, const dense_signature *signature) {
-    static double complex unused; /* It stands for an array that the routine does not touch. */
+    static double complex unused; /* Passed for arrays that the routine does not touch. */
     bool is_complex = number_is_complex(member->arguments->type);
     size_t count = 0;
     for (size_t i = 0; i < signature->count; i++) {
@@ -52,7 +53,7 @@ static void bind(fortran_call *call, const dense_member *member, const dense_sig
 
 #define FIVE(n) words[n], words[(n) + 1], words[(n) + 2], words[(n) + 3], words[(n) + 4]
 #define FIVE_WORDS uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t
-/* The routine's real parameters are fewer, and are pointers. */
+/* Calls the routine with MOST_WORDS arguments. It ignores those that it does not have. */
 #define CALL(Result, call)                                                                        \
     __extension__({                                                                               \
         const uintptr_t *words = (call)->words;                                                   \
@@ -181,8 +182,8 @@ static void clear_results(const dense_member *member) {
                                                                     : sizeof(int));
 }
 
-/* Only the routines that use an LU factorisation have a second matrix. LAPACK trusts their pivots.
- */
+/* LAPACK does not validate pivots, so a bad one would make it access memory out of bounds. Pivots
+ * are an input only in getrs and getri, which are recognised by their second matrix. */
 static bool has_bad_pivot(const dense_member *member) {
     const int *pivots = (const int *)member->at[DENSE_ipiv];
     int64_t n = member->values[DENSE_n];

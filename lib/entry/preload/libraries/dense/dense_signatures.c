@@ -1,5 +1,5 @@
-/* Reads the signatures of the dense routines, and works out what an exported function's name says.
- */
+/* Parses the signatures of the dense routines, and derives a function's number type and Fortran
+ * name from its exported name. */
 #include "base/assert.h"
 #include "base/heap.h"
 #include "entry/preload/libraries/dense/dense.h"
@@ -40,7 +40,8 @@ dense_signature dense_read_signature(const char *text) {
     return read;
 }
 
-/* Leaves out what concerns batches, mixed types and results that Fortran returns. */
+/* Derives the default Fortran signature. It leaves out the parameters for batches and mixed types,
+ * and the results that Fortran returns by value. */
 static dense_signature as_in_fortran(const dense_signature *own) {
     dense_signature shorter = {.present = own->present};
     for (size_t i = 0; i < own->count; i++) {
@@ -52,8 +53,8 @@ static dense_signature as_in_fortran(const dense_signature *own) {
     return shorter;
 }
 
-/* A row of four names has one for each type. In any other the first letter tells the type, if the
- * arguments do not. */
+/* A row with four names lists them in the order of number_type. In any other row the first letter
+ * gives the type, unless the routine has an Atype argument. */
 static number_type type_of(const library_function *function, const char *stem) {
     const char *letter = strchr("SDCZ", *stem);
     return function->name_count == 4 ? (number_type)function->place

@@ -1,5 +1,5 @@
-/* Short words for the descriptions in blas.c and solver.c, which all name their dense_call `call`.
- */
+/* Shorthand for describing operands in blas.c and solver.c. The macros expect a variable `call`
+ * that points to the dense_call. */
 #ifndef CUW_ENTRY_PRELOAD_LIBRARIES_DENSE_DENSE_WORDS_H
 #define CUW_ENTRY_PRELOAD_LIBRARIES_DENSE_DENSE_WORDS_H
 
@@ -21,7 +21,8 @@ enum {
 #define VECTOR(array, length, effect) dense_vector(call, DENSE_##array, DENSE_##length, effect)
 #define SINGLE(array, effect) dense_vector(call, DENSE_##array, DENSE_NONE, effect)
 
-/* The size of a square matrix that stands on that side of an m by n one. */
+/* Returns the size of the square matrix that multiplies an m by n one: m if `side` is left, and n
+ * if it is right. */
 static inline dense_parameter dense_order_on_side(const dense_call *call) {
     return ARGUMENT(side) ? DENSE_n : DENSE_m;
 }
@@ -34,7 +35,7 @@ static inline void dense_pivots(dense_call *call, dense_parameter length, unsign
         call->lacks = " without pivots";
 }
 
-/* Solves with the factors of getrf or potrf. */
+/* Describes getrs and potrs, which solve a system with the factors from getrf or potrf. */
 static inline void dense_describe_solve(dense_call *call) {
     MATRIX(A, n, n, READ);
     if (HAS(ipiv))

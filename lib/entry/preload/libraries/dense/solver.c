@@ -1,11 +1,11 @@
-/* The operands of cuSOLVER's dense routines. */
+/* Describes the operands of cuSOLVER's dense routines. */
 #include "entry/preload/libraries/dense/dense_words.h"
 #include <string.h>
 
 enum { ALL_VALUES = 1001, VALUES_BY_INDEX, VALUES_IN_INTERVAL };
 
-/* LAPACK brings its own workspace. The program is asked for this many elements or bytes, so that
- * its workspace is checked too. */
+/* The size of the workspace without a GPU, in elements or bytes. LAPACK gets a separate one, but we
+ * ask for a workspace so that the program's handling of it is checked too. */
 enum { SIMULATED_WORKSPACE = 64 };
 
 static int tell_workspace(library_call *call) {
@@ -17,15 +17,15 @@ static int tell_workspace(library_call *call) {
         return library_solver.invalid;
     if (counts_bytes) {
         *(size_t *)sizes[0] = SIMULATED_WORKSPACE;
-        *(size_t *)sizes[1] = 0; /* on the host */
+        *(size_t *)sizes[1] = 0; /* No host workspace is needed. */
     } else {
         *(int *)sizes[0] = SIMULATED_WORKSPACE;
     }
     return 0;
 }
 
-/* Without a GPU the Jacobi method seems to converge in one sweep. */
-static int tell_of_convergence(library_call *call) {
+/* Without a GPU, the Jacobi method is reported to have converged in one sweep, with no residual. */
+static int tell_convergence(library_call *call) {
     int status = library_accept(call);
     if (status || !library_is_simulated() || !call->words[2])
         return status;
