@@ -2,6 +2,7 @@
  * driver. */
 #include "entry/preload/driver/simulator.h"
 #include "base/kernel_mode.h"
+#include "base/locks.h"
 #include "base/process.h"
 #include "base/text/names.h"
 #include "device/sim/handles.h"
@@ -59,6 +60,8 @@ bool hook_is_doomed(const hooked *hook) {
 }
 
 void hook_forward_in_view(hooked *hook) {
+    CUW_ASSERT(cuw_inside == 1);
+    CUW_ASSERT_UNLOCKED();
     cuw_inside--;
     hook->call.result = hook_call(hook->real, hook->words);
     cuw_inside++;

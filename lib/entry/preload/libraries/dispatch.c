@@ -75,6 +75,7 @@ static bool match_row(library_function *function, const char *rest, const librar
             is_in_list(rest[length] ? rest + length : "none", row->suffixes)) {
             function->row = row;
             function->place = function->name_count;
+            CUW_ASSERT(length < sizeof function->stem);
             snprintf(function->stem, sizeof function->stem, "%.*s", (int)length, name);
         }
     return function->row;
@@ -105,6 +106,7 @@ bool hook_is_of_library(const char *symbol) {
 /* The real function is looked up before our lock is taken. The dynamic loader runs constructors
  * under its own lock, so the opposite order could deadlock. */
 static void resolve(library_function *function, void *caller) {
+    CUW_ASSERT(hook_is_of_library(function->symbol));
     __auto_type table = &tables[table_of(function->symbol)];
     void *real = next_definition(function->symbol, caller, table->of->files);
     cuw_lock(CUW_LOCK_ENTRANCE);

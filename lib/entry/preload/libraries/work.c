@@ -1,5 +1,6 @@
 /* Checks the operands of a library call, and then runs it: in the real library on a GPU, in host
  * code under --cpu, and not at all in a dry run. */
+#include "base/assert.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
 #include "base/process.h"
@@ -32,6 +33,7 @@ typedef struct {
 
 /* The hooks still check the library's allocations, copies and waits, but not its launches. */
 int library_forward_described(const library_call *call) {
+    CUW_ASSERT(!hook_launches_are_described && !cuw_inside);
     hook_launches_are_described = true;
     int status = library_forward(call);
     hook_launches_are_described = false;

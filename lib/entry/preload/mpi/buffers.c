@@ -5,6 +5,7 @@
  * pass uses only the datatypes' extents to find the lowest and the highest byte. Most buffers lie
  * in ordinary host memory, and need no more. For the others, a second pass decodes the datatypes to
  * find the exact bytes. */
+#include "base/assert.h"
 #include "entry/preload/mpi/datatypes.h"
 #include "entry/preload/mpi/mpi_call.h"
 #include "registry/blocks.h"
@@ -64,6 +65,7 @@ static bool open_view(view *own, const mpi_call *call, const mpi_transfer *row,
                       const mpi_buffer *buffer) {
     const mpi_library *library = call->library;
     const uintptr_t *words = call->words;
+    CUW_ASSERT(library->abi.handle_bytes);
     *own = (view){call, *buffer, words[buffer->pointer],
                   hook_mpi_handle(library, words[row->communicator]), .peers = 1};
     if (own->pointer == library->abi.in_place)

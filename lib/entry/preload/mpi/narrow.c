@@ -3,6 +3,7 @@
  * A program can test for MPI_Send_c through a weak symbol or dlsym, and use MPI_Send if it is
  * missing. With our library preloaded, the test always succeeds, so we must do that fallback
  * ourselves. */
+#include "base/assert.h"
 #include "base/heap.h"
 #include "entry/preload/mpi/mpi_call.h"
 
@@ -42,6 +43,7 @@ static int list_arrays(const mpi_call *call, const mpi_transfer *row, wide_array
 
 /* A single count needs no change, since the plain form reads the low half of its word. */
 bool hook_mpi_narrow(mpi_call *call, const mpi_transfer *row) {
+    CUW_ASSERT(call->is_large && !call->narrowed);
     wide_array arrays[2 * CUW_MESSAGE_BUFFERS];
     int count = list_arrays(call, row, arrays);
     size_t total = 0;

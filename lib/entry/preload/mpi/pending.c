@@ -33,6 +33,7 @@ mpi_owner_key hook_mpi_owner_key(const mpi_call *call, const mpi_owner *row) {
 }
 
 static request *find_request(uintptr_t handle) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ENTRANCE);
     request *found;
     HASH_FIND(hh, requests, &handle, sizeof handle, found);
     return found;
@@ -66,6 +67,7 @@ bool hook_mpi_keep(mpi_pending *added) {
 }
 
 void hook_mpi_discard(mpi_pending *record) {
+    CUW_ASSERT(record->message.use == CUW_MESSAGE_IDLE);
     cuw_message_destroy(&record->message);
     cuw_heap_free(record->narrowed);
     cuw_heap_free(record);
@@ -80,7 +82,9 @@ uint64_t hook_mpi_newest(void) {
 }
 
 static void unlink_record(mpi_pending *record) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ENTRANCE);
     request *found = record->stored_at ? find_request(record->request) : NULL;
+    CUW_ASSERT(found || !record->stored_at);
     if (found) {
         LL_DELETE2(found->records, record, same_request);
         request_count--;
@@ -93,6 +97,7 @@ static void unlink_record(mpi_pending *record) {
         DL_DELETE(owned, record);
         owned_count--;
     }
+    CUW_ASSERT(!requests == !request_count && !owned == !owned_count);
 }
 
 mpi_pending *hook_mpi_take_request(uintptr_t handle, uintptr_t address, uint64_t until) {

@@ -1,5 +1,6 @@
 /* Repeats the program's loading call with instrumented PTX, which the driver then compiles. */
 #include "entry/preload/driver/code/compiling.h"
+#include "base/assert.h"
 #include "base/threads/threads.h"
 #include "ops/memory/capacity.h"
 #include "report/summary.h"
@@ -87,6 +88,7 @@ typedef struct {
 static option_list list_options(hook_compiler_options given) {
     enum { FIRST_VERSION = 13000, SPLIT_COMPILE = 34 /* CU_JIT_SPLIT_COMPILE */ };
     option_list list = {0};
+    CUW_ASSERT(given.count <= HOOK_MOST_OPTIONS);
     int version = 0;
     HOOK_DRIVER(cuDriverGetVersion, &version);
     bool adds = version >= FIRST_VERSION;

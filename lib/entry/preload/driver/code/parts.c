@@ -6,6 +6,7 @@
  * find a kernel there, we load the part that holds it and return the kernel from that part. Queries
  * that lead from a kernel back to its library or module are answered with part 0. */
 #include "entry/preload/driver/code/parts.h"
+#include "base/assert.h"
 #include "base/heap.h"
 #include "entry/preload/driver/code/compiling.h"
 #include "entry/preload/driver/code/module_contexts.h"
@@ -137,6 +138,7 @@ static CUresult compile_part(const hooked *hook, const cuw_module *module, const
 /* The runtime asks for a kernel at its first launch, which may be during a stream capture; hence
  * the relaxed capture mode. If two threads load one part at once, the first to finish wins. */
 static CUresult load_part(const hooked *hook, loaded *own, size_t index) {
+    CUW_ASSERT(!index || (own->is_divided && index < own->module->part_count));
     if (own->parts[index])
         return CUDA_SUCCESS;
     CUlibrary library;

@@ -1,5 +1,6 @@
 /* Computes a dense routine with OpenBLAS. Its Fortran interface takes the same parameters as the
  * CUDA libraries do, all by reference, so one function can call any routine. */
+#include "base/assert.h"
 #include "base/heap.h"
 #include "entry/preload/libraries/dense/dense.h"
 
@@ -25,6 +26,7 @@ static void bind(fortran_call *call, const dense_member *member, const dense_sig
     static double complex unused; /* Passed for arrays that the routine does not touch. */
     bool is_complex = number_is_complex(member->arguments->type);
     size_t count = 0;
+    CUW_ASSERT(signature->count <= MOST_WORDS);
     for (size_t i = 0; i < signature->count; i++) {
         dense_parameter at = signature->order[i];
         const dense_parameter_facts *facts = &dense_parameters[at];

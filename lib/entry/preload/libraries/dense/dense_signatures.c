@@ -30,6 +30,7 @@ dense_signature dense_read_signature(const char *text) {
         dense_parameter parameter = parameter_named(text, length);
         uint64_t bit = (uint64_t)1 << parameter;
         const char *mark = text + length;
+        CUW_ASSERT(read.count < DENSE_MOST_PARAMETERS);
         read.order[read.count++] = (uint8_t)parameter;
         read.present |= bit;
         read.pointer_arrays |= *mark == '[' ? bit : 0;
