@@ -1,3 +1,4 @@
+/* Collects the red zone jobs of blocks into batches, and runs each batch on the device. */
 #include "allocator/check.h"
 #include "allocator/corruption.h"
 #include "allocator/pending.h"
@@ -10,7 +11,7 @@
 #include "device/guard.h"
 #include "report/summary.h"
 
-/* Jobs of one context. */
+/* Jobs that run together. They all belong to one context. */
 typedef struct {
     cuw_redzone_task task;
     uint32_t context;
@@ -21,7 +22,7 @@ typedef struct {
     cuw_corruption few_found[CUW_JOBS_PER_BLOCK];
 } batch;
 
-/* Without memory for a large batch, many small ones do. */
+/* If a large batch cannot be allocated, the built-in arrays are used for many small batches. */
 static void open_batch(batch *work, cuw_redzone_task task, size_t blocks) {
     size_t wanted = cuw_min(2 * blocks + CUW_JOBS_PER_BLOCK, CUW_CHECK_JOBS);
     cuw_job *jobs =
@@ -37,7 +38,7 @@ static void close_batch(batch *work) {
         cuw_heap_free(work->jobs);
 }
 
-/* False if the block needs another batch. */
+/* Adds the block's jobs. Returns false if the batch is full or belongs to another context. */
 static bool add(batch *work, const cuw_block *block) {
     if (work->count &&
         (work->context != block->context || work->count + CUW_JOBS_PER_BLOCK > work->capacity))
@@ -47,7 +48,7 @@ static bool add(batch *work, const cuw_block *block) {
     return true;
 }
 
-/* Releases CUW_LOCK_GUARD. */
+/* Runs and empties the batch. Releases CUW_LOCK_GUARD before it reports any corruption. */
 static cuw_result run(batch *work, const cuw_discovery *discovery) {
     CUW_ASSERT_LOCKED(CUW_LOCK_GUARD);
     memset(work->found, 0, work->count * sizeof *work->found);
@@ -57,7 +58,8 @@ static cuw_result run(batch *work, const cuw_discovery *discovery) {
     cuw_unlock(CUW_LOCK_GUARD);
     if (work->count)
         cuw_process.has_launched = true;
-    if (cuw_result_is_fault(result) && !discovery->block) /* one block's call goes on to fail */
+    /* When a single block is checked, the program's call goes on and meets the fault itself. */
+    if (cuw_result_is_fault(result) && !discovery->block)
         cuw_emit(&(cuw_event){CUW_EVENT_DEVICE_FAILED, discovery->call, .result = result});
     cuw_corruption_report(discovery, work->found, work->count);
     work->count = 0;
@@ -135,8 +137,8 @@ void cuw_redzone_check_when_idle(cuw_call *call) {
     cuw_budget_spend(&budget, since);
 }
 
-/* The jobs for all live blocks, if they fit. They are the same from launch to launch, until the
- * registry changes. Under CUW_LOCK_GUARD. */
+/* A cache of the jobs for all live blocks, if those fit into one queued check. It is valid until
+ * the registry or the context changes. CUW_LOCK_GUARD protects it. */
 static struct {
     uint64_t version;
     uint32_t context;

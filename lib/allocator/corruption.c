@@ -1,12 +1,14 @@
+/* Attributes corrupted bytes to a block and to suspect launches, and raises the finding. */
 #include "allocator/corruption.h"
 #include "core/address.h"
 #include "core/launch_log.h"
 #include "core/raise.h"
 
-/* Corruption this close to an end of a zone started from that end. */
+/* Corruption within this many bytes of either end of a red zone is taken to start from that end. */
 enum { CLOSE = 16 };
 
-/* The zone behind one block also guards the front of the next. */
+/* The red zone behind a block also guards the front of the next block. Replaces `block` with that
+ * next block if the corruption looks more like an underrun of it. */
 static void choose_victim(cuw_block *block, const cuw_corruption *found) {
     uintptr_t end = block->base + block->bytes;
     cuw_block next;

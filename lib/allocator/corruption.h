@@ -6,14 +6,14 @@
 #include "device/jobs.h"
 
 typedef struct {
-    cuw_call *call;         /* that found it, or null */
-    const cuw_block *block; /* that was checked, or null to look it up */
-    uint64_t launch;        /* after which it was checked, under pinpoint, or 0 */
+    cuw_call *call;         /* The call that found the corruption, or null. */
+    const cuw_block *block; /* The block that was checked, or null to look it up by address. */
+    uint64_t launch;        /* Under --pinpoint, the launch that the check followed; else 0. */
 } cuw_discovery;
 
 void cuw_corruption_report(const cuw_discovery *discovery, const cuw_corruption *found,
                            size_t count);
-/* How often this thread has found any. */
+/* Returns how many corrupted ranges this thread has found. */
 uint64_t cuw_corruption_count(void);
 
 #endif

@@ -1,3 +1,5 @@
+/* Computes the ranges that each red zone task covers. A quick check reads only both ends of a large
+ * red zone, and only the start of a poisoned block. */
 #include "allocator/jobs.h"
 
 #define QUICK_ZONE (2 * CUW_KIB)

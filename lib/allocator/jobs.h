@@ -1,4 +1,4 @@
-/* The jobs that put red zones and poison around and in a block, and check them. */
+/* Turns a task for one block into jobs, each of which fills or verifies one address range. */
 #ifndef CUW_ALLOCATOR_JOBS_H
 #define CUW_ALLOCATOR_JOBS_H
 
@@ -6,15 +6,15 @@
 #include "device/jobs.h"
 
 typedef enum {
-    CUW_REDZONE_ARM,   /* fills the zones, and the block if it is to be */
-    CUW_REDZONE_QUICK, /* verifies the parts where stray writes most often land */
+    CUW_REDZONE_ARM,   /* Fills the red zones, and also the block if it has CUW_HAS_FILL. */
+    CUW_REDZONE_QUICK, /* Verifies only the parts where stray writes most often land. */
     CUW_REDZONE_VERIFY,
-    CUW_REDZONE_POISON /* verifies the zones and poisons the block */
+    CUW_REDZONE_POISON /* Verifies the red zones, and fills the block with poison. */
 } cuw_redzone_task;
 
 enum { CUW_JOBS_PER_BLOCK = 5 };
 
-/* Returns how many jobs it has written. */
+/* Writes at most CUW_JOBS_PER_BLOCK jobs, and returns their number. */
 size_t cuw_redzone_jobs(const cuw_block *block, cuw_redzone_task task, cuw_job *jobs);
 
 #endif

@@ -1,3 +1,5 @@
+/* Chooses the layouts that allocator/layout.h draws, and accounts for the padding on each
+ * device. */
 #include "allocator/layout.h"
 #include "base/options/options.h"
 #include "device/guard.h"
@@ -10,23 +12,23 @@ enum { MAX_DEVICES = 64 };
 
 typedef struct {
     _Atomic size_t used, cap;
-    _Atomic size_t limit; /* lower than the cap, once the program has been told what is free */
+    _Atomic size_t limit; /* The effective cap. cuw_layout_reserve may set it below `cap`. */
 } ledger;
 
 static ledger ledgers[MAX_DEVICES][CUW_LAYOUT_FENCED + 1];
 
-/* Red zones may take a hundredth of the card, and fences a quarter. */
-static size_t share(cuw_layout layout, size_t bytes) {
+/* Red zones may take 1% of the device's memory, and fences 25%. */
+static size_t default_cap(cuw_layout layout, size_t bytes) {
     return bytes / (layout == CUW_LAYOUT_FENCED ? 4 : 100);
 }
 
-/* `device` is current, if this is its first use. */
+/* On the first call for a device and layout, `device` must be the current device. */
 static ledger *ledger_of(int device, cuw_layout layout) {
     ledger *found = &ledgers[device % MAX_DEVICES][layout];
     size_t free_bytes, total;
     if (!found->cap && !cuw_device->memory_info(&free_bytes, &total)) {
         bool chosen = layout == CUW_LAYOUT_FENCED && cuw_options.fence_budget;
-        found->cap = found->limit = chosen ? cuw_options.fence_budget : share(layout, total);
+        found->cap = found->limit = chosen ? cuw_options.fence_budget : default_cap(layout, total);
     }
     return found;
 }
@@ -49,7 +51,8 @@ static size_t extent_for(const cuw_block *block, cuw_layout layout) {
     size_t extent = cuw_add(bare_extent(block), cuw_options.redzone);
     if (layout == CUW_LAYOUT_FENCED)
         return cuw_round_up(extent, CUW_GRANULE);
-    if (block->space != CUW_SPACE_DEVICE) /* pages of its own, so that they can be protected */
+    /* Host and managed blocks get whole pages, so that they can be protected on their own. */
+    if (block->space != CUW_SPACE_DEVICE)
         return cuw_round_up(extent, (size_t)getpagesize());
     extent = cuw_round_up(extent, CUW_PACKING);
     return extent > CUW_GRANULE / 2 ? cost_of(block, extent) : extent;

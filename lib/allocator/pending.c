@@ -1,3 +1,4 @@
+/* Keeps the list of queued red zone checks whose results have not been collected yet. */
 #include "allocator/pending.h"
 #include "allocator/corruption.h"
 #include "base/heap.h"
@@ -15,12 +16,12 @@ enum { MOST_PENDING = 500, COLLECT_FROM = 64 };
 typedef struct pending {
     cuw_pending_check *check;
     size_t jobs;
-    cuw_block block; /* or */
-    uint64_t launch;
+    cuw_block block; /* The block that is checked, if `launch` is 0. */
+    uint64_t launch; /* The number of the launch that the check follows, or 0. */
     struct pending *prev, *next;
 } pending;
 
-static pending *queue; /* oldest first */
+static pending *queue; /* Oldest first. CUW_LOCK_GUARD protects it. */
 static atomic_int queued;
 
 static pending *last_for(const cuw_block *block) {
@@ -48,7 +49,8 @@ static bool send(pending initial, uint32_t context, cuw_stream stream,
     return true;
 }
 
-/* Collects the oldest check that has ended, of the first few. False if there is none. */
+/* Collects the first finished check among the oldest few. With `only`, the search starts at that
+ * block's newest check instead. Returns false if no check was collected. */
 static bool collect_one(cuw_call *call, bool wait, const cuw_block *only) {
     enum { TRIES = 4 };
     cuw_corruption corruption[CUW_QUEUED_JOBS];
@@ -88,7 +90,7 @@ bool cuw_pending_any(void) {
 }
 
 void cuw_pending_wait_for(const cuw_block *block) {
-    if (cuw_options.pinpoint) { /* any check after a launch may cover any block */
+    if (cuw_options.pinpoint) { /* A check that follows a launch may cover any block. */
         cuw_lock(CUW_LOCK_GUARD);
         cuw_unlock(CUW_LOCK_GUARD);
         cuw_pending_collect(NULL, true);
@@ -113,7 +115,8 @@ bool cuw_pending_queue(cuw_block *block, cuw_redzone_task task, cuw_stream strea
         return false;
     cuw_pending_make_room();
     cuw_lock(CUW_LOCK_GUARD);
-    /* It follows the block's arming, even if the program has not ordered the two. */
+    /* The check must run after the block's arming, even if the program has not ordered the
+     * streams. */
     cuw_blocks_add_pending(block, 1);
     const pending *arming = block->pending > 1 && task != CUW_REDZONE_ARM ? last_for(block) : NULL;
     bool sent = send((pending){.jobs = count, .block = *block}, block->context, stream,

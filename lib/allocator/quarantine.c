@@ -1,3 +1,4 @@
+/* Keeps the queues of quarantined blocks. allocator/quarantine.h describes the algorithm. */
 #include "allocator/quarantine.h"
 #include "allocator/check.h"
 #include "allocator/pending.h"
@@ -18,37 +19,38 @@ typedef struct {
     size_t bytes, blocks;
 } list;
 
-/* Two lists: evicting a cudaMalloc block synchronises, which cudaFreeAsync must not do. */
+/* Stream-ordered blocks have their own list, because evicting a cudaMalloc block synchronises the
+ * device, which cudaFreeAsync must not do. */
 static list plain, ordered;
 
 static list *list_for(const cuw_block *block) {
     return block->origin == CUW_ORIGIN_ORDERED ? &ordered : &plain;
 }
 
-static size_t weight(const cuw_block *block) {
+static size_t bytes_held(const cuw_block *block) {
     return block->layout == CUW_LAYOUT_FENCED ? 0 : block->extent;
 }
 
-/* Stream-ordered blocks may take a quarter. */
+/* Returns the list's share of a limit. Stream-ordered blocks get a quarter. */
 static size_t part_of(size_t whole, const list *in) {
     return in == &ordered ? whole / 4 : whole - whole / 4;
 }
 
 bool cuw_quarantine_fits(const cuw_block *block) {
     return block->origin <= CUW_ORIGIN_ORDERED && !(block->flags & CUW_IS_ADOPTED) &&
-           weight(block) <= part_of(cuw_options.quarantine, list_for(block));
+           bytes_held(block) <= part_of(cuw_options.quarantine, list_for(block));
 }
 
-/* With a margin, an eighth must stay free, so that blocks leave in batches. */
+/* With `margin`, an eighth of each limit must stay free, so that blocks are evicted in batches. */
 static bool has_room(const cuw_block *block, bool margin) {
     const list *in = list_for(block);
     size_t bytes = part_of(cuw_options.quarantine, in), blocks = part_of(CUW_QUARANTINE_BLOCKS, in);
-    return in->bytes + weight(block) <= bytes - (margin ? bytes / 8 : 0) &&
+    return in->bytes + bytes_held(block) <= bytes - (margin ? bytes / 8 : 0) &&
            in->blocks < blocks - (margin ? blocks / 8 : 0);
 }
 
-/* Moves it to `evicted`, unless a check in the program's stream has yet to reach it. Checks of all
- * blocks then pass it by. */
+/* Moves a node to `evicted`, and clears its record's poison flag so that checks of all blocks skip
+ * it. Returns false, and does nothing, if the block still has a pending check in a stream. */
 static bool evict(list *from, node *leaving, list *evicted) {
     CUW_ASSERT_LOCKED(CUW_LOCK_QUARANTINE);
     cuw_block record = leaving->block;
@@ -58,7 +60,7 @@ static bool evict(list *from, node *leaving, list *evicted) {
     DL_DELETE(from->nodes, leaving);
     DL_APPEND(evicted->nodes, leaving);
     evicted->blocks++;
-    from->bytes -= weight(&leaving->block);
+    from->bytes -= bytes_held(&leaving->block);
     from->blocks--;
     return true;
 }
@@ -80,8 +82,8 @@ static void verify(cuw_call *call, const list *evicted) {
     cuw_redzone_check_each(call, CUW_REDZONE_VERIFY, evicted->blocks, next_poisoned, &cursor);
 }
 
-/* Ends the record's claim on its addresses. Returns whether the memory is still ours to free. */
-static bool give_up(cuw_block *block) {
+/* Marks the record as released. Returns whether the memory still exists, and so must be freed. */
+static bool release_record(cuw_block *block) {
     cuw_blocks_change(block, CUW_BLOCK_RELEASED);
     return block->layout == CUW_LAYOUT_FENCED || cuw_address_seems_intact(block);
 }
@@ -94,14 +96,15 @@ static void discard(const cuw_block *block) {
         cuw_device->guard->discard(block->context, &memory, (void *)block->start);
 }
 
-/* Outside the lock, since a free waits for the device and a report runs user code. */
+/* Verifies and frees the evicted blocks, and returns whether there were any. This must run outside
+ * the lock, because a free waits for the device and a report runs user code. */
 static bool release(cuw_call *call, const list *evicted) {
     node *at, *next;
     if (!evicted->nodes)
         return false;
     verify(call, evicted);
     DL_FOREACH_SAFE (evicted->nodes, at, next) {
-        if (give_up(&at->block))
+        if (release_record(&at->block))
             discard(&at->block);
         cuw_heap_free(at);
     }
@@ -118,7 +121,7 @@ bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
     if (arriving) {
         arriving->block = *block;
         DL_APPEND(in->nodes, arriving);
-        in->bytes += weight(block);
+        in->bytes += bytes_held(block);
         in->blocks++;
     }
     cuw_unlock(CUW_LOCK_QUARANTINE);
@@ -145,7 +148,7 @@ bool cuw_quarantine_recycle(cuw_block *block) {
     if (!evicted.nodes)
         return false;
     verify(NULL, &evicted);
-    block->start = give_up(&evicted.nodes->block) ? evicted.nodes->block.start : 0;
+    block->start = release_record(&evicted.nodes->block) ? evicted.nodes->block.start : 0;
     cuw_heap_free(evicted.nodes);
     return block->start != 0;
 }
@@ -155,13 +158,13 @@ size_t cuw_quarantine_bytes(int device) {
     cuw_lock(CUW_LOCK_QUARANTINE);
     for (const node *at = plain.nodes; at; at = at->next)
         if (at->block.space == CUW_SPACE_DEVICE && at->block.device == device)
-            bytes += cuw_device->guard->footprint(weight(&at->block));
+            bytes += cuw_device->guard->footprint(bytes_held(&at->block));
     cuw_unlock(CUW_LOCK_QUARANTINE);
     return cuw_round_down(bytes, cuw_device->guard->granule);
 }
 
-/* Context 0 stands for all. */
-static bool empty(list *from, uint32_t context) {
+/* Frees the list's blocks of one context, or of all contexts if `context` is 0. */
+static bool drain_list(list *from, uint32_t context) {
     list evicted = {0};
     node *at, *next;
     cuw_lock(CUW_LOCK_QUARANTINE);
@@ -174,17 +177,17 @@ static bool empty(list *from, uint32_t context) {
 
 bool cuw_quarantine_drain(void) {
     cuw_pending_collect(NULL, !cuw_clocks_may_hang());
-    bool any = empty(&ordered, 0);
-    return empty(&plain, 0) || any;
+    bool any = drain_list(&ordered, 0);
+    return drain_list(&plain, 0) || any;
 }
 
 void cuw_quarantine_drain_pools(void) {
     cuw_pending_collect(NULL, false);
-    empty(&ordered, 0);
+    drain_list(&ordered, 0);
 }
 
 void cuw_quarantine_forget(uint32_t context) {
     cuw_pending_collect(NULL, false);
-    empty(&ordered, context);
-    empty(&plain, context);
+    drain_list(&ordered, context);
+    drain_list(&plain, context);
 }
