@@ -1,3 +1,4 @@
+/* Answers the program's queries about pointers from the registry. */
 #include "ops/appearance.h"
 #include "registry/blocks.h"
 

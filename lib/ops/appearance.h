@@ -1,16 +1,17 @@
-/* Blocks that the program asks CUDA about. */
+/* Supports the program's queries about pointers, which must not reveal padding or the
+ * quarantine. */
 #ifndef CUW_OPS_APPEARANCE_H
 #define CUW_OPS_APPEARANCE_H
 
 #include "base/base.h"
 
-/* The program has asked for the device's view of pinned memory. */
+/* Records that the program has asked for the device pointer of a pinned block. */
 CUW_SHARED void cuw_check_mapped(uintptr_t address);
 
-/* What CUDA would say of an address if we neither padded blocks nor held freed ones. */
+/* What CUDA would say about an address if there were no padding and no quarantine. */
 typedef struct {
-    bool hidden;    /* CUDA would not know it */
-    uintptr_t base; /* of its block; 0 to let CUDA's answer stand */
+    bool hidden;    /* The address is in padding or in a freed block. */
+    uintptr_t base; /* The base of the block, or 0 if CUDA's own answer is right. */
     size_t bytes;
 } cuw_appearance;
 CUW_SHARED cuw_appearance cuw_check_appearance(uintptr_t address);

@@ -1,3 +1,4 @@
+/* Maps the handles of CUDA arrays to their blocks. */
 #include "ops/array.h"
 #include "base/heap.h"
 #include "base/locks.h"

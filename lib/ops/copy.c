@@ -1,3 +1,5 @@
+/* Checks each operand of a copy or fill, makes the real call, and tells the checkers of the
+ * accesses. */
 #include "ops/copy.h"
 #include "checkers/fault/fault.h"
 #include "core/events.h"
@@ -9,10 +11,12 @@
 #include "registry/usage.h"
 #include "report/summary.h"
 
-/* From this size on, a system call is nothing beside the copy. */
+/* From this size on, the system call that probes host memory costs little compared with the
+ * copy. */
 #define PROBE_FROM (32 * CUW_KIB)
 
-/* A pool may clear or copy all of its arena, and use the header in front of a sub-block. */
+/* A pool may clear or copy its whole arena, and may use the header in front of a sub-block. Such a
+ * range is checked against the arena instead of the sub-block. */
 static void widen_to_arena(cuw_address_info *info, const cuw_region *region) {
     for (cuw_block arena = info->block; cuw_blocks_parent(&arena, &arena);)
         if (arena.state == CUW_BLOCK_LIVE &&
@@ -32,7 +36,7 @@ static cuw_verdict judge(const cuw_use *use, uintptr_t inside, bool thorough, bo
     return cuw_diagnose_use(use, info);
 }
 
-/* Virtual memory mappings that follow each other may be used as one. */
+/* A range may span adjacent virtual memory mappings. */
 static bool spans_mappings(cuw_address_info piece, const cuw_region *region) {
     while (piece.state == CUW_STATE_FOREIGN && piece.block.bytes &&
            !((piece.block.base | piece.block.bytes) % CUW_GRANULE)) {
@@ -62,16 +66,16 @@ bool cuw_check_use(cuw_call *call, const cuw_use *use, uintptr_t inside, cuw_add
     return false;
 }
 
-/* A transfer under examination: its uses, what lies at each, and the gravest verdict. */
+/* The state of one transfer's check: its operands, the memory at each, and the worst verdict. */
 typedef struct {
     const cuw_transfer *transfer;
-    cuw_use uses[2]; /* the destination, and a copy's source */
+    cuw_use uses[2]; /* The destination and, for a copy, the source. */
     cuw_address_info infos[2];
     int operands, faulty;
     cuw_verdict verdict;
 } copy_check;
 
-/* False if the transfer moves nothing. */
+/* Returns false if the transfer moves no bytes. */
 static bool open_check(copy_check *check, const cuw_transfer *transfer) {
     bool fill = transfer->is_fill;
     const char *operation = fill ? "fill" : "copy";
@@ -83,8 +87,9 @@ static bool open_check(copy_check *check, const cuw_transfer *transfer) {
     return !cuw_region_empty(&transfer->to.region);
 }
 
-/* A graph's own blocks have addresses before they have memory. */
-static bool may_be_graphs(const cuw_transfer *transfer, const cuw_address_info *info) {
+/* Returns whether the address may belong to a block that a graph allocates. Such a block has an
+ * address before it has any memory. */
+static bool may_belong_to_graph(const cuw_transfer *transfer, const cuw_address_info *info) {
     /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): judge() has set it */
     bool unmapped = info->state == CUW_STATE_UNKNOWN
                         ? !info->readable && info->probed
@@ -124,7 +129,7 @@ static void examine(const cuw_call *call, copy_check *check, bool thorough) {
         cuw_verdict verdict =
             judge(use, use->operand.region.start, thorough, probe, &check->infos[i]);
         if (verdict.harm > check->verdict.harm &&
-            !may_be_graphs(check->transfer, &check->infos[i])) {
+            !may_belong_to_graph(check->transfer, &check->infos[i])) {
             check->verdict = verdict;
             check->faulty = i;
         }
@@ -165,7 +170,8 @@ static void count_checked(const copy_check *check) {
 /* Returns whether the transfer may go ahead. */
 static bool admit(cuw_call *call, copy_check *check) {
     examine(call, check, false);
-    if (check->verdict.harm > CUW_SUSPECT) /* a report must not rest on an outdated record */
+    /* Confirm the records with CUDA, so that no report rests on an outdated one. */
+    if (check->verdict.harm > CUW_SUSPECT)
         examine(call, check, true);
     count_checked(check);
     if (check->verdict.harm > CUW_SUSPECT || check->verdict.cause == CUW_CAUSE_SELF_COPY)
@@ -216,7 +222,8 @@ static bool carry_out(cuw_call *call, const cuw_transfer *transfers, size_t coun
     return cuw_call_outcome(call, result);
 }
 
-/* What we cannot place is taken for the device's, which promises least. */
+/* Returns where an operand lies. Unidentified memory counts as device memory, because CUDA promises
+ * the least synchronisation for copies of that. */
 static cuw_attributes locate(const copy_check *check, int operand) {
     const cuw_address_info *info = &check->infos[operand];
     bool elsewhere =
@@ -306,7 +313,8 @@ __attribute__((noinline)) static void check_one(cuw_call *call, const cuw_transf
         begin(&copy, &check);
         if (carry_out(call, transfer, 1, real) && check.verdict.harm <= CUW_SUSPECT)
             end(call, &check, &copy);
-        else if (!call->result) /* its ranges cannot be trusted */
+        /* The ranges are invalid, so only record that the call may have waited for its stream. */
+        else if (!call->result)
             cuw_waits_note(call, &(cuw_wait){.stream = transfer->stream}, false);
     }
 }
@@ -335,11 +343,13 @@ bool cuw_check_node_blocks(cuw_call *call, const cuw_transfer *transfer) {
         check.infos[check.faulty].state == CUW_STATE_UNKNOWN)
         return true;
     report(call, &check);
-    /* A sub-block's memory is still there, and the graph's other work is not to be lost for it. */
+    /* The memory of a returned sub-block still exists, so the graph is launched anyway. Refusing
+     * would also drop the graph's other work. */
     return check.infos[check.faulty].block.root || cuw_call_outcome(call, CUW_RESULT_INVALID_VALUE);
 }
 
-/* A kernel of the graph may tell the host of its progress, so pinned memory is not watched. */
+/* Pinned memory is not watched here, because a kernel of the graph may signal its progress to the
+ * host, which may then use that memory legally. */
 void cuw_note_node(cuw_call *call, const cuw_transfer *transfer, cuw_stream stream,
                    cuw_epoch epoch) {
     for (int i = 0; i <= !transfer->is_fill; i++) {

@@ -1,3 +1,4 @@
+/* Retires the records of blocks that were freed, or lost in a reset, without our seeing it. */
 #include "ops/lookup.h"
 #include "allocator/layout.h"
 #include "base/process.h"
@@ -8,7 +9,9 @@
 #include "sync/streams.h"
 
 static void mark_lost(cuw_block *block, const cuw_stack *at) {
-    if (block->origin == CUW_ORIGIN_ORDERED) { /* it lives on, but we cannot check it any more */
+    /* A stream-ordered block outlives its context, but its red zone cannot be checked
+     * afterwards. */
+    if (block->origin == CUW_ORIGIN_ORDERED) {
         cuw_blocks_set_flags(block, 0, CUW_HAS_REDZONE);
         return;
     }
@@ -16,7 +19,8 @@ static void mark_lost(cuw_block *block, const cuw_stack *at) {
     if (!cuw_blocks_change(block, CUW_BLOCK_LOST))
         return;
     cuw_layout_refund(block);
-    if (block->layout == CUW_LAYOUT_FENCED) /* CUDA keeps it. Its addresses stay ours for good. */
+    /* A reset does not free a fenced block, so we unmap it. Its addresses stay reserved. */
+    if (block->layout == CUW_LAYOUT_FENCED)
         cuw_device->guard->fence_unmap(block->start, block->extent);
     else if (cuw_device->is_gpu && block->space == CUW_SPACE_DEVICE && !block->root)
         cuw_reserved_claim(block->start, block->extent);
@@ -34,7 +38,7 @@ void cuw_lookup_context_ended(cuw_call *call, uint32_t context) {
             mark_lost(&block, cuw_call_stack(call));
 }
 
-__attribute__((noinline)) static void settle(cuw_block block) {
+__attribute__((noinline)) static void retire_outdated(cuw_block block) {
     if (block.state != CUW_BLOCK_LIVE) {
         cuw_blocks_forget(&block);
         return;
@@ -51,7 +55,7 @@ __attribute__((noinline)) static void settle(cuw_block block) {
 cuw_address_info cuw_look_up(uintptr_t address, unsigned how) {
     cuw_address_info info;
     while ((info = cuw_address_find(address, how)).outdated)
-        settle(info.block);
+        retire_outdated(info.block);
     return info;
 }
 
@@ -59,7 +63,7 @@ void cuw_lookup_make_room(uintptr_t start, size_t bytes) {
     cuw_block block;
     CUW_EACH_BLOCK (&block, start, start + bytes)
         if (block.state == CUW_BLOCK_LIVE)
-            settle(block);
+            retire_outdated(block);
         else if (block.state == CUW_BLOCK_LOST && block.origin == CUW_ORIGIN_PLAIN &&
                  block.allocated_at->origin == CUW_MODULE_PROGRAM)
             cuw_count(CUW_COUNT_REUSED);
@@ -70,5 +74,5 @@ void cuw_lookup_confirm_all(void) {
     CUW_EACH_BLOCK (&block, 0, UINTPTR_MAX)
         if (block.state == CUW_BLOCK_LIVE && block.serial >= cuw_process.first_serial &&
             !cuw_address_is_intact(&block))
-            settle(block);
+            retire_outdated(block);
 }

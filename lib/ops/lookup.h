@@ -1,19 +1,21 @@
-/* Look-ups that bring the registry up to date with frees and resets that we did not see. */
+/* Address look-ups that also update the registry for frees and resets that were not intercepted. */
 #ifndef CUW_OPS_LOOKUP_H
 #define CUW_OPS_LOOKUP_H
 
 #include "core/address.h"
 #include "core/call.h"
 
-/* As cuw_address_find, but the answer is never outdated. */
+/* Like cuw_address_find, but retires outdated records and looks again. */
 CUW_SHARED cuw_address_info cuw_look_up(uintptr_t address, unsigned how);
 
-/* Settles the live records under an allocation that CUDA has just made, which must be outdated. */
+/* Retires the live records that overlap a new allocation. They must be outdated, because CUDA has
+ * just handed out their addresses. */
 void cuw_lookup_make_room(uintptr_t start, size_t bytes);
-/* Settles every live record whose memory is no longer there. */
+/* Retires every live record whose memory no longer exists. */
 void cuw_lookup_confirm_all(void);
 
-/* Marks the ended context's live blocks lost. `call` is null if the end was not seen. */
+/* Marks the live blocks of an ended context as lost. `call` is null if the call that ended the
+ * context was not intercepted. */
 void cuw_lookup_context_ended(cuw_call *call, uint32_t context);
 
 #endif

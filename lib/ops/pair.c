@@ -1,3 +1,4 @@
+/* Validates the two sides of a pair, and starts watching the pages of its host side. */
 #include "ops/pair.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -10,8 +11,9 @@
 #include "report/summary.h"
 #include <unistd.h>
 
-/* Where the addresses end that only the array uses. 0 if we would not see it freed. */
-static uintptr_t end_of_own(cuw_address_info *info, uintptr_t end) {
+/* Returns the end of the memory that only this array uses, including unused bytes behind it.
+ * Returns 0 if we would not see the array being freed. */
+static uintptr_t end_of_exclusive_range(cuw_address_info *info, uintptr_t end) {
     cuw_block *block = &info->block;
     const cuw_host_object *object = &info->object;
     if (object->on_heap && cuw_heap) {
@@ -23,7 +25,8 @@ static uintptr_t end_of_own(cuw_address_info *info, uintptr_t end) {
         return 0;
     if (end != block->base + block->bytes)
         return end;
-    if (!cuw_device->is_gpu) /* the simulator would check it with the CPU */
+    /* The simulator would verify the red zone with the CPU, and so touch a protected page. */
+    if (!cuw_device->is_gpu)
         cuw_blocks_set_flags(block, 0, CUW_HAS_REDZONE);
     return block->start + block->extent;
 }
@@ -32,7 +35,7 @@ static void watch(const cuw_region *host, cuw_address_info *info, uintptr_t devi
                   const cuw_block *block) {
     size_t page = (size_t)getpagesize();
     uintptr_t end = host->start + host->width, from = cuw_round_up(host->start, page),
-              to = cuw_min(end, cuw_round_down(end_of_own(info, end), page));
+              to = cuw_min(end, cuw_round_down(end_of_exclusive_range(info, end), page));
     if (from < to)
         cuw_watch_end(from, to - from);
     bool is_added =

@@ -1,4 +1,5 @@
-/* Arrays that a program keeps on both the host and the device. */
+/* Checks pairs for stale copies. A pair is an array that the program keeps both on the host and on
+ * the device. */
 #ifndef CUW_OPS_PAIR_H
 #define CUW_OPS_PAIR_H
 
@@ -7,10 +8,12 @@
 
 void cuw_check_pair(cuw_call *call, const cuw_operand *host, const cuw_operand *device);
 
-/* Lets host code use memory that may be a host side, and reports a stale read unless the access has
- * no stack. Safe in a signal handler. Returns as cuw_pairs_touch does. */
+/* Lifts the page protection for a host access to memory that may be the host side of a pair.
+ * Reports a stale read, unless the access has no stack. Returns whether a protection has changed,
+ * as cuw_pairs_touch does. This is safe in a signal handler. */
 bool cuw_check_pair_access(const cuw_access *access);
-/* The same for a library, which may go on using it if it `outlives_call`. */
+/* Like cuw_check_pair_access, for memory that is passed to a library. With `outlives_call`, the
+ * library may keep using the memory after the call has returned. */
 void cuw_check_pair_lent(const char *name, uintptr_t start, size_t bytes, bool only_reads,
                          bool outlives_call);
 

@@ -1,3 +1,4 @@
+/* Runs the checks before a reset, and afterwards finds out which contexts have ended. */
 #include "ops/reset.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -20,7 +21,7 @@ static bool note_context(const cuw_block *block, void *data) {
     return false;
 }
 
-/* The lowest context above `after` that has a block, or 0. */
+/* Returns the lowest context number above `after` that has a block, or 0. */
 static uint32_t next_context(uint32_t after) {
     context_search search = {after, 0};
     cuw_blocks_first(0, UINTPTR_MAX, note_context, &search, NULL);
@@ -44,7 +45,8 @@ void cuw_check_reset(cuw_call *call, const cuw_real_call *real) {
     for (uint32_t context = 0; (context = next_context(context));)
         if (!cuw_device->context_alive(context))
             cuw_lookup_context_ended(call, context);
-    uint32_t failed = cuw_fault_context(); /* which the loop has missed if it had no block */
+    /* The loop has missed a failed context that had no blocks. */
+    uint32_t failed = cuw_fault_context();
     if (failed && !cuw_device->context_alive(failed))
         cuw_lookup_context_ended(call, failed);
     cuw_waits_note(call, &(cuw_wait){.every_device = true}, false);

@@ -1,3 +1,4 @@
+/* Adds and removes the registry's records of device variables. */
 #include "ops/variables.h"
 #include "core/events.h"
 #include "ops/lookup.h"

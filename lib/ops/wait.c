@@ -1,3 +1,4 @@
+/* Updates the vector clocks after waits and ordering calls, and notifies the checkers. */
 #include "ops/wait.h"
 #include "base/locks.h"
 #include "core/events.h"
@@ -5,14 +6,14 @@
 #include "device/guard.h"
 #include "report/summary.h"
 
-/* Returns its argument. */
-static bool learnt(bool answer) {
+/* Tells the checkers that the order of work has changed. Returns its argument. */
+static bool announce_order(bool answer) {
     cuw_emit(&(cuw_event){.type = CUW_EVENT_ORDER_LEARNT});
     return answer;
 }
 
 void cuw_waits_ended(cuw_call *call, const cuw_clock *clock, bool certain) {
-    bool idle = learnt(cuw_streams_waited(clock, certain));
+    bool idle = announce_order(cuw_streams_waited(clock, certain));
     cuw_emit(&(cuw_event){CUW_EVENT_WAITED, call, .idle = idle});
 }
 
@@ -37,7 +38,7 @@ static cuw_result wait_like_free_in(uint32_t context) {
     cuw_streams_read_wait(&(cuw_wait){.context = context, .every_device = !context}, &clock);
     cuw_result result = cuw_device->guard->wait_like_free(context);
     /* After a failure, the real free that follows will wait. */
-    learnt(cuw_streams_waited(&clock, !result));
+    announce_order(cuw_streams_waited(&clock, !result));
     return result;
 }
 
@@ -56,7 +57,7 @@ cuw_result cuw_waits_like_free(uint32_t context, bool everywhere) {
 }
 
 bool cuw_order_wait_event(cuw_stream stream, const void *event) {
-    return learnt(cuw_streams_wait_event(stream, event));
+    return announce_order(cuw_streams_wait_event(stream, event));
 }
 
 void cuw_order_wait_stream(cuw_stream stream, cuw_stream earlier) {
@@ -66,23 +67,24 @@ void cuw_order_wait_stream(cuw_stream stream, cuw_stream earlier) {
     cuw_streams_event_destroyed(&event);
 }
 
-/* Counts a call that hides missing waits, unless it is only captured. Returns its argument. */
+/* Counts a call that may hide a missing wait, unless it is only captured. Returns its argument. */
 static bool count_unseen(bool is_enqueued) {
     if (is_enqueued && cuw_race_is_enabled())
         cuw_count(CUW_COUNT_UNSEEN_ORDER);
     return is_enqueued;
 }
 
-/* A call that may wait for something unknown may also tell the host, and is counted for that. */
+/* Only CUW_TELLS_HOST is counted. A call that may wait for unknown work may also signal the host,
+ * and is counted then. */
 bool cuw_order_unseen(cuw_stream stream, cuw_unseen_order order) {
-    bool is_enqueued = learnt(cuw_streams_unseen(stream, order));
+    bool is_enqueued = announce_order(cuw_streams_unseen(stream, order));
     return order == CUW_TELLS_HOST ? count_unseen(is_enqueued) : is_enqueued;
 }
 
 void cuw_order_tell_host(cuw_stream stream) {
-    learnt(cuw_streams_unseen(stream, CUW_TELLS_HOST));
+    announce_order(cuw_streams_unseen(stream, CUW_TELLS_HOST));
 }
 
 bool cuw_order_host_function(cuw_stream stream) {
-    return count_unseen(learnt(cuw_streams_host_function(stream)));
+    return count_unseen(announce_order(cuw_streams_host_function(stream)));
 }

@@ -1,3 +1,4 @@
+/* Validates the ranges of a comparison, runs it, and reports the first differences. */
 #include "ops/compare/compare.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -10,7 +11,7 @@
 
 enum { SEARCHED_BYTES = 4096 };
 
-static bool is_alone(const cuw_comparison *comparison) {
+static bool checks_one_array(const cuw_comparison *comparison) {
     return comparison->options.flags & CUW_NONFINITE_;
 }
 
@@ -23,7 +24,8 @@ static cuw_result fetch_values(const cuw_comparison *comparison, cuw_difference 
     return result;
 }
 
-/* The mismatch after `index`, which exists. One nearby is found without a second comparison. */
+/* Finds the next mismatch after `index`. It searches only a short distance, to avoid a second full
+ * comparison, and returns false if there is none that near. */
 __attribute__((noinline)) static bool find_next(const cuw_comparison *comparison, uint64_t index,
                                                 uint64_t *next) {
     unsigned char stages[2][SEARCHED_BYTES];
@@ -44,7 +46,8 @@ __attribute__((noinline)) static bool find_next(const cuw_comparison *comparison
     return statistics.mismatches;
 }
 
-/* Tells whether a kernel has made one of the listed values as a NaN or an infinity. */
+/* Finds the instruction that produced one of the listed values, if any of them is a NaN or an
+ * infinity that a kernel has made. */
 static bool find_birth(const cuw_comparison *comparison, const cuw_mismatch_facts *facts,
                        cuw_birth_facts *birth) {
     size_t bytes = cuw_type_bytes_(comparison->options.type);
@@ -109,7 +112,7 @@ static bool check_ranges(cuw_call *call, cuw_comparison *comparison) {
         return cuw_call_reject(call, CUW_KIND_WRONG_SPACE,
                                "the device's range of a comparison is pinned host memory");
     if (operands[0].region.start == operands[1].region.start &&
-        operands[0].region.pitch == operands[1].region.pitch && !is_alone(comparison))
+        operands[0].region.pitch == operands[1].region.pitch && !checks_one_array(comparison))
         warn(call, "a range with itself");
     return true;
 }

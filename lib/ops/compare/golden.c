@@ -1,3 +1,4 @@
+/* Writes the steps of golden series to .npy files, and compares arrays with those files. */
 #include "ops/compare/golden.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -18,12 +19,12 @@
 
 typedef struct {
     const char *name;
-    char folder[PATH_MAX];       /* absolute, so that a chdir does not move the series */
-    char draft[CUW_SERIES_PATH]; /* the folder for steps that replace an old series, or empty */
-    pid_t drafter;               /* the process that made the draft */
-    const char *obstacle;        /* why no step can be recorded or compared, or null */
+    char folder[PATH_MAX];       /* An absolute path, so that a chdir does not move the series. */
+    char draft[CUW_SERIES_PATH]; /* The folder for a replacement series, or empty. */
+    pid_t drafter;               /* The process that created the draft folder. */
+    const char *obstacle;        /* Why no step can be recorded or compared, or null. */
     _Atomic size_t steps, recorded_steps;
-    bool has_more; /* there are more files than steps so far */
+    bool has_more; /* The series has a file for the step after the latest one. */
     UT_hash_handle hh;
 } series;
 
@@ -49,8 +50,9 @@ static bool choose_folder(char folder[PATH_MAX]) {
                     given, rank < 0 ? 0 : rank) < PATH_MAX;
 }
 
-/* Prepares for the first step. Returns why the series cannot be used, or null. A series is one
- * run's: it is never continued, and an old one stays whole until the new one is. */
+/* Prepares for the first step. Returns why the series cannot be used, or null. A series always
+ * comes from a single run, so it is never appended to. An old series stays intact until its
+ * replacement is complete. */
 static const char *open_series(series *own) {
     if (!choose_folder(own->folder) || !cuw_series_finish_replacement(own->folder, own->name))
         return strerror(errno);
@@ -90,7 +92,8 @@ static const char *path_of(step *own, size_t number) {
     return cuw_series_step_path(own->path, *of->draft ? of->draft : of->folder, of->name, number);
 }
 
-/* With the extents that a report shows. False if they do not divide the elements. */
+/* Sets the file's type and shape, using the extents that a report shows. Returns false if the
+ * extents do not divide the number of elements. */
 static bool shape_array(const cuw_comparison *comparison, cuw_npy *array) {
     const cuw_compare_options *options = &comparison->options;
     size_t rest = cuw_bytes(comparison->count, cuw_max(options->rows, 1)), extents[3], rank = 0;
@@ -124,7 +127,8 @@ static bool write_values(cuw_call *call, const cuw_comparison *comparison, FILE 
     return is_written;
 }
 
-/* The file takes its name only once it is whole. Sets errno on failure. */
+/* Writes to a temporary file, which gets its final name only when complete. Sets errno on
+ * failure. */
 static bool write_file(cuw_call *call, step *own, const cuw_comparison *comparison) {
     char temporary[sizeof own->path + 32], buffer[256];
     cuw_text header = cuw_text_over(buffer, sizeof buffer);
@@ -178,7 +182,7 @@ static void compare_elements(cuw_call *call, const step *own, cuw_comparison *co
     cuw_check_compare(call, comparison, &(cuw_compare_result)CUW_COMPARE_RESULT_INIT);
 }
 
-/* The file has the array's shape, but keeps its elements in the other order. */
+/* Compares with a file that has the right shape, but the other element order (C or Fortran). */
 static void compare_reordered(cuw_call *call, const step *own, cuw_comparison *comparison,
                               const cuw_npy *array, const char *elements, size_t bytes) {
     char *reordered = cuw_heap_alloc(bytes);
@@ -191,7 +195,7 @@ static void compare_reordered(cuw_call *call, const step *own, cuw_comparison *c
     cuw_heap_free(reordered);
 }
 
-/* Adds why the file cannot be compared with, if it cannot. */
+/* Compares with the file's contents. If that is not possible, adds the reason to `why`. */
 static void compare_with(cuw_call *call, const step *own, cuw_comparison *comparison,
                          const char *file, size_t bytes, cuw_text *why) {
     cuw_npy recorded;
@@ -266,7 +270,8 @@ static void conclude_draft(const series *own, int exit_status) {
                                 .detail = strerror(errno), .label = own->name});
 }
 
-/* No series is ever removed, so one stays valid without the lock, which a report must not hold. */
+/* The caller may use the result without the lock, because no series is ever removed. That matters
+ * because a report must not be raised under the lock. */
 static series *series_after(const series *previous) {
     cuw_lock(CUW_LOCK_COMPARE);
     series *next = previous ? previous->hh.next : all_series;

@@ -1,3 +1,5 @@
+/* Implements the .npy header, which is a magic string, a version, a length and a Python
+ * dictionary. */
 #include "ops/compare/npy.h"
 #include <ctype.h>
 #include <cuwarden/detail/measure.h>
@@ -6,7 +8,7 @@
 #define MAGIC "\x93NUMPY"
 enum { MAGIC_BYTES = sizeof MAGIC - 1, ALIGNMENT = 64 };
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the files are");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the .npy files are little-endian");
 
 static const struct {
     const char *code, *name;
@@ -38,7 +40,7 @@ void cuw_npy_describe(cuw_text *text, const cuw_npy *array) {
     cuw_text_add(text, "%s", array->is_fortran && array->rank > 1 ? " in Fortran's order" : "");
 }
 
-/* Lists the extents in the order of the indices, without those of one element. */
+/* Lists the extents in index order, omitting those of size 1. Returns their number. */
 static size_t extents_of(const cuw_npy *array, size_t extents[CUW_NPY_DIMENSIONS]) {
     size_t count = 0;
     for (size_t i = 0; i < array->rank; i++) {
@@ -76,7 +78,7 @@ void cuw_npy_reorder(const cuw_npy *array, const char *from, char *to) {
     }
 }
 
-/* The rest of a Python dictionary, whose text ends with a null. */
+/* The parser's position in the null-terminated text of a Python dictionary. */
 typedef const char *cursor;
 
 static bool take(cursor *at, const char *word) {

@@ -1,3 +1,4 @@
+/* Cuts a comparison into pieces, which worker threads stage and scan. */
 #include "ops/compare/pipeline.h"
 #include "base/locks.h"
 #include "base/process.h"
@@ -6,14 +7,14 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-/* Up to here a download is quicker than a launch. */
+/* Up to this size, downloading the data is faster than launching a kernel. */
 #define SMALL (4 * CUW_KIB)
 
 typedef struct {
     const cuw_comparison *comparison;
-    uint32_t context; /* 0 if the host does it all */
+    uint32_t context; /* The context that scans, or 0 if the host does. */
     bool staged[2], uploaded[2];
-    size_t piece_count, piece_rows; /* the size of a piece */
+    size_t piece_count, piece_rows; /* The elements in a piece's row, and its number of rows. */
     size_t pieces_per_row, pieces;
     atomic_size_t next;
 } plan;
@@ -104,8 +105,8 @@ static void *work(void *data) {
     return NULL;
 }
 
-/* The copy engine reads pinned memory faster than a kernel or the host does. A copy may not span
- * two allocations. */
+/* The copy engine reads pinned memory faster than a kernel or the host does. The range must lie in
+ * one block, because CUDA refuses a copy that spans two allocations. */
 static bool is_worth_uploading(const cuw_address_info *info, const cuw_region *region) {
     return cuw_address_space(info) == CUW_SPACE_PINNED && region->rows == 1 &&
            region->width > 4 * (size_t)CUW_UPLOAD_BYTES &&

@@ -1,8 +1,9 @@
-/* Brings two arrays to one processor and counts their differences there.
+/* Brings two arrays to one processor, either a device or the host, and counts their differences
+ * there.
  *
- * A kernel reads its device's memory in place, and pinned memory unless it is large. Anything else
- * goes through pinned stages, which several threads fill, since one cannot copy at the speed of the
- * link. */
+ * The comparison kernel reads its own device's memory in place, and also pinned memory unless that
+ * is large. Other memory is copied piece by piece into pinned staging buffers. Several threads fill
+ * those buffers, because one thread cannot copy fast enough to saturate the link to the device. */
 #ifndef CUW_OPS_COMPARE_PIPELINE_H
 #define CUW_OPS_COMPARE_PIPELINE_H
 

@@ -1,3 +1,4 @@
+/* Names, lists and moves the files of golden series. series_files.h describes the protocol. */
 #include "ops/compare/series_files.h"
 #include <ctype.h>
 #include <dirent.h>
@@ -28,7 +29,8 @@ static char *join(char path[CUW_SERIES_PATH], const char *folder, const char *na
     return path;
 }
 
-/* Whether the entry is called NAME.NUMBER and the suffix. If so, this sets the number. */
+/* Returns whether the entry's name is NAME.NUMBER followed by the suffix, and if so sets
+ * `number`. */
 static bool is_numbered(const char *entry, const char *name, const char *suffix, size_t *number) {
     size_t length = strlen(name);
     char *end;
@@ -39,7 +41,7 @@ static bool is_numbered(const char *entry, const char *name, const char *suffix,
     return !strcmp(end, suffix);
 }
 
-/* One more than the highest step in the folder, or 0 if it has none. */
+/* Returns one more than the highest step in the folder, or 0 if the folder has no steps. */
 static size_t count_steps(const char *folder, const char *name) {
     size_t count = 0, step;
     DIR *listing = opendir(folder);
@@ -67,7 +69,7 @@ static bool remove_steps_from(const char *folder, const char *name, size_t first
     return removed;
 }
 
-/* A draft holds only steps, and perhaps the temporary file of one that a crash cut short. */
+/* A draft has no subfolders. It holds only steps, and perhaps a temporary file left by a crash. */
 static void remove_draft(const char *draft) {
     DIR *listing = opendir(draft);
     if (!listing)
@@ -89,15 +91,15 @@ static void remove_all_drafts(const char *folder, const char *name) {
         closedir(listing);
 }
 
-/* Process numbers repeat, so a run that crashed may have left a draft of the same name. */
+/* Process IDs are reused, so a run that crashed may have left a draft of the same name. */
 bool cuw_series_begin_draft(const char *folder, const char *name) {
     char draft[CUW_SERIES_PATH];
     remove_draft(cuw_series_draft_path(draft, folder, name));
     return !mkdir(draft, 0777);
 }
 
-/* The last step is moved last. So as long as anything is left to do, the folder of the new series
- * still tells how many steps that has. A missing file is one that has been moved already. */
+/* The last step is moved last, so the number of steps can be read from the ".new" folder until the
+ * work is done. A file that is missing there has already been moved. */
 bool cuw_series_finish_replacement(const char *folder, const char *name) {
     char fresh[CUW_SERIES_PATH], from[CUW_SERIES_PATH], to[CUW_SERIES_PATH];
     if (access(join(fresh, folder, name, ".new"), F_OK))

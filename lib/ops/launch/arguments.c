@@ -1,3 +1,5 @@
+/* Scans a launch's arguments for words that look like pointers, and looks them up in the
+ * registry. */
 #include "ops/launch/arguments.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -13,13 +15,15 @@ static uintptr_t word_at(const char *at) {
     return word;
 }
 
-/* Types are not known, so every aligned word that could be an address is taken for one. */
+/* The arguments' types are unknown, so every aligned word that could be an address counts as a
+ * pointer. `direct` means that the word is a whole parameter, and not part of a struct. */
 static bool may_be_pointer(uintptr_t word, bool direct) {
     const uintptr_t low = (uintptr_t)1 << 32, high = (uintptr_t)1 << 48;
     return direct ? !word || (word >= 0x400000 && word < high) : word - low < high - low;
 }
 
-/* A bit for each such word, of up to 64. A branch for each would often be mispredicted. */
+/* Returns a mask of the possible pointers among up to 64 words. A mask avoids a branch for each
+ * word, which would often be mispredicted. */
 static uint64_t find_pointers(const char *words, size_t bytes, bool direct) {
     uint64_t found = 0;
     for (size_t i = cuw_min(bytes / sizeof(uintptr_t), 64); i--;)
@@ -27,7 +31,7 @@ static uint64_t find_pointers(const char *words, size_t bytes, bool direct) {
     return found;
 }
 
-/* The end of a live block may be the start of a freed one. */
+/* A pointer just past the end of a live block is legal, even if a freed block starts there. */
 static bool ends_live_block(uintptr_t address) {
     cuw_block before;
     return cuw_blocks_innermost(address - 1, &before) && before.state == CUW_BLOCK_LIVE &&
@@ -36,13 +40,14 @@ static bool ends_live_block(uintptr_t address) {
 
 static bool is_stale(const cuw_examination *exam, const cuw_pointer_argument *argument,
                      const cuw_block *block) {
-    /* Others' structs have padding, with whatever was on the stack in it. */
+    /* A struct that a library passes may have padding, which holds leftovers from the stack. */
     if ((!argument->direct && exam->record.stack->origin != CUW_MODULE_PROGRAM) ||
         ends_live_block(argument->address) ||
         (!cuw_block_owns_addresses(block) && cuw_device->stream_capturing(exam->record.stream)))
         return false;
     cuw_address_info info = cuw_look_up(argument->address, 0);
-    /* This very kernel may have killed the context by now. */
+    /* CUDA may be unable to answer, because this same kernel may already have crashed the
+     * context. */
     return info.unanswered || info.state == CUW_STATE_FREED;
 }
 
@@ -72,7 +77,7 @@ static bool examine_pointer(cuw_examination *exam, cuw_pointer_argument argument
     argument.state = (uint8_t)find_block(exam, &argument, &block);
     bool known = argument.state != CUW_STATE_UNKNOWN;
     argument.serial = known ? block.serial : 0;
-    /* Half of the room is kept for pointers into blocks. */
+    /* Half of the record's slots are reserved for pointers into known blocks. */
     if (record->pointer_count < CUW_LAUNCH_POINTERS / (known ? 1 : 2))
         record->pointers[record->pointer_count++] = argument;
     else
@@ -87,7 +92,8 @@ static bool examine_pointer(cuw_examination *exam, cuw_pointer_argument argument
     return true;
 }
 
-/* Inlined, so that `visit` is. Returns false once that does. */
+/* Calls `visit` for each possible pointer, and returns false as soon as `visit` does. This is
+ * inlined so that `visit` is inlined too. */
 static inline __attribute__((always_inline)) bool
 each_pointer(cuw_examination *exam, const cuw_launch *launch,
              bool visit(cuw_examination *, cuw_pointer_argument)) {
@@ -118,8 +124,9 @@ static bool collect_pointer(cuw_examination *exam, cuw_pointer_argument argument
     return true;
 }
 
-/* Sets the serials and states, unless a pointer is more than a plain one into a live device block.
- * Programs often give one struct of all their arrays to kernel after kernel. */
+/* Sets the serial and the state of each pointer. Returns false unless every pointer lies in a live
+ * device block or in no block. The answers for the thread's previous launch are cached, because
+ * programs often pass one struct of all their arrays to kernel after kernel. */
 static bool identify_pointers(cuw_launch_record *record) {
     static _Thread_local struct {
         uint64_t version;
@@ -148,8 +155,9 @@ static bool identify_pointers(cuw_launch_record *record) {
     return true;
 }
 
-/* The usual launch has only live device blocks, and follows all work so far. The race checker then
- * reads its record later, and only if other work comes beside it. */
+/* The fast path for the usual launch, which uses only live device blocks and is ordered after all
+ * earlier work. No accesses are emitted for it. The race checker reads its record from the launch
+ * log later, and only if concurrent work appears. Returns whether the fast path applies. */
 static bool defer(cuw_examination *exam, const cuw_launch *launch) {
     return exam->follows_all && !cuw_pairs_any() && each_pointer(exam, launch, collect_pointer) &&
            identify_pointers(&exam->record);
@@ -157,7 +165,8 @@ static bool defer(cuw_examination *exam, const cuw_launch *launch) {
 
 void cuw_arguments_examine(cuw_examination *exam, const cuw_launch *launch, bool warns,
                            bool is_enqueued) {
-    exam->warns = warns && !cuw_mode()->sees_every_access; /* where its uses are seen */
+    /* The CPU executor reports the actual uses of a stale pointer instead. */
+    exam->warns = warns && !cuw_mode()->sees_every_access;
     exam->is_enqueued = is_enqueued;
     exam->has_pinned = exam->has_more = false;
     exam->record.symbol = launch->kernel->symbol;

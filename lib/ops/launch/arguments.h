@@ -1,4 +1,4 @@
-/* The pointers among a launch's arguments, and the blocks that they lie in. */
+/* Finds the pointers among a launch's arguments, and the blocks that they point into. */
 #ifndef CUW_OPS_LAUNCH_ARGUMENTS_H
 #define CUW_OPS_LAUNCH_ARGUMENTS_H
 
@@ -7,16 +7,19 @@
 /* One pass over a launch's arguments. */
 typedef struct {
     cuw_call *call;
-    /* The registry's, before the launch: by now another thread may have seen the kernel end, and
-     * freed its blocks. */
+    /* The registry's version before the launch. Arguments are examined after the launch, when
+     * another thread may already have seen the kernel end and freed its blocks. */
     uint64_t version;
     bool warns, is_enqueued;
-    bool follows_all;          /* other work, if it is enqueued */
-    bool has_pinned, has_more; /* pointers to blocks than the record holds */
+    /* The launch is ordered after all other work. Valid only if it is enqueued. */
+    bool follows_all;
+    bool has_pinned; /* An argument points into pinned memory. */
+    bool has_more;   /* There are more pointers into blocks than the record can hold. */
     cuw_launch_record record;
 } cuw_examination;
 
-/* Fills the record in but for its epoch, which is set if the launch `is_enqueued`. */
+/* Fills in the record, except for its epoch, which the caller must have set if `is_enqueued`. With
+ * `warns`, reports pointers into freed blocks. */
 void cuw_arguments_examine(cuw_examination *exam, const cuw_launch *launch, bool warns,
                            bool is_enqueued);
 

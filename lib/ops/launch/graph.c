@@ -1,3 +1,4 @@
+/* Applies the copies, allocations and frees of a graph's nodes at each launch on a GPU. */
 #include "ops/launch/graph.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -24,7 +25,8 @@ void cuw_graph_hide_own_blocks(const cuw_graph *graph) {
         }
 }
 
-/* Of the nodes for one address, as many allocate as free unless a block outlives a launch. */
+/* Returns the number of nodes that allocate at this address, minus the number that free it. That is
+ * 0 unless a block outlives a launch. */
 static int balance_at(const cuw_graph *graph, uintptr_t base) {
     int balance = 0;
     for (const cuw_graph_node *node = graph->nodes; node < graph->nodes + graph->count; node++)

@@ -1,3 +1,4 @@
+/* Keeps the blocks of graphs' allocation nodes in a ring buffer. */
 #include "ops/launch/graph_blocks.h"
 #include "base/locks.h"
 

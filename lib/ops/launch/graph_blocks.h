@@ -1,5 +1,6 @@
-/* The latest blocks that have become nodes of graphs on a GPU. They have no memory until a launch,
- * and share their addresses, so they only explain a transfer that CUDA has refused. */
+/* Remembers the most recent blocks of graphs' allocation nodes on a GPU. These blocks have no
+ * memory until a launch and may share addresses, so they stay out of the registry. They are used
+ * only to explain a transfer that CUDA has refused. */
 #ifndef CUW_OPS_LAUNCH_GRAPH_BLOCKS_H
 #define CUW_OPS_LAUNCH_GRAPH_BLOCKS_H
 

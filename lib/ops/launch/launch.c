@@ -1,3 +1,4 @@
+/* Runs the steps of a launch that all modes share. ops/launch/runners.h has the other steps. */
 #include "ops/launch/launch.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -19,7 +20,7 @@
 
 _Thread_local const char *cuw_launch_label;
 
-/* A launch has no result that a program must look at, so its refusal is easily missed. */
+/* Reports a refused launch. Programs easily miss that, because <<<...>>> returns no status. */
 static bool note_outcome(cuw_call *call, const cuw_launch *launch, cuw_result result) {
     enum { OUT_OF_RESOURCES = 701 };
     if (result && !call->is_explained && !cuw_result_is_fault(result) &&
@@ -42,7 +43,7 @@ void cuw_launch_count_skipped(cuw_call *call, const char *symbol) {
     cuw_emit(&(cuw_event){CUW_EVENT_KERNEL_SKIPPED, .call = call});
 }
 
-/* The driver only checks the launch, or captures it. */
+/* Handles a launch in a dry run, where the driver only validates or captures it. */
 static void skip(cuw_call *call, const cuw_launch *launch, const cuw_real_call *real) {
     if (!note_outcome(call, launch, real->run(real->arguments)) ||
         cuw_device->stream_capturing(launch->stream))
@@ -51,8 +52,9 @@ static void skip(cuw_call *call, const cuw_launch *launch, const cuw_real_call *
     cuw_streams_work(launch->stream, NULL);
 }
 
-/* Whether the kernel may signal the host and wait for it. On the CPU that is seen, and the host
- * waits to see it, so that its pages can then be watched. */
+/* Returns whether the kernel may signal the host through memory and wait for an answer. Under --cpu
+ * the executor observes such signals, so this waits for the kernel to find out. If the kernel does
+ * not signal, its pages can then be watched. */
 static bool may_signal(const cuw_examination *exam, const cuw_footprint *footprint) {
     if (!cuw_mode()->sees_every_access || !footprint ||
         !(exam->has_pinned || cuw_blocks_stats(CUW_SPACE_MANAGED).live_blocks))
@@ -72,7 +74,7 @@ static void announce(cuw_examination *exam, cuw_footprint *footprint, bool await
     if (!cuw_mode()->sees_every_access && !exam->follows_all && cuw_race_is_enabled())
         cuw_count(CUW_COUNT_CONCURRENT);
     if (!cuw_mode()->checks_every_bound && cuw_process.closing)
-        cuw_count(CUW_COUNT_LATE_LAUNCHES); /* the red zones have had their last check */
+        cuw_count(CUW_COUNT_LATE_LAUNCHES); /* The last check of red zones is over. */
     /* NCCL's kernels wait for each other. */
     if (may_signal(exam, footprint) || awaits_others ||
         !strncmp(record->stack->entry, "nccl", strlen("nccl"))) {
@@ -115,10 +117,10 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     if (runner->prepare)
         runner->prepare(&state);
     cuw_result result = runner->launch ? runner->launch(&state) : real->run(real->arguments);
-    bool is_guilty = cuw_launches_block && cuw_result_is_fault(result);
-    if (is_guilty)
+    bool has_caused_fault = cuw_launches_block && cuw_result_is_fault(result);
+    if (has_caused_fault)
         end_earlier_work();
-    bool enqueued = (!result || is_guilty) &&
+    bool enqueued = (!result || has_caused_fault) &&
                     cuw_streams_work_alone(launch->stream, &exam.record.epoch, &exam.follows_all);
     if (runner->collect)
         runner->collect(&state, result, enqueued ? &exam.record.epoch : NULL);

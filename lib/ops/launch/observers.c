@@ -1,3 +1,4 @@
+/* Chooses and creates the executor's observers, according to the options. */
 #include "ops/launch/observers.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"

@@ -1,3 +1,4 @@
+/* Defines the runner of each kernel mode. */
 #include "ops/launch/runners.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -41,7 +42,7 @@ static void prepare_both(cuw_launch_state *state) {
     prepare_instrumented(state);
 }
 
-/* If there was no replay, its step only counts the launch. */
+/* If there was no replay, collect_replayed only counts the launch. */
 static void collect_instrumented(cuw_launch_state *state, cuw_result result,
                                  const cuw_epoch *epoch) {
     collect_replayed(state, result, epoch);

@@ -1,3 +1,4 @@
+/* Validates the operands of a library call, and turns them into accesses for the checkers. */
 #include "ops/library/library_call.h"
 #include "base/kernel_mode.h"
 #include "checkers/fault/fault.h"
@@ -18,7 +19,7 @@ static bool lies_in_live_block(const cuw_region *region, cuw_block *block) {
            span <= block->bytes && region->start - block->base <= block->bytes - span;
 }
 
-/* Most operands are right, which needs no question to CUDA. */
+/* The fast path, which accepts most valid operands without querying CUDA. */
 static bool is_plainly_valid(const cuw_library_operand *operand) {
     const cuw_region *region = &operand->region;
     cuw_block block;
@@ -43,7 +44,9 @@ static cuw_cause in_words_of_library(cuw_cause cause) {
     }
 }
 
-/* A graph's own blocks have addresses before they have memory. */
+/* Returns whether a device operand that failed its check may still be legal. Some devices can use
+ * pageable memory, and a block that a captured graph allocates has an address before it has
+ * memory. */
 static bool is_excused(const cuw_library_call *library, const cuw_address_info *info) {
     if (info->state == CUW_STATE_UNKNOWN && info->readable)
         return library->can_use_pageable();

@@ -1,5 +1,5 @@
-/* The checks of a call of cuBLAS or another of NVIDIA's libraries. Such a call is a launch whose
- * accesses are written down. */
+/* Checks a call of cuBLAS or another NVIDIA library. The call is treated as a kernel launch whose
+ * accesses are known in advance from its list of operands. */
 #ifndef CUW_OPS_LIBRARY_LIBRARY_CALL_H
 #define CUW_OPS_LIBRARY_LIBRARY_CALL_H
 
@@ -10,23 +10,26 @@ enum {
     CUW_OPERAND_IS_READ = 1,
     CUW_OPERAND_IS_WRITTEN = 2,
     CUW_OPERAND_IS_UPDATED = CUW_OPERAND_IS_READ | CUW_OPERAND_IS_WRITTEN,
-    /* It is written, but its old values may count or remain, as in the other half of a triangle. */
+    /* The operand is written, but its old values may be used or left in place, as in the other half
+     * of a triangular matrix. */
     CUW_OPERAND_MAY_BE_UPDATED = 4 | CUW_OPERAND_IS_WRITTEN,
     CUW_OPERAND_IS_PARTLY_UPDATED = CUW_OPERAND_MAY_BE_UPDATED | CUW_OPERAND_IS_READ,
-    /* It is written with values that mean nothing afterwards. */
+    /* The operand is written with values that are meaningless afterwards. */
     CUW_OPERAND_IS_SCRATCH = 8 | CUW_OPERAND_IS_WRITTEN,
     CUW_OPERAND_IS_DESTROYED = CUW_OPERAND_IS_SCRATCH | CUW_OPERAND_IS_READ
 };
 
 typedef struct {
-    const char *name; /* of the parameter, as are those of the sizes */
+    const char *name; /* The name of the library's parameter. */
     cuw_region region;
     uint8_t effect;
-    uint8_t float_bytes; /* of each real number in it; or 0 if it has none that we follow */
+    /* The size of each real number in the operand, or 0 if it has none that we track. */
+    uint8_t float_bytes;
     bool is_on_host;
-    bool is_index; /* It is the result of a search, and so depends on all of the input. */
+    bool is_index; /* The operand is the result of a search, and so depends on the whole input. */
     bool has_gaps; /* The region also holds bytes between the operand's elements. */
-    /* The arguments that its extent comes from. One without a name is left out. */
+    /* The arguments that determine the operand's extent, for reports. Entries without a name are
+     * unused. */
     struct cuw_library_size {
         const char *name;
         int64_t value;
@@ -38,17 +41,18 @@ typedef struct {
     size_t count;
     const cuw_library_operand *operands;
     bool blocks; /* The host waits for the result. */
-    /* Tells whether the device can use pageable memory. It is asked only if it is given some. */
+    /* Returns whether the device can use pageable memory. It is called only for a pageable
+     * operand. */
     bool (*can_use_pageable)(void);
-    /* It is set before the call is made, unless the call is captured. */
+    /* Receives the call's epoch before the real call is made, unless the call is captured. */
     cuw_epoch *epoch;
 } cuw_library_call;
 
-/* Reports the first operand that is not valid, and returns whether there is none. */
+/* Reports the first invalid operand. Returns true if all operands are valid. */
 CUW_SHARED bool cuw_check_library_operands(cuw_call *call, const cuw_library_call *library);
 
-/* Tells the checkers of the call and its accesses, and makes it. Returns the library's status. In a
- * dry run it also counts the call as a skipped launch. */
+/* Tells the checkers of the call's accesses, makes the call, and returns the library's status. In a
+ * dry run, the call is also counted as a skipped launch. */
 CUW_SHARED int cuw_check_library_work(cuw_call *call, const cuw_library_call *library,
                                       const cuw_real_call *real);
 

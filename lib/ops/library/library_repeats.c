@@ -1,3 +1,4 @@
+/* Remembers the current series of library calls. library_repeats.h describes the algorithm. */
 #include "ops/library/library_repeats.h"
 #include "base/locks.h"
 #include "base/options/options.h"
@@ -20,7 +21,7 @@ typedef struct {
 static struct {
     pthread_t thread;
     cuw_stream stream;
-    uint64_t version; /* after its latest call */
+    uint64_t version; /* The value of current_version() after the latest checked call. */
     size_t length;
     remembered_call latest[REMEMBERED_CALLS];
 } series;
@@ -45,7 +46,8 @@ static bool is_in_series(const cuw_library_key *key) {
     return false;
 }
 
-/* --pinpoint checks after every call, and a watched host array may change between two calls. */
+/* The short path is off under --pinpoint, which checks after every call, and while there are pairs,
+ * because a watched host array may change between two calls. */
 bool cuw_library_call_repeats(cuw_library_key *key) {
     CUW_ASSERT(key->count <= CUW_MOST_LIBRARY_ARGUMENTS);
     cuw_lock(CUW_LOCK_ORDER);

@@ -1,3 +1,5 @@
+/* Opens a library call's operands in the simulator, runs the computation and updates the
+ * checkers. */
 #include "ops/library/library_results.h"
 #include "base/heap.h"
 #include "checkers/race/watch.h"
@@ -7,7 +9,8 @@
 #include "ops/library/library_shadow.h"
 #include "registry/blocks.h"
 
-/* The call has ended, but the host does not know that until it waits. */
+/* The computation has finished, but the program cannot know that until it waits. So the operand is
+ * watched for host accesses until then. */
 static void watch_operand(const cuw_library_job *job, const cuw_library_operand *operand) {
     cuw_block block;
     if (!job->epoch.tick || operand->has_gaps || !cuw_race_is_enabled() ||
@@ -33,7 +36,8 @@ static bool can_reach_operands(const cuw_library_job *job) {
     return true;
 }
 
-/* OpenBLAS's threads must not meet a protected page. */
+/* Finds each operand's host address. Ends the watches on the operands, because OpenBLAS's threads
+ * must not touch a protected page. Returns false if an operand has been freed. */
 static bool open_operands(const cuw_library_job *job, uintptr_t *hosts) {
     for (size_t i = 0; i < job->count; i++) {
         const cuw_region *region = &job->operands[i].region;

@@ -4,8 +4,9 @@
 
 #include "ops/library/library_call.h"
 
-/* `hosts` has the address on the host of each operand's start. The function returns null, or else
- * lasting words that say which index is out of range or what is not provided. */
+/* Computes a call's result. `hosts` holds the host address of each operand. Returns null on
+ * success, or else a message that names the index that is out of range or the unsupported feature.
+ * The message must stay valid for the rest of the run. */
 typedef const char *cuw_library_computation(const void *arguments, const uintptr_t *hosts);
 
 typedef struct {
@@ -17,13 +18,12 @@ typedef struct {
     const cuw_library_operand *operands;
     cuw_kind kind_of_failure;
     cuw_stream stream;
-    cuw_epoch epoch; /* It is zero in a graph. */
+    cuw_epoch epoch; /* Zero if the call is a node of a graph. */
     int device;
 } cuw_library_job;
 
-/* Runs when the call's stream has come to it. If an operand has been freed by then, it does
- * nothing.
- */
+/* Runs the computation when the stream reaches the call. If an operand has been freed by then, this
+ * reports the fault instead. */
 CUW_SHARED void cuw_library_job_run(const cuw_library_job *job);
 
 #endif

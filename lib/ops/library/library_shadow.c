@@ -1,3 +1,4 @@
+/* Propagates undefined and non-finite values from a library call's inputs to its outputs. */
 #include "ops/library/library_shadow.h"
 #include "checkers/uninit/values.h"
 #include "device/jobs.h"
@@ -5,7 +6,7 @@
 #include "ptx/execute/lanes/scalars.h"
 #include "ptx/execute/memory/shadow.h"
 
-/* Pinned and managed memory lie at their own addresses, and have no shadow. */
+/* Pinned and managed memory have no shadow. Their host address equals their device address. */
 static bool has_shadow(const cuw_library_operand *operand, uintptr_t host) {
     return cuw_sim_has_shadow() && host && host != operand->region.start;
 }
@@ -60,7 +61,7 @@ static void pass_on(uintptr_t host, unsigned bytes, cuw_library_origins from, bo
     bool is_double = bytes == sizeof(double);
     double value = load_real(host, bytes);
     cuw_undefined old = cuw_shadow_load(host, bytes), fresh = {0};
-    /* The fill in a part that the call has left alone is still only unwritten. */
+    /* An element that the call has left untouched stays marked as unwritten, not as computed. */
     if (is_partial && old.bits && !old.origin && *(const uint32_t *)host == CUW_WORD_UNWRITTEN)
         return;
     if (from.undefined && isnan(value))
@@ -94,7 +95,7 @@ static void note_output(const cuw_library_operand *operand, uintptr_t host,
     }
 }
 
-/* The host sees this output without a download. */
+/* Checks an output that the host can read without a download, and reports it if it is undefined. */
 static void check_visible_output(const cuw_library_job *job, const cuw_library_operand *operand,
                                  uint32_t origin) {
     const cuw_region *region = &operand->region;

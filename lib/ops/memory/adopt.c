@@ -1,3 +1,4 @@
+/* Adds and releases the registry's records of adopted blocks. */
 #include "ops/memory/adopt.h"
 #include "base/options/options.h"
 #include "core/events.h"

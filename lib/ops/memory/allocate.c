@@ -1,3 +1,5 @@
+/* Runs the steps of an allocation: plan the layout, get the memory, arm it, record it, and notify
+ * the checkers. */
 #include "ops/memory/allocate.h"
 #include "allocator/check.h"
 #include "allocator/layout.h"
@@ -44,7 +46,8 @@ static cuw_block describe(cuw_call *call, const cuw_allocation_arguments *reques
     int device = 0;
     cuw_device->get_device(&device);
     bool mapped = memory->space == CUW_SPACE_PINNED && memory->cuda_flags & CUW_HOST_MAPPED;
-    /* What others carve out of their pools is not new when their users get it. */
+    /* Only the program's own blocks are filled. A library or framework reuses its blocks as pools,
+     * so their memory is not fresh when its users get it. */
     bool filled = cuw_options.fill && !request->zero && !memory->registered &&
                   memory->space != CUW_SPACE_MANAGED && stack->origin == CUW_MODULE_PROGRAM;
     return (cuw_block){
@@ -72,7 +75,8 @@ static void leave_unmarked(cuw_block *block) {
     block->flags &= (uint8_t) ~(CUW_HAS_REDZONE | CUW_HAS_FILL);
 }
 
-/* If memory is short, first the quarantine gives way and then the padding. */
+/* Gets the block's memory. If memory is short, this first drains the quarantine, and then tries
+ * layouts with less padding. */
 static cuw_result obtain(const cuw_allocation_arguments *request, cuw_block *block,
                          cuw_layout best) {
     for (;; best = (cuw_layout)(block->layout - 1)) {
@@ -86,7 +90,8 @@ static cuw_result obtain(const cuw_allocation_arguments *request, cuw_block *blo
             return result;
     }
     cuw_attributes attributes = {0};
-    if (block->space == CUW_SPACE_DEVICE && !request->memory.ordered) /* it can lie nowhere else */
+    /* A plain device block is always on the current device, so only its id is needed. */
+    if (block->space == CUW_SPACE_DEVICE && !request->memory.ordered)
         cuw_device->identify(block->start, &attributes.id);
     else
         cuw_device->query(block->start, &attributes);
@@ -95,7 +100,8 @@ static cuw_result obtain(const cuw_allocation_arguments *request, cuw_block *blo
     block->context = cuw_device->context();
     if (attributes.space != CUW_SPACE_PAGEABLE &&
         (attributes.device != block->device || attributes.space != block->space)) {
-        cuw_layout_refund(block); /* from a pool that lies elsewhere */
+        /* The block came from a pool on another device or in another space. */
+        cuw_layout_refund(block);
         leave_unmarked(block);
         block->device = (int16_t)attributes.device;
         block->space = (uint8_t)attributes.space;
@@ -117,7 +123,8 @@ static cuw_result zero(const cuw_memory *memory, const cuw_block *block) {
     return result || memory->ordered ? result : cuw_device->stream_synchronize(fill.stream);
 }
 
-/* No check may see the zones before they are armed. */
+/* Other threads must not check the red zones before they are armed. So the block is recorded after
+ * the arming, or without CUW_HAS_REDZONE until the arming is queued. */
 bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
     if (!block->root)
         cuw_lookup_make_room(block->start, block->extent);
@@ -138,8 +145,9 @@ bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
     return true;
 }
 
-/* An empty block of our own comes first in each context. Its red zone guards the front of the
- * program's first block, and it keeps CUDA from unmapping the memory that dummy allocations use. */
+/* Allocates an empty internal block before the first block of each context. Its red zone guards the
+ * front of the program's first block. It also keeps CUDA from unmapping the memory of the dummy
+ * allocations with which the backend imitates the wait of a free. */
 static void place_sentinel(const cuw_call *call, const cuw_block *first) {
     static _Atomic uint32_t placed[64];
     if (first->space != CUW_SPACE_DEVICE || first->origin != CUW_ORIGIN_PLAIN ||
@@ -148,7 +156,7 @@ static void place_sentinel(const cuw_call *call, const cuw_block *first) {
     uint32_t context = cuw_device->context();
     size_t unused;
     if (!context && call->is_api &&
-        !cuw_device->memory_info(&unused, &unused)) /* which starts one */
+        !cuw_device->memory_info(&unused, &unused)) /* This query creates the context. */
         context = cuw_device->context();
     if (!context || atomic_exchange(&placed[context % CUW_COUNT(placed)], context) == context)
         return;
@@ -208,22 +216,23 @@ static void announce(cuw_call *call, const cuw_block *block, cuw_stream stream) 
 static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
     const cuw_memory *memory = &request->memory;
     cuw_stream stream = memory->ordered ? memory->stream : NULL;
-    /* What is allocated during a capture is the graph's, at each of its launches. */
-    bool graphs = stream && cuw_device->stream_capturing(stream);
+    /* A block that is allocated during stream capture belongs to the graph, which allocates it at
+     * each launch. */
+    bool is_captured = stream && cuw_device->stream_capturing(stream);
     cuw_block block = describe(call, request);
     if (cuw_capacity_refuses(&block))
         return fail(call, request, CUW_RESULT_NO_MEMORY);
-    if (memory->registered) /* CUDA cannot pin a protected page */
+    if (memory->registered) /* CUDA cannot pin a protected page. */
         cuw_check_pair_lent(call->name, (uintptr_t)request->host, request->bytes, false, false);
     place_sentinel(call, &block);
-    cuw_result result = obtain(request, &block, graphs ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);
+    cuw_result result = obtain(request, &block, is_captured ? CUW_LAYOUT_BARE : CUW_LAYOUT_FENCED);
     if (result)
         return fail(call, request, result);
     if (request->zero)
         result = zero(memory, &block);
-    bool recorded = !result && !graphs && cuw_allocate_record(&block, stream);
+    bool recorded = !result && !is_captured && cuw_allocate_record(&block, stream);
     /* An unrecorded block can be handed out only if a plain free can release it. */
-    if (!result && !recorded && !graphs && (call->is_api || block.layout == CUW_LAYOUT_FENCED))
+    if (!result && !recorded && !is_captured && (call->is_api || block.layout == CUW_LAYOUT_FENCED))
         result = CUW_RESULT_NO_MEMORY;
     if (result) {
         give_back(memory, &block);
@@ -231,9 +240,9 @@ static void *allocate(cuw_call *call, const cuw_allocation_arguments *request) {
     }
     if (recorded)
         announce(call, &block, stream);
-    else if (!graphs || cuw_mode()->is_on_gpu) /* The simulator tells of it at each launch. */
+    else if (!is_captured || cuw_mode()->is_on_gpu) /* The simulator records it at each launch. */
         cuw_count(CUW_COUNT_UNRECORDED);
-    if (graphs)
+    if (is_captured)
         cuw_graph_blocks_add(call, block.base, block.bytes);
     return (void *)block.base;
 }

@@ -1,4 +1,4 @@
-/* The way of every new block into the registry. */
+/* Allocates blocks with their padding, and records them in the registry. */
 #ifndef CUW_OPS_MEMORY_ALLOCATE_H
 #define CUW_OPS_MEMORY_ALLOCATE_H
 
@@ -7,26 +7,28 @@
 typedef struct cuw_allocation_arguments {
     cuw_memory memory;
     size_t bytes;
-    size_t alignment; /* a power of two, or 0 */
+    size_t alignment; /* A power of two, or 0. */
     size_t row_bytes;
-    const char *label; /* lasting, or null */
-    uint64_t born;     /* of the block that this one continues, or 0 */
+    const char *label; /* A string that stays valid for the rest of the run, or null. */
+    uint64_t born;     /* For a reallocation, the `born` of the old block; else 0. */
     uint32_t owner;
     bool zero, kept;
-    uintptr_t pool; /* CUDA's that the call names, or 0 */
-    void *host;     /* the memory to register */
-    /* The real call, or null for the backend's. It may be asked for more bytes, and repeatedly. */
+    uintptr_t pool; /* The CUDA memory pool that the call names, or 0. */
+    void *host;     /* The host memory to register. */
+    /* Makes the real allocation, or is null to use the backend. It may be called more than once,
+     * and for more than `bytes`. */
     cuw_result (*acquire)(const void *arguments, size_t bytes, void **ptr);
     const void *arguments;
 } cuw_allocation_arguments;
 
-/* Returns the block, or null with the cause in `call`. */
+/* Returns the program's pointer, or null with the cause of any failure in `call`. */
 CUW_SHARED void *cuw_check_allocate(cuw_call *call, const cuw_allocation_arguments *request);
 
-/* Arms a block and records it, which sets its serial. With a stream, the arming is queued there. */
+/* Fills the block's red zones and records the block, which sets its serial. If `stream` is set, the
+ * fill is queued in that stream. Returns false if memory has run out. */
 bool cuw_allocate_record(cuw_block *block, cuw_stream stream);
 
-/* Makes the allocation one of `height` rows of `width` bytes. Returns the pitch. */
+/* Sizes the request for `height` pitched rows of `width` bytes. Returns the pitch. */
 static inline size_t cuw_allocation_rows(cuw_allocation_arguments *request, size_t width,
                                          size_t height) {
     size_t pitch = cuw_round_up(width, CUW_PITCH_UNIT);

@@ -1,3 +1,4 @@
+/* Retries and refuses allocations, and corrects the amounts of memory that CUDA reports. */
 #include "ops/memory/capacity.h"
 #include "allocator/layout.h"
 #include "allocator/quarantine.h"

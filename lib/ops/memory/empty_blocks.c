@@ -1,3 +1,4 @@
+/* Keeps a hash table of the addresses that have empty sub-blocks. */
 #include "ops/memory/empty_blocks.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -11,7 +12,7 @@ typedef struct {
 
 static place *places; /* under CUW_LOCK_REGISTRY */
 
-/* Leaves the lock held. */
+/* Returns with CUW_LOCK_REGISTRY held. */
 static place *lock_and_find(uintptr_t base) {
     place *found;
     cuw_lock(CUW_LOCK_REGISTRY);

@@ -1,3 +1,5 @@
+/* Runs the steps of a free: validate the pointer, claim the record, verify the red zones, and then
+ * quarantine or release the block. */
 #include "ops/memory/free.h"
 #include "allocator/check.h"
 #include "allocator/layout.h"
@@ -18,10 +20,12 @@
 static cuw_verdict judge(const cuw_free_arguments *request, cuw_address_info *info) {
     uintptr_t address = (uintptr_t)request->ptr;
     *info = cuw_look_up(address, CUW_ROOT_ONLY | (cuw_process.sees_all ? 0 : CUW_CONFIRM));
-    /* A graph's block is freed when the graph runs, and may have taken a freed block's address. */
-    bool may_be_graphs = info->state == CUW_STATE_FREED ? !cuw_block_owns_addresses(&info->block)
-                                                        : info->block.flags & CUW_IS_ADOPTED;
-    if (request->how == CUW_RELEASE_ASYNC && may_be_graphs &&
+    /* A captured free takes effect only when the graph runs, and a graph's block may reuse the
+     * address of a freed block. So such a free cannot be checked here. */
+    bool may_belong_to_graph = info->state == CUW_STATE_FREED
+                                   ? !cuw_block_owns_addresses(&info->block)
+                                   : info->block.flags & CUW_IS_ADOPTED;
+    if (request->how == CUW_RELEASE_ASYNC && may_belong_to_graph &&
         cuw_device->stream_capturing(request->stream))
         *info = (cuw_address_info){.unanswered = true};
     cuw_verdict verdict = cuw_diagnose_free(request->how, address, info);
@@ -72,9 +76,10 @@ static void restore(cuw_block *block) {
         cuw_blocks_change(block, CUW_BLOCK_LIVE);
 }
 
-/* Checks the block's zones and, if it is to be held, poisons it. Returns whether it can be: not if
- * the device could not be waited for, as the real free will do. */
-static bool retire(cuw_call *call, cuw_stream stream, cuw_block *block, bool holdable) {
+/* Verifies the block's red zones, and poisons the block if it is `holdable`. Returns whether the
+ * block can be quarantined. It cannot be if waiting for the device has failed, because the real
+ * free must then do that wait. */
+static bool verify_and_poison(cuw_call *call, cuw_stream stream, cuw_block *block, bool holdable) {
     bool fenced = block->layout == CUW_LAYOUT_FENCED, poisoned;
     bool poisons = holdable && block->flags & CUW_HAS_REDZONE && !fenced;
     cuw_redzone_task task = poisons ? CUW_REDZONE_POISON : CUW_REDZONE_VERIFY;
@@ -94,10 +99,10 @@ static bool retire(cuw_call *call, cuw_stream stream, cuw_block *block, bool hol
     return holdable;
 }
 
-/* Its addresses stay reserved while it is held, so that the hardware stops any use. */
+/* Unmaps a fenced block. Its addresses stay reserved during the quarantine, so any use faults. */
 static cuw_result free_fenced(cuw_call *call, cuw_stream stream, cuw_block *block) {
     cuw_result result = CUW_RESULT_OK;
-    if (!retire(call, stream, block, true) && !cuw_process.closing)
+    if (!verify_and_poison(call, stream, block, true) && !cuw_process.closing)
         result = cuw_device->synchronize();
     cuw_redzone_barrier();
     cuw_device->guard->fence_unmap(block->start, block->extent);
@@ -117,8 +122,10 @@ static void announce(cuw_call *call, cuw_stream stream, const cuw_block *block) 
     cuw_emit(&(cuw_event){CUW_EVENT_FREEING, call, .block = block});
 }
 
-/* The record must stop claiming the address before CUDA can hand that out. */
-static cuw_result free_ours(cuw_call *call, const cuw_free_arguments *request, cuw_block *block) {
+/* Frees a block that the registry holds. The record must give up the address before the real free,
+ * because CUDA may hand that address to another thread at once. */
+static cuw_result free_recorded(cuw_call *call, const cuw_free_arguments *request,
+                                cuw_block *block) {
     cuw_stream stream = request->how == CUW_RELEASE_ASYNC ? request->stream : NULL;
     cuw_layout_refund(block);
     announce(call, stream, block);
@@ -127,19 +134,20 @@ static cuw_result free_ours(cuw_call *call, const cuw_free_arguments *request, c
         return free_fenced(call, stream, block);
     bool holdable = cuw_quarantine_fits(block) && (block->origin == CUW_ORIGIN_ORDERED || !stream);
     if (block->origin != CUW_ORIGIN_REGISTERED && !cuw_process.closing &&
-        retire(call, stream, block, holdable) && cuw_blocks_change(block, CUW_BLOCK_QUARANTINED) &&
-        cuw_quarantine_hold(call, block))
+        verify_and_poison(call, stream, block, holdable) &&
+        cuw_blocks_change(block, CUW_BLOCK_QUARANTINED) && cuw_quarantine_hold(call, block))
         return CUW_RESULT_OK;
     cuw_blocks_change(block, CUW_BLOCK_RELEASED);
     cuw_redzone_barrier();
     cuw_result result = carry_out(request, (cuw_space)block->space, block->start);
-    /* When CUDA itself is past helping, the program has still done its part. */
+    /* If CUDA is unloading or the context has crashed, the block still counts as freed. */
     if (result && result != CUW_RESULT_UNLOADING && !cuw_result_is_fault(result))
         restore(block);
     return result;
 }
 
-/* Of two threads that free one block, the second finds it freed. */
+/* Validates the free and marks the record as being freed. If two threads free the same block, only
+ * one succeeds, and the other sees a double free. */
 static cuw_verdict claim(cuw_call *call, const cuw_free_arguments *request,
                          cuw_address_info *info) {
     for (;;) {
@@ -157,7 +165,7 @@ void cuw_check_free(cuw_call *call, const cuw_free_arguments *request) {
     cuw_verdict verdict = request->ptr ? claim(call, request, &info) : (cuw_verdict){0};
     cuw_result result = CUW_RESULT_INVALID_VALUE;
     if (!verdict.harm && info.state == CUW_STATE_LIVE)
-        result = free_ours(call, request, &info.block);
+        result = free_recorded(call, request, &info.block);
     else if (verdict.harm != CUW_HARMFUL && (!request->owner || !verdict.harm))
         result = carry_out(request, cuw_address_space(&info), (uintptr_t)request->ptr);
     if (verdict.harm && (result == CUW_RESULT_INVALID_VALUE || result == CUW_RESULT_NOT_REGISTERED))

@@ -1,3 +1,4 @@
+/* Reports frees by the host's heap of memory that CUDA has allocated or registered. */
 #include "ops/memory/host_free.h"
 #include "checkers/stale/pairs.h"
 #include "core/events.h"

@@ -1,3 +1,4 @@
+/* Handles the blocks that are left over when their owner ends. */
 #include "ops/memory/owner.h"
 #include "checkers/leak/leak.h"
 #include "ops/lookup.h"
@@ -23,7 +24,7 @@ void cuw_owner_end(cuw_call *call, uint32_t owner, cuw_leftovers leftovers) {
         cuw_leaks_report(&(cuw_leak_scope){CUW_LEAKS_OF_OWNER, .owner = owner},
                          cuw_call_stack(call))) {
         call->status = CUW_ERROR_LEAK;
-        EACH_OWNED (block, UINTPTR_MAX) /* so that each is reported once */
+        EACH_OWNED (block, UINTPTR_MAX) /* This keeps each leak from being reported again. */
             cuw_blocks_set_flags(&block, CUW_IS_KEPT, 0);
     }
     cuw_owners_remove(owner);

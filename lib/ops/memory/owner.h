@@ -1,4 +1,4 @@
-/* The end of an owner. */
+/* Ends an owner, and frees or reports the blocks that it still holds. */
 #ifndef CUW_OPS_MEMORY_OWNER_H
 #define CUW_OPS_MEMORY_OWNER_H
 

@@ -1,3 +1,4 @@
+/* Records and checks the carving, return and resizing of sub-blocks. */
 #include "ops/memory/pool.h"
 #include "allocator/check.h"
 #include "allocator/pending.h"
@@ -16,7 +17,8 @@ static bool is_live(const cuw_block *block, void *unused) {
     return block->state == CUW_BLOCK_LIVE;
 }
 
-/* Whether the range is free of the live sub-blocks of any pool at its depth. */
+/* Returns whether the new sub-block overlaps no live sub-block at the same depth, of any pool.
+ * Reports an overlap. */
 static bool is_vacant(cuw_call *call, const cuw_block *block) {
     uintptr_t key = cuw_block_key(block);
     cuw_block other;
@@ -27,7 +29,8 @@ static bool is_vacant(cuw_call *call, const cuw_block *block) {
     return false;
 }
 
-/* Moves down to the deepest live sub-block of another pool that holds all of the range. */
+/* Replaces `parent` with the deepest live sub-block of another pool that contains the whole
+ * range. */
 static void find_parent(cuw_block *parent, const cuw_sub_block *sub, size_t extent) {
     for (cuw_block inner; cuw_blocks_holding(cuw_key_at(sub->base, parent->depth + 1U), &inner) &&
                           inner.state == CUW_BLOCK_LIVE && inner.owner != sub->pool &&
@@ -53,7 +56,8 @@ static cuw_block cut_from(const cuw_block *parent, uintptr_t base, size_t bytes)
                        .depth = (uint8_t)(parent->depth + 1)};
 }
 
-/* False if the range lies in no live block. */
+/* Finds the block that a sub-block is carved from. Reports a fault and returns false if the range
+ * lies in no live block, or if pools are nested too deeply. */
 static bool find_arena(cuw_call *call, const cuw_sub_block *sub, cuw_block *parent) {
     size_t extent = cuw_add(sub->bytes, sub->room);
     cuw_use use = {"a sub-block", "pointer", "reaches", .root_only = true,
@@ -92,13 +96,14 @@ void cuw_pools_carve(cuw_call *call, const cuw_sub_block *sub) {
         cuw_call_outcome(call, CUW_RESULT_NO_MEMORY);
         return;
     }
-    cuw_blocks_set_flags(&block, parent.flags & CUW_HAS_FILL, 0); /* which arming would write */
+    /* The flag is inherited only after the arming, which would otherwise write the fill again. */
+    cuw_blocks_set_flags(&block, parent.flags & CUW_HAS_FILL, 0);
     cuw_count(CUW_COUNT_SUB_BLOCKS);
     if (!parent.serial && cuw_mode()->checks_every_bound)
         cuw_count_unchecked("kernels' accesses to sub-blocks of an unknown arena");
 }
 
-/* The pool's sub-block at the address, or else the deepest one there. */
+/* Finds the pool's sub-block at the address, or else the deepest sub-block there. */
 static bool find_sub_block(const cuw_sub_block *sub, cuw_block *block) {
     if (!cuw_blocks_innermost(sub->base, block) || !block->root)
         return false;
@@ -110,7 +115,7 @@ static bool find_sub_block(const cuw_sub_block *sub, cuw_block *block) {
     return true;
 }
 
-/* Reports why the pool cannot take the sub-block back, if it cannot. */
+/* Finds the live sub-block that the pool means. If there is none, reports why and returns false. */
 static bool find_live(cuw_call *call, const cuw_sub_block *sub, cuw_block *block) {
     bool found = find_sub_block(sub, block), is_start = found && block->base == sub->base;
     if (is_start && is_live(block, NULL) && (!sub->pool || block->owner == sub->pool))
@@ -124,7 +129,8 @@ static bool find_live(cuw_call *call, const cuw_sub_block *sub, cuw_block *block
     return false;
 }
 
-/* Those in [from, to) of one pool, or of all for 0. Returns whether any had a red zone. */
+/* Removes the records of one pool's sub-blocks in [from, to), from `depth` down, with any nested
+ * sub-blocks that lose their parent. Pool 0 means all pools. Returns whether any had a red zone. */
 static bool forget(uintptr_t from, uintptr_t to, unsigned depth, uint32_t pool) {
     bool has_zones = false;
     cuw_block block, parent;
@@ -137,21 +143,22 @@ static bool forget(uintptr_t from, uintptr_t to, unsigned depth, uint32_t pool) 
     return has_zones;
 }
 
-/* The memory may be freed next, so no check must be left on it. */
-static void forget_and_settle(uintptr_t from, uintptr_t to, unsigned depth, uint32_t pool) {
+/* Also waits for all red zone checks, because the memory may be freed next. */
+static void forget_and_await_checks(uintptr_t from, uintptr_t to, unsigned depth, uint32_t pool) {
     if (cuw_blocks_count_in_pools() && forget(from, to, depth, pool)) {
         cuw_redzone_barrier();
         cuw_pending_collect(NULL, true);
     }
 }
 
-/* One that is returned during a capture is used again at each launch of the graph. */
+/* A sub-block that is returned during stream capture is used again at each launch of the graph, so
+ * its record is removed instead of being marked as freed. */
 static void take_back(cuw_call *call, cuw_block *block, cuw_stream stream) {
-    bool is_graphs = cuw_process.captures > 0 || (stream && cuw_device->stream_capturing(stream));
+    bool is_captured = cuw_process.captures > 0 || (stream && cuw_device->stream_capturing(stream));
     block->freed_at = cuw_call_stack(call);
     cuw_emit(&(cuw_event){CUW_EVENT_FREEING, call, .block = block});
     forget(block->base, block->base + block->bytes, block->depth + 1U, 0);
-    if (is_graphs) {
+    if (is_captured) {
         cuw_blocks_forget(block);
         cuw_count_unchecked("sub-blocks that were returned during a capture");
     } else if (cuw_blocks_change(block, CUW_BLOCK_RELEASED) && stream &&
@@ -160,8 +167,9 @@ static void take_back(cuw_call *call, cuw_block *block, cuw_stream stream) {
     }
 }
 
-/* Ends an empty sub-block at that base, and returns its pool; or 0 if there is none. A live one
- * with the same base may be meant instead, so that is no longer checked, and counts as empty. */
+/* Returns an empty sub-block at that base to its pool. The result is that pool, or 0 if there is no
+ * such sub-block. If a live, non-empty sub-block has the same base, the program may mean either.
+ * The non-empty one then loses its record, and is treated as the empty one from then on. */
 static uint32_t take_empty(const cuw_sub_block *sub) {
     uint32_t pool = cuw_empty_blocks_pool(sub->base);
     cuw_block block;
@@ -169,7 +177,7 @@ static uint32_t take_empty(const cuw_sub_block *sub) {
         return 0;
     if (find_sub_block(&(cuw_sub_block){pool, sub->base}, &block) && block.owner == pool &&
         block.base == sub->base && is_live(&block, NULL)) {
-        forget_and_settle(block.base, block.base + block.bytes, block.depth, 0);
+        forget_and_await_checks(block.base, block.base + block.bytes, block.depth, 0);
         cuw_count_unchecked("sub-blocks at the address of an empty one");
     } else {
         cuw_empty_blocks_take(sub->base);
@@ -221,7 +229,8 @@ void cuw_pools_label_array(uintptr_t base, size_t bytes, const char *label) {
     cuw_block array = cut_from(&whole, base + whole.bytes - bytes, bytes);
     array.start = base;
     array.extent = whole.bytes;
-    array.flags |= CUW_IS_KEPT | (whole.flags & CUW_HAS_FILL); /* the whole is what would leak */
+    /* Only the enclosing block is reported if it leaks. */
+    array.flags |= CUW_IS_KEPT | (whole.flags & CUW_HAS_FILL);
     cuw_blocks_add(&array);
 }
 
@@ -237,9 +246,9 @@ void cuw_pools_reset(cuw_call *call, uint32_t pool) {
 
 void cuw_pools_clear(uint32_t pool) {
     cuw_empty_blocks_forget(pool);
-    forget_and_settle(0, UINTPTR_MAX, 1, pool);
+    forget_and_await_checks(0, UINTPTR_MAX, 1, pool);
 }
 
 void cuw_pools_arena_freed(const cuw_block *arena) {
-    forget_and_settle(arena->base, arena->base + arena->bytes, 1, 0);
+    forget_and_await_checks(arena->base, arena->base + arena->bytes, 1, 0);
 }

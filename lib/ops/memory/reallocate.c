@@ -1,3 +1,4 @@
+/* Implements reallocation as an allocation, a copy and a free. */
 #include "ops/memory/free.h"
 #include "ops/wait.h"
 

@@ -1,3 +1,4 @@
+/* Checks exported blocks, and keeps the records of imported blocks. */
 #include "ops/memory/sharing.h"
 #include "ops/lookup.h"
 
@@ -33,7 +34,8 @@ void cuw_check_import(cuw_call *call, uintptr_t base) {
 void cuw_check_import_closed(cuw_call *call, uintptr_t base) {
     uint64_t id;
     cuw_block block;
-    if (cuw_device->identify(base, &id) || id) /* it was opened more than once */
+    /* The block is still mapped if its handle was opened more than once. */
+    if (cuw_device->identify(base, &id) || id)
         return;
     if (cuw_blocks_holding(base, &block) && block.origin == CUW_ORIGIN_IMPORTED &&
         block.state == CUW_BLOCK_LIVE) {

@@ -1,3 +1,4 @@
+/* Follows an MPI message from its open to its close, and tells the checkers of its accesses. */
 #include "ops/mpi/message.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -20,9 +21,10 @@ enum { MOST_PIECES_FOR_RACES = 32 };
          buffer < (message)->buffers + CUW_MESSAGE_BUFFERS; buffer++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Each thread remembers some ranges that held no allocation, so that host buffers take no lock.
- * Such an answer stays true until the next allocation. The simulator is asked too, because it holds
- * device variables, which the registry does not. */
+/* Returns whether the range overlaps any CUDA allocation. Each thread caches some ranges that do
+ * not, so that ordinary host buffers need no lock. A cached answer is valid until the next
+ * allocation. The simulator is asked too, because it holds device variables that the registry
+ * lacks. */
 static bool holds_allocation(uintptr_t start, uintptr_t end) {
     enum { BITS = 5 };
     static _Thread_local struct clear_range {
@@ -46,7 +48,8 @@ bool cuw_message_concerns(uintptr_t start, size_t bytes) {
 
 void cuw_message_allow_unknown(uintptr_t pointer) {
     cuw_count(CUW_COUNT_UNKNOWN_MPI);
-    if (cuw_pairs_any()) /* their pages are protected, and either side may now change unseen */
+    /* Drop all pairs, because their pages are protected and MPI may change either side unseen. */
+    if (cuw_pairs_any())
         cuw_pairs_freed(0, SIZE_MAX);
     cuw_message_expose_all(pointer);
 }
@@ -107,9 +110,9 @@ static bool is_also_written(const cuw_message *message, const cuw_message_buffer
     return false;
 }
 
-/* MPI needs the pages of a pinned buffer, so they cannot be protected. Host code's writes to one
- * that is being sent are found afterwards, by its digest. With a GPU that would slow large sends
- * down, so each call site has only a few of those checked. */
+/* MPI needs access to a pinned buffer, so its pages cannot be protected. Instead, a digest of a
+ * send buffer is compared afterwards to detect writes by host code. On a GPU that would slow down
+ * large sends, so only a few of those are checked at each call site. */
 static bool can_digest(const cuw_message *message, const cuw_message_buffer *buffer,
                        const cuw_message_part *part) {
     return !is_also_written(message, buffer) && part->block.space == CUW_SPACE_PINNED &&
@@ -162,7 +165,8 @@ static void end_loans(const cuw_message_buffer *buffer) {
             cuw_pairs_end_loan(&part->hull);
 }
 
-/* Tells the checkers of the accesses. A part with too many pieces counts as given to MPI whole. */
+/* Tells the checkers of a part's accesses. A part with too many pieces is emitted as one
+ * CUW_IS_GIVEN access to its whole range. */
 static void emit_part(cuw_call *call, const cuw_message *message, bool writes,
                       const cuw_message_part *part) {
     bool is_exact = part->piece_count <= MOST_PIECES_FOR_RACES;

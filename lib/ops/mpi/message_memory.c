@@ -1,3 +1,4 @@
+/* Opens and exposes the simulator's storage for the parts of an MPI buffer. */
 #include "ops/mpi/message_memory.h"
 #include "base/text/text.h"
 #include "core/raise.h"
@@ -7,7 +8,7 @@ static bool is_simulated(const cuw_message_part *part) {
     return part->in_block && part->block.space == CUW_SPACE_DEVICE && !cuw_device->is_gpu;
 }
 
-/* Returns the distance from the addresses to the bytes. */
+/* Returns the offset from the device addresses to their storage. */
 static uintptr_t open_bytes(const cuw_region *range) {
     cuw_window window;
     if (!cuw_sim_open(range->start, range->width, &window))
@@ -24,7 +25,7 @@ static void expose(const cuw_region *range, cuw_sim_exposure *exposure) {
     cuw_halt();
 }
 
-/* Whether one moved pointer can stand for all parts. */
+/* Returns whether all parts have the same offset to their storage, and sets `to_host` to it. */
 static bool find_distance(const cuw_message_buffer *buffer, uintptr_t *to_host) {
     bool is_uniform = true;
     CUW_EACH_PART (part, buffer) {
@@ -45,7 +46,7 @@ void cuw_message_open_memory(cuw_message_buffer *buffer) {
     CUW_EACH_PART (part, buffer)
         if (is_simulated(part)) {
             cuw_sim_hold_memory(1);
-            open_bytes(&part->hull); /* bytes stay open only once memory is held */
+            open_bytes(&part->hull); /* Open again, because the first open preceded the hold. */
             part->is_open = true;
         }
 }
@@ -67,7 +68,8 @@ void cuw_message_close_memory(cuw_message_buffer *buffer) {
     }
 }
 
-/* The first pass exposes blocks, which is surest while no memory is held. The second opens them. */
+/* Pass 0 exposes the block, which is most reliable while the simulator's memory is not held. Pass 1
+ * opens the block and marks it as written. */
 static void expose_for_good(const cuw_block *block, int pass) {
     cuw_region range = cuw_region_linear(block->base, block->bytes);
     if (block->space != CUW_SPACE_DEVICE || block->state != CUW_BLOCK_LIVE || !block->bytes ||

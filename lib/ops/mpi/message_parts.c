@@ -1,3 +1,4 @@
+/* Groups the pieces of an MPI buffer into parts, one for each block. */
 #include "ops/mpi/message_parts.h"
 #include "base/heap.h"
 #include "base/reach.h"
@@ -8,14 +9,16 @@ static uintptr_t end_of(const cuw_region *region) {
     return cuw_add(region->start, cuw_region_span(region));
 }
 
-/* The heap is asked before the kernel, because the host side of a pair may be protected. */
+/* The heap's records are consulted before the operating system, because the host side of a pair may
+ * be protected and so look unmapped. */
 static bool is_host_memory(uintptr_t address) {
     return cuw_host_memory_is_evident(address) ||
            cuw_host_memory_object(address, 1, SIZE_MAX).what || cuw_reach(address, 1, false);
 }
 
-/* The address whose block a piece is measured against, or 0 for ordinary host memory. `home` is
- * what lies at the buffer's pointer. A displacement that leads into no array has overrun that. */
+/* Returns an address in the block that the piece must be checked against, or 0 for ordinary host
+ * memory. `home` describes the memory at the buffer's pointer. A displacement that leads into no
+ * array counts as an overrun of `home`. */
 static uintptr_t choose_owner(const cuw_message_piece *piece, uintptr_t pointer,
                               const cuw_address_info *home) {
     bool has_home = home->state != CUW_STATE_UNKNOWN;
@@ -31,7 +34,8 @@ static uintptr_t choose_owner(const cuw_message_piece *piece, uintptr_t pointer,
     return is_homes_arena ? pointer : piece->anchor;
 }
 
-/* Whether a piece surely belongs to the same block as the one before it. It saves a look-up. */
+/* Returns whether a piece certainly lies in the same block as the previous piece, which saves a
+ * look-up. */
 static bool continues(const cuw_message_part *part, const cuw_message_piece *piece,
                       bool has_pools) {
     const cuw_message_piece *last = &part->pieces[part->piece_count - 1];
@@ -39,7 +43,7 @@ static bool continues(const cuw_message_part *part, const cuw_message_piece *pie
            piece->anchor - part->block.base < part->block.bytes;
 }
 
-/* The part's pieces are followed by room for this one. */
+/* Appends the piece to the part. The array must have room behind the part's last piece. */
 static void extend(cuw_message_part *part, const cuw_message_piece *piece) {
     cuw_message_piece *last = &part->pieces[part->piece_count - 1];
     cuw_region added = piece->region;
@@ -56,7 +60,7 @@ static void extend(cuw_message_part *part, const cuw_message_piece *piece) {
 
 static cuw_message_part *add_part(cuw_message_buffer *buffer) {
     size_t count = buffer->part_count;
-    if (!(count & (count - 1))) { /* the array is full at each power of two */
+    if (!(count & (count - 1))) { /* The array is full at each power of two. */
         cuw_message_part *larger = cuw_heap_alloc(cuw_max(2 * count, 1) * sizeof *larger);
         if (!larger)
             return NULL;
@@ -74,7 +78,7 @@ static int by_anchor(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-/* Moves the piece to the end of the last part, or else of a new one. */
+/* Appends the piece to the last part, or starts a new part. Returns false if memory has run out. */
 static bool place(cuw_message_buffer *buffer, cuw_message_piece piece, const cuw_address_info *home,
                   bool has_pools) {
     cuw_message_part *last = buffer->part_count ? &buffer->parts[buffer->part_count - 1] : NULL;
@@ -111,7 +115,8 @@ static void check_part(cuw_call *call, const char *name, bool writes, cuw_messag
         return;
     bool is_valid = cuw_check_use(call, &use, part->owner, &info);
     part->block = info.block;
-    if (!is_valid && writes) /* no kernel is to blame for what MPI overwrites */
+    /* Stop checking the red zone and poison, so that no kernel is blamed for MPI's write. */
+    if (!is_valid && writes)
         cuw_blocks_set_flags(&part->block, 0, CUW_HAS_REDZONE | CUW_HAS_POISON);
 }
 

@@ -4,8 +4,8 @@
 
 #include "ops/mpi/message.h"
 
-/* Sets the buffer's parts, and reports those that leave their blocks or lie in freed ones. It sorts
- * the pieces and merges those that adjoin. False if memory has run out. */
+/* Sets the buffer's parts, and reports those that exceed their blocks or lie in freed blocks. Sorts
+ * the pieces and merges adjacent ones. Returns false if memory has run out. */
 bool cuw_message_check_parts(cuw_call *call, const char *name, cuw_message_buffer *buffer);
 
 #endif

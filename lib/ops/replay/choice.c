@@ -1,3 +1,4 @@
+/* Keeps the launch counts of kernels and sites. ops/replay/choice.h describes the schedule. */
 #include "ops/replay/choice.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -10,19 +11,20 @@
  */
 enum { GROWTH = 256 };
 /* A missing wait or a stale copy involves several launches, and often shows only in a later
- * iteration of a loop. So a program with concurrent streams or mirrored arrays gets bursts of this
- * many replays: at each site's first launches, and after each replay that GROWTH makes due. A burst
- * always takes the first and last blocks, so that the accesses of its launches can overlap. */
+ * iteration of a loop. So in a program with concurrent streams or pairs, this many consecutive
+ * launches are replayed: at the start of each site, and after each replay that GROWTH makes due.
+ * Such a burst always takes the first and last blocks, so that the accesses of its launches can
+ * overlap. */
 enum { BURST = 4 };
 
-/* Recursive host code makes a new call stack for nearly every launch. So past this many sites of
- * one kernel, only its 64th, 128th and so on are replayed. */
+/* Recursive host code makes a new call stack for nearly every launch. So once a kernel has this
+ * many sites, a new site is replayed only if its number is a power of two. */
 enum { MOST_SITES = 32 };
 
 typedef struct {
     const cuw_kernel *key;
     uint64_t launches, next_due, sites;
-    uint64_t later_replays; /* This is the seed from which their blocks are chosen. */
+    uint64_t later_replays; /* The seed that chooses the blocks of a site's later replays. */
     bool has_been_replayed, is_given_up, awaits_others;
     UT_hash_handle hh;
 } kernel_record;
@@ -31,23 +33,24 @@ struct cuw_launch_site {
     struct site_key {
         const cuw_kernel *kernel;
         const cuw_stack *stack;
-        uint64_t block; /* It has the block's three extents. */
+        uint64_t block; /* The thread block's three extents, packed. */
     } key;
     kernel_record *kernel;
     uint64_t launches;
-    uint64_t owed; /* So many replays are due. */
-    /* After a replay has been put off, the site's launches before `next_try` are left alone. */
+    uint64_t owed; /* The number of replays that are due. */
+    /* After a replay has been postponed, the site is not tried until `launches` reaches
+     * `next_try`. */
     uint64_t next_try, interval;
     bool is_left_out, has_timed_out, has_been_replayed, is_counted_as_unreplayed;
     UT_hash_handle hh;
 };
 
-/* Under CUW_LOCK_ACCESS. */
+/* CUW_LOCK_ACCESS protects these variables and the records in the tables. */
 static kernel_record *kernels;
 static cuw_launch_site *sites;
 static unsigned left_in_burst;
 
-/* These two return null if memory has run out. */
+/* record_of and site_of find or create a record. They return null if memory has run out. */
 static kernel_record *record_of(const cuw_kernel *kernel) {
     kernel_record *record;
     HASH_FIND_PTR(kernels, &kernel, record);
@@ -122,7 +125,7 @@ cuw_choice cuw_choice_count(const cuw_launch *launch, const cuw_stack *stack) {
     return choice;
 }
 
-/* Keeps the blocks in order, and each of them once. */
+/* Inserts a block into the sorted sample, unless it is already there. */
 static void add_block(cuw_sample *sample, uint64_t number) {
     size_t at = 0;
     while (at < sample->count && sample->blocks[at] < number)
@@ -152,10 +155,11 @@ cuw_sample cuw_choice_blocks(cuw_launch_site *site, const cuw_launch_shape *shap
     cuw_lock(CUW_LOCK_ACCESS);
     uint64_t turn = site->has_been_replayed && site->owed ? ++site->kernel->later_replays : 0;
     cuw_unlock(CUW_LOCK_ACCESS);
-    /* The fractions of multiples of the golden ratio spread evenly. */
+    /* The fractional parts of multiples of the golden ratio spread evenly over the grid. */
     add_neighbourhood(&sample, grid,
                       (uint64_t)((__uint128_t)(turn * 0x9e3779b97f4a7c15) * blocks >> 64));
-    if (!turn) { /* The first and last blocks may hold only a domain's boundary. */
+    /* Add the middle block too, because the first and last may hold only a domain's boundary. */
+    if (!turn) {
         add_neighbourhood(&sample, grid, blocks - 1);
         add_block(&sample, ((uint64_t)grid[2] / 2 * grid[1] + grid[1] / 2) * grid[0] + grid[0] / 2);
     }

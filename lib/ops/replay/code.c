@@ -1,3 +1,5 @@
+/* Parses each module's PTX once, and frees it when the module is unloaded and no longer
+ * referenced. */
 #include "ops/replay/code.h"
 #include "base/heap.h"
 #include "base/threads/inner_locks.h"

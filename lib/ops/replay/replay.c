@@ -1,3 +1,4 @@
+/* Sets up and runs one replay. ops/replay/replay.h describes the algorithm. */
 #include "ops/replay/replay.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
@@ -25,9 +26,10 @@ typedef struct {
     cuw_replay_outcome outcome;
 } replay;
 
-/* The earlier work may be waiting for the host, so the wait has a limit. The limit is short if we
- * know of such work, or if a wait has timed out before. If the host may be blocking another stream,
- * our own copies could get stuck behind that stream, so we do not wait or replay at all. */
+/* Waits for the work that precedes the launch, and returns whether it has ended. That work may
+ * itself be waiting for the host, so the wait has a time limit. The limit is short if we know of
+ * such work, or if a wait has timed out before. If another stream may be waiting for the host, our
+ * own copies could get stuck behind that stream, so there is no wait and no replay. */
 static bool await_earlier_work(const replay *own, cuw_put_off_cause *cause) {
     const uint64_t long_wait = 2000000000, short_wait = 5000000;
     static _Atomic bool has_timed_out;
@@ -45,7 +47,8 @@ static bool await_earlier_work(const replay *own, cuw_put_off_cause *cause) {
     return !result;
 }
 
-/* Tells whether the driver will refuse this grid or block, which must then not be replayed. */
+/* Returns whether the driver will refuse this grid or block shape. Such a launch must not be
+ * replayed. */
 static bool has_wrong_shape(const cuw_launch_shape *shape, const cuw_program_kernel *kernel) {
     enum { MOST_THREADS = 1024, MOST_SHARED_BYTES = 256 << 10 };
     const unsigned *block = shape->block, *grid = shape->grid;
@@ -71,7 +74,8 @@ static void *pack_arguments(const cuw_launch *launch, const cuw_program_kernel *
     return packed;
 }
 
-/* Returns 0 if the variable cannot be found. The driver need not know a literal. */
+/* Returns a variable's address, or 0 if it cannot be found. The driver may not know a literal, so a
+ * literal is placed in the view instead. */
 static uintptr_t place_variable(replay *own, size_t index, const uint64_t *addresses) {
     const cuw_ptx_symbol *variable = cuw_program_variable(own->code->read->program, index);
     char name[CUW_LONGEST_SYMBOL];
@@ -127,8 +131,9 @@ static cuw_stop run_with_checks(replay *own, cuw_execution *execution) {
     return stop;
 }
 
-/* A grid of one block that cannot get past a flag must be waiting for other work. With its fence it
- * then orders its stream behind that work, in a way that the stream's clock does not show. */
+/* Returns whether the kernel waits for other work, as a grid of one block must if it cannot get
+ * past a flag. Its fence then orders its stream after that work, which the stream's vector clock
+ * does not show. */
 static bool awaits_others(const replay *own) {
     const unsigned *grid = own->launch->shape.grid;
     return own->kernel->has_fence && (has_spun || own->view.has_refused_a_flag) && grid[0] == 1 &&
@@ -168,7 +173,8 @@ static bool run_sample(replay *own) {
     return can_start;
 }
 
-/* Finds the kernel's PTX, or counts the kernel as having none. --exact has a count of its own. */
+/* Finds the kernel's PTX. A kernel without any is counted as unchecked, except under --exact, which
+ * has its own counter for that. */
 static bool find_kernel(replay *own) {
     const cuw_kernel *kernel = own->launch->kernel;
     own->code = cuw_replay_asks->code_of(own->launch->handle, kernel->symbol);
@@ -181,8 +187,9 @@ static bool find_kernel(replay *own) {
     return own->kernel;
 }
 
-/* The race checker compares a footprint with other streams' work. A kernel with a fence may order
- * itself with that work in a block that was not replayed, so its footprint is dropped. */
+/* The race checker compares a footprint with the work of other streams. A kernel with a memory
+ * fence may synchronise with that work in a block that was not replayed, so its footprint is
+ * dropped to avoid false races. */
 static void hand_over_footprint(replay *own) {
     cuw_footprint *footprint = own->outcome.footprint;
     if (footprint && own->kernel->has_fence) {

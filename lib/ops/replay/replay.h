@@ -1,9 +1,19 @@
-/* Runs a few blocks of a GPU's launch on the CPU first, with every check.
+/* Replay: before a kernel is launched on the GPU, a few of its thread blocks are run in the CPU
+ * executor, with all the checks of --cpu.
  *
- * CUDA may run a grid's blocks in any order. So running some of them on the memory as it is when
- * the launch begins is the start of a legal execution, and what goes wrong there can go wrong on
- * the device. Their stores and output are discarded. A block that does something which we cannot
- * follow is left unfinished, and that is counted. */
+ * A replay has four steps:
+ *
+ *   1. choice.c decides whether this launch is replayed, and picks the thread blocks.
+ *   2. code.c finds the kernel's PTX, and we wait, with a time limit, for the stream's earlier
+ *      work. Device memory then holds what the kernel will see.
+ *   3. The executor runs the chosen blocks. view.c copies each page of device memory to the host
+ *      when it is first touched, and all stores go to that private copy.
+ *   4. The copy and any printed output are discarded, and the real launch goes ahead.
+ *
+ * CUDA may run a grid's blocks in any order. So running some blocks on the memory as it is at the
+ * launch is the start of a legal execution, and any fault found there can also happen on the
+ * device. A block that does something the replay cannot follow, such as waiting for another kernel,
+ * is left unfinished, and the summary counts that. */
 #ifndef CUW_OPS_REPLAY_REPLAY_H
 #define CUW_OPS_REPLAY_REPLAY_H
 
@@ -11,10 +21,10 @@
 #include "ops/replay/choice.h"
 #include "ops/replay/code.h"
 
-/* The questions that a replay has for the driver. */
+/* The driver queries that a replay needs. */
 typedef struct {
-    /* Returns null for a kernel of NVIDIA's libraries. The result lasts while the code is loaded.
-     */
+    /* Returns the kernel's module, or null for a kernel of NVIDIA's libraries. The result is valid
+     * while the module is loaded. */
     cuw_loaded_code *(*code_of)(const void *handle, const char *symbol);
     /* Returns the address of a variable in the current context, or 0. */
     uintptr_t (*find_variable)(const cuw_loaded_code *code, const char *name);
@@ -24,18 +34,18 @@ typedef struct {
     cuw_result (*await_turn)(cuw_stream stream, uint64_t nanoseconds);
 } cuw_replay_driver;
 
-/* The hooks set this. */
+/* The interposed driver hooks set this. */
 CUW_SHARED extern const cuw_replay_driver *cuw_replay_asks;
 
 typedef struct {
-    cuw_footprint *footprint;  /* of the replayed blocks, which the caller releases; or null */
+    cuw_footprint *footprint;  /* The replayed accesses, or null. The caller releases it. */
     bool awaits_others;        /* The kernel waits for a flag that other work sets. */
-    cuw_launch_site *replayed; /* or null */
+    cuw_launch_site *replayed; /* The site that was replayed, or null. */
 } cuw_replay_outcome;
 
-/* Comes before the real launch, and replays it if that is due. */
+/* Replays the launch if a replay is due. Call this before the real launch. */
 cuw_replay_outcome cuw_replay(cuw_call *call, const cuw_launch *launch);
-/* Comes after the real launch, which the driver may have refused. */
+/* Call this after the real launch, with whether the driver accepted it. */
 void cuw_replay_launched(const cuw_replay_outcome *outcome, bool was_accepted);
 
 #endif

@@ -1,3 +1,4 @@
+/* Fetches and caches the pages of a replay's view. ops/replay/view.h describes the algorithm. */
 #include "ops/replay/view.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -20,12 +21,12 @@ enum { SLAB_BYTES = 2 << 20, ALIGNMENT = 64 };
 #define ADDED_START ((uintptr_t)1 << 51)
 #define ADDED_STRIDE ((uintptr_t)1 << 32)
 
-/* The part of one allocation that lies in one aligned page; or else one added range. */
+/* The part of one allocation that lies in one aligned page, or a range from cuw_view_add. */
 typedef struct cuw_view_page {
     uintptr_t start;
     size_t bytes;
-    char *host;   /* It has the same alignment as `start`. */
-    bool is_used; /* This is false for a page that has only been read ahead. */
+    char *host;   /* The host copy, which has the same alignment as `start`. */
+    bool is_used; /* False for a page that has only been read ahead. */
     UT_hash_handle hh;
 } page;
 
@@ -48,12 +49,13 @@ static page *find_page(const cuw_device_view *view, uintptr_t start) {
     return found;
 }
 
-/* Fresh memory costs more in page faults than a fetch does, so slabs are used again. The list is
- * under CUW_LOCK_ACCESS. */
+/* Slabs are reused, because the page faults on fresh memory cost more than a copy from the device.
+ * CUW_LOCK_ACCESS protects this list. */
 static slab *spare_slabs;
 
-/* A copy into pinned memory takes less than half the time. Pinning may wait for the device, so it
- * is done only while no other work can be running. Returns null if memory has run out. */
+/* Slabs are pinned, because a copy into pinned memory takes less than half the time. Pinning may
+ * wait for the device, so it is done only while no other work can be running. Returns null if
+ * memory has run out. */
 static slab *create_slab(const cuw_device_view *view, size_t capacity) {
     size_t bytes = cuw_add(sizeof(slab), capacity);
     slab *created = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -90,7 +92,7 @@ static void *allocate(cuw_device_view *view, size_t bytes) {
     return view->slabs->bytes + view->slabs->used - bytes;
 }
 
-/* Returns room for a copy of the range, which has the same alignment; or null. */
+/* Returns room for a copy of the range, aligned like `start`, or null if memory has run out. */
 static char *allocate_copy(cuw_device_view *view, uintptr_t start, size_t bytes) {
     char *room = allocate(view, cuw_add(bytes, ALIGNMENT));
     return room ? room + (start - (uintptr_t)room) % ALIGNMENT : NULL;
@@ -110,10 +112,10 @@ static bool was_uploaded(cuw_uploaded uploaded, size_t offset) {
     return offset >= uploaded.from && offset < uploaded.to;
 }
 
-/* A word is unwritten if it still holds the fill and no upload has written it. Data may match one
- * word by chance, so a single match counts only in a block of that one word. The first two bytes of
- * each run of matches count as written, because they may be a small member of a struct that happens
- * to equal the fill, followed by padding. */
+/* Marks the page's unwritten words in the shadow memory. A word is unwritten if it still holds the
+ * fill and no upload has written it. Real data may match one word by chance, so a single match
+ * counts only in a one-word block. The first two bytes of each run of matches count as written,
+ * because they may be a small struct member that happens to equal the fill, followed by padding. */
 static void mark_unwritten(const page *own, uintptr_t address) {
     enum { WORD = sizeof(uint32_t), SHORT_MEMBER = 2 };
     static const uint32_t fill = CUW_WORD_UNWRITTEN;
@@ -141,7 +143,7 @@ static void mark_unwritten(const page *own, uintptr_t address) {
         cuw_shadow_set((uintptr_t)own->host, own->bytes, false);
 }
 
-/* Pinned pages may be protected by a watch, which a replay must not set off. */
+/* Pinned pages may be protected by a watch, which a replay must not trigger. */
 static bool copy_in(const cuw_device_view *view, char *host, uintptr_t start, size_t bytes,
                     cuw_space space) {
     if (space != CUW_SPACE_PINNED)
@@ -168,7 +170,8 @@ static size_t pages_to_copy(const cuw_device_view *view, uintptr_t aligned) {
     return count;
 }
 
-/* Copies the page that begins at `start`, and perhaps the next ones. Returns it, or null. */
+/* Copies the page that begins at `start`, and perhaps some following pages. Returns the first page,
+ * or null on failure. */
 static page *copy_pages(cuw_device_view *view, uintptr_t start, const cuw_attributes *allocation) {
     uintptr_t aligned = cuw_round_down(start, PAGE_BYTES);
     size_t count = allocation->space == CUW_SPACE_DEVICE ? pages_to_copy(view, aligned) : 1;
@@ -198,15 +201,16 @@ static page *fetch(cuw_device_view *view, uintptr_t address, const cuw_attribute
     return own;
 }
 
-/* What a thread reads from a flag depends on the host or on other kernels, and so does the data
- * that the flag guards. Pages that are fetched at different times need not agree about the two. */
+/* Returns whether the access may read a synchronisation flag. The flag's value depends on the host
+ * or on other kernels, and so does the data that it guards. Pages that are fetched at different
+ * times could show the two in an inconsistent state. */
 static bool may_read_a_signal(const cuw_device_view *view, const cuw_check_site *site,
                               cuw_space space) {
     return site->strength && site->gives_a_value && (!view->is_alone || space != CUW_SPACE_DEVICE);
 }
 
-/* Finds the allocation that holds the address. The driver is slow to answer, so it is asked only
- * once about each. */
+/* Finds the allocation that contains the address. Driver queries are slow, so answers are
+ * cached. */
 static bool find_allocation(cuw_device_view *view, uintptr_t address, cuw_attributes *allocation) {
     known_allocation *known;
     LL_FOREACH (view->allocations, known)
