@@ -1,3 +1,4 @@
+/* Looks up the properties of kinds and causes in kinds.def and causes.def. */
 #include "report/finding.h"
 #include <string.h>
 

@@ -1,5 +1,5 @@
-/* A finding as plain data. Its words are in causes.def, and are put together only if it is written.
- * What it points to must last until it has been submitted. */
+/* Describes a finding as plain data. Its text comes from causes.def, and is built only when needed.
+ * Everything that a finding points to must stay valid until it has been submitted. */
 #ifndef CUW_REPORT_FINDING_H
 #define CUW_REPORT_FINDING_H
 
@@ -13,7 +13,7 @@ typedef enum {
 } cuw_kind;
 
 const char *cuw_kind_name(cuw_kind kind);
-/* In any letter case. CUW_KIND_COUNT if there is none. */
+/* Returns the kind with this name, ignoring case, or CUW_KIND_COUNT if there is none. */
 CUW_SHARED cuw_kind cuw_kind_named(const char *name);
 cuw_status cuw_kind_status(cuw_kind kind);
 
@@ -23,39 +23,39 @@ typedef enum {
 #undef CAUSE
 } cuw_cause;
 
-/* One range of an operation. */
+/* One address range that an operation uses. */
 typedef struct {
     const char *operation; /* "copy", "fill", ... */
     const char *role;      /* "destination", "source", ... */
     const char *verb;      /* "writes", "reads", ... */
     bool writes;
-    bool directed;  /* its side comes from a copy's direction */
-    bool root_only; /* it is about CUDA's block, and not about a pool's sub-block in it */
+    bool directed;  /* The operand's side (host or device) comes from a copy's direction. */
+    bool root_only; /* Check against CUDA's block, and ignore any pool's sub-blocks in it. */
     cuw_operand operand;
 } cuw_use;
 
 typedef struct {
-    const char *what; /* such as "heap block"; null if nothing is known */
+    const char *what; /* For example "heap block". Null if the object is unknown. */
     uintptr_t base;
     size_t bytes;
     bool freed;
-    bool on_heap; /* and so known to be mapped */
+    bool on_heap; /* The object is on the heap, and so is known to be mapped. */
 } cuw_host_object;
 
 typedef struct {
     const cuw_use *use;
     const cuw_host_object *object;
-    bool to_device, from_device; /* where a copy's pointers really lie */
-    bool reversed;               /* which is the other way round from what it says */
+    bool to_device, from_device; /* Where a copy's pointers really lie. */
+    bool reversed;               /* That is the opposite of the copy's stated direction. */
 } cuw_range_facts;
 
 typedef struct {
     uintptr_t address;
-    uint64_t serial;    /* of its block, or 0 */
-    uint16_t parameter; /* from 0 */
-    uint16_t offset;    /* within that */
-    bool direct;        /* the parameter itself, and not a word inside a struct */
-    uint8_t state;      /* cuw_state at the launch */
+    uint64_t serial;    /* The serial of the block that it points into, or 0. */
+    uint16_t parameter; /* The parameter's index, from 0. */
+    uint16_t offset;    /* The pointer's byte offset within the parameter. */
+    bool direct;        /* The pointer is the whole parameter, not a word inside a struct. */
+    uint8_t state;      /* The block's cuw_state at the launch. */
 } cuw_pointer_argument;
 
 enum { CUW_LAUNCH_POINTERS = 48, CUW_MOST_SUSPECTS = 4 };
@@ -66,7 +66,8 @@ typedef struct {
     const cuw_stack *stack;
     cuw_stream stream;
     cuw_epoch epoch;
-    bool is_deferred; /* no access has been emitted for its pointers, since none could race yet */
+    /* Its accesses have not been emitted, because nothing could race with them yet. */
+    bool is_deferred;
     int pointer_count;
     cuw_pointer_argument pointers[CUW_LAUNCH_POINTERS];
 } cuw_launch_record;
@@ -74,10 +75,10 @@ typedef struct {
 /* The launches that may be to blame, latest first. */
 typedef struct {
     int count;
-    bool more;    /* than these */
-    bool certain; /* it was the first of them */
-    bool recent;  /* they came after the block was last seen intact */
-    bool stale;   /* one of them was given the block after its free */
+    bool more;    /* There are more suspects than are listed. */
+    bool certain; /* The first launch in the list is certainly the cause. */
+    bool recent;  /* The launches came after the block was last seen intact. */
+    bool stale;   /* One of the launches was given the block after it was freed. */
     cuw_launch_record launches[CUW_MOST_SUSPECTS];
 } cuw_suspects;
 
@@ -87,48 +88,52 @@ typedef enum { CUW_WORD_LOADED, CUW_WORD_MAY_BE_PADDING, CUW_WORD_NOT_LOADED } c
 typedef struct {
     cuw_suspects suspects;
     struct {
-        cuw_block block; /* with no serial if it is not known */
+        cuw_block block; /* Its serial is 0 if the block is unknown. */
         bool on_host;
         uint8_t use; /* cuw_word_use */
     } targets[CUW_MOST_SUSPECTS][CUW_LAUNCH_POINTERS];
     char place[512];   /* ", at FILE:LINE, block ..., thread ...", or empty */
-    uintptr_t address; /* that the kernel used, or 0 */
-    cuw_block near;    /* the block at or next to that */
+    uintptr_t address; /* The address that the kernel used, or 0. */
+    cuw_block near;    /* The block at or next to that address. */
 } cuw_fault_facts;
 
 typedef struct {
     const cuw_suspects *suspects;
-    uint32_t found; /* the word that holds the first wrong byte */
+    uint32_t found; /* The word that contains the first corrupted byte. */
 } cuw_corruption_facts;
 
-/* An access that a kernel's own check has caught. Its object is the report's block, or else this
- * one. */
+/* An access by one thread of a kernel, caught by instrumentation or by the executor. The accessed
+ * object is the report's block if there is one, and otherwise the object described here. */
 typedef struct cuw_access_facts {
     const cuw_stack *frames;
     const char *verb;
     unsigned thread[3], block[3], alignment;
-    const char *object, *symbol; /* such as "shared array"; and its name, or null */
+    const char *object, *symbol; /* The kind, such as "shared array", and the name or null. */
     uintptr_t base;
     size_t bytes;
-    int parameter, member;      /* the pointer's: from 1, or 0; and its offset in that, or -1 */
-    const cuw_block *landed_in; /* or null */
+    /* The parameter that the pointer came from, counted from 1, or 0 if unknown; and the pointer's
+     * offset within that parameter, or -1. */
+    int parameter, member;
+    const cuw_block *landed_in; /* The other block that the access hit, or null. */
     bool in_graph;
-    bool has_ended_kernel; /* We did so, because the kernel kept making this access. */
-    const struct cuw_access_facts *other; /* that it races with; or that read an undefined value */
+    bool has_ended_kernel; /* We ended the kernel, because it kept making this access. */
+    /* The access that this one races with, or the access that read an undefined value. */
+    const struct cuw_access_facts *other;
 } cuw_access_facts;
 
 /* Where a NaN or an infinity has left the device, or has been stored. */
 typedef struct {
-    const char *words; /* such as "it reached the host" */
+    const char *words; /* For example "it reached the host". */
     const cuw_stack *stack;
-    size_t element; /* of the report's block */
+    size_t element; /* The index of the element in the report's block. */
 } cuw_arrival;
 
-/* A thread that has made a NaN or an infinity; or, with no formula, one that has stored it. */
+/* The "birth" of a NaN or an infinity: the thread and the instruction that produced it. If
+ * `formula` is null, the thread only stored the value. */
 typedef struct {
     const cuw_stack *frames, *launched_at;
-    uint64_t launch;     /* among those of its kernel, from 1; or 0 in a graph on a GPU */
-    const char *formula; /* It has a # for each operand. */
+    uint64_t launch;     /* The launch's number for its kernel, from 1; 0 in a graph on a GPU. */
+    const char *formula; /* The operation, with a # in place of each operand. */
     double operands[3];
     bool is_nan;
     unsigned thread[3], block[3];
@@ -137,7 +142,7 @@ typedef struct {
 
 typedef struct {
     const cuw_access *earlier, *later;
-    bool is_in_branch; /* One of them is a node of a graph, in a stream of the simulator's own. */
+    bool is_in_branch; /* One access is a graph's node, in an internal stream of the simulator. */
 } cuw_race_facts;
 
 typedef enum {
@@ -152,9 +157,10 @@ typedef struct {
     cuw_leak_occasion when;
     bool several_labels;
     bool late_frees_are_unseen;
-    bool is_only_logged; /* the checker prints one line for all such leaks */
-    uint64_t accepted,
-        on_path; /* blocks: by a suppression that there are too many for, and found */
+    bool is_only_logged; /* The leak checker prints one line for all such leaks. */
+    /* Set if a suppression's limit is exceeded: the number of blocks that it accepts, and the
+     * number that leaked on its call path. */
+    uint64_t accepted, on_path;
 } cuw_leak_facts;
 
 /* The stacks are null if the handle was destroyed long ago. */
@@ -165,9 +171,9 @@ typedef struct {
 
 enum { CUW_MOST_DIFFERENCES = 5 };
 
-/* The recorded values that are a comparison's first array. */
+/* The golden file that supplies a comparison's first array. */
 typedef struct {
-    const char *series, *path; /* null for any other comparison */
+    const char *series, *path; /* Null if the comparison is not with a golden file. */
     size_t number;
 } cuw_golden_step;
 
@@ -178,18 +184,19 @@ typedef struct {
     size_t row_length;
     int count;
     cuw_difference first[CUW_MOST_DIFFERENCES];
-    const cuw_birth_facts *birth; /* of a NaN or an infinity among those; or null */
+    const cuw_birth_facts *birth; /* The origin of a NaN or an infinity in `first`, or null. */
 } cuw_mismatch_facts;
 
 typedef struct {
     cuw_cause cause;
-    cuw_kind kind;             /* given for CUW_CAUSE_PLAIN, and otherwise the cause's */
-    cuw_severity severity;     /* 0 for the cause's */
-    const char *name, *detail; /* the call, kernel or owner that acts; and what the message adds */
-    const char *label;         /* null for the block's */
-    const cuw_stack *stack;    /* where it happened or was found, or null */
-    const cuw_block *block;    /* or null */
-    uintptr_t address;         /* with `size`, the bytes concerned, where there are any */
+    cuw_kind kind;         /* Set only for CUW_CAUSE_PLAIN. Other causes imply it. */
+    cuw_severity severity; /* 0 means the cause's default. */
+    /* The call, kernel or owner that acts, and the text for the message's {detail}. */
+    const char *name, *detail;
+    const char *label;      /* Null means the block's label. */
+    const cuw_stack *stack; /* Where the fault happened or was found, or null. */
+    const cuw_block *block; /* The block concerned, or null. */
+    uintptr_t address;      /* With `size`, the affected bytes, if there are any. */
     size_t size;
     uint64_t count;
     union {
@@ -205,7 +212,7 @@ typedef struct {
     };
 } cuw_report;
 
-/* Sets the kind, the severity and the label where they were left to the cause and the block. */
+/* Fills in the default kind, severity and label, from the cause and the block. */
 void cuw_report_complete(cuw_report *report);
 
 #endif

@@ -1,3 +1,4 @@
+/* Creates the process's log file and appends records to it. */
 #include "report/log.h"
 #include "base/kernel_mode.h"
 #include "base/locks.h"
@@ -18,7 +19,8 @@ bool cuw_log_is_open(void) {
     return *path;
 }
 
-/* Slurm's comes last, because mpirun inside a job inherits the batch script's. */
+/* SLURM_PROCID comes last, because ranks that mpirun starts in a job inherit the batch script's
+ * value. */
 long cuw_log_rank(void) {
     static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK",
                                             "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "SLURM_PROCID"};
@@ -42,7 +44,7 @@ bool cuw_log_write(const cuw_text *record) {
     return *path;
 }
 
-/* Process numbers repeat across hosts, containers and runs, so an old log is never reopened. */
+/* Process IDs repeat across hosts, containers and runs, so an existing log is never reopened. */
 static bool create(const char *host) {
     for (unsigned attempt = 0;; attempt++) {
         snprintf(path, sizeof path, "%s/%s.%d.%u.jsonl", cuw_options.log_dir, host, getpid(),

@@ -1,3 +1,4 @@
+/* Formats the messages, notes and stacks of findings, as text and as JSON. */
 #include "report/render.h"
 #include "base/locks.h"
 #include "base/threads/large_stack.h"
@@ -11,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Frames are left out once less than this is free, so that the rest always fits. */
+/* Frames are omitted once less than this much room is left, so that the rest of a record fits. */
 #define RESERVE (128 * CUW_KIB)
 
 void cuw_render_exclusively(void (*function)(void *), void *argument) {
@@ -24,7 +25,7 @@ static bool has_room(const cuw_text *text) {
     return text->capacity - text->length > RESERVE;
 }
 
-/* Frames without a name are passed over, because those of a static CUDA runtime have none. */
+/* Unnamed frames are skipped, because the frames of a static CUDA runtime have no names. */
 static bool is_named_user_frame(const cuw_frame *frame) {
     return *frame->function && !cuw_frame_is_foreign(frame);
 }
@@ -59,7 +60,8 @@ cuw_frame cuw_render_location(const cuw_prose *prose) {
     return found ? *found : (cuw_frame){"", "", ""};
 }
 
-/* All allocations of a program may come through one wrapper, so its caller says more. */
+/* Returns the location for the SUMMARY line. All of a program's allocations may go through one
+ * wrapper, so for findings about allocations the wrapper's caller is more informative. */
 static cuw_frame summary_location(const cuw_prose *prose) {
     const cuw_frame *caller = cuw_call_path_skips_wrappers(cuw_kind_name(prose->report->kind))
                                   ? find_frame(prose->notes, 1, cuw_call_path_is_caller)
@@ -158,7 +160,8 @@ void cuw_render_json_stack(cuw_text *text, const cuw_stack *stack) {
     cuw_text_add(text, "]");
 }
 
-/* An object from each note's role to its stack, or to its heading. */
+/* Adds a JSON object that maps each note's role to its stack or, unless `stacks`, to its
+ * heading. */
 static void add_notes(cuw_text *text, const cuw_prose *prose, bool stacks) {
     const char *comma = "";
     cuw_text_add(text, ",\"%s\":{", stacks ? "stacks" : "notes");

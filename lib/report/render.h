@@ -1,18 +1,18 @@
-/* A finding as text for a terminal, and as a record of the log. */
+/* Formats a finding as text for a terminal, or as a JSON record for the log. */
 #ifndef CUW_REPORT_RENDER_H
 #define CUW_REPORT_RENDER_H
 
 #include "report/prose/prose.h"
 #include "stack/symbols.h"
 
-/* A buffer of this size holds any record whole. */
+/* A buffer of this size is large enough for any record. */
 #define CUW_RENDER_BYTES CUW_MIB
 
-/* Calls a function under CUW_LOCK_REPORT and on a large stack, as all that follows needs. */
+/* Calls a function under CUW_LOCK_REPORT and on a large stack. All functions below require both. */
 void cuw_render_exclusively(void (*function)(void *), void *argument);
 
-/* The frame where the finding is said to be: the user's innermost one in the first stack that has
- * one. It is never in a system library, and is empty if there is no other frame. */
+/* Returns the finding's location: the innermost frame of the user's code, in the first stack that
+ * has one. The result is never in a system library, and is empty if there are only such frames. */
 cuw_frame cuw_render_location(const cuw_prose *prose);
 void cuw_render_place(cuw_text *text, const cuw_frame *frame);
 
@@ -21,7 +21,7 @@ void cuw_render_json_stack(cuw_text *text, const cuw_stack *stack);
 
 void cuw_render_text(cuw_text *text, const cuw_prose *prose);
 void cuw_render_json(cuw_text *text, const cuw_prose *prose, uint64_t id);
-/* The same for a repeat of that finding which needs a suppression rule of its own. */
+/* Like cuw_render_json, for a repeat of finding `id` that needs its own suppression rule. */
 void cuw_render_json_variant(cuw_text *text, const cuw_prose *prose, uint64_t id);
 
 #endif

@@ -1,3 +1,4 @@
+/* Formats the notice about a kernel that was still running at the end of the process. */
 #include "report/running.h"
 #include "report/render.h"
 #include <unistd.h>

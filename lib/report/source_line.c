@@ -1,3 +1,4 @@
+/* Finds source files, and extracts single lines of code from them. */
 #include "report/source_line.h"
 #include <fcntl.h>
 #include <stdio.h>
@@ -5,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A relative path starts from the folder where the compiler ran, which a frame does not name. That
- * is usually the working folder, the binary's folder, or one above the binary's. */
+/* A relative path starts from the folder where the compiler ran, which a frame does not record.
+ * That is usually the working folder, the binary's folder, or a parent of the binary's folder. */
 bool cuw_source_locate(const cuw_frame *frame, char path[PATH_MAX]) {
     if (snprintf(path, PATH_MAX, "%s", frame->file) < PATH_MAX && !access(path, F_OK))
         return true;
@@ -20,8 +21,8 @@ bool cuw_source_locate(const cuw_frame *frame, char path[PATH_MAX]) {
     return false;
 }
 
-/* Bytes outside ASCII are left out with the blanks, so the encoding and a byte order mark do not
- * matter. Returns whether the file has that line. */
+/* Drops whitespace and non-ASCII bytes, so the encoding and a byte order mark do not matter.
+ * Returns whether the file has that line. */
 static bool copy_line(int fd, int line, char *code, size_t size) {
     char chunk[4096];
     size_t length = 0;

@@ -1,3 +1,4 @@
+/* Filters, suppresses and deduplicates findings, writes them, and runs the program's callbacks. */
 #include "report/submit.h"
 #include "base/heap.h"
 
@@ -16,13 +17,14 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* Findings of one kind with the same first two stacks are repeats. Suppression rules tell more
- * apart than that, so the same table also has an entry for each variant of a finding. */
+/* The key in the table of known findings. Findings of one kind and severity with the same first two
+ * stacks are repeats. Suppression rules make finer distinctions, so the same table also has an
+ * entry for each variant of a finding. */
 typedef struct {
     const cuw_stack *stacks[2];
-    uint64_t variant;   /* the key of its signature; 0 in the entry that counts the repeats */
-    const char *label;  /* only in an entry that holds the suppressions' answer */
-    const char *series; /* It tells apart findings with the same stacks, as of golden series. */
+    uint64_t variant;   /* The signature's key, or 0 in the entry that counts repeats. */
+    const char *label;  /* Set only in an entry that caches a suppression match. */
+    const char *series; /* Separates findings with equal stacks, such as golden series. */
     uintptr_t kind, severity;
 } identity;
 
@@ -30,7 +32,7 @@ typedef struct {
     identity key;
     uint64_t id, count, variants;
     bool printed;
-    uint64_t *rule_uses; /* of the rule that suppresses it, or null */
+    uint64_t *rule_uses; /* The use count of the rule that suppresses the finding, or null. */
     cuw_frame location;
     UT_hash_handle hh;
 } known_finding;
@@ -41,7 +43,7 @@ typedef struct {
     void *filter_user, *handler_user;
 } callback_set;
 
-/* Under CUW_LOCK_REPORT. */
+/* CUW_LOCK_REPORT protects these variables. */
 static callback_set callbacks;
 static known_finding *known;
 static uint64_t last_id;
@@ -138,7 +140,8 @@ static known_finding *find_known(const identity *key) {
     return entry;
 }
 
-/* Each leak is a finding of its own. So is any other, if there is no memory for this. */
+/* Remembers a finding so that its repeats are recognised. Leaks are never treated as repeats. If
+ * memory has run out, the repeats of a finding are reported as new findings. */
 static void add_known(const known_finding *initial) {
     known_finding *entry =
         initial->key.kind == CUW_KIND_LEAK ? NULL : cuw_heap_alloc(sizeof *entry);
@@ -150,7 +153,7 @@ static void add_known(const known_finding *initial) {
         cuw_heap_free(entry);
 }
 
-/* One step of a finding, as it is passed to the large stack and back. */
+/* The input and output of a step that runs on the large stack. */
 typedef struct {
     cuw_report *report;
     bool passes;
@@ -175,7 +178,8 @@ static void suppress(void *data) {
     work->passes = !uses;
 }
 
-/* Returns whether this variant of the finding is new, and remembers it. Only a log needs them. */
+/* Returns whether this variant of the finding is new, and remembers it. Only the log uses
+ * variants. */
 static bool add_variant(const cuw_prose *prose) {
     if (!cuw_log_is_open())
         return false;
@@ -186,7 +190,8 @@ static bool add_variant(const cuw_prose *prose) {
     return is_new;
 }
 
-/* A label may hold a step's number, so the variants of a finding need a limit. */
+/* The number of variants is limited, because a label may contain a time step and so never
+ * repeat. */
 static void log_variant(known_finding *entry, const cuw_prose *prose) {
     enum { MOST_VARIANTS = 256 };
     if (entry->variants == MOST_VARIANTS || !add_variant(prose))
@@ -197,7 +202,8 @@ static void log_variant(known_finding *entry, const cuw_prose *prose) {
     cuw_log_write(&text);
 }
 
-/* The count reaches the log each time it doubles, so that a killed job's is roughly right. */
+/* Counts the finding, and writes it unless it is a repeat. The number of repeats is logged each
+ * time it doubles, so that the log of a killed job is roughly right. */
 static void record(void *data) {
     step *work = data;
     cuw_report *report = work->report;
@@ -248,7 +254,8 @@ static void make_public_form(void *data) {
 
 static _Thread_local bool callback_has_not_returned;
 
-/* Runs user code as the program's own. Returns the filter's answer. */
+/* Runs the filter or the handler as the program's own code, with the hooks active. Returns the
+ * filter's answer. */
 __attribute__((noinline)) static bool run_callback(const step *work, bool filter) {
     int depth = cuw_inside;
     bool in_signal = cuw_in_signal, expected = false;
@@ -265,11 +272,12 @@ __attribute__((noinline)) static bool run_callback(const step *work, bool filter
     return expected;
 }
 
-/* Called through this, so that the compiler makes no copy of it at another address. */
+/* run_callback is called through this pointer, so that the compiler cannot clone it. is_in_callback
+ * looks for its address on the stack. */
 static bool (*const volatile call_back)(const step *, bool) = run_callback;
 
-/* A finding that a callback itself causes is written, but not given to the callbacks. One that has
- * not returned may have left by longjmp, which only the stack tells. */
+/* A finding that a callback itself causes is written, but not passed to the callbacks. A callback
+ * that has not returned may have left by longjmp, so the stack is searched to be sure. */
 static bool is_in_callback(void) {
     return callback_has_not_returned && cuw_unwind_is_within((uintptr_t)call_back);
 }

@@ -1,24 +1,25 @@
-/* The one way out for findings: filter, suppress, deduplicate, write, and tell the handler.
- * Callers hold no lock. */
+/* The single path that every finding takes: filter, suppress, deduplicate, write, and call the
+ * handler. Callers must hold no lock. */
 #ifndef CUW_REPORT_SUBMIT_H
 #define CUW_REPORT_SUBMIT_H
 
 #include "report/finding.h"
 
-/* Starts this process's output, forgetting whatever was inherited from a parent. */
+/* Starts this process's output, and discards any state inherited from a parent process. */
 void cuw_submit_open(const char *backend);
 
-/* A finding takes these steps in turn, for as long as they return true. Leaks that are found
- * together take each step together, since a suppression limits their sum. */
+/* Call cuw_submit_screen, cuw_submit_record and cuw_submit_notify in that order, and stop when one
+ * returns false. Leaks that are found together must all finish one step before any takes the next,
+ * because a suppression limits their sum. */
 bool cuw_submit_screen(cuw_report *report);
 bool cuw_submit_record(cuw_report *report);
-/* Calls the handler, which may not return. */
+/* Calls the program's handler, which might never return. */
 void cuw_submit_notify(const cuw_report *report);
 
 /* Writes the counts of repeats and the summary, which ends with `remark` unless that is null. */
 void cuw_submit_close(const char *remark, const cuw_stats *device);
 
-/* This thread's last finding, or null. */
+/* Returns this thread's last finding, or null. */
 const cuw_finding *cuw_submit_last(void);
 
 bool cuw_submit_has_callbacks(void);

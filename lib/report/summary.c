@@ -1,3 +1,4 @@
+/* Keeps the counters of counters.def, and formats the summary as text and as JSON. */
 #include "report/summary.h"
 #include <inttypes.h>
 #include <stdatomic.h>

@@ -1,3 +1,4 @@
+/* Reduces demangled frames to the stable names of a call path. */
 #include "report/prose/call_path.h"
 #include "stack/foreign.h"
 #include <ctype.h>
@@ -27,9 +28,9 @@ static void add_function(cuw_text *name, const char *at) {
             past_parameters |= !depth++ && *at == '(';
         } else if (depth) {
             depth -= strchr(">)]", *at) != NULL;
-        } else if (*at == ' ' && !past_parameters) { /* the return type ends */
+        } else if (*at == ' ' && !past_parameters) { /* Discard the return type. */
             *name = cuw_text_over(name->data, name->capacity);
-        } else if (*at == ' ' || *at == '#') { /* a qualifier, or a lambda's number */
+        } else if (*at == ' ' || *at == '#') { /* Skip a qualifier or a lambda's number. */
             while (isalnum((unsigned char)at[1]) || at[1] == '&')
                 at++;
         } else {
@@ -51,8 +52,8 @@ static bool has_name(const char *path, const cuw_text *name) {
     return false;
 }
 
-/* These tests are part of the format of a call path, and so stay as they were released. */
-static bool is_systems(const char *name, const char *file, const char *module) {
+/* These tests are part of the call path format, so changing them would break suppression files. */
+static bool is_system_frame(const char *name, const char *file, const char *module) {
     static const char *const system[] = {"libc.so*",      "libc-*.so",  "libpthread*", "ld-*.so*",
                                          "libstdc++.so*", "libc++.so*", NULL};
     static const char *const standard[] = {"std::*", "__gnu_cxx::*", NULL};
@@ -70,7 +71,7 @@ void cuw_call_path_add(cuw_call_path *path, const char *function, const char *fi
     if (cuw_matches_any(basename(module), openmp))
         path->frames = CUW_CALL_PATH_FRAMES;
     add_function(&name, function);
-    if (path->frames == CUW_CALL_PATH_FRAMES || is_systems(buffer, file, module))
+    if (path->frames == CUW_CALL_PATH_FRAMES || is_system_frame(buffer, file, module))
         return;
     path->frames++;
     if (!name.length)
@@ -80,7 +81,8 @@ void cuw_call_path_add(cuw_call_path *path, const char *function, const char *fi
         cuw_text_add(&rest, "%s%s", length ? separator : "", buffer);
 }
 
-/* As in "ns::Array<float>::Array(int)", whose `name` is "ns::Array::Array". */
+/* Recognises a constructor such as "ns::Array<float>::Array(int)", whose `name` is
+ * "ns::Array::Array". */
 static bool constructs_template(const char *function, const char *name) {
     const char *last = strrchr(name, ':');
     if (!last || !strstr(function, ">::"))

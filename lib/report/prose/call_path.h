@@ -1,20 +1,20 @@
-/* A stack in a form that survives edits and rebuilds, as in "allocate <- Mesh::build <- main". It
- * has no lines, parameters, template arguments, recursion or frames of the system's libraries, and
- * it ends at an OpenMP region, which any thread may run.
- * Suppression files hold it, so it must never change. */
+/* A call path is a stack in a form that survives edits and rebuilds, such as "allocate <-
+ * Mesh::build <- main". It omits line numbers, parameters, template arguments, recursion and the
+ * frames of system libraries. It ends at an OpenMP region, because any thread may run that.
+ * Suppression files contain call paths, so the format must never change. */
 #ifndef CUW_REPORT_PROSE_CALL_PATH_H
 #define CUW_REPORT_PROSE_CALL_PATH_H
 
 #include "base/text/text.h"
 #include "stack/symbols.h"
 
-/* So many frames are surely among those that are captured, whatever lies below them. */
+/* A captured stack always includes this many innermost frames, however deep the real stack is. */
 enum { CUW_CALL_PATH_FRAMES = 18, CUW_CALL_PATH_NAME = 200 };
 
-/* Stands for an empty one. */
+/* The text of an empty call path. */
 #define CUW_UNKNOWN_CALL_PATH "?"
 
-/* Starts as zero. */
+/* Initialise this to zero. */
 typedef struct {
     int frames;
     char text[CUW_CALL_PATH_FRAMES * (CUW_CALL_PATH_NAME + 4)];
@@ -24,12 +24,13 @@ typedef struct {
 CUW_SHARED void cuw_call_path_add(cuw_call_path *path, const char *function, const char *file,
                                   const char *module);
 
-/* Whether a frame of an allocation's stack is the user's code, and no allocation wrapper. A wrapper
- * has "alloc" in its name, or is an operator new, the constructor of a class template, or a method
- * that grows a container, such as resize. */
+/* Returns whether a frame of an allocation's stack is the user's code and not an allocation
+ * wrapper. A wrapper has "alloc" in its name, or is an operator new, the constructor of a class
+ * template, or a method that grows a container, such as resize. */
 CUW_SHARED bool cuw_call_path_is_caller(const cuw_frame *frame);
 
-/* Whether findings of this kind are about an allocation, and so belong at the wrappers' caller. */
+/* Returns whether findings of this kind are about an allocation, and so are located at the caller
+ * of any allocation wrappers. */
 CUW_SHARED bool cuw_call_path_skips_wrappers(const char *kind);
 
 static inline const char *cuw_call_path_text(const cuw_call_path *path) {

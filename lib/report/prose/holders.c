@@ -1,3 +1,4 @@
+/* Formats the lists of memory holders and the memory timeline. */
 #include "report/prose/holders.h"
 #include "base/budget.h"
 #include "base/locks.h"
@@ -6,11 +7,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* Under CUW_LOCK_REPORT. */
+/* CUW_LOCK_REPORT protects these variables. */
 static char buffer[CUW_RENDER_BYTES];
-static uint64_t began, due, most_since;
+static uint64_t began, due, peak_since_record;
 
-/* By hand, because a locale may make %f write a comma. */
+/* The fraction is formatted by hand, because in some locales %f writes a decimal comma. */
 static void add_time(cuw_text *text) {
     uint64_t now = cuw_nanoseconds();
     began = began ? began : now;
@@ -64,22 +65,22 @@ void cuw_holders_write(const char *reason, const char *heading, const cuw_holder
     cuw_render_exclusively(write_listing, &(listing){reason, heading, holders, count});
 }
 
-/* Records lie a fiftieth of the run so far apart, so a week's run has about 900. */
+/* The gap between records is a fiftieth of the run time so far, so a week's run has about 900. */
 void cuw_holders_track(uint64_t live_bytes, bool last) {
     const uint64_t least_apart = 1000000;
     if (!*cuw_options.log_dir)
         return;
     uint64_t now = cuw_nanoseconds();
     cuw_lock(CUW_LOCK_REPORT);
-    most_since = cuw_max(most_since, live_bytes);
+    peak_since_record = cuw_max(peak_since_record, live_bytes);
     if (now >= due || last) {
         cuw_text text = cuw_text_over(buffer, sizeof buffer);
         cuw_text_add(&text, "{\"type\":\"memory\"");
         add_time(&text);
         cuw_text_add(&text, ",\"bytes\":%" PRIu64 ",\"peak\":%" PRIu64 "}\n", live_bytes,
-                     most_since);
+                     peak_since_record);
         cuw_log_write(&text);
-        most_since = live_bytes;
+        peak_since_record = live_bytes;
         due = now + cuw_max(least_apart, (cuw_max(now, began) - began) / 50);
     }
     cuw_unlock(CUW_LOCK_REPORT);

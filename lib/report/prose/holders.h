@@ -1,15 +1,16 @@
-/* Writes who holds device memory, and how much is live over time. These are no findings. Callers
- * hold no lock. */
+/* Writes which call sites hold device memory, and how much is live over time. These are not
+ * findings. Callers must hold no lock. */
 #ifndef CUW_REPORT_PROSE_HOLDERS_H
 #define CUW_REPORT_PROSE_HOLDERS_H
 
 #include "base/block.h"
 
-/* To the log, and with a `heading` also to stderr. */
+/* Writes the list to the log, and also to stderr if `heading` is set. */
 void cuw_holders_write(const char *reason, const char *heading, const cuw_holder *holders,
                        size_t count);
 
-/* Tells the timeline of the live device bytes. It writes ever more rarely, unless `last`. */
+/* Updates the log's timeline of live device bytes. Records become rarer as the run goes on. With
+ * `last`, a record is always written. */
 void cuw_holders_track(uint64_t live_bytes, bool last);
 
 #endif

@@ -1,3 +1,4 @@
+/* Picks the object of a finding, according to its cause. */
 #include "report/prose/object.h"
 
 static cuw_object of_block(const cuw_block *block) {
@@ -27,9 +28,9 @@ cuw_object cuw_report_object(const cuw_report *report) {
     case CUW_CAUSE_RACE_IN_BLOCK:
     case CUW_CAUSE_RACE_IN_GRID:
         return report->block ? of_block(report->block) : of_kernel_race(report->access);
-    case CUW_CAUSE_UNDEFINED_USED: /* the block is where the value came from */
+    case CUW_CAUSE_UNDEFINED_USED: /* The block is only where the value came from. */
     case CUW_CAUSE_UNDEFINED_DOWNLOADED:
-    case CUW_CAUSE_OVERLAP: /* there are two ranges */
+    case CUW_CAUSE_OVERLAP: /* These causes have two ranges. */
     case CUW_CAUSE_SELF_COPY:
         return (cuw_object){0};
     default:

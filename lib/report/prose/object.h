@@ -5,7 +5,7 @@
 #include "report/finding.h"
 
 typedef struct {
-    const char *what; /* such as "block" or "shared array"; null if there is no such object */
+    const char *what; /* For example "block" or "shared array". Null if there is no object. */
     uintptr_t base;
     size_t bytes;
 } cuw_object;

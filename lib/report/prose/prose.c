@@ -1,3 +1,4 @@
+/* Expands the {fields} in the messages and hints of causes.def. */
 #include "report/prose/prose.h"
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* The words for an access that a kernel's own check has caught. */
+/* Builds the text for a faulty access by a kernel's thread. */
 #include "report/prose/prose.h"
 #include "stack/depot.h"
 #include "stack/symbols.h"
@@ -13,7 +13,7 @@ void cuw_prose_add_object(cuw_text *text, const cuw_block *block, const cuw_acce
         const char *name = cuw_symbols_demangle(facts->symbol), *scope = strrchr(name, ':');
         cuw_text_add(text, "the %zu-byte %s \"%s\"", facts->bytes, facts->object,
                      scope ? scope + 1 : name);
-    } else if (!facts->alignment /* which only a check of bounds has */) {
+    } else if (!facts->alignment) { /* Only a bounds check sets the alignment. */
         cuw_text_add(text, "%s", facts->object);
     } else {
         cuw_text_add(text, "its %zu bytes of %s", facts->bytes, facts->object);
@@ -36,8 +36,9 @@ static void add_distance(cuw_text *text, const cuw_report *report) {
     cuw_prose_add_object(text, report->block, report->access);
 }
 
-/* An index that has wrapped is 2^32 elements, or bytes, away from one that was meant. A signed one
- * has then become negative in a large array, and an unsigned one has gone just below zero. */
+/* Adds a hint if the index seems to have wrapped in 32 bits. The access is then 2^32 elements, or
+ * bytes, away from the intended one. Either a signed index into a large array has overflowed to a
+ * negative number, or an unsigned index has gone just below zero. */
 static void hint_at_wrapped_index(cuw_prose *prose, const cuw_report *report) {
     enum { NEAR = 1 << 20, WIDEST_ELEMENT = 256 };
     const int64_t range = (int64_t)1 << 32;

@@ -1,4 +1,4 @@
-/* The words for a NaN or an infinity that a kernel has made or stored. */
+/* Builds the text for a NaN or an infinity that a kernel has produced or stored. */
 #include "report/prose/prose.h"
 #include <inttypes.h>
 #include <string.h>

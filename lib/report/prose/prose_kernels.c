@@ -1,4 +1,5 @@
-/* The words for what a kernel did, where only its traces were seen. */
+/* Builds the text for kernel faults and corrupted memory, where only the effect was observed and
+ * not the access itself. */
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
 #include "base/process.h"
@@ -13,7 +14,7 @@ static cuw_text note_launch(cuw_prose *prose, const cuw_suspects *suspects, int 
 
 static void add_next_step(cuw_prose *prose, const cuw_suspects *suspects) {
     const char *separator = prose->hint.length ? "; " : "";
-    if (cuw_mode()->sees_every_access) /* It has checked every access of a kernel already. */
+    if (cuw_mode()->sees_every_access) /* This mode has already checked every access. */
         return;
     if (!cuw_process.sees_all)
         cuw_text_add(
@@ -128,7 +129,7 @@ void cuw_prose_corruption(cuw_prose *prose, const cuw_report *report) {
     else if (!suspects->count && cuw_process.sees_all)
         cuw_text_add(&prose->hint, "no recent launch had the block among its arguments");
     note_suspects(prose, suspects);
-    /* A free that found an overflow is no part of the fault. */
+    /* A free that only discovered an overflow is not shown as part of the fault. */
     cuw_prose_note_block(prose, report->block, report->cause == CUW_CAUSE_POISON_WRITTEN);
     if (report->stack) {
         cuw_text text = cuw_prose_note(prose, "fault", report->stack);

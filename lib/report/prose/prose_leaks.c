@@ -1,9 +1,10 @@
-/* The words for memory that stays allocated. */
+/* Builds the text for leaks, growing memory use, and destroyed handles. */
 #include "report/prose/prose.h"
 #include "stack/symbols.h"
 #include <inttypes.h>
 
-/* gcc and clang call a file's constructors of globals from a function with such a name. */
+/* Returns whether the stack is inside the constructor of a global object. gcc and clang call those
+ * constructors from functions with these names. */
 static bool constructs_global(const cuw_stack *stack) {
     static const char *const initialisers[] = {"_GLOBAL__sub_I_*",
                                                "__static_initialization_and_destruction_*",

@@ -1,4 +1,4 @@
-/* The words for arrays that differ. */
+/* Builds the text for a comparison that found differences. */
 #include "report/prose/prose.h"
 #include <cuwarden/detail/measure.h>
 #include <inttypes.h>

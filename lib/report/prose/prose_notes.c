@@ -1,4 +1,4 @@
-/* The phrases and notes that many findings share. */
+/* Builds the phrases and notes that many findings share. */
 #include "report/prose/prose.h"
 #include "stack/depot.h"
 #include "stack/symbols.h"

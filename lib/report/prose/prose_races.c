@@ -1,4 +1,4 @@
-/* The words for two accesses that nothing orders. */
+/* Builds the text for races between streams or with the host, and for stale copies. */
 #include "report/prose/prose.h"
 #include "stack/symbols.h"
 

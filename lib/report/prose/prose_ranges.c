@@ -1,9 +1,9 @@
-/* The words for a bad range of a copy, a fill or a comparison. */
+/* Builds the text for an invalid range in a copy, a fill or a comparison. */
 #include "report/prose/prose.h"
 #include <inttypes.h>
 #include <string.h>
 
-/* "copy of 8000 bytes", or "copy of 9 rows of 400 bytes". */
+/* Appends text such as "copy of 8000 bytes" or "copy of 9 rows of 400 bytes". */
 static void add_subject(cuw_text *text, const cuw_use *use) {
     const cuw_region *region = &use->operand.region;
     cuw_text_add(text, "%s of ", use->operation);

@@ -1,4 +1,4 @@
-/* The words for a race or a divergence between threads of a kernel, and for an undefined value. */
+/* Builds the text for races and divergence among a kernel's threads, and for undefined values. */
 #include "report/prose/prose.h"
 
 static void add_other_frames(cuw_prose *prose, const char *role, const cuw_access_facts *other,
@@ -59,7 +59,8 @@ void cuw_prose_divergence(cuw_prose *prose, const cuw_report *report) {
     add_launch_and_block(prose, report);
 }
 
-/* An origin with a verb is an instruction's result, and any other is a read. */
+/* If the origin has a verb, the value is that instruction's undefined result. Otherwise the value
+ * was read from unwritten memory. */
 static void add_origin(cuw_prose *prose, const cuw_report *report) {
     const cuw_access_facts *origin = report->access->other;
     if (origin->verb) {

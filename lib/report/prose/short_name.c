@@ -1,8 +1,9 @@
+/* Elides the nested template arguments and parameters of long function names. */
 #include "report/prose/short_name.h"
 #include "base/text/text.h"
 #include <string.h>
 
-/* The length of what starts here and only looks like a pair of brackets or a part of one, or 0. */
+/* Returns the length of a token at `at` whose brackets do not nest, such as "operator<", or 0. */
 static size_t literal_length(const char *at) {
     static const char *const literals[] = {"(anonymous namespace)",
                                            "operator<=>",
@@ -19,7 +20,7 @@ static size_t literal_length(const char *at) {
     return 0;
 }
 
-/* The length of a namespace such as "THRUST_300001_SM_750_NS::" that starts here, or 0. */
+/* Returns the length of a namespace at `at` such as "THRUST_300001_SM_750_NS::", or 0. */
 static size_t version_length(const char *at) {
     if (strncmp(at, "THRUST_", strlen("THRUST_")) != 0 && strncmp(at, "CUB_", strlen("CUB_")) != 0)
         return 0;
@@ -27,7 +28,8 @@ static size_t version_length(const char *at) {
     return strncmp(at + length, "::", 2) ? 0 : length + 2;
 }
 
-/* Leaves out what lies inside more than `most` brackets. A name that was cut has some unclosed. */
+/* Appends the name without the text that is nested in more than `most` brackets. A truncated name
+ * may have unclosed brackets. */
 static void add_to_depth(cuw_text *text, const char *at, int most) {
     int depth = 0;
     for (size_t length; *at; at += length) {

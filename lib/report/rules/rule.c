@@ -1,3 +1,4 @@
+/* Parses and prints single suppression rules. */
 #include "report/rules/rule.h"
 #include <ctype.h>
 #include <inttypes.h>
@@ -12,7 +13,7 @@ static char *trim(char *text) {
     return text;
 }
 
-/* 0 unless it is a number of up to 18 digits. */
+/* Returns 0 unless the text is a number of up to 18 digits. */
 static uint64_t read_limit(const char *text) {
     return text[strspn(text, "0123456789")] || strlen(text) > 18 ? 0 : strtoull(text, NULL, 10);
 }
@@ -23,7 +24,7 @@ static cuw_severity read_severity(const char *word) {
                                           : 0;
 }
 
-/* Reads what stands before the colon. */
+/* Parses the part before the colon. Returns an error message or null. */
 static const char *read_head(char *head, cuw_rule *rule) {
     static const char blanks[] = " \t";
     char *rest;
@@ -44,8 +45,8 @@ static const char *read_head(char *head, cuw_rule *rule) {
     return NULL;
 }
 
-/* Takes a last part "| source HASH" off the signature. A label may hold the same characters, but
- * then a quote follows them. */
+/* Parses and removes a trailing "| source HASH". A label may contain the same characters, but is
+ * recognised by its closing quote. Returns an error message or null. */
 static const char *take_source(char *signature, cuw_rule *rule) {
     static const char keyword[] = "source";
     enum { DIGITS = 8 };

@@ -13,17 +13,18 @@
 enum { CUW_MAX_SUPPRESSION_LINE = 4096, CUW_RULE_TEXT_BYTES = CUW_MAX_SUPPRESSION_LINE + 64 };
 
 typedef struct {
-    cuw_kind kind;         /* CUW_KIND_COUNT for every kind */
-    cuw_severity severity; /* 0 for either */
-    uint64_t limit;        /* of blocks or places; 0 for a pattern */
-    uint32_t source;       /* 0 if the rule has no hash of its source lines */
-    const char *text;      /* the pattern, call path or signature; null if the line has no rule */
+    cuw_kind kind;         /* CUW_KIND_COUNT matches every kind. */
+    cuw_severity severity; /* 0 matches either severity. */
+    uint64_t limit;        /* The most blocks or places to accept, or 0 for a pattern. */
+    uint32_t source;       /* The hash of the source lines, or 0 if the rule has none. */
+    const char *text;      /* The pattern, call path or signature. Null for a line with no rule. */
 } cuw_rule;
 
-/* Returns what is wrong with the line, or null. It changes the line, into which the rule points. */
+/* Parses a line, and returns an error message or null. The line is modified, and the rule points
+ * into it. */
 CUW_SHARED const char *cuw_rule_parse(char *line, cuw_rule *rule);
 
-/* Adds the line that gives this rule, without a newline. */
+/* Appends the rule as a line of a suppression file, without a newline. */
 CUW_SHARED void cuw_rule_write(cuw_text *text, const cuw_rule *rule);
 
 #endif

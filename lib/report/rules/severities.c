@@ -1,14 +1,15 @@
+/* Keeps the severity that the options give to each kind of finding. */
 #include "report/rules/severities.h"
 #include "base/options/options.h"
 #include <string.h>
 
-enum { AS_IT_COMES = 0, OFF = -1 };
+enum { DEFAULT_SEVERITY = 0, OFF = -1 };
 
 static int severities[CUW_KIND_COUNT];
 
 bool cuw_severities_load(cuw_text *error) {
     char copy[PATH_MAX], *rest;
-    int severity = AS_IT_COMES;
+    int severity = DEFAULT_SEVERITY;
     memcpy(copy, cuw_options.severities, sizeof copy);
     for (const char *word = strtok_r(copy, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest)) {
         cuw_kind kind = cuw_kind_named(word);
@@ -27,7 +28,7 @@ bool cuw_severities_load(cuw_text *error) {
 }
 
 bool cuw_severities_asked_for(cuw_kind kind) {
-    return severities[kind] > AS_IT_COMES;
+    return severities[kind] > DEFAULT_SEVERITY;
 }
 
 bool cuw_severities_is_on(cuw_kind kind) {

@@ -1,3 +1,4 @@
+/* Computes the signatures and hashes that report/rules/signature.h describes. */
 #include "report/rules/signature.h"
 #include "report/prose/call_path.h"
 #include "report/source_line.h"
@@ -8,7 +9,7 @@ enum { MOST_ACTION_BYTES = 400, MOST_PATH_BYTES = 650, HOST_LINES = 2 };
 
 typedef struct cuw_fault_stack fault_stack;
 
-/* This is FNV-1a. Suppression files hold its results. */
+/* The hash is FNV-1a. It must not change, because suppression files contain its results. */
 #define EMPTY_HASH UINT64_C(0xcbf29ce484222325)
 
 static uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes) {
@@ -33,8 +34,8 @@ static bool is_device_code(const fault_stack *stack) {
            !strcmp(stack->role, "origin");
 }
 
-/* Some stacks differ from run to run. One is the call that only noticed the damage, which is a
- * "fault" with a heading. Others are the launches that are merely suspected of damaging a block. */
+/* Excludes the stacks that can differ from run to run. Those are the call that only noticed the
+ * damage (a "fault" note with a heading), and launches that are merely suspected of the damage. */
 static bool is_part_of_fault(const cuw_fault *fault, const fault_stack *stack) {
     if (!strcmp(stack->role, "fault"))
         return !*stack->heading;
@@ -50,9 +51,9 @@ static size_t phrase_length(const char *at, const char *phrase) {
     return !strncmp(at, phrase, length) && strchr(" ,;", at[length]) ? length : 0;
 }
 
-/* The length of the phrase that starts here and says what is done, or 0. The rest of a message has
- * sizes, addresses and threads, which change with the input. So does the side on which a kernel's
- * access first leaves its array. */
+/* Returns the length of the action phrase that starts at `at`, or 0. The rest of a message is left
+ * out of signatures, because sizes, addresses and threads change with the input. For an access by a
+ * kernel, so does the end of the array at which it first goes out of bounds. */
 static size_t action_length(const char *at, bool is_device_access) {
     static const char *const actions[] = {
         "reads",       "writes",           "updates",        "allocates",
@@ -78,8 +79,7 @@ static void add_word(cuw_text *text, const char *word, size_t length, const char
     cuw_text_add(text, "%s", quote);
 }
 
-/* Adds the message's actions and the names that it quotes, and the label if it is not among those.
- */
+/* Appends the message's action phrases and quoted names, and the label if the message lacks it. */
 static void add_actions(cuw_text *text, const cuw_fault *fault) {
     bool is_device_access = has_role(fault, "device");
     for (const char *at = fault->message; *at; at += strspn(at, " ")) {
@@ -157,7 +157,7 @@ uint32_t cuw_signature_source(const cuw_fault *fault) {
     return hash == EMPTY_HASH ? 0 : (uint32_t)(hash ^ hash >> 32) | 1;
 }
 
-/* The frames of a stack are resolved once, so their address stands for them. */
+/* Each stack is symbolised only once, so the address of its frames identifies it. */
 uint64_t cuw_signature_key(const cuw_fault *fault) {
     char actions[MOST_ACTION_BYTES];
     cuw_text text = cuw_text_over(actions, sizeof actions);

@@ -1,14 +1,15 @@
-/* What tells one fault from another, in a form that survives edits which move lines:
+/* A signature identifies a fault in a form that survives edits which move lines:
  *
  *     writes "rho" | device smooth | launch step <- main | allocation make_grid <- main
  *
- * It begins with what is done to what, and then has the call path of each stack that is part of the
- * fault. It is made from what a log has, so that the library and `cuwarden report` arrive at the
- * same text. Suppression files hold it, so it must never change.
+ * It begins with the action and its object, followed by the call path of each stack that is part of
+ * the fault. It uses only information that the log contains, so that the library and `cuwarden
+ * report` compute the same text. Suppression files contain signatures, so the format must never
+ * change.
  *
- * Two accesses in one function can have the same signature. Their "place" and their "source" tell
- * them apart: hashes of the numbers and of the text of their lines. Those lines are all of the
- * user's in device code, and the innermost two in each stack of the host. */
+ * Two accesses in one function can have the same signature. Two hashes tell them apart: the "place"
+ * hashes their line numbers, and the "source" hashes the text of those lines. Both cover all of the
+ * user's frames in device code, and the user's innermost two frames in each host stack. */
 #ifndef CUW_REPORT_RULES_SIGNATURE_H
 #define CUW_REPORT_RULES_SIGNATURE_H
 
@@ -17,7 +18,7 @@
 
 enum { CUW_SIGNATURE_BYTES = 3900 };
 
-/* A finding, as the library has it or as a log does. */
+/* The parts of a finding that make up its signature. They come from the library or from a log. */
 typedef struct {
     const char *message, *label;
     int stack_count;
@@ -29,10 +30,11 @@ typedef struct {
 
 CUW_SHARED void cuw_signature_write(const cuw_fault *fault, char signature[CUW_SIGNATURE_BYTES]);
 
-/* This has a meaning only within one build of the program. */
+/* Returns the place hash, which is comparable only within one build of the program. */
 CUW_SHARED uint64_t cuw_signature_place(const cuw_fault *fault);
 
-/* This reads source files. It is 0 if the finding has no lines, or if one cannot be read. */
+/* Returns the source hash, for which it reads the source files. Returns 0 if the finding has no
+ * line numbers, or if a line cannot be read. */
 uint32_t cuw_signature_source(const cuw_fault *fault);
 
 /* Within one process, faults with the same key have the same signature and place. The key is much

@@ -1,3 +1,4 @@
+/* Keeps the suppression rules, and counts what each of them has accepted. */
 #include "report/rules/suppressions.h"
 #include "base/heap.h"
 #include "base/options/options.h"
@@ -17,18 +18,19 @@ typedef struct accepted_place {
 
 typedef struct rule {
     struct rule *prev, *next;
-    cuw_rule says;
+    cuw_rule spec;
     int line;
     uint64_t uses;
-    uint64_t leaked;        /* blocks that were found on a leak's call path */
-    uint64_t accepted;      /* blocks or places */
-    accepted_place *places; /* of a fault's rule */
+    uint64_t leaked;        /* The blocks that leaked on this rule's call path. */
+    uint64_t accepted;      /* The blocks or places that the rule has accepted. */
+    accepted_place *places; /* The places that a signature rule has accepted. */
     char text[];
 } rule;
 
 static rule *rules;
 
-/* LeakSanitizer's patterns: a part of the text, unless ^ or $ anchors it; * is any run. */
+/* Matches as LeakSanitizer does. A pattern matches any substring unless ^ or $ anchors it, and each
+ * asterisk matches any run of characters. */
 static bool matches(const char *pattern, const char *text) {
     const char *after_star = *pattern == '^' ? NULL : pattern, *retry = text;
     pattern += *pattern == '^';
@@ -87,7 +89,7 @@ bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const 
 }
 
 static bool is_pattern_for(const rule *at, cuw_kind kind) {
-    return !at->says.limit && (at->says.kind == kind || at->says.kind == CUW_KIND_COUNT);
+    return !at->spec.limit && (at->spec.kind == kind || at->spec.kind == CUW_KIND_COUNT);
 }
 
 static bool equal_but_for_blanks(const char *a, const char *b) {
@@ -100,11 +102,11 @@ static bool equal_but_for_blanks(const char *a, const char *b) {
 }
 
 static bool has_limit_for(const rule *at, const cuw_report *report) {
-    return at->says.limit && at->says.kind == report->kind &&
-           (!at->says.severity || at->says.severity == report->severity);
+    return at->spec.limit && at->spec.kind == report->kind &&
+           (!at->spec.severity || at->spec.severity == report->severity);
 }
 
-/* How well a rule suits a fault that has its signature, from the worst to the best. */
+/* How well a rule fits a fault with the same signature, from worst to best. */
 typedef enum { UNSUITED, SOURCE_UNKNOWN, SAME_SOURCE, SAME_PLACE } suitability;
 
 static suitability suit(const rule *at, uint64_t place, uint32_t source) {
@@ -112,10 +114,10 @@ static suitability suit(const rule *at, uint64_t place, uint32_t source) {
     LL_SEARCH_SCALAR(at->places, known, place, place);
     if (known)
         return SAME_PLACE;
-    if (at->accepted == at->says.limit)
+    if (at->accepted == at->spec.limit)
         return UNSUITED;
-    return !source || !at->says.source ? SOURCE_UNKNOWN
-           : source == at->says.source ? SAME_SOURCE
+    return !source || !at->spec.source ? SOURCE_UNKNOWN
+           : source == at->spec.source ? SAME_SOURCE
                                        : UNSUITED;
 }
 
@@ -129,7 +131,8 @@ static bool accept_place(rule *at, uint64_t place) {
     return true;
 }
 
-/* The rule that accepts the fault and has counted its place, or null. */
+/* Returns the signature rule that accepts the fault, or null. Counts the fault's place against the
+ * rule's limit. */
 static rule *rule_of_fault(const cuw_prose *prose) {
     char signature[CUW_SIGNATURE_BYTES];
     cuw_fault fault = cuw_fault_of(prose);
@@ -156,12 +159,13 @@ uint64_t *cuw_suppressions_match(const cuw_prose *prose) {
     return found ? &found->uses : NULL;
 }
 
-/* A rule for one severity comes before one for either, and then the one that accepts more. */
+/* A rule for one severity takes precedence over a rule for either. Otherwise the higher limit
+ * wins. */
 static bool comes_before(const cuw_rule *a, const cuw_rule *b) {
     return a->severity == b->severity ? a->limit > b->limit : a->severity != 0;
 }
 
-/* The rule for the leak's call path, or null. */
+/* Returns the rule for the leak's call path, or null. */
 static rule *rule_of_path(const cuw_report *leak) {
     cuw_call_path path = {0};
     cuw_frames frames = cuw_symbols_resolve(leak->block->allocated_at);
@@ -169,7 +173,7 @@ static rule *rule_of_path(const cuw_report *leak) {
         cuw_call_path_add(&path, frames.at[i].function, frames.at[i].file, frames.at[i].module);
     rule *found = NULL;
     for (rule *at = rules; at; at = at->next)
-        if (has_limit_for(at, leak) && (!found || comes_before(&at->says, &found->says)) &&
+        if (has_limit_for(at, leak) && (!found || comes_before(&at->spec, &found->spec)) &&
             equal_but_for_blanks(at->text, cuw_call_path_text(&path)))
             found = at;
     return found;
@@ -185,8 +189,8 @@ bool cuw_suppressions_accept_leak(cuw_report *leak) {
     rule *found = rule_of_path(leak);
     if (!found)
         return false;
-    if (found->leaked > found->says.limit) {
-        leak->leak.accepted = found->says.limit;
+    if (found->leaked > found->spec.limit) {
+        leak->leak.accepted = found->spec.limit;
         leak->leak.on_path = found->leaked;
         return false;
     }
@@ -214,16 +218,16 @@ static void list_rule(const rule *at, bool print) {
     char name[CUW_RULE_TEXT_BYTES];
     static char buffer[13 * sizeof name];
     cuw_text line = cuw_text_over(name, sizeof name);
-    cuw_rule_write(&line, &at->says);
+    cuw_rule_write(&line, &at->spec);
     cuw_text record = cuw_text_over(buffer, sizeof buffer);
     cuw_text_add(&record,
                  "{\"type\":\"suppression\",\"line\":%d,\"count\":%" PRIu64 ",\"rule\":", at->line,
                  at->uses);
     cuw_text_add_json(&record, name);
-    if (at->says.limit && at->says.kind == CUW_KIND_LEAK) {
+    if (at->spec.limit && at->spec.kind == CUW_KIND_LEAK) {
         cuw_text_add(&record, ",\"blocks\":%" PRIu64 ",\"path\":", at->accepted);
         cuw_text_add_json(&record, at->text);
-    } else if (at->says.limit) {
+    } else if (at->spec.limit) {
         cuw_text_add(&record, ",\"places\":%" PRIu64, at->accepted);
     }
     cuw_text_add(&record, "}\n");
@@ -243,7 +247,7 @@ void cuw_suppressions_list(void) {
         cuw_say("%zu suppressions were used and %zu were not; the log lists all", seen[0], seen[1]);
 }
 
-/* Returns what is wrong with the line, or null. */
+/* Parses the line and adds its rule. Returns an error message or null. */
 static const char *add_line(char *line, int number) {
     cuw_rule parsed;
     const char *error = cuw_rule_parse(line, &parsed);
@@ -252,8 +256,8 @@ static const char *add_line(char *line, int number) {
     rule *added = cuw_heap_alloc(sizeof *added + strlen(parsed.text) + 1);
     if (!added)
         return "out of memory";
-    added->says = parsed;
-    added->says.text = memcpy(added->text, parsed.text, strlen(parsed.text) + 1);
+    added->spec = parsed;
+    added->spec.text = memcpy(added->text, parsed.text, strlen(parsed.text) + 1);
     added->line = number;
     DL_APPEND(rules, added);
     return NULL;
