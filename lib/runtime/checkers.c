@@ -1,6 +1,8 @@
-/* The list of checkers, in the order in which they see an event. The race checker takes a
- * footprint over, watches end before red zones are read, and red zone checks tell which launch has
- * failed. */
+/* Lists the checkers in the order in which they receive each event. The order matters:
+ * - The race checker takes ownership of a launch's footprint, so other users of it come earlier.
+ * - The race checker ends watches on pages before the red zone checker reads those pages.
+ * - The red zone checks reveal which launch has failed, before the fault checker reports it.
+ */
 #include "checkers/checkers.h"
 #include "core/late.h"
 

@@ -1,3 +1,4 @@
+/* Handles the dump signal. The handler only wakes a thread, which then writes the list. */
 #include "runtime/dump_signal.h"
 #include "base/options/options.h"
 #include "base/process.h"
@@ -41,7 +42,7 @@ static void *dump_on_demand(void *signal_number) {
 
 static int chosen_signal(void) {
     static const int numbers[] = {0,       SIGUSR1, SIGUSR2,
-                                  SIGTERM, SIGXCPU, SIGURG}; /* as in options.def */
+                                  SIGTERM, SIGXCPU, SIGURG}; /* Ordered as in options.def. */
     return numbers[cuw_options.dump_signal];
 }
 

@@ -1,3 +1,5 @@
+/* Exit has two stages. last_use_of_cuda runs the checks that need the device, before CUDA shuts
+ * down. finish reports leaks and writes the summary, after all destructors have run. */
 #include "runtime/exit.h"
 #include "base/options/options.h"
 #include "base/process.h"
@@ -15,16 +17,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Calls of the API that are under way: in all threads, and in this one. */
+/* The numbers of API calls in progress, in all threads and in this thread. */
 static atomic_int calls;
 static _Thread_local int own_calls;
-static atomic_bool shut;
+static atomic_bool is_api_closed;
 static _Thread_local bool is_exiting;
 
 bool cuw_exit_enter_api(void) {
     own_calls++;
     calls++;
-    return !shut || is_exiting;
+    return !is_api_closed || is_exiting;
 }
 
 void cuw_exit_leave_api(void) {
@@ -36,17 +38,18 @@ void cuw_exit_forget_other_threads(void) {
     calls = own_calls;
 }
 
-/* A thread that is inside CUDA while that shuts down crashes. One that waits for the device may
- * never come out, so this gives up after a second. */
+/* Stops new API calls and waits for those in progress, because a thread crashes if CUDA shuts down
+ * under it. A thread that waits for the device may never return, so this gives up after a
+ * second. */
 static void shut_out_other_threads(void) {
     is_exiting = true;
-    shut = cuw_device->is_gpu;
-    for (int waited = 0; shut && calls > own_calls && waited < 1000; waited++)
+    is_api_closed = cuw_device->is_gpu;
+    for (int waited = 0; is_api_closed && calls > own_calls && waited < 1000; waited++)
         usleep(1000);
 }
 
 static void last_use_of_cuda(void) {
-    while (cuw_process.is_dying) /* A signal has come first, and is to decide the status. */
+    while (cuw_process.is_dying) /* If a fatal signal came first, let it decide the exit status. */
         pause();
     if (!cuw_process.active || !cuw_device || cuw_process.closing)
         return;
@@ -61,9 +64,10 @@ void cuw_exit_register(void) {
     atexit(last_use_of_cuda);
 }
 
-/* compute-sanitizer registers exit handlers as late as at the first launch, and crashes at any
- * launch that follows them. So ours is registered once more, to come first. Only there, since it
- * then also comes before some of the program's, whose kernels go unchecked. */
+/* compute-sanitizer registers exit handlers as late as the first launch, and crashes at any launch
+ * after they have run. So our handler is registered again, to run before them. This is done only
+ * under compute-sanitizer, because our handler then also runs before some of the program's
+ * handlers, whose kernels go unchecked. */
 void cuw_exit_keep_first(void) {
     static atomic_bool done;
     if (!done && cuw_process.has_launched && !atomic_exchange(&done, true) &&
@@ -91,13 +95,14 @@ static void finish(int status, void *unused) {
     else
         cuw_write_summary();
     cuw_inside--;
-    /* glibc lets a handler call exit: it goes on with the remaining ones, and the new status. */
+    /* glibc lets a handler call exit again. It runs the remaining handlers and uses the new
+     * status. */
     if (cuw_counted(CUW_COUNT_ERRORS) && !(status & 0xff) && cuw_options.exitcode)
         exit((int)cuw_options.exitcode);
 }
 
-/* Destructors run inside an exit handler, and a handler that is registered meanwhile runs after
- * that one: after every destructor of the program and of its libraries. */
+/* Destructors run inside an exit handler, and a handler that is registered during that time runs
+ * after it. So `finish` runs after every destructor of the program and of its libraries. */
 __attribute__((destructor)) static void finish_last(void) {
     on_exit(finish, NULL);
 }

@@ -1,3 +1,4 @@
+/* Installs and runs the handler for signals whose default action kills the process. */
 #include "runtime/fatal_signals.h"
 #include "base/process.h"
 #include "runtime/last_checks.h"
@@ -11,7 +12,8 @@ static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGILL,  SIGTRAP, SIGABRT
                             SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS};
 
 static atomic_bool is_installed;
-static struct sigaction programs[NSIG]; /* These are the actions that ours stand in for. */
+static struct sigaction
+    program_actions[NSIG]; /* The program's actions that our handler has replaced. */
 
 static void set_real_action(int number, const struct sigaction *action, struct sigaction *old) {
     cuw_inside++;
@@ -32,7 +34,8 @@ void cuw_fatal_signals_kill(int number) {
     raise(number);
 }
 
-/* The thread that such a signal has come from cannot go on. */
+/* Returns whether the signal comes from a fault or an abort in this thread, which cannot
+ * continue. */
 static bool is_from_this_thread(int number, const siginfo_t *info) {
     bool is_fault = number == SIGILL || number == SIGBUS || number == SIGFPE || number == SIGSEGV ||
                     number == SIGTRAP || number == SIGSYS;
@@ -40,16 +43,16 @@ static bool is_from_this_thread(int number, const siginfo_t *info) {
 }
 
 static void call_programs_handler(int number, siginfo_t *info, void *context) {
-    if (programs[number].sa_flags & SA_SIGINFO)
-        programs[number].sa_sigaction(number, info, context);
+    if (program_actions[number].sa_flags & SA_SIGINFO)
+        program_actions[number].sa_sigaction(number, info, context);
     else
-        programs[number].sa_handler(number);
+        program_actions[number].sa_handler(number);
 }
 
 /* A second signal kills at once, because the default action is back by then. */
 static void on_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
-    if (programs[number].sa_handler != SIG_DFL) {
+    if (program_actions[number].sa_handler != SIG_DFL) {
         cuw_last_checks_before_attempt();
         errno = saved_errno;
         call_programs_handler(number, info, context);
@@ -60,18 +63,18 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     if (is_from_this_thread(number, info))
         cuw_last_checks_before_death();
     if (is_from_this_thread(number, info) || !cuw_last_checks_then_kill(number))
-        raise(number); /* It arrives when this handler returns, where the first one did. */
+        raise(number); /* It is delivered when this handler returns, in the original context. */
     errno = saved_errno;
 }
 
-static void cover(int number) {
+static void install_if_needed(int number) {
     struct sigaction now, ours = {.sa_flags = SA_ONSTACK | SA_RESTART};
     set_real_action(number, NULL, &now);
     bool is_default = now.sa_handler == SIG_DFL;
     if (now.sa_sigaction == on_signal || now.sa_handler == SIG_IGN ||
         (!is_default && number != SIGABRT))
         return;
-    programs[number] = now;
+    program_actions[number] = now;
     ours = is_default ? ours : now;
     ours.sa_sigaction = on_signal;
     ours.sa_flags |= SA_SIGINFO;
@@ -81,7 +84,7 @@ static void cover(int number) {
 void cuw_fatal_signals_install(void) {
     is_installed = true;
     for (size_t i = 0; i < CUW_COUNT(fatal); i++)
-        cover(fatal[i]);
+        install_if_needed(fatal[i]);
 }
 
 void cuw_fatal_signals_after_change(int number, struct sigaction *old) {
@@ -89,7 +92,7 @@ void cuw_fatal_signals_after_change(int number, struct sigaction *old) {
         if (fatal[i] != number)
             continue;
         if (old && old->sa_sigaction == on_signal)
-            *old = programs[number];
-        cover(number);
+            *old = program_actions[number];
+        install_if_needed(number);
     }
 }

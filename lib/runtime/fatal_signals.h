@@ -1,8 +1,9 @@
 /* Runs the last checks before a signal kills the process.
  *
- * Our handler stands in for the default action of every signal that kills, and the program is still
- * shown the default. A handler of the program's own is left alone, since it ends the process by
- * exit, _exit or another signal. Only abort can kill after its handler has returned. */
+ * Our handler replaces the default action of each fatal signal, but sigaction still shows the
+ * default to the program. If the program installs its own handler, that is left alone, because it
+ * can end the process only by exit, _exit or another signal, which are all covered. SIGABRT is the
+ * exception: abort kills the process after the handler returns, so that handler is wrapped. */
 #ifndef CUW_RUNTIME_FATAL_SIGNALS_H
 #define CUW_RUNTIME_FATAL_SIGNALS_H
 
@@ -11,8 +12,8 @@
 
 void cuw_fatal_signals_install(void);
 
-/* The program has read or changed the signal's action. This corrects the old action that it is
- * given, unless that is null, and covers the new one. */
+/* Call this after the program has read or changed a signal's action. Hides our handler in `old`,
+ * unless that is null, and reinstalls our handler if the new action needs it. */
 CUW_SHARED void cuw_fatal_signals_after_change(int number, struct sigaction *old);
 
 /* Kills the process with the signal's default action. */

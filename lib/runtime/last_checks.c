@@ -1,3 +1,4 @@
+/* Implements the standby thread, and the requests that signal handlers send to it. */
 #include "runtime/last_checks.h"
 #include "base/budget.h"
 #include "base/kernel_mode.h"
@@ -24,7 +25,7 @@
 /* A run is usually stopped because a kernel hangs, so a signal gives kernels less time. */
 enum { PATIENCE_AFTER_SIGNAL = 200, SECONDS_TO_GIVE_UP = 8 };
 
-static _Atomic pid_t owner; /* The thread stands by in this process, and not in its children. */
+static _Atomic pid_t owner; /* The process that has the standby thread. Its children do not. */
 static sem_t requested;
 static sigset_t programs_mask;
 static _Atomic uint64_t requests, answers;
@@ -39,7 +40,8 @@ static size_t name_unfinished_launches(void) {
     return count;
 }
 
-/* Asking about a context's work would ruin a stream capture that is under way. */
+/* Waits for running kernels, and reports those that fail or do not finish. On a GPU the wait is
+ * skipped during stream capture, because querying a context's work would invalidate the capture. */
 static void await_kernels(unsigned milliseconds, bool may_interrupt) {
     cuw_result result = cuw_process.captures && cuw_device->is_gpu
                             ? CUW_RESULT_OK
@@ -59,7 +61,8 @@ void cuw_last_checks_at_exit(void) {
     cuw_check_before_end(NULL);
 }
 
-/* The timer sends the signal even if the checks hang, as they can behind a kernel that does. */
+/* Starts a timer that sends the signal even if the checks hang, as they can behind a hung
+ * kernel. */
 static void arm_deadline(int signal_number) {
     int timer;
     struct sigevent event = {.sigev_signo = signal_number, .sigev_notify = SIGEV_SIGNAL};
@@ -68,9 +71,10 @@ static void arm_deadline(int signal_number) {
                 &(struct itimerspec){.it_value.tv_sec = SECONDS_TO_GIVE_UP}, NULL);
 }
 
-/* A process whose main thread has called pthread_exit ends with its last thread, so ours must not
- * stay. Linux removes the link "exe" when the main thread ends. The link count of "task" is two
- * plus the number of threads, and that number still includes the ended main thread. */
+/* Returns whether only the standby thread is left. If the main thread has called pthread_exit, the
+ * process ends with its last thread, so the standby thread must then end too. Linux removes the
+ * link "exe" when the main thread ends. The link count of "task" is two plus the number of threads,
+ * and that number still includes the ended main thread. */
 static bool is_last_thread(void) {
     struct stat threads;
     return readlink("/proc/self/exe", &(char){0}, 1) < 0 && !stat("/proc/self/task", &threads) &&
@@ -86,7 +90,7 @@ static bool await_request(void) {
 
 static void *stand_by(void *unused) {
     cuw_inside++;
-    cuw_in_signal = true; /* The thread that asks may have been stopped inside malloc. */
+    cuw_in_signal = true; /* The requesting thread may have been interrupted inside malloc. */
     is_standby_thread = true;
     while (!is_last_thread()) {
         if (!await_request())
@@ -142,8 +146,8 @@ void cuw_last_checks_before_death(void) {
     await_answer(request());
 }
 
-/* A thread that is inside the library may hold locks that the checks need. It goes on, and stops at
- * the end of its call. */
+/* A thread that is inside the library may hold locks that the checks need. So it does not wait
+ * here, but continues and stops in cuw_call_end. */
 bool cuw_last_checks_then_kill(int signal_number) {
     if (!is_standing_by())
         return false;

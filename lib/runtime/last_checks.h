@@ -1,14 +1,14 @@
-/* Reports what kernels have done before the process ends, however it ends.
+/* Runs the last checks of the kernels' work before the process ends, however it ends.
  *
- * Apart from exit, every way out may be taken in a signal handler, where neither CUDA nor our own
- * locks can be used. So a thread stands by, and does the work on request.
- */
+ * Apart from exit, every way of ending a process (_exit, exec, a fatal signal) may be taken in a
+ * signal handler, where neither CUDA nor our own locks can be used. So a standby thread runs the
+ * checks on request, while the requesting thread waits. */
 #ifndef CUW_RUNTIME_LAST_CHECKS_H
 #define CUW_RUNTIME_LAST_CHECKS_H
 
 #include "base/base.h"
 
-/* Starts that thread, and the handling of the signals that kill. */
+/* Starts the standby thread, and installs the handlers for fatal signals. */
 void cuw_last_checks_start(void);
 
 /* Runs the checks in the calling thread. */
@@ -16,12 +16,14 @@ void cuw_last_checks_at_exit(void);
 
 /* The next three are safe in a signal handler, and give up after some seconds. */
 
-/* The process ends when this returns, as by _exit or a crash. */
+/* Runs the checks when the process will end as soon as this returns, as in _exit or a crash. */
 CUW_SHARED void cuw_last_checks_before_death(void);
-/* The process may go on afterwards, as when exec fails, so its kernels are not disturbed. */
+/* Runs the checks when the process may continue, as when exec fails. Kernels are not
+ * interrupted. */
 CUW_SHARED void cuw_last_checks_before_attempt(void);
-/* Has the process killed by that signal after the checks. Returns false if there is nothing to
- * check. It returns true only to a thread that must first leave the library. */
+/* Asks the standby thread to run the checks and then kill the process with the signal. Returns true
+ * at once in a thread that is inside the library, which must leave it first. Returns false if there
+ * is nothing to check or the wait has timed out, and the caller must then raise the signal. */
 bool cuw_last_checks_then_kill(int signal_number);
 
 #endif

@@ -1,3 +1,4 @@
+/* Implements the SIGSEGV handler, which diagnoses a fault and then resumes or forwards it. */
 #include "runtime/signals.h"
 #include "base/locks.h"
 #include "base/process.h"
@@ -14,19 +15,20 @@
 
 #include <ucontext.h>
 
-/* The program's action. A change fills the next slot, so the handler reads it without a lock. */
+/* The program's SIGSEGV action. Each change fills the next slot of a ring, so the handler can read
+ * the current action without a lock. */
 static struct sigaction actions[8];
 static atomic_uint changes;
-static struct sigaction *_Atomic programs;
+static struct sigaction *_Atomic program_action;
 
 bool cuw_signals_exchange(const struct sigaction *action, struct sigaction *old) {
-    if (!programs)
+    if (!program_action)
         return false;
-    struct sigaction before = *programs;
+    struct sigaction before = *program_action;
     if (action) {
         struct sigaction *slot = &actions[++changes % CUW_COUNT(actions)];
         *slot = *action;
-        programs = slot;
+        program_action = slot;
     }
     if (old)
         *old = before;
@@ -39,12 +41,12 @@ typedef struct {
     size_t bytes;
     bool writes;
     int line;          /* CUW_FROM_SIGNAL or 0 */
-    bool is_ours;      /* or the driver's: this thread may hold our locks */
-    bool may_be_own;   /* the program may have mapped the address itself, and mean to handle this */
-    bool is_uncertain; /* the access may not happen, so it is not reported */
+    bool is_ours;      /* The access is ours or the driver's, so this thread may hold our locks. */
+    bool may_be_own;   /* The program may have mapped the address itself, to handle its faults. */
+    bool is_uncertain; /* The access may not happen, so it is not reported. */
     bool was_watched;
     sigset_t *mask;
-} touch;
+} host_access;
 
 static void block_signals(sigset_t *before) {
     sigset_t all;
@@ -52,7 +54,7 @@ static void block_signals(sigset_t *before) {
     pthread_sigmask(SIG_BLOCK, &all, before);
 }
 
-static void report_race(const touch *seen, const cuw_watch *broken) {
+static void report_race(const host_access *seen, const cuw_watch *broken) {
     cuw_access access = {broken->transfer.does == CUW_READS || seen->writes ? CUW_WRITES
                                                                             : CUW_READS,
                          .what = "host code", .stack = cuw_depot_capture(NULL, seen->line)};
@@ -62,7 +64,7 @@ static void report_race(const touch *seen, const cuw_watch *broken) {
                             .race = {&broken->transfer, &access}});
 }
 
-static void explain_fault(const touch *seen) {
+static void explain_fault(const host_access *seen) {
     cuw_block block;
     if (!cuw_blocks_holding(seen->address, &block) ||
         (block.space != CUW_SPACE_DEVICE && block.state == CUW_BLOCK_LIVE) ||
@@ -75,7 +77,7 @@ static void explain_fault(const touch *seen) {
                             .address = seen->address});
 }
 
-static bool examine_pairs(const touch *seen) {
+static bool examine_pairs(const host_access *seen) {
     bool is_silent = seen->is_ours || seen->is_uncertain;
     return cuw_pairs_may_hold(seen->address, seen->bytes) &&
            cuw_check_pair_access(
@@ -84,10 +86,11 @@ static bool examine_pairs(const touch *seen) {
                              .region = cuw_region_linear(seen->address, seen->bytes)});
 }
 
-static void examine(touch *seen) {
+static void examine(host_access *seen) {
     cuw_watch broken;
     cuw_watch_outcome outcome = cuw_watch_break(seen->address, seen->bytes, seen->writes, &broken);
-    /* Another thread may have ended the watch since the fault. Any other fault comes again. */
+    /* Another thread may have ended the watch since the fault, so the access is retried if any
+     * watch has changed. A fault with another cause then simply happens again. */
     seen->was_watched = (seen->line && cuw_watch_has_changed()) || outcome;
     seen->was_watched |= examine_pairs(seen);
     if (outcome == CUW_BREAKS_WATCH && (seen->is_uncertain || seen->is_ours))
@@ -98,11 +101,11 @@ static void examine(touch *seen) {
         explain_fault(seen);
 }
 
-/* Another signal would start at the top of the program's signal stack again, now that we have left
- * it. So that is disabled meanwhile. */
+/* The program's alternate signal stack is disabled while we run on the large stack. Otherwise a
+ * second signal would start at its top again, and overwrite our handler's frames. */
 static void examine_on_large_stack(void *data) {
     static const stack_t none = {.ss_flags = SS_DISABLE};
-    touch *seen = data;
+    host_access *seen = data;
     stack_t programs_stack;
     bool in_signal = cuw_in_signal, disabled = !sigaltstack(&none, &programs_stack);
     sigset_t *mask = seen->mask;
@@ -115,7 +118,7 @@ static void examine_on_large_stack(void *data) {
         sigaltstack(&programs_stack, NULL);
 }
 
-static void handle(touch *seen) {
+static void handle(host_access *seen) {
     int saved_errno = errno;
     sigset_t mask;
     seen->mask = &mask;
@@ -130,7 +133,7 @@ static void handle(touch *seen) {
 static bool was_write(const ucontext_t *context) {
 #ifdef __x86_64__
     return context->uc_mcontext.gregs[REG_ERR] & 2;
-#else /* AArch64: one of the records behind the registers holds the exception's syndrome */
+#else /* AArch64: a record after the registers holds the exception syndrome. */
     enum { WRITE_NOT_READ = 1 << 6 };
     for (const struct esr_context *at = (const void *)context->uc_mcontext.__reserved;
          at->head.magic; at = (const void *)((const char *)at + at->head.size))
@@ -140,7 +143,8 @@ static bool was_write(const ucontext_t *context) {
 #endif
 }
 
-/* Another library's fork handler makes its system calls while this thread holds our locks. */
+/* Returns false while this thread holds CUW_LOCK_WATCH. That happens when another library's fork
+ * handler makes a system call. */
 static bool may_be_protected(uintptr_t start, size_t bytes, bool write) {
     return bytes && !(cuw_locks_held() >> CUW_LOCK_WATCH & 1) &&
            (cuw_watch_covers(start, bytes, write) || cuw_pairs_may_hold(start, bytes));
@@ -148,13 +152,13 @@ static bool may_be_protected(uintptr_t start, size_t bytes, bool write) {
 
 void cuw_signals_before_system_call(uintptr_t start, size_t bytes, bool write) {
     if (may_be_protected(start, bytes, write))
-        handle(&(touch){start, bytes, write});
+        handle(&(host_access){start, bytes, write});
 }
 
 bool cuw_signals_lift_protections(uintptr_t start, size_t bytes, bool write) {
     bool any = may_be_protected(start, bytes, write);
     if (any)
-        handle(&(touch){start, bytes, write, .is_uncertain = true});
+        handle(&(host_access){start, bytes, write, .is_uncertain = true});
     return any;
 }
 
@@ -171,12 +175,12 @@ static void die(int number, const siginfo_t *info) {
     cuw_inside++;
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     cuw_inside--;
-    if (info->si_code <= 0) /* a real fault repeats by itself */
+    if (info->si_code <= 0) /* A real fault recurs when the handler returns. */
         raise(number);
 }
 
 static void pass_on(int number, siginfo_t *info, void *context) {
-    struct sigaction action = *programs;
+    struct sigaction action = *program_action;
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
         if (action.sa_handler == SIG_DFL || info->si_code > 0)
             die(number, info);
@@ -186,7 +190,8 @@ static void pass_on(int number, siginfo_t *info, void *context) {
         cuw_signals_exchange(&(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     if (!(action.sa_flags & SA_NODEFER))
         sigaddset(&action.sa_mask, number);
-    if (sigismember(&action.sa_mask, SIGSEGV)) /* a protected page would then kill the handler */
+    /* With SIGSEGV blocked, touching a protected page in the handler would kill the process. */
+    if (sigismember(&action.sa_mask, SIGSEGV))
         cuw_signals_lift_protections(0, SIZE_MAX, true);
     pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
     if (action.sa_flags & SA_SIGINFO)
@@ -196,9 +201,10 @@ static void pass_on(int number, siginfo_t *info, void *context) {
 }
 
 static void on_fault(int number, siginfo_t *info, void *context) {
-    const struct sigaction *action = programs;
-    touch seen = {(uintptr_t)info->si_addr, 1, was_write(context), CUW_FROM_SIGNAL,
-                  .may_be_own = info->si_code != SEGV_MAPERR && action->sa_handler != SIG_DFL};
+    const struct sigaction *action = program_action;
+    host_access seen = {(uintptr_t)info->si_addr, 1, was_write(context), CUW_FROM_SIGNAL,
+                        .may_be_own =
+                            info->si_code != SEGV_MAPERR && action->sa_handler != SIG_DFL};
     if (info->si_code > 0)
         handle(&seen);
     if (!seen.was_watched)
@@ -209,6 +215,6 @@ void cuw_signals_install(void) {
     struct sigaction ours = {.sa_sigaction = on_fault,
                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
     sigaction(SIGSEGV, NULL, &actions[0]);
-    programs = &actions[0];
+    program_action = &actions[0];
     sigaction(SIGSEGV, &ours, NULL);
 }

@@ -1,3 +1,4 @@
+/* Starts the library in a process or a forked child, and implements the begin and end of a call. */
 #include "runtime/start.h"
 #include "base/locks.h"
 #include "base/options/options.h"
@@ -79,7 +80,8 @@ bool cuw_start(void) {
     if (cuw_process.active)
         return cuw_device != NULL;
     cuw_start_options();
-    /* Under no lock: this takes the loader's, which a constructor that calls us may hold. */
+    /* This must run outside our locks. It takes the dynamic loader's lock, which a constructor that
+     * calls us may already hold. */
     const char *why_not = "";
     const cuw_backend *gpu =
         cuw_options.backend == CUW_BACKEND_HOST || cuw_device ? NULL : cuw_cuda_backend(&why_not);
@@ -117,7 +119,8 @@ bool cuw_call_begin(cuw_call *call) {
 
 void cuw_call_end(cuw_call *call) {
     cuw_exit_keep_first();
-    /* The process is about to end, and its kernels may have been cut short. */
+    /* Do not return to the program if the process is about to end, because its kernels may have
+     * been interrupted. */
     while (cuw_process.is_dying && cuw_inside == 1)
         pause();
     cuw_inside--;

@@ -1,4 +1,4 @@
-/* The library's start in a process, at its first call; and what every call does first and last. */
+/* Initialises the library at its first call in a process, and brackets every checked call. */
 #ifndef CUW_RUNTIME_START_H
 #define CUW_RUNTIME_START_H
 
@@ -7,12 +7,14 @@
 /* The exit status when the options or the suppression file are wrong. */
 enum { CUW_EXIT_USAGE = 2 };
 
-/* Reads the options, picks the backend and opens the log, once. False if there is no backend. */
+/* Reads the options, picks the backend and opens the log, once in each process. Returns false if
+ * there is no backend. */
 bool cuw_start(void);
-/* The first part of that alone. */
+/* Only reads the options, once. */
 CUW_SHARED void cuw_start_options(void);
 
-/* Each begin needs an end, whatever it returns. False if there is no backend. */
+/* Every cuw_call_begin needs a cuw_call_end, whatever it returns. It returns false if there is no
+ * backend. */
 CUW_SHARED bool cuw_call_begin(cuw_call *call);
 CUW_SHARED void cuw_call_end(cuw_call *call);
 
