@@ -75,7 +75,7 @@ cuw_operand cuw_arrays_operand(cuw_call *call, const void *handle, const size_t 
         CUW_SIDE_DEVICE);
     end.opaque = !is_known;
     if (!is_known)
-        cuw_count_unchecked("copies of CUDA arrays that others made");
+        cuw_count_unchecked("copies of CUDA arrays whose creation was not seen");
     for (int i = 0; is_known && !cuw_region_empty(&end.region) && !call->result && i < 3; i++)
         if (cuw_add(at[i], size[i]) > has[i])
             cuw_call_reject(call, CUW_KIND_OUT_OF_BOUNDS,
