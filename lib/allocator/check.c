@@ -45,6 +45,7 @@ static bool add(batch *work, const cuw_block *block) {
         return false;
     work->context = block->context;
     work->count += cuw_redzone_jobs(block, work->task, work->jobs + work->count);
+    CUW_ASSERT(work->count <= work->capacity);
     return true;
 }
 
@@ -157,6 +158,7 @@ static bool leaves_no_room(const cuw_block *block, void *data) {
 
 static void start_with_live_blocks(batch *work) {
     enum { MOST_VISITED = 256 };
+    CUW_ASSERT_LOCKED(CUW_LOCK_GUARD);
     if (live.version != cuw_blocks_version() || live.context != work->context) {
         live.version = cuw_blocks_version();
         live.context = work->context;

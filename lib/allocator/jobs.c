@@ -1,6 +1,7 @@
 /* Computes the ranges that each red zone task covers. A quick check reads only both ends of a large
  * red zone, and only the start of a poisoned block. */
 #include "allocator/jobs.h"
+#include "base/assert.h"
 
 #define QUICK_ZONE (2 * CUW_KIB)
 #define QUICK_POISON (32 * CUW_KIB)
@@ -33,5 +34,6 @@ size_t cuw_redzone_jobs(const cuw_block *block, cuw_redzone_task task, cuw_job *
         count += add(jobs + count, base,
                      task == CUW_REDZONE_QUICK ? cuw_min(end, base + QUICK_POISON) : end,
                      CUW_WORD_GUARD, CUW_JOB_VERIFY);
+    CUW_ASSERT(count <= CUW_JOBS_PER_BLOCK);
     return count;
 }

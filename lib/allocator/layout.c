@@ -1,6 +1,7 @@
 /* Chooses the layouts that allocator/layout.h draws, and accounts for the padding on each
  * device. */
 #include "allocator/layout.h"
+#include "base/assert.h"
 #include "base/options/options.h"
 #include "device/guard.h"
 #include "report/rules/suppressions.h"
@@ -87,6 +88,7 @@ static bool charge(cuw_block *block, cuw_layout layout) {
 }
 
 void cuw_layout_plan(cuw_block *block, cuw_layout best) {
+    CUW_ASSERT(!block->charge); /* Any earlier plan has been refunded. */
     block->extent = bare_extent(block);
     block->flags &= (uint8_t)~CUW_HAS_REDZONE;
     while (best != CUW_LAYOUT_BARE && !(wants(block, best) && charge(block, best)))

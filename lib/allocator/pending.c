@@ -25,6 +25,7 @@ static pending *queue; /* Oldest first. CUW_LOCK_GUARD protects it. */
 static atomic_int queued;
 
 static pending *last_for(const cuw_block *block) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_GUARD);
     for (pending *at = queue ? queue->prev : NULL; at; at = at == queue ? NULL : at->prev)
         if (at->block.serial == block->serial)
             return at;
@@ -34,6 +35,7 @@ static pending *last_for(const cuw_block *block) {
 static bool send(pending initial, uint32_t context, cuw_stream stream,
                  const cuw_pending_check *after, const cuw_job *jobs) {
     CUW_ASSERT_LOCKED(CUW_LOCK_GUARD);
+    CUW_ASSERT(initial.jobs <= CUW_QUEUED_JOBS);
     pending *sent = cuw_heap_alloc(sizeof *sent);
     if (!sent || (initial.launch ? cuw_device->guard->queue_quick_check(
                                        context, stream, jobs, initial.jobs, &initial.check)

@@ -43,6 +43,7 @@ bool cuw_quarantine_fits(const cuw_block *block) {
 
 /* With `margin`, an eighth of each limit must stay free, so that blocks are evicted in batches. */
 static bool has_room(const cuw_block *block, bool margin) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_QUARANTINE);
     const list *in = list_for(block);
     size_t bytes = part_of(cuw_options.quarantine, in), blocks = part_of(CUW_QUARANTINE_BLOCKS, in);
     return in->bytes + bytes_held(block) <= bytes - (margin ? bytes / 8 : 0) &&
@@ -53,6 +54,7 @@ static bool has_room(const cuw_block *block, bool margin) {
  * it. Returns false, and does nothing, if the block still has a pending check in a stream. */
 static bool evict(list *from, node *leaving, list *evicted) {
     CUW_ASSERT_LOCKED(CUW_LOCK_QUARANTINE);
+    CUW_ASSERT(from->blocks && from->bytes >= bytes_held(&leaving->block));
     cuw_block record = leaving->block;
     if (cuw_blocks_refresh(&record) && record.pending)
         return false;
@@ -112,6 +114,7 @@ static bool release(cuw_call *call, const list *evicted) {
 }
 
 bool cuw_quarantine_hold(cuw_call *call, const cuw_block *block) {
+    CUW_ASSERT(block->state == CUW_BLOCK_QUARANTINED);
     list *in = list_for(block), evicted = {0};
     cuw_lock(CUW_LOCK_QUARANTINE);
     if (!has_room(block, false))

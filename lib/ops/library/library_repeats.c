@@ -32,6 +32,7 @@ static uint64_t current_version(void) {
 }
 
 static bool continues_series(const cuw_library_key *key) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ORDER);
     return key->version == series.version && key->stream == series.stream &&
            pthread_equal(series.thread, pthread_self());
 }

@@ -5,6 +5,7 @@
 #include "allocator/layout.h"
 #include "allocator/pending.h"
 #include "allocator/quarantine.h"
+#include "base/assert.h"
 #include "base/options/options.h"
 #include "base/process.h"
 #include "checkers/fault/fault.h"
@@ -126,6 +127,7 @@ static void announce(cuw_call *call, cuw_stream stream, const cuw_block *block) 
  * because CUDA may hand that address to another thread at once. */
 static cuw_result free_recorded(cuw_call *call, const cuw_free_arguments *request,
                                 cuw_block *block) {
+    CUW_ASSERT(block->state == CUW_BLOCK_FREEING);
     cuw_stream stream = request->how == CUW_RELEASE_ASYNC ? request->stream : NULL;
     cuw_layout_refund(block);
     announce(call, stream, block);

@@ -1,5 +1,6 @@
 /* Groups the pieces of an MPI buffer into parts, one for each block. */
 #include "ops/mpi/message_parts.h"
+#include "base/assert.h"
 #include "base/heap.h"
 #include "base/reach.h"
 #include "ops/copy.h"
@@ -99,6 +100,7 @@ static bool place(cuw_message_buffer *buffer, cuw_message_piece piece, const cuw
     cuw_message_part *part = add_part(buffer);
     if (!part)
         return false;
+    CUW_ASSERT(slot < buffer->pieces + buffer->piece_count);
     *slot = piece;
     *part = (cuw_message_part){
         slot,       1,     cuw_region_linear(piece.region.start, cuw_region_span(&piece.region)),

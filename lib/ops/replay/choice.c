@@ -84,6 +84,7 @@ static cuw_launch_site *site_of(struct site_key key) {
 /* Every launch looks for its site, and a search of the hash table costs several cache misses. So a
  * direct-mapped cache comes first. */
 static cuw_launch_site *cached_site_of(struct site_key key) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ACCESS);
     static cuw_launch_site *recent[4096];
     cuw_launch_site **slot = &recent[cuw_hash(&key, sizeof key) % CUW_COUNT(recent)];
     if (!*slot || memcmp(&(*slot)->key, &key, sizeof key) != 0)
@@ -132,6 +133,7 @@ static void add_block(cuw_sample *sample, uint64_t number) {
         at++;
     if (at < sample->count && sample->blocks[at] == number)
         return;
+    CUW_ASSERT(sample->count < CUW_MOST_SAMPLED_BLOCKS);
     memmove(&sample->blocks[at + 1], &sample->blocks[at], (sample->count++ - at) * sizeof number);
     sample->blocks[at] = number;
 }

@@ -89,6 +89,7 @@ static void *allocate(cuw_device_view *view, size_t bytes) {
         LL_PREPEND(view->slabs, added);
     }
     view->slabs->used += bytes;
+    CUW_ASSERT(view->slabs->used <= view->slabs->capacity);
     return view->slabs->bytes + view->slabs->used - bytes;
 }
 
