@@ -12,6 +12,7 @@
 #include "report/summary.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -24,7 +25,7 @@ typedef struct {
     pid_t drafter;               /* The process that created the draft folder. */
     const char *obstacle;        /* Why no step can be recorded or compared, or null. */
     _Atomic size_t steps, recorded_steps;
-    bool has_more; /* The series has a file for the step after the latest one. */
+    _Atomic bool has_more; /* The series has a file for the step after the latest one. */
     UT_hash_handle hh;
 } series;
 
@@ -219,8 +220,8 @@ static void compare(cuw_call *call, step *own, cuw_comparison *comparison) {
     char buffer[512];
     cuw_text why = cuw_text_over(buffer, sizeof buffer);
     bool has_more = !access(path_of(own, own->number + 1), F_OK);
-    cuw_count_many(CUW_COUNT_GOLDEN_UNREACHED, (uint64_t)(has_more - own->of->has_more));
-    own->of->has_more = has_more;
+    bool had_more = atomic_exchange(&own->of->has_more, has_more);
+    cuw_count_many(CUW_COUNT_GOLDEN_UNREACHED, (uint64_t)(has_more - had_more));
     struct stat status;
     int fd = open(path_of(own, own->number), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     size_t bytes = fd < 0 || fstat(fd, &status) ? 0 : (size_t)status.st_size;

@@ -109,8 +109,10 @@ static cuw_result free_fenced(cuw_call *call, cuw_stream stream, cuw_block *bloc
     cuw_device->guard->fence_unmap(block->start, block->extent);
     block->id = 0;
     cuw_blocks_set_flags(block, 0, CUW_HAS_REDZONE);
-    if (cuw_blocks_change(block, CUW_BLOCK_QUARANTINED))
-        cuw_quarantine_hold(call, block);
+    if (cuw_blocks_change(block, CUW_BLOCK_QUARANTINED) && !cuw_quarantine_hold(call, block)) {
+        cuw_blocks_change(block, CUW_BLOCK_RELEASED);
+        cuw_device->guard->fence_release(block->start, block->extent);
+    }
     return result;
 }
 

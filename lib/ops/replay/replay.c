@@ -50,11 +50,12 @@ static bool await_earlier_work(const replay *own, cuw_put_off_cause *cause) {
 /* Returns whether the driver will refuse this grid or block shape. Such a launch must not be
  * replayed. */
 static bool has_wrong_shape(const cuw_launch_shape *shape, const cuw_program_kernel *kernel) {
-    enum { MOST_THREADS = 1024, MOST_SHARED_BYTES = 256 << 10 };
+    enum { MOST_THREADS = 1024, MOST_THREADS_IN_Z = 64, MOST_SHARED_BYTES = 256 << 10 };
     const unsigned *block = shape->block, *grid = shape->grid;
     size_t threads = cuw_bytes(cuw_bytes(block[0], block[1]), block[2]);
     return !threads || threads > (kernel->most_threads ? kernel->most_threads : MOST_THREADS) ||
-           !grid[0] || !grid[1] || !grid[2] || grid[1] > UINT16_MAX || grid[2] > UINT16_MAX ||
+           block[2] > MOST_THREADS_IN_Z || !grid[0] || !grid[1] || !grid[2] ||
+           grid[0] > INT32_MAX || grid[1] > UINT16_MAX || grid[2] > UINT16_MAX ||
            shape->dynamic_bytes > MOST_SHARED_BYTES ||
            (*kernel->required_block &&
             memcmp(block, kernel->required_block, sizeof shape->block) != 0);

@@ -69,6 +69,7 @@ static bool is_in_list(const char *word, const char *list) {
 
 static bool match_row(library_function *function, const char *rest, const library_row *row) {
     const char *name = row->names;
+    function->row = NULL;
     function->name_count = 0;
     for (size_t length = 0; (length = next_word(&name, length)); function->name_count++)
         if (!strncmp(name, rest, length) &&

@@ -33,7 +33,7 @@ static fft_plan *plan_of(const library_handle *handle) {
 }
 
 static fft_plan *find_plan(const library_call *call) {
-    return plan_of(library_handle_find(call, call->words[0]));
+    return plan_of(library_handle_of(call));
 }
 
 void fft_forget_layout(const library_call *call) {
@@ -154,7 +154,7 @@ static int plan_transform(library_call *call) {
         *work_bytes = SIMULATED_WORK_BYTES;
     plan = creates ? add_plan(call, (int *)call->words[0]) : plan;
     if (plan && makes && !creates)
-        library_handle_find(call, call->words[0])->blocks = *call->allocated;
+        library_handle_of(call)->blocks = *call->allocated;
     if (plan && makes) {
         plan->given = given;
         plan->is_opaque |= status_of(&given) != 0;
@@ -164,25 +164,34 @@ static int plan_transform(library_call *call) {
 }
 
 static int tell_work_bytes(library_call *call) {
+    const struct HOOK_LAYOUT {
+        uintptr_t plan;
+        size_t *workSize;
+    } *arguments = LIBRARY_ARGUMENTS(call);
     int status = library_accept(call);
-    if (!status && call->words[1] && library_is_simulated())
-        *(size_t *)call->words[1] = SIMULATED_WORK_BYTES;
+    if (!status && arguments->workSize && library_is_simulated())
+        *arguments->workSize = SIMULATED_WORK_BYTES;
     return status;
 }
 
 static int set_allocation(library_call *call) {
+    const struct HOOK_LAYOUT {
+        uintptr_t plan;
+        int autoAllocate;
+    } *arguments = LIBRARY_ARGUMENTS(call);
     int status = library_accept(call);
     fft_plan *plan = status ? NULL : find_plan(call);
     if (plan && !plan->given.rank)
-        plan->lacks_work_area = !(int)call->words[1];
+        plan->lacks_work_area = !arguments->autoAllocate;
     return status;
 }
 
 static int set_work_area(library_call *call) {
+    const struct HOOK_LAYOUT { uintptr_t plan, workArea; } *arguments = LIBRARY_ARGUMENTS(call);
     int status = library_accept(call);
     fft_plan *plan = status ? NULL : find_plan(call);
     if (plan)
-        plan->work_area = call->words[1];
+        plan->work_area = arguments->workArea;
     return status;
 }
 
@@ -270,23 +279,29 @@ static int status_of_execution(const library_call *call, const fft_plan *plan, i
     return plan->lacks_work_area && plan->work_bytes && !plan->work_area ? NO_WORKSPACE : 0;
 }
 
+typedef struct HOOK_LAYOUT {
+    uintptr_t plan, idata, odata;
+    int direction; /* Only complex-to-complex transforms have this argument. */
+} execute_arguments;
+
 static int execute(library_call *call) {
-    const library_handle *handle = library_handle_find(call, call->words[0]);
+    const execute_arguments *arguments = LIBRARY_ARGUMENTS(call);
+    const library_handle *handle = library_handle_of(call);
     const fft_plan *plan = plan_of(handle);
     if (!plan || plan->is_opaque)
         return library_lacks_handle(call);
-    int direction = (int)call->words[3], status = status_of_execution(call, plan, direction);
+    int direction = arguments->direction, status = status_of_execution(call, plan, direction);
     if (status)
         return library_refuse(call, status);
     fft_transform transform =
-        transform_of(&plan->given, call->words[1] == call->words[2], direction);
+        transform_of(&plan->given, arguments->idata == arguments->odata, direction);
     if (library_computes() &&
         !library_load_on_host(call,
                               transform.is_double ? LIBRARY_FFTW_DOUBLE : LIBRARY_FFTW_SINGLE))
         return library_fft.unsupported;
     cuw_library_operand operands[] = {
-        operand_of(&transform, &plan->given, INPUT, call->words[1]),
-        operand_of(&transform, &plan->given, OUTPUT, call->words[2]),
+        operand_of(&transform, &plan->given, INPUT, arguments->idata),
+        operand_of(&transform, &plan->given, OUTPUT, arguments->odata),
         {"the work area",
          cuw_region_linear(plan->work_area, plan->work_area ? plan->work_bytes : 0),
          CUW_OPERAND_IS_SCRATCH, .sizes = {{"workSize", (int64_t)plan->work_bytes}}}};

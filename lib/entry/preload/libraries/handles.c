@@ -25,8 +25,8 @@ static struct handle_key key_of(const library_call *call, uintptr_t value) {
     return (struct handle_key){of, of->has_numbered_handles ? (uint32_t)value : value};
 }
 
-library_handle *library_handle_find(const library_call *call, uintptr_t key) {
-    struct handle_key sought = key_of(call, key);
+library_handle *library_handle_of(const library_call *call) {
+    struct handle_key sought = key_of(call, call->words[0]);
     entry *found;
     cuw_lock(CUW_LOCK_ENTRANCE);
     HASH_FIND(hh, entries, &sought, sizeof sought, found);
@@ -108,7 +108,7 @@ int library_create(library_call *call) {
 }
 
 int library_destroy(library_call *call) {
-    const library_handle *handle = library_handle_find(call, call->words[0]);
+    const library_handle *handle = library_handle_of(call);
     cuw_library_blocks blocks = handle ? handle->blocks : (cuw_library_blocks){0};
     int status = handle ? 0 : status_without_handle(call);
     remove_handle(call, call->words[0]);
@@ -123,7 +123,7 @@ int library_destroy(library_call *call) {
 /* Forwards or simulates a call that changes or reads a handle, and returns its status. `handle`
  * receives the record, or null if the call has failed or the handle is unknown. */
 static int use_handle(library_call *call, library_handle **handle) {
-    *handle = library_handle_find(call, call->words[0]);
+    *handle = library_handle_of(call);
     int status = library_refuse(call, *handle ? 0 : status_without_handle(call));
     *handle = status ? NULL : *handle;
     return status;

@@ -105,8 +105,9 @@ typedef struct {
     cuw_library_blocks blocks;
 } library_handle;
 
-/* The first returns null if the handle is unknown, and the second if memory has run out. */
-library_handle *library_handle_find(const library_call *call, uintptr_t key);
+/* Returns the record of the handle that is the call's first argument, or null if it is unknown. */
+library_handle *library_handle_of(const library_call *call);
+/* Returns null if memory has run out. */
 library_handle *library_handle_add(const library_call *call, uintptr_t key);
 /* Starts CUDA, as the real library does when it creates a handle. */
 void library_start_cuda(void);

@@ -9,8 +9,12 @@ enum { GENERATOR_TYPE };
 
 static int create_generator(library_call *call) {
     typedef int creator(uintptr_t * generator, int type);
-    uintptr_t *generator = (uintptr_t *)call->words[0];
-    int type = (int)call->words[1];
+    const struct HOOK_LAYOUT {
+        uintptr_t *generator;
+        int rng_type;
+    } *arguments = LIBRARY_ARGUMENTS(call);
+    uintptr_t *generator = arguments->generator;
+    int type = arguments->rng_type;
     if (library_is_simulated())
         library_start_cuda();
     int status = library_is_simulated() ? ((creator *)(uintptr_t)library_other_function(
@@ -28,8 +32,7 @@ static int configure(library_call *call) {
 
 /* An unknown generator is one that the program has created with curandCreateGeneratorHost. */
 static int set_stream(library_call *call) {
-    return library_handle_find(call, call->words[0]) ? library_set_stream(call)
-                                                     : library_forward(call);
+    return library_handle_of(call) ? library_set_stream(call) : library_forward(call);
 }
 
 /* The numbers of one call, which are copied to the device in stream order. They are generated at
@@ -54,16 +57,22 @@ static size_t count_to_generate(const library_handle *handle, size_t count) {
                : cuw_min(count, 2 + count % 2);
 }
 
+typedef struct HOOK_LAYOUT {
+    uintptr_t generator, outputPtr;
+    size_t n;
+} generate_arguments;
+
 static int generate_on_host(library_call *call, const library_handle *handle,
                             library_description *work, size_t element_bytes) {
     library_call on_host = *call;
-    on_host.words[2] = count_to_generate(handle, call->words[2]);
-    size_t bytes = cuw_bytes(on_host.words[2], element_bytes);
+    generate_arguments *arguments = LIBRARY_ARGUMENTS(&on_host);
+    arguments->n = count_to_generate(handle, arguments->n);
+    size_t bytes = cuw_bytes(arguments->n, element_bytes);
     generated *made = cuw_heap_alloc(cuw_add(sizeof *made, bytes));
     if (!made)
         return ALLOCATION_FAILED;
     made->bytes = bytes;
-    on_host.words[1] = (uintptr_t)made->numbers;
+    arguments->outputPtr = (uintptr_t)made->numbers;
     work->arguments = made;
     work->argument_bytes = sizeof *made + bytes;
     int status = library_forward(&on_host);
@@ -73,13 +82,14 @@ static int generate_on_host(library_call *call, const library_handle *handle,
 }
 
 static int generate(library_call *call) {
-    const library_handle *handle = library_handle_find(call, call->words[0]);
+    const generate_arguments *arguments = LIBRARY_ARGUMENTS(call);
+    const library_handle *handle = library_handle_of(call);
     if (!handle)
         return library_forward(call);
     size_t element_bytes = (size_t) * (const int *)call->function->row->detail,
-           count = call->words[2];
+           count = arguments->n;
     cuw_library_operand output = {
-        "outputPtr", cuw_region_linear(call->words[1], cuw_bytes(count, element_bytes)),
+        "outputPtr", cuw_region_linear(arguments->outputPtr, cuw_bytes(count, element_bytes)),
         CUW_OPERAND_IS_WRITTEN, .sizes = {{"n", (int64_t)count}}};
     library_description work = {handle->stream, 1, &output, .compute = store_numbers};
     return library_is_simulated() ? generate_on_host(call, handle, &work, element_bytes)

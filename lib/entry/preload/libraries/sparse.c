@@ -140,7 +140,7 @@ static const product_arguments *arguments_of(const library_call *call) {
 }
 
 static int multiply(library_call *call) {
-    const library_handle *handle = library_handle_find(call, call->words[0]);
+    const library_handle *handle = library_handle_of(call);
     if (!handle)
         return library_lacks_handle(call);
     const product_arguments *given = arguments_of(call);

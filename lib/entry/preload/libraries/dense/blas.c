@@ -251,9 +251,13 @@ static const char *compute_getri(dense_member *member) {
 
 /* ---- The helpers that copy vectors and matrices ---- */
 
-static int64_t integer_at(const library_call *call, size_t index) {
-    return strstr(call->function->symbol, "_64") ? (int64_t)call->words[index]
-                                                 : (int32_t)call->words[index];
+/* The arguments of cublasSetMatrix after `rows`. The vector functions have the same layout. */
+typedef struct HOOK_LAYOUT {
+    uintptr_t cols, elemSize, A, lda, B, ldb, stream;
+} strided_arguments;
+
+static int64_t integer_of(const library_call *call, uintptr_t word) {
+    return strstr(call->function->symbol, "_64") ? (int64_t)word : (int32_t)word;
 }
 
 /* Without a GPU, the Set and Get functions become cudaMemcpy2D calls, which the hooks check. A
@@ -265,10 +269,13 @@ static int copy_strided(library_call *call) {
     if (!library_is_simulated())
         return library_forward(call);
     const library_function *function = call->function;
-    size_t at = strstr(function->stem, "Matrix") != NULL;
-    int64_t rows = at ? integer_at(call, 0) : 1, columns = integer_at(call, at),
-            bytes = integer_at(call, at + 1), from_step = integer_at(call, at + 3),
-            to_step = integer_at(call, at + 5);
+    bool is_matrix = strstr(function->stem, "Matrix");
+    const strided_arguments *arguments = (const void *)(call->words + is_matrix);
+    int64_t rows = is_matrix ? integer_of(call, call->words[0]) : 1,
+            columns = integer_of(call, arguments->cols),
+            bytes = integer_of(call, arguments->elemSize),
+            from_step = integer_of(call, arguments->lda),
+            to_step = integer_of(call, arguments->ldb);
     if (rows < 0 || columns < 0 || bytes <= 0 || from_step <= 0 || to_step <= 0)
         return library_blas.invalid;
     if (from_step == rows && to_step == rows && columns) { /* One long row is much faster. */
@@ -277,17 +284,17 @@ static int copy_strided(library_call *call) {
     }
     copy_function *run = (copy_function *)(uintptr_t)next_dlsym(
         RTLD_DEFAULT, strstr(function->symbol, "Async") ? "cudaMemcpy2DAsync" : "cudaMemcpy2D");
-    return run(call->words[at + 4], (size_t)(to_step * bytes), call->words[at + 2],
-               (size_t)(from_step * bytes), (size_t)(rows * bytes), (size_t)columns,
+    return run(arguments->B, (size_t)(to_step * bytes), arguments->A, (size_t)(from_step * bytes),
+               (size_t)(rows * bytes), (size_t)columns,
                *function->stem == 'S' ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
-               call->words[at + 6])
+               arguments->stream)
                ? MAPPING_ERROR
                : 0;
 }
 
 /* cuBLAS documents that cublasDestroy waits for the device. */
 static int destroy(library_call *call) {
-    if (library_is_simulated() && library_handle_find(call, call->words[0]))
+    if (library_is_simulated() && library_handle_of(call))
         library_call_runtime("cudaDeviceSynchronize");
     return library_destroy(call);
 }

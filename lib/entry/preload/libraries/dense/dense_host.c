@@ -209,7 +209,7 @@ const char *dense_compute(const void *data, const uintptr_t *hosts) {
             clear_results(&member);
         else if (has_bad_pivot(&member))
             failure =
-                "a pivot of this call is not between 1 and n; have the pivots come from getrf?";
+                "a pivot of this call is not between 1 and n; did the pivots come from getrf?";
         else
             failure = (row->compute ? row->compute : dense_call_routine)(&member);
     }

@@ -11,7 +11,7 @@ enum { SIMULATED_WORKSPACE = 64 };
 static int tell_workspace(library_call *call) {
     const uintptr_t *sizes = call->words + *(const int *)call->function->row->detail;
     bool counts_bytes = call->function->stem[strlen("Dn")] == 'X';
-    if (!library_is_simulated() || !library_handle_find(call, call->words[0]))
+    if (!library_is_simulated() || !library_handle_of(call))
         return library_refuse(call, library_solver.no_handle);
     if (!sizes[0] || (counts_bytes && !sizes[1]))
         return library_solver.invalid;
@@ -26,13 +26,17 @@ static int tell_workspace(library_call *call) {
 
 /* Without a GPU, the Jacobi method is reported to have converged in one sweep, with no residual. */
 static int tell_convergence(library_call *call) {
+    const struct HOOK_LAYOUT {
+        uintptr_t handle, info;
+        void *result;
+    } *arguments = LIBRARY_ARGUMENTS(call);
     int status = library_accept(call);
-    if (status || !library_is_simulated() || !call->words[2])
+    if (status || !library_is_simulated() || !arguments->result)
         return status;
     if (strstr(call->function->stem, "Sweeps"))
-        *(int *)call->words[2] = 1;
+        *(int *)arguments->result = 1;
     else
-        *(double *)call->words[2] = 0;
+        *(double *)arguments->result = 0;
     return 0;
 }
 
