@@ -24,7 +24,8 @@ module cuwarden
     integer, parameter :: NO_TYPE = 0
     integer(c_size_t), parameter :: TYPE_BYTES(11) = [1, 0, 2, 0, 4, 0, 8, 4, 8, 8, 16]
 
-    ! A handle: assigning it copies no elements, and leaving its scope frees none.
+    ! A handle to an array. Assigning it does not copy the elements, and leaving its scope does not
+    ! free them.
     type, public :: cuw_array
         private
         type(c_ptr) :: address = c_null_ptr
@@ -157,7 +158,7 @@ module cuwarden
 
 contains
 
-    ! As with the allocate statement, a failure stops the program unless it asks for the status.
+    ! As with the allocate statement, a failure stops the program unless `stat` is present.
     subroutine finish(status, message, stat)
         integer, intent(in) :: status
         character(*), intent(in) :: message
@@ -187,7 +188,7 @@ contains
         end if
     end function
 
-    ! A count that does not fit is negative, which the library refuses as a size.
+    ! If the extents are negative or too large, the count is -1, which the library refuses.
     type(cuw_array) function described(element, extents) result(array)
         integer, intent(in) :: element
         integer(c_size_t), intent(in) :: extents(:)
@@ -200,7 +201,7 @@ contains
         array%shape(:known) = extents(:known)
     end function
 
-    ! The host array must be contiguous, and a target in the caller.
+    ! The host array must be contiguous, and have the target attribute in the caller.
     type(cuw_array) function view(host, element)
         type(*), intent(in), target :: host(..)
         integer, intent(in) :: element
@@ -299,7 +300,7 @@ contains
                                      options, c_null_ptr), 'cuw_expect_golden failed', stat)
     end subroutine
 
-    ! The host array must have the device array's type, and be a target in the caller.
+    ! The host array must have the device array's type, and the target attribute in the caller.
     subroutine cuw_pair(host, device, stat)
         type(*), intent(in), target :: host(..)
         type(cuw_array), intent(in) :: device
@@ -354,8 +355,8 @@ contains
         call finish(read_stats(which, stats), 'cuw_get_stats failed', stat)
     end subroutine
 
-    ! Fortran has no templates: these only name the host array's type, and have the compiler pack
-    ! a section that is not contiguous.
+    ! Fortran has no templates: the wrappers below only name the host array's type, and make the
+    ! compiler pack a section that is not contiguous.
 
     subroutine upload_int8(to, from, stat)
         type(cuw_array), intent(in) :: to

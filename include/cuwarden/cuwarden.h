@@ -1,8 +1,9 @@
-/* cuwarden: a checking CUDA allocator. The calls mirror the runtime's names and argument order.
+/* cuwarden: a checking CUDA allocator. The calls mirror the CUDA runtime's names and argument
+ * order.
  *
- * A call that fails a check is reported, is not carried out, and returns the cause. Every call
- * is thread-safe. The macros add the call site to the _at functions and evaluate each argument
- * once. With -DCUW_DISABLE they become plain cudart calls and there is nothing of ours to link. */
+ * A call that fails a check is reported, is not carried out, and returns the cause. Every call is
+ * thread-safe. The macros pass the call site to the _at functions and evaluate each argument once.
+ * With -DCUW_DISABLE they become plain cudart calls, and no cuwarden library is needed. */
 #ifndef CUWARDEN_H
 #define CUWARDEN_H
 
@@ -20,15 +21,15 @@
 extern "C" {
 #endif
 
-/* ---- Allocation. On failure *ptr is null; zero bytes succeed and give null. ---- */
+/* ---- Allocation. On failure *ptr is null. A request for zero bytes succeeds with null. ---- */
 
 CUW_API cuw_status cuw_alloc_at(void **ptr, size_t bytes, const cuw_alloc_options *options,
                                 const cuw_site *site);
 CUW_API cuw_status cuw_malloc_pitch_at(void **ptr, size_t *pitch, size_t width, size_t height,
                                        const cuw_site *site);
-/* Moves *ptr to a block of the same space, label, alignment and owner, after the device's work
- * has ended. On failure *ptr and its block are as they were. Of the options only CUW_ZERO and
- * CUW_KEEP apply, unless *ptr is null and this is a plain allocation. */
+/* Waits for the device, then moves *ptr to a new block with the same space, label, alignment and
+ * owner. On failure *ptr and its block are unchanged. Only the CUW_ZERO and CUW_KEEP options apply,
+ * unless *ptr is null, in which case this is a plain allocation. */
 CUW_API cuw_status cuw_realloc_at(void **ptr, size_t bytes, const cuw_alloc_options *options,
                                   const cuw_site *site);
 CUW_API cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_flags,
@@ -40,7 +41,7 @@ CUW_API cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_f
 #define cuw_alloc(ptr, bytes, options) \
     cuw_alloc_at(CUW_OUT_(ptr), bytes, options, CUW_SITE_NAMED_(#ptr))
 #define cuw_malloc(ptr, bytes) CUW_ALLOC_(ptr, #ptr, bytes, CUW_SPACE_DEVICE, 0, 0, NULL, NULL, 0)
-/* (ptr, bytes[, cuda_flags]) */
+/* The macros below take (ptr, bytes[, cuda_flags]). */
 #define CUW_FLAGGED_(space, ptr, name, ...)                                    \
     CUW_ALLOC_(ptr, name, CUW_FIRST_(__VA_ARGS__, 0), space, 0, 0, NULL, NULL, \
                CUW_SECOND_(__VA_ARGS__, 0, 0))
@@ -64,7 +65,8 @@ CUW_API cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_f
 #define cuw_host_register(ptr, bytes, cuda_flags) \
     cuw_host_register_at(ptr, bytes, cuda_flags, CUW_SITE_WITH_(#ptr, CUW_ROOM_(ptr), SIZE_MAX))
 
-/* By element count: (&pointer, count[, flags]), with CUW_ZERO or CUW_KEEP. */
+/* These allocate by element count: (&pointer, count[, flags]). The flags are CUW_ZERO and
+ * CUW_KEEP. */
 #define CUW_NEW_(space, ptr, name, ...)                                                       \
     CUW_ALLOC_(ptr, name, cuw_bytes(CUW_FIRST_(__VA_ARGS__, 0), CUW_ELEMENT_(*(ptr))), space, \
                CUW_SECOND_(__VA_ARGS__, 0, 0), 0, NULL, NULL, 0)
@@ -72,11 +74,11 @@ CUW_API cuw_status cuw_host_register_at(void *ptr, size_t bytes, unsigned cuda_f
 #define cuw_new_host(ptr, ...) CUW_NEW_(CUW_SPACE_PINNED, ptr, #ptr, __VA_ARGS__)
 #define cuw_new_managed(ptr, ...) CUW_NEW_(CUW_SPACE_MANAGED, ptr, #ptr, __VA_ARGS__)
 
-/* ---- Release. Null is allowed; a block from plain CUDA is passed on. ---- */
+/* ---- Release. Null is allowed, and a block that plain CUDA allocated is freed by CUDA. ---- */
 
 CUW_API cuw_status cuw_free_at(void *ptr, cuw_release how, cuw_stream stream, const cuw_site *site);
 
-/* These two are functions as well, for use as deleters. */
+/* cuw_free and cuw_free_host are also functions, so that they can be used as deleters. */
 static inline cuw_status cuw_free(void *ptr) {
     return cuw_free_at(ptr, CUW_RELEASE_DEVICE, NULL, NULL);
 }
@@ -89,7 +91,7 @@ static inline cuw_status cuw_free_host(void *ptr) {
 #define cuw_free_async(ptr, stream) cuw_free_at(ptr, CUW_RELEASE_ASYNC, stream, CUW_HERE)
 #define cuw_host_unregister(ptr) cuw_free_at(ptr, CUW_RELEASE_UNREGISTER, NULL, CUW_HERE)
 
-/* ---- Copies and fills. They take CUW_ASYNC; without it the stream is not used. ---- */
+/* ---- Copies and fills. The stream is used only if the flags have CUW_ASYNC. ---- */
 
 CUW_API cuw_status cuw_memcpy_at(void *dst, const void *src, size_t bytes, int direction,
                                  unsigned flags, cuw_stream stream, const cuw_site *site);
@@ -124,7 +126,7 @@ CUW_API cuw_status cuw_memset_2d_at(void *ptr, size_t pitch, int value, size_t w
     cuw_memset_2d_at(ptr, pitch, value, width, CUW_FIRST_(__VA_ARGS__, 0), CUW_ASYNC, \
                      CUW_SECOND_(__VA_ARGS__, NULL, 0), CUW_SITE_ONE_(ptr))
 
-/* By element count. A copy between different element types does not compile. */
+/* These count elements, not bytes. A copy between different element types does not compile. */
 #define cuw_copy(dst, src, count, direction) \
     (CUW_SAME_TYPE_(dst, src), cuw_memcpy(dst, src, cuw_bytes(count, CUW_ELEMENT_(dst)), direction))
 #define cuw_copy_async(dst, src, count, ...) \
@@ -136,7 +138,7 @@ CUW_API cuw_status cuw_memset_2d_at(void *ptr, size_t pitch, int value, size_t w
 
 CUW_API cuw_status cuw_set_device_at(int device, const cuw_site *site);
 CUW_API cuw_status cuw_device_synchronize_at(const cuw_site *site);
-/* Blocks still live on the current device are leaks. */
+/* Resets the current device. Blocks that are still live on it are reported as leaks. */
 CUW_API cuw_status cuw_device_reset_at(const cuw_site *site);
 CUW_API cuw_status cuw_stream_create_at(cuw_stream *stream, unsigned cuda_flags,
                                         const cuw_site *site);
@@ -152,23 +154,25 @@ CUW_API cuw_status cuw_stream_synchronize_at(cuw_stream stream, const cuw_site *
 #define cuw_stream_destroy(stream) cuw_stream_destroy_at(stream, CUW_HERE)
 #define cuw_stream_synchronize(stream) cuw_stream_synchronize_at(stream, CUW_HERE)
 
-/* With the option races=on, tell cuwarden of each wait that you make through plain CUDA, after
- * making it: `waiter` now waits for what `waited` holds. Under `cuwarden run` there is no need. */
+/* Tells the race checker that `waiter` has been made to wait for the work queued in `waited`. With
+ * the option races=on, call this after each wait that you make through plain CUDA. It is not needed
+ * under `cuwarden run`. */
 CUW_API cuw_status cuw_note_wait_at(cuw_stream waiter, cuw_stream waited, const cuw_site *site);
 
-#define CUW_THE_HOST ((cuw_stream)-1)    /* as a waiter */
-#define CUW_ALL_STREAMS ((cuw_stream)-2) /* as what is waited for */
+#define CUW_THE_HOST ((cuw_stream)-1)    /* A value for `waiter`. */
+#define CUW_ALL_STREAMS ((cuw_stream)-2) /* A value for `waited`. */
 #define cuw_note_wait(waiter, waited) cuw_note_wait_at(waiter, waited, CUW_HERE)
 
-/* "cuda" or "host". Kernels do not run on the host backend. */
+/* Returns "cuda" or "host". Kernels do not run on the host backend. */
 CUW_API const char *cuw_backend_name(void);
 
 /* ---- Owners: named groups of blocks. ---- */
 
 CUW_API cuw_status cuw_owner_create_at(cuw_owner **owner, const char *name, const cuw_site *site);
-/* Frees a block of any space, and refuses one that is not this owner's. */
+/* Frees a block of any space. A block that does not belong to this owner is refused. */
 CUW_API cuw_status cuw_owner_free_at(cuw_owner *owner, void *ptr, const cuw_site *site);
-/* Reported leftovers give CUW_ERROR_LEAK, stay allocated and are not reported again at exit. */
+/* Destroys the owner, and frees or reports its remaining blocks. Reported blocks give
+ * CUW_ERROR_LEAK, stay allocated, and are not reported again at exit. */
 CUW_API cuw_status cuw_owner_destroy_at(cuw_owner *owner, cuw_leftovers leftovers,
                                         const cuw_site *site);
 
@@ -181,14 +185,16 @@ CUW_API cuw_status cuw_owner_destroy_at(cuw_owner *owner, cuw_leftovers leftover
 /* ---- Pools: tell cuwarden of the sub-blocks that your own allocator hands out. ---- */
 
 CUW_API cuw_status cuw_pool_create_at(cuw_pool **pool, const char *name, const cuw_site *site);
-/* The `bytes` at ptr are a sub-block, once the stream's work so far has ended. The `room` behind
- * them, which the pool must leave unused, becomes a red zone. */
+/* Declares the `bytes` bytes at ptr to be a sub-block, from when the work already in the stream has
+ * ended. The `room` bytes after them become a red zone, so the pool must leave those unused. */
 CUW_API cuw_status cuw_pool_carve_at(cuw_pool *pool, void *ptr, size_t bytes, size_t room,
                                      const char *label, cuw_stream stream, const cuw_site *site);
-/* The sub-block and its room are the pool's again, once the stream's work so far has ended. */
+/* Returns the sub-block and its red zone to the pool, once the work already in the stream has
+ * ended. */
 CUW_API cuw_status cuw_pool_return_at(cuw_pool *pool, void *ptr, cuw_stream stream,
                                       const cuw_site *site);
-/* Forgets the sub-blocks that are left, or first reports them. It frees no memory. */
+/* Forgets the remaining sub-blocks, after reporting them if `leftovers` says so. Frees no
+ * memory. */
 CUW_API cuw_status cuw_pool_destroy_at(cuw_pool *pool, cuw_leftovers leftovers,
                                        const cuw_site *site);
 
@@ -200,15 +206,15 @@ CUW_API cuw_status cuw_pool_destroy_at(cuw_pool *pool, cuw_leftovers leftovers,
 
 /* ---- Red zones. ---- */
 
-/* Waits for the device and checks every red zone and freed block. Gives CUW_ERROR_KERNEL_OVERFLOW
+/* Waits for the device and checks every red zone and freed block. Returns CUW_ERROR_KERNEL_OVERFLOW
  * if it finds a stray write that has not been reported yet. */
 CUW_API cuw_status cuw_check_zones_at(const cuw_site *site);
 
 #define cuw_check_zones() cuw_check_zones_at(CUW_HERE)
 
-/* ---- Questions about pointers. ---- */
+/* ---- Pointer queries. ---- */
 
-/* Any pointer may be asked about; none gives a finding. */
+/* Describes the memory that ptr points to. Any pointer is allowed, and none causes a finding. */
 CUW_API cuw_status cuw_query(const void *ptr, cuw_pointer_info *info);
 /* Asserts that `side` may use `bytes` bytes at ptr + offset, all in the block that holds ptr. */
 CUW_API cuw_status cuw_check_range_at(const void *ptr, size_t offset, size_t bytes, cuw_side side,
@@ -221,8 +227,9 @@ CUW_API cuw_status cuw_check_range_at(const void *ptr, size_t offset, size_t byt
 
 /* ---- Comparison of any two ranges, after the default stream's work. ---- */
 
-/* Sets *first_difference to the first offset that differs, to `bytes` if none does, and to 0 on
- * failure. Takes CUW_HOST_AND_DEVICE, and CUW_EXPECT, with which first_difference may be null. */
+/* Sets *first_difference to the first offset that differs, to `bytes` if the ranges are equal, and
+ * to 0 on failure. The flags are CUW_HOST_AND_DEVICE and CUW_EXPECT. With CUW_EXPECT,
+ * first_difference may be null. */
 CUW_API cuw_status cuw_compare_at(const void *a, const void *b, size_t bytes, unsigned flags,
                                   size_t *first_difference, const cuw_site *site);
 
@@ -242,9 +249,9 @@ CUW_API cuw_status cuw_compare_at(const void *a, const void *b, size_t bytes, un
 CUW_API cuw_status cuw_compare_values_at(const void *a, const void *b, size_t count,
                                          const cuw_compare_options *options,
                                          cuw_compare_result *result, const cuw_site *site);
-/* Sets *index to that of the first NaN or infinity, or to the number of elements. Of the options it
- * uses the type, stream, rows, first pitch, shape and CUW_EXPECT, with which `index` may be null.
- */
+/* Sets *index to the index of the first NaN or infinity, or to the number of elements if there is
+ * none. It uses these options: type, stream, rows, pitch[0], shape and the CUW_EXPECT flag. With
+ * CUW_EXPECT, `index` may be null. */
 CUW_API cuw_status cuw_find_nonfinite_at(const void *values, size_t count,
                                          const cuw_compare_options *options, size_t *index,
                                          const cuw_site *site);
@@ -254,8 +261,8 @@ CUW_API cuw_status cuw_find_nonfinite_at(const void *values, size_t count,
 #define cuw_find_nonfinite(values, count, options, index) \
     cuw_find_nonfinite_at(values, count, options, index, CUW_SITE_ONE_(values))
 
-/* Compares the array with the next step of the named series of files, or with the option `golden`
- * records it. A mismatch is a finding. Of the pitches it uses the first. */
+/* Compares the array with the next file in the named series of golden files, or records that file
+ * if the option `golden` says so. A mismatch is a finding. pitch[1] is not used. */
 CUW_API cuw_status cuw_expect_golden_at(const char *name, const void *values, size_t count,
                                         const cuw_compare_options *options, const cuw_site *site);
 
@@ -264,8 +271,8 @@ CUW_API cuw_status cuw_expect_golden_at(const char *name, const void *values, si
 
 /* ---- Stale copies. ---- */
 
-/* Declares that two arrays are the host and device sides of one, and that neither is newer now.
- * The pair lasts until a side is freed or paired anew. Mirrors are pairs already. */
+/* Declares that two arrays are the host and device copies of the same data, and that both are up to
+ * date. The pair lasts until either array is freed or paired again. A mirror is already a pair. */
 CUW_API cuw_status cuw_pair_at(const void *host, const void *device, size_t bytes,
                                const cuw_site *site);
 
@@ -286,17 +293,19 @@ CUW_API cuw_status cuw_get_stats(int space, cuw_stats *stats);
 
 /* ---- Statuses and findings. ---- */
 
-/* The calling thread's last failure, which this resets to CUW_OK, like cudaGetLastError. */
+/* Returns the calling thread's last failure and resets it to CUW_OK, like cudaGetLastError. */
 CUW_API cuw_status cuw_get_last_status(void);
 
-/* The calling thread's last finding, expected or not, until its next; null if it has had none. */
+/* Returns the calling thread's last finding, even if a filter accepted it, or null if there was
+ * none. The result is valid until the thread's next finding. */
 CUW_API const cuw_finding *cuw_get_last_finding(void);
 
-/* The filter sees each finding before it is written. If it returns nonzero the finding is
- * expected: counted, but neither written nor held against the exit status. */
+/* The filter sees each finding before it is written. If the filter returns nonzero, the finding is
+ * expected: it is counted, but is not written and does not affect the exit status. */
 CUW_API void cuw_set_filter(cuw_filter filter, void *user);
-/* The handler sees each other finding after it is written, so it need not return: this is the
- * place for MPI_Abort. Both callbacks may use the API, and may run on several threads at once. */
+/* The handler sees each unexpected finding after it has been written. The handler need not return,
+ * so it can call MPI_Abort. Both callbacks may use the API, and may run on several threads at
+ * once. */
 CUW_API void cuw_set_handler(cuw_handler handler, void *user);
 
 static inline const char *cuw_status_string(cuw_status status) {
@@ -309,8 +318,8 @@ static inline const char *cuw_status_string(cuw_status status) {
     return index < sizeof names / sizeof *names ? names[index] : "unknown";
 }
 
-/* For an existing CUDA_CHECK macro: the cudaError_t behind the calling thread's latest failure with
- * this status, or else the nearest one. */
+/* Converts a status for use with an existing CUDA_CHECK macro. Returns the cudaError_t that caused
+ * the calling thread's latest failure with this status, or else the closest equivalent. */
 CUW_API int cuw_cuda_code(cuw_status status);
 #define cuw_to_cuda(status) ((cudaError_t)cuw_cuda_code(status))
 

@@ -1,5 +1,5 @@
-/* The C++17 API: owners of memory, and typed copies and comparisons, over the C API.
- * A failure throws cuw::error. Names in cuw::detail are no part of the API. */
+/* The C++17 API, built on the C API: classes that own memory, and typed copies and comparisons. A
+ * failure throws cuw::error. Names in cuw::detail are not part of the API. */
 #ifndef CUWARDEN_HPP
 #define CUWARDEN_HPP
 

@@ -9,7 +9,7 @@
 
 namespace cuw {
 
-/* As a default argument, this is the caller's line. */
+/* Returns the caller's file and line when it is used as a default argument. */
 constexpr cuw_site here(const char *file = __builtin_FILE(), int line = __builtin_LINE()) noexcept {
     return {sizeof(cuw_site), file, line, CUW_PER_THREAD_, nullptr, {SIZE_MAX, SIZE_MAX}};
 }
@@ -23,7 +23,7 @@ class error : public std::runtime_error {
           status_(status), kept_(finding ? keep(*finding) : nullptr) {}
 
     cuw_status status() const noexcept { return status_; }
-    /* Lives as long as the exception. Null if the library reported nothing. */
+    /* Returns the finding, which lives as long as the exception, or null if none was reported. */
     const cuw_finding *finding() const noexcept { return kept_ ? &kept_->finding : nullptr; }
 
   private:
@@ -45,10 +45,11 @@ class error : public std::runtime_error {
     }
 
     cuw_status status_;
-    std::shared_ptr<const kept> kept_; /* shared, so that copying an exception cannot throw */
+    /* It is shared, so that copying an exception cannot throw. */
+    std::shared_ptr<const kept> kept_;
 };
 
-/* Throws if the call of the C API that has just given `status` failed. */
+/* Throws if `status`, which a call of the C API has just returned, is a failure. */
 inline void check(cuw_status status, const cuw_site &at = here()) {
     if (status == CUW_OK)
         return;

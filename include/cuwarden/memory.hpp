@@ -1,4 +1,5 @@
-/* The owners of device and pinned memory. Include <cuwarden/cuwarden.hpp> rather than this file. */
+/* Classes that own device and pinned memory. Include <cuwarden/cuwarden.hpp> rather than this
+ * file. */
 #ifndef CUWARDEN_MEMORY_HPP
 #define CUWARDEN_MEMORY_HPP
 
@@ -8,14 +9,14 @@
 namespace cuw {
 namespace detail {
 
-/* An argument that only an integer can be, so that a fill value is not taken for it. */
+/* An element count. It accepts only integers, so that a fill value cannot be mistaken for it. */
 struct count {
     template <class N, std::enable_if_t<std::is_integral_v<N> && sizeof(N) != 1, int> = 0>
     count(N number) noexcept : value(static_cast<size_t>(number)) {}
     size_t value;
 };
 
-/* An argument that no number can be, not even the 0 that would pass for a null pointer. */
+/* A block's label. It rejects all numbers, including a 0 that would convert to a null pointer. */
 struct label {
     label() = default;
     label(const char *name) noexcept : text(name) {}
@@ -38,8 +39,8 @@ template <class T> T *allocate(cuw_space space, size_t size, label name, const c
     return static_cast<T *>(allocate(space, cuw_bytes(size, sizeof(T)), alignof(T), name, at));
 }
 
-/* A destructor cannot know its caller's line, so this keeps that of the owner's making.
- * The library reports a failure; nothing is thrown. */
+/* Frees a block. A destructor cannot know its caller's line, so the deleter keeps the line where
+ * the block was allocated. A failure is reported by the library and is not thrown. */
 template <cuw_release How> struct deleter {
     void operator()(void *block) const noexcept { cuw_free_at(block, How, nullptr, &at); }
     cuw_site at = {sizeof(cuw_site), nullptr, 0, CUW_PER_THREAD_, nullptr, {SIZE_MAX, SIZE_MAX}};
@@ -52,7 +53,8 @@ std::unique_ptr<T[], deleter<How>> make(cuw_space space, count size, label name,
     return {allocate<T>(space, size.value, name, at), deleter<How>{at}};
 }
 
-/* What the allocators share. Any of them can free the blocks of any other of its space. */
+/* The base class of the allocators. Any allocator can free the blocks of another for the same
+ * memory space. */
 template <cuw_release How> struct origin {
     friend bool operator==(const origin &, const origin &) noexcept { return true; }
     friend bool operator!=(const origin &, const origin &) noexcept { return false; }
@@ -90,7 +92,7 @@ template <class T> class device_buffer {
     void reset(const cuw_site &at = here()) {
         check(cuw_free_at(block_.release(), CUW_RELEASE_DEVICE, nullptr, &at), at);
     }
-    /* The block is then the caller's to free. */
+    /* Gives up ownership of the block, which the caller must free. */
     [[nodiscard]] T *release() noexcept { return block_.release(); }
 
   private:
@@ -98,7 +100,7 @@ template <class T> class device_buffer {
     size_t size_ = 0;
 };
 
-/* A cuw_mirror. It is empty once moved from or reset. */
+/* Owns a cuw_mirror. It is empty once moved from or reset. */
 template <class T> class mirror {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256);
 
@@ -148,7 +150,8 @@ template <class T> class mirror {
     cuw_site made_ = here(nullptr, 0);
 };
 
-/* For standard containers. The label is not copied, and must outlive the container. */
+/* An allocator of pinned memory for standard containers. The label is not copied, and must outlive
+ * the container. */
 template <class T> class pinned_allocator : public detail::origin<CUW_RELEASE_HOST> {
   public:
     using value_type = T;

@@ -1,21 +1,22 @@
-/* A mirrored buffer: a device block, a pinned twin and the stream that moves data between them.
- * It is written on the rest of the API, so it is the same with and without CUW_DISABLE.
- * Include <cuwarden/cuwarden.h> rather than this file. */
+/* A mirrored buffer: a device block, a pinned host copy, and the stream that moves data between
+ * them. It is built on the rest of the API, so it is the same with and without CUW_DISABLE. Include
+ * <cuwarden/cuwarden.h> rather than this file. */
 #ifndef CUWARDEN_MIRROR_H
 #define CUWARDEN_MIRROR_H
 
 /* Read the fields; do not set them. The library never sees this struct. */
 typedef struct cuw_mirror {
     void *device;
-    void *host; /* null with CUW_NO_TWIN */
+    void *host; /* Null if the mirror was created with CUW_NO_TWIN. */
     size_t count;
     size_t element_size;
-    cuw_stream stream; /* the caller's; it must outlive the mirror */
-    cuw_type type;     /* what it compares as; CUW_UINT8 for bytes */
+    cuw_stream stream; /* The caller owns the stream, which must outlive the mirror. */
+    cuw_type type;     /* The element type for comparisons; CUW_UINT8 compares bytes. */
 } cuw_mirror;
 
-#define CUW_NO_TWIN 0x1000000U    /* a flag of cuw_mirror_create, which also takes CUW_KEEP */
-#define CUW_TO_END (SIZE_MAX / 2) /* as a count: from `first` to the last element */
+/* A flag for cuw_mirror_create, which also takes CUW_KEEP: allocate no host copy. */
+#define CUW_NO_TWIN 0x1000000U
+#define CUW_TO_END (SIZE_MAX / 2) /* A count that means "from `first` to the last element". */
 
 #ifdef __cplusplus
 #define CUW_CHARS_(pointer) static_cast<char *>(pointer)
@@ -33,7 +34,7 @@ static inline cuw_status cuw_mirror_destroy_at(cuw_mirror *mirror, const cuw_sit
     return device != CUW_OK ? device : host;
 }
 
-/* Both sides are zero when this returns. */
+/* Allocates the device block and the host copy, and fills both with zeroes before it returns. */
 static inline cuw_status cuw_mirror_create_at(cuw_mirror *mirror, size_t count, size_t element_size,
                                               unsigned flags, cuw_stream stream,
                                               const cuw_site *site) {
@@ -65,8 +66,8 @@ static inline cuw_status cuw_mirror_create_typed_at(cuw_mirror *mirror, size_t c
     return status;
 }
 
-/* Copies the elements in `direction`, or, with a value that is not negative, fills those on the
- * direction's destination side. */
+/* If `value` is negative, copies the elements in `direction`. Otherwise fills the elements on the
+ * destination side of `direction` with that byte. */
 static inline cuw_status cuw_mirror_apply_(const cuw_mirror *mirror, cuw_direction direction,
                                            int value, size_t first, size_t count, unsigned flags,
                                            const cuw_site *site) {

@@ -12,7 +12,8 @@
 
 namespace cuw {
 
-/* Elements that someone else owns. They may be the device's, so there is no way to read them. */
+/* A view of elements that it does not own. They may be in device memory, so it has no
+ * operator[]. */
 template <class T> class span {
   public:
     span(T *data, size_t size) noexcept : data_(data), size_(size) {}
@@ -60,7 +61,7 @@ template <class T> constexpr cuw_type type_of() {
     }
 }
 
-/* The size of two ranges, which must agree in it and in their type. */
+/* Returns the size of two ranges, which must have the same size and element type. */
 template <class A, class B> size_t common_size(const A &a, const B &b, const cuw_site &at) {
     static_assert(std::is_same_v<element<const A>, element<const B>>, "element types must match");
     if (std::size(a) != std::size(b))
@@ -107,14 +108,15 @@ template <class Range>
 void fill(Range &&range, const detail::element<Range> &value, const cuw_site &at = here()) {
     auto *data = std::data(range);
     const size_t size = std::size(range);
-    const detail::element<Range> seed = value; /* which may be one of the range's elements */
+    const detail::element<Range> seed = value; /* `value` may refer to an element of the range. */
     detail::transfer(data, &seed, size ? 1 : 0, 0, nullptr, at);
     for (size_t done = 1; done < size; done *= 2)
         detail::transfer(data + done, data, std::min(done, size - done), 0, nullptr, at);
     check(cuw_stream_synchronize_at(nullptr, &at), at);
 }
 
-/* The fields of cuw_compare_options that a range does not give. By default values must be equal. */
+/* The fields of cuw_compare_options that cannot be derived from a range. By default, values must be
+ * equal. */
 struct comparison {
     double absolute = 0;
     double relative = 0;
@@ -162,7 +164,7 @@ void expect_golden(const char *name, const Range &range, const comparison &how =
     check(cuw_expect_golden_at(name, std::data(range), std::size(range), &options, &at), at);
 }
 
-/* As cuw_pair. */
+/* Declares the two ranges to be copies of the same data; see cuw_pair_at. */
 template <class Host, class Device>
 void declare_pair(const Host &host, const Device &device, const cuw_site &at = here()) {
     const size_t bytes =

@@ -1,5 +1,5 @@
-/* The API under -DCUW_DISABLE: plain cudart calls, with no checks and nothing of ours to link.
- * What a program computes stays the same. Include <cuwarden/cuwarden.h> rather than this file. */
+/* The API under -DCUW_DISABLE: plain cudart calls, with no checks and no cuwarden library to link.
+ * The program's results stay the same. Include <cuwarden/cuwarden.h> rather than this file. */
 #ifndef CUWARDEN_DISABLED_H
 #define CUWARDEN_DISABLED_H
 
@@ -12,8 +12,9 @@
 #pragma GCC diagnostic ignored "-Wold-style-cast"
 #endif
 
-/* Only an owned or over-aligned block needs a record. The weak definitions are shared by all
- * translation units, also those of another release, so the record's layout is fixed. */
+/* The record of a block that has an owner or an alignment above 256. Other blocks need none. All
+ * translation units share the weak definitions below, even units built with another release, so
+ * this layout must not change. */
 typedef struct cuw_extra_ {
     struct cuw_extra_ *next;
     void *ptr, *start;
@@ -48,7 +49,8 @@ static inline void cuw_unlock_(void) {
     __atomic_clear(&cuw_extras_busy_, __ATOMIC_RELEASE);
 }
 
-/* The link that points at ptr's record, or at null. Needs the lock. */
+/* Returns the link that points to ptr's record, or else the null link that ends its bucket. The
+ * caller holds the lock. */
 static inline cuw_extra_ **cuw_link_(const void *ptr) {
     cuw_extra_ **link = &cuw_extras_[(uintptr_t)ptr % CUW_BUCKETS_];
     while (*link && (*link)->ptr != ptr)
@@ -56,7 +58,7 @@ static inline cuw_extra_ **cuw_link_(const void *ptr) {
     return link;
 }
 
-/* The runtime has no call for a block's size, but hands out the driver's. */
+/* The runtime has no call that gives a block's size, so this asks it for the driver's function. */
 static inline cudaError_t cuw_block_of_(const void *ptr, void **base, size_t *bytes) {
     int (*range)(void **, size_t *, const void *) = NULL;
     void *entry = NULL;
@@ -174,7 +176,8 @@ CUW_API cuw_status cuw_malloc_pitch_at(void **ptr, size_t *pitch, size_t width, 
     return cuw_from_(cudaMallocPitch(ptr, pitch, width, height));
 }
 
-/* The options and size with which the block at ptr was allocated. Makes its device current. */
+/* Recovers the options and size that the block at ptr was allocated with. Unless the block is
+ * pinned, this also makes its device current. */
 static inline cuw_status cuw_recall_(void *ptr, cuw_alloc_options *options, size_t *bytes) {
     cuw_pointer_info info;
     const cuw_status status = cuw_query(ptr, &info);
@@ -292,7 +295,7 @@ CUW_API cuw_status cuw_owner_free_at(cuw_owner *owner, void *ptr, const cuw_site
     return cuw_free_at(ptr, CUW_RELEASE_ANY, NULL, site);
 }
 
-/* Takes one block of the bucket away from the owner. Null if it has none there. */
+/* Detaches one of the owner's blocks in this bucket and returns it, or null if there is none. */
 static inline void *cuw_disown_(const cuw_owner *owner, int bucket) {
     cuw_lock_();
     cuw_extra_ *extra = cuw_extras_[bucket];
@@ -335,7 +338,7 @@ CUW_API cuw_status cuw_check_range_at(const void *ptr, size_t offset, size_t byt
 }
 
 CUW_API cuw_status cuw_check_zones_at(const cuw_site *site) {
-    return cuw_device_synchronize_at(site); /* the program may rely on the wait */
+    return cuw_device_synchronize_at(site); /* The program may rely on this wait. */
 }
 
 CUW_API cuw_status cuw_note_wait_at(cuw_stream waiter, cuw_stream waited, const cuw_site *site) {

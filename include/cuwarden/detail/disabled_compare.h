@@ -1,4 +1,4 @@
-/* Comparison under -DCUW_DISABLE: the same answers, by plain copies to the host.
+/* Comparison under -DCUW_DISABLE. It gives the same results, by copying both arrays to the host.
  * Include <cuwarden/cuwarden.h> rather than this file. */
 #ifndef CUWARDEN_DISABLED_COMPARE_H
 #define CUWARDEN_DISABLED_COMPARE_H

@@ -1,5 +1,5 @@
-/* The rules of comparison, written once for the host, the device and CUW_DISABLE. No part of the
- * API.
+/* The rules of comparison, shared by the host, the device and CUW_DISABLE. This file is not part of
+ * the API.
  *
  * - Errors are computed in double, with no operation that rounds differently on a GPU.
  * - A NaN matches nothing, unless CUW_NAN_MATCHES lets it match a NaN. An infinity matches only
@@ -13,10 +13,12 @@
 #include "site.h"
 #include <string.h>
 
-/* As a flag: look only at the first array, where NaN and infinity are the mismatches. */
+/* An internal comparison flag: count each NaN and infinity as a mismatch. The caller passes the
+ * same array twice. */
 #define CUW_NONFINITE_ 0x80000000U
 
-/* Starts as zero. Tallies of disjoint parts merge to that of the whole, in any order. */
+/* The running totals of a comparison, initially zero. The totals of disjoint parts can be merged in
+ * any order. */
 typedef struct cuw_statistics_ {
     uint64_t mismatches, first, worst, max_ulps;
     double worst_absolute, max_absolute, max_relative;
@@ -25,7 +27,7 @@ typedef struct cuw_statistics_ {
 typedef struct cuw_gap_ {
     double absolute, magnitude;
     uint64_t ulps;
-    int hopeless; /* no tolerance can bridge it */
+    int hopeless; /* The values mismatch whatever the tolerances are. */
 } cuw_gap_;
 
 CUW_RULE_ uint64_t cuw_bits_(const unsigned char *at, size_t bytes) {
@@ -72,7 +74,8 @@ CUW_RULE_ void cuw_gap_of_integers_(cuw_gap_ *gap, int is_signed, cuw_value a, c
     gap->magnitude = (double)(size_a > size_b ? size_a : size_b);
 }
 
-/* Widens the gap by that of one part. It goes by the bits, so -ffast-math cannot change it. */
+/* Adds the error of one real or imaginary part to the gap. Special values are recognised by their
+ * bits, so -ffast-math cannot change the result. */
 CUW_RULE_ void cuw_gap_of_reals_(cuw_gap_ *gap, unsigned flags, size_t bytes, uint64_t a,
                                  uint64_t b) {
     const uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
@@ -111,7 +114,8 @@ CUW_RULE_ void cuw_statistics_merge_(cuw_statistics_ *into, const cuw_statistics
     into->max_relative = cuw_larger_(into->max_relative, part->max_relative);
 }
 
-/* Adds one pair of elements. `type` is that of the options, as a constant where speed matters. */
+/* Adds one pair of elements. `type` equals options->type; it is a separate parameter so that hot
+ * loops can pass a constant. */
 CUW_RULE_ void cuw_statistics_add_(cuw_statistics_ *statistics, cuw_type type,
                                    const cuw_compare_options *options, const unsigned char *a,
                                    const unsigned char *b, uint64_t index) {
@@ -135,7 +139,7 @@ CUW_RULE_ void cuw_statistics_add_(cuw_statistics_ *statistics, cuw_type type,
     }
 }
 
-/* All but the values of the first and the worst. */
+/* Fills in the result, except for the element values in `first` and `worst`. */
 CUW_RULE_ void cuw_statistics_publish_(const cuw_statistics_ *statistics,
                                        cuw_compare_result *result) {
     const size_t size = result->size;
@@ -149,7 +153,7 @@ CUW_RULE_ void cuw_statistics_publish_(const cuw_statistics_ *statistics,
     result->worst.index = statistics->worst;
 }
 
-/* How far into one of the two arrays an element lies, with `count` in each row. */
+/* Returns the byte offset of an element in array 0 or 1, where each row has `count` elements. */
 CUW_RULE_ size_t cuw_offset_(const cuw_compare_options *options, int array, size_t count,
                              uint64_t index) {
     const size_t bytes = cuw_type_bytes_(options->type), pitch = options->pitch[array];

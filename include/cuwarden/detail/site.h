@@ -1,11 +1,11 @@
-/* The compile-time half of the API's macros: call sites, object sizes and type checks.
- * Names that end in an underscore are no part of the API. */
+/* The compile-time half of the API's macros: call sites, object sizes and type checks. Names that
+ * end in an underscore are not part of the API. */
 #ifndef CUWARDEN_SITE_H
 #define CUWARDEN_SITE_H
 
 #include "../types.h"
 
-/* count * element_size, or SIZE_MAX, which every call refuses, if that does not fit. */
+/* Returns count * element_size. On overflow it returns SIZE_MAX, which every call refuses. */
 static inline size_t cuw_bytes(size_t count, size_t element_size) {
     return element_size && count > SIZE_MAX / element_size ? SIZE_MAX : count * element_size;
 }
@@ -31,7 +31,7 @@ static inline cuw_alloc_options cuw_options_(cuw_space space, unsigned flags, si
     return options;
 }
 
-/* `behind` is what CUDA answered, or 0. */
+/* Returns the closest cudaError_t to a status. `behind` is the error that CUDA returned, or 0. */
 static inline int cuw_nearest_code_(cuw_status status, int behind) {
     if (status == CUW_ERROR_KERNEL_FAULT || status == CUW_ERROR_CUDA)
         return behind ? behind : status == CUW_ERROR_CUDA ? 999 : 700;
@@ -73,7 +73,8 @@ template <class T> char cuw_same_element_type_(const volatile T *, const volatil
 #define CUW_ELEMENT_(pointer) sizeof(*(pointer))
 #define CUW_SAME_TYPE_(a, b) static_cast<void>(sizeof(cuw_same_element_type_(a, b)))
 #else
-/* Takes the address of any pointer, but not the pointer itself: 5 is the class of pointers. */
+/* CUW_OUT_ accepts the address of any pointer, but rejects the pointer itself at compile time.
+ * __builtin_classify_type returns 5 for a pointer type. */
 #define CUW_POINTEE_(pointer) \
     *__extension__ _Generic((pointer), void * : (void **)0, default : (pointer))
 #define CUW_OUT_(pointer)                                                                        \
@@ -112,7 +113,7 @@ template <class T> char cuw_same_element_type_(const volatile T *, const volatil
 /* The current line, for the _at functions. */
 #define CUW_HERE CUW_SITE_NAMED_(NULL)
 
-/* These give the runtime's optional last arguments. */
+/* These pick arguments out of __VA_ARGS__, to make a macro's last argument optional. */
 #define CUW_FIRST_(first, ...) first
 #define CUW_SECOND_(first, second, ...) second
 
