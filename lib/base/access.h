@@ -5,7 +5,8 @@
 #include "base/block.h"
 #include "base/region.h"
 
-/* A piece of work in a stream. Ticks count through all slots; 0 is before everything. */
+/* Identifies one piece of work in a stream: `slot` is the stream's index in the vector clocks. All
+ * slots share one tick counter, and tick 0 precedes all work. */
 typedef struct {
     uint64_t tick;
     int slot;
@@ -13,19 +14,22 @@ typedef struct {
 
 typedef struct {
     enum { CUW_READS, CUW_WRITES, CUW_IS_GIVEN, CUW_ALLOCATES, CUW_FREES } does;
-    bool doubtful;      /* a kernel's pointer that may be a struct's padding, or go unused */
-    bool seems_to_end;  /* its call looks blocking, but may return before the work has ended */
-    bool is_staged;     /* such an upload from pageable memory */
-    bool outlives_call; /* a transfer that may still be under way when its call has returned */
-    const char *what;   /* "download", or a kernel's symbol */
+    bool doubtful;     /* The kernel's pointer may be only a struct's padding, or may be unused. */
+    bool seems_to_end; /* The call looks blocking, but may return before the work has ended. */
+    /* It is an upload from pageable memory, which returns once the data is staged. */
+    bool is_staged;
+    bool outlives_call; /* The transfer may still be under way when its call has returned. */
+    const char *what;   /* A word such as "download", or a kernel's symbol. */
     const cuw_stack *stack;
-    cuw_stream stream; /* null for the host */
+    cuw_stream stream; /* Null for an access by the host. */
     cuw_epoch epoch;
-    cuw_region region;          /* all of the block, unless it reads or writes */
-    uint16_t parameter, offset; /* of the pointer that a kernel is given */
-    const cuw_stack *frames;    /* of a kernel that is known to read or write; or null */
-    bool is_of_library;         /* It is an operand of a call of cuBLAS or its kin. */
-    bool also_reads;            /* Such an operand is read, even if it is written too. */
+    cuw_region region; /* The bytes that are read or written; for other uses, the whole block. */
+    /* For a kernel, the parameter that holds the pointer, and the pointer's offset in it. */
+    uint16_t parameter, offset;
+    /* The device stack, if a kernel is known to read or write; else null. */
+    const cuw_stack *frames;
+    bool is_of_library; /* The memory is an operand of a library such as cuBLAS. */
+    bool also_reads;    /* The library reads that operand, even if it also writes it. */
 } cuw_access;
 
 static inline bool cuw_access_is_request(const cuw_access *access) {

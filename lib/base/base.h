@@ -5,7 +5,7 @@
 #include <cuwarden/cuwarden.h>
 #include <stdbool.h>
 
-/* Exported for the entrance libraries, but no part of the API. */
+/* Exports a symbol to the preloaded libraries and the command. It is not part of the public API. */
 #define CUW_SHARED __attribute__((visibility("default")))
 /* For the few functions on the executor's hottest paths. */
 #define CUW_INLINE static inline __attribute__((always_inline))
@@ -16,7 +16,7 @@
 #define CUW_MIB ((size_t)1 << 20)
 #define CUW_GIB ((size_t)1 << 30)
 
-/* Like cuw_bytes, this sticks at SIZE_MAX instead of wrapping. */
+/* Adds two sizes. Like cuw_bytes, it saturates at SIZE_MAX instead of wrapping. */
 static inline size_t cuw_add(size_t a, size_t b) {
     return a > SIZE_MAX - b ? SIZE_MAX : a + b;
 }
@@ -38,17 +38,17 @@ static inline size_t cuw_round_up(size_t value, size_t unit) {
     return cuw_round_down(cuw_add(value, unit - 1), unit);
 }
 
-/* No memory is this large: the size is a negative number or a product that overflowed. */
+/* Whether a size is impossibly large, because it is a negative number or an overflowed product. */
 static inline bool cuw_size_wrapped(size_t bytes) {
     return bytes > PTRDIFF_MAX;
 }
 
 #define CUW_STREAM_LEGACY ((cuw_stream)1)
 #define CUW_STREAM_PER_THREAD ((cuw_stream)2)
-/* No stream of CUDA's: the work is an MPI request. */
+/* A pseudo-stream, unknown to CUDA, that marks work as an MPI request. */
 #define CUW_STREAM_REQUEST ((cuw_stream)3)
 
-/* Starts to load all of a range, so that its cache misses overlap. */
+/* Prefetches a whole range, so that its cache misses overlap. */
 static inline void cuw_prefetch(const void *start, size_t bytes) {
     enum { CACHE_LINE = 64 };
     for (uintptr_t at = cuw_round_down((uintptr_t)start, CACHE_LINE); at < (uintptr_t)start + bytes;

@@ -11,67 +11,69 @@
 typedef struct cuw_stack cuw_stack;
 
 typedef enum {
-    CUW_ORIGIN_PLAIN,      /* cudaMalloc, cudaMallocHost and the like */
-    CUW_ORIGIN_ORDERED,    /* stream-ordered */
-    CUW_ORIGIN_MAPPING,    /* cuMemMap's, which counts as one with those that it touches */
-    CUW_ORIGIN_REGISTERED, /* the program's own host memory */
-    CUW_ORIGIN_IMPORTED,   /* another process's, opened by its IPC handle */
-    CUW_ORIGIN_POOL,       /* cut from another block by the program's pool */
-    CUW_ORIGIN_INTERNAL    /* our own */
+    CUW_ORIGIN_PLAIN,      /* From cudaMalloc, cudaMallocHost and the like. */
+    CUW_ORIGIN_ORDERED,    /* From the stream-ordered allocator. */
+    CUW_ORIGIN_MAPPING,    /* From cuMemMap. Adjacent mappings count as one block. */
+    CUW_ORIGIN_REGISTERED, /* The program's own host memory, registered with CUDA. */
+    CUW_ORIGIN_IMPORTED,   /* Another process's block, opened by its IPC handle. */
+    CUW_ORIGIN_POOL,       /* A sub-block that the program's pool cut from another block. */
+    CUW_ORIGIN_INTERNAL    /* Allocated by cuwarden for its own use. */
 } cuw_origin;
 
 typedef enum { CUW_LAYOUT_BARE, CUW_LAYOUT_PADDED, CUW_LAYOUT_FENCED } cuw_layout;
 
 typedef enum {
     CUW_BLOCK_LIVE,
-    CUW_BLOCK_FREEING,     /* the program's free is under way */
-    CUW_BLOCK_QUARANTINED, /* freed, and we still hold its addresses */
-    CUW_BLOCK_RELEASED,    /* freed, and its addresses may be someone else's by now */
-    CUW_BLOCK_LOST         /* the same, but taken by a device reset; freed_at is the reset */
+    CUW_BLOCK_FREEING,     /* The program's free is under way. */
+    CUW_BLOCK_QUARANTINED, /* Freed, but the quarantine still holds its addresses. */
+    CUW_BLOCK_RELEASED,    /* Freed, and its addresses may have been reused. */
+    CUW_BLOCK_LOST         /* Lost in a device reset, whose stack is in `freed_at`. */
 } cuw_block_state;
 
 enum {
-    CUW_HAS_REDZONE = 1, /* its padding holds the guard word */
-    CUW_HAS_POISON = 2,  /* so do its own bytes */
-    CUW_HAS_FILL = 4,    /* it may hold the word that marks unwritten memory */
-    CUW_IS_SCANNED = 8,  /* a large download of it has been searched for that word */
-    CUW_IS_MAPPED = 16,  /* pinned, and meant to be used as device memory too */
-    CUW_IS_KEPT = 32,    /* no leak */
-    CUW_IS_ADOPTED = 64  /* CUDA has laid it out, and its free must reach CUDA at once */
+    CUW_HAS_REDZONE = 1, /* The padding holds the guard word. */
+    CUW_HAS_POISON = 2,  /* The block is freed, and its own bytes hold the guard word too. */
+    CUW_HAS_FILL = 4,    /* The block may hold the word that marks unwritten memory. */
+    CUW_IS_SCANNED = 8,  /* A large download from the block has been searched for that word. */
+    CUW_IS_MAPPED = 16,  /* The block is pinned, and is meant to be used as device memory too. */
+    CUW_IS_KEPT = 32,    /* The block is meant to live until exit, and is not a leak. */
+    /* CUDA chose the block's layout, and its free must bypass the quarantine. */
+    CUW_IS_ADOPTED = 64
 };
 
 typedef struct {
     uintptr_t base, start;
     size_t bytes, extent;
-    size_t row_bytes;  /* of a pitched block, without the padding; else 0 */
-    uint64_t serial;   /* counts allocations from 1; 0 for memory that we did not see allocated */
-    uint64_t born;     /* the serial before any reallocation */
-    uint64_t root;     /* of a sub-block: cuw_block_root of the block that it was cut from */
-    uint64_t id;       /* the backend's, which it never gives to another allocation */
-    uint64_t freed_in; /* the registry's version at its free */
-    uintptr_t pool;    /* CUDA's, of a stream-ordered block; else 0 */
+    size_t row_bytes; /* The width of a pitched block's rows, without padding; else 0. */
+    uint64_t serial;  /* Numbers allocations from 1. It is 0 if we did not see the allocation. */
+    uint64_t born;    /* The serial of the original allocation, which a reallocation keeps. */
+    uint64_t root; /* For a sub-block, cuw_block_root of the block that it was cut from; else 0. */
+    uint64_t id;   /* The backend's buffer id, which is never reused. */
+    uint64_t freed_in; /* The registry's version when the block was freed. */
+    uintptr_t pool;    /* CUDA's memory pool, for a stream-ordered block; else 0. */
     const char *label;
     const cuw_stack *allocated_at, *freed_at;
     uint32_t context, owner;
-    uint32_t charge;  /* its padding, as counted against the cap */
-    uint16_t pending; /* red zone checks in streams that have yet to be collected */
+    uint32_t charge; /* The bytes of padding that count against the limit on padding. */
+    /* The number of queued red zone checks whose results are not collected yet. */
+    uint16_t pending;
     int16_t device;
-    uint8_t space;  /* cuw_space */
-    uint8_t origin; /* cuw_origin */
-    uint8_t layout; /* cuw_layout */
-    uint8_t state;  /* cuw_block_state */
+    uint8_t space;  /* A cuw_space. */
+    uint8_t origin; /* A cuw_origin. */
+    uint8_t layout; /* A cuw_layout. */
+    uint8_t state;  /* A cuw_block_state. */
     uint8_t flags;
     uint8_t cuda_flags;
-    uint8_t alignment_log2; /* as asked for, or 0 */
-    uint8_t depth;          /* how many blocks lie around a sub-block; else 0 */
+    uint8_t alignment_log2; /* The log2 of the requested alignment, or 0. */
+    uint8_t depth;          /* The number of blocks that enclose a sub-block; else 0. */
 } cuw_block;
 
-/* Whether the block's addresses cannot have been handed out again. */
+/* Whether the block still holds its addresses, so that no other allocation can have them. */
 static inline bool cuw_block_owns_addresses(const cuw_block *block) {
     return block->state < CUW_BLOCK_RELEASED;
 }
 
-/* A number that a block shares with all its sub-blocks, and with nothing else. */
+/* Returns an id that a block shares with all its sub-blocks, and with no other block. */
 static inline uint64_t cuw_block_root(const cuw_block *block) {
     return block->root ? block->root : block->serial ? block->serial : ~block->base;
 }
@@ -90,7 +92,7 @@ static inline bool cuw_block_is_valid(const cuw_block *block) {
 /* The live device memory of one call site. */
 typedef struct {
     const cuw_stack *stack;
-    const char *label; /* empty if its blocks have several */
+    const char *label; /* Empty if the blocks have different labels. */
     uint64_t bytes, blocks;
 } cuw_holder;
 

@@ -19,15 +19,16 @@ static inline uint64_t cuw_nanoseconds(void) {
     return cuw_clock_reading(CLOCK_MONOTONIC);
 }
 
-/* Returns the time to pass to cuw_budget_spend, or 0 if there is none to spare. That is the usual
- * answer, so the cheaper clock gives it. */
+/* Returns the start time to pass to cuw_budget_spend, or 0 if the budget is used up. That is the
+ * usual case, so it is tested with the cheaper, coarse clock. */
 static inline uint64_t cuw_budget_open(cuw_budget *budget) {
     return cuw_options.time_budget && cuw_clock_reading(CLOCK_MONOTONIC_COARSE) >= *budget
                ? cuw_nanoseconds()
                : 0;
 }
 
-/* Time in which no check ran counts as credit, up to a tenth of a second. */
+/* Charges the time since `since` to the budget. Time in which no check ran counts as credit, up to
+ * a tenth of a second. */
 static inline void cuw_budget_spend(cuw_budget *budget, uint64_t since) {
     const uint64_t credit = 100000000;
     uint64_t now = cuw_nanoseconds();

@@ -1,10 +1,12 @@
+/* Allocates the library's own host memory, with a reserve for signal handlers. */
 #include "base/heap.h"
 #include "base/process.h"
 #include <stdatomic.h>
 
 static atomic_long countdown;
 
-/* For signal handlers. It is never given back, and costs RAM only as it is used. */
+/* Signal handlers allocate from this reserve. Its memory is never freed, and takes RAM only once it
+ * is used. */
 static _Alignas(max_align_t) char reserve[16 * CUW_MIB];
 static atomic_size_t reserve_used;
 
@@ -22,8 +24,8 @@ void *cuw_heap_alloc(size_t bytes) {
         return from_reserve(bytes);
     if (bytes > CUW_KIB)
         return calloc(1, bytes);
-    /* glibc's calloc passes its per-thread cache by, and a compiler would turn memset into calloc.
-     */
+    /* glibc's calloc bypasses the per-thread cache, so small blocks come from malloc. They are
+     * cleared with explicit_bzero, because a compiler would turn malloc and memset into calloc. */
     void *memory = malloc(bytes);
     if (memory)
         explicit_bzero(memory, bytes);

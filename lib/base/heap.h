@@ -1,4 +1,5 @@
-/* The library's own host memory. Every allocation may fail, and tests make each one do so. */
+/* The library's own host memory. Any allocation may fail, and the tests make each one fail in
+ * turn. */
 #ifndef CUW_BASE_HEAP_H
 #define CUW_BASE_HEAP_H
 
@@ -9,21 +10,23 @@
 /* Null unless the program has LeakSanitizer, which AddressSanitizer includes. */
 __attribute__((weak)) void cuw_lsan_ignore(const void *block) __asm__("__lsan_ignore_object");
 
-/* The block is never to be freed, and must not fail a program that is checked for leaks. */
+/* Tells LeakSanitizer that the block is never freed on purpose, so that it is not reported. */
 static inline void cuw_heap_keep(const void *block) {
     if (cuw_lsan_ignore && block)
         cuw_lsan_ignore(block);
 }
 
-/* Zeroed memory, or null. Both are safe in a signal handler that has set cuw_in_signal. */
+/* cuw_heap_alloc returns zeroed memory, or null. Both functions are safe in a signal handler that
+ * has set cuw_in_signal. */
 CUW_SHARED void *cuw_heap_alloc(size_t bytes);
 CUW_SHARED void cuw_heap_free(void *memory);
 
-/* Makes the nth allocation from now fail; 0 for none. Returns what was left of the last count. */
+/* Makes the nth allocation from now fail, or none if n is 0. Returns what was left of the previous
+ * countdown. */
 CUW_SHARED long cuw_heap_fail_nth(long n);
 
-/* Keys are mostly a few addresses, so this takes a word at a time where uthash's own takes bytes.
- */
+/* The hash function for uthash. Most keys are a few addresses, so it takes a word at a time, where
+ * uthash's default takes bytes. */
 static inline unsigned cuw_hash(const void *key, size_t bytes) {
     uint64_t hash = bytes;
     for (size_t at = 0; at < bytes; at += sizeof hash) {

@@ -1,16 +1,19 @@
+/* The ordered index, which is a B-tree with two levels. Each page holds up to 64 sorted keys, and a
+ * sorted array holds the first key of each page. A look-up is a binary search in that array,
+ * followed by one in the page. A full page is split in half, and sparse neighbours are joined. */
 #include "base/index.h"
 #include "base/heap.h"
 
 enum { PAGE_KEYS = 64 };
 
-/* One that is in the index is never empty. */
+/* A page that is in the index is never empty. */
 typedef struct cuw_index_page {
     size_t count;
     uintptr_t keys[PAGE_KEYS];
     void *records[PAGE_KEYS];
 } page;
 
-/* How many of the keys, of which there is at least one, are at or before the address. */
+/* Returns how many of the sorted keys are at or before the address. `count` is at least 1. */
 static size_t rank(const uintptr_t *keys, size_t count, uintptr_t address) {
     const uintptr_t *at = keys;
     for (; count > 1; count -= count / 2)
@@ -58,7 +61,7 @@ static void move_keys(page *to, size_t at, const page *from, size_t first, size_
     memmove(to->records + at, from->records + first, count * sizeof(void *));
 }
 
-/* Moves the pages from `first` on so that they start at `at`. */
+/* Shifts the pages from number `first` onwards, so that they start at number `at`. */
 static void move_pages(cuw_index *index, size_t at, size_t first) {
     size_t count = index->count - first;
     memmove(index->firsts + at, index->firsts + first, count * sizeof(uintptr_t));
@@ -120,7 +123,8 @@ static void drop_page(cuw_index *index, size_t number) {
     move_pages(index, number, number + 1);
 }
 
-/* Keeps the pages a quarter full on average. */
+/* Joins a page to its predecessor if both fit in half a page. This keeps the pages at least a
+ * quarter full on average. */
 static void join_if_sparse(cuw_index *index, size_t number) {
     if (!number || number >= index->count)
         return;

@@ -1,28 +1,31 @@
-/* An ordered map from addresses to records. Its keys lie packed in sorted pages, so a search among
- * a million waits for memory a few times, where a tree's waits at each of its lower levels. */
+/* An ordered map from addresses to records. The keys are packed in sorted pages, so a search among
+ * a million keys has only a few cache misses, where a binary tree has one at each lower level. */
 #ifndef CUW_BASE_INDEX_H
 #define CUW_BASE_INDEX_H
 
 #include "base/base.h"
 
-/* All zero is an empty one. */
+/* A zeroed cuw_index is empty. */
 typedef struct {
-    uintptr_t *firsts; /* each page's first key */
+    uintptr_t *firsts; /* The first key of each page. */
     struct cuw_index_page **pages, *spare;
     size_t count, room;
-    size_t last_page, last_slot; /* of the latest answer of cuw_index_after; may be stale */
+    /* The position of the latest result of cuw_index_after. It may be stale. */
+    size_t last_page, last_slot;
 } cuw_index;
 
-/* Takes the memory for one insertion, so that it cannot fail. False if there is none. */
+/* Allocates the memory for one insertion, so that the insertion cannot fail. Returns false if
+ * memory has run out. */
 bool cuw_index_reserve(cuw_index *index);
-/* The key is a new one. */
+/* The key must not be in the index, and cuw_index_reserve must have succeeded first. */
 void cuw_index_insert(cuw_index *index, uintptr_t key, void *record);
-/* The key is in the index. */
+/* The key must be in the index. */
 void cuw_index_remove(cuw_index *index, uintptr_t key);
 
-/* The record of the last key at or before the address, and of the first after it; or null. */
+/* Returns the record of the last key at or before the address, or null. */
 void *cuw_index_before(const cuw_index *index, uintptr_t address);
-/* Given the key of its latest answer, as in a walk, it needs no search. */
+/* Returns the record of the first key after the address, or null. It needs no search if the address
+ * is the key of its previous result, as in an iteration. */
 void *cuw_index_after(cuw_index *index, uintptr_t address);
 
 #endif

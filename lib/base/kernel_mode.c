@@ -1,3 +1,4 @@
+/* The table of kernel modes, and the choice among them. */
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
 #include "base/process.h"

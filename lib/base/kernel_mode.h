@@ -27,10 +27,11 @@ typedef struct {
      */
     bool sees_every_access;
     bool checks_every_bound;  /* No overrun in a kernel has to be found by a red zone. */
-    const char *summary_note; /* or null */
+    const char *summary_note; /* A remark for the end of the summary, or null. */
 } cuw_kernel_mode;
 
-/* Needs the options. Until the backend has been chosen, it assumes that there is no GPU. */
+/* Returns the process's mode. The options must have been read. Until the backend has been chosen,
+ * it assumes that there is no GPU. */
 CUW_SHARED const cuw_kernel_mode *cuw_mode(void);
 
 #endif

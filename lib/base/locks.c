@@ -1,3 +1,4 @@
+/* The global locks, the check of their order in test builds, and their handling around fork(). */
 #include "base/locks.h"
 #include "base/threads/inner_locks.h"
 #include <signal.h>
@@ -5,7 +6,8 @@
 enum {
     SPAN_DEVICE_WAITS =
         1 << CUW_LOCK_COMPARE | 1 << CUW_LOCK_ACCESS | 1 << CUW_LOCK_GUARD | 1 << CUW_LOCK_CONTEXTS,
-    /* A thread that was cancelled under one of these would leave it locked. */
+    /* These locks are held across cancellation points. Cancellation is disabled under them, since a
+     * cancelled thread would leave them locked. */
     SPAN_CANCELLATION_POINTS = SPAN_DEVICE_WAITS | 1 << CUW_LOCK_START | 1 << CUW_LOCK_DOWNLOADS |
                                1 << CUW_LOCK_DRIVER | 1 << CUW_LOCK_REPORT |
                                1 << CUW_LOCK_SIMULATOR,

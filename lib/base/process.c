@@ -1,3 +1,4 @@
+/* Defines the state of the process and of each thread. */
 #include "base/process.h"
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@ _Thread_local const char *cuw_runtime_function;
 
 bool cuw_launches_block;
 
-/* NVIDIA's driver reads this once, so a later change may mean nothing. */
+/* NVIDIA's driver reads this variable only once, so a later change to it may have no effect. */
 __attribute__((constructor)) static void read_launch_blocking(void) {
     const char *value = getenv("CUDA_LAUNCH_BLOCKING");
     cuw_launches_block = value && !strcmp(value, "1");

@@ -1,3 +1,5 @@
+/* Tests whether host memory is accessible, without touching it. madvise gives a quick answer for a
+ * range that is wholly accessible. Otherwise /proc/self/maps tells where access ends. */
 #include "base/reach.h"
 #include "base/threads/large_stack.h"
 #include <fcntl.h>
@@ -5,7 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Extends *reached over the mapping in a line of /proc/self/maps. False at the first gap. */
+/* Extends *reached over the mapping in one line of /proc/self/maps. Returns false at a gap, or at a
+ * mapping that lacks the permission. */
 static bool extend(const char *line, bool write, uintptr_t *reached) {
     char *at;
     uintptr_t from = strtoull(line, &at, 16), to = strtoull(at + 1, &at, 16);
@@ -17,7 +20,7 @@ static bool extend(const char *line, bool write, uintptr_t *reached) {
     return true;
 }
 
-/* Slow but exact. With no /proc, everything counts as reachable. */
+/* The slow but exact method. Without /proc, the whole range counts as accessible. */
 static size_t reach_by_maps(uintptr_t start, size_t bytes, bool write) {
     int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
     if (maps < 0)
@@ -39,7 +42,8 @@ static size_t reach_by_maps(uintptr_t start, size_t bytes, bool write) {
 }
 
 size_t cuw_reach(uintptr_t start, size_t bytes, bool write) {
-    enum { POPULATE_READ = 22, POPULATE_WRITE = 23 }; /* Linux 5.14; older headers lack them */
+    /* These are new in Linux 5.14, and older headers lack them. */
+    enum { POPULATE_READ = 22, POPULATE_WRITE = 23 };
     uintptr_t page = cuw_round_down(start, (size_t)getpagesize());
     if (cuw_stack_holds(start, bytes) || !madvise((void *)page, cuw_add(start - page, bytes),
                                                   write ? POPULATE_WRITE : POPULATE_READ))

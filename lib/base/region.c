@@ -1,6 +1,9 @@
+/* Tests whether two strided regions overlap. Each row of the region with fewer rows is tested
+ * against the other region, where division finds the first layer and row that it could touch. */
 #include "base/region.h"
 
-/* Of `count` runs of `length` bytes, `stride` apart, the first that ends after `offset`. */
+/* Given `count` runs of `length` bytes that start `stride` apart, returns the index of the first
+ * run that ends after `offset`. The result is at least `count` if there is none. */
 static size_t first_run_after(size_t offset, size_t length, size_t stride, size_t count) {
     if (offset < length)
         return 0;
@@ -23,7 +26,8 @@ static bool touches(const cuw_region *region, uintptr_t from, uintptr_t to) {
     return false;
 }
 
-/* Halo exchanges copy between columns of one array: that is settled without visiting rows. */
+/* A shortcut for halo exchanges, which copy between columns of one array. It proves that two
+ * regions are disjoint without visiting their rows. */
 static bool in_different_columns(const cuw_region *low, const cuw_region *high) {
     size_t pitch = low->pitch;
     if (!pitch || high->pitch != pitch || low->slice % pitch || high->slice % pitch)

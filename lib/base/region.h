@@ -1,4 +1,4 @@
-/* The bytes that one end of a linear, 2D or 3D operation touches. */
+/* The bytes that the source or the destination of a linear, 2D or 3D operation covers. */
 #ifndef CUW_BASE_REGION_H
 #define CUW_BASE_REGION_H
 
@@ -7,7 +7,7 @@
 typedef struct {
     uintptr_t start;
     size_t width, rows, layers;
-    size_t pitch, slice; /* bytes from row to row, and from layer to layer */
+    size_t pitch, slice; /* The bytes from row to row, and from layer to layer. */
 } cuw_region;
 
 static inline cuw_region cuw_region_2d(uintptr_t start, size_t pitch, size_t width, size_t rows) {
@@ -28,7 +28,7 @@ static inline bool cuw_region_empty(const cuw_region *region) {
     return !region->width || !region->rows || !region->layers;
 }
 
-/* From the first byte to just past the last; SIZE_MAX if that overflows. */
+/* Returns the distance from the first byte to just past the last, or SIZE_MAX on overflow. */
 static inline size_t cuw_region_span(const cuw_region *region) {
     if (cuw_region_empty(region))
         return 0;
@@ -37,7 +37,7 @@ static inline size_t cuw_region_span(const cuw_region *region) {
                    region->width);
 }
 
-/* The start of a row, counting through all layers. */
+/* Returns the address of a row. `index` counts rows across all layers. */
 static inline uintptr_t cuw_region_row(const cuw_region *region, size_t index) {
     return region->start + index / region->rows * region->slice +
            index % region->rows * region->pitch;
@@ -50,16 +50,17 @@ static inline bool cuw_region_solid(const cuw_region *region) {
 
 typedef struct {
     cuw_region region;
-    cuw_side side;   /* as the caller states it */
-    size_t capacity; /* what the caller's compiler knows to lie behind the pointer, or SIZE_MAX */
-    bool opaque;     /* a CUDA array, which has no address */
+    cuw_side side; /* Whether the caller says that this is host or device memory. */
+    /* The object's size from the pointer on, if the compiler knows it; else SIZE_MAX. */
+    size_t capacity;
+    bool opaque; /* The operand is a CUDA array, which has no address. */
 } cuw_operand;
 
 static inline cuw_operand cuw_operand_of(cuw_region region, cuw_side side) {
     return (cuw_operand){region, side, SIZE_MAX, false};
 }
 
-/* Whether the two share a byte. Rows that only interleave do not. */
+/* Whether the regions share a byte. Regions whose rows only interleave do not. */
 bool cuw_regions_overlap(const cuw_region *a, const cuw_region *b);
 
 #endif

@@ -1,6 +1,6 @@
-/* Passes a call on without knowing its parameters.
+/* Forwards a call without knowing its parameter types.
  *
- * On the platforms that CUDA supports, every function that we pass on takes at most 14 words of
+ * On the platforms that CUDA supports, every function that we forward takes at most 14 words of
  * integers, pointers and small structs of these. So one signature serves them all. */
 #ifndef CUW_BASE_WORDS_H
 #define CUW_BASE_WORDS_H
@@ -15,13 +15,13 @@ enum { CUW_WORDS = 14 };
 #define CUW_WORD_ARGUMENT(n) word##n
 #define CUW_WORD_STORED(n) words[n]
 
-/* The parameters of such a function; and, inside it, an array of their values. */
+/* The parameter list of such a function and, for use in its body, an array of the arguments. */
 #define CUW_WORD_PARAMETERS CUW_EACH_WORD(CUW_WORD_PARAMETER)
 #define CUW_WORD_ARRAY ((uintptr_t[CUW_WORDS]){CUW_EACH_WORD(CUW_WORD_ARGUMENT)})
 
 typedef int cuw_word_function(CUW_WORD_PARAMETERS);
 
-/* The call's real parameters are fewer, and of other types, which a sanitizer would object to. */
+/* The callee really has fewer parameters, of other types, which UBSan would report. */
 __attribute__((no_sanitize("undefined"))) static inline int
 cuw_words_call(cuw_word_function *function, const uintptr_t *words) {
     return function(CUW_EACH_WORD(CUW_WORD_STORED));

@@ -1,3 +1,4 @@
+/* Parses and validates options, by a table that is built from options.def. */
 #include "base/options/options.h"
 #include <ctype.h>
 #include <stdio.h>
@@ -67,7 +68,8 @@ static bool parse_switch(const char *value, bool *on) {
     return known;
 }
 
-/* A choice that has "on" and "off" takes a switch's other words for them. */
+/* Maps a switch's spellings (1, true, yes ...) to "on" and "off", so that choices accept them
+ * too. */
 static const char *as_choice(const char *value) {
     bool on;
     if (!parse_switch(value, &on))
@@ -150,7 +152,8 @@ static const char *take_plain(const char *at, const char *stops, char *out) {
     return at + span;
 }
 
-/* Returns the separator after the value, or null if its quotes are wrong. */
+/* Copies a value, which may be quoted. Returns the position of the separator after it, or null if
+ * its quotes are malformed. */
 static const char *take_value(const char *at, char *out) {
     at += strspn(at, BLANKS);
     if (*at != '"' && *at != '\'')

@@ -1,3 +1,4 @@
+/* Formats the options of options.def as help text. */
 #include "base/options/options_help.h"
 #include <string.h>
 
@@ -12,7 +13,7 @@ enum { HELP_COLUMN = 26, WIDTH = 80 };
 #define VALUE_LIST(values) "PATTERNS"
 #define VALUE_KINDS(values) "KINDS"
 
-/* A group's title has no name. */
+/* An option, or a group's title. A title has a null `name`, and its text is in `help`. */
 typedef struct {
     const char *name, *value, *initial, *help;
 } row;

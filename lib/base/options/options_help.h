@@ -5,14 +5,14 @@
 
 #include "base/text/text.h"
 
-/* Holds the help of all options. */
+/* A buffer of this size holds the help of all options. */
 enum { CUW_OPTIONS_HELP_BYTES = 16384 };
 
-/* A form such as "--log-dir=PATH", and beside it the wrapped help. */
+/* Adds one row: a form such as "--log-dir=PATH", with its wrapped help text beside it. */
 CUW_SHARED void cuw_options_help_row(cuw_text *text, const char *form, const char *help);
 
-/* The title and the options of a group, counting from 0, as key=value or as flags of the command.
- * False if there is no such group. */
+/* Adds the title and the options of a group, numbered from 0. Options are shown as key=value, or as
+ * command-line flags. Returns false if there is no such group. */
 CUW_SHARED bool cuw_options_help_group(cuw_text *text, int group, bool as_flags);
 
 #endif

@@ -1,3 +1,4 @@
+/* Creates, reads and appends to files, even when the process has run out of descriptors. */
 #include "base/text/files.h"
 #include "base/heap.h"
 #include "base/threads/large_stack.h"
@@ -52,7 +53,8 @@ static bool has_descriptors(void) {
     return enough;
 }
 
-/* The helper sends no signal when it ends, so the program's own waits never see it. */
+/* Runs the task in a helper process that shares our memory. The helper sends no signal when it
+ * ends, so the program's own wait calls never see it. */
 static bool delegate(task work) {
     char *stack = mmap(NULL, CUW_LARGE_STACK_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);

@@ -12,9 +12,10 @@ CUW_SHARED bool cuw_files_make_folder(char path[PATH_MAX]);
  * helper that shares our memory but has descriptors of its own, while this thread waits. */
 void cuw_files_with_descriptors(void (*function)(void *), void *argument);
 
-/* Opens the file afresh each time, since a program may close descriptors that it did not open. */
+/* Appends to a file. It opens the file each time, because a program may close descriptors that it
+ * did not open. */
 bool cuw_files_append(const char *path, const cuw_text *text);
-/* Creates an empty file, unless one has that name. */
+/* Creates an empty file. Fails if the file already exists. */
 bool cuw_files_create(const char *path);
 
 /* Reads a whole file into a block that the caller frees with cuw_heap_free. Zero bytes follow the

@@ -1,3 +1,4 @@
+/* Interns strings in a hash table. */
 #include "base/text/names.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -25,7 +26,7 @@ static name *add(const char *text, size_t length) {
 const char *cuw_names_intern(const char *text, size_t limit) {
     size_t length = text ? strnlen(text, limit) : 0;
     while (length && ((unsigned char)text[length] & 0xc0) == 0x80)
-        length--; /* never cut inside a character */
+        length--; /* Do not cut inside a UTF-8 character. */
     if (!length)
         return "";
     name *entry;

@@ -1,3 +1,4 @@
+/* Keeps track of the process's real stderr, and writes messages to it. */
 #include "base/text/stderr.h"
 #include "base/text/files.h"
 #include <errno.h>
@@ -11,7 +12,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* Our descriptor is high, so that the program's own files get the numbers that they would get. */
+/* Our descriptor has a high number, so that the program's own files get their usual numbers. */
 enum { LOWEST_KEPT_DESCRIPTOR = 900 };
 
 /* An inode of 0 stands for no file. */
@@ -21,8 +22,9 @@ typedef struct {
 } file_identity;
 
 static file_identity original, redirected;
-static int kept = -1;      /* our descriptor for the original file */
-static bool kept_is_place; /* it was opened with O_PATH, and must be opened again for writing */
+static int kept = -1; /* Our descriptor for the original stderr. */
+static bool
+    kept_is_path_only; /* `kept` was opened with O_PATH, and must be reopened for writing. */
 static pid_t process;
 static _Atomic bool has_finding;
 
@@ -42,17 +44,19 @@ static void note_process(void) {
     has_finding = false;
 }
 
-/* A copy of a pipe's or a terminal's descriptor would keep its reader from seeing the end of the
- * file when the program closes its own. An O_PATH descriptor does not count as a writer. */
+/* Keeps a descriptor for the original stderr. A duplicate for a pipe or a terminal would stop the
+ * reader from seeing end-of-file when the program closes its own descriptor. So those are kept with
+ * O_PATH, which does not count as a writer. */
 static void keep_original(const struct stat *status) {
-    kept_is_place = !S_ISREG(status->st_mode);
-    int fd = kept_is_place ? open("/proc/self/fd/2", O_PATH | O_CLOEXEC) : STDERR_FILENO;
+    kept_is_path_only = !S_ISREG(status->st_mode);
+    int fd = kept_is_path_only ? open("/proc/self/fd/2", O_PATH | O_CLOEXEC) : STDERR_FILENO;
     kept = fcntl(fd, F_DUPFD_CLOEXEC, LOWEST_KEPT_DESCRIPTOR);
-    if (kept_is_place && fd >= 0)
+    if (kept_is_path_only && fd >= 0)
         close(fd);
 }
 
-/* A descriptor that closes on exec was not inherited: the program opened it before it loaded us. */
+/* If descriptor 2 is close-on-exec, it was not inherited: the program opened it before it loaded
+ * us. */
 static void note_original(void) {
     struct stat status;
     int error = errno;
@@ -71,8 +75,9 @@ __attribute__((constructor)) static void start(void) {
     pthread_once(&once, note_original);
 }
 
-/* A child of vfork shares this memory but not the descriptors, so its redirections are ignored.
- * So is one to /dev/null, with which programs silence a noisy library: it would hide findings. */
+/* A child of vfork shares this memory but not the descriptors, so its redirections are ignored. A
+ * redirection to /dev/null is ignored too: programs use it to silence a noisy library, and it would
+ * hide findings. */
 void cuw_stderr_note_redirection(void) {
     struct stat status;
     start();
@@ -90,8 +95,8 @@ static int reopen(const char *path, int access) {
     return open(path, access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
-/* The reader of a pipe that has no writer left has been told of its end, and reads no more. A FIFO
- * tells a new reader so only after a writer has come and gone. */
+/* Whether the pipe has no writer left, so that its reader has seen end-of-file and reads no more. A
+ * FIFO shows this to a new reader only after a writer has opened and closed it. */
 static bool has_ended(const char *path) {
     struct pollfd probe = {reopen(path, O_RDONLY)};
     if (probe.fd < 0)
@@ -104,7 +109,7 @@ static bool has_ended(const char *path) {
     return ended;
 }
 
-/* The program has given this pipe up, so it must not get a SIGPIPE for it. */
+/* The program has closed or replaced this pipe, so it must not get a SIGPIPE from our write. */
 static bool write_without_signal(const cuw_text *text, int fd) {
     sigset_t only, mask;
     sigemptyset(&only);
@@ -121,7 +126,7 @@ static bool write_to_original(const cuw_text *text) {
     char path[32];
     if (!refers_to(kept, &original))
         return false;
-    if (!kept_is_place)
+    if (!kept_is_path_only)
         return cuw_text_write(text, kept);
     snprintf(path, sizeof path, "/proc/self/fd/%d", kept);
     int fd = has_ended(path) ? -1 : reopen(path, O_WRONLY);

@@ -14,11 +14,11 @@
 /* Writes the text in one call where the system allows. Safe in a signal handler. */
 CUW_SHARED void cuw_stderr_write(const cuw_text *text);
 
-/* Says that the program has just redirected descriptor 2 on purpose, as with dup2 or freopen. */
+/* Records that the program has just redirected descriptor 2 on purpose, as with dup2 or freopen. */
 CUW_SHARED void cuw_stderr_note_redirection(void);
 
-/* Says that a finding is about to be written. From now on, messages are worth a file of their own
- * if they can go nowhere else. */
+/* Records that a finding is about to be written. After this, messages that can go nowhere else are
+ * written to a file of their own. */
 void cuw_stderr_note_finding(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Builds, escapes and prints text in fixed buffers. */
 #include "base/text/text.h"
 #include "base/text/stderr.h"
 #include <errno.h>
@@ -22,7 +23,7 @@ void cuw_text_add(cuw_text *text, const char *format, ...) {
         text->length = cuw_min(text->length + (size_t)added, text->capacity - 1);
 }
 
-/* The length of the UTF-8 character at `at`, or 0 if it is malformed. */
+/* Decodes the UTF-8 character at `at`. Returns its length, or 0 if it is malformed. */
 static int decode(const unsigned char *at, unsigned *code) {
     static const unsigned least[] = {0, 0, 0x80, 0x800, 0x10000};
     int length = at[0] < 0x80 ? 1 : __builtin_clz(~((unsigned)at[0] << 24));
@@ -38,7 +39,7 @@ static int decode(const unsigned char *at, unsigned *code) {
     return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
-/* Includes the line separators and the marks that reverse the direction of writing. */
+/* Unicode's line separators and bidirectional controls count as control characters too. */
 static bool is_control(unsigned code) {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
@@ -63,7 +64,7 @@ void cuw_text_add_plain(cuw_text *text, const char *string) {
         int length = decode(at, &code);
         if (!length || is_control(code) || code == 0xfffd)
             cuw_text_add(text, "?");
-        else if (text->length + (size_t)length < text->capacity) /* a character is never cut */
+        else if (text->length + (size_t)length < text->capacity) /* Add only whole characters. */
             cuw_text_add(text, "%.*s", length, (const char *)at);
         at += length ? length : 1;
     }

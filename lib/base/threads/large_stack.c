@@ -1,9 +1,11 @@
+/* Switches to a separate, large stack, and finds the bounds of the thread's own stack. */
 #include "base/threads/large_stack.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-/* swapcontext would do this, but unwinding ends at its first frame. */
+/* Calls the function on the stack that ends at `top`. swapcontext could do this too, but an
+ * unwinder cannot see past its first frame. */
 void cuw_switch_stack(void *argument, void (*function)(void *), void *top);
 __asm__(".pushsection .text\n"
         ".globl cuw_switch_stack\n"
@@ -38,7 +40,8 @@ __asm__(".pushsection .text\n"
         ".cfi_endproc\n"
         ".popsection\n");
 
-/* Null unless the program has AddressSanitizer, which must know the stack that a longjmp uses. */
+/* These are null unless the program has AddressSanitizer, which must be told of a stack switch to
+ * handle longjmp. */
 __attribute__((weak)) void start_switch(void **saved, const void *bottom,
                                         size_t bytes) __asm__("__sanitizer_start_switch_fiber");
 __attribute__((weak)) void
@@ -85,7 +88,8 @@ void cuw_on_large_stack(void (*function)(void *), void *argument) {
         munmap(stack, CUW_LARGE_STACK_BYTES);
 }
 
-/* An initial value would cost each thread a page, beside the runtime's aligned data. */
+/* The bounds of this thread's stack. There is no initialiser, because initialised thread-local data
+ * would cost each thread a page, next to the CUDA runtime's aligned data. */
 static _Thread_local struct {
     void *lowest;
     size_t bytes;
@@ -105,7 +109,8 @@ bool cuw_stack_is_short(void) {
 }
 
 bool cuw_stack_holds(uintptr_t start, size_t bytes) {
-    /* An unlimited stack is said to reach down to the heap, where a coroutine's may come to lie. */
+    /* An unlimited stack is reported as reaching down to the heap, where a coroutine's stack may
+     * later be allocated. */
     const size_t most_trusted = 8 * CUW_MIB;
     uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = (uintptr_t)own.lowest + own.bytes;
     return top - here < cuw_min(own.bytes, most_trusted) && here <= start &&

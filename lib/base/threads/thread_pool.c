@@ -1,3 +1,4 @@
+/* A pool of threads that grows on demand. An idle thread spins, then sleeps, and then ends. */
 #include "base/threads/thread_pool.h"
 #include "base/budget.h"
 #include "base/heap.h"
@@ -18,7 +19,7 @@ typedef struct member {
 } member;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static member *idle; /* The first has run most recently. */
+static member *idle; /* The idle threads, with the most recently used first. */
 
 bool cuw_spin_while_equal(const _Atomic uint64_t *counter, uint64_t value) {
     for (uint64_t start = cuw_nanoseconds();
@@ -27,7 +28,7 @@ bool cuw_spin_while_equal(const _Atomic uint64_t *counter, uint64_t value) {
     return *counter != value;
 }
 
-/* Returns false if no function has come in time. */
+/* Waits in the idle list. Returns false if no function was assigned before the timeout. */
 static bool await_assignment(member *self) {
     cuw_inner_lock(&lock, CUW_INNER_THREAD_POOL);
     uint64_t before = self->assignments;
@@ -57,8 +58,8 @@ static void *serve(void *data) {
     return NULL;
 }
 
-/* A member is part of its thread, and like the thread's stack it comes straight from the C library.
- */
+/* A member belongs to its thread. Like the thread's stack, it comes from the C library and not from
+ * cuw_heap_alloc. */
 static bool add_member(void (*function)(void *), void *argument) {
     member *added = malloc(sizeof *added);
     if (!added)

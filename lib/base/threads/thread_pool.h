@@ -5,8 +5,8 @@
 
 #include "base/base.h"
 
-/* The function starts at once, in a thread as from cuw_thread_start, however many others are
- * running. Returns false if no thread could be started. */
+/* Starts the function at once, however many others are running. Its thread has the signal mask that
+ * cuw_thread_start gives. Returns false if no thread could be started. */
 bool cuw_thread_pool_run(void (*function)(void *), void *argument);
 
 /* Yields the core until the counter no longer has the given value, but only for about as long as

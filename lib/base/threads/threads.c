@@ -1,3 +1,4 @@
+/* Starts threads with asynchronous signals blocked. */
 #include "base/threads/threads.h"
 #include <signal.h>
 
