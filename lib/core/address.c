@@ -1,3 +1,4 @@
+/* Classifies an address as live, freed, foreign or unknown. */
 #include "core/address.h"
 #include "base/process.h"
 #include "base/reach.h"
@@ -43,8 +44,8 @@ static cuw_block close_neighbour(uintptr_t address) {
     return distance(nearer, address) < reach ? *nearer : (cuw_block){.label = ""};
 }
 
-/* Whether a freed block's address still belongs to nobody else: to neither a foreign allocation
- * nor a new mapping of the host. */
+/* Whether a freed block's address has not been reused, either by a foreign allocation or by a new
+ * host mapping. */
 static bool is_still_stale(const cuw_block *block, uintptr_t address,
                            const cuw_attributes *attributes) {
     return attributes->space == CUW_SPACE_PAGEABLE ? !cuw_reach(address, 1, false)
@@ -85,7 +86,8 @@ cuw_address_info cuw_address_find(uintptr_t address, unsigned how) {
     bool found = how & CUW_ROOT_ONLY && address < CUW_IN_POOL
                      ? cuw_blocks_holding(address, block)
                      : cuw_blocks_innermost(address, block);
-    /* If it were registered, we would have seen that. */
+    /* Stack and heap addresses need no query of CUDA: had they been registered, the hooks would
+     * have seen it. */
     if (!found && cuw_process.sees_all && !(how & CUW_CONFIRM) &&
         cuw_host_memory_is_evident(address))
         return (cuw_address_info){.block.label = ""};
@@ -118,7 +120,8 @@ void cuw_address_survey_host(cuw_address_info *info, const cuw_operand *operand,
     info->probed = near_block || (probe && !info->object.on_heap);
     if (!info->probed)
         return;
-    /* Rows may have unmapped pages between them, so only a solid range is probed whole. */
+    /* There may be unmapped pages between rows, so a region with gaps has only its first row
+     * probed. */
     bool solid = cuw_region_solid(region);
     info->reach = cuw_reach(region->start, solid ? span : region->width, write);
     info->reach = !solid && info->reach == region->width ? span : info->reach;

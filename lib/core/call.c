@@ -1,3 +1,4 @@
+/* Records the stack, the findings and CUDA's result of one call. */
 #include "core/call.h"
 #include "core/events.h"
 #include "core/raise.h"

@@ -1,3 +1,4 @@
+/* Decides whether a use of memory or a free is wrong, why, and how harmful it is. */
 #include "core/diagnose.h"
 
 #define VERDICT(harm, cause) ((cuw_verdict){harm, CUW_CAUSE_##cause})
@@ -13,8 +14,8 @@ static cuw_verdict wrong_side(cuw_harm harm, const cuw_use *use) {
     return use->directed ? VERDICT(harm, WRONG_DIRECTION) : VERDICT(harm, WRONG_SIDE);
 }
 
-/* The device can use any pinned memory. But a copy that calls it the device's side has the wrong
- * direction, unless the program has said that it maps the block. */
+/* The device can use any pinned memory. But a copy that names it as the device side has the wrong
+ * direction, unless the program allocated the block as mapped. */
 static bool suits_side(const cuw_use *use, const cuw_block *block) {
     if (use->operand.side == CUW_SIDE_HOST)
         return block->space != CUW_SPACE_DEVICE;
@@ -88,7 +89,7 @@ static bool suits_release(cuw_release how, const cuw_block *block) {
         return false;
     if (block->origin == CUW_ORIGIN_REGISTERED || how == CUW_RELEASE_UNREGISTER)
         return block->origin == CUW_ORIGIN_REGISTERED && how == CUW_RELEASE_UNREGISTER;
-    if (block->origin == CUW_ORIGIN_ORDERED) /* a pool may be the host's */
+    if (block->origin == CUW_ORIGIN_ORDERED) /* A stream-ordered pool may hold host memory. */
         return how != CUW_RELEASE_HOST;
     return how == CUW_RELEASE_ANY || pinned == (how == CUW_RELEASE_HOST);
 }

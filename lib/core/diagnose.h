@@ -6,27 +6,27 @@
 
 typedef enum {
     CUW_FINE,
-    /* Memory that we do not know may be a graph's or one of several mappings, and some systems let
-     * the device use pageable memory. It is a fault only if CUDA refuses the call. */
+    /* The use is an error only if CUDA refuses the call. Memory that we do not know may belong to a
+     * graph or span several mappings, and some systems let the device use pageable memory. */
     CUW_SUSPECT,
-    CUW_WRONG,  /* a fault, but CUDA can be left to carry it out or to refuse it */
-    CUW_HARMFUL /* a fault that must not reach CUDA */
+    CUW_WRONG,  /* An error, but it is safe to let CUDA carry out or refuse the call. */
+    CUW_HARMFUL /* An error that must not reach CUDA. */
 } cuw_harm;
 
 typedef struct {
     cuw_harm harm;
-    cuw_cause cause; /* unless it is fine */
+    cuw_cause cause; /* Meaningless if the harm is CUW_FINE. */
 } cuw_verdict;
 
 cuw_verdict cuw_diagnose_use(const cuw_use *use, const cuw_address_info *info);
 cuw_verdict cuw_diagnose_free(cuw_release how, uintptr_t address, const cuw_address_info *info);
 
-/* For a size that cuw_size_wrapped has caught. */
+/* Returns the cause for a size for which cuw_size_wrapped is true. */
 static inline cuw_cause cuw_diagnose_size(size_t bytes) {
     return bytes == SIZE_MAX ? CUW_CAUSE_SIZE_OVERFLOWED : CUW_CAUSE_SIZE_NEGATIVE;
 }
 
-/* The finding for a verdict on a use. It points into both arguments. */
+/* Builds the finding for a faulty use. The result points into `use` and `info`. */
 cuw_report cuw_diagnose_report(cuw_cause cause, const cuw_use *use, const cuw_address_info *info);
 
 #endif

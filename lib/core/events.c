@@ -1,3 +1,4 @@
+/* Delivers each event to every checker. */
 #include "core/events.h"
 #include "base/locks.h"
 

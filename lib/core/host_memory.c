@@ -1,3 +1,4 @@
+/* Finds the bounds of host objects, from the heap hooks, the compiler or AddressSanitizer. */
 #include "core/host_memory.h"
 #include "base/threads/large_stack.h"
 #include <string.h>

@@ -7,22 +7,23 @@
 typedef struct {
     /* Finds the live heap block that holds the address. */
     bool (*find)(uintptr_t address, uintptr_t *base, size_t *bytes);
-    /* Whether one starts there, which is quicker to answer. */
+    /* Whether a heap block starts at the address. This is quicker than `find`. */
     bool (*starts_block)(uintptr_t address);
-    /* Asks to be told of that block's free, through cuw_check_registered_free. */
+    /* Asks for cuw_check_registered_free to be called when the block at the address is freed. */
     void (*mark)(uintptr_t address);
-    /* How many bytes at a block's base the allocator has set aside for it. */
+    /* Returns the usable size of the block at `base`, which may exceed the requested size. */
     size_t (*usable)(uintptr_t base);
 } cuw_heap_watcher;
 
-/* Set by an entrance that watches malloc. */
+/* The preloaded library sets this when it interposes malloc. Otherwise it is null. */
 CUW_SHARED extern const cuw_heap_watcher *cuw_heap;
 
-/* True only of the thread's stack and of the heap, and not of all of those. It costs next to
- * nothing. */
+/* A very cheap test for ordinary host memory. It is true only for the thread's stack and for the
+ * starts of heap blocks, so false proves nothing. */
 bool cuw_host_memory_is_evident(uintptr_t address);
 
-/* The object that a range starts in. `capacity` is what the compiler knows, or SIZE_MAX. */
+/* Returns the object that a range starts in. `capacity` is the object size that the compiler knows,
+ * or SIZE_MAX. */
 cuw_host_object cuw_host_memory_object(uintptr_t start, size_t bytes, size_t capacity);
 
 #endif

@@ -1,3 +1,4 @@
+/* A lock-free list of findings that wait to be raised. */
 #include "core/late.h"
 #include "base/heap.h"
 #include "core/raise.h"

@@ -1,10 +1,10 @@
-/* Findings that are made under a lock or in a kernel's thread, and raised afterwards. */
+/* Findings that are detected under a lock or in a kernel's thread, and are raised later. */
 #ifndef CUW_CORE_LATE_H
 #define CUW_CORE_LATE_H
 
 #include "core/events.h"
 
-/* The report may point to the rest. */
+/* A report, with storage for the data that it may point to. */
 typedef struct cuw_late_report {
     struct cuw_late_report *next;
     cuw_report report;
@@ -14,18 +14,18 @@ typedef struct cuw_late_report {
     cuw_birth_facts birth;
 } cuw_late_report;
 
-/* Zeroed. If memory has run out, that is counted and the result is null. */
+/* Returns a zeroed report. If memory has run out, counts the lost finding and returns null. */
 cuw_late_report *cuw_late_create(void);
-/* Takes it over. */
+/* Queues the report, and takes ownership of it. */
 void cuw_late_add(cuw_late_report *late);
-/* All so far, oldest first. The caller frees them. */
+/* Removes and returns all queued reports, oldest first. The caller frees them. */
 cuw_late_report *cuw_late_take(void);
-/* Raises all so far, in order. The checker does so when the program has waited or launched a
- * kernel. */
+/* Raises all queued reports, in order. cuw_late_checker calls this at each wait, free, launch,
+ * device failure and reset. */
 void cuw_late_raise_all(void);
 cuw_checker cuw_late_checker;
-/* Does the same in a thread of our own. If the program has a filter or a handler, which may throw
- * or jump, the findings are left for its own threads, and the result is false. */
+/* Raises the queued reports from one of our own threads. If the program has a filter or a handler,
+ * which may throw or longjmp, this leaves them for the program's threads and returns false. */
 bool cuw_late_raise_in_background(void);
 
 #endif

@@ -1,12 +1,14 @@
+/* Keeps the latest launches in a ring buffer, and picks the suspects for a corruption or a
+ * fault. */
 #include "core/launch_log.h"
 #include "base/locks.h"
 #include "sync/clocks.h"
 
 #include <string.h>
 
-/* Under CUW_LOCK_ORDER. */
+/* CUW_LOCK_ORDER protects these variables. */
 static cuw_launch_record ring[CUW_LOGGED_LAUNCHES];
-static uint64_t newest, ended, acquitted, first_cut_off;
+static uint64_t newest, ended, last_verified, first_cut_off;
 
 static uint64_t oldest(void) {
     return newest < CUW_LOGGED_LAUNCHES ? 1 : newest - CUW_LOGGED_LAUNCHES + 1;
@@ -23,7 +25,8 @@ void cuw_launch_log_add(cuw_launch_record *launch) {
     launch->number = ++newest;
     memcpy(&ring[newest % CUW_LOGGED_LAUNCHES], launch, bytes);
     cuw_unlock(CUW_LOCK_ORDER);
-    cuw_prefetch(numbered(launch->number + 1), bytes); /* the next is likely to be similar */
+    /* The next launch is likely to have a record of similar size. */
+    cuw_prefetch(numbered(launch->number + 1), bytes);
 }
 
 cuw_access cuw_launch_access(const cuw_launch_record *launch, const cuw_pointer_argument *pointer,
@@ -79,11 +82,11 @@ size_t cuw_launch_log_unfinished(cuw_launch_record *found, size_t most) {
 
 void cuw_launch_log_acquit(uint64_t number) {
     cuw_lock(CUW_LOCK_ORDER);
-    acquitted = cuw_max(acquitted, number);
+    last_verified = cuw_max(last_verified, number);
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-/* The argument through which the launch was given the block or a sub-block of it, or null. */
+/* Returns the argument that gave the launch this block or one of its sub-blocks, or null. */
 static const cuw_pointer_argument *was_given(const cuw_launch_record *launch,
                                              const cuw_block *block) {
     for (int i = 0; i < launch->pointer_count; i++)
@@ -94,7 +97,8 @@ static const cuw_pointer_argument *was_given(const cuw_launch_record *launch,
     return NULL;
 }
 
-/* The latest distinct launches in (after, until] that were given `block`, or any for null. */
+/* Collects the latest distinct launches in (after, until] that were given `block`. If `block` is
+ * null, any launch qualifies. */
 static void gather(cuw_suspects *found, const cuw_block *block, uint64_t after, uint64_t until) {
     found->count = 0;
     found->more = found->certain = false;
@@ -109,7 +113,8 @@ static void gather(cuw_suspects *found, const cuw_block *block, uint64_t after, 
 }
 
 /* Whether work in other streams may have run beside the launch. */
-static bool had_company(const cuw_launch_record *launch, const cuw_suspects *others) {
+static bool may_have_overlapped_others(const cuw_launch_record *launch,
+                                       const cuw_suspects *others) {
     for (int i = 0; i < others->count; i++)
         if (others->launches[i].stream != launch->stream)
             return true;
@@ -119,13 +124,14 @@ static bool had_company(const cuw_launch_record *launch, const cuw_suspects *oth
 void cuw_launch_log_blame_corruption(const cuw_block *block, uint64_t checked,
                                      cuw_suspects *suspects) {
     cuw_lock(CUW_LOCK_ORDER);
-    gather(suspects, block, acquitted, UINT64_MAX);
+    gather(suspects, block, last_verified, UINT64_MAX);
     suspects->recent = suspects->count;
-    if (checked >= oldest() &&
-        (was_given(numbered(checked), block) || !had_company(numbered(checked), suspects))) {
+    if (checked >= oldest() && (was_given(numbered(checked), block) ||
+                                !may_have_overlapped_others(numbered(checked), suspects))) {
         gather(suspects, NULL, checked - 1, checked);
         suspects->certain = true;
-    } else if (!suspects->count) { /* the checks between were only quick ones */
+    } else if (!suspects->count) {
+        /* The checks that cleared earlier launches were only quick ones, so search them all. */
         gather(suspects, block, 0, UINT64_MAX);
     }
     suspects->stale = false;
@@ -149,7 +155,8 @@ void cuw_launch_log_blame_fault(cuw_suspects *suspects) {
         gather(suspects, NULL, first_cut_off - 1, first_cut_off);
     else
         gather(suspects, NULL, known_to_have_ended, UINT64_MAX);
-    if (!suspects->count) /* while the driver writes a dump, a wait may succeed all the same */
+    /* A wait may succeed despite a fault, while the driver writes a core dump. */
+    if (!suspects->count)
         gather(suspects, NULL, 0, UINT64_MAX);
     cuw_unlock(CUW_LOCK_ORDER);
 }

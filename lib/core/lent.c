@@ -1,13 +1,15 @@
+/* A lock-free table of the host memory that system calls are using. */
 #include "core/lent.h"
 #include <stdatomic.h>
 
 static struct {
-    const void *_Atomic borrower; /* null if the slot is free */
+    const void *_Atomic borrower; /* Null if the slot is free. */
     _Atomic uintptr_t from, to;
 } slots[1024];
 
-static _Atomic size_t slots_used; /* the slots from this index on have never been taken */
-/* A loan that finds no slot cannot be returned, so from then on all memory counts as lent. */
+static _Atomic size_t slots_used; /* The slots from this index on have never been used. */
+/* Set when the table is full. The end of an unrecorded loan cannot be seen, so from then on all
+ * memory counts as lent. */
 static _Atomic bool has_overflowed;
 
 static bool take_slot(size_t index, const void *borrower) {

@@ -1,9 +1,9 @@
-/* The host memory that system calls are using, in any thread. The operating system fails a call
- * that meets a protected page, so the checkers must not protect lent memory.
+/* Tracks "lent" memory: host memory that a system call is using, in any thread. A system call fails
+ * if it meets a protected page, so the checkers must not protect lent memory.
  *
- * A system call lends its memory and then lifts the protections on it. A checker announces a new
- * protection and then asks whether the memory is lent. One of the two therefore sees the other.
- * These functions take no lock, and are safe in a signal handler. */
+ * A system call's hook marks its memory as lent, and then lifts the protections on it. A checker
+ * announces a new protection, and then asks whether the memory is lent. At least one of the two
+ * therefore sees the other. These functions take no lock, and are safe in a signal handler. */
 #ifndef CUW_CORE_LENT_H
 #define CUW_CORE_LENT_H
 

@@ -1,10 +1,11 @@
+/* Decides from the options and the mode how much race checking is done. */
 #include "core/race_options.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
 #include "base/process.h"
 #include "report/rules/severities.h"
 
-/* Only where every wait is seen, unless the options say otherwise. */
+/* By default races are checked only if the hooks see every wait. */
 bool cuw_race_is_enabled(void) {
     return cuw_options.races == CUW_RACES_AUTO ? cuw_process.sees_all
                                                : cuw_options.races == CUW_RACES_ON;

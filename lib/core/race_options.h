@@ -4,9 +4,9 @@
 
 #include "base/base.h"
 
-/* Whether it looks for missing waits. */
+/* Whether the race checker looks for missing waits. */
 bool cuw_race_is_enabled(void);
-/* Whether it has any use for the accesses that kernels make. */
+/* Whether the race checker needs the accesses that kernels make. */
 bool cuw_race_wants_accesses(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Submits findings, and ends the process under halt_on_error. */
 #include "core/raise.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"

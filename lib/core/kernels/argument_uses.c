@@ -1,3 +1,4 @@
+/* A hash table of how each kernel was seen to use its pointer arguments. */
 #include "core/kernels/argument_uses.h"
 #include "base/heap.h"
 #include "base/locks.h"

@@ -1,4 +1,5 @@
-/* Source lines come from PTX's .loc directives. */
+/* Turns places in PTX into stacks of source lines, by the .loc directives, and recognises the code
+ * of libraries that race on purpose. */
 #include "core/kernels/device_code.h"
 #include "base/heap.h"
 #include "base/text/names.h"
@@ -13,7 +14,7 @@ enum { MAX_FRAMES = 32, MAX_NAME = 1000 };
 typedef struct {
     UT_hash_handle hh;
     cuw_frame frames[MAX_FRAMES + 1];
-    cuw_device_library libraries[MAX_FRAMES + 1]; /* of each frame */
+    cuw_device_library libraries[MAX_FRAMES + 1]; /* The library that each frame belongs to. */
     cuw_frames given;
     cuw_stack *stack;
 } known_stack;
@@ -39,7 +40,8 @@ static void add_frame(known_stack *to, const cuw_code_place *place, const char *
     frame->line = (int)line;
 }
 
-/* The toolkit's wrappers of single instructions are left out. */
+/* Adds a frame for the place and for each call that it was inlined through. The toolkit's wrappers
+ * of single instructions are left out. */
 static void add_place(known_stack *to, const cuw_code_place *place, bool has_caller) {
     static const char *const built_in[] = {"*/device_atomic_functions.h*",
                                            "*/sm_[0-9][0-9]_atomic_functions.h*",
@@ -131,8 +133,8 @@ bool cuw_device_is_collective(const cuw_stack *frames) {
     return library_of(frames, 0) == CUW_LIBRARY_CUB || library_of(frames, 0) == CUW_LIBRARY_GROUPS;
 }
 
-/* The program's own code runs in these kernels too, but not below these files unless it joins
- * values. */
+/* Whether the code is part of a Kokkos reduction or scan. The program's own code runs in these
+ * kernels too, but is called from the files in `joins` only to combine values. */
 static bool is_kokkos_reduction(const cuw_stack *frames, const cuw_kernel *kernel) {
     static const char *const kernels[] = {"_ZN6Kokkos*ParallelReduce*", "_ZN6Kokkos*ParallelScan*",
                                           NULL},
@@ -147,7 +149,8 @@ static bool is_kokkos_reduction(const cuw_stack *frames, const cuw_kernel *kerne
     return found;
 }
 
-/* Loops over the elements have no such tricks. Without lines, all code counts as the kernel's. */
+/* Kernels that only loop over elements do not race on purpose, so they are excluded. Without line
+ * information, all code is taken to belong to the kernel's library. */
 bool cuw_device_is_algorithm(const cuw_stack *frames, const cuw_kernel *kernel) {
     static const char *const loops[] = {"_ZN3cub*detail8for_each*", "_ZN3cub*detail9transform*",
                                         "*ParallelForAgent*", NULL};

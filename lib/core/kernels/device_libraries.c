@@ -1,8 +1,9 @@
+/* Recognises CUB, Thrust and other device libraries, by mangled names and by header paths. */
 #include "core/kernels/device_libraries.h"
 #include <stdlib.h>
 
-/* `headers` begins the path of each of a library's headers, below the folder that it is installed
- * in. `core` begins that of some headers that every user of the library includes. */
+/* Below the folder that a library is installed in, the path of each of its headers starts with
+ * `headers`. `core` starts the paths of some headers that every user of the library includes. */
 static const struct {
     const char *name_space, *headers, *core;
 } libraries[] = {[CUW_LIBRARY_CUB] = {"cub", "/cub/", "/cub/util_"},
@@ -49,7 +50,7 @@ static bool has_file(const cuw_ptx_module *module, cuw_span folder, const char *
 }
 
 /* With -G the PTX does not name the function that a line was inlined from, but it lists every
- * header. A file is then a library's if that library's core headers lie beside it. */
+ * header. A file then belongs to a library if that library's core headers are in the same tree. */
 cuw_device_library cuw_library_of_line(const cuw_ptx_module *module, const char *file) {
     for (size_t i = CUW_LIBRARY_CUB; i < CUW_COUNT(libraries); i++)
         for (const char *at = file; (at = strstr(at, libraries[i].headers)); at++)

@@ -1,3 +1,4 @@
+/* Builds, searches and intersects the sorted lists of extents that make up a footprint. */
 #include "core/kernels/footprint.h"
 #include "base/heap.h"
 
@@ -36,7 +37,7 @@ size_t cuw_extents_skip(const cuw_extents *list, size_t from, uintptr_t address)
     return from;
 }
 
-/* The lowest run of bits in a word, which has one. */
+/* Returns the bytes that the lowest run of set bits stands for. `bits` is not 0. */
 static cuw_region first_run(uintptr_t word, uint64_t bits) {
     unsigned skipped = (unsigned)__builtin_ctzll(bits);
     uint64_t gaps = ~(bits >> skipped);

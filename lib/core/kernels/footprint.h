@@ -1,5 +1,5 @@
-/* The global memory that a launch has really touched: all of it on the CPU, and on a GPU what its
- * replayed blocks have. */
+/* A footprint is the global memory that a launch has really accessed. On the CPU it is complete. On
+ * a GPU it covers only the replayed blocks. */
 #ifndef CUW_CORE_KERNELS_FOOTPRINT_H
 #define CUW_CORE_KERNELS_FOOTPRINT_H
 
@@ -8,41 +8,43 @@
 
 enum { CUW_EXTENT_WORD = 64 };
 
-/* Aligned words of 64 bytes, of each of which the same bytes have been touched. */
+/* A run of aligned 64-byte words, in each of which the same bytes were accessed. */
 typedef struct {
     uintptr_t start;
-    uint64_t bits; /* for those bytes */
+    uint64_t bits; /* A bit for each accessed byte of a word. */
     uint32_t bytes;
-    uint16_t site;          /* the footprint's own number for one that has touched each word */
-    bool swaps : 1;         /* That site is a compare-and-swap. */
-    bool precedes_swap : 1; /* It is a read that may be checked by one. */
-    bool is_poll : 1;       /* It is an atomic operation that is repeated until a flag changes. */
+    uint16_t site;  /* The footprint's number for an instruction that accessed every word. */
+    bool swaps : 1; /* That site is a compare-and-swap. */
+    bool precedes_swap : 1; /* The site is a read that a compare-and-swap may check later. */
+    bool is_poll : 1; /* The site is an atomic operation that is repeated until a flag changes. */
 } cuw_extent;
 
-/* In order, and apart. */
+/* A list of disjoint extents, sorted by address. */
 typedef struct {
     size_t count;
     cuw_extent *at;
 } cuw_extents;
 
-/* Some bytes that extents share, with each other or with a region. */
+/* A range of bytes that two extents share, or that an extent shares with a region. */
 typedef struct {
     const cuw_extent *extents[2];
     uintptr_t start;
     size_t bytes;
 } cuw_overlap;
 
-/* False if memory has run out. */
+/* Appends an extent, or merges it into the last one. Returns false if memory has run out. */
 bool cuw_extents_append(cuw_extents *list, cuw_extent added);
-/* The first index from that one on of an extent that ends behind the address. */
+/* Returns the index of the first extent at or after `from` that ends after the address. */
 size_t cuw_extents_skip(const cuw_extents *list, size_t from, uintptr_t address);
 bool cuw_extents_find(const cuw_extents *list, const cuw_region *region, cuw_overlap *found);
-/* `places` are zero at first. */
+/* Finds the next overlap between two lists. `places` holds the position in each, and starts at
+ * zero. */
 bool cuw_extents_next_overlap(const cuw_extents *a, const cuw_extents *b, size_t places[2],
                               cuw_overlap *found);
 bool cuw_extents_cover(const cuw_extents *outer, const cuw_extents *inner);
 
-/* Accesses are kept apart by these two bits. */
+/* A footprint has a list for each class of access. A class is a combination of these two bits,
+ * where "strong" is the PTX memory model's term. */
 enum { CUW_CLASS_STRONG = 1, CUW_CLASS_WRITES = 2, CUW_CLASSES = 4 };
 
 static inline unsigned cuw_class_of(const cuw_check_site *site) {
@@ -55,14 +57,15 @@ static inline bool cuw_classes_conflict(unsigned a, unsigned b) {
 }
 
 typedef struct cuw_footprint {
-    /* Both need CUW_LOCK_ACCESS. The first sets the frames and the object. */
+    /* Both functions need CUW_LOCK_ACCESS. `describe` sets the frames and the object in `facts`. */
     void (*describe)(struct cuw_footprint *self, unsigned site, cuw_access_facts *facts);
     void (*release)(struct cuw_footprint *self);
 
     _Atomic bool has_ended;
-    _Atomic bool signals_host; /* it may tell the host of its progress, or wait for the host */
+    /* The kernel may tell the host of its progress, or wait for the host. */
+    _Atomic bool signals_host;
     bool has_fence;
-    _Atomic unsigned *users_of_code; /* Its release lowers this count, unless that is null. */
+    _Atomic unsigned *users_of_code; /* A count that `release` decrements, or null. */
     cuw_extents classes[CUW_CLASSES];
 } cuw_footprint;
 

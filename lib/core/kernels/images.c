@@ -1,3 +1,5 @@
+/* Remembers the program's fat binaries, and searches their PTX for a kernel's pointer
+ * parameters. */
 #include "core/kernels/images.h"
 #include "base/heap.h"
 #include "base/reach.h"
@@ -12,7 +14,7 @@ typedef struct image {
     const void *wrapper;
 } image;
 
-/* It only grows, so it is read without a lock. */
+/* This list only grows, so it is read without a lock. */
 static image *_Atomic images;
 
 void cuw_images_add(const void *wrapper) {
@@ -62,12 +64,12 @@ static void search_image(cuw_arena *arena, const void *wrapper, search *wanted) 
         }
 }
 
-/* Static kernels of several files may have one name. */
+/* Searches every image, because static kernels in several files may have the same name. */
 static void visit_kernels(void *wanted) {
     enum { WRAPPER_BYTES = 24 };
     for (const image *at = images; at; at = at->next) {
         cuw_arena arena = {0};
-        /* Its library may have been unloaded. */
+        /* The image's library may have been unloaded. */
         if (cuw_reach((uintptr_t)at->wrapper, WRAPPER_BYTES, false) == WRAPPER_BYTES &&
             cuw_fatbin_is_wrapper(at->wrapper))
             search_image(&arena, at->wrapper, wanted);

@@ -1,3 +1,4 @@
+/* Adds up the executor's counts by source line, and writes them to the log. */
 #include "core/kernels/line_coverage.h"
 #include "base/options/options.h"
 #include "ptx/execute/decode/line_counts.h"
@@ -15,15 +16,15 @@ typedef struct {
     cuw_line_count *lines;
     const char *latest_file, *latest_path; /* These are the last argument and result of path_of. */
     char record[128 * CUW_KIB];
-} gathering;
+} coverage_state;
 
 static bool is_link(const char *path) {
     struct stat facts;
     return !lstat(path, &facts) && S_ISLNK(facts.st_mode);
 }
 
-/* nvcc keeps the "." and ".." of the command line and of each #include. gcov removes them, except
- * after a symbolic link, and a file must have the same path in both. */
+/* Removes "." and ".." from a path. nvcc keeps those of the command line and of each #include. gcov
+ * removes them, except after a symbolic link, and our paths must match gcov's. */
 static const char *without_dots(cuw_arena *arena, const char *file) {
     char *path = cuw_arena_alloc(arena, strlen(file) + 1, 1), *end = path;
     for (size_t length; *file; file += length) {
@@ -39,8 +40,8 @@ static const char *without_dots(cuw_arena *arena, const char *file) {
     return path;
 }
 
-/* Returns null unless the file is the user's. */
-static const char *path_of(gathering *all, const char *file) {
+/* Returns the file's normalised path, or null if the file is not the user's. */
+static const char *path_of(coverage_state *all, const char *file) {
     if (file != all->latest_file)
         all->latest_path = !*file || cuw_frame_is_foreign(&(cuw_frame){"", file, ""})
                                ? NULL
@@ -50,7 +51,7 @@ static const char *path_of(gathering *all, const char *file) {
 }
 
 /* A library's kernel is shown at the first of the user's lines in it. */
-static void log_kernel(gathering *all, const cuw_function_counts *kernel,
+static void log_kernel(coverage_state *all, const cuw_function_counts *kernel,
                        const cuw_line_count *place) {
     enum { LONGEST_NAME = 4000 };
     char name[LONGEST_NAME];
@@ -67,7 +68,7 @@ static void log_kernel(gathering *all, const cuw_function_counts *kernel,
 }
 
 static void add_function(const cuw_function_counts *function, void *data) {
-    gathering *all = data;
+    coverage_state *all = data;
     size_t first = all->count;
     for (size_t i = 0; i < function->line_count; i++) {
         cuw_line_count line = function->lines[i];
@@ -90,8 +91,8 @@ static int by_place(const void *first, const void *second) {
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-/* Leaves each line once, in order, with the sum of its counts. */
-static void merge_lines(gathering *all) {
+/* Sorts the lines, and merges duplicates by adding their counts. */
+static void merge_lines(coverage_state *all) {
     size_t kept = 0;
     if (!all->lines)
         return;
@@ -104,7 +105,7 @@ static void merge_lines(gathering *all) {
     all->count = kept;
 }
 
-static void log_lines(gathering *all) {
+static void log_lines(coverage_state *all) {
     enum { LINES_TO_A_RECORD = 2048 };
     for (size_t first = 0, at = 0; all->lines && first < all->count; first = at) {
         cuw_text record = cuw_text_over(all->record, sizeof all->record);
@@ -121,7 +122,7 @@ static void log_lines(gathering *all) {
     }
 }
 
-static void print_share(const gathering *all) {
+static void print_totals(const coverage_state *all) {
     size_t ran = 0, lacking = all->kernels_without_lines;
     for (size_t i = 0; i < all->count; i++)
         ran += all->lines[i].count != 0;
@@ -134,7 +135,7 @@ static void print_share(const gathering *all) {
 }
 
 static void write_exclusively(void *data) {
-    gathering *all = data;
+    coverage_state *all = data;
     if (setjmp(all->arena.failure)) {
         cuw_say("coverage cannot be written: %s", all->arena.error);
         return;
@@ -142,11 +143,11 @@ static void write_exclusively(void *data) {
     cuw_line_counts_read(&all->arena, add_function, all);
     merge_lines(all);
     log_lines(all);
-    print_share(all);
+    print_totals(all);
 }
 
 void cuw_line_coverage_write(void) {
-    static gathering all;
+    static coverage_state all;
     static atomic_flag is_written = ATOMIC_FLAG_INIT;
     if (!cuw_options.coverage || atomic_flag_test_and_set(&is_written))
         return;

@@ -2,7 +2,7 @@
 #ifndef CUW_CORE_KERNELS_LINE_COVERAGE_H
 #define CUW_CORE_KERNELS_LINE_COVERAGE_H
 
-/* Writes the counts to the log, and prints their share. It comes before the summary. */
+/* Writes the counts to the log, and prints how many lines ran. It is called before the summary. */
 void cuw_line_coverage_write(void);
 
 #endif

@@ -1,3 +1,5 @@
+/* Instruments a module's PTX for --exact, and caches the result by the hash of the original
+ * text. */
 #include "core/kernels/rewritten.h"
 #include "base/heap.h"
 #include "base/options/options.h"
@@ -11,7 +13,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-/* It only grows, so it is read without a lock. */
+/* This list only grows, so it is read without a lock. */
 static cuw_module *_Atomic modules;
 static atomic_int latest_architecture;
 
@@ -43,7 +45,7 @@ typedef struct {
     int architecture;
     cuw_instrument_request asked;
     cuw_arena scratch, kept;
-    cuw_cubin *linked; /* the machine code of an image with several units */
+    cuw_cubin *linked; /* The machine code, if the image was linked from several units. */
     cuw_instrumented made;
     const cuw_module *result;
 } job;
@@ -92,7 +94,8 @@ static bool publish(job *work, cuw_span ptx, uint64_t hash) {
     return true;
 }
 
-/* Returns the image's PTX, or for -rdc that of its units merged into one text; or else nothing. */
+/* Returns the image's PTX, or an empty span if it has none. For -rdc, the PTX of all units is
+ * merged into one text. */
 static cuw_span read_ptx(job *work) {
     if (cuw_fatbin_unit(work->image, 0) == work->image)
         return cuw_fatbin_matching_ptx(&work->scratch, work->image, work->architecture);
@@ -159,7 +162,8 @@ const cuw_checked_kernel *cuw_rewritten_kernel(const char *symbol,
     return NULL;
 }
 
-/* Few modules ever have a fault, so their sites are found by rewriting them once more. */
+/* Few modules ever have a fault, so their check sites are not kept. This recovers them by
+ * instrumenting the module again. */
 static void find_details(void *data) {
     cuw_module *module = data;
     cuw_arena arena = {0};
