@@ -10,7 +10,7 @@ static bool options_are_valid(cuw_call *call, const cuw_compare_options *options
         !cuw_api_understood(call, &options->size, sizeof *options, "cuw_compare_options"))
         return false;
     if (options->type > CUW_COMPLEX_DOUBLE)
-        return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "%d is no cuw_type",
+        return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "%d is not a valid cuw_type",
                                (int)options->type);
     if (!(options->absolute >= 0 && options->relative >= 0))
         return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "a tolerance is negative or NaN");
@@ -36,7 +36,8 @@ static cuw_comparison describe(const void *a, const void *b, size_t count,
     return comparison;
 }
 
-/* Returns the index of the first mismatch, the number of elements if there is none, or 0. */
+/* Returns the index of the first mismatch, the number of elements if there is none, or 0 on
+ * failure. */
 static size_t compare(cuw_call *call, const void *a, const void *b, size_t count,
                       const cuw_compare_options *options, cuw_compare_result *result,
                       const cuw_site *site) {
@@ -46,7 +47,7 @@ static size_t compare(cuw_call *call, const void *a, const void *b, size_t count
     return result->mismatches ? result->first.index : count * cuw_max(options->rows, 1);
 }
 
-static bool has_outlet(cuw_call *call, const void *result, unsigned flags) {
+static bool result_is_given_or_optional(cuw_call *call, const void *result, unsigned flags) {
     return flags & CUW_EXPECT || cuw_api_not_null(call, result, "the result");
 }
 
@@ -58,7 +59,7 @@ cuw_status cuw_compare_at(const void *a, const void *b, size_t bytes, unsigned f
     size_t first = 0;
     if (cuw_api_begin(&call, "comparison", site) &&
         cuw_api_flags(&call, flags, CUW_EXPECT | CUW_HOST_AND_DEVICE) &&
-        has_outlet(&call, first_difference, flags))
+        result_is_given_or_optional(&call, first_difference, flags))
         first = compare(&call, a, b, bytes, &options, &(cuw_compare_result){0}, site);
     if (first_difference)
         *first_difference = first;
@@ -72,7 +73,7 @@ cuw_status cuw_compare_values_at(const void *a, const void *b, size_t count,
     cuw_compare_result unwanted = CUW_COMPARE_RESULT_INIT, *into = result ? result : &unwanted;
     if (cuw_api_begin(&call, "comparison", site) &&
         options_are_valid(&call, options, CUW_HOST_AND_DEVICE) &&
-        has_outlet(&call, result, options->flags) &&
+        result_is_given_or_optional(&call, result, options->flags) &&
         cuw_api_sized(&call, &into->size, sizeof *into, "cuw_compare_result")) {
         cuw_statistics_publish_(&(cuw_statistics_){0}, into);
         compare(&call, a, b, count, options, into, site);
@@ -86,7 +87,7 @@ cuw_status cuw_find_nonfinite_at(const void *values, size_t count,
     cuw_call call;
     size_t first = 0;
     if (cuw_api_begin(&call, "cuw_find_nonfinite", site) && options_are_valid(&call, options, 0) &&
-        has_outlet(&call, index, options->flags) &&
+        result_is_given_or_optional(&call, index, options->flags) &&
         (options->type >= CUW_FLOAT ||
          cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "integers are always finite"))) {
         cuw_compare_options alone = *options;

@@ -81,7 +81,8 @@ cuw_status cuw_note_wait_at(cuw_stream waiter, cuw_stream waited, const cuw_site
     return cuw_api_end(&call);
 }
 
-/* The wait is made here, so that no lesser check after it takes the findings away. */
+/* This waits through the backend and not through cuw_check_wait, whose quicker check would report
+ * the findings first and so hide them from this call's status. */
 cuw_status cuw_check_zones_at(const cuw_site *site) {
     cuw_call call;
     if (cuw_api_begin(&call, "cuw_check_zones", site) &&

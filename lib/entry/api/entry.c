@@ -1,3 +1,4 @@
+/* Begins and ends API calls, validates their arguments, and keeps each thread's last status. */
 #include "entry/api/entry.h"
 #include "report/submit.h"
 #include "runtime/exit.h"
@@ -8,10 +9,11 @@ enum { LARGEST_STRUCT = 4096 };
 _Static_assert(sizeof(cuw_site) == 48 && sizeof(cuw_alloc_options) == 56 &&
                    sizeof(cuw_compare_options) == 88 && sizeof(cuw_compare_result) == 120 &&
                    sizeof(cuw_pointer_info) == 56 && sizeof(cuw_stats) == 56,
-               "programs pass these sizes, so a struct that grows must still be taken at them");
+               "programs pass these sizes, so they must still be accepted if a struct grows");
 
 static _Thread_local cuw_status last_status;
-static _Thread_local cuw_result last_results[CUW_ERROR_CUDA + 1]; /* by status */
+/* CUDA's result at the latest failure with each status. */
+static _Thread_local cuw_result last_results[CUW_ERROR_CUDA + 1];
 
 bool cuw_api_begin(cuw_call *call, const char *name, const cuw_site *site) {
     *call = (cuw_call){.name = name,

@@ -4,15 +4,15 @@
 
 #include "core/call.h"
 
-/* Each begin needs an end, whatever it returns. */
+/* Every cuw_api_begin needs a cuw_api_end, even if it returns false. */
 bool cuw_api_begin(cuw_call *call, const char *name, const cuw_site *site);
 cuw_status cuw_api_end(cuw_call *call);
 
-/* These report a bad argument and return false. */
+/* Each of these returns whether an argument is valid, and reports it if it is not. */
 bool cuw_api_not_null(cuw_call *call, const void *pointer, const char *what);
 bool cuw_api_flags(cuw_call *call, unsigned flags, unsigned allowed);
 bool cuw_api_sized(cuw_call *call, const size_t *size, size_t least, const char *type);
-/* All of a struct that lies past its `known` bytes must be zero. */
+/* Checks that all bytes of a struct after the first `known` are zero. */
 bool cuw_api_understood(cuw_call *call, const size_t *size, size_t known, const char *type);
 
 cuw_stream cuw_api_stream(cuw_stream stream, const cuw_site *site);

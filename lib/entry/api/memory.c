@@ -10,7 +10,8 @@
 
 #define MAX_ALIGNMENT CUW_GIB
 
-/* "(void **)&state->velocity" gives "state->velocity". */
+/* Derives a label from the pointer's expression: "(void **)&state->velocity" gives
+ * "state->velocity". */
 static const char *label_from(const cuw_site *site) {
     const char *text = site && site->expression ? site->expression : "";
     const char *ampersand = strchr(text, '&');
@@ -60,8 +61,9 @@ static bool options_are_valid(cuw_call *call, const cuw_alloc_options *options) 
            (!options->owner || is_owner(call, options->owner));
 }
 
-/* A void * converts to void ** without a word from the compiler. */
-static bool is_result_place(cuw_call *call, void **ptr) {
+/* Catches a device pointer that is passed in place of its address. The compiler silently converts a
+ * void * to void **. */
+static bool is_valid_result_address(cuw_call *call, void **ptr) {
     cuw_block block;
     bool on_device = cuw_blocks_holding((uintptr_t)ptr, &block) &&
                      block.space == CUW_SPACE_DEVICE && cuw_block_owns_addresses(&block);
@@ -73,7 +75,7 @@ static bool is_result_place(cuw_call *call, void **ptr) {
 }
 
 static bool clear_result(cuw_call *call, void **ptr) {
-    if (!is_result_place(call, ptr))
+    if (!is_valid_result_address(call, ptr))
         return false;
     *ptr = NULL;
     return !call->status;
@@ -127,7 +129,7 @@ cuw_status cuw_realloc_at(void **ptr, size_t bytes, const cuw_alloc_options *opt
                           const cuw_site *site) {
     cuw_call call;
     options = options ? options : &defaults;
-    if (cuw_api_begin(&call, "cuw_realloc", site) && is_result_place(&call, ptr) &&
+    if (cuw_api_begin(&call, "cuw_realloc", site) && is_valid_result_address(&call, ptr) &&
         options_are_valid(&call, options) &&
         cuw_api_flags(&call, options->flags, CUW_ZERO | CUW_KEEP)) {
         cuw_allocation_arguments request = request_for(bytes, options, site);
@@ -166,7 +168,7 @@ cuw_status cuw_free_at(void *ptr, cuw_release how, cuw_stream stream, const cuw_
         return cuw_api_end(&call);
     }
     if (!known)
-        cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "%d is no cuw_release", (int)how);
+        cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "%d is not a valid cuw_release", (int)how);
     else if (how != CUW_RELEASE_UNREGISTER || cuw_api_not_null(&call, ptr, "the pointer"))
         cuw_check_free(&call, &(cuw_free_arguments){
                                   .ptr = ptr, .how = how, .stream = cuw_api_stream(stream, site)});

@@ -1,4 +1,4 @@
-/* The API's questions about pointers, leaks and statistics. */
+/* The API's queries about pointers, leaks and statistics. */
 #include "checkers/leak/leak.h"
 #include "entry/api/entry.h"
 #include "ops/copy.h"
@@ -76,7 +76,7 @@ cuw_status cuw_get_stats(int space, cuw_stats *stats) {
     if (cuw_api_begin(&call, "cuw_get_stats", NULL) &&
         cuw_api_sized(&call, (size_t *)stats, sizeof *stats, "cuw_stats") &&
         ((space >= CUW_ALL_SPACES && space <= CUW_SPACE_MANAGED) ||
-         cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "%d is no space", space))) {
+         cuw_call_reject(&call, CUW_KIND_BAD_ARGUMENT, "%d is not a valid memory space", space))) {
         size_t size = stats->size;
 
         *stats = cuw_blocks_stats(space);

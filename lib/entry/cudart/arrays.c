@@ -1,4 +1,4 @@
-/* CUDA arrays, their formats, and the copies that are made for them. */
+/* CUDA arrays, their formats, and copies to and from them. */
 #include "entry/cudart/cudart.h"
 
 #include "device/formats.h"
@@ -136,7 +136,8 @@ PROVIDE(cudaMemcpy2DArrayToArray)
                          BLOCKING);
 }
 
-/* One end of a copy that goes on from row to row. Plain memory is one endless row. */
+/* The source or destination of a copy that wraps from row to row. Linear memory counts as one
+ * endless row. */
 typedef struct {
     cudaArray_t array;
     const char *pointer;

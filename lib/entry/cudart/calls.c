@@ -1,3 +1,4 @@
+/* Runs each call of the simulated runtime, and keeps the thread's last error. */
 #include "entry/cudart/calls.h"
 #include "base/process.h"
 #include "entry/cudart/cudart.h"
@@ -8,7 +9,7 @@
 _Thread_local bool rt_is_per_thread;
 static _Thread_local cudaError_t last_error;
 
-/* After a kernel's fault the last error cannot be cleared, for as long as that context lasts. */
+/* A kernel's fault is a sticky error: it cannot be cleared for as long as its context exists. */
 static _Atomic cudaError_t fault;
 static _Atomic unsigned long long failed_context;
 

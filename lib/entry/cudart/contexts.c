@@ -1,4 +1,4 @@
-/* The current device, and the primary contexts that stand behind it. */
+/* The current device, and each device's primary context. */
 #include "device/sim/visible.h"
 #include "entry/cudart/cudart.h"
 #include <stdatomic.h>
@@ -6,8 +6,8 @@
 _Thread_local unsigned long long rt_context_id;
 static atomic_int device_count; /* It is 0 until the driver has been started. */
 
-/* The runtime keeps one reference to each primary context that it has used. Only a new reference
- * starts one again after a reset. */
+/* The runtime keeps one reference to each primary context that it has used. After a reset, only a
+ * new retain makes the context active again, so the older reference is then released. */
 cudaError_t rt_primary_context(int device, CUcontext *context) {
     static CUcontext _Atomic known[CUW_SIM_MOST_DEVICES];
     unsigned flags;

@@ -1,5 +1,5 @@
 /* Defines every function that the real runtime exports. The build lists them from the toolkit. The
- * definitions are weak, because a function that returns no status has its own. */
+ * definitions are weak, because a function that does not return a status is defined elsewhere. */
 #include "entry/cudart/calls.h"
 
 #define EXPORT(symbol, name, is_per_thread)                                                 \

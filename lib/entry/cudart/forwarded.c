@@ -1,4 +1,5 @@
-/* The calls that the driver has with the same parameters, in types of the same layout. */
+/* Forwards the runtime calls whose driver equivalents take the same parameters, in types of the
+ * same layout. */
 #include "base/words.h"
 #include "entry/cudart/cudart.h"
 

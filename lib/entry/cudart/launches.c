@@ -1,4 +1,4 @@
-/* Launches, and questions about kernels. */
+/* Kernel launches, and queries about kernels. */
 #include "entry/cudart/cudart.h"
 
 static cudaError_t function_of(const void *host, CUfunction *function) {
@@ -6,9 +6,9 @@ static cudaError_t function_of(const void *host, CUfunction *function) {
     return rt_find_kernel(host, &unused, function);
 }
 
-/* The driver runs a kernel in its stream's context, whichever device that is on. The runtime allows
- * only the current device. So for another one it passes the current context's function, which the
- * driver refuses. */
+/* The driver runs a kernel in its stream's context, whichever device that is on, but the runtime
+ * allows only the current device. So for a stream on another device this passes the current
+ * context's CUfunction and not the CUkernel, which makes the driver refuse the launch. */
 static cudaError_t handle_for(const void *host, CUstream stream, CUfunction *handle) {
     CUkernel kernel;
     CUcontext own = NULL, current = NULL;
@@ -41,7 +41,7 @@ static CUlaunchConfig driver_config(const cudaLaunchConfig_t *given) {
                             given->numAttrs};
 }
 
-/* Before CUDA 13, an impossible grid or block had a status of its own. */
+/* Before CUDA 13, an impossible grid or block size gave cudaErrorInvalidConfiguration. */
 static cudaError_t launch_status(CUresult status, CUfunction handle, const CUlaunchConfig *config) {
     int limit;
     bool is_about_shape =
@@ -202,12 +202,14 @@ PROVIDE(cudaOccupancyMaxPotentialClusterSize)
     return ask_about_clusters(cuOccupancyMaxPotentialClusterSize, clusterSize, func, launchConfig);
 }
 
-/* The rest is what nvcc's code for <<<>>> calls. C has no declarations for it. */
+/* The remaining functions are called by the code that nvcc generates for <<<>>>. No C header
+ * declares them. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 __typeof__(cudaLaunchKernel) rt___cudaLaunchKernel __attribute__((alias("rt_cudaLaunchKernel")));
 
-/* The arguments of <<<>>> may themselves launch kernels. */
+/* The configurations form a stack, because evaluating a kernel's arguments may launch other
+ * kernels. */
 static _Thread_local struct configuration {
     dim3 grid, block;
     size_t shared;
@@ -231,7 +233,8 @@ CUW_SHARED cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_
     return cudaSuccess;
 }
 
-/* The caller only passes the answer to __cudaLaunchKernel. */
+/* The caller only passes the result to __cudaLaunchKernel, so the host function can serve as the
+ * handle. */
 CUW_SHARED cudaError_t __cudaGetKernel(const void **kernel, const void *host) {
     *kernel = host;
     return cudaSuccess;

@@ -1,5 +1,4 @@
-/* The calls that allocate memory. Unlike the driver, the runtime answers an empty block with null.
- */
+/* The calls that allocate memory. Unlike the driver, the runtime returns null for zero bytes. */
 #include "entry/cudart/cudart.h"
 
 static cudaError_t clear_result(void **result) {

@@ -1,5 +1,4 @@
-/* The nodes of graphs whose parameters the driver has in another form: kernels, copies and fills.
- */
+/* The graph nodes whose parameters must be converted for the driver: kernels, copies and fills. */
 #include "entry/cudart/cudart.h"
 
 typedef struct cudaMemcpy3DParms copy_parameters;
@@ -8,7 +7,7 @@ typedef struct cudaMemcpy3DParms copy_parameters;
 #define NEW_NODE                                                                          \
     cudaGraphNode_t *pGraphNode, cudaGraph_t graph, const cudaGraphNode_t *pDependencies, \
         size_t numDependencies
-#define ITS_PLACE pGraphNode, graph, pDependencies, numDependencies
+#define NEW_NODE_ARGUMENTS pGraphNode, graph, pDependencies, numDependencies
 
 static CUcontext current_context(void) {
     CUcontext current = NULL;
@@ -37,7 +36,7 @@ static cudaError_t describe_kernel(const struct cudaKernelNodeParams *given,
 PROVIDE(cudaGraphAddKernelNode)(NEW_NODE, const struct cudaKernelNodeParams *pNodeParams) {
     CUDA_KERNEL_NODE_PARAMS launch;
     TRY(describe_kernel(pNodeParams, &launch));
-    return STATUS(cuGraphAddKernelNode_v2(ITS_PLACE, &launch));
+    return STATUS(cuGraphAddKernelNode_v2(NEW_NODE_ARGUMENTS, &launch));
 }
 
 PROVIDE(cudaGraphKernelNodeSetParams)
@@ -71,7 +70,7 @@ PROVIDE(cudaGraphKernelNodeGetParams)
 PROVIDE(cudaGraphAddMemcpyNode)(NEW_NODE, const copy_parameters *pCopyParams) {
     CUDA_MEMCPY3D copy;
     TRY(rt_describe_copy(pCopyParams, &copy));
-    return STATUS(cuGraphAddMemcpyNode(ITS_PLACE, &copy, current_context()));
+    return STATUS(cuGraphAddMemcpyNode(NEW_NODE_ARGUMENTS, &copy, current_context()));
 }
 
 PROVIDE(cudaGraphMemcpyNodeSetParams)(cudaGraphNode_t node, const copy_parameters *pNodeParams) {
@@ -116,7 +115,7 @@ PROVIDE(cudaGraphMemcpyNodeGetParams)(cudaGraphNode_t node, copy_parameters *pNo
 PROVIDE(cudaGraphAddMemcpyNode1D)
 (NEW_NODE, void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
     copy_parameters row = rt_row(dst, src, count, kind);
-    return rt_cudaGraphAddMemcpyNode(ITS_PLACE, &row);
+    return rt_cudaGraphAddMemcpyNode(NEW_NODE_ARGUMENTS, &row);
 }
 
 PROVIDE(cudaGraphMemcpyNodeSetParams1D)
@@ -137,7 +136,7 @@ PROVIDE(cudaGraphAddMemcpyNodeToSymbol)
  enum cudaMemcpyKind kind) {
     copy_parameters row;
     TRY(rt_row_to_symbol(&row, symbol, src, count, offset, kind));
-    return rt_cudaGraphAddMemcpyNode(ITS_PLACE, &row);
+    return rt_cudaGraphAddMemcpyNode(NEW_NODE_ARGUMENTS, &row);
 }
 
 PROVIDE(cudaGraphMemcpyNodeSetParamsToSymbol)
@@ -160,7 +159,7 @@ PROVIDE(cudaGraphAddMemcpyNodeFromSymbol)
 (NEW_NODE, void *dst, const void *symbol, size_t count, size_t offset, enum cudaMemcpyKind kind) {
     copy_parameters row;
     TRY(rt_row_from_symbol(&row, dst, symbol, count, offset, kind));
-    return rt_cudaGraphAddMemcpyNode(ITS_PLACE, &row);
+    return rt_cudaGraphAddMemcpyNode(NEW_NODE_ARGUMENTS, &row);
 }
 
 PROVIDE(cudaGraphMemcpyNodeSetParamsFromSymbol)
@@ -180,8 +179,8 @@ PROVIDE(cudaGraphExecMemcpyNodeSetParamsFromSymbol)
 }
 
 PROVIDE(cudaGraphAddMemsetNode)(NEW_NODE, const struct cudaMemsetParams *pMemsetParams) {
-    return STATUS(cuGraphAddMemsetNode(ITS_PLACE, (const CUDA_MEMSET_NODE_PARAMS *)pMemsetParams,
-                                       current_context()));
+    return STATUS(cuGraphAddMemsetNode(
+        NEW_NODE_ARGUMENTS, (const CUDA_MEMSET_NODE_PARAMS *)pMemsetParams, current_context()));
 }
 
 PROVIDE(cudaGraphExecMemsetNodeSetParams)
@@ -190,7 +189,8 @@ PROVIDE(cudaGraphExecMemsetNodeSetParams)
         hGraphExec, node, (const CUDA_MEMSET_NODE_PARAMS *)pNodeParams, current_context()));
 }
 
-/* The parameters of all other types of nodes have the driver's layout. */
+/* Converts a node's parameters. Except for kernels and copies, they already have the driver's
+ * layout. */
 static cudaError_t describe_any(const struct cudaGraphNodeParams *given, CUgraphNodeParams *node) {
     _Static_assert(sizeof *given == sizeof *node, "both are padded to the same size");
     CUkernel unused;
@@ -219,12 +219,12 @@ PROVIDE(NEWER_FORM(cudaGraphAddNode))
 (cudaGraphNode_t *pGraphNode, cudaGraph_t graph, const cudaGraphNode_t *pDependencies,
  const cudaGraphEdgeData *dependencyData, size_t numDependencies,
  struct cudaGraphNodeParams *nodeParams) {
-    return add_any(ITS_PLACE, dependencyData, nodeParams);
+    return add_any(NEW_NODE_ARGUMENTS, dependencyData, nodeParams);
 }
 
 #if CUDART_VERSION < 13000
 PROVIDE(cudaGraphAddNode)(NEW_NODE, struct cudaGraphNodeParams *nodeParams) {
-    return add_any(ITS_PLACE, NULL, nodeParams);
+    return add_any(NEW_NODE_ARGUMENTS, NULL, nodeParams);
 }
 #endif
 

@@ -1,4 +1,4 @@
-/* Questions about devices, pointers and the driver's functions. */
+/* Queries about devices, pointers and the driver's entry points. */
 #include "entry/cudart/cudart.h"
 
 PROVIDE_WITHOUT_CONTEXT(cudaGetDeviceProperties)(struct cudaDeviceProp *prop, int device) {

@@ -10,11 +10,11 @@
 typedef struct image {
     struct image *next;
     const void *wrapper;
-    _Atomic(CUlibrary) library;  /* null until it is loaded */
-    atomic_bool is_unregistered; /* Its shared library may be gone. */
+    _Atomic(CUlibrary) library;  /* Null until the image is loaded. */
+    atomic_bool is_unregistered; /* The image's shared library may have been unloaded. */
 } image;
 
-/* What a kernel or a variable is in one context. */
+/* The handles of a kernel, or the address and size of a variable, in one context. */
 typedef struct {
     unsigned long long context;
     CUkernel kernel;
@@ -23,20 +23,22 @@ typedef struct {
     size_t bytes;
 } instance;
 
-/* It is never freed. */
+/* A registered kernel or variable. It is never freed. */
 typedef struct entity {
     const void
-        *host; /* a kernel's host function, a variable's shadow, or a managed one's pointer */
+        /* A kernel's host function, a variable's host shadow, or a managed variable's pointer. */
+        *host;
     image *in;
     const char *symbol;
     enum { KERNEL, VARIABLE, MANAGED_VARIABLE } kind;
-    instance latest[CUW_SIM_MOST_DEVICES]; /* The id of a context selects its place. */
+    /* A cache that is indexed by the context's id, modulo its size. */
+    instance latest[CUW_SIM_MOST_DEVICES];
     struct entity *next_managed;
     UT_hash_handle hh;
 } entity;
 
-/* The table and the instances are under CUW_LOCK_RUNTIME. The two lists only grow, at their heads.
- */
+/* CUW_LOCK_RUNTIME protects the hash table and the instances. The two lists only grow, at their
+ * heads. */
 static entity *entities;
 static entity *_Atomic managed_variables;
 static image *_Atomic images;
@@ -51,16 +53,16 @@ static cudaError_t load(image *code) {
                : STATUS(cuLibraryUnload(loaded));
 }
 
-/* They are all loaded early, because the devices take their architecture from them. The driver
- * reads one only when it is used. */
+/* All images are loaded early, because the simulated devices take their architecture from them. The
+ * driver parses an image only when it is used. */
 cudaError_t rt_load_images(void) {
     static image *_Atomic newest_loaded;
     image *newest = images;
     for (image *at = newest, *end = newest_loaded; at && at != end; at = at->next)
         if (!at->is_unregistered)
             TRY(load(at));
-    /* Coverage also lists the kernels that never run. Counting an image's makes the driver read it.
-     */
+    /* Coverage also lists the kernels that never run. Counting an image's kernels makes the driver
+     * parse it. */
     for (image *at = newest, *end = newest_loaded; cuw_options.coverage && at && at != end;
          at = at->next)
         if (!at->is_unregistered)
@@ -109,7 +111,8 @@ static cudaError_t instance_of(entity *named, instance *found) {
     return cudaSuccess;
 }
 
-/* Those of one image, or of all for null. */
+/* Sets the host pointers of the managed variables in one image, or in all images if `only` is
+ * null. */
 static cudaError_t place_managed_variables(const image *only) {
     instance unused;
     for (entity *at = managed_variables; at; at = at->next_managed)
@@ -142,19 +145,20 @@ void *rt_host_function_of(CUkernel kernel) {
     return (void *)host;
 }
 
-/* Host code names a managed variable by its storage. */
+/* Host code refers to a managed variable by the address of its storage, so that is searched too. */
 static cudaError_t find_variable(const void *symbol, instance *found) {
     entity *named = find(symbol);
     for (entity *at = managed_variables; !named && at; at = at->next_managed)
         named = !at->in->is_unregistered && *(void *const *)at->host == symbol ? at : NULL;
     if (!named || named->kind == KERNEL)
         return rt_reject(cudaErrorInvalidSymbol, CUW_KIND_WRONG_SPACE,
-                         "%s was given %p, which is no device variable", cuw_runtime_function,
+                         "%s was given %p, which is not a device variable", cuw_runtime_function,
                          symbol);
     return instance_of(named, found);
 }
 
-/* The hooks bound the copy. But an offset far past the variable could land in another block. */
+/* The hooks check the copy's bounds. But an offset far past the variable could land in another
+ * block, so the offset is checked here. */
 cudaError_t rt_find_in_variable(const void *symbol, size_t offset, void **address) {
     instance found = {0};
     TRY(find_variable(symbol, &found));
@@ -179,9 +183,8 @@ PROVIDE(cudaGetSymbolSize)(size_t *size, const void *symbol) {
     return cudaSuccess;
 }
 
-/* A shared library that is loaded again replaces its old entries, which others may still be
- * reading.
- */
+/* A shared library that is loaded again replaces its old entries. Those are not freed, because
+ * other threads may still be reading them. */
 static void add(entity initial) {
     entity *added = initial.in ? cuw_heap_alloc(sizeof *added) : NULL, *replaced;
     if (!added)
@@ -197,7 +200,7 @@ static void add(entity initial) {
     cuw_unlock(CUW_LOCK_RUNTIME);
 }
 
-/* These have no declarations that C can use. Arguments after the last one needed are left out. */
+/* No C header declares these functions. Trailing parameters that we do not need are left out. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 CUW_SHARED image *__cudaRegisterFatBinary(const void *wrapper) {
@@ -241,7 +244,7 @@ static int initialise_module(CUW_WORD_PARAMETERS) {
     return (int)place_managed_variables(NULL);
 }
 
-/* It is called before host code first uses a managed variable. */
+/* nvcc's code calls this before the host first uses a managed variable. */
 CUW_SHARED char __cudaInitModule(void) {
     return (char)!rt_enter("the first use of a managed variable", initialise_module, true, false,
                            (uintptr_t[CUW_WORDS]){0});

@@ -1,4 +1,4 @@
-/* The calls of streams and events that forwarded.def cannot pass on as they are. */
+/* The stream and event calls that cannot be forwarded unchanged through forwarded.def. */
 #include "entry/cudart/cudart.h"
 
 PROVIDE(cudaStreamCreate)(cudaStream_t *pStream) {

@@ -1,7 +1,7 @@
 /* Texture and surface objects. */
 #include "entry/cudart/cudart.h"
 
-/* Also sets the format of its texels. */
+/* Converts a resource description for the driver, and sets *format to the format of its texels. */
 static cudaError_t driver_resource(const struct cudaResourceDesc *given,
                                    CUDA_RESOURCE_DESC *resource,
                                    struct cudaChannelFormatDesc *format) {

@@ -19,7 +19,7 @@ static CUmemorytype side_of(enum cudaMemcpyKind kind, bool is_source) {
                : CU_MEMORYTYPE_HOST;
 }
 
-/* For an end that can only lie on the device. */
+/* Checks the direction of a copy whose source or destination can only be on the device. */
 static cudaError_t check_device_end(enum cudaMemcpyKind kind, bool is_source, const char *what) {
     TRY(check_direction(kind));
     return side_of(kind, is_source) != CU_MEMORYTYPE_HOST
@@ -38,7 +38,7 @@ static cudaError_t check_device_end(enum cudaMemcpyKind kind, bool is_source, co
     .side##Array = (CUarray)(given)->side##Array, .side##Pitch = (given)->side##Ptr.pitch,     \
     .side##Height = (given)->side##Ptr.ysize
 
-/* Here the width and all positions count bytes. */
+/* Converts a copy's parameters for the driver, taking the width and the x positions as bytes. */
 static cudaError_t describe_in_bytes(const copy_parameters *given, CUDA_MEMCPY3D *copy) {
     TRY(check_direction(given->kind));
     if (given->srcArray)
@@ -51,7 +51,7 @@ static cudaError_t describe_in_bytes(const copy_parameters *given, CUDA_MEMCPY3D
     return cudaSuccess;
 }
 
-/* With an array, the width and the array's position count its elements. */
+/* If a CUDA array is involved, the width and the array's x position count elements, not bytes. */
 cudaError_t rt_describe_copy(const copy_parameters *given, CUDA_MEMCPY3D *copy) {
     size_t element_bytes;
     NEED(given);
@@ -70,7 +70,7 @@ cudaError_t rt_describe_copy(const copy_parameters *given, CUDA_MEMCPY3D *copy) 
      ((((copy)->Height > 1 || (copy)->Depth > 1) && (copy)->side##Pitch < (copy)->WidthInBytes) || \
       ((copy)->Depth > 1 && (copy)->side##Height < (copy)->Height)))
 
-/* The runtime has a status of its own for rows or layers that overlap. */
+/* The runtime returns cudaErrorInvalidPitchValue for rows or layers that overlap. */
 static cudaError_t copy_status(CUresult status, const CUDA_MEMCPY3D *copy) {
     return status == CUDA_ERROR_INVALID_VALUE &&
                    (HAS_SHORT_PITCH(copy, src) || HAS_SHORT_PITCH(copy, dst))
@@ -165,7 +165,7 @@ PROVIDE(cudaMemcpy3D)(const copy_parameters *p) {
     return rt_cudaMemcpy3DAsync(p, BLOCKING);
 }
 
-/* A peer copy has its contexts where the other has reserved words. */
+/* CUDA_MEMCPY3D_PEER is CUDA_MEMCPY3D with contexts in place of its reserved words. */
 PROVIDE(cudaMemcpy3DPeerAsync)(const struct cudaMemcpy3DPeerParms *p, cudaStream_t stream) {
     union {
         CUDA_MEMCPY3D plain;
@@ -251,7 +251,7 @@ PROVIDE(cudaMemset2D)(void *devPtr, size_t pitch, int value, size_t width, size_
     return rt_cudaMemset2DAsync(devPtr, pitch, value, width, height, BLOCKING);
 }
 
-/* The driver fills only rows, so layers with a gap between them take a call each. */
+/* The driver has no 3D fill, so layers with a gap between them take one call each. */
 PROVIDE(cudaMemset3DAsync)
 (struct cudaPitchedPtr to, int value, struct cudaExtent extent, cudaStream_t stream) {
     if (extent.height == to.ysize)
