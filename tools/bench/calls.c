@@ -1,6 +1,6 @@
-/* The cost of single calls of the API and of the registry, beside the bare backend in the same run.
- * CUDA takes minutes for a million allocations, so the parts that need so many, and never reach the
- * device, are for backend=host. */
+/* Measures single calls of the API and of the registry, against the bare backend in the same run.
+ * CUDA takes minutes for a million allocations, so the measurements that need so many, and never
+ * reach the device, run with backend=host. */
 #include "ops/copy.h"
 #include "runtime/start.h"
 #include "timing.h"
@@ -27,7 +27,7 @@ static cuw_result move_nothing(const void *unused) {
     return CUW_RESULT_OK;
 }
 
-/* Between the insides of two scattered blocks, which is the dearest kind to look up. */
+/* Returns a copy between the interiors of two scattered blocks, which is the slowest to look up. */
 static cuw_transfer next_copy(size_t live) {
     static size_t at;
     at = (at + 7919) % live;
@@ -38,7 +38,7 @@ static cuw_transfer next_copy(size_t live) {
                           .stream = CUW_STREAM_LEGACY};
 }
 
-/* All that a checked copy does, but for the copy. */
+/* Does all the work of a checked copy, except for moving the data. */
 static bool is_valid(cuw_transfer copy) {
     cuw_call call = {.name = "copy", .is_api = true};
     if (cuw_call_begin(&call))
@@ -60,7 +60,7 @@ static double heap_in_use(void) {
     return (double)(heap.uordblks + heap.hblkhd);
 }
 
-/* Returns the heap that each block takes. */
+/* Allocates blocks[from] to blocks[to - 1], and returns the heap bytes that each block takes. */
 static double allocate(size_t from, size_t to) {
     double before = heap_in_use();
     for (size_t i = from; i < to; i++)

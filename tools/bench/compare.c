@@ -1,4 +1,4 @@
-/* Comparison of 1 GiB of random floats, beside plain CUDA in the same run. */
+/* Measures the comparison of 1 GiB of random floats, against plain CUDA in the same run. */
 #include "timing.h"
 #include <cuda_runtime_api.h>
 #include <cuwarden/cuwarden.h>
@@ -25,7 +25,7 @@ static void copy_on_device(void) {
     MUST(cudaMemcpy(twin, device, BYTES, cudaMemcpyDeviceToDevice) || cudaDeviceSynchronize());
 }
 
-/* The four take turns, since the rate of the bus drifts. */
+/* The four measurements are interleaved, because the bandwidth of the bus drifts over time. */
 static void row(const char *name, const float *other, const char *baseline_name,
                 void (*run_baseline)(void)) {
     cuw_compare_options options = CUW_COMPARE_OPTIONS_INIT(CUW_FLOAT);

@@ -1,8 +1,8 @@
-/* Usage: kernels NAME SCALE
- * Prints the seconds that a kernel takes, those of the same loop on the host, its launches, the
- * bytes that it touches, and the process's peak memory after the timed launches and after as many
- * again, with no wait between.
- */
+/* Times a kernel against the same loop on the host. Usage: kernels NAME SCALE
+ *
+ * Prints the kernel's seconds, the host loop's seconds, the number of launches, the bytes of input
+ * and output, and the process's peak memory at two points: after the timed launches, and after as
+ * many more with no wait between them. */
 #include "timing.h"
 #include <algorithm>
 #include <chrono>
@@ -31,7 +31,7 @@ template <class Element> static Element *upload(const std::vector<Element> &valu
     return copy;
 }
 
-/* Other work on the machine only ever adds time. */
+/* Returns the shortest time, since other work on the machine can only add to it. */
 template <class Work> static double fastest(Work work) {
     double least = 1e9;
     for (int i = 0; i < TIMED_LAUNCHES; i++) {

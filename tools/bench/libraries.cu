@@ -1,6 +1,7 @@
-/* Usage: libraries small_calls | large_calls
- * The first is a loop of small cuBLAS calls, to be timed on a GPU. The second is for --cpu, and
- * compares a large product and transform with direct calls of the host's libraries. */
+/* Measures checked library calls. Usage: libraries small_calls | large_calls
+ *
+ * small_calls is a loop of small cuBLAS calls, to be timed on a GPU. large_calls is for --cpu, and
+ * compares a large matrix product and FFT with direct calls of the host's libraries. */
 #include "timing.h"
 #include <cublas_v2.h>
 #include <cufft.h>

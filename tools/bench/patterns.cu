@@ -1,5 +1,6 @@
-/* Usage: patterns NAME SIZE
- * Correct programs that are hard for --cpu, each in another way. The work grows with the size. */
+/* Correct programs that are hard for --cpu, each in a different way. The work grows with the size.
+ *
+ * Usage: patterns NAME SIZE */
 #include "timing.h"
 #include <cooperative_groups.h>
 #include <string.h>
@@ -16,7 +17,8 @@ static __device__ unsigned own_index() {
     return blockIdx.x * blockDim.x + threadIdx.x;
 }
 
-/* Each block is a cell with a small dense matrix, and adds into the nodes that it shares. */
+/* Finite-element assembly: each block is a cell with a small dense matrix, and adds into nodes that
+ * it shares with its neighbours. */
 static __global__ void assemble(float *residual, const float *solution, const float *matrix) {
     const int NODES = 27, SHARED_NODES = 9;
     __shared__ float values[NODES];

@@ -32,7 +32,7 @@ static inline double median(double samples[1 + SAMPLES]) {
     return samples[1 + SAMPLES / 2];
 }
 
-/* Sets `result` to the seconds that one run takes. */
+/* Executes the statement `runs` times, and sets `result` to the mean seconds for one run. */
 #define SAMPLE(result, runs, statement)              \
     do {                                             \
         double start = seconds_now();                \
@@ -42,7 +42,7 @@ static inline double median(double samples[1 + SAMPLES]) {
         (result) = (seconds_now() - start) / (runs); \
     } while (0)
 
-/* The same, as the median of some samples. */
+/* Like SAMPLE, but takes the median of several samples. */
 #define TIME(result, runs, statement)                     \
     do {                                                  \
         double samples[1 + SAMPLES];                      \

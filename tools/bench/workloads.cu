@@ -1,4 +1,4 @@
-/* Plain CUDA programs that each press on one part of a checker. `workloads` alone lists them.
+/* Plain CUDA programs that each stress one part of a checker. Without an argument, it lists them.
  * Each is sized to run for about two seconds on an H100. */
 #include <cuda_runtime.h>
 #include <string.h>
@@ -110,7 +110,7 @@ static void threads() {
     on_threads(8, [] { iterate(1024, 110000, 10, cudaStreamPerThread); });
 }
 
-/* One CUDA call makes it count as a CUDA program. */
+/* Stresses malloc and free. Its one CUDA call makes it count as a CUDA program. */
 template <int THREADS> static void host_heap() {
     MUST(cudaFree(0));
     on_threads(THREADS, [] {

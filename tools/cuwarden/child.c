@@ -1,3 +1,4 @@
+/* Starts the program as a child process, and forwards signals to it. */
 #include "child.h"
 #include "command.h"
 #include <errno.h>
@@ -17,8 +18,8 @@ static sigset_t set_of(int signal_number) {
     return only;
 }
 
-static _Noreturn void become(char **arguments, const sigset_t *mask, sighandler_t on_child) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
+static _Noreturn void exec_program(char **arguments, const sigset_t *mask, sighandler_t on_child) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* SIGKILL is the one signal that we cannot forward. */
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvp(arguments[0], arguments);
@@ -26,21 +27,22 @@ static _Noreturn void become(char **arguments, const sigset_t *mask, sighandler_
                  arguments[0], strerror(errno));
 }
 
-/* A signal that was sent to the whole group or job has reached the program already. The witness is
- * an idle process that tells such a one by having received it too. Returns the line to it. */
+/* A signal that was sent to the whole process group or job has reached the program already, and
+ * must not be forwarded. The witness is an idle process that identifies such signals, because it
+ * receives them too. Returns a socket that is connected to the witness. */
 static int start_witness(void) {
-    int line[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line))
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
         command_fail(EXIT_CANNOT_RUN, "cannot make a socket pair: %s", strerror(errno));
     if (fork()) {
-        close(line[1]);
-        return line[0];
+        close(sockets[1]);
+        return sockets[0];
     }
-    close(line[0]);
-    for (char number; read(line[1], &number, 1) == 1;) {
+    close(sockets[0]);
+    for (char number; read(sockets[1], &number, 1) == 1;) {
         sigset_t only = set_of(number);
         number = (char)(sigtimedwait(&only, NULL, &(struct timespec){.tv_nsec = 20000000}) > 0);
-        send(line[1], &number, 1, MSG_NOSIGNAL);
+        send(sockets[1], &number, 1, MSG_NOSIGNAL);
     }
     _exit(0);
 }
@@ -54,7 +56,7 @@ static bool was_sent_to_all(int witness, int signal_number) {
 int child_run(char **arguments) {
     sigset_t passed, original;
     sigfillset(&passed);
-    sigdelset(&passed, SIGTSTP); /* job control must stop this process too */
+    sigdelset(&passed, SIGTSTP); /* Job control must stop this process too. */
     sigdelset(&passed, SIGTTIN);
     sigdelset(&passed, SIGTTOU);
     sigprocmask(SIG_BLOCK, &passed, &original);
@@ -64,7 +66,7 @@ int child_run(char **arguments) {
     if (child < 0)
         command_fail(EXIT_CANNOT_RUN, "cannot start a process: %s", strerror(errno));
     if (!child)
-        become(arguments, &original, on_child);
+        exec_program(arguments, &original, on_child);
     int status;
     while (waitpid(child, &status, WNOHANG) != child) {
         siginfo_t info;

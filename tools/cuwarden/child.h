@@ -2,7 +2,8 @@
 #ifndef CUWARDEN_CHILD_H
 #define CUWARDEN_CHILD_H
 
-/* Passes on the signals that this process is sent. Returns the program's wait status. */
+/* Runs the program, and forwards the signals that this process receives. Returns the wait
+ * status. */
 int child_run(char **arguments);
 
 /* Ends this process by the signal that ended the program. */

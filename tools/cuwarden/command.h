@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-/* The first is for wrong arguments, and the others are those of env(1). */
+/* EXIT_USAGE is for wrong arguments. The other values are those of env(1). */
 enum { EXIT_USAGE = 2, EXIT_UNCHECKED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 enum { EXIT_ERRORS = 23 };

@@ -1,3 +1,4 @@
+/* Sets the environment variables that load cuwarden into the program. */
 #include "environment.h"
 #include "command.h"
 #include "device/core_dump.h"
@@ -27,7 +28,7 @@ static void add_for_loader(const char *variable, const char *value) {
     prepend(ADDED_VARIABLE, value);
 }
 
-/* Finds the `length` bytes of `item` in a list with colons. */
+/* Finds the first `length` bytes of `item` as an entry of a colon-separated list. */
 static const char *find_item(const char *list, const char *item, size_t length) {
     for (const char *at = list; at && *at; at += *at == ':') {
         if (strcspn(at, ":") == length && !strncmp(at, item, length))
@@ -61,7 +62,8 @@ static void remove_outer_run(void) {
     unsetenv(ADDED_VARIABLE);
 }
 
-/* The libraries lie at a fixed place relative to the command, so the tree can be moved. */
+/* Preloads one of our libraries. Its path is relative to the command, so that the installation can
+ * be moved. */
 static void preload(const char *relative, bool search_beside, char library[PATH_MAX]) {
     char self[PATH_MAX], path[2 * PATH_MAX];
     if (!realpath("/proc/self/exe", self))
@@ -72,13 +74,13 @@ static void preload(const char *relative, bool search_beside, char library[PATH_
                      "%s is missing; cuwarden run needs a build with the CUDA toolkit", path);
     if (strchr(library, ':'))
         command_fail(EXIT_CANNOT_RUN, "the loader cannot use a path with a colon: %s", library);
-    bool has_space = strchr(library, ' '); /* which would split LD_PRELOAD */
+    bool has_space = strchr(library, ' '); /* A space would split the path in LD_PRELOAD. */
     add_for_loader("LD_PRELOAD", has_space ? strrchr(library, '/') + 1 : library);
     if (has_space || search_beside)
         add_for_loader("LD_LIBRARY_PATH", dirname(memcpy(path, library, PATH_MAX)));
 }
 
-/* A tool that the user has chosen stays. */
+/* Names our library as the NVTX or Kokkos tool, unless the user has chosen another. */
 static void offer_as_tool(const char *variable, const char *library) {
     const char *chosen = getenv(variable);
     setenv(variable, library, chosen && !*chosen);

@@ -4,11 +4,12 @@
 
 #include "base/base.h"
 
-/* Preloads the hooks, and for `simulated` the stand-in runtime, in place of whatever a run around
- * this one has preloaded. */
+/* Preloads the hooks and, if `simulated`, the simulated driver and runtime. They replace whatever
+ * an enclosing `cuwarden run` has preloaded. */
 void environment_preload(bool simulated);
 
-/* Has the driver write a small dump at a kernel's fault, in which cuda-gdb finds the line. */
+/* Makes the driver write a small core dump when a kernel faults, so that cuda-gdb can find the
+ * line. */
 void environment_ask_for_dumps(const char *folder);
 
 #endif

@@ -1,3 +1,4 @@
+/* The help texts of the command and its subcommands. */
 #include "help.h"
 #include "base/options/options_help.h"
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* The `cuwarden` command: picks the subcommand. */
 #include "base/text/text.h"
 #include "command.h"
 #include "help.h"

@@ -1,5 +1,6 @@
-/* The safe way to change a file is to write a new one beside it and to rename that. Some files must
- * stay the same file, or cannot be renamed over. Those are overwritten, and restored on failure. */
+/* Replaces a file's contents safely. The usual way is to write a new file beside the old one and
+ * rename it. Some files must keep their inode, or cannot be renamed over. Those are overwritten in
+ * place, and restored on failure. */
 #include "output.h"
 #include "merge/record.h"
 #include <errno.h>
@@ -24,7 +25,7 @@ static bool is_inherited(const struct stat *file) {
                  other.st_ino == file->st_ino;
     }
     globfree(&descriptors);
-    return count > 1; /* one of them is our own */
+    return count > 1; /* One of the descriptors is our own. */
 }
 
 typedef enum { REPLACED, WRITE_FAILED, NOT_REPLACEABLE } replacement;
@@ -61,7 +62,8 @@ static bool write_from_start(int fd, const cuw_text *contents) {
            !ftruncate(fd, (off_t)contents->length);
 }
 
-/* The file is cut only after the write, so the old contents keep their room on a full disk. */
+/* The file is truncated only after the write, so that the old contents can be restored even on a
+ * full disk. */
 static bool overwrite(int fd, const char *path, const struct stat *file, const cuw_text *contents) {
     size_t bytes = (size_t)file->st_size;
     cuw_text old = {must(malloc(bytes + 1)), bytes + 1, bytes};
@@ -95,7 +97,8 @@ static bool write_open_file(int fd, const char *path, const cuw_text *contents) 
  */
 bool output_write(const char *path, const cuw_text *contents) {
     char created[PATH_MAX];
-    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is an error like a full disk */
+    /* Exceeding the limit on file sizes is then an error, like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
     bool existed = !access(path, F_OK);
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
     if (fd < 0)

@@ -4,8 +4,8 @@
 
 #include "base/text/text.h"
 
-/* Gives the file these contents. A regular file that exists is as it was if this fails, and keeps
- * its links, owner and permissions if it does not. Returns false and sets errno on failure. */
+/* Replaces the file's contents. On failure, an existing regular file is unchanged, errno is set,
+ * and the result is false. On success, the file keeps its links, owner and permissions. */
 bool output_write(const char *path, const cuw_text *contents);
 
 #endif

@@ -43,7 +43,8 @@ static bool read_old_suppressions(run_logs *run, const char *path, cuw_text *err
     return true;
 }
 
-/* The new file is an edit of the one that it replaces, or else of the one that the run used. */
+/* The new suppression file is an edit of the file that it replaces, or else of the file that the
+ * run used. */
 static void find_old_suppressions(run_logs *run, const char *output) {
     char buffer[2 * PATH_MAX];
     cuw_text error = cuw_text_over(buffer, sizeof buffer);
@@ -52,8 +53,9 @@ static void find_old_suppressions(run_logs *run, const char *output) {
         command_fail(EXIT_UNCHECKED, "%s is left as it is, because its rules could be lost: %s: %s",
                      output, first_gap(run, "path"), first_gap(run, "reason"));
     if (is_regular_file(output) && !read_old_suppressions(run, output, &error))
-        command_fail(EXIT_USAGE, "%s is left as it is, because it is no valid suppression file: %s",
-                     output, buffer);
+        command_fail(EXIT_USAGE,
+                     "%s is left as it is, because it is not a valid suppression file: %s", output,
+                     buffer);
     if ((!run->old_suppressions || !*run->old_suppressions) && is_regular_file(used)) {
         free(run->old_suppressions);
         run->old_suppressions = NULL;

@@ -1,4 +1,4 @@
-/* `cuwarden run`: turns flags into an environment, runs the program, and judges the outcome. */
+/* `cuwarden run`: turns flags into an environment, runs the program, and picks the exit status. */
 #include "base/options/options.h"
 #include "base/text/files.h"
 #include "child.h"
@@ -15,13 +15,13 @@
 #include <sys/wait.h>
 
 typedef struct {
-    bool dry;           /* the simulator stands in for CUDA */
-    bool in_outer_mode; /* this run is nested, and no flag has named a mode */
-    cuw_text options;   /* for the children's environment */
+    bool dry;           /* The simulator stands in for CUDA. */
+    bool in_outer_mode; /* This run is nested in another, and no flag has named a mode. */
+    cuw_text options;   /* The value of CUWARDEN_OPTIONS for the child processes. */
     cuw_text error;
 } run_plan;
 
-/* Applies an option here, and passes it on. */
+/* Applies an option in this process, and passes it on to the child processes. */
 static void set(run_plan *plan, const char *key, const char *value) {
     if (!cuw_options_set(&cuw_options, key, value, &plan->error) || !value)
         command_fail(EXIT_USAGE, "%s; see cuwarden run --help", plan->error.data);
@@ -63,8 +63,9 @@ static char **read_flags(run_plan *plan, char **arguments) {
     return arguments;
 }
 
-/* Children may change their working folder, and should not each find the same mistake. */
-static void settle_paths(run_plan *plan) {
+/* Checks the paths and makes them absolute. Child processes may change their working folder, and
+ * should not each report the same mistake. */
+static void resolve_paths(run_plan *plan) {
     char path[PATH_MAX];
     memcpy(path, cuw_options.log_dir, sizeof path);
     if (*path && !cuw_files_make_folder(path))
@@ -77,7 +78,7 @@ static void settle_paths(run_plan *plan) {
         set(plan, "suppressions", path);
 }
 
-static void settle_backend(run_plan *plan) {
+static void choose_backend(run_plan *plan) {
     if (cuw_options.coverage && !cuw_options.cpu)
         command_fail(EXIT_USAGE, "--coverage needs --cpu");
     if (cuw_options.cpu && (plan->dry || cuw_options.exact))
@@ -136,8 +137,8 @@ int command_run(char **arguments) {
         command_fail(EXIT_USAGE, "run needs a program; see cuwarden run --help");
     if (!cuw_severities_load(&plan.error))
         command_fail(EXIT_USAGE, "%s", error);
-    settle_paths(&plan);
-    settle_backend(&plan);
+    resolve_paths(&plan);
+    choose_backend(&plan);
 
     setenv(CUW_OPTIONS_VARIABLE, options, true);
     environment_preload(plan.dry);

@@ -1,3 +1,4 @@
+/* Creates the status file, and counts the events that the run's processes append to it. */
 #include "status.h"
 #include "command.h"
 #include "report/status_file.h"
@@ -73,7 +74,7 @@ static process_counts read_counts(int fd) {
     return seen;
 }
 
-/* The whole of this run counts as one process of the outer one. */
+/* A nested run counts as a single process of the enclosing run. */
 static void tell_outer(process_counts seen) {
     if (seen.found_gpu)
         cuw_status_file_add(CUW_PROCESS_FOUND_GPU);

@@ -1,4 +1,5 @@
-/* The command's end of the status file (report/status_file.h), in a folder for this run alone. */
+/* The command's side of the status file (see report/status_file.h), which lies in a temporary
+ * folder of this run. */
 #ifndef CUWARDEN_STATUS_H
 #define CUWARDEN_STATUS_H
 
@@ -8,7 +9,7 @@
 typedef struct {
     char folder[PATH_MAX];
     int fd;
-    const char *outer; /* the status file of a run around this one, or null */
+    const char *outer; /* The status file of an enclosing run, or null. */
 } status_file;
 
 typedef struct {
@@ -20,7 +21,7 @@ bool status_is_nested(void);
 
 /* Creates the file, and names it in the environment. */
 void status_open(status_file *file);
-/* Removes the folder, and passes the outcome on to a run around this one. */
+/* Returns the counts, removes the folder, and passes the outcome on to an enclosing run. */
 process_counts status_close(status_file *file);
 
 #endif

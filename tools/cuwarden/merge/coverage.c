@@ -1,3 +1,4 @@
+/* Merges the line counts of all logs, and writes them as a summary or in lcov's format. */
 #include "merge/coverage.h"
 #include "merge/formats/formats.h"
 #include "merge/place.h"
@@ -48,7 +49,7 @@ static int compare_keys(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* The list ends with null, and the caller frees it. */
+/* Returns the object's keys in order, as a null-terminated list that the caller frees. */
 static const char **sorted_keys(json_t *object) {
     const char **keys = must(calloc(json_object_size(object) + 1, sizeof *keys)), **end = keys,
                *key;
@@ -66,7 +67,7 @@ static size_t lines_that_ran(json_t *lines) {
     return ran;
 }
 
-/* It is rounded down, so that 100% means all. */
+/* The result is rounded down, so that 100% means that every line ran. */
 static double percentage(size_t ran, size_t total) {
     size_t thousandths = total ? ran * 1000 / total : 0;
     return (double)thousandths / 10;

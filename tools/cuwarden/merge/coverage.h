@@ -5,7 +5,7 @@
 #include "merge/formats/escape.h"
 #include "merge/run.h"
 
-/* Each takes a record of its own type. The first returns false if that is malformed. */
+/* These add a "lines" record and a "kernel" record. The first returns false if it is malformed. */
 bool coverage_add_lines(run_logs *run, const json_t *record);
 void coverage_add_kernel(run_logs *run, const json_t *record);
 

@@ -1,3 +1,4 @@
+/* Writes sizes, frames, processes and findings as text, for all report formats. */
 #include "merge/describe.h"
 #include "merge/place.h"
 #include "merge/record.h"
@@ -37,7 +38,7 @@ void describe_frame(FILE *out, escape_function *escape, const json_t *frame) {
     escape(out, cuw_short_name(record_text(frame, "function"), buffer));
     if (*record_text(frame, "function") && !*record_text(frame, "file") &&
         !*record_text(frame, "module") && !record_number(frame, "offset"))
-        return; /* a kernel that was built without lines */
+        return; /* The frame is a kernel that was built without line information. */
     fputs(*record_text(frame, "function") ? " " : "", out);
     if (*record_text(frame, "file")) {
         escape(out, place_file(frame));

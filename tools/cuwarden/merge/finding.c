@@ -1,9 +1,10 @@
+/* Merges equal findings from all logs, and visits them in the order of the report. */
 #include "merge/finding.h"
 #include "merge/record.h"
 #include <stdlib.h>
 #include <string.h>
 
-/* A severity that is not known must not pass. */
+/* An unknown severity counts as an error, so that it cannot let a run pass. */
 bool finding_is_error(const json_t *record) {
     return !record_is(record, "severity", "warning");
 }
@@ -19,7 +20,8 @@ static void add_frame(FILE *key, const json_t *frame) {
     fprintf(key, "+%.0f;", record_number(frame, has_source ? "line" : "offset"));
 }
 
-/* Messages hold addresses and sizes, which differ between processes, so they are no part of it. */
+/* Returns the key by which findings are merged: the kind and the stacks. The message is left out,
+ * because its addresses and sizes differ between processes. */
 static char *identify(json_t *record) {
     char *text = NULL;
     size_t size, i, frames = 0;
@@ -40,7 +42,7 @@ static char *identify(json_t *record) {
     return must(text);
 }
 
-/* An entry keeps its record as text, which takes a fraction of the memory. */
+/* An entry keeps its record as text, which takes far less memory than parsed JSON. */
 json_t *finding_merge(run_logs *run, json_t *record, const char *line, json_t *process) {
     json_t *entries = run->entries[!finding_is_error(record)];
     char *key = identify(record);
@@ -61,7 +63,7 @@ json_t *finding_merge(run_logs *run, json_t *record, const char *line, json_t *p
     return entry;
 }
 
-/* A stack without a note belongs under the message. */
+/* Lists the names of the notes and stacks. Stacks without a note come first, under the message. */
 static json_t *list_roles(json_t *record) {
     json_t *roles = must(json_array()), *notes = json_object_get(record, "notes"), *value;
     const char *role;

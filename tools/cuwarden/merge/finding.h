@@ -1,4 +1,4 @@
-/* One finding, however many processes had it. */
+/* A finding, merged over all the processes that reported it. */
 #ifndef CUWARDEN_MERGE_FINDING_H
 #define CUWARDEN_MERGE_FINDING_H
 
@@ -11,13 +11,13 @@ typedef struct {
 } leak_total;
 
 typedef struct {
-    json_t *record;    /* as the first process logged it */
-    json_t *processes; /* their start records */
-    json_t *roles;     /* the names of its notes and stacks, in the order of the text report */
+    json_t *record;    /* The record as the first process logged it. */
+    json_t *processes; /* The start record of each process that reported the finding. */
+    json_t *roles;     /* The names of its notes and stacks, in the order of the text report. */
     const char *kind;
     double count;
-    double leaked_bytes;     /* over all processes; 0 for any other kind */
-    const leak_total *total; /* set on the last leak visited, if there are several */
+    double leaked_bytes;     /* The sum over all processes; 0 unless the finding is a leak. */
+    const leak_total *total; /* Set on the last leak that is visited, if there are several. */
     bool error;
 } finding;
 
@@ -25,15 +25,15 @@ bool finding_is_error(const json_t *record);
 /* Counts one occurrence, and returns the run's entry for it. `line` is the record's text. */
 json_t *finding_merge(run_logs *run, json_t *record, const char *line, json_t *process);
 
-/* Visits up to `limit` findings: errors, then warnings. Among each, leaks come last, largest first,
- * and the others in the order of the logs. */
+/* Visits up to `limit` findings: errors, then warnings. Within each group, leaks come last, largest
+ * first, and the other findings keep the order of the logs. */
 typedef void finding_visitor(FILE *out, const finding *found, void *context);
 void finding_each(const run_logs *run, size_t limit, finding_visitor *visit, FILE *out,
                   void *context);
 
 const char *finding_note(const finding *found, const json_t *role);
 json_t *finding_stack(const finding *found, const json_t *role);
-/* The first stack that has frames, or null. */
+/* Returns the first stack that has frames, or null. */
 json_t *finding_first_stack(const finding *found);
 
 #endif

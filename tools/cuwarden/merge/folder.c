@@ -26,7 +26,7 @@ bool run_has_read(const run_logs *run, const char *path) {
     return !stat(path, &status) && json_object_get(run->files, identify(&status, identity));
 }
 
-/* Arguments may name a log twice. */
+/* Whether the file has not been read yet. The arguments may name a log twice. */
 static bool is_new(run_logs *run, const struct stat *status) {
     char identity[IDENTITY_BYTES];
     identify(status, identity);

@@ -1,3 +1,4 @@
+/* The descriptions of the kinds of finding, from report/kinds.def. */
 #include "merge/kinds.h"
 #include <string.h>
 

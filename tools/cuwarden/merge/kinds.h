@@ -2,14 +2,14 @@
 #ifndef CUWARDEN_MERGE_KINDS_H
 #define CUWARDEN_MERGE_KINDS_H
 
-/* Stands for a log that could not be read in full, where a format needs a kind for that. */
+/* A pseudo-kind for a log that could not be read in full, for formats that need a kind. */
 #define KIND_INCOMPLETE "incomplete"
 
 typedef struct {
     const char *name, *title, *meaning, *advice;
 } kind_description;
 
-/* Has a general text for a kind that only a newer cuwarden knows. */
+/* Returns a kind's description, or a generic one for a kind that this version does not know. */
 const kind_description *kind_describe(const char *name);
 
 #endif

@@ -1,3 +1,4 @@
+/* Works out the suppression rules that would accept a run. */
 #include "merge/needed.h"
 #include "merge/finding.h"
 #include "merge/place.h"
@@ -13,7 +14,7 @@ void needed_key(const cuw_rule *rule, char key[CUW_RULE_TEXT_BYTES]) {
     cuw_text text = cuw_text_over(key, CUW_RULE_TEXT_BYTES);
     unlimited.limit = !!rule->limit;
     cuw_rule_write(&text, &unlimited);
-    if (!rule->limit) /* the blanks of a pattern are part of it */
+    if (!rule->limit) /* A rule without a limit is a pattern, whose blanks matter. */
         return;
     char *end = key;
     for (const char *at = key; *at; at++)
@@ -22,7 +23,7 @@ void needed_key(const cuw_rule *rule, char key[CUW_RULE_TEXT_BYTES]) {
     *end = '\0';
 }
 
-/* Returns the rule's member of the set, which starts with a limit of 0. */
+/* Returns the rule's member of the set. A new member starts with a limit of 0. */
 static json_t *member_for(json_t *rules, const cuw_rule *rule, const char *message) {
     char key[CUW_RULE_TEXT_BYTES], line[CUW_RULE_TEXT_BYTES];
     needed_key(rule, key);
@@ -38,7 +39,8 @@ static json_t *member_for(json_t *rules, const cuw_rule *rule, const char *messa
     return member;
 }
 
-/* The rule of an error has no severity, as in the files of earlier releases. */
+/* The rule for a leak that is an error names no severity, to match the files of earlier
+ * releases. */
 static void add_leak(json_t *rules, const json_t *record) {
     cuw_call_path path = {0};
     size_t i;
@@ -74,7 +76,8 @@ static cuw_fault read_fault(const json_t *record) {
     return fault;
 }
 
-/* The member also holds each place that it has counted, so that none is counted twice. */
+/* The limit counts distinct places. The member records each place, so that none is counted
+ * twice. */
 static void add_fault(json_t *rules, const json_t *record, cuw_kind kind) {
     char signature[CUW_SIGNATURE_BYTES], counted[32];
     cuw_fault fault = read_fault(record);
@@ -98,7 +101,8 @@ void needed_add_finding(json_t *rules, const json_t *record) {
         add_fault(rules, record, kind);
 }
 
-/* In a pattern, a star stands for what the log could not hold, or a line cannot. */
+/* Copies a logged rule. Characters that the log replaced with U+FFFD, and control characters,
+ * become the wildcard *. */
 static void copy_rule(char *line, size_t size, const char *logged) {
     cuw_text text = cuw_text_over(line, size);
     for (const char *at = logged; *at; at++) {

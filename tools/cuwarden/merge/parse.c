@@ -15,12 +15,12 @@ typedef struct {
     run_logs *run;
     size_t line_number, bad_lines;
     json_t *process;
-    json_t *seen;   /* from a finding's id to its entry and its count in this log */
-    json_t *needed; /* the rules that accept this process */
+    json_t *seen;   /* Maps a finding's id to its merged entry and its count in this log. */
+    json_t *needed; /* The suppression rules that would accept this process. */
     FILE *profile;
     double peak;
-    bool ended, halted, owes_error, has_error, refused;
-    char fault[320]; /* the first thing wrong */
+    bool ended, halted, summary_counts_errors, has_error, refused;
+    char fault[320]; /* The first problem that was found in the log. */
 } reader;
 
 static void complain(reader *log, const char *what, const char *detail) {
@@ -114,7 +114,7 @@ static void read_record(reader *log, json_t *record, const char *line) {
         log->ended = true;
         log->halted = record_number(record, "halted") > 0;
         unchecked_add_summary(log->run, record);
-        log->owes_error = record_number(record, "errors") > 0;
+        log->summary_counts_errors = record_number(record, "errors") > 0;
         raise_peak(log, record_number(record, "peak_device_bytes"));
     }
 }
@@ -123,15 +123,15 @@ static bool begins(const char *text, const char *prefix) {
     return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* Profile records are most of a log, and only a few processes' are shown, so those that the library
- * wrote whole are not parsed here. */
+/* Memory and holder records make up most of a log, but are shown for only a few processes. So a
+ * complete line of either type is kept as text, and is not parsed here. */
 static void read_line(reader *log, const char *line, size_t length, bool whole) {
     size_t skipped = begins(line, "\xef\xbb\xbf") ? 3 : 0;
     skipped += strspn(line + skipped, " \t\r");
     line += skipped, length -= skipped;
     if (!length)
         return;
-    /* Lines are kept as strings, and jansson passes over a NUL that follows a number. */
+    /* Reject a NUL here: lines are kept as C strings, and jansson ignores a NUL after a number. */
     if (strlen(line) != length) {
         complain(log, "not a JSON object: ", "it holds a NUL byte");
         return;
@@ -185,7 +185,7 @@ void run_read_log(run_logs *run, FILE *file, const char *path) {
         run_add_gap(run, path, "cut off before its summary; the process was killed or still runs");
     else if (log.halted)
         run_add_gap(run, path, "the process was halted, so its leaks were not checked");
-    else if (log.owes_error && !log.has_error)
+    else if (log.summary_counts_errors && !log.has_error)
         run_add_gap(run, path, "its summary counts errors that it does not hold");
     fclose(log.profile);
     unchecked_add_start(run, log.process);

@@ -1,3 +1,4 @@
+/* Ranks the frames of a finding, to choose the file and line at which it is shown. */
 #include "merge/place.h"
 #include "merge/record.h"
 #include "report/prose/call_path.h"
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* From the worst frame to show a finding at, to the best. */
+/* How good a frame is as the location of a finding, from worst to best. */
 typedef enum { SYSTEM_CODE, NO_SOURCE, SOURCE_ELSEWHERE, SOURCE_IN_PROJECT } frame_class;
 
 const char *place_path(const char *path) {
@@ -28,7 +29,8 @@ const char *place_file(const json_t *frame) {
     return place_path(is_elsewhere && realpath(path, found) ? found : plain.file);
 }
 
-/* Logs mark the frames of libraries. In older logs the module's file name has to tell. */
+/* A log marks the frames of libraries. Older logs do not, so the module's file name is checked
+ * too. */
 cuw_frame place_read_frame(const json_t *frame) {
     const char *module = record_text(frame, "module");
     double line = record_number(frame, "line"), offset = record_number(frame, "offset");
@@ -85,7 +87,8 @@ place place_of_frame(const json_t *frame) {
                            : (place){frame, place_path(record_text(frame, "module")), 0};
 }
 
-/* All leaks may come through one allocation wrapper, and GitHub would take them for one alert. */
+/* Skips allocation wrappers. All leaks may come through one, and GitHub would then merge them into
+ * one alert. */
 static json_t *past_wrappers(const json_t *stack, json_t *innermost) {
     size_t i;
     json_t *frame;

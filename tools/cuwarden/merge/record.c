@@ -1,10 +1,11 @@
+/* Helpers for reading and building JSON with jansson. */
 #include "merge/record.h"
 #include "../command.h"
 #include "base/text/text.h"
 #include <stdlib.h>
 #include <string.h>
 
-/* Sizes go up to 2^64, which jansson's integers do not. */
+/* Integers are parsed as reals, because sizes go up to 2^64 and jansson's integers do not. */
 json_t *record_parse(const char *line, size_t length, json_error_t *error) {
     return json_loadb(line, length, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, error);
 }

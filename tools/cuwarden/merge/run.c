@@ -1,3 +1,4 @@
+/* Creates and destroys the merged state of a run, and gives its totals and verdict. */
 #include "merge/run.h"
 #include "merge/formats/escape.h"
 #include "merge/record.h"

@@ -1,4 +1,4 @@
-/* A run: what the logs of its processes say, merged. */
+/* The merged contents of the logs of all processes in a run. */
 #ifndef CUWARDEN_MERGE_RUN_H
 #define CUWARDEN_MERGE_RUN_H
 
@@ -10,25 +10,26 @@ enum { RUN_MAX_LINE = 1 << 20, RUN_PROFILES = 5 };
 
 /* The memory and holder records of one process, kept as lines until a page needs them. */
 typedef struct {
-    json_t *process; /* its start record, or null in an unused profile */
+    json_t *process; /* The process's start record, or null in an unused profile. */
     double peak;
     char *lines;
 } run_profile;
 
 typedef struct {
-    json_t *entries[2];       /* errors, then warnings, by identity; see finding.h */
-    json_t *rules;            /* from each suppression to how often it was used */
-    json_t *needed;           /* the rules that accept the run; see needed.h */
-    json_t *suppression_file; /* the path of the one that the run used, or null */
-    char *old_suppressions;   /* the contents of the file that a new one is an edit of, or null */
-    json_t *gaps;             /* a path and a reason for whatever could not be read in full */
-    json_t *unchecked;        /* from the key of what was not checked to its count */
-    size_t on_cpu;            /* processes whose kernels ran there */
-    json_t *files;            /* the identities of those read, as keys */
-    json_t *lines;            /* from each source file of kernels to the counts of its lines */
-    json_t *kernels;          /* the merged records of the kernels that --coverage has listed */
+    /* The errors and the warnings, each keyed by kind and stacks; see finding.c. */
+    json_t *entries[2];
+    json_t *rules;            /* Maps each suppression rule to how often it was used. */
+    json_t *needed;           /* The suppression rules that would accept the run; see needed.h. */
+    json_t *suppression_file; /* The path of the suppression file that the run used, or null. */
+    char *old_suppressions;   /* The contents of the suppression file to be updated, or null. */
+    json_t *gaps; /* A path and a reason for each log or folder that could not be read in full. */
+    json_t *unchecked; /* Maps each kind of work that was not checked to its count. */
+    size_t on_cpu;     /* The number of processes whose kernels ran on the CPU. */
+    json_t *files;     /* The device and inode of each log that was read, as keys. */
+    json_t *lines;     /* Maps each source file of kernels to the counts of its lines. */
+    json_t *kernels;   /* The merged records of the kernels that --coverage has listed. */
     size_t logs;
-    run_profile profiles[RUN_PROFILES]; /* highest peak first */
+    run_profile profiles[RUN_PROFILES]; /* Sorted with the highest peak first. */
 } run_logs;
 
 run_logs run_create(void);
@@ -41,13 +42,13 @@ void run_read_log(run_logs *run, FILE *file, const char *path);
 bool run_has_read(const run_logs *run, const char *path);
 
 void run_add_gap(run_logs *run, const char *path, const char *format, ...) CUW_PRINTF(3, 4);
-/* Takes over the lines. */
+/* Keeps the profile if its peak is among the highest. Takes ownership of its lines. */
 void run_add_profile(run_logs *run, run_profile profile);
 
 size_t run_errors(const run_logs *run);
 size_t run_warnings(const run_logs *run);
 size_t run_gaps(const run_logs *run);
-/* "passed", "failed" or "incomplete". */
+/* Returns "passed", "failed" or "incomplete". */
 const char *run_verdict(const run_logs *run);
 void run_write_totals(FILE *out, const run_logs *run);
 

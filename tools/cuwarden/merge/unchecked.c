@@ -1,9 +1,10 @@
+/* Adds up and describes the work that a run could not check. */
 #include "merge/unchecked.h"
 #include "merge/record.h"
 #include "report/summary.h"
 #include <inttypes.h>
 
-/* In run->unchecked, beside the keys of the counters. */
+/* Two more keys of run->unchecked, in addition to the keys of the counters. */
 static const char without_kernels[] = "processes_without_kernels";
 static const char unchecked_calls[] = "unchecked_calls";
 

@@ -6,8 +6,8 @@
 
 void unchecked_add_start(run_logs *run, const json_t *record);
 void unchecked_add_summary(run_logs *run, const json_t *record);
-/* One line of our own words after `prefix`, with no line end; nothing if all was checked on a GPU.
- */
+/* Writes `prefix` and one line, with no line end. The line holds no text from the logs, so it needs
+ * no escaping. Writes nothing if everything was checked on a GPU. */
 void unchecked_write(FILE *out, const run_logs *run, const char *prefix);
 
 #endif

@@ -1,3 +1,4 @@
+/* Escapes text from logs for terminals, XML, HTML and JSON. */
 #include "merge/formats/escape.h"
 #include "base/text/text.h"
 #include "merge/record.h"
@@ -21,7 +22,7 @@ void escape_markup(FILE *out, const char *text) {
     char *safe = printable(text);
     for (const char *at = safe; *at; at++) {
         if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3)) {
-            fputs("&#xfffd;", out); /* XML has no U+FFFE or U+FFFF */
+            fputs("&#xfffd;", out); /* XML does not allow U+FFFE or U+FFFF. */
             at += 2;
         } else if (strchr("<>&\"", *at)) {
             fprintf(out, "&#%d;", *at);

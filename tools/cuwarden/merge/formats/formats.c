@@ -1,3 +1,4 @@
+/* The table of report formats. */
 #include "merge/formats/formats.h"
 
 const report_format report_formats[] = {

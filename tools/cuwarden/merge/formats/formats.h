@@ -1,4 +1,4 @@
-/* The forms in which a run can be written. */
+/* The formats in which a report can be written. */
 #ifndef CUWARDEN_MERGE_FORMATS_FORMATS_H
 #define CUWARDEN_MERGE_FORMATS_FORMATS_H
 
@@ -13,7 +13,7 @@ typedef struct {
     format_function *write;
 } report_format;
 
-/* The first is the default, and the last has no name. */
+/* The first format is the default. An entry with a null name ends the list. */
 extern const report_format report_formats[];
 
 #endif

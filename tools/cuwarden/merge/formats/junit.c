@@ -1,10 +1,11 @@
-/* A run as JUnit XML: a case for each finding, and one that says whether the logs are complete. */
+/* Writes a run as JUnit XML, with a test case for each finding and one for whether the logs are
+ * complete. */
 #include "merge/describe.h"
 #include "merge/formats/formats.h"
 #include "merge/place.h"
 #include "merge/record.h"
 
-/* CI services fold cases of one name into one, so a name that recurs is numbered. */
+/* CI services merge test cases that have the same name, so a name that recurs is numbered. */
 static void write_name(FILE *out, const finding *found, json_t *names) {
     const json_t *frame = place_of_finding(found).frame;
     json_t *name = must(json_sprintf("%s %s:%.0f", found->kind, record_text(frame, "function"),
@@ -21,7 +22,7 @@ static void write_name(FILE *out, const finding *found, json_t *names) {
         fprintf(out, " (%.0f)", number);
 }
 
-/* Up to the quote that opens the name. */
+/* Writes a <testcase> tag, up to the opening quote of its name. */
 static void begin_case(FILE *out, place where) {
     fputs("<testcase classname=\"cuwarden\"", out);
     if (*where.path) {

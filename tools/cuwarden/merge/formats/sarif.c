@@ -1,4 +1,4 @@
-/* A run as SARIF 2.1.0, written a result at a time. */
+/* Writes a run as SARIF 2.1.0, one result at a time. */
 #include "merge/formats/sarif.h"
 #include "merge/formats/escape.h"
 #include "merge/formats/formats.h"
@@ -9,14 +9,14 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Takes over the value. */
+/* Writes the prefix and the value, and releases the value. */
 static void write_value(FILE *out, const char *prefix, json_t *value) {
     fputs(prefix, out);
     json_dumpf(must(value), out, JSON_COMPACT);
     json_decref(value);
 }
 
-/* `kinds` collects those that were used, as keys. */
+/* Adds the kind as a key to `kinds`, so that its rule can be written later. */
 static void write_result(FILE *out, json_t *kinds, const char *kind, bool error, json_t *result) {
     put(result, "ruleId", escape_json(kind));
     put(result, "level", json_string(error ? "error" : "warning"));

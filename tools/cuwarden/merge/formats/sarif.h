@@ -7,11 +7,11 @@
 /* The symbol for the folder that relative URIs start from. */
 #define SARIF_ROOT "%SRCROOT%"
 
-/* A file: URI for an absolute path, and a relative reference for any other. */
+/* Returns a file: URI for an absolute path, and a relative reference for any other. */
 json_t *sarif_uri(const char *path);
-/* A message object that shows the text literally. */
+/* Returns a message object that shows the text literally. */
 json_t *sarif_message(const char *text);
-/* A result's message, locations and code flows. */
+/* These return a result object, still without its rule id and level. */
 json_t *sarif_result_of_finding(const finding *found);
 json_t *sarif_result_of_gap(const json_t *gap);
 

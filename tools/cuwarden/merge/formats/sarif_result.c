@@ -1,4 +1,4 @@
-/* One SARIF result, in the members that GitHub's code scanning reads. */
+/* Builds one SARIF result, with the members that GitHub's code scanning reads. */
 #include "merge/describe.h"
 #include "merge/formats/sarif.h"
 #include "merge/place.h"
@@ -73,7 +73,7 @@ static void write_link(FILE *out, const json_t *frame, const char *title, json_t
     fprintf(out, "](%zu)", json_array_size(related));
 }
 
-/* A line for a note and its stack, unless it would only repeat the result's own location. */
+/* Writes a line for a note and its stack, unless it would only repeat the result's own location. */
 static void write_note(FILE *out, const finding *found, const json_t *role, json_t *related) {
     const json_t *frame = place_in_stack(finding_stack(found, role));
     place own = place_of_finding(found);
@@ -88,7 +88,7 @@ static void write_note(FILE *out, const finding *found, const json_t *role, json
         describe_frame(out, escape_message, frame);
 }
 
-/* The first sentence is the alert's title. */
+/* GitHub uses the message's first sentence as the alert's title. */
 static json_t *message_of(const finding *found, json_t *related) {
     const char *summary = record_text(found->record, "message");
     string_stream message;
@@ -109,8 +109,8 @@ static json_t *message_of(const finding *found, json_t *related) {
     return end_message(&message);
 }
 
-/* The user's frames in the order of the calls. GitHub does not show a flow's own message, so the
- * step that stands for the stack has the title too. */
+/* Returns the user's frames, outermost first. GitHub does not show a code flow's own message, so
+ * the frame that place_in_stack picks carries the title too. */
 static json_t *steps_of(const json_t *stack, const char *title) {
     json_t *steps = must(json_array());
     const json_t *titled = place_in_stack(stack);

@@ -1,5 +1,5 @@
-/* A suppression file that accepts a run's findings. It is an edit of the run's old file, if there
- * is one: comments and rules stay where they are, and new rules come last. */
+/* Writes a suppression file that accepts a run's findings. If there is an old file, the result is
+ * an edit of it: comments and rules stay where they are, and new rules come last. */
 #include "merge/formats/escape.h"
 #include "merge/formats/formats.h"
 #include "merge/needed.h"
@@ -12,8 +12,9 @@
 
 typedef struct {
     FILE *out;
-    json_t *unwritten;       /* the needed rules that the file does not have yet */
-    const char *our_comment; /* on the previous line, and not written yet; or null */
+    json_t *unwritten; /* The needed rules that have not been written yet. */
+    /* Our comment from the previous line, if not written yet; else null. */
+    const char *our_comment;
 } editor;
 
 static void write_held_comment(editor *file) {

@@ -1,4 +1,4 @@
-/* A run as text for a terminal. */
+/* Writes a run as text for a terminal. */
 #include "merge/coverage.h"
 #include "merge/describe.h"
 #include "merge/formats/formats.h"

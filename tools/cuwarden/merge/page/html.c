@@ -1,4 +1,4 @@
-/* A run as one page that needs no script and no other file. */
+/* Writes a run as one HTML page that needs no script and no other file. */
 #include "merge/coverage.h"
 #include "merge/describe.h"
 #include "merge/formats/formats.h"

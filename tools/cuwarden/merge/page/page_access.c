@@ -8,12 +8,12 @@
 #include "merge/page/page.h"
 #include "merge/record.h"
 
-/* In percent of the block's width. They keep one byte visible, and the block legible beside a far
- * or huge access. */
+/* The limits on a column's width, in percent of the block's width. They keep a one-byte column
+ * visible, and the block legible beside a distant or huge access. */
 enum { NARROWEST_COLUMN = 2, WIDEST_COLUMN = 100 };
 
 typedef struct {
-    double start, end; /* offsets in the block */
+    double start, end; /* Byte offsets from the start of the block. */
 } range;
 
 static double clamp(double value, double least, double most) {

@@ -6,7 +6,7 @@
 
 enum { COLUMNS = 420, HEIGHT = 200, MAX_STEPS = 5 };
 
-/* It runs from 0 to `steps` times `step` of its unit. */
+/* An axis runs from 0 to steps * step, in its unit. */
 typedef struct {
     unit unit;
     double step;
@@ -29,7 +29,8 @@ static unit unit_of_time(double seconds) {
                              : (unit){"µs", 1e-6};
 }
 
-/* The step is 1, 2 or 5 times a power of ten. `most` is at least one unit. */
+/* Returns an axis that reaches `most`, which is at least one unit. The step is 1, 2 or 5 times a
+ * power of ten. */
 static axis axis_up_to(double most, unit in) {
     axis made = {in, 0.2, 1};
     for (int i = 0; made.step * MAX_STEPS * in.size < most; i++)
@@ -39,7 +40,7 @@ static axis axis_up_to(double most, unit in) {
     return made;
 }
 
-/* From 0 to 1. */
+/* Returns the value's position along the axis, from 0 to 1. */
 static double position(const axis *on, double value) {
     return value / (on->steps * on->step * on->unit.size);
 }
@@ -83,7 +84,8 @@ static void write_axes(FILE *out, const axis *time, const axis *memory) {
 }
 
 void page_write_chart(FILE *out, json_t *const samples[RUN_PROFILES]) {
-    double end = 1e-6, top = MAX_STEPS; /* so that no step is less than a byte */
+    /* The minimum for `top` keeps each step at least one byte. */
+    double end = 1e-6, top = MAX_STEPS;
     size_t count = 0;
     for (int i = 0; i < RUN_PROFILES; i++) {
         end = largest(samples[i], "time", end);

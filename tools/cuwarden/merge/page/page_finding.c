@@ -18,7 +18,7 @@ static void write_paragraph(FILE *out, const char *prefix, const char *text) {
     fputs("</p>\n", out);
 }
 
-/* What a folded card shows. */
+/* Writes the part of the card that shows while it is collapsed. */
 static void write_summary(FILE *out, const finding *found) {
     place where = place_of_finding(found);
     source_excerpt excerpt;
@@ -42,8 +42,8 @@ static void write_summary(FILE *out, const finding *found) {
     fputs("</summary>\n", out);
 }
 
-/* A stack has a side only if its counterpart is there too: a lone "device" stack of a stream race
- * may belong to either access. */
+/* Tells which of a race's two accesses a stack belongs to. That is known only if the other access
+ * has a stack too: a lone "device" stack of a stream race may belong to either. */
 static race_side side_of(const finding *found, const char *role) {
     static const char *const pairs[][2] = {{"fault", "earlier"}, {"device", "other"}};
     const json_t *stacks = json_object_get(found->record, "stacks");

@@ -1,4 +1,5 @@
-/* Device memory in the HTML page: a chart for the processes with the highest peaks, and holders. */
+/* Device memory in the HTML page: a chart for the processes with the highest peaks, and tables of
+ * the call sites that held the memory. */
 #include "merge/describe.h"
 #include "merge/page/page.h"
 #include "merge/place.h"
@@ -58,7 +59,7 @@ static void write_holder(FILE *out, const json_t *holder) {
     fputs("</td></tr>\n", out);
 }
 
-/* Of several lists for one reason, the last is shown. */
+/* If the log has several lists of holders for one reason, only the last is shown. */
 static void write_holders(FILE *out, const run_profile *profile, const json_t *holders,
                           const char *reason, const char *when) {
     double time = 0;

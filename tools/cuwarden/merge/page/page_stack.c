@@ -22,7 +22,8 @@ static bool write_source(FILE *out, const json_t *frame, int context) {
     return true;
 }
 
-/* The frame that stands for the stack gets the lines around it, and its caller just its own. */
+/* The frame that place_in_stack picks is quoted with the lines around it. Its caller is quoted with
+ * one line. */
 void page_write_stack(FILE *out, const json_t *stack) {
     size_t count = json_array_size(stack);
     const json_t *chosen = place_in_stack(stack);

@@ -1,3 +1,4 @@
+/* Reads excerpts of source files for the HTML page. */
 #include "merge/page/source.h"
 #include "base/base.h"
 #include <stdio.h>
@@ -22,7 +23,7 @@ static FILE *open_source(const char *path) {
     return file;
 }
 
-/* Ends a line that is one byte too long before its last, perhaps partial, UTF-8 character. */
+/* Shortens a line that is too long and adds "...", without cutting inside a UTF-8 character. */
 static void cut(char *line) {
     size_t end = SOURCE_MAX_BYTES;
     while (end > SOURCE_MAX_BYTES - 3 && (line[end] & 0xc0) == 0x80)
