@@ -1,4 +1,4 @@
-/* The checkers' handlers of events. A checker never calls another. */
+/* The event handlers of the checkers. A checker never calls another checker. */
 #ifndef CUW_CHECKERS_CHECKERS_H
 #define CUW_CHECKERS_CHECKERS_H
 

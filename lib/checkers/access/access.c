@@ -1,4 +1,5 @@
-/* When kernels' faults are read, and what is said of the kernels that were not checked. */
+/* The access checker's event handler. It decides when kernels' faults are collected, and reports
+ * the kernels that ran unchecked. */
 #include "checkers/access/access.h"
 #include "base/kernel_mode.h"
 #include "base/locks.h"

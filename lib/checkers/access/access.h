@@ -1,4 +1,4 @@
-/* What `--exact` has covered. */
+/* Counts which kernels `--exact` has checked. */
 #ifndef CUW_CHECKERS_ACCESS_ACCESS_H
 #define CUW_CHECKERS_ACCESS_ACCESS_H
 
@@ -7,7 +7,8 @@
 
 /* Counts the kernel as checked or not, the first time that it is launched. */
 void cuw_access_count(cuw_call *call, const cuw_kernel *kernel);
-/* At exit, tells how to get the unchecked ones checked. It is an error if there are no others. */
+/* At exit, explains how to get the unchecked kernels checked. If no kernel at all was checked, that
+ * is a finding. */
 void cuw_access_conclude(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Allocates and updates the device memory that instrumented kernels use in each context. */
 #include "checkers/access/device_state.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -76,7 +77,7 @@ void cuw_device_state_record_heap(cuw_device_state *state) {
 }
 
 bool cuw_device_state_heap_spans(const cuw_device_state *state, uintptr_t address) {
-    uint64_t ends[2]; /* as cuw_heap_map begins */
+    uint64_t ends[2]; /* The first two members of cuw_heap_map. */
     return state->heap_map == CUW_HEAP_MAP_IN_USE &&
            !cuw_device->guard->copy_now(state->context, ends, state->heap, sizeof ends) &&
            address >= ~ends[0] && address < ends[1];
@@ -92,7 +93,7 @@ void cuw_device_state_distrust_heaps(void) {
         }
 }
 
-/* The stream's own, or else one that no work needs any more, or else a new one. */
+/* Prefers the stream's own table, then a table that no work needs any more, and then a new one. */
 cuw_stream_table *cuw_device_state_table(cuw_device_state *state, cuw_stream handle) {
     uint64_t stream = cuw_device->guard->stream_id(handle);
     cuw_stream_table *found;
@@ -116,7 +117,7 @@ bool cuw_device_state_upload(const cuw_device_state *state, cuw_stream stream, v
                     : cuw_device->guard->copy_now(state->context, to, from, bytes));
 }
 
-/* A table that is outgrown is not freed, since that would wait for the device. */
+/* The memory of an outgrown table is not freed, since freeing would wait for the device. */
 bool cuw_device_state_send(cuw_device_state *state, cuw_stream_table *own, cuw_stream stream,
                            const cuw_table *table) {
     if (own->version == table->version)

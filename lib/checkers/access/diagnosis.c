@@ -7,7 +7,7 @@
 #include "core/late.h"
 #include "stack/symbols.h"
 
-/* The block at or next to an address, in the state that it had at the launch. */
+/* Finds the block at or next to an address, in the state that it had at the launch. */
 static bool block_near(const cuw_read_fault *read, uintptr_t address, cuw_block *block) {
     if (!address || !cuw_blocks_innermost(address, block))
         return false;
@@ -19,8 +19,8 @@ static bool block_near(const cuw_read_fault *read, uintptr_t address, cuw_block 
     return block->origin != CUW_ORIGIN_INTERNAL;
 }
 
-/* The block that the pointer came from. Where that is in doubt, the one that the access only just
- * misses. */
+/* Finds the block that the pointer came from. If that is in doubt, chooses the block that the
+ * access only just misses. */
 static bool find_owner(const cuw_read_fault *read, cuw_block *owner) {
     const cuw_device_fault *fault = &read->fault;
     cuw_block near;
@@ -37,7 +37,8 @@ static bool find_owner(const cuw_read_fault *read, cuw_block *owner) {
     return true;
 }
 
-/* False if nothing is known to be wrong. */
+/* Judges an access to memory that is in no live block. Returns false if nothing is known to be
+ * wrong. */
 static bool judge_unknown(const cuw_read_fault *read, cuw_report *report, cuw_block *block) {
     uintptr_t address = read->fault.address;
     if (block_near(read, address, block) && block->state != CUW_BLOCK_LIVE &&

@@ -1,3 +1,4 @@
+/* Reports divergent barriers and warp operations, once for each source line of a launch. */
 #include "checkers/access/divergence.h"
 #include "base/locks.h"
 #include "base/text/names.h"
@@ -19,8 +20,8 @@ static cuw_access_facts facts_of(const cuw_thread_place *place, const cuw_kernel
                               {place->block[0], place->block[1], place->block[2]}};
 }
 
-/* Threads that have once met at different barriers stay out of step, so only a block's first such
- * meeting says anything. The launch's first stands for those of the other blocks. */
+/* Threads that have once met at different barriers stay out of step, so only a block's first
+ * mismatch is informative. It is reported only once in a launch, and not for every block. */
 void cuw_divergence_report(cuw_divergences *reported, const cuw_checked_launch *launch,
                            const cuw_thread_place *place, const cuw_thread_place *other,
                            const char *words) {

@@ -5,14 +5,14 @@
 #include "checkers/access/launches.h"
 #include "ptx/execute/execute.h"
 
-/* The lines that one launch has reported. It starts as zero. */
+/* The source lines that one launch has reported. The struct must start as zero. */
 typedef struct {
     size_t count;
     cuw_code_place places[16];
 } cuw_divergences;
 
-/* Makes a late finding at once, so that it comes before the races that it may cause. The other
- * arguments are those of the observer's `diverged`. */
+/* Queues a late finding at once, so that it comes before the races that the divergence may cause.
+ * The last three arguments are those of cuw_observer's `diverged`. */
 void cuw_divergence_report(cuw_divergences *reported, const cuw_checked_launch *launch,
                            const cuw_thread_place *place, const cuw_thread_place *other,
                            const char *words);

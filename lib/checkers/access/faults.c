@@ -1,3 +1,5 @@
+/* Reads the fault logs of instrumented kernels, merges repeated faults, and passes them on for
+ * diagnosis in program order. */
 #include "checkers/access/faults.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
@@ -12,7 +14,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-static cuw_read_fault *unreported; /* under CUW_LOCK_ACCESS */
+static cuw_read_fault *unreported; /* Protected by CUW_LOCK_ACCESS. */
 
 static bool has_ended(const cuw_checked_launch *launch) {
     if (!launch->kernel ||
@@ -37,7 +39,7 @@ static cuw_checked_launch launch_of(const cuw_device_state *state, uint64_t key)
     return launch;
 }
 
-/* Whether the launch also used the pointer within the bounds that it was given. */
+/* Tells whether the launch also used the pointer within the bounds that it was given. */
 static bool is_witnessed(const cuw_device_state *state, const cuw_read_fault *read) {
     const cuw_checked_launch *launch = &read->launch;
     const uint64_t *from =
@@ -48,8 +50,8 @@ static bool is_witnessed(const cuw_device_state *state, const cuw_read_fault *re
            witness >> 32 == launch->number && witness >> read->site->pointer & 1;
 }
 
-/* A shifted pointer belongs to the block in which all its accesses fall. Returns whether this one
- * falls in a second block. */
+/* A shifted pointer lies outside the block that it is used for. That is allowed as long as all its
+ * accesses fall in one block. Returns whether this access falls in a second block. */
 static bool strays(cuw_read_fault *read, const cuw_read_fault *earlier) {
     const cuw_device_fault *fault = &read->fault;
     if (read->home && read->home != fault->size && read->is_witnessed)
@@ -64,7 +66,8 @@ static bool strays(cuw_read_fault *read, const cuw_read_fault *earlier) {
     return false;
 }
 
-/* Unrolled and inlined code has many sites for one line. */
+/* Adds the fault's count to an equal fault at the same source line, and returns whether there was
+ * one. Unrolled and inlined code has many sites for one line. */
 static bool merge(cuw_read_fault *into, const cuw_read_fault *read) {
     for (; into && read->fault.type < CUW_FAULT_SHIFTED; into = into->next)
         if (into->site && into->frames == read->frames && into->launch.id == read->launch.id &&
@@ -92,8 +95,7 @@ void cuw_faults_add(cuw_read_fault *read, const cuw_table *table) {
     LL_PREPEND(unreported, kept);
 }
 
-/* Decodes the cuw_given_variable that the kernel has put into the upper half of the fault's size.
- */
+/* Decodes the cuw_given_variable that the kernel put into the upper half of the fault's size. */
 static void read_given_variable(cuw_read_fault *read, const cuw_ptx_module *module) {
     cuw_device_fault *fault = &read->fault;
     cuw_given_variable given = (cuw_given_variable)(fault->size >> 32);
@@ -112,15 +114,16 @@ static void read_given_variable(cuw_read_fault *read, const cuw_ptx_module *modu
         read->variable = module->symbols[given - 1];
 }
 
-/* Once a NaN has spread, every launch stores it again. So its site keeps its counter, which stops
- * the kernels from recording it. Bad accesses need most of the counters, though. */
+/* Once a NaN has spread, every launch stores it again. So such a site keeps its counter, which
+ * stops kernels from recording it again. At most a quarter of the counters are kept in this way,
+ * because bad accesses need the rest. */
 static bool keeps_counter(cuw_device_state *state, const cuw_device_fault *fault) {
     bool keeps = fault->site & CUW_SITE_VALUE && state->value_slots < CUW_FAULT_SLOTS / 4;
     state->value_slots += keeps;
     return keeps;
 }
 
-/* Also frees the slot. */
+/* Reads the fault in one slot of the log, and frees the slot. */
 static void read_slot(cuw_device_state *state, size_t slot, const cuw_checked_launch *launch) {
     cuw_read_fault read = {.fault = state->log->faults[slot], .launch = *launch};
     cuw_fault_counter *counter = &state->data->counters[slot], counted = {0};

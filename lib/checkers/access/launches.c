@@ -1,3 +1,4 @@
+/* Fills in the extra parameter of each instrumented launch, and keeps graphs' bounds up to date. */
 #include "checkers/access/launches.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -9,14 +10,14 @@
 
 #define EVERYTHING ((uint64_t)1 << 62)
 
-/* The kernels of graphs that have a block's bounds among their parameters. */
+/* The set of graph kernel nodes whose parameters hold the bounds of the block at `base`. */
 typedef struct {
     uintptr_t base;
     UT_hash_handle hh;
     uint8_t bits[CUW_RECORDED_LAUNCHES / 8];
 } dependants;
 
-/* Under CUW_LOCK_ACCESS. The second of each pair is for graphs. */
+/* Protected by CUW_LOCK_ACCESS. In `records` and `newest`, index 1 is for the nodes of graphs. */
 static cuw_checked_launch records[2][CUW_RECORDED_LAUNCHES];
 static uint32_t newest[2];
 static dependants *by_block;
@@ -35,7 +36,7 @@ uint32_t cuw_launches_age(const cuw_checked_launch *launch) {
     return newest[launch->id >= CUW_IN_GRAPH] - launch->number;
 }
 
-/* False if memory has run out. */
+/* Notes that graph node `id` holds the block's bounds. Returns false if memory has run out. */
 static bool depend_on(uintptr_t base, uint32_t id) {
     dependants *found;
     HASH_FIND(hh, by_block, &base, sizeof base, found);
@@ -65,7 +66,8 @@ void cuw_launches_block_freed(const cuw_block *block) {
     cuw_heap_free(found);
 }
 
-/* Memory that we did not see allocated. A graph's own has addresses before CUDA tells of it. */
+/* Tells whether the pointer leads to CUDA memory that we did not see allocated. A graph's own
+ * allocations have addresses before CUDA reports them as device memory. */
 static bool is_foreign(uintptr_t pointer, bool in_graph) {
     cuw_attributes attributes;
     cuw_block freed;
@@ -94,8 +96,8 @@ static void set_bounds(const cuw_device_state *state, const cuw_table *table,
         uintptr_t pointer;
         memcpy(&pointer, (const char *)values[word->parameter] + word->offset, sizeof pointer);
         cuw_bounds bounds = bounds_of(table, pointer, word->narrowest, id);
-        /* The host does not know the heap's blocks. Empty bounds make the kernel look each access
-         * up. */
+        /* The host does not know the blocks of the device's heap. Empty bounds make the kernel look
+         * up each access. */
         if (kernel->heap_use && bounds.limit && !cuw_table_home(table, pointer) &&
             cuw_device_state_heap_spans(state, pointer))
             bounds = (cuw_bounds){0};
@@ -125,7 +127,8 @@ static cuw_checked_launch *add_record(const cuw_kernel *kernel, const cuw_stack 
     return record_of(id);
 }
 
-/* A graph may also be launched from the device, which we do not see. */
+/* Gives graphs an empty table to start with, because a graph may also be launched from the device,
+ * where we do not see it. */
 static bool open_for_graphs(cuw_device_state *state) {
     static const cuw_table_entry nothing[] = {{0}, {UINT64_MAX}};
     const cuw_guard_table *guard = cuw_device->guard;
@@ -176,7 +179,7 @@ cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kerne
     return prepared;
 }
 
-/* Whether a graph may still be running in any stream but that of `except`. */
+/* Tells whether a graph may still be running in any stream but that of `except`. */
 static bool graphs_run(const cuw_device_state *state, const cuw_stream_table *except) {
     bool any = false;
     cuw_lock(CUW_LOCK_ORDER);
@@ -186,9 +189,9 @@ static bool graphs_run(const cuw_device_state *state, const cuw_stream_table *ex
     return any;
 }
 
-/* Graphs share one table, since a node's parameters are fixed. It cannot be right for two streams
- * that need different ones, so its checks are then off until no graph runs. Returns whether they
- * are on. */
+/* Brings the graphs' table up to date, and returns whether their checks can be on. All graphs share
+ * one table, since a node's parameters are fixed. If two streams would need different versions, the
+ * checks are off until no graph is running. */
 static bool update_graphs(cuw_device_state *state, const cuw_stream_table *own, cuw_stream stream,
                           const cuw_table *table) {
     __auto_type graphs = &state->graphs;

@@ -1,3 +1,7 @@
+/* Checks the bounds of each access that the executor asks about, and collects the faults.
+ *
+ * For a valid access, the observer returns a window: a range of addresses and pointers for which
+ * the same answer holds. The executor caches the window, and asks again only outside it. */
 #include "checkers/access/observer.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -24,18 +28,19 @@ typedef struct noted_fault {
 enum { ARGUMENT_WORDS = CUW_MAX_PARAMETER_BYTES / 8 + 1 };
 
 typedef struct {
-    cuw_observer observer; /* first, so that its address is ours */
+    cuw_observer observer; /* Must be first, because callbacks cast its address to this struct. */
     cuw_checked_launch launch;
     int device;
-    cuw_memory_view *view; /* or null */
+    cuw_memory_view *view; /* Null unless the launch is a replay. */
     cuw_snapshot *snapshot;
-    const cuw_table *_Atomic blocks; /* It is null until the kernel first uses global memory. */
-    noted_fault *faults;             /* belongs to the worker whose turn it is */
+    const cuw_table *_Atomic blocks; /* Null until the kernel first uses global memory. */
+    noted_fault *faults;             /* Only the worker whose turn it is may use this list. */
     uint64_t fault_count;
     cuw_divergences divergences;
-    _Atomic uint64_t
-        witnessed[ARGUMENT_WORDS / 64]; /* each argument that is used in the block where it lies */
-    _Atomic uint8_t uses[]; /* for each word of the arguments, as in core/kernels/argument_uses.h */
+    /* A bit for each pointer argument that was used within the block that it points into. */
+    _Atomic uint64_t witnessed[ARGUMENT_WORDS / 64];
+    /* How each word of the arguments was used; see core/kernels/argument_uses.h. */
+    _Atomic uint8_t uses[];
 } observation;
 
 static noted_fault *add_fault(observation *own, const cuw_thread_place *place) {
@@ -70,7 +75,8 @@ static noted_fault *find_fault(const observation *own, const cuw_thread_place *p
     return NULL;
 }
 
-/* `size` is as in cuw_device_fault. Returns the record of the first such fault, or null. */
+/* Records a fault, or counts it if it is a repeat. `size` is as in cuw_device_fault. Returns the
+ * record of the first such fault, or null. */
 static noted_fault *note(observation *own, cuw_worker *worker, const cuw_thread_access *access,
                          cuw_fault_type type, uint64_t size) {
     /* An instrumented kernel reports its own faults, with their counts. */
@@ -111,7 +117,7 @@ static bool open_global(observation *own, const cuw_thread_access *access, cuw_w
                      : cuw_sim_open(access->address, access->bytes, window);
 }
 
-/* A variable, or all there is of a space. */
+/* Checks an access against its variable or, if it has none, against its whole memory space. */
 static cuw_access_verdict admit_to_object(observation *own, cuw_worker *worker,
                                           const cuw_thread_access *access, cuw_window *window) {
     bool has_variable = access->variable;
@@ -132,14 +138,14 @@ static cuw_access_verdict admit_to_object(observation *own, cuw_worker *worker,
     return CUW_LEAVE_OUT;
 }
 
-/* The access lies in a live block. */
+/* For an access that lies in a live block, checks that its pointer came from the same block. */
 static void check_origin(observation *own, cuw_worker *worker, const cuw_thread_access *access,
                          const cuw_table_entry *block, cuw_window *window) {
     const cuw_table_entry *home = cuw_table_find(own->blocks, access->pointer);
     int argument = access->place.site->pointer;
     narrow(window, block->base, block->size);
     window->first_pointer = block->base;
-    /* Its end is a shifted pointer if the next block starts there. */
+    /* A pointer to the block's end belongs to the block, unless the next block starts there. */
     window->pointer_count =
         block->size + (!block[1].size || block[1].base != block->base + block->size);
     if (access->pointer - block->base < window->pointer_count) {
@@ -156,7 +162,8 @@ static void check_origin(observation *own, cuw_worker *worker, const cuw_thread_
     }
 }
 
-/* The window ends with the next free, since that may be this block's. */
+/* Checks an access to the device's heap. The window is valid only until the next free, which may be
+ * of this block. */
 static cuw_access_verdict admit_to_heap(observation *own, cuw_worker *worker,
                                         cuw_thread_access access, const cuw_heap_block *block,
                                         uint64_t frees, cuw_window *window) {
@@ -176,7 +183,7 @@ static cuw_access_verdict admit_to_heap(observation *own, cuw_worker *worker,
     return CUW_LEAVE_OUT;
 }
 
-/* The memory exists, but the kernel's device has not been given access to it. */
+/* Stops the kernel, and returns true, if its device has not been given access to the memory. */
 static bool is_barred(observation *own, cuw_worker *worker, const cuw_thread_access *access) {
     static const char *const cures[] = {[CUW_SIM_NEEDS_PEER_ACCESS] = "cudaDeviceEnablePeerAccess",
                                         [CUW_SIM_NEEDS_POOL_ACCESS] = "cudaMemPoolSetAccess",
@@ -284,8 +291,9 @@ static void diverged(cuw_observer *self, const cuw_thread_place *place,
     cuw_divergence_report(&own->divergences, &own->launch, place, other, words);
 }
 
-/* A kernel that goes on has no final counts yet, and may still use a shifted pointer elsewhere.
- * Returns false if the findings have to wait for the program's own thread. */
+/* Reports the faults so far. A kernel that is still running has no final counts, and may yet use a
+ * shifted pointer elsewhere. Returns false if the findings have to wait for the program's own
+ * thread. */
 static bool report_faults(observation *own, bool has_ended) {
     cuw_lock(CUW_LOCK_ACCESS);
     for (noted_fault *noted = own->faults; noted; noted = noted->next) {
@@ -336,14 +344,16 @@ static void remember_uses(const observation *own) {
 
 static void ended(cuw_observer *self, uint64_t instructions) {
     observation *own = (observation *)self;
-    if (own->view) /* --cpu knows every access, and so never asks for these. */
+    /* Only replays need the uses, because --cpu knows every access. */
+    if (own->view)
         remember_uses(own);
     cuw_count_many(CUW_COUNT_CPU_INSTRUCTIONS, instructions);
     report_faults(own, true);
     for (noted_fault *noted; (noted = own->faults); cuw_heap_free(noted))
         own->faults = noted->next;
     cuw_lock(CUW_LOCK_ACCESS);
-    cuw_snapshot_table(own->snapshot); /* This lets the snapshots before it go. */
+    /* Completing this snapshot lets the earlier ones be freed. */
+    cuw_snapshot_table(own->snapshot);
     cuw_snapshot_release(own->snapshot);
     cuw_unlock(CUW_LOCK_ACCESS);
     cuw_heap_free(own);

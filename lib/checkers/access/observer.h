@@ -1,5 +1,4 @@
-/* Judges the accesses of kernels that run on the CPU, by the rules that checks.ptx has for a GPU.
- */
+/* Checks the accesses of kernels on the CPU, by the same rules as checks.ptx does on a GPU. */
 #ifndef CUW_CHECKERS_ACCESS_OBSERVER_H
 #define CUW_CHECKERS_ACCESS_OBSERVER_H
 
@@ -7,15 +6,15 @@
 #include "ptx/execute/execute.h"
 #include "registry/kernels.h"
 
-/* Memory for replayed blocks, in place of the simulator's. */
+/* The memory that replayed blocks use, in place of the simulator's. */
 typedef struct cuw_memory_view {
-    /* Sets a window around the access. False if the replay cannot follow it. */
+    /* Sets a window around the access. Returns false if the replay cannot provide the memory. */
     bool (*open)(struct cuw_memory_view *self, const cuw_thread_access *access, cuw_window *window);
 } cuw_memory_view;
 
-/* For one launch, with the blocks as they are now. Null if memory has run out. The view may be
- * null. With one, only accesses are reported: the real kernel will show whatever else stops a
- * thread. */
+/* Creates the observer for one launch, with the blocks as they are now. Returns null if memory has
+ * run out. `view` may be null. With a view, only bad accesses are reported, because the real kernel
+ * will show whatever else stops a thread. */
 cuw_observer *cuw_observer_create(cuw_call *call, const cuw_kernel *kernel,
                                   const cuw_stack *node_made_at, cuw_memory_view *view);
 

@@ -1,13 +1,15 @@
+/* A chain of snapshots of the block table, each stored as a difference from the previous one. */
 #include "checkers/access/snapshots.h"
 #include "base/heap.h"
 #include "base/locks.h"
 #include <string.h>
 
 struct cuw_snapshot {
-    size_t users;           /* They are launches, the next snapshot, and `latest`. */
-    cuw_table table;        /* It has no entries until they are needed. */
-    size_t capacity;        /* of those */
-    cuw_snapshot *previous; /* It is null once the table is whole, or if nothing is kept. */
+    size_t users;    /* References by launches, by the next snapshot, and by `latest`. */
+    cuw_table table; /* Its `entries` are null until they are needed. */
+    size_t capacity; /* How many entries `table` has room for. */
+    /* Null once the table is complete, or if it keeps no earlier entries. */
+    cuw_snapshot *previous;
     cuw_table_entry changed[];
 };
 
@@ -51,7 +53,8 @@ cuw_snapshot *cuw_snapshot_take(void) {
     return latest;
 }
 
-/* The snapshot before has a whole table. Its entries are taken over if nobody else needs them. */
+/* Builds the snapshot's full table from that of the previous snapshot, which must be complete. It
+ * takes over the previous entries if nobody else needs them. */
 static bool complete(cuw_snapshot *own) {
     cuw_snapshot *previous = own->previous;
     cuw_table *table = &own->table;

@@ -1,3 +1,9 @@
+/* Keeps the block table in step with the registry.
+ *
+ * The table is a sorted array of disjoint address ranges, which kernels search by bisection. A
+ * pool's arena is flattened into its sub-blocks and the gaps between them. After a few simple
+ * changes of the registry, only the affected entries are patched. Otherwise the table is rebuilt in
+ * a spare array, which becomes the new version if it differs. */
 #include "checkers/access/table.h"
 #include "base/heap.h"
 #include "registry/blocks.h"
@@ -7,14 +13,15 @@
 enum { NULL_PAGES = 64 << 10, OWN_ENTRIES = 3, SHIFTS = 1024 };
 
 static cuw_table table, spare;
-static cuw_table_entry *storage; /* of both, and then of the copy */
-static size_t capacity;          /* of each */
+/* Three arrays: `table` and `spare` in either order, then the registry's copy. */
+static cuw_table_entry *storage;
+static size_t capacity; /* The number of entries in each array. */
 static uint64_t seen_changes;
 static cuw_table_entry host_memory;
 
 static struct { uintptr_t pointer, base; } shifts[SHIFTS];
 
-/* A copy of the registry, in which each depth has a stretch. */
+/* A copy of the registry, with one contiguous run of entries for each nesting depth. */
 typedef struct {
     cuw_table_entry *end;
     struct {
@@ -22,7 +29,8 @@ typedef struct {
     } depths[CUW_DEEPEST_SUB_BLOCK + 2];
 } registry_copy;
 
-/* True if there is no room for more. A sub-block can take two entries of the table. */
+/* Returns true, which stops the search, if there is no room for more. A sub-block can take two
+ * entries of the table. */
 static bool copy_block(const cuw_block *block, void *data) {
     registry_copy *copy = data;
     __auto_type own = &copy->depths[block->depth];
@@ -44,20 +52,22 @@ static bool copy_block(const cuw_block *block, void *data) {
     return 2 * (size_t)(copy->end - (storage + 2 * capacity) + 1) + OWN_ENTRIES > capacity;
 }
 
-/* What lies between a block's sub-blocks counts as a block of its own. */
+/* Adds the part [from, to) of a block. A gap between sub-blocks counts as a block of its own. */
 static void add_part(const cuw_table_entry *whole, uint64_t from, uint64_t to) {
     uint64_t base = cuw_max(from, whole->base), end = cuw_min(to, whole->base + whole->size);
     if (from < to)
         spare.entries[spare.count++] = (cuw_table_entry){from, to, base, end - cuw_min(base, end)};
 }
 
-/* Adds the blocks of one depth that lie in `whole`, or all for null, and its parts between them. */
+/* Adds the blocks of one depth that lie in `whole`, or all of them if that is null, and also the
+ * parts of `whole` between them. */
 /* NOLINTNEXTLINE(misc-no-recursion): to CUW_DEEPEST_SUB_BLOCK */
 static void add_blocks(registry_copy *copy, unsigned depth, const cuw_table_entry *whole) {
     __auto_type own = &copy->depths[depth];
     uint64_t from = whole ? whole->start : 0, to = whole ? whole->stop : UINT64_MAX;
     for (; own->next != own->end && own->next->start < to; own->next++) {
-        if (own->next->start < from || own->next->stop > to) /* its arena is foreign */
+        /* Skip a sub-block whose arena is not in the table. */
+        if (own->next->start < from || own->next->stop > to)
             continue;
         if (whole)
             add_part(whole, from, own->next->start);
@@ -68,7 +78,8 @@ static void add_blocks(registry_copy *copy, unsigned depth, const cuw_table_entr
         add_part(whole, from, to);
 }
 
-/* The program's image and the heap behind it, in coarse steps so that the table seldom changes. */
+/* Returns the range of the program's image and of the heap after it. The end is rounded up
+ * coarsely, so that the table seldom changes. */
 static cuw_table_entry find_host_memory(void) {
     return (cuw_table_entry){cuw_round_down(getauxval(AT_PHDR), 4 * CUW_KIB),
                              cuw_round_up((uintptr_t)sbrk(0), 64 * CUW_MIB), CUW_HOST_ENTRY, 0};
@@ -208,7 +219,8 @@ const cuw_table_entry *cuw_table_home(const cuw_table *in, uintptr_t pointer) {
         return entry;
     if (entry > in->entries && entry[-1].size && entry[-1].base + entry[-1].size == pointer)
         return entry - 1;
-    return next->size && next->base - pointer <= NEAR ? next : NULL; /* an array that starts at 1 */
+    /* A pointer just before a block may be for an array whose indices start at 1. */
+    return next->size && next->base - pointer <= NEAR ? next : NULL;
 }
 
 bool cuw_table_gap(uintptr_t pointer, uintptr_t *from, uintptr_t *to) {

@@ -1,5 +1,5 @@
-/* Reports that device code has failed, once until the next reset. On the CPU, the thread that
- * failed is reported instead. */
+/* Reports that device code has failed, once until the next reset. On the CPU, the access checker
+ * reports the failing thread instead. */
 #include "checkers/fault/fault.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
@@ -17,9 +17,10 @@
 
 static atomic_bool reported;
 static _Atomic uint32_t failed_context;
-static cuw_fault_facts facts; /* belongs to the thread that has set `reported` */
+static cuw_fault_facts facts; /* Only the thread that has set `reported` may use this. */
 
-/* Padding holds whatever was on the stack, which often looks like a host address. */
+/* Uses the kernel's PTX to tell which words of struct arguments it really loads. Padding holds
+ * whatever was on the stack, which often looks like a host address. */
 static void tell_members_from_padding(void *data) {
     static bool loaded[CUW_MAX_PARAMETER_BYTES / 8 + 1];
     int suspect = *(const int *)data, parameter = -1;
@@ -51,7 +52,8 @@ static void find_targets(int suspect) {
     }
 }
 
-/* A freed block that is no longer mapped explains the fault. */
+/* Reports an argument that points to a freed block that is no longer mapped, which explains the
+ * fault. */
 static void report_stale_argument(int suspect) {
     const cuw_launch_record *launch = &facts.suspects.launches[suspect];
     for (int i = 0; i < launch->pointer_count; i++) {
@@ -66,7 +68,7 @@ static void report_stale_argument(int suspect) {
     }
 }
 
-/* The block in whose fence, or in whose unmapped place, the address lies. */
+/* Finds the block whose guard pages contain the address, or the freed block that was there. */
 static bool find_fenced(uintptr_t address, cuw_block *block) {
     cuw_block next;
     bool has_before =
@@ -114,7 +116,7 @@ static void report_fault(cuw_call *call, cuw_result result) {
         report_stale_argument(i);
 }
 
-/* Whether the finding says that a pointer leads to no live block of the right kind. */
+/* Tells whether the finding says that a pointer leads to no live block of the right kind. */
 static bool is_about_dead_pointer(const cuw_report *report) {
     switch (report->cause) {
     case CUW_CAUSE_NULL_OPERAND:

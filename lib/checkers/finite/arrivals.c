@@ -1,3 +1,4 @@
+/* Searches the shadow memory for NaNs and infinities, and reports the oldest birth of each line. */
 #include "checkers/finite/arrivals.h"
 #include "base/locks.h"
 #include "checkers/checkers.h"
@@ -7,12 +8,12 @@
 #include "ptx/execute/memory/shadow.h"
 #include "registry/blocks.h"
 
-/* Further lines are reported when their values next arrive. */
+/* The most source lines in one search. Others are reported when their values next arrive. */
 enum { MOST_LINES = 16 };
 
 typedef struct {
     cuw_region region;
-    cuw_block block; /* It has no serial if the region lies in a variable. */
+    cuw_block block; /* Its serial is 0 if the region lies in a variable. */
     const char *words;
     const cuw_stack *stack;
 } transfer;
@@ -21,7 +22,7 @@ typedef struct {
     size_t count;
     struct found_line {
         uintptr_t line;
-        uint32_t oldest; /* of the births whose values the region holds */
+        uint32_t oldest; /* The line's oldest birth among the values in the region. */
         size_t first_element;
     } lines[MOST_LINES];
 } search;
@@ -39,7 +40,7 @@ static void add_value(search *all, uint32_t number, size_t element) {
         at->oldest = number;
 }
 
-static void look_at(void *data) {
+static void search_transfer(void *data) {
     const transfer *own = data;
     const cuw_region *region = &own->region;
     uintptr_t base, host = cuw_sim_find_bytes(region->start, cuw_region_span(region), &base),
@@ -53,7 +54,7 @@ static void look_at(void *data) {
         for (uintptr_t at = cuw_region_row(region, row) + to_host, end = at + region->width;
              cuw_shadow_find_not_finite(at, end - at, &value); at = value.host + value.bytes)
             add_value(&all, value.number, (value.host - base) / value.bytes);
-    /* An earlier birth may be the cause of a later one. */
+    /* Report the oldest first, because an earlier birth may be the cause of a later one. */
     for (; all.count; all.count--) {
         struct found_line *oldest = all.lines;
         for (struct found_line *at = all.lines; at < all.lines + all.count; at++)
@@ -70,7 +71,7 @@ void cuw_arrivals_check(const cuw_region *region, const cuw_block *block, const 
     if (!cuw_sim_follows_not_finite())
         return;
     cuw_lock(CUW_LOCK_SIMULATOR);
-    look_at(&(transfer){*region, block ? *block : (cuw_block){0}, words, stack});
+    search_transfer(&(transfer){*region, block ? *block : (cuw_block){0}, words, stack});
     cuw_unlock(CUW_LOCK_SIMULATOR);
 }
 
@@ -99,14 +100,14 @@ bool cuw_arrivals_find_birth(uintptr_t address, size_t bytes, cuw_birth_facts *f
     return found;
 }
 
-/* A download's source is looked at in its stream, right behind the copy. */
+/* Checks a download's source in its stream, right after the copy. */
 void cuw_finite_checker(const cuw_event *event) {
     if (event->type != CUW_EVENT_COPY_ENQUEUED || !cuw_sim_follows_not_finite())
         return;
     const cuw_pending_copy *copy = event->copy.pending;
     const cuw_address_info *from = event->copy.from;
     if (!copy->transfer->is_fill && copy->to != CUW_SPACE_DEVICE && copy->from == CUW_SPACE_DEVICE)
-        cuw_sim_inspect(copy->transfer->stream, look_at,
+        cuw_sim_inspect(copy->transfer->stream, search_transfer,
                         &(transfer){copy->transfer->from.region,
                                     from->state == CUW_STATE_LIVE ? from->block : (cuw_block){0},
                                     "it reached the host", cuw_call_stack(event->call)},

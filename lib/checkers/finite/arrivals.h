@@ -1,11 +1,12 @@
-/* Looks for marked NaNs and infinities in simulated device memory that the program hands on. */
+/* Looks for marked NaNs and infinities in simulated device memory that the program passes on, for
+ * example by downloading it. That is called the value's arrival. */
 #ifndef CUW_CHECKERS_FINITE_ARRIVALS_H
 #define CUW_CHECKERS_FINITE_ARRIVALS_H
 
 #include "report/finding.h"
 
-/* Makes a late finding for each line that has given birth to a value in the region. The words are
- * lasting, as in "it reached a comparison". The block may be null. */
+/* Queues a late finding for each source line that produced such a value in the region. `words` is a
+ * static string, such as "it reached a comparison". `block` may be null. */
 void cuw_arrivals_check(const cuw_region *region, const cuw_block *block, const char *words,
                         const cuw_stack *stack);
 
@@ -13,7 +14,7 @@ void cuw_arrivals_check(const cuw_region *region, const cuw_block *block, const 
  * collapses. This raises a finding for each line whose values are in live device blocks. */
 void cuw_arrivals_check_after_failure(void);
 
-/* Returns whether the bytes hold such a value, and describes its birth. */
+/* Returns whether the bytes hold a marked NaN or infinity, and if so describes its birth. */
 bool cuw_arrivals_find_birth(uintptr_t address, size_t bytes, cuw_birth_facts *facts);
 
 #endif

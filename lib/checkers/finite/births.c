@@ -1,3 +1,4 @@
+/* Keeps a numbered record of each birth of a NaN or an infinity, and reports each line once. */
 #include "checkers/finite/births.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -5,9 +6,9 @@
 #include "registry/blocks.h"
 #include <stdatomic.h>
 
-/* A program may make and discard NaNs in every step. So only a line's first births get a record
- * each. After those, one record stands for a whole launch; and when the table is full, the line's
- * latest record stands for all that follow. */
+/* A program may produce and discard NaNs in every step. So only a line's first births get a record
+ * each. After those, a line gets one record for each launch. When the table is full, the line's
+ * latest record is used for all further births. */
 enum { MOST_EXACT_BIRTHS = 4096, TO_A_PAGE = 1024, PAGES = 256 };
 
 typedef struct {
@@ -19,25 +20,26 @@ typedef struct {
 
 typedef struct {
     source_line *line;
-    uint64_t serial; /* It counts the launches of all kernels. */
+    uint64_t serial; /* The launch's number among the launches of all kernels. */
     cuw_birth_facts facts;
 } record;
 
-/* They last until exit, and change under CUW_LOCK_ACCESS. A record is complete before anyone has
- * its number. */
+/* These last until exit, and change under CUW_LOCK_ACCESS. A record is complete before its number
+ * is handed out, so looking up a number needs no lock. */
 static source_line *lines;
 static record *pages[PAGES];
 static uint32_t record_count;
 
-/* Finding an instruction's line takes long, so each launch does it once. */
+/* Caches an instruction's source line for one launch, because finding the line is slow. */
 typedef struct {
     uint64_t key;
-    source_line *line; /* or null, if its births are ignored */
+    source_line *line; /* Null if the instruction's births are ignored. */
     UT_hash_handle hh;
 } instruction;
 
 typedef struct {
-    cuw_birth_watcher watcher; /* first, so that its address is ours */
+    /* Must be first, because callbacks cast its address to this struct. */
+    cuw_birth_watcher watcher;
     const cuw_kernel *kernel;
     const cuw_stack *launched_at;
     uint64_t serial, launch;

@@ -1,3 +1,5 @@
+/* Counts the live handles that each call path has created, and reports the counts that kept
+ * growing. */
 #include "checkers/leak/handles.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -9,7 +11,7 @@ typedef struct {
     uint64_t value, type;
 } key;
 
-/* A call path that makes handles of one type. It is never freed. */
+/* A call path that creates handles of one type. These records are never freed. */
 typedef struct {
     key path;
     const cuw_stack *stack;
@@ -25,7 +27,7 @@ typedef struct {
     UT_hash_handle hh;
 } entry;
 
-/* Under CUW_LOCK_REGISTRY. */
+/* Protected by CUW_LOCK_REGISTRY. */
 static maker *makers;
 static entry *entries;
 
@@ -58,7 +60,8 @@ void cuw_handles_destroyed(cuw_handle_type type, uintptr_t handle) {
 
 void cuw_handles_created(cuw_call *call, cuw_handle_type type, uintptr_t handle) {
     const cuw_stack *stack = cuw_call_stack(call);
-    cuw_handles_destroyed(type, handle); /* if a reset took its last owner */
+    /* A reset may have destroyed an earlier object with this handle. */
+    cuw_handles_destroyed(type, handle);
     entry *added = stack->origin == CUW_MODULE_PROGRAM ? cuw_heap_alloc(sizeof *added) : NULL;
     if (!added)
         return;

@@ -1,5 +1,5 @@
-/* Streams, events, textures and graphs. A fixed set may be kept until exit, but not one that grows.
- */
+/* Finds leaks of streams, events, textures, graphs and similar handles. A program may keep a fixed
+ * set of them until exit, but not a set that keeps growing. */
 #ifndef CUW_CHECKERS_LEAK_HANDLES_H
 #define CUW_CHECKERS_LEAK_HANDLES_H
 
@@ -12,13 +12,13 @@ typedef enum {
     CUW_HANDLE_SURFACE,
     CUW_HANDLE_GRAPH,
     CUW_HANDLE_EXECUTABLE,
-    CUW_HANDLE_MEMORY /* cuMemCreate's, of which even one is a leak */
+    CUW_HANDLE_MEMORY /* From cuMemCreate. Even one such handle is a leak. */
 } cuw_handle_type;
 
 CUW_SHARED void cuw_handles_created(cuw_call *call, cuw_handle_type type, uintptr_t handle);
-/* Before the real call, after which another thread may be given the handle. */
+/* Call this before the real call, after which another thread may be given the same handle. */
 CUW_SHARED void cuw_handles_destroyed(cuw_handle_type type, uintptr_t handle);
-/* At exit. */
+/* Reports the leaked handles at exit. */
 void cuw_handles_report(void);
 
 #endif

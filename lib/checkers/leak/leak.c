@@ -1,3 +1,4 @@
+/* Searches the registry for leaked blocks, groups them by call stack, and reports the groups. */
 #include "checkers/leak/leak.h"
 #include "base/heap.h"
 #include "base/options/options.h"
@@ -12,7 +13,7 @@
 #include <inttypes.h>
 
 typedef struct {
-    cuw_block first; /* the oldest */
+    cuw_block first; /* The oldest block of the group. */
     cuw_report report;
     uint64_t site;
     bool counts;
@@ -21,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const cuw_leak_scope *scope;
-    group *groups, ungrouped; /* the second, if memory runs out */
+    group *groups, ungrouped; /* `ungrouped` takes the blocks whose group could not be allocated. */
 } search;
 
 /* A program cannot free its blocks once device code has failed. */
@@ -43,8 +44,9 @@ static bool in_scope(const cuw_leak_scope *scope, const cuw_block *block) {
     }
 }
 
-/* Frameworks keep their pools until exit, and libraries whatever does not go with a handle. */
-static bool is_anothers_to_keep(const cuw_block *block) {
+/* Tells whether a framework or a library may keep the block. Frameworks keep their pools until
+ * exit, and libraries keep all that they did not allocate for a handle. */
+static bool is_kept_by_library(const cuw_block *block) {
     static const char *const handle_makers[] = {"*Create*", "cufft*Plan*", "ncclCommInit*", NULL};
     const cuw_stack *stack = block->allocated_at;
     return stack->origin == CUW_MODULE_FRAMEWORK ||
@@ -62,7 +64,8 @@ static void join(group *into, const cuw_block *block) {
 
 static group *group_of(search *all, const cuw_block *block) {
     group *found;
-    /* A rule that names one label must not hide the site's others. */
+    /* A suppression that names one label must not hide the blocks of this site with other
+     * labels. */
     uint64_t site =
         block->allocated_at->site ^
         (cuw_suppressions_name_label(CUW_KIND_LEAK, block->label) ? (uintptr_t)block->label : 0);
@@ -83,7 +86,7 @@ static bool gather(const cuw_block *block, void *data) {
         return false;
     if (device_has_failed && all->scope->when <= CUW_LEAKS_AT_RESET)
         cuw_count(CUW_COUNT_LIVE_AT_FAULT);
-    else if (!(block->flags & CUW_IS_KEPT) && !is_anothers_to_keep(block))
+    else if (!(block->flags & CUW_IS_KEPT) && !is_kept_by_library(block))
         join(group_of(all, block), block);
     else if (all->scope->when <= CUW_LEAKS_AT_RESET)
         cuw_count(CUW_COUNT_KEPT);
@@ -130,7 +133,7 @@ static void write_total(const group *first, int exit_status) {
                 cuw_plural(bytes), blocks, leaks);
 }
 
-/* A handler may end the process, so none runs before every leak is written. */
+/* A user's handler may end the process, so no handler runs until every leak has been written. */
 static void report_groups(group *first, const cuw_leak_scope *scope, const cuw_stack *at) {
     for (group *leak = first; leak; leak = leak->hh.next) {
         describe(leak, scope, at);

@@ -1,3 +1,4 @@
+/* Collects the blocks that a library allocates for a handle, and exempts them from leak checks. */
 #include "checkers/leak/library_blocks.h"
 
 _Thread_local cuw_library_blocks *cuw_library_blocks_gathered;

@@ -15,7 +15,7 @@ typedef struct {
     } all[24];
 } cuw_library_blocks;
 
-/* This gets the blocks that the thread allocates, while it is not null. */
+/* While this is not null, it collects the blocks that this thread allocates. */
 CUW_SHARED extern _Thread_local cuw_library_blocks *cuw_library_blocks_gathered;
 
 void cuw_library_blocks_note(const cuw_block *allocated);

@@ -1,3 +1,14 @@
+/* Finds races between streams from the history of each allocation's unfinished accesses.
+ *
+ * Each root allocation has a list of the accesses that the host has not waited for: copies, fills,
+ * MPI requests, stream-ordered allocations, and kernels that were given a pointer into it. A new
+ * access is compared with each entry. If the vector clocks do not order the two, their bytes
+ * overlap and one of them writes, they race. The same pass drops the entries that have ended, and
+ * those that the new access repeats in the same stream.
+ *
+ * On a GPU we do not know which bytes a kernel uses. A kernel therefore conflicts only with an
+ * access to the whole allocation, and only as a likely race. All lists are bounded: the oldest
+ * entries are forgotten first, and that is counted. */
 #include "checkers/race/history.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
@@ -9,31 +20,31 @@
 typedef struct {
     cuw_access access;
     bool in_pool;
-    bool whole; /* it covers all of its own block, and that is the program's */
+    bool whole; /* The access covers its whole block, and the program allocated that block. */
 } entry;
 
-/* A launch that was given the block. Its entry gives way to the next launch in its stream, which
- * may only read. */
+/* A launch that was given a pointer to the block. These are kept apart from the entries, because a
+ * launch's entry is replaced by the next launch in its stream, which may only read. */
 typedef struct {
     const char *symbol;
     const cuw_stack *stack;
     cuw_epoch epoch;
     uintptr_t base;
     uint16_t parameter, offset;
-} giving;
+} given_launch;
 
-enum { GIVINGS = 16 };
+enum { RECENT_LAUNCHES = 16 };
 
 typedef struct {
     uint64_t root;
     UT_hash_handle hh;
     int count, capacity;
-    entry *entries; /* oldest first */
-    unsigned giving_count;
-    giving givings[GIVINGS]; /* the latest */
+    entry *entries; /* Oldest first. */
+    unsigned given_count;
+    given_launch given_launches[RECENT_LAUNCHES]; /* A ring buffer of the latest launches. */
 } history;
 
-static history *histories; /* oldest first */
+static history *histories; /* A hash table by root block, oldest first. */
 
 static bool is_whole(const cuw_block *block, const cuw_region *region) {
     size_t padding =
@@ -45,9 +56,10 @@ static bool is_whole(const cuw_block *block, const cuw_region *region) {
            block->allocated_at->origin == CUW_MODULE_PROGRAM;
 }
 
-/* Which parts of a block a kernel uses is not known here, and parts of one are the normal pipeline.
- * On the CPU its footprint tells. */
-static cuw_conflict with_kernel(const entry *kernel, const entry *other) {
+/* Judges a kernel against another access. We do not know here which parts of the block the kernel
+ * uses, and working on different parts of one block is normal pipelining. On the CPU, work.c
+ * compares the kernel's exact footprint instead. */
+static cuw_conflict judge_kernel(const entry *kernel, const entry *other) {
     if (cuw_mode()->sees_every_access || other->access.does == CUW_IS_GIVEN || !other->whole ||
         (other->in_pool && !kernel->in_pool))
         return CUW_HARMLESS;
@@ -67,9 +79,9 @@ static cuw_conflict judge(const entry *first, const entry *second) {
     if (earlier->does == CUW_ALLOCATES || later->does == CUW_FREES)
         return earlier->doubtful || later->doubtful ? CUW_LIKELY_RACE : CUW_CERTAIN_RACE;
     if (earlier->does == CUW_IS_GIVEN)
-        return with_kernel(first, second);
+        return judge_kernel(first, second);
     if (later->does == CUW_IS_GIVEN)
-        return with_kernel(second, first);
+        return judge_kernel(second, first);
     return earlier->does == CUW_WRITES || later->does == CUW_WRITES ? CUW_CERTAIN_RACE
                                                                     : CUW_HARMLESS;
 }
@@ -77,7 +89,7 @@ static cuw_conflict judge(const entry *first, const entry *second) {
 static bool is_ordered(const cuw_access *earlier, const cuw_access *later) {
     if (!later->stream)
         return cuw_clocks_done(earlier->epoch, false);
-    /* One that another thread enqueued while this call waited is not earlier at all. */
+    /* Work that another thread enqueued while this call was blocked is not earlier at all. */
     return earlier->epoch.tick >= later->epoch.tick ||
            cuw_clocks_ordered(earlier->epoch, later->epoch);
 }
@@ -89,14 +101,15 @@ static bool replaces(const cuw_access *later, const cuw_access *earlier) {
            !memcmp(&earlier->region, &later->region, sizeof later->region);
 }
 
-/* One of the two is a kernel. An earlier one stands for those before it in its stream, and becomes
- * the latest of them that stores. */
+/* Tells whether the kernel among the two accesses is known to store through its pointer. If the
+ * kernel is `earlier`, its entry represents the launches before it in its stream too, and *earlier
+ * is changed to the latest of them that stores. */
 static bool find_store(const history *past, cuw_access *earlier, const cuw_access *later) {
     if (later->does == CUW_IS_GIVEN)
         return cuw_argument_uses_of(later->what, later->parameter, later->offset) &
                CUW_SEEN_WRITTEN;
-    for (unsigned age = 1; age <= cuw_min(past->giving_count, GIVINGS); age++) {
-        const giving *at = &past->givings[(past->giving_count - age) % GIVINGS];
+    for (unsigned age = 1; age <= cuw_min(past->given_count, RECENT_LAUNCHES); age++) {
+        const given_launch *at = &past->given_launches[(past->given_count - age) % RECENT_LAUNCHES];
         cuw_access launch = *earlier;
         launch.what = at->symbol, launch.stack = at->stack, launch.epoch = at->epoch;
         if (at->epoch.slot == earlier->epoch.slot && at->base == earlier->region.start &&
@@ -109,8 +122,10 @@ static bool find_store(const history *past, cuw_access *earlier, const cuw_acces
     return false;
 }
 
-/* Drops what has ended or is replaced, and finds the gravest and latest conflict. */
-static cuw_conflict review(history *past, const entry *fresh, cuw_access *earlier) {
+/* Finds the most serious conflict with the new access, and of those the latest. Also drops the
+ * entries that have ended or that the new access replaces. */
+static cuw_conflict find_conflict_and_prune(history *past, const entry *fresh,
+                                            cuw_access *earlier) {
     cuw_conflict worst = CUW_HARMLESS;
     entry *kept = past->entries;
     for (const entry *at = past->entries; at < past->entries + past->count; at++) {
@@ -148,7 +163,8 @@ static bool has_ended(const history *past) {
     return true;
 }
 
-/* Takes the oldest one's place as soon as that has ended, so that the table stays in the cache. */
+/* Adds an empty history. It reuses the oldest history if all its accesses have ended, so that the
+ * table stays small enough for the CPU's cache. */
 static history *add_history(uint64_t root) {
     enum { KEPT_FOR_REUSE = 256 };
     if (HASH_COUNT(histories) > KEPT_FOR_REUSE && has_ended(histories))
@@ -160,7 +176,7 @@ static history *add_history(uint64_t root) {
             cuw_count(CUW_COUNT_FORGOTTEN);
         HASH_DELETE(hh, histories, past);
         past->count = 0;
-        past->giving_count = 0;
+        past->given_count = 0;
     } else if (!(past = cuw_heap_alloc(sizeof *past))) {
         return NULL;
     }
@@ -175,9 +191,9 @@ static history *add_history(uint64_t root) {
 static void remember(history *past, const entry *fresh, int most) {
     const cuw_access *access = &fresh->access;
     if (access->does == CUW_IS_GIVEN)
-        past->givings[past->giving_count++ % GIVINGS] =
-            (giving){access->what,         access->stack,     access->epoch,
-                     access->region.start, access->parameter, access->offset};
+        past->given_launches[past->given_count++ % RECENT_LAUNCHES] =
+            (given_launch){access->what,         access->stack,     access->epoch,
+                           access->region.start, access->parameter, access->offset};
     int wanted = past->count == past->capacity && past->capacity < most
                      ? 2 * past->capacity + 2 * !past->capacity
                      : 0;
@@ -203,7 +219,7 @@ cuw_conflict cuw_history_add(const cuw_block *block, const cuw_access *access,
     uint64_t root = cuw_block_root(block);
     history *past;
     HASH_FIND(hh, histories, &root, sizeof root, past);
-    cuw_conflict found = past ? review(past, &fresh, earlier) : CUW_HARMLESS;
+    cuw_conflict found = past ? find_conflict_and_prune(past, &fresh, earlier) : CUW_HARMLESS;
     if (access->does == CUW_FREES && past)
         drop(past);
     else if (access->does != CUW_FREES && !cuw_clocks_opaque(access->epoch) &&

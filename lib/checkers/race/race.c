@@ -1,4 +1,5 @@
-/* Finds uses of memory that nothing orders, whichever came first in this run. */
+/* The event handler of the race checker for streams and the host. It finds uses of memory that
+ * nothing orders, whichever of them happened to come first in this run. */
 #include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "base/options/options.h"
@@ -15,14 +16,16 @@
 #include "sync/streams.h"
 
 static bool is_judged(const cuw_block *block, const cuw_access *access) {
-    if (access->does == CUW_IS_GIVEN) /* others' structs have padding, with any value in it */
+    /* A struct argument from a library may have padding that looks like a pointer. */
+    if (access->does == CUW_IS_GIVEN)
         return block->space != CUW_SPACE_PINNED &&
                (!access->doubtful || access->stack->origin == CUW_MODULE_PROGRAM);
     /* Graphs share their memory in an order that only the driver knows. */
     return block->serial || (block->base && !cuw_counted(CUW_COUNT_UNRECORDED));
 }
 
-/* Needs CUW_LOCK_ORDER. */
+/* Adds the deferred launches of the launch log to the history, except for the newest `spared`
+ * ones. The caller holds CUW_LOCK_ORDER. */
 static void add_deferred_launches(uint64_t spared) {
     for (const cuw_launch_record *launch; (launch = cuw_launch_log_take_deferred(spared));)
         for (const cuw_pointer_argument *at = launch->pointers;
@@ -54,7 +57,8 @@ static void note_access(const cuw_block *block, const cuw_access *access) {
                                 .race = {&earlier, access,
                                          cuw_sim_is_graph_branch(earlier.stream) ||
                                              cuw_sim_is_graph_branch(access->stream)}});
-    if (cuw_access_is_request(access)) /* MPI may use the pages in ways that no handler sees */
+    /* MPI may use the pages in ways that no signal handler sees. */
+    if (cuw_access_is_request(access))
         cuw_watch_end(access->region.start, cuw_region_span(&access->region));
     if (access->outlives_call && block->serial && block->space == CUW_SPACE_PINNED)
         cuw_watch_begin(block, access);
@@ -62,7 +66,8 @@ static void note_access(const cuw_block *block, const cuw_access *access) {
         cuw_work_add(access, NULL);
 }
 
-/* A free waits for the device, but not for MPI. A stream-ordered one is an access of its own. */
+/* Reports freeing a block that an MPI request still uses: a free waits for the device, but not for
+ * MPI. A stream-ordered free is checked as an access instead. */
 static void note_free(const cuw_block *block, cuw_call *call) {
     cuw_lock(CUW_LOCK_ORDER);
     const cuw_access *request = cuw_history_request(block);
@@ -90,7 +95,7 @@ static void settle(void) {
         cuw_work_settle();
 }
 
-/* A failed wait orders nothing, but the failure has ended the work that it was for. */
+/* A failed wait orders nothing, but a device failure ends all work that was outstanding. */
 static void end_failed_work(void) {
     cuw_clock clock;
     cuw_streams_read_wait(&(cuw_wait){.every_device = true}, &clock);
@@ -108,7 +113,8 @@ void cuw_race_checker(const cuw_event *event) {
     case CUW_EVENT_LAUNCHED:
         if (event->launch->number % (CUW_LOGGED_LAUNCHES / 8) == 0) {
             cuw_lock(CUW_LOCK_ORDER);
-            add_deferred_launches(CUW_LOGGED_LAUNCHES / 2); /* the rest may end in time */
+            /* The newer launches may end before they need an entry. */
+            add_deferred_launches(CUW_LOGGED_LAUNCHES / 2);
             cuw_unlock(CUW_LOCK_ORDER);
         }
         if (event->footprint)

@@ -1,3 +1,14 @@
+/* Catches host code that touches memory while the device may still be using it.
+ *
+ * When an asynchronous transfer begins, its pinned pages are protected with mprotect: against
+ * writes if the transfer reads them, and against all access if it writes them. That is a watch. A
+ * host access then raises SIGSEGV, and the handler calls cuw_watch_break to find the transfer and
+ * to lift the protection, so that the program can go on. A watch ends normally once the host may
+ * have waited for the transfer. Where watches overlap, a page gets the strictest of their
+ * protections.
+ *
+ * A kernel's footprint is watched in the same way, but it may cover only some bytes of a page. An
+ * access to the other bytes is no race, and only makes the watch give up that page. */
 #include "checkers/race/watch.h"
 #include "base/budget.h"
 #include "base/heap.h"
@@ -13,18 +24,20 @@
 
 enum { MOST_WATCHES = 64 };
 
-/* Under CUW_LOCK_WATCH, which blocks signals. No watched page is touched under it. */
+/* Protected by CUW_LOCK_WATCH, which also blocks signals. Code that holds the lock must not touch a
+ * watched page. */
 static cuw_watch watches[MOST_WATCHES];
 static cuw_budget budget;
 
-/* What is read without that lock, to learn whether it is worth taking. A watch keeps its index. */
-static _Atomic uint64_t in_use, openings;
+/* Atomic summaries of the watches, which are read without the lock to learn whether it is worth
+ * taking. `in_use` has a bit for each index, and a watch never changes its index. */
+static _Atomic uint64_t in_use, protection_changes;
 static struct {
     _Atomic uintptr_t from, to;
     _Atomic uint64_t tick;
     _Atomic int slot;
     _Atomic bool forbids_reads;
-} outlines[MOST_WATCHES];
+} summaries[MOST_WATCHES];
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares the index */
 #define EACH_INDEX(index, set)                                                                    \
@@ -32,12 +45,12 @@ static struct {
          rest_ &= rest_ - 1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The set of those that an access would break. */
-static uint64_t broken_by(uintptr_t start, size_t bytes, bool write) {
+/* Returns the set of watches that this access would violate. */
+static uint64_t violated_by(uintptr_t start, size_t bytes, bool write) {
     uint64_t set = 0;
     EACH_INDEX (i, bytes ? in_use : 0)
-        if (outlines[i].from < cuw_add(start, bytes) && start < outlines[i].to &&
-            (write || outlines[i].forbids_reads))
+        if (summaries[i].from < cuw_add(start, bytes) && start < summaries[i].to &&
+            (write || summaries[i].forbids_reads))
             set |= 1UL << i;
     return set;
 }
@@ -45,8 +58,8 @@ static uint64_t broken_by(uintptr_t start, size_t bytes, bool write) {
 /* Gives each page of the range the strictest protection of the watches on it. */
 static void protect(uintptr_t from, uintptr_t to) {
     CUW_ASSERT_LOCKED(CUW_LOCK_WATCH);
-    uint64_t since = cuw_nanoseconds(), set = broken_by(from, to - from, true);
-    openings++;
+    uint64_t since = cuw_nanoseconds(), set = violated_by(from, to - from, true);
+    protection_changes++;
     for (uintptr_t end; from < to; from = end) {
         int protection = PROT_READ | PROT_WRITE;
         end = to;
@@ -71,8 +84,9 @@ static void end_all(uint64_t set) {
     }
 }
 
-/* The rest of a block's last page can be watched too if it is the block's red zone. A managed block
- * of the simulator's always has that page to itself. */
+/* Sets the range of pages to protect, and returns false if there is none. A partly covered page is
+ * included only if the rest of it is the block's own padding or red zone. A simulated managed block
+ * always has its last page to itself. */
 static bool choose_pages(cuw_watch *watch) {
     enum { REGISTERED_READ_ONLY = 8, REGISTERED_IO = 4 };
     const cuw_block *block = &watch->block;
@@ -91,7 +105,8 @@ static bool choose_pages(cuw_watch *watch) {
              block->cuda_flags & (REGISTERED_READ_ONLY | REGISTERED_IO));
 }
 
-/* That of an earlier transfer in the stream which this one outlasts, or else a free one. */
+/* Returns the index for a new watch. It replaces the watch of an earlier transfer of the same pages
+ * in the same stream, or else takes a free index. Returns MOST_WATCHES if there is none. */
 static uint64_t index_for(const cuw_watch *watch) {
     EACH_INDEX (i, in_use)
         if (!watches[i].touched.at && !watch->touched.at && watches[i].from == watch->from &&
@@ -111,11 +126,11 @@ static bool add(const cuw_watch *watch) {
                   !cuw_clocks_follows_callback(epoch);
     if (begins) {
         watches[i] = *watch;
-        outlines[i].from = watch->from;
-        outlines[i].to = watch->to;
-        outlines[i].tick = epoch.tick;
-        outlines[i].slot = epoch.slot;
-        outlines[i].forbids_reads = watch->transfer.does == CUW_WRITES;
+        summaries[i].from = watch->from;
+        summaries[i].to = watch->to;
+        summaries[i].tick = epoch.tick;
+        summaries[i].slot = epoch.slot;
+        summaries[i].forbids_reads = watch->transfer.does == CUW_WRITES;
         in_use |= 1UL << i;
         begins = !cuw_lent_overlaps(watch->from, watch->to);
         if (!begins)
@@ -127,7 +142,8 @@ static bool add(const cuw_watch *watch) {
     return begins;
 }
 
-/* A GPU that uses the host's page tables would fault on a protected page. */
+/* Starts the watch if that is possible and affordable, and counts the outcome. A GPU that uses the
+ * host's page tables would itself fault on a protected page, so nothing is watched there. */
 static bool begin(const cuw_watch *watch, bool has_pages) {
     bool begun = cuw_options.handle_segv && !cuw_process.closing && has_pages &&
                  (cuw_depot_take_costly_check(watch->transfer.stack) || cuw_budget_open(&budget)) &&
@@ -186,9 +202,9 @@ void cuw_watch_settle(void) {
     uint64_t ended = 0;
     if (!in_use)
         return;
-    cuw_lock(CUW_LOCK_ORDER); /* under which none begins */
+    cuw_lock(CUW_LOCK_ORDER); /* No watch can begin while this lock is held. */
     EACH_INDEX (i, in_use)
-        if (cuw_clocks_done((cuw_epoch){outlines[i].tick, outlines[i].slot}, false))
+        if (cuw_clocks_done((cuw_epoch){summaries[i].tick, summaries[i].slot}, false))
             ended |= 1UL << i;
     if (ended) {
         cuw_lock(CUW_LOCK_WATCH);
@@ -203,10 +219,11 @@ bool cuw_watch_any(void) {
 }
 
 bool cuw_watch_covers(uintptr_t start, size_t bytes, bool write) {
-    return broken_by(start, bytes, write);
+    return violated_by(start, bytes, write);
 }
 
-/* Keeps the larger side of the pages that hold the range. Returns whether any is left. */
+/* Removes the pages of the range from the watch, and keeps the larger of the two remaining sides.
+ * Returns whether any page is left. */
 static bool give_up_pages(uint64_t index, uintptr_t start, size_t bytes) {
     cuw_watch *watch = &watches[index];
     size_t page = (size_t)getpagesize();
@@ -216,8 +233,8 @@ static bool give_up_pages(uint64_t index, uintptr_t start, size_t bytes) {
         cuw_count(CUW_COUNT_UNWATCHED);
     watch->has_lost_pages = true;
     bool keeps_high = to - high >= low - from;
-    outlines[index].from = watch->from = keeps_high ? high : from;
-    outlines[index].to = watch->to = keeps_high ? to : low;
+    summaries[index].from = watch->from = keeps_high ? high : from;
+    summaries[index].to = watch->to = keeps_high ? to : low;
     protect(keeps_high ? from : low, keeps_high ? high : to);
     return watch->from < watch->to;
 }
@@ -225,10 +242,10 @@ static bool give_up_pages(uint64_t index, uintptr_t start, size_t bytes) {
 cuw_watch_outcome cuw_watch_break(uintptr_t start, size_t bytes, bool write, cuw_watch *broken) {
     cuw_region region = cuw_region_linear(start, bytes);
     cuw_watch_outcome outcome = CUW_NOT_WATCHED;
-    if (!broken_by(start, bytes, write))
+    if (!violated_by(start, bytes, write))
         return outcome;
     cuw_lock(CUW_LOCK_WATCH);
-    EACH_INDEX (i, broken_by(start, bytes, write)) {
+    EACH_INDEX (i, violated_by(start, bytes, write)) {
         bool breaks = !watches[i].touched.at ||
                       cuw_extents_find(&watches[i].touched, &region, &(cuw_overlap){0});
         if (breaks && outcome != CUW_BREAKS_WATCH)
@@ -242,17 +259,17 @@ cuw_watch_outcome cuw_watch_break(uintptr_t start, size_t bytes, bool write, cuw
 }
 
 void cuw_watch_end(uintptr_t start, size_t bytes) {
-    if (!broken_by(start, bytes, true))
+    if (!violated_by(start, bytes, true))
         return;
     cuw_lock(CUW_LOCK_WATCH);
-    end_all(broken_by(start, bytes, true));
+    end_all(violated_by(start, bytes, true));
     cuw_unlock(CUW_LOCK_WATCH);
 }
 
 static uint64_t in_the_way_of(const cuw_transfer *transfer) {
     const cuw_region *to = &transfer->to.region, *from = &transfer->from.region;
-    return broken_by(to->start, cuw_region_span(to), true) |
-           broken_by(from->start, cuw_region_span(from), false);
+    return violated_by(to->start, cuw_region_span(to), true) |
+           violated_by(from->start, cuw_region_span(from), false);
 }
 
 void cuw_watch_pause(const cuw_transfer *transfer, bool pause) {
@@ -268,8 +285,8 @@ void cuw_watch_pause(const cuw_transfer *transfer, bool pause) {
 bool cuw_watch_has_changed(void) {
     static _Thread_local uint64_t seen;
     uint64_t before = seen;
-    cuw_lock(CUW_LOCK_WATCH); /* a change may be half made */
-    seen = openings;
+    cuw_lock(CUW_LOCK_WATCH); /* Waits for a change that another thread has half made. */
+    seen = protection_changes;
     cuw_unlock(CUW_LOCK_WATCH);
     return seen != before;
 }

@@ -1,3 +1,11 @@
+/* Finds races between kernels whose footprints are known and the work of other streams.
+ *
+ * Each launch, copy and fill is kept in a list, with a copy of its vector clock. A kernel's
+ * footprint is complete only when the kernel has ended; its work then becomes "known", and is
+ * compared with all other known work that the clocks do not order with it. Overlapping bytes that
+ * one side writes are a race, unless the two may have synchronised through a flag in memory. Work
+ * is dropped when the host has waited for it or later work covers it, provided that no running
+ * kernel still has to be compared with it. */
 #include "checkers/race/work.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -8,40 +16,41 @@
 #include "report/summary.h"
 #include "sync/clocks.h"
 
-/* Past these the oldest work is forgotten. */
+/* Beyond these limits, the oldest work is forgotten. */
 enum { MOST_WORK = 1024, MOST_EXTENTS = 1 << 20 };
 
 typedef struct work {
     struct work *prev, *next;
     cuw_access access;
     cuw_footprint *footprint;
-    size_t extents; /* that it has been charged */
-    bool is_known;  /* it has been compared with all others that are */
+    size_t extents; /* This work's share of `extent_count`. */
+    bool is_known;  /* It has been compared with all other known work. */
     uint64_t newest_block;
     int slots;
-    uint64_t follows[]; /* a tick for each slot */
+    uint64_t follows[]; /* The work's vector clock, with a tick for each slot. */
 } work;
 
-/* Under CUW_LOCK_ACCESS. Oldest first. */
+/* The list of work, oldest first. CUW_LOCK_ACCESS protects it and the counts. */
 static work *all;
 static size_t work_count, extent_count, unknown_count, footprint_count;
 
 /* Tells whether `later` is ordered after `earlier`, or is that same work. */
-static bool is_behind(const work *later, const work *earlier) {
+static bool happens_after(const work *later, const work *earlier) {
     cuw_epoch epoch = earlier->access.epoch;
     return epoch.slot < later->slots && later->follows[epoch.slot] >= epoch.tick;
 }
 
 static bool are_unordered(const work *a, const work *b) {
     return (a->footprint || b->footprint) && !cuw_access_serves_request(&a->access, &b->access) &&
-           !(a->access.epoch.tick < b->access.epoch.tick ? is_behind(b, a) : is_behind(a, b));
+           !(a->access.epoch.tick < b->access.epoch.tick ? happens_after(b, a)
+                                                         : happens_after(a, b));
 }
 
 /* One side of a conflict. */
 typedef struct {
     const work *by;
     unsigned class;
-    const cuw_extent *extent; /* null for a region */
+    const cuw_extent *extent; /* Null if the work has a region instead of a footprint. */
 } side;
 
 static bool next_overlap(side a, side b, size_t places[2], cuw_overlap *found) {
@@ -49,7 +58,8 @@ static bool next_overlap(side a, side b, size_t places[2], cuw_overlap *found) {
                                     &b.by->footprint->classes[b.class], places, found);
 }
 
-/* Kernels that run side by side can order their accesses through a flag. */
+/* Tells whether `from` has a fence and a strong write that `to` accesses strongly too. Kernels that
+ * run concurrently can order their accesses through such a flag. */
 static bool may_signal(const work *from, const work *to) {
     side flags = {from, CUW_CLASS_STRONG | CUW_CLASS_WRITES};
     return from->footprint->has_fence &&
@@ -61,22 +71,23 @@ static bool has_ended_kernel(const work *own) {
     return own->footprint && own->footprint->has_ended;
 }
 
-/* Tells whether `first` comes before a kernel that raises a flag, and `second` after a kernel that
- * takes that flag and has a fence. */
+/* Tells whether `first` precedes a kernel that sets a flag, and `second` follows a kernel that
+ * reads that flag and has a fence. */
 static bool is_ordered_by_other_kernels(const work *first, const work *second) {
     for (const work *taker = all; taker; taker = taker->next) {
-        if (!has_ended_kernel(taker) || !taker->footprint->has_fence || !is_behind(second, taker))
+        if (!has_ended_kernel(taker) || !taker->footprint->has_fence ||
+            !happens_after(second, taker))
             continue;
         for (const work *raiser = all; raiser; raiser = raiser->next)
-            if (has_ended_kernel(raiser) && is_behind(raiser, first) &&
+            if (has_ended_kernel(raiser) && happens_after(raiser, first) &&
                 are_unordered(raiser, taker) && may_signal(raiser, taker))
                 return true;
     }
     return false;
 }
 
-/* A block that is newer than the work has only been given the address of the one that it used.
- * A pool's arena is still the same memory. */
+/* Finds the block that the work used. A block with a serial above `newest` was allocated later, and
+ * has only reused the address. If it lies in a pool, the arena is still the same memory. */
 static bool find_block(uintptr_t address, uint64_t newest, cuw_block *block) {
     bool found = cuw_blocks_innermost(address, block);
     while (found && block->serial > newest)
@@ -150,7 +161,8 @@ static bool polls(const cuw_footprint *launch, const cuw_region *region) {
             at.extents[0]->is_poll);
 }
 
-/* A kernel may poll a flag that a copy sets, or set one behind a fence for a copy to poll. */
+/* Marks a kernel that seems to synchronise with a copy. It may poll a flag that the copy sets, or
+ * set a flag after a fence for the copy to poll. */
 static void note_signal(const work *launch, const work *copy) {
     cuw_footprint *footprint = launch->footprint;
     const cuw_region *region = &copy->access.region;
@@ -163,7 +175,7 @@ static void note_signal(const work *launch, const work *copy) {
         footprint->signals_host = true;
 }
 
-/* Makes at most one finding. */
+/* Compares two unordered pieces of work, and makes at most one finding. */
 static void compare(const work *a, const work *b) {
     if (!is_usable(a) || !is_usable(b))
         return;
@@ -201,14 +213,14 @@ static void drop(work *own) {
     cuw_heap_free(own);
 }
 
-static bool is_awaited(const work *own) {
+static bool has_pending_comparison(const work *own) {
     for (const work *other = unknown_count ? all : NULL; other; other = other->next)
         if (!other->is_known && are_unordered(own, other))
             return true;
     return false;
 }
 
-/* Whatever races with the earlier in future also does with the later. */
+/* Tells whether any future work that races with `earlier` would also race with `later`. */
 static bool replaces(const work *later, const work *earlier) {
     if (later->access.epoch.slot != earlier->access.epoch.slot ||
         later->access.epoch.tick <= earlier->access.epoch.tick ||
@@ -240,7 +252,7 @@ static void make_known(work *own) {
             continue;
         if (are_unordered(own, other))
             compare(other, own);
-        else if (replaces(own, other) && !is_awaited(other))
+        else if (replaces(own, other) && !has_pending_comparison(other))
             drop(other);
     }
 }
@@ -249,16 +261,18 @@ void cuw_work_learn(void) {
     for (work *own = unknown_count ? all : NULL; own; own = own->next)
         if (!own->is_known && (!own->footprint || own->footprint->has_ended))
             make_known(own);
-    while (all && all->next &&
-           (work_count > MOST_WORK || (extent_count > MOST_EXTENTS && !is_awaited(all)))) {
-        if (all->prev->slots > 1 &&
-            (!all->is_known || !is_done(all, false))) /* one stream cannot race */
+    while (
+        all && all->next &&
+        (work_count > MOST_WORK || (extent_count > MOST_EXTENTS && !has_pending_comparison(all)))) {
+        /* With only one stream nothing can race, so nothing is lost. */
+        if (all->prev->slots > 1 && (!all->is_known || !is_done(all, false)))
             cuw_count(CUW_COUNT_FORGOTTEN);
         drop(all);
     }
 }
 
-/* Work that waits for something that we cannot see may follow anything. */
+/* Copies the access and its vector clock. Returns null if memory has run out, or if the work waits
+ * for something that we cannot see and so may follow anything. */
 static work *describe_work(const cuw_access *access) {
     cuw_clock clock;
     cuw_lock(CUW_LOCK_ORDER);
@@ -273,8 +287,8 @@ static work *describe_work(const cuw_access *access) {
     return own;
 }
 
-/* Regions are compared only with kernels. While there is none, a loop of copies or library calls
- * need not go through the whole list each time. */
+/* Drops a recent entry that `later` replaces. Regions are compared only with kernels, so while the
+ * list has no kernel, a loop of copies or library calls need not go through all of it each time. */
 static void drop_recent_equal(const work *later) {
     enum { RECENT = 16 };
     work *other = all;
@@ -311,7 +325,7 @@ void cuw_work_settle(void) {
     cuw_work_learn();
     for (work *own = all, *next; own; own = next) {
         next = own->next;
-        if (own->is_known && is_done(own, false) && !is_awaited(own))
+        if (own->is_known && is_done(own, false) && !has_pending_comparison(own))
             drop(own);
     }
     cuw_unlock(CUW_LOCK_ACCESS);

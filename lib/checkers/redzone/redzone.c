@@ -1,4 +1,4 @@
-/* When red zones are checked. */
+/* Decides at which events red zones are checked. */
 #include "allocator/check.h"
 #include "allocator/pending.h"
 #include "allocator/quarantine.h"
@@ -6,8 +6,9 @@
 #include "base/process.h"
 #include "checkers/checkers.h"
 
-/* A pool may clear or copy its whole arena. The zones in it are checked before, and armed after. */
-static void pass_write(const cuw_transfer *transfer, bool before) {
+/* A pool may clear or copy its whole arena. The red zones in the written range are checked before
+ * the write, and filled again after it. */
+static void preserve_pool_zones(const cuw_transfer *transfer, bool before) {
     const cuw_region *to = &transfer->to.region;
     if (!cuw_blocks_count_in_pools() || transfer->to.opaque)
         return;
@@ -31,7 +32,7 @@ void cuw_redzone_checker(const cuw_event *event) {
     switch (event->type) {
     case CUW_EVENT_COPY_BEGINS:
     case CUW_EVENT_COPY_RETURNED:
-        pass_write(event->transfer, event->type == CUW_EVENT_COPY_BEGINS);
+        preserve_pool_zones(event->transfer, event->type == CUW_EVENT_COPY_BEGINS);
         break;
     case CUW_EVENT_LAUNCHED:
         if (cuw_options.pinpoint && !cuw_clocks_may_hang())
@@ -39,7 +40,8 @@ void cuw_redzone_checker(const cuw_event *event) {
         break;
     case CUW_EVENT_WAITED:
         cuw_pending_collect(event->call, false);
-        /* On a busy device our kernel could hold the host up for as long as the program's runs. */
+        /* On a busy device, our kernel could block the host for as long as the program's kernel
+         * runs. */
         if (event->idle)
             cuw_redzone_check_when_idle(event->call);
         break;

@@ -1,11 +1,13 @@
-/* A host that writes over its older side may only be catching up with the device: through a staging
- * buffer, or by computing the same. Bytes that agree are no change. */
+/* Compares the two sides of a pair where the host has overwritten its stale side. The host may only
+ * be catching up with the device, through a staging buffer or by computing the same values. So
+ * bytes that equal the device's do not count as changed. */
 #include "base/heap.h"
 #include "base/locks.h"
 #include "checkers/stale/stale.h"
 #include "device/guard.h"
 
-/* The device side of a part that was in doubt. Its width is 0 if there is none. */
+/* Clears `is_in_doubt` in one part, and returns the part's device side. The width is 0 if no part
+ * is in doubt. */
 static cuw_region take_doubtful(uint32_t *context) {
     CUW_ASSERT_LOCKED(CUW_LOCK_WATCH);
     CUW_EACH_PAIR (pair)

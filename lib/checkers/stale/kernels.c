@@ -1,6 +1,6 @@
-/* What launches do to the pairs. On the CPU each is waited for, unknown to the program, so that its
- * accesses are known before the host's next. On a GPU they are known from its replay, if it has
- * one. */
+/* Applies the accesses of launches to the pairs. On the CPU we wait for each launch, without the
+ * program knowing, so that its accesses are known before the host's next access. On a GPU they are
+ * known from the launch's replay, if it has one. */
 #include "base/kernel_mode.h"
 #include "base/locks.h"
 #include "base/options/options.h"
@@ -33,14 +33,15 @@ void cuw_stale_note_given(const cuw_access *access) {
     cuw_unlock(CUW_LOCK_WATCH);
 }
 
-/* Calls the function for each run of bytes that a launch has touched of the device side. */
+/* Calls `visit` for each run of bytes of the extent that lies in the pair's device side. */
 static void each_run(cuw_pair *pair, const cuw_extent *extent, cuw_piece_function *visit,
                      cuw_stale_use *found) {
     size_t step = ~extent->bits ? CUW_EXTENT_WORD : extent->bytes;
     uintptr_t end = cuw_min(extent->start + extent->bytes, pair->device + pair->bytes);
     for (uintptr_t word = extent->start; word < end; word += step)
         for (uint64_t bits = extent->bits; bits;) {
-            uint64_t after = bits + (bits & -bits); /* carries through the lowest run */
+            /* The carry clears the lowest run of set bits. */
+            uint64_t after = bits + (bits & -bits);
             size_t from = (size_t)__builtin_ctzll(bits),
                    to = after ? (size_t)__builtin_ctzll(after) : step;
             CUW_EACH_PIECE (piece, pair, pair->device, word + from, to - from)
@@ -49,7 +50,7 @@ static void each_run(cuw_pair *pair, const cuw_extent *extent, cuw_piece_functio
         }
 }
 
-/* What the host had changed there is dead. */
+/* Notes that a kernel has written the piece, which makes the host's changes to it irrelevant. */
 static void note_written(const cuw_pair_piece *piece, cuw_stale_use *writer) {
     cuw_pair_accept(piece);
     cuw_pair_set_newer(piece, true);
@@ -77,7 +78,7 @@ void cuw_stale_note_operand(const cuw_access *access) {
     cuw_stale_report(CUW_CAUSE_STALE_KERNEL_READ, &stale_read, access);
 }
 
-/* One launch on its way through the pairs. */
+/* The state of applying one launch to all pairs. */
 typedef struct {
     cuw_footprint *footprint;
     cuw_access reader;
@@ -90,7 +91,8 @@ static const cuw_stack *frames_of(cuw_footprint *footprint, unsigned site) {
     return facts.frames;
 }
 
-/* The first site that writes a pair stands for all. */
+/* Applies one class of the launch's accesses. The first site that writes a pair is recorded as the
+ * writer for all of them. */
 static void note_extents(visit *launch, cuw_pair *pair, unsigned class) {
     const cuw_extents *list = &launch->footprint->classes[class];
     cuw_region host = cuw_region_linear(pair->host, pair->bytes);
@@ -110,7 +112,8 @@ static void note_extents(visit *launch, cuw_pair *pair, unsigned class) {
         }
 }
 
-/* Of a sample, or with no footprint, the other writes are not known. */
+/* If only a sample of the blocks was replayed, or there is no footprint, the launch may have made
+ * writes that we do not know of. */
 static void note_pair(visit *launch, cuw_pair *pair) {
     bool is_unknown = cuw_mode()->sees_every_access ? pair->is_given && !launch->footprint
                                                     : pair->may_be_stored_in;
@@ -126,7 +129,8 @@ static void note_pair(visit *launch, cuw_pair *pair) {
     pair->is_given = pair->may_be_stored_in = false;
 }
 
-/* Returns whether the footprint is complete. A replay's always is. */
+/* Waits for the kernel, if that is safe. Returns whether the footprint is complete, which a
+ * replay's always is. */
 static bool await_launch(const cuw_launch_record *launch, const cuw_footprint *footprint) {
     if (cuw_mode()->sees_every_access && !cuw_clocks_may_hang())
         cuw_sim_await_kernel(launch->stream, launch->symbol, &footprint->signals_host);

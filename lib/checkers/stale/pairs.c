@@ -1,3 +1,4 @@
+/* Keeps the list of pairs, and opens and closes their parts. pairs.h describes the algorithm. */
 #include "checkers/stale/pairs.h"
 #include "base/locks.h"
 #include "core/lent.h"
@@ -9,8 +10,8 @@
 
 cuw_pair *cuw_pairs;
 static size_t pair_count;
-static uint64_t changes;                  /* of protection */
-static _Atomic uintptr_t lowest, highest; /* of all host sides */
+static uint64_t changes;                  /* Counts the changes of page protection. */
+static _Atomic uintptr_t lowest, highest; /* The address range that encloses all host sides. */
 
 static size_t whole_pages(size_t bytes) {
     return cuw_round_up(bytes, (size_t)getpagesize());
@@ -32,7 +33,7 @@ bool cuw_pair_next(cuw_pair_piece *piece, uintptr_t side, uintptr_t start, size_
     return true;
 }
 
-static cuw_pair_piece all_of(const cuw_pair_piece *piece) {
+static cuw_pair_piece whole_part(const cuw_pair_piece *piece) {
     cuw_pair *pair = piece->pair;
     size_t from = (size_t)(piece->part - pair->parts) * pair->part_bytes;
     return (cuw_pair_piece){pair, piece->part, from, cuw_min(from + pair->part_bytes, pair->bytes)};
@@ -40,7 +41,7 @@ static cuw_pair_piece all_of(const cuw_pair_piece *piece) {
 
 static void protect(const cuw_pair_piece *piece, int protection) {
     CUW_ASSERT_LOCKED(CUW_LOCK_WATCH);
-    cuw_pair_piece all = all_of(piece);
+    cuw_pair_piece all = whole_part(piece);
     if (all.part->protection == protection)
         return;
     changes++;
@@ -65,8 +66,9 @@ void cuw_pair_accept(const cuw_pair_piece *piece) {
 void cuw_pair_open(const cuw_pair_piece *piece, const cuw_access *by) {
     if (piece->part->is_open)
         return;
-    cuw_pair_piece all = all_of(piece);
-    if (piece->part->protection == PROT_NONE) /* others may not write before the snapshot */
+    cuw_pair_piece all = whole_part(piece);
+    /* Other threads must not write until the snapshot has been taken. */
+    if (piece->part->protection == PROT_NONE)
         protect(piece, PROT_READ);
     piece->part->is_open = true;
     piece->part->opened_by = *by;
@@ -85,7 +87,7 @@ void cuw_pair_set_newer(const cuw_pair_piece *piece, bool is_newer) {
         return;
     for (size_t i = piece->from / 8; 8 * i < piece->to; i++)
         bits[i] = is_newer ? bits[i] | bits_in(piece, i) : bits[i] & (uint8_t)~bits_in(piece, i);
-    cuw_pair_piece all = all_of(piece);
+    cuw_pair_piece all = whole_part(piece);
     piece->part->has_newer = is_newer || piece->from > all.from || piece->to < all.to;
 }
 
@@ -96,7 +98,7 @@ void cuw_pair_make_unrelated(const cuw_pair_piece *piece) {
 
 void cuw_pair_go_blind(const cuw_pair_piece *piece) {
     if (!piece->part->is_blind)
-        cuw_count_unchecked("stale copies in parts that kernels or two streams use on the host");
+        cuw_count_unchecked("stale copies in host pages that a kernel or two streams use");
     piece->part->is_blind = true;
     cuw_pair_open(piece, &(cuw_access){0});
 }
@@ -106,9 +108,10 @@ static bool has_changed(const cuw_pair_piece *piece) {
                   (const char *)piece->pair->host + piece->from, piece->to - piece->from) != 0;
 }
 
-/* Which bytes the host writes from now on is not seen, so none is known to be older. */
+/* Leaves the part open for the host. Its further writes raise no signal, so from here on no byte of
+ * the host side is known to be stale. */
 static void give_to_host(const cuw_pair_piece *piece) {
-    cuw_pair_piece all = all_of(piece);
+    cuw_pair_piece all = whole_part(piece);
     if (piece->part->has_newer)
         cuw_pair_note_gap(piece->pair);
     piece->part->is_hosts = true;
@@ -123,7 +126,7 @@ static bool is_lent(const cuw_pair_piece *all) {
 
 void cuw_pair_settle(const cuw_pair_piece *piece) {
     cuw_pair_part *part = piece->part;
-    cuw_pair_piece all = all_of(piece);
+    cuw_pair_piece all = whole_part(piece);
     if (part->calls || part->transfer.tick || part->is_blind)
         return;
     if (is_lent(&all) || (part->is_open && (part->loans || has_changed(&all)))) {
@@ -204,7 +207,7 @@ void cuw_pairs_freed(uintptr_t start, size_t bytes) {
     cuw_unlock(CUW_LOCK_WATCH);
 }
 
-/* Most of it is never touched. */
+/* Maps zeroed pages without reserving swap, since most of them are never touched. */
 static void *map(size_t bytes) {
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -220,7 +223,8 @@ bool cuw_pairs_add(uintptr_t host, uintptr_t device, size_t bytes, const cuw_blo
         pair->host = host, pair->device = device, pair->bytes = bytes;
         pair->part_bytes = whole_pages((bytes - 1) / CUW_PAIR_PARTS + 1);
         pair->block = *block;
-        pair->block.start = device; /* which outlasts `device` */
+        /* Reports need this address even after `pair->device` is cleared. */
+        pair->block.start = device;
         pair->snapshot = map(mapped_bytes(pair));
     }
     bool is_added = pair && pair->snapshot;
@@ -252,7 +256,8 @@ static void touch(const cuw_pair_piece *piece, const cuw_access *access, cuw_sta
     if (access->does == CUW_READS)
         cuw_pair_find_written(piece, found);
     if (access->does == CUW_READS && !access->outlives_call) {
-        if (piece->part->has_newer && !found->address) /* later reads raise no signal */
+        /* Later reads of this part will raise no signal. */
+        if (piece->part->has_newer && !found->address)
             cuw_pair_note_gap(piece->pair);
         if (!piece->part->is_open)
             protect(piece, PROT_READ);

@@ -1,4 +1,5 @@
-/* Follows copies through the pairs, in the order of the program's calls. */
+/* The stale-copy checker's event handler. It applies copies to the pairs in the order of the
+ * program's calls. */
 #include "checkers/stale/stale.h"
 #include "base/kernel_mode.h"
 #include "base/locks.h"
@@ -14,7 +15,7 @@ void cuw_stale_report(cuw_cause cause, const cuw_stale_use *found, const cuw_acc
                                 .race = {&found->newer, use}});
 }
 
-/* Whether the transfer copies bytes of the pair to their places on its other side. */
+/* Tells whether the transfer copies bytes of the pair to the same offsets of its other side. */
 static bool joins_sides(const cuw_pair *pair, const cuw_operand *host, const cuw_operand *device) {
     const cuw_region *a = &host->region, *b = &device->region;
     return pair->device && !host->opaque && !device->opaque &&
@@ -29,7 +30,8 @@ static void each_row(cuw_pair *pair, const cuw_region *host, cuw_piece_function 
             visit(&piece, found);
 }
 
-/* The driver may copy with the CPU. */
+/* Opens the parts that a copy uses, and counts the call in or out, because the driver may copy with
+ * the CPU. */
 static void count_call(const cuw_transfer *transfer, const cuw_access *copy, int change) {
     for (int i = 0; i <= !transfer->is_fill; i++) {
         const cuw_region *end = i ? &transfer->from.region : &transfer->to.region;
@@ -68,7 +70,7 @@ static void make_equal(const cuw_pair_piece *piece, cuw_stale_use *unused) {
         piece->part->is_unrelated = false;
 }
 
-/* A part follows the transfers of one stream at a time. */
+/* Notes an unfinished transfer. A part can track only one stream's transfers at a time. */
 static void await_transfer(const cuw_pair_piece *piece, cuw_epoch epoch, bool writes) {
     cuw_pair_part *part = piece->part;
     if (part->transfer.tick && part->transfer.slot != epoch.slot)
@@ -94,7 +96,7 @@ static void note_copy(cuw_pair *pair, const cuw_pending_copy *copy, const cuw_ac
     CUW_EACH_PIECE (piece, pair, pair->host, to->start, to_span) {
         if (!is_download && !piece.part->is_hosts)
             piece.part->opened_by = *access;
-        /* One host array may serve several on the device. */
+        /* One host array may be the buffer for several device arrays. */
         if (!is_download && (!has_ended || (from_span && copy->from == CUW_SPACE_DEVICE)))
             cuw_pair_make_unrelated(&piece);
         piece.part->is_in_doubt |= !is_download && piece.part->has_newer;
@@ -143,8 +145,8 @@ static void settle_transfers(void) {
 }
 
 /* Watching costs about as much as copying the same bytes on the host. A plain run must stay near
- * its native speed, and most of its replays come early, so it watches only until this has been
- * spent. */
+ * its native speed, and most of its replays come early. So it watches pairs only until this many
+ * bytes have been charged. */
 #define ALLOWANCE (256 * CUW_MIB)
 static _Atomic size_t spent;
 
@@ -158,7 +160,7 @@ bool cuw_stale_can_afford(size_t bytes) {
 
 /* Charges a launch or one end of a copy to the allowance, and ends all pairs if that is used up. */
 static void spend(cuw_region copied) {
-    enum { FIXED_COST = 64 << 10 }; /* of a launch or a copy, for each pair */
+    enum { FIXED_COST = 64 << 10 }; /* In bytes, for each pair and each launch or end of a copy. */
     if (!is_limited())
         return;
     cuw_lock(CUW_LOCK_WATCH);
@@ -210,7 +212,8 @@ void cuw_stale_checker(const cuw_event *event) {
         cuw_count_unchecked("stale copies after a graph's launch");
         cuw_pairs_freed(0, SIZE_MAX);
         break;
-    case CUW_EVENT_DEVICE_FAILED: /* after which no copy can bring a side up to date */
+    /* After a failure, no copy can bring a side up to date. */
+    case CUW_EVENT_DEVICE_FAILED:
     case CUW_EVENT_CUDA_ENDING:
     case CUW_EVENT_FORKED:
         cuw_pairs_freed(0, SIZE_MAX);

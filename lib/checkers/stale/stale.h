@@ -1,21 +1,23 @@
-/* Reports the use of a pair's older side. */
+/* Reports uses of the stale side of a pair. */
 #ifndef CUW_CHECKERS_STALE_STALE_H
 #define CUW_CHECKERS_STALE_STALE_H
 
 #include "checkers/stale/pairs.h"
 #include "core/kernels/footprint.h"
 
-/* Does nothing if nothing was found. */
+/* Reports the stale use in `found`, if there is one. */
 void cuw_stale_report(cuw_cause cause, const cuw_stale_use *found, const cuw_access *use);
 
-/* Comes before a launch or copy, which may change the device side. */
+/* Compares the sides of the parts that are in doubt. Call this before a launch or a copy, which may
+ * change the device side. */
 void cuw_stale_find_agreement(void);
 
-/* A kernel or MPI is given the block; and then that kernel has been launched. */
+/* The first notes that a kernel or MPI is given a block. The second follows when that kernel has
+ * been launched. */
 void cuw_stale_note_given(const cuw_access *access);
 void cuw_stale_note_launch(const cuw_launch_record *launch, cuw_footprint *footprint);
 
-/* The access is an operand of a library call. */
+/* Applies an operand of a library call to the pairs. */
 void cuw_stale_note_operand(const cuw_access *access);
 
 /* Tells whether a pair of that size can still be watched. */

@@ -1,3 +1,4 @@
+/* Keeps the ranges of device memory that hold results computed from unwritten memory. */
 #include "checkers/uninit/results.h"
 #include "base/locks.h"
 #include "checkers/uninit/values.h"
@@ -12,12 +13,13 @@ typedef struct {
     uint32_t origin;
 } place;
 
-/* Under CUW_LOCK_ORDER. When it is full, further results are not remembered. */
+/* Protected by CUW_LOCK_ORDER. When the table is full, further results are not remembered. */
 static place places[MOST_PLACES];
 static atomic_size_t count;
 
-/* Float arithmetic turns the fill into one NaN, double arithmetic keeps it, and a count that starts
- * from it stays near. */
+/* Tells whether the word may have been computed from the fill pattern. Float arithmetic turns the
+ * pattern into one particular NaN, double arithmetic keeps it, and a counter that starts from it
+ * stays close to it. */
 static bool looks_like_a_result(const char *at) {
     enum { FLOAT_NAN = 0x7fffffff, NEAR = 1 << 16 };
     uint32_t word;
@@ -46,7 +48,8 @@ void cuw_results_recall(uintptr_t start, const char *copy, size_t bytes) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-/* One run of results stands for all in the copy. The replay may have overwritten earlier ones. */
+/* Remembers only the first run of results in the copy. Earlier runs in this range are forgotten,
+ * since the replay may have overwritten them. */
 void cuw_results_remember(uintptr_t start, const char *copy, size_t bytes) {
     uintptr_t first, host = (uintptr_t)copy;
     uint32_t origin;
@@ -86,10 +89,10 @@ static size_t offset_in(const cuw_region *region, uintptr_t address) {
                : SIZE_MAX;
 }
 
-/* Returns how many bytes of the place the download has brought, or 0 if any of them has changed.
- * Sets the offset of the first. */
-static size_t bytes_brought(const place *own, const cuw_region *to, const cuw_region *from,
-                            size_t *first) {
+/* Returns how many bytes of the place the download has copied, or 0 if any of them no longer looks
+ * like a result. Sets *first to the offset of the first such byte in the transfer. */
+static size_t bytes_downloaded(const place *own, const cuw_region *to, const cuw_region *from,
+                               size_t *first) {
     size_t bytes = 0;
     for (uintptr_t at = cuw_max(own->start, cuw_round_up(from->start, WORD));
          at < cuw_min(own->end, from->start + cuw_region_span(from)); at += WORD) {
@@ -116,7 +119,7 @@ bool cuw_results_check_download(const cuw_region *to, const cuw_region *from,
     const place *end = mempcpy(known, places, count * sizeof *places);
     cuw_unlock(CUW_LOCK_ORDER);
     for (const place *own = known; own < end; own++) {
-        size_t offset = 0, brought = bytes_brought(own, to, from, &offset);
+        size_t offset = 0, brought = bytes_downloaded(own, to, from, &offset);
         bytes += brought;
         if (brought && offset < first) {
             first = offset;

@@ -1,10 +1,16 @@
+/* Searches a download for runs of words that were never written.
+ *
+ * A word is "marked" if it shows the chosen evidence, such as the fill pattern. The search probes
+ * the data at a fixed stride, which grows for large downloads, and extends each marked probe to a
+ * whole run. A run is reported if it is long enough and does not look like padding: it must lie
+ * outside the padding of pitched rows, and a short run must not recur with the same length. */
 #include "checkers/uninit/scan.h"
 #include "device/guard.h"
 #include "ptx/execute/memory/shadow.h"
 #include <string.h>
 
 #define WORD_FLOAT_NAN 0x7fffffffU
-/* Any run holds a probe of a fine scan. */
+/* The finest stride. Every run of CUW_UNWRITTEN_RUN bytes contains a probe at this stride. */
 #define FINE ((size_t)CUW_UNWRITTEN_RUN / 2)
 #define MOST_PROBES ((size_t)1 << 18)
 
@@ -12,7 +18,7 @@
 typedef struct {
     uintptr_t data;
     size_t bytes;
-    size_t in_block; /* the offset of `data` there */
+    size_t in_block; /* The offset of `data` in the source block. */
     cuw_evidence evidence;
 } row;
 
@@ -20,7 +26,7 @@ typedef struct {
     size_t from, to;
 } run;
 
-/* Tells whether the word is one half of such a NaN, which may have either sign. */
+/* Tells whether the word is one half of the default double NaN, of either sign. */
 static bool is_in_double_nan(const row *in, size_t at) {
     size_t start = at - (in->in_block + at) % sizeof(double);
     uint64_t bits = 0;
@@ -43,7 +49,7 @@ static bool is_marked(const row *in, size_t at) {
     return are_marked(in, at, sizeof(uint32_t));
 }
 
-/* The first long enough run with a probe in [at, until). It is empty if there is none. */
+/* Returns the first long enough run that has a probe in [at, until), or an empty run. */
 static run next_run(const row *in, size_t at, size_t until, size_t stride) {
     for (; at < until && at + 4 <= in->bytes; at += stride) {
         if (!is_marked(in, at))
@@ -59,14 +65,15 @@ static run next_run(const row *in, size_t at, size_t until, size_t stride) {
     return (run){0, 0};
 }
 
-/* How many of the block's bytes before the offset are not the padding of its rows. */
+/* Returns how many of the block's bytes before the offset are not row padding. */
 static size_t payload_before(const cuw_block *block, size_t offset) {
     size_t pitch = cuw_round_up(block->row_bytes, CUW_PITCH_UNIT);
     return pitch ? offset / pitch * block->row_bytes + cuw_min(offset % pitch, block->row_bytes)
                  : offset;
 }
 
-/* Padding of structs, or of a leading dimension, is short and comes again at the same length. */
+/* Tells whether the run looks like the padding of structs or of a leading dimension, which is short
+ * and recurs with the same length. */
 static bool recurs(const row *in, run found) {
     const size_t reach = CUW_MIB, length = found.to - found.from;
     if (length >= CUW_PITCH_UNIT)

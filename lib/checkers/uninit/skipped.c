@@ -1,3 +1,4 @@
+/* Keeps the blocks that may still hold the fill pattern, and erases it when a kernel is skipped. */
 #include "checkers/uninit/skipped.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -11,7 +12,7 @@ typedef struct {
     UT_hash_handle hh;
 } holder;
 
-static holder *holders; /* under CUW_LOCK_ORDER */
+static holder *holders; /* Protected by CUW_LOCK_ORDER. */
 
 void cuw_skipped_track(const cuw_block *block, cuw_epoch busy_until) {
     holder *entry;

@@ -1,4 +1,4 @@
-/* Looks at what downloads have brought back, as soon as the host knows that they have ended. */
+/* Checks downloads for uninitialised data, as soon as the host knows that they have ended. */
 #include "base/budget.h"
 #include "base/locks.h"
 #include "base/options/options.h"
@@ -17,16 +17,17 @@
 
 typedef struct {
     cuw_region to, from;
-    cuw_block source, target; /* the second is pinned, unless the download has already ended */
+    cuw_block source, target; /* `target` is pinned, unless the download has already ended. */
     const cuw_stack *stack;
     cuw_epoch epoch;
 } download;
 
-/* Under CUW_LOCK_ORDER. Past its end, a download is not looked at. */
+/* The unfinished downloads, under CUW_LOCK_ORDER. One that does not fit is not checked. */
 static download waiting[64];
 static atomic_size_t waiting_count;
 
-/* Under --cpu the shadow tells exactly what was written, so the values only show NaNs. */
+/* Searches the downloaded values. Under --cpu the shadow memory tells exactly what was written, so
+ * the values are searched only for NaNs. */
 static bool search_values(const download *ended, cuw_report *report) {
     cuw_uploaded uploaded = cuw_uploads_of(&ended->source);
     cuw_search search = {ended->to,   ended->from,   &ended->source,
@@ -40,9 +41,10 @@ static bool search_values(const download *ended, cuw_report *report) {
     return found;
 }
 
-/* A large block is searched once, and again only within the time budget. An array that is
- * allocated anew in each step counts, after the first few, as searched before. */
-static bool look_at(download *ended, cuw_report *report) {
+/* Checks a finished download. A large block is searched once, and after that only within the time
+ * budget. If a call site allocates a new array in each step, all but its first few count as
+ * searched before. */
+static bool check_download(download *ended, cuw_report *report) {
     enum { ALWAYS_SEARCHED = 8 << 10 };
     static cuw_budget budget;
     cuw_block *block = &ended->source;
@@ -61,9 +63,9 @@ static bool look_at(download *ended, cuw_report *report) {
     return found;
 }
 
-static void wait_for(const download *queued) {
+static void add_unfinished(const download *queued) {
     cuw_lock(CUW_LOCK_ORDER);
-    size_t index = 0; /* one into the same memory replaces what the earlier brought */
+    size_t index = 0; /* A new download into the same memory replaces the earlier one. */
     while (index < waiting_count && !cuw_regions_overlap(&waiting[index].to, &queued->to))
         index++;
     if (index < CUW_COUNT(waiting)) {
@@ -99,7 +101,7 @@ static void settle(void) {
         has_more = take_ended(&ended);
         bool found = has_more && cuw_blocks_refresh(&ended.target) &&
                      ended.target.state == CUW_BLOCK_LIVE && cuw_address_is_intact(&ended.target) &&
-                     look_at(&ended, &report);
+                     check_download(&ended, &report);
         is_searching = false;
         cuw_unlock(CUW_LOCK_DOWNLOADS);
         if (found)
@@ -124,8 +126,8 @@ static void note_download(const cuw_event *event) {
                       copy->epoch};
     cuw_report report;
     if (!ended)
-        wait_for(&fresh);
-    else if (look_at(&fresh, &report))
+        add_unfinished(&fresh);
+    else if (check_download(&fresh, &report))
         cuw_raise(&report);
 }
 
@@ -133,8 +135,8 @@ static bool is_fill_at(uintptr_t address) {
     return !memcmp((const void *)address, &(uint32_t){CUW_WORD_UNWRITTEN}, sizeof(uint32_t));
 }
 
-/* If the program's own data begins or ends with the fill, the fill no longer tells anything about
- * that block. A pinned source may itself be unwritten. */
+/* If the uploaded data begins or ends with the fill pattern, the pattern is no longer evidence for
+ * that block. This does not apply to a pinned source, which may itself be unwritten. */
 static void note_upload(const cuw_pending_copy *copy, cuw_block block) {
     const cuw_region *from = &copy->transfer->from.region;
     cuw_uploads_add(&block, &copy->transfer->to.region);
@@ -144,7 +146,8 @@ static void note_upload(const cuw_pending_copy *copy, cuw_block block) {
         cuw_blocks_set_flags(&block, 0, CUW_HAS_FILL);
 }
 
-/* Erasing pinned memory under a transfer would look like a race of the program's. */
+/* Tracks the block for dry runs. The fill of pinned memory is not erased before `epoch` has ended,
+ * because erasing it under a transfer would look like a race in the program. */
 static void track(cuw_block block, bool receives_fill, cuw_epoch epoch) {
     if (receives_fill)
         cuw_blocks_set_flags(&block, CUW_HAS_FILL, 0);

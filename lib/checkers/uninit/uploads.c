@@ -1,3 +1,4 @@
+/* Keeps the uploaded range of each device block, in a hash table by the block's serial. */
 #include "checkers/uninit/uploads.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -8,7 +9,7 @@ typedef struct {
     UT_hash_handle hh;
 } record;
 
-static record *records; /* under CUW_LOCK_ORDER */
+static record *records; /* Protected by CUW_LOCK_ORDER. */
 
 static record *find(const cuw_block *block) {
     record *found;

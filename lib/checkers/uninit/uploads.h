@@ -1,12 +1,12 @@
-/* Remembers which bytes of each device block the host has uploaded. Those are defined, even where
- * they equal the fill. */
+/* Remembers which bytes of each device block the host has uploaded. Those bytes are defined, even
+ * where they equal the fill pattern. */
 #ifndef CUW_CHECKERS_UNINIT_UPLOADS_H
 #define CUW_CHECKERS_UNINIT_UPLOADS_H
 
 #include "base/block.h"
 #include "base/region.h"
 
-/* One range of offsets stands for all of a block's uploads. */
+/* One range of offsets that encloses all of a block's uploads. */
 typedef struct {
     size_t from, to;
 } cuw_uploaded;

@@ -1,3 +1,11 @@
+/* Names the origins of undefined values, and reports where those values are used.
+ *
+ * The executor keeps shadow memory with one bit for each undefined bit, and propagates those bits
+ * through registers and memory (ptx/execute/memory/undefined.c). When a thread first reads
+ * never-written memory, the executor asks this file for an origin number, which then travels with
+ * the value and with all that is computed from it. Reading or copying an undefined value is not a
+ * finding. It becomes one when the value decides a branch, forms an address, is printed or reaches
+ * the host. The report then looks up the origin, to show where the value came from. */
 #include "checkers/uninit/values.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -10,8 +18,9 @@
 #include "report/summary.h"
 #include <stdatomic.h>
 
-/* A line that has read never-written memory of one kind of block, or whose instruction has an
- * undefined result. The second kind has a verb. They last until exit. */
+/* The source of an undefined value: a line that read never-written memory of one kind of block, or
+ * an instruction whose result is undefined. Only the latter has `facts.verb`. Origins last until
+ * exit. */
 typedef struct {
     struct origin_key {
         const cuw_ptx_symbol *variable;
@@ -22,26 +31,28 @@ typedef struct {
     UT_hash_handle hh;
     uint32_t number;
     cuw_access_facts facts;
-    cuw_block block; /* with no serial if it is in none */
+    cuw_block block; /* Its serial is 0 if the memory is in no block. */
 } origin;
 
 enum { TO_A_PAGE = 1024, PAGES = 1024 };
 
-/* They change under CUW_LOCK_ACCESS, before anyone has the number. */
+/* These change under CUW_LOCK_ACCESS. An origin is complete before its number is handed out, so
+ * looking up a number needs no lock. */
 static origin *origins, **by_number[PAGES];
 
 typedef struct seen_use {
     struct seen_use *next;
     uint32_t origin;
     bool is_error;
-    cuw_late_report *unreported; /* or null */
+    cuw_late_report *unreported; /* Null once the finding has been queued. */
 } seen_use;
 
 typedef struct {
-    cuw_value_watcher watcher; /* first, so that its address is ours */
+    /* Must be first, because callbacks cast its address to this struct. */
+    cuw_value_watcher watcher;
     const cuw_kernel *kernel;
     const cuw_stack *launched_at;
-    seen_use *seen; /* belongs to the worker whose turn it is */
+    seen_use *seen; /* Only the worker whose turn it is may use this list. */
 } launch_watch;
 
 static origin *add_origin(const origin *fresh) {
@@ -83,7 +94,8 @@ static uint32_t name_origin(cuw_value_watcher *self, const cuw_thread_access *re
     return found && !is_by_design ? found->number : CUW_NO_ORIGIN;
 }
 
-/* CUB's reductions take values from any lane, and leave out those that do not count. */
+/* Results in library code count as defined, because CUB's reductions take values from any lane and
+ * then discard those that do not count. */
 static uint32_t name_result(cuw_value_watcher *self, const cuw_thread_place *place,
                             const char *words) {
     const cuw_kernel *kernel = ((launch_watch *)self)->kernel;
@@ -113,7 +125,7 @@ uint32_t cuw_values_name_read(const cuw_stack *stack, uintptr_t address) {
     return found ? found->number : 0;
 }
 
-/* Null without an origin, or if memory has run out. */
+/* Returns null if the origin number is 0, or if memory has run out. */
 static cuw_late_report *begin_report(cuw_cause cause, const cuw_stack *stack, uint32_t number) {
     cuw_late_report *late = number ? cuw_late_create() : NULL;
     if (!late)
@@ -125,13 +137,14 @@ static cuw_late_report *begin_report(cuw_cause cause, const cuw_stack *stack, ui
     late->report =
         (cuw_report){cause, .stack = stack, .block = from->block.serial ? &late->block : NULL,
                      .access = late->threads};
-    if (from->facts.verb) /* Hardware gives such a result some value that programs may rely on. */
+    /* The hardware gives an undefined result some value, which programs may rely on. */
+    if (from->facts.verb)
         late->report.severity = CUW_SEVERITY_WARNING;
     return late;
 }
 
-/* In a launch, each origin gets at most one warning and one error, since its first use causes the
- * others. */
+/* In one launch, each origin gets at most one warning and one error, since its first use causes the
+ * later ones. */
 static void used(cuw_value_watcher *self, const cuw_thread_place *place, cuw_value_use use,
                  uint32_t number) {
     static const char *const verbs[] = {"branches on", "takes an address from", "gives the host",
@@ -203,11 +216,12 @@ void cuw_values_report_result(const cuw_stack *stack, const char *call, uint32_t
 
 typedef struct {
     cuw_region from;
-    cuw_block block; /* It has no serial if the source is a variable. */
+    cuw_block block; /* Its serial is 0 if the source is a variable. */
     const cuw_stack *stack;
 } download;
 
-/* `hosts` is where the simulator keeps the download's source. */
+/* Reports the bytes that were computed from undefined values, and returns whether there are any.
+ * `hosts` is where the simulator keeps the download's source. */
 static bool report_computed(const download *own, const cuw_region *hosts) {
     size_t count = 0, offset = 0;
     uint32_t first_origin = 0, number = 0;
@@ -238,8 +252,9 @@ static void report_unwritten(const download *own, const cuw_region *hosts) {
     cuw_late_add(late);
 }
 
-/* A kernel that we have interrupted may not have written its results. */
-static void look_at(void *data) {
+/* Checks a download's source. That is skipped if we have interrupted kernels, which then may not
+ * have written their results. */
+static void inspect_download(void *data) {
     const download *own = data;
     size_t span = cuw_region_span(&own->from);
     cuw_region hosts = own->from;
@@ -253,6 +268,6 @@ static void look_at(void *data) {
 
 void cuw_values_check_download(const cuw_region *from, const cuw_block *block, cuw_stream stream,
                                const cuw_stack *stack) {
-    cuw_sim_inspect(stream, look_at, &(download){*from, block ? *block : (cuw_block){0}, stack},
-                    sizeof(download));
+    cuw_sim_inspect(stream, inspect_download,
+                    &(download){*from, block ? *block : (cuw_block){0}, stack}, sizeof(download));
 }

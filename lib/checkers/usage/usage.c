@@ -1,3 +1,4 @@
+/* Checks the peak budget, and lists the call sites that hold the most device memory. */
 #include "checkers/usage/usage.h"
 #include "base/options/options.h"
 #include "checkers/checkers.h"
@@ -37,7 +38,8 @@ void cuw_usage_checker(const cuw_event *event) {
                                                .count = cuw_options.peak_budget});
 }
 
-/* Programs that probe for the largest block that fits fail often, so this falls silent. */
+/* Programs that probe for the largest block that fits fail often. So only failures number 1, 2, 4,
+ * 8 and so on are shown. */
 void cuw_usage_exhausted(size_t bytes) {
     static atomic_uint failures;
     char heading[128];
@@ -53,7 +55,7 @@ static void report_growth(const cuw_holder *holder) {
                             .size = holder->bytes, .count = holder->blocks});
 }
 
-/* Growth may be meant, so it is a finding only on request. */
+/* Growth may be intended, so it is a finding only if the user asks for that. */
 void cuw_usage_conclude(void) {
     cuw_holders_track(live_bytes(), true);
     show(CUW_HOLDING_AT_PEAK, SOME_HOLDERS, "peak", NULL);

@@ -1,4 +1,4 @@
-/* How much device memory is in use: the budget, and who holds it. */
+/* Reports how much device memory is in use, and which call sites hold it. */
 #ifndef CUW_CHECKERS_USAGE_USAGE_H
 #define CUW_CHECKERS_USAGE_USAGE_H
 
@@ -7,7 +7,7 @@
 /* Lists the largest holders after a failed allocation. */
 void cuw_usage_exhausted(size_t bytes);
 void cuw_usage_list_live(void);
-/* At exit. */
+/* At exit, reports the holders at the peak, and those whose memory kept growing. */
 void cuw_usage_conclude(void);
 
 #endif

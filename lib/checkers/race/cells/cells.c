@@ -1,10 +1,21 @@
+/* Compares a warp's access with the stamps in the shadow memory, and stores its own stamps there.
+ *
+ * touch_lane is the general algorithm. For one lane, it locks the chunk and expands its records
+ * into planes. It reports every stamp of a rival class that does not happen before the access. If
+ * the access is a store, it marks the earlier stores whose value changes as outdated. Then it
+ * stores the new stamp in one of the cell's two slots.
+ *
+ * The rest are fast paths for aligned accesses of warps that have no vector clocks. Each leaves the
+ * lanes that it cannot handle to the next: records (records.c), skipping reads of settled bytes
+ * (planes.h), whole rows of adjacent cells (touch_row), and one cell for each lane (touch_even). */
 #include "checkers/race/cells/planes.h"
 #include "checkers/race/cells/rows.h"
 
-/* Which of a cell's two stamps gives way to the new one: 0, 1, or 2 for neither. */
+/* Returns which of a cell's two stamps the new one replaces: 0, 1, or 2 for neither. */
 static inline int slot_for(const cuw_warp_order *order, cuw_stamp first, cuw_stamp second,
                            cuw_stamp own) {
-    /* Other blocks still race with an outdated store, even if they store what this one does. */
+    /* In global memory, an outdated store of this block is kept. Other blocks still race with it,
+     * even if they store the same value as this access. */
     bool is_kept = first & CUW_STAMP_OUTDATED && order->first &&
                    cuw_order_distance(order, first, own) < CUW_OTHER_BLOCK;
     if (!is_kept && cuw_order_precedes(order, first, own))
@@ -18,7 +29,8 @@ static inline int slot_for(const cuw_warp_order *order, cuw_stamp first, cuw_sta
 typedef struct {
     uint32_t lane;
     cuw_stamp stamp;
-    unsigned at, bytes, within; /* its offset in the chunk; and in the access */
+    /* Its offset in the chunk, its size, and its offset in the access. */
+    unsigned at, bytes, within;
 } piece;
 
 static void compare(const visit *in, const chunk *with, const piece *part) {
@@ -36,6 +48,7 @@ static void compare(const visit *in, const chunk *with, const piece *part) {
         }
 }
 
+/* Makes sure that the access's class has a plane whose cells are narrow enough for the piece. */
 static bool make_cells(const visit *in, chunk *into, const piece *part) {
     _Atomic plane *planes = into->planes[in->class];
     unsigned shift = (unsigned)__builtin_ctz(part->at | part->bytes | 1U << WIDEST_SHIFT);
@@ -65,7 +78,8 @@ static bool remember(const visit *in, chunk *into, const piece *part) {
     return true;
 }
 
-/* A cell keeps two stamps, so two lanes stand for a row that reads one element. */
+/* Stores a record's stamps lane by lane. If all lanes read one element, two lanes are enough,
+ * because a cell keeps only two stamps. */
 static bool replay_lanes(const visit *in, chunk *own, const record *row) {
     uint32_t first = cuw_stamp_thread(row->stamp) % CUW_LANES;
     for (unsigned i = 0; i < (row->stride ? row->count : cuw_min(row->count, 2)); i++) {
@@ -79,7 +93,7 @@ static bool replay_lanes(const visit *in, chunk *own, const record *row) {
     return true;
 }
 
-/* Gives the planes a recorded row, with the order that its warp knew at the time. */
+/* Copies a record into the planes, using the barriers that its warp had passed at the time. */
 static bool replay(visit in, chunk *own, const record *row) {
     _Atomic plane *planes = own->planes[row->class];
     unsigned shift = (unsigned)__builtin_ctz(row->bytes);
@@ -121,7 +135,7 @@ CUW_INLINE chunk *open_chunk(visit *in, uintptr_t at) {
     return own && (READ(own->is_expanded) || expand(in, own)) ? own : NULL;
 }
 
-/* Marks the stores whose value the lane's is about to change. */
+/* Marks the earlier stores whose value this lane's store is about to change. */
 static void mark_outdated(const visit *in, chunk *own, const piece *part) {
     if (cuw_stores_same_value(in->touch->access, part->lane, 0, part->bytes))
         return;
@@ -157,7 +171,8 @@ static bool touch_lane(visit *in, uint32_t lane) {
     return true;
 }
 
-/* A chunk in which each access of the instruction is one cell of every plane that matters. */
+/* The planes of an "even" chunk: one in which every plane that matters has cells exactly as wide as
+ * the access, so that each lane touches one cell. */
 typedef struct {
     uintptr_t start;
     _Atomic cuw_stamp *first, *second, *rivals[2 * CUW_CELL_CLASSES];
@@ -178,7 +193,7 @@ static inline bool is_even(const visit *in, const chunk *own, unsigned shift, ev
     return all;
 }
 
-/* Marks the cells as settled if they all are. */
+/* Marks the cells as settled (see `settled` in planes.h) if two blocks have read each of them. */
 static inline void settle(const visit *in, const even_chunk *even, unsigned shift, size_t index,
                           size_t count) {
     if (!in->settles || even->rival_count || !even->second)
@@ -196,7 +211,8 @@ static inline void settle(const visit *in, const even_chunk *even, unsigned shif
     }
 }
 
-/* The common case of touch_lane. Returns the lanes from the first that it cannot do. */
+/* The fast path of touch_lane for an even chunk. Stops at the first lane that it cannot handle, and
+ * returns the remaining lanes. */
 static inline uint32_t touch_even(const visit *in, const even_chunk *even, unsigned shift,
                                   uint32_t lanes) {
     const cuw_warp_access *access = in->touch->access;
@@ -230,7 +246,7 @@ static inline uint32_t touch_even(const visit *in, const even_chunk *even, unsig
     return 0;
 }
 
-/* Returns whether it could do all the lanes, whose cells follow each other. */
+/* Handles `count` lanes whose cells are adjacent. Returns false if they need a slower path. */
 static bool touch_row(const visit *in, const even_chunk *even, size_t index, uint32_t lane,
                       unsigned count) {
     const cuw_warp_access *access = in->touch->access;
@@ -251,7 +267,8 @@ static bool touch_row(const visit *in, const even_chunk *even, size_t index, uin
     return true;
 }
 
-/* The lanes whose reads need not be remembered. Only addresses near the first are looked at. */
+/* Returns the lanes that read settled bytes, and so need not be remembered. Only addresses under
+ * the same tree node as the first lane's are considered. */
 static uint32_t find_settled(visit *in, uint32_t lanes, uint32_t follows) {
     const cuw_warp_access *access = in->touch->access;
     uint64_t first = access->addresses[__builtin_ctz(lanes)],
@@ -274,7 +291,8 @@ static uint32_t find_settled(visit *in, uint32_t lanes, uint32_t follows) {
     return settled;
 }
 
-/* Returns the lanes from the first that needs touch_lane. */
+/* Tries the fast paths. Stops at the first lane that needs touch_lane, and returns the remaining
+ * lanes. */
 static uint32_t touch_quickly(visit *in, uint32_t lanes) {
     enum { SHORTEST_ROW = 4 };
     const cuw_warp_access *access = in->touch->access;
@@ -320,8 +338,8 @@ bool cuw_cells_touch(cuw_cells *cells, cuw_touch *touch, uint32_t lanes) {
         unlock(&in);
         return true;
     }
-    if (is_simple &&
-        access->site->effect == CUW_PTX_READS) /* two of a warp are all that a cell holds */
+    /* A cell holds only two stamps, so of the lanes that read one address, two are enough. */
+    if (is_simple && access->site->effect == CUW_PTX_READS)
         lanes &= ~(access->repeats & access->repeats << 1 & lanes << 1 & lanes << 2);
     in.settles = !in.class && !access->shared_start;
     if (is_simple && in.settles)
@@ -332,7 +350,7 @@ bool cuw_cells_touch(cuw_cells *cells, cuw_touch *touch, uint32_t lanes) {
     return has_room;
 }
 
-/* Returns true only if the access is one row, whose chunks have no rivals. */
+/* Returns true only if the access is one contiguous row, and its chunks have no rival class. */
 static bool is_row_unwritten(visit *in) {
     const cuw_warp_access *access = in->touch->access;
     cuw_rows rows = {access->addresses, access->lanes,

@@ -1,8 +1,10 @@
-/* What a launch has touched of global memory. */
+/* Records reads of memory that a launch cannot write, and condenses the shadow of global memory
+ * into the extents of the launch's footprint. */
 #include "base/heap.h"
 #include "checkers/race/cells/planes.h"
 
-/* Returns the bits of those bytes that lie in the first one's word, and moves `at` past them. */
+/* Returns the mask of the bytes of [*at, end) that lie in the first 64-byte word, and advances *at
+ * past them. */
 CUW_INLINE uint64_t take_word(size_t *at, size_t end) {
     size_t from = *at % CUW_EXTENT_WORD, bytes = cuw_min(end - *at, CUW_EXTENT_WORD - from);
     *at += bytes;
@@ -62,7 +64,8 @@ static int by_start(const leaf *a, const leaf *b) {
     return a->start < b->start ? -1 : 1;
 }
 
-/* Is inlined for the usual widths of cells. */
+/* Returns the mask of the bytes of one word that have a stamp. It is always inlined, so that the
+ * usual cell widths get specialised code. */
 static inline __attribute__((always_inline)) uint64_t bits_of(const cuw_stamp *stamps,
                                                               unsigned shift) {
     uint64_t bits = 0;
@@ -72,7 +75,7 @@ static inline __attribute__((always_inline)) uint64_t bits_of(const cuw_stamp *s
     return bits;
 }
 
-/* One class's bytes in a chunk, with a site for each word. */
+/* The bytes of a chunk that one class has touched, with one site for each 64-byte word. */
 typedef struct {
     uint64_t bits[WORDS_IN_CHUNK];
     uint16_t sites[WORDS_IN_CHUNK];
@@ -107,10 +110,11 @@ static void add_record(chunk_words *words, const record *row) {
     }
 }
 
-/* A footprint has no class of limited writes, and counts them among the strong ones. */
+/* A footprint has no CUW_CLASS_LIMITED, and counts those writes among the strong writes. */
 enum { STRONG_WRITES = CUW_CLASS_STRONG | CUW_CLASS_WRITES };
 
-/* Extents grow in a copy of the list's last, since most words only extend that. */
+/* A list of extents whose last one is still growing. That extent is kept here until it is complete,
+ * since most words only extend it. */
 typedef struct {
     cuw_extents *list;
     uintptr_t start, end;
@@ -141,8 +145,8 @@ CUW_INLINE void append(growing_list *into, uintptr_t start, size_t bytes, uint64
     into->end = start + bytes;
 }
 
-/* Returns the site if the class's records are rows of one site that fill the chunk in order, and
- * otherwise 0. */
+/* Returns the site if the class's records all come from one site and fill the chunk in order.
+ * Otherwise returns 0. */
 static uint16_t site_of_whole_chunk(const chunk *own, unsigned class) {
     unsigned end = 0, site = 0;
     for (const record *row = own->records; row < own->records + own->record_count; row++) {
@@ -157,7 +161,7 @@ static uint16_t site_of_whole_chunk(const chunk *own, unsigned class) {
     return end == CHUNK ? (uint16_t)site : 0;
 }
 
-/* The records are taken from the last to the first, so that a word gets its earliest site. */
+/* Visits the records from last to first, so that each word ends up with its earliest site. */
 static void find_words(const chunk *own, unsigned class, chunk_words *words) {
     for (size_t i = own->record_count; i--;)
         if (own->records[i].class == class)

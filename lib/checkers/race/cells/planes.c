@@ -1,5 +1,5 @@
-/* The memory of cells. It is kept for later launches, which would otherwise spend their time in
- * page faults and in clearing it. */
+/* Allocates the shadow memory. It is kept for later launches, which would otherwise spend their
+ * time on page faults and on zeroing it. */
 #include "checkers/race/cells/planes.h"
 #include "base/heap.h"
 #include "base/threads/inner_locks.h"
@@ -13,7 +13,7 @@ typedef struct slab {
 } slab;
 
 static slab *spare_slabs;
-static cuw_cells *spare_cells; /* They are for global memory, and keep their trees' inner nodes. */
+static cuw_cells *spare_cells; /* Unused shadows of global memory, which keep their tree nodes. */
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static cuw_cells *take_spare_cells(void) {

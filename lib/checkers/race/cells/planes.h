@@ -1,9 +1,10 @@
-/* How cells are laid out. Only the files that implement cells.h use this.
+/* The layout of the shadow memory. Only the files that implement cells.h include this header.
  *
- * Memory is divided into chunks of 512 bytes. A chunk begins with a short list of records, each of
- * which describes one row of a warp's access (see records.c). When that list can no longer tell
- * whether an access races, the chunk is expanded into planes, which have a stamp for each cell.
- * The chunks of global memory lie in the leaves of a radix tree. */
+ * Memory is divided into chunks of 512 bytes. A chunk starts out with a short list of records, each
+ * of which describes one row of a warp's access (see records.c). When that list cannot tell whether
+ * an access races, the chunk is expanded into planes. A plane is an array with one stamp for each
+ * cell of the chunk, and each class of access has up to two planes. The chunks of global memory lie
+ * in the leaves of a radix tree, and those of shared memory in a flat array. */
 #ifndef CUW_CHECKERS_RACE_CELLS_PLANES_H
 #define CUW_CHECKERS_RACE_CELLS_PLANES_H
 
@@ -19,24 +20,26 @@ enum { WORDS_IN_CHUNK = CHUNK / CUW_EXTENT_WORD, CHUNKS_IN_LEAF = LEAF / CHUNK }
 #define READ(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
 #define WRITE(atomic, value) atomic_store_explicit(&(atomic), value, memory_order_relaxed)
 
-/* Consecutive lanes of a warp have made a weak access to elements that lie `stride` bytes apart. */
+/* A row: a weak access by consecutive lanes of a warp, to elements `stride` bytes apart. */
 typedef struct {
-    cuw_stamp stamp;   /* of the first lane */
-    uint32_t outdated; /* It has a bit for each lane whose stored value has since been replaced. */
-    uint16_t from, to; /* They are offsets in the chunk, and enclose all the elements. */
-    /* The latest barriers of the block and of the warp lay this far before the stamp's time. */
+    cuw_stamp stamp;   /* The stamp of the first lane. */
+    uint32_t outdated; /* A bit for each lane whose stored value has since been changed. */
+    uint16_t from, to; /* The offsets in the chunk that enclose all the elements. */
+    /* How long before the stamp's time the latest barriers of the block and of the warp were. */
     uint16_t block_barrier_age, warp_barrier_age;
     uint8_t stride, count, bytes, class;
 } record;
 
-/* The address of a stamp for each cell of a chunk, plus the logarithm of a cell's bytes; or 0. */
+/* A tagged pointer: the address of the stamps, plus log2 of the cell size in bytes. 0 is no
+ * plane. */
 typedef uintptr_t plane;
 
 typedef struct {
     record *records;
-    cuw_stamp interval; /* In shared memory, this is the barrier that its accesses follow. */
+    /* In shared memory, identifies the block barrier that the accesses follow. */
+    cuw_stamp interval;
     uint8_t record_count, record_capacity;
-    _Atomic uint8_t classes; /* a bit for each that has records or planes */
+    _Atomic uint8_t classes; /* A bit for each class that has records or planes. */
     atomic_bool is_locked, is_expanded;
     _Atomic plane planes[CUW_CELL_CLASSES][2];
 } chunk;
@@ -44,26 +47,31 @@ typedef struct {
 typedef struct leaf {
     struct leaf *next;
     uintptr_t start;
-    _Atomic uint64_t used_chunks[CHUNKS_IN_LEAF / 64]; /* a bit for each that is not all zeroes */
-    atomic_bool has_readers, has_whole_readers;        /* Otherwise those arrays are all zeroes. */
-    /* For each chunk that the launch cannot write, a site that has read all of it, or 0. */
+    /* A bit for each chunk that needs clearing. */
+    _Atomic uint64_t used_chunks[CHUNKS_IN_LEAF / 64];
+    /* False while `readers` or `whole_readers`, respectively, is all zeroes. */
+    atomic_bool has_readers, has_whole_readers;
+    /* For each chunk that the launch cannot write, a site that has read the whole chunk, or 0. */
     _Atomic uint16_t whole_readers[CHUNKS_IN_LEAF];
-    /* A bit for each byte that two blocks have read, in a chunk that none has written. One more
-     * read changes nothing and needs no lock, so a table that all blocks read does not pass from
-     * core to core. A read of memory that the launch cannot write sets these bits directly. */
+    /* A byte is settled if two blocks have read it, and nothing has written its chunk. A further
+     * read changes nothing and needs no lock, so the shadow of a table that all blocks read does
+     * not bounce between cores. Reads of memory that the launch cannot write set these bits
+     * directly. */
     _Atomic uint64_t settled[LEAF / 64];
-    _Atomic uint16_t readers[LEAF / 64]; /* For each word of those, a site that has done so. */
+    /* For each word of `settled`, a site that has set bits in it directly, or 0. */
+    _Atomic uint16_t readers[LEAF / 64];
     chunk chunks[CHUNKS_IN_LEAF];
 } leaf;
 
 struct cuw_cells {
-    struct cuw_cells *next; /* among the spare ones */
-    pthread_mutex_t lock;   /* of the next four */
+    struct cuw_cells *next; /* The link in `spare_cells`. */
+    pthread_mutex_t lock;   /* Protects the next four members. */
     struct slab *slabs;
-    size_t room; /* in the first */
+    size_t room; /* The unused bytes of the first slab. */
     leaf *leaves, *spare_leaves;
-    char gap[128];      /* keeps those out of the cache lines that every access reads */
-    void *_Atomic root; /* of global memory: levels of FAN pointers, and then leaves */
+    char gap[128]; /* Keeps the members above out of the cache lines that every access reads. */
+    /* The radix tree of global memory: LEVELS levels of FAN pointers, then leaves. */
+    void *_Atomic root;
     unsigned block_shift;
     size_t shared_count;
     chunk shared[];
@@ -71,12 +79,13 @@ struct cuw_cells {
 
 /* The next three return null or false if memory has run out. */
 void *cuw_cells_add_node(cuw_cells *cells, void *_Atomic *link, bool is_leaf, uintptr_t address);
-/* The bytes are not cleared, and last until the cells are destroyed. */
+/* Returns uninitialised storage that lasts until the cells are destroyed. */
 void *cuw_cells_allocate(cuw_cells *cells, cuw_cells_room *room, size_t bytes);
-/* Gives a plane narrower cells, or its first. */
+/* Creates the plane at *link, or replaces it by a copy with narrower cells of 2^shift bytes. */
 bool cuw_cells_refine(cuw_cells *cells, cuw_cells_room *room, _Atomic plane *link, unsigned shift);
 
-/* The deepest level has the leaves. Null if memory has run out. */
+/* Returns the tree node for the address at that depth, and creates it if needed. The leaves are at
+ * depth LEVELS. Returns null if memory has run out. */
 static inline void *node_of(cuw_cells *cells, uintptr_t address, uint64_t depth) {
     void *_Atomic *link = &cells->root;
 #pragma GCC unroll 4
@@ -108,19 +117,21 @@ static inline _Atomic cuw_stamp *stamps_of(plane of) {
     return (_Atomic cuw_stamp *)(of - of % 8);
 }
 
-/* One call of a function of cells.h. It holds the lock of at most one chunk. */
+/* The state of one call of a function of cells.h. It holds the lock of at most one chunk. */
 typedef struct {
     cuw_cells *cells;
     cuw_touch *touch;
     cuw_cells_room *room;
     cuw_warp_order order;
-    unsigned class, rivals; /* the second has a bit for each class that it is compared with */
-    uintptr_t base;         /* makes an address an offset in the space */
+    /* `rivals` has a bit for each class that the access is compared with. */
+    unsigned class, rivals;
+    uintptr_t base; /* Added to a lane's address, this gives the offset in the memory space. */
     bool needs_locks;
     leaf *leaf;
     chunk *locked;
-    bool settles;       /* it is a weak read of global memory */
-    bool wants_ordered; /* It looks for the accesses that precede it, and not for the others. */
+    bool settles; /* The access is a weak read of global memory, and so may settle bytes. */
+    /* Look for the accesses that happen before this one, not the unordered ones. */
+    bool wants_ordered;
 } visit;
 
 static inline void unlock(visit *in) {
@@ -138,8 +149,8 @@ static inline void lock(visit *in, chunk *wanted) {
     in->locked = wanted;
 }
 
-/* Whatever lies behind a barrier of the whole block can no longer race in shared memory, so a chunk
- * there starts afresh after each. Returns null if memory has run out. */
+/* Returns the address's chunk, or null if memory has run out. In shared memory, accesses before a
+ * whole-block barrier can no longer race, so a chunk drops its records after each such barrier. */
 CUW_INLINE chunk *chunk_of(visit *in, uintptr_t at) {
     if (!in->cells->shared_count) {
         if (!in->leaf || at - in->leaf->start >= LEAF)
@@ -161,7 +172,7 @@ static inline void add_class(const visit *in, chunk *own, unsigned class) {
         use_chunk(in->leaf, (size_t)(own - in->leaf->chunks) * CHUNK);
 }
 
-/* Carries out those lanes' part of a store. */
+/* Carries out these lanes' part of a store. */
 static inline void store(const cuw_warp_access *access, uint32_t lanes) {
     CUW_EACH_LANE (lane, lanes) {
         void *host = (void *)(access->hosts[lane] + access->offset);
@@ -174,8 +185,9 @@ static inline void store(const cuw_warp_access *access, uint32_t lanes) {
     }
 }
 
-/* records.c. Records an aligned weak access of a warp that has no clocks, where the records show
- * that it does not race. Returns the other lanes. */
+/* Keeps an aligned weak access of a warp without vector clocks as records, where the existing
+ * records show that it does not race. Returns the lanes that are left for the planes. It is defined
+ * in records.c. */
 uint32_t cuw_records_add(visit *in, uint32_t lanes);
 
 #endif

@@ -1,9 +1,9 @@
 /* The cheap way to remember an access. In most kernels each thread has elements of its own, and the
- * lanes of a warp use elements that lie evenly apart. Such a row of lanes is kept as one record in
- * its chunk. A new row cannot race with a record if their bytes lie apart, if both only read, if a
- * barrier lies between them, or if every element that they share belongs to one thread in both. In
- * any other case the row is left to cells.c, which expands the chunk and compares it byte by byte.
- */
+ * lanes of a warp use evenly spaced elements. Such a row of lanes is kept as one record in its
+ * chunk. A new row cannot race with a record if their bytes do not overlap, if both only read, if a
+ * barrier lies between them, or if every element that they share belongs to the same thread in
+ * both. In any other case the row is left to cells.c, which expands the chunk and compares it cell
+ * by cell. */
 #include "checkers/race/cells/planes.h"
 #include "checkers/race/cells/rows.h"
 
@@ -17,7 +17,7 @@ CUW_INLINE uint32_t lanes_of(const record *row) {
     return (uint32_t) ~(UINT64_MAX << row->count) << lane_of(row);
 }
 
-/* Whether two rows have the same threads, time and elements. */
+/* Tells whether two rows have the same threads, time and elements. */
 CUW_INLINE bool is_repeat(const record *old, const record *fresh) {
     return old->from == fresh->from && !((old->stamp ^ fresh->stamp) >> CUW_STAMP_THREAD) &&
            old->count == fresh->count && old->to == fresh->to && old->bytes == fresh->bytes;
@@ -34,11 +34,12 @@ static void mark_outdated(const cuw_warp_access *access, record *old, uint32_t l
         old->outdated |= (uint32_t)!cuw_stores_same_value(access, lane, 0, access->bytes) << lane;
 }
 
-/* One of the rows writes, and their bytes may overlap. */
+/* Tells whether two rows can both stay records, given that one of them writes and that their ranges
+ * overlap. If each lane overwrites its own element, this also marks `old` as outdated. */
 CUW_INLINE bool is_harmless(const visit *in, record *old, const record *fresh) {
     bool is_same_warp = !(((old->stamp ^ fresh->stamp) & in->order.agent_bits) >> CUW_STAMP_WARP),
          both_write = old->class && fresh->class;
-    /* In every lane, the new element begins this far behind the old one. */
+    /* The offset of a lane's new element from the same lane's old element. */
     int stride = fresh->stride,
         shift = fresh->from - old->from - ((int)lane_of(fresh) - (int)lane_of(old)) * stride;
     if (!is_same_warp || old->stride != stride || !stride || shift + fresh->bytes > stride ||
@@ -52,7 +53,8 @@ CUW_INLINE bool is_harmless(const visit *in, record *old, const record *fresh) {
     return true;
 }
 
-/* An array of structs gets a record for each member, and so grows to its full size at once. */
+/* Enlarges the chunk's list of records. An array of structs needs a record for each member, so its
+ * list goes from the first capacity straight to the largest. */
 static bool grow(const visit *in, chunk *own, bool has_structs) {
     size_t capacity = own->record_capacity ? (size_t)GROWTH * own->record_capacity : FIRST_CAPACITY;
     if (has_structs && own->record_capacity == FIRST_CAPACITY)
@@ -69,7 +71,7 @@ static bool grow(const visit *in, chunk *own, bool has_structs) {
     return true;
 }
 
-/* Returns false if the row is left to the planes. */
+/* Returns false if the row must go into the planes instead. */
 CUW_INLINE bool add_to_chunk(const visit *in, chunk *own, const record *fresh) {
     size_t count = own->record_count;
     bool may_conflict = fresh->class || READ(own->classes) >> CUW_CLASS_WRITES, is_known = false;
@@ -91,7 +93,8 @@ CUW_INLINE bool add_to_chunk(const visit *in, chunk *own, const record *fresh) {
     return true;
 }
 
-/* Sets the lanes that lie one stride behind the lane before, and returns that stride. */
+/* Returns the stride between the lanes' addresses. Sets *joined to the lanes whose address is one
+ * stride past that of the previous lane. */
 static unsigned find_stride(const cuw_warp_access *access, uint32_t lanes, uint32_t *joined) {
     uint32_t neighbours = lanes & lanes << 1;
     if ((*joined = access->follows & neighbours) || !neighbours)
@@ -108,7 +111,8 @@ static unsigned find_stride(const cuw_warp_access *access, uint32_t lanes, uint3
     return (unsigned)stride;
 }
 
-/* Another worker's store must find this one's values in memory as soon as it can see its record. */
+/* Carries out the row's store. Another worker must find these values in memory as soon as it can
+ * see the record. */
 CUW_INLINE void store_row(const cuw_warp_access *access, const record *row) {
     if (row->stride == row->bytes && row->bytes >= sizeof(uint32_t))
         memcpy((void *)(access->hosts[lane_of(row)] + access->offset),

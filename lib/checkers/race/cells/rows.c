@@ -1,4 +1,4 @@
-/* Loops without branches, which the compiler vectorises. */
+/* Compares and replaces whole rows of stamps, in branch-free loops that the compiler vectorises. */
 #include "checkers/race/cells/rows.h"
 
 #if defined __x86_64__ && !defined __SANITIZE_THREAD__

@@ -1,3 +1,4 @@
+/* Tracks a block's unfinished asynchronous copies, by thread and by word of shared memory. */
 #include "checkers/race/kernel/async_copies.h"
 #include "base/heap.h"
 
@@ -5,14 +6,15 @@ enum { WORD = 4 };
 
 typedef struct {
     cuw_async_copy *newest;
-    uint32_t committed; /* This many groups have been committed, so it is the open one's number. */
+    /* The number of committed groups, which is also the number of the open group. */
+    uint32_t committed;
 } copy_queue;
 
 struct cuw_async_copies {
     copy_queue queues[CUW_BLOCK_THREADS][CUW_PTX_COPY_QUEUES];
-    cuw_async_copy *attached; /* These are waiting for a thread to wait at their mbarrier. */
+    cuw_async_copy *attached; /* Copies that finish when a thread waits at their mbarrier. */
     size_t word_count;
-    const cuw_async_copy *by_word[]; /* Each word of shared memory has its latest copy, or null. */
+    const cuw_async_copy *by_word[]; /* The latest copy of each word of shared memory, or null. */
 };
 
 cuw_async_copies *cuw_async_copies_create(size_t shared_bytes) {

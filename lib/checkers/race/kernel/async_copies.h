@@ -1,5 +1,6 @@
 /* Remembers a block's asynchronous copies to and from shared memory until a thread has waited for
- * them. Until then no barrier orders a copy with other accesses, not even with its own thread's. */
+ * them. Until then, no barrier orders a copy with other accesses, not even with those of the thread
+ * that started it. */
 #ifndef CUW_CHECKERS_RACE_KERNEL_ASYNC_COPIES_H
 #define CUW_CHECKERS_RACE_KERNEL_ASYNC_COPIES_H
 
@@ -8,8 +9,8 @@
 typedef struct cuw_async_copy {
     struct cuw_async_copy *next;
     cuw_stamp stamp;
-    uint32_t offset, bytes; /* They are in shared memory, and are multiples of 4. */
-    uint32_t tag;           /* It is the number of its group, or the offset of its mbarrier. */
+    uint32_t offset, bytes; /* The range in shared memory. Both are multiples of 4. */
+    uint32_t tag;           /* The number of the copy's group, or the offset of its mbarrier. */
     bool writes;
 } cuw_async_copy;
 
@@ -27,13 +28,13 @@ bool cuw_async_copies_start(cuw_async_copies *copies, cuw_ptx_copy_queue queue,
 const cuw_async_copy *cuw_async_copies_find(const cuw_async_copies *copies, size_t offset,
                                             size_t bytes, bool writes);
 
-/* Applies one event of cuw_tracer. `ends` is called for each copy that the thread's later accesses
- * and signals now follow. */
+/* Applies a commit, a wait or an attachment to an mbarrier (see cuw_copy_event). Calls `ends` for
+ * each copy that happens before the thread's later accesses and signals as a result. */
 void cuw_async_copies_control(cuw_async_copies *copies, unsigned thread, cuw_copy_event event,
                               cuw_ptx_copy_queue queue, uint32_t operand,
                               void (*ends)(void *data, const cuw_async_copy *copy), void *data);
 
-/* A thread waits at the mbarrier at this offset. */
+/* Finishes the copies attached to the mbarrier at this offset, because a thread waits there. */
 void cuw_async_copies_await_barrier(cuw_async_copies *copies, size_t offset);
 
 #endif

@@ -1,3 +1,4 @@
+/* Filters out harmless conflicts, keeps one example for each pair of sites, and reports them. */
 #include "checkers/race/kernel/conflicts.h"
 #include "base/threads/inner_locks.h"
 #include "core/late.h"
@@ -6,15 +7,15 @@
 #include "stack/depot.h"
 #include "stack/symbols.h"
 
-/* One race of a pair of sites stands for all of them. */
+/* The one race that is reported for a pair of sites. */
 typedef struct {
     cuw_cause cause;
-    uint64_t place; /* It is an address, or an offset in shared memory. */
+    uint64_t place; /* A global address, or an offset in shared memory. */
     cuw_stamp stamps[2];
 } example;
 
 typedef struct cuw_noted_race {
-    uint32_t sites; /* It holds both numbers, and is the key. */
+    uint32_t sites; /* The hash key, which combines the two site numbers. */
     UT_hash_handle hh;
     example shown;
     unsigned bytes;
@@ -23,8 +24,9 @@ typedef struct cuw_noted_race {
     bool is_judged, is_reported;
 } noted_race;
 
-/* The order of the causes puts first the race whose cure also covers the others. The rest makes
- * the choice repeatable. The numbers of sites depend on the cores, and so do not count. */
+/* Orders races so that the best example comes first. Causes are declared so that the fix for an
+ * earlier one also fixes the later ones. The other keys make the choice repeatable. Site numbers
+ * are left out, because they depend on how the workers were scheduled. */
 static int compare_examples(const example *a, const example *b) {
     uint64_t keys[2][4];
     for (int i = 0; i < 2; i++) {
@@ -44,7 +46,8 @@ static int compare_races(const noted_race *a, const noted_race *b) {
     return compare_examples(&a->shown, &b->shown);
 }
 
-/* Returns null, and counts that once, if the launch has too many pairs of sites that race. */
+/* Returns null if memory has run out or the launch has too many racing pairs of sites. That loss is
+ * counted once for each launch. */
 static noted_race *add_race(cuw_traced_launch *launch, uint32_t sites) {
     enum { MOST_PAIRS = 4096 };
     noted_race *added =
@@ -87,7 +90,8 @@ void cuw_conflicts_note(cuw_traced_launch *launch, const cuw_touch *touch, cuw_c
     cuw_inner_unlock(&launch->lock, CUW_INNER_RACE_LAUNCH);
 }
 
-/* Running in step does not help two lanes of one store: one value is lost, or one update. */
+/* Tells whether the earlier access came from another lane of this same store. Even lockstep
+ * execution does not help there, because one of the values is lost. */
 static bool both_store(const cuw_warp_access *access, uint32_t lane, cuw_stamp earlier) {
     uint32_t other = cuw_stamp_thread(earlier) % CUW_LANES;
     return access->values && access->lanes >> other & 1 &&
@@ -148,7 +152,8 @@ static bool have_same_line(const cuw_stack *a, const cuw_stack *b) {
                       a->given->at->file == b->given->at->file);
 }
 
-/* A line has several sites when it is unrolled or inlined. */
+/* Tells whether a race between the same two source lines has been reported already. A line has
+ * several sites when it is unrolled or inlined. */
 static bool repeats_lines(const noted_race *race, const noted_race *first) {
     for (; first != race; first = first->hh.next)
         for (int i = 0; first->is_reported && i < 2; i++)

@@ -1,3 +1,4 @@
+/* The rules that give each site a role, and that say which pairs of roles do not race. */
 #include "checkers/race/kernel/idioms.h"
 
 enum {
@@ -9,6 +10,7 @@ enum {
     EVERY_WRITE = 1 << WEAK_WRITE | 1 << STRONG_WRITE | 1 << CUW_CLASS_LIMITED
 };
 
+/* For each class of access, the set of classes that it can race with. */
 static const uint8_t rivals[CUW_CELL_CLASSES] = {
     [WEAK_READ] = EVERY_WRITE,
     [STRONG_READ] = 1 << WEAK_WRITE | 1 << CUW_CLASS_LIMITED,
@@ -16,8 +18,8 @@ static const uint8_t rivals[CUW_CELL_CLASSES] = {
     [STRONG_WRITE] = 1 << WEAK_READ | 1 << WEAK_WRITE | 1 << CUW_CLASS_LIMITED,
     [CUW_CLASS_LIMITED] = EVERY_CLASS};
 
-/* A value that decides a branch and is also stored is data, as in a search for a maximum, unless
- * the thread waits for it. */
+/* Tells whether a loaded value is used as a flag. A value that decides a branch and is also stored
+ * counts as data, as in a search for a maximum, unless the thread spins on it. */
 static bool is_poll(unsigned uses) {
     return uses & CUW_USE_WAIT || (uses & CUW_USE_BRANCH && !(uses & CUW_USE_STORED));
 }
@@ -47,14 +49,15 @@ cuw_role cuw_role_of(const cuw_check_site *site, unsigned uses, bool is_shared) 
     return role;
 }
 
-/* A volatile store may set a flag or open a lock that another thread is looking at. Data that
- * it passes on without a fence is a signal only for a thread that waits for it. */
+/* Tells whether a volatile store sets a flag, or releases a lock, that the other access reads. If
+ * the store passes on data without a fence, it signals only to a thread that spins on it. */
 static bool signals_to(const cuw_role *store, const cuw_role *other) {
     return store->site->strength && store->site->effect == CUW_PTX_WRITES && !other->is_data &&
            (other->is_observed || other->site->effect == CUW_PTX_READS) &&
            (!store->stores_data || other->waits || other->site->strength != CUW_PTX_VOLATILE);
 }
 
+/* Tells whether the read is a guess that the other, atomic access validates. */
 static bool is_checked_by(const cuw_role *read, const cuw_role *other) {
     return other->site->strength == CUW_PTX_SWAPS ? read->precedes_swap
                                                   : read->is_tried && other->allows_write;

@@ -1,15 +1,22 @@
+/* Updates a block's happens-before state at barriers, fences, and strong reads and writes.
+ *
+ * Flags and locks follow the release/acquire model. A strong write that comes after a fence
+ * releases: the writer's vector clock is joined into a clock that is kept for the written address.
+ * A strong read of that address acquires: the address's clock is joined into the reader's. Each
+ * address has up to two such clocks, selected by `reach`: 0 for what is released to the writer's
+ * own block, and 1 for what is released to the whole launch. */
 #include "checkers/race/kernel/order.h"
 #include "base/heap.h"
 
 struct cuw_flag {
     uint64_t address;
     cuw_thread_clock *clock;
-    /* This clock was released by threads that had no fence after taking the lock. It is withheld
-     * from the lock's other users, who see it free or held, because either could have come first.
-     */
+    /* The clock released by threads that used data without a fence after taking the lock. Other
+     * users of the lock, who find `free_value` or `held_value` there, do not acquire this clock,
+     * because either thread could have come first. */
     cuw_thread_clock *unprotected;
     uint64_t free_value, held_value;
-    cuw_stamp sighted; /* last */
+    cuw_stamp sighted; /* In `sightings`, the latest read of the address. */
     bool allows_read;
     UT_hash_handle hh;
 };
@@ -25,7 +32,8 @@ void cuw_flags_clear(cuw_flag **flags) {
     }
 }
 
-/* A block's agents are its threads, then its warps, and then itself. */
+/* The entries of a vector clock are called agents. Each block has one for each thread, then one for
+ * each warp, and then one for the whole block. */
 enum { FIRST_WARP = CUW_BLOCK_THREADS, WHOLE_BLOCK = FIRST_WARP + CUW_BLOCK_WARPS, AGENTS = 2048 };
 
 static uint64_t first_agent(const cuw_block_order *order, cuw_stamp stamp) {
@@ -43,7 +51,8 @@ void cuw_order_start(cuw_block_order *order, unsigned block_shift, uint64_t numb
     order->is_lost = order->block >> block_shift != number + 1;
 }
 
-/* Where many threads pass many locks, clocks share little, and time and memory would explode. */
+/* Joins clocks within a budget, and gives up on the launch when that is exceeded. Where many
+ * threads pass through many locks, clocks share few subtrees, and time and memory would explode. */
 static void join(cuw_block_order *order, cuw_thread_clock **into, cuw_thread_clock *from) {
     enum { EFFORT_OF_A_JOIN = 64, MOST_EXCESS = 1 << 22 };
     order->effort -= from && order->effort > 0 ? EFFORT_OF_A_JOIN : 0;
@@ -56,7 +65,8 @@ static void add_agent(cuw_block_order *order, cuw_thread_clock **into, unsigned 
     order->is_lost |= !cuw_thread_clock_raise(into, first_agent(order, order->block) + agent, time);
 }
 
-static void gather(cuw_block_order *order, cuw_thread_clock **into, unsigned warp, uint32_t lanes) {
+static void join_lane_clocks(cuw_block_order *order, cuw_thread_clock **into, unsigned warp,
+                             uint32_t lanes) {
     const cuw_thread_clock *last = NULL;
     CUW_EACH_LANE (lane, lanes & order->knowing[warp]) {
         cuw_thread_clock *own = order->of_thread[warp * CUW_LANES + lane];
@@ -65,9 +75,10 @@ static void gather(cuw_block_order *order, cuw_thread_clock **into, unsigned war
     }
 }
 
-/* The clock replaces those of the lanes, which it includes. */
-static void hand_out(cuw_block_order *order, cuw_thread_clock *clock, unsigned warp,
-                     uint32_t lanes) {
+/* Replaces the lanes' clocks by `clock`. The caller has merged the old clocks into it, or no longer
+ * needs them. */
+static void set_lane_clocks(cuw_block_order *order, cuw_thread_clock *clock, unsigned warp,
+                            uint32_t lanes) {
     CUW_EACH_LANE (lane, clock ? lanes : lanes & order->knowing[warp]) {
         cuw_thread_clock_clear(&order->of_thread[warp * CUW_LANES + lane]);
         join(order, &order->of_thread[warp * CUW_LANES + lane], clock);
@@ -78,11 +89,11 @@ static void hand_out(cuw_block_order *order, cuw_thread_clock *clock, unsigned w
 
 static void forget_threads(cuw_block_order *order) {
     CUW_EACH_LANE (warp, order->knowing_warps)
-        hand_out(order, NULL, warp, UINT32_MAX);
+        set_lane_clocks(order, NULL, warp, UINT32_MAX);
     order->knowing_warps = 0;
 }
 
-/* Most blocks have used nothing but barriers of all their threads. */
+/* Clears only the parts that were used, since most blocks use nothing but whole-block barriers. */
 void cuw_order_clear(cuw_block_order *order) {
     forget_threads(order);
     cuw_thread_clock_clear(&order->known);
@@ -118,40 +129,40 @@ void cuw_order_fence(cuw_block_order *order, unsigned warp, uint32_t lanes, cuw_
     }
 }
 
-/* An exchange orders none of the lanes' own accesses, but spreads what one of them has acquired.
- * Cooperative groups rely on that. */
+/* An exchange, such as a shuffle, does not order the lanes' own accesses. But it does share what
+ * any lane has acquired with the other lanes, and cooperative groups rely on that. */
 void cuw_order_meet(cuw_block_order *order, unsigned warp, uint32_t lanes, cuw_meeting how) {
     cuw_thread_clock *common = NULL;
     if (how == CUW_EXCHANGE && !(lanes & order->knowing[warp]))
         return;
     if (how != CUW_EXCHANGE)
         advance(order);
-    gather(order, &common, warp, lanes);
+    join_lane_clocks(order, &common, warp, lanes);
     if (how == CUW_BARRIER_OF_ALL)
         order->warp_times[warp] = order->now;
     CUW_EACH_LANE (lane, how == CUW_BARRIER_OF_SOME ? lanes : 0)
         add_agent(order, &common, warp * CUW_LANES + lane, order->now);
-    hand_out(order, common, warp, lanes);
+    set_lane_clocks(order, common, warp, lanes);
     cuw_thread_clock_clear(&common);
 }
 
 void cuw_order_arrive(cuw_block_order *order, unsigned barrier, unsigned warp) {
-    gather(order, &order->of_barrier[barrier], warp, UINT32_MAX);
+    join_lane_clocks(order, &order->of_barrier[barrier], warp, UINT32_MAX);
     add_agent(order, &order->of_barrier[barrier], FIRST_WARP + warp, advance(order));
 }
 
-/* Threads that have ended count as having arrived. */
+/* Threads that have exited count as having arrived. */
 void cuw_order_pass(cuw_block_order *order, unsigned barrier, uint32_t warps, bool are_all) {
     if (are_all) {
         CUW_EACH_LANE (warp, order->knowing_warps)
-            gather(order, &order->known, warp, UINT32_MAX);
+            join_lane_clocks(order, &order->known, warp, UINT32_MAX);
         forget_threads(order);
         order->block_time = advance(order);
     } else {
         CUW_EACH_LANE (warp, warps)
             cuw_order_arrive(order, barrier, warp);
         CUW_EACH_LANE (warp, warps)
-            hand_out(order, order->of_barrier[barrier], warp, UINT32_MAX);
+            set_lane_clocks(order, order->of_barrier[barrier], warp, UINT32_MAX);
     }
     cuw_thread_clock_clear(&order->of_barrier[barrier]);
 }
@@ -162,7 +173,7 @@ static cuw_flag *find_flag(cuw_flag *flags, uint64_t address) {
     return found;
 }
 
-/* CUDA's own examples have no fence after reading a flag, so none is asked for. */
+/* No fence is required after reading a flag, because CUDA's own examples have none. */
 void cuw_order_acquire(cuw_block_order *order, unsigned thread, cuw_flag_value found,
                        cuw_flag **of_launch) {
     for (int reach = 0; reach <= (of_launch != NULL); reach++) {
@@ -178,7 +189,7 @@ void cuw_order_acquire(cuw_block_order *order, unsigned thread, cuw_flag_value f
     }
 }
 
-static cuw_flag *open_flag(cuw_flag **flags, uint64_t address) {
+static cuw_flag *find_or_add_flag(cuw_flag **flags, uint64_t address) {
     cuw_flag *flag = find_flag(*flags, address);
     if (flag || !(flag = cuw_heap_alloc(sizeof *flag)))
         return flag;
@@ -208,15 +219,16 @@ static bool is_exposed(const cuw_block_order *order, int reach, unsigned thread,
            order->locks[thread].address == address;
 }
 
-/* A thread releases its own accesses before its fence. What it knows through a barrier may have
- * been fenced by any thread: often all fence, pass a barrier, and let one set the flag. */
+/* A thread releases the accesses that it made before its own fence. Accesses that precede it
+ * through a barrier may have been fenced by any thread: in a common idiom all threads fence, pass a
+ * barrier, and then one thread sets the flag. */
 void cuw_order_release(cuw_block_order *order, unsigned thread, cuw_flag_value found,
                        cuw_flag **of_launch) {
     unsigned warp = thread / CUW_LANES;
     int first = of_launch && order->fenced[0] == order->fenced[1] &&
                 !is_exposed(order, 1, thread, found.address);
     for (int reach = first; reach <= (of_launch != NULL) && order->fenced[reach]; reach++) {
-        cuw_flag *flag = open_flag(reach ? of_launch : &order->flags, found.address);
+        cuw_flag *flag = find_or_add_flag(reach ? of_launch : &order->flags, found.address);
         if ((order->is_lost |= !flag))
             return;
         cuw_thread_clock **clock = &flag->clock;
@@ -236,7 +248,7 @@ void cuw_order_release(cuw_block_order *order, unsigned thread, cuw_flag_value f
 }
 
 void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp, bool allows_read) {
-    cuw_flag *flag = open_flag(&order->sightings, address);
+    cuw_flag *flag = find_or_add_flag(&order->sightings, address);
     if ((order->is_lost |= !flag))
         return;
     flag->sighted = stamp;

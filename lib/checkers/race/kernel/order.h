@@ -1,24 +1,34 @@
-/* Which accesses of a launch happen before a block's threads.
+/* The happens-before relation within one launch, as the threads of one block see it.
  *
- * A block has one time, which each barrier and fence advances. Barriers of the whole block and of a
- * whole warp need one number each. All other order is kept in vector clocks, whose agents are
- * threads, warps and blocks. */
+ * Each block has one logical time, which every barrier and fence advances. Each access gets a stamp
+ * that holds its block, that time, its thread and its site. An earlier access happens before a new
+ * one if the same thread made both, if a barrier of the whole block or of their common warp lies
+ * between them, or if the new access's thread has learnt of it by other synchronisation.
+ *
+ * The first cases are the common ones, and need only the time of the latest barrier of the block
+ * and of each warp. All other order (flags, locks, partial barriers) is kept in vector clocks,
+ * which have entries for threads, warps and whole blocks. An entry of time T covers the accesses
+ * that were stamped before T. */
 #ifndef CUW_CHECKERS_RACE_KERNEL_ORDER_H
 #define CUW_CHECKERS_RACE_KERNEL_ORDER_H
 
 #include "checkers/race/kernel/thread_clock.h"
 #include "ptx/execute/watchers.h"
 
-/* One access: from the top, its block's number plus 1, its time, its thread and its site. The
- * first two share their bits, since a launch cannot be both very wide and very long. 0 is none. */
+/* Identifies one access; 0 means no access. From the high bits to the low, a stamp holds the
+ * block's number plus 1, the time, the thread (10 bits, of which the upper 5 are the warp), the
+ * flag CUW_STAMP_OUTDATED, and the site (14 bits). The boundary between the first two fields is
+ * chosen for each launch, since a launch cannot be both very wide and very long. */
 typedef uint64_t cuw_stamp;
 
+/* The number of possible sites, and the bit positions of the other fields. */
 enum { CUW_STAMP_SITES = 1 << 14, CUW_STAMP_THREAD = 15, CUW_STAMP_WARP = 20, CUW_STAMP_TIME = 25 };
-/* In the stamp of a store whose value is no longer there. */
+/* Set in the stamp of a store whose value has since been overwritten with a different one. */
 enum { CUW_STAMP_OUTDATED = CUW_STAMP_SITES };
 enum { CUW_BLOCK_THREADS = 1024, CUW_BLOCK_WARPS = 32, CUW_NAMED_BARRIERS = 16 };
 
-/* An address through which threads have released their accesses. */
+/* The vector clocks that threads have released through one address. Also the head of a hash table
+ * of such addresses. */
 typedef struct cuw_flag cuw_flag;
 void cuw_flags_clear(cuw_flag **flags);
 
@@ -30,61 +40,65 @@ typedef struct {
 typedef struct {
     unsigned block_shift;
     cuw_stamp block;
-    bool is_lost;   /* memory or time has run out, so that order may be missing */
-    int64_t effort; /* of joining clocks, beyond the usual */
+    bool is_lost;   /* Memory, time bits or the join budget ran out, so order may be missing. */
+    int64_t effort; /* The steps spent on joining clocks, beyond the allowance for each join. */
+    /* The block's time, and the times of the latest barriers of the block and of each warp. */
     uint32_t now, block_time, warp_times[CUW_BLOCK_WARPS];
-    cuw_thread_clock *known; /* to all its threads */
+    cuw_thread_clock *known; /* The clock that all threads of the block share. */
+    /* The warps, and the lanes of each warp, that may have a clock in `of_thread`. */
     uint32_t knowing_warps, knowing[CUW_BLOCK_WARPS];
     cuw_thread_clock *of_thread[CUW_BLOCK_THREADS], *of_barrier[CUW_NAMED_BARRIERS];
-    /* The latest fence of any thread, and of each. The index says whether it reaches other blocks.
-     */
+    /* The time of the latest fence of any thread, and of each thread. Index 0 counts all fences,
+     * and index 1 only those that reach other blocks. */
     uint32_t fenced[2], thread_fenced[2][CUW_BLOCK_THREADS];
-    cuw_flag *flags;     /* what is released to this block alone */
-    cuw_flag *sightings; /* the addresses whose values have decided what its threads do */
-    /* A lock protects only what follows a fence. These sets have the lanes that have taken a lock
-     * and made no fence yet, and those that have used data meanwhile. They are indexed as `fenced`.
-     */
+    cuw_flag *flags;     /* The clocks that are released to this block alone. */
+    cuw_flag *sightings; /* The addresses whose values have decided what the block's threads do. */
     bool has_locks;
-    bool has_used_lock; /* One of its locks has come with a fence, as a real lock does. */
+    bool has_used_lock; /* A lock has been used together with a fence, as a real lock is. */
+    /* A lock protects only what follows a fence. `unfenced` has the lanes that have taken a lock
+     * and made no fence yet, and `exposed` has those that used data in that state. The first index
+     * is the same as in `fenced`. */
     uint32_t unfenced[2][CUW_BLOCK_WARPS], exposed[2][CUW_BLOCK_WARPS];
-    cuw_flag_value locks[CUW_BLOCK_THREADS]; /* Each thread's latest lock, as it was when free. */
+    /* Each thread's latest lock, with its value when free. */
+    cuw_flag_value locks[CUW_BLOCK_THREADS];
 } cuw_block_order;
 
-/* Where the block's number begins in the stamps of a launch with that many. */
+/* Returns the bit position of the block number in the stamps of a launch with that many blocks. */
 unsigned cuw_order_block_shift(uint64_t blocks);
-/* The order is zeroed, or has been cleared. */
+/* Begins a block. `order` must be zeroed, or cleared by cuw_order_clear. */
 void cuw_order_start(cuw_block_order *order, unsigned block_shift, uint64_t number);
 void cuw_order_clear(cuw_block_order *order);
 
-/* As in cuw_tracer. */
+/* These four apply the cuw_tracer events of the same names. */
 void cuw_order_fence(cuw_block_order *order, unsigned warp, uint32_t lanes, cuw_ptx_scope scope);
 void cuw_order_meet(cuw_block_order *order, unsigned warp, uint32_t lanes, cuw_meeting how);
 void cuw_order_arrive(cuw_block_order *order, unsigned barrier, unsigned warp);
 void cuw_order_pass(cuw_block_order *order, unsigned barrier, uint32_t warps, bool are_all);
 
-/* A thread's strong read, and its strong write. `of_launch` are the flags that all blocks share,
- * which need the block's turn; or null for shared memory. */
+/* These two apply a thread's strong read and strong write. `of_launch` is the table of flags that
+ * all blocks share, and using it needs the block's turn (see cuw_await_turn). It is null for shared
+ * memory. */
 void cuw_order_acquire(cuw_block_order *order, unsigned thread, cuw_flag_value found,
                        cuw_flag **of_launch);
 void cuw_order_release(cuw_block_order *order, unsigned thread, cuw_flag_value found,
                        cuw_flag **of_launch);
 
-/* The thread tries to take a lock with this compare-and-swap. */
+/* Notes that the thread tries to take a lock with this compare-and-swap. */
 void cuw_order_lock(cuw_block_order *order, unsigned thread, cuw_flag_value found,
                     const cuw_check_site *swap);
 
-/* The lanes read or write data that a lock may be meant to protect. */
+/* Notes that the lanes read or write data that a lock may be meant to protect. */
 static inline void cuw_order_use_data(cuw_block_order *order, unsigned warp, uint32_t lanes,
                                       bool is_shared) {
     for (int reach = 0; order->has_locks && reach <= !is_shared; reach++)
         order->exposed[reach][warp] |= order->unfenced[reach][warp] & lanes;
 }
 
-/* What one warp knows now, in the form that is quickest to ask. */
+/* What currently happens before one warp, in a form that is quick to test stamps against. */
 typedef struct {
     const cuw_block_order *order;
-    cuw_stamp first, count; /* the stamps that a barrier has put behind all threads */
-    cuw_stamp warp_end;     /* of those that a barrier has put behind this warp's */
+    cuw_stamp first, count; /* The range of stamps that precede the block's latest barrier. */
+    cuw_stamp warp_end;     /* The warp's own stamps below this one precede its latest barrier. */
     cuw_stamp agent_bits;
     bool has_clocks;
 } cuw_warp_order;
@@ -94,7 +108,7 @@ static inline cuw_stamp cuw_stamp_agent_bits(unsigned block_shift) {
     return UINT64_MAX << block_shift | (CUW_BLOCK_THREADS - 1) << CUW_STAMP_THREAD;
 }
 
-/* What earlier blocks have left in shared memory is behind everything. */
+/* In shared memory, the stamps that earlier blocks have left count as preceding everything. */
 static inline cuw_warp_order cuw_order_of_warp(const cuw_block_order *order, unsigned warp,
                                                bool is_shared) {
     cuw_stamp first = is_shared ? 0 : order->block;
@@ -114,9 +128,11 @@ static inline unsigned cuw_stamp_site(cuw_stamp stamp) {
     return (unsigned)stamp % CUW_STAMP_SITES;
 }
 
+/* Tells whether the vector clocks order the earlier access before this thread. */
 bool cuw_order_knows(const cuw_block_order *order, cuw_stamp earlier, unsigned thread);
 
-/* Whether `earlier` is none, is the thread's own, or lies behind a barrier of its block or warp. */
+/* Tells whether `earlier` is 0, comes from the same thread as `own`, or precedes a barrier of that
+ * thread's block or warp. */
 static inline bool cuw_order_is_behind_barrier(const cuw_warp_order *warp, cuw_stamp earlier,
                                                cuw_stamp own) {
     cuw_stamp apart = (earlier ^ own) & warp->agent_bits;
@@ -124,15 +140,16 @@ static inline bool cuw_order_is_behind_barrier(const cuw_warp_order *warp, cuw_s
            (!(apart >> CUW_STAMP_WARP) & (earlier < warp->warp_end));
 }
 
-/* Whether it is none, or happens before an access that one of the warp's threads makes now. */
+/* Tells whether `earlier` is 0 or happens before `own`, a current access by one of the warp's
+ * threads. */
 static inline bool cuw_order_precedes(const cuw_warp_order *warp, cuw_stamp earlier,
                                       cuw_stamp own) {
     return cuw_order_is_behind_barrier(warp, earlier, own) ||
            (warp->has_clocks && cuw_order_knows(warp->order, earlier, cuw_stamp_thread(own)));
 }
 
-/* A strong read comes after the strong writes of its address so far, with or without a fence. The
- * first function records such a read, and the second asks whether one precedes this access. */
+/* A strong read comes after all earlier strong writes of its address, with or without a fence. The
+ * first function records such a read. The second tells whether one precedes the access `own`. */
 void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp, bool allows_read);
 bool cuw_order_has_sighted(const cuw_warp_order *warp, uint64_t address, cuw_stamp own, bool reads);
 

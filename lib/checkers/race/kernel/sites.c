@@ -1,3 +1,4 @@
+/* The table of a launch's sites, which is searched by instruction and call path, or by number. */
 #include "checkers/race/kernel/sites.h"
 #include "base/threads/inner_locks.h"
 

@@ -15,9 +15,9 @@ typedef struct {
     } key;
     UT_hash_handle hh;
     unsigned number;
-    cuw_role roles[2]; /* They are for global and for shared memory. */
+    cuw_role roles[2]; /* The site's role in global memory, and in shared memory. */
     cuw_ptx_space space;
-    uint64_t base; /* These two describe its variable, if it has one. */
+    uint64_t base; /* The start and the size of the variable that the site accesses, if any. */
     size_t bytes;
     size_t depth;
     cuw_code_place stack[];
@@ -26,18 +26,18 @@ typedef struct {
 enum { CUW_SITES_TO_A_PAGE = 128, CUW_SITE_PAGES = CUW_STAMP_SITES / CUW_SITES_TO_A_PAGE };
 
 typedef struct {
-    pthread_mutex_t lock; /* It is needed for adding a site, but not for looking up a number. */
+    pthread_mutex_t lock; /* Needed for `by_key` and for adding a site, but not for `by_number`. */
     cuw_traced_site *by_key, **by_number[CUW_SITE_PAGES];
 } cuw_sites;
 
-/* Adds the access's site if it is new. Returns null if there is no room. */
+/* Returns the access's site, and adds it if it is new. Returns null if there is no room. */
 const cuw_traced_site *cuw_sites_find(cuw_sites *sites, const cuw_warp_access *access);
 
 static inline const cuw_traced_site *cuw_sites_numbered(const cuw_sites *sites, unsigned number) {
     return sites->by_number[number / CUW_SITES_TO_A_PAGE][number % CUW_SITES_TO_A_PAGE];
 }
 
-/* Sets the frames, the verb and the object. Needs CUW_LOCK_ACCESS. */
+/* Sets the frames, the verb and the object in `facts`. The caller holds CUW_LOCK_ACCESS. */
 void cuw_sites_describe(const cuw_traced_site *site, const cuw_kernel *kernel,
                         cuw_access_facts *facts);
 

@@ -1,3 +1,4 @@
+/* Works out which allocations a launch may write, from the pointers that it stores through. */
 #include "checkers/race/kernel/targets.h"
 #include "registry/blocks.h"
 
@@ -5,7 +6,7 @@ static bool find_block(uint64_t pointer, cuw_block *block) {
     return cuw_blocks_holding(pointer, block) && pointer - block->base < block->bytes;
 }
 
-/* A small word is an index that the kernel adds to some pointer. */
+/* An argument below 2^32 is not a pointer, but an index that the kernel adds to one. */
 void cuw_targets_find(cuw_launch_targets *targets, const cuw_warp_access *access) {
     cuw_store_targets stored;
     cuw_block block;
@@ -17,7 +18,7 @@ void cuw_targets_find(cuw_launch_targets *targets, const cuw_warp_access *access
             targets->blocks[targets->count++] = (cuw_row){block.base, block.base + block.bytes};
 }
 
-/* Any pointer may lead to a variable that the kernel writes by name. */
+/* If the kernel writes a variable by name, any pointer may lead to that variable. */
 bool cuw_targets_include(const cuw_launch_targets *targets, const cuw_warp_access *read,
                          const cuw_window *window) {
     const cuw_ptx_symbol *variable = read->site->variable;

@@ -1,6 +1,5 @@
 /* The global memory that a launch may write. Reads of any other memory cannot race within the
- * launch.
- */
+ * launch. */
 #ifndef CUW_CHECKERS_RACE_KERNEL_TARGETS_H
 #define CUW_CHECKERS_RACE_KERNEL_TARGETS_H
 
@@ -12,8 +11,9 @@ typedef struct {
     cuw_row blocks[CUW_MOST_TARGETS];
 } cuw_launch_targets;
 
-/* Looks up the blocks of the pointers that the access's kernel stores through. */
+/* Finds the allocations that the access's kernel stores in. */
 void cuw_targets_find(cuw_launch_targets *targets, const cuw_warp_access *access);
+/* Tells whether the launch may write any of the window that the read lies in. */
 bool cuw_targets_include(const cuw_launch_targets *targets, const cuw_warp_access *read,
                          const cuw_window *window);
 

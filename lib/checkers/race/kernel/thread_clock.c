@@ -1,4 +1,9 @@
-/* A Patricia trie with counted references. */
+/* Vector clocks as immutable Patricia tries, keyed by agent, whose nodes are reference counted.
+ *
+ * A leaf holds one agent's time. A branch holds the key bits that all its leaves share, and splits
+ * them at the next bit. A join walks both tries together, and reuses a subtree of either input
+ * wherever the result equals it. It stops at subtrees that the inputs share, so its cost depends on
+ * how much the clocks differ and not on their size. */
 #include "checkers/race/kernel/thread_clock.h"
 #include "base/heap.h"
 #include <stdatomic.h>
@@ -6,13 +11,14 @@
 /* NOLINTBEGIN(misc-no-recursion): a trie is at most 64 deep */
 
 struct cuw_thread_clock {
-    uint64_t prefix; /* the bits above `bit`; in a leaf, the agent */
-    uint64_t bit;    /* that parts the children; 0 in a leaf */
+    uint64_t prefix; /* The key bits above `bit`. In a leaf, the whole agent. */
+    uint64_t bit;    /* The key bit that separates the children, or 0 in a leaf. */
     uint32_t time;
     atomic_uint users;
     cuw_thread_clock *children[2];
-    /* After a grid's barrier, every block joins the same old subtrees with the same newer ones. So
-     * a branch remembers the serial of the latest tree that it was found to include. */
+    /* After a grid-wide barrier, every block joins the same old subtrees with the same newer ones.
+     * So a branch caches, in `includes`, the serial of the latest tree that it was found to
+     * include. */
     uint64_t serial;
     _Atomic uint64_t includes;
 };
@@ -42,7 +48,8 @@ static uint64_t above(uint64_t key, uint64_t bit) {
     return key & -bit & ~bit;
 }
 
-/* Takes the children over. One of the two trees serves if it has just those. */
+/* Returns a branch with these children, and consumes the references to them. Reuses `a` or `b` if
+ * it has exactly these children. Returns null if a child is null or memory has run out. */
 static node *branch(node *low, node *high, node *a, node *b) {
     static _Atomic uint64_t serials;
     node *made = NULL;
@@ -59,7 +66,7 @@ static node *branch(node *low, node *high, node *a, node *b) {
     return made;
 }
 
-/* Null if memory has run out. */
+/* Returns a new reference to the element-wise maximum, or null if memory has run out. */
 static node *joined(node *a, node *b, int64_t *effort) {
     ++*effort;
     if (a->bit < b->bit)

@@ -1,3 +1,14 @@
+/* The race checker for the threads of one launch. It receives the executor's events.
+ *
+ * Barriers and fences update the block's happens-before state (order.h). Each access is stamped
+ * with its block, time, thread and site (sites.h), and is compared with the stamps in the shadow
+ * memory (../cells/cells.h). An earlier access that may conflict and does not happen before it goes
+ * to conflicts.h, which rules out synchronisation idioms and reports the rest. Strong accesses also
+ * acquire and release vector clocks. When the launch ends, the shadow of global memory is condensed
+ * into a footprint, which ../work.c compares with the work of other streams.
+ *
+ * If memory or another resource runs out, order may be missing. The launch is then marked as lost,
+ * and its remaining accesses are not checked. */
 #include "checkers/race/kernel/tracer.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -10,28 +21,29 @@
 #include "report/summary.h"
 
 typedef struct {
-    cuw_tracer tracer; /* first, so that its address is ours */
+    cuw_tracer tracer; /* Must be first, because callbacks cast its address to this struct. */
     cuw_footprint footprint;
-    int users; /* the kernel and the footprint's owner; under CUW_LOCK_ACCESS */
+    int users; /* References by the kernel and by the footprint's owner, under CUW_LOCK_ACCESS. */
     cuw_traced_launch launch;
-    cuw_cells *global; /* They are created with the first block, before any second worker starts. */
-    cuw_launch_targets targets; /* They are found at the first plain read, under launch.lock. */
+    cuw_cells *global;          /* Created with the first block, before a second worker starts. */
+    cuw_launch_targets targets; /* Found at the first plain read, under launch.lock. */
     _Atomic bool has_targets;
-    cuw_flag *flags; /* belong to the worker whose turn it is */
+    cuw_flag *flags; /* Only the worker whose turn it is may use these. */
     _Atomic bool has_fence, has_system_fence, writes_on_host, is_lost;
-    _Atomic bool has_clocks; /* A write was checked by more than barriers. See cells.h. */
+    /* A write of data was checked against vector clocks, not only barriers. */
+    _Atomic bool has_clocks;
 } launch_trace;
 
 enum { CACHED_SITES = 512 };
 
 struct cuw_block_trace {
-    struct cuw_block_trace *next; /* among the spare ones */
+    struct cuw_block_trace *next; /* The link in `spare_blocks`. */
     launch_trace *whole;
     cuw_cells *shared;
-    cuw_cells_room rooms[2]; /* They are for global and for shared memory. */
+    cuw_cells_room rooms[2]; /* For global memory, and for shared memory. */
     size_t shared_bytes;
-    cuw_async_copies *copies; /* It is null until the block makes one. */
-    uint64_t use; /* It counts the launches that it has served, and so outdates the cached sites. */
+    cuw_async_copies *copies; /* Null until the block starts an asynchronous copy. */
+    uint64_t use; /* Incremented on each reuse of this struct, which invalidates `sites`. */
     struct cached_site {
         const cuw_check_site *site;
         uint64_t path, use;
@@ -40,7 +52,7 @@ struct cuw_block_trace {
     cuw_block_order order;
 };
 
-/* Some are kept, since clearing a new one would take much of a small launch's time. */
+/* Block traces are kept for reuse, since zeroing a new one would dominate a small launch's time. */
 enum { MOST_SPARE_BLOCKS = 64 };
 static cuw_block_trace *spare_blocks;
 static size_t spare_count;
@@ -85,7 +97,8 @@ static cuw_block_trace *create(cuw_tracer *self, size_t shared_bytes) {
     return NULL;
 }
 
-/* A block that has lost its order may have failed to pass it on, so the launch has too. */
+/* A block that has lost track of order may have failed to pass order on to other blocks, so the
+ * whole launch counts as lost. */
 static bool is_lost(cuw_block_trace *block) {
     if (block->order.is_lost)
         block->whole->is_lost = true;
@@ -120,7 +133,7 @@ static const cuw_traced_site *site_of(cuw_block_trace *block, const cuw_warp_acc
 }
 
 typedef struct {
-    cuw_touch touch; /* first, so that its address is ours */
+    cuw_touch touch; /* Must be first, because callbacks cast its address to this struct. */
     cuw_block_trace *block;
 } block_touch;
 
@@ -161,8 +174,9 @@ static cuw_flag_value flag_of(const cuw_warp_access *access, uint32_t lane) {
                              : __atomic_load_n((const uint8_t *)host, __ATOMIC_RELAXED)};
 }
 
-/* Each lane acquires what the one before has released. */
-static void pass_flags(block_touch *own, cuw_flag **flags, bool releases) {
+/* Handles a strong access lane by lane, so that each lane acquires what the previous lane
+ * released. */
+static void acquire_and_release(block_touch *own, cuw_flag **flags, bool releases) {
     const cuw_warp_access *access = own->touch.access;
     cuw_block_order *order = &own->block->order;
     CUW_EACH_LANE (lane, access->lanes) {
@@ -182,7 +196,8 @@ static void synchronise(block_touch *own) {
     cuw_block_order *order = &own->block->order;
     cuw_flag **flags = access->shared_start ? NULL : &own->block->whole->flags;
     bool releases = access->site->effect != CUW_PTX_READS && *order->fenced;
-    /* A sum whose result is not used is no signal, unless its scope takes in the host. */
+    /* An atomic update whose result is unused does not signal the host, unless it has system
+     * scope. */
     if (access->on_host &&
         (role->is_observed || releases || access->site->effect != CUW_PTX_UPDATES ||
          access->site->scope == CUW_PTX_SYSTEM_SCOPE))
@@ -192,7 +207,7 @@ static void synchronise(block_touch *own) {
     if (releases && !access->shared_start)
         cuw_await_turn(access->worker);
     if (releases || (role->is_observed && (order->flags || (!access->shared_start && *flags))))
-        pass_flags(own, flags, releases);
+        acquire_and_release(own, flags, releases);
     else
         touch_lanes(own, access->lanes);
     CUW_EACH_LANE (
@@ -202,8 +217,9 @@ static void synchronise(block_touch *own) {
                         role->allows_read);
 }
 
-/* Compares an access to shared memory with the unfinished copies, and adds it if it is one. */
-static void meet_copies(block_touch *own) {
+/* Compares an access to shared memory with the unfinished asynchronous copies. If the access is
+ * itself such a copy, it is added to them. */
+static void check_async_copies(block_touch *own) {
     const cuw_warp_access *access = own->touch.access;
     cuw_block_trace *block = own->block;
     cuw_ptx_copy_queue queue = access->site->copy_queue;
@@ -237,8 +253,9 @@ static void ignore(cuw_touch *touch, uint32_t lane, cuw_stamp earlier, unsigned 
     (void)touch, (void)lane, (void)earlier, (void)within, (void)bytes;
 }
 
-/* For other threads, a copy happens when its own thread has waited for it. The accesses that came
- * while it was unfinished have been reported already. */
+/* Stamps a finished copy again: for other threads, a copy happens when its own thread has waited
+ * for it. Conflicts are ignored here, because accesses made during the copy were reported
+ * already. */
 static void end_copy(void *data, const cuw_async_copy *copy) {
     cuw_block_trace *block = data;
     const cuw_traced_site *site =
@@ -260,18 +277,19 @@ static void control_copies(cuw_block_trace *block, unsigned thread, cuw_copy_eve
         cuw_async_copies_control(block->copies, thread, event, queue, operand, end_copy, block);
 }
 
-static void meets_in_cache(cuw_touch *touch, uint32_t lane, cuw_stamp earlier, unsigned within,
-                           unsigned bytes) {
+static void note_cached_conflict(cuw_touch *touch, uint32_t lane, cuw_stamp earlier,
+                                 unsigned within, unsigned bytes) {
     cuw_conflicts_note(&((block_touch *)touch)->block->whole->launch, touch,
                        (cuw_clash){lane, earlier, within, bytes}, CUW_CAUSE_RACE_WITH_CACHE);
 }
 
 static void check_cached_read(block_touch own) {
-    own.touch.meets = meets_in_cache;
+    own.touch.meets = note_cached_conflict;
     cuw_cells_find_writes(own.block->whole->global, &own.touch);
 }
 
-/* A plain store to the host's memory signals if there is a fence for it. */
+/* Sets `has_system_fence` or `writes_on_host`. Once a launch has both, even a plain store may be a
+ * signal to the host. */
 static void note_for_host(launch_trace *whole, _Atomic bool *flag) {
     if (*flag)
         return;
@@ -293,7 +311,7 @@ static void trace_access(cuw_block_trace *block, const cuw_warp_access *access) 
         access->site->effect != CUW_PTX_READS)
         block->whole->has_clocks = true;
     if (access->shared_start && (block->copies || access->site->copy_queue))
-        meet_copies(&own);
+        check_async_copies(&own);
     if (access->site->is_non_coherent && !access->shared_start)
         check_cached_read(own);
     if (access->site->strength && !access->is_part)
@@ -398,7 +416,7 @@ static void ended(cuw_tracer *self) {
     if ((whole->global && !cuw_cells_extents(whole->global, footprint->classes)) ||
         whole->is_lost) {
         cuw_count(CUW_COUNT_UNTRACED);
-        footprint->signals_host = true; /* for all that we know */
+        footprint->signals_host = true; /* The footprint is incomplete, so assume the worst. */
     } else if (footprint->signals_host) {
         cuw_count(CUW_COUNT_SIGNALLING);
     }
@@ -416,7 +434,8 @@ static void ended(cuw_tracer *self) {
     cuw_lock(CUW_LOCK_ACCESS);
     cuw_conflicts_report(&whole->launch);
     footprint->has_ended = true;
-    /* The copy that has ended a poll may be yet to return from its call. */
+    /* If the kernel may have polled a flag, the comparison is put off. The call for the copy that
+     * set the flag may not have returned yet, so that copy may still be unknown. */
     if (!footprint->classes[CUW_CLASS_STRONG].count && !has_polled)
         cuw_work_learn();
     release(footprint);
