@@ -1,11 +1,22 @@
+/* Vector clocks for the work of streams.
+ *
+ * Each active stream occupies one slot, and a clock has one tick for each slot. Ticks come from a
+ * single counter, so a piece of work is identified by an epoch: its slot and its tick. Work happens
+ * before a clock if the clock's tick for that slot is at least the work's. Enqueuing work advances
+ * the stream's own tick, and waiting joins the awaited clock into the waiter's. Ticks never repeat,
+ * so an idle slot can be reused for another stream.
+ *
+ * The host has two clocks. `known` covers the work that it has certainly waited for. `assumed` also
+ * covers what it may have waited for in ways that we cannot see, and is the one that races are
+ * judged by, so that they are not false alarms. */
 #include "sync/clocks.h"
 #include "base/locks.h"
 #include "report/summary.h"
 #include <string.h>
 
 typedef struct {
-    cuw_queue queue;   /* with no handle once destroyed */
-    uint64_t callback; /* the tick of its last host function */
+    cuw_queue queue;   /* The handle is null once the stream is destroyed. */
+    uint64_t callback; /* The tick of the slot's latest host function. */
     bool is_request;
     cuw_clock clock;
 } slot;
@@ -13,7 +24,7 @@ typedef struct {
 static slot slots[CUW_SLOTS];
 static int used;
 static uint64_t last_tick, other_changes;
-static cuw_clock known, assumed; /* by the host; the second includes the first */
+static cuw_clock known, assumed; /* The host's clocks. `assumed` includes `known`. */
 
 static void join(cuw_clock *into, const cuw_clock *from) {
     for (; into->slots < from->slots; into->slots++)
@@ -63,9 +74,9 @@ void cuw_clocks_host_follow(const cuw_clock *clock, bool certain) {
         join(&assumed, &slots[i].clock);
 }
 
-/* An idle slot if there is one. The oldest work is the likeliest to have ended, so if there is
- * none, that is taken to have. */
-static int vacate(void) {
+/* Returns a slot for a new stream or request, an idle one if possible. If all are busy, the oldest
+ * work is the likeliest to have ended, so the host is assumed to have waited for it. */
+static int take_slot(void) {
     int oldest = 0;
     for (int i = 0; i < used; i++) {
         if (covers(&known, latest(i)) && (!slots[i].queue.handle || used == CUW_SLOTS))
@@ -84,7 +95,7 @@ static int slot_of(const cuw_queue *queue) {
         if (slots[i].queue.handle == queue->handle && slots[i].queue.thread == queue->thread &&
             slots[i].queue.context == queue->context)
             return i;
-    int index = vacate();
+    int index = take_slot();
     slots[index].queue = *queue;
     slots[index].is_request = false;
     slots[index].clock = (cuw_clock){.slots = index + 1};
@@ -116,7 +127,7 @@ bool cuw_clocks_enqueue_request(cuw_epoch *epoch) {
         pending += slots[i].is_request && !covers(&known, latest(i));
     if (pending >= CUW_SLOTS / 2)
         return false;
-    int index = vacate();
+    int index = take_slot();
     slots[index] = (slot){.is_request = true, .clock.slots = index + 1};
     slots[index].clock.ticks[index] = ++last_tick;
     *epoch = latest(index);
@@ -149,7 +160,8 @@ void cuw_clocks_mark_callback(cuw_epoch now) {
     slots[now.slot].callback = now.tick;
 }
 
-/* A slot may hold earlier host functions too, so any unfinished work of it counts. */
+/* A slot may also hold host functions before its latest one. So if the latest is unfinished, any
+ * unfinished work of that slot counts as a host function. */
 bool cuw_clocks_follows_callback(cuw_epoch now) {
     const cuw_clock *clock = &slots[now.slot].clock;
     for (int i = 0; i < clock->slots; i++)

@@ -1,3 +1,4 @@
+/* Enters copies and fills into the vector clocks, according to when their calls return. */
 #include "sync/copies.h"
 #include "base/locks.h"
 #include "sync/streams.h"
@@ -6,8 +7,8 @@ static uintptr_t allocation_at(const cuw_operand *end, const cuw_attributes *mem
     return end->opaque || memory->space == CUW_SPACE_PAGEABLE ? 0 : end->region.start;
 }
 
-/* A call that waits takes its place in the stream before it starts, so that it does not seem to
- * wait for what other threads enqueue meanwhile. */
+/* A blocking call gets its epoch before it starts, so that it does not seem to wait for work that
+ * other threads enqueue in the meantime. */
 void cuw_copies_begin(cuw_pending_copy *copy, const cuw_transfer *transfer,
                       const cuw_attributes *to, const cuw_attributes *from) {
     copy->transfer = transfer;

@@ -1,4 +1,4 @@
-/* A transfer's place in the order of work. */
+/* Gives a copy or a fill its place in the happens-before order. */
 #ifndef CUW_SYNC_COPIES_H
 #define CUW_SYNC_COPIES_H
 
@@ -12,13 +12,13 @@ typedef struct {
     bool captured, joins_devices;
     cuw_queue queue;
     cuw_epoch epoch;
-    cuw_clock waited_for; /* unless it returns at once */
+    cuw_clock waited_for; /* What the call waits for. Not set if the call returns at once. */
 } cuw_pending_copy;
 
-/* Before the real call. A fill comes from the device. */
+/* Call this before the real call. The source of a fill counts as device memory. */
 void cuw_copies_begin(cuw_pending_copy *copy, const cuw_transfer *transfer,
                       const cuw_attributes *to, const cuw_attributes *from);
-/* After it has succeeded, unless it was captured. Its epoch is then set. */
+/* Call this after the real call has succeeded, unless it was captured. The epoch is then valid. */
 void cuw_copies_enqueued(cuw_pending_copy *copy);
 
 #endif

@@ -1,3 +1,6 @@
+/* Translates operations on streams and events into operations on vector clocks. Recording an event
+ * saves a copy of the stream's clock, and waiting for the event joins that copy into the
+ * waiter's. */
 #include "sync/streams.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -11,16 +14,17 @@ typedef struct {
 
 typedef struct {
     const void *event;
+    /* A graph or another process may record the event. */
     bool unseen;
-    bool uncertain; /* it may be reached before all of that has ended */
+    bool uncertain; /* The event may complete before all the work in its clock has ended. */
     UT_hash_handle hh;
-    int room;        /* for so many slots */
-    cuw_clock clock; /* last, and cut to that */
+    int room;        /* How many slots `clock` has room for. */
+    cuw_clock clock; /* Must be last, because only `room` of its ticks are allocated. */
 } event_entry;
 
 static stream_entry *streams;
 static event_entry *events;
-static bool events_lost; /* memory ran out, so an unknown event may have been recorded */
+static bool events_lost; /* Memory ran out, so an unknown event may have been recorded. */
 
 void cuw_streams_destroyed(cuw_stream stream) {
     stream_entry *entry;
@@ -34,7 +38,8 @@ void cuw_streams_destroyed(cuw_stream stream) {
 }
 
 void cuw_streams_created(cuw_stream stream, unsigned cuda_flags) {
-    cuw_streams_destroyed(stream); /* if the handle's last owner went unseen */
+    /* We may have missed the destruction of an earlier stream with this handle. */
+    cuw_streams_destroyed(stream);
     stream_entry *entry = cuw_heap_alloc(sizeof *entry);
     if (!entry)
         return;
@@ -69,7 +74,8 @@ bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue) {
     return true;
 }
 
-/* Returns with the lock held, unless the stream is being captured. */
+/* Adds work to the stream, and returns true with CUW_LOCK_ORDER held. If the stream is being
+ * captured, returns false without the lock. */
 static bool enqueue(cuw_stream stream, cuw_epoch *now) {
     cuw_queue queue;
     if (!cuw_streams_queue(stream, &queue))
@@ -158,7 +164,7 @@ void cuw_streams_event_destroyed(const void *event) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-/* Returns whether the clock is certain. */
+/* Sets `clock` to what a wait for the event waits for. Returns whether that is certain. */
 static bool read_event(const void *event, cuw_clock *clock) {
     const event_entry *entry = find_event(event);
     if (entry ? entry->unseen : events_lost) {
@@ -166,15 +172,15 @@ static bool read_event(const void *event, cuw_clock *clock) {
         cuw_clocks_read_all(0, clock);
         return false;
     }
-    clock->slots = 0; /* a wait for an event that was never recorded waits for nothing */
+    clock->slots = 0; /* A wait for an event that was never recorded waits for nothing. */
     clock->opaque = false;
     if (entry)
         memcpy(clock, &entry->clock, clock_bytes(entry->clock.slots));
     return !entry || !entry->uncertain;
 }
 
-/* What a stream only may have waited for must not become certain when the host waits for that
- * stream. So it is the host that is assumed to know. */
+/* Uncertain order goes into the host's assumed clock and not into the stream's. Otherwise it would
+ * become certain as soon as the host waits for that stream. */
 static void follow(cuw_epoch now, const cuw_clock *clock, bool certain) {
     if (certain)
         cuw_clocks_follow(now, clock);

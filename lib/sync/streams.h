@@ -1,5 +1,5 @@
-/* Streams and events, as the clocks see them. Each function follows a call that has succeeded,
- * and takes CUW_LOCK_ORDER itself . */
+/* Tracks streams and events for the vector clocks. Each function takes CUW_LOCK_ORDER itself, and
+ * is called after the CUDA call has succeeded unless its comment says otherwise. */
 #ifndef CUW_SYNC_STREAMS_H
 #define CUW_SYNC_STREAMS_H
 
@@ -8,50 +8,51 @@
 CUW_SHARED void cuw_streams_created(cuw_stream stream, unsigned cuda_flags);
 CUW_SHARED void cuw_streams_destroyed(cuw_stream stream);
 
-/* May ask CUDA, so it is called under no lock. False while the stream is being captured, since
- * captured work has not run. */
+/* Identifies the stream. This may call CUDA, so the caller must hold no lock. Returns false while
+ * the stream is being captured, since captured work does not run. */
 bool cuw_streams_queue(cuw_stream stream, cuw_queue *queue);
 
-/* Enqueues work. False if it is only captured. `epoch` may be null. */
+/* Enqueues work. Returns false if the work is only captured. `epoch` may be null. */
 bool cuw_streams_work(cuw_stream stream, cuw_epoch *epoch);
-/* The same, and says whether all other work comes before it. */
+/* Like cuw_streams_work, and also tells whether all other work happens before the new work. */
 bool cuw_streams_work_alone(cuw_stream stream, cuw_epoch *epoch, bool *follows_all);
-/* Before the real call, since the function may run at once. False if it is only captured. */
+/* Enqueues a host function. Call this before the real call, since the function may run at once.
+ * Returns false if it is only captured. */
 bool cuw_streams_host_function(cuw_stream stream);
 
-/* These two return false if the call is only captured. Unless `certain`, the event may be reached
+/* These two return false if the call is only captured. Unless `certain`, the event may complete
  * before the work ahead of it has ended. */
 CUW_SHARED bool cuw_streams_record(const void *event, cuw_stream stream, bool certain);
 bool cuw_streams_wait_event(cuw_stream stream, const void *event);
 
 CUW_SHARED void cuw_streams_event_destroyed(const void *event);
 
-/* Order that we cannot follow. */
+/* Kinds of synchronisation that we cannot track exactly. */
 typedef enum {
-    CUW_AFTER_ALL,     /* the stream may wait for any work so far */
-    CUW_AFTER_UNKNOWN, /* it may even wait for work that is yet to be enqueued */
-    CUW_TELLS_HOST     /* the host may learn that it has come this far */
+    CUW_AFTER_ALL,     /* The stream may wait for any work enqueued so far. */
+    CUW_AFTER_UNKNOWN, /* The stream may even wait for work that is yet to be enqueued. */
+    CUW_TELLS_HOST     /* The host may learn that the stream has come this far. */
 } cuw_unseen_order;
 bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order);
-/* The event may be recorded by a graph or by another process. */
+/* Notes that a graph or another process may record the event. */
 CUW_SHARED void cuw_streams_event_unseen(const void *event);
 
-/* The host's wait for a stream, an event or, with neither, a context. */
+/* A wait by the host for a stream, for an event or, if both are null, for a context. */
 typedef struct {
     cuw_stream stream;
     const void *event;
-    uint32_t context; /* 0 for the current one */
+    uint32_t context; /* 0 for the current context. */
     bool every_device;
 } cuw_wait;
 
-/* What it waits for. This comes before the wait, because what other threads enqueue meanwhile is
- * not waited for. Returns whether the clock is certain. */
+/* Sets `clock` to the work that the wait covers, and returns whether that is certain. Call this
+ * before the real wait, which does not cover what other threads enqueue in the meantime. */
 bool cuw_streams_read_wait(const cuw_wait *wait, cuw_clock *clock);
-/* Whether all unfinished work comes before whatever the stream is given next. */
+/* Tells whether all unfinished work happens before the stream's next work. */
 bool cuw_streams_follows_all(cuw_stream stream);
-/* The same, but order that we cannot see does not count. */
+/* Like cuw_streams_follows_all, but counts only order that we have seen. */
 bool cuw_streams_surely_follows_all(cuw_stream stream);
-/* Returns whether no work is left. */
+/* Notes that the host has waited for `clock`. Returns whether no device work is left. */
 bool cuw_streams_waited(const cuw_clock *clock, bool certain);
 
 #endif
