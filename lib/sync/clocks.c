@@ -27,6 +27,7 @@ static uint64_t last_tick, other_changes;
 static cuw_clock known, assumed; /* The host's clocks. `assumed` includes `known`. */
 
 static void join(cuw_clock *into, const cuw_clock *from) {
+    CUW_ASSERT(from->slots >= 0 && from->slots <= CUW_SLOTS);
     for (; into->slots < from->slots; into->slots++)
         into->ticks[into->slots] = 0;
     for (int i = 0; i < from->slots; i++)
@@ -66,6 +67,7 @@ void cuw_clocks_read_all(uint32_t context, cuw_clock *clock) {
 }
 
 void cuw_clocks_host_follow(const cuw_clock *clock, bool certain) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ORDER);
     other_changes++;
     if (certain)
         join(&known, clock);
@@ -117,6 +119,7 @@ cuw_epoch cuw_clocks_enqueue(const cuw_queue *queue) {
         if (waits_implicitly(queue, &slots[i].queue) && !covers(clock, latest(i)) &&
             !covers(&known, latest(i)))
             join(clock, &slots[i].clock);
+    CUW_ASSERT(index < clock->slots && clock->ticks[index] <= last_tick);
     clock->ticks[index] = ++last_tick;
     return latest(index);
 }
@@ -142,6 +145,7 @@ void cuw_clocks_retire(cuw_stream handle) {
 }
 
 void cuw_clocks_read(cuw_epoch now, cuw_clock *clock) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ORDER);
     const cuw_clock *source = &slots[now.slot].clock;
     memcpy(clock, source, offsetof(cuw_clock, ticks) + (size_t)source->slots * sizeof(uint64_t));
 }
@@ -153,10 +157,12 @@ void cuw_clocks_read_assumed(cuw_epoch now, cuw_clock *clock) {
 }
 
 void cuw_clocks_follow(cuw_epoch now, const cuw_clock *clock) {
+    CUW_ASSERT(now.tick == latest(now.slot).tick);
     join(&slots[now.slot].clock, clock);
 }
 
 void cuw_clocks_mark_callback(cuw_epoch now) {
+    CUW_ASSERT(now.tick == last_tick && now.tick > slots[now.slot].callback);
     slots[now.slot].callback = now.tick;
 }
 
@@ -195,6 +201,7 @@ bool cuw_clocks_surely_follows_all(cuw_epoch now) {
 }
 
 bool cuw_clocks_done(cuw_epoch epoch, bool certain) {
+    CUW_ASSERT(!covers(&known, epoch) || covers(&assumed, epoch));
     return covers(certain ? &known : &assumed, epoch);
 }
 

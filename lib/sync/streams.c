@@ -102,6 +102,7 @@ bool cuw_streams_work_alone(cuw_stream stream, cuw_epoch *epoch, bool *follows_a
 }
 
 static event_entry *find_event(const void *event) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ORDER);
     event_entry *entry;
     HASH_FIND_PTR(events, &event, entry);
     return entry;

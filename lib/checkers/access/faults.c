@@ -80,6 +80,7 @@ static bool merge(cuw_read_fault *into, const cuw_read_fault *read) {
 }
 
 void cuw_faults_add(cuw_read_fault *read, const cuw_table *table) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ACCESS);
     if (read->site && merge(unreported, read))
         return;
     cuw_read_fault *kept = read->site || read->words ? cuw_heap_alloc(sizeof *kept) : NULL;

@@ -25,6 +25,7 @@ void cuw_snapshot_release(cuw_snapshot *snapshot) {
 }
 
 static size_t count_changed(const cuw_table *table) {
+    CUW_ASSERT(table->kept_first + table->kept_last <= table->count + 1);
     return table->count + 1 - table->kept_first - table->kept_last;
 }
 
@@ -80,6 +81,7 @@ static bool complete(cuw_snapshot *own) {
 }
 
 const cuw_table *cuw_snapshot_table(cuw_snapshot *snapshot) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ACCESS);
     while (!snapshot->table.entries) {
         cuw_snapshot *oldest = snapshot;
         while (oldest->previous && !oldest->previous->table.entries)

@@ -6,6 +6,7 @@
  * a spare array, which becomes the new version if it differs. */
 #include "checkers/access/table.h"
 #include "base/heap.h"
+#include "base/locks.h"
 #include "registry/blocks.h"
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -111,6 +112,13 @@ static bool grow(void) {
     return true;
 }
 
+static bool is_sorted(const cuw_table *in) {
+    for (const cuw_table_entry *at = in->entries; at < in->entries + in->count; at++)
+        if (at->start >= at->stop || at->stop > at[1].start)
+            return false;
+    return true;
+}
+
 /* Returns false if memory has run out. */
 static bool rebuild(void) {
     registry_copy copy;
@@ -126,6 +134,7 @@ static bool rebuild(void) {
     add_blocks(&copy, 0, NULL);
     add_host_memory();
     spare.entries[spare.count] = (cuw_table_entry){UINT64_MAX};
+    CUW_ASSERT(is_sorted(&spare));
     if (spare.count != table.count ||
         memcmp(spare.entries, table.entries, table.count * sizeof *table.entries) != 0) {
         cuw_table old = table;
@@ -168,6 +177,7 @@ static bool patch(cuw_table *patched, cuw_block_change range) {
 }
 
 const cuw_table *cuw_table_current(void) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ACCESS);
     cuw_block_change changes[CUW_REMEMBERED_CHANGES];
     size_t count = cuw_blocks_changes(&seen_changes, changes);
     if (table.count && !count)

@@ -12,6 +12,7 @@
 #include "checkers/race/history.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
+#include "base/locks.h"
 #include "base/options/options.h"
 #include "core/kernels/argument_uses.h"
 #include "report/summary.h"
@@ -189,6 +190,7 @@ static history *add_history(uint64_t root) {
 }
 
 static void remember(history *past, const entry *fresh, int most) {
+    CUW_ASSERT(past->count <= past->capacity);
     const cuw_access *access = &fresh->access;
     if (access->does == CUW_IS_GIVEN)
         past->given_launches[past->given_count++ % RECENT_LAUNCHES] =
@@ -215,11 +217,13 @@ static void remember(history *past, const entry *fresh, int most) {
 
 cuw_conflict cuw_history_add(const cuw_block *block, const cuw_access *access,
                              cuw_access *earlier) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ORDER);
     entry fresh = {*access, block->root != 0, is_whole(block, &access->region)};
     uint64_t root = cuw_block_root(block);
     history *past;
     HASH_FIND(hh, histories, &root, sizeof root, past);
     cuw_conflict found = past ? find_conflict_and_prune(past, &fresh, earlier) : CUW_HARMLESS;
+    CUW_ASSERT(found != CUW_RACE_IF_IT_STORES);
     if (access->does == CUW_FREES && past)
         drop(past);
     else if (access->does != CUW_FREES && !cuw_clocks_opaque(access->epoch) &&
@@ -229,6 +233,7 @@ cuw_conflict cuw_history_add(const cuw_block *block, const cuw_access *access,
 }
 
 const cuw_access *cuw_history_request(const cuw_block *block) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ORDER);
     uint64_t root = cuw_block_root(block);
     cuw_region whole = cuw_region_linear(block->base, block->bytes);
     history *past;

@@ -77,6 +77,7 @@ static void protect(uintptr_t from, uintptr_t to) {
 }
 
 static void end_all(uint64_t set) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_WATCH);
     in_use &= ~set;
     EACH_INDEX (i, set) {
         protect(watches[i].from, watches[i].to);
@@ -229,6 +230,7 @@ static bool give_up_pages(uint64_t index, uintptr_t start, size_t bytes) {
     size_t page = (size_t)getpagesize();
     uintptr_t from = watch->from, to = watch->to, low = cuw_max(cuw_round_down(start, page), from),
               high = cuw_min(cuw_round_up(cuw_add(start, bytes), page), to);
+    CUW_ASSERT(in_use >> index & 1 && from < to);
     if (!watch->has_lost_pages)
         cuw_count(CUW_COUNT_UNWATCHED);
     watch->has_lost_pages = true;

@@ -203,6 +203,7 @@ static bool is_done(const work *own, bool certain) {
 }
 
 static void drop(work *own) {
+    CUW_ASSERT(work_count && extent_count >= own->extents);
     DL_DELETE(all, own);
     work_count--;
     extent_count -= own->extents;
@@ -238,6 +239,7 @@ static bool replaces(const work *later, const work *earlier) {
 }
 
 static void make_known(work *own) {
+    CUW_ASSERT(!own->is_known && unknown_count);
     own->is_known = true;
     unknown_count--;
     for (int i = 0; own->footprint && i < CUW_CLASSES; i++)
@@ -258,6 +260,7 @@ static void make_known(work *own) {
 }
 
 void cuw_work_learn(void) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ACCESS);
     for (work *own = unknown_count ? all : NULL; own; own = own->next)
         if (!own->is_known && (!own->footprint || own->footprint->has_ended))
             make_known(own);

@@ -22,12 +22,14 @@ static size_t mapped_bytes(const cuw_pair *pair) {
 }
 
 bool cuw_pair_next(cuw_pair_piece *piece, uintptr_t side, uintptr_t start, size_t bytes) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_WATCH);
     cuw_pair *pair = piece->pair;
     uintptr_t end = cuw_min(cuw_add(start, bytes), side + pair->bytes);
     piece->from = cuw_max(piece->to, start - cuw_min(start, side));
     if (!side || side + piece->from >= end)
         return false;
     size_t index = piece->from / pair->part_bytes;
+    CUW_ASSERT(index < CUW_PAIR_PARTS);
     piece->part = &pair->parts[index];
     piece->to = cuw_min(end - side, (index + 1) * pair->part_bytes);
     return true;

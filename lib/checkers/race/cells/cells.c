@@ -117,6 +117,7 @@ static bool replay(visit in, chunk *own, const record *row) {
 }
 
 __attribute__((noinline)) static bool expand(const visit *in, chunk *own) {
+    CUW_ASSERT(!in->needs_locks || in->locked == own);
     bool has_room = true;
     if (in->leaf)
         use_chunk(in->leaf, (size_t)(own - in->leaf->chunks) * CHUNK);

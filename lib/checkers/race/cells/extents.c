@@ -135,6 +135,7 @@ CUW_INLINE void append(growing_list *into, uintptr_t start, size_t bytes, uint64
                        uint16_t site) {
     if (!bits)
         return;
+    CUW_ASSERT(start >= into->end);
     if (start != into->end || bits != into->bits || site != into->site ||
         start - into->start > CUW_GIB) {
         flush(into);

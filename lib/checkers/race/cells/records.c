@@ -73,6 +73,8 @@ static bool grow(const visit *in, chunk *own, bool has_structs) {
 
 /* Returns false if the row must go into the planes instead. */
 CUW_INLINE bool add_to_chunk(const visit *in, chunk *own, const record *fresh) {
+    CUW_ASSERT(!in->needs_locks || in->locked == own);
+    CUW_ASSERT(own->record_count <= own->record_capacity);
     size_t count = own->record_count;
     bool may_conflict = fresh->class || READ(own->classes) >> CUW_CLASS_WRITES, is_known = false;
     for (size_t i = may_conflict || !count ? 0 : count - 1; i < count; i++) {

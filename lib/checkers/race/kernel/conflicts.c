@@ -1,5 +1,6 @@
 /* Filters out harmless conflicts, keeps one example for each pair of sites, and reports them. */
 #include "checkers/race/kernel/conflicts.h"
+#include "base/locks.h"
 #include "base/threads/inner_locks.h"
 #include "core/late.h"
 #include "registry/blocks.h"
@@ -216,6 +217,7 @@ static void report(const cuw_traced_launch *launch, noted_race *race) {
 }
 
 void cuw_conflicts_report(cuw_traced_launch *launch) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_ACCESS);
     cuw_inner_lock(&launch->lock, CUW_INNER_RACE_LAUNCH);
     HASH_SORT(launch->races, compare_races);
     for (noted_race *race = launch->races; race; race = race->hh.next)

@@ -6,6 +6,7 @@
  * address has up to two such clocks, selected by `reach`: 0 for what is released to the writer's
  * own block, and 1 for what is released to the whole launch. */
 #include "checkers/race/kernel/order.h"
+#include "base/assert.h"
 #include "base/heap.h"
 
 struct cuw_flag {
@@ -46,6 +47,7 @@ unsigned cuw_order_block_shift(uint64_t blocks) {
 }
 
 void cuw_order_start(cuw_block_order *order, unsigned block_shift, uint64_t number) {
+    CUW_ASSERT(!order->now && !order->known && !order->knowing_warps && !order->flags);
     order->block_shift = block_shift;
     order->block = (number + 1) << block_shift;
     order->is_lost = order->block >> block_shift != number + 1;
@@ -238,6 +240,7 @@ void cuw_order_release(cuw_block_order *order, unsigned thread, cuw_flag_value f
             flag->held_value = found.value;
         }
         uint32_t latest = order->fenced[reach];
+        CUW_ASSERT(order->thread_fenced[reach][thread] <= latest && latest <= order->now);
         join(order, clock, order->known);
         join(order, clock, order->of_thread[thread]);
         add_agent(order, clock, WHOLE_BLOCK, (uint32_t)cuw_min(order->block_time, latest));

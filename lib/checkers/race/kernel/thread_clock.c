@@ -5,6 +5,7 @@
  * wherever the result equals it. It stops at subtrees that the inputs share, so its cost depends on
  * how much the clocks differ and not on their size. */
 #include "checkers/race/kernel/thread_clock.h"
+#include "base/assert.h"
 #include "base/heap.h"
 #include <stdatomic.h>
 
@@ -58,6 +59,7 @@ static node *branch(node *low, node *high, node *a, node *b) {
             made = share(a);
     if (!made && low && high && (made = cuw_heap_alloc(sizeof *made))) {
         uint64_t bit = (uint64_t)1 << (63 - __builtin_clzll(low->prefix ^ high->prefix));
+        CUW_ASSERT(low->prefix < high->prefix && bit > low->bit && bit > high->bit);
         *made = (node){above(low->prefix, bit), bit, 0, 1, {low, high}, ++serials};
         return made;
     }

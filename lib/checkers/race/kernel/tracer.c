@@ -305,6 +305,10 @@ static void trace_access(cuw_block_trace *block, const cuw_warp_access *access) 
         return;
     }
     block_touch own = begin_touch(block, access, site);
+    CUW_ASSERT(cuw_stamp_site(own.touch.stamp) == site->number);
+    CUW_ASSERT(block->order.now >> (block->order.block_shift - CUW_STAMP_TIME) == 0);
+    CUW_ASSERT(block->order.block_time <= block->order.now &&
+               block->order.warp_times[access->warp] <= block->order.now);
     if (access->on_host && access->site->effect != CUW_PTX_READS)
         note_for_host(block->whole, &block->whole->writes_on_host);
     if (own.touch.order.has_clocks && !block->whole->has_clocks && own.touch.role->is_data &&
