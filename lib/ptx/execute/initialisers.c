@@ -1,4 +1,4 @@
-/* Literals, and the initial values of variables. */
+/* Parses float literals, and evaluates the initial values of variables. */
 #include "base/threads/large_stack.h"
 #include "ptx/execute/routines.h"
 #include "ptx/lexer.h"
@@ -41,7 +41,7 @@ typedef struct {
     bool is_done;
 } reading;
 
-/* As in "table+8" and "generic(table)+8". */
+/* Reads an address such as "table+8" or "generic(table)+8". */
 static uint64_t read_address(reading *in) {
     bool is_generic = cuw_lexer_accept(&in->lexer, "generic") && cuw_lexer_accept(&in->lexer, "(");
     cuw_definition found =
@@ -49,7 +49,7 @@ static uint64_t read_address(reading *in) {
     if (is_generic)
         cuw_lexer_expect(&in->lexer, ")");
     uint64_t offset = cuw_lexer_accept(&in->lexer, "+") ? cuw_lexer_take_integer(&in->lexer) : 0;
-    if (!found.symbol) /* it is wrong only to use it */
+    if (!found.symbol) /* An unresolved address is an error only if it is used. */
         return 0;
     if (found.symbol->space == CUW_PTX_SHARED)
         cuw_lexer_fail(&in->lexer, "a variable that has one address");
@@ -72,7 +72,7 @@ static uint64_t read_element(reading *in, cuw_span type) {
     cuw_lexer_take(&in->lexer);
     if (!value || !cuw_lexer_accept(&in->lexer, "("))
         return minus ? -value : value;
-    /* As in "0xFF00(table)", which is one byte of an address. */
+    /* A form such as "0xFF00(table)" selects one byte of an address. */
     value = (read_address(in) & value) >> __builtin_ctzll(value);
     cuw_lexer_expect(&in->lexer, ")");
     return value;

@@ -9,20 +9,21 @@ enum { MOST_PARAMETER_BYTES = 32764, MOST_SHARED_BYTES = CUW_SHARED_STRIDE / 2 }
 
 typedef struct {
     cuw_program *program;
-    bool *is_reached, *is_used; /* each routine; each shared variable */
+    bool *is_reached, *is_used; /* A flag for each routine, and one for each shared variable. */
     size_t count, *reached;
     bool *uses_variable;
-    bool calls_any; /* function whose address is taken */
+    /* The kernel makes an indirect call, which may reach any function whose address is taken. */
+    bool calls_any;
     bool has_fence, has_async_copies;
-} search;
+} reachable_code;
 
-static void reach(search *all, size_t routine) {
+static void reach(reachable_code *all, size_t routine) {
     if (!all->is_reached[routine])
         all->reached[all->count++] = routine;
     all->is_reached[routine] = true;
 }
 
-static void visit(search *all, const cuw_unit *unit, const cuw_ptx_statement *statement) {
+static void visit(reachable_code *all, const cuw_unit *unit, const cuw_ptx_statement *statement) {
     const cuw_ptx_operand *callee = cuw_ptx_callee(statement);
     if (callee && callee->kind == CUW_PTX_FUNCTION &&
         cuw_definition_of(unit, callee->symbol).symbol)
@@ -51,12 +52,12 @@ static void visit(search *all, const cuw_unit *unit, const cuw_ptx_statement *st
     }
 }
 
-static search search_from(cuw_program *program, const cuw_routine *kernel) {
+static reachable_code search_from(cuw_program *program, const cuw_routine *kernel) {
     cuw_arena *arena = &program->arena;
-    search all = {program, cuw_arena_alloc(arena, program->routine_count, sizeof(bool)),
-                  cuw_arena_alloc(arena, program->shared_count, sizeof(bool)),
-                  .reached = cuw_arena_alloc(arena, program->routine_count, sizeof(size_t)),
-                  cuw_arena_alloc(arena, program->variable_count, sizeof(bool))};
+    reachable_code all = {program, cuw_arena_alloc(arena, program->routine_count, sizeof(bool)),
+                          cuw_arena_alloc(arena, program->shared_count, sizeof(bool)),
+                          .reached = cuw_arena_alloc(arena, program->routine_count, sizeof(size_t)),
+                          cuw_arena_alloc(arena, program->variable_count, sizeof(bool))};
     reach(&all, (size_t)(kernel - program->routines));
     for (size_t i = 0; i < all.count; i++) {
         const cuw_routine *routine = &program->routines[all.reached[i]];
@@ -67,7 +68,7 @@ static search search_from(cuw_program *program, const cuw_routine *kernel) {
 }
 
 /* Arrays start at whole words, because an atomic operation on a byte uses the word around it. The
- * size that the program is told has no such padding. */
+ * size that is reported to the program does not include this padding. */
 static void lay_out_shared(cuw_program *program, cuw_program_kernel *kernel, const bool *is_used) {
     enum { STRIDES = CUW_PARAMETERS_OFFSET / CUW_SHARED_STRIDE, DYNAMIC = 1, FIRST_STATIC = 2 };
     size_t end = CUW_RESERVED_SHARED_BYTES, alignment = 16;
@@ -98,8 +99,8 @@ static void lay_out_shared(cuw_program *program, cuw_program_kernel *kernel, con
                 (uint32_t)((size_t)DYNAMIC * CUW_SHARED_STRIDE + kernel->dynamic_offset);
 }
 
-/* Returns a number for the operation and type of an integer atomic that commutes with its like, or
- * 0 for any other. */
+/* Returns a number that identifies the operation and type of a commutative integer atomic, or 0 for
+ * any other instruction. Atomics with the same number commute with each other. */
 static int commuting_kind(const cuw_ptx_statement *statement) {
     int operation = 0, type = 0;
     for (cuw_span modifier = {statement->modifiers.at, 0};
@@ -110,7 +111,7 @@ static int commuting_kind(const cuw_ptx_statement *statement) {
     return operation && type ? 8 * operation + type : 0;
 }
 
-static void describe_atomics(const search *all, cuw_program_kernel *kernel) {
+static void describe_atomics(const reachable_code *all, cuw_program_kernel *kernel) {
     bool commute = true;
     int common = 0;
     for (size_t i = 0; i < all->count; i++) {
@@ -186,7 +187,7 @@ static void describe(cuw_program *program, cuw_routine *routine) {
         if (kernel->parameter_bytes > MOST_PARAMETER_BYTES)
             return;
     }
-    search all = search_from(program, routine);
+    reachable_code all = search_from(program, routine);
     lay_out_shared(program, kernel, all.is_used);
     describe_atomics(&all, kernel);
     kernel->has_async_copies = all.has_async_copies;

@@ -68,7 +68,7 @@ static void define_functions(cuw_program *program, cuw_unit *unit) {
     }
 }
 
-/* Dynamic shared memory is external, and has no size. */
+/* Dynamic shared memory is declared as an external array that has no size. */
 static void define_variable(cuw_program *program, cuw_unit *unit, const cuw_ptx_symbol *symbol) {
     cuw_definition *definition = &unit->definitions[symbol->number];
     if (symbol->space == CUW_PTX_SHARED && (!symbol->is_extern || !symbol->bytes)) {
@@ -88,7 +88,7 @@ typedef struct {
     cuw_definition *definitions;
 } exports;
 
-/* Of several weak definitions the first counts. */
+/* If a symbol has several weak definitions, the first one is used. */
 static void define_symbols(cuw_program *program, cuw_unit *unit, exports *visible) {
     for (size_t i = 0; i < unit->module.symbol_count; i++) {
         const cuw_ptx_symbol *symbol = unit->module.symbols[i];
@@ -121,7 +121,7 @@ static void import_symbols(cuw_program *program, cuw_unit *unit, const exports *
     }
 }
 
-/* A kernel that several modules define, as they do a template's, is listed once. */
+/* A kernel that several modules define, such as an instance of a template, is listed once. */
 static void list_kernels(cuw_program *program) {
     for (size_t i = 0; i < program->routine_count; i++) {
         const cuw_ptx_function *function = program->routines[i].function;
@@ -139,9 +139,9 @@ typedef struct {
     cuw_program *program;
     const void *image;
     int architecture;
-} job;
+} link_job;
 
-static void read_units(const job *work) {
+static void read_units(const link_job *work) {
     cuw_program *program = work->program;
     for (const void *image; (image = cuw_fatbin_unit(work->image, program->unit_count));) {
         cuw_unit *unit = CUW_APPEND(&program->arena, program->units, program->unit_count);
@@ -156,7 +156,7 @@ static void read_units(const job *work) {
 }
 
 static void link_units(void *data) {
-    cuw_program *program = ((const job *)data)->program;
+    cuw_program *program = ((const link_job *)data)->program;
     if (setjmp(program->arena.failure))
         return;
     exports visible = {cuw_scopes_open(&program->arena)};
@@ -193,7 +193,7 @@ cuw_program *cuw_program_load(const void *image, int architecture, unsigned watc
     program->lanes = best_lanes();
     program->watches = watches & ~(unsigned)CUW_SHARES_A_DEVICE;
     program->shares_a_device = watches & CUW_SHARES_A_DEVICE;
-    cuw_on_large_stack(link_units, &(job){program, image, architecture});
+    cuw_on_large_stack(link_units, &(link_job){program, image, architecture});
     cuw_text_add(&cause, "%s", program->arena.error);
     if (cause.length || !(program->routine_count || program->variable_count)) {
         cuw_program_destroy(program);

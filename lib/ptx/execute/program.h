@@ -1,5 +1,5 @@
-/* Modules of PTX, linked so that the CPU can run them. A program holds no address, and any number
- * of threads may use it. */
+/* A program is a set of PTX modules, linked so that the CPU can run their kernels. It holds no
+ * device address, and any number of threads may use it. */
 #ifndef CUW_PTX_EXECUTE_PROGRAM_H
 #define CUW_PTX_EXECUTE_PROGRAM_H
 
@@ -9,7 +9,8 @@ typedef struct cuw_program cuw_program;
 
 enum { CUW_PROGRAM_ERROR_BYTES = 256 };
 
-/* What its kernels tell a launch's tracer and its watchers. */
+/* The `watches` flags of cuw_program_load. They choose which events the program's kernels report to
+ * a launch's tracer and watchers (see watchers.h). */
 enum {
     CUW_TRACES = 1,
     CUW_FOLLOWS_UNDEFINED = 2,
@@ -17,25 +18,27 @@ enum {
     CUW_COUNTS_LINES = 8, /* Such a program must never be destroyed. */
     CUW_HAS_SHADOW = CUW_FOLLOWS_UNDEFINED | CUW_FOLLOWS_NOT_FINITE
 };
-/* Beside those: its kernels use a real device's memory. So they do not provide the values that
- * differ from that device's, which are the addresses of functions and of heap blocks, and the
- * numbers of multiprocessors. A unit is left out if that device runs machine code for a newer
- * architecture than its PTX is for, since that code may come from other source lines. */
+/* One more flag for `watches`: the kernels use a real device's memory. Values that would differ
+ * from that device's are then unsupported: the addresses of functions and of heap blocks, and the
+ * ids and the count of the multiprocessors. A module is left out if the device runs machine code
+ * for a newer architecture than the module's PTX is for, since that code may come from other source
+ * lines. */
 enum { CUW_SHARES_A_DEVICE = 16 };
 
-/* Takes anything that cuw_fatbin_ptx does. If it fails, it returns null and the cause, which is
- * empty if the image has no PTX. */
+/* Loads any image that cuw_fatbin_ptx accepts. On failure it returns null and writes the cause to
+ * `error`. The cause is empty if the image has no PTX. */
 CUW_SHARED cuw_program *cuw_program_load(const void *image, int architecture, unsigned watches,
                                          char error[CUW_PROGRAM_ERROR_BYTES]);
 void cuw_program_destroy(cuw_program *program);
 
-/* The target of its first module that has PTX, as in 90. */
+/* Returns the target architecture, such as 90, of the first module that has PTX. */
 CUW_SHARED int cuw_program_architecture(const cuw_program *program);
 
-/* Its variables in global and constant memory, by index; null after the last. */
+/* Returns the global or constant variable with that index, or null after the last one. */
 CUW_SHARED const cuw_ptx_symbol *cuw_program_variable(const cuw_program *program, size_t index);
-/* Writes a variable's initial value over zeroes, given where they all lie. False if the value is an
- * expression that we do not evaluate. */
+/* Writes a variable's initial value to `bytes`, which must be zeroed. `addresses` holds the address
+ * of each of the program's variables. Returns false if the initialiser is an unsupported
+ * expression. */
 CUW_SHARED bool cuw_program_initialise(const cuw_program *program, size_t index,
                                        const uint64_t *addresses, void *bytes);
 
@@ -45,31 +48,35 @@ typedef struct {
     struct cuw_parameter_place {
         size_t offset, bytes;
     } * parameters;
-    size_t most_threads; /* in a block, or 0 */
-    /* The only shapes that it may be launched with, or zeroes if it has none. */
+    size_t most_threads; /* The most threads in a block, or 0 for no limit. */
+    /* The block and cluster sizes that a launch must have, or zeroes if any size is allowed. */
     unsigned required_block[3], required_cluster[3];
-    bool blocks_are_clusters;         /* A launch's grid counts clusters, as with __block_size__. */
-    unsigned most_registers;          /* of a thread, or 0 */
-    size_t shared_bytes, local_bytes; /* without dynamic shared memory, and without calls */
+    bool blocks_are_clusters; /* A launch's grid counts clusters, as with __block_size__. */
+    unsigned most_registers;  /* The most registers for a thread, or 0 for no limit. */
+    /* Dynamic shared memory and the frames of called functions are not included. */
+    size_t shared_bytes, local_bytes;
     size_t dynamic_offset;
-    uint32_t *shared_addresses; /* of each of the program's shared variables */
+    uint32_t *shared_addresses; /* The address of each of the program's shared variables. */
     size_t array_count;
-    uint32_t *arrays; /* the indices of the shared variables that it can use */
-    /* Its only strong accesses to global memory are integer reductions of one kind, whose results
-     * are not used. The order of its blocks then cannot show in them. */
+    uint32_t *arrays; /* The indices of the shared variables that the kernel can use. */
+    /* The kernel's only strong (atomic or volatile) accesses to global memory are integer
+     * reductions of one kind, whose results are not used. The outcome then does not depend on the
+     * order of the blocks. */
     bool has_commuting_atomics;
-    /* They do not commute, but are all reductions whose results are not used, and it has no fence.
-     * They can then be deferred. */
+    /* The kernel's strong accesses to global memory do not commute, but are all reductions whose
+     * results are not used, and the kernel has no fence. They can be deferred: see
+     * schedule/deferred.h. */
     bool only_reduces;
     bool has_async_copies;
-    bool has_fence;            /* whose scope is wider than a block */
-    const bool *uses_variable; /* each of the program's in global and constant memory */
+    bool has_fence;            /* The kernel has a fence whose scope is wider than a block. */
+    const bool *uses_variable; /* A flag for each of the program's global and constant variables. */
 } cuw_program_kernel;
 
-/* Null if there is none of that name, or memory has run out. */
+/* Returns null if there is no kernel of that name, or if memory has run out. */
 CUW_SHARED const cuw_program_kernel *cuw_program_find_kernel(cuw_program *program,
                                                              const char *name);
-/* The names of its kernels, by index, which last as long as the program. Null after the last. */
+/* Returns the name of the kernel with that index, or null after the last one. The name lasts as
+ * long as the program. */
 CUW_SHARED const char *cuw_program_kernel_name(cuw_program *program, size_t index);
 
 #endif

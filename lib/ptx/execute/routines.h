@@ -1,4 +1,4 @@
-/* A linked program's parts. */
+/* The internal structure of a linked program: its modules, functions and variables. */
 #ifndef CUW_PTX_EXECUTE_ROUTINES_H
 #define CUW_PTX_EXECUTE_ROUTINES_H
 
@@ -7,8 +7,9 @@
 #include <pthread.h>
 #include <sys/types.h>
 
-/* Generic addresses that no host has. A kernel's parameters lie high in local memory, and a
- * function's address stands for its index. */
+/* Shared memory, local memory and code get ranges of generic addresses that no host pointer can
+ * have. A kernel's parameters lie at a high offset in local memory, and a function's address
+ * encodes its index. */
 #define CUW_SHARED_WINDOW ((uint64_t)1 << 52)
 #define CUW_WINDOW_BYTES ((uint64_t)1 << 32)
 #define CUW_LOCAL_WINDOW (CUW_SHARED_WINDOW + 2 * CUW_WINDOW_BYTES)
@@ -16,14 +17,14 @@
 #define CUW_CODE_WINDOW (CUW_SHARED_WINDOW + 4 * CUW_WINDOW_BYTES)
 enum { CUW_CODE_UNIT = 16 };
 
-/* A block's shared arrays lie side by side on the host, but their addresses are multiples of this
- * stride apart. So an address tells which array it was computed from, even in a called function,
- * and its remainder is its offset on the host. */
+/* A block's shared arrays lie side by side on the host, but each array's address is its offset
+ * there plus a different multiple of this stride. So an address tells which array it was computed
+ * from, even in a called function, and the address modulo the stride is the offset on the host. */
 enum { CUW_SHARED_STRIDE = 1 << 21 };
 
-/* What a symbol stands for. */
+/* The result of resolving a symbol. */
 typedef struct {
-    const cuw_ptx_symbol *symbol; /* its definition, or null if no module has one */
+    const cuw_ptx_symbol *symbol; /* The defining symbol, or null if no module defines it. */
     /* The index of a routine, of a global or constant variable, or of a shared one. For a local
      * variable or a parameter, its offset. */
     uint32_t place;
@@ -31,7 +32,7 @@ typedef struct {
 
 typedef struct {
     cuw_ptx_module module;
-    cuw_definition *definitions; /* by the symbol's number */
+    cuw_definition *definitions; /* Is indexed by a symbol's number. */
     cuw_scopes names;
 } cuw_unit;
 
@@ -40,10 +41,10 @@ typedef struct cuw_routine {
     cuw_program *program;
     const cuw_unit *unit;
     const cuw_ptx_function *function;
-    /* Its frame of local memory begins with its variables. Parameters follow: its own, unless it is
-     * a kernel, and those of its calls. */
+    /* The function's frame in local memory begins with its local variables. Then come its own
+     * parameters, unless it is a kernel, and the parameters of the calls that it makes. */
     size_t variable_bytes, frame_bytes, alignment;
-    bool is_taken;    /* its address */
+    bool is_taken;    /* The program takes the function's address. */
     unsigned effects; /* This caches cuw_effects_of_call, and is 0 until that is known. */
     struct cuw_code *_Atomic code;
     cuw_program_kernel *kernel;
@@ -55,7 +56,7 @@ typedef struct {
 } cuw_variable;
 
 struct cuw_program {
-    pthread_mutex_t lock; /* of the arena, once the program is linked */
+    pthread_mutex_t lock; /* Guards the arena, once the program is linked. */
     cuw_arena arena;
     const struct cuw_lane_table *lanes;
     unsigned watches;
@@ -66,7 +67,7 @@ struct cuw_program {
     cuw_variable *variables;
     const cuw_ptx_symbol **shared;
     const char **kernel_names;
-    cuw_program *next; /* among those whose lines are counted */
+    cuw_program *next; /* The next program in the list of those that count their lines. */
     pid_t loaded_by;
 };
 
@@ -74,22 +75,23 @@ static inline cuw_definition cuw_definition_of(const cuw_unit *unit, const cuw_p
     return unit->definitions[symbol->number];
 }
 
-/* Of a name at the top level of the unit. */
+/* Resolves a name that is declared at the top level of the unit. */
 cuw_definition cuw_definition_named(const cuw_unit *unit, cuw_span name);
 
 enum {
-    CUW_MAY_SWAP = 1,  /* It can reach a compare-and-swap. */
-    CUW_MAY_STORE = 2, /* It can write memory other than its thread's own. */
+    CUW_MAY_SWAP = 1,  /* The call can reach a compare-and-swap. */
+    CUW_MAY_STORE = 2, /* The call can write memory other than its thread's own. */
     CUW_EFFECTS_ARE_KNOWN = 4
 };
 
-/* kernels.c. Needs the program's lock. */
+/* kernels.c. Returns the flags above for a call. The program's lock must be held. */
 unsigned cuw_effects_of_call(const cuw_routine *caller, const cuw_ptx_operand *callee);
 
 /* link.c. Returns the list of the programs that count their lines. They last until exit. */
 const cuw_program *cuw_counted_programs(void);
 
-/* The bits of a literal as a float of that width. False if the text is none. */
+/* Converts a literal to the bits of a float of that width. Returns false if the text is not a float
+ * literal. */
 bool cuw_float_literal(cuw_span text, unsigned bits, uint64_t *value);
 
 #endif

@@ -8,17 +8,17 @@
 
 typedef struct {
     uint64_t address;
-    /* In texels, or 0 if it has no such dimension. With layers or a cubemap, the depth counts the
-     * layers or the faces. */
+    /* The sizes in texels, with 0 for a dimension that the texture lacks. With layers or a cubemap,
+     * the depth counts the layers or the faces. */
     size_t width, height, depth;
     size_t pitch; /* The bytes from row to row. A layer has pitch * max(height, 1). */
     unsigned channels, channel_bytes;
     enum { CUW_TEXEL_SIGNED, CUW_TEXEL_UNSIGNED, CUW_TEXEL_FLOAT } kind;
-    bool is_linear_memory; /* It is for tex1Dfetch, and has no filter and no address mode. */
+    bool is_linear_memory; /* The texture is for tex1Dfetch, and has no filter or address mode. */
     bool is_layered, is_cubemap, is_seamless;
-    bool reads_fractions; /* of an integer's range */
+    bool reads_fractions; /* Integer texels are read as normalised floats. */
     bool has_normalized_coordinates, is_filtered, is_srgb;
-    /* These two are exactly as the program gave them. */
+    /* The address modes and the border colour are exactly as the program gave them. */
     enum {
         CUW_ADDRESS_WRAP,
         CUW_ADDRESS_CLAMP,

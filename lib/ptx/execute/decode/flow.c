@@ -1,3 +1,5 @@
+/* Builds the control flow graph, and finds which shared arrays may be written between barriers. The
+ * race checker can skip the reads of all other arrays. */
 #include "ptx/execute/decode/flow.h"
 #include "base/assert.h"
 
@@ -28,8 +30,8 @@ cuw_flow_graph cuw_flow_graph_of(const cuw_decoder *in) {
     return graph;
 }
 
-/* Returns the arrays that may be written from the stretch's start on, given those from its end on.
- */
+/* Returns the arrays that may be written between the stretch's start and the next barrier of the
+ * whole block, given the same set for the stretch's end. */
 static cuw_shared_arrays written_from_start(const cuw_decoder *in, const cuw_stretch *stretch,
                                             cuw_shared_arrays from_end) {
     cuw_shared_arrays written = in->ops[stretch->end - 1].stops_whole_block ? 0 : from_end;
@@ -38,7 +40,7 @@ static cuw_shared_arrays written_from_start(const cuw_decoder *in, const cuw_str
     return written;
 }
 
-/* The sets flow backwards through the graph until none grows. */
+/* This is a backward data-flow analysis, which is repeated until no set grows. */
 cuw_shared_arrays cuw_find_writable_arrays(cuw_decoder *in, const cuw_flow_graph *graph) {
     cuw_shared_arrays *from_end = cuw_arena_alloc(in->arena, graph->count, sizeof *from_end);
     for (bool has_grown = true; has_grown;) {

@@ -1,5 +1,6 @@
-/* The control flow graph of a function's ops, and the passes that run before slots are assigned.
- * The graph's nodes are stretches, which other compilers call basic blocks. */
+/* The control flow graph of a function's ops, and the passes that run after lowering. The graph's
+ * nodes are called stretches. A stretch is a basic block of ops, which also ends wherever the
+ * running group may be suspended. */
 #ifndef CUW_PTX_EXECUTE_DECODE_FLOW_H
 #define CUW_PTX_EXECUTE_DECODE_FLOW_H
 
@@ -11,7 +12,7 @@ typedef struct cuw_flow_edge {
 } cuw_flow_edge;
 
 typedef struct cuw_stretch {
-    size_t first, end; /* its ops */
+    size_t first, end; /* The range of its ops' indices. */
     cuw_flow_edge *predecessors;
 } cuw_stretch;
 
@@ -26,15 +27,16 @@ static inline bool cuw_is_jump(const cuw_op *op) {
 
 cuw_flow_graph cuw_flow_graph_of(const cuw_decoder *in);
 
-/* Gives each barrier's op the shared arrays that a thread may write between that barrier and the
- * next one of the whole block. Returns those that it may write before its first. */
+/* Stores in each barrier's op the shared arrays that a thread may write between that barrier and
+ * the next barrier of the whole block. Returns the arrays that may be written before the first
+ * one. */
 cuw_shared_arrays cuw_find_writable_arrays(cuw_decoder *in, const cuw_flow_graph *graph);
 
 /* invariants.c. Moves the ops whose results are the same throughout a launch to the prologue, and
  * drops those whose results are never used. */
 void cuw_hoist_invariants(cuw_decoder *in);
 
-/* slots.c. Gives each value its place, and completes the code. */
+/* slots.c. Assigns a slot to each value, and fills in the rest of `code`. */
 void cuw_assign_slots(cuw_decoder *in, const cuw_flow_graph *graph, cuw_code *code);
 
 #endif

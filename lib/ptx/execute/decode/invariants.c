@@ -1,15 +1,25 @@
-/* Much of a small kernel loads its arguments and does arithmetic on them, with the same results in
- * every warp. Such ops move to the function's prologue, which runs only when a frame is created. A
- * worker uses its frames again for later warps of the same launch. */
+/* Hoists the ops whose results are the same throughout a launch, and removes dead ops.
+ *
+ * Much of a small kernel loads its arguments and does arithmetic on them, with the same results in
+ * every warp. Such ops move to the function's prologue, which runs only when a frame is allocated.
+ * A worker reuses its frames for later warps of the same launch, and the results stay in their
+ * slots.
+ *
+ * A backward pass first drops the pure ops whose results are never used. A forward pass then hoists
+ * each pure op that is its result's only definition, and whose inputs are all constants or hoisted
+ * values. A copy of such a value is dropped, and its uses read the original. Last, the remaining
+ * ops are compacted and the jump targets are renumbered. */
 #include "ptx/execute/decode/flow.h"
 #include <limits.h>
 
 typedef struct {
     unsigned definitions, uses;
-    cuw_val original; /* If this is set, the value is only a copy of that invariant one. */
+    /* If this is nonzero, the value is only a copy of that constant or invariant value. */
+    cuw_val original;
 } usage;
 
-/* An integer division can be a finding, and a float's result depends on the rounding mode. */
+/* Tells whether the op may be moved or dropped. An integer division may not, since a zero divisor
+ * is a finding. Nor may a float operation, since its result depends on the rounding mode. */
 static bool is_pure(const cuw_op *op) {
     return op->is_invariant || (op->flow == CUW_FLOW_COMPUTES && op->number < CUW_OP_FLOAT_EQUAL &&
                                 !cuw_divides_integers(op->number));
@@ -59,7 +69,8 @@ static bool hoist(cuw_decoder *in, cuw_op *op, usage *values) {
     return true;
 }
 
-/* The next op of a stretch also counts the instructions of the removed ones before it. */
+/* Compacts the ops. The instructions of removed ops are still counted, as part of the next op in
+ * the same stretch. */
 static void remove_ops(cuw_decoder *in, const usage *values, const bool *is_removed) {
     uint32_t *new_index = cuw_arena_alloc(in->arena, in->op_count, sizeof *new_index), kept = 0;
     unsigned first_removed = UINT_MAX;

@@ -1,5 +1,6 @@
-/* Each basic block begins with an op that counts its threads. A worker counts by itself, and adds
- * its counts to the function's when the launch ends. Lines are worked out only at exit. */
+/* Counts how often each source line runs, for coverage. Each basic block begins with an op that
+ * counts its threads. Each worker has private counters, and adds them to the function's when the
+ * launch ends. The counts of blocks are turned into counts of lines only at exit. */
 #include "ptx/execute/decode/line_counts.h"
 #include "ptx/execute/decode/decoder.h"
 #include <stdlib.h>
@@ -26,9 +27,9 @@ void cuw_add_line_count(cuw_decoder *in) {
         cuw_add_op(in, (cuw_op){.step = count_threads, .number = (uint32_t)in->block_count++});
 }
 
-/* A line at one place that it is inlined at. */
+/* A source line, in one chain of inlined calls. */
 typedef struct {
-    uint64_t callers; /* a hash of their positions */
+    uint64_t callers; /* A hash of the source positions of those calls. */
     unsigned file, line;
     uint64_t count;
 } occurrence;
@@ -38,10 +39,10 @@ typedef struct {
     const cuw_ptx_module *module;
     size_t count;
     occurrence *all;
-} survey;
+} occurrence_list;
 
 /* An inlined instruction also counts for the lines of the calls that lead to it. */
-static void add_occurrences(survey *into, unsigned location, uint64_t count) {
+static void add_occurrences(occurrence_list *into, unsigned location, uint64_t count) {
     const cuw_ptx_location *all = into->module->locations;
     for (; location; location = all[location].inlined_at) {
         uint64_t callers = 0;
@@ -55,7 +56,7 @@ static void add_occurrences(survey *into, unsigned location, uint64_t count) {
     }
 }
 
-/* Within one occurrence, the highest count comes first. */
+/* Sorts by file, line and callers. Among equals, the highest count comes first. */
 static int by_place(const void *first, const void *second) {
     const occurrence *a = first, *b = second;
     return a->file != b->file         ? (a->file > b->file) - (a->file < b->file)
@@ -76,7 +77,7 @@ static cuw_function_counts count_function(cuw_arena *arena, const cuw_routine *r
     const cuw_ptx_function *function = routine->function;
     const cuw_code *code = routine->code;
     cuw_function_counts result = {function->name, function->is_kernel, {""}};
-    survey found = {arena, &routine->unit->module};
+    occurrence_list found = {arena, &routine->unit->module};
     size_t blocks = 0;
     unsigned latest = 0;
     for (size_t i = 0; i < function->statement_count; i++) {

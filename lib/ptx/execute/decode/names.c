@@ -1,7 +1,8 @@
-/* The values of names that are no registers: special registers, variables and functions. */
+/* Lowers the operands that name a special register, a variable or a function. */
 #include "ptx/execute/decode/decoder.h"
 
-static const cuw_op *give(cuw_running *run, const cuw_op *op, cuw_slot *result, uint64_t value) {
+static const cuw_op *broadcast_result(cuw_running *run, const cuw_op *op, cuw_slot *result,
+                                      uint64_t value) {
     run->grid->lanes->broadcast[op->is_wide](result, value);
     return op + 1;
 }
@@ -38,7 +39,8 @@ enum {
 };
 enum { PROCESSORS = 132 };
 
-/* Time passes as a clock is read, so that it passes alike on every run. */
+/* The clock advances only by a fixed step at each reading, and by sleeps, so that every run sees
+ * the same times. */
 static uint64_t read_clock(cuw_thread_block *block) {
     enum { CYCLES_TO_A_READING = 256 };
     return block->clock += CYCLES_TO_A_READING;
@@ -72,7 +74,7 @@ static uint64_t uniform_value(const cuw_running *run, unsigned which) {
 }
 
 static const cuw_op *uniform(cuw_running *run, const cuw_op *op, cuw_slot *result) {
-    return give(run, op, result, uniform_value(run, op->number));
+    return broadcast_result(run, op, result, uniform_value(run, op->number));
 }
 
 #define CLUSTER_NAMES                                                                          \
@@ -95,12 +97,13 @@ static const cuw_op *cluster_value(cuw_running *run, const cuw_op *op, cuw_slot 
         all.rank += all.block[axis] * all.ranks;
         all.ranks *= size;
     }
-    /* The members are in the order of the names. */
+    /* The members are in the order of CLUSTER_NAMES. */
     memcpy(&value, (const char *)&all + op->number * sizeof value, sizeof value);
-    return give(run, op, result, value);
+    return broadcast_result(run, op, result, value);
 }
 
-/* Cooperative groups keep their scratch at the second reserved offset. */
+/* Returns a special register that is constant. Cooperative groups keep their scratch data at
+ * %reserved_smem_offset_1. */
 static cuw_val fixed_value(cuw_decoder *in, cuw_span name) {
     static const uint32_t values[] = {
         CUW_LANES, 64, PROCESSORS, 0, 0, 256, CUW_RESERVED_SHARED_BYTES, CUW_RESERVED_SHARED_BYTES};
@@ -166,7 +169,8 @@ uint64_t cuw_variable_address(const cuw_running *run, cuw_definition variable) {
 }
 
 static const cuw_op *variable_address(cuw_running *run, const cuw_op *op, cuw_slot *result) {
-    return give(run, op, result, offset_in_space(run, (cuw_definition){op->detail, op->number}));
+    return broadcast_result(run, op, result,
+                            offset_in_space(run, (cuw_definition){op->detail, op->number}));
 }
 
 cuw_val cuw_named_value(cuw_decoder *in, const cuw_ptx_operand *operand) {

@@ -53,7 +53,7 @@ int cuw_operands_at(const cuw_decoder *in, int position) {
     return count;
 }
 
-/* Registers of vectors and of 128 bits are not provided. */
+/* Vector registers and 128-bit registers are unsupported. */
 cuw_val cuw_register(cuw_decoder *in, const cuw_ptx_operand *operand) {
     if (!cuw_require(in, operand->kind == CUW_PTX_REGISTER && operand->symbol->bytes <= 8 &&
                              operand->symbol->bytes == cuw_ptx_type_bytes(operand->symbol->type)))

@@ -1,13 +1,22 @@
-/* Places values in a frame, as a register allocator would.
+/* Assigns each value a slot in the call frame, by linear-scan register allocation. Sharing slots
+ * keeps frames small.
  *
- * A stretch is code that a group runs with no other group in between. A value that lives within one
- * stretch is a temporary, and is written in all lanes. Any other is lasting, and is written only in
- * the lanes that run, since other groups keep their own values in its slot. Values of one kind and
- * width share a slot if their lives do not overlap. A life is the range of ops from the first to
- * the last at which some thread may hold the value. */
+ * First, one pass records which stretches (basic blocks) read and write each value. Next, a walk
+ * backwards through the control flow graph, from each read to the writes that may reach it, finds
+ * the value's live range: the interval from the first to the last op at which some thread may hold
+ * it. Finally a scan over the ops gives each value a vacant slot where its range starts, and frees
+ * the slot where it ends.
+ *
+ * Divergence makes two kinds of values. No other group runs in the middle of a stretch, so a value
+ * that lives within one stretch is a temporary, and may be written in all lanes. Any other value is
+ * lasting, and is written only in the active lanes, since other groups keep their own values in the
+ * slot's other lanes. Only values of the same kind and width share a slot.
+ *
+ * A frame starts with the values that may be read before they are written, which each call zeroes.
+ * The results of the prologue follow, and are never shared. Constants lie in a separate table. */
 #include "ptx/execute/decode/flow.h"
 
-/* A list of the stretches that read a value before they write it, or that write it. */
+/* A node in a value's list of the stretches that read it before they write it, or that write it. */
 typedef struct mention {
     struct mention *next;
     const cuw_stretch *stretch;
@@ -15,39 +24,42 @@ typedef struct mention {
 } mention;
 
 typedef struct {
-    mention *mentions; /* It is null if the value is not used. */
+    mention *mentions; /* Null if the value is not used. */
     size_t first_op, last_op;
     bool is_lasting, is_read_unwritten, has_slot;
     uint32_t offset;
-    cuw_val next_starting, next_ending; /* They link the values of one first op, and of one last. */
-} life;
+    /* Links in the lists of the values whose ranges start at the same op, and end at the same
+     * op. */
+    cuw_val next_starting, next_ending;
+} live_range;
 
 typedef struct {
     cuw_decoder *in;
     const cuw_flow_graph *graph;
-    life *lives;
+    live_range *ranges;
     size_t frame_bytes;
-    /* For each stretch, the latest value that it was found to write, and to hold at its start. */
+    /* The visited marks of find_live_range. For each stretch, they are the latest value that the
+     * stretch was found to write, and the latest that was found to be live at its start. */
     cuw_val *writes, *holds;
     const cuw_stretch **unvisited;
     struct vacancies {
         size_t count;
         uint32_t *offsets;
-    } vacant[2][2]; /* by whether they are lasting, and wide */
+    } vacant[2][2]; /* The free slots, indexed by is_lasting and then by is_wide. */
 } placement;
 
 static size_t slot_bytes(bool is_wide) {
     return is_wide ? sizeof(cuw_slot) : sizeof(cuw_slot) / 2;
 }
 
-static void extend(life *own, size_t op) {
+static void extend(live_range *own, size_t op) {
     own->first_op = cuw_min(own->first_op, op);
     own->last_op = cuw_max(own->last_op, op);
 }
 
 static void note_use(const placement *all, cuw_val value, const cuw_stretch *stretch, size_t op,
                      bool is_read) {
-    life *own = &all->lives[value];
+    live_range *own = &all->ranges[value];
     const mention *latest = own->mentions;
     own->first_op = latest ? own->first_op : op;
     own->last_op = op;
@@ -69,9 +81,9 @@ static void note_uses(const placement *all) {
 }
 
 /* Walks back from each read of a lasting value to the writes that may reach it. */
-static void find_life(const placement *all, cuw_val value) {
+static void find_live_range(const placement *all, cuw_val value) {
     const cuw_stretch *stretches = all->graph->stretches;
-    life *own = &all->lives[value];
+    live_range *own = &all->ranges[value];
     size_t count = 0;
     for (const mention *at = own->mentions; at; at = at->next) {
         (at->is_read ? all->holds : all->writes)[at->stretch - stretches] = value;
@@ -101,9 +113,10 @@ static uint32_t add_slot(cuw_decoder *in, size_t *used, bool is_wide) {
 }
 
 static void place_constant(const placement *all, cuw_val value, size_t *bytes) {
-    life *own = &all->lives[value];
+    live_range *own = &all->ranges[value];
     if (all->in->values[value].is_constant && !own->has_slot)
-        *own = (life){.has_slot = true, add_slot(all->in, bytes, cuw_is_wide(all->in, value)) + 1};
+        *own = (live_range){.has_slot = true,
+                            add_slot(all->in, bytes, cuw_is_wide(all->in, value)) + 1};
 }
 
 static const char *place_constants(const placement *all) {
@@ -114,24 +127,24 @@ static const char *place_constants(const placement *all) {
         for (int k = 0; k < 3; k++)
             place_constant(all, op->inputs[k], &bytes);
     }
-    /* An absent input is constant 0, whatever its width. */
+    /* An absent input reads an extra slot of zeroes, which serves for either width. */
     char *unaligned = cuw_arena_alloc(in->kept, bytes + sizeof(cuw_slot) + _Alignof(cuw_slot), 1);
     char *constants = unaligned + -(uintptr_t)unaligned % _Alignof(cuw_slot);
-    all->lives[0] = (life){.has_slot = true, (uint32_t)bytes + 1};
+    all->ranges[0] = (live_range){.has_slot = true, (uint32_t)bytes + 1};
     for (size_t i = 1; i < in->value_count; i++)
-        if (all->lives[i].has_slot)
-            in->lanes->broadcast[in->values[i].is_wide](constants + all->lives[i].offset - 1,
+        if (all->ranges[i].has_slot)
+            in->lanes->broadcast[in->values[i].is_wide](constants + all->ranges[i].offset - 1,
                                                         in->values[i].bits);
     return constants;
 }
 
 static struct vacancies *vacancies_for(placement *all, cuw_val value) {
-    return &all->vacant[all->lives[value].is_lasting][cuw_is_wide(all->in, value)];
+    return &all->vacant[all->ranges[value].is_lasting][cuw_is_wide(all->in, value)];
 }
 
 static void occupy(placement *all, cuw_val value) {
     struct vacancies *vacant = vacancies_for(all, value);
-    life *own = &all->lives[value];
+    live_range *own = &all->ranges[value];
     if (!own->has_slot)
         own->offset = vacant->count
                           ? vacant->offsets[--vacant->count]
@@ -139,13 +152,14 @@ static void occupy(placement *all, cuw_val value) {
     own->has_slot = true;
 }
 
-/* A slot becomes vacant only after its value's last op, so that op's result gets another. */
+/* A slot becomes vacant only after its value's last op, so that op's result gets a different
+ * slot. */
 static void share_slots(placement *all) {
     cuw_decoder *in = all->in;
     cuw_val *starting = cuw_arena_alloc(in->arena, in->op_count, sizeof *starting),
             *ending = cuw_arena_alloc(in->arena, in->op_count, sizeof *ending);
     for (cuw_val value = 1; value < in->value_count; value++) {
-        life *own = &all->lives[value];
+        live_range *own = &all->ranges[value];
         if (!own->mentions || (own->has_slot && !own->is_read_unwritten))
             continue;
         own->next_starting = starting[own->first_op];
@@ -153,11 +167,11 @@ static void share_slots(placement *all) {
         starting[own->first_op] = ending[own->last_op] = value;
     }
     for (size_t i = 0; i < in->op_count; i++) {
-        for (cuw_val value = starting[i]; value; value = all->lives[value].next_starting)
+        for (cuw_val value = starting[i]; value; value = all->ranges[value].next_starting)
             occupy(all, value);
-        for (cuw_val value = ending[i]; value; value = all->lives[value].next_ending) {
+        for (cuw_val value = ending[i]; value; value = all->ranges[value].next_ending) {
             struct vacancies *vacant = vacancies_for(all, value);
-            vacant->offsets[vacant->count++] = all->lives[value].offset;
+            vacant->offsets[vacant->count++] = all->ranges[value].offset;
         }
     }
 }
@@ -166,11 +180,11 @@ static const cuw_op *place_ops(const placement *all, cuw_op *ops, size_t count) 
     for (cuw_op *op = ops; op < ops + count; op++) {
         op->is_wide = cuw_is_wide(all->in, op->result);
         op->has_result = op->result;
-        op->is_lasting = all->lives[op->result].is_lasting;
-        op->result = op->result ? all->lives[op->result].offset : 0;
+        op->is_lasting = all->ranges[op->result].is_lasting;
+        op->result = op->result ? all->ranges[op->result].offset : 0;
         for (int k = 0; k < 3; k++) {
             op->wide_inputs |= (uint8_t)(cuw_is_wide(all->in, op->inputs[k]) << k);
-            op->inputs[k] = all->lives[op->inputs[k]].offset;
+            op->inputs[k] = all->ranges[op->inputs[k]].offset;
         }
     }
     return count ? cuw_keep_copy(all->in, ops, count * sizeof *ops) : NULL;
@@ -179,7 +193,7 @@ static const cuw_op *place_ops(const placement *all, cuw_op *ops, size_t count) 
 void cuw_assign_slots(cuw_decoder *in, const cuw_flow_graph *graph, cuw_code *code) {
     placement all = {in,
                      graph,
-                     cuw_arena_alloc(in->arena, in->value_count, sizeof(life)),
+                     cuw_arena_alloc(in->arena, in->value_count, sizeof(live_range)),
                      .writes = cuw_arena_alloc(in->arena, graph->count, sizeof(cuw_val)),
                      cuw_arena_alloc(in->arena, graph->count, sizeof(cuw_val)),
                      cuw_arena_alloc(in->arena, graph->count, sizeof(void *))};
@@ -189,9 +203,9 @@ void cuw_assign_slots(cuw_decoder *in, const cuw_flow_graph *graph, cuw_code *co
     note_uses(&all);
     code->constants = place_constants(&all);
     for (cuw_val value = 1; value < in->value_count; value++) {
-        if (all.lives[value].is_lasting && !in->values[value].is_invariant)
-            find_life(&all, value);
-        if (all.lives[value].is_read_unwritten)
+        if (all.ranges[value].is_lasting && !in->values[value].is_invariant)
+            find_live_range(&all, value);
+        if (all.ranges[value].is_read_unwritten)
             occupy(&all, value);
     }
     code->cleared_bytes = all.frame_bytes;

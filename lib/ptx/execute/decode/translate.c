@@ -1,4 +1,6 @@
-/* Decodes a function when it is first called. */
+/* Decodes a function when it is first called. Each instruction is lowered to ops, the invariant ops
+ * are hoisted (invariants.c), the control flow graph is built (flow.c), and the values get their
+ * slots (slots.c). */
 #include "base/threads/inner_locks.h"
 #include "ptx/execute/decode/flow.h"
 #include <stdio.h>
@@ -21,8 +23,8 @@ static cuw_lowering *lowering_of(const cuw_ptx_statement *statement) {
     return NULL;
 }
 
-/* It is an error only if a thread gets there. */
-static const cuw_op *refuse(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+/* The step for an unsupported instruction, which is an error only if a thread reaches it. */
+static const cuw_op *stop_unsupported(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     enum { MOST_CHARACTERS = 160 };
     const cuw_ptx_statement *statement = op->detail;
     const cuw_ptx_operand *callee = cuw_ptx_callee(statement);
@@ -46,7 +48,8 @@ static void split_modifiers(cuw_decoder *in) {
             in->modifiers[in->modifier_count++] = modifier;
 }
 
-/* A register that is written more than once no longer holds the pointer that was loaded into it. */
+/* A loaded root pointer needs a value of its own if its register is written more than once, because
+ * later accesses are checked against the pointer as it was loaded. */
 static bool needs_copy(const cuw_decoder *in, const cuw_ptx_operand *operand) {
     return in->origins.registers[operand->reg].definitions > 1;
 }
@@ -56,7 +59,7 @@ static unsigned loaded_root(const cuw_decoder *in, size_t index, int operand) {
     return made && in->origins.roots[made - 1].kind == CUW_ROOT_LOADED ? made : 0;
 }
 
-static void survey(cuw_decoder *in, size_t index) {
+static void note_reads_and_roots(cuw_decoder *in, size_t index) {
     const cuw_ptx_statement *statement = &in->routine->function->statements[index];
     int results = cuw_ptx_results(statement);
     for (int k = 0; k < statement->operand_count; k++) {
@@ -110,7 +113,7 @@ static void lower_instruction(cuw_decoder *in, size_t index) {
     lower_unguarded(in, index);
     if (in->is_unsupported) {
         in->op_count = first;
-        cuw_add_op(in, (cuw_op){.step = refuse, .detail = statement});
+        cuw_add_op(in, (cuw_op){.step = stop_unsupported, .detail = statement});
     }
     if (guard)
         end_stretch(in);
@@ -139,7 +142,7 @@ static void lower_all(cuw_decoder *in) {
 typedef struct {
     cuw_routine *routine;
     cuw_arena scratch;
-} job;
+} decode_job;
 
 static bool call_may_swap(const cuw_ptx_operand *callee, const void *caller) {
     return cuw_effects_of_call(caller, callee) & CUW_MAY_SWAP;
@@ -159,7 +162,7 @@ static void decode(cuw_arena *arena, cuw_routine *routine) {
     in.carry = cuw_new_value(&in, false);
     in.values[in.carry].is_register = true;
     for (size_t i = 0; i < function->statement_count; i++)
-        survey(&in, i);
+        note_reads_and_roots(&in, i);
     lower_all(&in);
     cuw_code *code = cuw_keep_copy(
         &in, &(cuw_code){routine, .index = (size_t)(routine - routine->program->routines)},
@@ -171,8 +174,8 @@ static void decode(cuw_arena *arena, cuw_routine *routine) {
     routine->code = code;
 }
 
-static void attempt(void *data) {
-    job *work = data;
+static void try_to_decode(void *data) {
+    decode_job *work = data;
     if (setjmp(work->scratch.failure))
         return;
     if (setjmp(work->routine->program->arena.failure))
@@ -183,10 +186,10 @@ static void attempt(void *data) {
 const cuw_code *cuw_code_of(const cuw_routine *routine, char error[CUW_PROGRAM_ERROR_BYTES]) {
     if (routine->code)
         return routine->code;
-    job work = {(cuw_routine *)routine};
+    decode_job work = {(cuw_routine *)routine};
     cuw_inner_lock(&routine->program->lock, CUW_INNER_PROGRAM);
     if (!routine->code)
-        attempt(&work);
+        try_to_decode(&work);
     cuw_inner_unlock(&routine->program->lock, CUW_INNER_PROGRAM);
     snprintf(error, CUW_PROGRAM_ERROR_BYTES, "%s", work.scratch.error);
     cuw_arena_free(&work.scratch);

@@ -6,7 +6,7 @@
 enum { ADD = 1, AND, OR, XOR, MIN, MAX, INC, DEC, EXCH, CAS, ARRIVE, ARRIVE_AND_DROP };
 
 typedef struct {
-    cuw_update_kind kind; /* It comes first, so that its address is ours. */
+    cuw_update_kind kind; /* Comes first, so that a pointer to it can be cast to this struct. */
     int operation;
     cuw_scalar_type type;
     unsigned bytes;
@@ -18,7 +18,8 @@ static float flushed_if(float value, bool flushes) {
     return flushes ? flushed(value) : value;
 }
 
-/* Global memory has adders of its own, which flush floats and pass NaNs on untouched. */
+/* A GPU does atomic sums in global memory with separate hardware, which flushes subnormal floats
+ * and passes the NaNs of doubles on unchanged. */
 static uint64_t double_sum(cuw_double_bits a, cuw_double_bits b, bool is_global) {
     if (is_global && isunordered(a.value, b.value))
         return isnan(b.value) ? b.bits : a.bits;
@@ -57,8 +58,8 @@ static uint64_t half_extremes(const update *how, uint64_t a, uint64_t b) {
     return extremes;
 }
 
-/* An mbarrier has its phase at the top, and fields of 21 bits: the arrivals that each phase
- * expects, those that are pending, and the bytes. */
+/* An mbarrier has its phase in the top bit. Below that are three fields of 21 bits: the arrivals
+ * that each phase expects, the arrivals that are pending, and the bytes that are awaited. */
 enum { FIELD_BITS = 21, FIELD = (1 << FIELD_BITS) - 1, PHASE_BIT = 63 };
 
 static uint64_t arrive(uint64_t state, uint64_t arrivals, uint64_t bytes) {
@@ -107,8 +108,9 @@ typedef struct {
     uint64_t old, operand, fresh;
 } outcome;
 
-/* Sets the old and the fresh value. The host's own atomics may be at work on the same bytes. A
- * narrower value is part of its word. */
+/* Makes the update, and sets `old` and `fresh` to the values before and after it. Global memory
+ * needs real atomics, since the host may be updating the same bytes. A value of less than 32 bits
+ * is updated through the word that holds it. */
 static void apply(const update *how, outcome *done, uint64_t c) {
     if (!how->is_global && how->bytes == 4) {
         done->old = *(uint32_t *)done->host;
@@ -134,7 +136,8 @@ static void apply(const update *how, outcome *done, uint64_t c) {
                                           true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
 }
 
-/* Returns the marks that the fresh value has from the old one or from the operand. */
+/* Returns the marks of a NaN or an infinity that the new value inherits from the old value or from
+ * the operand. */
 static cuw_undefined inherit_marks(const update *how, const outcome *done, cuw_undefined old,
                                    cuw_undefined given) {
     bool is_replaced =
@@ -147,7 +150,8 @@ static cuw_undefined inherit_marks(const update *how, const outcome *done, cuw_u
     return cuw_is_not_finite(marks) ? cuw_not_finite_keep(marks, done->fresh) : (cuw_undefined){0};
 }
 
-/* Returns whether the fresh value has undefined bits or marks. */
+/* Propagates the shadow through the update. Returns whether the new value has undefined bits or
+ * marks. */
 static bool follow_undefined(cuw_running *run, const cuw_op *op, const outcome *done,
                              cuw_undefined old) {
     const update *how = op->detail;
@@ -167,7 +171,7 @@ static bool follow_undefined(cuw_running *run, const cuw_op *op, const outcome *
     return fresh.bits;
 }
 
-/* The first element of a value of that type. */
+/* Returns the lowest element of a value of that type. */
 static double float_of(cuw_scalar_type type, uint64_t bits) {
     return type.bits == 64   ? (cuw_double_bits){bits}.value
            : type.bits == 32 ? (cuw_float_bits){(uint32_t)bits}.value
@@ -200,14 +204,16 @@ static void apply_deferred(const cuw_deferred_update *deferred) {
     apply(&how, &(outcome){.host = deferred->host, .operand = deferred->operand}, 0);
 }
 
-/* A deferred sum could not name the thread that makes a NaN or an infinity. Adding a float that is
- * smaller than half the last digit of the largest never makes one. */
+/* A deferred sum could not name the thread that makes a NaN or an infinity, so an operand that
+ * might make one is not deferred. Adding less than half a unit in the last place of the largest
+ * float never does. */
 static bool may_overflow(const update *how, uint64_t operand) {
     return how->type.kind > CUW_SIGNED &&
            !(fabs(float_of(how->type, operand)) < (how->type.bits == 64 ? 0x1p960 : 0x1p100));
 }
 
-/* Returns false if the updates have to be made now. */
+/* Adds the lanes' updates to the worker's deferred list. Returns false if they must be made at
+ * once. */
 static bool defer(cuw_running *run, const cuw_op *op) {
     const update *how = op->detail;
     cuw_deferred *list = &run->worker->deferred;

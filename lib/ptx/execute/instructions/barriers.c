@@ -1,9 +1,10 @@
-/* The barriers of a block. A warp arrives when all its lanes have that have not exited. */
+/* The barriers of a block (bar and barrier). Barriers count warps, and a warp arrives when all of
+ * its live lanes have reached the same barrier. */
 #include "ptx/execute/decode/decoder.h"
 
 enum { WAITS = 1, ARRIVES, COUNTS };
 
-static const cuw_op *reach(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+static const cuw_op *reach_barrier(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     int first = __builtin_ctz(run->lanes);
     (void)result;
     run->group->barrier = (uint8_t)(cuw_input(run, op, 0)->narrow[first] % CUW_BARRIERS);
@@ -14,7 +15,7 @@ static const cuw_op *reach(cuw_running *run, const cuw_op *op, cuw_slot *result)
     return cuw_suspend(run, op, CUW_AT_BARRIER);
 }
 
-static void let_go(cuw_warp *warp, unsigned votes) {
+static void release_warp(cuw_warp *warp, unsigned votes) {
     for (cuw_group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
         group->state = CUW_READY;
         warp->block->writable_arrays |=
@@ -35,7 +36,7 @@ static bool try_to_pass(const cuw_tracer *tracer, cuw_thread_block *block, unsig
         block->writable_arrays = 0;
     block->scanned_arrays = 0;
     CUW_EACH_LANE (warp, barrier->waiting)
-        let_go(&block->warps[warp], barrier->votes);
+        release_warp(&block->warps[warp], barrier->votes);
     memset(barrier, 0, sizeof *barrier);
     block->has_given_way = false;
     return true;
@@ -48,7 +49,7 @@ static bool has_arrived(const cuw_warp *warp) {
     return !(warp->block->barriers[warp->groups->barrier].waiting >> warp->index & 1);
 }
 
-static bool leave(const cuw_tracer *tracer, cuw_warp *warp) {
+static bool remove_exited_warp(const cuw_tracer *tracer, cuw_warp *warp) {
     bool any = false;
     warp->block->live &= ~(1U << warp->index);
     for (unsigned i = 0; i < CUW_BARRIERS; i++)
@@ -56,12 +57,14 @@ static bool leave(const cuw_tracer *tracer, cuw_warp *warp) {
     return any;
 }
 
-/* The group waits just behind its op. Other barriers may be reached from several places. */
+/* The group's program counter is just after the barrier's op. Only __syncthreads() must be reached
+ * at one place by all threads; other barriers may be reached at several. */
 static bool is_at_syncthreads(const cuw_group *group) {
     return group->at[-1].detail;
 }
 
-/* The compiler may have copied one source line's barrier. */
+/* Compares the source positions of the two barriers and of their callers, since the compiler may
+ * have duplicated one source line's barrier. */
 static bool wait_at_same_place(const cuw_group *a, const cuw_group *b) {
     const cuw_op *first = a->at - 1, *second = b->at - 1;
     const cuw_call_frame *one = a->frame, *other = b->frame;
@@ -102,7 +105,7 @@ static void check_places(cuw_worker *worker, cuw_warp *warp, uint32_t waiting) {
 bool cuw_barriers_settle(cuw_worker *worker, cuw_warp *warp) {
     const cuw_tracer *tracer = worker->grid->launch->tracer;
     if (!warp->live)
-        return leave(tracer, warp);
+        return remove_exited_warp(tracer, warp);
     if (!has_arrived(warp))
         return false;
     unsigned index = warp->groups->barrier;
@@ -116,13 +119,13 @@ bool cuw_barriers_settle(cuw_worker *worker, cuw_warp *warp) {
     barrier->votes += (unsigned)__builtin_popcount(warp->votes);
     warp->votes = 0;
     if (goes_on)
-        let_go(warp, 0);
+        release_warp(warp, 0);
     else
         barrier->waiting |= 1U << warp->index;
     return try_to_pass(tracer, warp->block, index) || goes_on;
 }
 
-/* All votes are true if none of their negations is. */
+/* bar.red.and counts the negated votes: all votes are true if that count is zero. */
 static void lower_barrier(cuw_decoder *in) {
     enum { POPULATION = 1, ALL, ANY };
     unsigned kind = (unsigned)cuw_take(in, " sync arrive red ");
@@ -140,7 +143,7 @@ static void lower_barrier(cuw_decoder *in) {
     bool is_syncthreads =
         is_aligned && !has_count && in->values[index].is_constant && !in->values[index].bits;
     cuw_require(in, kind && (!first || reduction));
-    cuw_add_op(in, (cuw_op){.step = reach,
+    cuw_add_op(in, (cuw_op){.step = reach_barrier,
                             .inputs = {index, count, reduction == ALL ? OP(NOT, vote) : vote},
                             .ends_stretch = true,
                             .stops_whole_block = !has_count && kind != ARRIVES,

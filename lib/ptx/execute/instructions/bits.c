@@ -16,7 +16,7 @@ static void lower_is_zero(cuw_decoder *in) {
     cuw_set_result(in, OP(AND, OP(EQUAL, a, LIKE(a, 0)), K32(1)), CUW_U32);
 }
 
-/* Each bit of the table stands for one combination of the inputs. */
+/* In lop3, each bit of the truth table gives the result for one combination of the inputs. */
 static void lower_table(cuw_decoder *in) {
     cuw_scalar_type type = cuw_take_integer_type(in);
     cuw_val inputs[3][2], result = K32(0);
@@ -73,7 +73,7 @@ static void lower_mask(cuw_decoder *in) {
                    CUW_U32);
 }
 
-/* The low bits of a value, with zeroes or with their sign above them. */
+/* Returns the low `count` bits of a value, zero-extended or sign-extended. */
 static cuw_val low_field(cuw_decoder *in, cuw_val value, cuw_val count, bool is_signed) {
     cuw_val bits = K32(cuw_is_wide(in, value) ? 64 : 32),
             rest = OP(SUBTRACT, bits, OP(LEAST, count, bits));

@@ -1,8 +1,10 @@
-/* Branches, and the places where a thread that spins lets others run. */
+/* Branches, and the detection of spin loops, in which a thread must yield so that others can
+ * run. */
 #include "ptx/execute/decode/decoder.h"
 
-/* A loop that no poll gives away still yields in the end. */
-static const cuw_op *go_back(cuw_running *run, const cuw_op *target) {
+/* Takes a backward branch. The group yields every 65,536 backward branches of its warp, in case a
+ * spin loop was not detected. */
+static const cuw_op *jump_backward(cuw_running *run, const cuw_op *target) {
     enum { JUMPS_TO_A_YIELD = 1 << 16 };
     if (++run->warp->jumps & (run->grid->jumps_to_a_tick - 1))
         return target;
@@ -16,7 +18,7 @@ static const cuw_op *branch(cuw_running *run, const cuw_op *op, uint32_t taken) 
     if (!taken)
         return op + 1;
     if (taken == run->lanes)
-        return target > op ? target : go_back(run, target);
+        return target > op ? target : jump_backward(run, target);
     cuw_group_split(run->warp, run->group, taken)->at = target;
     return cuw_suspend(run, op, CUW_READY);
 }
@@ -36,7 +38,8 @@ const cuw_op *cuw_jump_unless(cuw_running *run, const cuw_op *op, cuw_slot *resu
     return branch(run, op, run->lanes & ~run->grid->lanes->mask_of(cuw_input(run, op, 0)->narrow));
 }
 
-/* The number is that of the label's statement, until all statements have their ops. */
+/* The op's number is at first the index of the label's statement. translate.c replaces it with an
+ * op's index once all statements are lowered. */
 static void add_jump(cuw_decoder *in, cuw_step *step, cuw_val condition,
                      const cuw_ptx_operand *label) {
     if (cuw_require(in, label->kind == CUW_PTX_LABEL))
@@ -109,7 +112,7 @@ void cuw_forget_polls(cuw_warp *warp) {
     memset(warp->polls, 0, sizeof warp->polls);
 }
 
-static const cuw_op *pass_time(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+static const cuw_op *sleep_and_yield(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     (void)result;
     run->warp->block->has_spun = true;
     run->warp->block->clock += cuw_input(run, op, 0)->narrow[__builtin_ctz(run->lanes)];
@@ -117,7 +120,7 @@ static const cuw_op *pass_time(cuw_running *run, const cuw_op *op, cuw_slot *res
 }
 
 static void lower_sleep(cuw_decoder *in) {
-    cuw_add_op(in, (cuw_op){.step = pass_time,
+    cuw_add_op(in, (cuw_op){.step = sleep_and_yield,
                             .inputs = {cuw_source(in, 0, cuw_take_integer_type(in))},
                             .ends_stretch = true});
 }

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 /* Copies either the results or the arguments. */
-static void pass(const cuw_running *run, const cuw_call_frame *callee, uint32_t lanes,
-                 bool returns) {
+static void copy_parameters(const cuw_running *run, const cuw_call_frame *callee, uint32_t lanes,
+                            bool returns) {
     const cuw_call_site *call = callee->call->detail;
     const cuw_routine *routine = callee->code->routine;
     const cuw_ptx_function *function = routine->function;
@@ -33,8 +33,9 @@ static void pass(const cuw_running *run, const cuw_call_frame *callee, uint32_t 
     }
 }
 
-/* Compilers pass nothing in registers. */
-static bool takes_variables(const cuw_routine *routine) {
+/* Tells whether the routine is a device function whose parameters and results are all .param
+ * variables. Compilers pass nothing in registers, so that is unsupported. */
+static bool is_callable(const cuw_routine *routine) {
     const cuw_ptx_function *function = routine->function;
     size_t end = function->first_symbol + function->result_count + function->parameter_count;
     for (size_t i = function->first_symbol; i < end; i++)
@@ -51,7 +52,7 @@ static const cuw_op *enter(cuw_running *run, const cuw_op *op, const cuw_routine
                                CUW_SPAN(callee->function->name), error);
     cuw_call_frame *frame = cuw_frame_enter(run, op, code);
     if (frame) {
-        pass(run, frame, run->lanes, false);
+        copy_parameters(run, frame, run->lanes, false);
         run->group->frame = frame;
         run->group->at = code->ops;
     }
@@ -63,7 +64,8 @@ static const cuw_op *call_directly(cuw_running *run, const cuw_op *op, cuw_slot 
     return enter(run, op, ((const cuw_call_site *)op->detail)->callee);
 }
 
-/* The lanes that call another function come back to this op. */
+/* Calls the first lane's target. The lanes that have a different target stay at this op, and run it
+ * again later. */
 static const cuw_op *call_indirectly(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     const cuw_program *program = run->frame->code->routine->program;
     const cuw_slot *targets = cuw_input(run, op, 0);
@@ -76,7 +78,7 @@ static const cuw_op *call_indirectly(cuw_running *run, const cuw_op *op, cuw_slo
     run->group->at = op;
     run->group = cuw_group_split(run->warp, run->group, run->lanes = alike);
     if (target % CUW_CODE_UNIT || index >= program->routine_count ||
-        !program->routines[index].is_taken || !takes_variables(&program->routines[index]))
+        !program->routines[index].is_taken || !is_callable(&program->routines[index]))
         return cuw_stop_kernel(run, op, CUW_STOP_BAD_CALL,
                                "calls 0x%" PRIx64 ", which is no device function", target);
     return enter(run, op, &program->routines[index]);
@@ -95,7 +97,7 @@ static const cuw_op *exit_thread(cuw_running *run, const cuw_op *op, cuw_slot *r
 const cuw_op *cuw_return(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     if (!run->frame->caller)
         return exit_thread(run, op, result);
-    pass(run, run->frame, run->lanes, true);
+    copy_parameters(run, run->frame, run->lanes, true);
     run->group->at = run->frame->call + 1;
     run->group->frame = cuw_frame_leave(run->worker, run->frame, run->lanes);
     return NULL;
@@ -133,7 +135,7 @@ static void lower_call(cuw_decoder *in) {
     cuw_op op = {.step = call_directly, .ends_stretch = true, .detail = call};
     cuw_require(in, call->count >= call->result_count);
     if (callee->kind != CUW_PTX_FUNCTION) {
-        /* A stretch of its own, since some lanes wait there. */
+        /* The call gets a stretch of its own, since some lanes may wait at it. */
         op.inputs[0] = OP(COPY, cuw_read(in, callee, CUW_U64));
         in->ops[in->op_count - 1].ends_stretch = true;
         op.step = call_indirectly;
@@ -141,7 +143,7 @@ static void lower_call(cuw_decoder *in) {
     } else if (cuw_definition_of(in->routine->unit, callee->symbol).symbol) {
         call->callee = &in->routine->program
                             ->routines[cuw_definition_of(in->routine->unit, callee->symbol).place];
-        cuw_require(in, takes_variables(call->callee));
+        cuw_require(in, is_callable(call->callee));
     } else {
         cuw_add_service(in, callee->text, call);
         return;

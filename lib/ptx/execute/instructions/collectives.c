@@ -1,5 +1,10 @@
-/* What the lanes of a warp do together: shuffles, votes, matches and reductions. A lane waits for
- * the others of its mask, wherever in the code they are. */
+/* Collectives, which the lanes of a warp do together: shuffles, votes, matches, reductions and warp
+ * barriers.
+ *
+ * Each becomes two ops, except a barrier, which has no result. In the first, the lanes put their
+ * operands in the warp, and wait for the other live lanes of their mask, wherever in the code those
+ * are. When all have arrived, the results are computed. In the second op each lane fetches its
+ * result. */
 #include "ptx/execute/decode/decoder.h"
 #include "ptx/execute/memory/undefined.h"
 #include <stdio.h>
@@ -21,7 +26,8 @@ static uint32_t reduce(unsigned kind, const uint32_t *values, uint32_t members) 
     return total;
 }
 
-/* For any kind but a shuffle. An extreme is one of the offers, and keeps that one's marks. */
+/* Returns the shadow of the result, for any kind but a shuffle. A minimum or a maximum is one of
+ * the operands, and keeps that operand's marks. */
 static cuw_undefined undefined_part(const cuw_warp *warp, unsigned kind, uint32_t members,
                                     uint32_t total) {
     cuw_undefined all = {0};
@@ -36,7 +42,7 @@ static cuw_undefined undefined_part(const cuw_warp *warp, unsigned kind, uint32_
     return all;
 }
 
-/* The usual shuffle, of a whole warp. Returns false if some lane's mask lacks another lane. */
+/* The fast path for a shuffle of the whole warp. Returns false if some lane's mask is not full. */
 static bool shuffle_among_all(cuw_warp *warp) {
     uint32_t common = UINT32_MAX;
     for (int lane = 0; lane < CUW_LANES; lane++)
@@ -75,7 +81,7 @@ static void exchange(cuw_warp *warp, unsigned kind, uint32_t lanes, uint32_t pre
     }
 }
 
-/* Those among the waiting lanes whose partners all wait with the same mask. */
+/* Returns the waiting lanes whose live partners are all waiting with the same mask. */
 static uint32_t find_complete(const cuw_warp *warp, uint32_t waiting) {
     uint32_t complete = 0;
     for (uint32_t left = waiting; left;) {
@@ -88,7 +94,7 @@ static uint32_t find_complete(const cuw_warp *warp, uint32_t waiting) {
     return complete;
 }
 
-/* Lanes meet those with the same mask. */
+/* Tells the tracer that each lane has synchronised with the lanes of its mask. */
 static void trace_meetings(const cuw_running *run, uint32_t lanes, bool are_barriers) {
     const cuw_warp *warp = run->warp;
     for (uint32_t met; lanes && warp->block->trace; lanes &= ~met) {
@@ -155,7 +161,7 @@ static const cuw_op *meet(cuw_running *run, const cuw_op *op, cuw_slot *result) 
     return op + 1;
 }
 
-static cuw_undefined lacking_source(cuw_running *run, const cuw_op *op, uint32_t lane) {
+static cuw_undefined undefined_shuffle_result(cuw_running *run, const cuw_op *op, uint32_t lane) {
     const cuw_warp *warp = run->warp;
     return cuw_undefined_name_result(
         run, op, lane,
@@ -169,12 +175,12 @@ const cuw_op *cuw_receive(cuw_running *run, const cuw_op *op, cuw_slot *result) 
     CUW_EACH_LANE (lane, op->flow && run->warp->follows_undefined ? run->lanes : 0)
         cuw_undefined_set_result(run, op, lane, run->warp->undefined_receipts[lane]);
     CUW_EACH_LANE (lane, op->flow ? run->warp->lack_sources & run->lanes : 0)
-        cuw_undefined_set_result(run, op, lane, lacking_source(run, op, lane));
+        cuw_undefined_set_result(run, op, lane, undefined_shuffle_result(run, op, lane));
     return op + 1;
 }
 
-static cuw_val together(cuw_decoder *in, unsigned kind, cuw_val offered, cuw_val source,
-                        cuw_val members) {
+static cuw_val add_collective(cuw_decoder *in, unsigned kind, cuw_val offered, cuw_val source,
+                              cuw_val members) {
     cuw_require(in, !cuw_is_wide(in, offered));
     cuw_add_op(in, (cuw_op){.step = meet,
                             .inputs = {offered, source, members},
@@ -186,7 +192,7 @@ static cuw_val together(cuw_decoder *in, unsigned kind, cuw_val offered, cuw_val
 }
 
 void cuw_add_warp_barrier(cuw_decoder *in) {
-    together(in, MEET, 0, 0, cuw_source(in, 0, CUW_U32));
+    add_collective(in, MEET, 0, 0, cuw_source(in, 0, CUW_U32));
 }
 
 static const cuw_op *active_lanes(cuw_running *run, const cuw_op *op, cuw_slot *result) {
@@ -194,7 +200,7 @@ static const cuw_op *active_lanes(cuw_running *run, const cuw_op *op, cuw_slot *
     return op + 1;
 }
 
-/* The forms without .sync take whichever lanes are there. */
+/* The forms without .sync use the active lanes as their mask. */
 static cuw_val members_at(cuw_decoder *in, int position) {
     return cuw_take(in, " sync ") ? cuw_source(in, position, CUW_U32)
                                   : cuw_add_step(in, false, (cuw_op){.step = active_lanes});
@@ -204,7 +210,7 @@ static cuw_val own_lane(cuw_decoder *in) {
     return cuw_named_value(in, &(cuw_ptx_operand){{"%laneid", 7}, .kind = CUW_PTX_NAME});
 }
 
-/* As in "d|p", where the second is optional. */
+/* Writes a destination of the form "d|p", in which the predicate p is optional. */
 static void write_both(cuw_decoder *in, cuw_val value, cuw_val truth) {
     cuw_write(in, cuw_operand(in, 0), value, CUW_U32);
     if (cuw_operands_at(in, 0) > 1)
@@ -226,8 +232,8 @@ static void lower_shuffle(cuw_decoder *in) {
         mode == UP ? OP(SIGNED_AT_MOST, bound, source) : OP(SIGNED_AT_MOST, source, bound);
     cuw_require(in, mode && cuw_take(in, " b32 "));
     write_both(in,
-               together(in, SHUFFLE, cuw_source(in, 1, CUW_U32), OP(SELECT, source, lane, is_valid),
-                        members_at(in, 4)),
+               add_collective(in, SHUFFLE, cuw_source(in, 1, CUW_U32),
+                              OP(SELECT, source, lane, is_valid), members_at(in, 4)),
                is_valid);
 }
 
@@ -235,16 +241,16 @@ static void lower_vote(cuw_decoder *in) {
     enum { ALL = 1, ANY, UNIFORM, EACH };
     int mode = cuw_take(in, " all any uni ballot ");
     cuw_val members = members_at(in, 2), truth = cuw_source(in, 1, CUW_PRED);
-    cuw_val ayes = mode == ALL ? 0 : together(in, BALLOT, truth, 0, members);
+    cuw_val true_votes = mode == ALL ? 0 : add_collective(in, BALLOT, truth, 0, members);
     cuw_val all = mode == ALL || mode == UNIFORM
-                      ? OP(EQUAL, together(in, BALLOT, OP(NOT, truth), 0, members), K32(0))
+                      ? OP(EQUAL, add_collective(in, BALLOT, OP(NOT, truth), 0, members), K32(0))
                       : 0;
     cuw_require(in, mode && cuw_take(in, " pred b32 "));
     cuw_set_result(in,
-                   mode == EACH  ? ayes
+                   mode == EACH  ? true_votes
                    : mode == ALL ? all
-                   : mode == ANY ? OP(UNEQUAL, ayes, K32(0))
-                                 : OP(OR, all, OP(EQUAL, ayes, K32(0))),
+                   : mode == ANY ? OP(UNEQUAL, true_votes, K32(0))
+                                 : OP(OR, all, OP(EQUAL, true_votes, K32(0))),
                    CUW_U32);
 }
 
@@ -252,10 +258,11 @@ static void lower_match(cuw_decoder *in) {
     bool wants_all = cuw_take(in, " any all ") == 2;
     cuw_val members = members_at(in, 2), value = cuw_source(in, 1, cuw_take_integer_type(in));
     cuw_val alike =
-        together(in, MATCH, cuw_is_wide(in, value) ? OP(LOW_WORD, value) : value, 0, members);
+        add_collective(in, MATCH, cuw_is_wide(in, value) ? OP(LOW_WORD, value) : value, 0, members);
     if (cuw_is_wide(in, value))
-        alike = OP(AND, alike, together(in, MATCH, OP(HIGH_WORD, value), 0, members));
-    cuw_val all = wants_all ? OP(EQUAL, alike, together(in, BALLOT, K32(1), 0, members)) : K32(-1);
+        alike = OP(AND, alike, add_collective(in, MATCH, OP(HIGH_WORD, value), 0, members));
+    cuw_val all =
+        wants_all ? OP(EQUAL, alike, add_collective(in, BALLOT, K32(1), 0, members)) : K32(-1);
     write_both(in, OP(AND, alike, all), all);
 }
 
@@ -267,13 +274,14 @@ static void lower_reduction(cuw_decoder *in) {
     cuw_require(in, kind > MATCH);
     cuw_set_result(
         in,
-        OP(XOR, together(in, kind, OP(XOR, cuw_source(in, 1, type), flip), 0, members_at(in, 2)),
+        OP(XOR,
+           add_collective(in, kind, OP(XOR, cuw_source(in, 1, type), flip), 0, members_at(in, 2)),
            flip),
         type);
 }
 
 static void lower_election(cuw_decoder *in) {
-    cuw_val lane = own_lane(in), leader = together(in, LEAST, lane, 0, members_at(in, 1));
+    cuw_val lane = own_lane(in), leader = add_collective(in, LEAST, lane, 0, members_at(in, 1));
     write_both(in, leader, OP(EQUAL, leader, lane));
 }
 

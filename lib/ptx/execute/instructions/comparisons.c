@@ -29,7 +29,8 @@ static cuw_val compare_ordered(cuw_decoder *in, int relation, cuw_val a, cuw_val
                             : OP(FLOAT_AT_MOST, b, a);
 }
 
-/* An unordered relation is the negation of the opposite one, and those are listed in pairs. */
+/* An unordered relation is the negation of the opposite ordered relation. Opposites are adjacent in
+ * the enumeration. */
 static cuw_val compare_floats(cuw_decoder *in, int relation, cuw_val a, cuw_val b) {
     if (relation >= NUM)
         return relation == NUM ? OP(NOT, OP(UNORDERED, a, b)) : OP(UNORDERED, a, b);

@@ -1,9 +1,10 @@
-/* cvt. */
+/* The cvt instruction, which converts between integer and float types. */
 #include "ptx/execute/decode/decoder.h"
 
 typedef struct {
     cuw_scalar_type to, from;
-    int whole, clamp; /* the first is a cuw_rounding to an integer, plus 1; or 0 */
+    /* `whole` is 0, or 1 plus the cuw_rounding with which a float is rounded to an integer. */
+    int whole, clamp;
     cuw_rounding rounding;
     bool flushes;
 } conversion;
@@ -38,7 +39,8 @@ static cuw_val integer_to_integer(cuw_decoder *in, const conversion *how, cuw_va
                   how->to);
 }
 
-/* Through a double, an integer is rounded twice only where a half overflows anyway. */
+/* A half is made by way of a double. That rounds twice only for integers that overflow a half
+ * anyway. */
 static cuw_val integer_to_float(cuw_decoder *in, const conversion *how, cuw_val value) {
     cuw_operation operation =
         (how->to.bits == 32 ? CUW_OP_TO_FLOAT : CUW_OP_TO_DOUBLE) + (how->from.kind == CUW_SIGNED);
@@ -48,7 +50,8 @@ static cuw_val integer_to_float(cuw_decoder *in, const conversion *how, cuw_val 
                           false);
 }
 
-/* A NaN gives zero, but only the top bit if either type has 64 bits. */
+/* A NaN gives zero. But if either type has 64 bits, it gives the integer with only its top bit
+ * set. */
 static cuw_val float_to_integer(cuw_decoder *in, const conversion *how, cuw_val value) {
     bool is_signed = how->to.kind == CUW_SIGNED, is_wide = how->to.bits == 64;
     uint64_t top = (uint64_t)1 << (how->to.bits - 1), nan = !is_wide && how->from.bits < 64 ? 0

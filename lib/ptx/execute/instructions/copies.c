@@ -15,7 +15,8 @@ static const cuw_op *locate_sized(cuw_running *run, const cuw_op *op, cuw_slot *
     return run->grid->stop ? NULL : op + 1;
 }
 
-/* The third input holds the bytes to write, and above them the bytes to read. The rest are zero. */
+/* The third input holds the number of bytes to write in its low word, and the number to read in its
+ * high word. The bytes that are not read are written as zeroes. */
 static const cuw_op *copy_lanes(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     (void)result;
     CUW_EACH_LANE (lane, run->lanes) {
@@ -51,7 +52,8 @@ static cuw_ptx_copy_queue queue_of(const cuw_ptx_statement *copy) {
                                                                  : CUW_PTX_BULK_GROUPS;
 }
 
-/* The mbarrier at that position completes the thread's copies so far. */
+/* Attaches the thread's copies so far to the mbarrier whose address is the operand at that
+ * position. */
 static void add_barrier(cuw_decoder *in, int position, cuw_val arrivals, cuw_val bytes) {
     cuw_ptx_space space = position ? CUW_PTX_SHARED : cuw_ptx_space_of(in->statement);
     cuw_add_copy_trace(in, CUW_COPIES_ATTACHED, queue_of(in->statement),

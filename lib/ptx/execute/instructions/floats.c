@@ -23,7 +23,7 @@ typedef struct {
     cuw_scalar_type type;
     cuw_rounding rounding;
     bool flushes, keeps_nan;
-    bool is_coarse; /* only the high word of a double counts */
+    bool is_coarse; /* Only the high word of a double is used. */
 } arithmetic;
 
 static arithmetic read_modifiers(cuw_decoder *in) {
@@ -81,7 +81,7 @@ static cuw_val compute_element(cuw_decoder *in, const arithmetic *how, const cuw
                           how->flushes);
 }
 
-/* The commonest operations that flush floats have forms that do so themselves. */
+/* The commonest .ftz operations on floats have forms that include the flushing. */
 static void prefer_flushed_form(arithmetic *how) {
     if (!how->flushes || how->type.bits != 32 || how->operation > CUW_OP_FUSED ||
         how->operation == CUW_OP_FLOAT_DIVIDE)
@@ -114,7 +114,7 @@ static void lower_copy_sign(cuw_decoder *in) {
                    type);
 }
 
-/* Each class is a range of magnitudes. To PTX, zero is normal. */
+/* Each class of testp is a range of magnitudes. PTX counts zero as normal. */
 static void lower_test(cuw_decoder *in) {
     enum { FINITE = 1, INFINITE, NUMBER, NOT_A_NUMBER, NORMAL, SUBNORMAL };
     int class = cuw_take(in, " finite infinite number notanumber normal subnormal ");

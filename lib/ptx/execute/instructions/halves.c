@@ -1,5 +1,5 @@
-/* Floats of every width, and rounding. Those of 16 bits are computed with as doubles, which is
- * exact enough for one rounding at the end to be right. */
+/* Converts between the widths of floats, and sets the rounding mode. Arithmetic on 16-bit floats is
+ * done in doubles, which are precise enough that one rounding at the end gives the right result. */
 #include "ptx/execute/decode/decoder.h"
 #include <fenv.h>
 #ifdef __x86_64__
@@ -46,8 +46,8 @@ cuw_val cuw_float_clamp(cuw_decoder *in, cuw_val value, int how) {
 
 static const cuw_op *set_rounding(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     (void)run, (void)result;
-#ifdef __x86_64__ /* fesetround would also set the x87 unit, which is slow and is not used here. \
-                   */
+#ifdef __x86_64__
+    /* fesetround would also set the x87 unit, which is slow and is not used here. */
     static const unsigned modes[] = {_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN,
                                      _MM_ROUND_UP};
     _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | modes[op->number]);

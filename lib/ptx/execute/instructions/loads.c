@@ -11,7 +11,7 @@ typedef struct {
     cuw_ptx_access access;
     cuw_scalar_type type;
     unsigned count;
-    bool is_strong; /* other threads may be watching, or be watched through it */
+    bool is_strong; /* The access is atomic or volatile, so threads may synchronise through it. */
 } transfer;
 
 static transfer read_transfer(cuw_decoder *in, bool stores) {
@@ -82,7 +82,8 @@ static const cuw_op *fence(cuw_running *run, const cuw_op *op, cuw_slot *result)
     return op + 1;
 }
 
-/* Only the host and other launches can tell, since the blocks of this one take turns. */
+/* Adds a host fence if the instruction has the modifier. Only the host and other launches can see
+ * its effect, since the blocks of this launch take turns. */
 static void fence_if(cuw_decoder *in, const char *modifier) {
     if (cuw_ptx_has(in->statement, modifier))
         cuw_add_op(in, (cuw_op){.step = fence});
@@ -135,7 +136,7 @@ static void lower_policy(cuw_decoder *in) {
     cuw_set_result(in, K64(0), CUW_U64);
 }
 
-/* A launch begins only when the one before it has ended, so there is nothing to wait for. */
+/* griddepcontrol is ignored, because a launch begins only when the one before it has ended. */
 const cuw_lowering_row cuw_load_rows[] = {
     {" ld ldu ", lower_load},
     {" st ", lower_store},

@@ -1,12 +1,14 @@
 /* Finds the NaNs and infinities that CUDA's math functions return, as from log(0) and pow(-1, 0.5).
  *
  * Those functions do not compute such a result, but select a constant. They are also inlined with
- * the source position of their call, so the PTX does not say that the constant is theirs and not
- * the program's. What tells is the polynomial that shares that position. A constant counts only in
- * the forms that the library uses, which leave out the plain assignment of an infinity.
+ * the source position of their call, so the PTX does not say whether a constant is the library's or
+ * the program's. This file recognises a math function by the polynomial whose instructions share
+ * the constant's source position. A constant counts only in the forms that the library uses, which
+ * leave out the plain assignment of an infinity.
  *
- * They also answer an argument that is not finite with a constant, or with a float that they put
- * together from integers. Such a result is no birth, and gets the marks of the argument. */
+ * The functions also answer an argument that is not finite with a constant, or with a float that
+ * they assemble from integers. Such a result is not a birth, and inherits the marks of the
+ * argument. */
 #include "ptx/execute/decode/decoder.h"
 #include "ptx/execute/memory/not_finite.h"
 
@@ -14,7 +16,7 @@
 #define FLOAT_NAN 0x7fffffffU
 #define DOUBLE_NAN 0xfff8000000000000U
 
-enum { REACH = 400 }; /* No math function has more statements. */
+enum { REACH = 400 }; /* No math function has more statements than this. */
 
 static bool is_float_literal(const cuw_ptx_operand *operand) {
     return operand->text.length > 2 && operand->text.at[0] == '0' &&
@@ -39,7 +41,8 @@ static bool shares_place(const cuw_decoder *in, const cuw_ptx_statement *other) 
                                  in->statement->location);
 }
 
-/* fmod has no polynomial, but has the library's NaN and more steps than a line of the program. */
+/* Looks for a polynomial among the instructions that share this source position. fmod has none, but
+ * it has the library's NaN, and more instructions than a line of a program usually does. */
 static bool is_in_inlined_math_function(const cuw_decoder *in, bool has_library_nan) {
     enum { FEWEST_COEFFICIENTS = 8, FEWEST_FUSED = 4, FEWEST_STEPS = 48 };
     const cuw_ptx_function *function = in->routine->function;
@@ -106,8 +109,8 @@ static const cuw_ptx_statement *next_statement(const cuw_decoder *in) {
                                                                                 : NULL;
 }
 
-/* A constant that is only an operand of the next instruction is no result. With -G, a result is
- * moved on at once. */
+/* Tells whether a mov assigns a math function's result. A constant that is only an operand of the
+ * next instruction is not a result. With -G, a result is at once moved to another register. */
 static bool assigns_result(const cuw_decoder *in) {
     const cuw_ptx_statement *next = next_statement(in);
     return has_library_nan(in->statement) ||
@@ -118,7 +121,8 @@ static bool assigns_result(const cuw_decoder *in) {
 }
 
 /* Returns the exponent's mask if the statement may give a NaN or an infinity of its own, and
- * otherwise 0. Sets the position of the value that it may pass on instead, or 0. */
+ * otherwise 0. Sets `*passed` to the position of the operand that the statement may pass on
+ * instead, or to 0. */
 static uint64_t classify(const cuw_decoder *in, int *passed) {
     const cuw_ptx_statement *statement = in->statement, *next = next_statement(in);
     bool is_special;
@@ -146,8 +150,9 @@ static uint64_t classify(const cuw_decoder *in, int *passed) {
     return is_special ? exponent_of(statement) : 0;
 }
 
-/* A constant that is assigned just before a branch is meant only for the threads that take it. For
- * the others this gives the constant, as if they had only passed it on. */
+/* A constant that is assigned just before a branch is meant only for the threads that take the
+ * branch. For the other threads this returns the constant as the value that was passed on, so that
+ * it is not a birth there. */
 static cuw_val passed_unless_taken(cuw_decoder *in, cuw_val own) {
     const cuw_ptx_statement *next = next_statement(in);
     if (!cuw_ptx_is(in->statement, " mov ") || !next || !next->guarded ||
@@ -209,7 +214,8 @@ static const cuw_op *adopt_marks(cuw_running *run, const cuw_op *op, cuw_slot *r
     return op + 1;
 }
 
-/* Since sm_100 no register is declared as a float, and only a double is moved to or from a pair. */
+/* Tells whether a mov converts between the float operand and its bits. Since sm_100 no register is
+ * declared as a float, but only a double is moved to or from a pair of registers. */
 static bool moves_bits_of_float(const cuw_ptx_statement *statement,
                                 const cuw_ptx_operand *operand) {
     return cuw_ptx_is(statement, " mov ") && cuw_ptx_has(statement, " b32 b64 ") &&
@@ -218,14 +224,15 @@ static bool moves_bits_of_float(const cuw_ptx_statement *statement,
              statement->operands[1].position != operand->position));
 }
 
-/* A function finds its special cases by comparing an argument, or its magnitude, or its bits. */
+/* A math function finds its special cases by comparing an argument, its magnitude or its bits. */
 static bool is_inspected(const cuw_ptx_statement *statement, const cuw_ptx_operand *operand) {
     return operand->position && operand->kind == CUW_PTX_REGISTER &&
            ((cuw_ptx_is(statement, " setp abs ") && cuw_ptx_has(statement, " f32 f64 ")) ||
             moves_bits_of_float(statement, operand));
 }
 
-/* Each float that the function has inspected so far counts as an argument. */
+/* Adds ops that give the result the marks of an argument. Each float that the math function has
+ * inspected so far counts as an argument. */
 static void add_adoptions(cuw_decoder *in, cuw_val own) {
     enum { MOST_ARGUMENTS = 8 };
     const cuw_ptx_statement *first = in->routine->function->statements;

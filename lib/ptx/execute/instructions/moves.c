@@ -1,4 +1,4 @@
-/* Moves, and addresses between state spaces. */
+/* Moves, and conversions of addresses between state spaces. */
 #include "ptx/execute/decode/decoder.h"
 
 static void pack(cuw_decoder *in, cuw_scalar_type type, int count) {
@@ -46,7 +46,8 @@ static void lower_convert_address(cuw_decoder *in) {
     cuw_set_result(in, window ? OP(ADD + subtracts, address, K64(window)) : address, CUW_U64);
 }
 
-/* Constant memory has addresses in global memory, and so cannot be told from it. */
+/* isspacep.const is unsupported, because constant memory has addresses in global memory and cannot
+ * be told from it. */
 static void lower_is_in_space(cuw_decoder *in) {
     cuw_ptx_space space = take_space(in);
     uint64_t start = cuw_window_of(space) + (space == CUW_PTX_PARAM ? CUW_PARAMETERS_OFFSET : 0);

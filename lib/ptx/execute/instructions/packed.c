@@ -105,8 +105,8 @@ static cuw_val selected_element(cuw_decoder *in, int position, cuw_scalar_type t
     return element_of(in, cuw_source(in, from < count ? 1 : 2, CUW_U32), type, bits, from % count);
 }
 
-/* The result's suffix lists the elements that are computed. The third source supplies the others,
- * or with .add it is what the computed elements are added to. */
+/* The destination's suffix lists the elements that are computed. The third source supplies the
+ * other elements. With .add, the computed elements are added to the third source instead. */
 static void lower_video(cuw_decoder *in) {
     int place = cuw_span_place(in->statement->opcode, VIDEO_OPCODES) - 1;
     element_operation operation = place / 2;
@@ -167,8 +167,8 @@ static cuw_val read_part(cuw_decoder *in, int position, cuw_scalar_type type) {
                  type);
 }
 
-/* Saturates the value, and then combines it with the third source or puts it into a part of that.
- * `may_compare` allows the second operations .min and .max. */
+/* Saturates the value, and then combines it with the third source or inserts it into a part of that
+ * source. `may_compare` allows the secondary operations .min and .max. */
 static void finish_scalar(cuw_decoder *in, cuw_val value, cuw_scalar_type type, bool may_compare) {
     word_part part = part_of(in, 0);
     int second = cuw_take(in, may_compare ? PAIR_OPCODES : " add ");

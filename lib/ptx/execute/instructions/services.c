@@ -20,7 +20,7 @@ static char *place_of(const caller *by, size_t index, size_t *bytes) {
     return cuw_local_of(by->run->warp, by->lane) + by->run->frame->start + place.place;
 }
 
-/* The results come first. */
+/* Reads the call's result or argument with that index. The results come first. */
 static uint64_t word_at(const caller *by, size_t index) {
     uint64_t word = 0;
     size_t bytes;
@@ -64,7 +64,7 @@ static const char *load_string(const caller *by, uint64_t address, char text[MOS
 
 typedef struct {
     const caller *by;
-    uint64_t next; /* the address of the next argument */
+    uint64_t next; /* The address of the next argument. */
     int count;
     cuw_text out;
 } printing;
@@ -87,7 +87,7 @@ static const char *read_layout(printing *job, const char *at, cuw_text *form) {
 
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 
-/* Prints the conversion that begins behind a percent sign, and returns its end. */
+/* Prints the conversion that begins after a percent sign, and returns its end. */
 static const char *print_conversion(printing *job, const char *start) {
     char buffer[64], string[MOST_STRING_BYTES];
     cuw_text form = cuw_text_over(buffer, sizeof buffer - 4);
@@ -123,7 +123,7 @@ static const char *print_conversion(printing *job, const char *start) {
     return letter + (*letter != '\0');
 }
 
-/* Unlike the host's, it returns the number of arguments. */
+/* Unlike the host's printf, the device's returns the number of arguments. */
 static bool print(const caller *by) {
     char format[MOST_STRING_BYTES], output[MOST_OUTPUT_BYTES];
     printing job = {by, word_at(by, 2), 0, cuw_text_over(output, sizeof output)};

@@ -1,4 +1,6 @@
-/* Plain loops, which the compiler vectorises. */
+/* Generates the table of lane functions from lanes.def, as plain loops that the compiler
+ * vectorises. This file is compiled once for each instruction set, and link.c picks the best table
+ * at run time. */
 #include "ptx/execute/lanes/lanes.h"
 #include "ptx/execute/lanes/scalars.h"
 #include <string.h>
@@ -28,7 +30,7 @@ __extension__ typedef __int128 s128;
 #define RESULT(value) _Generic((value), float : float_result, default : double_result)(value)
 
 #define UNLESS_NAN(first, second) (BITS == 64 && isnan(first) ? (first) : (second))
-/* Processors have no vector division of integers, but that of doubles is exact for 32 bits. */
+/* Processors have no vector division of integers, but dividing as doubles is exact for 32 bits. */
 #define QUOTIENT(a, b) (BITS == 32 ? (T)((f64)(a) / (f64)(b)) : (a) / (b))
 #define QUIET(value) (isnan(value) ? (value) + (value) : (value))
 
@@ -88,7 +90,7 @@ STORE(16, u32)
 STORE(32, u32)
 STORE(64, u64)
 
-/* ---- The screened forms, which refuse every NaN and so need not get its bits right ---- */
+/* ---- The screened forms, which reject every NaN and so need not get its payload right ---- */
 
 #undef RESULT
 #undef UNLESS_NAN

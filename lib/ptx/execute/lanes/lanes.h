@@ -1,4 +1,5 @@
-/* Work on the 32 lanes of a warp. A slot holds a value for each. */
+/* Vector operations on the 32 lanes of a warp. A slot holds one value for each lane, which is
+ * either narrow (32 bits) or wide (64 bits). */
 #ifndef CUW_PTX_EXECUTE_LANES_LANES_H
 #define CUW_PTX_EXECUTE_LANES_LANES_H
 
@@ -15,30 +16,33 @@ static inline uint64_t cuw_slot_lane(const cuw_slot *slot, bool is_wide, uint32_
     return is_wide ? slot->wide[lane] : slot->narrow[lane];
 }
 
-/* Each lane that has a bit in the mask. */
+/* Loops over the lanes whose bits are set in the mask. */
 #define CUW_EACH_LANE(lane, mask)                                              \
     for (uint32_t lane##_rest = (mask), lane;                                  \
          lane##_rest && ((lane) = (uint32_t)__builtin_ctz(lane##_rest), true); \
          lane##_rest &= lane##_rest - 1)
 
-/* x86-64's baseline has no instruction for this, and the builtin would call a function. */
+/* Counts the set bits. Baseline x86-64 has no popcnt instruction, so the builtin would call a
+ * function. */
 static inline unsigned cuw_count_lanes(uint32_t lanes) {
     lanes -= lanes >> 1 & 0x55555555;
     lanes = (lanes & 0x33333333) + (lanes >> 2 & 0x33333333);
     return ((lanes + (lanes >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
 }
 
-/* The number of lanes from that one on, each but the first of which has a bit in the mask. */
+/* Returns the length of the row that starts at `lane`: that lane, and the consecutive lanes after
+ * it whose bits are set in `follows`. */
 static inline unsigned cuw_row_length(uint32_t follows, uint32_t lane) {
     return 1 + (unsigned)__builtin_ctzll(~((uint64_t)follows >> (lane + 1)));
 }
 
-/* The bytes that some lanes access. A row is a lane and the joined ones that follow it, and has
- * every byte from its first lane's to its last lane's. */
+/* The bytes that some lanes access, as rows. A row is a lane together with the consecutive lanes
+ * after it that are in `joined`. It covers one contiguous range, from its first lane's bytes to its
+ * last lane's. */
 typedef struct {
     const uint64_t *addresses;
     uint32_t lanes, joined;
-    unsigned bytes; /* of each lane */
+    unsigned bytes; /* The size of each lane's access. */
 } cuw_rows;
 
 typedef struct {
@@ -74,34 +78,36 @@ static inline bool cuw_divides_integers(uint32_t operation) {
     return operation >= CUW_OP_DIVIDE && operation <= CUW_OP_SIGNED_REMAINDER;
 }
 
-/* The lanes that take part in an op, and how the host addresses of their latest access lie. */
+/* The active lanes of an op, and the pattern of the host addresses in their latest access. */
 typedef struct {
     uint32_t lanes;
-    /* The lanes whose address is known to be that of the lane before, and those whose address is
-     * `step` bytes more. Both lanes take part. The step is the size of a lane's whole access, or 0.
-     */
+    /* `repeats` has the lanes whose address is known to equal the previous lane's, and `follows`
+     * those whose address is `step` bytes higher. In both cases the previous lane is active too.
+     * `step` is the size of a lane's whole access, or 0. */
     uint32_t repeats, follows, step;
-    bool is_uniform; /* It is set for local memory, if the lanes use one offset there. */
+    bool is_uniform; /* The access is to local memory, and the lanes use the same offset there. */
 } cuw_lane_shape;
 
-/* The result may be an input of its own width. Only a screened form returns true. */
+/* Computes an operation in all lanes. The result may share its slot with an input of the same
+ * width. Only a screened form (see cuw_lane_table) ever returns true. */
 typedef bool cuw_lane_function(void *result, const void *a, const void *b, const void *c,
                                const cuw_lane_shape *shape);
 
 typedef struct {
     cuw_lane_function *function;
     bool has_wide_result;
-    uint8_t wide_inputs; /* a bit for each */
+    uint8_t wide_inputs; /* A bit for each input that has 64 bits. */
 } cuw_lane_form;
 
-/* How an access's bases become generic addresses, and those the host's. */
+/* How the base values of an access become generic addresses, and those become host addresses. */
 typedef struct {
-    /* A wide base gets the offset. A narrow one gets it modulo 2^32, and then gets the window. */
+    /* `offset` is added to the base. With a narrow base the sum wraps at 32 bits, and `window` is
+     * then added too. */
     uint64_t offset, window;
-    uint64_t step;        /* An address must be a multiple of this power of two, */
-    uint64_t start, last; /* and lie from `start` to `start + last`. */
+    uint64_t step;        /* An address must be a multiple of this power of two. */
+    uint64_t start, last; /* An address must lie from `start` to `start + last`. */
     uint64_t to_host, lane_stride;
-    uint64_t elsewhere; /* is the host address of the lanes that take no part */
+    uint64_t elsewhere; /* The host address that inactive lanes get. */
 } cuw_mapping;
 
 /* `bytes` is the size of one base. */
@@ -111,7 +117,8 @@ CUW_INLINE uint64_t cuw_address_of(const void *bases, int lane, const cuw_mappin
                       : (((const uint32_t *)bases)[lane] + (uint32_t)to->offset) + to->window;
 }
 
-/* Each lane has its own local memory, so equal addresses there are not equal on the host. */
+/* Sets the shape from the lanes' generic addresses. Each lane has its own local memory, so equal
+ * addresses there are not equal on the host. */
 CUW_INLINE void cuw_shape_set(cuw_lane_shape *shape, const cuw_mapping *mapping, uint32_t repeats,
                               uint32_t follows) {
     uint32_t neighbours = shape->lanes & shape->lanes << 1;
@@ -125,20 +132,22 @@ CUW_INLINE void cuw_shape_set(cuw_lane_shape *shape, const cuw_mapping *mapping,
 }
 
 typedef struct cuw_lane_table {
-    cuw_lane_form forms[CUW_OP_COUNT][2]; /* for a narrow and for a wide first input */
-    /* A screened form does the same, unless a lane that takes part gives a NaN or an infinity, or
-     * divides an integer by zero. It then returns true, with its inputs unchanged. Most operations
-     * have no such form.
-     */
+    /* Is indexed by operation, and by whether the first input is wide. */
+    cuw_lane_form forms[CUW_OP_COUNT][2];
+    /* A screened form computes the same as the plain form, unless an active lane gives a NaN or an
+     * infinity, or divides an integer by zero. It then returns true, with its inputs unchanged.
+     * Most operations have no screened form. */
     cuw_lane_function *screened[CUW_OP_COUNT][2];
-    cuw_lane_function *stores[4]; /* of 1, 2, 4 and 8 bytes of b at the host address a + c */
-    /* The lanes whose values have the bit of their own lane set, as a true predicate does. */
+    /* These store 1, 2, 4 or 8 bytes of b at the host address a + c. */
+    cuw_lane_function *stores[4];
+    /* Returns the lanes i whose value has bit i set. That turns a predicate into a mask, and also
+     * finds the lanes that are in their own member masks. */
     uint32_t (*mask_of)(const uint32_t *values);
-    /* The lanes whose values have all those bits set. */
+    /* Returns the lanes whose values have all of those bits set. */
     uint32_t (*have_bits[2])(const void *values, uint64_t bits);
     void (*blend[2])(void *into, const void *from, uint32_t lanes);
     void (*broadcast[2])(void *into, uint64_t value);
-    /* Whether each of the lanes has a value from `first` to `first + last`. */
+    /* Tells whether each of the lanes has a value from `first` to `first + last`. */
     bool (*all_within)(const uint64_t *values, uint32_t lanes, uint64_t first, uint64_t last);
     /* For narrow and for wide bases, this sets the addresses, the hosts and the shape. It returns
      * false if an address lies outside the mapping. */

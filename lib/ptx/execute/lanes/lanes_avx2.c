@@ -1,4 +1,4 @@
-/* The same loops once more, which the build compiles for AVX2 and FMA. */
+/* A second copy of lanes.c, which the build compiles for AVX2 and FMA. */
 #ifdef __x86_64__
 #define CUW_LANE_TABLE cuw_lanes_avx2
 #include "ptx/execute/lanes/lanes.c" /* NOLINT(bugprone-suspicious-include) */

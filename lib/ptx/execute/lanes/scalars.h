@@ -1,4 +1,4 @@
-/* The arithmetic of one lane that C has no operator for. */
+/* The scalar operations of a GPU that C has no operator for. */
 #ifndef CUW_PTX_EXECUTE_LANES_SCALARS_H
 #define CUW_PTX_EXECUTE_LANES_SCALARS_H
 
@@ -16,7 +16,7 @@ typedef union {
     double value;
 } cuw_double_bits;
 
-/* A GPU's float arithmetic gives only one NaN. */
+/* A GPU's float arithmetic always gives the same canonical NaN. */
 static inline float float_result(float value) {
     return isnan(value) ? (cuw_float_bits){0x7fffffff}.value : value;
 }
@@ -25,7 +25,7 @@ static inline double double_result(double value) {
     return value;
 }
 
-/* So does its arithmetic on halves. */
+/* A GPU's arithmetic on halves also gives one canonical NaN. */
 static inline double one_nan(double value) {
     return isnan(value) ? (cuw_double_bits){INT64_MAX}.value : value;
 }
@@ -35,8 +35,9 @@ static inline float flushed(float value) {
     return fabsf(value) < FLT_MIN ? copysignf(0, value) : value;
 }
 
-/* A result is flushed if it is subnormal with all its digits, even if it would round up to the
- * least normal number. The same operation on doubled inputs shows that. */
+/* A GPU flushes a result that is subnormal before it is rounded to the subnormal range, even if it
+ * would round up to the least normal number. `twice`, the same result computed at double the scale,
+ * reveals that case. */
 static inline float flushed_early(float result, float twice) {
     return fabsf(twice) < 2 * FLT_MIN ? copysignf(0, result) : flushed(result);
 }
@@ -81,7 +82,8 @@ static inline uint64_t reversed(uint64_t bits) {
     return __builtin_bswap64(bits);
 }
 
-/* prmt: each nibble of the selector picks one of eight bytes, or the sign of that. */
+/* prmt: each nibble of the selector picks one of eight bytes, or that byte's replicated sign
+ * bit. */
 static inline uint32_t permuted(uint32_t low, uint32_t high, uint32_t selector) {
     uint32_t result = 0;
     for (int i = 0; i < 4; i++, selector >>= 4) {
@@ -102,7 +104,8 @@ static inline uint32_t nth_one(uint32_t mask, uint32_t base, int32_t n) {
     return UINT32_MAX;
 }
 
-/* An inexact sum gets an odd last bit, so that it can be rounded once more. */
+/* Adds with rounding to odd: an inexact sum gets an odd last bit, so that rounding it again to
+ * fewer bits gives the correctly rounded result. */
 static inline double sum_to_odd(double a, double b) {
     cuw_double_bits sum = {.value = a + b};
     double part = sum.value - a, error = (a - (sum.value - part)) + (b - part);

@@ -90,8 +90,8 @@ CUW_INLINE __m512i addresses_of(const void *bases, size_t k, const cuw_mapping *
     return _mm512_add_epi64(_mm512_cvtepu32_epi64(narrow), WIDE(to->window));
 }
 
-/* Serves the commonest case, in which the whole warp uses one row or one address. Returns false in
- * any other, and if the row does not lie in the mapping. */
+/* The fast path for the commonest case, in which the whole warp accesses one contiguous row or one
+ * address. Returns false in any other case, and if the row does not lie in the mapping. */
 CUW_INLINE bool locate_one_row(uint64_t *restrict hosts, uint64_t *restrict addresses,
                                const void *bases, const cuw_mapping *restrict to,
                                cuw_lane_shape *shape, size_t bytes) {

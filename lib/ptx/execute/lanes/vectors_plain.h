@@ -82,8 +82,8 @@ CUW_INLINE bool map_lanes(uint64_t *restrict hosts, const uint64_t *restrict add
     return !(wrong >> 63) && !(bits & (to.step - 1));
 }
 
-/* A whole warp that reads one row, or one address, is the commonest case and gets loops of its own.
- */
+/* The commonest case, in which the whole warp accesses one contiguous row or one address, has a
+ * fast path. */
 CUW_INLINE bool locate(uint64_t *restrict hosts, uint64_t *restrict addresses, const void *bases,
                        const cuw_mapping *mapping, cuw_lane_shape *shape, size_t bytes) {
     const cuw_mapping to = *mapping;

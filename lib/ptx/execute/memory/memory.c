@@ -1,14 +1,16 @@
-/* The ops that turn a warp's addresses into the host's, and show the access to the watchers.
+/* The ops that turn a warp's addresses into host addresses, and report the access to the checkers.
  *
- * Most accesses lie wholly in the window that their site used last, which one vector function
- * checks. A window also remembers what lets the watchers pass it by: that the launch cannot write
- * its memory, and that all of that memory is defined. */
+ * Most accesses lie wholly in the window that their site used last (see windows.h), which one
+ * vector function checks. Otherwise each lane's window is looked up. A window also caches two facts
+ * that let the checkers skip an access: that the launch cannot write its memory, and that all of
+ * that memory is defined. */
 #include "ptx/execute/memory/undefined.h"
 #include "ptx/execute/memory/windows.h"
 
-/* A strong access to global memory waits for its block's turn, unless it commutes or its update
- * sees to that. Returns false if the kernel has been stopped. */
-static bool keep_order(cuw_running *run, const cuw_cached_window *cached) {
+/* Makes a strong (atomic or volatile) access to global memory wait for the worker's turn. Updates
+ * that commute need not wait, and atomics.c orders those that can be deferred. Returns false if the
+ * kernel has been stopped. */
+static bool await_turn_if_needed(cuw_running *run, const cuw_cached_window *cached) {
     const cuw_memory_site *site = cached->site;
     const cuw_program_kernel *kernel = run->grid->launch->kernel;
     if (site->may_commute && (kernel->has_commuting_atomics || kernel->only_reduces))
@@ -29,7 +31,7 @@ void *cuw_locate_lane(cuw_running *run, const cuw_memory_site *site, uint32_t la
                       uint64_t address, uint64_t pointer, unsigned bytes) {
     const cuw_cached_window *cached =
         cuw_window_find(run, site, (cuw_lane_access){lane, bytes, address, pointer});
-    return cached && (!site->is_ordered || keep_order(run, cached))
+    return cached && (!site->is_ordered || await_turn_if_needed(run, cached))
                ? (void *)host_of(cached, lane, address)
                : NULL;
 }
@@ -54,10 +56,11 @@ static void begin_located(cuw_running *run, const cuw_memory_site *site) {
     run->shape.is_uniform = false;
 }
 
-/* ---- What the watchers can pass by ---- */
+/* ---- Accesses that the checkers can skip ---- */
 
-/* Reading a window's whole shadow pays only after some accesses. Each failure makes the next wait
- * four times as long. */
+/* Tries to certify that the whole window is defined, and returns whether it is. Scanning the shadow
+ * pays only after some accesses, and each failure makes the wait for the next scan four times as
+ * long. */
 __attribute__((noinline)) static bool scan_window_if_due(cuw_cached_window *cached) {
     enum { FEWEST_ACCESSES = 4, BYTES_FOR_AN_ACCESS = 1 << 15, MOST_FAILURES = 16 };
     const cuw_window *window = &cached->window;
@@ -90,8 +93,8 @@ static inline bool is_shared_defined(cuw_thread_block *block, const cuw_cached_w
     return block->defined_arrays & bit;
 }
 
-/* Tells whether these bytes of local memory are known to be defined in those lanes. If they are
- * not, a store is about to define them. */
+/* Tells whether these bytes of local memory are known to be defined in those lanes. For a store, it
+ * also records that they are defined from here on. */
 static inline bool is_local_defined(const cuw_running *run, const cuw_memory_site *site,
                                     size_t offset, uint32_t lanes) {
     enum { WORD = sizeof(uint32_t) };
@@ -131,7 +134,7 @@ CUW_INLINE void add_part(cuw_running *run, cuw_cached_window *cached, uint32_t l
     }
 }
 
-CUW_INLINE void watch(cuw_running *run, const uint64_t *hosts) {
+CUW_INLINE void report_access(cuw_running *run, const uint64_t *hosts) {
     const cuw_located *located = &run->located;
     if (located->traced && located->site->is_traced)
         cuw_trace_access(run, hosts, located->site->alignment);
@@ -160,7 +163,8 @@ CUW_INLINE bool locate_in_window(cuw_running *run, const cuw_op *op, cuw_cached_
     return true;
 }
 
-/* Finds each lane's window. Often the first lane's turns out to hold them all. */
+/* The slow path, which finds each lane's window. Often the first lane's window holds all the
+ * lanes. */
 __attribute__((noinline)) static void locate_each_lane(cuw_running *run, const cuw_op *op,
                                                        cuw_slot *hosts) {
     const cuw_memory_site *site = op->detail;
@@ -171,7 +175,7 @@ __attribute__((noinline)) static void locate_each_lane(cuw_running *run, const c
         cuw_lane_access access = {first, site->bytes, run->located.addresses.wide[first],
                                   cuw_input(run, op, 1)->wide[first]};
         cuw_cached_window *cached = cuw_window_find(run, site, access);
-        if (cached && site->is_ordered && !keep_order(run, cached))
+        if (cached && site->is_ordered && !await_turn_if_needed(run, cached))
             return;
         if (rest == run->lanes) {
             if (cached && locate_in_window(run, op, cached, hosts))
@@ -201,10 +205,10 @@ const cuw_op *cuw_locate(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
         !locate_in_window(run, op, cached, hosts))
         locate_each_lane(run, op, hosts);
     else if (site->is_ordered)
-        keep_order(run, cached);
+        await_turn_if_needed(run, cached);
     if (run->grid->stop)
         return NULL;
-    watch(run, hosts->wide);
+    report_access(run, hosts->wide);
     return op + 1;
 }
 
@@ -221,7 +225,7 @@ void cuw_watch_lane(cuw_running *run, const cuw_memory_site *site, uint32_t lane
         cuw_trace_access(run, hosts.wide, bytes);
 }
 
-/* The op has a site if there is a shadow. The site of a parameter has no variable. */
+/* The op has a site only if shadow memory is in use. The site of a parameter has no variable. */
 const cuw_op *cuw_locate_in_frame(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
     const cuw_memory_site *site = op->detail;
     cuw_local_prepare(run);

@@ -1,7 +1,9 @@
+/* Finds the births of NaNs and infinities, and propagates their marks. See not_finite.h. */
 #include "ptx/execute/memory/not_finite.h"
 #include "ptx/execute/lanes/scalars.h"
 
-/* How a report writes each operation that can give birth. A # stands for the next operand. */
+/* How a report writes each operation that can make a NaN or an infinity. A # stands for the next
+ * operand. */
 static const char *const formulas[CUW_OP_COUNT] = {
     [CUW_OP_FLOAT_ADD] = "# + #",
     [CUW_OP_FLOAT_SUBTRACT] = "# - #",
@@ -36,7 +38,7 @@ static uint64_t exponent_of_result(const cuw_running *run, const cuw_op *op) {
     return op->is_wide ? CUW_DOUBLE_EXPONENT : CUW_FLOAT_EXPONENT;
 }
 
-/* A value may hold several halves, so each 16 bits keep or lose their marks alone. */
+/* A value may hold several halves, so each group of 16 bits keeps or loses its marks separately. */
 cuw_undefined cuw_not_finite_keep(cuw_undefined marks, uint64_t value) {
     for (uint64_t part = marks.bits & ~value ? UINT16_MAX : 0; part; part <<= 16)
         if (marks.bits & part & ~value)
@@ -52,7 +54,7 @@ static inline cuw_undefined marks_of_input(const cuw_running *run, const cuw_op 
     return shadow && shadow->lanes[true] >> lane & 1 ? shadow->values[lane] : (cuw_undefined){0};
 }
 
-/* Where several marked values meet, the result goes back to the earliest launch. */
+/* If several inputs are marked, the result gets the origin that is from the earliest launch. */
 static cuw_undefined join_inputs(const cuw_running *run, const cuw_op *op, uint32_t lane) {
     cuw_birth_watcher *watcher = run->grid->launch->birth_watcher;
     cuw_undefined all = {0};
@@ -67,8 +69,8 @@ static cuw_undefined join_inputs(const cuw_running *run, const cuw_op *op, uint3
     return all;
 }
 
-/* A minimum or a maximum is one of its inputs. If that may be an unmarked one, such as the infinity
- * that a search starts from, the marked one has been discarded. */
+/* A minimum or a maximum is one of its inputs. If it equals an unmarked input, such as the infinity
+ * that a search starts from, the marked input counts as discarded. */
 static bool equals_unmarked_input(const cuw_running *run, const cuw_op *op, uint32_t lane,
                                   uint64_t result) {
     for (int i = 0; i < 2; i++)
@@ -89,7 +91,8 @@ static cuw_undefined marks_of_result(const cuw_running *run, const cuw_op *op, u
         return joined;
     case CUW_OP_SHIFT_LEFT:
     case CUW_OP_SHIFT_RIGHT:
-    case CUW_OP_SIGNED_SHIFT_RIGHT: /* Any other shift takes the exponent out as an integer. */
+    /* A shift that is not by whole bytes extracts the exponent as an integer. */
+    case CUW_OP_SIGNED_SHIFT_RIGHT:
         return (cuw_undefined){cuw_input_lane(run, op, 1, lane) % 8 ? 0 : moved, joined.origin};
     case CUW_OP_LEAST:
     case CUW_OP_SIGNED_LEAST:
@@ -136,7 +139,8 @@ static double float_at(const cuw_slot *slot, bool is_wide, uint32_t lane) {
                    : (cuw_float_bits){slot->narrow[lane]}.value;
 }
 
-/* A NaN is born where no operand is one, and an infinity where all are finite. */
+/* Returns whether the result is a birth: a NaN from operands that are not NaNs, or an infinity from
+ * finite operands. */
 static bool describe_birth(const cuw_running *run, const cuw_op *op, uint32_t lane, double result,
                            cuw_birth *birth) {
     *birth = (cuw_birth){.formula = formulas[op->number], .is_nan = isnan(result)};

@@ -1,3 +1,16 @@
+/* Implements shadow memory (see shadow.h).
+ *
+ * The host's address space is divided into segments of 64 MiB. A segment's shadow is mapped on
+ * first use, and takes RAM only where it is touched. It has one shadow bit for each bit, one origin
+ * for each four bytes, and a state for each page. A page that is wholly defined, or was never
+ * written, is described by its state alone. Its bits are filled in when only a part of it changes,
+ * and its origins when a kernel stores an undefined value in it.
+ *
+ * Certificates let a kernel skip the shadow of memory that is known to be defined.
+ * cuw_shadow_certify flags each page of a range as certified, checks that the range is defined, and
+ * returns the global version number. Any thread that makes a bit undefined clears the flag of that
+ * page, and increments the version if the flag was set. So while the version is unchanged, the
+ * range is still defined, and an access needs only one comparison. */
 #include "ptx/execute/memory/shadow.h"
 #include "base/threads/inner_locks.h"
 #include <stdatomic.h>
@@ -6,10 +19,11 @@
 
 enum { PAGE = 4096, SEGMENT = 1 << 26, SEGMENTS = 1 << 22, WORD = 4 };
 
-/* A page takes memory only for what its state needs. */
+/* The states of a page. Its bits are valid from HAS_BITS on, and its origins only in
+ * HAS_ORIGINS. */
 enum { DEFINED, NEVER_WRITTEN, HAS_BITS, HAS_ORIGINS };
 
-/* Making a bit undefined in a page that has a certificate changes cuw_shadow_version. */
+/* The certificate of a page, which may cover a part of the page or all of it. */
 enum { UNCERTIFIED, PARTLY_CERTIFIED, WHOLLY_CERTIFIED };
 
 typedef struct {
@@ -19,7 +33,8 @@ typedef struct {
 } segment;
 
 static segment *_Atomic segments[SEGMENTS];
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for creating them, and for pages */
+/* Guards the creation of segments, and the filling of a page's bits and origins. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 _Atomic uint64_t cuw_shadow_version = 1;
 
@@ -31,8 +46,8 @@ static int state_of(const segment *in, uintptr_t host) {
     return in ? in->states[host % SEGMENT / PAGE] : DEFINED;
 }
 
-/* Whether the address's whole page is known to be defined. */
-static bool is_clear(const segment *in, uintptr_t host) {
+/* Tells whether the address's whole page is known to be defined. */
+static bool is_page_defined(const segment *in, uintptr_t host) {
     return state_of(in, host) == DEFINED ||
            in->certificates[host % SEGMENT / PAGE] == WHOLLY_CERTIFIED;
 }
@@ -48,7 +63,8 @@ static segment *create_segment(uintptr_t host) {
     return segment_of(host);
 }
 
-/* Brings the address's page to at least that state. Null if memory has run out. */
+/* Brings the address's page to at least that state. Returns its segment, or null if memory has run
+ * out. */
 static segment *open_page(uintptr_t host, uint8_t wanted) {
     segment *in = segment_of(host) ? segment_of(host) : create_segment(host);
     size_t at = cuw_round_down(host % SEGMENT, PAGE);
@@ -69,8 +85,8 @@ static size_t rest_of_page(uintptr_t host, size_t bytes) {
     return cuw_min(bytes, PAGE - host % PAGE);
 }
 
-/* Comes after bits have been made undefined. A thread that certifies them marks their page before
- * it reads them, so one of the two threads sees what the other has done. */
+/* Must be called after bits have been made undefined. A thread that certifies a page flags it
+ * before it reads the bits, so either that thread sees the new bits or this one sees the flag. */
 static void revoke_certificates(uintptr_t host, size_t bytes) {
     for (uintptr_t at = cuw_round_down(host, PAGE); at < host + bytes; at += PAGE) {
         segment *in = segment_of(at);
@@ -79,7 +95,7 @@ static void revoke_certificates(uintptr_t host, size_t bytes) {
     }
 }
 
-static void set_in_page(uintptr_t host, size_t bytes, bool is_undefined, bool gives_back) {
+static void set_in_page(uintptr_t host, size_t bytes, bool is_undefined, bool releases_memory) {
     segment *in = segment_of(host);
     int state = state_of(in, host), wanted = is_undefined ? NEVER_WRITTEN : DEFINED;
     size_t at = host % SEGMENT;
@@ -92,13 +108,14 @@ static void set_in_page(uintptr_t host, size_t bytes, bool is_undefined, bool gi
         return;
     }
     in->states[at / PAGE] = (uint8_t)wanted;
-    if (gives_back && state >= HAS_BITS)
+    if (releases_memory && state >= HAS_BITS)
         madvise(in->bits + at, PAGE, MADV_DONTNEED);
-    if (gives_back && state == HAS_ORIGINS)
+    if (releases_memory && state == HAS_ORIGINS)
         madvise(in->origins + at / WORD, PAGE, MADV_DONTNEED);
 }
 
-/* Shared and local memory are soon used again, so only a larger range gives its memory back. */
+/* Shared and local memory are soon reused, so only a large range returns its shadow's pages to the
+ * system. */
 void cuw_shadow_set(uintptr_t host, size_t bytes, bool is_undefined) {
     for (size_t done = 0, part; done < bytes; done += part)
         set_in_page(host + done, part = rest_of_page(host + done, bytes - done), is_undefined,
@@ -109,7 +126,7 @@ void cuw_shadow_set(uintptr_t host, size_t bytes, bool is_undefined) {
 
 static void copy_in_page(uintptr_t to, uintptr_t from, size_t bytes) {
     const segment *source = segment_of(from);
-    int state = is_clear(source, from) ? DEFINED : state_of(source, from);
+    int state = is_page_defined(source, from) ? DEFINED : state_of(source, from);
     segment *target = state < HAS_BITS ? NULL : open_page(to, (uint8_t)state);
     if (!target) {
         cuw_shadow_set(to, bytes, state == NEVER_WRITTEN);
@@ -140,7 +157,8 @@ cuw_undefined cuw_shadow_load(uintptr_t host, unsigned bytes) {
         memcpy(&value.bits, in->bits + host % SEGMENT, bytes);
     if (state < HAS_ORIGINS)
         return value;
-    /* A value has one origin. A computed one comes first, and undefined bits hide any marks. */
+    /* The two words may have different origins, but a value has only one. A computed origin is
+     * preferred, and undefined bits take precedence over the marks of NaNs and infinities. */
     cuw_undefined kinds[2] = {{0}};
     for (unsigned word = 0; word < 2; word++) {
         uint64_t bits = value.bits & (uint64_t)UINT32_MAX << 32 * word;
@@ -163,7 +181,7 @@ void cuw_shadow_store(uintptr_t host, unsigned bytes, cuw_undefined value) {
         revoke_certificates(host, bytes);
 }
 
-/* The common sizes of one lane's access come first. */
+/* The common sizes of one lane's access have fast paths. */
 CUW_INLINE bool any_set(const uint8_t *bits, size_t bytes) {
     static const uint8_t zeroes[PAGE];
     uint64_t word = 0;
@@ -230,7 +248,8 @@ void cuw_shadow_define(cuw_rows hosts) {
 }
 
 /* Other workers may be changing these bits. */
-__attribute__((no_sanitize("thread"))) static bool any_set_now(const uint8_t *bits, size_t bytes) {
+__attribute__((no_sanitize("thread"))) static bool any_set_unsynchronised(const uint8_t *bits,
+                                                                          size_t bytes) {
     uint64_t any = 0;
     for (; bytes && (uintptr_t)bits % sizeof any; bytes--)
         any |= *bits++;
@@ -251,7 +270,7 @@ static bool certify_in_page(uintptr_t host, size_t bytes) {
     atomic_exchange(certificate, PARTLY_CERTIFIED);
     int state = state_of(in, host);
     if (state == NEVER_WRITTEN ||
-        (state != DEFINED && any_set_now(in->bits + host % SEGMENT, bytes)))
+        (state != DEFINED && any_set_unsynchronised(in->bits + host % SEGMENT, bytes)))
         return false;
     if (bytes == PAGE)
         atomic_compare_exchange_strong(certificate, &(uint8_t){PARTLY_CERTIFIED}, WHOLLY_CERTIFIED);
@@ -271,7 +290,7 @@ uint64_t cuw_shadow_certify(uintptr_t host, size_t bytes) {
 
 bool cuw_shadow_may_be_undefined(uintptr_t host, size_t bytes) {
     for (uintptr_t at = cuw_round_down(host, PAGE); at < host + bytes; at += PAGE)
-        if (!is_clear(segment_of(at), at))
+        if (!is_page_defined(segment_of(at), at))
             return true;
     return false;
 }
@@ -291,7 +310,8 @@ size_t cuw_shadow_find_computed(uintptr_t host, size_t bytes, uintptr_t *first, 
     return count;
 }
 
-/* The top 16 bits of a float's marks tell its size. Returns 0 for any other bits. */
+/* Returns the size of a marked float, given the top 16 bits of its shadow. Returns 0 if those bits
+ * are not the mark of any type. */
 static unsigned size_of_marked(uint16_t top) {
     return top == CUW_DOUBLE_EXPONENT >> 48                         ? sizeof(double)
            : top == CUW_FLOAT_EXPONENT >> 16                        ? sizeof(float)

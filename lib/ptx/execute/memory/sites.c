@@ -1,5 +1,5 @@
-/* Decodes the address of a load, a store or an atomic operation into a site and an op that locates
- * it. */
+/* Decodes the address of a load, a store or an atomic operation into a site, and an op that
+ * translates the address to the host's. */
 #include "ptx/execute/memory/memory.h"
 
 cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned bytes,
@@ -21,7 +21,7 @@ cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned b
     return cuw_keep_copy(in, &site, sizeof site);
 }
 
-static int word_of(const cuw_decoder *in, const cuw_root *argument) {
+static int parameter_word_of(const cuw_decoder *in, const cuw_root *argument) {
     return (int)((cuw_definition_of(in->routine->unit, argument->symbol).place + argument->offset) /
                  8);
 }
@@ -37,7 +37,7 @@ static void add_targets(cuw_decoder *in, const cuw_provenance *from) {
             root->kind == CUW_ROOT_VARIABLE && root->symbol->space == CUW_PTX_GLOBAL;
         if (all->are_unknown || root->kind != CUW_ROOT_ARGUMENT)
             continue;
-        for (all->words[all->count] = (uint16_t)word_of(in, root);
+        for (all->words[all->count] = (uint16_t)parameter_word_of(in, root);
              all->words[at] != all->words[all->count];)
             at++;
         all->count += at == all->count;
@@ -73,7 +73,7 @@ cuw_memory_site *cuw_add_traced_site(cuw_decoder *in, const cuw_ptx_access *acce
         if (variable.symbol && cuw_variable_has_bounds(variable.symbol, space) && !is_widened)
             site->site.variable = (site->variable = variable).symbol;
     } else if (root && space <= CUW_PTX_GLOBAL && root->kind == CUW_ROOT_ARGUMENT) {
-        site->site.pointer = word_of(in, root);
+        site->site.pointer = parameter_word_of(in, root);
         site->site.argument =
             (cuw_argument_word){(uint16_t)(root->symbol->parameter - 1), (uint16_t)root->offset};
     } else if (root && space <= CUW_PTX_GLOBAL && !from.is_loose) {
@@ -84,8 +84,8 @@ cuw_memory_site *cuw_add_traced_site(cuw_decoder *in, const cuw_ptx_access *acce
     return site;
 }
 
-/* An address is its base plus a constant offset. A narrow one wraps at 32 bits, and is then added
- * to the start of its space. */
+/* An address is its base plus a constant offset. With a 32-bit base the sum wraps at 32 bits, and
+ * is then added to the start of its state space. */
 typedef struct {
     cuw_val base;
     uint64_t offset, space_start;

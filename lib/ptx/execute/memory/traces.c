@@ -1,4 +1,4 @@
-/* Tells the tracer of accesses and fences. */
+/* Reports accesses, asynchronous copies and fences to the tracer, which checks for races. */
 #include "ptx/execute/memory/memory.h"
 
 cuw_thread_access cuw_warp_access_of(const cuw_warp_access *access, uint32_t lane) {
@@ -25,7 +25,7 @@ bool cuw_warp_access_targets(const cuw_warp_access *access, cuw_store_targets *f
     return !targets->are_unknown;
 }
 
-/* Completes the access from the located one. */
+/* Fills in the rest of `access` from the warp's latest located access. */
 CUW_INLINE void describe(cuw_running *run, cuw_warp_access *access) {
     const cuw_located *located = &run->located;
     access->site = &located->site->site;
@@ -44,7 +44,7 @@ CUW_INLINE void describe(cuw_running *run, cuw_warp_access *access) {
     access->run = run;
 }
 
-CUW_INLINE void tell(cuw_running *run, cuw_warp_access access) {
+CUW_INLINE void report_to_tracer(cuw_running *run, cuw_warp_access access) {
     const cuw_located *located = &run->located;
     cuw_block_trace *trace = run->warp->block->trace;
     if (!trace)
@@ -99,16 +99,17 @@ bool cuw_trace_reads(cuw_running *run, cuw_cached_window *cached, uint32_t lanes
 }
 
 void cuw_trace_access(cuw_running *run, const uint64_t *hosts, unsigned bytes) {
-    tell(run, (cuw_warp_access){.bytes = bytes, .hosts = hosts});
+    report_to_tracer(run, (cuw_warp_access){.bytes = bytes, .hosts = hosts});
 }
 
-/* The number is the element's offset, and above it its size. */
+/* The op's number holds the element's offset in its low 16 bits, and the element's size above
+ * them. */
 static const cuw_op *trace_store(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     (void)result;
-    tell(run, (cuw_warp_access){.bytes = op->number >> 16,
-                                .hosts = cuw_input(run, op, 0)->wide,
-                                .offset = op->number & UINT16_MAX,
-                                .values = cuw_input(run, op, 1)});
+    report_to_tracer(run, (cuw_warp_access){.bytes = op->number >> 16,
+                                            .hosts = cuw_input(run, op, 0)->wide,
+                                            .offset = op->number & UINT16_MAX,
+                                            .values = cuw_input(run, op, 1)});
     return op + 1;
 }
 
@@ -128,11 +129,11 @@ static const cuw_op *trace_swap(cuw_running *run, const cuw_op *op, cuw_slot *re
             continue;
         unsigned first = (unsigned)__builtin_ctz(difference) / 8,
                  end = 4 - (unsigned)__builtin_clz(difference) / 8;
-        tell(run, (cuw_warp_access){.bytes = end - first,
-                                    .lanes = 1U << lane,
-                                    .is_part = true,
-                                    .hosts = cuw_input(run, op, 0)->wide,
-                                    .offset = first});
+        report_to_tracer(run, (cuw_warp_access){.bytes = end - first,
+                                                .lanes = 1U << lane,
+                                                .is_part = true,
+                                                .hosts = cuw_input(run, op, 0)->wide,
+                                                .offset = first});
     }
     return op + 1;
 }
@@ -142,7 +143,7 @@ void cuw_add_swap_trace(cuw_decoder *in, cuw_val hosts, cuw_val difference) {
         cuw_add_op(in, (cuw_op){.step = trace_swap, .inputs = {hosts, difference}});
 }
 
-/* The op's number holds the event, and above it the queue. */
+/* The op's number holds the event in its low 16 bits, and the queue above them. */
 static const cuw_op *trace_copies(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     cuw_block_trace *trace = run->warp->block->trace;
     (void)result;
@@ -160,9 +161,10 @@ void cuw_add_copy_trace(cuw_decoder *in, cuw_copy_event event, cuw_ptx_copy_queu
             in, (cuw_op){.step = trace_copies, .inputs = {operand}, .number = event | queue << 16});
 }
 
-/* Threads that spin run first. Else one that has passed a barrier made of a flag could arrive at
- * the next before they have seen it, and they would seem to follow all that it did between the two.
- */
+/* After a fence, the threads that spin run first. Otherwise a thread that has passed a barrier
+ * built from a flag could arrive at the next such barrier before the spinning threads have read the
+ * flag. They would then acquire the later value, and seem to be ordered after all that the thread
+ * did between the two barriers. */
 static const cuw_op *trace_fence(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     cuw_thread_block *block = run->warp->block;
     (void)result;
@@ -174,7 +176,7 @@ static const cuw_op *trace_fence(cuw_running *run, const cuw_op *op, cuw_slot *r
         block->gives_way = block->has_given_way = true;
     if (!block->gives_way && !block->has_spun)
         return op + 1;
-    /* Its other lanes stay behind too, since libraries count on their meeting again. */
+    /* The warp's other ready groups yield too, because libraries rely on the lanes reconverging. */
     for (cuw_group *group = run->warp->groups; group < run->warp->groups + run->warp->group_count;
          group++)
         group->state = group->state == CUW_READY ? CUW_YIELDED : group->state;

@@ -1,3 +1,4 @@
+/* The rules by which undefined bits pass through loads, stores and arithmetic. See undefined.h. */
 #include "ptx/execute/memory/undefined.h"
 #include "base/heap.h"
 #include "ptx/execute/memory/memory.h"
@@ -113,7 +114,8 @@ static void check_input(cuw_running *run, const cuw_op *op, int index, cuw_value
 
 /* ---- Memory ---- */
 
-/* The host's writes are not seen, so in its memory only the fill tells. */
+/* The host's writes do not update the shadow. So in memory that the host can touch, a word counts
+ * as undefined if it still equals the fill word. */
 static uint64_t filled_bits(const cuw_running *run, uintptr_t host, unsigned bytes) {
     uint64_t bits = 0;
     for (unsigned at = 0; at < bytes && cuw_grid_watches(run->grid, CUW_FOLLOWS_UNDEFINED); at += 4)
@@ -180,7 +182,8 @@ void cuw_undefined_store(cuw_running *run, const cuw_op *op, uint32_t lane, uint
                          unsigned bytes, cuw_undefined value) {
     value.bits &= UINT64_MAX >> (64 - 8 * bytes);
     const cuw_located *located = &run->located;
-    /* A sample's stores are discarded, so it follows no value past global memory. */
+    /* A sample's stores are discarded, so there a value counts as leaving the device at any store
+     * to global memory. */
     uint32_t leaving = run->grid->launch->sample ? located->global : located->on_host;
     if (located->shared >> lane & 1 && value.bits)
         run->warp->block->defined_arrays = 0;
@@ -211,8 +214,9 @@ static void follow_load(cuw_running *run, const cuw_op *op) {
 
 /* ---- Arithmetic ---- */
 
-/* For an operation that only moves bits, a bit for each input that it takes them from. */
-static const uint8_t movers[CUW_OP_COUNT] = {
+/* For each operation that only moves bits, a mask of the inputs that the bits come from. Its other
+ * inputs, such as a shift count, steer the move. */
+static const uint8_t moved_inputs[CUW_OP_COUNT] = {
     [CUW_OP_COPY] = 1,        [CUW_OP_SELECT] = 3,       [CUW_OP_SHIFT_LEFT] = 1,
     [CUW_OP_SHIFT_RIGHT] = 1, [CUW_OP_REVERSE] = 1,      [CUW_OP_SIGNED_SHIFT_RIGHT] = 1,
     [CUW_OP_PERMUTE] = 3,     [CUW_OP_EXTEND] = 1,       [CUW_OP_SIGNED_EXTEND] = 1,
@@ -223,10 +227,10 @@ bool cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t 
                              bool moves_marks, cuw_slot *moved) {
     cuw_slot bits[3];
     const cuw_slot *inputs[3];
-    if (!movers[op->number])
+    if (!moved_inputs[op->number])
         return false;
     for (int i = 0; i < 3; i++) {
-        bool is_moved = movers[op->number] >> i & 1;
+        bool is_moved = moved_inputs[op->number] >> i & 1;
         inputs[i] = is_moved ? memset(&bits[i], 0, sizeof *bits) : cuw_input(run, op, i);
         CUW_EACH_LANE (lane, is_moved ? lanes & shadowed_lanes(run, op, i, moves_marks) : 0)
             if (op->wide_inputs >> i & 1)
@@ -238,7 +242,9 @@ bool cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t 
     return true;
 }
 
-/* Masking keeps a value a copy, since that is how bit-fields and packed structs are moved. */
+/* Returns the shadow of an operation's result, given the values `a` and `b` of its first two
+ * inputs. AND and OR do not set CUW_IS_COMPUTED, since bit-fields and packed structs are copied
+ * with masks. */
 static cuw_undefined combine(uint32_t operation, const cuw_undefined in[3], uint64_t a,
                              uint64_t b) {
     uint64_t of_a = in[0].bits, of_b = in[1].bits, any = of_a | of_b | in[2].bits;
@@ -257,9 +263,9 @@ static cuw_undefined combine(uint32_t operation, const cuw_undefined in[3], uint
         __attribute__((fallthrough));
     case CUW_OP_ADD:
     case CUW_OP_SUBTRACT:
-        result.bits = any | -any; /* carries only go up */
+        result.bits = any | -any; /* Carries spread only to higher bits. */
         break;
-    case CUW_OP_HALF_TO_DOUBLE: /* the other half of a pair lies above it */
+    case CUW_OP_HALF_TO_DOUBLE: /* The upper bits may hold the other half of a pair. */
         result.bits = (uint16_t)any ? UINT64_MAX : 0;
         break;
     case CUW_OP_DOUBLE_TO_HALF:
@@ -277,7 +283,7 @@ static cuw_undefined combine(uint32_t operation, const cuw_undefined in[3], uint
 }
 
 static void follow_undefined_inputs(cuw_running *run, const cuw_op *op) {
-    unsigned moves = movers[op->number];
+    unsigned moves = moved_inputs[op->number];
     uint32_t lanes = 0, steered = 0;
     cuw_slot moved;
     for (int i = 0; i < 3; i++) {
@@ -294,7 +300,8 @@ static void follow_undefined_inputs(cuw_running *run, const cuw_op *op) {
         uint64_t a = cuw_input_lane(run, op, 0, lane), b = cuw_input_lane(run, op, 1, lane);
         bool takes_second = op->number == CUW_OP_SELECT ? !cuw_input(run, op, 2)->narrow[lane]
                                                         : in[1].origin > in[0].origin;
-        /* Only a shift by whole bytes moves a struct's members. */
+        /* A shift by whole bytes may be moving a struct's members. Any other shift is a
+         * computation. */
         if (op->number >= CUW_OP_SHIFT_LEFT && op->number <= CUW_OP_SIGNED_SHIFT_RIGHT && b % 8)
             in[0].origin |= CUW_IS_COMPUTED;
         cuw_undefined_set_result(run, op, lane,
@@ -306,7 +313,8 @@ static void follow_undefined_inputs(cuw_running *run, const cuw_op *op) {
     define_result(run, op, run->lanes & ~lanes);
 }
 
-/* A result that is undefined has no marks, so the NaNs that come from our fill stay undefined. */
+/* An undefined result gets no marks, so the NaNs that come from the fill word are reported as
+ * undefined values. */
 __attribute__((noinline)) static void follow_computation(cuw_running *run, const cuw_op *op) {
     uint32_t marked =
         marked_lanes(run, op, 0) | marked_lanes(run, op, 1) | marked_lanes(run, op, 2);

@@ -1,13 +1,16 @@
+/* Looks up and fills the cached windows of sites (see windows.h), and describes an access for the
+ * observer. */
 #include "ptx/execute/memory/windows.h"
 #include "base/heap.h"
 
-enum { WAYS = 4 }; /* of the hash table */
+enum { WAYS = 4 }; /* The number of entries in each set of the hash table. */
 
 static uint64_t distance_from(uint64_t address, uint64_t start, size_t bytes) {
     return address < start ? start - address : address - start - cuw_min(address - start, bytes);
 }
 
-/* Finds the nearest shared array, or else the bytes that belong to the system. */
+/* Finds the shared array that is nearest to the address, unless the bytes that are reserved for the
+ * system are nearer. */
 static void find_shared_array(const cuw_execution *launch, cuw_thread_access *access) {
     const cuw_program_kernel *kernel = launch->kernel;
     access->space_bytes = CUW_RESERVED_SHARED_BYTES;
@@ -64,8 +67,9 @@ void cuw_describe_access(const cuw_running *run, const cuw_memory_site *site,
     find_origin(run, site, access);
 }
 
-/* A load that is left out gives zero, so a loop that searches past the end of its array may never
- * find what it waits for. A kernel whose faults the user accepts must not fail the run. */
+/* Stops the kernel if a warp keeps making invalid accesses. A load that is left out gives zero, so
+ * a loop that searches past the end of its array may never end. If the user accepts all the faults,
+ * the kernel goes on, since it must not fail the run. */
 static void count_skipped(cuw_running *run, const cuw_memory_site *site) {
     enum { MOST_SKIPPED = 1 << 18 };
     cuw_observer *observer = run->grid->launch->observer;
@@ -83,7 +87,8 @@ cuw_mapping cuw_mapping_of_site(const cuw_running *run, const cuw_memory_site *s
             (uintptr_t)(site->site.effect == CUW_PTX_READS ? &zeroes : &run->worker->sink)};
 }
 
-/* The host could see a deferred update of its own memory come late. */
+/* Records the window's range for deferred updates (see schedule/deferred.h). Updates of memory that
+ * the host can touch are never deferred, since the host could see them come late. */
 static void note_for_deferral(cuw_worker *worker, const cuw_memory_site *site,
                               const cuw_thread_access *access, const cuw_window *window) {
     cuw_deferred *list = &worker->deferred;
@@ -134,13 +139,13 @@ static bool ask_observer(cuw_running *run, const cuw_memory_site *site, cuw_lane
     return verdict == CUW_CARRY_OUT;
 }
 
-static bool serves(const cuw_running *run, const cuw_memory_site *site, cuw_cached_window *cached,
-                   cuw_lane_access access) {
+static bool covers_access(const cuw_running *run, const cuw_memory_site *site,
+                          cuw_cached_window *cached, cuw_lane_access access) {
     return cached && cuw_window_prepare(run, site, cached) && cuw_window_holds(cached, access);
 }
 
-/* A site has room for one window. If the worker's sites keep replacing theirs, as those do that
- * follow a table of pointers, the worker gets a hash table for more. */
+/* A site has room for one window. If the worker's sites keep replacing theirs, as happens when they
+ * follow a table of pointers, the worker gets a hash table for more windows. */
 static void count_replacement(cuw_worker *worker) {
     enum { FIRST_COUNT = 256, GROWTH = 8, LARGEST_COUNT = 1 << 14 };
     size_t count = worker->more_windows ? GROWTH * worker->more_windows->count : FIRST_COUNT;
@@ -167,13 +172,13 @@ static cuw_cached_window *set_in_table(cuw_window_table *table, const cuw_memory
 cuw_cached_window *cuw_window_find(cuw_running *run, const cuw_memory_site *site,
                                    cuw_lane_access access) {
     cuw_site_windows *own = &run->windows[site->window];
-    if (serves(run, site, own->latest, access))
+    if (covers_access(run, site, own->latest, access))
         return own->latest;
     cuw_cached_window *set = own->latest ? set_in_table(run->worker->more_windows, site, access)
                                          : NULL,
                       *replaced = set ? &set[run->worker->replaced_windows % WAYS] : &own->first;
     for (size_t i = 0; set && i < WAYS; i++) {
-        if (serves(run, site, &set[i], access))
+        if (covers_access(run, site, &set[i], access))
             return own->latest = &set[i];
         replaced = set[i].site ? replaced : &set[i];
     }

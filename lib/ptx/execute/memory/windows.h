@@ -1,13 +1,14 @@
 /* Caches the observer's answers. An answer is a window: a range of addresses that one site may use
  * without asking again, and where that range lies on the host. Each worker has its own windows,
- * which last for one launch. */
+ * which last for one launch. A site first tries its latest window, then the worker's 4-way
+ * set-associative hash table if there is one, and only then asks the observer. */
 #ifndef CUW_PTX_EXECUTE_MEMORY_WINDOWS_H
 #define CUW_PTX_EXECUTE_MEMORY_WINDOWS_H
 
 #include "ptx/execute/memory/memory.h"
 
-/* Whether the window is still the site's and still valid. If so, this brings its mapping up to date
- * for the running warp. */
+/* Tells whether the window still belongs to the site and is still valid. It also updates the
+ * window's mapping for the running warp. */
 static inline bool cuw_window_prepare(const cuw_running *run, const cuw_memory_site *site,
                                       cuw_cached_window *cached) {
     if (cached->site != site)

@@ -1,4 +1,12 @@
-/* Runs a block in rounds, in each of which every warp goes as far as it can. */
+/* Runs the warps of one block.
+ *
+ * A block runs in rounds. In each round every live warp, in order, runs until each of its lanes has
+ * exited, waits at a barrier or a collective, or has yielded because it spins. After a warp has
+ * run, its yielded lanes are made ready for the next round, and its arrival at a barrier is
+ * recorded, which may release other warps. If a round passes no barrier and nothing in it yields,
+ * the remaining threads can never go on, and a deadlock is reported. If the block keeps yielding
+ * after it has synchronised through global memory, it may be waiting for another block, and is
+ * handed back to grid.c to be parked. */
 #include "base/heap.h"
 #include "ptx/execute/schedule/machine.h"
 #include <wchar.h>
@@ -68,11 +76,12 @@ void cuw_block_start(const cuw_grid *grid, cuw_thread_block *block, uint64_t num
     wmemset((wchar_t *)block->shared, (wchar_t)launch->fill, shared_words(grid));
 }
 
-/* A warp gets its registers only now, so that it can have those of one that has ended. */
+/* A warp gets its frame only when it first runs, so that it can reuse the frame of a warp that has
+ * ended. */
 static void start_warp(cuw_worker *worker, cuw_warp *warp) {
     const cuw_grid *grid = worker->grid;
     char error[CUW_PROGRAM_ERROR_BYTES];
-    cuw_running run; /* too large to be cleared each time */
+    cuw_running run; /* It is not zeroed, because it is large. */
     run.worker = worker;
     run.grid = grid;
     run.warp = warp;
@@ -94,7 +103,7 @@ static void start_warp(cuw_worker *worker, cuw_warp *warp) {
     }
 }
 
-/* Returns whether there were any. */
+/* Makes the warp's yielded groups ready. Returns whether there were any. */
 static bool wake_yielded(cuw_warp *warp) {
     bool any = false;
     for (cuw_group *group = warp->groups; group < warp->groups + warp->group_count; group++)
@@ -105,7 +114,8 @@ static bool wake_yielded(cuw_warp *warp) {
     return any;
 }
 
-/* A collective that lacks a lane explains why a barrier lacks that warp. */
+/* Prefers to report a group that is stuck at a collective, because that explains why its warp never
+ * reaches the barrier at which the others wait. */
 static void report_deadlock(cuw_worker *worker, cuw_thread_block *block) {
     cuw_warp *warp = &block->warps[__builtin_ctz(block->live)];
     cuw_group *stuck = warp->groups;
@@ -130,8 +140,8 @@ static void report_deadlock(cuw_worker *worker, cuw_thread_block *block) {
 }
 
 /* A block that only spins is parked, so that the block that it waits for can run. But while its own
- * threads pass a lock among themselves it must go on, or every later block would spin too. That
- * cannot last for ever unless threads keep ending. */
+ * threads pass a lock among themselves it must keep running, or every later block would spin on
+ * that lock too. MOST_HANDOVERS limits this, and the count starts again whenever a thread exits. */
 bool cuw_block_run(cuw_worker *worker, cuw_thread_block *block) {
     enum { MOST_SPINS = 32, MOST_HANDOVERS = 1024 };
     for (int spins = 0, handovers = 0; spins < MOST_SPINS;) {

@@ -1,3 +1,4 @@
+/* Keeps a worker's list of deferred atomic updates. deferred.h explains the method. */
 #include "ptx/execute/schedule/deferred.h"
 #include "base/heap.h"
 #include <string.h>

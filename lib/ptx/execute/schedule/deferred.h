@@ -1,8 +1,12 @@
-/* Lets the blocks of a kernel that sums with atomics run on several cores.
+/* Defers atomic updates, so that a kernel that sums with atomics can run on several cores.
  *
- * The order of float sums shows in their result, so they must be made in the order of the blocks.
- * But if no thread can see a sum before the kernel ends, a worker need not wait for its turn. It
- * lists its updates, and makes them when its turn has come. */
+ * Float addition is not associative, so repeatable results need the atomic updates to be made in
+ * block order. Waiting for the worker's turn at each update would serialise the kernel. But if no
+ * thread can see a sum before the kernel ends, the worker can append its updates to a list, keep
+ * running, and apply the list when its turn has come. To know that its own threads see no sum, the
+ * worker records the ranges of addresses that it updates, and those that it uses in other ways. If
+ * the two kinds overlap, or there are too many ranges, it waits for its turn and stops
+ * deferring. */
 #ifndef CUW_PTX_EXECUTE_SCHEDULE_DEFERRED_H
 #define CUW_PTX_EXECUTE_SCHEDULE_DEFERRED_H
 
@@ -24,7 +28,7 @@ enum { CUW_MOST_NOTED_RANGES = 64 };
 typedef struct {
     size_t count, capacity;
     cuw_deferred_update *updates;
-    /* Once the worker has used the memory of its updates in any other way, it defers no more. */
+    /* Is set when deferring has become unsafe. It stays set for the rest of the launch. */
     bool is_forbidden;
     size_t range_count;
     struct cuw_noted_range {
@@ -33,9 +37,11 @@ typedef struct {
     } ranges[CUW_MOST_NOTED_RANGES];
 } cuw_deferred;
 
-/* The worker may use these addresses from now on, for such updates or for anything else. */
+/* Records a range that the worker may use from here on, either for deferred updates or for other
+ * accesses. */
 void cuw_deferred_note_range(cuw_deferred *list, struct cuw_noted_range range);
-/* Returns false if the list cannot take that many more. */
+/* Makes room for `count` more updates. Returns false if there is none, or deferring is
+ * forbidden. */
 bool cuw_deferred_reserve(cuw_deferred *list, size_t count);
 void cuw_deferred_apply(cuw_deferred *list);
 

@@ -1,4 +1,4 @@
-/* The registers and the local memory of calls. */
+/* Manages call frames, which hold a call's registers, and the local memory of warps. */
 #include "base/assert.h"
 #include "base/heap.h"
 #include "ptx/execute/schedule/machine.h"
@@ -29,9 +29,10 @@ void cuw_local_copy(const cuw_grid *grid, char *to, const char *from, size_t byt
         cuw_shadow_copy((uintptr_t)to, (uintptr_t)from, bytes);
 }
 
-/* Addresses in local memory are offsets, so it can move. */
+/* Grows each lane's local memory to at least that size. It may move, because threads address it by
+ * offsets. Returns false if memory has run out. */
 static bool make_room(const cuw_grid *grid, cuw_warp *warp, size_t bytes) {
-    enum { STAGGER = 16 }; /* so that the lanes do not all use one set of the cache */
+    enum { STAGGER = 16 }; /* Keeps the lanes from all mapping to one set of the CPU's cache. */
     if (bytes <= warp->local_stride)
         return true;
     size_t stride =
@@ -50,7 +51,7 @@ static bool make_room(const cuw_grid *grid, cuw_warp *warp, size_t bytes) {
 
 static void run_prologue(const cuw_running *outer, cuw_call_frame *frame) {
     const cuw_code *code = frame->code;
-    cuw_running run; /* It is too large to be cleared. */
+    cuw_running run; /* It is not zeroed, because it is large. */
     run.banks[0] = frame->slots;
     run.banks[1] = code->constants - 1;
     run.grid = outer->grid;
@@ -78,8 +79,9 @@ static cuw_call_frame *take_frame(const cuw_running *run, const cuw_code *code) 
     return frame;
 }
 
-/* Nothing may be left of an earlier call, since that would differ with the number of cores.
- * Parameters are defined, so that a warp can pass them by until it follows undefined values. */
+/* Fills the frame's local variables. No data may be left from an earlier call, since it would vary
+ * with the number of cores. Parameters are marked as defined, so that a warp can skip their shadow
+ * until it follows undefined values. */
 static void fill_locals(const cuw_running *run, const cuw_call_frame *frame) {
     const cuw_routine *routine = frame->code->routine;
     if (routine->variable_bytes)
@@ -103,8 +105,9 @@ void cuw_local_fill(const cuw_running *run) {
     fill_locals(run, run->frame);
 }
 
-/* Counts the variables of the called functions, and the return address that each must save before
- * it calls the next. Saved registers and arguments are left out, since only ptxas knows them. */
+/* Returns a lower bound on the stack that the chain of calls takes on a GPU. It counts the
+ * variables of the called functions, and the return address that each must save before it calls the
+ * next. Saved registers and arguments are left out, since only ptxas knows them. */
 static size_t least_stack_of(const cuw_call_frame *caller, const cuw_code *callee) {
     enum { RETURN_ADDRESS = 8 };
     if (!caller)
@@ -122,7 +125,8 @@ static bool recurses(const cuw_call_frame *caller, const cuw_code *callee) {
     return false;
 }
 
-/* The limit matters only to a kernel that recurses, since a device sizes any other's stack. */
+/* Stops the kernel and returns false if the call exceeds the stack limit. The limit applies only to
+ * a kernel that recurses, since the device sizes the stack of any other kernel to fit. */
 static bool keeps_stack_limit(cuw_running *run, const cuw_op *call, const cuw_code *code) {
     size_t limit = run->grid->launch->stack_limit;
     if (!limit || least_stack_of(run->frame, code) <= limit || !recurses(run->frame, code))

@@ -1,5 +1,16 @@
-/* Hands the blocks of a launch to workers. Each piece of work comes with a ticket, and the tickets
- * are the order in which one core would do it. */
+/* Distributes the blocks of a launch among workers, with the same outcome as on one core.
+ *
+ * A worker repeatedly takes an assignment, which is a batch of new blocks or one parked block. Each
+ * assignment gets the next ticket number, so the tickets give the order in which a single core
+ * would do the work. Workers run their assignments in parallel. But before a worker does anything
+ * whose order could be seen, such as an atomic operation, a printf or a report, it waits for its
+ * turn: until no other worker holds a lower ticket (turns.c).
+ *
+ * A block that only spins may be waiting for a later block. It is parked in a first-in, first-out
+ * queue, and is resumed when no new block can start.
+ *
+ * The calling thread is the first worker. It starts the others only if the kernel proves to be
+ * long. */
 #include "base/heap.h"
 #include "base/process.h"
 #include "base/threads/inner_locks.h"
@@ -11,7 +22,7 @@
 #include <time.h>
 
 typedef struct {
-    cuw_grid grid; /* first, so that a worker finds the rest */
+    cuw_grid grid; /* Comes first, so that a worker's `grid` pointer can be cast to this type. */
     pthread_mutex_t lock;
     uint64_t block_count, next_ticket;
     _Atomic uint64_t next_block;
@@ -22,11 +33,11 @@ typedef struct {
     bool has_helpers;
     size_t started_helpers;
     sem_t ended_helpers;
-    cuw_stop first_stop; /* of a sample's blocks */
+    cuw_stop first_stop; /* The cause that first stopped a block of a sample. */
 } schedule;
 
 typedef struct {
-    uint64_t first, end; /* of new blocks; or else */
+    uint64_t first, end; /* The range of new blocks, which is empty if a block is resumed. */
     cuw_thread_block *resumed;
 } assignment;
 
@@ -36,15 +47,15 @@ static double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* Small blocks are handed out several at a time, unless the next worker would have to wait for
- * them. */
+/* Small blocks are handed out in batches, unless the blocks wait for their turns. A batch would
+ * then make the next worker wait for all of its blocks. */
 static uint64_t batch_size(const schedule *all) {
     enum { THREADS = 4096, BATCHES_TO_A_CORE = 8 };
     uint64_t share = (all->block_count - all->next_block) / all->cores / BATCHES_TO_A_CORE;
     return all->grid.has_turns ? 1 : cuw_max(cuw_min(share, THREADS / all->grid.threads), 1);
 }
 
-/* No more blocks are under way than on an H100. */
+/* Limits the parked blocks to the number that can be resident on an H100. */
 static bool may_start_block(const schedule *all) {
     enum { PROCESSORS = 132, BLOCKS = 32, WARPS = 64 };
     return all->next_block < all->block_count &&
@@ -80,11 +91,12 @@ static void park(cuw_worker *worker, cuw_thread_block *block) {
     all->grid.has_parked = true;
     cuw_inner_unlock(&all->lock, CUW_INNER_SCHEDULE);
     all->grid.launch->services->spins();
-    sched_yield(); /* it may be waiting for the host */
+    sched_yield(); /* The block may be waiting for a host thread. */
 }
 
-/* Returns whether a sample's block has been stopped. The other blocks may then go on. */
-static bool forgive_stop(cuw_worker *worker) {
+/* If a block of a sample has been stopped, this records the cause and clears the stop, so that the
+ * other blocks can run. Returns whether it has done so. */
+static bool clear_sample_stop(cuw_worker *worker) {
     schedule *all = (schedule *)worker->grid;
     if (!all->grid.launch->sample || !all->grid.stop)
         return false;
@@ -98,10 +110,10 @@ static void resume(cuw_worker *worker, cuw_thread_block *block) {
         cuw_block_destroy(worker, block);
     else
         park(worker, block);
-    forgive_stop(worker);
+    clear_sample_stop(worker);
 }
 
-/* `spare` is the state of the worker's last block, or null. */
+/* `*spare` is the state of the worker's previous block, which is reused, or null. */
 static void run_blocks(cuw_worker *worker, const assignment *work, cuw_thread_block **spare) {
     enum { INSTRUCTIONS_TO_A_TICK = 1 << 15 };
     cuw_grid *grid = worker->grid;
@@ -115,7 +127,7 @@ static void run_blocks(cuw_worker *worker, const assignment *work, cuw_thread_bl
         if (!cuw_block_run(worker, *spare)) {
             park(worker, *spare);
             *spare = NULL;
-        } else if (forgive_stop(worker)) {
+        } else if (clear_sample_stop(worker)) {
             cuw_block_destroy(worker, *spare);
             *spare = NULL;
         }
@@ -148,7 +160,7 @@ static void work_until_done(cuw_worker *worker) {
     cuw_inside--;
 }
 
-static void help(void *data) {
+static void run_helper(void *data) {
     cuw_worker *worker = data;
     fesetenv(FE_DFL_ENV);
     work_until_done(worker);
@@ -165,7 +177,7 @@ static bool prepare_worker(schedule *all, cuw_worker *worker, void (*tick)(cuw_w
 }
 
 /* Findings are reported when the kernel ends, with their counts. A long kernel may be killed before
- * that, so the worker whose turn it is also reports them every few seconds. */
+ * that, so the worker with the lowest ticket also reports them every few seconds. */
 static void flush_if_due(cuw_worker *worker) {
     enum { SECONDS_BETWEEN_FLUSHES = 3 };
     schedule *all = (schedule *)worker->grid;
@@ -186,11 +198,12 @@ static void start_helpers(schedule *all) {
     all->has_helpers = true;
     for (cuw_worker *helper = all->grid.workers + 1;
          helper < all->grid.workers + wanted && prepare_worker(all, helper, flush_if_due); helper++)
-        all->started_helpers += cuw_thread_pool_run(help, helper);
+        all->started_helpers += cuw_thread_pool_run(run_helper, helper);
 }
 
-/* Waking helpers would take longer than a small kernel does. */
-static void lead(cuw_worker *worker) {
+/* The first worker's periodic duties. Helpers are started only after a delay, because waking them
+ * takes longer than a small kernel does. */
+static void tick_first_worker(cuw_worker *worker) {
     const double SHORT_KERNEL = 50e-6;
     schedule *all = (schedule *)worker->grid;
     const cuw_execution *launch = all->grid.launch;
@@ -239,12 +252,13 @@ cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
                     now()};
     cuw_worker *workers = all.grid.workers =
         aligned_alloc(_Alignof(cuw_worker), all.cores * sizeof *workers);
-    fenv_t callers;
+    fenv_t callers_environment;
     describe_blocks(&all.grid);
     sem_init(&all.ended_helpers, 0, 0);
-    fegetenv(&callers); /* a program may trap on exceptions, or flush subnormal numbers */
+    fegetenv(
+        &callers_environment); /* The program may trap on exceptions, or flush subnormal numbers. */
     fesetenv(FE_DFL_ENV);
-    if (workers && prepare_worker(&all, workers, launch->sample ? do_nothing : lead))
+    if (workers && prepare_worker(&all, workers, launch->sample ? do_nothing : tick_first_worker))
         work_until_done(workers);
     else
         all.grid.stop = CUW_STOP_NO_MEMORY;
@@ -254,7 +268,7 @@ cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
         *instructions += workers[i].instructions;
         cuw_caches_free(&workers[i]);
     }
-    fesetenv(&callers);
+    fesetenv(&callers_environment);
     free(workers);
     return all.first_stop ? all.first_stop : (cuw_stop)all.grid.stop;
 }

@@ -1,4 +1,5 @@
-/* Puts in order what the blocks of a launch do to each other and to the world. */
+/* Runs the side effects of a launch's blocks in ticket order (see grid.c), so that results are
+ * repeatable. Stopping the kernel and reporting divergence are such side effects. */
 #include "ptx/execute/schedule/machine.h"
 #include <sched.h>
 #include <stdarg.h>

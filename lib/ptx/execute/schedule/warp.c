@@ -1,4 +1,11 @@
-/* Chooses among a warp's groups, and interprets their ops. */
+/* Schedules the groups of lanes within a warp, and interprets their ops.
+ *
+ * A group is a set of lanes that share a call frame and a program counter. A divergent branch
+ * splits a group in two. Of the groups that are ready, the one in the deepest call runs first, and
+ * among those the one with the lowest program counter. It runs until it is suspended, or reaches or
+ * passes the place where another ready group of the same frame stands. Groups at the same place are
+ * merged. In this way the lanes that are behind catch up, and the warp reconverges as early as it
+ * can without any analysis of post-dominators. */
 #include "ptx/execute/memory/not_finite.h"
 
 static bool comes_before(const cuw_group *a, const cuw_group *b) {
@@ -7,8 +14,9 @@ static bool comes_before(const cuw_group *a, const cuw_group *b) {
     return a->at - a->frame->code->ops < b->at - b->frame->code->ops;
 }
 
-/* Drops the groups that have no lanes left. */
-static cuw_group *choose(cuw_warp *warp) {
+/* Returns the ready group that should run next, or null. On the way it merges the ready groups that
+ * are at the same place as that group, and drops the groups that have no lanes left. */
+static cuw_group *choose_group(cuw_warp *warp) {
     cuw_group *best = NULL;
     for (int i = 0; i < warp->group_count;) {
         cuw_group *group = &warp->groups[i];
@@ -28,8 +36,9 @@ static cuw_group *choose(cuw_warp *warp) {
     return best;
 }
 
-/* Where the next group waits that it could join. */
-static const cuw_op *limit_of(const cuw_warp *warp, const cuw_group *group) {
+/* Returns the op at which the group must pause: the place of the nearest ready group ahead of it in
+ * the same frame, or else the end of the code. */
+static const cuw_op *reconvergence_limit(const cuw_warp *warp, const cuw_group *group) {
     const cuw_op *limit = group->frame->code->end;
     for (const cuw_group *other = warp->groups; other < warp->groups + warp->group_count; other++)
         if (other->frame == group->frame && other->state == CUW_READY && other->at > group->at &&
@@ -38,8 +47,8 @@ static const cuw_op *limit_of(const cuw_warp *warp, const cuw_group *group) {
     return limit;
 }
 
-/* Does the work of a screened form that has refused. The result's slot may be an input's, so it is
- * written last. */
+/* Redoes an op whose screened form has met a NaN, an infinity or a zero divisor, and marks the
+ * result. The result's slot may also be an input's, so it is written last. */
 __attribute__((noinline)) static void compute_exceptional(cuw_running *run, const cuw_op *op,
                                                           cuw_slot *result) {
     cuw_slot values;
@@ -51,9 +60,10 @@ __attribute__((noinline)) static void compute_exceptional(cuw_running *run, cons
     memcpy(result, &values, sizeof values >> !op->is_wide);
 }
 
-/* Runs ops until the group reaches the limit, is suspended, or starts to follow undefined values.
- * Returns the next op, or null if the group is suspended. The two flags are constants, so that the
- * compiler makes a loop for each case. `count` gets the instructions that each lane has run. */
+/* Runs ops until the group reaches the limit or is suspended, or the warp starts to follow
+ * undefined values. Returns the next op, or null if the group is suspended. The two flags are
+ * constants, so that the compiler makes a loop for each case. `*count` grows by the instructions
+ * that each lane has run. */
 CUW_INLINE const cuw_op *run_ops(cuw_running *run, const cuw_op *op, const cuw_op *limit,
                                  uint64_t *count, bool may_be_partial, bool follows_undefined) {
     char *slots = run->frame->slots;
@@ -104,12 +114,12 @@ static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
 
 void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
     const _Atomic bool *is_interrupted = worker->grid->launch->is_interrupted;
-    cuw_running run; /* too large to be cleared each time */
+    cuw_running run; /* It is not zeroed, because it is large. */
     run.worker = worker;
     run.grid = worker->grid;
     run.warp = warp;
     while (!worker->grid->stop && warp->instructions < run.grid->warp_instructions &&
-           (run.group = choose(warp))) {
+           (run.group = choose_group(warp))) {
         run.frame = run.group->frame;
         run.shape.lanes = run.lanes = run.group->lanes;
         run.banks[0] = run.frame->slots;
@@ -118,7 +128,7 @@ void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
         if (is_interrupted && *is_interrupted)
             cuw_stop_kernel(&run, run.group->at, CUW_STOP_INTERRUPTED, "is interrupted");
         else if ((run.windows = cuw_windows_of(worker, run.frame->code)))
-            count = interpret(&run, limit_of(warp, run.group));
+            count = interpret(&run, reconvergence_limit(warp, run.group));
         else
             cuw_stop_kernel(&run, run.group->at, CUW_STOP_NO_MEMORY,
                             "finds the host out of memory");

@@ -9,7 +9,7 @@ static const char *kind_of(cuw_geometry geometry) {
     return names[geometry.is_layered][geometry.is_cubemap ? 3 : geometry.dimensions - 1];
 }
 
-/* To a surface's instructions, the faces of a cubemap are layers. */
+/* Surface instructions treat the faces of a cubemap as layers. */
 static cuw_geometry geometry_of(const cuw_texture *texture, bool is_surface) {
     bool is_volume = texture->depth && !texture->is_layered && !texture->is_cubemap;
     return (cuw_geometry){is_volume         ? 3
@@ -19,8 +19,8 @@ static cuw_geometry geometry_of(const cuw_texture *texture, bool is_surface) {
                           texture->is_cubemap && !is_surface, texture->is_linear_memory};
 }
 
-/* A 1D texture without layers is a 2D texture of one row. With other mixtures, a GPU mostly gives
- * zeroes and no error. */
+/* Tells whether an instruction's geometry suits the object. A 1D texture without layers is a 2D
+ * texture of one row. For any other mismatch, a GPU mostly gives zeroes and no error. */
 static bool fits(cuw_geometry wanted, cuw_geometry actual, bool is_surface) {
     return wanted.is_layered == actual.is_layered && wanted.is_cubemap == actual.is_cubemap &&
            wanted.is_linear_memory == actual.is_linear_memory &&
@@ -77,7 +77,7 @@ void cuw_read_object_place(cuw_decoder *in, int position, cuw_geometry geometry,
 
 enum { WIDTH = 1, HEIGHT, DEPTH };
 
-/* These are a GPU's answers. The layers of a 1D object count as its height. */
+/* Answers a txq or suq query as a GPU does. The layers of a 1D object count as its height. */
 static size_t answer(const cuw_texture *texture, bool is_surface, uint32_t question) {
     bool has_rows_as_layers = texture->is_layered && !texture->height;
     if (question == WIDTH)

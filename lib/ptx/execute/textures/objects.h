@@ -5,7 +5,7 @@
 #include "ptx/execute/memory/memory.h"
 #include "ptx/execute/textures/sampler.h"
 
-/* The object of the latest lane. It starts zeroed. */
+/* Caches the object that the previous lane used. It must start zeroed. */
 typedef struct {
     uint64_t handle;
     cuw_texture texture;

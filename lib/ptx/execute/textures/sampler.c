@@ -14,8 +14,8 @@ enum { ON_BORDER = -1 };
 typedef struct {
     int64_t size;
     int mode;
-    int64_t first;     /* the index of the first texel, which may lie outside */
-    uint32_t fraction; /* the weight of the next */
+    int64_t first;     /* The index of the first texel, which may lie outside the texture. */
+    uint32_t fraction; /* The weight of the second texel. */
 } axis;
 
 static int64_t modulo(int64_t value, int64_t period) {
@@ -45,10 +45,11 @@ static double coordinate_of(uint32_t bits) {
     return isnormal(value) || isinf(value) ? value : 0;
 }
 
-/* A normalised coordinate keeps only so many bits after its point. */
+/* Converts a coordinate to texels. A normalised coordinate is first truncated to 21, 22 or 23
+ * fraction bits, depending on the size. */
 static double in_texels(double at, int64_t size, bool is_normalized) {
     double unit = size <= 1 << 13 ? 0x1p21 : size <= 1 << 16 ? 0x1p22 : 0x1p23;
-    /* Floats beyond this limit are all even integers, so they wrap and mirror as it does. */
+    /* Floats beyond 2^24 are all even integers, so they wrap and mirror just as 2^24 does. */
     at = at < -0x1p24 ? -0x1p24 : at > 0x1p24 ? 0x1p24 : at;
     return is_normalized ? floor(at * unit) / unit * (double)size : at;
 }
@@ -114,7 +115,7 @@ static int project(double at[3]) {
 
 /* Moves a texel that lies just beyond one edge of its face to the face behind that edge. */
 static void cross_edge(int64_t size, int *face, int64_t at[2]) {
-    int64_t point[3]; /* in half texels, from the centre of the cube */
+    int64_t point[3]; /* In half texels, from the centre of the cube. */
     int beyond = at[1] < 0 || at[1] >= size, major = faces[*face].axis[beyond];
     point[*face / 2] = *face % 2 ? 1 - size : size - 1;
     for (int i = 0; i < 2; i++)

@@ -6,27 +6,28 @@
 
 /* The kind of texture that an instruction expects. */
 typedef struct {
-    int dimensions; /* 2 for a cubemap */
+    int dimensions; /* A cubemap has 2. */
     bool is_layered, is_cubemap, is_linear_memory;
 } cuw_geometry;
 
 typedef struct {
     cuw_geometry geometry;
-    bool has_indices; /* Its coordinates are integers, and not floats. */
+    bool has_indices; /* The coordinates are integers, and not floats. */
     bool gathers;
     uint32_t coordinates[3], layer;
 } cuw_texture_request;
 
 enum { CUW_WHOLE_WEIGHT = 256, CUW_MOST_TEXELS = 8, CUW_FACES = 6 };
 
-/* The texels that make up one result. Their index has a bit for each axis, with x lowest. */
+/* The texels that make up one result. An index into `texels` has a bit for each axis, with x
+ * lowest. */
 typedef struct {
     int count;
     bool is_filtered; /* This is also true of a gather. */
     struct cuw_texel {
         enum { CUW_IN_MEMORY, CUW_ON_BORDER, CUW_READS_ZERO } place;
-        uint32_t weight; /* Those of all the texels add up to CUW_WHOLE_WEIGHT. */
-        size_t offset;   /* in bytes, if it is in memory */
+        uint32_t weight; /* The weights of all the texels add up to CUW_WHOLE_WEIGHT. */
+        size_t offset;   /* The offset in bytes, if the texel is in memory. */
     } texels[CUW_MOST_TEXELS];
 } cuw_footprint;
 
@@ -47,7 +48,7 @@ static inline size_t cuw_texture_rows_in_layer(const cuw_texture *texture) {
     return texture->height ? texture->height : 1;
 }
 
-/* The place of a row, in bytes. `slice` counts layers, faces or the third dimension. */
+/* Returns the offset of a row in bytes. `slice` counts layers, faces or the third dimension. */
 static inline size_t cuw_row_offset(const cuw_texture *texture, size_t row, size_t slice) {
     return (slice * cuw_texture_rows_in_layer(texture) + row) * texture->pitch;
 }

@@ -28,7 +28,7 @@ static uint64_t address_of(cuw_running *run, const cuw_op *op, uint32_t lane,
                            const cuw_texture *surface) {
     const surface_access *how = op->detail;
     uint64_t first = cuw_input(run, op, 1)->wide[lane], second = cuw_input(run, op, 2)->wide[lane];
-    /* A layer has no sign, so a negative one is clamped to the last. */
+    /* A layer index is unsigned, so a negative one is clamped to the last layer. */
     int64_t at[] = {(int32_t)first, (int32_t)(first >> 32),
                     how->geometry.is_layered ? (int64_t)(second >> 32) : (int32_t)second};
     size_t row_bytes = surface->width * cuw_texel_bytes(surface);

@@ -47,7 +47,7 @@ static int32_t integer_of(const cuw_texture *texture, uint32_t bits) {
                                              : (int32_t)(bits << spare >> spare);
 }
 
-/* The integer that stands for 1 in a channel of so many bytes. */
+/* Returns the integer that stands for 1.0 in a normalised channel of that many bytes. */
 static int32_t one_in(const cuw_texture *texture, unsigned bytes) {
     return (1 << (8 * bytes - (texture->kind == CUW_TEXEL_SIGNED))) - 1;
 }
@@ -90,7 +90,7 @@ static uint32_t convert(const cuw_texture *texture, unsigned channel, uint32_t b
                : (uint32_t)integer_of(texture, bits);
 }
 
-/* The result is a fraction of 16 bits, also for channels of 8. */
+/* Filters normalised integers. The result has 16 bits of precision, even for 8-bit channels. */
 static uint32_t blend_fractions(const cuw_texture *texture, const cuw_footprint *footprint,
                                 const uint32_t bits[CUW_MOST_TEXELS]) {
     int32_t sum = 0;
@@ -107,14 +107,15 @@ static uint32_t blend_fractions(const cuw_texture *texture, const cuw_footprint 
 
 typedef struct {
     double sum;
-    int exponent; /* of the largest texel that is in the sum */
+    int exponent; /* The exponent of the largest texel in the sum. */
 } partial_sum;
 
 /* The bits of a significand that the filter keeps, for floats and for halves. */
 enum { FLOAT_BITS = 24, HALF_BITS = 11, GUARD_BITS = 4, SRGB_BITS = 8 };
 
-/* Four texels are cut to a common unit before they are added. The largest one decides the unit,
- * and with sRGB it does so for each group of eight bytes alike. */
+/* The four texels are truncated to a common unit before they are added. The largest texel decides
+ * the unit. With sRGB, each stored byte counts as the largest of its group of eight values (byte |
+ * 7). */
 static partial_sum sum_of_four(const cuw_texture *texture, const struct cuw_texel texels[4],
                                const uint32_t bits[4], int precision) {
     bool has_bytes = texture->channel_bytes == 1;
@@ -133,7 +134,8 @@ static partial_sum sum_of_four(const cuw_texture *texture, const struct cuw_texe
     return part;
 }
 
-/* The sums of a 3D texture's two slices are cut to a unit that moves in steps of four bits. */
+/* The sums of a 3D texture's two slices are rounded down to a common unit, whose exponent moves in
+ * steps of four. */
 static double add_slices(partial_sum a, partial_sum b, int precision) {
     enum { FINER_BITS = 10 };
     int exponent = ((a.exponent > b.exponent ? a.exponent : b.exponent) + 3) & ~3;

@@ -5,12 +5,14 @@
 
 typedef struct {
     const cuw_memory_site *site;
-    cuw_texture_request request; /* without its coordinates */
+    /* The request, without the coordinates, which differ for each lane. */
+    cuw_texture_request request;
     unsigned channel;
-    int corner; /* the texel that a gather takes this result from */
+    int corner; /* The texel that a gather takes this result from. */
 } fetch;
 
-/* Adds the texel's undefined bits to those of the result. */
+/* Reads one channel of a texel. Also sets `*undefined` to the channel's shadow, unless an earlier
+ * texel has set it. */
 static uint32_t read_stored(cuw_running *run, const fetch *how, uint32_t lane,
                             const cuw_texture *texture, size_t offset, cuw_undefined *undefined) {
     unsigned bytes = texture->channel_bytes;
@@ -110,7 +112,8 @@ static cuw_val add_fetch(cuw_decoder *in, fetch how, const cuw_val inputs[3], in
     return type.bits == 32 ? value : cuw_float_pack(in, value, type, CUW_TO_NEAREST, false);
 }
 
-/* A texture has only one level, so the operands that choose among levels mean nothing. */
+/* A texture has only one mipmap level here, so the operands that choose among levels are
+ * ignored. */
 static void take_level(cuw_decoder *in) {
     enum { BASE = 1 };
     int choice = cuw_take(in, " base level grad ");
