@@ -17,6 +17,7 @@ static bool starts_block(const cuw_ptx_function *function, const cuw_ptx_stateme
 
 static const cuw_op *count_threads(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     (void)result;
+    CUW_ASSERT(op->number < run->frame->code->block_count);
     run->worker->caches[run->frame->code->index].block_counts[op->number] +=
         (uint64_t)__builtin_popcount(run->lanes);
     return op + 1;

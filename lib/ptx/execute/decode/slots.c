@@ -91,6 +91,7 @@ static void find_live_range(const placement *all, cuw_val value) {
             all->unvisited[count++] = at->stretch;
     }
     while (count) {
+        CUW_ASSERT(count <= all->graph->count);
         const cuw_stretch *holder = all->unvisited[--count];
         extend(own, holder->first);
         own->is_read_unwritten |= holder == stretches;
@@ -162,6 +163,7 @@ static void share_slots(placement *all) {
         live_range *own = &all->ranges[value];
         if (!own->mentions || (own->has_slot && !own->is_read_unwritten))
             continue;
+        CUW_ASSERT(own->first_op <= own->last_op && own->last_op < in->op_count);
         own->next_starting = starting[own->first_op];
         own->next_ending = ending[own->last_op];
         starting[own->first_op] = ending[own->last_op] = value;
@@ -178,11 +180,15 @@ static void share_slots(placement *all) {
 
 static const cuw_op *place_ops(const placement *all, cuw_op *ops, size_t count) {
     for (cuw_op *op = ops; op < ops + count; op++) {
+        CUW_ASSERT(!op->result ||
+                   (all->ranges[op->result].has_slot && !all->in->values[op->result].is_constant));
         op->is_wide = cuw_is_wide(all->in, op->result);
         op->has_result = op->result;
         op->is_lasting = all->ranges[op->result].is_lasting;
         op->result = op->result ? all->ranges[op->result].offset : 0;
+        CUW_ASSERT(!op->has_result || op->result + slot_bytes(op->is_wide) <= all->frame_bytes);
         for (int k = 0; k < 3; k++) {
+            CUW_ASSERT(all->ranges[op->inputs[k]].has_slot);
             op->wide_inputs |= (uint8_t)(cuw_is_wide(all->in, op->inputs[k]) << k);
             op->inputs[k] = all->ranges[op->inputs[k]].offset;
         }
@@ -217,6 +223,7 @@ void cuw_assign_slots(cuw_decoder *in, const cuw_flow_graph *graph, cuw_code *co
     code->prologue_count = in->prologue_count;
     code->ops = place_ops(&all, in->ops, in->op_count);
     code->end = code->ops + in->op_count - 1;
+    CUW_ASSERT(code->end[-1].step == cuw_return);
     code->window_count = in->window_count;
     code->block_count = in->block_count;
     code->block_counts = cuw_arena_alloc(in->kept, in->block_count, sizeof *code->block_counts);

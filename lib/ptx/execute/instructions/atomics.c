@@ -229,6 +229,7 @@ static bool defer(cuw_running *run, const cuw_op *op) {
         list->updates[count++] = (cuw_deferred_update){
             &how->kind, cuw_input(run, op, 0)->wide[lane] + how->offset, operand};
     }
+    CUW_ASSERT(count <= list->capacity);
     list->count = count;
     return true;
 }

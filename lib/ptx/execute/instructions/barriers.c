@@ -17,6 +17,7 @@ static const cuw_op *reach_barrier(cuw_running *run, const cuw_op *op, cuw_slot 
 
 static void release_warp(cuw_warp *warp, unsigned votes) {
     for (cuw_group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
+        CUW_ASSERT(group->state == CUW_AT_BARRIER);
         group->state = CUW_READY;
         warp->block->writable_arrays |=
             group->frame->caller ? CUW_ALL_SHARED_ARRAYS : group->at[-1].written_arrays;
@@ -27,6 +28,8 @@ static void release_warp(cuw_warp *warp, unsigned votes) {
 
 static bool try_to_pass(const cuw_tracer *tracer, cuw_thread_block *block, unsigned index) {
     __auto_type barrier = &block->barriers[index];
+    CUW_ASSERT(!(barrier->waiting & ~block->live));
+    CUW_ASSERT(cuw_count_lanes(barrier->waiting) <= barrier->arrived);
     if (barrier->arrived <
         (barrier->expected ? barrier->expected : (unsigned)__builtin_popcount(block->live)))
         return false;
@@ -51,6 +54,7 @@ static bool has_arrived(const cuw_warp *warp) {
 
 static bool remove_exited_warp(const cuw_tracer *tracer, cuw_warp *warp) {
     bool any = false;
+    CUW_ASSERT(warp->block->live >> warp->index & 1);
     warp->block->live &= ~(1U << warp->index);
     for (unsigned i = 0; i < CUW_BARRIERS; i++)
         any |= warp->block->barriers[i].arrived && try_to_pass(tracer, warp->block, i);
@@ -106,6 +110,7 @@ bool cuw_barriers_settle(cuw_worker *worker, cuw_warp *warp) {
     const cuw_tracer *tracer = worker->grid->launch->tracer;
     if (!warp->live)
         return remove_exited_warp(tracer, warp);
+    CUW_ASSERT(warp->group_count > 0);
     if (!has_arrived(warp))
         return false;
     unsigned index = warp->groups->barrier;

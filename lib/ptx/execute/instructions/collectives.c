@@ -120,6 +120,7 @@ void cuw_collectives_settle(const cuw_running *run) {
     for (int i = complete ? warp->group_count : 0; i--;) {
         cuw_group *group = &warp->groups[i];
         if (group->lanes & complete) {
+            CUW_ASSERT(group->state == CUW_AT_COLLECTIVE);
             exchange(warp, group->at[-1].number, group->lanes & complete, complete);
             cuw_group_split(warp, group, group->lanes & complete)->state = CUW_READY;
         }

@@ -199,6 +199,7 @@ __attribute__((noinline)) static void locate_each_lane(cuw_running *run, const c
 
 const cuw_op *cuw_locate(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
     const cuw_memory_site *site = op->detail;
+    CUW_ASSERT(site->window < run->frame->code->window_count);
     cuw_cached_window *cached = run->windows[site->window].latest;
     begin_located(run, site);
     if (!cached || !cuw_window_prepare(run, site, cached) ||
@@ -208,6 +209,7 @@ const cuw_op *cuw_locate(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
         await_turn_if_needed(run, cached);
     if (run->grid->stop)
         return NULL;
+    CUW_ASSERT(!(run->located.lanes & ~run->lanes));
     report_access(run, hosts->wide);
     return op + 1;
 }

@@ -42,6 +42,7 @@ static inline void define_result(const cuw_running *run, const cuw_op *op, uint3
 void cuw_undefined_set_result(cuw_running *run, const cuw_op *op, uint32_t lane,
                               cuw_undefined value) {
     cuw_call_frame *frame = run->frame;
+    CUW_ASSERT(op->has_result && op->result < frame->code->slot_bytes);
     value.bits = op->is_wide ? value.bits : (uint32_t)value.bits;
     if (value.bits && !frame->shadows)
         frame->shadows = cuw_heap_alloc(frame->code->slot_bytes / UNIT * sizeof *frame->shadows);

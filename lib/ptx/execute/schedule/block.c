@@ -79,6 +79,7 @@ void cuw_block_start(const cuw_grid *grid, cuw_thread_block *block, uint64_t num
 /* A warp gets its frame only when it first runs, so that it can reuse the frame of a warp that has
  * ended. */
 static void start_warp(cuw_worker *worker, cuw_warp *warp) {
+    CUW_ASSERT(!warp->live);
     const cuw_grid *grid = worker->grid;
     char error[CUW_PROGRAM_ERROR_BYTES];
     cuw_running run; /* It is not zeroed, because it is large. */
@@ -125,6 +126,9 @@ static void report_deadlock(cuw_worker *worker, cuw_thread_block *block) {
                 warp = &block->warps[index];
                 stuck = &warp->groups[i];
             }
+    /* In a sample, a warp may instead have used up its instructions. */
+    CUW_ASSERT(worker->grid->launch->sample || stuck->state == CUW_AT_BARRIER ||
+               stuck->state == CUW_AT_COLLECTIVE);
     cuw_running run = {
         .worker = worker, worker->grid, warp, stuck, stuck->frame, .lanes = stuck->lanes};
     if (stuck->state == CUW_AT_BARRIER)
@@ -144,6 +148,7 @@ static void report_deadlock(cuw_worker *worker, cuw_thread_block *block) {
  * that lock too. MOST_HANDOVERS limits this, and the count starts again whenever a thread exits. */
 bool cuw_block_run(cuw_worker *worker, cuw_thread_block *block) {
     enum { MOST_SPINS = 32, MOST_HANDOVERS = 1024 };
+    CUW_ASSERT(block->live && !(block->unstarted & ~block->live));
     for (int spins = 0, handovers = 0; spins < MOST_SPINS;) {
         bool has_passed = false, has_yielded = false;
         CUW_EACH_LANE (index, block->live) {

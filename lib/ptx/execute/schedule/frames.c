@@ -70,6 +70,7 @@ static cuw_call_frame *take_frame(const cuw_running *run, const cuw_code *code) 
     struct cuw_worker_cache *cache = cache_of(run->worker, code);
     cuw_call_frame *frame = cache->free_frames;
     if (frame) {
+        CUW_ASSERT(frame->code == code && !frame->lanes);
         cache->free_frames = frame->caller;
     } else if ((frame =
                     aligned_alloc(_Alignof(cuw_call_frame), sizeof *frame + code->slot_bytes))) {
@@ -141,6 +142,8 @@ static bool keeps_stack_limit(cuw_running *run, const cuw_op *call, const cuw_co
 cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_code *code) {
     enum { LEAST_FRAME = 16 };
     cuw_call_frame *caller = run->frame;
+    CUW_ASSERT(!call == !caller);
+    CUW_ASSERT(run->lanes && (!caller || !(run->lanes & ~caller->lanes)));
     size_t start = caller ? cuw_round_up(caller->end, code->routine->alignment) : 0;
     size_t end = start + cuw_max(code->routine->frame_bytes, caller ? LEAST_FRAME : 0);
     if (end > CUW_MOST_STACK_BYTES) {
@@ -179,6 +182,7 @@ cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_
 }
 
 cuw_call_frame *cuw_frame_leave(cuw_worker *worker, cuw_call_frame *frame, uint32_t lanes) {
+    CUW_ASSERT(lanes && !(lanes & ~frame->lanes));
     cuw_call_frame *caller = frame->caller;
     if (!(frame->lanes &= ~lanes)) {
         struct cuw_worker_cache *cache = cache_of(worker, frame->code);

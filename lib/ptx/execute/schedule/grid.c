@@ -65,7 +65,9 @@ static bool may_start_block(const schedule *all) {
 static bool take_work(cuw_worker *worker, assignment *work) {
     schedule *all = (schedule *)worker->grid;
     *work = (assignment){0};
+    CUW_ASSERT(!worker->deferred.count || all->grid.stop);
     cuw_inner_lock(&all->lock, CUW_INNER_SCHEDULE);
+    CUW_ASSERT(!all->parked == !all->parked_count);
     if (may_start_block(all)) {
         work->first = all->next_block;
         all->next_block = work->end = work->first + batch_size(all);
@@ -73,6 +75,7 @@ static bool take_work(cuw_worker *worker, assignment *work) {
         all->parked = work->resumed->next;
         all->parked_count--;
     }
+    CUW_ASSERT(all->next_block <= all->block_count);
     bool has_work = work->end || work->resumed;
     worker->ticket = has_work ? all->next_ticket++ : CUW_NO_TICKET;
     worker->has_turn = false;
@@ -82,6 +85,7 @@ static bool take_work(cuw_worker *worker, assignment *work) {
 
 static void park(cuw_worker *worker, cuw_thread_block *block) {
     schedule *all = (schedule *)worker->grid;
+    CUW_ASSERT(block->live && !block->unstarted);
     cuw_await_turn(worker);
     cuw_inner_lock(&all->lock, CUW_INNER_SCHEDULE);
     block->next = NULL;
@@ -264,7 +268,9 @@ cuw_stop cuw_execute(const cuw_execution *launch, uint64_t *instructions) {
         all.grid.stop = CUW_STOP_NO_MEMORY;
     while (all.started_helpers)
         all.started_helpers -= !sem_wait(&all.ended_helpers);
+    CUW_ASSERT(!all.parked);
     for (size_t i = 0; workers && i < all.grid.worker_count; i++) {
+        CUW_ASSERT(workers[i].ticket == CUW_NO_TICKET);
         *instructions += workers[i].instructions;
         cuw_caches_free(&workers[i]);
     }

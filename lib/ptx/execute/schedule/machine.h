@@ -8,6 +8,7 @@
 #ifndef CUW_PTX_EXECUTE_SCHEDULE_MACHINE_H
 #define CUW_PTX_EXECUTE_SCHEDULE_MACHINE_H
 
+#include "base/assert.h"
 #include "ptx/execute/memory/shadow.h"
 #include "ptx/execute/routines.h"
 #include "ptx/execute/schedule/deferred.h"
@@ -323,8 +324,10 @@ static inline char *cuw_local_of(const cuw_warp *warp, uint32_t lane) {
 /* Moves some of a group's lanes to a new group, and returns it. If `lanes` is the whole group, this
  * returns the group itself. */
 static inline cuw_group *cuw_group_split(cuw_warp *warp, cuw_group *group, uint32_t lanes) {
+    CUW_ASSERT(lanes && !(lanes & ~group->lanes));
     if (lanes == group->lanes)
         return group;
+    CUW_ASSERT(warp->group_count < CUW_LANES);
     cuw_group *part = &warp->groups[warp->group_count++];
     *part = *group;
     part->lanes = lanes;

@@ -16,6 +16,8 @@ bool cuw_comes_first(const cuw_worker *worker) {
 
 bool cuw_take_turn(cuw_worker *worker) {
     enum { POLLS = 200, YIELDS = POLLS + 2000, NAP_MICROSECONDS = 100 };
+    CUW_ASSERT(worker->ticket != CUW_NO_TICKET);
+    CUW_ASSERT(!worker->has_turn || cuw_comes_first(worker));
     if (!worker->has_turn) {
         for (int tries = 0; !cuw_comes_first(worker); tries += tries < YIELDS)
             if (tries == YIELDS)

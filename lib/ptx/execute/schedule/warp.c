@@ -112,6 +112,24 @@ static uint64_t interpret(cuw_running *run, const cuw_op *limit) {
     return count;
 }
 
+/* Tells whether each live lane is in exactly one group, and no group is empty. */
+static bool groups_partition_live_lanes(const cuw_warp *warp) {
+    uint32_t seen = 0;
+    for (const cuw_group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
+        if (!group->lanes || group->lanes & seen)
+            return false;
+        seen |= group->lanes;
+    }
+    return seen == warp->live;
+}
+
+/* Groups may be switched only between stretches, because temporaries are written in all lanes. */
+static bool is_at_start_of_stretch(const cuw_group *group) {
+    const cuw_code *code = group->frame->code;
+    return group->at == code->ops ||
+           (group->at > code->ops && group->at < code->end && group->at[-1].ends_stretch);
+}
+
 void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
     const _Atomic bool *is_interrupted = worker->grid->launch->is_interrupted;
     cuw_running run; /* It is not zeroed, because it is large. */
@@ -120,6 +138,9 @@ void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
     run.warp = warp;
     while (!worker->grid->stop && warp->instructions < run.grid->warp_instructions &&
            (run.group = choose_group(warp))) {
+        CUW_ASSERT(groups_partition_live_lanes(warp));
+        CUW_ASSERT(is_at_start_of_stretch(run.group));
+        CUW_ASSERT(!(run.group->lanes & ~run.group->frame->lanes));
         run.frame = run.group->frame;
         run.shape.lanes = run.lanes = run.group->lanes;
         run.banks[0] = run.frame->slots;
