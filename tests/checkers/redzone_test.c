@@ -291,6 +291,7 @@ TEST(sub_blocks_get_bounds_zones_and_lifetimes) {
     ASSERT_FAILS(cuw_pool_return(pool, arena, NULL), "double-free", "already");
     ASSERT_FAILS(cuw_memset(arena, 0, 1), "use-after-free", "\"a\"");
     ASSERT_OK(cuw_memset(arena, 0, 4096));
+    ASSERT_FAILS(cuw_pool_destroy(pool, (cuw_leftovers)8), "bad-argument", "cuw_pool_destroy");
     ASSERT_FAILS(cuw_pool_destroy(pool, CUW_REPORT_LEFTOVERS), "leak", "1 pool block \"b\"");
     ASSERT_OK(cuw_memset(arena, 0, 1000));
     ASSERT_OK(cuw_pool_carve(other, arena, 10, 10, "d", NULL));

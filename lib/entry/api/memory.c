@@ -194,11 +194,18 @@ cuw_status cuw_owner_free_at(cuw_owner *owner, void *ptr, const cuw_site *site) 
     return cuw_api_end(&call);
 }
 
+/* Returns false if the call has been refused. */
+static bool end_owner(cuw_call *call, cuw_owner *owner, cuw_leftovers leftovers) {
+    if (!owner || !is_owner(call, owner) || !cuw_api_flags(call, leftovers, CUW_REPORT_LEFTOVERS))
+        return false;
+    cuw_owner_end(call, (uint32_t)(uintptr_t)owner, leftovers);
+    return true;
+}
+
 cuw_status cuw_owner_destroy_at(cuw_owner *owner, cuw_leftovers leftovers, const cuw_site *site) {
     cuw_call call;
-    if (cuw_api_begin(&call, "cuw_owner_destroy", site) && owner && is_owner(&call, owner) &&
-        cuw_api_flags(&call, leftovers, CUW_REPORT_LEFTOVERS))
-        cuw_owner_end(&call, (uint32_t)(uintptr_t)owner, leftovers);
+    if (cuw_api_begin(&call, "cuw_owner_destroy", site))
+        end_owner(&call, owner, leftovers);
     return cuw_api_end(&call);
 }
 
@@ -227,9 +234,8 @@ cuw_status cuw_pool_return_at(cuw_pool *pool, void *ptr, cuw_stream stream, cons
 
 cuw_status cuw_pool_destroy_at(cuw_pool *pool, cuw_leftovers leftovers, const cuw_site *site) {
     cuw_call call;
-    cuw_status status = cuw_owner_destroy_at((cuw_owner *)pool, leftovers, site);
-    if (cuw_api_begin(&call, "cuw_pool_destroy", site) && pool)
+    if (cuw_api_begin(&call, "cuw_pool_destroy", site) &&
+        end_owner(&call, (cuw_owner *)pool, leftovers))
         cuw_pools_clear((uint32_t)(uintptr_t)pool);
-    cuw_api_end(&call);
-    return status;
+    return cuw_api_end(&call);
 }

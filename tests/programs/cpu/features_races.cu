@@ -4,6 +4,7 @@
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 #include <cuda/atomic>
+#include <cuda_pipeline.h>
 
 namespace cg = cooperative_groups;
 
@@ -153,6 +154,48 @@ SCENARIO(fence_is_missing) {
 
 SCENARIO(fence_reaches_only_the_block) {
     run_last_block(bug ? 1 : 2);
+}
+
+static __global__ void publish_in_block(int *data, int *flag, int *out, bool fences) {
+    if (threadIdx.x == 0) {
+        *data = 1;
+        if (fences)
+            __threadfence_block();
+    }
+    int is_set = __shfl_sync(~0U, 1, 0);
+    if (threadIdx.x == 1)
+        __threadfence();
+    is_set = __shfl_sync(~0U, is_set, 0);
+    if (threadIdx.x == 0)
+        atomicExch(flag, is_set);
+    if (threadIdx.x != 64)
+        return;
+    while (!atomicAdd(flag, 0))
+        continue;
+    __threadfence_block();
+    *out = *data; /* at: another_thread_fences_before_the_flag */
+}
+
+SCENARIO(another_thread_fences_before_the_flag) {
+    Array<int> data(1), flag(1), out(1);
+    publish_in_block<<<1, 96>>>(data, flag, out, !bug);
+}
+
+static __global__ void clear_and_prefetch(const int *in, int *out) {
+    __shared__ int tile[32];
+    tile[threadIdx.x] = 0;
+    if (in) {
+        __pipeline_memcpy_async(&tile[threadIdx.x], in + threadIdx.x, sizeof(int));
+        __pipeline_commit();
+        __pipeline_wait_prior(0);
+    }
+    out[threadIdx.x] = tile[threadIdx.x];
+}
+
+SCENARIO(asynchronous_copy_replaces_a_store) {
+    Array<int> in(32, 7), out(32);
+    clear_and_prefetch<<<1, 32>>>(in, out);
+    REQUIRE(out.get(31) == 7);
 }
 
 static __global__ void pass_along(int *values, int *ready, bool bug) {

@@ -51,6 +51,8 @@ static const twins features[] = {
     {"race_between_two_grid_barriers", "kernel-race", "with nothing to order the two", 23},
     {"flag_is_reset_in_its_kernel", "kernel-race", "errors 1", 23},
     {"update_is_lost_within_a_warp", "kernel-race", "use an atomic operation", 23},
+    {"another_thread_fences_before_the_flag", "kernel-race", "errors 1", 23},
+    {"asynchronous_copy_replaces_a_store"},
     {"device_heap_is_reused"},
     {"collectives_of_large_tiles"},
     {"thrust_compacts_in_place"},

@@ -48,6 +48,15 @@ static void compare(const visit *in, const chunk *with, const piece *part) {
         }
 }
 
+/* A word with a reader lies in memory that the launch cannot write, and its bits are the only
+ * record of those reads. */
+static void unsettle(leaf *in, const chunk *written) {
+    size_t first = (size_t)(written - in->chunks) * WORDS_IN_CHUNK;
+    for (size_t word = first; word < first + WORDS_IN_CHUNK; word++)
+        if (!READ(in->readers[word]))
+            WRITE(in->settled[word], 0);
+}
+
 /* Makes sure that the access's class has a plane whose cells are narrow enough for the piece. */
 static bool make_cells(const visit *in, chunk *into, const piece *part) {
     _Atomic plane *planes = into->planes[in->class];
@@ -57,8 +66,8 @@ static bool make_cells(const visit *in, chunk *into, const piece *part) {
             !cuw_cells_refine(in->cells, in->room, &planes[0], shift))
             return false;
         add_class(in, into, in->class);
-        for (size_t i = 0; in->leaf && in->class >= CUW_CLASS_WRITES && i < CHUNK / 64; i++)
-            WRITE(in->leaf->settled[(size_t)(into - in->leaf->chunks) * CHUNK / 64 + i], 0);
+        if (in->leaf && in->class >= CUW_CLASS_WRITES)
+            unsettle(in->leaf, into);
     }
     return true;
 }

@@ -135,6 +135,8 @@ void *cuw_cells_add_node(cuw_cells *cells, void *_Atomic *link, bool is_leaf, ui
 
 bool cuw_cells_refine(cuw_cells *cells, cuw_cells_room *room, _Atomic plane *link, unsigned shift) {
     plane old = *link;
+    if (old && shift_of(old) <= shift)
+        return true;
     size_t count = (size_t)CHUNK >> shift;
     _Atomic cuw_stamp *stamps = cuw_cells_allocate(cells, room, count * sizeof *stamps);
     if (!stamps)

@@ -47,7 +47,8 @@ CUW_INLINE bool is_harmless(const visit *in, record *old, const record *fresh) {
         return !both_write && is_behind_barrier(&in->order, old, is_same_warp);
     if (!both_write || shift >= old->bytes || -shift >= fresh->bytes)
         return true;
-    if (shift || old->bytes != fresh->bytes)
+    /* The values of an asynchronous copy are not known. */
+    if (shift || old->bytes != fresh->bytes || !in->touch->access->values)
         return false;
     mark_outdated(in->touch->access, old, lanes_of(fresh));
     return true;

@@ -227,7 +227,9 @@ static bool is_exposed(const cuw_block_order *order, int reach, unsigned thread,
 void cuw_order_release(cuw_block_order *order, unsigned thread, cuw_flag_value found,
                        cuw_flag **of_launch) {
     unsigned warp = thread / CUW_LANES;
+    /* A release to the block is redundant if the release to the launch holds all the same. */
     int first = of_launch && order->fenced[0] == order->fenced[1] &&
+                order->thread_fenced[0][thread] == order->thread_fenced[1][thread] &&
                 !is_exposed(order, 1, thread, found.address);
     for (int reach = first; reach <= (of_launch != NULL) && order->fenced[reach]; reach++) {
         cuw_flag *flag = find_or_add_flag(reach ? of_launch : &order->flags, found.address);
