@@ -1,3 +1,6 @@
+/* Reads a GPU core dump by running cuda-gdb on it twice. The first run prints the exception, the
+ * source line and the faulting instruction. The second prints that instruction's address registers
+ * for each lane of the warp. */
 #include "device/core_dump.h"
 #include "base/heap.h"
 #include "base/options/options.h"
@@ -40,7 +43,8 @@ static cuw_result status_of(const char *exception) {
     return statuses[i].status;
 }
 
-/* As in "LDG.E.128 R8,desc[UR4][R2.64+0x10]". A load may have overwritten its own address. */
+/* Parses an instruction such as "LDG.E.128 R8,desc[UR4][R2.64+0x10]". The register is -1 if there
+ * is no 64-bit address operand, or if a load may have overwritten it with its result. */
 static operand operand_of(const char *instruction, unsigned *bytes) {
     const char *address = strstr(instruction, "[R"), *result = strstr(instruction, " R");
     char *end = NULL;
@@ -76,7 +80,7 @@ static void read_line(const char *line, cuw_core_dump *dump, operand *used) {
             strtoull(line + strlen("address "), NULL, 16) + (uintptr_t)used->offset;
 }
 
-static void ask(const char *commands, cuw_core_dump *dump, operand *used) {
+static void run_cuda_gdb(const char *commands, cuw_core_dump *dump, operand *used) {
     char command[MAX_LINE + 256], line[MAX_LINE];
     snprintf(command, sizeof command,
              "cd \"$" CUW_DUMPS_VARIABLE "\" && LD_PRELOAD= timeout 30 cuda-gdb -nx -batch "
@@ -95,7 +99,7 @@ static void ask(const char *commands, cuw_core_dump *dump, operand *used) {
 static void read_dump(void *dump) {
     char commands[MAX_LINE];
     operand used = {-1};
-    ask("-ex 'x/i $errorpc'", dump, &used);
+    run_cuda_gdb("-ex 'x/i $errorpc'", dump, &used);
     if (used.low_register < 0)
         return;
     cuw_text text = cuw_text_over(commands, sizeof commands);
@@ -105,7 +109,7 @@ static void read_dump(void *dump) {
         cuw_text_add(&text, "-ex 'printf \"address %%08x%%08x\\n\", $R%ld, $R%ld' ",
                      used.low_register + 1, used.low_register);
     }
-    ask(commands, dump, &used);
+    run_cuda_gdb(commands, dump, &used);
 }
 
 const cuw_core_dump *cuw_core_dump_read(void) {

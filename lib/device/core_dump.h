@@ -1,30 +1,30 @@
-/* What cuda-gdb finds in the dump that `cuwarden run --fence` asks for at a kernel's fault. */
+/* Reads the GPU core dump that `cuwarden run --fence` has the driver write when a kernel faults. */
 #ifndef CUW_DEVICE_CORE_DUMP_H
 #define CUW_DEVICE_CORE_DUMP_H
 
 #include "device/device.h"
 
-/* Names the folder in which the driver leaves each process's dump, under its process number. */
+/* This environment variable names the folder for dumps. Each dump is named by its process id. */
 #define CUW_DUMPS_VARIABLE "CUWARDEN_DUMPS"
 
 enum { CUW_DUMP_LANES = 32 };
 
 typedef struct {
-    cuw_result status; /* that CUDA gives such a fault */
+    cuw_result status; /* The status that CUDA gives this kind of fault. */
     char line[400];    /* "FILE:LINE", or empty */
-    /* The threads of the warp, which need not all be at fault. */
+    /* The threads of the faulting warp. Not all of them need have made a bad access. */
     int count;
     struct {
         char name[64];     /* as in "block (0,0,0), thread (1,0,0)" */
-        uintptr_t address; /* that the instruction used, or 0 if its registers have changed */
+        uintptr_t address; /* The address accessed, or 0 if its registers were overwritten. */
     } threads[CUW_DUMP_LANES];
-    unsigned bytes; /* of the access */
+    unsigned bytes; /* The size of the access. */
 } cuw_core_dump;
 
-/* Null unless the driver has written a dump. The wait that caused it returns success all the same.
- */
+/* Returns null unless the driver has written a dump. The synchronising call during which the driver
+ * wrote it still returns success. */
 const cuw_core_dump *cuw_core_dump_read(void);
-/* After it has been reported. */
+/* Deletes the dump's file. Call this after the fault has been reported. */
 void cuw_core_dump_remove(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Defines the state and helpers that both backends share. */
 #include "device/device.h"
 
 const cuw_backend *cuw_device;

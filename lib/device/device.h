@@ -1,12 +1,13 @@
-/* What a GPU and the simulator both provide: the runtime's table here, and two more for our own
- * work. Every entry is thread-safe, behaves as the runtime call of the same meaning does, and
- * checks nothing beyond what CUDA would. */
+/* The backend interface, which both the GPU and the simulator implement. The table here mirrors the
+ * CUDA runtime; guard.h and compare.h have two more tables for cuwarden's own work. Every entry is
+ * thread-safe, behaves like the corresponding runtime call, and checks only what CUDA would
+ * check. */
 #ifndef CUW_DEVICE_DEVICE_H
 #define CUW_DEVICE_DEVICE_H
 
 #include "base/region.h"
 
-/* A status in CUDA's own numbering, which the runtime and the driver share for these. */
+/* A CUDA status code. The runtime and the driver use the same numbers for the codes below. */
 typedef int cuw_result;
 enum {
     CUW_RESULT_OK = 0,
@@ -22,7 +23,8 @@ enum {
     CUW_RESULT_NOT_REGISTERED = 713
 };
 
-/* Whether device code failed, after which the context answers every call with the same status. */
+/* Whether the status is a sticky error: device code has failed, and every later call in the context
+ * returns the same status. */
 static inline bool cuw_result_is_fault(cuw_result result) {
     return result == CUW_RESULT_ILLEGAL_ADDRESS || result == 702 || result == 710 ||
            (result >= 714 && result <= 719);
@@ -30,12 +32,12 @@ static inline bool cuw_result_is_fault(cuw_result result) {
 
 enum { CUW_STREAM_NON_BLOCKING = 1, CUW_HOST_MAPPED = 2 };
 
-/* What CUDA aligns every block to, and the rows of a pitched one. */
+/* CUDA's alignment of every block, and of the rows of a pitched block. */
 enum { CUW_ALIGNMENT = 256, CUW_PITCH_UNIT = 512 };
 /* CUDA maps device memory in granules, and packs blocks of up to half a granule into them. */
 #define CUW_GRANULE (2 * CUW_MIB)
 #define CUW_PACKING ((size_t)512)
-/* The unmapped addresses on each side of a fenced block. */
+/* The size of the unmapped gap on each side of a fenced block. */
 #define CUW_FENCE_GAP (32 * CUW_MIB)
 
 /* A kind of memory, which decides the calls that acquire and release it. */
@@ -43,15 +45,16 @@ typedef struct {
     cuw_space space;
     bool ordered, registered;
     unsigned cuda_flags;
-    cuw_stream stream; /* if ordered */
-    bool is_apart;     /* The simulator gives it addresses that no block gets soon after it. */
+    cuw_stream stream; /* The stream, for stream-ordered memory. */
+    /* Asks the simulator for a separate address range, which is not reused soon after the free. */
+    bool is_apart;
 } cuw_memory;
 
 typedef struct {
-    cuw_space space; /* the rest is zero for pageable memory */
+    cuw_space space; /* For pageable memory, the other members are zero. */
     int device;
-    uint64_t id;    /* of the allocation; never used again */
-    uintptr_t base; /* of the allocation or mapping; 0 if CUDA does not say */
+    uint64_t id;    /* The allocation's id, which is never reused. */
+    uintptr_t base; /* The start of the allocation or mapping, or 0 if CUDA does not say. */
     size_t bytes;
 } cuw_attributes;
 
@@ -60,13 +63,15 @@ typedef struct {
     cuw_operand to, from;
     bool is_fill;
     int value;
-    bool fills_words; /* with all four bytes of the value; only the simulator does */
+    bool fills_words; /* The fill uses all four bytes of `value`. Simulator only. */
     bool async;
-    bool batched; /* then even pageable memory may be used after the call has returned */
-    bool source_read_in_call; /* whatever the stream still has to do */
-    bool is_node;             /* of a graph, and so carried out at its launches */
-    bool peer;                /* made by a call for copies between devices */
-    cuw_stream stream;        /* never null; a default stream when not async */
+    bool batched; /* A batched copy may use even pageable memory after its call has returned. */
+    bool source_read_in_call; /* The source is read during the call, even if the stream is busy. */
+    /* The transfer is a graph node, so it runs at each launch of the graph. */
+    bool is_node;
+    /* The transfer comes from a peer copy call, such as cudaMemcpyPeer. */
+    bool peer;
+    cuw_stream stream; /* Never null. A blocking transfer has one of the default streams. */
 } cuw_transfer;
 
 typedef struct {
@@ -82,7 +87,8 @@ typedef struct {
     cuw_result (*synchronize)(void);
     cuw_result (*reset)(void);
 
-    /* A number for the thread's current context, never used again after a reset; 0 for none. */
+    /* Returns a number that identifies the thread's current context, or 0 if there is none. A
+     * number is not reused after a reset. */
     uint32_t (*context)(void);
     bool (*context_alive)(uint32_t context);
 
@@ -91,13 +97,15 @@ typedef struct {
     cuw_result (*release)(const cuw_memory *memory, void *ptr);
 
     cuw_result (*query)(uintptr_t address, cuw_attributes *attributes);
-    /* The id of the allocation at the address, or 0. Needs no current context and creates none. */
+    /* Sets the id of the allocation at the address, or 0. Needs no current context and creates
+     * none. */
     cuw_result (*identify)(uintptr_t address, uint64_t *id);
 
     cuw_result (*transfer)(const cuw_transfer *transfer);
 
-    /* Whether the current context, or the allocation at one of a transfer's ends, has asked that
-     * blocking copies and fills end before they return. An end that is no allocation is 0. */
+    /* Whether SYNC_MEMOPS is set for the current context, or for the allocation at either address.
+     * That flag makes blocking copies and fills finish before they return. Pass 0 for an end that
+     * is not a CUDA allocation. */
     bool (*syncs_memops)(uintptr_t to, uintptr_t from);
     /* Whether some device reaches host memory through the host's own page tables. */
     bool (*shares_page_tables)(void);
@@ -116,16 +124,18 @@ CUW_SHARED extern const cuw_backend *cuw_device;
 
 CUW_SHARED extern const cuw_backend cuw_sim_backend;
 
-/* Null if there is no usable GPU, with the cause in *why. */
+/* Returns null if there is no usable GPU, with the cause in *why. */
 const cuw_backend *cuw_cuda_backend(const char **why);
 
-/* The runtime's name and text for a status. The first is only in a build with the toolkit. */
+/* Return the runtime's name and description of a status. cuw_cuda_error_name exists only in a build
+ * with the toolkit. */
 CUW_SHARED const char *cuw_cuda_error_name(cuw_result result);
 CUW_SHARED const char *cuw_cuda_error_text(cuw_result result);
-/* The same text, for a backend that must not depend on another. */
+/* Wraps cuw_cuda_error_text for the simulator, which must not depend on the CUDA backend. */
 const char *cuw_device_status_text(cuw_result result);
 
-/* The sides that a cudaMemcpyKind names. False if it is not one. */
+/* Sets the side of each end of the transfer from a cudaMemcpyKind. Returns false if `direction` is
+ * not a valid kind. */
 static inline bool cuw_transfer_direct(cuw_transfer *transfer, int direction) {
     bool stated = direction != CUW_INFER;
     transfer->to.side = !stated ? CUW_SIDE_ANY : direction & 1 ? CUW_SIDE_DEVICE : CUW_SIDE_HOST;
@@ -138,7 +148,8 @@ CUW_SHARED extern _Thread_local bool cuw_sim_runs_node;
 
 typedef enum {
     CUW_RETURNS_AT_ONCE,
-    CUW_RETURNS_WHEN_STAGED, /* the stream's earlier work has ended, but the copy may not have */
+    /* The stream's earlier work has finished, but the copy may not have. */
+    CUW_RETURNS_WHEN_STAGED,
     CUW_RETURNS_PERHAPS_WHEN_DONE,
     CUW_RETURNS_WHEN_DONE
 } cuw_returns;
@@ -147,8 +158,8 @@ static inline bool cuw_space_on_host(cuw_space space) {
     return space == CUW_SPACE_PAGEABLE || space == CUW_SPACE_PINNED;
 }
 
-/* When a transfer's call returns, by CUDA's "API synchronization behavior". A fill counts as
- * coming from the device. A graph's launch waits for none of its nodes. */
+/* Tells when a transfer's call returns, following CUDA's "API synchronization behavior". The source
+ * of a fill counts as device memory. A graph launch waits for none of its nodes. */
 static inline cuw_returns cuw_transfer_returns(const cuw_transfer *transfer, cuw_space to,
                                                cuw_space from) {
     if (transfer->async && cuw_sim_runs_node)
@@ -164,7 +175,8 @@ static inline cuw_returns cuw_transfer_returns(const cuw_transfer *transfer, cuw
     return from == CUW_SPACE_PAGEABLE ? CUW_RETURNS_WHEN_STAGED : CUW_RETURNS_AT_ONCE;
 }
 
-/* A blocking copy between devices, or by a call for such copies, is ordered with all their work. */
+/* Whether the transfer is ordered with all work on the devices. That holds for a blocking copy
+ * between two devices, and for any blocking peer copy. */
 static inline bool cuw_transfer_joins_devices(const cuw_transfer *transfer,
                                               const cuw_attributes *to,
                                               const cuw_attributes *from) {
@@ -173,7 +185,7 @@ static inline bool cuw_transfer_joins_devices(const cuw_transfer *transfer,
                                to->device != from->device));
 }
 
-/* Spells out which default stream a null handle means. */
+/* Replaces a null handle with the default stream that it stands for. */
 static inline cuw_stream cuw_stream_resolve(cuw_stream stream, bool per_thread) {
     return stream ? stream : per_thread ? CUW_STREAM_PER_THREAD : CUW_STREAM_LEGACY;
 }

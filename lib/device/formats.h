@@ -1,10 +1,10 @@
-/* The formats of CUDA arrays and textures, for those who have included cuda.h. */
+/* The sizes of the formats of CUDA arrays and textures. This header needs the toolkit's cuda.h. */
 #ifndef CUW_DEVICE_FORMATS_H
 #define CUW_DEVICE_FORMATS_H
 
 #include <cuda.h>
 
-/* 0 for the compressed, planar and normalised formats. */
+/* Returns 0 for the compressed, planar and normalised formats. */
 static inline unsigned cuw_format_channel_bytes(CUarray_format format) {
     switch (format) {
     case CU_AD_FORMAT_UNSIGNED_INT8:

@@ -1,5 +1,5 @@
-/* A repeated word in host memory. The word lies at addresses that are multiples of four, wherever
- * a range starts. */
+/* Fills host memory with a repeated 32-bit word. The word is aligned to addresses that are
+ * multiples of four, wherever a range starts. */
 #ifndef CUW_DEVICE_PATTERN_H
 #define CUW_DEVICE_PATTERN_H
 

@@ -1,3 +1,4 @@
+/* Keeps the reserved address ranges in one first-in, first-out ring for each reason. */
 #include "device/reserved.h"
 #include "base/locks.h"
 #include <sys/mman.h>
@@ -17,7 +18,8 @@ typedef struct {
 
 static ring rings[CUW_RESERVED_REASONS];
 
-/* A program whose address space is limited keeps nearly all of it. */
+/* Returns a ring's quota. It is a small fraction of any limit on the address space, so that the
+ * program keeps nearly all of that. */
 static size_t most_bytes(void) {
     struct rlimit limit = {RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &limit);
@@ -49,7 +51,8 @@ void cuw_reserved_add(cuw_reserved_by reason, uintptr_t start, size_t bytes) {
     own->bytes += bytes;
 }
 
-/* A page that the range shares with the block before it may have been claimed already. */
+/* The first page may be shared with the preceding block and so be claimed already. The second
+ * attempt therefore leaves that page out. */
 void cuw_reserved_claim(uintptr_t start, size_t bytes) {
     size_t page = (size_t)getpagesize();
     uintptr_t first = cuw_round_down(start, page), end = cuw_round_up(start + bytes, page);

@@ -1,3 +1,4 @@
+/* Compares a piece of two arrays on the CPU. */
 #include "device/scan.h"
 #include "base/base.h"
 
@@ -7,7 +8,8 @@ CUW_RULE_ void scan_row(cuw_type type, const cuw_scan *scan, size_t row,
     const unsigned char *a = (const unsigned char *)scan->at[0] + row * scan->pitch[0];
     const unsigned char *b = (const unsigned char *)scan->at[1] + row * scan->pitch[1];
     const size_t bytes = cuw_type_bytes_(type);
-    /* Equal bits are a match, unless they may be a NaN that is none. */
+    /* Elements with equal bits match, except for floats under options that reject NaNs or
+     * infinities. */
     const bool bits_decide =
         type < CUW_FLOAT ||
         (scan->options.flags & (CUW_NAN_MATCHES | CUW_NONFINITE_)) == CUW_NAN_MATCHES;

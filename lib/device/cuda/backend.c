@@ -101,8 +101,8 @@ static cudaError_t copy(const cuw_transfer *transfer, bool async) {
                  : cudaMemcpy2D(dst, to->pitch, src, from->pitch, to->width, to->rows, kind);
 }
 
-/* The runtime's blocking calls would use the legacy stream, so the per-thread one queues and
- * waits. */
+/* The runtime's blocking calls would use the legacy stream. So a blocking transfer in the
+ * per-thread stream is an asynchronous call followed by a wait. */
 static cuw_result transfer(const cuw_transfer *work) {
     bool queue = work->async || work->stream != CUW_STREAM_LEGACY;
     cudaError_t error = work->is_fill ? fill(&work->to.region, work->value, work->stream, queue)
@@ -156,8 +156,8 @@ static bool stream_capturing(cuw_stream stream) {
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-/* The runtime looks for the driver even for this. The hooks must not take that for the program's.
- */
+/* The runtime looks for the driver even to name a status. cuw_inside keeps the hooks from mistaking
+ * those calls for the program's. */
 static const char *ask_runtime(const char *(*ask)(cudaError_t), cuw_result result) {
     cuw_inside++;
     const char *answer = ask((cudaError_t)result);

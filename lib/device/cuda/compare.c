@@ -1,3 +1,4 @@
+/* Implements cuw_compare_table on a GPU. Each lane has its own stream and buffers. */
 #include "device/compare.h"
 #include "device/cuda/context.h"
 
@@ -18,7 +19,8 @@ static cudaError_t equip(cuw_scan_lane *lane, cuw_type type) {
     cudaError_t error = lane->stream
                             ? cudaSuccess
                             : cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking);
-    if (!error && !lane->results && /* whole pages, so that the program's blocks keep theirs */
+    /* The size is whole pages, so that this buffer shares no page with the program's blocks. */
+    if (!error && !lane->results &&
         !(error = cudaHostAlloc((void **)&lane->results,
                                 cuw_round_up(sizeof *lane->results, 64 * CUW_KIB),
                                 cudaHostAllocMapped)))

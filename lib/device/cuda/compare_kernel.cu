@@ -1,3 +1,6 @@
+/* The kernel that compares two arrays. Each thread loads 16-byte chunks of both, skips those that a
+ * cheap test accepts, and applies the exact comparison rules to the rest. Each thread block then
+ * merges its threads' statistics and writes them to pinned memory. */
 #include "device/cuda/kernels.h"
 
 namespace {
@@ -10,7 +13,8 @@ union Chunk {
     unsigned char bytes[16];
 };
 
-/* Past `length` it is zero, in both arrays alike. Constant indices keep it in registers. */
+/* Loads an unaligned or partial chunk. Bytes past `length` are zero, so they match in both arrays.
+ * Constant indices keep the chunk in registers. */
 __device__ __noinline__ uint4 load_slowly(uintptr_t at, unsigned length) {
     Chunk chunk = {};
     if (length == sizeof chunk && at % 4 == 0) {
@@ -31,8 +35,9 @@ __device__ __forceinline__ Chunk load(uintptr_t at, size_t left) {
                 : load_slowly(at, min(left, sizeof(Chunk)))};
 }
 
-/* The rules are too slow for memory's speed when every element differs a little. So a chunk is
- * passed over if, in its own precision, it is plainly within tolerance and sets no record. */
+/* The exact rules cannot keep up with memory bandwidth when every element differs a little. So a
+ * chunk is skipped if arithmetic in its own precision shows that it is within tolerance, and that
+ * no error in it exceeds the largest seen so far (the `record`). */
 template <class Real, class Bits> struct Sieve {
     struct Limits {
         Bits ulps;
@@ -41,7 +46,8 @@ template <class Real, class Bits> struct Sieve {
     static constexpr Bits SIGN = Bits(1) << (8 * sizeof(Bits) - 1), CLOSE = 1 << 22;
     static constexpr Bits INFINITE = sizeof(Bits) == 4 ? 0x7f800000 : Bits(0x7ffULL << 52);
 
-    /* Never above the true limits. Close numbers are subtracted exactly. */
+    /* Rounds the limits down, so that they never exceed the true ones. The ulps are capped at
+     * CLOSE, because numbers that close are subtracted exactly. */
     static __device__ Limits below(uint64_t ulps, double absolute, double relative) {
         relative = min(relative, 1.0) * (1 - 1e-6);
         if (sizeof(Real) == sizeof(float))
@@ -74,7 +80,8 @@ template <class Real, class Bits> struct Sieve {
         return plain && (by_ulps || by_absolute || by_relative);
     }
 
-    /* Non-negative numbers are ordered as their bits are. */
+    /* Raises the record to the thread's maxima. An integer atomicMax works, because non-negative
+     * floats are ordered like their bit patterns. */
     static __device__ void raise(Limits &record, const cuw_statistics_ &statistics) {
         const Limits mine =
             below(statistics.max_ulps, statistics.max_absolute, statistics.max_relative);
@@ -140,7 +147,7 @@ __global__ void __launch_bounds__(THREADS)
         size_t at = (blockIdx.x * THREADS + threadIdx.x) * sizeof(Chunk);
         if (at >= width)
             continue;
-        /* The next chunks are on their way while these are compared. */
+        /* The next chunks are loaded while the current ones are compared. */
         Chunk left = load(a + at, width - at), right = load(b + at, width - at);
         for (; at < width; at += stride) {
             const Chunk this_left = left, this_right = right;

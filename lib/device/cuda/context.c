@@ -1,3 +1,5 @@
+/* Loads the driver's functions, numbers the program's contexts, and gives each context the stream,
+ * pinned memory and kernels that the checks need. */
 #include "device/cuda/context.h"
 #include "base/budget.h"
 #include "base/heap.h"
@@ -14,7 +16,7 @@ bool cuw_driver_load(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     bool whole = library != NULL;
     cuw_driver_calls found;
-/* Two steps, so that cuda.h first turns the name into its versioned form. */
+/* The name passes through two macros, so that cuda.h first expands it to its versioned form. */
 #define SYMBOL(name) #name
 #define LOAD(name) whole = whole && (*(void **)&found.name = dlsym(library, SYMBOL(name)));
     CUW_DRIVER_CALLS(LOAD);
@@ -110,7 +112,8 @@ static uint32_t primary_context(void) {
     return number;
 }
 
-/* A green context is a share of the primary one: it has that one's memory, and ends no block. */
+/* A green context is a partition of the primary context. It shares that context's memory, and
+ * destroying it frees no block, so it gets the primary context's number. */
 uint32_t cuw_context_current(void) {
     CUcontext handle = NULL;
     unsigned long long driver_id;
@@ -158,8 +161,9 @@ void cuw_context_leave(cuw_visit *visit) {
         cuw_driver.cuCtxPopCurrent(&popped);
 }
 
-/* A thread that is still inside cuCtxSynchronize when CUDA shuts down crashes, so this polls. An
- * older driver can only be asked about the streams that synchronise with the legacy one. */
+/* Waits for the current context's work. This polls, because a thread that is still inside
+ * cuCtxSynchronize when CUDA shuts down crashes. A driver without cuCtxRecordEvent can only be
+ * asked about the streams that synchronise with the legacy stream. */
 static CUresult await_current(const cuw_context *context, uint64_t deadline) {
     enum { NAP_MICROSECONDS = 200 };
     CUevent event = NULL;

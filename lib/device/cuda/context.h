@@ -1,8 +1,8 @@
-/* What the backend keeps for each context, and the driver calls that it makes.
+/* The CUDA backend's state for each context, and the driver functions that it calls.
  *
- * Our own work goes to the driver. It happens in the middle of the program's runtime calls, and a
- * runtime call nested there gets the outer one's correlation id, which PyTorch's profiler rejects.
- */
+ * cuwarden's own work uses the driver API. That work happens in the middle of the program's runtime
+ * calls, and a nested runtime call gets the outer call's correlation id, which PyTorch's profiler
+ * rejects. */
 #ifndef CUW_DEVICE_CUDA_CONTEXT_H
 #define CUW_DEVICE_CUDA_CONTEXT_H
 
@@ -56,13 +56,14 @@ typedef struct {
 #define CUW_FIELD(name) __typeof__(name) *(name);
     CUW_DRIVER_CALLS(CUW_FIELD)
 #undef CUW_FIELD
-    CUresult (*stream_green_context)(CUstream stream, void **green);    /* null before CUDA 12.4 */
-    CUresult (*record_context_event)(CUcontext context, CUevent event); /* null before CUDA 12.5 */
+    CUresult (*stream_green_context)(CUstream stream, void **green);    /* Null before CUDA 12.4. */
+    CUresult (*record_context_event)(CUcontext context, CUevent event); /* Null before CUDA 12.5. */
 } cuw_driver_calls;
 
 extern cuw_driver_calls cuw_driver;
 
-/* False if the driver lacks one of the calls. */
+/* Loads the driver and fills cuw_driver. Returns false if the driver or a required function is
+ * missing. */
 bool cuw_driver_load(void);
 
 typedef struct {
@@ -78,8 +79,10 @@ typedef struct cuw_context {
     CUcontext handle;
     unsigned long long driver_id;
     uint32_t number;
-    cudaStream_t stream;  /* ours: non-blocking, so that it waits for none of the program's work */
-    cuw_mailbox *mailbox; /* dies with the context, and so tells whether it has */
+    /* Our own stream. It is non-blocking, so it waits for none of the program's work. */
+    cudaStream_t stream;
+    /* CUDA frees this with the context, so its buffer id tells whether the context is alive. */
+    cuw_mailbox *mailbox;
     uint64_t mailbox_id;
     cuw_check_kernels kernels;
     cuw_scan_lane lanes[CUW_SCAN_LANES];
@@ -91,7 +94,7 @@ uint32_t cuw_context_current(void);
 bool cuw_context_alive(uint32_t number);
 cuw_result cuw_context_identify(uintptr_t address, uint64_t *id);
 
-/* As cuw_guard_table's await_all_work. */
+/* Implements cuw_guard_table's await_all_work. */
 cuw_result cuw_context_await_all(unsigned milliseconds);
 
 typedef struct {
@@ -100,8 +103,8 @@ typedef struct {
     CUstreamCaptureMode mode;
 } cuw_visit;
 
-/* Makes the context current, in a mode in which our calls cannot ruin a stream capture. Call
- * cuw_context_leave only if this succeeds. */
+/* Makes the context current, and switches the thread to the relaxed capture mode so that our calls
+ * cannot invalidate a stream capture. Call cuw_context_leave only if this succeeds. */
 cuw_result cuw_context_enter(uint32_t number, cuw_visit *visit);
 void cuw_context_leave(cuw_visit *visit);
 

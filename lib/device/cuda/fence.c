@@ -1,9 +1,11 @@
+/* Implements fenced blocks with CUDA's virtual memory management calls. */
 #include "device/cuda/fence.h"
 #include "device/cuda/context.h"
 
 enum { MAX_DEVICES = 64 };
 
-/* A plain block is open to peers once they ask. A mapping must be opened to them beforehand. */
+/* Peers can access an ordinary block once they enable peer access, but a mapping needs an explicit
+ * grant. So every device that could be a peer is granted access in advance. */
 static CUresult grant_access(CUdeviceptr start, size_t bytes, int owner) {
     CUmemAccessDesc access[MAX_DEVICES];
     size_t granted = 0;
@@ -32,7 +34,7 @@ static CUresult back(CUdeviceptr start, size_t bytes) {
     if (result)
         return result;
     result = cuw_driver.cuMemMap(start, bytes, 0, memory, 0);
-    cuw_driver.cuMemRelease(memory); /* it now lives as long as the mapping */
+    cuw_driver.cuMemRelease(memory); /* The mapping keeps the memory alive. */
     if (!result && (result = grant_access(start, bytes, device)))
         cuw_driver.cuMemUnmap(start, bytes);
     return result;

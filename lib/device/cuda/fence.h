@@ -1,4 +1,4 @@
-/* Mappings with unmapped addresses on both sides; device/guard.h has the contract. */
+/* Maps device memory with unmapped addresses on both sides. device/guard.h has the contract. */
 #ifndef CUW_DEVICE_CUDA_FENCE_H
 #define CUW_DEVICE_CUDA_FENCE_H
 

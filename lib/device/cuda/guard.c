@@ -1,3 +1,9 @@
+/* Implements cuw_guard_table on a GPU.
+ *
+ * A check is one kernel launch that fills or verifies a list of ranges, and writes what it finds to
+ * the context's mailbox in pinned memory. A check that is queued in the program's stream owns a
+ * slot of the mailbox until it is collected. The kernel marks the slot when it finishes, and the
+ * host polls that mark instead of recording an event. */
 #include "device/cuda/guard.h"
 #include "base/heap.h"
 #include "device/cuda/context.h"
@@ -5,7 +11,7 @@
 #include "device/guard.h"
 #include <sched.h>
 
-/* Also clears the verdict for its next use. */
+/* Converts a job's verdict to a cuw_corruption, and clears the verdict for its next use. */
 static cuw_corruption decode(cuw_verdict_of_job *verdict, uintptr_t start, uint32_t word) {
     cuw_verdict_of_job seen = *verdict;
     if (!seen.end)
@@ -169,8 +175,9 @@ static bool has_ended(const cuw_pending_check *check, bool *corrupt) {
     return true;
 }
 
-/* After a fault a check never ends. Our own stream tells of that like any other of the
- * context, and surely so once it has been given work. */
+/* After a kernel fault, the check never finishes, so this also polls our own stream. Like any
+ * stream of the context it returns the fault, but reliably only once it has been given work. So an
+ * empty check is launched there now and then. */
 static cuw_result await_check(const cuw_context *context, const cuw_pending_check *check, bool wait,
                               bool *corrupt) {
     enum { POLLS_TO_A_PROBE = 4096 };
@@ -215,7 +222,7 @@ static cuw_result discard(uint32_t context, const cuw_memory *memory, void *ptr)
     cuw_visit visit;
     cuw_result result = cuw_context_enter(context, &visit);
     CUdeviceptr address = (uintptr_t)ptr;
-    if (result) /* a stream-ordered block outlives its context */
+    if (result) /* A stream-ordered block outlives its context. */
         return memory->ordered ? (cuw_result)cuw_driver.cuMemFree(address) : result;
     result =
         (cuw_result)(memory->ordered ? cuw_driver.cuMemFreeAsync(address, visit.context->stream)
@@ -230,8 +237,8 @@ static uintptr_t current_pool(int device) {
     return cuw_driver.cuDeviceGetMemPool(&pool, device) ? 0 : (uintptr_t)pool;
 }
 
-/* Frees a dummy allocation. cudaDeviceSynchronize would wait as well, but it ruins any capture
- * under way, also one in whose mode a free is allowed. */
+/* Frees a dummy allocation. cudaDeviceSynchronize would wait as well, but it invalidates any
+ * capture in progress, even one whose mode allows a free. */
 static cuw_result wait_like_free(uint32_t context) {
     cuw_visit visit;
     CUdeviceptr dummy = 0;
@@ -284,7 +291,8 @@ static cuw_result copy_now(uint32_t context, void *to, const void *from, size_t 
     return (cuw_result)error;
 }
 
-/* The driver puts a small copy of pageable memory into the stream's commands, and does not wait. */
+/* Copies in small pieces, because the driver embeds a small copy from pageable memory in the
+ * stream's commands and does not wait for the stream. */
 static cuw_result upload(cuw_stream stream, void *to, const void *from, size_t bytes) {
     enum { PIECE = 32 << 10 };
     CUresult error = CUDA_SUCCESS;

@@ -1,4 +1,4 @@
-/* The memory through which red zone checks talk to the host. */
+/* The pinned memory through which the red zone check kernels report to the host. */
 #ifndef CUW_DEVICE_CUDA_GUARD_H
 #define CUW_DEVICE_CUDA_GUARD_H
 
@@ -6,7 +6,7 @@
 #include "device/device.h"
 
 struct cuw_pending_check {
-    cuw_pending_check *next; /* among the free ones */
+    cuw_pending_check *next; /* Links the context's unused checks. */
     uint32_t context;
     cuw_check_ticket ticket;
     uint64_t stream_id;

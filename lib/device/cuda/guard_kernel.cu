@@ -1,3 +1,5 @@
+/* The kernels that fill and verify red zones and freed blocks. kernels.h describes their
+ * arguments. */
 #include "device/cuda/kernels.h"
 
 namespace {
@@ -9,13 +11,13 @@ template <int N> struct Carried {
     __device__ cuw_job operator[](unsigned index) const { return jobs[index]; }
 };
 
-/* The bits in which any of four aligned words differs from `word`. */
+/* Returns the bits in which any of four aligned words differs from `word`. */
 __device__ unsigned differences(uintptr_t address, unsigned word) {
     const uint4 seen = *(const uint4 *)address;
     return (seen.x ^ word) | (seen.y ^ word) | (seen.z ^ word) | (seen.w ^ word);
 }
 
-/* Handles the bytes of one word that lie in the job. */
+/* Fills or verifies those bytes of one word that lie in the job's range. */
 __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of_job &mine) {
     unsigned found = job.word;
     uintptr_t end = 0;
@@ -61,7 +63,7 @@ __device__ void merge(cuw_verdict_of_job *into, const cuw_verdict_of_job &part) 
     }
 }
 
-/* The last block of the grid to come here tells the host. */
+/* Counts a finished thread block. The last one tells the host that the check has finished. */
 __device__ void count_block(cuw_check_flags *flags, cuw_check_ticket ticket) {
     static unsigned blocks_ended[CUW_PENDING_CHECKS];
     const unsigned last = gridDim.x * gridDim.y - 1;
@@ -93,7 +95,8 @@ __global__ void __launch_bounds__(THREADS)
         count_block(flags, ticket);
 }
 
-/* No load here depends on another, so a warp waits for memory about once. */
+/* Whether the range is intact. The loads are independent, so a warp pays the memory latency only
+ * about once. */
 __device__ bool looks_whole(const cuw_job &job, unsigned lane) {
     const uintptr_t end = job.start + job.bytes, from = (job.start + 15) / 16 * 16;
     const uintptr_t edge = (lane < 16 ? job.start / 16 * 16 : end / 16 * 16) + lane % 16;
@@ -101,7 +104,8 @@ __device__ bool looks_whole(const cuw_job &job, unsigned lane) {
     unsigned char seen = edge - job.start < job.bytes ? *(const unsigned char *)edge : right;
     unsigned wrong = 0;
     for (uintptr_t at = from + lane * 16; at + 16 <= end; at += 4 * WARP * 16)
-        for (unsigned i = 0; i < 4; i++) /* past the end, it reads the first piece again */
+        /* Past the end of the range, the load repeats the piece at `at`. */
+        for (unsigned i = 0; i < 4; i++)
             wrong |=
                 differences(at + i * WARP * 16 + 16 <= end ? at + i * WARP * 16 : at, job.word);
     return __all_sync(~0U, !wrong && seen == right);

@@ -1,29 +1,31 @@
-/* The waits for the simulator's kernels that the program does not know of. Such a kernel may in
- * turn be waiting for the host, or for a later launch or copy, so every one of these waits can give
- * up. */
+/* Waits for simulated kernels where the program itself does not wait. The kernel may in turn be
+ * waiting for the host, or for a later launch or copy, so each of these waits can give up to avoid
+ * a deadlock. */
 #ifndef CUW_DEVICE_SIM_AWAIT_H
 #define CUW_DEVICE_SIM_AWAIT_H
 
 #include "device/device.h"
 
-/* The checkers use this wait to learn a kernel's accesses before the host makes its next one. It
- * waits for the stream's work, which ends with a launch of the kernel with that lasting name. Gives
- * up if the flag is set, if any kernel is found to spin, or if no kernel makes progress. */
+/* Waits for the stream's work, which ends with a launch of `kernel`. The checkers use this to learn
+ * a kernel's accesses before the host makes its next access. Gives up if the flag is set, if any
+ * kernel is found to spin, or if no kernel makes progress. The name is kept and compared by
+ * address, so it must stay valid. */
 void cuw_sim_await_kernel(cuw_stream stream, const char *kernel, const _Atomic bool *gives_up);
 
-/* As cuw_guard_table's await_all_work. A kernel's failure has been reported by its own thread. */
+/* Implements cuw_guard_table's await_all_work. It returns no fault, because a failed kernel has
+ * already been reported by its own thread. */
 cuw_result cuw_sim_await_kernels(unsigned milliseconds);
-/* Ends the kernels that are running, each of which names one of its threads, and drops the queued
- * ones. Returns how many there were in all. */
+/* Stops the running kernels, each of which reports where one of its threads was, and drops the
+ * queued kernels. Returns the number of running and queued kernels. */
 size_t cuw_sim_interrupt_kernels(void);
 bool cuw_sim_kernels_are_interrupted(void);
 
-/* A kernel has been launched. */
+/* Records that a kernel has been launched. */
 void cuw_sim_note_launch(void);
-/* A kernel has done something that it can do only so often, unlike a turn of a polling loop: it has
- * started a block, reached memory that is new to it, or ended. */
+/* Records that a kernel has started a block, touched memory that is new to it, or finished. Unlike
+ * an iteration of a polling loop, these can happen only a finite number of times. */
 void cuw_sim_note_progress(void);
-/* A block has been found to spin. */
+/* Records that a thread block has been found in a spin loop. */
 void cuw_sim_note_spin(void);
 
 #endif

@@ -58,7 +58,7 @@ static cuw_result reset(void) {
     return CUW_RESULT_OK;
 }
 
-/* With the API alone there is no runtime that would start one. */
+/* When the program uses only cuwarden's API, no CUDA runtime starts a context, so this does. */
 static uint32_t context(void) {
     if (!cuw_process.sees_all)
         cuw_sim_context_ensure();

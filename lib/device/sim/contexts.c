@@ -1,3 +1,4 @@
+/* Starts, stops and finds the simulator's contexts. */
 #include "device/sim/contexts.h"
 #include "base/locks.h"
 
@@ -7,7 +8,7 @@ _Thread_local cuw_sim_context *cuw_sim_current;
 cuw_sim_settings cuw_sim_devices[CUW_SIM_MOST_DEVICES];
 
 static cuw_sim_context primaries[CUW_SIM_MOST_DEVICES];
-static cuw_sim_context *active; /* under CUW_LOCK_SIMULATOR */
+static cuw_sim_context *active; /* The list of active contexts, under CUW_LOCK_SIMULATOR. */
 
 static void describe_primaries(void) {
     for (int device = 0; device < CUW_SIM_MOST_DEVICES; device++) {

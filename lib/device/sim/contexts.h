@@ -13,20 +13,22 @@ typedef struct cuw_sim_context {
     struct cuw_sim_context *next_active;
     int device;
     bool is_primary;
-    /* It is 0 while the context is not active. A primary one gets a new number at each start. */
+    /* The number is 0 while the context is not active. A primary context gets a new number each
+     * time it starts. */
     _Atomic uint32_t number;
-    _Atomic unsigned flags; /* those of cudaSetDeviceFlags */
+    _Atomic unsigned flags; /* The flags of cudaSetDeviceFlags. */
     const cuw_stack *ended_at;
-    /* The rest is the driver's, and under its lock. */
+    /* The remaining members belong to the simulated driver, and are under CUW_LOCK_DRIVER. */
     unsigned retains;
     uint32_t settings_number; /* The settings are the defaults unless this equals `number`. */
     size_t limits[CUW_SIM_LIMITS];
     unsigned cache_configuration;
 } cuw_sim_context;
 
-CUW_SHARED extern _Thread_local cuw_sim_context *cuw_sim_current; /* or null */
+/* The thread's current context, or null. */
+CUW_SHARED extern _Thread_local cuw_sim_context *cuw_sim_current;
 
-/* The current context's device, or else the first. */
+/* Returns the current context's device, or 0 if there is no current context. */
 static inline int cuw_sim_device(void) {
     return cuw_sim_current ? cuw_sim_current->device : 0;
 }
@@ -36,22 +38,23 @@ static inline int cuw_sim_device_of_number(uint32_t context) {
 }
 
 CUW_SHARED cuw_sim_context *cuw_sim_primary(int device);
-/* Makes the context active, unless it is. */
+/* Makes the context active. Does nothing if it is active already. */
 CUW_SHARED void cuw_sim_context_start(cuw_sim_context *context);
-/* Ends its handles, but leaves its memory to the backend's reset. Returns whether the device is
- * left without an active context. */
+/* Deactivates the context and so invalidates its handles. The backend's reset frees its memory.
+ * Returns whether the device has no active context left. */
 bool cuw_sim_context_stop(cuw_sim_context *context);
-/* The active context with that number, or null. */
+/* Returns the active context with that number, or null. */
 CUW_SHARED cuw_sim_context *cuw_sim_context_numbered(uint32_t number);
 bool cuw_sim_context_is_active(uint32_t number);
 
-/* As the runtime does before a call, starts the primary context if the thread has no other. */
+/* Does what the runtime does before a call: selects device 0's primary context if the thread has no
+ * context, and starts the current context if it is a primary one. */
 CUW_SHARED void cuw_sim_context_ensure(void);
 
 typedef struct {
-    _Atomic uint32_t peers; /* a bit for each device whose memory this one's kernels may use */
+    _Atomic uint32_t peers; /* A bit for each device whose memory this device may access. */
     _Atomic size_t heap_limit;
-    _Atomic uintptr_t pool; /* the handle of the pool that it allocates from; 0 for the default */
+    _Atomic uintptr_t pool; /* The handle of the current memory pool, or 0 for the default. */
 } cuw_sim_settings;
 
 CUW_SHARED extern cuw_sim_settings cuw_sim_devices[CUW_SIM_MOST_DEVICES];

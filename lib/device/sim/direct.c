@@ -1,3 +1,4 @@
+/* Gives kernels and checkers direct access to the simulator's memory. */
 #include "device/sim/direct.h"
 #include "base/locks.h"
 #include "device/jobs.h"
@@ -5,7 +6,7 @@
 #include "device/sim/queues.h"
 #include "ptx/execute/memory/shadow.h"
 
-/* An atomic operation on one byte takes its whole word. */
+/* The size is rounded up, because an atomic operation on one byte accesses its whole word. */
 uintptr_t cuw_sim_place(cuw_space space, int device, size_t bytes) {
     void *placed = NULL;
     bytes = cuw_round_up(cuw_max(bytes, 1), sizeof(uint32_t));

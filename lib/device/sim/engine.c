@@ -1,3 +1,4 @@
+/* Accesses host memory through /proc/thread-self/mem, to bypass page protections. */
 #include "device/sim/engine.h"
 #include <fcntl.h>
 #include <string.h>

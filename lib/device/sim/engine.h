@@ -1,6 +1,6 @@
-/* Reads and writes host memory as a device's copy engine does, whatever the protection of its
- * pages. The checks protect pinned pages to catch host code, and a fault of the simulator's own
- * would end that watch too early. */
+/* Reads and writes host memory as a GPU's copy engine does, regardless of page protections. The
+ * checkers protect pinned pages to catch accesses by host code, and a page fault caused by the
+ * simulator would end such a watch too early. */
 #ifndef CUW_DEVICE_SIM_ENGINE_H
 #define CUW_DEVICE_SIM_ENGINE_H
 

@@ -1,3 +1,5 @@
+/* Keeps the hash table of handles, and remembers where the most recently destroyed objects were
+ * created and destroyed. */
 #include "device/sim/handles.h"
 #include "base/locks.h"
 #include "device/sim/contexts.h"
@@ -48,7 +50,7 @@ static cuw_sim_object *find_in_table(cuw_sim_type type, uintptr_t handle) {
     return found;
 }
 
-/* The objects of a context stay in the table when it ends, but are no longer found. */
+/* When a context ends, its objects stay in the table, but look-ups treat them as destroyed. */
 static bool has_outlived_context(const cuw_sim_object *object) {
     return object->context && object->context->number != object->context_number;
 }

@@ -1,7 +1,7 @@
-/* The table of the simulator's handles. A handle is a number that is never used again, so one that
- * has been destroyed is always recognised:
+/* The table of the simulator's handles. A handle is a number that is never reused, so a destroyed
+ * handle is always recognised. The creator of an object chooses the tag.
  *
- *   | serial number | tag: 8 bits, the creator's | type: 8 bits |
+ *   | serial number | tag: 8 bits | type: 8 bits |
  */
 #ifndef CUW_DEVICE_SIM_HANDLES_H
 #define CUW_DEVICE_SIM_HANDLES_H
@@ -32,20 +32,21 @@ typedef enum {
 
 /* Each object that has a handle begins with this. */
 typedef struct {
-    uintptr_t handle;                /* 0 while it is not in the table */
-    struct cuw_sim_context *context; /* The object ends with this context, unless it is null. */
+    uintptr_t handle;                /* 0 while the object is not in the table. */
+    struct cuw_sim_context *context; /* The handle dies with this context. May be null. */
     uint32_t context_number;
     const cuw_stack *made_at;
     UT_hash_handle hh;
 } cuw_sim_object;
 
-/* Gives the object a handle. False if memory has run out. */
+/* Gives the object a handle. Returns false if memory has run out. */
 CUW_SHARED bool cuw_sim_handles_add(cuw_sim_object *object, cuw_sim_type type, unsigned tag,
                                     struct cuw_sim_context *context);
 /* Does nothing for an object without a handle. */
 CUW_SHARED void cuw_sim_handles_remove(cuw_sim_object *object);
 
-/* Null unless the handle is a live one of that type. The second needs CUW_LOCK_SIMULATOR. */
+/* Return the object, or null unless the handle is live and of that type. The `_locked` form needs
+ * CUW_LOCK_SIMULATOR. */
 CUW_SHARED void *cuw_sim_handles_find(cuw_sim_type type, uintptr_t handle);
 void *cuw_sim_handles_find_locked(cuw_sim_type type, uintptr_t handle);
 
@@ -53,7 +54,8 @@ static inline unsigned cuw_sim_handle_tag(uintptr_t handle) {
     return handle >> 8 & UINT8_MAX;
 }
 
-/* Whether the handle was one of that type, and no longer is. */
+/* Whether the handle is of that type and has been destroyed, directly or with its context. If so,
+ * sets *ending to where it was created and destroyed, as far as that is still known. */
 CUW_SHARED bool cuw_sim_handles_ended(cuw_sim_type type, uintptr_t handle,
                                       cuw_handle_facts *ending);
 

@@ -1,3 +1,4 @@
+/* Defines the variables through which the simulated driver and the checkers communicate. */
 #include "device/sim/listener.h"
 
 const cuw_sim_listener *cuw_sim_listens;

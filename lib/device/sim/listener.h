@@ -1,4 +1,5 @@
-/* How the checks listen to the simulated driver, which has none of its own. */
+/* The interface by which the simulated driver, which has no checks of its own, informs the
+ * checkers. */
 #ifndef CUW_DEVICE_SIM_LISTENER_H
 #define CUW_DEVICE_SIM_LISTENER_H
 
@@ -6,14 +7,15 @@
 #include "ptx/execute/execute.h"
 #include "report/finding.h"
 
-/* The driver holds no lock while it calls these, except for the last. */
+/* The driver holds no lock while it calls these functions, except when it calls `watches`. */
 typedef struct {
     /* Says why the driver has refused a call of that function. */
     void (*refused)(const char *function, cuw_report *why);
-    /* A graph's launch has allocated or freed a block, in the order of the stream. */
+    /* A graph launch has allocated or freed a block, in stream order. */
     void (*graph_allocated)(cuw_stream stream, uintptr_t base, size_t bytes, int device);
     void (*graph_freed)(uintptr_t base);
-    /* Returns what kernels are to tell their observers, as for cuw_program_load. */
+    /* Returns which events kernels must report to their observers: the `watches` argument of
+     * cuw_program_load. */
     unsigned (*watches)(void);
 } cuw_sim_listener;
 
@@ -26,19 +28,23 @@ typedef struct {
     void *data;
 } cuw_sim_launch_checks;
 
-/* It applies to the launches that this thread makes while it is set. Any other runs unchecked. */
+/* The checks for the launches that this thread makes. While this is null, its launches run
+ * unchecked. */
 extern _Thread_local const cuw_sim_launch_checks *cuw_sim_checks;
 
-/* The driver launches a graph by making one ordinary call for each node, which the hooks see. While
- * it does so, this tells where the node was made, if that says more than the launch's place. */
+/* The driver launches a graph by making one ordinary call for each node, which the hooks see.
+ * During such a call, this is the stack that created the node. It is null if the stack of the
+ * graph's launch is informative enough. */
 CUW_SHARED extern _Thread_local const cuw_stack *cuw_sim_node_made_at;
 
 CUW_SHARED extern _Thread_local bool cuw_sim_in_host_function;
 
-/* The driver sets this. It fails, and invalidates captures, as a free by this thread would. */
+/* The driver sets this function. It returns the error that a free by this thread would get because
+ * of a stream capture, and invalidates the same captures. */
 CUW_SHARED extern cuw_result (*_Atomic cuw_sim_try_free)(void);
 
-/* Tells whether the stream only plays a branch of a graph, and so is not one of the program's. */
+/* Whether the driver created the stream to run a branch of a graph. The program does not know such
+ * a stream. */
 bool cuw_sim_is_graph_branch(cuw_stream stream);
 
 #endif

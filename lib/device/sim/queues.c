@@ -1,3 +1,12 @@
+/* Schedules the work of the simulator's streams.
+ *
+ * Each stream with unfinished work has a queue of items. Items are numbered in the order in which
+ * they were added, across all queues. So "all that this stream has been given so far" is just a
+ * stream and a number (cuw_sim_work), and it has finished when no queue that it covers starts with
+ * an item up to that number. Each item names the work that it must follow. Whenever an item is
+ * added or finishes, the current thread runs the first item of each queue until all are blocked.
+ * Tasks run under CUW_LOCK_SIMULATOR. Host functions and kernels run without the lock, usually on a
+ * pool thread, and stay at the head of their queue until they return. */
 #include "device/sim/queues.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -10,15 +19,17 @@ typedef struct item {
     struct item *prev, *next;
     uint64_t number;
     cuw_sim_work after;
-    cuw_sim_task *task; /* or null */
+    cuw_sim_task *task; /* Null for an item that only waits. */
     bool on_host, started;
     max_align_t data[];
 } item;
 
-/* A stream has one only while it holds work. */
+/* A stream has a queue only while it has unfinished work, so a queue is never empty. */
 typedef struct queue {
     struct queue *next;
-    cuw_sim_work identity; /* its `until` is how far something waits for it */
+    /* Identifies the stream and the queue. Its `until` is the highest item number that something
+     * waits for. */
+    cuw_sim_work identity;
     item *items;
     size_t length;
 } queue;
@@ -33,7 +44,8 @@ static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static cuw_sim_capture_mark *marks;
 static atomic_size_t mark_count; /* It can be read without the lock. */
 
-/* A stream's tag holds its flag and its device, which its queue needs even after it has ended. */
+/* The tag in a stream's handle holds the non-blocking flag, the branch flag and the device, because
+ * the queue needs them even after the stream has been destroyed. */
 enum { BRANCH_TAG = 2, DEVICE_SHIFT = 2 };
 
 _Thread_local bool cuw_queues_create_branches, cuw_queues_lend_thread;
@@ -53,7 +65,7 @@ cuw_result cuw_queues_create_stream(cuw_stream *stream, unsigned cuda_flags) {
     return CUW_RESULT_OK;
 }
 
-/* Its queue lasts for as long as it holds work. */
+/* The stream's queue remains until its work has finished. */
 cuw_result cuw_queues_destroy_stream(cuw_stream stream) {
     cuw_sim_stream *found = cuw_sim_handles_find(CUW_SIM_STREAM, (uintptr_t)stream);
     if (!found)
@@ -82,7 +94,7 @@ cuw_result cuw_queues_stream_flags(cuw_stream stream, unsigned *cuda_flags) {
     return CUW_RESULT_OK;
 }
 
-static cuw_sim_work so_far_in(cuw_stream stream) {
+static cuw_sim_work work_so_far(cuw_stream stream) {
     uintptr_t handle = (uintptr_t)stream;
     return (cuw_sim_work){.until = last_number,
                           .stream = stream,
@@ -98,7 +110,7 @@ static bool same_stream(const cuw_sim_work *a, const cuw_sim_work *b) {
 
 void cuw_queues_mark_captured(cuw_sim_capture_mark *mark, cuw_stream stream) {
     cuw_lock(CUW_LOCK_SIMULATOR);
-    mark->stream = so_far_in(stream);
+    mark->stream = work_so_far(stream);
     LL_PREPEND(marks, mark);
     mark_count++;
     cuw_unlock(CUW_LOCK_SIMULATOR);
@@ -115,7 +127,7 @@ cuw_sim_capture_mark *cuw_queues_capture_mark(cuw_stream stream) {
     if (!mark_count)
         return NULL;
     cuw_lock(CUW_LOCK_SIMULATOR);
-    cuw_sim_work wanted = so_far_in(stream);
+    cuw_sim_work wanted = work_so_far(stream);
     cuw_sim_capture_mark *at = marks;
     while (at && !same_stream(&at->stream, &wanted))
         at = at->next;
@@ -123,7 +135,7 @@ cuw_sim_capture_mark *cuw_queues_capture_mark(cuw_stream stream) {
     return at;
 }
 
-static bool includes(const cuw_sim_work *work, const queue *in) {
+static bool has_work_in(const cuw_sim_work *work, const queue *in) {
     const cuw_sim_work *own = &in->identity;
     if (in->items->number > work->until)
         return false;
@@ -138,16 +150,17 @@ static bool includes(const cuw_sim_work *work, const queue *in) {
 
 static bool is_done(const cuw_sim_work *work) {
     for (const queue *at = queues; at; at = at->next)
-        if (includes(work, at))
+        if (has_work_in(work, at))
             return false;
     return true;
 }
 
-/* Returns whether any of the work was not waited for before. */
-static bool ask_for(const cuw_sim_work *work) {
+/* Marks the work as waited for, which lets it run in deferred mode. Returns whether any of it was
+ * not marked before. */
+static bool mark_awaited(const cuw_sim_work *work) {
     bool any = false;
     for (queue *at = queues; at; at = at->next)
-        if (includes(work, at) && at->identity.until < work->until) {
+        if (has_work_in(work, at) && at->identity.until < work->until) {
             at->identity.until = work->until;
             any = true;
         }
@@ -169,14 +182,15 @@ static void finish_first(queue *in) {
 
 static void run_host_functions(void *data);
 
-/* Returns whether anything has changed. If `taken` points to null, the caller wants a host function
- * to run itself, and may be given that function's queue. */
+/* Runs or starts the queue's first item if it is ready. Returns whether the queues must be scanned
+ * again. If `taken` points to null, the caller offers to run a host function itself, and *taken may
+ * be set to that function's queue. */
 static bool advance(queue *in, queue **taken) {
     item *first = in->items;
     if (first->started || (deferred && first->number > in->identity.until))
         return false;
     if (!is_done(&first->after))
-        return ask_for(&first->after);
+        return mark_awaited(&first->after);
     if (first->on_host) {
         first->started = true;
         if (taken && !*taken) {
@@ -193,12 +207,12 @@ static bool advance(queue *in, queue **taken) {
     return true;
 }
 
-static void run_what_can(queue **taken) {
+static void run_ready_items(queue **taken) {
     for (queue *at = queues; at;)
         at = advance(at, taken) ? queues : at->next;
 }
 
-/* Runs the queue's first item, which has been started. */
+/* Runs the host function at the head of the queue, which is already marked as started. */
 static void run_first(queue *in, queue **taken) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     item *first = in->items;
@@ -207,7 +221,7 @@ static void run_first(queue *in, queue **taken) {
     cuw_inside++;
     cuw_lock(CUW_LOCK_SIMULATOR);
     finish_first(in);
-    run_what_can(taken);
+    run_ready_items(taken);
     cuw_unlock(CUW_LOCK_SIMULATOR);
     cuw_inside--;
 }
@@ -217,7 +231,8 @@ static void run_host_functions(void *data) {
         run_first(in, &next);
 }
 
-/* The threads of host functions are not inherited. */
+/* A forked child does not inherit the threads that run host functions, so it drops all queued
+ * work. */
 static void forget_in_child(void) {
     queues = NULL;
     pthread_cond_init(&progress, NULL);
@@ -255,7 +270,7 @@ static cuw_result append(const cuw_sim_work *stream, item initial, const void *d
     in->length++;
     if (queued)
         *queued = (cuw_sim_work){.until = added->number, .queue = in->identity.queue};
-    run_what_can(NULL);
+    run_ready_items(NULL);
     return CUW_RESULT_OK;
 }
 
@@ -263,7 +278,7 @@ static cuw_result add(cuw_stream stream, item initial, void *data, size_t bytes,
                       cuw_sim_work *queued) {
     cuw_result result = CUW_RESULT_OK;
     cuw_lock(CUW_LOCK_SIMULATOR);
-    initial.after = so_far_in(stream);
+    initial.after = work_so_far(stream);
     if (queued)
         *queued = (cuw_sim_work){0};
     initial.started =
@@ -300,7 +315,7 @@ cuw_result cuw_queues_add_after(cuw_sim_work work, cuw_sim_task *task, void *dat
 
 cuw_result cuw_queues_add_wait(cuw_stream stream, cuw_sim_work work) {
     cuw_lock(CUW_LOCK_SIMULATOR);
-    cuw_sim_work own = so_far_in(stream);
+    cuw_sim_work own = work_so_far(stream);
     cuw_result result =
         is_done(&work) ? CUW_RESULT_OK : append(&own, (item){.after = work}, NULL, 0, NULL);
     cuw_unlock(CUW_LOCK_SIMULATOR);
@@ -309,7 +324,7 @@ cuw_result cuw_queues_add_wait(cuw_stream stream, cuw_sim_work work) {
 
 cuw_sim_work cuw_queues_of_stream(cuw_stream stream) {
     cuw_lock(CUW_LOCK_SIMULATOR);
-    cuw_sim_work work = so_far_in(stream);
+    cuw_sim_work work = work_so_far(stream);
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return work;
 }
@@ -332,8 +347,8 @@ bool cuw_queues_done(cuw_sim_work work) {
 bool cuw_queues_poll(cuw_sim_work work) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     bool done = is_done(&work);
-    if (ask_for(&work))
-        run_what_can(NULL);
+    if (mark_awaited(&work))
+        run_ready_items(NULL);
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return done;
 }
@@ -353,7 +368,7 @@ void cuw_queues_await_room(cuw_stream stream) {
     enum { MOST_ITEMS = 1024 };
     cuw_sim_work oldest = {0};
     cuw_lock(CUW_LOCK_SIMULATOR);
-    cuw_sim_work own = so_far_in(stream);
+    cuw_sim_work own = work_so_far(stream);
     for (const queue *at = queues; at; at = at->next)
         if (same_stream(&at->identity, &own) && at->length >= MOST_ITEMS)
             oldest = (cuw_sim_work){at->items->number, at->identity.queue};

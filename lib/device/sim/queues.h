@@ -15,12 +15,14 @@ typedef struct {
     void *attributes; /* The driver keeps them in memory from cuw_heap_alloc. */
 } cuw_sim_stream;
 
-/* Work that had been queued at some time. All zero is none. */
+/* A set of work that had been queued at some point, which can be waited for. It consists of the
+ * items numbered up to `until`: in one queue if `queue` is set; otherwise in one stream and the
+ * streams that it implicitly waits for, if `stream` is set; otherwise on the whole device. A zeroed
+ * struct is the empty set. */
 typedef struct {
-    uint64_t until; /* the number of the last item */
-    uint64_t queue; /* in the queue with this serial; or else */
-    cuw_stream
-        stream; /* in this stream and those that it waits for; or else in all of the device */
+    uint64_t until;    /* The number of the last item. */
+    uint64_t queue;    /* The serial number of a queue, or 0. */
+    cuw_stream stream; /* A stream, or null. */
     uintptr_t thread;
     int device;
 } cuw_sim_work;
@@ -28,8 +30,8 @@ typedef struct {
 cuw_result cuw_queues_create_stream(cuw_stream *stream, unsigned cuda_flags);
 cuw_result cuw_queues_destroy_stream(cuw_stream stream);
 bool cuw_queues_is_destroyed(cuw_stream stream);
-/* A stream that is created while this is set plays a graph's branch, so the program does not know
- * its handle. */
+/* While this is set, new streams are marked as running a graph's branch. The program does not know
+ * their handles. */
 CUW_SHARED extern _Thread_local bool cuw_queues_create_branches;
 cuw_result cuw_queues_stream_flags(cuw_stream stream, unsigned *cuda_flags);
 
@@ -41,26 +43,28 @@ typedef struct cuw_sim_capture_mark {
 
 CUW_SHARED void cuw_queues_mark_captured(cuw_sim_capture_mark *mark, cuw_stream stream);
 CUW_SHARED void cuw_queues_unmark_captured(cuw_sim_capture_mark *mark);
-/* The stream's mark, or null. */
+/* Returns the stream's mark, or null. */
 CUW_SHARED cuw_sim_capture_mark *cuw_queues_capture_mark(cuw_stream stream);
 
-/* Runs under CUW_LOCK_SIMULATOR. */
+/* A task runs under CUW_LOCK_SIMULATOR. */
 typedef void cuw_sim_task(void *data);
 
-/* The task gets `data`, or a copy of its `bytes`. Sets `queued`, unless that is null. */
+/* Runs the task in stream order. It gets `data` if it runs at once, and otherwise a copy of `bytes`
+ * bytes of the data. Unless `queued` is null, it is set to the work that ends with this task. */
 CUW_SHARED cuw_result cuw_queues_add(cuw_stream stream, cuw_sim_task *task, void *data,
                                      size_t bytes, cuw_sim_work *queued);
-/* The same for user code or a kernel, which runs under no lock. */
+/* Like cuw_queues_add, but for user code or a kernel, which runs without any lock. */
 CUW_SHARED cuw_result cuw_queues_add_host_function(cuw_stream stream, void (*function)(void *),
                                                    void *data, size_t bytes);
-/* While this is set, such a function runs in the calling thread if nothing holds it up. That suits
- * work that never waits for the program. */
+/* While this is set, a host function runs in the calling thread if its stream has nothing to wait
+ * for. That suits work that never waits for the program. */
 CUW_SHARED extern _Thread_local bool cuw_queues_lend_thread;
-/* Runs the task once the work has ended, in no stream of the program's. */
+/* Runs the task after `work` has finished, outside the program's streams. */
 CUW_SHARED cuw_result cuw_queues_add_after(cuw_sim_work work, cuw_sim_task *task, void *data,
                                            size_t bytes);
 CUW_SHARED cuw_result cuw_queues_add_wait(cuw_stream stream, cuw_sim_work work);
 
+/* Return the work that has been queued so far in a stream, or on a device. */
 CUW_SHARED cuw_sim_work cuw_queues_of_stream(cuw_stream stream);
 CUW_SHARED cuw_sim_work cuw_queues_of_device(int device);
 
@@ -68,13 +72,14 @@ CUW_SHARED cuw_sim_work cuw_queues_of_device(int device);
 bool cuw_queues_ready(cuw_stream stream);
 bool cuw_queues_done(cuw_sim_work work);
 CUW_SHARED void cuw_queues_await(cuw_sim_work work);
-/* As cuw_queues_done, for the program: deferred work then runs, so that polling ends. */
+/* Like cuw_queues_done, but also starts the work if it is deferred, so that a polling loop ends. */
 CUW_SHARED bool cuw_queues_poll(cuw_sim_work work);
 
-/* As CUDA does, waits while the stream holds very much work. */
+/* Waits while the stream's queue is full, as CUDA does. */
 void cuw_queues_await_room(cuw_stream stream);
 
-/* For tests: from now on work runs as late as CUDA may run it, when something waits for it. */
+/* For tests: from now on, work runs only when something waits for it, which is as late as CUDA may
+ * run it. */
 CUW_SHARED void cuw_queues_defer(void);
 
 #endif

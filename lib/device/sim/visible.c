@@ -1,10 +1,11 @@
+/* Applies CUDA_VISIBLE_DEVICES to the simulated devices. */
 #include "device/sim/visible.h"
 #include "base/options/options.h"
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* The list ends before the first entry that names no further device. All simulated devices are
- * alike, so their order does not matter. */
+/* Counts the entries up to the first that is invalid or repeated. All simulated devices are alike,
+ * so their order does not matter. */
 static int count_listed(const char *list, long devices) {
     unsigned listed = 0;
     for (char *end; list; list = *end == ',' ? end + 1 : NULL) {
@@ -16,7 +17,8 @@ static int count_listed(const char *list, long devices) {
     return __builtin_popcount(listed);
 }
 
-/* A list that leaves no device is meant for the machine's real GPUs, as when a job hides them. */
+/* A list that selects no device is ignored. It is taken to be meant for the machine's real GPUs, as
+ * when a batch job hides them. */
 int cuw_sim_device_count(void) {
     static atomic_int count;
     if (!count) {

@@ -1,3 +1,4 @@
+/* Queues and runs simulated kernels, and keeps each device's sticky error. */
 #include "device/sim/kernels/kernels.h"
 #include "base/heap.h"
 #include "base/options/options.h"

@@ -1,10 +1,12 @@
+/* Buffers the printf output of simulated kernels. */
 #include "device/sim/kernels/output.h"
 #include "base/heap.h"
 #include "base/locks.h"
 #include <stdatomic.h>
 #include <stdio.h>
 
-/* From this size on, a kernel writes the output itself whenever stdout is free. */
+/* Once this much is buffered, a kernel's thread writes the output itself whenever stdout is not
+ * locked. */
 #define FLUSH_FROM CUW_MIB
 #define CHUNK_BYTES (64 * CUW_KIB)
 
@@ -14,8 +16,8 @@ typedef struct chunk {
     char text[];
 } chunk;
 
-static chunk *chunks;            /* under CUW_LOCK_SIMULATOR */
-static atomic_size_t held_bytes; /* that have yet to be written */
+static chunk *chunks;            /* Under CUW_LOCK_SIMULATOR. */
+static atomic_size_t held_bytes; /* The number of bytes that have yet to be written. */
 
 static void hold(const char *text, size_t bytes) {
     CUW_ASSERT_LOCKED(CUW_LOCK_SIMULATOR);
@@ -23,7 +25,7 @@ static void hold(const char *text, size_t bytes) {
     if (!last || last->capacity - last->used < bytes) {
         size_t capacity = cuw_max(bytes, CHUNK_BYTES);
         if (!(last = cuw_heap_alloc(sizeof *last + capacity)))
-            return; /* a GPU also drops the output that it has no room for */
+            return; /* A GPU also drops the output that it has no room for. */
         last->capacity = capacity;
         DL_APPEND(chunks, last);
     }

@@ -1,3 +1,4 @@
+/* Defines the executor's table of services, and shows the progress of long launches. */
 #include "device/sim/kernels/services.h"
 #include "base/options/options.h"
 #include "base/text/names.h"
@@ -10,7 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Whole lines, so that they do not mix with the program's own. */
+/* Prints whole lines rather than a progress bar, so that they do not mix with the program's
+ * output. */
 static void show_progress(cuw_span kernel, uint64_t launch, double fraction) {
     enum { FIRST_SECONDS = 3, LATER_SECONDS = 10, LONGEST_NAME = 1000 };
     static _Atomic time_t due;

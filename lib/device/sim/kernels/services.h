@@ -1,4 +1,5 @@
-/* What the simulator gives its kernels: output, a heap, textures, and a sign of progress. */
+/* The services that the simulator gives its kernels: printf, a heap, textures and progress
+ * reports. */
 #ifndef CUW_DEVICE_SIM_KERNELS_SERVICES_H
 #define CUW_DEVICE_SIM_KERNELS_SERVICES_H
 

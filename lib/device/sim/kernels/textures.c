@@ -1,3 +1,4 @@
+/* Looks up arrays, textures and surfaces by their handles. */
 #include "device/sim/kernels/textures.h"
 #include "base/locks.h"
 

@@ -5,10 +5,10 @@
 #include "device/sim/handles.h"
 #include "ptx/execute/texture.h"
 
-/* The driver's own objects begin with these two. */
+/* The driver's array and texture objects begin with these two structs. */
 typedef struct {
     cuw_sim_object object;
-    uintptr_t address; /* Its rows lie side by side there. */
+    uintptr_t address; /* The device address of the rows, which have no padding. */
 } cuw_sim_array;
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     cuw_texture texture;
 } cuw_sim_texture;
 
-/* 0 if there is no such array. */
+/* Returns 0 if there is no such array. */
 CUW_SHARED uintptr_t cuw_sim_array_address(const void *handle);
 bool cuw_sim_find_texture(uint64_t handle, bool is_surface, cuw_texture *texture);
 

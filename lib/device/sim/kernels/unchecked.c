@@ -1,3 +1,4 @@
+/* Implements the observer of unchecked launches. */
 #include "device/sim/kernels/unchecked.h"
 #include "base/text/text.h"
 #include "device/sim/direct.h"

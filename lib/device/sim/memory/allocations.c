@@ -1,3 +1,7 @@
+/* Places the simulator's allocations. A small device block is cut from a slab of one granule, and
+ * goes on a free list for its size when it is freed. A large device block has a storage of its own.
+ * Pinned and managed blocks are plain anonymous mappings. One ordered index holds all live
+ * allocations by address. */
 #include "device/sim/memory/allocations.h"
 #include "base/heap.h"
 #include "base/index.h"
@@ -9,20 +13,21 @@
 #define LARGEST_PACKED (CUW_GRANULE / 2)
 
 typedef struct entry {
-    cuw_allocation allocation; /* first, so that its address is the entry's */
-    struct entry *next;        /* among the free places of its size */
+    cuw_allocation allocation; /* It comes first, so that its address is the entry's. */
+    struct entry *next;        /* Links a free list, or the list of slabs. */
 } entry;
 
 static cuw_index live;
 
 typedef struct {
     size_t used;
-    entry *slabs; /* which have only a storage; the first has `slab_left` bytes left */
+    /* Only the `storage` of these entries is used. The first slab has `slab_left` unused bytes. */
+    entry *slabs;
     size_t slab_left;
-    entry *free_places[LARGEST_PACKED / CUW_PACKING + 1];
-} card;
+    entry *free_lists[LARGEST_PACKED / CUW_PACKING + 1];
+} device_memory;
 
-static card cards[CUW_SIM_MOST_DEVICES];
+static device_memory devices[CUW_SIM_MOST_DEVICES];
 static _Atomic uint64_t last_id;
 
 static bool has_own_storage(const cuw_allocation *allocation) {
@@ -30,28 +35,28 @@ static bool has_own_storage(const cuw_allocation *allocation) {
 }
 
 bool cuw_allocations_charge(int device, size_t bytes) {
-    bool fits = cuw_add(cards[device].used, bytes) <= cuw_options.host_capacity;
-    cards[device].used += fits ? bytes : 0;
+    bool fits = cuw_add(devices[device].used, bytes) <= cuw_options.host_capacity;
+    devices[device].used += fits ? bytes : 0;
     return fits;
 }
 
 void cuw_allocations_refund(int device, size_t bytes) {
-    CUW_ASSERT(bytes <= cards[device].used);
-    cards[device].used -= bytes;
+    CUW_ASSERT(bytes <= devices[device].used);
+    devices[device].used -= bytes;
 }
 
-static bool place_on_device(card *on, size_t packed, cuw_allocation *allocation) {
+static bool place_on_device(device_memory *on, size_t packed, cuw_allocation *allocation) {
     if (has_own_storage(allocation)) {
         allocation->storage = cuw_storage_create(packed);
         allocation->attributes.base =
             allocation->storage ? cuw_storage_base(allocation->storage) : 0;
         return allocation->storage != NULL;
     }
-    entry *reused = on->free_places[packed / CUW_PACKING];
+    entry *reused = on->free_lists[packed / CUW_PACKING];
     if (reused) {
         allocation->storage = reused->allocation.storage;
         allocation->attributes.base = reused->allocation.attributes.base;
-        on->free_places[packed / CUW_PACKING] = reused->next;
+        on->free_lists[packed / CUW_PACKING] = reused->next;
         cuw_heap_free(reused);
         return true;
     }
@@ -84,7 +89,7 @@ static bool place(cuw_allocation *allocation) {
     size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
     if (!cuw_allocations_charge(attributes->device, packed))
         return false;
-    bool is_placed = place_on_device(&cards[attributes->device], packed, allocation);
+    bool is_placed = place_on_device(&devices[attributes->device], packed, allocation);
     if (!is_placed)
         cuw_allocations_refund(attributes->device, packed);
     return is_placed;
@@ -107,7 +112,8 @@ cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t byte
         cuw_heap_free(added);
         return CUW_RESULT_NO_MEMORY;
     }
-    /* Memory that was freed while registered must not hide the block that takes its place. */
+    /* The program may have freed registered memory without unregistering it. Its stale entry must
+     * not hide the new block at the same address. */
     uintptr_t base = added->allocation.attributes.base;
     for (cuw_allocation *stale; (stale = cuw_allocations_find(base, bytes));)
         cuw_allocations_remove(stale);
@@ -140,11 +146,11 @@ static void remove_by(cuw_reserved_by reason, cuw_allocation *allocation) {
         return;
     }
     if (allocation->storage) {
-        card *on = &cards[attributes->device];
+        device_memory *on = &devices[attributes->device];
         size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
         on->used -= packed;
         if (!has_own_storage(allocation)) {
-            LL_PREPEND(on->free_places[packed / CUW_PACKING], removed);
+            LL_PREPEND(on->free_lists[packed / CUW_PACKING], removed);
             return;
         }
         cuw_storage_destroy(allocation->storage);
@@ -163,16 +169,16 @@ void cuw_allocations_remove(cuw_allocation *allocation) {
 
 void cuw_allocations_unmap(cuw_allocation *allocation) {
     cuw_index_remove(&live, allocation->attributes.base);
-    cards[allocation->attributes.device].used -= allocation->attributes.bytes;
+    devices[allocation->attributes.device].used -= allocation->attributes.bytes;
     cuw_storage_destroy(allocation->storage);
     cuw_heap_free(allocation);
 }
 
-/* Forgets the free places, and frees each slab that holds no block. */
-static void abandon_slabs(card *on) {
+/* Empties the free lists, and frees each slab that holds no live block. */
+static void abandon_slabs(device_memory *on) {
     entry *at, *next;
-    for (size_t i = 0; i < CUW_COUNT(on->free_places); on->free_places[i++] = NULL)
-        LL_FOREACH_SAFE (on->free_places[i], at, next)
+    for (size_t i = 0; i < CUW_COUNT(on->free_lists); on->free_lists[i++] = NULL)
+        LL_FOREACH_SAFE (on->free_lists[i], at, next)
             cuw_heap_free(at);
     LL_FOREACH_SAFE (on->slabs, at, next) {
         uintptr_t base = cuw_storage_base(at->allocation.storage);
@@ -194,7 +200,7 @@ void cuw_allocations_reset(uint32_t context, bool is_last) {
             (is_last || at->context == context))
             remove_by(CUW_RESERVED_BY_RESET, at);
     }
-    abandon_slabs(&cards[device]);
+    abandon_slabs(&devices[device]);
 }
 
 bool cuw_allocation_admits(const cuw_allocation *allocation, int device) {
@@ -214,7 +220,7 @@ cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes) {
 }
 
 size_t cuw_allocations_used(int device) {
-    return cards[device].used;
+    return devices[device].used;
 }
 
 uint64_t cuw_sim_count_allocations(void) {

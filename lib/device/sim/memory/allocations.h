@@ -1,6 +1,6 @@
-/* The simulator's allocator. Like CUDA's, it packs small device blocks at 512 bytes and hands a
- * freed one's address out again at once. Unlike CUDA's, it does not soon reuse the address of a
- * large device block, or of any block that a reset has taken. Callers hold CUW_LOCK_SIMULATOR. */
+/* The simulator's allocator. Like CUDA's, it packs small device blocks at multiples of 512 bytes
+ * and reuses a freed block's address at once. Unlike CUDA's, it does not soon reuse the address of
+ * a large device block, or of any block that a reset has freed. Callers hold CUW_LOCK_SIMULATOR. */
 #ifndef CUW_DEVICE_SIM_MEMORY_ALLOCATIONS_H
 #define CUW_DEVICE_SIM_MEMORY_ALLOCATIONS_H
 
@@ -10,7 +10,7 @@
 
 /* A pool of stream-ordered memory. It is never freed. */
 typedef struct {
-    _Atomic uint32_t users; /* a bit for each device whose kernels may use its blocks */
+    _Atomic uint32_t users; /* A bit for each device whose kernels may access the pool's blocks. */
     _Atomic size_t used, most_used;
     uintptr_t handle;
 } cuw_sim_pool;
@@ -18,28 +18,32 @@ typedef struct {
 typedef struct {
     cuw_attributes attributes;
     cuw_memory memory;
-    cuw_storage *storage; /* null if the host can touch the addresses themselves */
-    uint32_t context;     /* the number of the one that was current, or 0 */
-    cuw_sim_pool *pool;   /* or null */
-    bool is_mapping;      /* Its storage is that of a reserved range. */
-    uint32_t users;       /* of a mapping or a graph's block, as those of a pool */
+    cuw_storage *storage; /* Null if host code can dereference the addresses. */
+    uint32_t context;     /* The number of the context that allocated it, or 0. */
+    cuw_sim_pool *pool;   /* The pool that it came from, or null. */
+    bool is_mapping;      /* It was mapped by cuMemMap, and uses the reserved range's storage. */
+    /* For a mapping or a graph's block, a bit for each device that may access it. */
+    uint32_t users;
 } cuw_allocation;
 
 CUW_SHARED cuw_result cuw_allocations_add(const cuw_memory *memory, int device, size_t bytes,
                                           void **ptr);
-/* Makes a part of the storage's addresses an allocation. Null if memory has run out. */
+/* Registers a part of the storage's addresses as an allocation. Returns null if memory has run
+ * out. */
 CUW_SHARED cuw_allocation *cuw_allocations_map(cuw_storage *storage, int device, uintptr_t base,
                                                size_t bytes);
-/* Counts bytes against the device's capacity, or fails to; and takes them back. */
+/* Charge bytes to the device's capacity, and refund them. Charging returns false if they do not
+ * fit. */
 CUW_SHARED bool cuw_allocations_charge(int device, size_t bytes);
 CUW_SHARED void cuw_allocations_refund(int device, size_t bytes);
 CUW_SHARED void cuw_allocations_remove(cuw_allocation *allocation);
-/* Removes a large device block, but leaves its addresses to cuw_storage_release. */
+/* Removes a large device block, but keeps its addresses reserved until cuw_storage_release. */
 void cuw_allocations_unmap(cuw_allocation *allocation);
-/* Removes all that the end of a context takes. The device's last one also takes what has none. */
+/* Removes the context's allocations, except for stream-ordered ones. For the device's last context,
+ * it also removes the device's allocations that belong to no context. */
 void cuw_allocations_reset(uint32_t context, bool is_last);
 
-/* The first allocation that shares a byte with the range, or null. */
+/* Returns the first allocation that overlaps the range, or null. */
 CUW_SHARED cuw_allocation *cuw_allocations_find(uintptr_t start, size_t bytes);
 /* Whether the device's kernels may use the allocation. */
 bool cuw_allocation_admits(const cuw_allocation *allocation, int device);

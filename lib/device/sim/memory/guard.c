@@ -13,14 +13,15 @@
 
 struct cuw_pending_check {
     int device;
-    cuw_result failure; /* of an earlier kernel, after which a device runs nothing */
+    cuw_result failure; /* The failure of an earlier kernel. The check does not run after one. */
     cuw_sim_work work;
     size_t count;
     cuw_corruption *corruption;
     cuw_job jobs[];
 };
 
-/* These work on `bytes`, which hold the contents of the job's addresses. */
+/* In the next three functions, `bytes` points to where the contents of the job's range are
+ * stored. */
 
 static void verify(unsigned char *bytes, const cuw_job *job, cuw_corruption *corruption) {
     size_t same = 0;
@@ -157,7 +158,8 @@ static cuw_result wait_like_free(uint32_t context) {
     return cuw_sim_waited();
 }
 
-/* A large block has gaps around it anyway. Like a stream-ordered one, it outlives a reset. */
+/* A large simulated block has gaps around it anyway. It is allocated as stream-ordered so that it
+ * survives a reset. */
 static cuw_result fence_map(size_t bytes, uintptr_t *start) {
     static const cuw_memory mapping = {.space = CUW_SPACE_DEVICE, .ordered = true};
     return cuw_sim_backend.acquire(&mapping, bytes, (void **)start);
@@ -169,7 +171,7 @@ static void fence_unmap(uintptr_t start, size_t bytes) {
     cuw_unlock(CUW_LOCK_SIMULATOR);
 }
 
-/* Returns where the host finds the bytes. Memory must be held. */
+/* Returns the host address of the bytes. The caller must hold memory (cuw_sim_hold_memory). */
 static void *open_bytes(const void *address, size_t bytes) {
     cuw_window window;
     bool is_ours = cuw_sim_open((uintptr_t)address, bytes, &window);

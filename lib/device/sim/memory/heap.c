@@ -1,3 +1,5 @@
+/* Implements malloc and free for simulated kernels. Each block is a device allocation of its
+ * own. */
 #include "device/sim/memory/heap.h"
 #include "base/heap.h"
 #include "base/index.h"
@@ -68,7 +70,7 @@ static void discard_first(record **list) {
     cuw_heap_free(first);
 }
 
-static void hold_back(device_heap *heap, record *freed) {
+static void quarantine(device_heap *heap, record *freed) {
     DL_DELETE(heap->live, freed);
     DL_APPEND(heap->freed, freed);
     freed->block.is_freed = true;
@@ -89,7 +91,7 @@ bool cuw_sim_heap_release(int device, uint64_t address, size_t *bytes) {
                    memory->attributes.device == device;
     if (is_live) {
         *bytes = found->block.bytes;
-        hold_back(&heaps[device], found);
+        quarantine(&heaps[device], found);
     }
     cuw_unlock(CUW_LOCK_SIMULATOR);
     return is_live;

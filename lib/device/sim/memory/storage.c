@@ -1,3 +1,13 @@
+/* Stores the bytes of simulated device memory.
+ *
+ * A tile is either uniform, which means that `words` gives its contents and its pages are unused,
+ * or written. A uniform tile becomes written when part of it changes or when it is opened for
+ * access in place. Filling a whole tile makes it uniform again and returns its RAM. Kernels access
+ * opened tiles without a lock, so while any holder exists, no tile becomes uniform again and no
+ * destroyed storage is unmapped.
+ *
+ * MPI sometimes needs the bytes at their device addresses. To "expose" them, they are mapped there
+ * a second time, and only the pages in use are made accessible. */
 #include "device/sim/memory/storage.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
@@ -19,19 +29,23 @@
 struct cuw_storage {
     char *bytes;
     size_t size;
-    struct cuw_storage *next; /* among the destroyed */
-    int shared_in;            /* the generation that mapped the bytes as shared; 0 if private */
-    size_t *exposures;        /* a count for each page, once the addresses map the bytes too */
-    bool *written;            /* each tile; if not, it holds its word throughout */
+    struct cuw_storage *next; /* Links the destroyed storages. */
+    /* The fork generation that mapped the bytes as shared, or 0 if private. */
+    int shared_in;
+    size_t *exposures; /* How often each page is exposed. Null until the first exposure. */
+    /* A flag for each tile. If false, the tile repeats its entry in `words`. */
+    bool *written;
     uint32_t words[];
 };
 
-/* While kernels run, bytes that were opened stay mapped, and stay the tile's contents. */
+/* While there are holders, such as running kernels, opened bytes stay mapped and remain their
+ * tile's contents. Both variables are under CUW_LOCK_SIMULATOR. */
 static int holders;
 static cuw_storage *destroyed;
 
-/* Only shared memory can be mapped twice, but it is slower and a forked child inherits it. So new
- * storage is private while this is 0. From then on it grows by one in the child of each fork. */
+/* Only shared memory can be mapped twice, but it is slower and a forked child shares it with its
+ * parent. So new storage is private while this is 0. Once it is 1, it grows by one in the child of
+ * each fork. */
 static _Atomic int generation;
 
 static void count_fork(void) {
@@ -56,7 +70,7 @@ static bool remap_pages(void *from, size_t old_size, size_t size, void *to) {
     return syscall(SYS_mremap, from, old_size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == (long)to;
 }
 
-/* Makes the addresses a bare reservation again. */
+/* Removes the second mapping, so that the device addresses are only reserved again. */
 static void end_exposures(cuw_storage *storage) {
     if (storage->exposures)
         (void)mmap((void *)cuw_storage_base(storage), storage->size, PROT_NONE,
@@ -65,7 +79,8 @@ static void end_exposures(cuw_storage *storage) {
     storage->exposures = NULL;
 }
 
-/* Moves the bytes to shared or private pages at the same place. No one else may be writing them. */
+/* Moves the bytes to shared or private pages at the same address. No other thread may be writing
+ * them. */
 static bool remap(cuw_storage *storage, bool shares) {
     char *copy = map_bytes(NULL, storage->size, shares ? MAP_SHARED : MAP_PRIVATE);
     if (copy == MAP_FAILED)
@@ -82,8 +97,9 @@ static bool remap(cuw_storage *storage, bool shares) {
     return true;
 }
 
-/* A forked child takes a copy before its first change, which would otherwise reach its parent. */
-static void make_own(cuw_storage *storage) {
+/* A forked child copies shared bytes before it first changes them, or its parent would see the
+ * change. */
+static void unshare_if_inherited(cuw_storage *storage) {
     if (is_inherited(storage) && !remap(storage, false))
         abort();
 }
@@ -176,7 +192,7 @@ static bool next_piece(const cuw_storage *storage, uintptr_t address, size_t byt
 
 static char *writable(cuw_storage *storage, const piece *part) {
     size_t tile = part->offset / TILE;
-    make_own(storage);
+    unshare_if_inherited(storage);
     if (!storage->written[tile] && storage->words[tile] && part->bytes < TILE)
         cuw_pattern_fill(storage->bytes + tile * TILE, 0, storage->words[tile], TILE);
     storage->written[tile] = true;
@@ -244,7 +260,7 @@ void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word, si
             cuw_pattern_fill(writable(storage, &part), part.offset, word, part.bytes);
             continue;
         }
-        make_own(storage);
+        unshare_if_inherited(storage);
         if (storage->written[tile])
             discard(storage, part.offset, TILE);
         storage->written[tile] = false;

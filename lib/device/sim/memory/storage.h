@@ -1,7 +1,8 @@
-/* The simulator's "device" memory: addresses that host code cannot touch, with their bytes kept
- * elsewhere. A tile that holds one repeated word takes no RAM.
+/* The backing store of the simulator's device memory. A storage has a range of device addresses,
+ * which host code cannot access, and keeps their bytes in a separate range. The bytes are divided
+ * into tiles, and a tile that holds one repeated word takes no RAM.
  *
- *   | bytes | gap | addresses, PROT_NONE | gap |
+ *   | bytes | gap | device addresses, PROT_NONE | gap |
  */
 #ifndef CUW_DEVICE_SIM_MEMORY_STORAGE_H
 #define CUW_DEVICE_SIM_MEMORY_STORAGE_H
@@ -11,48 +12,51 @@
 typedef struct cuw_storage cuw_storage;
 
 CUW_SHARED cuw_storage *cuw_storage_create(size_t bytes);
-/* Frees the bytes, and then the addresses. */
+/* cuw_storage_destroy frees the bytes. The device addresses stay mapped until the caller passes
+ * them to cuw_storage_release or cuw_storage_reserve. */
 CUW_SHARED void cuw_storage_destroy(cuw_storage *storage);
 void cuw_storage_release(uintptr_t base, size_t bytes);
-/* Keeps the addresses from new blocks, instead of releasing them. */
+/* Like cuw_storage_release, but keeps new blocks from getting the addresses for a while. */
 CUW_SHARED void cuw_storage_reserve(cuw_reserved_by reason, uintptr_t base, size_t bytes);
 CUW_SHARED uintptr_t cuw_storage_base(const cuw_storage *storage);
 
-/* Where the bytes lie, by which their shadow is known. */
+/* Returns the host address of the bytes at a device address. Shadow memory is indexed by the host
+ * address. */
 uintptr_t cuw_storage_host(const cuw_storage *storage, uintptr_t address);
 
 void cuw_storage_read(const cuw_storage *storage, uintptr_t address, void *into, size_t bytes);
 void cuw_storage_write(cuw_storage *storage, uintptr_t address, const void *from, size_t bytes);
-/* The bytes have been written in place, by the host. */
+/* Marks bytes that host code has written in place as defined in the shadow memory. */
 void cuw_storage_written(const cuw_storage *storage, uintptr_t address, size_t bytes);
-/* The word lies at addresses that are multiples of four, wherever the range starts. */
+/* The word is aligned to addresses that are multiples of four, wherever the range starts. */
 CUW_SHARED void cuw_storage_fill(cuw_storage *storage, uintptr_t address, uint32_t word,
                                  size_t bytes);
 
-/* Copies bytes and their shadow. A tile that holds one word takes no RAM at the other end either.
- */
+/* Copies bytes and their shadow. A tile of one repeated word takes no RAM in the target either. */
 CUW_SHARED void cuw_storage_copy(cuw_storage *to, uintptr_t to_address, const cuw_storage *from,
                                  uintptr_t from_address, size_t bytes);
 
-/* Shortens *bytes to the end of the address's tile. Returns whether that holds one word throughout.
- */
+/* Shortens *bytes so that the range ends within the address's tile. Returns whether that tile holds
+ * one repeated word, and if so sets *word. */
 bool cuw_storage_tile(const cuw_storage *storage, uintptr_t address, size_t *bytes, uint32_t *word);
-/* The bytes from the address to the end of its tile, to read and write in place. */
+/* Returns a host pointer for reading and writing in place, from the address to the end of its
+ * tile. */
 unsigned char *cuw_storage_open(cuw_storage *storage, uintptr_t address);
 
-/* The same for any bytes. Narrows [from, to), which holds them, to what can be used in place with
- * them. */
+/* Like cuw_storage_open, but for a range of any length. [*from, *to) must contain the range, and is
+ * narrowed to the part around it that can also be accessed in place. */
 void *cuw_storage_open_around(cuw_storage *storage, uintptr_t address, size_t bytes,
                               uintptr_t *from, uintptr_t *to);
-/* Adds to the count of those who may be using opened bytes without the simulator's lock. */
+/* Adds to the number of holders, who may be accessing opened bytes without the simulator's lock. */
 void cuw_storage_hold(int change);
 
-/* Lets host code use the pages of a range at their device addresses, until as many calls have
- * concealed them again. False if that is not possible. The storage may be destroyed between the two
- * calls if memory is held. */
+/* Lets host code access the pages of a range at their device addresses, until each such call has
+ * been matched by cuw_storage_conceal. Returns false if that is not possible. The storage may be
+ * destroyed between the two calls if memory is held. */
 bool cuw_storage_expose(cuw_storage *storage, uintptr_t address, size_t bytes);
 void cuw_storage_conceal(cuw_storage *storage, uintptr_t address, size_t bytes);
-/* Storage that was created before this call can be exposed only while no memory is held. */
+/* Makes new storage use shared memory, which exposing requires. Storage that was created before
+ * this call can be exposed only while no memory is held. */
 CUW_SHARED void cuw_storage_prepare_exposure(void);
 
 #endif

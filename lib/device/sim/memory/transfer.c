@@ -1,3 +1,6 @@
+/* Carries out the simulator's copies and fills. A transfer runs during its call if CUDA would
+ * finish it before returning, or if its stream is idle. Otherwise it is queued, and a source that
+ * CUDA reads during the call is first copied to a staging buffer. */
 #include "device/sim/memory/transfer.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -18,7 +21,8 @@ bool cuw_sim_syncs_memops(uintptr_t to, uintptr_t from) {
     return cuw_sim_current && cuw_sim_current->flags & SYNC_MEMOPS;
 }
 
-/* Adjacent mappings count as one, as far as some device has been given access to them. */
+/* Returns the end of the memory that a transfer starting in this allocation may use. Adjacent
+ * mappings count as one allocation, up to the first that no device has access to. */
 static uintptr_t usable_end(const cuw_allocation *first) {
     uintptr_t end = first->attributes.base;
     if (!first->is_mapping)
@@ -28,26 +32,27 @@ static uintptr_t usable_end(const cuw_allocation *first) {
     return end;
 }
 
-/* Whether CUDA would accept this end of a transfer. Sets what lies there. */
+/* Whether CUDA would accept this end of a transfer. Sets the attributes of the memory there. */
 static bool accepts(const cuw_operand *operand, bool write, cuw_attributes *attributes) {
     const cuw_region *region = &operand->region;
     const cuw_allocation *found = cuw_allocations_find(region->start, 1);
     *attributes = found ? found->attributes : (cuw_attributes){0};
-    if (!found) /* where CUDA would crash, this refuses */
+    if (!found) /* Unmapped host memory is refused, where CUDA would crash. */
         return operand->side != CUW_SIDE_DEVICE &&
                cuw_reach(region->start, region->width, write) == region->width;
     return cuw_add(region->start, cuw_region_span(region)) <= usable_end(found);
 }
 
-/* Null for memory that the host can touch. */
+/* Returns null for memory that host code can access directly. */
 static cuw_storage *storage_at(uintptr_t address) {
     const cuw_allocation *found = cuw_allocations_find(address, 1);
     return found ? found->storage : NULL;
 }
 
-/* The host's writes are not seen, so only a run of the fill tells which part of a pinned block was
- * never written. One matching word may be the program's own data. */
-static void pass_on_fill(uintptr_t to_host, uintptr_t from, size_t bytes) {
+/* Marks the target of a copy as undefined where its pinned source was never written. Writes by the
+ * host are not seen, so the only evidence is a run of the fill pattern. A single matching word may
+ * be the program's own data. */
+static void mark_unwritten_runs(uintptr_t to_host, uintptr_t from, size_t bytes) {
     const wchar_t *at = (const wchar_t *)cuw_round_up(from, 4),
                   *end = (const wchar_t *)cuw_round_down(from + bytes, 4);
     while (at < end && (at = wmemchr(at, CUW_WORD_UNWRITTEN, (size_t)(end - at)))) {
@@ -85,7 +90,7 @@ static void copy_row(cuw_storage *to_storage, uintptr_t to, const cuw_storage *f
         cuw_shadow_copy(cuw_storage_host(to_storage, to), cuw_storage_host(from_storage, from),
                         bytes);
     else if (source_may_hold_fill && cuw_sim_follows_undefined())
-        pass_on_fill(cuw_storage_host(to_storage, to), from, bytes);
+        mark_unwritten_runs(cuw_storage_host(to_storage, to), from, bytes);
 }
 
 void cuw_sim_read(uintptr_t address, void *into, size_t bytes) {
@@ -102,10 +107,10 @@ static void fill_row(cuw_storage *storage, uintptr_t at, uint32_t word, size_t b
 typedef struct {
     cuw_transfer transfer;
     cuw_attributes ends[2];
-    void *staged; /* a copy of the source, or null */
+    void *staged; /* A copy of the source, or null. */
 } task;
 
-static bool is_still_there(const cuw_attributes *attributes) {
+static bool is_still_allocated(const cuw_attributes *attributes) {
     const cuw_allocation *found = attributes->id ? cuw_allocations_find(attributes->base, 1) : NULL;
     return !attributes->id || (found && found->attributes.id == attributes->id);
 }
@@ -126,13 +131,13 @@ static void move_rows(const task *work, const cuw_region *to, const cuw_region *
 
 static void carry_out_now(const task *work) {
     cuw_lock(CUW_LOCK_SIMULATOR);
-    if (is_still_there(&work->ends[0]) && is_still_there(&work->ends[1]))
+    if (is_still_allocated(&work->ends[0]) && is_still_allocated(&work->ends[1]))
         move_rows(work, &work->transfer.to.region, &work->transfer.from.region);
     cuw_unlock(CUW_LOCK_SIMULATOR);
 }
 
-/* If the region is one that the checks may watch, this points it to a buffer with the same
- * alignment, and returns that buffer for the caller to free. Otherwise it returns null. */
+/* If the checkers may have protected the region's pages, points the region to a buffer with the
+ * same alignment, and returns that buffer for the caller to free. Otherwise returns null. */
 static void *move_to_buffer(cuw_region *region, const cuw_attributes *end) {
     const size_t alignment = sizeof(uint64_t);
     char *buffer = end->space == CUW_SPACE_PINNED && cuw_region_solid(region)
@@ -148,7 +153,7 @@ static void *move_to_buffer(cuw_region *region, const cuw_attributes *end) {
 static void carry_out_later(void *data) {
     const task *work = data;
     cuw_region to = work->transfer.to.region, from = work->transfer.from.region;
-    if (is_still_there(&work->ends[0]) && is_still_there(&work->ends[1])) {
+    if (is_still_allocated(&work->ends[0]) && is_still_allocated(&work->ends[1])) {
         void *target = move_to_buffer(&to, &work->ends[0]),
              *source = move_to_buffer(&from, &work->ends[1]);
         if (source)
@@ -192,7 +197,7 @@ static cuw_result enqueue(task *work, bool source_is_read_now) {
     return result;
 }
 
-/* Returns whether CUDA would accept them. */
+/* Looks up both ends of the transfer, and returns whether CUDA would accept them. */
 static bool find_ends(task *work) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     bool valid = accepts(&work->transfer.to, true, &work->ends[0]) &&
