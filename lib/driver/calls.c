@@ -1,3 +1,4 @@
+/* Runs each driver call under CUW_LOCK_DRIVER, and tells the listener why a call was refused. */
 #include "driver/calls.h"
 #include "base/process.h"
 #include "driver/driver.h"
@@ -19,8 +20,8 @@ void sim_note_initialised(void) {
     is_initialised = true;
 }
 
-/* An MPI library that found a GPU would use IPC handles and the like for device buffers. It is
- * given their bytes instead, and told that there is no GPU. */
+/* An MPI library that found a GPU would use IPC handles and the like for device buffers. Instead it
+ * is told that there is no GPU, and the hooks give it host pointers to the buffers' bytes. */
 bool sim_serves_caller(void) {
     return cuw_runtime_function || innermost ||
            cuw_depot_capture(NULL, 0)->origin != CUW_MODULE_FRAMEWORK;

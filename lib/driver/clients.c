@@ -1,3 +1,4 @@
+/* Finds the module that asked for a private interface, and reports why it cannot run. */
 #include "driver/clients.h"
 #include "base/process.h"
 #include "device/sim/listener.h"
@@ -11,7 +12,7 @@ static bool is_ours(const cuw_return *frame) {
            (!strncmp(name, "libcuwarden", strlen("libcuwarden")) || !strcmp(name, "libcuda.so.1"));
 }
 
-/* The innermost frame that is neither in cuwarden nor in this driver. */
+/* Returns the innermost frame that is neither in cuwarden nor in this driver. */
 static cuw_return find_caller(void) {
     const cuw_stack *stack = cuw_depot_capture(NULL, 0);
     for (int i = 0; i < stack->depth; i++)

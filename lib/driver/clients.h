@@ -4,7 +4,9 @@
 
 #include <stdbool.h>
 
-/* For a request of those interfaces. Unless `is_runtime`, a client may be able to do without. */
+/* Call this when a client asks for a private interface. `is_runtime` means that the request is one
+ * that NVIDIA's runtime makes at start-up. Other clients may be able to do without the
+ * interface. */
 void sim_explain_to_client(const char *function, bool is_runtime);
 
 #endif

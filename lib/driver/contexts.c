@@ -1,13 +1,13 @@
-/* Contexts, the stack of current ones, their settings, and peer access. */
+/* The calls for contexts: their lifetime, the cuCtxPushCurrent stack, and peer access. */
 #include "device/sim/kernels/kernels.h"
 #include "driver/driver.h"
 #include "driver/graphs/captures.h"
 
 /* The contexts that cuCtxPushCurrent has put below the current one. */
-static _Thread_local cuw_sim_context *below[64];
+static _Thread_local cuw_sim_context *context_stack[64];
 static _Thread_local size_t depth;
 
-/* Null stands for the current context. */
+/* Makes the context current until the call ends. A null handle means the current context. */
 static CUresult visit(CUcontext handle) {
     cuw_sim_context *context;
     if (handle) {
@@ -17,9 +17,10 @@ static CUresult visit(CUcontext handle) {
     return sim_need_active_context();
 }
 
-/* CUDA 13 added a context to two functions. A client that picks the newest form by its name, but
- * passes the old arguments, leaves any value there. */
-static CUcontext unless_garbage(CUcontext handle) {
+/* CUDA 13 added a context parameter to two functions. A client that picks the newest version by
+ * name, but passes the old arguments, leaves garbage in that parameter. So a value that was never a
+ * context's handle is replaced with null. */
+static CUcontext null_if_garbage(CUcontext handle) {
     cuw_handle_facts unused;
     return cuw_sim_handles_find(CUW_SIM_CONTEXT, (uintptr_t)handle) ||
                    cuw_sim_handles_ended(CUW_SIM_CONTEXT, (uintptr_t)handle, &unused)
@@ -37,16 +38,16 @@ CUresult sim_context_handle(cuw_sim_context *context, CUcontext *handle) {
 }
 
 static CUresult push(cuw_sim_context *context) {
-    if (depth == CUW_COUNT(below))
+    if (depth == CUW_COUNT(context_stack))
         return sim_unsupported("a stack of more than 64 contexts");
     if (cuw_sim_current)
-        below[depth++] = cuw_sim_current;
+        context_stack[depth++] = cuw_sim_current;
     cuw_sim_current = context;
     return CUDA_SUCCESS;
 }
 
 static void pop(void) {
-    cuw_sim_current = depth ? below[--depth] : NULL;
+    cuw_sim_current = depth ? context_stack[--depth] : NULL;
 }
 
 static void end(cuw_sim_context *context) {
@@ -61,7 +62,7 @@ static void end(cuw_sim_context *context) {
     cuw_sim_current = current;
 }
 
-static bool are_flags(unsigned flags) {
+static bool are_valid_flags(unsigned flags) {
     return flags <= CU_CTX_FLAGS_MASK && __builtin_popcount(flags & CU_CTX_SCHED_MASK) <= 1;
 }
 
@@ -95,7 +96,7 @@ ALIAS(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2);
 
 PROVIDE(cuDevicePrimaryCtxSetFlags_v2)(CUdevice dev, unsigned flags) {
     TRY(sim_check_device(dev));
-    NEED(are_flags(flags));
+    NEED(are_valid_flags(flags));
     cuw_sim_primary(dev)->flags = flags;
     return CUDA_SUCCESS;
 }
@@ -111,7 +112,7 @@ PROVIDE(cuDevicePrimaryCtxGetState)(CUdevice dev, unsigned *flags, int *active) 
 
 PROVIDE(cuCtxCreate_v2)(CUcontext *pctx, unsigned flags, CUdevice dev) {
     TRY(sim_check_device(dev));
-    NEED(pctx && are_flags(flags));
+    NEED(pctx && are_valid_flags(flags));
     cuw_sim_context *made = sim_object_create(sizeof *made, CUW_SIM_CONTEXT, NULL);
     if (!made)
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -146,7 +147,7 @@ PROVIDE(cuCtxDestroy_v2)(CUcontext ctx) {
     return CUDA_SUCCESS;
 }
 ALIAS(cuCtxDestroy, cuCtxDestroy_v2);
-/* A context that nothing has attached to ends when it is detached. */
+/* cuCtxAttach is not provided, so detaching a context always destroys it. */
 ALIAS(cuCtxDetach, cuCtxDestroy_v2);
 
 PROVIDE(cuCtxPushCurrent_v2)(CUcontext ctx) {
@@ -184,7 +185,7 @@ PROVIDE(cuCtxGetCurrent)(CUcontext *pctx) {
 
 /* This works for a primary context that has been reset too. */
 PROVIDE_UNDECLARED(cuCtxGetDevice_v2, CUdevice *device, CUcontext ctx) {
-    CUresult status = visit(unless_garbage(ctx));
+    CUresult status = visit(null_if_garbage(ctx));
     NEED(device);
     if (status && (status != CUDA_ERROR_CONTEXT_IS_DESTROYED || !cuw_sim_current->is_primary))
         return status;
@@ -211,7 +212,7 @@ PROVIDE(cuCtxGetApiVersion)(CUcontext ctx, unsigned *version) {
 }
 
 PROVIDE_UNDECLARED(cuCtxSynchronize_v2, CUcontext ctx) {
-    TRY(visit(unless_garbage(ctx)));
+    TRY(visit(null_if_garbage(ctx)));
     TRY(sim_capture_check_context());
     return sim_await(cuw_queues_of_device(cuw_sim_device()));
 }
@@ -240,7 +241,8 @@ PROVIDE(cuCtxEnablePeerAccess)(CUcontext peerContext, unsigned Flags) {
     return CUDA_SUCCESS;
 }
 
-/* The kernels that were launched with access must end with it. */
+/* This waits first, because kernels that were launched with peer access must keep it until they
+ * finish. */
 PROVIDE(cuCtxDisablePeerAccess)(CUcontext peerContext) {
     uint32_t peer;
     TRY(find_peer(peerContext, &peer));

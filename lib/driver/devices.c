@@ -31,7 +31,7 @@ static const struct {
 #include "driver/attributes.def"
 };
 
-/* The limits of compute capabilities 11 and 12 are those of the programming guide. */
+/* The limits for compute capabilities 11 and 12 are taken from the CUDA programming guide. */
 int sim_attribute(CUdevice_attribute attribute) {
     int usual = attributes[attribute].value;
     switch (attribute) {
@@ -116,7 +116,7 @@ PROVIDE(cuDeviceGetPCIBusId)(char *pciBusId, int len, CUdevice dev) {
     return CUDA_SUCCESS;
 }
 
-/* The forms are bus:device.function and domain:bus:device, with or without the other end. */
+/* The id is bus:device.function, domain:bus:device, or domain:bus:device.function. */
 PROVIDE(cuDeviceGetByPCIBusId)(CUdevice *dev, const char *pciBusId) {
     const char *colon = pciBusId ? strchr(pciBusId, ':') : NULL;
     NEED(colon);
@@ -132,7 +132,7 @@ PROVIDE(cuDeviceCanAccessPeer)(int *canAccessPeer, CUdevice dev, CUdevice peerDe
     return CUDA_SUCCESS;
 }
 
-/* All pairs have the same rank of speed, which is 0, and full atomic operations. */
+/* All pairs of devices have performance rank 0, and support native atomic operations. */
 PROVIDE(cuDeviceGetP2PAttribute)
 (int *value, CUdevice_P2PAttribute attrib, CUdevice srcDevice, CUdevice dstDevice) {
     TRY(sim_cuDeviceCanAccessPeer(value, srcDevice, dstDevice));

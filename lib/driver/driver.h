@@ -1,13 +1,14 @@
-/* The simulated libcuda.so.1. It has the public driver API, behaves as a device does, and checks
- * nothing beyond what a device would: the hooks above it do that, as they do on a GPU.
+/* The simulated libcuda.so.1. It implements the public driver API, behaves as a GPU does, and
+ * checks only what NVIDIA's driver would. The hooks above it make cuwarden's checks, as they do on
+ * a GPU.
  *
- * exports.c defines every symbol of the real driver. Each one takes CUW_LOCK_DRIVER and calls the
- * function that a PROVIDE of that name defines. Such a function serves the per-thread-stream form
- * too. It must release the lock for as long as it waits. */
+ * exports.c defines every symbol of the real driver. Each takes CUW_LOCK_DRIVER and calls the
+ * function that PROVIDE defines under the same name, which also serves the per-thread-stream form.
+ * Such a function must release the lock while it waits. */
 #ifndef CUW_DRIVER_DRIVER_H
 #define CUW_DRIVER_DRIVER_H
 
-/* With this the header declares every version and form of a function under its own name. */
+/* This makes cuda.h declare every version and form of a function under its own name. */
 #define __CUDA_API_VERSION_INTERNAL
 #include <cuda.h>
 
@@ -23,11 +24,12 @@
 #define PROVIDE(name)            \
     __typeof__(name) sim_##name; \
     CUresult sim_##name
-/* The same for a function that some toolkits do not declare. */
+/* Like PROVIDE, but for a function that some toolkits do not declare. */
 #define PROVIDE_UNDECLARED(name, ...) \
     CUresult sim_##name(__VA_ARGS__); \
     CUresult sim_##name(__VA_ARGS__)
-/* Provides one function by another, which has the same parameters or lacks only the last ones. */
+/* Implements `name` by the function `same`, which has the same parameters or lacks only the last
+ * ones. */
 #define ALIAS(name, same) \
     __asm__(".globl sim_" #name "\n.hidden sim_" #name "\n.set sim_" #name ", sim_" #same)
 
@@ -40,7 +42,7 @@
     } while (0)
 #define NEED(condition) TRY((condition) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE)
 
-/* Stores an answer, unless the caller has passed null for it. */
+/* Stores a result through an output parameter, unless that is null. */
 #define GIVE(pointer, value)      \
     do {                          \
         if (pointer)              \
@@ -49,11 +51,13 @@
 
 /* ---- calls.c ---- */
 
-/* Each of these returns the status, and has the listener told why when the call ends. */
+/* Both functions return `status`, and record a reason that is passed to the listener when the call
+ * ends. */
 CUresult sim_refuse(CUresult status, cuw_report why);
 CUresult sim_refuse_in_words(CUresult status, cuw_report why, const char *format, ...)
     CUW_PRINTF(3, 4);
-/* The call is wrong in a way that a program is unlikely to notice. The text follows "because". */
+/* Refuses a call whose mistake the program is unlikely to notice. In the report, the text follows
+ * the word "because". */
 #define sim_refuse_because(status, ...) \
     sim_refuse_in_words(status, (cuw_report){CUW_CAUSE_CALL_REFUSED}, __VA_ARGS__)
 
@@ -79,10 +83,11 @@ static inline void sim_unlock(void) {
 
 /* ---- objects.c ---- */
 
-/* Allocates a zeroed object, and gives it a handle. Null if memory has run out. */
+/* Allocates a zeroed object, and gives it a handle. Returns null if memory has run out. */
 void *sim_object_create(size_t bytes, cuw_sim_type type, cuw_sim_context *context);
 void sim_object_destroy(void *object);
-/* Sets *object, or refuses the handle with the status that CUDA has for its type. */
+/* Sets *object to the handle's object. Refuses an invalid handle with the status that CUDA uses for
+ * that type. */
 CUresult sim_object_find(cuw_sim_type type, uintptr_t handle, void *object);
 #define SIM_FIND(type, handle, object) sim_object_find(CUW_SIM_##type, (uintptr_t)(handle), object)
 
@@ -93,29 +98,32 @@ static inline void *sim_handle(const void *object) {
 /* ---- devices.c, contexts.c and settings.c ---- */
 
 CUresult sim_check_device(CUdevice device);
-/* The value of an attribute that the driver knows. */
+/* Returns the value of a device attribute, which must be listed in attributes.def. */
 int sim_attribute(CUdevice_attribute attribute);
-/* The devices' compute capability, as in 90. It is fixed by the first use. */
+/* Returns the devices' compute capability, such as 90. The first call fixes the value. */
 int sim_architecture(void);
-/* Raises it, unless it is fixed. */
+/* Raises the compute capability to at least this value, unless it is already fixed. */
 void sim_architecture_require(int architecture);
 
-/* Sets the handle of a context, which may be null. */
+/* Sets *handle to the context's handle, or to null for a null context. */
 CUresult sim_context_handle(cuw_sim_context *context, CUcontext *handle);
 size_t sim_limit(CUlimit limit);
-/* A launch raises the stack limit to what its kernel is known to need, and leaves it so. */
+/* Raises the stack limit to what a launched kernel is known to need. The limit stays raised after
+ * the launch. */
 void sim_limit_fit_stack(size_t bytes);
 
 /* ---- entering.c ---- */
 
 CUresult sim_need_active_context(void);
-/* The same, and it also fails if a kernel has been seen to fail there. */
+/* Like sim_need_active_context, but also returns the device's sticky error once a wait has seen
+ * it. */
 CUresult sim_need_context(void);
-/* Spells a default stream out, and visits the stream's context. Fails as sim_need_context does. */
+/* Replaces a null stream with the default stream that it stands for, and makes the stream's context
+ * current until the call ends. Fails as sim_need_context does. */
 CUresult sim_enter_stream(CUstream *stream);
-/* Waits for work without the lock, and returns the device's failure. */
+/* Releases the lock while it waits for the work. Returns the device's sticky error, if any. */
 CUresult sim_await(cuw_sim_work work);
-/* The same if the work has ended, and otherwise CUDA_ERROR_NOT_READY. */
+/* Like sim_await if the work has finished. Otherwise returns CUDA_ERROR_NOT_READY. */
 CUresult sim_poll(cuw_sim_work work);
 
 enum { SIM_GREATEST_PRIORITY = -5 };
@@ -125,10 +133,11 @@ enum { SIM_GREATEST_PRIORITY = -5 };
 typedef struct {
     cuw_sim_object object;
     unsigned flags;
-    bool is_recorded;             /* outside a capture */
-    _Atomic uint64_t nanoseconds; /* when it was last reached */
+    bool is_recorded;             /* Whether it has been recorded outside a capture. */
+    _Atomic uint64_t nanoseconds; /* The time when a stream last reached the event. */
     cuw_sim_work work;
-    _Atomic int holders; /* the handle, and each record that has yet to be reached */
+    /* The reference count: one for the handle, and one for each record that is still queued. */
+    _Atomic int holders;
 } sim_event;
 
 __typeof__(cuEventCreate) sim_cuEventCreate;

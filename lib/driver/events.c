@@ -1,9 +1,9 @@
-/* Events. */
+/* The calls that create, record, wait for and time events. */
 #include "base/budget.h"
 #include "driver/driver.h"
 #include "driver/graphs/captures.h"
 
-static void let_go(sim_event *event) {
+static void drop_reference(sim_event *event) {
     if (!--event->holders)
         cuw_heap_free(event);
 }
@@ -11,7 +11,7 @@ static void let_go(sim_event *event) {
 static void reach_record(void *data) {
     sim_event *event = *(sim_event **)data;
     event->nanoseconds = cuw_nanoseconds();
-    let_go(event);
+    drop_reference(event);
 }
 
 PROVIDE(cuEventCreate)(CUevent *phEvent, unsigned Flags) {
@@ -33,7 +33,7 @@ PROVIDE(cuEventDestroy_v2)(CUevent hEvent) {
     TRY(SIM_FIND(EVENT, hEvent, &event));
     sim_capture_forget_event(hEvent);
     cuw_sim_handles_remove(&event->object);
-    let_go(event);
+    drop_reference(event);
     return CUDA_SUCCESS;
 }
 ALIAS(cuEventDestroy, cuEventDestroy_v2);
@@ -85,7 +85,8 @@ PROVIDE(cuStreamWaitEvent)(CUstream hStream, CUevent hEvent, unsigned Flags) {
     return (CUresult)cuw_queues_add_wait(hStream, event->work);
 }
 
-/* Visits the event's context. */
+/* Makes the event's context current for this call, checks for conflicts with captures, and sets the
+ * work to wait for. */
 static CUresult begin_wait(CUevent handle, cuw_sim_work *work) {
     const sim_event *event;
     TRY(SIM_FIND(EVENT, handle, &event));

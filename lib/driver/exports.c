@@ -1,5 +1,6 @@
-/* Defines every function that the real driver exports. The build lists them from the toolkit. The
- * definitions are weak, because startup.c has its own for those that work before cuInit. */
+/* Defines every function that the real driver exports. The build generates the list from the
+ * toolkit. The definitions are weak, so that startup.c can override the functions that work before
+ * cuInit. */
 #include "driver/calls.h"
 #include <string.h>
 

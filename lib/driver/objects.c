@@ -1,4 +1,4 @@
-/* Turns handles into objects, and says what is wrong with one that names none. */
+/* Turns handles into objects, and explains what is wrong with an invalid handle. */
 #include "driver/driver.h"
 
 static const struct {

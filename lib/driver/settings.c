@@ -3,7 +3,8 @@
 
 enum { LEAST_STACK_UNIT = 16 };
 
-/* The current context, with its defaults if it has started since its settings were last used. */
+/* Returns the current context. Its settings are first reset to the defaults if it has been started
+ * since they were last used. */
 static cuw_sim_context *current_settings(void) {
     static const size_t defaults[CUW_SIM_LIMITS] = {[CU_LIMIT_STACK_SIZE] = 1024,
                                                     [CU_LIMIT_PRINTF_FIFO_SIZE] = 8650752,
@@ -30,7 +31,7 @@ void sim_limit_fit_stack(size_t bytes) {
     *limit = cuw_max(*limit, cuw_round_up(bytes, LEAST_STACK_UNIT));
 }
 
-/* The depth of synchronisation is no limit from compute capability 9.0 on. */
+/* CUDA does not support the limit on synchronisation depth from compute capability 9.0 on. */
 static CUresult check_limit(CUlimit limit) {
     TRY(sim_need_context());
     NEED((unsigned)limit < CUW_SIM_LIMITS);

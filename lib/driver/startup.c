@@ -49,17 +49,19 @@ CUresult cuGetErrorString(CUresult error, const char **pStr) {
     return CUDA_SUCCESS;
 }
 
-/* These tables are private to NVIDIA. Its runtime cannot start without the one whose id begins so.
- * NVRTC and nvJitLink ask for another, and go on without it. */
+/* Export tables are private to NVIDIA. Its runtime cannot start without the table whose id begins
+ * with the bytes below. NVRTC and nvJitLink ask for another table, and continue without it. */
 CUresult cuGetExportTable(const void **ppExportTable, const CUuuid *pExportTableId) {
-    static const unsigned char runtimes[] = {0x6b, 0xd5, 0xfb, 0x6c};
+    static const unsigned char runtime_table_id[] = {0x6b, 0xd5, 0xfb, 0x6c};
     NEED(ppExportTable && pExportTableId);
     *ppExportTable = NULL;
-    sim_explain_to_client(__func__, !memcmp(pExportTableId, runtimes, sizeof runtimes));
+    sim_explain_to_client(__func__,
+                          !memcmp(pExportTableId, runtime_table_id, sizeof runtime_table_id));
     return CUDA_ERROR_NOT_FOUND;
 }
 
-/* How many forms of the function there were in that version of CUDA, or -1 if there is none. */
+/* Returns how many versions of the function existed in that version of CUDA, or -1 for an unknown
+ * function. */
 static int count_forms(const char *symbol, int version) {
 #define FORM(name, since) {#name, since},
     static const struct {
@@ -75,7 +77,7 @@ static int count_forms(const char *symbol, int version) {
     return count;
 }
 
-/* The first form has the plain name, and the second ends with _v2. */
+/* The first version has the plain name, the second ends with _v2, and so on. */
 static void *find_form(const char *symbol, int form, const char *suffix) {
     char name[160];
     cuw_text text = cuw_text_over(name, sizeof name);
@@ -88,8 +90,9 @@ CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion, cu
                              CUdriverProcAddressQueryResult *symbolStatus) {
     NEED(symbol && pfn && flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
     *pfn = NULL;
-    /* NVIDIA's runtime begins by asking for the empty name. A framework's gets no further than
-     * cuInit. cuwarden's own copy, which only names statuses, is to find no driver at all. */
+    /* NVIDIA's runtime begins by asking for the empty name, which is how it is detected here. A
+     * runtime inside a framework gets no further than cuInit. cuwarden's own copy of the runtime,
+     * which is used only to name statuses, must find no driver at all. */
     if (cuw_inside)
         return CUDA_ERROR_NO_DEVICE;
     if (!*symbol)

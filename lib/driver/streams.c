@@ -4,7 +4,7 @@
 #include "driver/graphs/captures.h"
 #include <signal.h>
 
-/* Enters the stream, and finds its object. The default streams share one. */
+/* Calls sim_enter_stream, and finds the stream's object. The default streams share one object. */
 static CUresult find_stream(CUstream *handle, cuw_sim_stream **stream) {
     static cuw_sim_stream defaults;
     TRY(sim_enter_stream(handle));
@@ -74,7 +74,7 @@ PROVIDE_UNDECLARED(cuStreamGetCtx_v2, CUstream hStream, CUcontext *pCtx, void **
     return sim_cuStreamGetCtx(hStream, pCtx);
 }
 
-/* Every attribute has a place, and is zero until it is set. */
+/* A stream's attributes, indexed by their ids. Each is zero until it is set. */
 typedef CUstreamAttrValue attributes[CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN + 1];
 
 static CUresult find_attributes(CUstream handle, attributes **found) {
@@ -138,15 +138,15 @@ PROVIDE(cuStreamQuery)(CUstream hStream) {
 }
 
 typedef struct {
-    CUhostFn plain; /* Either this or the next is set. */
+    CUhostFn plain; /* Exactly one of `plain` and `with_status` is set. */
     CUstreamCallback with_status;
-    CUstream stream; /* as the program gave it */
+    CUstream stream; /* The handle as the program gave it. */
     void *data;
     int device;
     sigset_t mask; /* The function runs with the signal mask of the thread that queued it. */
 } host_function;
 
-/* After a kernel's fault only callbacks are called, since only they can be told of it. */
+/* After a kernel fault, only stream callbacks are called, because only they receive a status. */
 static void run_function(void *data) {
     const host_function *function = data;
     CUresult status = (CUresult)cuw_sim_unseen_failure(function->device);

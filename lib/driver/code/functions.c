@@ -15,12 +15,12 @@ CUresult sim_function_find(CUfunction handle, sim_function **function) {
     return kernel ? sim_kernel_function(kernel, function) : SIM_FIND(FUNCTION, handle, function);
 }
 
-/* Without machine code the number is not known. This one limits no launch. */
+/* Without machine code the register count is unknown. The default of 32 restricts no launch. */
 static unsigned registers_of(const sim_function *function) {
     return function->kernel->traits.registers ? function->kernel->traits.registers : 32;
 }
 
-/* A multiprocessor has four register files, from which a warp takes units of 256. */
+/* A multiprocessor has four register files, and a warp allocates registers in units of 256. */
 static size_t warps_by_registers(const sim_function *function) {
     enum { FILES = 4, UNIT = 256 };
     return FILES * (limit(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR) / FILES /
@@ -106,8 +106,9 @@ PROVIDE(cuFuncSetAttribute)(CUfunction hfunc, CUfunction_attribute attrib, int v
     return CUDA_SUCCESS;
 }
 
-/* A kernel's attributes on a device are those of its function in the current context, if that lies
- * there, and else in the primary one. */
+/* Makes a context of the device current for this call: the current context if it is on that device,
+ * and otherwise the primary one. A kernel's attributes on a device are those of its function in
+ * that context. */
 static CUresult visit_device(CUdevice device) {
     TRY(sim_check_device(device));
     if (!cuw_sim_current || cuw_sim_device() != device)
@@ -140,7 +141,7 @@ PROVIDE(cuFuncLoad)(CUfunction function) {
 }
 ALIAS(cuFuncSetCacheConfig, cuFuncLoad);
 ALIAS(cuFuncSetSharedMemConfig, cuFuncLoad);
-/* These two concern only the launch calls of before CUDA 4, but PyCUDA makes them anyway. */
+/* These two affect only the launch calls from before CUDA 4, but PyCUDA calls them anyway. */
 ALIAS(cuFuncSetBlockShape, cuFuncLoad);
 ALIAS(cuFuncSetSharedSize, cuFuncLoad);
 
@@ -206,8 +207,9 @@ PROVIDE(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 ALIAS(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
       cuOccupancyMaxActiveBlocksPerMultiprocessor);
 
-/* Of the sizes that keep the most threads on a multiprocessor, this gives the largest. The
- * program's function for the size of shared memory must not call CUDA. */
+/* Returns the largest of the block sizes that keep the most threads on a multiprocessor. The
+ * program's callback for the size of shared memory runs under the lock, so it must not call
+ * CUDA. */
 PROVIDE(cuOccupancyMaxPotentialBlockSize)
 (int *minGridSize, int *blockSize, CUfunction func, CUoccupancyB2DSize blockSizeToDynamicSMemSize,
  size_t dynamicSMemSize, int blockSizeLimit) {

@@ -6,7 +6,7 @@
 #include "ptx/binary/fatbin.h"
 #include <stdio.h>
 
-/* The units are in any form that cuw_program_load takes for one, and end with null. */
+/* `units` is a null-terminated array of images, each in any form that cuw_program_load accepts. */
 static void read_units(sim_library *library, const void *const *units, int architecture) {
     cuw_fatbin_wrapper linked = cuw_fatbin_wrap(units);
     library->program =
@@ -57,7 +57,8 @@ static void read_ptx(sim_library *library, const void *image) {
         read_carried_ptx(library);
 }
 
-/* If kernels are skipped, machine code says all that is needed, and is quicker to read. */
+/* If kernels are skipped, the PTX is not read where there is machine code, which has all that is
+ * needed and is quicker to read. */
 static void read_image(sim_library *library) {
     const char *image = library->image;
     if (!image)
@@ -137,7 +138,8 @@ static bool describe_by_ptx(cuw_cubin_kernel *traits, const cuw_program_kernel *
     return traits->parameters;
 }
 
-/* Any kernel may be in PTX that we cannot read. That is reported if it is to run. */
+/* If the library cannot be read at all, any name is accepted, because the kernel may be in the
+ * unreadable PTX. The problem is reported when the kernel is about to run. */
 CUresult sim_library_kernel(sim_library *library, const char *name, sim_kernel **kernel) {
     NEED(name);
     read_image(library);

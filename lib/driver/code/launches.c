@@ -1,4 +1,5 @@
-/* Launches: which shapes a device accepts, and the way into a stream. */
+/* The calls that launch kernels. They check the dimensions as a GPU does, copy the arguments, and
+ * queue or capture the launch. */
 #include "base/kernel_mode.h"
 #include "base/process.h"
 #include "device/sim/kernels/kernels.h"
@@ -21,7 +22,8 @@ static bool are_equal(const unsigned a[3], const unsigned b[3]) {
     return !memcmp(a, b, 3 * sizeof *a);
 }
 
-/* The attributes for the three axes follow each other. */
+/* Whether each dimension is from 1 to its limit. The attributes for the x, y and z limits are
+ * consecutive. */
 static bool is_within(const unsigned shape[3], CUdevice_attribute first_limit) {
     for (unsigned axis = 0; axis < 3; axis++)
         if (shape[axis] - 1 >= (unsigned)sim_attribute(first_limit + axis))
@@ -81,7 +83,8 @@ static CUresult settle_cluster(sim_launch *launch) {
     return CUDA_SUCCESS;
 }
 
-/* Applies the shapes that the kernel fixes, and refuses what no GPU would run. */
+/* Applies the block and cluster dimensions that the kernel requires, and refuses a launch that no
+ * GPU would run. */
 static CUresult settle_shape(sim_launch *launch) {
     int shared_limit = launch->function->settings[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES];
     TRY(settle_block(launch));
@@ -91,7 +94,7 @@ static CUresult settle_shape(sim_launch *launch) {
                       "its grid is " SHAPE "; x is 1 to %d, and y and z are 1 to %d",
                       AXES(launch->grid), sim_attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
                       sim_attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y));
-    /* A node keeps the limit that its kernel had when the node was made. */
+    /* A graph node was checked against the limit that its kernel had when the node was created. */
     if (launch->shared > (unsigned)shared_limit && !cuw_sim_runs_node)
         return REFUSE(launch, CUDA_ERROR_INVALID_VALUE,
                       "it asks for %u bytes of dynamic shared memory, and its limit is %d",
@@ -232,7 +235,8 @@ static sim_launch launch_of(const CUlaunchConfig *config) {
     return launch;
 }
 
-/* An event that a GPU would reach while the kernel runs is reached here when it has ended. */
+/* A GPU may trigger a programmatic or launch completion event while the kernel runs. Here such an
+ * event is recorded after the kernel. */
 PROVIDE(cuLaunchKernelEx)
 (const CUlaunchConfig *config, CUfunction f, void **kernelParams, void **extra) {
     NEED(config && (config->attrs || !config->numAttrs));

@@ -3,8 +3,8 @@
 
 typedef struct {
     cuw_sim_object object;
-    char *output; /* in the form that SIM_LINKED_MAGIC describes */
-    size_t bytes; /* without the final size of 0 */
+    char *output; /* The inputs so far, in the format described at SIM_LINKED_MAGIC. */
+    size_t bytes; /* The size of the output, without its terminating size of 0. */
 } linker;
 
 void sim_jit_report(unsigned count, const CUjit_option *options, void **values) {
@@ -16,7 +16,8 @@ void sim_jit_report(unsigned count, const CUjit_option *options, void **values) 
             *(char *)values[i] = '\0';
 }
 
-/* Makes room for that many bytes, and returns where they go. Null if memory has run out. */
+/* Extends the output by that many bytes, and returns a pointer to them, or null if memory has run
+ * out. */
 static char *extend(linker *state, size_t bytes) {
     char *larger = cuw_heap_alloc(cuw_add(state->bytes + sizeof(size_t), bytes));
     if (!larger)
@@ -30,7 +31,8 @@ static char *extend(linker *state, size_t bytes) {
 }
 
 static CUresult add_input(linker *state, const void *input, size_t bytes) {
-    size_t room = cuw_round_up(cuw_add(bytes, 1), sizeof room); /* A text gets its NUL. */
+    /* The extra byte is a NUL for PTX text. */
+    size_t room = cuw_round_up(cuw_add(bytes, 1), sizeof room);
     char *at = extend(state, cuw_add(sizeof room, room));
     if (!at)
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -70,8 +72,9 @@ PROVIDE(cuLinkCreate_v2)
 }
 ALIAS(cuLinkCreate, cuLinkCreate_v2);
 
-/* An archive is nearly always libcudadevrt.a, whose functions the executor provides or refuses by
- * itself. A call of any other that is left out ends its kernel with a finding that names it. */
+/* Archives are ignored. An archive is nearly always libcudadevrt.a, whose functions the executor
+ * itself provides or refuses. A call to any other missing function ends its kernel with a finding
+ * that names the function. */
 PROVIDE(cuLinkAddData_v2)
 (CUlinkState state, CUjitInputType type, void *data, size_t size, const char *name,
  unsigned numOptions, CUjit_option *options, void **optionValues) {

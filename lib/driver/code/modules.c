@@ -127,7 +127,8 @@ static CUresult get_variable(sim_module *module, const char *name, CUdeviceptr *
     return CUDA_SUCCESS;
 }
 
-/* A context that has ended has taken the variables with it, except for the managed ones. */
+/* Frees either the managed or the other variables. They are separate because the end of a context
+ * has already freed all but the managed ones. */
 static void remove_variables(const sim_module *module, bool managed) {
     for (size_t i = 0; module->addresses && module->addresses[i]; i++)
         if (sim_library_variable(module->library, i).is_managed == managed)

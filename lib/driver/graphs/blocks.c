@@ -1,3 +1,4 @@
+/* Keeps the reference-counted blocks of graphs, and each device's statistics of graph memory. */
 #include "driver/graphs/blocks.h"
 #include "driver/memory/memory.h"
 
@@ -8,8 +9,9 @@ static void remove_memory(void *address) {
     cuw_allocations_remove(cuw_allocations_find(*(const CUdeviceptr *)address, 1));
 }
 
-/* The end of a graph waits for nothing, but its launches may still be using the block. */
-static void give_back(sim_graph_block *block) {
+/* Destroying a graph does not wait, and its launches may still be using the block. So the memory is
+ * removed only after all queued work. */
+static void destroy_after_queued_work(sim_graph_block *block) {
     cuw_queues_add_after(cuw_queues_of_device(CUW_ALL_DEVICES), remove_memory, &block->address,
                          sizeof block->address);
     cuw_heap_free(block);
@@ -33,7 +35,7 @@ CUresult sim_graph_block_create(sim_graph_block **block, size_t bytes, int devic
     }
     HASH_ADD(hh, blocks, address, sizeof made->address, made);
     if (!made->hh.tbl) {
-        give_back(made);
+        destroy_after_queued_work(made);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     *block = made;
@@ -50,7 +52,7 @@ void sim_graph_block_release(sim_graph_block *block) {
     if (--block->references)
         return;
     HASH_DELETE(hh, blocks, block);
-    give_back(block);
+    destroy_after_queued_work(block);
 }
 
 CUresult sim_graph_block_allocate(sim_graph_block *block, CUstream stream) {
@@ -85,8 +87,8 @@ PROVIDE(cuDeviceGetGraphMemAttribute)(CUdevice device, CUgraphMem_attribute attr
     return CUDA_SUCCESS;
 }
 
-/* Only a high-water mark can be set, and only to zero. Each follows its current value in the list.
- */
+/* Only a high-water mark can be set, and only to zero, which resets it to the current value. In the
+ * enum, each mark directly follows its current value. */
 PROVIDE(cuDeviceSetGraphMemAttribute)(CUdevice device, CUgraphMem_attribute attr, void *value) {
     TRY(sim_check_device(device));
     NEED(value && !*(const uint64_t *)value &&

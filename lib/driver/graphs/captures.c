@@ -1,17 +1,25 @@
+/* Builds graphs by stream capture.
+ *
+ * A capture starts in one stream, its origin. Its members are streams and events, and each member
+ * has the set of nodes that later work must depend on. Captured work becomes a node that depends on
+ * its stream's set, and then replaces that set. Recording an event copies the stream's set to the
+ * event. Waiting for the event adds the event's set to the waiting stream's, and makes that stream
+ * a member. When the capture ends, every branch must have been joined back to the origin. */
 #include "driver/graphs/captures.h"
 
 typedef struct capture capture;
 
 /* A stream of a capture, or an event that was last recorded in one. */
 typedef struct member {
-    cuw_sim_capture_mark mark; /* of a stream. It comes first, so that its address is ours. */
+    /* Used only for a stream. It comes first, so that its address is the member's. */
+    cuw_sim_capture_mark mark;
     struct member *next;
     capture *in;
-    CUevent event; /* or null */
+    CUevent event; /* Null for a stream. */
     bool is_blocking;
     const cuw_sim_context *context;
-    sim_nodes last; /* what the next node will depend on */
-    void *listing;  /* the same, as last given to the program */
+    sim_nodes last; /* The nodes that the next node will depend on. */
+    void *listing;  /* The handles of those nodes, as last given to the program. */
 } member;
 
 struct capture {
@@ -39,7 +47,7 @@ static member *find_event(CUevent event) {
     return found;
 }
 
-/* Takes a stream or an event. Null if memory has run out. */
+/* Adds either a stream or an event to the capture. Returns null if memory has run out. */
 static member *join(capture *in, CUstream stream, CUevent event) {
     member *added = cuw_heap_alloc(sizeof *added);
     unsigned flags = CU_STREAM_NON_BLOCKING;
@@ -68,32 +76,34 @@ static void leave(member *gone) {
     cuw_heap_free(gone);
 }
 
-/* Returns the status. */
+/* Invalidates the capture if the status is an error. Returns the status. */
 static CUresult invalidate(capture *in, CUresult status) {
     in->is_invalid |= status != CUDA_SUCCESS;
     return status;
 }
 
-/* A captured stream that the legacy stream would wait for, if it is that. */
-static member *implied_by(CUstream stream) {
+/* For the legacy stream, returns a captured stream that it would implicitly wait for. Returns null
+ * if there is none, and for any other stream. */
+static member *implicit_dependency(CUstream stream) {
     member *at = stream == CU_STREAM_LEGACY ? members : NULL;
     while (at && !(at->is_blocking && at->context == cuw_sim_current))
         at = at->next;
     return at;
 }
 
-static CUresult check_implied(CUstream stream) {
-    if (!implied_by(stream))
+static CUresult check_implicit_dependency(CUstream stream) {
+    if (!implicit_dependency(stream))
         return CUDA_SUCCESS;
     for (const member *at = members; at; at = at->next)
         at->in->is_invalid |= at->is_blocking && at->context == cuw_sim_current;
     return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 }
 
-/* Sets the stream's member, or null. Returns why the stream takes no work, if it takes none. */
+/* Sets *found to the stream's member, or to null. Returns an error if a capture keeps the stream
+ * from accepting work. */
 static CUresult enter(CUstream stream, member **found) {
     *found = find_stream(stream);
-    TRY(check_implied(stream));
+    TRY(check_implicit_dependency(stream));
     return *found && (*found)->in->is_invalid ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
                                               : CUDA_SUCCESS;
 }
@@ -110,13 +120,13 @@ static void stop(capture *ended) {
     cuw_heap_free(ended);
 }
 
-/* A null graph asks for a new one. */
+/* If the graph is null, the capture creates a new one. */
 static CUresult begin(CUstream stream, CUstreamCaptureMode mode, sim_graph *graph,
                       const CUgraphNode *dependencies, size_t count) {
     static unsigned long long last_id;
     TRY(sim_enter_stream(&stream));
     NEED(mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
-    TRY(check_implied(stream));
+    TRY(check_implicit_dependency(stream));
     if (stream == CU_STREAM_LEGACY)
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     if (find_stream(stream))
@@ -147,7 +157,8 @@ PROVIDE(cuStreamBeginCaptureToGraph)
     return begin(hStream, mode, graph, dependencies, numDependencies);
 }
 
-/* A branch that does not lead back to the origin ends in some stream's last node. */
+/* A branch that was not joined to the origin ends in some stream's last node, which then has no
+ * dependents. */
 static bool has_unjoined_work(const capture *in) {
     for (const member *at = members; at; at = at->next)
         for (size_t i = 0; at->in == in && !at->event && i < at->last.count; i++)
@@ -168,7 +179,7 @@ static CUresult outcome_of(const capture *in) {
 PROVIDE(cuStreamEndCapture)(CUstream hStream, CUgraph *phGraph) {
     GIVE(phGraph, NULL);
     TRY(sim_enter_stream(&hStream));
-    TRY(check_implied(hStream));
+    TRY(check_implicit_dependency(hStream));
     member *found = find_stream(hStream);
     if (!found)
         return CUDA_ERROR_ILLEGAL_STATE;
@@ -209,7 +220,7 @@ bool sim_capture_uses(const sim_graph *graph) {
 }
 
 bool sim_is_captured(CUstream stream) {
-    return members && (find_stream(stream) || implied_by(stream));
+    return members && (find_stream(stream) || implicit_dependency(stream));
 }
 
 bool sim_event_is_captured(CUevent event) {
@@ -234,8 +245,9 @@ CUresult sim_capture(CUstream stream, sim_work work) {
     return status;
 }
 
-/* Makes a member, which may have failed to join, depend on all that `from` does. */
-static CUresult pass_on(const member *from, member *to) {
+/* Adds the dependencies of `from` to those of `to`. A null `to` means that joining ran out of
+ * memory. */
+static CUresult copy_dependencies(const member *from, member *to) {
     return invalidate(from->in, to ? sim_nodes_merge(&to->last, from->last.at, from->last.count)
                                    : CUDA_ERROR_OUT_OF_MEMORY);
 }
@@ -245,7 +257,7 @@ CUresult sim_capture_record(CUstream stream, CUevent event, bool is_external) {
     TRY(enter(stream, &found));
     leave(find_event(event));
     return is_external ? append(found, sim_work_event(CU_GRAPH_NODE_TYPE_EVENT_RECORD, event))
-                       : pass_on(found, join(found->in, NULL, event));
+                       : copy_dependencies(found, join(found->in, NULL, event));
 }
 
 CUresult sim_capture_wait(CUstream stream, const sim_event *event, bool is_external) {
@@ -261,13 +273,13 @@ CUresult sim_capture_wait(CUstream stream, const sim_event *event, bool is_exter
         return invalidate(recorded->in, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     if (waiting && waiting->in != recorded->in)
         return invalidate(waiting->in, invalidate(recorded->in, CUDA_ERROR_STREAM_CAPTURE_MERGE));
-    return pass_on(recorded, waiting ? waiting : join(recorded->in, stream, NULL));
+    return copy_dependencies(recorded, waiting ? waiting : join(recorded->in, stream, NULL));
 }
 
 CUresult sim_capture_check_stream(CUstream stream) {
     member *found = find_stream(stream);
     return found ? invalidate(found->in, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
-                 : check_implied(stream);
+                 : check_implicit_dependency(stream);
 }
 
 CUresult sim_capture_check_event(CUevent event) {
@@ -311,7 +323,8 @@ PROVIDE(cuThreadExchangeStreamCaptureMode)(CUstreamCaptureMode *mode) {
     return CUDA_SUCCESS;
 }
 
-/* The handles of the stream's last nodes, and then plain data for as many edges. */
+/* Returns an array of the handles of the stream's last nodes, followed by as many zeroed
+ * CUgraphEdgeData. */
 static CUgraphNode *list_last(member *stream) {
     cuw_heap_free(stream->listing);
     CUgraphNode *handles = stream->listing =
@@ -328,7 +341,7 @@ PROVIDE(cuStreamIsCapturing)(CUstream hStream, CUstreamCaptureStatus *captureSta
     *captureStatus = !found                  ? CU_STREAM_CAPTURE_STATUS_NONE
                      : found->in->is_invalid ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
                                              : CU_STREAM_CAPTURE_STATUS_ACTIVE;
-    return implied_by(hStream) ? CUDA_ERROR_STREAM_CAPTURE_IMPLICIT : CUDA_SUCCESS;
+    return implicit_dependency(hStream) ? CUDA_ERROR_STREAM_CAPTURE_IMPLICIT : CUDA_SUCCESS;
 }
 
 PROVIDE_UNDECLARED(cuStreamGetCaptureInfo_v3, CUstream hStream,

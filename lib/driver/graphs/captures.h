@@ -1,35 +1,39 @@
-/* Stream capture: which streams and events take part in one, and what CUDA refuses meanwhile. A
- * refusal invalidates the captures that it conflicts with. Each stream here has been entered. */
+/* Stream capture: which streams and events take part in a capture, and which calls CUDA refuses
+ * during one. A refused call invalidates the captures that it conflicts with. Every stream passed
+ * to these functions must have been through sim_enter_stream. */
 #ifndef CUW_DRIVER_GRAPHS_CAPTURES_H
 #define CUW_DRIVER_GRAPHS_CAPTURES_H
 
 #include "driver/graphs/work.h"
 
-/* Whether work cannot simply be queued: the stream is being captured, or is the legacy stream and
- * would wait for one that is. */
+/* Whether work cannot simply be queued, because the stream is being captured, or is the legacy
+ * stream and would wait for a captured stream. */
 bool sim_is_captured(CUstream stream);
-/* For such a stream: makes the work its next node, or else releases it. */
+/* Adds the work as the next node of a stream for which sim_is_captured is true. Releases the work
+ * on failure. */
 CUresult sim_capture(CUstream stream, sim_work work);
 
 /* Whether the event was last recorded in a capture that is still under way. */
 bool sim_event_is_captured(CUevent event);
-/* These are for a stream or an event that is being captured. Without `is_external` they only add
- * edges between the capture's streams. */
+/* Record or wait for an event when the stream or the event is being captured. With `is_external`
+ * they add an event node. Without it they only add dependencies between the capture's streams. */
 CUresult sim_capture_record(CUstream stream, CUevent event, bool is_external);
 CUresult sim_capture_wait(CUstream stream, const sim_event *event, bool is_external);
 
-/* Before a stream, an event or a context ends. */
+/* Call these before a stream, an event or a context is destroyed. */
 void sim_capture_forget_stream(CUstream stream);
 void sim_capture_forget_event(CUevent event);
 void sim_captures_forget_context(const cuw_sim_context *context);
 /* Whether a capture is adding to the graph. */
 bool sim_capture_uses(const sim_graph *graph);
 
-/* Each gives the status of a call that cannot be captured. */
+/* These are for calls that cannot be captured. Each returns CUDA's error if the stream, the event
+ * or the current context takes part in a capture. */
 CUresult sim_capture_check_stream(CUstream stream);
 CUresult sim_capture_check_event(CUevent event);
 CUresult sim_capture_check_context(void);
-/* One that CUDA calls potentially unsafe, and forbids by the threads' capture modes. */
+/* The same check for a call that CUDA classes as "potentially unsafe". The capture modes of the
+ * threads decide whether such a call is forbidden. */
 CUresult sim_capture_check_unsafe(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Instantiates and updates executable graphs. */
 #include "driver/graphs/executables.h"
 
 /* NOLINTBEGIN(misc-no-recursion): graphs nest */
@@ -86,7 +87,8 @@ PROVIDE(cuGraphNodeGetEnabled)(CUgraphExec hGraphExec, CUgraphNode hNode, unsign
     return CUDA_SUCCESS;
 }
 
-/* An update pairs the nodes of two sorted graphs by their ranks. */
+/* The first difference that prevents an update. The nodes of the two sorted graphs are paired by
+ * rank. */
 typedef struct {
     CUgraphExecUpdateResult result;
     sim_node *node, *dependency;
@@ -127,7 +129,8 @@ static difference compare_graphs(const sim_graph *old, const sim_graph *new) {
 
 static void take_graph(const sim_graph *old, const sim_graph *new);
 
-/* The nodes of a child stay, since the program knows them by their identities. */
+/* A child graph is updated node by node, because the program refers to its nodes by their
+ * identities. */
 static void take_work(sim_node *node, sim_work *work) {
     if (work->type == CU_GRAPH_NODE_TYPE_GRAPH)
         take_graph(node->work.child, work->child);

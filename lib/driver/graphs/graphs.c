@@ -1,3 +1,5 @@
+/* Creates, copies, sorts and destroys graphs, with their nodes and edges. Each edge is stored at
+ * both of its ends. */
 #include "driver/graphs/graphs.h"
 
 /* NOLINTBEGIN(misc-no-recursion): graphs nest */
@@ -96,7 +98,7 @@ void sim_nodes_clear(sim_nodes *set) {
     *set = (sim_nodes){0};
 }
 
-static void take_out(sim_nodes *set, sim_node *node) {
+static void remove_from(sim_nodes *set, sim_node *node) {
     size_t at = position_in(set, node);
     set->count--;
     memmove(set->at + at, set->at + at + 1, (set->count - at) * sizeof(sim_node *));
@@ -115,8 +117,8 @@ CUresult sim_nodes_link(sim_node *from, sim_node *to) {
 CUresult sim_nodes_unlink(sim_node *from, sim_node *to) {
     if (!sim_nodes_has(&to->dependencies, from))
         return CUDA_ERROR_INVALID_VALUE;
-    take_out(&from->dependents, to);
-    take_out(&to->dependencies, from);
+    remove_from(&from->dependents, to);
+    remove_from(&to->dependencies, from);
     return CUDA_SUCCESS;
 }
 
@@ -133,7 +135,7 @@ void sim_node_exchange_work(sim_node *node, sim_work *work) {
         node->work.child->parent = node;
 }
 
-/* An empty node with no edges, or null. */
+/* Returns a new empty node with no edges, or null. */
 static sim_node *make_node(sim_graph *graph, uint64_t identity) {
     sim_node *node = cuw_heap_alloc(sizeof *node);
     if (!node)
@@ -146,7 +148,7 @@ static sim_node *make_node(sim_graph *graph, uint64_t identity) {
     return NULL;
 }
 
-/* Other nodes' edges to it stay. */
+/* This does not remove other nodes' edges to the node. */
 static void free_node(sim_node *node) {
     sim_nodes_clear(&node->dependencies);
     sim_nodes_clear(&node->dependents);
@@ -157,9 +159,9 @@ static void free_node(sim_node *node) {
 
 void sim_node_destroy(sim_node *node) {
     for (size_t i = 0; i < node->dependencies.count; i++)
-        take_out(&node->dependencies.at[i]->dependents, node);
+        remove_from(&node->dependencies.at[i]->dependents, node);
     for (size_t i = 0; i < node->dependents.count; i++)
-        take_out(&node->dependents.at[i]->dependencies, node);
+        remove_from(&node->dependents.at[i]->dependencies, node);
     HASH_DELETE(hh, node->graph->nodes, node);
     free_node(node);
 }
@@ -241,7 +243,8 @@ CUresult sim_graph_copy(sim_graph **copy, const sim_graph *original) {
     return CUDA_SUCCESS;
 }
 
-/* Returns the new end of the order. */
+/* Appends the node to the sorted list if all its dependencies are there. Returns the list's new
+ * tail. */
 static sim_node **append_if_ready(sim_node **end, sim_node *node) {
     if (node->unsorted_dependencies)
         return end;
@@ -250,7 +253,7 @@ static sim_node **append_if_ready(sim_node **end, sim_node *node) {
     return &node->next_to_run;
 }
 
-/* Kahn's algorithm, with the order so far as its queue. */
+/* This is Kahn's algorithm. The sorted list also serves as its queue. */
 bool sim_graph_sort(sim_graph *graph) {
     sim_node **end = &graph->first_to_run;
     size_t sorted = 0;

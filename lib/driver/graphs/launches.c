@@ -1,10 +1,10 @@
 /* Launches an executable graph.
  *
- * A launch is made of ordinary calls of the driver, one for each node, which reach the hooks as the
- * program's own do. Each chain of nodes has a stream: a node continues the chain of a dependency
- * that is still its chain's last node, or else starts a new one. An edge between two chains is an
- * event. So branches are as unordered as they are on a GPU. The first chain has the launch's own
- * stream, which waits for all the others at the end. */
+ * A launch makes one ordinary driver call for each node, and the hooks see those calls as they see
+ * the program's own. The nodes are divided into chains, each with its own stream. A node continues
+ * the chain of a dependency that is still the last node of its chain, or else starts a new chain.
+ * An edge between two chains becomes an event. So branches are as unordered as they are on a GPU.
+ * The first chain uses the launch's own stream, which waits for all the other chains at the end. */
 #include "base/process.h"
 #include "driver/graphs/captures.h"
 #include "driver/graphs/executables.h"
@@ -12,7 +12,8 @@
 
 /* NOLINTBEGIN(misc-no-recursion): graphs nest */
 
-/* Calls a function as the program would. These calls are made without the lock. */
+/* Calls a driver function through its public symbol, so that the hooks see the call. The caller
+ * must not hold CUW_LOCK_DRIVER. */
 #define PUBLIC(name, ...)                                              \
     (__extension__({                                                   \
         static __typeof__(name) *_Atomic function;                     \
@@ -46,7 +47,8 @@ static CUresult launch_kernel(const sim_launch *launch, CUstream stream) {
     return PUBLIC(cuLaunchKernelEx, &config, launch->handle, NULL, extra);
 }
 
-/* The direction was judged when the node was made. */
+/* The copy's direction was checked when the node was created, so its pointers are passed as
+ * unified. */
 static CUresult copy(CUDA_MEMCPY3D ends, CUstream stream) {
     if (ends.srcMemoryType == CU_MEMORYTYPE_HOST)
         ends.srcDevice = (CUdeviceptr)ends.srcHost;
@@ -80,7 +82,7 @@ static CUresult free_block(sim_graph_block *block, CUstream stream) {
     return status;
 }
 
-/* The block is still allocated only if the graph frees its blocks at each launch. */
+/* The block can still be allocated only if the graph was instantiated with AUTO_FREE_ON_LAUNCH. */
 static CUresult allocate_block(sim_graph_block *block, CUstream stream) {
     if (block->is_allocated)
         TRY(free_block(block, stream));
@@ -119,11 +121,11 @@ static CUresult run_work(const sim_work *work, CUstream stream) {
     }
 }
 
-/* One launch's state for a node. The launch's start and end count as one more node. */
+/* The state of a node during one launch. One extra step stands for the launch's start and end. */
 typedef struct {
     CUstream stream;
     cuw_sim_context *context;
-    CUevent done; /* It is recorded if the node may be waited for from another stream. */
+    CUevent done; /* It is recorded after the node, so that other streams can wait for the node. */
     bool is_continued, owns_stream;
 } step;
 
@@ -133,7 +135,8 @@ static CUresult record(step *own) {
     return PUBLIC(cuEventRecord, own->done, own->stream);
 }
 
-/* A node runs in the context of its kernel or event, and any other node in the launch's. */
+/* A kernel node or an event record node runs in the context of its kernel or event. Any other node
+ * runs in the launch's context. */
 static cuw_sim_context *context_of(const sim_work *work, cuw_sim_context *otherwise) {
     const sim_event *event = work->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD
                                  ? cuw_sim_handles_find(CUW_SIM_EVENT, (uintptr_t)work->event)
@@ -179,7 +182,8 @@ static bool is_one_chain(const sim_graph *graph) {
     return true;
 }
 
-/* A finding names a kernel's node, and in a graph with branches any node. */
+/* A finding shows where the node was created if it is a kernel node, or if the graph has
+ * branches. */
 static CUresult run_node(const sim_node *node, CUstream stream, bool has_branches) {
     cuw_sim_node_made_at =
         has_branches || node->work.type == CU_GRAPH_NODE_TYPE_KERNEL ? node->work.made_at : NULL;
@@ -210,7 +214,7 @@ static CUresult run_branches(const sim_graph *graph, step *steps, step *start) {
     return first;
 }
 
-/* It goes on after a faulty node, so that one finding does not cause others. */
+/* The launch continues after a node fails, so that one finding does not cause others. */
 static CUresult run_graph(const sim_graph *graph, CUstream stream) {
     CUresult status = CUDA_SUCCESS;
     if (is_one_chain(graph)) {
@@ -243,7 +247,9 @@ static bool has_unfreed_block(const sim_graph *graph) {
     return false;
 }
 
-/* The event is made without the hooks, so that it is not taken for one of the program's. */
+/* Makes sure that the executable has an event in the current context, and sets *old to the previous
+ * launch's event or to null. The event is created without the hooks, so that it is not mistaken for
+ * one of the program's. */
 static CUresult renew_event(sim_executable *executable, CUevent *old) {
     const sim_event *event = cuw_sim_handles_find(CUW_SIM_EVENT, (uintptr_t)executable->ended);
     *old = event ? executable->ended : NULL;

@@ -27,8 +27,8 @@ static CUresult add(NEW_NODE, sim_work work) {
     return status;
 }
 
-/* A null executable stands for the node's own graph. Memory nodes cannot change, and a kernel node
- * keeps its attributes. */
+/* Replaces a node's work in the executable graph or, if `executable` is null, in the node's own
+ * graph. Memory nodes cannot change, and a kernel node keeps its attributes. */
 static CUresult replace(const CUgraphExec *executable, CUgraphNode handle, sim_work *work) {
     sim_node *node;
     TRY(work->error);
@@ -52,7 +52,7 @@ static CUresult set(const CUgraphExec *executable, CUgraphNode handle, sim_work 
     return status;
 }
 
-/* Finds a node of that type, for an answer that must not be null. */
+/* Finds a node, and checks that it has that type and that the pointer `answer` is not null. */
 static CUresult find(CUgraphNode handle, CUgraphNodeType type, const void *answer,
                      sim_node **node) {
     TRY(SIM_FIND(NODE, handle, node));
@@ -60,7 +60,7 @@ static CUresult find(CUgraphNode handle, CUgraphNodeType type, const void *answe
     return CUDA_SUCCESS;
 }
 
-/* For work that is kept as the program gave it. */
+/* Copies out the parameters of a node whose work is stored exactly as the program gave it. */
 static CUresult get(CUgraphNode handle, CUgraphNodeType type, void *into, size_t bytes) {
     sim_node *node;
     TRY(find(handle, type, into, &node));
@@ -68,7 +68,7 @@ static CUresult get(CUgraphNode handle, CUgraphNodeType type, void *into, size_t
     return CUDA_SUCCESS;
 }
 
-/* The program may write through these. */
+/* Returns an array of pointers to the launch's arguments. The program may write through them. */
 static void **point_at_arguments(const sim_launch *launch) {
     const cuw_cubin_kernel *traits = &launch->function->kernel->traits;
     void **arguments = cuw_heap_alloc((traits->parameter_count + 1) * sizeof *arguments);

@@ -1,4 +1,4 @@
-/* The calls that make and end graphs, and that read or change their edges. */
+/* The calls that create and destroy graphs, and that read or change their edges. */
 #include "driver/graphs/captures.h"
 
 static CUresult give_graph(sim_graph *made, CUgraph *handle) {
@@ -61,7 +61,7 @@ PROVIDE(cuGraphNodeGetType)(CUgraphNode hNode, CUgraphNodeType *type) {
     return CUDA_SUCCESS;
 }
 
-/* An answer that fills the program's array or, if that is null, only counts. */
+/* A list of nodes for the program. If the program's array is null, the nodes are only counted. */
 typedef struct {
     CUgraphNode *nodes;
     size_t room, count;
@@ -169,7 +169,7 @@ PROVIDE(cuGraphRemoveDependencies_v2)
     return change_edges(hGraph, from, to, numDependencies, false);
 }
 
-/* The first forms of these calls have no data for the edges. */
+/* The first versions of these calls have no edge data. */
 
 PROVIDE_UNDECLARED(cuGraphGetEdges, CUgraph hGraph, CUgraphNode *from, CUgraphNode *to,
                    size_t *numEdges) {

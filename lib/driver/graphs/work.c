@@ -1,3 +1,4 @@
+/* Validates the parameters of each type of graph node, and builds the node's work from them. */
 #include "driver/graphs/work.h"
 #include "device/sim/memory/transfer.h"
 #include "driver/memory/memory.h"
@@ -98,7 +99,8 @@ static sim_work child_of(const CUDA_CHILD_GRAPH_NODE_PARAMS *child) {
     return sim_work_child(child->graph);
 }
 
-/* The parameters of each type begin as those of its own calls do. */
+/* For each type, the generic parameters begin with the same members as the struct of that type's
+ * own calls. */
 sim_work sim_work_of_any_type(CUgraphNodeParams *parameters) {
     if (!parameters)
         return invalid();

@@ -1,4 +1,5 @@
-/* Turns the arguments of CUDA's calls into a node's work. Bad ones give work with an error. */
+/* Turns the arguments of CUDA's calls into a node's work. For invalid arguments, the result has its
+ * `error` set. */
 #ifndef CUW_DRIVER_GRAPHS_WORK_H
 #define CUW_DRIVER_GRAPHS_WORK_H
 
@@ -9,7 +10,7 @@ sim_work sim_work_copy(const CUDA_MEMCPY3D *copy);
 sim_work sim_work_fill(const CUDA_MEMSET_NODE_PARAMS *fill);
 sim_work sim_work_host(const CUDA_HOST_NODE_PARAMS *host);
 sim_work sim_work_child(CUgraph graph);
-/* The type is that of a record or of a wait. */
+/* The type is CU_GRAPH_NODE_TYPE_EVENT_RECORD or CU_GRAPH_NODE_TYPE_WAIT_EVENT. */
 sim_work sim_work_event(CUgraphNodeType type, CUevent event);
 /* Sets the address that the block will have. */
 sim_work sim_work_allocation(CUdeviceptr *address, size_t bytes, int device, uint32_t users);

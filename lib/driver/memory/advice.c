@@ -2,8 +2,8 @@
 #include "driver/memory/memory.h"
 
 enum { PAGE = 4096, NOWHERE = CU_DEVICE_INVALID };
-/* What a page has. Each field holds a place: a device, CU_DEVICE_CPU or NOWHERE. ACCESSED_BY is the
- * first of one field for the host and one for each device. */
+/* The fields that are stored for each page. Each holds a place: a device, CU_DEVICE_CPU or NOWHERE.
+ * The fields from ACCESSED_BY on are one for the host and then one for each device. */
 enum {
     READ_MOSTLY,
     PREFERRED,
@@ -12,10 +12,13 @@ enum {
     FIELDS = ACCESSED_BY + 1 + CUW_SIM_MOST_DEVICES
 };
 
-/* NOWHERE is subtracted from each stored place, so that new pages have none. */
+/* The advice for one allocation. Places are stored minus NOWHERE, so that zeroed memory means
+ * NOWHERE. */
 typedef struct {
     uintptr_t base;
-    uint64_t id; /* of the allocation; its entry lasts until another has the address */
+    /* The allocation's id. This entry lasts until advice is needed for another allocation at the
+     * same address. */
+    uint64_t id;
     UT_hash_handle hh;
     uint8_t pages[][FIELDS];
 } advised;
@@ -24,10 +27,10 @@ static advised *blocks;
 
 typedef struct {
     advised *block;
-    size_t first, end; /* pages */
+    size_t first, end; /* Page indices within the allocation. */
 } range;
 
-/* Null if memory has run out. */
+/* Finds or creates the allocation's entry. Returns null if memory has run out. */
 static advised *advice_of(const cuw_attributes *block) {
     advised *found;
     HASH_FIND(hh, blocks, &block->base, sizeof block->base, found);
@@ -65,7 +68,7 @@ static CUresult set(CUdeviceptr start, size_t bytes, int field, int place) {
     return CUDA_SUCCESS;
 }
 
-/* The place that all the pages have, if there is one. */
+/* Returns the place that all the pages have in this field, or NOWHERE if they differ. */
 static int common(const range *pages, int field) {
     int stored = pages->block->pages[pages->first][field];
     for (size_t page = pages->first; stored && page < pages->end; page++)

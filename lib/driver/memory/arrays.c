@@ -1,4 +1,4 @@
-/* CUDA arrays. The rows of one lie side by side in device memory. */
+/* The calls for CUDA arrays. An array is stored in device memory, in rows without padding. */
 #include "driver/graphs/captures.h"
 #include "driver/memory/memory.h"
 

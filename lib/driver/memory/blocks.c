@@ -1,4 +1,4 @@
-/* The calls that allocate and free memory at once. */
+/* The calls that allocate and free memory synchronously, rather than in stream order. */
 #include "driver/graphs/blocks.h"
 #include "driver/graphs/captures.h"
 #include "driver/memory/memory.h"

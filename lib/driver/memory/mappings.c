@@ -1,7 +1,9 @@
-/* Virtual memory: reserved addresses, physical allocations, and the mappings that join them.
+/* Virtual memory management: reserved addresses, physical allocations, and the mappings that join
+ * them.
  *
- * A reservation is one storage, so that adjacent mappings can be used as one. A physical
- * allocation's bytes lie there while it is mapped, and in a storage of its own otherwise. */
+ * Each reservation is one storage, so that adjacent mappings can be used as one block. A physical
+ * allocation's bytes are in the reservation's storage while it is mapped. When it is unmapped, they
+ * are copied to a storage of its own. */
 #include "driver/memory/memory.h"
 
 typedef struct reservation {
@@ -14,11 +16,11 @@ typedef struct reservation {
 
 typedef struct physical {
     cuw_sim_object object;
-    struct physical *next; /* among those that are mapped */
+    struct physical *next; /* Links the allocations that are mapped. */
     CUmemAllocationProp properties;
     size_t bytes;
     unsigned references;
-    cuw_storage *kept; /* its bytes since it was last unmapped, or null */
+    cuw_storage *kept; /* Its contents when it was last unmapped, or null. */
     uintptr_t mapped_at;
     size_t mapped_bytes;
 } physical;

@@ -1,4 +1,4 @@
-/* What the driver's calls of memory share with each other, and with graphs. */
+/* The declarations that the driver's memory calls share with each other, and with graphs. */
 #ifndef CUW_DRIVER_MEMORY_MEMORY_H
 #define CUW_DRIVER_MEMORY_MEMORY_H
 
@@ -10,14 +10,15 @@
 
 /* ---- pointers.c ---- */
 
-/* A copy of the allocation that holds the address. Where there is none, the memory is pageable. */
+/* Returns a copy of the allocation that contains the address. If there is none, the result
+ * describes pageable memory. */
 cuw_allocation sim_allocation_at(uintptr_t address);
 
 /* ---- access.c ---- */
 
 /* Sets the device that the location names, or -1 for the host. */
 CUresult sim_location_device(CUmemLocation location, int *device);
-/* Grants or withdraws access: a bit for each device. */
+/* Applies an access list to *users, which has a bit for each device with access. */
 CUresult sim_access_apply(uint32_t *users, const CUmemAccessDesc *list, size_t count);
 
 /* ---- arrays.c ---- */
@@ -30,7 +31,8 @@ typedef struct {
 
 /* ---- transfers.c ---- */
 
-/* Each fails if the shape is empty or impossible, whatever memory lies at the addresses. */
+/* Turn CUDA's parameters into a transfer. Both fail if the dimensions are empty or inconsistent,
+ * but do not check what memory lies at the addresses. */
 CUresult sim_copy_describe(const CUDA_MEMCPY3D *copy, cuw_transfer *transfer);
 CUresult sim_fill_describe(const CUDA_MEMSET_NODE_PARAMS *fill, cuw_transfer *transfer);
 

@@ -1,4 +1,4 @@
-/* Questions about pointers. */
+/* The calls that query a pointer's attributes. */
 #include "driver/memory/memory.h"
 
 cuw_allocation sim_allocation_at(uintptr_t address) {
@@ -47,7 +47,7 @@ static CUresult give_context(const cuw_allocation *found, CUcontext *into) {
     return sim_context_handle(has_context ? cuw_sim_context_numbered(found->context) : NULL, into);
 }
 
-/* Memory that is not CUDA's gets the defaults. */
+/* Writes the value of one attribute. Memory that CUDA does not know gets default values. */
 static CUresult describe(const cuw_allocation *found, CUdeviceptr address, CUpointer_attribute what,
                          void *into) {
     cuw_space space = found->attributes.space;

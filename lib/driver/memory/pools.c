@@ -1,17 +1,18 @@
-/* Memory pools, and the stream-ordered calls that use them. A pool holds on to no free memory. */
+/* Memory pools, and the stream-ordered calls that use them. A simulated pool caches no freed
+ * memory. */
 #include "driver/graphs/blocks.h"
 #include "driver/graphs/captures.h"
 #include "driver/memory/memory.h"
 
-/* It is never freed, since its blocks may outlive it. */
+/* A pool is never freed, since its blocks may outlive its handle. */
 typedef struct {
     cuw_sim_object object;
     cuw_sim_pool blocks;
-    int device; /* or -1 for the host */
+    int device; /* The device, or -1 for the host. */
     bool is_default;
-    size_t most_bytes; /* or 0 */
+    size_t most_bytes; /* The maximum size, or 0 for no limit. */
     uint64_t release_threshold;
-    bool forbids[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]; /* each way of reusing blocks */
+    bool forbids[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]; /* Whether each reuse policy is turned off. */
 } pool;
 
 static pool *create_pool(int device) {

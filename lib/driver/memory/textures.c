@@ -64,7 +64,7 @@ static CUresult describe_resource(cuw_texture *texture, const CUDA_RESOURCE_DESC
 }
 
 static void describe_sampler(cuw_texture *texture, const CUDA_TEXTURE_DESC *sampler) {
-    /* Integers of 32 bits are never turned into fractions. */
+    /* 32-bit integers are never read as normalised floats. */
     texture->reads_fractions = !(sampler->flags & CU_TRSF_READ_AS_INTEGER) &&
                                texture->kind != CUW_TEXEL_FLOAT && texture->channel_bytes < 4;
     texture->has_normalized_coordinates = sampler->flags & CU_TRSF_NORMALIZED_COORDINATES;
@@ -96,7 +96,7 @@ static CUresult create(cuw_sim_type type, const CUDA_RESOURCE_DESC *resource,
     return CUDA_SUCCESS;
 }
 
-/* Kernels that are under way may still use the object. */
+/* This waits first, because running kernels may still use the object. */
 static CUresult destroy(cuw_sim_type type, uint64_t handle) {
     texture_object *found;
     if (!handle)

@@ -2,7 +2,7 @@
 #include "driver/graphs/captures.h"
 #include "driver/memory/memory.h"
 
-/* The stream of a blocking call. */
+/* This value in place of a stream marks a blocking call. */
 #define BLOCKING ((CUstream)UINTPTR_MAX)
 
 /* One end of a copy. */
@@ -88,7 +88,7 @@ static CUresult carry_out(const cuw_transfer *transfer) {
     return (CUresult)status;
 }
 
-/* The transfer has only its options so far. */
+/* Runs or captures a copy. The caller sets only the flags of `transfer`, such as `peer`. */
 static CUresult copy_as(cuw_transfer transfer, const CUDA_MEMCPY3D *copy, CUstream stream) {
     TRY(enter(&transfer, stream));
     NEED(copy);
@@ -109,7 +109,7 @@ PROVIDE(cuMemcpy3D_v2)(const CUDA_MEMCPY3D *pCopy) {
     return sim_cuMemcpy3DAsync_v2(pCopy, BLOCKING);
 }
 
-/* A peer copy has its contexts where the other has reserved words. */
+/* CUDA_MEMCPY3D_PEER has the layout of CUDA_MEMCPY3D, with contexts in the reserved members. */
 PROVIDE(cuMemcpy3DPeerAsync)(const CUDA_MEMCPY3D_PEER *pCopy, CUstream hStream) {
     CUDA_MEMCPY3D copy;
     NEED(pCopy);
@@ -235,7 +235,7 @@ PROVIDE_UNDECLARED(cuMemcpyWithAttributesAsync, CUdeviceptr dst, CUdeviceptr src
                    ROW(size, UNIFIED(dst, dst), UNIFIED(src, src)), hStream);
 }
 
-/* Each set of attributes holds from its index up to the next one's. */
+/* Set i of the attributes applies to the copies from attrsIdxs[i] up to the next set's index. */
 PROVIDE_UNDECLARED(cuMemcpyBatchAsync_v2, const CUdeviceptr *dsts, const CUdeviceptr *srcs,
                    const size_t *sizes, size_t count, const CUmemcpyAttributes *attrs,
                    const size_t *attrsIdxs, size_t numAttrs, CUstream hStream) {
@@ -288,7 +288,7 @@ static CUresult fill(CUDA_MEMSET_NODE_PARAMS elements, CUstream stream) {
                                             : carry_out(&transfer);
 }
 
-/* The four forms of a fill with elements of so many bits. */
+/* Defines the four memset calls for one element size: 1D and 2D, each blocking and asynchronous. */
 #define PROVIDE_FILLS(bits, type)                                                                \
     PROVIDE(cuMemsetD2D##bits##Async)                                                            \
     (CUdeviceptr to, size_t pitch, type value, size_t width, size_t height, CUstream stream) {   \
