@@ -39,6 +39,7 @@ void sim_visit(cuw_sim_context *context) {
 }
 
 CUresult sim_refuse(CUresult status, cuw_report why) {
+    CUW_ASSERT(innermost && status != CUDA_SUCCESS);
     innermost->why = why;
     innermost->is_explained = true;
     return status;

@@ -33,6 +33,7 @@ static const struct {
 
 /* The limits for compute capabilities 11 and 12 are taken from the CUDA programming guide. */
 int sim_attribute(CUdevice_attribute attribute) {
+    CUW_ASSERT(attribute < CUW_COUNT(attributes) && attributes[attribute].is_known);
     int usual = attributes[attribute].value;
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:

@@ -4,7 +4,9 @@
 #include "driver/graphs/captures.h"
 
 static void drop_reference(sim_event *event) {
-    if (!--event->holders)
+    int left = --event->holders;
+    CUW_ASSERT(left > 0 || (left == 0 && !event->object.handle));
+    if (!left)
         cuw_heap_free(event);
 }
 

@@ -23,6 +23,7 @@ static const struct {
     [CUW_SIM_EXECUTABLE] = {"executable graph", CUDA_ERROR_INVALID_VALUE}};
 
 void *sim_object_create(size_t bytes, cuw_sim_type type, cuw_sim_context *context) {
+    CUW_ASSERT(bytes >= sizeof(cuw_sim_object));
     cuw_sim_object *made = cuw_heap_alloc(bytes);
     if (made && cuw_sim_handles_add(made, type, 0, context))
         return made;
@@ -31,11 +32,13 @@ void *sim_object_create(size_t bytes, cuw_sim_type type, cuw_sim_context *contex
 }
 
 void sim_object_destroy(void *object) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_DRIVER);
     cuw_sim_handles_remove(object);
     cuw_heap_free(object);
 }
 
 CUresult sim_object_find(cuw_sim_type type, uintptr_t handle, void *object) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_DRIVER);
     void *found = cuw_sim_handles_find(type, handle);
     cuw_handle_facts ending;
     memcpy(object, &found, sizeof found);

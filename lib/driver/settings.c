@@ -6,6 +6,7 @@ enum { LEAST_STACK_UNIT = 16 };
 /* Returns the current context. Its settings are first reset to the defaults if it has been started
  * since they were last used. */
 static cuw_sim_context *current_settings(void) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_DRIVER);
     static const size_t defaults[CUW_SIM_LIMITS] = {[CU_LIMIT_STACK_SIZE] = 1024,
                                                     [CU_LIMIT_PRINTF_FIFO_SIZE] = 8650752,
                                                     [CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] =

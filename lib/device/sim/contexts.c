@@ -18,6 +18,7 @@ static void describe_primaries(void) {
 }
 
 cuw_sim_context *cuw_sim_primary(int device) {
+    CUW_ASSERT(device >= 0 && device < CUW_SIM_MOST_DEVICES);
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, describe_primaries);
     return &primaries[device];

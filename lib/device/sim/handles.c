@@ -17,6 +17,7 @@ static size_t ended_count;
 
 bool cuw_sim_handles_add(cuw_sim_object *object, cuw_sim_type type, unsigned tag,
                          cuw_sim_context *context) {
+    CUW_ASSERT(type >= CUW_SIM_STREAM && type < CUW_SIM_TYPES_END);
     CUW_ASSERT(!object->handle && tag <= UINT8_MAX);
     *object = (cuw_sim_object){.context = context,
                                .context_number = context ? context->number : 0,

@@ -95,6 +95,7 @@ cuw_result cuw_queues_stream_flags(cuw_stream stream, unsigned *cuda_flags) {
 }
 
 static cuw_sim_work work_so_far(cuw_stream stream) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_SIMULATOR);
     uintptr_t handle = (uintptr_t)stream;
     return (cuw_sim_work){.until = last_number,
                           .stream = stream,
@@ -118,6 +119,7 @@ void cuw_queues_mark_captured(cuw_sim_capture_mark *mark, cuw_stream stream) {
 
 void cuw_queues_unmark_captured(cuw_sim_capture_mark *mark) {
     cuw_lock(CUW_LOCK_SIMULATOR);
+    CUW_ASSERT(marks && mark_count);
     LL_DELETE(marks, mark);
     mark_count--;
     cuw_unlock(CUW_LOCK_SIMULATOR);
@@ -149,6 +151,7 @@ static bool has_work_in(const cuw_sim_work *work, const queue *in) {
 }
 
 static bool is_done(const cuw_sim_work *work) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_SIMULATOR);
     for (const queue *at = queues; at; at = at->next)
         if (has_work_in(work, at))
             return false;
@@ -171,6 +174,7 @@ static void finish_first(queue *in) {
     item *first = in->items;
     DL_DELETE(in->items, first);
     in->length--;
+    CUW_ASSERT(!in->items == !in->length);
     cuw_heap_free(first);
     if (!in->items) {
         LL_DELETE(queues, in);
@@ -208,14 +212,16 @@ static bool advance(queue *in, queue **taken) {
 }
 
 static void run_ready_items(queue **taken) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_SIMULATOR);
     for (queue *at = queues; at;)
         at = advance(at, taken) ? queues : at->next;
 }
 
-/* Runs the host function at the head of the queue, which is already marked as started. */
+/* Runs the host function at the head of the queue. */
 static void run_first(queue *in, queue **taken) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     item *first = in->items;
+    CUW_ASSERT(first->on_host && first->started);
     cuw_unlock(CUW_LOCK_SIMULATOR);
     first->task(first->data);
     cuw_inside++;
@@ -264,6 +270,7 @@ static cuw_result append(const cuw_sim_work *stream, item initial, const void *d
     }
     *added = initial;
     added->number = ++last_number;
+    CUW_ASSERT(added->after.until < added->number); /* It waits only for earlier items. */
     if (bytes)
         memcpy(added->data, data, bytes);
     DL_APPEND(in->items, added);
@@ -354,6 +361,8 @@ bool cuw_queues_poll(cuw_sim_work work) {
 }
 
 void cuw_queues_await(cuw_sim_work work) {
+    /* Other threads may need the driver before the work can finish. */
+    CUW_ASSERT(!(cuw_locks_held() >> CUW_LOCK_DRIVER & 1));
     uint64_t finished = finished_items;
     if (cuw_queues_poll(work))
         return;

@@ -49,6 +49,8 @@ sim_graph_block *sim_graph_block_find(CUdeviceptr address) {
 }
 
 void sim_graph_block_release(sim_graph_block *block) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_DRIVER);
+    CUW_ASSERT(block->references > (block->is_allocated ? 1U : 0U));
     if (--block->references)
         return;
     HASH_DELETE(hh, blocks, block);

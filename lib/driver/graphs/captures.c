@@ -38,6 +38,7 @@ static capture *captures;
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 static member *find_stream(CUstream stream) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_DRIVER);
     return (member *)cuw_queues_capture_mark(stream);
 }
 
@@ -49,6 +50,7 @@ static member *find_event(CUevent event) {
 
 /* Adds either a stream or an event to the capture. Returns null if memory has run out. */
 static member *join(capture *in, CUstream stream, CUevent event) {
+    CUW_ASSERT(stream ? !event && !find_stream(stream) : event && !find_event(event));
     member *added = cuw_heap_alloc(sizeof *added);
     unsigned flags = CU_STREAM_NON_BLOCKING;
     if (!added)

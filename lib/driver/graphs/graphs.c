@@ -100,11 +100,13 @@ void sim_nodes_clear(sim_nodes *set) {
 
 static void remove_from(sim_nodes *set, sim_node *node) {
     size_t at = position_in(set, node);
+    CUW_ASSERT(at < set->count);
     set->count--;
     memmove(set->at + at, set->at + at + 1, (set->count - at) * sizeof(sim_node *));
 }
 
 CUresult sim_nodes_link(sim_node *from, sim_node *to) {
+    CUW_ASSERT(from->graph == to->graph);
     if (from == to || sim_nodes_has(&to->dependencies, from))
         return CUDA_ERROR_INVALID_VALUE;
     if (!make_room(&from->dependents, 1) || !make_room(&to->dependencies, 1))
@@ -123,6 +125,7 @@ CUresult sim_nodes_unlink(sim_node *from, sim_node *to) {
 }
 
 void sim_node_exchange_work(sim_node *node, sim_work *work) {
+    CUW_ASSERT(!work->error);
     sim_work old = node->work;
     node->work = *work;
     *work = old;
@@ -267,6 +270,7 @@ bool sim_graph_sort(sim_graph *graph) {
     for (sim_node *node = graph->first_to_run; node; node = node->next_to_run) {
         node->rank = sorted++;
         for (size_t i = 0; i < node->dependents.count; i++) {
+            CUW_ASSERT(node->dependents.at[i]->unsorted_dependencies > 0);
             node->dependents.at[i]->unsorted_dependencies--;
             end = append_if_ready(end, node->dependents.at[i]);
         }

@@ -35,6 +35,7 @@ static bool has_own_storage(const cuw_allocation *allocation) {
 }
 
 bool cuw_allocations_charge(int device, size_t bytes) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_SIMULATOR);
     bool fits = cuw_add(devices[device].used, bytes) <= cuw_options.host_capacity;
     devices[device].used += fits ? bytes : 0;
     return fits;
@@ -136,6 +137,7 @@ cuw_allocation *cuw_allocations_map(cuw_storage *storage, int device, uintptr_t 
 }
 
 static void remove_by(cuw_reserved_by reason, cuw_allocation *allocation) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_SIMULATOR);
     entry *removed = (entry *)allocation;
     const cuw_attributes *attributes = &allocation->attributes;
     cuw_index_remove(&live, attributes->base);
@@ -148,6 +150,7 @@ static void remove_by(cuw_reserved_by reason, cuw_allocation *allocation) {
     if (allocation->storage) {
         device_memory *on = &devices[attributes->device];
         size_t packed = cuw_round_up(attributes->bytes, CUW_PACKING);
+        CUW_ASSERT(packed <= on->used);
         on->used -= packed;
         if (!has_own_storage(allocation)) {
             LL_PREPEND(on->free_lists[packed / CUW_PACKING], removed);

@@ -11,6 +11,7 @@
 #include "device/sim/memory/storage.h"
 #include "base/heap.h"
 #include "base/kernel_mode.h"
+#include "base/locks.h"
 #include "base/options/options.h"
 #include "device/jobs.h"
 #include "device/pattern.h"
@@ -136,7 +137,9 @@ cuw_storage *cuw_storage_create(size_t bytes) {
 }
 
 void cuw_storage_hold(int change) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_SIMULATOR);
     holders += change;
+    CUW_ASSERT(holders >= 0);
     for (cuw_storage *storage; !holders && (storage = destroyed); cuw_heap_free(storage)) {
         destroyed = storage->next;
         munmap(storage->bytes, storage->size);
