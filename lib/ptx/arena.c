@@ -1,3 +1,4 @@
+/* Implements the arena as a list of chunks, and allocates from the newest chunk. */
 #include "ptx/arena.h"
 #include "base/heap.h"
 #include <stdarg.h>
@@ -36,7 +37,7 @@ void cuw_arena_free(cuw_arena *arena) {
         arena->chunks = at->next;
 }
 
-/* The capacity is the next power of two. */
+/* The capacity is not stored. It is `count` rounded up to a power of two, and at least FIRST. */
 void *cuw_arena_extend(cuw_arena *arena, void *array, size_t count, size_t size) {
     enum { FIRST = 8 };
     if (count && (count < FIRST || count & (count - 1)))

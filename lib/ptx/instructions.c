@@ -1,3 +1,4 @@
+/* Classifies PTX instructions by their opcodes and modifiers. */
 #include "ptx/instructions.h"
 
 int cuw_span_place(cuw_span word, const char *list) {
@@ -65,7 +66,7 @@ int cuw_ptx_results(const cuw_ptx_statement *statement) {
     while (count < statement->operand_count && !statement->operands[count].position &&
            !statement->operands[count].in_address)
         count++;
-    /* Without a list of results, a call begins with what it calls. */
+    /* If a call has no result list, its first operand is the callee. */
     bool is_callee = count && cuw_ptx_is(statement, " call ") &&
                      !memchr(statement->opcode.at, '(',
                              (size_t)(statement->operands->text.at - statement->opcode.at));
@@ -108,7 +109,8 @@ cuw_ptx_scope cuw_ptx_scope_of(const cuw_ptx_statement *statement) {
     return cuw_ptx_has(statement, " sys ") ? CUW_PTX_SYSTEM_SCOPE : CUW_PTX_DEVICE_SCOPE;
 }
 
-/* Programs use the caching modes that bypass L1 as they use volatile. */
+/* The caching modes that bypass L1 count as volatile, because programs use them for that
+ * purpose. */
 cuw_ptx_strength cuw_ptx_strength_of(const cuw_ptx_statement *statement) {
     if (cuw_ptx_is(statement, " atom red mbarrier "))
         return cuw_ptx_has(statement, " cas ") ? CUW_PTX_SWAPS : CUW_PTX_ATOMIC;
@@ -142,7 +144,7 @@ static int copy_accesses(const cuw_ptx_statement *copy, cuw_ptx_access accesses[
     accesses[1].address = from;
     accesses[1].space = nth_space(copy, 1);
     accesses[1].effect = CUW_PTX_READS;
-    /* The fourth operand may also be a cache policy. */
+    /* The fourth operand limits how many bytes are read, unless it is a cache policy. */
     if (bulk || !part || (cuw_ptx_has(copy, " L2::cache_hint ") && !cuw_ptx_operand_at(copy, 4)))
         return 2;
     if (part->kind == CUW_PTX_NUMBER)

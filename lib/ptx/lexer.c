@@ -1,3 +1,4 @@
+/* Splits PTX text into tokens. */
 #include "ptx/lexer.h"
 #include <stdlib.h>
 
@@ -6,7 +7,7 @@ static bool is_word_character(char c) {
            c == '%' || c == '.';
 }
 
-/* Past the closing quote, or at the end of the line if there is none. */
+/* Returns the position after the closing quote, or the end of the line if the quote is missing. */
 static const char *end_of_string(const char *at) {
     for (at++; *at && *at != '"' && *at != '\n'; at++)
         at += *at == '\\' && at[1];
@@ -72,7 +73,7 @@ void cuw_lexer_fail(const cuw_lexer *lexer, const char *wanted) {
 cuw_span cuw_lexer_take(cuw_lexer *lexer) {
     cuw_span token = lexer->token;
     if (!token.length)
-        cuw_lexer_fail(lexer, "more");
+        cuw_lexer_fail(lexer, "another token");
     advance(lexer);
     return token;
 }

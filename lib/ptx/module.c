@@ -1,4 +1,4 @@
-/* Facts about PTX's names, types and variables that need no parser. */
+/* Answers questions about a parsed module's types, variables, locations and strings. */
 #include "ptx/module.h"
 #include <ctype.h>
 #include <stdio.h>
@@ -25,10 +25,10 @@ unsigned cuw_ptx_type_bytes(cuw_span type) {
 bool cuw_ptx_is_literal(const cuw_ptx_symbol *variable) {
     static const char *const prefixes[] = {"$str", "__unnamed_", "__cudart_", "__const_$"};
     const char *name = variable->name.at;
-    bool is_made_up = !strncmp(name, "__T", strlen("__T")) && isdigit((unsigned char)name[3]);
+    bool is_generated = !strncmp(name, "__T", strlen("__T")) && isdigit((unsigned char)name[3]);
     for (size_t i = 0; i < CUW_COUNT(prefixes); i++)
-        is_made_up |= !strncmp(name, prefixes[i], strlen(prefixes[i]));
-    return is_made_up && variable->initialiser.length;
+        is_generated |= !strncmp(name, prefixes[i], strlen(prefixes[i]));
+    return is_generated && variable->initialiser.length;
 }
 
 bool cuw_ptx_is_same_place(const cuw_ptx_module *module, unsigned first, unsigned second) {

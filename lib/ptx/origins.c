@@ -1,3 +1,18 @@
+/* Traces each address in a function back to the pointer that it was computed from, so that an
+ * access can be checked against the object that the program meant, not merely the one that it hits.
+ *
+ * First the analysis finds the roots, which are the values that cannot be traced further: kernel
+ * arguments, addresses of variables, and other 64-bit results that are not arithmetic, such as
+ * those of loads. Then it gives each register a provenance: a plain integer, derived from one of up
+ * to four roots, a difference of pointers, or unknown. Each instruction has a rule. A move copies
+ * the provenance, adding an integer keeps it, a selection unites the roots of both inputs, and a
+ * multiplication gives an integer. PTX does not tell pointers from 64-bit integers, so the sum of
+ * two roots keeps both, unless one is certainly a pointer because it is a variable's address or has
+ * passed through cvta.
+ *
+ * The rules are applied to all statements until nothing changes. The analysis is flow-insensitive:
+ * a register gets the union of everything that is assigned to it anywhere. That costs little
+ * precision, because compilers assign most registers only once. */
 #include "ptx/origins.h"
 
 typedef struct {
@@ -5,7 +20,7 @@ typedef struct {
     const cuw_ptx_function *function;
     cuw_origins *origins;
     size_t named_count;
-    unsigned *named; /* the roots that are not loaded */
+    unsigned *named; /* The indices of the roots that are arguments or variables. */
 } analysis;
 
 enum { LONGEST_CHAIN = 8 };
@@ -63,6 +78,7 @@ bool cuw_variable_has_bounds(const cuw_ptx_symbol *variable, cuw_ptx_space used_
            (variable->bytes ? variable->bytes <= INT32_MAX : variable->space == CUW_PTX_SHARED);
 }
 
+/* Returns 1 plus the root's index. All uses of one argument or variable share a root. */
 static unsigned add_root(analysis *all, cuw_root root) {
     cuw_origins *origins = all->origins;
     for (size_t i = 0; root.symbol && i < all->named_count; i++)
@@ -75,11 +91,11 @@ static unsigned add_root(analysis *all, cuw_root root) {
     return (unsigned)origins->root_count;
 }
 
-static bool is_wide(const cuw_ptx_operand *operand) {
+static bool is_64_bit_register(const cuw_ptx_operand *operand) {
     return operand->kind == CUW_PTX_REGISTER && operand->symbol->bytes == 8;
 }
 
-/* Whether its 64-bit results may be pointers that we cannot trace further. */
+/* Tells whether the statement's 64-bit results may be pointers that cannot be traced further. */
 static bool makes_roots(const cuw_ptx_statement *statement) {
     if (cuw_ptx_is(statement, " mov "))
         return statement->operand_count > 2;
@@ -100,12 +116,14 @@ static unsigned root_of_result(analysis *all, const cuw_ptx_statement *statement
     offset += 8L * index;
     if (all->function->is_kernel)
         return add_root(all, (cuw_root){CUW_ROOT_ARGUMENT, parameter, offset});
-    /* Only a load by the parameter's name counts. Through its address it may have been changed. */
+    /* The root is tied to the parameter only if it is loaded by name. A parameter whose address is
+     * taken may have been overwritten. */
     return add_root(all, (cuw_root){CUW_ROOT_LOADED, NULL, offset, in_loop,
                                     address->kind == CUW_PTX_VARIABLE ? parameter->parameter : 0});
 }
 
-/* A statement can run twice only if a branch leads back from it or past it. */
+/* Marks the statements that may run more than once: those between a backward branch and its target.
+ * An indirect branch is assumed to go back to the start of the function. */
 static bool *find_loops(analysis *all) {
     size_t count = all->function->statement_count, head = count;
     bool *in_loop = cuw_arena_alloc(all->arena, count, sizeof *in_loop);
@@ -129,7 +147,7 @@ static void find_roots(analysis *all) {
         int results = cuw_ptx_results(statement);
         for (int k = 0; k < statement->operand_count; k++) {
             const cuw_ptx_operand *operand = &statement->operands[k];
-            if (k < results && is_wide(operand) && makes_roots(statement))
+            if (k < results && is_64_bit_register(operand) && makes_roots(statement))
                 made[k] = root_of_result(all, statement, k, in_loop[i]);
             else if (operand->kind == CUW_PTX_VARIABLE &&
                      !(operand->in_address && operand->symbol->space == CUW_PTX_PARAM))
@@ -168,7 +186,7 @@ static cuw_provenance merge(cuw_provenance a, cuw_provenance b) {
     return a;
 }
 
-/* Of a value that is either. */
+/* Returns the provenance of a value that may be either `a` or `b`. */
 static cuw_provenance choose(cuw_provenance a, cuw_provenance b) {
     cuw_provenance both = merge(a, b);
     return both.kind == CUW_FROM_ROOTS && (a.is_computed || b.is_computed)
@@ -189,7 +207,7 @@ static cuw_provenance sum(cuw_provenance a, cuw_provenance b) {
     return a.is_pointer ? a : b.is_pointer ? b : merge(a, b);
 }
 
-/* Of a value that is multiplied, shifted or negated. */
+/* Returns the provenance of a value after it is multiplied, shifted or negated. */
 static cuw_provenance scaled(cuw_provenance a) {
     return !a.kind ? unset : a.is_pointer || a.kind == CUW_FROM_DIFFERENCE ? difference : integer;
 }
@@ -199,7 +217,8 @@ static cuw_provenance subtract(cuw_provenance a, cuw_provenance b) {
     return both_may_point && !a.is_pointer ? difference : sum(a, scaled(b));
 }
 
-/* A negative mask aligns a pointer, and a small one takes its low bits. */
+/* Returns the provenance of a bitwise AND. A negative or wide mask aligns a pointer and keeps its
+ * roots, whereas a 32-bit mask extracts the low bits as an integer. */
 static cuw_provenance masked(cuw_provenance a, cuw_provenance b, const cuw_ptx_operand *mask) {
     if (mask->kind != CUW_PTX_NUMBER)
         return sum(a, b).kind > CUW_FROM_INTEGER
@@ -221,7 +240,8 @@ static cuw_provenance evaluate(const analysis *all, size_t index) {
         in[0].is_pointer = in[0].kind != CUW_FROM_UNSET;
     if (cuw_ptx_is(statement, " mov cvta "))
         return in[0];
-    if (cuw_ptx_is(statement, " cvt ")) { /* only the addresses of variables fit in 32 bits */
+    /* Only the address of a non-global variable fits in 32 bits. */
+    if (cuw_ptx_is(statement, " cvt ")) {
         bool fits = in[0].count && all->origins->roots[in[0].roots[0]].kind == CUW_ROOT_VARIABLE &&
                     all->origins->roots[in[0].roots[0]].symbol->space != CUW_PTX_GLOBAL;
         return fits || !in[0].kind || in[0].kind == CUW_FROM_DIFFERENCE ? in[0] : integer;

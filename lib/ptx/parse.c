@@ -1,4 +1,5 @@
-/* The grammar of PTX. It knows no instruction, so a new one parses like any other. */
+/* A recursive-descent parser for PTX. It has no list of opcodes, so it also parses instructions
+ * that future PTX versions add. */
 #include "ptx/lexer.h"
 #include "ptx/scopes.h"
 #include <stdlib.h>
@@ -10,10 +11,10 @@ typedef struct {
     cuw_arena *arena;
     cuw_scopes scopes;
     cuw_ptx_module *module;
-    cuw_ptx_function *function; /* or null */
-    bool is_debug;              /* by the latest .target directive */
+    cuw_ptx_function *function; /* The function that is being parsed, or null. */
+    bool is_debug;              /* The latest .target directive has the "debug" option. */
     unsigned location;
-    unsigned recent[RECENT_LOCATIONS]; /* the latest location with each hash */
+    unsigned recent[RECENT_LOCATIONS]; /* The latest location for each hash of a source position. */
     cuw_ptx_operand operands[CUW_PTX_MAX_OPERANDS + 1];
 } parser;
 
@@ -86,7 +87,7 @@ static cuw_ptx_symbol *declare(parser *in, cuw_ptx_symbol symbol) {
     return declared;
 }
 
-/* Null unless the name is that of a function so far. */
+/* Returns the function that has been declared with this name so far, or null. */
 static cuw_ptx_symbol *function_named(const parser *in, cuw_span name) {
     cuw_ptx_operand found = {name};
     cuw_scopes_resolve(&in->scopes, &found, false);
@@ -127,7 +128,7 @@ static void parse_variables(parser *in, cuw_ptx_symbol qualifiers) {
     cuw_lexer_expect(&in->lexer, ";");
 }
 
-/* Reads a file, a line and a column, and returns the slot of the latest location that had them. */
+/* Reads a file, a line and a column, and returns the slot of `recent` that they hash to. */
 static unsigned *parse_position(parser *in, cuw_ptx_location *location) {
     location->file = (unsigned)cuw_lexer_take_integer(&in->lexer);
     location->line = (unsigned)cuw_lexer_take_integer(&in->lexer);
@@ -163,7 +164,8 @@ static bool ends_operand(const parser *in, size_t parentheses) {
     return mark && (strchr(",;]}|", mark) || (mark == ')' && !parentheses));
 }
 
-/* A name or an integer, with signs and integer offsets. Anything else is an opaque expression. */
+/* Parses a name or an integer, with signs and integer offsets. Anything else is kept as an opaque
+ * expression. */
 static cuw_ptx_operand parse_operand(parser *in) {
     cuw_ptx_operand operand = {.kind = CUW_PTX_NUMBER, .negated = accept(in, "!")};
     const char *from = in->lexer.token.at;
@@ -206,7 +208,7 @@ static uint16_t parse_operands(parser *in, bool has_lists) {
         bool opens = mark == '[' || mark == '{' || (mark == '(' && has_lists);
         bool closes = mark == ']' || mark == '}' || mark == ')';
         if (count == CUW_PTX_MAX_OPERANDS)
-            cuw_lexer_fail(&in->lexer, "fewer operands");
+            cuw_lexer_fail(&in->lexer, "the end of an overlong operand list");
         if (opens || closes || mark == ',' || mark == '|') {
             depth += opens - closes;
             addresses += (mark == '[') - (mark == ']');
@@ -223,8 +225,8 @@ static uint16_t parse_operands(parser *in, bool has_lists) {
     return count;
 }
 
-/* The guard follows them. */
-static void keep_operands(parser *in, cuw_ptx_statement *statement) {
+/* Copies the parsed operands, and the guard that follows them, into the arena. */
+static void copy_operands(parser *in, cuw_ptx_statement *statement) {
     size_t count = (size_t)statement->operand_count + statement->guarded;
     statement->operands = memcpy(cuw_arena_alloc(in->arena, count, sizeof *in->operands),
                                  in->operands, count * sizeof *in->operands);
@@ -254,7 +256,7 @@ static void parse_instruction(parser *in, cuw_ptx_statement *statement) {
         (cuw_span){word.at + statement->opcode.length, word.length - statement->opcode.length};
     statement->operand_count = parse_operands(in, cuw_span_is(statement->opcode, "call"));
     in->operands[statement->operand_count] = guard;
-    keep_operands(in, statement);
+    copy_operands(in, statement);
 }
 
 static void parse_directive(parser *in, cuw_ptx_statement *statement) {
@@ -262,7 +264,7 @@ static void parse_directive(parser *in, cuw_ptx_statement *statement) {
     statement->opcode = in->lexer.token;
     if (accept(in, ".branchtargets")) {
         statement->operand_count = parse_operands(in, false);
-        keep_operands(in, statement);
+        copy_operands(in, statement);
     } else if (next_is(in, ".pragma") || next_is(in, ".callprototype") ||
                next_is(in, ".calltargets")) {
         skip_past(in, ";");
@@ -271,7 +273,7 @@ static void parse_directive(parser *in, cuw_ptx_statement *statement) {
     }
 }
 
-/* Resolves the labels that the statements since `first` use. */
+/* Leaves a scope, after resolving the labels that are used from statement `first` on. */
 static void close_scope(parser *in, size_t first) {
     for (size_t i = first; i < in->function->statement_count; i++) {
         cuw_ptx_statement *statement = &in->function->statements[i];
@@ -329,7 +331,7 @@ static void parse_parameters(parser *in, bool are_results) {
     cuw_lexer_expect(&in->lexer, ")");
 }
 
-/* Reads up to three extents, and returns their product. Those that are left out are 1. */
+/* Reads up to three dimensions, and returns their product. Omitted dimensions are 1. */
 static size_t parse_extents(parser *in, unsigned extents[3]) {
     for (int i = 0; i < 3; i++)
         extents[i] = !i || accept(in, ",") ? (unsigned)cuw_lexer_take_integer(&in->lexer) : 1;
@@ -359,7 +361,8 @@ static cuw_ptx_function *parse_function(parser *in, const char *from,
     function->is_kernel = cuw_span_is(cuw_lexer_take(&in->lexer), ".entry");
     if (accept(in, ".attribute"))
         skip_past(in, ")");
-    /* The name belongs to the module's scope, but comes after the results. */
+    /* The function's name follows its results in the text, but must be declared first, in the
+     * module's scope. So the results are skipped here and parsed afterwards. */
     cuw_lexer results = in->lexer;
     if (next_is(in, "("))
         skip_past(in, ")");
@@ -410,7 +413,7 @@ static void parse_file(parser *in) {
         cuw_lexer_take_integer(&in->lexer);
 }
 
-/* Of all debugging data we keep the names of inlined functions. */
+/* Parses a debug section, and keeps only the names of inlined functions. */
 static void parse_section(parser *in) {
     enum { MAX_NAME = 1000 };
     bool has_names = next_is(in, ".debug_str");
@@ -457,7 +460,7 @@ static void parse_item(parser *in) {
     size_t first = in->module->symbol_count;
     if (*from != '.')
         cuw_lexer_fail(&in->lexer, "a directive");
-    if (accept(in, ".alias")) { /* It names two functions, as if it took their addresses. */
+    if (accept(in, ".alias")) { /* An alias counts as taking the addresses of both functions. */
         do
             parse_initialiser(in);
         while (accept(in, ","));
@@ -495,6 +498,6 @@ void cuw_ptx_parse(cuw_arena *arena, const char *text, size_t bytes, cuw_ptx_mod
         else
             parse_item(in);
     }
-    if (!module->items) /* so that its end can be computed */
+    if (!module->items) /* Callers compute items + item_count, which is undefined for null. */
         module->items = cuw_arena_alloc(arena, 1, sizeof *module->items);
 }

@@ -1,3 +1,4 @@
+/* Implements the symbol table as a chained hash table, in which newer names shadow older ones. */
 #include "ptx/scopes.h"
 #include "base/heap.h"
 
@@ -33,7 +34,8 @@ void cuw_scopes_leave(cuw_scopes *scopes) {
     scopes->depth--;
 }
 
-/* A negative `number` asks for a plain name, and another for a range of registers that has it. */
+/* Finds a plain name if `number` is negative. Otherwise finds a declaration such as "%r<8>" that
+ * includes the register with that number. */
 static const binding *find(const cuw_scopes *scopes, cuw_span name, int64_t number) {
     const binding *at = *bucket_of(scopes, name);
     while (at && (at->symbol.name.length != name.length ||
@@ -45,7 +47,8 @@ static const binding *find(const cuw_scopes *scopes, cuw_span name, int64_t numb
 
 void cuw_scopes_resolve(const cuw_scopes *scopes, cuw_ptx_operand *operand, bool labels) {
     cuw_span stem = operand->text;
-    const char *component = memchr(stem.at, '.', (size_t)stem.length); /* as in v.x */
+    /* A vector component, as in v.x. */
+    const char *component = memchr(stem.at, '.', (size_t)stem.length);
     stem.length = component ? (int)(component - stem.at) : stem.length;
     const binding *found = find(scopes, stem, -1);
     int64_t number = 0, unit = 1;

@@ -1,4 +1,4 @@
-/* The names that are in scope while a module is parsed. */
+/* The symbol table, which holds the names that are in scope while a module is parsed. */
 #ifndef CUW_PTX_SCOPES_H
 #define CUW_PTX_SCOPES_H
 
@@ -13,16 +13,17 @@ typedef struct {
 } cuw_scopes;
 
 cuw_scopes cuw_scopes_open(cuw_arena *arena);
-/* Returns a lasting copy. */
+/* Declares the symbol at the current depth. Returns a copy that lives as long as the arena. */
 cuw_ptx_symbol *cuw_scopes_declare(cuw_scopes *scopes, const cuw_ptx_symbol *symbol);
-/* Forgets the names that were declared at the current depth, and goes one up. */
+/* Removes the names that were declared at the current depth, and returns to the enclosing scope. */
 void cuw_scopes_leave(cuw_scopes *scopes);
-/* Sets the kind, symbol and register of an operand whose text is a name in scope. A label counts
- * only with `labels`, and only in the innermost scope, since it may be declared after its use. */
+/* Sets the kind, symbol and register of an operand whose text is a name in scope. A label may be
+ * declared after its use, so labels match only if `labels` is set, and only in the innermost
+ * scope. */
 void cuw_scopes_resolve(const cuw_scopes *scopes, cuw_ptx_operand *operand, bool labels);
 
-/* These two use the scopes as a plain table from names to numbers, as a linker needs. The second
- * returns a symbol whose `number` is the name's, or null. */
+/* These two functions use the symbol table as a plain map from names to numbers, for linking.
+ * cuw_scopes_bound returns a symbol whose `number` was bound to the name, or null. */
 void cuw_scopes_bind(cuw_scopes *names, cuw_span name, size_t number);
 const cuw_ptx_symbol *cuw_scopes_bound(const cuw_scopes *names, cuw_span name);
 

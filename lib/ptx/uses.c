@@ -1,3 +1,4 @@
+/* A backward data-flow analysis of how loaded values are used. uses.h describes the algorithm. */
 #include "ptx/uses.h"
 
 enum {
@@ -7,12 +8,13 @@ enum {
     ESCAPES = IS_AWAITED | CUW_USE_EQUALITY
 };
 
-/* What a statement adds to the uses that it passes on from its results. */
+/* A statement's transfer function. The statement passes the uses of its results on to its inputs,
+ * and adds `of_inputs` to the inputs and `of_guard` to the guard predicate. */
 typedef struct {
     enum { COMPUTES, ORDERS, EQUATES, LOADS, STORES, SWAPS, CALLS, JUMPS } kind;
     uint8_t of_guard, of_inputs;
     uint16_t results;
-    const cuw_ptx_symbol *variable; /* It is a parameter or a shared scalar that is accessed. */
+    const cuw_ptx_symbol *variable; /* The accessed parameter or shared scalar, or null. */
 } rule;
 
 typedef struct {
@@ -36,8 +38,9 @@ static const cuw_ptx_symbol *root_variable(const analysis *all, size_t index,
     return root && root->kind == CUW_ROOT_VARIABLE ? root->symbol : NULL;
 }
 
-/* Values are followed through parameters, and through fixed places in shared memory, where one
- * thread puts a flag for the rest of its block to see. */
+/* Returns the variable that an access uses, if the analysis tracks values through that variable. It
+ * tracks parameters, and fixed addresses in shared memory, where one thread may publish a flag to
+ * the rest of its block. */
 static const cuw_ptx_symbol *followed_variable(const analysis *all, size_t index, int position) {
     const cuw_ptx_operand *address =
         cuw_ptx_operand_at(&all->in.function->statements[index], position);
@@ -127,7 +130,8 @@ static void make_rules(analysis *all) {
     }
 }
 
-/* Returns null for an operand that holds no value of the function's own. */
+/* Returns the operand's use flags, or null unless it is a register or a parameter that is passed by
+ * name. */
 static uint8_t *uses_of(const analysis *all, const cuw_ptx_operand *operand) {
     if (operand->kind == CUW_PTX_REGISTER)
         return &all->of_register[operand->reg];
@@ -180,7 +184,7 @@ static void pass_backward(analysis *all, size_t index) {
         add(all, uses_of(all, &statement->operands[statement->operand_count]), own->of_guard);
 }
 
-/* Returns how many of the first statements can reach a compare-and-swap. */
+/* Returns N such that only the first N statements can be followed by a compare-and-swap. */
 static size_t count_before_swaps(const analysis *all) {
     const cuw_ptx_function *function = all->in.function;
     size_t count = 0;
@@ -215,7 +219,7 @@ static bool loads_data(const analysis *all, size_t index) {
     return !space || space == CUW_PTX_GLOBAL || space == CUW_PTX_SHARED;
 }
 
-/* Follows loaded values forward, as far as the first possible fence. */
+/* Propagates loaded values forward and marks their stores, up to the first fence or call. */
 static void mark_stores_of_data(analysis *all, uint8_t *is_loaded, uint16_t *found) {
     const cuw_ptx_function *function = all->in.function;
     for (size_t i = 0; i < function->statement_count; i++) {
@@ -255,7 +259,8 @@ const uint16_t *cuw_uses_find(cuw_arena *arena, const cuw_uses_request *request)
         found[i] =
             (uint16_t)(uses_of_results(&all, i) | (i < before_swaps ? CUW_USE_BEFORE_SWAP : 0));
     uint8_t *is_loaded = cuw_arena_alloc(arena, function->register_count, 1);
-    /* The caller of a function that is no kernel may have made a fence. */
+    /* Only kernels are marked, because the caller of a device function may have executed a
+     * fence. */
     for (all.has_changed = function->is_kernel; all.has_changed;) {
         all.has_changed = false;
         mark_stores_of_data(&all, is_loaded, found);

@@ -10,15 +10,16 @@
 #include "ptx/origins.h"
 
 enum {
-    CUW_USE_ANY = 1,          /* The value has some effect. */
-    CUW_USE_BRANCH = 2,       /* It decides a branch, or a compare-and-swap compares with it. */
-    CUW_USE_WAIT = 4,         /* That branch repeats, leaves or skips a loop that can poll. */
-    CUW_USE_EQUALITY = 8,     /* It is tested for equality. */
-    CUW_USE_STORED = 16,      /* A result that is computed from it is stored. */
-    CUW_USE_RETURNED = 32,    /* The function returns it, so the caller's uses count too. */
+    CUW_USE_ANY = 1, /* The value has some effect. */
+    /* The value decides a branch, or a compare-and-swap compares memory with it. */
+    CUW_USE_BRANCH = 2,
+    CUW_USE_WAIT = 4,         /* The branch repeats, leaves or skips a loop that may poll memory. */
+    CUW_USE_EQUALITY = 8,     /* The value is tested for equality. */
+    CUW_USE_STORED = 16,      /* A result that is computed from the value is stored. */
+    CUW_USE_RETURNED = 32,    /* The function returns the value, so the caller's uses count too. */
     CUW_USE_BEFORE_SWAP = 64, /* A compare-and-swap can run after the statement. */
-    CUW_USE_TRIED = 128,      /* It is an operand of an atomic whose result decides a branch. */
-    CUW_USE_FOR_DATA = 256    /* It is a store of what was loaded, and no fence comes before it. */
+    CUW_USE_TRIED = 128,   /* The value is an operand of an atomic whose result decides a branch. */
+    CUW_USE_FOR_DATA = 256 /* The statement stores loaded data, and no fence comes before it. */
 };
 
 typedef struct {
@@ -30,8 +31,8 @@ typedef struct {
     const void *data;
 } cuw_uses_request;
 
-/* Returns, for each statement, the uses of what it loads or of what the function that it calls
- * returns. */
+/* Returns CUW_USE_ flags for each statement. They describe the uses of the value that the statement
+ * loads or, for a call, of the value that the callee returns. */
 const uint16_t *cuw_uses_find(cuw_arena *arena, const cuw_uses_request *request);
 
 #endif

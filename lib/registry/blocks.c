@@ -1,3 +1,17 @@
+/* Stores the block records, and finds the block that contains an address.
+ *
+ * Every record is in two structures, under one lock. A hash table on the base address answers the
+ * usual query, a pointer exactly as it was allocated, in constant time. An ordered index on the
+ * start address answers all others: records never overlap, so only the last record that starts at
+ * or before an address can contain it. To keep that true, adding a block removes any stale records
+ * that it overlaps.
+ *
+ * Sub-blocks do overlap their parents, so a record's key has its nesting depth in the top bits.
+ * Each depth then occupies its own range of keys, and the innermost block at an address is found by
+ * trying each depth, deepest first.
+ *
+ * A block whose addresses have been returned to CUDA keeps its record in a bounded FIFO list, so
+ * that a later use of a dangling pointer can be explained. */
 #include "registry/blocks.h"
 #include "base/heap.h"
 #include "base/index.h"
@@ -9,8 +23,8 @@ enum { USUAL_ALIGNMENT = 256 };
 
 typedef struct record {
     cuw_block block;
-    cuw_site_usage *site;       /* while live */
-    struct record *prev, *next; /* in the freed list */
+    cuw_site_usage *site;       /* The call site's usage; valid only while the block is live. */
+    struct record *prev, *next; /* The links of `freed_list`. */
     uintptr_t base_key;
     UT_hash_handle hh;
 } record;
@@ -18,13 +32,15 @@ typedef struct record {
 static cuw_index ordered;
 static record *table, *freed_list;
 static size_t freed_count;
-static uintptr_t lowest = UINTPTR_MAX, highest; /* of the addresses that records have held */
+/* The range of all addresses that records have covered. */
+static uintptr_t lowest = UINTPTR_MAX, highest;
 static cuw_stats totals[1 + CUW_SPACE_MANAGED + 1];
 /* These are also read without the lock. */
-static _Atomic uint64_t serial, version, in_pools, owning;
+static _Atomic uint64_t serial, version, in_pools, owning_count;
 static _Atomic unsigned deepest;
 
-/* The serials that cuw_blocks_plain_serials has found live, for as long as they are. */
+/* A direct-mapped cache of the serials that cuw_blocks_plain_serials has found to be live. A serial
+ * is evicted when its block changes state. */
 static uint64_t known_live[512];
 
 static uint64_t *known_live_slot(uint64_t of) {
@@ -75,7 +91,7 @@ static void leave_state(record *entry) {
     if (entry->block.state == CUW_BLOCK_LIVE)
         count_live(entry, false, false);
     if (cuw_block_owns_addresses(&entry->block)) {
-        add_to(&owning, -1);
+        add_to(&owning_count, -1);
     } else {
         DL_DELETE(freed_list, entry);
         freed_count--;
@@ -96,7 +112,7 @@ static void enter_state(record *entry, bool is_new) {
     if (entry->block.state == CUW_BLOCK_LIVE)
         count_live(entry, true, is_new);
     if (cuw_block_owns_addresses(&entry->block)) {
-        add_to(&owning, 1);
+        add_to(&owning_count, 1);
         return;
     }
     DL_APPEND(freed_list, entry);
@@ -108,7 +124,7 @@ static uintptr_t base_key_of(const cuw_block *block) {
     return cuw_block_key(block) + (block->base - block->start);
 }
 
-static record *with_base(uintptr_t key) {
+static record *find_by_base(uintptr_t key) {
     record *found;
     HASH_FIND(hh, table, &key, sizeof key, found);
     return found;
@@ -118,9 +134,10 @@ static bool holds(const record *entry, uintptr_t key) {
     return entry && key - cuw_block_key(&entry->block) < entry->block.extent;
 }
 
-static record *holding(uintptr_t key) {
-    /* For other addresses the table would be a cache miss for nothing. */
-    record *entry = key % USUAL_ALIGNMENT ? NULL : with_base(key);
+static record *find_containing(uintptr_t key) {
+    /* A base address is usually aligned. For other addresses, trying the hash table would only cost
+     * a cache miss. */
+    record *entry = key % USUAL_ALIGNMENT ? NULL : find_by_base(key);
     entry = entry ? entry : cuw_index_before(&ordered, key);
     return holds(entry, key) ? entry : NULL;
 }
@@ -131,14 +148,14 @@ static record *first_from(uintptr_t key) {
 }
 
 static record *record_of(const cuw_block *copy) {
-    record *entry = with_base(base_key_of(copy));
+    record *entry = find_by_base(base_key_of(copy));
     return entry && entry->block.serial == copy->serial ? entry : NULL;
 }
 
 static record *insert(const cuw_block *block) {
-    record *entry = with_base(base_key_of(block));
+    record *entry = find_by_base(base_key_of(block));
     if (entry && entry->block.start == block->start && entry->block.extent == block->extent) {
-        leave_state(entry); /* it keeps its place in the table and the index */
+        leave_state(entry); /* The old record is reused, in its place in the table and the index. */
         entry->site = NULL;
         return entry;
     }
@@ -178,7 +195,8 @@ bool cuw_blocks_add(cuw_block *block) {
     return entry != NULL;
 }
 
-/* A stale pointer to any other block is worth explaining. */
+/* Tells whether a block's record is removed when it enters this state. All other records are kept,
+ * to explain later uses of dangling pointers. */
 static bool is_forgotten_at(const cuw_block *block, cuw_block_state state) {
     if (block->origin == CUW_ORIGIN_POOL)
         return state == CUW_BLOCK_LOST;
@@ -203,7 +221,8 @@ bool cuw_blocks_change(cuw_block *copy, cuw_block_state state) {
         block->freed_at = state == CUW_BLOCK_LIVE ? NULL : copy->freed_at;
         block->id = copy->id;
         block->charge = 0;
-        if (state == CUW_BLOCK_LIVE) /* a free has failed; its checks have left these undefined */
+        /* After a failed free, its checks have left the red zones and the poison undefined. */
+        if (state == CUW_BLOCK_LIVE)
             block->flags &= (uint8_t) ~(CUW_HAS_REDZONE | CUW_HAS_POISON);
         *copy = *block;
         copy->charge = charge;
@@ -269,7 +288,7 @@ bool cuw_blocks_refresh(cuw_block *copy) {
 
 bool cuw_blocks_holding(uintptr_t key, cuw_block *found) {
     cuw_lock(CUW_LOCK_REGISTRY);
-    return copy_and_unlock(holding(key), found);
+    return copy_and_unlock(find_containing(key), found);
 }
 
 bool cuw_blocks_innermost(uintptr_t address, cuw_block *found) {
@@ -278,7 +297,7 @@ bool cuw_blocks_innermost(uintptr_t address, cuw_block *found) {
     cuw_lock(CUW_LOCK_REGISTRY);
     record *entry = NULL;
     for (unsigned depth = in_pools ? deepest + 1 : 1; depth-- && !entry;)
-        entry = holding(cuw_key_at(address, depth));
+        entry = find_containing(cuw_key_at(address, depth));
     return copy_and_unlock(entry, found);
 }
 
@@ -286,8 +305,8 @@ bool cuw_blocks_plain_serials(const uintptr_t *addresses, size_t count, uint64_t
     enum { BITS = 9 };
     static struct {
         uintptr_t address;
-        uint64_t serial; /* 0 if no record held it, */
-        uint64_t newest; /* which stays true while this block is the newest */
+        uint64_t serial; /* The block's serial, or 0 if no record contained the address. */
+        uint64_t newest; /* The newest serial at the time. A 0 is valid until a block is added. */
     } answers[1 << BITS];
     size_t done = 0;
     cuw_lock(CUW_LOCK_REGISTRY);
@@ -300,7 +319,7 @@ bool cuw_blocks_plain_serials(const uintptr_t *addresses, size_t count, uint64_t
         bool is_valid = answer->serial ? *known_live_slot(answer->serial) == answer->serial
                                        : answer->newest == serial;
         if (answer->address != address || !is_valid) {
-            const record *entry = holding(address);
+            const record *entry = find_containing(address);
             const cuw_block *block = entry ? &entry->block : NULL;
             if (block && (block->state != CUW_BLOCK_LIVE || block->space != CUW_SPACE_DEVICE ||
                           address - block->base >= block->bytes))
@@ -338,7 +357,7 @@ unsigned cuw_blocks_deepest(void) {
 }
 
 size_t cuw_blocks_count(void) {
-    return owning;
+    return owning_count;
 }
 
 size_t cuw_blocks_count_in_pools(void) {

@@ -1,10 +1,11 @@
+/* Interns kernel descriptions, and maps the driver's handles to them. */
 #include "registry/kernels.h"
 #include "base/heap.h"
 #include "base/locks.h"
 #include "base/text/names.h"
 #include <stdatomic.h>
 
-/* The key runs from `symbol` to the end. */
+/* The hash key is the bytes from `symbol` to the end of `parameters`. */
 typedef struct {
     UT_hash_handle hh;
     cuw_kernel kernel;
@@ -28,7 +29,8 @@ const cuw_kernel cuw_unknown_kernel = {.symbol = "a kernel"};
 static description *descriptions;
 static binding *bindings;
 
-/* A copy of recent bindings on one page, since the table costs a launch several cache misses. */
+/* A direct-mapped cache of `bindings` that fits in one page, because a look-up in the hash table
+ * costs each launch several cache misses. */
 static struct recent {
     const void *handle;
     const cuw_kernel *kernel;

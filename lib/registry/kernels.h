@@ -1,4 +1,5 @@
-/* Kernels' names and parameters. Each distinct description is stored once, until exit. */
+/* Stores the names and parameter layouts of kernels. Each distinct description is stored once, and
+ * kept until exit. */
 #ifndef CUW_REGISTRY_KERNELS_H
 #define CUW_REGISTRY_KERNELS_H
 
@@ -12,26 +13,28 @@ typedef struct {
 } cuw_parameter;
 
 typedef struct {
-    const char *symbol;  /* It is mangled and lasting, and its address identifies the kernel. */
-    bool has_parameters; /* false if the driver does not tell them */
+    /* The mangled name. It stays valid until exit, and its address identifies the kernel. */
+    const char *symbol;
+    bool has_parameters; /* False if the driver does not report the parameters. */
     int parameter_count;
     const cuw_parameter *parameters;
-    const struct cuw_checked_kernel *checked; /* if it is instrumented */
-    uint64_t code; /* This tells apart the kernels that have one name in different modules. */
+    const struct cuw_checked_kernel *checked; /* Null unless the kernel is instrumented. */
+    uint64_t code; /* Distinguishes kernels that have the same name in different modules. */
 } cuw_kernel;
 
 CUW_SHARED extern const cuw_kernel cuw_unknown_kernel;
 
-/* The kernel last stored under the handle, or null. */
+/* Returns the kernel that was last stored under the handle, or null. */
 CUW_SHARED const cuw_kernel *cuw_kernels_find(const void *handle);
-/* Returns a lasting copy, or cuw_unknown_kernel if memory has run out. */
+/* Stores the kernel under the handle. Returns a copy that stays valid until exit, or
+ * cuw_unknown_kernel if memory has run out. */
 CUW_SHARED const cuw_kernel *cuw_kernels_store(const void *handle, const cuw_kernel *kernel);
-/* True the first time that it is asked of a description. */
+/* Returns true only for the first call with each description. */
 bool cuw_kernels_first_use(const cuw_kernel *kernel);
-/* The first returns how many launches of the description the second has counted. */
+/* Returns how many launches of the kernel cuw_kernels_count_launch has counted. */
 uint64_t cuw_kernels_launches(const cuw_kernel *kernel);
 void cuw_kernels_count_launch(const cuw_kernel *kernel);
-/* Code has been unloaded, so handles may be used again. */
+/* Forgets all handles. Call this after code is unloaded, because the driver may then reuse them. */
 CUW_SHARED void cuw_kernels_forget_handles(void);
 
 #endif

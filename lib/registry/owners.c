@@ -1,3 +1,4 @@
+/* Keeps the owners' names in a hash table, by number. */
 #include "registry/owners.h"
 #include "base/heap.h"
 #include "base/locks.h"

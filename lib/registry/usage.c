@@ -1,3 +1,4 @@
+/* Keeps the totals of live device memory for each device and each call site. */
 #include "registry/usage.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -9,8 +10,9 @@ enum { MAX_DEVICES = 64, LEAST_RISES = 16 };
 struct cuw_site_usage {
     uint64_t key;
     cuw_holder now, highest;
-    /* A site that has not changed since the last peak held then what it holds now. So its share
-     * is put by only at its first change after each peak. */
+    /* The site's usage at the last overall peak. A site that has not changed since that peak held
+     * the same as `now`, so this copy is made lazily, at the site's first change after each peak.
+     * `peak_seen` is the peak that the copy belongs to. */
     cuw_holder at_peak;
     uint64_t peak_seen;
     cuw_rises rises;

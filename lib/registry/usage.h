@@ -1,5 +1,5 @@
-/* Who holds device memory: live bytes by device and by call site, now and at the peak. Each change
- * takes constant time. */
+/* Accounts for live device memory by device and by call site, both currently and at the peak. Each
+ * update takes constant time. */
 #ifndef CUW_REGISTRY_USAGE_H
 #define CUW_REGISTRY_USAGE_H
 
@@ -7,23 +7,27 @@
 
 typedef struct cuw_site_usage cuw_site_usage;
 
-/* For blocks.c, under its lock. The first returns the block's call site, to be given back at its
- * free; null if memory has run out. */
+/* blocks.c calls these three functions with CUW_LOCK_REGISTRY held. cuw_usage_add returns the
+ * block's call site, or null if memory has run out. Pass that result to cuw_usage_subtract when the
+ * block is freed. */
 cuw_site_usage *cuw_usage_add(const cuw_block *block);
 void cuw_usage_subtract(cuw_site_usage *site, const cuw_block *block);
-/* A live block of the site has been given a name. */
+/* Notes that a live block of the site has been given a label. */
 void cuw_usage_relabel(cuw_site_usage *site, const char *label);
 
-/* The program has done some work: a copy, a fill or a launch. */
+/* Counts one step of the program's work: a copy, a fill or a launch. Steps are the clock by which
+ * growth is measured. */
 void cuw_usage_step(void);
 
-/* The new highs of some amount that had work between them, and their steps. Starts as zero. */
+/* Tracks the growth of some quantity: how many new maxima it has reached, counting at most one for
+ * each step, and the steps of the first and the last. Initialise it to zero. */
 typedef struct {
     uint64_t count, first, last;
 } cuw_rises;
 
 void cuw_usage_note_rise(cuw_rises *rises);
-/* Over at least half of the run's work, and still in its last quarter: not merely during set-up. */
+/* Tells whether the quantity rose repeatedly over at least half of the run's steps, and still rose
+ * in the last quarter. This excludes growth during start-up. */
 bool cuw_usage_kept_rising(const cuw_rises *rises);
 
 uint64_t cuw_usage_of_device(int device);
@@ -31,10 +35,11 @@ uint64_t cuw_usage_of_device(int device);
 typedef enum {
     CUW_HOLDING_NOW,
     CUW_HOLDING_AT_PEAK,
-    CUW_HOLDING_MORE_AND_MORE /* sites whose memory rose throughout the run, with their most */
+    /* The sites whose memory grew throughout the run, each at its maximum. */
+    CUW_HOLDING_MORE_AND_MORE
 } cuw_holding;
 
-/* The `most` largest, largest first. Returns how many there are. */
+/* Fills `holders` with up to `most` call sites, largest first, and returns their number. */
 size_t cuw_usage_holders(cuw_holding when, cuw_holder *holders, size_t most);
 
 #endif

@@ -1,3 +1,4 @@
+/* Interns call stacks in a hash table whose key is the line number and the return addresses. */
 #include "stack/depot.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -11,7 +12,8 @@
 typedef struct {
     UT_hash_handle hh;
     cuw_stack *stack;
-    _Atomic uint64_t unloads; /* when its modules were last seen in place */
+    /* The count of unloaded libraries when the stack's modules were last validated. */
+    _Atomic uint64_t unloads;
     uintptr_t key[];
 } entry;
 
@@ -62,16 +64,18 @@ static entry *make_entry(const cuw_trace *walk, const char *file) {
         stack->frames[i].pc = walk->key[1 + i];
     cuw_modules_locate(stack->frames, stack->depth);
     made->unloads = walk->unloads;
-    cuw_on_large_stack(find_origin, stack); /* dladdr needs more stack than a thread may have */
+    /* dladdr needs more stack than the calling thread may have. */
+    cuw_on_large_stack(find_origin, stack);
     return made;
 }
 
-/* Finds the trace's entry. If there is none, or only `outdated`, adds `fresh` if that is set. */
+/* Returns the trace's entry. If there is none, or it is `outdated`, adds and returns `fresh`, which
+ * may be null. Frees `fresh` if it is not added. */
 static entry *find_or_add(const cuw_trace *walk, entry *outdated, entry *fresh) {
     entry *found;
     cuw_lock(CUW_LOCK_STACKS);
     HASH_FIND(hh, entries, walk->key, (unsigned)key_bytes(walk), found);
-    if (found && found == outdated) { /* blocks may still refer to its stack */
+    if (found && found == outdated) { /* The entry is not freed: blocks may refer to its stack. */
         HASH_DELETE(hh, entries, found);
         found = NULL;
     }
@@ -85,7 +89,8 @@ static entry *find_or_add(const cuw_trace *walk, entry *outdated, entry *fresh) 
     return found;
 }
 
-/* After dlclose, the same addresses may be another library's. */
+/* Tells whether the entry is still valid. After dlclose, another library may use the same
+ * addresses. */
 static bool is_up_to_date(entry *known, uint64_t unloads) {
     for (int i = 0; known->unloads != unloads && i < known->stack->depth; i++)
         if (!cuw_modules_still_hold(&known->stack->frames[i]))
@@ -96,7 +101,8 @@ static bool is_up_to_date(entry *known, uint64_t unloads) {
 
 static const cuw_stack *intern(const cuw_trace *walk, const char *file) {
     entry *found = find_or_add(walk, NULL, NULL);
-    /* It is made outside our lock, because dladdr takes one that constructors run under. */
+    /* The entry is made outside our lock to avoid a deadlock: dladdr takes the loader's lock, which
+     * is also held while constructors run. */
     if (!found || !is_up_to_date(found, walk->unloads))
         found = find_or_add(walk, found, make_entry(walk, file));
     return found ? found->stack : NULL;

@@ -1,3 +1,4 @@
+/* Reads a loaded module's dynamic section from memory, by way of its program headers. */
 #include "stack/dynamic.h"
 
 bool cuw_dynamic_holds(const struct dl_phdr_info *module, uintptr_t address) {
@@ -21,7 +22,8 @@ static const ElfW(Dyn) * find_entry(const struct dl_phdr_info *module, ElfW(Sxwo
     return NULL;
 }
 
-/* The loader has turned these entries into addresses, except in the vDSO, which we can ignore. */
+/* The loader has relocated these entries to absolute addresses. The vDSO is an exception, and its
+ * tables are ignored. */
 static const void *find_table(const struct dl_phdr_info *module, ElfW(Sxword) tag) {
     const ElfW(Dyn) *entry = find_entry(module, tag);
     return entry && cuw_dynamic_holds(module, entry->d_un.d_ptr) ? (const void *)entry->d_un.d_ptr
@@ -29,7 +31,8 @@ static const void *find_table(const struct dl_phdr_info *module, ElfW(Sxword) ta
 }
 
 /* A GNU hash table does not store the number of symbols. Each bucket holds the first symbol of a
- * chain, and the lowest bit of a hash marks the end of a chain, so the last chain's end tells. */
+ * chain, and the lowest bit of a hash marks the end of a chain. So the end of the last chain gives
+ * the count. */
 static size_t count_by_gnu_hash(const uint32_t *table) {
     uint32_t bucket_count = table[0], first_hashed = table[1], filter_words = table[2], last = 0;
     const uint32_t *buckets = table + 4 + filter_words * (sizeof(ElfW(Addr)) / sizeof *table);

@@ -5,22 +5,22 @@
 #include "base/base.h"
 #include <link.h>
 
-/* The pointers lead into the module, and are valid while the loader's lock keeps it loaded. */
+/* The pointers point into the module, and are valid while the loader's lock keeps it loaded. */
 typedef struct {
-    const char *soname; /* empty if the module has none */
+    const char *soname; /* Empty if the module has no soname. */
     const char *strings;
     size_t string_bytes;
     const ElfW(Sym) * symbols;
     size_t symbol_count;
 } cuw_dynamic;
 
-/* Whether the address lies in one of the module's segments. */
+/* Tells whether the address lies in one of the module's loaded segments. */
 bool cuw_dynamic_holds(const struct dl_phdr_info *module, uintptr_t address);
 
 /* A module without a usable dynamic section gives no soname, strings or symbols. */
 cuw_dynamic cuw_dynamic_read(const struct dl_phdr_info *module);
 
-/* The name of a symbol that the module defines, or null if it only imports that symbol. */
+/* Returns the name of a symbol that the module defines, or null if it only imports that symbol. */
 const char *cuw_dynamic_export(const cuw_dynamic *dynamic, size_t index);
 
 #endif

@@ -1,3 +1,4 @@
+/* Classifies frames as the user's or not, by their module, function name and source path. */
 #include "stack/foreign.h"
 #include <stdio.h>
 #include <string.h>
@@ -14,8 +15,9 @@ static bool exists_in(const char *folder, size_t length, const char *name) {
     return !access(path, F_OK);
 }
 
-/* A project may have a folder with the same name, but not with the library's landmark in it. If
- * the program was built on another machine, the folder is not here, and its name must decide. */
+/* Tells whether the file is a header of one of the libraries. A user's folder may have the same
+ * name, but will not contain the library's landmark file. If the folder does not exist, as when the
+ * program was built on another machine, the name alone decides. */
 static bool is_header_in(const char *file, const header_folder *folders) {
     for (; folders->folder; folders++) {
         const char *found = strstr(file, folders->folder);
@@ -26,7 +28,7 @@ static bool is_header_in(const char *file, const header_folder *folders) {
     return false;
 }
 
-/* A function's qualified name, after the return type that a demangled template has. */
+/* Returns the qualified name, without the return type that a demangled template begins with. */
 static const char *without_return_type(const char *function) {
     const char *name = function;
     int depth = 0;
@@ -48,7 +50,7 @@ bool cuw_frame_is_plumbing(const cuw_frame *frame) {
                                         "*/include/c++/v1/*",  NULL};
     static const char *const functions[] = {"cuw_*", "__device_stub_*", "__wrapper__device_stub_*",
                                             "void __wrapper__device_stub_*", NULL};
-    /* The runtime is usually linked statically, and then has names but no source. */
+    /* The CUDA runtime is usually linked statically. Its frames then have names but no source. */
     static const char *const without_source[] = {
         "cuda[A-Z]*", "cudaError cuda[A-Z]*", "__cuda*", "libcudart_static_*", "cudart::*", NULL};
     static const char *const scopes[] = {"cuw::*",    "std::*",           "__gnu_cxx::*",

@@ -1,3 +1,4 @@
+/* Lists the shared libraries that cuwarden recognises, and matches sonames against the lists. */
 #include "stack/libraries.h"
 #include <string.h>
 
@@ -50,8 +51,9 @@ static const char system_libraries[] =
     "ld-linux-x86-64 ld-linux-aarch64 ld64 libstdc++ libc++ libc++abi libgcc_s libgfortran libgomp "
     "libomp libiomp5";
 
-/* The length of a soname without its ".so" and version, and without the "-1a2b3c4d" that Python's
- * wheels add to the libraries that they bundle. It is 0 if the name is no shared library's. */
+/* Returns the length of a soname without its ".so" and version, and without the "-1a2b3c4d" that
+ * Python wheels add to the libraries that they bundle. Returns 0 if the name is not that of a
+ * shared library. */
 static size_t stem_length(const char *soname) {
     enum { HASH_DIGITS = 8 };
     const char *end = strstr(soname, ".so");
@@ -83,7 +85,7 @@ static bool is_listed(const char *soname, const char *list) {
 }
 
 cuw_module_class cuw_libraries_class_of_soname(const char *soname) {
-    /* Spectrum MPI's library has so plain a name that its version must match too. */
+    /* The name of this Spectrum MPI library is so generic that its version must match too. */
     if (!strcmp(soname, "libcollectives.so.3"))
         return CUW_MODULE_FRAMEWORK;
     return is_listed(soname, runtimes)           ? CUW_MODULE_RUNTIME
@@ -117,7 +119,7 @@ bool cuw_libraries_marks_framework(const char *symbol) {
     static const char *const entry_points[] = {
         /* JAX */
         "GetPjrtApi", "PyInit_xla_extension", "PyInit_cuda_plugin_extension",
-        /* libfabric, whose name a project could have too */
+        /* libfabric, which is matched by symbol because a user's library could have that name. */
         "fi_getinfo",
         /* The components of Open MPI and Spectrum MPI that use CUDA */
         "mca_accelerator_cuda_component", "mca_btl_smcuda_component", "mca_coll_cuda_component",

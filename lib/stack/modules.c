@@ -1,3 +1,4 @@
+/* Inspects the loaded modules with dl_iterate_phdr. */
 #include "stack/modules.h"
 #include "base/locks.h"
 #include "base/text/names.h"
@@ -9,9 +10,10 @@
 
 #define EXECUTABLE_LINK "/proc/self/exe"
 
-static char executable[PATH_MAX]; /* under CUW_LOCK_STACKS */
+static char executable[PATH_MAX]; /* Protected by CUW_LOCK_STACKS. */
 
-/* Under a lock of ours, because a fork in the middle would leave the loader's held in the child. */
+/* Calls dl_iterate_phdr under a lock that our fork handler also takes. A fork during the iteration
+ * would otherwise leave the loader's lock held in the child. */
 static int each_module(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data) {
     cuw_lock(CUW_LOCK_STACKS);
     int result = dl_iterate_phdr(visit, data);
@@ -26,8 +28,8 @@ static const char *module_path(const struct dl_phdr_info *module) {
     return cuw_names_intern(executable, PATH_MAX);
 }
 
-/* The executable is the program, whatever it is called and whatever it exports. As for the
- * linker, a library without a soname goes by its whole file name. */
+/* The executable always counts as the program, whatever its name and exports. A library without a
+ * soname is identified by its file name, as the linker does. */
 static cuw_module_class identify(const struct dl_phdr_info *module) {
     if (!*module->dlpi_name)
         return CUW_MODULE_PROGRAM;
@@ -91,12 +93,13 @@ typedef struct {
     bool is_past_loader;
 } lasting_search;
 
-/* Modules are listed in the order of loading, so those up to the loader came with the program. */
+/* Counts the addresses in modules that are never unloaded. Modules are listed in load order, so
+ * those up to the dynamic loader were loaded at start-up. */
 static int count_lasting(struct dl_phdr_info *module, size_t size, void *data) {
     (void)size;
     lasting_search *search = data;
-    if (!search->is_past_loader ||
-        cuw_dynamic_holds(module, (uintptr_t)executable)) /* we stay too */
+    /* This library, which holds the variable `executable`, is never unloaded either. */
+    if (!search->is_past_loader || cuw_dynamic_holds(module, (uintptr_t)executable))
         for (int i = 0; i < search->count; i++)
             search->lasting += cuw_dynamic_holds(module, search->pcs[i]);
     search->is_past_loader |= module->dlpi_addr == _r_debug.r_ldbase;

@@ -1,3 +1,4 @@
+/* Opens each module's debug information on demand, and caches the frames of each address. */
 #include "stack/sources.h"
 #include "base/heap.h"
 #include "base/text/names.h"
@@ -7,7 +8,7 @@
 
 enum { MOST_INLINED = 2 * CUW_MAX_DEPTH };
 
-/* A look-up scans whole tables, and stacks share most of their addresses, so each is kept. */
+/* A cached result. A look-up scans whole tables, and stacks share most of their addresses. */
 typedef struct {
     uintptr_t offset;
     UT_hash_handle hh;
@@ -17,7 +18,7 @@ typedef struct {
 
 typedef struct open_module {
     const char *path;
-    cuw_elf file; /* the module's own, or its separate debug file */
+    cuw_elf file; /* The module's own file, or its separate debug file. */
     cuw_dwarf dwarf;
     known_address *addresses;
     struct open_module *next;

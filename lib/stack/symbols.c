@@ -1,3 +1,4 @@
+/* Symbolises and caches whole stacks, and demangles names. */
 #include "stack/symbols.h"
 #include "base/heap.h"
 #include "base/locks.h"
@@ -6,7 +7,7 @@
 #include "stack/foreign.h"
 #include "stack/sources.h"
 
-/* Inlining makes several frames of one return address. */
+/* With inlining, one return address can yield several frames. */
 enum { MAX_FRAMES = 2 * CUW_MAX_DEPTH };
 
 typedef struct {
@@ -24,8 +25,8 @@ typedef struct {
 
 static resolved *cache;
 
-/* From libsupc++, the core of libstdc++. Unlike __cxa_demangle it calls no malloc. Returns 0 on
- * success. */
+/* This function is from libsupc++, the core of libstdc++. Unlike __cxa_demangle, it does not call
+ * malloc. Returns 0 on success. */
 int __gcclibcxx_demangle_callback(const char *name, void (*add)(const char *, size_t, void *),
                                   void *data);
 
@@ -43,7 +44,8 @@ static const char *without_unit(const char *name) {
     return cuw_add(length, 2) < strlen(unit) ? unit + length + 2 : name;
 }
 
-/* It puts static device code in a namespace such as _INTERNAL_32861b76_. */
+/* nvcc puts static device code in a namespace such as _INTERNAL_32861b76_, which is removed
+ * here. */
 static void remove_namespaces(char *name) {
     for (char *at, *end; (at = strstr(name, "_INTERNAL_")) && (end = strstr(at, "::"));)
         memmove(at, end + 2, strlen(end + 2) + 1);
@@ -79,7 +81,7 @@ static int first_of_program(const walk *all) {
     return first;
 }
 
-/* Returns whether it has come to main. */
+/* Appends the frames of one return address. Returns true once it has appended main. */
 static bool add_return(walk *all, const cuw_return *at) {
     const cuw_frame unknown = {"", "", at->module, 0, at->offset};
     bool is_nvidias_or_ours = at->whose == CUW_MODULE_RUNTIME || at->whose == CUW_MODULE_LIBRARY;
@@ -95,7 +97,8 @@ static bool add_return(walk *all, const cuw_return *at) {
     return false;
 }
 
-/* Beyond main lies the C library, whose debug data can take a tenth of a second to unpack. */
+/* Stops at main, because the frames beyond it are in the C library, whose debug information can
+ * take a tenth of a second to decompress. */
 static void walk_stack(void *data) {
     walk *all = data;
     all->count = 0;
@@ -113,7 +116,7 @@ static resolved *resolve(const cuw_stack *stack) {
         return NULL;
     *entry = (resolved){.stack = stack, .count = count};
     memcpy(entry->frames, all.frames + first, (size_t)count * sizeof(cuw_frame));
-    if (count && !*all.frames[first].file) { /* built without -g */
+    if (count && !*all.frames[first].file) { /* The code was built without -g. */
         entry->frames[0].file = stack->file;
         entry->frames[0].line = stack->line;
     }

@@ -1,7 +1,20 @@
-/* Unwinding takes microseconds, as long as a kernel launch, so each thread caches its stacks. A
- * frame's size follows from the address that returns into it or, with alloca and variable-length
- * arrays, from its frame pointer. So if we start at the same depth, and each return address and
- * saved frame pointer is where and what it was, the stack is the same. */
+/* Captures call stacks, with a per-thread cache that avoids most unwinding.
+ *
+ * A full unwind with _Unwind_Backtrace takes microseconds, as long as a kernel launch. So during a
+ * full unwind we record the address and the value of each stack word that determined the result:
+ * every return address, and the saved frame pointer of every frame whose size may vary. That list
+ * is called a path.
+ *
+ * A return address identifies the calling code, which fixes the size of the caller's frame and so
+ * the position of the next return address. With alloca or a variable-length array, the frame
+ * pointer fixes the size instead. So if a later capture starts at the same stack address, and all
+ * words of a path still hold their values, the call stack is the same. Checking this takes one load
+ * for each word.
+ *
+ * A thread's paths form a trie, innermost word first. A search starts with a predicted path, and at
+ * the first mismatch uses the trie to switch to a path that agrees so far. If no path matches, the
+ * stack is unwound in full and added. The cache is cleared when it grows too large, or when a
+ * library has been unloaded. */
 #include "stack/unwind.h"
 #include "base/heap.h"
 #include "base/process.h"
@@ -19,34 +32,36 @@ enum { FRAME_POINTER = 6, SAVED_REGISTERS = 6 };
 enum { FRAME_POINTER = 29, SAVED_REGISTERS = 0 };
 #endif
 
-/* That a word of the stack has a value. The first of a path holds the depth and the line instead.
- */
+/* The address of a stack word, and its expected value. The first word of a path is special: it
+ * holds the frame address of cuw_unwind and the line number. */
 typedef struct {
     const uintptr_t *slot;
     uintptr_t value;
 } word;
 
-/* All the words of one stack, side by side. Programs repeat their calls in the same order, so the
- * one that came next last time is tried first. */
+/* The words of one stack, stored contiguously. Programs repeat their calls in the same order, so
+ * `successor`, the path that followed this one last time, is tried first. */
 typedef struct path {
     const cuw_stack *stack;
     struct path *successor;
-    struct node **nodes; /* one for each word; they lie behind the words */
-    bool is_lasting;     /* none of its code can be unloaded */
+    struct node **nodes; /* The trie node of each word. This array is stored after `words`. */
+    bool is_lasting;     /* None of the stack's code can be unloaded. */
     int count;
     word words[];
 } path;
 
-/* The cache is a trie of words, innermost first, so each slot that is read lies in a frame that is
- * known to exist. */
+/* A node of the trie. Words are matched innermost first, so every slot that is read lies in a frame
+ * that is already known to exist. */
 typedef struct node {
     struct key {
         struct node *parent;
         word word;
     } key;
-    path *path;                /* that ends here */
-    path *through;             /* any that passes or ends here */
-    const uintptr_t *slots[2]; /* of its children; the frame pointer is read for only some */
+    path *path;    /* The path that ends at this node, or null. */
+    path *through; /* Any path that passes through this node or ends at it. */
+    /* The stack slots that the children test. There can be two, because only some paths test a
+     * saved frame pointer at this point. */
+    const uintptr_t *slots[2];
     UT_hash_handle hh;
 } node;
 
@@ -64,8 +79,9 @@ typedef struct {
         word words[1 + 2 * CUW_MAX_DEPTH];
     } learnt;
     bool cacheable;
-    uintptr_t stack_pointer, frame_pointer; /* of the frame before */
-    const uintptr_t *saved_at;              /* where a callee keeps that frame pointer, or null */
+    uintptr_t stack_pointer, frame_pointer; /* The registers of the previous (inner) frame. */
+    /* The slot in which a callee has saved that frame pointer, or null. */
+    const uintptr_t *saved_at;
 } walk;
 
 static pthread_key_t key;
@@ -82,13 +98,13 @@ static void clear(cache *own) {
     own->latest = NULL;
 }
 
-static void forget(void *own) {
+static void destroy_cache(void *own) {
     clear(own);
     cuw_heap_free(own);
 }
 
 __attribute__((constructor)) static void make_key(void) {
-    has_key = !pthread_key_create(&key, forget);
+    has_key = !pthread_key_create(&key, destroy_cache);
 }
 
 static cache *own_cache(void) {
@@ -113,7 +129,8 @@ static node *find_child(const cache *own, node *parent, word wanted) {
     return found;
 }
 
-/* Follows a path as far as the stack agrees, and then changes to one that branches off there. */
+/* Compares the stack with the path `guess`, and at each mismatch switches to a path that branches
+ * off there. Returns the path that matches completely, or null. */
 READS_STACK static path *search(const cache *own, word first, path *guess) {
     if (!guess || guess->words[0].slot != first.slot || guess->words[0].value != first.value) {
         const node *root = find_child(own, NULL, first);
@@ -160,7 +177,8 @@ READS_STACK static void expect(walk *state, const uintptr_t *slot, uintptr_t val
     state->learnt.words[state->learnt.count++] = (word){slot, value};
 }
 
-/* x86-64 pushes it first. AArch64 keeps it behind the saved frame pointer, and may sign it. */
+/* Records the slot of a frame's return address. On x86-64 that is the frame's highest word. AArch64
+ * stores the address after the saved frame pointer, and may sign it in its top 16 bits. */
 READS_STACK static void expect_return(walk *state, uintptr_t end, uintptr_t pc) {
 #ifdef __x86_64__
     expect(state, (const uintptr_t *)end - 1, pc);
@@ -172,7 +190,8 @@ READS_STACK static void expect_return(walk *state, uintptr_t end, uintptr_t pc) 
 #endif
 }
 
-/* Where the frame before, which ends at `end`, keeps its caller's frame pointer. */
+/* Returns the slot in which the previous frame, which ends at `end`, saved its caller's frame
+ * pointer. Returns null if the slot is not found. */
 READS_STACK static const uintptr_t *find_saved(const walk *state, uintptr_t end, uintptr_t value) {
     const uintptr_t *slot = (const uintptr_t *)state->frame_pointer;
     bool points_into_frame = (uintptr_t)slot >= state->stack_pointer && (uintptr_t)slot < end;
@@ -185,13 +204,16 @@ READS_STACK static const uintptr_t *find_saved(const walk *state, uintptr_t end,
     return NULL;
 }
 
-/* Notes what fixes the size of the frame before, and then its return address. */
+/* Records the previous frame's words: its frame pointer if its size may vary, and then its return
+ * address. */
 static void learn(walk *state, struct _Unwind_Context *context, uintptr_t pc) {
     uintptr_t end = _Unwind_GetCFA(context), frame_pointer = _Unwind_GetGR(context, FRAME_POINTER);
     bool may_vary = state->frame_pointer >= state->stack_pointer && state->frame_pointer < end;
-    /* The walk has come from a stack of ours to a thread's that lies lower. */
+    /* A walk that crosses from one of our own stacks to a thread's stack at a lower address cannot
+     * be cached. */
     state->cacheable &= end > state->stack_pointer || state->stack_pointer <= state->learnt.top;
-    if (end > state->learnt.top) { /* below lie frames that the next call need not have */
+    /* Lower frames belong to the unwinding itself, and are absent on a cache hit. */
+    if (end > state->learnt.top) {
         if (may_vary && state->stack_pointer > state->learnt.top)
             expect(state, state->saved_at, state->frame_pointer);
         expect_return(state, end, pc);
@@ -239,7 +261,7 @@ static void remember(cache *own, const walk *state, const cuw_stack *stack) {
 }
 
 __attribute__((noinline)) static const cuw_stack *
-walk_anew(cache *own, word first, uint64_t unloads, const char *file, cuw_interner *intern) {
+unwind_in_full(cache *own, word first, uint64_t unloads, const char *file, cuw_interner *intern) {
     walk state = {.trace = {{first.value}, 0, unloads},
                   .learnt = {(uintptr_t)first.slot, 1, {first}},
                   .cacheable = own};
@@ -263,9 +285,9 @@ __attribute__((noinline)) const cuw_stack *cuw_unwind(const char *file, int line
         own->unloads = unloads;
         known = NULL;
     }
-    /* No tail call: this frame is where the cached words begin. */
+    /* `volatile` prevents a tail call, because the cached words begin at this frame. */
     const cuw_stack *volatile stack =
-        known ? known->stack : walk_anew(own, first, unloads, file, intern);
+        known ? known->stack : unwind_in_full(own, first, unloads, file, intern);
     return stack;
 }
 

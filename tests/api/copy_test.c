@@ -38,7 +38,7 @@ TEST(faulty_copies_are_not_carried_out) {
     ASSERT_FAILS(cuw_copy(host, device, N, CUW_HOST_TO_DEVICE), "wrong-direction", "source");
     ASSERT_FAILS(cuw_copy(device, host, N, CUW_DEVICE_TO_DEVICE), "wrong-direction", "pageable");
     ASSERT_FAILS(cuw_copy(pinned, host, N, CUW_HOST_TO_DEVICE), "wrong-direction", "pinned");
-    ASSERT_FAILS(cuw_copy(device, host, N, 9), "wrong-direction", "9 is no direction");
+    ASSERT_FAILS(cuw_copy(device, host, N, 9), "wrong-direction", "9 is not a direction of a copy");
     ASSERT_FAILS(cuw_copy(device + 1, host, N, CUW_INFER), "out-of-bounds", "writes 4 bytes past");
     ASSERT_FAILS(cuw_copy(host, device + 2, N, CUW_INFER), "out-of-bounds", "reads 8 bytes past");
     ASSERT_FAILS(cuw_copy(host, device + N + 1, 1, CUW_INFER), "out-of-bounds",

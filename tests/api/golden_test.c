@@ -135,7 +135,7 @@ TEST(a_recording_that_fails_leaves_no_file) {
     const char *name = next_run(CUW_GOLDEN_RECORD);
     ASSERT_FAILS(cuw_expect_golden(name, device, 4, &options), "out-of-bounds", "\"device\"");
     ASSERT_FAILS(cuw_expect_golden("../up", device, 3, &options), "bad-argument",
-                 "cannot name files");
+                 "cannot be used in a file name");
     shell("ln -s /dev/full %s/rank0/%s.000001.npy.%d.part", folder, name, getpid());
     ASSERT_FAILS(cuw_expect_golden(name, device, 3, &options), "bad-argument", "No space left");
     options.shape[0] = 2;

@@ -61,7 +61,7 @@ TEST(a_wrong_line_is_named) {
                                          "* error 1: f", "overlap error: f", "overlap fatal 1: f"};
     for (size_t i = 0; i < CUW_COUNT(counts); i++) {
         ck_assert(!load_bytes(counts[i], strlen(counts[i])));
-        ASSERT_HAS(message, ":1: a number, from 1, stands after");
+        ASSERT_HAS(message, ":1: a limit must be 1 or more, and follow");
     }
     ck_assert(!load_bytes("leak: a\nlaek:b\n", 14));
     ASSERT_HAS(message, ":2: what stands before the colon");

@@ -209,7 +209,7 @@ static bool has_table(observation *own, cuw_worker *worker, const cuw_thread_acc
     cuw_unlock(CUW_LOCK_ACCESS);
     if (!own->blocks && cuw_await_turn(worker))
         own->observer.stopped(&own->observer, &access->place, CUW_STOP_NO_MEMORY,
-                              "finds the host out of memory");
+                              "cannot go on, because the host is out of memory");
     return own->blocks;
 }
 

@@ -103,9 +103,10 @@ cuw_status cuw_find_nonfinite_at(const void *values, size_t count,
 static bool names_series(cuw_call *call, const char *name) {
     return cuw_api_not_null(call, name, "the name") &&
            ((*name && !strchr(name, '/') && strlen(name) <= CUW_MAX_SERIES_NAME) ||
-            cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT,
-                            "\"%.300s\" cannot name files: it needs 1 to %d bytes, and no /", name,
-                            CUW_MAX_SERIES_NAME));
+            cuw_call_reject(
+                call, CUW_KIND_BAD_ARGUMENT,
+                "\"%.300s\" cannot be used in a file name: it needs 1 to %d bytes, and no /", name,
+                CUW_MAX_SERIES_NAME));
 }
 
 cuw_status cuw_expect_golden_at(const char *name, const void *values, size_t count,

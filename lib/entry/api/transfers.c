@@ -13,7 +13,8 @@ static cuw_status submit(cuw_transfer *transfer, int direction, unsigned flags, 
         if (cuw_transfer_direct(transfer, direction))
             cuw_check_transfers(&call, transfer, 1, NULL);
         else
-            cuw_call_reject(&call, CUW_KIND_WRONG_DIRECTION, "%d is no direction", direction);
+            cuw_call_reject(&call, CUW_KIND_WRONG_DIRECTION, "%d is not a direction of a copy",
+                            direction);
     }
     return cuw_api_end(&call);
 }

@@ -7,7 +7,7 @@ static cudaError_t check_direction(enum cudaMemcpyKind kind) {
     return (unsigned)kind <= cudaMemcpyDefault
                ? cudaSuccess
                : rt_reject(cudaErrorInvalidMemcpyDirection, CUW_KIND_WRONG_DIRECTION,
-                           "%d is no direction", (int)kind);
+                           "%d is not a direction of a copy", (int)kind);
 }
 
 static CUmemorytype side_of(enum cudaMemcpyKind kind, bool is_source) {

@@ -1,17 +1,18 @@
-/* A cubin's symbols name its kernels and variables. Each kernel has a section of code, and sections
- * of attributes and of shared memory that point to that one. One more section of attributes serves
- * the whole file, and names functions by their symbols. NVIDIA does not document the numbers here,
- * so the tests compare what we read with what ptxas prints. */
+/* Reads kernels and variables from a cubin. The ELF symbol table names them. Each kernel has a code
+ * section, and its attribute and shared memory sections refer to that section by sh_info. A further
+ * attribute section, .nv.info, covers the whole file and identifies functions by symbol index.
+ * NVIDIA does not document the constants used here, so the tests compare the results with what
+ * ptxas prints. */
 #include "ptx/binary/cubin.h"
 #include "base/heap.h"
 #include "base/reach.h"
 #include "ptx/binary/cubin_reader.h"
 #include "ptx/binary/fatbin.h"
 
-#define UNKNOWN_STACK UINT32_MAX /* that of a kernel that recurs */
+#define UNKNOWN_STACK UINT32_MAX /* The stack size of a recursive kernel. */
 
 enum { SECTION_ATTRIBUTES = SHT_LOPROC, UNLINKED_VARIABLE = STT_LOPROC };
-enum { SYMBOL_MANAGED = 4, SYMBOL_KERNEL = 0x10 }; /* in st_other */
+enum { SYMBOL_MANAGED = 4, SYMBOL_KERNEL = 0x10 }; /* Flags in st_other. */
 enum { FORMAT_SIZED = 4 };
 enum {
     MOST_THREADS = 0x05,
@@ -27,13 +28,13 @@ enum {
 };
 
 typedef struct {
-    cuw_cubin cubin; /* first, so that its address is ours */
+    cuw_cubin cubin; /* The first member, so that a cuw_cubin pointer can be cast to owned_cubin. */
     cuw_arena arena;
 } owned_cubin;
 
 /* Sections and symbols */
 
-/* Numbers that are too large for the file's header are in the first section's. */
+/* A section count that is too large for the ELF header is stored in the first section header. */
 static size_t count_sections(cuw_cursor file, const Elf64_Ehdr *header) {
     Elf64_Shdr first = {0};
     if (header->e_shnum)
@@ -80,7 +81,7 @@ static void read_symbols(reader *in) {
     for (symbol *at = in->symbols; at < in->symbols + in->symbol_count; at++) {
         cuw_cursor_copy(&table, &at->entry, sizeof at->entry);
         size_t index = at->entry.st_shndx, large_index = cuw_cursor_number(&large_indices, 4);
-        /* In a file with that many sections, ptxas uses SHN_COMMON as an ordinary number. */
+        /* In a file with enough sections, ptxas uses SHN_COMMON as an ordinary section index. */
         at->section = index == SHN_XINDEX ? large_index : index < in->section_count ? index : 0;
         at->name = string_at(in, names, at->entry.st_name);
     }
@@ -126,7 +127,7 @@ static void list_variables(reader *in) {
 
 typedef struct {
     uint8_t format, kind;
-    uint16_t value; /* or, in FORMAT_SIZED, the number of bytes that follow */
+    uint16_t value; /* The value or, in FORMAT_SIZED, the number of bytes that follow. */
     uint32_t words[3];
 } attribute;
 
@@ -180,7 +181,8 @@ static void read_kernel_attributes(reader *in, cuw_cubin_kernel *kernel, cuw_cur
                         kernel->parameter_bytes);
 }
 
-/* A function that a kernel calls may lie in the kernel's section, so the symbol decides. */
+/* Reads register counts and stack sizes. A device function may share its caller's section, so the
+ * symbol, not the section, tells whether an attribute belongs to a kernel. */
 static void read_file_attributes(reader *in, cuw_cursor list) {
     for (attribute at; next_attribute(in, &list, &at);) {
         if (at.kind != REGISTERS && at.kind != FRAME_BYTES && at.kind != STACK_BYTES)
@@ -196,7 +198,8 @@ static void read_file_attributes(reader *in, cuw_cursor list) {
     }
 }
 
-/* From sm_90 on, the section includes the driver's KiB once the file is linked. */
+/* From sm_90 on, a linked file's shared memory section includes the 1 KiB that the driver
+ * reserves. */
 static size_t static_shared_bytes(const reader *in, size_t section_bytes) {
     bool has_reserve = in->cubin->architecture >= 90 && in->header.e_type == ET_EXEC;
     return section_bytes - (has_reserve ? cuw_min(section_bytes, CUW_KIB) : 0);
@@ -217,8 +220,9 @@ static void describe_kernels(reader *in) {
 
 /* The whole image */
 
-/* A cubin does not state its size, but its section headers come after all that we read. The kernel
- * is asked how much of that is there, in case the file was cut short. */
+/* Finds the extent of a cubin in memory. A cubin does not state its size, but its section headers
+ * follow everything that we read. The operating system is asked how much of that range is readable,
+ * in case the file was truncated. */
 static cuw_cursor measure(const uint8_t *elf) {
     Elf64_Ehdr header = {0};
     cuw_cursor start = {elf, cuw_reach((uintptr_t)elf, sizeof header, false)};
@@ -248,7 +252,7 @@ static bool try_to_read(reader *in, const void *fatbin, int architecture) {
     return true;
 }
 
-/* Reads the fat binary if there is one, and otherwise the file. */
+/* Reads the cubin inside `fatbin`, or `file` if `fatbin` is null. */
 static cuw_cubin *read_cubin(cuw_cursor file, const void *fatbin, int architecture) {
     owned_cubin *made = cuw_heap_alloc(sizeof *made);
     if (!made)

@@ -1,6 +1,7 @@
-/* Recovers the PTX that -lineinfo and -G leave in a cubin. It has an empty line wherever it had
- * .loc or .file. Two tables make up for that: .nv_debug_line_sass gives each address of machine
- * code its line of PTX, and .debug_line gives it its line of source. */
+/* Recovers the PTX that -lineinfo and -G embed in a cubin. In the embedded text, each .loc and
+ * .file directive has been replaced by an empty line. This file rebuilds those directives by
+ * joining two line tables on the machine code address: .nv_debug_line_sass maps each address to a
+ * line of PTX, and .debug_line maps it to a source line. */
 #include "ptx/binary/cubin_reader.h"
 #include "ptx/module.h"
 #include <stdarg.h>
@@ -24,16 +25,17 @@ enum { END_SEQUENCE = 1, SET_ADDRESS, SET_INLINING = 0x90 };
 
 typedef struct {
     const char *folder, *name;
-    const void *declared_in; /* the last unit of PTX that has got a .file for it */
+    /* The last PTX unit for which this file's .file directive was written. */
+    const void *declared_in;
 } source_file;
 
 typedef struct {
-    uint64_t
-        address; /* the section's number lies above the low 32 bits; 0 if the code was dropped */
+    /* The upper 32 bits are the section's index, which is 0 if the code was discarded. */
+    uint64_t address;
     uint32_t line;
-    size_t file;     /* counts from 1 through the whole table; 0 if unknown */
-    size_t caller;   /* of inlined code: the earlier row of its call, counting from 1 */
-    size_t function; /* of inlined code: where its name is in .debug_str */
+    size_t file;   /* The file's index in the whole table, from 1; 0 if unknown. */
+    size_t caller; /* For inlined code, the index of the call's row, from 1. That row is earlier. */
+    size_t function; /* For inlined code, the offset of the function's name in .debug_str. */
 } row;
 
 typedef struct {
@@ -42,15 +44,16 @@ typedef struct {
     source_file *files;
 } line_table;
 
-/* The rows are stored as a program for this machine. */
+/* The DWARF state machine. A line table is stored as a program that makes it emit the rows. */
 typedef struct {
     reader *in;
     line_table *table;
     const uint8_t *start;
-    uint64_t *relocations; /* what is added to the number at each offset of the section */
+    uint64_t *relocations; /* For each offset in the section, the value that relocation adds. */
     cuw_cursor program, operand_counts;
     uint64_t step, line_base, line_range, opcode_base;
-    /* The linker joins the units' .debug_str but corrects no offset, so only the first's hold. */
+    /* The linker concatenates the units' .debug_str sections without adjusting offsets, so only the
+     * first unit's function names are valid. */
     bool has_names;
     size_t first_file, first_row;
     row now;
@@ -145,8 +148,8 @@ static void read_files(line_machine *machine, cuw_cursor *header) {
         uint64_t folder = cuw_cursor_uleb(header) - 1;
         *CUW_APPEND(arena, table->files, table->file_count) =
             (source_file){folder < folder_count ? folders[folder] : NULL, name};
-        cuw_cursor_uleb(header); /* its time */
-        cuw_cursor_uleb(header); /* its size */
+        cuw_cursor_uleb(header); /* The modification time. */
+        cuw_cursor_uleb(header); /* The file size. */
     }
 }
 
@@ -186,11 +189,11 @@ static line_table read_line_table(reader *in, const char *name) {
 
 typedef struct {
     const char *text;
-    const row *source; /* null if no machine code came from it */
+    const row *source; /* Null if the line produced no machine code. */
 } ptx_line;
 
 typedef struct {
-    const char *name; /* of its section */
+    const char *name; /* The name of the unit's section. */
     size_t line_count;
     ptx_line *lines;
 } ptx_unit;
@@ -204,7 +207,8 @@ typedef struct {
     reader *in;
     line_table sources;
     string_table names;
-    const void **named_in; /* by a name's offset: the last unit that has got a label for it */
+    /* For each offset in `names`, the last unit in which a label was written for that name. */
+    const void **named_in;
     const ptx_unit *unit;
     growing_text body, tail;
 } ptx_writer;
@@ -256,7 +260,8 @@ static void declare_function(ptx_writer *out, size_t offset) {
     add(out, &out->tail, "0\n}\n");
 }
 
-/* The place of a call comes before that of the code that was inlined there. */
+/* Writes the .loc directives for a row. The location of a call must precede the location of the
+ * code that was inlined there. */
 static void add_location(ptx_writer *out, const row *at) {
     const row *chain[CUW_PTX_MAX_NESTING], *caller = NULL;
     size_t depth = 0;
@@ -276,7 +281,8 @@ static void add_location(ptx_writer *out, const row *at) {
     }
 }
 
-/* The lines up to the next empty one had the same .loc. None can go before a function's header. */
+/* Returns the source row of the lines up to the next empty line, which all shared one .loc. Returns
+ * null for a function's header, because no .loc may precede it. */
 static const row *source_of_stretch(const ptx_line *at, const ptx_line *end) {
     for (; at < end && *at->text; at++) {
         if (*at->text == '.' && (strstr(at->text, ".entry") || strstr(at->text, ".func")))
@@ -312,7 +318,7 @@ static const char *write_unit(ptx_writer *out, const ptx_unit *unit) {
     return text;
 }
 
-/* In the section, a NUL ends each line. */
+/* Splits a section into lines of PTX, each of which ends with a null character. */
 static ptx_unit read_unit(reader *in, const section *from) {
     ptx_unit unit = {from->name};
     string_table all = copy_strings(&in->scratch, contents(in, from));
@@ -321,7 +327,7 @@ static ptx_unit read_unit(reader *in, const section *from) {
     return unit;
 }
 
-/* Of rows with one address the last holds, so their order is kept. */
+/* Keeps rows with equal addresses in their original order, because the last of them applies. */
 static int by_address(const void *a, const void *b) {
     const row *first = *(const row *const *)a, *second = *(const row *const *)b;
     if (first->address != second->address)
@@ -342,7 +348,8 @@ static const row *row_at(const row **sorted, size_t count, uint64_t address) {
                                                                                    : NULL;
 }
 
-/* The "files" of the table of PTX lines are the units' sections. It lists none if there is one. */
+/* Finds the source row of each line of PTX. The file names in .nv_debug_line_sass are the names of
+ * the units' sections. That table lists no files if there is only one unit. */
 static void find_sources(reader *in, const line_table *sources, ptx_unit *units, size_t count) {
     line_table table = read_line_table(in, ".nv_debug_line_sass");
     const row **sorted = cuw_arena_alloc(&in->scratch, sources->row_count, sizeof(const row *));

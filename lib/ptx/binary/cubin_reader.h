@@ -1,4 +1,4 @@
-/* The state of reading one cubin, and bounded access to its sections, symbols and strings. */
+/* The state of the cubin reader, and bounds-checked access to sections, symbols and strings. */
 #ifndef CUW_PTX_BINARY_CUBIN_READER_H
 #define CUW_PTX_BINARY_CUBIN_READER_H
 
@@ -8,7 +8,7 @@
 #include <elf.h>
 #include <string.h>
 
-/* The last byte is a NUL, so a name can be used without measuring it. */
+/* A string table. Its last byte is null, so every offset inside it gives a terminated string. */
 typedef struct {
     const char *text;
     size_t bytes;
@@ -17,13 +17,13 @@ typedef struct {
 typedef struct {
     const char *name;
     Elf64_Shdr header;
-    cuw_cubin_kernel *kernel; /* if this is its code */
+    cuw_cubin_kernel *kernel; /* The kernel whose code this section holds, or null. */
 } section;
 
 typedef struct {
     const char *name;
     Elf64_Sym entry;
-    size_t section; /* 0 if it lies in none */
+    size_t section; /* The index of the symbol's section, or 0 if it has none. */
 } symbol;
 
 typedef struct {
@@ -51,8 +51,9 @@ static inline int by_name(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* No section is read twice, so only sections that overlap can add up to more than the file.
- * Refusing those keeps the time linear. A null section is empty. */
+/* Returns a section's bytes, or an empty cursor for null. No section is read twice, so the total
+ * can exceed the file's size only if sections overlap. Rejecting such a file keeps the running time
+ * linear. */
 static inline cuw_cursor contents(reader *in, const section *of) {
     if (!of)
         return (cuw_cursor){0};
@@ -91,7 +92,7 @@ static inline const char *string_at(reader *in, string_table table, size_t offse
     return table.text + offset;
 }
 
-/* cubin_ptx.c. Adds the PTX of each unit that has any to the result. */
+/* Adds the PTX that is embedded for each translation unit to the result. See cubin_ptx.c. */
 void cuw_cubin_read_ptx(reader *in);
 
 #endif

@@ -1,3 +1,5 @@
+/* Selects and decompresses the entries of a fat binary. The format is a header followed by entries,
+ * each of which holds PTX or a cubin for one architecture. */
 #include "ptx/binary/fatbin.h"
 #include <elf.h>
 #include <limits.h>
@@ -20,7 +22,7 @@ enum {
 typedef struct {
     uint32_t magic;
     uint16_t version, header_bytes;
-    uint64_t bytes; /* of the entries */
+    uint64_t bytes; /* The total size of the entries. */
 } header;
 
 typedef struct {
@@ -36,7 +38,7 @@ typedef struct {
     entry at;
 } cursor;
 
-/* Compares no further than a short text goes. */
+/* Uses strncmp so as not to read past the end of an image that is a very short string. */
 static bool begins_with(const void *image, uint32_t magic) {
     return !strncmp(image, (const char *)&magic, sizeof magic);
 }
@@ -116,7 +118,8 @@ static cuw_span text_in(cuw_arena *arena, const char *at, size_t most) {
     return (cuw_span){at, (int)length};
 }
 
-/* `most` limits what a compressed entry may claim as its size. It fits an int. */
+/* Returns an entry's payload, decompressed if necessary. `most` limits the decompressed size, and
+ * must fit in an int. */
 static cuw_cursor unpack(cuw_arena *arena, const cursor *in, size_t most) {
     const char *what = in->at.kind == KIND_PTX ? "PTX" : "machine code";
     size_t plain = in->at.plain_bytes, packed = in->at.compressed_bytes;
@@ -143,8 +146,9 @@ static bool runs_on(const entry *at, uint32_t architecture) {
            (!needs_family || at->architecture / 10 == architecture / 10);
 }
 
-/* 0 if the device cannot run it. Code for one architecture alone, such as 100a, comes before that
- * for its family, 100f, and that comes before the plain one. */
+/* Returns a higher number for an entry that the device prefers, and 0 for one that it cannot run.
+ * Architecture-specific code (100a) ranks above family-specific code (100f), which ranks above the
+ * plain form (100). */
 static uint64_t rank(const entry *at, uint32_t architecture) {
     unsigned narrowness = at->flags & FLAG_ONE_ARCHITECTURE ? 2 : !!(at->flags & FLAG_ONE_FAMILY);
     return runs_on(at, architecture) ? 3 * (uint64_t)at->architecture + narrowness : 0;

@@ -1,44 +1,46 @@
 /* Writes a function's statements with their checks.
  *
- * A region is straight code whose addresses can all be computed at its start. One branch there
- * chooses between the original code, which the compiler is as free to reorder and widen as before,
- * and a copy in which each access is judged alone:
+ * The statements are grouped into regions. A region is straight-line code whose addresses can all
+ * be computed at its start. A single branch at that point chooses between the original code, which
+ * the compiler can still reorder and vectorise, and a slow copy that checks each access separately:
  *
  *       compute the addresses, and compare them with their bounds
  *       @!ok bra slow           slow:  for each access, call __cuw_judge
- *       the original code              and make it if that says so
+ *       the original code              and skip the access if told to
  *   end:                               bra end
  */
 #include "ptx/instrument/rewrite.h"
 
 enum { MOST_GROUPS = 24, MOST_STATEMENTS = 400, MOST_LOOK_UPS = 16, WIDEST_GROUP = 1 << 30 };
 
-/* Accesses at fixed offsets from one value, which are compared as one range. */
+/* Accesses at constant offsets from one base value, which are checked as a single range. */
 typedef struct {
     const cuw_check *check;
-    const cuw_ptx_operand *guard; /* or null */
-
+    const cuw_ptx_operand *guard; /* Null if the accesses are unconditional. */
     int64_t from, to;
 } group;
 
 typedef struct {
     cuw_rewrite *rewrite;
     const cuw_ptx_statement *all;
-    size_t first, end; /* of the region */
+    size_t first, end; /* The range of statements in the current region. */
     int group_count, look_up_count;
     group groups[MOST_GROUPS];
-    unsigned
-        look_ups[MOST_LOOK_UPS]; /* roots that are loaded, and whose bounds have yet to be found */
+    unsigned look_ups[MOST_LOOK_UPS]; /* The loaded roots whose bounds are yet to be looked up. */
     unsigned part;
     size_t block_start;
-    /* Threads that meet at our epilogue wait there for each other. So where others may be waiting
-     * for a thread to end, only the last exit leads there. */
+    /* Threads that branch to our epilogue reconverge there, and so wait for each other. If the
+     * function has barriers or calls, other threads may be waiting for a thread to exit. In that
+     * case only the last exit branches to the epilogue. */
     bool has_waits;
     size_t last_exit;
-    size_t *defined_at; /* for each register, its latest statement in a region, plus 1 */
+    /* For each register, 1 plus the region's latest statement that defines it. */
+    size_t *defined_at;
     struct {
-        bool is_late, is_needed; /* it cannot be done at the region's start; an address needs it */
-        size_t inputs_at[6];     /* defined_at of each operand, as the statement sees it */
+        /* `is_late`: the statement cannot be hoisted to the region's start. `is_needed`: an address
+         * or a guard depends on the statement. */
+        bool is_late, is_needed;
+        size_t inputs_at[6]; /* The value of `defined_at` for each operand, at this statement. */
     } * facts;
 } body;
 
@@ -46,7 +48,8 @@ static const cuw_ptx_operand *guard_of(const cuw_ptx_statement *statement) {
     return statement->guarded ? &statement->operands[statement->operand_count] : NULL;
 }
 
-/* The root that an operand gets, plus 1, if its bounds are found in the table. */
+/* Returns 1 plus the root that the operand defines, if that root's bounds must be looked up at run
+ * time. Otherwise returns 0. */
 static unsigned loaded_root(const body *in, size_t index, int operand) {
     const cuw_rewrite *rewrite = in->rewrite;
     unsigned made = rewrite->origins.made[index][operand];
@@ -63,7 +66,8 @@ static bool loads_root(const body *in, size_t index) {
     return false;
 }
 
-/* They wait until straight code ends, so that the loads of several pointers overlap. */
+/* Writes the pending bounds look-ups. They are delayed until the straight-line code ends, so that
+ * the loads of several pointers can overlap. */
 static void write_look_ups(body *in) {
     in->part += in->look_up_count > 0;
     for (int i = 0; i < in->look_up_count; i++) {
@@ -73,7 +77,7 @@ static void write_look_ups(body *in) {
     in->look_up_count = 0;
 }
 
-static void keep_pointers(body *in, size_t index) {
+static void save_loaded_pointers(body *in, size_t index) {
     for (int k = 0; k < in->all[index].operand_count; k++)
         if (loaded_root(in, index, k))
             EMIT(in->rewrite, "mov.b64 %%cuw_pointer%u, %.*s;\n", loaded_root(in, index, k) - 1,
@@ -109,8 +113,9 @@ static bool keeps_its_inputs(const body *in, const cuw_ptx_statement *product, s
     return true;
 }
 
-/* Results stay the same only if the same pairs are fused. So a multiplication that a check has
- * parted from its addition is done again. */
+/* Floating-point results stay the same only if the compiler fuses the same pairs as before. So if a
+ * check has separated a multiplication from its addition, the multiplication is repeated next to
+ * the addition. */
 static void repeat_products(body *in, size_t index) {
     const cuw_ptx_statement *sum = &in->all[index];
     for (int k = 1; k < sum->operand_count; k++) {
@@ -141,12 +146,12 @@ static cuw_span name_in_prototype(cuw_span text) {
     return (cuw_span){at, 1};
 }
 
-/* Whether the statement ends the thread, perhaps by way of branches. */
-static bool leaves(const body *in, size_t index) {
-    enum { LONGEST_WAY = 32 };
+/* Tells whether the statement ends the thread, directly or through a chain of branches. */
+static bool ends_thread(const body *in, size_t index) {
+    enum { MOST_STEPS = 32 };
     const cuw_ptx_statement *at = &in->all[index],
                             *end = in->all + in->rewrite->function->statement_count;
-    for (int step = 0; step < LONGEST_WAY && at < end && !(step && at->guarded); step++)
+    for (int step = 0; step < MOST_STEPS && at < end && !(step && at->guarded); step++)
         if (cuw_ptx_is(at, " bra ") && at->operand_count == 1 &&
             at->operands->kind == CUW_PTX_LABEL)
             at = &in->all[at->operands->symbol->index];
@@ -171,19 +176,19 @@ static void write_statement(body *in, size_t index) {
     else if (cuw_span_is(statement->opcode, ".callprototype"))
         cuw_write_with_item(rewrite, statement->text, name_in_prototype(statement->text), " ",
                             ".param .b64 _");
-    else if (rewrite->kernel && leaves(in, index))
+    else if (rewrite->kernel && ends_thread(in, index))
         EMIT(rewrite, "%.*s%s;\n", (int)(statement->opcode.at - statement->text.at),
              statement->text.at, in->has_waits && index != in->last_exit ? "ret" : "bra $cuw_exit");
-    else if (fuses &&
-             rewrite->function->is_debug) /* we optimise what -G did not, and fused nothing */
+    /* Code built with -G fused nothing. Our copy is optimised, so .rn must prevent fusion. */
+    else if (fuses && rewrite->function->is_debug)
         EMIT(rewrite, "%.*s.rn%.*s\n", before, statement->text.at, statement->text.length - before,
              statement->modifiers.at);
     else
         EMIT(rewrite, "%.*s\n", CUW_SPAN(statement->text));
-    keep_pointers(in, index);
+    save_loaded_pointers(in, index);
 }
 
-/* A load that is left out gives zero. */
+/* Writes a statement with a full check of each of its accesses. A skipped load yields zero. */
 static void write_judged(body *in, size_t index) {
     cuw_rewrite *rewrite = in->rewrite;
     const cuw_ptx_statement *statement = &in->all[index];
@@ -207,7 +212,7 @@ static void write_judged(body *in, size_t index) {
     }
     EMIT(rewrite, "bra $cuw_skip%u;\n$cuw_go%u:\n%.*s\n$cuw_skip%u:\n", label, label,
          CUW_SPAN(without_guard(statement)), label);
-    keep_pointers(in, index);
+    save_loaded_pointers(in, index);
 }
 
 static size_t defined_at(const body *in, const cuw_ptx_operand *operand) {
@@ -260,7 +265,8 @@ static bool is_straight(const cuw_ptx_statement *statement) {
              statement->operand_count > 2));
 }
 
-/* Adds a statement to the region, unless its addresses depend on a load in that. */
+/* Adds a statement to the region. Returns false if the statement cannot join, for example because
+ * its address depends on a load within the region. */
 static bool admit(body *in, size_t index) {
     const cuw_ptx_statement *statement = &in->all[index];
     const cuw_statement_checks *planned = &in->rewrite->statements[index];
@@ -290,7 +296,7 @@ static bool admit(body *in, size_t index) {
     return true;
 }
 
-/* The region ends with its last access. */
+/* Finds the longest region that starts at `first`. A region ends with its last checked access. */
 static void find_region(body *in, size_t first) {
     size_t at = in->first = in->end = first;
     in->group_count = 0;
@@ -309,8 +315,9 @@ static void need(body *in, size_t at) {
         in->facts[at - 1].is_needed = true;
 }
 
-/* A copy of a statement that uses, and sets, registers of ours in place of the region's. */
-static void write_early(body *in, size_t index) {
+/* Writes a hoisted copy of a statement. The copy uses %cuw_early registers in place of those that
+ * the region defines, so the program's registers stay unchanged. */
+static void write_hoisted_copy(body *in, size_t index) {
     const cuw_ptx_statement *statement = &in->all[index];
     const char *from = statement->text.at;
     size_t bits = statement->operands->symbol->bytes * 8;
@@ -339,14 +346,15 @@ static void write_addresses(body *in) {
             need(in, in->facts[i].inputs_at[k]);
     for (size_t i = in->first; i < in->end; i++)
         if (in->facts[i].is_needed)
-            write_early(in, i);
+            write_hoisted_copy(in, i);
 }
 
 static cuw_span early_name(char name[32], const cuw_ptx_operand *operand, size_t at) {
     return at ? (cuw_span){name, snprintf(name, 32, "%%cuw_early%zu", at)} : operand->text;
 }
 
-/* Sets %cuw_ok, and returns a bit for each of the kernel's bounds that is then surely used. */
+/* Writes code that sets %cuw_ok if all of the region's accesses are valid. Returns a bit for each
+ * of the kernel's bounds that the fast path is certain to use. */
 static uint32_t write_conditions(body *in) {
     cuw_rewrite *rewrite = in->rewrite;
     uint32_t used = 0;
@@ -403,7 +411,8 @@ static void write_region(body *in) {
     in->part++;
     for (size_t i = in->first; i < in->end; i++)
         write_statement(in, i);
-    if (in->all[in->first].depth) /* its names are unknown outside its braces */
+    /* Names declared in braces are not visible outside, so the slow path must stay inline. */
+    if (in->all[in->first].depth)
         EMIT(rewrite, "bra $cuw_end%u;\n", label);
     else
         rewrite->out = rewrite->rare;
@@ -412,7 +421,8 @@ static void write_region(body *in) {
     EMIT(rewrite, "$cuw_end%u:\n", label);
 }
 
-/* Returns the next statement to write. */
+/* Writes the checked statement at `index`, with its region if it has one. Returns the index of the
+ * next statement to write. */
 static size_t write_checked(body *in, size_t index) {
     write_look_ups(in);
     find_region(in, index);

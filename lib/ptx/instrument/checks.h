@@ -1,71 +1,81 @@
-/* What instrumented kernels and the host exchange. checks.ptx has the same offsets and numbers. */
+/* The data that instrumented kernels and the host exchange. checks.ptx and heap_checks.ptx
+ * hard-code these offsets and constants, so they must be changed together. */
 #ifndef CUW_PTX_INSTRUMENT_CHECKS_H
 #define CUW_PTX_INSTRUMENT_CHECKS_H
 
 #include "base/base.h"
 
-/* [start, stop) is a block with its padding, and `size` is 0 once that is freed. */
+/* An entry of the block table. [start, stop) is the block with its padding, and `base` and `size`
+ * describe the program's bytes. `size` is 0 once the block is freed. */
 typedef struct {
     uint64_t start, stop, base, size;
 } cuw_table_entry;
 
-/* The base of an entry for the program's static data and heap, which a GPU may be able to use. */
+/* The `base` of the entry for the program's static data and heap, which a GPU may be able to
+ * access. */
 enum { CUW_HOST_ENTRY = 1 };
 
-/* The entries are sorted. The first starts at 0, and one that starts at UINT64_MAX follows the
- * last. */
+/* The header of the block table. The entries are sorted by address. The first starts at 0, and a
+ * sentinel that starts at UINT64_MAX follows the last. */
 typedef struct {
     uint64_t entries, count;
-    uint64_t counters, log; /* the addresses of a cuw_fault_counter array, and of a cuw_fault_log */
-    uint64_t is_off, unused; /* the first lets every access to global memory pass */
+    uint64_t counters, log;  /* The addresses of a cuw_fault_counter array and a cuw_fault_log. */
+    uint64_t is_off, unused; /* If `is_off` is set, every access to global memory passes. */
 } cuw_table_header;
 
 enum { CUW_LAUNCH_ID_BITS = 24, CUW_MOST_BOUNDS = 64 };
 
-/* A table's header is aligned to 256 bytes, so one word holds its address and the launch's id. */
+/* Returns the launch word, which packs the address of the table's header and the launch's id. Both
+ * fit because the header is aligned to 256 bytes. */
 static inline uint64_t cuw_launch_word(uint64_t header, uint32_t id) {
     return header << (CUW_LAUNCH_ID_BITS - 8) | id;
 }
 
-/* The pointer's narrowest access is right at the offsets below `limit`. */
+/* The bounds of a pointer argument. The smallest access that the kernel makes through the pointer
+ * is valid at offsets from `base` that are below `limit`. */
 typedef struct {
     uint64_t base, limit;
 } cuw_bounds;
 
-/* The parameter that is added to a kernel. An access within its pointer's bounds is right; the
- * table decides about all others. */
+/* The parameter that instrumentation adds to a kernel. An access within its pointer's bounds is
+ * valid. All other accesses are looked up in the block table. */
 typedef struct {
-    uint64_t launch_word; /* 0 lets every access pass */
-    uint64_t outdated;    /* the address of a byte that tells if the bounds are outdated, or 0 */
-    /* If some threads of the middle block use the bounds that have a bit in `watched`, the word at
-     * `witness` becomes the id, followed by those 32 bits. */
+    uint64_t launch_word; /* If this is 0, every access passes. */
+    uint64_t outdated;    /* The address of a byte that is nonzero once `bounds` is stale, or 0. */
+    /* A sample of threads in the grid's middle block reports which bounds they used, among those
+     * with a bit in `watched`. They write `id` to the upper half of the word at `witness`, and the
+     * bits to its lower half. This shows whether a pointer was also used inside its own block. */
     uint64_t witness;
     uint32_t watched, id;
-    cuw_bounds bounds[CUW_MOST_BOUNDS]; /* as many as the kernel wants */
+    /* Only the first `pointer_count` of a cuw_checked_kernel are passed. */
+    cuw_bounds bounds[CUW_MOST_BOUNDS];
 } cuw_check_parameter;
 
-/* A site's word: 32 bits of its module's hash, 24 of its number, and these. */
+/* A site word identifies an access. From the top, it holds 32 bits of the module's hash, 24 bits of
+ * the site's number, and these flags. */
 enum {
-    CUW_SITE_ALIGNMENT = 7, /* as a power of two */
-    CUW_SITE_VARIABLE = 8,  /* the pointer and the size are a variable's */
-    CUW_SITE_ARGUMENT = 16, /* the pointer is a kernel's argument */
+    CUW_SITE_ALIGNMENT = 7, /* The mask for the base 2 logarithm of the alignment. */
+    CUW_SITE_VARIABLE = 8,  /* The pointer and the size describe a variable. */
+    CUW_SITE_ARGUMENT = 16, /* The pointer is a kernel argument. */
     CUW_SITE_GENERIC = 32,
-    CUW_SITE_SHARED = 64, /* the address is anywhere in shared memory */
-    CUW_SITE_VALUE = 128, /* the access is not judged, but has stored a NaN or an infinity */
+    CUW_SITE_SHARED = 64, /* The address may be anywhere in shared memory. */
+    CUW_SITE_VALUE = 128, /* The access stored a NaN or an infinity; its address is not checked. */
     CUW_SITE_NUMBER_SHIFT = 8,
     CUW_MOST_SITES = 1 << 24
 };
 
 typedef enum {
-    /* Left out. */
+    /* An access with one of these faults is skipped. */
     CUW_FAULT_MISALIGNED = 1,
     CUW_FAULT_OUTSIDE_VARIABLE,
     CUW_FAULT_OUTSIDE_SHARED,
     CUW_FAULT_NO_LIVE_BLOCK,
-    /* Carried out. All but the first are not counted, since a correct program may make them. */
-    CUW_FAULT_OTHER_BLOCK, /* than the one whose base the pointer is */
-    CUW_FAULT_SHIFTED,     /* the pointer lies outside the block that it is used for */
-    CUW_FAULT_UNKNOWN,     /* neither the pointer nor the address lies in a block */
+    /* An access with one of these faults is performed. Only CUW_FAULT_OTHER_BLOCK is counted,
+     * because a correct program may cause the others. */
+    /* The pointer is the base of one block, but the address is in another. */
+    CUW_FAULT_OTHER_BLOCK,
+    CUW_FAULT_SHIFTED, /* The pointer lies outside the block that it is used to access. */
+    CUW_FAULT_UNKNOWN, /* Neither the pointer nor the address lies in a block. */
     CUW_FAULT_STORES_INFINITY,
     CUW_FAULT_STORES_NAN
 } cuw_fault_type;
@@ -75,25 +85,27 @@ typedef enum {
 typedef uint32_t cuw_given_variable;
 #define CUW_LIVE_HEAP_BLOCK UINT32_MAX
 #define CUW_FREED_HEAP_BLOCK (UINT32_MAX - 1)
-#define CUW_WRONG_FREE (UINT32_MAX - 2) /* The fault is a call of free, and no access. */
+#define CUW_WRONG_FREE (UINT32_MAX - 2) /* The fault is a call of free, not an access. */
 
-/* The blocks of the device's malloc, which heap_checks.ptx records. A slot is 0, or has bits 4 to
- * 34 of a block's base, then whether it is freed, and then 32 bits of its size. */
+/* The hash table in which heap_checks.ptx records the blocks of the device's malloc. An empty slot
+ * is 0. From the top, a used slot holds bits 4 to 34 of the block's base, one bit that is set once
+ * the block is freed, and the 32-bit size. */
 typedef struct {
-    uint64_t lowest_complement, highest; /* of all addresses that blocks have had */
+    /* The range of all blocks so far. The lower end is stored as its bitwise complement. */
+    uint64_t lowest_complement, highest;
     uint32_t levels, unused;
     uint64_t slots[1 << 20];
 } cuw_heap_map;
 
 /* The first fault of one type at one site, since the host last cleared its slot. */
 typedef struct {
-    uint64_t key; /* written last; its top bits are the launch's id */
+    uint64_t key; /* The kernel writes this last. Its top bits are the launch's id. */
     uint64_t site, address, pointer;
     /* For a variable this is its size, with a cuw_given_variable in the upper half. For a shifted
      * pointer it is the base of the block that was used. */
     uint64_t size;
     uint32_t bytes, type;
-    uint32_t thread; /* x, y << 11 and z << 22 */
+    uint32_t thread; /* The thread's index, as x | y << 11 | z << 22. */
     uint32_t block_x;
     uint16_t block_y, block_z;
     uint32_t has_ended_kernel; /* The kernel kept making this fault, and so was made to trap. */
@@ -101,15 +113,18 @@ typedef struct {
 
 enum { CUW_FAULT_SLOTS = 2048 };
 
-/* In device memory, for its atomic operations. */
+/* Counts the faults of one slot of the log. It lies in device memory, because kernels update it
+ * with atomic operations. */
 typedef struct {
-    uint64_t key, count; /* Only the key's launch is counted here. */
-    /* These two tell when a kernel keeps faulting. The first has the newest launch's id, above the
-     * complement of the millisecond of its first fault. The second counts in all launches. */
+    uint64_t key, count; /* `count` covers only the launch whose id is in `key`. */
+    /* These two detect a kernel that keeps faulting. `since` holds the newest launch's id in its
+     * top bits, and below that the complement of the time of that launch's first fault, in
+     * milliseconds. `total` counts the faults of all launches. */
     uint64_t since, total;
 } cuw_fault_counter;
 
-/* In pinned memory, so that it costs nothing to poll and can be read after a context has failed. */
+/* The fault log. It lies in pinned memory, so the host can poll it cheaply and can still read it
+ * after the context has failed. */
 typedef struct {
     cuw_device_fault faults[CUW_FAULT_SLOTS];
     uint32_t has_news, has_lost;

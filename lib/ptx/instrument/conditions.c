@@ -1,4 +1,5 @@
-/* The text of the checks: a quick condition for several accesses, and the judgement of one. */
+/* Writes the PTX of the checks: the inline bounds test for a group of accesses, and the call that
+ * checks a single access in full. */
 #include "ptx/instrument/checks.h"
 #include "ptx/instrument/rewrite.h"
 #include <inttypes.h>
@@ -90,10 +91,10 @@ int cuw_write_block_bounds(cuw_rewrite *rewrite, unsigned root) {
     return rewrite->kernel->pointers[pointer].narrowest;
 }
 
-/* Sets %cuw_low and %cuw_room, in the check's width. Returns how many bytes fit at each offset
- * below that room. */
+/* Sets %cuw_low and %cuw_room, in the address width of the check, to the base and the limit.
+ * Returns the access size, in bytes, that is valid at every offset below that limit. */
 static int write_bounds(cuw_rewrite *rewrite, const cuw_check *check, unsigned index) {
-    if (check->kind == CUW_CHECK_SHARED) { /* as in checks.ptx */
+    if (check->kind == CUW_CHECK_SHARED) { /* These bounds match those at $shared in checks.ptx. */
         EMIT(rewrite, "and.b32 %%cuw_low32, %%cuw_at32, 0xff000000;\n"
                       "mov.u32 %%cuw_room32, %%total_smem_size;\nadd.u32 %%cuw_room32, "
                       "%%cuw_room32, 1024;\n");
@@ -129,8 +130,9 @@ void cuw_write_condition(cuw_rewrite *rewrite, const cuw_check *check, cuw_span 
     EMIT(rewrite, "and.b32 %%cuw_at32, %%cuw_at32, %u;\n", check->access.alignment - 1);
 }
 
-/* The caller may have said that the pointer is a variable's. An atomic operation on a byte of that
- * variable may start before it, unless the variable is aligned to a word. */
+/* Marks the access as one to a variable, if the function's caller passed a variable's bounds. A
+ * widened atomic operation may start before the variable, so it is marked only if the variable is
+ * aligned to a word. */
 static void write_given_variable(cuw_rewrite *rewrite, const cuw_check *check, unsigned root) {
     EMIT(rewrite,
          "cvt.u32.u64 %%cuw_low32, %%cuw_low64;\nand.b32 %%cuw_low32, %%cuw_low32, %d;\n"
@@ -142,9 +144,9 @@ static void write_given_variable(cuw_rewrite *rewrite, const cuw_check *check, u
          check->is_widened ? 3 : 0, root, CUW_SITE_VARIABLE, root);
 }
 
-/* Sets %cuw_room64 to the site's word, and %cuw_low64 to the pointer that the address came from, if
- * that is certain. For a variable, it sets %cuw_room32 to its size and %cuw_low32 to its
- * cuw_given_variable. */
+/* Sets %cuw_room64 to the site word, and %cuw_low64 to the pointer that the address came from, or
+ * to 0 if that is uncertain. For a variable, also sets %cuw_room32 to the variable's size and
+ * %cuw_low32 to its cuw_given_variable. */
 static void write_pointer(cuw_rewrite *rewrite, const cuw_check *check) {
     unsigned index = *check->from.roots;
     const cuw_root *root =

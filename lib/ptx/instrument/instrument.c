@@ -1,3 +1,18 @@
+/* Instruments a PTX module, so that a GPU checks each memory access as the kernel runs.
+ *
+ * The module is parsed and then written out again as text, after a copy of the check functions in
+ * checks.ptx. For each function, ptx/origins.c traces every address to the pointer that it came
+ * from, plan.c decides which bounds each access is checked against, and body.c writes the
+ * statements with the checks inserted.
+ *
+ * Each kernel gets one more parameter, in which the host passes the bounds of the kernel's pointer
+ * arguments and the address of a sorted table of all blocks. A pointer that is loaded from memory
+ * gets its bounds by a binary search of that table, and a device function gets bounds from its
+ * caller (passing.c). The usual cost of a check is therefore an inline comparison. Only if that
+ * fails does the code call __cuw_judge, which classifies the access, logs any fault for the host,
+ * and decides whether the access is performed or skipped.
+ *
+ * Finally, parts.c divides the text into modules that the driver can compile separately. */
 #include "ptx/instrument/instrument.h"
 #include "ptx/instrument/checks.h"
 #include "ptx/instrument/rewrite.h"
@@ -15,7 +30,8 @@ __asm__(".pushsection .rodata\n"
 
 enum { HEADER_BYTES = offsetof(cuw_check_parameter, bounds) };
 
-/* How many bounds fit behind the kernel's parameters. Negative if not even the rest does. */
+/* Returns how many bounds fit after the kernel's own parameters, or -1 if not even the fixed part
+ * of cuw_check_parameter fits. */
 static int room_for_bounds(const cuw_ptx_module *module, const cuw_ptx_function *kernel) {
     enum { USUAL_LIMIT = 4096, LARGE_LIMIT = 32764 };
     size_t used = cuw_add(cuw_round_up(kernel->parameter_bytes, 8), HEADER_BYTES);
@@ -25,8 +41,9 @@ static int room_for_bounds(const cuw_ptx_module *module, const cuw_ptx_function 
     return used > limit ? -1 : (int)cuw_min((limit - used) / sizeof(cuw_bounds), CUW_MOST_BOUNDS);
 }
 
-/* The most registers with which as many warps fit on a multiprocessor as with `used`. Each of its
- * four parts has 16,384, and gives them to a thread in eights. */
+/* Returns the highest register count that allows the same occupancy as `used`. Each of a
+ * multiprocessor's four partitions has 16,384 registers, and allocates them to threads in multiples
+ * of 8. */
 static size_t same_occupancy(size_t used) {
     enum { PER_LANE = 16384 / 32, MOST = 255, FEWEST = 32 };
     size_t warps = PER_LANE / cuw_round_up(cuw_max(used, FEWEST), 8);
@@ -73,7 +90,8 @@ static void write_prologue(cuw_rewrite *rewrite) {
         EMIT(rewrite, "ld.param.u64 %%cuw_launch, [cuw_launch];\n");
 }
 
-/* The first four lanes of each warp of the middle block tell which bounds they have used. */
+/* Writes the kernel's epilogue, in which the first four lanes of each warp of the grid's middle
+ * block report which bounds they have used. See `witness` in cuw_check_parameter. */
 static void write_exit(cuw_rewrite *rewrite) {
     EMIT(rewrite,
          "$cuw_exit:\nld.param.u32 %%cuw_at32, [cuw_checks+%zu];\n"
@@ -101,7 +119,7 @@ typedef struct {
     FILE *out;
     char *rare_text;
     size_t bytes, rare_bytes;
-    size_t *starts; /* the offset of each item in the text, and that of the marker */
+    size_t *starts; /* The offset in the text of each item, and then of the marker kernel. */
 } job;
 
 static cuw_checked_kernel *add_kernel(cuw_rewrite *rewrite, const char *symbol) {
@@ -160,7 +178,8 @@ static void write_function(job *work, const cuw_ptx_function *function) {
         EMIT(rewrite, ";\n");
 }
 
-/* A function such as __nv_aligned_device_malloc_impl has no wrapper. Nor has a call by pointer. */
+/* Heap use is hidden if it bypasses our wrappers. That happens with another allocator, such as
+ * __nv_aligned_device_malloc_impl, or with a call through a function pointer. */
 static cuw_heap_use heap_use_of(const cuw_ptx_symbol *function) {
     cuw_span name = function->name;
     if (cuw_is_heap_function(function))
@@ -192,7 +211,7 @@ static void survey_functions(cuw_rewrite *rewrite) {
 static void write_module(job *work) {
     cuw_rewrite *rewrite = &work->rewrite;
     const cuw_ptx_module *module = &rewrite->result->module;
-    enum { OLDEST_VERSION = 41 }; /* with the sizes of shared memory */
+    enum { OLDEST_VERSION = 41 }; /* PTX 4.1 added the special registers for shared memory sizes. */
     bool records_heap = rewrite->heap_use == CUW_HEAP_RECORDED;
     int version = module->version > OLDEST_VERSION ? module->version : OLDEST_VERSION;
     EMIT(rewrite, ".version %d.%d\n.target %.*s\n.address_size 64\n%s%s", version / 10,
@@ -203,9 +222,10 @@ static void write_module(job *work) {
         const cuw_ptx_function *function = item->function;
         work->starts[item - module->items] = (size_t)ftell(work->out);
         if (function && function->is_kernel && !function->has_body)
-            continue; /* only a launch from the device, or a table of kernels, needs it */
+            /* Only a device-side launch or a table of kernels needs such a declaration. */
+            continue;
         if (function && records_heap && cuw_is_heap_function(function->symbol))
-            continue; /* heap_checks.ptx has declared it */
+            continue; /* heap_checks.ptx already declares malloc and free. */
         if (function && !function->symbol->is_extern)
             write_function(work, function);
         else
@@ -215,7 +235,7 @@ static void write_module(job *work) {
     EMIT(rewrite, ".visible .entry " CUW_MARKER_FORMAT "()\n{\nret;\n}\n", rewrite->hash);
 }
 
-static bool attempt(job *work, const char *ptx, size_t bytes) {
+static bool try_to_instrument(job *work, const char *ptx, size_t bytes) {
     cuw_arena *arena = work->rewrite.arena;
     cuw_instrumented *result = work->rewrite.result;
     if (setjmp(arena->failure))
@@ -240,7 +260,7 @@ bool cuw_instrument(cuw_arena *arena, const char *ptx, size_t bytes,
     *result = (cuw_instrumented){0};
     work.rewrite.out = work.out = open_memstream(&result->text, &work.bytes);
     work.rewrite.rare = open_memstream(&work.rare_text, &work.rare_bytes);
-    bool done = attempt(&work, ptx, bytes);
+    bool done = try_to_instrument(&work, ptx, bytes);
     if (work.out)
         fclose(work.out);
     if (work.rewrite.rare)

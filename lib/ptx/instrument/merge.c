@@ -1,7 +1,7 @@
-/* Each name gets one definition, as a linker would choose it. A unit's private name gets a suffix
- * if another unit has that name too. The chosen items are then copied, with every declaration
- * before its uses: first the prototypes, then the variables, and then the bodies of the functions.
- */
+/* Links the PTX of several translation units into one text. Each name gets one definition, chosen
+ * as a linker would choose it. A unit's private name gets a suffix if another unit has the same
+ * name. The chosen items are then copied so that every declaration precedes its uses: first the
+ * prototypes, then the variables, and then the function bodies. */
 #include "ptx/instrument/merge.h"
 #include "ptx/lexer.h"
 #include "ptx/scopes.h"
@@ -14,13 +14,13 @@ typedef struct {
     cuw_ptx_module module;
     cuw_scopes private_names;
     cuw_span suffix;
-    size_t first_file; /* This is added to the numbers of its source files. */
+    size_t first_file; /* The offset that is added to the numbers of the unit's source files. */
 } unit;
 
 typedef struct {
     const unit *home;
     const cuw_ptx_item *item;
-    const cuw_ptx_symbol *symbol; /* It is null for a directive such as .alias. */
+    const cuw_ptx_symbol *symbol; /* Null for a directive such as .alias. */
     bool is_renamed, is_needed;
     enum { UNWRITTEN, BEING_WRITTEN, WRITTEN } progress;
 } definition;
@@ -29,12 +29,12 @@ typedef struct {
     cuw_arena *arena;
     unit *units;
     size_t unit_count;
-    /* A name is bound to its place in `definitions`. The second table holds the private names that
-     * some unit has kept unchanged. */
+    /* Both tables map a name to its index in `definitions`. `taken_names` holds the private names
+     * that some unit has kept without a suffix. */
     cuw_scopes public_names, taken_names;
     definition *definitions;
     size_t count;
-    cuw_span *pieces; /* of the result */
+    cuw_span *pieces; /* The pieces of the output text, in order. */
     size_t piece_count, bytes;
 } merger;
 
@@ -43,7 +43,7 @@ static definition *find(const merger *all, const cuw_scopes *names, cuw_span nam
     return found ? &all->definitions[found->number] : NULL;
 }
 
-/* Returns what a token of that unit's text names, or null. */
+/* Returns the definition that a token of the unit `in` refers to, or null. */
 static definition *resolve(const merger *all, const unit *in, cuw_span token) {
     if (strchr("%,;[](){}", *token.at) || memchr(token.at, '.', (size_t)token.length))
         return NULL;
@@ -51,8 +51,9 @@ static definition *resolve(const merger *all, const unit *in, cuw_span token) {
     return own ? own : find(all, &all->public_names, token);
 }
 
-/* A strong definition comes before a weak one, and that before a declaration. Dynamic shared memory
- * is only ever declared, and needs the greatest alignment that any unit asks for. */
+/* Ranks the definitions of one name: a strong definition beats a weak one, which beats a
+ * declaration. Declarations rank by alignment, because dynamic shared memory is only ever declared,
+ * and needs the greatest alignment that any unit asks for. */
 static size_t precedence(const definition *of) {
     const cuw_ptx_function *function = of->item->function;
     if (function ? !function->has_body : of->symbol->is_extern)
@@ -141,8 +142,9 @@ static bool is_seen_by_the_host(const definition *of) {
                               : !of->symbol->is_extern;
 }
 
-/* What nothing reaches is left out, as the linker leaves it out. Such a function may call one that
- * no unit defines, and such a variable may not fit into constant memory. */
+/* Marks the definitions that are reachable from the kernels and variables that the host can see.
+ * The rest must be dropped, as the linker drops them: an unreachable function may call one that no
+ * unit defines, and an unreachable variable may not fit into constant memory. */
 static void mark_needed(merger *all, const cuw_cubin *linked) {
     size_t *waiting = cuw_arena_alloc(all->arena, all->count, sizeof *waiting), count = 0;
     cuw_scopes linked_names = cuw_scopes_open(all->arena);
@@ -181,13 +183,13 @@ static void put_text(merger *all, const char *text) {
     put(all, (cuw_span){text, (int)strlen(text)});
 }
 
-static cuw_span spell(merger *all, const char *prefix, size_t number) {
+static cuw_span format_number(merger *all, const char *prefix, size_t number) {
     enum { LONGEST = 24 };
     char *text = cuw_arena_alloc(all->arena, LONGEST, 1);
     return (cuw_span){text, snprintf(text, LONGEST, "%s%zu", prefix, number)};
 }
 
-/* Copies text with its unit's new names and file numbers. */
+/* Copies text to the output, with the unit's renamed symbols and renumbered source files. */
 static void put_renamed(merger *all, const unit *in, cuw_span text) {
     const char *from = text.at, *end = text.at + text.length;
     cuw_lexer lexer = cuw_lexer_at(all->arena, text.at);
@@ -198,7 +200,7 @@ static void put_renamed(merger *all, const unit *in, cuw_span text) {
         if ((cuw_span_is(before, ".loc") || cuw_span_is(before, "inlined_at")) &&
             cuw_span_integer(token, &file)) {
             put(all, (cuw_span){from, (int)(token.at - from)});
-            put(all, spell(all, "", in->first_file + file));
+            put(all, format_number(all, "", in->first_file + file));
             from = lexer.taken;
         } else if ((named && named->is_renamed) || cuw_span_is(before, "function_name")) {
             put(all, cuw_lexer_since(&lexer, from));
@@ -233,19 +235,19 @@ static void put_target(merger *all, cuw_span target, bool is_debug) {
     put_text(all, is_debug ? ", debug\n" : "\n");
 }
 
-/* Returns the target, which is the newest that a unit has. */
+/* Writes the module's header, and returns its target, which is the newest of any unit. */
 static cuw_span put_header(merger *all) {
     const cuw_ptx_module *newest = &all->units->module;
     size_t version = 0;
     for (const unit *in = all->units; in < all->units + all->unit_count; in++) {
         version = cuw_max(version, (size_t)in->module.version);
         if (in->module.architecture == newest->architecture
-                ? in->module.target.length > newest->target.length /* as sm_90a is */
+                ? in->module.target.length > newest->target.length /* sm_90a beats sm_90. */
                 : in->module.architecture > newest->architecture)
             newest = &in->module;
     }
-    put(all, spell(all, ".version ", version / 10));
-    put(all, spell(all, ".", version % 10));
+    put(all, format_number(all, ".version ", version / 10));
+    put(all, format_number(all, ".", version % 10));
     put_text(all, "\n");
     put_target(all, newest->target, false);
     put_text(all, ".address_size 64\n");
@@ -273,7 +275,7 @@ static void put_definitions(merger *all) {
             put_renamed(all, at->home, at->item->text);
 }
 
-/* Spells each byte as an octal escape of a string, or else as a number of a list. */
+/* Writes each byte as an octal escape for a string, or else as a decimal number for a list. */
 static void put_bytes(merger *all, const char *text, bool as_escapes) {
     size_t room = 4 * strlen(text) + 1, used = 0;
     char *spelt = cuw_arena_alloc(all->arena, room, 1);
@@ -289,7 +291,7 @@ static void put_strings(merger *all, const unit *in) {
         const cuw_ptx_string *string = &in->module.strings[i];
         uint64_t file;
         if (cuw_span_integer(string->key, &file)) {
-            put(all, spell(all, ".file ", in->first_file + file));
+            put(all, format_number(all, ".file ", in->first_file + file));
             put_text(all, " \"");
             put_bytes(all, string->text, true);
             put_text(all, "\"\n");
@@ -322,7 +324,8 @@ cuw_span cuw_ptx_merge(cuw_arena *arena, const cuw_span *units, size_t count,
                   cuw_arena_alloc(arena, 1, sizeof(definition))};
     for (size_t i = 0, files = 0; i < count; i++) {
         unit *in = &all.units[i];
-        *in = (unit){.private_names = cuw_scopes_open(arena), spell(&all, "$unit", i), files};
+        *in =
+            (unit){.private_names = cuw_scopes_open(arena), format_number(&all, "$unit", i), files};
         cuw_ptx_parse(arena, units[i].at, (size_t)units[i].length, &in->module);
         files += last_file_of(&in->module);
         define_items(&all, in);

@@ -5,9 +5,9 @@
 #include "ptx/binary/cubin.h"
 #include "ptx/module.h"
 
-/* The result has the kernels and variables that the linker has kept in `linked`, or all if that is
- * null, and whatever they reach. It fails through the arena. `count` is at least 1. Needs a large
- * stack. */
+/* The result has the kernels and variables that the linker kept in `linked`, or all of them if
+ * `linked` is null, and everything that they refer to. `count` must be at least 1. Errors fail
+ * through the arena. Needs a large stack. */
 cuw_span cuw_ptx_merge(cuw_arena *arena, const cuw_span *units, size_t count,
                        const cuw_cubin *linked);
 

@@ -1,13 +1,15 @@
-/* Each part is loaded as a module of its own, and two modules share neither variables nor function
+/* Divides an instrumented module into parts that are compiled separately.
+ *
+ * Each part is loaded as a module of its own, and two modules share neither variables nor function
  * addresses. So a kernel stays in part 0 if it, or any function that it calls, uses a variable or a
  * function pointer. Every other kernel can move to a later part, with copies of the functions and
  * string literals that it needs.
  *
- * The driver compiles the kernels of one module on several cores, so a part holds up to 16 of them.
- * A part is only as quick as its largest kernel, so its kernels are of one size class: their sizes
- * lie between the same powers of two. The first small kernels join part 0, and so a small module
- * has no other part. The division depends only on the text, so that the driver's cache knows each
- * part again in a later run. */
+ * The driver compiles the kernels of one module on several cores, so a part holds up to 16 kernels.
+ * A part takes as long to compile as its largest kernel, so its kernels are of one size class:
+ * their sizes lie between the same powers of two. The first small kernels join part 0, so a small
+ * module has no other part. The division depends only on the text, so that later runs find each
+ * part in the driver's cache. */
 #include "ptx/instrument/parts.h"
 #include "base/heap.h"
 #include "ptx/instructions.h"
@@ -18,9 +20,9 @@ enum { KERNELS_IN_A_PART = 16, SMALL_KERNEL_BYTES = 32 << 10, SIZE_CLASSES = 64 
 /* The graph of uses has a node for each symbol of the module. */
 typedef struct {
     size_t use_count;
-    unsigned *uses; /* the numbers of the symbols that it names */
-    size_t bytes;   /* of a function's instrumented text */
-    size_t search;  /* the number of the latest search that reached it */
+    unsigned *uses; /* The numbers of the symbols that this symbol refers to. */
+    size_t bytes;   /* The size of a function's instrumented text. */
+    size_t search;  /* The number of the latest search that reached this node. */
     bool ties_to_module, is_copied;
 } node;
 
@@ -35,7 +37,7 @@ typedef struct {
     const size_t *starts;
     node *nodes;
     size_t search_count;
-    symbol_list reached; /* by the current search */
+    symbol_list reached; /* The symbols that the current search has reached. */
     size_t part_count;
     symbol_list *kernels_of_parts;
 } division;
@@ -86,7 +88,7 @@ static bool holds_state(const cuw_ptx_symbol *symbol) {
            (!cuw_ptx_is_literal(symbol) || names_a_symbol(symbol->initialiser));
 }
 
-/* The parser does not look into an expression, so one may name any variable. */
+/* The parser does not analyse expressions, so an expression may refer to any variable. */
 static bool is_expression(const cuw_ptx_operand *operand) {
     if (operand->kind != CUW_PTX_NAME)
         return false;
@@ -138,7 +140,7 @@ static void reach(division *work, unsigned number) {
     work->nodes[number].search = work->search_count;
 }
 
-/* Lists in `reached` the roots and all that they use, directly or not. */
+/* Fills `reached` with the roots and all symbols that they use, directly or indirectly. */
 static void search_from(division *work, symbol_list roots) {
     work->search_count++;
     work->reached.count = 0;
@@ -160,8 +162,9 @@ static bool prints(division *work, unsigned function) {
     return false;
 }
 
-/* A string that cannot be a message may be a tag, whose address one kernel stores and another
- * compares. Copies of it would have different addresses. */
+/* Keeps a function in part 0 if it uses a string literal but never prints. Such a string may be a
+ * tag, whose address one kernel stores and another compares. Copies in different parts would have
+ * different addresses. */
 static void tie_users_of_tags(division *work) {
     for (unsigned i = 0; i < work->module->symbol_count; i++) {
         node *own = &work->nodes[i];
@@ -223,9 +226,10 @@ static void add_piece(division *work, cuw_ptx_part *part, size_t from, size_t to
         *CUW_APPEND(work->arena, part->pieces, part->piece_count) = (cuw_text_range){from, to};
 }
 
-/* A .pragma applies to every part, and an .alias names functions that stay in part 0. Every
- * declaration of dynamic shared memory counts, even an unused one, because ptxas aligns that memory
- * for the strictest in the module. */
+/* Tells whether an item belongs in the part that the latest search describes. A .pragma applies to
+ * every part, and an .alias names functions that stay in part 0. Every declaration of dynamic
+ * shared memory is kept, even an unused one, because ptxas gives that memory the strictest
+ * alignment that the module declares. */
 static bool is_needed(const division *work, const cuw_ptx_item *item, bool is_first_part) {
     if (!item->function && item->first_variable == item->end_variable)
         return is_first_part || starts_with(item->text.at, ".pragma");

@@ -13,13 +13,13 @@ typedef struct {
 /* A part is a valid module of its own. Its text is its pieces, one after another. */
 typedef struct {
     size_t kernel_count, piece_count;
-    const char **kernels; /* their symbols */
+    const char **kernels; /* The kernels' mangled names. */
     cuw_text_range *pieces;
 } cuw_ptx_part;
 
-/* Returns the parts, and their number in `count`. Part 0 has the module's variables, and is needed
- * in any case. Item i of the module stands in the text from starts[i] to starts[i + 1]. The text
- * before the first item, and from the last item up to `bytes`, goes into every part. */
+/* Returns the parts, and their number in `count`. Part 0 has the module's variables, and is always
+ * needed. Item i of the module occupies the text from starts[i] to starts[i + 1]. The text before
+ * the first item, and from the end of the last item up to `bytes`, goes into every part. */
 cuw_ptx_part *cuw_ptx_divide(cuw_arena *arena, const cuw_ptx_module *module, const size_t *starts,
                              size_t bytes, size_t *count);
 

@@ -1,8 +1,9 @@
-/* Passes the bounds of a pointer's object into a called function, as parameters of ours.
+/* Passes the bounds of a pointer's object to a called function, in additional parameters.
  *
- * The caller often knows the object where the function could not find it: a shared, local or device
- * variable is in no table, and an address such as &a[i] may have left its block already. A size and
- * a variable of zero mean that the caller does not know, and the function then asks the table. */
+ * The caller often knows the object when the callee could not find it: shared, local and device
+ * variables are not in the block table, and an address such as &a[i] may already lie outside its
+ * block. If both the size and the variable are zero, the caller does not know the object, and the
+ * callee searches the table. */
 #include "ptx/instrument/checks.h"
 #include "ptx/instrument/rewrite.h"
 #include <inttypes.h>
@@ -15,7 +16,8 @@ static size_t start_of_sequence(const cuw_ptx_function *caller, size_t call) {
     return at;
 }
 
-/* Returns the root, plus 1, from which that word of the call's arguments surely comes; or 0. */
+/* Returns 1 plus the root that the given word of the call's arguments certainly comes from, or 0 if
+ * there is no single such root. */
 static unsigned root_of_word(const cuw_origins *origins, const cuw_ptx_function *caller,
                              size_t call, cuw_argument_word word) {
     const cuw_ptx_statement *statement = &caller->statements[call];
@@ -71,7 +73,9 @@ static bool may_delete(const cuw_rewrite *rewrite, const cuw_ptx_statement *call
            called->kind != CUW_PTX_FUNCTION && call->operand_count == CALLEE_ARGUMENT_AND_PROTOTYPE;
 }
 
-/* A function that recurs has no checks, and one whose address is taken must keep its prototype. */
+/* Finds which bounds a function wants from its callers, and whether it may free memory. A recursive
+ * function takes no bounds because it has no checks. Nor does a function whose address is taken,
+ * because it must match the prototype of indirect calls. */
 /* NOLINTNEXTLINE(misc-no-recursion): to DEEPEST_CALL */
 static const cuw_callee *analyse(cuw_rewrite *rewrite, const cuw_ptx_symbol *symbol, int depth) {
     enum { DEEPEST_CALL = 1000 };
@@ -117,7 +121,8 @@ unsigned cuw_passed_root(const cuw_rewrite *rewrite, size_t call, cuw_argument_w
 }
 
 /* Sets %cuw_low64, %cuw_room64 and %cuw_at32 to the base, the size and the variable. A pointer that
- * is not its block's base may be a shifted one, so nothing is said of it. */
+ * is not the base of its block may have been shifted there from another block, so its bounds are
+ * passed as unknown. */
 static void write_object(cuw_rewrite *rewrite, unsigned index) {
     const cuw_root *root = &rewrite->origins.roots[index];
     int pointer = rewrite->uses[index].pointer;
@@ -177,8 +182,8 @@ bool cuw_call_is_rewritten(const cuw_rewrite *rewrite, const cuw_ptx_operand *ca
            (rewrite->heap_use == CUW_HEAP_RECORDED && cuw_is_heap_function(called->symbol));
 }
 
-/* Every function of the module takes the launch's word as one more parameter, and perhaps bounds.
- * After a free, all bounds that were found earlier may be outdated. */
+/* Writes a call with the added arguments: the launch word, and any bounds that the callee wants.
+ * After a call that may free memory, all bounds that were found earlier are marked as stale. */
 void cuw_write_call(cuw_rewrite *rewrite, size_t index) {
     const cuw_ptx_operand *called = cuw_ptx_callee(&rewrite->function->statements[index]);
     cuw_span text = rewrite->function->statements[index].text;

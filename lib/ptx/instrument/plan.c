@@ -1,8 +1,8 @@
-/* Decides what each access of a function is compared with. */
+/* Decides which bounds each access of a function is checked against. */
 #include "ptx/instrument/checks.h"
 #include "ptx/instrument/rewrite.h"
 
-/* False if the access cannot be checked. */
+/* Sets the check's kind. Returns false if the access cannot be checked. */
 static bool classify(const cuw_rewrite *rewrite, cuw_check *check) {
     const cuw_provenance *from = &check->from;
     const cuw_ptx_symbol *variable = NULL;
@@ -96,8 +96,9 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
     }
 }
 
-/* Gives a call of free its site, and requests the bounds of each pointer that a call passes on. If
- * the function has no access of its own through that pointer, the bounds are for single bytes. */
+/* Assigns a site to a call of free, and requests the bounds of each pointer that a call passes on.
+ * If the function never accesses memory through that pointer itself, the bounds are for 1-byte
+ * accesses. */
 static void plan_call(cuw_rewrite *rewrite, size_t index, int most) {
     const cuw_ptx_operand *called = cuw_ptx_callee(&rewrite->function->statements[index]);
     if (!called || called->kind != CUW_PTX_FUNCTION)

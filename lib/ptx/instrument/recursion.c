@@ -1,3 +1,4 @@
+/* Finds recursive functions by searching the call graph from each function in turn. */
 #include "ptx/instrument/recursion.h"
 #include "ptx/instructions.h"
 
@@ -21,7 +22,8 @@ static void add_calls(cuw_arena *arena, const cuw_ptx_function *function, node *
     }
 }
 
-/* `seen` holds the latest start, plus 1, from which each node was reached. */
+/* Tells whether `start` lies on a cycle. For each node, `seen` holds 1 plus the `start` of the
+ * latest search that reached it, so the array needs no clearing between searches. */
 static bool reaches_itself(const node *nodes, unsigned start, unsigned *seen, unsigned *stack) {
     size_t depth = 0;
     for (stack[depth++] = start; depth && seen[start] != start + 1;) {

@@ -6,7 +6,8 @@
 
 typedef enum { CUW_NO_RECURSION, CUW_CALLS_RECURSION, CUW_RECURS } cuw_recursion;
 
-/* Returns the answer for each function, by the number of its symbol. */
+/* Returns an array that is indexed by symbol number. CUW_RECURS marks a function on a call cycle,
+ * and CUW_CALLS_RECURSION marks one that can only reach such a cycle. */
 const cuw_recursion *cuw_recursion_find(cuw_arena *arena, const cuw_ptx_module *module);
 
 #endif

@@ -1,20 +1,21 @@
 /* For --warn-nan: tests the floats that a function stores in global memory.
  *
  * Newer compilers store floats as untyped bits, so the type comes from the instructions that set
- * the register. Constants, arguments and plain copies of global memory are left out, since a NaN
- * among those is the program's own marker or was stored before. */
+ * the register. Constants, arguments and values that are merely copied from global memory are not
+ * tested, since a NaN among those is a deliberate marker or was stored earlier. */
 #include "ptx/instrument/checks.h"
 #include "ptx/instrument/rewrite.h"
 
 typedef struct {
     unsigned bytes;
-    uint32_t exponent; /* in the top word */
+    uint32_t exponent; /* The mask of the exponent bits in the most significant 32-bit word. */
 } float_type;
 
 #define TYPE_NAMES " f16 bf16 f32 f64 "
 static const float_type types[] = {{0}, {2, 0x7c00}, {2, 0x7f80}, {4, 0x7f800000}, {8, 0x7ff00000}};
 
-/* The result's type is the first that an instruction names. Returns its index in `types`. */
+/* Returns the index in `types` of the result's type, which is the first type among the
+ * modifiers. */
 static uint8_t named_type(const cuw_ptx_statement *statement) {
     for (cuw_span modifier = {statement->modifiers.at, 0};
          cuw_ptx_next_modifier(statement, &modifier);)
@@ -43,7 +44,8 @@ static uint8_t type_of_result(const cuw_rewrite *rewrite, const cuw_ptx_statemen
                                                                             : named_type(statement);
 }
 
-/* A loop may move a value that a later statement computes, so the search repeats. */
+/* Infers the float type of each register. In a loop, a move may copy a value that a later statement
+ * computes, so several rounds may be needed. */
 static void find_float_registers(cuw_rewrite *rewrite) {
     enum { MOST_ROUNDS = 4 };
     const cuw_ptx_function *function = rewrite->function;
@@ -140,7 +142,8 @@ static void write_test(cuw_rewrite *rewrite, const cuw_ptx_statement *store,
     }
 }
 
-/* With -G a function's own variables are stored through generic addresses too. */
+/* Writes code that logs a value that is not finite. A generic address is first tested for global
+ * memory, because with -G local variables are also stored through generic addresses. */
 static void write_record(cuw_rewrite *rewrite, const cuw_check *test, const float_type *type,
                          unsigned offset) {
     unsigned label = rewrite->labels++;

@@ -24,7 +24,7 @@ static void add_next_step(cuw_prose *prose, const cuw_suspects *suspects) {
     else if (!cuw_mode()->instruments)
         cuw_text_add(&prose->hint, "%s--exact names the line and the thread", separator);
     else if (!suspects->certain && suspects->count != 1)
-        cuw_text_add(&prose->hint, "%s--pinpoint names the one guilty kernel", separator);
+        cuw_text_add(&prose->hint, "%s--pinpoint names the kernel that did it", separator);
 }
 
 static void add_argument(cuw_text *text, const cuw_fault_facts *facts, int suspect, int index) {
@@ -111,7 +111,7 @@ static void note_suspects(cuw_prose *prose, const cuw_suspects *suspects) {
         cuw_prose_add_kernel(&text, suspects->launches[i].symbol, suspects->launches[i].stack);
         if (!suspects->certain)
             cuw_text_add(&text, " was given the block %s",
-                         suspects->recent ? "since it was last seen whole" : "earlier");
+                         suspects->recent ? "since its last check" : "earlier");
         cuw_text_add(&text, ", launched at:");
     }
     if (suspects->more)

@@ -31,7 +31,7 @@ static const char *read_head(char *head, cuw_rule *rule) {
     const char *name = strtok_r(head, blanks, &rest);
     rule->kind = name ? cuw_kind_named(name) : CUW_KIND_COUNT;
     if (!name || (rule->kind == CUW_KIND_COUNT && strcmp(name, "*") != 0))
-        return "what stands before the colon is no kind of finding";
+        return "what stands before the colon is not a kind of finding";
     const char *word = strtok_r(NULL, blanks, &rest);
     if (!word)
         return NULL;
@@ -40,7 +40,7 @@ static const char *read_head(char *head, cuw_rule *rule) {
     rule->limit = word && !strtok_r(NULL, blanks, &rest) ? read_limit(word) : 0;
     if (!rule->limit || rule->kind == CUW_KIND_COUNT ||
         (!rule->severity && rule->kind != CUW_KIND_LEAK))
-        return "a number, from 1, stands after leak or after a kind and a severity, as in "
+        return "a limit must be 1 or more, and follow leak or a kind and a severity, as in "
                "\"leak 2:\" or \"overlap error 1:\"";
     return NULL;
 }

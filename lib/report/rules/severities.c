@@ -18,7 +18,7 @@ bool cuw_severities_load(cuw_text *error) {
                        : !strcmp(word, "warning=") ? CUW_SEVERITY_WARNING
                                                    : OFF;
         } else if (kind == CUW_KIND_COUNT) {
-            cuw_text_add(error, "\"%.80s\" is no kind of finding", word);
+            cuw_text_add(error, "\"%.80s\" is not a kind of finding", word);
             return false;
         } else {
             severities[kind] = severity;

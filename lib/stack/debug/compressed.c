@@ -1,3 +1,4 @@
+/* Runs zlib or Zstandard in a fixed workspace from mmap, so that neither calls malloc. */
 #include "stack/debug/compressed.h"
 #include "stack/debug/pages.h"
 #include <elf.h>
@@ -6,7 +7,7 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
-/* Older versions of elf.h lack the second. */
+/* The ELFCOMPRESS_ values. Older versions of elf.h lack the one for Zstandard. */
 enum { FORMAT_ZLIB = 1, FORMAT_ZSTD = 2 };
 /* zlib needs about 40 KiB, and Zstandard up to 160. */
 enum { WORKSPACE_BYTES = 256 * CUW_KIB };

@@ -1,5 +1,5 @@
-/* Reads little-endian data that may be damaged. A read past the end gives zero or null, and leaves
- * nothing more to read. */
+/* Reads little-endian data that may be damaged. A read past the end returns zero or null, and
+ * leaves the cursor empty. */
 #ifndef CUW_STACK_DEBUG_CURSOR_H
 #define CUW_STACK_DEBUG_CURSOR_H
 
@@ -11,13 +11,13 @@ typedef struct {
     size_t left;
 } cuw_cursor;
 
-/* What lies behind the first `offset` bytes. */
+/* Returns the data after the first `offset` bytes. */
 static inline cuw_cursor cuw_cursor_from(cuw_cursor whole, uint64_t offset) {
     return offset < whole.left ? (cuw_cursor){whole.at + offset, whole.left - offset}
                                : (cuw_cursor){0};
 }
 
-/* Splits off the next bytes: all of them, or none. */
+/* Consumes and returns the next `bytes` bytes. Returns an empty cursor if fewer are left. */
 static inline cuw_cursor cuw_cursor_take(cuw_cursor *in, uint64_t bytes) {
     cuw_cursor taken = bytes <= in->left ? (cuw_cursor){in->at, bytes} : (cuw_cursor){0};
     *in = cuw_cursor_from(*in, bytes);
@@ -39,7 +39,8 @@ static inline uint64_t cuw_cursor_number(cuw_cursor *in, uint64_t bytes) {
     return number;
 }
 
-/* LEB128: seven bits in each byte. A signed number is returned in two's complement. */
+/* Reads a LEB128 number, which has seven bits in each byte. A signed number is returned in two's
+ * complement. */
 static inline uint64_t cuw_cursor_leb(cuw_cursor *in, bool is_signed) {
     uint64_t number = 0, byte, shift = 0;
     do {

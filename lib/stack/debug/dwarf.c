@@ -1,14 +1,29 @@
+/* Maps a code address to its source line and its chain of inlined functions.
+ *
+ * DWARF describes each compilation unit as a tree of entries. Opening a file reads only each unit's
+ * root entry, which gives the unit's address ranges. The first look-up in a unit reads the rest:
+ * the line table (lines.c), and the address ranges of all functions and inlined calls. Parents
+ * precede their children, so a backward search of those ranges finds the entries that contain an
+ * address from the innermost outward.
+ *
+ * The line table gives the source line of the innermost frame. The entry of each inlined call holds
+ * the file and line of the call, which become the source line of the next frame out. The search
+ * ends at the first function that was not inlined. An entry often has no name of its own, and then
+ * the name is found by following its references to the function's definition and declaration. */
 #include "stack/debug/dwarf.h"
 #include "stack/debug/ranges.h"
 
-/* From an inlined call to the function, and on to its declaration. Damaged data may loop. */
+/* Limits the chain of references from an inlined call to its function and on to the declaration,
+ * because damaged data may contain a cycle. */
 enum { MOST_ORIGINS = 8 };
 
 /* A unit's functions and lines are read when an address first falls into it. */
 typedef struct {
     cuw_dwarf_unit unit;
     bool is_read;
-    cuw_array functions; /* spans, whose values are offsets of entries; inner ones come later */
+    /* The address ranges of functions and inlined calls, with inner ones later. Each value is the
+     * offset of an entry. */
+    cuw_array functions;
     cuw_dwarf_lines lines;
 } known_unit;
 
@@ -99,7 +114,8 @@ static int find_in_unit(const cuw_dwarf *dwarf, const known_unit *known, uint64_
     return last + 1;
 }
 
-/* Several units may claim an inline function. The linker keeps the code of the first. */
+/* Returns the first unit that covers the address. Several units may claim the same inline function,
+ * and the linker keeps the code of the first. */
 static known_unit *unit_at(const cuw_dwarf *dwarf, uint64_t address) {
     known_unit *first = NULL;
     for (const cuw_span *at = NULL; (at = cuw_spans_find(&dwarf->unit_spans, address, at));)

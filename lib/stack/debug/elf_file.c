@@ -1,3 +1,4 @@
+/* Maps an ELF file and reads it with bounds checks, without calling malloc. */
 #include "stack/debug/elf_file.h"
 #include "stack/debug/compressed.h"
 #include <elf.h>

@@ -1,3 +1,8 @@
+/* Decodes a DWARF line table. The table is stored as a byte code program for a state machine whose
+ * registers include an address, a file and a line. Some opcodes change the registers, and others
+ * also emit them as a row. A row applies from its address up to the address of the next row. This
+ * file runs the whole program once and stores each row as an address range, so that a look-up is a
+ * search for the range that contains the address. */
 #include "stack/debug/lines.h"
 #include "stack/debug/spans.h"
 
@@ -13,14 +18,15 @@ enum {
     DW_LNS_fixed_advance_pc
 };
 
-/* The rows are stored as a program for this machine. */
+/* The state machine that runs the line program. */
 typedef struct {
     cuw_cursor program, operand_counts;
     uint64_t instruction_bytes, line_base, line_range, opcode_base;
     struct registers {
         uint64_t address, file, line;
-        bool is_discarded; /* the linker has set the sequence's address to zero */
-        cuw_span row;      /* the last one, whose end is not known yet */
+        /* The linker discarded the sequence's code, and set its address to zero. */
+        bool is_discarded;
+        cuw_span row; /* The latest row, whose end address is not known yet. */
     } now;
     cuw_array *rows;
 } machine;
@@ -91,11 +97,12 @@ static void run_standard(machine *state, uint64_t opcode) {
     }
 }
 
-/* Reads the header up to its lists of folders and files. */
+/* Reads the header up to its lists of folders and files, and then runs the line program. */
 static void read_rows(cuw_array *rows, cuw_cursor *header, cuw_cursor program, uint64_t version) {
     machine state = {.program = program, .now = sequence_start, .rows = rows};
     state.instruction_bytes = cuw_cursor_number(header, 1);
-    cuw_cursor_take(header, version >= 4 ? 2 : 1); /* operations per instruction, is_stmt */
+    /* Skips the operations per instruction and default_is_stmt. */
+    cuw_cursor_take(header, version >= 4 ? 2 : 1);
     state.line_base = (uint64_t)(int8_t)cuw_cursor_number(header, 1);
     state.line_range = cuw_cursor_number(header, 1);
     state.opcode_base = cuw_cursor_number(header, 1);
@@ -106,7 +113,7 @@ static void read_rows(cuw_array *rows, cuw_cursor *header, cuw_cursor program, u
     }
 }
 
-/* Folders are kept like files, with their path in `file`. */
+/* Adds a file or a folder to a list. A folder's path is stored in the `file` member. */
 static void add_path(cuw_array *paths, const char *name, const cuw_array *folders,
                      uint64_t folder) {
     cuw_source_line path = {.file = name};
@@ -125,12 +132,13 @@ static void read_paths_before_version_5(cuw_array *files, cuw_array *folders, cu
     add_path(files, NULL, &none, 0);
     for (const char *name; (name = cuw_cursor_string(in)) && *name;) {
         add_path(files, name, folders, cuw_cursor_uleb(in));
-        cuw_cursor_uleb(in); /* its time */
-        cuw_cursor_uleb(in); /* its size */
+        cuw_cursor_uleb(in); /* The modification time. */
+        cuw_cursor_uleb(in); /* The file size. */
     }
 }
 
-/* A list starts with the meaning and the form of each of its columns. */
+/* Reads a DWARF 5 list of folders or files, which starts with the content type and the form of each
+ * column. */
 static void read_paths(cuw_array *paths, const cuw_array *folders, cuw_cursor *in,
                        const cuw_dwarf_encoding *encoding) {
     uint64_t column_count = cuw_cursor_number(in, 1);
@@ -161,7 +169,8 @@ void cuw_dwarf_lines_read(cuw_dwarf_lines *lines, const cuw_dwarf_unit *unit) {
     cuw_cursor section = cuw_cursor_from(encoding.sections->line, root.stmt_list.number);
     cuw_cursor in = cuw_dwarf_take_unit(&section, &encoding);
     encoding.version = cuw_cursor_number(&in, 2);
-    cuw_cursor_take(&in, encoding.version >= 5 ? 2 : 0); /* the sizes of addresses and segments */
+    /* Skips the address size and the segment selector size. */
+    cuw_cursor_take(&in, encoding.version >= 5 ? 2 : 0);
     cuw_cursor header = cuw_cursor_take(&in, cuw_cursor_number(&in, encoding.offset_bytes));
     read_rows(&lines->rows, &header, in, encoding.version);
     cuw_array folders = {0};

@@ -1,18 +1,19 @@
-/* One compilation unit's table in .debug_line: its source files, and the line of each address. */
+/* Reads a compilation unit's table in .debug_line: its source files, and the line of each
+ * address. */
 #ifndef CUW_STACK_DEBUG_LINES_H
 #define CUW_STACK_DEBUG_LINES_H
 
 #include "stack/debug/units.h"
 
-/* Unknown strings are null. So is the folder of a file whose name is absolute. */
+/* Unknown strings are null. `folder` is also null if `file` is an absolute path. */
 typedef struct {
     const char *folder, *file;
     int line;
 } cuw_source_line;
 
 typedef struct {
-    cuw_array files; /* of cuw_source_line, by their number in the table */
-    cuw_array rows;  /* spans, whose values are a file's number above a line's 32 bits */
+    cuw_array files; /* An array of cuw_source_line, indexed by file number. */
+    cuw_array rows;  /* An array of cuw_span. Each value is file number << 32 | line. */
 } cuw_dwarf_lines;
 
 void cuw_dwarf_lines_read(cuw_dwarf_lines *lines, const cuw_dwarf_unit *unit);

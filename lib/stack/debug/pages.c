@@ -1,3 +1,4 @@
+/* Implements page allocation and growable arrays with mmap. */
 #include "stack/debug/pages.h"
 #include <string.h>
 #include <sys/mman.h>

@@ -1,3 +1,4 @@
+/* Decodes an entry's address ranges from low_pc and high_pc, .debug_ranges or .debug_rnglists. */
 #include "stack/debug/ranges.h"
 
 enum {
@@ -14,7 +15,7 @@ typedef struct {
     cuw_cursor in;
     const cuw_dwarf_encoding *encoding;
     uint64_t base;
-    bool is_discarded; /* the linker has set the base to zero */
+    bool is_discarded; /* The linker discarded the code, and set the base address to zero. */
 } range_list;
 
 static uint64_t read_address(range_list *list, bool is_index) {
@@ -29,7 +30,8 @@ static void set_base(range_list *list, uint64_t base) {
     list->is_discarded = !base;
 }
 
-/* These two return false at the list's end, and leave the span empty for a new base. */
+/* This function and the next read one item of a range list. They return false at the end of the
+ * list, and leave the span empty if the item only sets a new base address. */
 static bool read_before_version_5(range_list *list, cuw_span *span) {
     uint64_t start = read_address(list, false), end = read_address(list, false);
     if (start == UINT64_MAX) {

@@ -1,4 +1,4 @@
-/* The code addresses that a DWARF entry covers. */
+/* Finds the ranges of code addresses that a DWARF entry covers. */
 #ifndef CUW_STACK_DEBUG_RANGES_H
 #define CUW_STACK_DEBUG_RANGES_H
 

@@ -1,3 +1,4 @@
+/* Looks for a separate debug file, first by build ID and then by .gnu_debuglink. */
 #include "stack/debug/separate.h"
 #include "base/text/text.h"
 #include <elf.h>
@@ -18,7 +19,7 @@ static bool open_by_build_id(cuw_elf *debug_file, cuw_elf *module) {
     return id.left && cuw_elf_open(debug_file, buffer);
 }
 
-/* The link is a file's name, padded to four bytes, and that file's checksum. */
+/* The .gnu_debuglink section holds a file name, padded to four bytes, and that file's CRC-32. */
 static bool open_by_link(cuw_elf *debug_file, cuw_elf *module, const char *module_path) {
     static const struct {
         const char *before, *after;

@@ -1,4 +1,4 @@
-/* A cuw_array of ranges of code addresses, each with a value. */
+/* Stores ranges of code addresses, each with a value, in a cuw_array. */
 #ifndef CUW_STACK_DEBUG_SPANS_H
 #define CUW_STACK_DEBUG_SPANS_H
 
@@ -8,13 +8,14 @@ typedef struct {
     uint64_t start, end, value;
 } cuw_span;
 
-/* Code that the linker discarded keeps its debug information, with an address of zero. */
+/* Ignores empty spans, and spans at address zero, which describe code that the linker discarded. */
 static inline void cuw_spans_add(cuw_array *spans, cuw_span span) {
     if (span.start && span.start < span.end)
         cuw_array_add(spans, &span, sizeof span);
 }
 
-/* The last span that holds the address, or null. With `before`, the last that comes before it. */
+/* Returns the last span in the array that contains the address, or null. If `before` is not null,
+ * only the spans that precede it in the array are searched. */
 static inline const cuw_span *cuw_spans_find(const cuw_array *spans, uint64_t address,
                                              const cuw_span *before) {
     const cuw_span *all = spans->items;

@@ -1,8 +1,10 @@
+/* Decodes unit headers and entries. Each entry starts with the code of an abbreviation, which lists
+ * the entry's attributes and the form in which each is stored. */
 #include "stack/debug/units.h"
 
 enum { DW_UT_type = 2, DW_UT_skeleton = 4 };
 
-/* Null for an attribute of no use here. */
+/* Returns the member that stores a DW_AT_ attribute, or null if the attribute is not needed. */
 static cuw_dwarf_value *field_of(cuw_dwarf_entry *entry, uint64_t attribute) {
     switch (attribute) {
     case 0x03:
@@ -25,7 +27,7 @@ static cuw_dwarf_value *field_of(cuw_dwarf_entry *entry, uint64_t attribute) {
     case 0x59:
         return &entry->call_line;
     case 0x6e:
-    case 0x2007: /* before version 4 */
+    case 0x2007: /* MIPS_linkage_name, which was used before version 4 */
         return &entry->linkage_name;
     case 0x72:
         return &entry->str_offsets_base;
@@ -50,7 +52,8 @@ static void skip_after_code(cuw_cursor *in) {
     }
 }
 
-/* Compilers number them 1, 2, 3 and so on. Any others are searched for. */
+/* Compilers number abbreviations 1, 2, 3 and so on, so the index is a plain array. Codes that break
+ * this sequence are found by a linear search. */
 void cuw_dwarf_unit_index(cuw_dwarf_unit *unit) {
     cuw_array *index = &unit->abbreviation_index;
     for (cuw_cursor in = unit->abbreviations; cuw_cursor_uleb(&in) == index->count + 1;
@@ -58,7 +61,7 @@ void cuw_dwarf_unit_index(cuw_dwarf_unit *unit) {
         cuw_array_add(index, &in, sizeof in);
 }
 
-/* From its tag on. Empty if there is none. */
+/* Returns the abbreviation with this code, starting at its tag, or an empty cursor. */
 static cuw_cursor find_abbreviation(const cuw_dwarf_unit *unit, uint64_t wanted) {
     if (wanted - 1 < unit->abbreviation_index.count)
         return ((const cuw_cursor *)unit->abbreviation_index.items)[wanted - 1];
@@ -106,7 +109,7 @@ static void read_header(cuw_dwarf_unit *unit, cuw_cursor *in) {
     if (encoding->version < 5)
         encoding->address_bytes = cuw_cursor_number(in, 1);
     if (type == DW_UT_skeleton)
-        cuw_cursor_take(in, 8); /* the id of its .dwo file */
+        cuw_cursor_take(in, 8); /* Skips the id of the unit's .dwo file. */
     if (type == DW_UT_type || encoding->version < 2 || encoding->version > 5)
         *in = (cuw_cursor){0};
 }

@@ -1,3 +1,4 @@
+/* Decodes DWARF attribute values, using a table of how each form is stored. */
 #include "stack/debug/values.h"
 
 /* How a form is stored: in 1 to 16 bytes, or in one of these ways. */
@@ -9,7 +10,7 @@ enum {
     OFFSET,
     ADDRESS,
     TERMINATED,
-    BLOCK, /* after a length: a ULEB, or of 1, 2 or 4 bytes */
+    BLOCK, /* Bytes that follow their length, which is a ULEB here and 1, 2 or 4 bytes below. */
     BLOCK_1 = BLOCK + 1,
     BLOCK_2 = BLOCK + 2,
     BLOCK_4 = BLOCK + 4
@@ -66,7 +67,7 @@ static const form_rule standard_forms[] = {
     [0x2c] = {4, CUW_VALUE_ADDRESS_INDEX},           /* addrx4 */
 };
 
-/* These point into other files, which are not read. */
+/* The GNU forms refer to other files, which are not read. */
 static const form_rule gnu_forms[] = {
     [0x01] = {ULEB, CUW_VALUE_NONE},   /* GNU_addr_index */
     [0x02] = {ULEB, CUW_VALUE_NONE},   /* GNU_str_index */

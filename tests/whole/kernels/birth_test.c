@@ -47,8 +47,8 @@ static const twins within_a_launch[] = {
      "takes an address from a value that comes from the undefined result of a shuffle from a lane "
      "outside its mask",
      0},
-    {"lane_votes_outside_its_mask", "divergent-barrier", "mask 0x0000ffff lacks its own lane, 16",
-     23},
+    {"lane_votes_outside_its_mask", "divergent-barrier",
+     "mask 0x0000ffff leaves out its own lane, 16", 23},
     {"warps_meet_at_different_barriers", "divergent-barrier",
      "thread (32,0,0) of block (0,0,0) waits at a different __syncthreads() than thread (0,0,0)",
      23},

@@ -32,8 +32,8 @@ static const twins scenarios[] = {
     {"launch_is_refused_at_first", "kernel-overflow", "thread (63,0,0)", 23},
     {"follows_a_kernel_with_pinned_memory", "kernel-overflow", "thread (63,0,0)", 23},
     {"fault_lies_behind_a_counter", "kernel-overflow", "thread (63,0,0)", 23},
-    {"flag_is_raised_and_then_awaited", NULL, "hidden order"},
-    {"flag_is_awaited_and_then_raised", NULL, "hidden order"},
+    {"flag_is_raised_and_then_awaited", NULL, "order cannot be seen"},
+    {"flag_is_awaited_and_then_raised", NULL, "order cannot be seen"},
 };
 
 TEST_CASES(a_replay_finds_faults_and_changes_nothing, NEEDS_HOOKS_AS_GPU, CUW_COUNT(scenarios)) {
@@ -43,7 +43,7 @@ TEST_CASES(a_replay_finds_faults_and_changes_nothing, NEEDS_HOOKS_AS_GPU, CUW_CO
 TEST_CASES(a_flag_also_orders_streams_on_the_cpu, NEEDS_HOOKS | HOST_BACKEND, 2) {
     const char *scenario =
         _i ? "flag_is_raised_and_then_awaited" : "flag_is_awaited_and_then_raised";
-    check_twins(RUN "--cpu $BUILD/tests/replays", &(twins){scenario, NULL, "hidden order"});
+    check_twins(RUN "--cpu $BUILD/tests/replays", &(twins){scenario, NULL, "order cannot be seen"});
 }
 
 TEST_NEEDING(a_replay_prints_nothing, NEEDS_RUN) {

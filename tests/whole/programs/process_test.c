@@ -86,7 +86,7 @@ static const struct {
     {"off=overlap,leak", "process leaks", 0, 0, "suppressed 2"},
     {"off=leak:off=overlap", "process leaks", 0, 0, "suppressed 2"},
     {"off=leak:error=leak:warning=leak", "process leaks", 0, 2, "WARNING: cuwarden: leak"},
-    {"off=laek", "process leaks", 2, 0, "\"laek\" is no kind"},
+    {"off=laek", "process leaks", 2, 0, "\"laek\" is not a kind"},
     {"", "process grows", 0, 0,
      "kept rising at these call sites, up to:\n40000 bytes in 100 blocks"},
     {"error=growth", "process grows", 23, 1, "growth: the memory of one call site"},

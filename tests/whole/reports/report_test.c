@@ -69,7 +69,7 @@ static const struct {
     {START "{\"type\":\"finding\",\"kind\":\"leak\",\"id\":2\\000}\\n" LEAK("") SUMMARY,
      "line 2: not a JSON object: it holds a NUL byte", 23},
     {START "{\"type\":\"finding\"}\\n" SUMMARY, "a finding without a kind", 125},
-    {START "{\"type\":\"summary\",\"errors\":1}\\n", "counts errors that it does not hold", 125},
+    {START "{\"type\":\"summary\",\"errors\":1}\\n", "counts errors that are not in the log", 125},
     {START SUMMARY START, "a second start record", 125},
     {SUMMARY, "no cuwarden log", 125},
     {"{\"type\":\"start\",\"format\":2}\\n" LEAK("") SUMMARY, "newer format 2", 125},

@@ -17,7 +17,8 @@ static void check_limit(bool sees_accesses, const limit *row) {
 static const limit everywhere[] = {
     {"copy_from_a_static_array", "not checked: 1 host array of unknown size\n"},
     {"transfer_shares_its_page", "not checked: 1 transfer or kernel for races with host code\n"},
-    {"host_function_hides_order", "not checked: 1 call with hidden order for missing waits\n"},
+    {"host_function_hides_order",
+     "not checked: 1 call whose order cannot be seen, for missing waits\n"},
     {"many_fills_are_unfinished", "operations too old to search for races\n"},
 };
 
@@ -36,7 +37,8 @@ TEST_CASES(so_is_a_limit_of_the_cpu, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(on_the_
 }
 
 TEST_NEEDING(a_gpu_does_not_compare_every_byte_of_two_kernels, NEEDS_RUN | GPU) {
-    check_limit(false, &(limit){"kernels_run_side_by_side", "1 launch beside other streams"});
+    check_limit(false,
+                &(limit){"kernels_run_side_by_side", "1 launch concurrent with other streams"});
 }
 
 TEST_NEEDING(the_merged_report_names_the_limits_too, NEEDS_RUN) {

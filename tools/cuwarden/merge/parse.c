@@ -40,7 +40,7 @@ static void read_start(reader *log, json_t *record) {
     snprintf(numbers, sizeof numbers, "%g, and this cuwarden reads format %d", format,
              CUW_LOG_FORMAT);
     if (!record_is(record, "type", "start") || format < 1)
-        refuse(log, "no start record, so this is no cuwarden log", "");
+        refuse(log, "no start record, so this is not a cuwarden log", "");
     else if (format > CUW_LOG_FORMAT)
         refuse(log, "the log has the newer format ", numbers);
     else
@@ -186,7 +186,7 @@ void run_read_log(run_logs *run, FILE *file, const char *path) {
     else if (log.halted)
         run_add_gap(run, path, "the process was halted, so its leaks were not checked");
     else if (log.summary_counts_errors && !log.has_error)
-        run_add_gap(run, path, "its summary counts errors that it does not hold");
+        run_add_gap(run, path, "its summary counts errors that are not in the log");
     fclose(log.profile);
     unchecked_add_start(run, log.process);
     if (log.process)

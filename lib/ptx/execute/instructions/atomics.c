@@ -218,7 +218,7 @@ static bool defer(cuw_running *run, const cuw_op *op) {
     const update *how = op->detail;
     cuw_deferred *list = &run->worker->deferred;
     if (run->worker->has_turn || run->grid->worker_count == 1 || run->warp->follows_undefined ||
-        run->located.global != run->lanes || how->type.bits < 32 ||
+        run->located.global != run->lanes || !how->kind.apply || how->type.bits < 32 ||
         !cuw_deferred_reserve(list, CUW_LANES))
         return false;
     size_t count = list->count;

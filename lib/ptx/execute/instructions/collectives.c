@@ -134,8 +134,9 @@ static void check_masks(const cuw_running *run, const cuw_op *op) {
         return;
     uint32_t lane = (uint32_t)__builtin_ctz(outsiders);
     char words[120];
-    snprintf(words, sizeof words, "joins a warp operation whose mask 0x%08x lacks its own lane, %u",
-             masks[lane], lane);
+    snprintf(words, sizeof words,
+             "joins a warp operation whose mask 0x%08x leaves out its own lane, %u", masks[lane],
+             lane);
     cuw_tell_divergence(run, op, lane, NULL, words);
 }
 

@@ -126,14 +126,18 @@ static void report_deadlock(cuw_worker *worker, cuw_thread_block *block) {
                 warp = &block->warps[index];
                 stuck = &warp->groups[i];
             }
-    /* In a sample, a warp may instead have used up its instructions. */
-    CUW_ASSERT(worker->grid->launch->sample || stuck->state == CUW_AT_BARRIER ||
-               stuck->state == CUW_AT_COLLECTIVE);
+    if (stuck->state != CUW_AT_BARRIER && stuck->state != CUW_AT_COLLECTIVE) {
+        /* The warp has used up its share of a replay, which ends the block without a finding. */
+        CUW_ASSERT(worker->grid->launch->sample);
+        if (cuw_await_turn(worker))
+            worker->grid->stop = CUW_STOP_DEADLOCK;
+        return;
+    }
     cuw_running run = {
         .worker = worker, worker->grid, warp, stuck, stuck->frame, .lanes = stuck->lanes};
     if (stuck->state == CUW_AT_BARRIER)
         cuw_stop_kernel(&run, stuck->at - 1, CUW_STOP_DEADLOCK,
-                        "waits at barrier %u, which can never be passed: the threads that it lacks "
+                        "waits at barrier %u, which can never be passed: the other threads "
                         "have ended or wait elsewhere",
                         stuck->barrier);
     else

@@ -159,7 +159,8 @@ cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_
             ? take_frame(run, code)
             : NULL;
     if (!frame) {
-        cuw_stop_kernel(run, call, CUW_STOP_NO_MEMORY, "finds the host out of memory");
+        cuw_stop_kernel(run, call, CUW_STOP_NO_MEMORY,
+                        "cannot go on, because the host is out of memory");
         return NULL;
     }
     *frame = (cuw_call_frame){caller,

@@ -152,7 +152,7 @@ void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
             count = interpret(&run, reconvergence_limit(warp, run.group));
         else
             cuw_stop_kernel(&run, run.group->at, CUW_STOP_NO_MEMORY,
-                            "finds the host out of memory");
+                            "cannot go on, because the host is out of memory");
         warp->instructions += count;
         worker->instructions += lanes * count;
     }
