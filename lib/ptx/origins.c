@@ -14,6 +14,7 @@
  * a register gets the union of everything that is assigned to it anywhere. That costs little
  * precision, because compilers assign most registers only once. */
 #include "ptx/origins.h"
+#include "base/assert.h"
 
 typedef struct {
     cuw_arena *arena;
@@ -262,6 +263,8 @@ static bool assign(analysis *all, cuw_register_facts *facts, cuw_provenance valu
     for (int i = 0; facts->definitions > 1 && i < value.count; i++)
         value.is_loose |= all->origins->roots[value.roots[i]].in_loop;
     cuw_provenance was = facts->provenance, now = facts->provenance = choose(was, value);
+    CUW_ASSERT(now.kind >= was.kind);
+    CUW_ASSERT((now.kind == CUW_FROM_ROOTS) == (now.count > 0));
     return now.kind != was.kind || now.count != was.count || now.is_pointer != was.is_pointer ||
            now.is_loose != was.is_loose || now.is_computed != was.is_computed;
 }

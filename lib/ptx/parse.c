@@ -1,5 +1,6 @@
 /* A recursive-descent parser for PTX. It has no list of opcodes, so it also parses instructions
  * that future PTX versions add. */
+#include "base/assert.h"
 #include "ptx/lexer.h"
 #include "ptx/scopes.h"
 #include <stdlib.h>
@@ -138,6 +139,7 @@ static unsigned *parse_position(parser *in, cuw_ptx_location *location) {
 }
 
 static unsigned add_location(parser *in, cuw_ptx_location location) {
+    CUW_ASSERT(!location.inlined_at || location.inlined_at < in->module->location_count);
     *CUW_APPEND(in->arena, in->module->locations, in->module->location_count) = location;
     return (unsigned)in->module->location_count - 1;
 }
@@ -455,6 +457,7 @@ static void parse_header(parser *in) {
 }
 
 static void parse_item(parser *in) {
+    CUW_ASSERT(!in->function && !in->scopes.depth);
     const char *from = in->lexer.token.at;
     cuw_ptx_function *function = NULL;
     size_t first = in->module->symbol_count;

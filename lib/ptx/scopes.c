@@ -1,5 +1,6 @@
 /* Implements the symbol table as a chained hash table, in which newer names shadow older ones. */
 #include "ptx/scopes.h"
+#include "base/assert.h"
 #include "base/heap.h"
 
 typedef struct cuw_binding {
@@ -28,9 +29,12 @@ cuw_ptx_symbol *cuw_scopes_declare(cuw_scopes *scopes, const cuw_ptx_symbol *sym
 }
 
 void cuw_scopes_leave(cuw_scopes *scopes) {
+    CUW_ASSERT(scopes->depth > 0);
     for (binding *at; (at = scopes->newest) && at->depth == scopes->depth;
-         scopes->newest = at->older)
+         scopes->newest = at->older) {
+        CUW_ASSERT(*bucket_of(scopes, at->symbol.name) == at);
         *bucket_of(scopes, at->symbol.name) = at->next_in_bucket;
+    }
     scopes->depth--;
 }
 

@@ -75,6 +75,7 @@ static void count_live(record *entry, bool arrives, bool is_new) {
         cuw_usage_subtract(entry->site, block);
     cuw_stats *both[] = {stats_of(block->space), stats_of(CUW_ALL_SPACES)};
     for (size_t i = 0; i < 2; i++) {
+        CUW_ASSERT(arrives || both[i]->live_blocks > 0);
         both[i]->live_bytes += arrives ? block->bytes : -block->bytes;
         both[i]->live_blocks += arrives ? 1 : UINT64_MAX;
         both[i]->peak_bytes = cuw_max(both[i]->peak_bytes, both[i]->live_bytes);
@@ -85,6 +86,7 @@ static void count_live(record *entry, bool arrives, bool is_new) {
 }
 
 static void leave_state(record *entry) {
+    CUW_ASSERT(cuw_block_owns_addresses(&entry->block) ? owning_count > 0 : freed_count > 0);
     note_change(&entry->block);
     if (*known_live_slot(entry->block.serial) == entry->block.serial)
         *known_live_slot(entry->block.serial) = 0;
@@ -125,6 +127,7 @@ static uintptr_t base_key_of(const cuw_block *block) {
 }
 
 static record *find_by_base(uintptr_t key) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_REGISTRY);
     record *found;
     HASH_FIND(hh, table, &key, sizeof key, found);
     return found;

@@ -54,6 +54,7 @@ const cuw_kernel *cuw_kernels_find(const void *handle) {
 }
 
 static const cuw_kernel *intern(const cuw_kernel *kernel) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_REGISTRY);
     size_t bytes = (size_t)kernel->parameter_count * sizeof(cuw_parameter);
     const char *symbol = cuw_names_intern(kernel->symbol, CUW_LONGEST_SYMBOL);
     description *fresh = cuw_heap_alloc(sizeof *fresh + bytes + strlen(symbol) + 1), *found;

@@ -14,6 +14,7 @@ static entry *owners;
 static uint32_t last_number;
 
 static entry *find(uintptr_t owner) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_REGISTRY);
     entry *found;
     HASH_FIND(hh, owners, &owner, sizeof owner, found);
     return found;

@@ -58,6 +58,7 @@ static void change(cuw_site_usage *site, const cuw_block *block, int sign) {
     live += bytes;
     by_device[block->device % MAX_DEVICES] += bytes;
     if (site) {
+        CUW_ASSERT(sign > 0 || site->now.blocks > 0);
         if (site->peak_seen != peak)
             site->at_peak = site->now;
         site->peak_seen = peak;
@@ -85,6 +86,7 @@ void cuw_usage_subtract(cuw_site_usage *site, const cuw_block *block) {
 }
 
 void cuw_usage_relabel(cuw_site_usage *site, const char *label) {
+    CUW_ASSERT_LOCKED(CUW_LOCK_REGISTRY);
     if (site->now.blocks == 1)
         site->now.label = label;
 }

@@ -9,6 +9,7 @@
  *       the original code              and skip the access if told to
  *   end:                               bra end
  */
+#include "base/assert.h"
 #include "ptx/instrument/rewrite.h"
 
 enum { MOST_GROUPS = 24, MOST_STATEMENTS = 400, MOST_LOOK_UPS = 16, WIDEST_GROUP = 1 << 30 };
@@ -239,6 +240,7 @@ static bool can_join(const group *old, const group *added) {
 }
 
 static void add_to_group(body *in, cuw_check *check, const cuw_ptx_operand *guard) {
+    CUW_ASSERT(in->group_count < MOST_GROUPS);
     int64_t offset = (int32_t)check->access.address->value;
     check->base_at = defined_at(in, check->access.address);
     check->guard_at = defined_at(in, guard);
@@ -319,6 +321,7 @@ static void need(body *in, size_t at) {
  * the region defines, so the program's registers stay unchanged. */
 static void write_hoisted_copy(body *in, size_t index) {
     const cuw_ptx_statement *statement = &in->all[index];
+    CUW_ASSERT(!in->facts[index].is_late && statement->operands->kind == CUW_PTX_REGISTER);
     const char *from = statement->text.at;
     size_t bits = statement->operands->symbol->bytes * 8;
     if (bits)

@@ -1,5 +1,6 @@
 /* Writes the PTX of the checks: the inline bounds test for a group of accesses, and the call that
  * checks a single access in full. */
+#include "base/assert.h"
 #include "ptx/instrument/checks.h"
 #include "ptx/instrument/rewrite.h"
 #include <inttypes.h>
@@ -77,6 +78,8 @@ void cuw_write_look_up(cuw_rewrite *rewrite, unsigned root) {
 }
 
 int cuw_write_block_bounds(cuw_rewrite *rewrite, unsigned root) {
+    CUW_ASSERT(rewrite->uses[root].is_needed &&
+               rewrite->origins.roots[root].kind != CUW_ROOT_VARIABLE);
     int pointer = rewrite->uses[root].pointer;
     if (pointer < 0) {
         EMIT(rewrite, "mov.b64 %%cuw_low64, %%cuw_base%u;\nmov.b64 %%cuw_room64, %%cuw_size%u;\n",

@@ -3,6 +3,7 @@
  * name. The chosen items are then copied so that every declaration precedes its uses: first the
  * prototypes, then the variables, and then the function bodies. */
 #include "ptx/instrument/merge.h"
+#include "base/assert.h"
 #include "ptx/lexer.h"
 #include "ptx/scopes.h"
 #include <stdio.h>
@@ -316,6 +317,7 @@ static size_t last_file_of(const cuw_ptx_module *module) {
 
 cuw_span cuw_ptx_merge(cuw_arena *arena, const cuw_span *units, size_t count,
                        const cuw_cubin *linked) {
+    CUW_ASSERT(count > 0);
     merger all = {arena,
                   cuw_arena_alloc(arena, count, sizeof(unit)),
                   count,

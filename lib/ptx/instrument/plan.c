@@ -1,4 +1,5 @@
 /* Decides which bounds each access of a function is checked against. */
+#include "base/assert.h"
 #include "ptx/instrument/checks.h"
 #include "ptx/instrument/rewrite.h"
 
@@ -40,6 +41,7 @@ static void need_root(cuw_rewrite *rewrite, unsigned index, unsigned bytes, int 
 
 uint64_t cuw_plan_site(cuw_rewrite *rewrite, const cuw_ptx_statement *statement,
                        const cuw_check *check) {
+    CUW_ASSERT(check->access.alignment > 0);
     cuw_instrumented *result = rewrite->result;
     cuw_check_site site = {rewrite->function, statement->location, check->access.effect,
                            .pointer = -1};
@@ -117,6 +119,7 @@ static void plan_call(cuw_rewrite *rewrite, size_t index, int most) {
 }
 
 void cuw_plan_checks(cuw_rewrite *rewrite, int most) {
+    CUW_ASSERT(rewrite->own->is_analysed && rewrite->own->body == rewrite->function);
     size_t count = rewrite->function->statement_count;
     rewrite->origins = rewrite->own->origins;
     rewrite->statements = cuw_arena_alloc(rewrite->arena, count, sizeof *rewrite->statements);
