@@ -115,9 +115,12 @@ PROVIDE(cuStreamGetAttribute)(CUstream hStream, CUstreamAttrID attr, CUstreamAtt
 
 PROVIDE(cuStreamCopyAttributes)(CUstream dst, CUstream src) {
     attributes *to, *from;
+    cuw_sim_stream *target;
     TRY(find_attributes(src, &from));
     TRY(find_attributes(dst, &to));
+    TRY(find_stream(&dst, &target));
     memmove(to, from, sizeof *to);
+    target->priority = (*to)[CU_LAUNCH_ATTRIBUTE_PRIORITY].priority;
     return CUDA_SUCCESS;
 }
 

@@ -84,7 +84,7 @@ static void choose_backend(run_plan *plan) {
     if (cuw_options.cpu && (plan->dry || cuw_options.exact))
         command_fail(EXIT_USAGE, "--cpu cannot be used with %s",
                      plan->dry ? "--dry, which skips kernels"
-                               : "--exact, whose checks it has already");
+                               : "--exact, because it already makes those checks");
     plan->dry |=
         cuw_options.cpu || (plan->in_outer_mode && cuw_options.backend == CUW_BACKEND_HOST);
     if (cuw_options.backend == (plan->dry ? CUW_BACKEND_CUDA : CUW_BACKEND_HOST))

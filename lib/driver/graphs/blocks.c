@@ -6,7 +6,9 @@ static sim_graph_block *blocks;
 static uint64_t usage[CUW_SIM_MOST_DEVICES][CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH + 1];
 
 static void remove_memory(void *address) {
-    cuw_allocations_remove(cuw_allocations_find(*(const CUdeviceptr *)address, 1));
+    __auto_type found = cuw_allocations_find(*(const CUdeviceptr *)address, 1);
+    if (found) /* A faulty program may have freed it meanwhile. */
+        cuw_allocations_remove(found);
 }
 
 /* Destroying a graph does not wait, and its launches may still be using the block. So the memory is

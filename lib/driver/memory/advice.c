@@ -86,6 +86,7 @@ static int place_of(CUmemLocation location) {
 
 PROVIDE_UNDECLARED(cuMemAdvise, CUdeviceptr devPtr, size_t count, CUmem_advise advice,
                    CUdevice device) {
+    NEED(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
     if (advice == CU_MEM_ADVISE_SET_READ_MOSTLY || advice == CU_MEM_ADVISE_UNSET_READ_MOSTLY)
         return set(devPtr, count, READ_MOSTLY,
                    advice == CU_MEM_ADVISE_SET_READ_MOSTLY ? 0 : NOWHERE);

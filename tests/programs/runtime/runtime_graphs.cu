@@ -300,7 +300,11 @@ SCENARIO(stream_attributes_read_back) {
     cudaStreamAttrValue value = {};
     value.syncPolicy = cudaSyncPolicyYield;
     MUST(cudaStreamSetAttribute(stream, cudaStreamAttributeSynchronizationPolicy, &value));
+    value.priority = -1;
+    MUST(cudaStreamSetAttribute(stream, cudaStreamAttributePriority, &value));
     MUST(cudaStreamCopyAttributes(other, stream));
+    int priority;
+    REQUIRE(!cudaStreamGetPriority(other, &priority) && priority == -1);
     value = {};
     MUST(cudaStreamGetAttribute(other, cudaStreamAttributeSynchronizationPolicy, &value));
     REQUIRE(value.syncPolicy == cudaSyncPolicyYield && !cudaCtxResetPersistingL2Cache());
