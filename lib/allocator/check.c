@@ -134,7 +134,7 @@ void cuw_redzone_check_when_idle(cuw_call *call) {
         return;
     uint64_t ended = cuw_launch_log_ended();
     check_every_block(call, CUW_REDZONE_QUICK);
-    cuw_launch_log_acquit(ended);
+    cuw_launch_log_mark_verified(ended);
     cuw_budget_spend(&budget, since);
 }
 
@@ -190,7 +190,7 @@ void cuw_redzone_check_after(const cuw_launch_record *launch) {
         if ((live.fit && at->state == CUW_STATE_LIVE) || !cuw_blocks_innermost(at->address, &block))
             continue;
         add_once(&work, &block);
-        if (cuw_blocks_holding(cuw_block_key(&block) - 1, &block))
+        if (cuw_blocks_containing(cuw_block_key(&block) - 1, &block))
             add_once(&work, &block);
     }
     cuw_pending_queue_after(launch, work.jobs, work.count);

@@ -67,7 +67,7 @@ static bool wants(const cuw_block *block, cuw_layout layout) {
     return cuw_options.fence && block->space == CUW_SPACE_DEVICE &&
            block->origin == CUW_ORIGIN_PLAIN && block->bytes >= cuw_options.fence_min &&
            (!cuw_options.fence_max || block->bytes <= cuw_options.fence_max) &&
-           !cuw_suppressions_names(cuw_options.fence_skip, block->allocated_at, block->label);
+           !cuw_patterns_match(cuw_options.fence_skip, block->allocated_at, block->label);
 }
 
 static bool charge(cuw_block *block, cuw_layout layout) {

@@ -13,9 +13,9 @@ typedef struct {
 } cuw_epoch;
 
 typedef struct {
-    enum { CUW_READS, CUW_WRITES, CUW_IS_GIVEN, CUW_ALLOCATES, CUW_FREES } does;
-    bool doubtful;     /* The kernel's pointer may be only a struct's padding, or may be unused. */
-    bool seems_to_end; /* The call looks blocking, but may return before the work has ended. */
+    enum { CUW_READS, CUW_WRITES, CUW_PASSED_TO_KERNEL, CUW_ALLOCATES, CUW_FREES } does;
+    bool doubtful; /* The kernel's pointer may be only a struct's padding, or may be unused. */
+    bool looks_blocking; /* The call looks blocking, but may return before the work has ended. */
     /* It is an upload from pageable memory, which returns once the data is staged. */
     bool is_staged;
     bool outlives_call; /* The transfer may still be under way when its call has returned. */

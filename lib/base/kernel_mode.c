@@ -17,7 +17,7 @@ static const cuw_kernel_mode modes[CUW_KERNEL_MODES] = {
 
 /* A replay needs the kernel's PTX, which only the hooks can see. */
 const cuw_kernel_mode *cuw_mode(void) {
-    bool replays = cuw_options.replay && cuw_process.sees_all;
+    bool replays = cuw_options.replay && cuw_process.has_hooks;
     if (cuw_options.cpu)
         return &modes[CUW_KERNELS_ON_CPU];
     if (!cuw_process.has_gpu)

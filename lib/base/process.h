@@ -5,7 +5,7 @@
 #include "base/base.h"
 
 typedef struct {
-    bool sees_all; /* The hooks are loaded, so every CUDA call of the program is seen. */
+    bool has_hooks; /* The hooks are loaded, so every CUDA call of the program is seen. */
     /* The backend is a GPU. A test may also set this, to have the checks treat the simulator as
      * one. */
     bool has_gpu;

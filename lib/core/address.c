@@ -10,11 +10,11 @@ bool cuw_address_is_intact(const cuw_block *block) {
 }
 
 bool cuw_address_seems_intact(const cuw_block *block) {
-    return cuw_process.sees_all || cuw_address_is_intact(block);
+    return cuw_process.has_hooks || cuw_address_is_intact(block);
 }
 
 bool cuw_address_next_block(const cuw_block *block, cuw_block *next) {
-    return cuw_blocks_holding(cuw_block_key(block) + block->extent, next) &&
+    return cuw_blocks_containing(cuw_block_key(block) + block->extent, next) &&
            next->origin != CUW_ORIGIN_INTERNAL;
 }
 
@@ -84,12 +84,12 @@ cuw_address_info cuw_address_find(uintptr_t address, unsigned how) {
     cuw_address_info info = {0};
     cuw_block *block = &info.block;
     bool found = how & CUW_ROOT_ONLY && address < CUW_IN_POOL
-                     ? cuw_blocks_holding(address, block)
+                     ? cuw_blocks_containing(address, block)
                      : cuw_blocks_innermost(address, block);
     /* Stack and heap addresses need no query of CUDA: had they been registered, the hooks would
      * have seen it. */
-    if (!found && cuw_process.sees_all && !(how & CUW_CONFIRM) &&
-        cuw_host_memory_is_evident(address))
+    if (!found && cuw_process.has_hooks && !(how & CUW_CONFIRM) &&
+        cuw_host_memory_is_stack_or_heap(address))
         return (cuw_address_info){.block.label = ""};
     if (found)
         cuw_address_choose_nearer(block, address);

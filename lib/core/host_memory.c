@@ -29,7 +29,7 @@ static cuw_host_object ask_sanitizer(uintptr_t start, size_t bytes) {
                              false};
 }
 
-bool cuw_host_memory_is_evident(uintptr_t address) {
+bool cuw_host_memory_is_stack_or_heap(uintptr_t address) {
     return cuw_stack_holds(address, 1) || (cuw_heap && cuw_heap->starts_block(address));
 }
 

@@ -20,7 +20,7 @@ CUW_SHARED extern const cuw_heap_watcher *cuw_heap;
 
 /* A very cheap test for ordinary host memory. It is true only for the thread's stack and for the
  * starts of heap blocks, so false proves nothing. */
-bool cuw_host_memory_is_evident(uintptr_t address);
+bool cuw_host_memory_is_stack_or_heap(uintptr_t address);
 
 /* Returns the object that a range starts in. `capacity` is the object size that the compiler knows,
  * or SIZE_MAX. */

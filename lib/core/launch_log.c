@@ -31,7 +31,7 @@ void cuw_launch_log_add(cuw_launch_record *launch) {
 
 cuw_access cuw_launch_access(const cuw_launch_record *launch, const cuw_pointer_argument *pointer,
                              const cuw_block *block) {
-    return (cuw_access){CUW_IS_GIVEN,
+    return (cuw_access){CUW_PASSED_TO_KERNEL,
                         .doubtful = !pointer->direct,
                         .what = launch->symbol,
                         .stack = launch->stack,
@@ -80,7 +80,7 @@ size_t cuw_launch_log_unfinished(cuw_launch_record *found, size_t most) {
     return count;
 }
 
-void cuw_launch_log_acquit(uint64_t number) {
+void cuw_launch_log_mark_verified(uint64_t number) {
     cuw_lock(CUW_LOCK_ORDER);
     last_verified = cuw_max(last_verified, number);
     cuw_unlock(CUW_LOCK_ORDER);

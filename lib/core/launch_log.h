@@ -23,7 +23,7 @@ uint64_t cuw_launch_log_ended(void);
  * Returns how many. */
 size_t cuw_launch_log_unfinished(cuw_launch_record *found, size_t most);
 /* Records that every red zone was intact after the launches up to this number. */
-void cuw_launch_log_acquit(uint64_t number);
+void cuw_launch_log_mark_verified(uint64_t number);
 /* Records that the work after this launch never started, because device code had failed. Passing 0
  * clears the record. */
 void cuw_launch_log_cut_off(uint64_t number);

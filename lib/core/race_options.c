@@ -7,7 +7,7 @@
 
 /* By default races are checked only if the hooks see every wait. */
 bool cuw_race_is_enabled(void) {
-    return cuw_options.races == CUW_RACES_AUTO ? cuw_process.sees_all
+    return cuw_options.races == CUW_RACES_AUTO ? cuw_process.has_hooks
                                                : cuw_options.races == CUW_RACES_ON;
 }
 

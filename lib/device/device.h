@@ -47,7 +47,7 @@ typedef struct {
     unsigned cuda_flags;
     cuw_stream stream; /* The stream, for stream-ordered memory. */
     /* Asks the simulator for a separate address range, which is not reused soon after the free. */
-    bool is_apart;
+    bool has_own_range;
 } cuw_memory;
 
 typedef struct {
@@ -136,7 +136,7 @@ const char *cuw_device_status_text(cuw_result result);
 
 /* Sets the side of each end of the transfer from a cudaMemcpyKind. Returns false if `direction` is
  * not a valid kind. */
-static inline bool cuw_transfer_direct(cuw_transfer *transfer, int direction) {
+static inline bool cuw_transfer_set_direction(cuw_transfer *transfer, int direction) {
     bool stated = direction != CUW_INFER;
     transfer->to.side = !stated ? CUW_SIDE_ANY : direction & 1 ? CUW_SIDE_DEVICE : CUW_SIDE_HOST;
     transfer->from.side = !stated ? CUW_SIDE_ANY : direction & 2 ? CUW_SIDE_DEVICE : CUW_SIDE_HOST;

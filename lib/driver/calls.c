@@ -31,7 +31,7 @@ bool sim_is_per_thread(void) {
     return innermost->is_per_thread;
 }
 
-void sim_visit(cuw_sim_context *context) {
+void sim_use_context_for_call(cuw_sim_context *context) {
     if (!innermost->has_visited)
         innermost->current_before = cuw_sim_current;
     innermost->has_visited = true;
@@ -81,6 +81,6 @@ int sim_enter(const char *name, cuw_word_function *function, bool is_per_thread,
     if (own.has_visited)
         cuw_sim_current = own.current_before;
     if (status && own.is_explained)
-        cuw_sim_listens->refused(name, &own.why);
+        cuw_sim_active_listener->refused(name, &own.why);
     return status;
 }

@@ -12,7 +12,7 @@ static CUresult visit(CUcontext handle) {
     cuw_sim_context *context;
     if (handle) {
         TRY(SIM_FIND(CONTEXT, handle, &context));
-        sim_visit(context);
+        sim_use_context_for_call(context);
     }
     return sim_need_active_context();
 }

@@ -71,7 +71,7 @@ static inline CUresult sim_unsupported(const char *what) {
 /* Whether the call is a function's per-thread-stream form. */
 bool sim_is_per_thread(void);
 /* Makes the context current until the call ends. */
-void sim_visit(cuw_sim_context *context);
+void sim_use_context_for_call(cuw_sim_context *context);
 
 static inline void sim_lock(void) {
     cuw_lock(CUW_LOCK_DRIVER);

@@ -18,7 +18,7 @@ CUresult sim_enter_stream(CUstream *stream) {
     *stream = cuw_stream_resolve(*stream, sim_is_per_thread());
     if (*stream > CU_STREAM_PER_THREAD) {
         TRY(SIM_FIND(STREAM, *stream, &found));
-        sim_visit(found->object.context);
+        sim_use_context_for_call(found->object.context);
     }
     return sim_need_context();
 }
@@ -26,7 +26,7 @@ CUresult sim_enter_stream(CUstream *stream) {
 CUresult sim_await(cuw_sim_work work) {
     sim_unlock();
     cuw_queues_await(work);
-    cuw_result status = cuw_sim_waited();
+    cuw_result status = cuw_sim_finish_wait();
     sim_lock();
     return (CUresult)status;
 }

@@ -92,7 +92,7 @@ PROVIDE(cuStreamWaitEvent)(CUstream hStream, CUevent hEvent, unsigned Flags) {
 static CUresult begin_wait(CUevent handle, cuw_sim_work *work) {
     const sim_event *event;
     TRY(SIM_FIND(EVENT, handle, &event));
-    sim_visit(event->object.context);
+    sim_use_context_for_call(event->object.context);
     TRY(sim_capture_check_event(handle));
     *work = event->work;
     return sim_capture_check_unsafe();
@@ -131,7 +131,7 @@ PROVIDE_UNDECLARED(cuEventElapsedTime_v2, float *pMilliseconds, CUevent hStart, 
         return sim_refuse_because(CUDA_ERROR_INVALID_HANDLE,
                                   "its events belong to different contexts, on devices %d and %d",
                                   start->object.context->device, end->object.context->device);
-    sim_visit(end->object.context);
+    sim_use_context_for_call(end->object.context);
     TRY(read_time(hStart, &from));
     TRY(read_time(hEnd, &to));
     *pMilliseconds = (float)((double)(int64_t)(to - from) / 1e6);

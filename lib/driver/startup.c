@@ -18,7 +18,7 @@ static cuw_result try_free(void) {
 }
 
 CUresult cuInit(unsigned Flags) {
-    if (!cuw_sim_listens || !sim_serves_caller())
+    if (!cuw_sim_active_listener || !sim_serves_caller())
         return CUDA_ERROR_NO_DEVICE;
     NEED(!Flags);
     cuw_sim_device_count(); /* This reads CUDA_VISIBLE_DEVICES. */

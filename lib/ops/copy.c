@@ -255,7 +255,7 @@ static void note_access(cuw_call *call, const copy_check *check, const cuw_pendi
          waits = copy->returns >= CUW_RETURNS_PERHAPS_WHEN_DONE;
 
     cuw_access access = {.does = is_source ? CUW_READS : CUW_WRITES,
-                         .seems_to_end = !transfer->async && !waits,
+                         .looks_blocking = !transfer->async && !waits,
                          .is_staged = copy->returns == CUW_RETURNS_WHEN_STAGED,
                          .outlives_call = !waits && !transfer->batched,
                          .what = transfer->is_fill ? "fill"

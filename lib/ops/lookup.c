@@ -59,7 +59,7 @@ cuw_address_info cuw_look_up(uintptr_t address, unsigned how) {
     return info;
 }
 
-void cuw_lookup_make_room(uintptr_t start, size_t bytes) {
+void cuw_lookup_retire_overlapping(uintptr_t start, size_t bytes) {
     cuw_block block;
     CUW_EACH_BLOCK (&block, start, start + bytes)
         if (block.state == CUW_BLOCK_LIVE)

@@ -10,7 +10,7 @@ CUW_SHARED cuw_address_info cuw_look_up(uintptr_t address, unsigned how);
 
 /* Retires the live records that overlap a new allocation. They must be outdated, because CUDA has
  * just handed out their addresses. */
-void cuw_lookup_make_room(uintptr_t start, size_t bytes);
+void cuw_lookup_retire_overlapping(uintptr_t start, size_t bytes);
 /* Retires every live record whose memory no longer exists. */
 void cuw_lookup_confirm_all(void);
 

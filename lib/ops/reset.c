@@ -29,7 +29,7 @@ static uint32_t next_context(uint32_t after) {
 }
 
 void cuw_check_before_end(cuw_call *call) {
-    if (!cuw_process.sees_all)
+    if (!cuw_process.has_hooks)
         cuw_lookup_confirm_all();
     cuw_emit(&(cuw_event){CUW_EVENT_CUDA_ENDING, call});
 }

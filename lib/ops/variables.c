@@ -7,7 +7,7 @@ void cuw_check_variable(cuw_call *call, uintptr_t address, size_t bytes, const c
     cuw_attributes attributes;
     cuw_block known;
     cuw_device->query(address, &attributes);
-    if (cuw_blocks_holding(address, &known) && known.state == CUW_BLOCK_LIVE &&
+    if (cuw_blocks_containing(address, &known) && known.state == CUW_BLOCK_LIVE &&
         known.id == attributes.id)
         return;
     cuw_block block = {address,

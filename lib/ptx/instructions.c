@@ -1,7 +1,7 @@
 /* Classifies PTX instructions by their opcodes and modifiers. */
 #include "ptx/instructions.h"
 
-int cuw_span_place(cuw_span word, const char *list) {
+int cuw_span_index_in(cuw_span word, const char *list) {
     for (const char *at = list; word.length && (at = strchr(at + 1, *word.at));)
         if (at[-1] == ' ' && !strncmp(at, word.at, (size_t)word.length) && at[word.length] == ' ') {
             int place = 0;
@@ -28,12 +28,12 @@ bool cuw_ptx_next_modifier(const cuw_ptx_statement *statement, cuw_span *modifie
          modifier.at && cuw_ptx_next_modifier(statement, &modifier);)
 
 bool cuw_ptx_is(const cuw_ptx_statement *statement, const char *opcodes) {
-    return cuw_span_place(statement->opcode, opcodes);
+    return cuw_span_index_in(statement->opcode, opcodes);
 }
 
 bool cuw_ptx_has(const cuw_ptx_statement *statement, const char *modifiers) {
     EACH_MODIFIER(statement)
-    if (cuw_span_place(modifier, modifiers))
+    if (cuw_span_index_in(modifier, modifiers))
         return true;
     return false;
 }
@@ -42,9 +42,9 @@ static cuw_ptx_space space_named(cuw_span name) {
     for (cuw_ptx_space space = CUW_PTX_GLOBAL; space < CUW_PTX_SPACES; space++)
         if (cuw_span_is(name, cuw_ptx_space_names[space]))
             return space;
-    return cuw_span_is(name, "shared::cta")                     ? CUW_PTX_SHARED
-           : cuw_span_place(name, " param::entry param::func ") ? CUW_PTX_PARAM
-                                                                : CUW_PTX_GENERIC;
+    return cuw_span_is(name, "shared::cta")                        ? CUW_PTX_SHARED
+           : cuw_span_index_in(name, " param::entry param::func ") ? CUW_PTX_PARAM
+                                                                   : CUW_PTX_GENERIC;
 }
 
 static cuw_ptx_space nth_space(const cuw_ptx_statement *statement, int n) {
@@ -91,7 +91,7 @@ bool cuw_ptx_is_pure(const cuw_ptx_statement *statement) {
         cuw_span name = statement->operands[i].text;
         name.length = (int)cuw_min((size_t)name.length, strcspn(name.at, ".;"));
         if (statement->operands[i].kind == CUW_PTX_NAME &&
-            !cuw_span_place(name, " %tid %ntid %ctaid %nctaid %laneid WARP_SZ _ "))
+            !cuw_span_index_in(name, " %tid %ntid %ctaid %nctaid %laneid WARP_SZ _ "))
             return false;
     }
     return cuw_ptx_is(
@@ -124,7 +124,8 @@ cuw_ptx_strength cuw_ptx_strength_of(const cuw_ptx_statement *statement) {
 static unsigned bytes_moved(const cuw_ptx_statement *statement) {
     unsigned lanes = 1, bytes = 0;
     EACH_MODIFIER(statement) {
-        lanes = cuw_span_place(modifier, " v2 v4 v8 ") ? (unsigned)(modifier.at[1] - '0') : lanes;
+        lanes =
+            cuw_span_index_in(modifier, " v2 v4 v8 ") ? (unsigned)(modifier.at[1] - '0') : lanes;
         bytes = bytes ? bytes : cuw_ptx_type_bytes(modifier);
     }
     return lanes * bytes;

@@ -10,7 +10,7 @@ bool cuw_ptx_next_modifier(const cuw_ptx_statement *statement, cuw_span *modifie
 
 /* Returns the word's position, from 1, in a list such as " add sub ", or 0 if it is absent. The
  * list must begin and end with a space. */
-int cuw_span_place(cuw_span word, const char *list);
+int cuw_span_index_in(cuw_span word, const char *list);
 /* These functions tell whether the opcode, or any of the modifiers, is in such a list. */
 bool cuw_ptx_is(const cuw_ptx_statement *statement, const char *opcodes);
 bool cuw_ptx_has(const cuw_ptx_statement *statement, const char *modifiers);

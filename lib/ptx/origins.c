@@ -66,7 +66,7 @@ const cuw_ptx_symbol *cuw_origins_constant(const cuw_origins *origins,
     return operand->kind == CUW_PTX_VARIABLE ? operand->symbol : NULL;
 }
 
-bool cuw_origins_is_always_right(const cuw_origins *origins, const cuw_ptx_access *access) {
+bool cuw_origins_is_statically_safe(const cuw_origins *origins, const cuw_ptx_access *access) {
     int64_t offset;
     const cuw_ptx_symbol *variable = cuw_origins_constant(origins, access->address, &offset);
     return variable && access->bytes && offset >= 0 &&

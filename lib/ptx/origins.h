@@ -75,7 +75,7 @@ bool cuw_origins_widens(const cuw_origins *origins, const cuw_ptx_function *func
 
 /* Tells whether the access is aligned and at a constant offset inside a variable, so that it needs
  * no run-time check. */
-bool cuw_origins_is_always_right(const cuw_origins *origins, const cuw_ptx_access *access);
+bool cuw_origins_is_statically_safe(const cuw_origins *origins, const cuw_ptx_access *access);
 /* Tells whether accesses in the space `used_as` can be checked against the variable's bounds.
  * Dynamic shared memory qualifies, because the launch gives its size. */
 bool cuw_variable_has_bounds(const cuw_ptx_symbol *variable, cuw_ptx_space used_as);

@@ -289,7 +289,7 @@ bool cuw_blocks_refresh(cuw_block *copy) {
     return copy_and_unlock(record_of(copy), copy);
 }
 
-bool cuw_blocks_holding(uintptr_t key, cuw_block *found) {
+bool cuw_blocks_containing(uintptr_t key, cuw_block *found) {
     cuw_lock(CUW_LOCK_REGISTRY);
     return copy_and_unlock(find_containing(key), found);
 }
@@ -338,7 +338,8 @@ bool cuw_blocks_plain_serials(const uintptr_t *addresses, size_t count, uint64_t
 }
 
 bool cuw_blocks_parent(const cuw_block *block, cuw_block *parent) {
-    return block->depth && cuw_blocks_holding(cuw_key_at(block->start, block->depth - 1U), parent);
+    return block->depth &&
+           cuw_blocks_containing(cuw_key_at(block->start, block->depth - 1U), parent);
 }
 
 bool cuw_blocks_before(uintptr_t key, cuw_block *found) {

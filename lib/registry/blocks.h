@@ -42,7 +42,7 @@ void cuw_blocks_add_pending(cuw_block *copy, int change);
 /* Updates a copy from its record. Returns false if the record has been removed. */
 bool cuw_blocks_refresh(cuw_block *copy);
 /* Finds the block whose extent, which includes its padding, contains the key. */
-CUW_SHARED bool cuw_blocks_holding(uintptr_t key, cuw_block *found);
+CUW_SHARED bool cuw_blocks_containing(uintptr_t key, cuw_block *found);
 /* Finds the most deeply nested block whose extent contains the address. */
 CUW_SHARED bool cuw_blocks_innermost(uintptr_t address, cuw_block *found);
 /* Finds the block that a sub-block was cut from. `block` and `parent` may point to the same

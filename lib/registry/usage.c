@@ -99,7 +99,7 @@ uint64_t cuw_usage_of_device(int device) {
 }
 
 static cuw_holder share_of(const cuw_site_usage *site, cuw_holding when) {
-    if (when == CUW_HOLDING_MORE_AND_MORE)
+    if (when == CUW_HOLDING_GROWING)
         return cuw_usage_kept_rising(&site->rises) && site->now.stack->origin == CUW_MODULE_PROGRAM
                    ? site->highest
                    : (cuw_holder){0};

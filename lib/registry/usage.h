@@ -36,7 +36,7 @@ typedef enum {
     CUW_HOLDING_NOW,
     CUW_HOLDING_AT_PEAK,
     /* The sites whose memory grew throughout the run, each at its maximum. */
-    CUW_HOLDING_MORE_AND_MORE
+    CUW_HOLDING_GROWING
 } cuw_holding;
 
 /* Fills `holders` with up to `most` call sites, largest first, and returns their number. */

@@ -29,7 +29,7 @@ static void write_notice(void *data) {
     cuw_text_print(&text);
 }
 
-void cuw_running_name(const char *symbol, const cuw_stack *launched_at,
-                      const cuw_access_facts *thread) {
+void cuw_report_running_kernel(const char *symbol, const cuw_stack *launched_at,
+                               const cuw_access_facts *thread) {
     cuw_render_exclusively(write_notice, &(running_kernel){symbol, launched_at, thread});
 }

@@ -9,7 +9,7 @@
 /* `thread` is one of the kernel's threads with its frames, or null. It is null on a GPU, which
  * tells only that some work is left. The kernel is then one that no wait has confirmed as
  * finished. */
-void cuw_running_name(const char *symbol, const cuw_stack *launched_at,
-                      const cuw_access_facts *thread);
+void cuw_report_running_kernel(const char *symbol, const cuw_stack *launched_at,
+                               const cuw_access_facts *thread);
 
 #endif

@@ -68,7 +68,7 @@ void cuw_exit_register(void) {
  * after they have run. So our handler is registered again, to run before them. This is done only
  * under compute-sanitizer, because our handler then also runs before some of the program's
  * handlers, whose kernels go unchecked. */
-void cuw_exit_keep_first(void) {
+void cuw_exit_precede_sanitizer(void) {
     static atomic_bool done;
     if (!done && cuw_process.has_launched && !atomic_exchange(&done, true) &&
         cuw_modules_include("libsanitizer-collection.so"))

@@ -9,7 +9,7 @@
 void cuw_exit_register(void);
 /* Keeps our exit handler ahead of compute-sanitizer's. Call this at the end of every checked
  * call. */
-void cuw_exit_keep_first(void);
+void cuw_exit_precede_sanitizer(void);
 
 /* Call these around each API call. cuw_exit_enter_api returns false if another thread is exiting,
  * in which case CUDA must not be used. */

@@ -53,7 +53,7 @@ static void call_programs_handler(int number, siginfo_t *info, void *context) {
 static void on_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
     if (program_actions[number].sa_handler != SIG_DFL) {
-        cuw_last_checks_before_attempt();
+        cuw_last_checks_before_possible_end();
         errno = saved_errno;
         call_programs_handler(number, info, context);
         return;

@@ -36,7 +36,7 @@ static size_t name_unfinished_launches(void) {
     static cuw_launch_record launches[32];
     size_t count = cuw_launch_log_unfinished(launches, CUW_COUNT(launches));
     for (size_t i = 0; i < count; i++)
-        cuw_running_name(launches[i].symbol, launches[i].stack, NULL);
+        cuw_report_running_kernel(launches[i].symbol, launches[i].stack, NULL);
     return count;
 }
 
@@ -134,7 +134,7 @@ static void await_answer(uint64_t number) {
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
 }
 
-void cuw_last_checks_before_attempt(void) {
+void cuw_last_checks_before_possible_end(void) {
     if (is_standing_by())
         await_answer(request());
 }

@@ -20,7 +20,7 @@ void cuw_last_checks_at_exit(void);
 CUW_SHARED void cuw_last_checks_before_death(void);
 /* Runs the checks when the process may continue, as when exec fails. Kernels are not
  * interrupted. */
-CUW_SHARED void cuw_last_checks_before_attempt(void);
+CUW_SHARED void cuw_last_checks_before_possible_end(void);
 /* Asks the standby thread to run the checks and then kill the process with the signal. Returns true
  * at once in a thread that is inside the library, which must leave it first. Returns false if there
  * is nothing to check or the wait has timed out, and the caller must then raise the signal. */

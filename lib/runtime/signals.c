@@ -66,7 +66,7 @@ static void report_race(const host_access *seen, const cuw_watch *broken) {
 
 static void explain_fault(const host_access *seen) {
     cuw_block block;
-    if (!cuw_blocks_holding(seen->address, &block) ||
+    if (!cuw_blocks_containing(seen->address, &block) ||
         (block.space != CUW_SPACE_DEVICE && block.state == CUW_BLOCK_LIVE) ||
         (!cuw_block_owns_addresses(&block) && seen->may_be_own))
         return;

@@ -98,7 +98,7 @@ bool cuw_start(void) {
         cuw_submit_open(cuw_device ? cuw_device->name : "none");
         if (!cuw_in_signal)
             cuw_dump_signal_listen();
-        if (!cuw_in_signal && cuw_process.sees_all && cuw_device)
+        if (!cuw_in_signal && cuw_process.has_hooks && cuw_device)
             cuw_last_checks_start();
     }
     cuw_process.active = true;
@@ -118,7 +118,7 @@ bool cuw_call_begin(cuw_call *call) {
 }
 
 void cuw_call_end(cuw_call *call) {
-    cuw_exit_keep_first();
+    cuw_exit_precede_sanitizer();
     /* Do not return to the program if the process is about to end, because its kernels may have
      * been interrupted. */
     while (cuw_process.is_dying && cuw_inside == 1)

@@ -22,10 +22,11 @@ static cuw_stack no_stack = {.file = "", .entry = ""};
 
 static void find_origin(void *data) {
     cuw_stack *stack = data;
-    const cuw_return *outermost = NULL;
+    const cuw_return_address *outermost = NULL;
     stack->origin = CUW_MODULE_LIBRARY;
     stack->site = (uint64_t)stack->line;
-    for (const cuw_return *frame = stack->frames; frame < stack->frames + stack->depth; frame++) {
+    for (const cuw_return_address *frame = stack->frames; frame < stack->frames + stack->depth;
+         frame++) {
         cuw_module_class whose = frame->whose;
         if (whose == CUW_MODULE_LIBRARY)
             outermost = frame;
@@ -51,7 +52,7 @@ static size_t key_bytes(const cuw_trace *walk) {
 }
 
 static entry *make_entry(const cuw_trace *walk, const char *file) {
-    size_t frame_bytes = (size_t)walk->depth * sizeof(cuw_return);
+    size_t frame_bytes = (size_t)walk->depth * sizeof(cuw_return_address);
     entry *made = cuw_heap_alloc(sizeof *made + key_bytes(walk) + sizeof(cuw_stack) + frame_bytes);
     if (!made)
         return NULL;
@@ -93,7 +94,7 @@ static entry *find_or_add(const cuw_trace *walk, entry *outdated, entry *fresh) 
  * addresses. */
 static bool is_up_to_date(entry *known, uint64_t unloads) {
     for (int i = 0; known->unloads != unloads && i < known->stack->depth; i++)
-        if (!cuw_modules_still_hold(&known->stack->frames[i]))
+        if (!cuw_modules_is_still_loaded(&known->stack->frames[i]))
             return false;
     known->unloads = unloads;
     return true;
@@ -116,7 +117,7 @@ const cuw_stack *cuw_depot_capture(const char *file, int line) {
 static entry *add_labelled(entry **all, const uintptr_t key[2]) {
     enum { MOST = 16384 };
     const cuw_stack *plain = (const cuw_stack *)key[0];
-    size_t bytes = sizeof *plain + (size_t)plain->depth * sizeof(cuw_return);
+    size_t bytes = sizeof *plain + (size_t)plain->depth * sizeof(cuw_return_address);
     entry *made =
         HASH_COUNT(*all) < MOST ? cuw_heap_alloc(sizeof *made + 2 * sizeof *key + bytes) : NULL;
     if (!made)

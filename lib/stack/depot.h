@@ -23,7 +23,7 @@ struct cuw_stack {
     /* The symbolised frames of device code, which has no return addresses. Null for a host
      * stack. */
     const struct cuw_frames *given;
-    cuw_return frames[];
+    cuw_return_address frames[];
 };
 
 /* Returns the calling thread's stack, or an empty stack if memory has run out. `file` may be

@@ -40,7 +40,7 @@ static const char *without_return_type(const char *function) {
     return name;
 }
 
-bool cuw_frame_is_plumbing(const cuw_frame *frame) {
+bool cuw_frame_is_wrapper(const cuw_frame *frame) {
     static const header_folder folders[] = {{"/crt/", "host_defines.h"},
                                             {"/include/thrust/", "device_vector.h"},
                                             {"/cccl/thrust/", "device_vector.h"},
@@ -88,5 +88,5 @@ bool cuw_frame_is_foreign(const cuw_frame *frame) {
     return frame->whose != CUW_MODULE_PROGRAM || cuw_libraries_is_system(basename(frame->module)) ||
            cuw_matches_any(without_return_type(frame->function), scopes) ||
            cuw_matches_any(frame->file, files) || is_header_in(frame->file, folders) ||
-           cuw_frame_is_plumbing(frame);
+           cuw_frame_is_wrapper(frame);
 }

@@ -7,7 +7,7 @@
 
 /* Tells whether the frame only forwards the program's call to CUDA or to cuwarden. Reported stacks
  * begin after such frames, and the call paths in users' suppression files depend on that. */
-bool cuw_frame_is_plumbing(const cuw_frame *frame);
+bool cuw_frame_is_wrapper(const cuw_frame *frame);
 
 /* Tells whether the frame only forwards a call, or belongs to the system, the compiler, the CUDA
  * toolkit, Kokkos or a framework. A finding is not attributed to such a frame. */

@@ -59,7 +59,7 @@ static cuw_module_class class_of(const struct dl_phdr_info *module) {
 }
 
 typedef struct {
-    cuw_return *frames;
+    cuw_return_address *frames;
     int count;
 } frame_list;
 
@@ -67,22 +67,23 @@ static int note_module(struct dl_phdr_info *module, size_t size, void *data) {
     (void)size;
     const frame_list *list = data;
     const char *path = NULL;
-    for (cuw_return *frame = list->frames; frame < list->frames + list->count; frame++)
+    for (cuw_return_address *frame = list->frames; frame < list->frames + list->count; frame++)
         if (cuw_dynamic_holds(module, frame->pc)) {
             path = path ? path : module_path(module);
-            *frame = (cuw_return){frame->pc, frame->pc - module->dlpi_addr, path, class_of(module)};
+            *frame = (cuw_return_address){frame->pc, frame->pc - module->dlpi_addr, path,
+                                          class_of(module)};
         }
     return 0;
 }
 
-void cuw_modules_locate(cuw_return *frames, int count) {
+void cuw_modules_locate(cuw_return_address *frames, int count) {
     for (int i = 0; i < count; i++)
-        frames[i] = (cuw_return){frames[i].pc, frames[i].pc, ""};
+        frames[i] = (cuw_return_address){frames[i].pc, frames[i].pc, ""};
     each_module(note_module, &(frame_list){frames, count});
 }
 
-bool cuw_modules_still_hold(const cuw_return *frame) {
-    cuw_return now = *frame;
+bool cuw_modules_is_still_loaded(const cuw_return_address *frame) {
+    cuw_return_address now = *frame;
     cuw_modules_locate(&now, 1);
     return now.module == frame->module && now.offset == frame->offset;
 }
@@ -106,7 +107,7 @@ static int count_lasting(struct dl_phdr_info *module, size_t size, void *data) {
     return 0;
 }
 
-bool cuw_modules_last(const uintptr_t *pcs, int count) {
+bool cuw_modules_are_permanent(const uintptr_t *pcs, int count) {
     lasting_search search = {pcs, count};
     each_module(count_lasting, &search);
     return search.is_past_loader && search.lasting == count;

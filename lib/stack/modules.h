@@ -11,17 +11,17 @@ typedef struct {
     uintptr_t offset;
     const char *module; /* The module's path, valid until exit; empty if it is not known. */
     cuw_module_class whose;
-} cuw_return;
+} cuw_return_address;
 
 /* Sets the offset, the module and its class for each frame. */
-void cuw_modules_locate(cuw_return *frames, int count);
+void cuw_modules_locate(cuw_return_address *frames, int count);
 /* Tells whether the frame's module is still loaded at the same address. */
-bool cuw_modules_still_hold(const cuw_return *frame);
+bool cuw_modules_is_still_loaded(const cuw_return_address *frame);
 /* Returns the path for opening a module. For the executable, the path works even if the file has
  * been replaced. */
 const char *cuw_modules_file(const char *module);
 /* Returns true only if none of the code addresses can ever be unloaded. */
-bool cuw_modules_last(const uintptr_t *pcs, int count);
+bool cuw_modules_are_permanent(const uintptr_t *pcs, int count);
 /* Returns a counter that increases whenever a library is unloaded. */
 uint64_t cuw_modules_unloads(void);
 /* Tells whether a library with this file name is loaded. */

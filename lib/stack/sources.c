@@ -93,8 +93,8 @@ static known_address *add_address(open_module *module, uintptr_t offset) {
     return NULL;
 }
 
-cuw_frames cuw_sources_find(const cuw_return *at) {
-    if (!cuw_modules_still_hold(at))
+cuw_frames cuw_sources_find(const cuw_return_address *at) {
+    if (!cuw_modules_is_still_loaded(at))
         return (cuw_frames){0};
     close_all_after_an_unload();
     open_module *module;

@@ -8,6 +8,6 @@
  * the module has been unloaded or cannot be read, or if memory has run out. The array is valid
  * until the next call, and its strings until exit. Opens files, and needs CUW_LOCK_REPORT and a
  * large stack. */
-cuw_frames cuw_sources_find(const cuw_return *at);
+cuw_frames cuw_sources_find(const cuw_return_address *at);
 
 #endif

@@ -73,7 +73,7 @@ static bool is_launch_stub(const cuw_frame *frame, const cuw_frame *callee) {
 static int first_of_program(const walk *all) {
     int first = 0;
     for (int i = 0; i < all->count; i++)
-        if (cuw_frame_is_plumbing(&all->frames[i]) ||
+        if (cuw_frame_is_wrapper(&all->frames[i]) ||
             (i && is_launch_stub(&all->frames[i], &all->frames[i - 1])))
             first = i + 1;
         else if (*all->frames[i].function)
@@ -82,7 +82,7 @@ static int first_of_program(const walk *all) {
 }
 
 /* Appends the frames of one return address. Returns true once it has appended main. */
-static bool add_return(walk *all, const cuw_return *at) {
+static bool add_return(walk *all, const cuw_return_address *at) {
     const cuw_frame unknown = {"", "", at->module, 0, at->offset};
     bool is_nvidias_or_ours = at->whose == CUW_MODULE_RUNTIME || at->whose == CUW_MODULE_LIBRARY;
     cuw_frames found = is_nvidias_or_ours ? (cuw_frames){0} : cuw_sources_find(at);

@@ -252,7 +252,7 @@ static void remember(cache *own, const walk *state, const cuw_stack *stack) {
     if (!made)
         return;
     *made = (path){stack, NULL, (node **)(made->words + count),
-                   cuw_modules_last(state->trace.key + 1, state->trace.depth), (int)count};
+                   cuw_modules_are_permanent(state->trace.key + 1, state->trace.depth), (int)count};
     memcpy(made->words, words, count * sizeof(word));
     for (at->path = made; at; at = at->key.parent) {
         made->nodes[--count] = at;

@@ -35,14 +35,15 @@ static cuw_conflict use(cuw_access access, cuw_stream stream) {
 
 TEST_NEEDING(a_download_races_with_the_kernels_that_store, HOST_BACKEND) {
     const cuw_access download = {CUW_READS, .what = "download"},
-                     stores = {CUW_IS_GIVEN, .what = move, .offset = 8},
-                     loads = {CUW_IS_GIVEN, .what = peek, .parameter = 1};
+                     stores = {CUW_PASSED_TO_KERNEL, .what = move, .offset = 8},
+                     loads = {CUW_PASSED_TO_KERNEL, .what = peek, .parameter = 1};
     cuw_stream compute = (cuw_stream)0x100, transfer = (cuw_stream)0x200;
     cuw_streams_created(compute, 1);
     cuw_streams_created(transfer, 1);
     add_uses();
-    ck_assert(!use(loads, compute) && !use((cuw_access){CUW_IS_GIVEN, .what = move}, compute));
-    ck_assert(!use((cuw_access){CUW_IS_GIVEN, .what = "unknown"}, compute));
+    ck_assert(!use(loads, compute) &&
+              !use((cuw_access){CUW_PASSED_TO_KERNEL, .what = move}, compute));
+    ck_assert(!use((cuw_access){CUW_PASSED_TO_KERNEL, .what = "unknown"}, compute));
     ck_assert(!use(download, transfer) && !use(loads, compute));
     ck_assert_int_eq(use(stores, compute), CUW_LIKELY_RACE);
     ck_assert(!use(loads, compute));

@@ -23,7 +23,7 @@ static cuw_transfer linear(void *to, const void *from, size_t bytes) {
 
 static cuw_result copy(void *to, const void *from, size_t bytes, cuw_direction direction) {
     cuw_transfer transfer = linear(to, from, bytes);
-    cuw_transfer_direct(&transfer, direction);
+    cuw_transfer_set_direction(&transfer, direction);
     return cuw_device->transfer(&transfer);
 }
 

@@ -17,7 +17,7 @@ static cuw_block add(uintptr_t start, size_t bytes) {
 /* These give the base of the block, or 0. */
 static uintptr_t holding(uintptr_t address) {
     cuw_block block;
-    return cuw_blocks_holding(address, &block) ? block.base : 0;
+    return cuw_blocks_containing(address, &block) ? block.base : 0;
 }
 
 static uintptr_t first(uintptr_t from, uintptr_t to) {

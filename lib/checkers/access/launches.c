@@ -74,7 +74,7 @@ static bool is_foreign(uintptr_t pointer, bool in_graph) {
     if (pointer >> 56 || cuw_device->query(pointer, &attributes))
         return false;
     return attributes.space != CUW_SPACE_PAGEABLE ||
-           (in_graph && !cuw_reach(pointer, 1, false) && !cuw_blocks_holding(pointer, &freed));
+           (in_graph && !cuw_reach(pointer, 1, false) && !cuw_blocks_containing(pointer, &freed));
 }
 
 static cuw_bounds bounds_of(const cuw_table *table, uintptr_t pointer, unsigned narrowest,

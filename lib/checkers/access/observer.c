@@ -190,7 +190,8 @@ static bool is_barred(observation *own, cuw_worker *worker, const cuw_thread_acc
                                         [CUW_SIM_NEEDS_MAPPING_ACCESS] = "cuMemSetAccess"};
     char buffer[200];
     int owner;
-    cuw_sim_barrier barrier = cuw_sim_barrier_at(access->address, own->device, &owner);
+    cuw_sim_missing_access barrier =
+        cuw_sim_missing_access_at(access->address, own->device, &owner);
     if (!barrier || !cuw_await_turn(worker))
         return barrier;
     cuw_text words = cuw_text_over(buffer, sizeof buffer);
@@ -263,7 +264,7 @@ static void name_running_thread(const observation *own, const cuw_thread_place *
     cuw_lock(CUW_LOCK_ACCESS);
     facts.frames = cuw_device_frames_of(place, own->launch.kernel);
     cuw_unlock(CUW_LOCK_ACCESS);
-    cuw_running_name(own->launch.kernel->symbol, own->launch.stack, &facts);
+    cuw_report_running_kernel(own->launch.kernel->symbol, own->launch.stack, &facts);
 }
 
 static void stopped(cuw_observer *self, const cuw_thread_place *place, cuw_stop cause,

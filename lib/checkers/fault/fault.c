@@ -92,7 +92,7 @@ static void read_dump(void) {
     for (int i = 0; dump && i < dump->count && !facts.address; i++) {
         uintptr_t address = dump->threads[i].address;
         if (address && (dump->status == MISALIGNED
-                            ? address % dump->bytes && cuw_blocks_holding(address, &facts.near)
+                            ? address % dump->bytes && cuw_blocks_containing(address, &facts.near)
                             : find_fenced(address, &facts.near))) {
             facts.address = address;
             guilty = i;

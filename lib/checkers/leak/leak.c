@@ -68,7 +68,7 @@ static group *group_of(search *all, const cuw_block *block) {
      * labels. */
     uint64_t site =
         block->allocated_at->site ^
-        (cuw_suppressions_name_label(CUW_KIND_LEAK, block->label) ? (uintptr_t)block->label : 0);
+        (cuw_suppressions_match_label(CUW_KIND_LEAK, block->label) ? (uintptr_t)block->label : 0);
     HASH_FIND(hh, all->groups, &site, sizeof site, found);
     if (found || !(found = cuw_heap_alloc(sizeof *found)))
         return found ? found : &all->ungrouped;
@@ -108,7 +108,7 @@ static void describe(group *leak, const cuw_leak_scope *scope, const cuw_stack *
     report->block = &leak->first;
     report->leak.when = scope->when;
     report->leak.is_only_logged = scope->exit_status != 0;
-    report->leak.late_frees_are_unseen = !at && cuw_process.sees_all && cuw_device->is_gpu &&
+    report->leak.late_frees_are_unseen = !at && cuw_process.has_hooks && cuw_device->is_gpu &&
                                          leak->first.origin <= CUW_ORIGIN_ORDERED;
 }
 

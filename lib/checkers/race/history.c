@@ -61,8 +61,8 @@ static bool is_whole(const cuw_block *block, const cuw_region *region) {
  * uses, and working on different parts of one block is normal pipelining. On the CPU, work.c
  * compares the kernel's exact footprint instead. */
 static cuw_conflict judge_kernel(const entry *kernel, const entry *other) {
-    if (cuw_mode()->sees_every_access || other->access.does == CUW_IS_GIVEN || !other->whole ||
-        (other->in_pool && !kernel->in_pool))
+    if (cuw_mode()->sees_every_access || other->access.does == CUW_PASSED_TO_KERNEL ||
+        !other->whole || (other->in_pool && !kernel->in_pool))
         return CUW_HARMLESS;
     return other->access.does == CUW_WRITES         ? CUW_LIKELY_RACE
            : cuw_access_is_request(&kernel->access) ? CUW_HARMLESS
@@ -79,9 +79,9 @@ static cuw_conflict judge(const entry *first, const entry *second) {
         return CUW_HARMLESS;
     if (earlier->does == CUW_ALLOCATES || later->does == CUW_FREES)
         return earlier->doubtful || later->doubtful ? CUW_LIKELY_RACE : CUW_CERTAIN_RACE;
-    if (earlier->does == CUW_IS_GIVEN)
+    if (earlier->does == CUW_PASSED_TO_KERNEL)
         return judge_kernel(first, second);
-    if (later->does == CUW_IS_GIVEN)
+    if (later->does == CUW_PASSED_TO_KERNEL)
         return judge_kernel(second, first);
     return earlier->does == CUW_WRITES || later->does == CUW_WRITES ? CUW_CERTAIN_RACE
                                                                     : CUW_HARMLESS;
@@ -106,7 +106,7 @@ static bool replaces(const cuw_access *later, const cuw_access *earlier) {
  * kernel is `earlier`, its entry represents the launches before it in its stream too, and *earlier
  * is changed to the latest of them that stores. */
 static bool find_store(const history *past, cuw_access *earlier, const cuw_access *later) {
-    if (later->does == CUW_IS_GIVEN)
+    if (later->does == CUW_PASSED_TO_KERNEL)
         return cuw_argument_uses_of(later->what, later->parameter, later->offset) &
                CUW_SEEN_WRITTEN;
     for (unsigned age = 1; age <= cuw_min(past->given_count, RECENT_LAUNCHES); age++) {
@@ -192,7 +192,7 @@ static history *add_history(uint64_t root) {
 static void remember(history *past, const entry *fresh, int most) {
     CUW_ASSERT(past->count <= past->capacity);
     const cuw_access *access = &fresh->access;
-    if (access->does == CUW_IS_GIVEN)
+    if (access->does == CUW_PASSED_TO_KERNEL)
         past->given_launches[past->given_count++ % RECENT_LAUNCHES] =
             (given_launch){access->what,         access->stack,     access->epoch,
                            access->region.start, access->parameter, access->offset};

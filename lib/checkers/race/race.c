@@ -17,7 +17,7 @@
 
 static bool is_judged(const cuw_block *block, const cuw_access *access) {
     /* A struct argument from a library may have padding that looks like a pointer. */
-    if (access->does == CUW_IS_GIVEN)
+    if (access->does == CUW_PASSED_TO_KERNEL)
         return block->space != CUW_SPACE_PINNED &&
                (!access->doubtful || access->stack->origin == CUW_MODULE_PROGRAM);
     /* Graphs share their memory in an order that only the driver knows. */
@@ -31,7 +31,7 @@ static void add_deferred_launches(uint64_t spared) {
         for (const cuw_pointer_argument *at = launch->pointers;
              at < launch->pointers + launch->pointer_count; at++) {
             cuw_block block;
-            if (!at->serial || !cuw_blocks_holding(at->address, &block) ||
+            if (!at->serial || !cuw_blocks_containing(at->address, &block) ||
                 block.serial != at->serial || block.state > CUW_BLOCK_FREEING)
                 continue;
             cuw_access access = cuw_launch_access(launch, at, &block), earlier;
@@ -43,7 +43,8 @@ static void add_deferred_launches(uint64_t spared) {
 static void note_access(const cuw_block *block, const cuw_access *access) {
     cuw_access earlier;
     cuw_lock(CUW_LOCK_ORDER);
-    if (access->does == CUW_IS_GIVEN || !access->stream || !cuw_clocks_follows_all(access->epoch))
+    if (access->does == CUW_PASSED_TO_KERNEL || !access->stream ||
+        !cuw_clocks_follows_all(access->epoch))
         add_deferred_launches(0);
     cuw_conflict found =
         is_judged(block, access) ? cuw_history_add(block, access, &earlier) : CUW_HARMLESS;

@@ -186,7 +186,7 @@ void cuw_watch_footprint(cuw_footprint *footprint, const cuw_access *launch) {
             cuw_block *block = &watch.block;
             uintptr_t start =
                 list->at[first].start + (unsigned)__builtin_ctzll(list->at[first].bits);
-            bool is_known = cuw_blocks_holding(start, block);
+            bool is_known = cuw_blocks_containing(start, block);
             end = cuw_max(first + 1, is_known
                                          ? cuw_extents_skip(list, first,
                                                             cuw_round_up(block->base + block->bytes,

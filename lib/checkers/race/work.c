@@ -259,7 +259,7 @@ static void make_known(work *own) {
     }
 }
 
-void cuw_work_learn(void) {
+void cuw_work_compare_ended(void) {
     CUW_ASSERT_LOCKED(CUW_LOCK_ACCESS);
     for (work *own = unknown_count ? all : NULL; own; own = own->next)
         if (!own->is_known && (!own->footprint || own->footprint->has_ended))
@@ -316,7 +316,7 @@ __attribute__((noinline)) void cuw_work_add(const cuw_access *access, cuw_footpr
         work_count++;
         unknown_count += !own->is_known;
         footprint_count += footprint != NULL;
-        cuw_work_learn();
+        cuw_work_compare_ended();
     } else if (footprint) {
         footprint->release(footprint);
     }
@@ -325,7 +325,7 @@ __attribute__((noinline)) void cuw_work_add(const cuw_access *access, cuw_footpr
 
 void cuw_work_settle(void) {
     cuw_lock(CUW_LOCK_ACCESS);
-    cuw_work_learn();
+    cuw_work_compare_ended();
     for (work *own = all, *next; own; own = next) {
         next = own->next;
         if (own->is_known && is_done(own, false) && !has_pending_comparison(own))

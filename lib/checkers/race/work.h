@@ -9,9 +9,9 @@
  * access's region says which bytes the work uses. */
 void cuw_work_add(const cuw_access *access, cuw_footprint *footprint);
 /* Compares the work whose footprints have become complete. The caller holds CUW_LOCK_ACCESS. */
-void cuw_work_learn(void);
-/* Like cuw_work_learn, but takes the lock itself, and also drops the work that can no longer
- * race. */
+void cuw_work_compare_ended(void);
+/* Like cuw_work_compare_ended, but takes the lock itself, and also drops the work that can no
+ * longer race. */
 void cuw_work_settle(void);
 /* Empties the list in the child of a fork, without freeing the parent's work. */
 void cuw_work_forget(void);

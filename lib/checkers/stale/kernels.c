@@ -22,7 +22,7 @@ void cuw_stale_note_given(const cuw_access *access) {
     CUW_EACH_PAIR (pair) {
         CUW_EACH_PIECE (piece, pair, is_kernel ? pair->host : 0, region->start,
                         cuw_region_span(region))
-            cuw_pair_go_blind(&piece);
+            cuw_pair_stop_checking(&piece);
         CUW_EACH_PIECE (piece, pair, pair->device, region->start, cuw_region_span(region)) {
             pair->is_given |= is_kernel;
             pair->may_be_stored_in |= is_kernel && stores;
@@ -63,7 +63,7 @@ void cuw_stale_note_operand(const cuw_access *access) {
     cuw_lock(CUW_LOCK_WATCH);
     CUW_EACH_PAIR (pair) {
         CUW_EACH_PIECE (piece, pair, pair->host, region->start, cuw_region_span(region))
-            cuw_pair_go_blind(&piece);
+            cuw_pair_stop_checking(&piece);
         if (!cuw_regions_overlap(region, &(cuw_region){pair->device, pair->bytes, 1, 1}))
             continue;
         for (size_t row = 0; row < region->rows * region->layers; row++)
@@ -98,7 +98,7 @@ static void note_extents(visit *launch, cuw_pair *pair, unsigned class) {
     cuw_region host = cuw_region_linear(pair->host, pair->bytes);
     if (cuw_extents_find(list, &host, &(cuw_overlap){0}))
         CUW_EACH_PIECE (piece, pair, pair->host, 0, SIZE_MAX)
-            cuw_pair_go_blind(&piece);
+            cuw_pair_stop_checking(&piece);
     for (size_t first = cuw_extents_skip(list, 0, pair->device), i = first;
          pair->device && i < list->count && list->at[i].start < pair->device + pair->bytes; i++)
         if (class & CUW_CLASS_WRITES) {

@@ -98,7 +98,7 @@ void cuw_pair_make_unrelated(const cuw_pair_piece *piece) {
     cuw_pair_set_newer(piece, false);
 }
 
-void cuw_pair_go_blind(const cuw_pair_piece *piece) {
+void cuw_pair_stop_checking(const cuw_pair_piece *piece) {
     if (!piece->part->is_blind)
         cuw_count_unchecked("stale copies in host pages that a kernel or two streams use");
     piece->part->is_blind = true;
@@ -116,7 +116,7 @@ static void give_to_host(const cuw_pair_piece *piece) {
     cuw_pair_piece all = whole_part(piece);
     if (piece->part->has_newer)
         cuw_pair_note_gap(piece->pair);
-    piece->part->is_hosts = true;
+    piece->part->is_written_by_host = true;
     piece->part->is_in_doubt |= piece->part->has_newer;
     cuw_pair_set_newer(&all, false);
 }
@@ -136,7 +136,7 @@ void cuw_pair_settle(const cuw_pair_piece *piece) {
         give_to_host(piece);
         return;
     }
-    part->is_open = part->is_hosts = false;
+    part->is_open = part->is_written_by_host = false;
     protect(piece, part->has_newer ? PROT_NONE : PROT_READ);
 }
 
@@ -147,7 +147,7 @@ static void set_found(const cuw_pair *pair, size_t offset, const cuw_access *new
 
 void cuw_pair_find_written(const cuw_pair_piece *piece, cuw_stale_use *found) {
     const cuw_pair_part *part = piece->part;
-    if (!part->has_newer || part->is_hosts || part->is_blind || part->arrives_end ||
+    if (!part->has_newer || part->is_written_by_host || part->is_blind || part->arrives_end ||
         (part->is_open && has_changed(piece)))
         return;
     for (size_t i = piece->from / 8; 8 * i < piece->to && !found->address; i++)
@@ -159,7 +159,7 @@ void cuw_pair_find_written(const cuw_pair_piece *piece, cuw_stale_use *found) {
 
 void cuw_pair_find_changed(const cuw_pair_piece *piece, cuw_stale_use *found) {
     const cuw_pair_part *part = piece->part;
-    if (part->is_hosts && part->is_unrelated)
+    if (part->is_written_by_host && part->is_unrelated)
         cuw_pair_note_gap(piece->pair);
     if (!part->is_open || part->is_unrelated || part->is_blind || part->arrives_end ||
         found->address || !has_changed(piece))

@@ -19,9 +19,10 @@ enum { CUW_PAIR_PARTS = 64, CUW_MOST_PAIRS = 1024 };
 typedef struct {
     int protection;
     bool is_open;
-    bool is_hosts; /* The part is open because the host has written it, not just for a transfer. */
-    bool is_in_doubt; /* The host has written the part while the device side was newer. */
-    bool is_blind;    /* The part is no longer checked, and stays open. */
+    bool is_written_by_host; /* The part is open because the host has written it, not just for a
+                                transfer. */
+    bool is_in_doubt;        /* The host has written the part while the device side was newer. */
+    bool is_blind;           /* The part is no longer checked, and stays open. */
     /* The device side may have changed unseen, so a changed host side need not be newer. */
     bool is_unrelated;
     bool has_newer; /* Some of the part's bits in `newer` may be set. */
@@ -99,7 +100,7 @@ void cuw_pair_settle(const cuw_pair_piece *piece);
 void cuw_pair_set_newer(const cuw_pair_piece *piece, bool is_newer);
 void cuw_pair_make_unrelated(const cuw_pair_piece *piece);
 /* Stops checking the part, and counts that. */
-void cuw_pair_go_blind(const cuw_pair_piece *piece);
+void cuw_pair_stop_checking(const cuw_pair_piece *piece);
 /* Updates the snapshot, so that the piece's host bytes no longer count as changed. */
 void cuw_pair_accept(const cuw_pair_piece *piece);
 

@@ -74,7 +74,7 @@ static void make_equal(const cuw_pair_piece *piece, cuw_stale_use *unused) {
 static void await_transfer(const cuw_pair_piece *piece, cuw_epoch epoch, bool writes) {
     cuw_pair_part *part = piece->part;
     if (part->transfer.tick && part->transfer.slot != epoch.slot)
-        cuw_pair_go_blind(piece);
+        cuw_pair_stop_checking(piece);
     part->transfer = epoch;
     if (writes) {
         part->arrives = part->arrives_end ? cuw_min(part->arrives, piece->from) : piece->from;
@@ -94,7 +94,7 @@ static void note_copy(cuw_pair *pair, const cuw_pending_copy *copy, const cuw_ac
     CUW_EACH_PIECE (piece, pair, is_upload ? 0 : pair->device, to->start, to_span)
         cuw_pair_make_unrelated(&piece);
     CUW_EACH_PIECE (piece, pair, pair->host, to->start, to_span) {
-        if (!is_download && !piece.part->is_hosts)
+        if (!is_download && !piece.part->is_written_by_host)
             piece.part->opened_by = *access;
         /* One host array may be the buffer for several device arrays. */
         if (!is_download && (!has_ended || (from_span && copy->from == CUW_SPACE_DEVICE)))
@@ -192,7 +192,7 @@ void cuw_stale_checker(const cuw_event *event) {
         end_copy(event);
         break;
     case CUW_EVENT_ACCESS:
-        if (event->access->does == CUW_IS_GIVEN || cuw_access_is_request(event->access))
+        if (event->access->does == CUW_PASSED_TO_KERNEL || cuw_access_is_request(event->access))
             cuw_stale_note_given(event->access);
         else if (event->access->is_of_library)
             cuw_stale_note_operand(event->access);

@@ -45,7 +45,7 @@ void cuw_skipped_forget(const cuw_block *block) {
 
 static void erase(uintptr_t base) {
     cuw_block block;
-    if (!cuw_blocks_holding(base, &block) || block.state != CUW_BLOCK_LIVE)
+    if (!cuw_blocks_containing(base, &block) || block.state != CUW_BLOCK_LIVE)
         return;
     cuw_blocks_set_flags(&block, 0, CUW_HAS_FILL);
     cuw_job job = {block.base, block.bytes, CUW_WORD_UNWRITTEN, CUW_JOB_ERASE};

@@ -60,7 +60,7 @@ void cuw_usage_conclude(void) {
     cuw_holders_track(live_bytes(), true);
     show(CUW_HOLDING_AT_PEAK, SOME_HOLDERS, "peak", NULL);
     cuw_holder growing[SOME_HOLDERS];
-    size_t count = cuw_usage_holders(CUW_HOLDING_MORE_AND_MORE, growing, SOME_HOLDERS);
+    size_t count = cuw_usage_holders(CUW_HOLDING_GROWING, growing, SOME_HOLDERS);
     if (count && !cuw_severities_asked_for(CUW_KIND_GROWTH))
         cuw_holders_write(
             "growth",

@@ -24,8 +24,8 @@ int cuw_rewritten_architecture(void) {
 bool cuw_rewritten_is_wanted(const char *symbol) {
     const char *only = cuw_options.exact_only, *skip = cuw_options.exact_skip;
     const char *name = *only || *skip ? cuw_symbols_demangle(symbol) : symbol;
-    return (!*only || cuw_suppressions_names(only, NULL, name)) &&
-           !cuw_suppressions_names(skip, NULL, name);
+    return (!*only || cuw_patterns_match(only, NULL, name)) &&
+           !cuw_patterns_match(skip, NULL, name);
 }
 
 /* FNV-1a, on eight bytes at a time. */

@@ -12,11 +12,11 @@
 #include <sched.h>
 
 /* Converts a job's verdict to a cuw_corruption, and clears the verdict for its next use. */
-static cuw_corruption decode(cuw_verdict_of_job *verdict, uintptr_t start, uint32_t word) {
-    cuw_verdict_of_job seen = *verdict;
+static cuw_corruption decode(cuw_job_result *verdict, uintptr_t start, uint32_t word) {
+    cuw_job_result seen = *verdict;
     if (!seen.end)
         return (cuw_corruption){0};
-    *verdict = (cuw_verdict_of_job){0};
+    *verdict = (cuw_job_result){0};
     uint32_t found = (uint32_t)((~seen.first[0] & 0xffff) | (~seen.first[1] & 0xffff) << 16);
     uintptr_t first =
         (start / 4 + (~seen.first[0] >> 16)) * 4 + (unsigned)__builtin_ctz(found ^ word) / 8;
@@ -24,7 +24,7 @@ static cuw_corruption decode(cuw_verdict_of_job *verdict, uintptr_t start, uint3
 }
 
 static CUresult launch(const cuw_context *context, cuw_stream stream, const cuw_job *jobs,
-                       size_t count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts,
+                       size_t count, cuw_check_flags *flags, cuw_job_result *verdicts,
                        cuw_check_ticket ticket) {
     enum { MOST_BLOCKS = 4096, BYTES_PER_BLOCK = CUW_CHECK_THREADS * 64 };
     cuw_job carried[CUW_QUEUED_JOBS], *sent = context->mailbox->jobs;

@@ -22,14 +22,14 @@ struct cuw_pending_check {
 typedef struct cuw_slot {
     _Alignas(64) _Atomic unsigned ends[CUW_QUICK_BLOCKS];
     cuw_check_flags flags;
-    cuw_verdict_of_job verdicts[CUW_QUEUED_JOBS];
+    cuw_job_result verdicts[CUW_QUEUED_JOBS];
 } cuw_slot;
 
 /* A context's pinned memory, which its kernels read and write. */
 typedef struct {
     cuw_check_flags flags;
     cuw_job jobs[CUW_CHECK_JOBS];
-    cuw_verdict_of_job verdicts[CUW_CHECK_JOBS];
+    cuw_job_result verdicts[CUW_CHECK_JOBS];
     cuw_slot slots[CUW_PENDING_CHECKS];
 } cuw_mailbox;
 

@@ -18,7 +18,7 @@ __device__ unsigned differences(uintptr_t address, unsigned word) {
 }
 
 /* Fills or verifies those bytes of one word that lie in the job's range. */
-__device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of_job &mine) {
+__device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_job_result &mine) {
     unsigned found = job.word;
     uintptr_t end = 0;
     for (unsigned i = 0; i < 4; i++) {
@@ -41,9 +41,9 @@ __device__ void visit_word(const cuw_job &job, uintptr_t address, cuw_verdict_of
 }
 
 /* Does one thread's share of a job. */
-__device__ cuw_verdict_of_job visit(const cuw_job job, unsigned thread, unsigned threads) {
+__device__ cuw_job_result visit(const cuw_job job, unsigned thread, unsigned threads) {
     const uintptr_t end = job.start + job.bytes, word = job.word;
-    cuw_verdict_of_job mine = {};
+    cuw_job_result mine = {};
     for (uintptr_t at = job.start / 16 * 16 + thread * 16ULL; at < end; at += threads * 16ULL) {
         const bool settled = at >= job.start && at + 16 <= end &&
                              (job.action == CUW_JOB_FILL || !differences(at, job.word));
@@ -55,7 +55,7 @@ __device__ cuw_verdict_of_job visit(const cuw_job job, unsigned thread, unsigned
     return mine;
 }
 
-__device__ void merge(cuw_verdict_of_job *into, const cuw_verdict_of_job &part) {
+__device__ void merge(cuw_job_result *into, const cuw_job_result &part) {
     if (part.end) {
         atomicMax(&into->first[0], part.first[0]);
         atomicMax(&into->first[1], part.first[1]);
@@ -76,10 +76,10 @@ __device__ void count_block(cuw_check_flags *flags, cuw_check_ticket ticket) {
 
 template <class Jobs>
 __global__ void __launch_bounds__(THREADS)
-    run_jobs(Jobs jobs, unsigned count, cuw_check_flags *flags, cuw_verdict_of_job *verdicts,
+    run_jobs(Jobs jobs, unsigned count, cuw_check_flags *flags, cuw_job_result *verdicts,
              cuw_check_ticket ticket) {
     __shared__ cuw_job job;
-    __shared__ cuw_verdict_of_job ours;
+    __shared__ cuw_job_result ours;
     if (!threadIdx.x) {
         job = blockIdx.y < count ? jobs[blockIdx.y] : cuw_job{};
         ours = {};
@@ -112,7 +112,7 @@ __device__ bool looks_whole(const cuw_job &job, unsigned lane) {
 }
 
 __global__ void __launch_bounds__(CUW_QUICK_WARPS *WARP)
-    quick(const cuw_quick_jobs jobs, volatile unsigned *ends, cuw_verdict_of_job *verdicts) {
+    quick(const cuw_quick_jobs jobs, volatile unsigned *ends, cuw_job_result *verdicts) {
     const unsigned index = blockIdx.x * CUW_QUICK_WARPS + threadIdx.x / WARP;
     const cuw_job job = {jobs.starts[index], jobs.bytes[index], jobs.word, CUW_JOB_VERIFY};
 #if __CUDA_ARCH__ >= 900
@@ -120,7 +120,7 @@ __global__ void __launch_bounds__(CUW_QUICK_WARPS *WARP)
 #endif
     const bool corrupt = !looks_whole(job, threadIdx.x % WARP);
     if (corrupt) {
-        cuw_verdict_of_job mine = visit(job, threadIdx.x % WARP, WARP);
+        cuw_job_result mine = visit(job, threadIdx.x % WARP, WARP);
         for (unsigned apart = WARP / 2; apart; apart /= 2)
             mine = {{max(mine.first[0], __shfl_xor_sync(~0U, mine.first[0], apart)),
                      max(mine.first[1], __shfl_xor_sync(~0U, mine.first[1], apart))},

@@ -17,7 +17,7 @@ typedef struct {
      * [1] the high half. */
     unsigned long long first[2];
     unsigned long long end; /* The offset just past the last wrong byte. */
-} cuw_verdict_of_job;
+} cuw_job_result;
 
 typedef struct {
     volatile unsigned ended; /* The `turn` of the last check that has finished. */
@@ -33,13 +33,13 @@ typedef struct {
     unsigned turn; /* The number of checks that have used the slot, including this one. */
 } cuw_check_ticket;
 
-/* The check kernel takes (jobs, unsigned count, cuw_check_flags *, cuw_verdict_of_job *, ticket),
+/* The check kernel takes (jobs, unsigned count, cuw_check_flags *, cuw_job_result *, ticket),
  * and uses one row of the grid for each job. Jobs are passed by value if they fit, because reading
  * host memory is slower. The kernel's three forms take an array of CUW_FEW_JOBS, an array of
  * CUW_QUEUED_JOBS, and a pointer. */
 enum { CUW_CHECK_FORMS = 3, CUW_FEW_JOBS = 8, CUW_CHECK_THREADS = 256 };
 
-/* The quick check kernel takes (cuw_quick_jobs, volatile unsigned *ends, cuw_verdict_of_job *), and
+/* The quick check kernel takes (cuw_quick_jobs, volatile unsigned *ends, cuw_job_result *), and
  * uses one warp for each job. Just before it exits, each thread block writes one of these values to
  * its element of `ends`. */
 enum { CUW_QUICK_INTACT = 1, CUW_QUICK_CORRUPT = 2 };

@@ -39,7 +39,7 @@ static cuw_result memory_info(size_t *free_bytes, size_t *total_bytes) {
 
 static cuw_result synchronize(void) {
     cuw_queues_await(cuw_queues_of_device(cuw_sim_device()));
-    return cuw_sim_waited();
+    return cuw_sim_finish_wait();
 }
 
 static cuw_result reset(void) {
@@ -60,7 +60,7 @@ static cuw_result reset(void) {
 
 /* When the program uses only cuwarden's API, no CUDA runtime starts a context, so this does. */
 static uint32_t context(void) {
-    if (!cuw_process.sees_all)
+    if (!cuw_process.has_hooks)
         cuw_sim_context_ensure();
     return cuw_sim_current ? cuw_sim_current->number : 0;
 }
@@ -113,7 +113,7 @@ static cuw_result release(const cuw_memory *memory, void *ptr) {
     if (!block.memory.ordered) {
         cuw_queues_await(cuw_queues_of_device(
             block.memory.space == CUW_SPACE_DEVICE ? block.attributes.device : CUW_ALL_DEVICES));
-        if (cuw_sim_waited())
+        if (cuw_sim_finish_wait())
             return cuw_sim_failure();
     }
     cuw_lock(CUW_LOCK_SIMULATOR);
@@ -145,7 +145,7 @@ static cuw_result stream_synchronize(cuw_stream stream) {
     if (cuw_queues_is_destroyed(stream))
         return CUW_RESULT_INVALID_HANDLE;
     cuw_queues_await(cuw_queues_of_stream(stream));
-    return cuw_sim_waited();
+    return cuw_sim_finish_wait();
 }
 
 static bool stream_capturing(cuw_stream stream) {

@@ -7,7 +7,7 @@
 #include "ptx/execute/memory/shadow.h"
 
 /* The size is rounded up, because an atomic operation on one byte accesses its whole word. */
-uintptr_t cuw_sim_place(cuw_space space, int device, size_t bytes) {
+uintptr_t cuw_sim_alloc_internal(cuw_space space, int device, size_t bytes) {
     void *placed = NULL;
     bytes = cuw_round_up(cuw_max(bytes, 1), sizeof(uint32_t));
     cuw_lock(CUW_LOCK_SIMULATOR);
@@ -20,7 +20,7 @@ uintptr_t cuw_sim_place(cuw_space space, int device, size_t bytes) {
     return (uintptr_t)placed;
 }
 
-void cuw_sim_remove(uintptr_t base) {
+void cuw_sim_free_internal(uintptr_t base) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     cuw_allocation *found = cuw_allocations_find(base, 1);
     if (found)
@@ -70,8 +70,8 @@ void cuw_sim_hold_memory(int change) {
     cuw_unlock(CUW_LOCK_SIMULATOR);
 }
 
-cuw_sim_barrier cuw_sim_barrier_at(uintptr_t address, int device, int *owner) {
-    cuw_sim_barrier barrier = CUW_SIM_IS_USABLE;
+cuw_sim_missing_access cuw_sim_missing_access_at(uintptr_t address, int device, int *owner) {
+    cuw_sim_missing_access barrier = CUW_SIM_IS_USABLE;
     cuw_lock(CUW_LOCK_SIMULATOR);
     const cuw_allocation *found = cuw_allocations_find(address, 1);
     if (found && !cuw_allocation_admits(found, device)) {
@@ -99,7 +99,7 @@ void cuw_sim_inspect(cuw_stream stream, void (*task)(void *data), void *data, si
     cuw_queues_add(stream, task, data, bytes, NULL);
 }
 
-bool cuw_sim_holds(uintptr_t address, size_t bytes) {
+bool cuw_sim_overlaps_allocation(uintptr_t address, size_t bytes) {
     cuw_lock(CUW_LOCK_SIMULATOR);
     bool holds = cuw_allocations_find(address, bytes) != NULL;
     cuw_unlock(CUW_LOCK_SIMULATOR);

@@ -11,8 +11,8 @@
 
 /* Allocates zeroed memory that the registry is not told of. Returns 0 on failure. Managed memory
  * from here survives a reset. */
-CUW_SHARED uintptr_t cuw_sim_place(cuw_space space, int device, size_t bytes);
-CUW_SHARED void cuw_sim_remove(uintptr_t base);
+CUW_SHARED uintptr_t cuw_sim_alloc_internal(cuw_space space, int device, size_t bytes);
+CUW_SHARED void cuw_sim_free_internal(uintptr_t base);
 void cuw_sim_fill_unwritten(uintptr_t base, size_t bytes);
 
 /* Opens the bytes, and sets a window around them that applies to pointers into their allocation.
@@ -30,11 +30,11 @@ typedef enum {
     CUW_SIM_NEEDS_PEER_ACCESS,
     CUW_SIM_NEEDS_POOL_ACCESS,
     CUW_SIM_NEEDS_MAPPING_ACCESS
-} cuw_sim_barrier;
+} cuw_sim_missing_access;
 
 /* Returns which permission the device's kernels lack for the memory at the address. If they lack
  * one, sets *owner to the memory's device, or to -1 for the host. */
-cuw_sim_barrier cuw_sim_barrier_at(uintptr_t address, int device, int *owner);
+cuw_sim_missing_access cuw_sim_missing_access_at(uintptr_t address, int device, int *owner);
 
 /* Returns where the simulator keeps these bytes of device memory, or 0 unless one allocation holds
  * them all. Sets `base`, unless it is null, to the allocation's device address. Needs
@@ -46,7 +46,7 @@ uintptr_t cuw_sim_find_bytes(uintptr_t address, size_t bytes, uintptr_t *base);
 void cuw_sim_inspect(cuw_stream stream, void (*task)(void *data), void *data, size_t bytes);
 
 /* Whether any allocation overlaps the range. */
-bool cuw_sim_holds(uintptr_t address, size_t bytes);
+bool cuw_sim_overlaps_allocation(uintptr_t address, size_t bytes);
 
 typedef struct {
     struct cuw_storage *storage; /* Null if nothing is exposed. */

@@ -20,7 +20,7 @@ typedef struct {
 } cuw_sim_listener;
 
 /* The driver finds no device unless this is set. */
-CUW_SHARED extern const cuw_sim_listener *cuw_sim_listens;
+CUW_SHARED extern const cuw_sim_listener *cuw_sim_active_listener;
 
 /* Sets the observers of a launch, once the driver has accepted it. */
 typedef struct {

@@ -95,7 +95,7 @@ CUresult sim_module_prepare(sim_module *module);
 CUresult sim_function_find(CUfunction handle, sim_function **function);
 /* Returns the largest block size that the function's launch bounds and register use allow. */
 size_t sim_most_threads(const sim_function *function);
-size_t sim_blocks_to_a_processor(const sim_function *function, size_t threads, size_t shared);
+size_t sim_blocks_per_multiprocessor(const sim_function *function, size_t threads, size_t shared);
 size_t sim_largest_cluster(const sim_function *function);
 
 /* ---- launches.c ---- */

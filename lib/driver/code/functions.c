@@ -34,7 +34,7 @@ size_t sim_most_threads(const sim_function *function) {
                            WARP * warps_by_registers(function)));
 }
 
-size_t sim_blocks_to_a_processor(const sim_function *function, size_t threads, size_t shared) {
+size_t sim_blocks_per_multiprocessor(const sim_function *function, size_t threads, size_t shared) {
     enum { SHARED_UNIT = 128 };
     if (threads > limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK) ||
         shared > (size_t)function->settings[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES])
@@ -112,7 +112,7 @@ PROVIDE(cuFuncSetAttribute)(CUfunction hfunc, CUfunction_attribute attrib, int v
 static CUresult visit_device(CUdevice device) {
     TRY(sim_check_device(device));
     if (!cuw_sim_current || cuw_sim_device() != device)
-        sim_visit(cuw_sim_primary(device));
+        sim_use_context_for_call(cuw_sim_primary(device));
     cuw_sim_context_ensure();
     return CUDA_SUCCESS;
 }
@@ -201,7 +201,7 @@ PROVIDE(cuOccupancyMaxActiveBlocksPerMultiprocessor)
     sim_function *function;
     TRY(sim_function_find(func, &function));
     NEED(numBlocks && blockSize > 0);
-    *numBlocks = (int)sim_blocks_to_a_processor(function, (size_t)blockSize, dynamicSMemSize);
+    *numBlocks = (int)sim_blocks_per_multiprocessor(function, (size_t)blockSize, dynamicSMemSize);
     return CUDA_SUCCESS;
 }
 ALIAS(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
@@ -220,10 +220,10 @@ PROVIDE(cuOccupancyMaxPotentialBlockSize)
     size_t most =
         cuw_min(sim_most_threads(function), blockSizeLimit ? (size_t)blockSizeLimit : SIZE_MAX);
     for (size_t threads = most; threads; threads = cuw_round_up(threads, WARP) - WARP) {
-        size_t blocks = sim_blocks_to_a_processor(function, threads,
-                                                  blockSizeToDynamicSMemSize
-                                                      ? blockSizeToDynamicSMemSize((int)threads)
-                                                      : dynamicSMemSize);
+        size_t blocks = sim_blocks_per_multiprocessor(function, threads,
+                                                      blockSizeToDynamicSMemSize
+                                                          ? blockSizeToDynamicSMemSize((int)threads)
+                                                          : dynamicSMemSize);
         if (blocks * threads > best_blocks * best_threads) {
             best_blocks = blocks;
             best_threads = threads;
@@ -241,7 +241,7 @@ PROVIDE(cuOccupancyAvailableDynamicSMemPerBlock)
     sim_function *function;
     TRY(sim_function_find(func, &function));
     NEED(dynamicSmemSize && numBlocks > 0 && blockSize > 0 &&
-         sim_blocks_to_a_processor(function, (size_t)blockSize, 0) >= (size_t)numBlocks);
+         sim_blocks_per_multiprocessor(function, (size_t)blockSize, 0) >= (size_t)numBlocks);
     size_t share = cuw_round_down(limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) /
                                       (size_t)numBlocks,
                                   SHARED_UNIT);

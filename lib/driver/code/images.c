@@ -10,7 +10,7 @@
 static void read_units(sim_library *library, const void *const *units, int architecture) {
     cuw_fatbin_wrapper linked = cuw_fatbin_wrap(units);
     library->program =
-        cuw_program_load(&linked, architecture, cuw_sim_listens->watches(), library->error);
+        cuw_program_load(&linked, architecture, cuw_sim_active_listener->watches(), library->error);
 }
 
 static const void *next_input(const char **at) {
@@ -48,7 +48,7 @@ static bool lacks_ptx(const sim_library *library) {
 }
 
 static void read_ptx(sim_library *library, const void *image) {
-    unsigned watches = cuw_sim_listens->watches();
+    unsigned watches = cuw_sim_active_listener->watches();
     library->program = cuw_program_load(image, sim_architecture(), watches, library->error);
     if (lacks_ptx(library) && cuw_fatbin_oldest_ptx(image))
         library->program =

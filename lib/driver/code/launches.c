@@ -100,9 +100,9 @@ static CUresult settle_shape(sim_launch *launch) {
                       "it asks for %u bytes of dynamic shared memory, and its limit is %d",
                       launch->shared, shared_limit);
     if (launch->is_cooperative &&
-        volume(launch->grid) >
-            (size_t)sim_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
-                sim_blocks_to_a_processor(launch->function, volume(launch->block), launch->shared))
+        volume(launch->grid) > (size_t)sim_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
+                                   sim_blocks_per_multiprocessor(
+                                       launch->function, volume(launch->block), launch->shared))
         return REFUSE(launch, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
                       "it is cooperative, and its blocks do not all fit on the device at once");
     return CUDA_SUCCESS;
@@ -261,6 +261,6 @@ PROVIDE(cuOccupancyMaxActiveClusters)
     *numClusters =
         (int)((size_t)sim_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) /
               volume(launch.cluster) *
-              sim_blocks_to_a_processor(launch.function, volume(launch.block), launch.shared));
+              sim_blocks_per_multiprocessor(launch.function, volume(launch.block), launch.shared));
     return CUDA_SUCCESS;
 }

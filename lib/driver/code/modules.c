@@ -61,8 +61,8 @@ static CUresult place_variables(sim_library *library, uint64_t *addresses, size_
         addresses[i] =
             is_placed_already(library, variable.is_managed)
                 ? library->managed[i]
-                : cuw_sim_place(variable.is_managed ? CUW_SPACE_MANAGED : CUW_SPACE_DEVICE,
-                                cuw_sim_device(), variable.bytes);
+                : cuw_sim_alloc_internal(variable.is_managed ? CUW_SPACE_MANAGED : CUW_SPACE_DEVICE,
+                                         cuw_sim_device(), variable.bytes);
         if (!addresses[i])
             return CUDA_ERROR_OUT_OF_MEMORY;
     }
@@ -120,7 +120,7 @@ static CUresult get_variable(sim_module *module, const char *name, CUdeviceptr *
     if (!variable.name)
         return sim_library_kernel(library, name, &kernel) ? CUDA_ERROR_NOT_FOUND
                                                           : CUDA_ERROR_INVALID_VALUE;
-    sim_visit(module->object.context);
+    sim_use_context_for_call(module->object.context);
     TRY(sim_module_prepare(module));
     GIVE(address, module->addresses[index]);
     GIVE(bytes, variable.bytes);
@@ -132,7 +132,7 @@ static CUresult get_variable(sim_module *module, const char *name, CUdeviceptr *
 static void remove_variables(const sim_module *module, bool managed) {
     for (size_t i = 0; module->addresses && module->addresses[i]; i++)
         if (sim_library_variable(module->library, i).is_managed == managed)
-            cuw_sim_remove(module->addresses[i]);
+            cuw_sim_free_internal(module->addresses[i]);
 }
 
 static CUresult unload(sim_library *library) {
@@ -225,7 +225,7 @@ PROVIDE(cuModuleGetFunction)(CUfunction *hfunc, CUmodule hmod, const char *name)
     sim_kernel *kernel;
     TRY(SIM_FIND(MODULE, hmod, &module));
     TRY(sim_library_kernel(module->library, name, &kernel));
-    sim_visit(module->object.context);
+    sim_use_context_for_call(module->object.context);
     return give_function(kernel, hfunc);
 }
 

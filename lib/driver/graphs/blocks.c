@@ -20,7 +20,7 @@ static void destroy_after_queued_work(sim_graph_block *block) {
 }
 
 CUresult sim_graph_block_create(sim_graph_block **block, size_t bytes, int device, uint32_t users) {
-    static const cuw_memory memory = {CUW_SPACE_DEVICE, .ordered = true, .is_apart = true};
+    static const cuw_memory memory = {CUW_SPACE_DEVICE, .ordered = true, .has_own_range = true};
     NEED(bytes && !sim_check_device(device));
     sim_graph_block *made = cuw_heap_alloc(sizeof *made);
     if (!made)

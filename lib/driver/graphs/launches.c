@@ -78,7 +78,7 @@ static CUresult free_block(sim_graph_block *block, CUstream stream) {
     CUresult status = sim_graph_block_free(block, stream);
     leave_driver();
     if (!status && !cuw_inside)
-        cuw_sim_listens->graph_freed(block->address);
+        cuw_sim_active_listener->graph_freed(block->address);
     return status;
 }
 
@@ -90,7 +90,8 @@ static CUresult allocate_block(sim_graph_block *block, CUstream stream) {
     CUresult status = sim_graph_block_allocate(block, stream);
     leave_driver();
     if (!status && !cuw_inside)
-        cuw_sim_listens->graph_allocated(stream, block->address, block->bytes, block->device);
+        cuw_sim_active_listener->graph_allocated(stream, block->address, block->bytes,
+                                                 block->device);
     return status;
 }
 

@@ -19,7 +19,7 @@ static CUresult pack(sim_launch *launch, const CUDA_KERNEL_NODE_PARAMS_v2 *given
                            .shared = given->sharedMemBytes};
     if (!given->func && given->ctx) {
         TRY(SIM_FIND(CONTEXT, given->ctx, &context));
-        sim_visit(context);
+        sim_use_context_for_call(context);
     }
     TRY(sim_function_find(given->func ? given->func : (CUfunction)given->kern, &launch->function));
     return sim_launch_pack(launch, given->kernelParams, given->extra);

@@ -27,7 +27,7 @@ static bool has_valid_shape(const CUDA_ARRAY3D_DESCRIPTOR *about) {
 }
 
 PROVIDE(cuArray3DCreate_v2)(CUarray *pHandle, const CUDA_ARRAY3D_DESCRIPTOR *pAllocateArray) {
-    static const cuw_memory memory = {CUW_SPACE_DEVICE, .is_apart = true};
+    static const cuw_memory memory = {CUW_SPACE_DEVICE, .has_own_range = true};
     const CUDA_ARRAY3D_DESCRIPTOR *about = pAllocateArray;
     void *address;
     TRY(sim_need_context());

@@ -7,7 +7,8 @@
 static bool options_are_valid(cuw_call *call, const cuw_compare_options *options,
                               unsigned more_flags) {
     if (!cuw_api_sized(call, (const size_t *)options, sizeof *options, "cuw_compare_options") ||
-        !cuw_api_understood(call, &options->size, sizeof *options, "cuw_compare_options"))
+        !cuw_api_has_no_unknown_members(call, &options->size, sizeof *options,
+                                        "cuw_compare_options"))
         return false;
     if (options->type > CUW_COMPLEX_DOUBLE)
         return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT, "%d is not a valid cuw_type",

@@ -59,7 +59,8 @@ bool cuw_api_sized(cuw_call *call, const size_t *size, size_t least, const char 
                             call->name, type, *size));
 }
 
-bool cuw_api_understood(cuw_call *call, const size_t *size, size_t known, const char *type) {
+bool cuw_api_has_no_unknown_members(cuw_call *call, const size_t *size, size_t known,
+                                    const char *type) {
     for (size_t at = known; at < *size; at++)
         if (((const char *)size)[at])
             return cuw_call_reject(

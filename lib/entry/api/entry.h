@@ -13,7 +13,8 @@ bool cuw_api_not_null(cuw_call *call, const void *pointer, const char *what);
 bool cuw_api_flags(cuw_call *call, unsigned flags, unsigned allowed);
 bool cuw_api_sized(cuw_call *call, const size_t *size, size_t least, const char *type);
 /* Checks that all bytes of a struct after the first `known` are zero. */
-bool cuw_api_understood(cuw_call *call, const size_t *size, size_t known, const char *type);
+bool cuw_api_has_no_unknown_members(cuw_call *call, const size_t *size, size_t known,
+                                    const char *type);
 
 cuw_stream cuw_api_stream(cuw_stream stream, const cuw_site *site);
 /* `index` is 0 for the call's first pointer and 1 for its second. */

@@ -44,8 +44,8 @@ static bool are_cuda_flags(cuw_call *call, unsigned flags) {
 
 static bool options_are_valid(cuw_call *call, const cuw_alloc_options *options) {
     if (!cuw_api_sized(call, &options->size, sizeof *options, "cuw_alloc_options") ||
-        !cuw_api_understood(call, &options->size, offsetof(cuw_alloc_options, reserved),
-                            "cuw_alloc_options"))
+        !cuw_api_has_no_unknown_members(call, &options->size, offsetof(cuw_alloc_options, reserved),
+                                        "cuw_alloc_options"))
         return false;
     if (options->space < CUW_SPACE_PINNED || options->space > CUW_SPACE_MANAGED)
         return cuw_call_reject(call, CUW_KIND_BAD_ARGUMENT,
@@ -65,7 +65,7 @@ static bool options_are_valid(cuw_call *call, const cuw_alloc_options *options) 
  * void * to void **. */
 static bool is_valid_result_address(cuw_call *call, void **ptr) {
     cuw_block block;
-    bool on_device = cuw_blocks_holding((uintptr_t)ptr, &block) &&
+    bool on_device = cuw_blocks_containing((uintptr_t)ptr, &block) &&
                      block.space == CUW_SPACE_DEVICE && cuw_block_owns_addresses(&block);
     if (on_device)
         cuw_call_reject(call, CUW_KIND_WRONG_SPACE,

@@ -10,7 +10,7 @@ static cuw_status submit(cuw_transfer *transfer, int direction, unsigned flags, 
     transfer->stream = cuw_api_stream(transfer->async ? stream : NULL, site);
     if (cuw_api_begin(&call, transfer->is_fill ? "fill" : "copy", site) &&
         cuw_api_flags(&call, flags, CUW_ASYNC)) {
-        if (cuw_transfer_direct(transfer, direction))
+        if (cuw_transfer_set_direction(transfer, direction))
             cuw_check_transfers(&call, transfer, 1, NULL);
         else
             cuw_call_reject(&call, CUW_KIND_WRONG_DIRECTION, "%d is not a direction of a copy",

@@ -37,7 +37,7 @@ void *next_definition(const char *symbol, void *caller, const char *const *libra
     return found;
 }
 
-void *next_behind(void *definition, const char *symbol, const char *const *libraries) {
+void *next_behind_stub(void *definition, const char *symbol, const char *const *libraries) {
     void *first = NULL;
     for (; *libraries; libraries++) {
         void *found = find_in(*libraries, symbol);

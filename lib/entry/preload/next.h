@@ -33,6 +33,6 @@ void *hook_kokkos_callback(void *tool, const char *symbol);
 /* Returns the definition of `symbol` in one of the loaded `libraries`, for when `definition` may be
  * only a stub or a wrapper. Returns `definition` if it is in one of them, or if none has the
  * symbol. */
-void *next_behind(void *definition, const char *symbol, const char *const *libraries);
+void *next_behind_stub(void *definition, const char *symbol, const char *const *libraries);
 
 #endif

@@ -124,7 +124,7 @@ static void register_regions(void *domain, const registration *regions) {
         const range *region = item(&regions->ranges, i);
         if (regions->handles)
             regions->handles[i] = region->base;
-        if (!cuw_blocks_holding(region->base, NULL))
+        if (!cuw_blocks_containing(region->base, NULL))
             continue;
         if (cuw_owners_name(regions->heap))
             apply("nvtxMemRegionsRegister", cuw_pools_carve,

@@ -25,7 +25,7 @@ static bool is_plainly_valid(const cuw_library_operand *operand) {
     cuw_block block;
     return cuw_region_empty(region) ||
            (operand->is_on_host
-                ? region->start && !cuw_message_concerns(region->start, cuw_region_span(region))
+                ? region->start && !cuw_message_needs_check(region->start, cuw_region_span(region))
                 : lies_in_live_block(region, &block));
 }
 
@@ -102,7 +102,7 @@ static void emit_access(cuw_call *call, cuw_launch_record *record,
                          .is_of_library = true,
                          .also_reads = operand->effect & CUW_OPERAND_IS_READ};
     if (operand->has_gaps) /* Another stream may be using the gaps. */
-        access.does = CUW_IS_GIVEN;
+        access.does = CUW_PASSED_TO_KERNEL;
     cuw_emit(&(cuw_event){CUW_EVENT_ACCESS, call, &block, .access = &access});
 }
 

@@ -14,7 +14,7 @@
 static void watch_operand(const cuw_library_job *job, const cuw_library_operand *operand) {
     cuw_block block;
     if (!job->epoch.tick || operand->has_gaps || !cuw_race_is_enabled() ||
-        !cuw_blocks_holding(operand->region.start, &block))
+        !cuw_blocks_containing(operand->region.start, &block))
         return;
     cuw_watch_begin(&block,
                     &(cuw_access){operand->effect & CUW_OPERAND_IS_WRITTEN ? CUW_WRITES : CUW_READS,
@@ -31,7 +31,8 @@ static void watch_operands(const cuw_library_job *job, const uintptr_t *hosts) {
 static bool can_reach_operands(const cuw_library_job *job) {
     for (const cuw_library_operand *at = job->operands; at < job->operands + job->count; at++)
         if (!at->is_on_host && !cuw_region_empty(&at->region) &&
-            cuw_sim_barrier_at(at->region.start, job->device, &(int){0}) != CUW_SIM_IS_USABLE)
+            cuw_sim_missing_access_at(at->region.start, job->device, &(int){0}) !=
+                CUW_SIM_IS_USABLE)
             return false;
     return true;
 }

@@ -127,7 +127,7 @@ static cuw_result zero(const cuw_memory *memory, const cuw_block *block) {
  * the arming, or without CUW_HAS_REDZONE until the arming is queued. */
 bool cuw_allocate_record(cuw_block *block, cuw_stream stream) {
     if (!block->root)
-        cuw_lookup_make_room(block->start, block->extent);
+        cuw_lookup_retire_overlapping(block->start, block->extent);
     if (!stream) {
         if (cuw_clocks_may_hang() || !cuw_redzone_check(NULL, block, CUW_REDZONE_ARM))
             leave_unmarked(block);

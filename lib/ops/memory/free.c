@@ -20,7 +20,7 @@
 
 static cuw_verdict judge(const cuw_free_arguments *request, cuw_address_info *info) {
     uintptr_t address = (uintptr_t)request->ptr;
-    *info = cuw_look_up(address, CUW_ROOT_ONLY | (cuw_process.sees_all ? 0 : CUW_CONFIRM));
+    *info = cuw_look_up(address, CUW_ROOT_ONLY | (cuw_process.has_hooks ? 0 : CUW_CONFIRM));
     /* A captured free takes effect only when the graph runs, and a graph's block may reuse the
      * address of a freed block. So such a free cannot be checked here. */
     bool may_belong_to_graph = info->state == CUW_STATE_FREED
@@ -189,7 +189,7 @@ void cuw_check_free(cuw_call *call, const cuw_free_arguments *request) {
 
 void cuw_free_after_shutdown(cuw_call *call, void *ptr) {
     cuw_block block;
-    if (cuw_blocks_holding((uintptr_t)ptr, &block) && block.base == (uintptr_t)ptr &&
+    if (cuw_blocks_containing((uintptr_t)ptr, &block) && block.base == (uintptr_t)ptr &&
         block.state == CUW_BLOCK_LIVE)
         cuw_blocks_change(&block, CUW_BLOCK_RELEASED);
     call->status = CUW_OK;

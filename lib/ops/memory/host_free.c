@@ -4,7 +4,7 @@
 #include "core/events.h"
 
 bool cuw_is_stray_free(void *ptr, cuw_block *block) {
-    return cuw_blocks_holding((uintptr_t)ptr, block) && cuw_block_owns_addresses(block) &&
+    return cuw_blocks_containing((uintptr_t)ptr, block) && cuw_block_owns_addresses(block) &&
            block->origin != CUW_ORIGIN_REGISTERED;
 }
 

@@ -32,10 +32,10 @@ static bool is_vacant(cuw_call *call, const cuw_block *block) {
 /* Replaces `parent` with the deepest live sub-block of another pool that contains the whole
  * range. */
 static void find_parent(cuw_block *parent, const cuw_sub_block *sub, size_t extent) {
-    for (cuw_block inner; cuw_blocks_holding(cuw_key_at(sub->base, parent->depth + 1U), &inner) &&
-                          inner.state == CUW_BLOCK_LIVE && inner.owner != sub->pool &&
-                          sub->base >= inner.base &&
-                          sub->base + extent <= inner.base + inner.bytes;)
+    for (cuw_block inner;
+         cuw_blocks_containing(cuw_key_at(sub->base, parent->depth + 1U), &inner) &&
+         inner.state == CUW_BLOCK_LIVE && inner.owner != sub->pool && sub->base >= inner.base &&
+         sub->base + extent <= inner.base + inner.bytes;)
         *parent = inner;
 }
 
@@ -214,7 +214,7 @@ void cuw_pools_resize(cuw_call *call, const cuw_sub_block *sub) {
 
 void cuw_pools_label(const cuw_sub_block *sub) {
     cuw_block block;
-    if ((find_sub_block(sub, &block) || cuw_blocks_holding(sub->base, &block)) &&
+    if ((find_sub_block(sub, &block) || cuw_blocks_containing(sub->base, &block)) &&
         block.base == sub->base && is_live(&block, NULL))
         cuw_blocks_set_label(&block, sub->label);
 }

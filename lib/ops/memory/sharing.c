@@ -37,7 +37,7 @@ void cuw_check_import_closed(cuw_call *call, uintptr_t base) {
     /* The block is still mapped if its handle was opened more than once. */
     if (cuw_device->identify(base, &id) || id)
         return;
-    if (cuw_blocks_holding(base, &block) && block.origin == CUW_ORIGIN_IMPORTED &&
+    if (cuw_blocks_containing(base, &block) && block.origin == CUW_ORIGIN_IMPORTED &&
         block.state == CUW_BLOCK_LIVE) {
         block.freed_at = cuw_call_stack(call);
         cuw_blocks_change(&block, CUW_BLOCK_RELEASED);

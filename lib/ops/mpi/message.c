@@ -35,13 +35,14 @@ static bool holds_allocation(uintptr_t start, uintptr_t end) {
     uint64_t allocations = cuw_blocks_serial() + cuw_sim_count_allocations();
     if (own->start == start && end <= own->end && own->allocations == allocations)
         return false;
-    if (cuw_blocks_first(start, end, NULL, NULL, NULL) || cuw_sim_holds(start, end - start))
+    if (cuw_blocks_first(start, end, NULL, NULL, NULL) ||
+        cuw_sim_overlaps_allocation(start, end - start))
         return true;
     *own = (struct clear_range){start, end, allocations};
     return false;
 }
 
-bool cuw_message_concerns(uintptr_t start, size_t bytes) {
+bool cuw_message_needs_check(uintptr_t start, size_t bytes) {
     uintptr_t end = cuw_min(cuw_add(start, bytes), CUW_IN_POOL);
     return start < end && (holds_allocation(start, end) || cuw_pairs_may_hold(start, bytes));
 }
@@ -166,7 +167,7 @@ static void end_loans(const cuw_message_buffer *buffer) {
 }
 
 /* Tells the checkers of a part's accesses. A part with too many pieces is emitted as one
- * CUW_IS_GIVEN access to its whole range. */
+ * CUW_PASSED_TO_KERNEL access to its whole range. */
 static void emit_part(cuw_call *call, const cuw_message *message, bool writes,
                       const cuw_message_part *part) {
     bool is_exact = part->piece_count <= MOST_PIECES_FOR_RACES;
@@ -175,7 +176,7 @@ static void emit_part(cuw_call *call, const cuw_message *message, bool writes,
         cuw_count_unchecked("the order of MPI buffers with gaps");
     }
     for (size_t i = 0; i < (is_exact ? part->piece_count : 1); i++) {
-        cuw_access access = {!is_exact ? CUW_IS_GIVEN
+        cuw_access access = {!is_exact ? CUW_PASSED_TO_KERNEL
                              : writes  ? CUW_WRITES
                                        : CUW_READS,
                              .what = message->name,

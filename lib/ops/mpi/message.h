@@ -61,7 +61,7 @@ typedef struct {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Returns false if the range holds only ordinary host memory, which MPI may use unchecked. */
-CUW_SHARED bool cuw_message_concerns(uintptr_t start, size_t bytes);
+CUW_SHARED bool cuw_message_needs_check(uintptr_t start, size_t bytes);
 
 /* Checks the buffers' bounds and lifetimes. A faulty call still goes ahead, because other ranks are
  * waiting for it. Every open needs a matching cuw_message_close. */

@@ -76,7 +76,7 @@ static void expose_for_good(const cuw_block *block, int pass) {
         block->origin == CUW_ORIGIN_INTERNAL)
         return;
     cuw_window window;
-    if (pass == 0 && cuw_sim_holds(block->base, 1))
+    if (pass == 0 && cuw_sim_overlaps_allocation(block->base, 1))
         expose(&range, &(cuw_sim_exposure){0});
     if (pass == 1 && cuw_sim_open(block->base, block->bytes, &window))
         cuw_sim_written(block->base, block->bytes, false);

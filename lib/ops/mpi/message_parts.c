@@ -13,7 +13,7 @@ static uintptr_t end_of(const cuw_region *region) {
 /* The heap's records are consulted before the operating system, because the host side of a pair may
  * be protected and so look unmapped. */
 static bool is_host_memory(uintptr_t address) {
-    return cuw_host_memory_is_evident(address) ||
+    return cuw_host_memory_is_stack_or_heap(address) ||
            cuw_host_memory_object(address, 1, SIZE_MAX).what || cuw_reach(address, 1, false);
 }
 
@@ -25,7 +25,7 @@ static uintptr_t choose_owner(const cuw_message_piece *piece, uintptr_t pointer,
     bool has_home = home->state != CUW_STATE_UNKNOWN;
     if (!piece->is_placed && has_home)
         return pointer;
-    if (!has_home && !cuw_message_concerns(piece->anchor, 1))
+    if (!has_home && !cuw_message_needs_check(piece->anchor, 1))
         return 0;
     cuw_address_info info = cuw_look_up(piece->anchor, 0);
     if (info.state == CUW_STATE_UNKNOWN)
@@ -124,7 +124,7 @@ static void check_part(cuw_call *call, const char *name, bool writes, cuw_messag
 
 bool cuw_message_check_parts(cuw_call *call, const char *name, cuw_message_buffer *buffer) {
     cuw_address_info home = {0};
-    if (cuw_message_concerns(buffer->pointer, 1))
+    if (cuw_message_needs_check(buffer->pointer, 1))
         home = cuw_look_up(buffer->pointer, 0);
     bool has_pools = cuw_blocks_count_in_pools() != 0;
     qsort(buffer->pieces, buffer->piece_count, sizeof *buffer->pieces, by_anchor);

@@ -14,7 +14,7 @@
 #include "sync/streams.h"
 #include <stdio.h>
 
-const cuw_replay_driver *cuw_replay_asks;
+const cuw_replay_driver *cuw_replay_driver_queries;
 
 typedef struct {
     cuw_call *call;
@@ -39,7 +39,8 @@ static bool await_earlier_work(const replay *own, cuw_put_off_cause *cause) {
         (may_hang && !cuw_streams_surely_follows_all(stream)))
         return false;
     bool is_short = may_hang || has_timed_out || own->choice.has_timed_out;
-    cuw_result result = cuw_replay_asks->await_turn(stream, is_short ? short_wait : long_wait);
+    cuw_result result =
+        cuw_replay_driver_queries->await_turn(stream, is_short ? short_wait : long_wait);
     if (!may_hang)
         has_timed_out = result == CUW_RESULT_NOT_READY;
     if (!is_short && result == CUW_RESULT_NOT_READY)
@@ -88,7 +89,7 @@ static uintptr_t place_variable(replay *own, size_t index, const uint64_t *addre
                    : 0;
     }
     snprintf(name, sizeof name, "%.*s", CUW_SPAN(variable->name));
-    return cuw_replay_asks->find_variable(own->code, name);
+    return cuw_replay_driver_queries->find_variable(own->code, name);
 }
 
 /* Returns the addresses of the program's variables, or null if the kernel uses a variable that
@@ -178,9 +179,9 @@ static bool run_sample(replay *own) {
  * has its own counter for that. */
 static bool find_kernel(replay *own) {
     const cuw_kernel *kernel = own->launch->kernel;
-    own->code = cuw_replay_asks->code_of(own->launch->handle, kernel->symbol);
+    own->code = cuw_replay_driver_queries->code_of(own->launch->handle, kernel->symbol);
     const cuw_read_code *read =
-        own->code ? cuw_code_read(own->code, cuw_replay_asks->architecture()) : NULL;
+        own->code ? cuw_code_read(own->code, cuw_replay_driver_queries->architecture()) : NULL;
     own->kernel =
         read && read->program ? cuw_program_find_kernel(read->program, kernel->symbol) : NULL;
     if (!own->kernel && cuw_choice_give_up(own->choice.site) && !cuw_mode()->instruments)

@@ -35,7 +35,7 @@ typedef struct {
 } cuw_replay_driver;
 
 /* The interposed driver hooks set this. */
-CUW_SHARED extern const cuw_replay_driver *cuw_replay_asks;
+CUW_SHARED extern const cuw_replay_driver *cuw_replay_driver_queries;
 
 typedef struct {
     cuw_footprint *footprint;  /* The replayed accesses, or null. The caller releases it. */

@@ -121,7 +121,7 @@ static void mark_unwritten(const page *own, uintptr_t address) {
     enum { WORD = sizeof(uint32_t), SHORT_MEMBER = 2 };
     static const uint32_t fill = CUW_WORD_UNWRITTEN;
     cuw_block block;
-    if (!cuw_blocks_holding(address, &block) || !(block.flags & CUW_HAS_FILL))
+    if (!cuw_blocks_containing(address, &block) || !(block.flags & CUW_HAS_FILL))
         return;
     cuw_uploaded uploaded = cuw_uploads_of(&block);
     uintptr_t from = cuw_round_up(cuw_max(own->start, block.base), WORD),

@@ -105,8 +105,8 @@ static int commuting_kind(const cuw_ptx_statement *statement) {
     int operation = 0, type = 0;
     for (cuw_span modifier = {statement->modifiers.at, 0};
          cuw_ptx_next_modifier(statement, &modifier);) {
-        operation += cuw_span_place(modifier, " add and or xor min max ");
-        type += cuw_span_place(modifier, " b32 u32 s32 b64 u64 s64 ");
+        operation += cuw_span_index_in(modifier, " add and or xor min max ");
+        type += cuw_span_index_in(modifier, " b32 u32 s32 b64 u64 s64 ");
     }
     return operation && type ? 8 * operation + type : 0;
 }

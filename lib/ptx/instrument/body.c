@@ -200,7 +200,7 @@ static void write_judged(body *in, size_t index) {
              CUW_SPAN(guard->text), label);
     EMIT(rewrite, "mov.pred %%cuw_go, 1;\n");
     for (int i = 0; i < rewrite->statements[index].count; i++)
-        cuw_write_judgement(rewrite, &rewrite->statements[index].checks[i]);
+        cuw_write_full_check(rewrite, &rewrite->statements[index].checks[i]);
     EMIT(rewrite, "@%%cuw_go bra $cuw_go%u;\n", label);
     for (int k = cuw_ptx_results(statement); k--;) {
         const cuw_ptx_operand *result = &statement->operands[k];

@@ -186,7 +186,7 @@ void cuw_write_call_of_judge(cuw_rewrite *rewrite, const char *prefix) {
          prefix);
 }
 
-void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check) {
+void cuw_write_full_check(cuw_rewrite *rewrite, const cuw_check *check) {
     const cuw_ptx_access *access = &check->access;
     const cuw_ptx_operand *actual = access->actual;
     cuw_write_address(rewrite, check, access->address->text, access->address->value);

@@ -95,7 +95,7 @@ static bool is_expression(const cuw_ptx_operand *operand) {
     cuw_span text = operand->text;
     bool is_special_register =
         *text.at == '%' && strcspn(text.at, "+-*/<>&|^~!?(") >= (size_t)text.length;
-    return !is_special_register && !cuw_span_place(text, " WARP_SZ _ ");
+    return !is_special_register && !cuw_span_index_in(text, " WARP_SZ _ ");
 }
 
 static void add_uses(division *work, node *own, const cuw_ptx_statement *statement) {
@@ -156,8 +156,8 @@ static void search_from(division *work, symbol_list roots) {
 static bool prints(division *work, unsigned function) {
     search_from(work, (symbol_list){1, &function});
     for (size_t i = 0; i < work->reached.count; i++)
-        if (cuw_span_place(work->module->symbols[work->reached.numbers[i]]->name,
-                           " vprintf __assertfail "))
+        if (cuw_span_index_in(work->module->symbols[work->reached.numbers[i]]->name,
+                              " vprintf __assertfail "))
             return true;
     return false;
 }

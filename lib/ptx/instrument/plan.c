@@ -82,7 +82,7 @@ static void plan_statement(cuw_rewrite *rewrite, size_t index, int most) {
     for (const cuw_ptx_access *access = accesses; access < accesses + count; access++) {
         cuw_check check = {*access, .from = cuw_origins_of(&rewrite->origins, rewrite->function,
                                                            index, access->address)};
-        if (!access->alignment || cuw_origins_is_always_right(&rewrite->origins, access))
+        if (!access->alignment || cuw_origins_is_statically_safe(&rewrite->origins, access))
             continue;
         check.is_widened = cuw_origins_widens(&rewrite->origins, rewrite->function, access);
         check.access.bytes = check.is_widened ? 1 : access->bytes;

@@ -110,7 +110,7 @@ void cuw_write_body(cuw_rewrite *rewrite);
 void cuw_write_condition(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base, int64_t from,
                          int64_t to);
 /* Runs the full check of one access, and clears %cuw_go if the access must be skipped. */
-void cuw_write_judgement(cuw_rewrite *rewrite, const cuw_check *check);
+void cuw_write_full_check(cuw_rewrite *rewrite, const cuw_check *check);
 /* Sets %cuw_at32 or %cuw_at64, whichever suits the state space, to `base` plus `offset`. */
 void cuw_write_address(cuw_rewrite *rewrite, const cuw_check *check, cuw_span base, int64_t offset);
 /* Calls the PTX function <prefix>judge with the access that the %cuw_ registers describe, and sets

@@ -20,7 +20,7 @@ static uint8_t named_type(const cuw_ptx_statement *statement) {
     for (cuw_span modifier = {statement->modifiers.at, 0};
          cuw_ptx_next_modifier(statement, &modifier);)
         if (cuw_ptx_type_bytes(modifier) || cuw_span_is(modifier, "bf16"))
-            return (uint8_t)cuw_span_place(modifier, TYPE_NAMES);
+            return (uint8_t)cuw_span_index_in(modifier, TYPE_NAMES);
     return 0;
 }
 

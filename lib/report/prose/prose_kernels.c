@@ -16,7 +16,7 @@ static void add_next_step(cuw_prose *prose, const cuw_suspects *suspects) {
     const char *separator = prose->hint.length ? "; " : "";
     if (cuw_mode()->sees_every_access) /* This mode has already checked every access. */
         return;
-    if (!cuw_process.sees_all)
+    if (!cuw_process.has_hooks)
         cuw_text_add(
             &prose->hint,
             "%sunder cuwarden run, the report names the kernels, and with --exact the line",
@@ -122,11 +122,11 @@ static void note_suspects(cuw_prose *prose, const cuw_suspects *suspects) {
 void cuw_prose_corruption(cuw_prose *prose, const cuw_report *report) {
     const cuw_suspects *suspects = report->corruption.suspects;
     add_corruption(&prose->message, report);
-    if (report->cause == CUW_CAUSE_POISON_WRITTEN && !suspects->stale && cuw_process.sees_all)
+    if (report->cause == CUW_CAUSE_POISON_WRITTEN && !suspects->stale && cuw_process.has_hooks)
         cuw_text_add(&prose->hint,
                      "no kernel was given the block since its free, so either a stale pointer to "
                      "it is kept in memory, or an index ran far past another block");
-    else if (!suspects->count && cuw_process.sees_all)
+    else if (!suspects->count && cuw_process.has_hooks)
         cuw_text_add(&prose->hint, "no recent launch had the block among its arguments");
     note_suspects(prose, suspects);
     /* A free that only discovered an overflow is not shown as part of the fault. */

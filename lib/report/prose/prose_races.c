@@ -16,7 +16,7 @@ static void hint_at_wait(cuw_text *hint, const cuw_access *earlier, const cuw_ac
         cuw_text_add(hint, "the buffer is MPI's until MPI_Wait or MPI_Test has ended that request");
         return;
     }
-    if (earlier->seems_to_end)
+    if (earlier->looks_blocking)
         cuw_text_add(hint, "the earlier call may return before its work has ended; ");
     cuw_text_add(hint, "call cudaStreamSynchronize(");
     if (earlier->stream == CUW_STREAM_LEGACY || earlier->stream == CUW_STREAM_PER_THREAD)
@@ -58,8 +58,8 @@ void cuw_prose_race(cuw_prose *prose, const cuw_report *report) {
     cuw_text_add(&prose->message, ", with nothing to order it after the ");
     add_agent(&prose->message, earlier);
     cuw_text_add(&prose->message, " that %s it", verbs[earlier->does]);
-    if ((earlier->does == CUW_IS_GIVEN && later->does == CUW_READS) ||
-        (earlier->does == CUW_READS && later->does == CUW_IS_GIVEN))
+    if ((earlier->does == CUW_PASSED_TO_KERNEL && later->does == CUW_READS) ||
+        (earlier->does == CUW_READS && later->does == CUW_PASSED_TO_KERNEL))
         cuw_text_add(&prose->message, "; the kernel has been seen to store through that argument");
     if (report->race.is_in_branch)
         cuw_text_add(

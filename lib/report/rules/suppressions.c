@@ -81,7 +81,7 @@ static void search_patterns(void *data) {
         wanted->found = matches(pattern, wanted->label) || matches_stack(pattern, wanted->stack);
 }
 
-bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const char *label) {
+bool cuw_patterns_match(const char *patterns, const cuw_stack *stack, const char *label) {
     search wanted = {patterns, label, stack, false};
     if (*patterns)
         cuw_render_exclusively(search_patterns, &wanted);
@@ -207,7 +207,7 @@ void cuw_suppressions_reset(void) {
     }
 }
 
-bool cuw_suppressions_name_label(cuw_kind kind, const char *label) {
+bool cuw_suppressions_match_label(cuw_kind kind, const char *label) {
     for (const rule *at = rules; at; at = at->next)
         if (is_pattern_for(at, kind) && matches(at->text, label))
             return true;

@@ -26,10 +26,10 @@ void cuw_suppressions_list(void);
 void cuw_suppressions_reset(void);
 
 /* Returns whether a pattern rule for this kind matches the label. Needs no lock. */
-bool cuw_suppressions_name_label(cuw_kind kind, const char *label);
+bool cuw_suppressions_match_label(cuw_kind kind, const char *label);
 
 /* Returns whether one of the comma-separated patterns matches the label or a frame of the stack.
  * Takes CUW_LOCK_REPORT. */
-bool cuw_suppressions_names(const char *patterns, const cuw_stack *stack, const char *label);
+bool cuw_patterns_match(const char *patterns, const cuw_stack *stack, const char *label);
 
 #endif

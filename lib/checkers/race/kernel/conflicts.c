@@ -103,8 +103,8 @@ static bool is_excused(const cuw_touch *touch, const cuw_role *other, cuw_clash 
                        cuw_stamp stamp) {
     const cuw_warp_access *access = touch->access;
     if (other->site->strength && other->site->effect != CUW_PTX_READS && !other->stores_data &&
-        cuw_order_has_sighted(&touch->order, access->addresses[clash.lane] + access->offset, stamp,
-                              access->site->effect == CUW_PTX_READS))
+        cuw_order_follows_strong_read(&touch->order, access->addresses[clash.lane] + access->offset,
+                                      stamp, access->site->effect == CUW_PTX_READS))
         return true;
     return access->values && other->site->effect == CUW_PTX_WRITES &&
            !(clash.earlier & CUW_STAMP_OUTDATED) &&

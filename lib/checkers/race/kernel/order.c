@@ -252,7 +252,8 @@ void cuw_order_release(cuw_block_order *order, unsigned thread, cuw_flag_value f
     }
 }
 
-void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp, bool allows_read) {
+void cuw_order_note_strong_read(cuw_block_order *order, uint64_t address, cuw_stamp stamp,
+                                bool allows_read) {
     cuw_flag *flag = find_or_add_flag(&order->sightings, address);
     if ((order->is_lost |= !flag))
         return;
@@ -260,8 +261,8 @@ void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp, 
     flag->allows_read = allows_read;
 }
 
-bool cuw_order_has_sighted(const cuw_warp_order *warp, uint64_t address, cuw_stamp own,
-                           bool reads) {
+bool cuw_order_follows_strong_read(const cuw_warp_order *warp, uint64_t address, cuw_stamp own,
+                                   bool reads) {
     const cuw_flag *flag = find_flag(warp->order->sightings, address);
     return flag && (!reads || flag->allows_read) && cuw_order_precedes(warp, flag->sighted, own);
 }

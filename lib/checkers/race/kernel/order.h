@@ -150,8 +150,10 @@ static inline bool cuw_order_precedes(const cuw_warp_order *warp, cuw_stamp earl
 
 /* A strong read comes after all earlier strong writes of its address, with or without a fence. The
  * first function records such a read. The second tells whether one precedes the access `own`. */
-void cuw_order_sight(cuw_block_order *order, uint64_t address, cuw_stamp stamp, bool allows_read);
-bool cuw_order_has_sighted(const cuw_warp_order *warp, uint64_t address, cuw_stamp own, bool reads);
+void cuw_order_note_strong_read(cuw_block_order *order, uint64_t address, cuw_stamp stamp,
+                                bool allows_read);
+bool cuw_order_follows_strong_read(const cuw_warp_order *warp, uint64_t address, cuw_stamp own,
+                                   bool reads);
 
 typedef enum { CUW_SAME_WARP, CUW_SAME_BLOCK, CUW_OTHER_BLOCK } cuw_distance;
 

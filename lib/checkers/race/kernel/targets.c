@@ -3,7 +3,7 @@
 #include "registry/blocks.h"
 
 static bool find_block(uint64_t pointer, cuw_block *block) {
-    return cuw_blocks_holding(pointer, block) && pointer - block->base < block->bytes;
+    return cuw_blocks_containing(pointer, block) && pointer - block->base < block->bytes;
 }
 
 /* An argument below 2^32 is not a pointer, but an index that the kernel adds to one. */

@@ -212,9 +212,9 @@ static void synchronise(block_touch *own) {
         touch_lanes(own, access->lanes);
     CUW_EACH_LANE (
         lane, role->allows_write ? access->lanes & ~((access->repeats & access->lanes) >> 1) : 0)
-        cuw_order_sight(order, access->addresses[lane],
-                        own->touch.stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD),
-                        role->allows_read);
+        cuw_order_note_strong_read(order, access->addresses[lane],
+                                   own->touch.stamp + ((cuw_stamp)lane << CUW_STAMP_THREAD),
+                                   role->allows_read);
 }
 
 /* Compares an access to shared memory with the unfinished asynchronous copies. If the access is
@@ -441,7 +441,7 @@ static void ended(cuw_tracer *self) {
     /* If the kernel may have polled a flag, the comparison is put off. The call for the copy that
      * set the flag may not have returned yet, so that copy may still be unknown. */
     if (!footprint->classes[CUW_CLASS_STRONG].count && !has_polled)
-        cuw_work_learn();
+        cuw_work_compare_ended();
     release(footprint);
     cuw_unlock(CUW_LOCK_ACCESS);
 }

@@ -39,13 +39,13 @@ static const cuw_result statuses[] = {[CUW_STOP_ACCESS] = CUW_RESULT_ILLEGAL_ADD
 static cuw_stop execute(task *work, uint64_t *instructions) {
     cuw_execution *launch = &work->launch;
     if (work->is_cooperative &&
-        !(launch->grid_workspace = cuw_sim_place(CUW_SPACE_DEVICE, launch->device, 8)))
+        !(launch->grid_workspace = cuw_sim_alloc_internal(CUW_SPACE_DEVICE, launch->device, 8)))
         return CUW_STOP_NO_MEMORY;
     cuw_sim_hold_memory(1);
     cuw_stop stop = cuw_execute(launch, instructions);
     cuw_sim_hold_memory(-1);
     if (work->is_cooperative)
-        cuw_sim_remove(launch->grid_workspace);
+        cuw_sim_free_internal(launch->grid_workspace);
     return stop;
 }
 
@@ -98,7 +98,7 @@ cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *launch, bool i
     return result;
 }
 
-cuw_result cuw_sim_waited(void) {
+cuw_result cuw_sim_finish_wait(void) {
     cuw_sim_flush_output();
     seen[cuw_sim_device()] = failures[cuw_sim_device()];
     return cuw_sim_failure();

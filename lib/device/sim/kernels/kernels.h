@@ -12,7 +12,7 @@ CUW_SHARED cuw_result cuw_sim_launch(cuw_stream stream, const cuw_execution *lau
 
 /* Call this after the program has waited for the device. It flushes the kernels' output, and
  * returns the current device's kernel failure, if any. */
-CUW_SHARED cuw_result cuw_sim_waited(void);
+CUW_SHARED cuw_result cuw_sim_finish_wait(void);
 /* Returns the current device's failure once a wait has returned it. The error is sticky until the
  * device is reset. */
 CUW_SHARED cuw_result cuw_sim_failure(void);

@@ -31,7 +31,7 @@ static device_memory devices[CUW_SIM_MOST_DEVICES];
 static _Atomic uint64_t last_id;
 
 static bool has_own_storage(const cuw_allocation *allocation) {
-    return allocation->attributes.bytes > LARGEST_PACKED || allocation->memory.is_apart;
+    return allocation->attributes.bytes > LARGEST_PACKED || allocation->memory.has_own_range;
 }
 
 bool cuw_allocations_charge(int device, size_t bytes) {

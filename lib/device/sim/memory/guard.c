@@ -155,7 +155,7 @@ static cuw_result wait_like_free(uint32_t context) {
     if (refusal)
         return refusal;
     cuw_queues_await(cuw_queues_of_device(cuw_sim_device_of_number(context)));
-    return cuw_sim_waited();
+    return cuw_sim_finish_wait();
 }
 
 /* A large simulated block has gaps around it anyway. It is allocated as stream-ordered so that it
@@ -191,7 +191,8 @@ static cuw_result copy_now(uint32_t context, void *to, const void *from, size_t 
 }
 
 static void *reserve(uint32_t context, size_t bytes) {
-    return (void *)cuw_sim_place(CUW_SPACE_DEVICE, cuw_sim_device_of_number(context), bytes);
+    return (void *)cuw_sim_alloc_internal(CUW_SPACE_DEVICE, cuw_sim_device_of_number(context),
+                                          bytes);
 }
 
 static uintptr_t share(uint32_t context, void *pages, size_t bytes) {

@@ -47,11 +47,11 @@ static bool add(int device, record *added) {
 uint64_t cuw_sim_heap_allocate(int device, size_t bytes) {
     record *added =
         bytes <= cuw_sim_devices[device].heap_limit ? cuw_heap_alloc(sizeof *added) : NULL;
-    uintptr_t base = added ? cuw_sim_place(CUW_SPACE_DEVICE, device, extent_of(bytes)) : 0;
+    uintptr_t base = added ? cuw_sim_alloc_internal(CUW_SPACE_DEVICE, device, extent_of(bytes)) : 0;
     if (base)
         added->block = (cuw_heap_block){base, bytes};
     if (!base || !add(device, added)) {
-        cuw_sim_remove(base);
+        cuw_sim_free_internal(base);
         cuw_heap_free(added);
         return 0;
     }

@@ -227,7 +227,7 @@ cuw_result cuw_sim_transfer(const cuw_transfer *transfer) {
     if (waits)
         cuw_queues_await(joins ? cuw_queues_of_device(CUW_ALL_DEVICES)
                                : cuw_queues_of_stream(transfer->stream));
-    if (waits ? cuw_sim_waited() : cuw_sim_failure())
+    if (waits ? cuw_sim_finish_wait() : cuw_sim_failure())
         return cuw_sim_failure();
     if (!ends)
         return enqueue(&work, transfer->source_read_in_call ||

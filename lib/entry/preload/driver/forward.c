@@ -30,17 +30,17 @@ cuw_result hook_forward(const void *hook) {
 }
 
 /* Forwards the call, and examines only its status, which may reveal a kernel's fault. */
-void hook_watch(hooked *hook) {
+void hook_forward_and_check(hooked *hook) {
     cuw_call_outcome(&hook->call, hook_forward(hook));
 }
 
 void hook_unchecked(hooked *hook) {
     cuw_count_unchecked(hook->call.name);
-    hook_watch(hook);
+    hook_forward_and_check(hook);
 }
 
 /* Forwards the call, only so that it is retried with an empty quarantine if memory runs out. */
-void hook_needs_memory(hooked *hook) {
+void hook_forward_with_retry(hooked *hook) {
     hook->call.result = hook_forward(hook);
 }
 

@@ -31,7 +31,7 @@ void hook_graphs_hide_order(void) {
 
 void hook_ordering_node(hooked *hook) {
     graphs_hide_order = true;
-    hook_watch(hook);
+    hook_forward_and_check(hook);
 }
 
 static executable *find(const void *handle, bool removes) {
@@ -194,13 +194,13 @@ void hook_executable_destroy(hooked *hook) {
     const executable_arguments *arguments = HOOK_ARGUMENTS(hook);
     destroy(find(arguments->hGraphExec, true));
     cuw_handles_destroyed(CUW_HANDLE_EXECUTABLE, (uintptr_t)arguments->hGraphExec);
-    (!cuw_mode()->is_on_gpu ? hook_forward_in_view : hook_watch)(hook);
+    (!cuw_mode()->is_on_gpu ? hook_forward_with_nested_hooks : hook_forward_and_check)(hook);
 }
 
 void hook_graph_launch(hooked *hook) {
     const executable_arguments *arguments = HOOK_ARGUMENTS(hook);
     if (!cuw_mode()->is_on_gpu) {
-        hook_forward_in_view(hook);
+        hook_forward_with_nested_hooks(hook);
         return;
     }
     const executable *own = find(arguments->hGraphExec, false);
@@ -276,7 +276,7 @@ static void replace_node(const hooked *hook, const cuw_transfer *transfer) {
 void hook_set_transfer_node(hooked *hook, CUgraphNodeType type, const void *parameters) {
     bool in_executable = hook->detail == SETS_EXECUTABLE_NODE;
     if (!parameters) {
-        hook_watch(hook);
+        hook_forward_and_check(hook);
         return;
     }
     cuw_transfer transfer = transfer_of(&hook->call, type, parameters), node = transfer;

@@ -58,7 +58,7 @@ static const struct {
 static void *_Atomic reals[HOOKS];
 
 __attribute__((constructor)) static void note_that_calls_are_hooked(void) {
-    cuw_process.sees_all = true;
+    cuw_process.has_hooks = true;
 }
 
 /* Looks up the real functions once the program has loaded the driver. We never load it
@@ -92,7 +92,7 @@ void *hook_substitute(void *function) {
 
 static void handle(void *data) {
     hooked *hook = data;
-    if (cuw_call_begin(&hook->call) && !hook_is_doomed(hook))
+    if (cuw_call_begin(&hook->call) && !hook_driver_will_refuse(hook))
         hook->handler(hook);
     else
         hook->call.result = hook_forward(hook);
@@ -103,9 +103,9 @@ static int dispatch(int index, const uintptr_t *words) {
     __auto_type row = &table[index];
     if (!hook_driver_loaded() || !reals[index])
         return NOT_INITIALISED;
-    /* Until the checks have started there is no quarantine, so hook_needs_memory has nothing to
-     * do. */
-    if (cuw_inside || (row->handler == hook_needs_memory && !cuw_process.active))
+    /* Until the checks have started there is no quarantine, so hook_forward_with_retry has nothing
+     * to do. */
+    if (cuw_inside || (row->handler == hook_forward_with_retry && !cuw_process.active))
         return hook_call(reals[index], words);
     cuw_stream stream = row->stream == NO_STREAM ? NULL : (cuw_stream)words[row->stream];
     hooked hook = {.call = {.name = cuw_runtime_function ? cuw_runtime_function : row->name,

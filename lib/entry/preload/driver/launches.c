@@ -17,7 +17,7 @@ static void launch(hooked *hook, CUfunction handle, cuw_stream stream,
                    const cuw_launch_shape *shape, launch_values *values) {
     hook_arguments arguments;
     if (hook_launches_are_described) {
-        hook_needs_memory(hook);
+        hook_forward_with_retry(hook);
         return;
     }
     if (hook_arguments_open(&arguments, handle, stream, values->kernelParams, values->extra)) {
@@ -109,7 +109,7 @@ static void set_node(hooked *hook, CUDA_KERNEL_NODE_PARAMS_v2 *node) {
         node->kernelParams = arguments.values;
         node->extra = arguments.extra;
         cuw_check_graph_kernel(&hook->call, &arguments.launch);
-        hook_needs_memory(hook);
+        hook_forward_with_retry(hook);
     } else {
         cuw_call_outcome(&hook->call, CUW_RESULT_INVALID_VALUE);
     }
@@ -120,7 +120,7 @@ static void set_kernel_node(hooked *hook, size_t bytes) {
     CUDA_KERNEL_NODE_PARAMS_v2 node = {0};
     hook_pointer_argument *parameters = hook_node_parameters(hook);
     if (!cuw_mode()->instruments || !*parameters) {
-        hook_needs_memory(hook);
+        hook_forward_with_retry(hook);
         return;
     }
     *parameters = memcpy(&node, *parameters, bytes);
@@ -153,7 +153,7 @@ void hook_any_node(hooked *hook) {
     hook_pointer_argument *parameters = hook_node_parameters(hook);
     const CUgraphNodeType *type = *parameters;
     if (!type) {
-        hook_watch(hook);
+        hook_forward_and_check(hook);
         return;
     }
     memcpy(&node, type, sizeof node);
@@ -162,11 +162,11 @@ void hook_any_node(hooked *hook) {
             hook, *type, *type == CU_GRAPH_NODE_TYPE_MEMCPY ? (void *)&node.copy : node.bytes);
     } else if (*type != CU_GRAPH_NODE_TYPE_KERNEL) {
         hook_graphs_hide_order();
-        (hook->detail == SETS_EXECUTABLE_NODE ? hook_change_node : hook_watch)(hook);
+        (hook->detail == SETS_EXECUTABLE_NODE ? hook_change_node : hook_forward_and_check)(hook);
     } else if (cuw_mode()->instruments) {
         *parameters = &node;
         set_node(hook, &node.kernel);
     } else {
-        hook_watch(hook);
+        hook_forward_and_check(hook);
     }
 }

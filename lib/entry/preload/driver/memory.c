@@ -34,7 +34,7 @@ static void allocate(hooked *hook, unsigned cuda_flags, CUmemoryPool pool) {
         .acquire = acquire,
         .arguments = hook};
     if (!arguments->dptr || !request.bytes) {
-        hook_watch(hook);
+        hook_forward_and_check(hook);
         return;
     }
     *arguments->dptr = (uintptr_t)cuw_check_allocate(&hook->call, &request);
@@ -83,7 +83,7 @@ void hook_allocate_pitched(hooked *hook) {
     size_t rounded = cuw_allocation_rows(&request, arguments->WidthInBytes, arguments->Height);
     if (!arguments->dptr || !arguments->pPitch || !request.bytes ||
         (element != 4 && element != 8 && element != 16)) {
-        hook_watch(hook);
+        hook_forward_and_check(hook);
         return;
     }
     hook->real = hook_driver_function("cuMemAlloc_v2");
@@ -139,7 +139,7 @@ void hook_release(hooked *hook) {
 /* Releases the quarantine's pool blocks first, so that the pool does not count them as in use. */
 void hook_pool(hooked *hook) {
     cuw_quarantine_drain_pools();
-    hook_watch(hook);
+    hook_forward_and_check(hook);
 }
 
 void hook_reset(hooked *hook) {
@@ -249,7 +249,7 @@ typedef struct HOOK_LAYOUT {
 void hook_export(hooked *hook) {
     const export_arguments *arguments = HOOK_ARGUMENTS(hook);
     if (cuw_check_export(&hook->call, arguments->dptr))
-        hook_watch(hook);
+        hook_forward_and_check(hook);
 }
 
 /* The next parameter, the IPC handle, is a struct passed by value, and so is not one word. */

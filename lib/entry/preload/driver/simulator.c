@@ -49,17 +49,17 @@ static void graph_freed(uintptr_t base) {
 __attribute__((constructor)) static void listen_to_driver(void) {
     static const cuw_sim_listener listener = {refused, graph_allocated, graph_freed,
                                               cuw_launch_watches};
-    cuw_sim_listens = &listener;
+    cuw_sim_active_listener = &listener;
 }
 
-bool hook_is_doomed(const hooked *hook) {
+bool hook_driver_will_refuse(const hooked *hook) {
     return !cuw_device->is_gpu &&
            (cuw_sim_in_host_function ||
             (hook->stream > CUW_STREAM_PER_THREAD &&
              !cuw_sim_handles_find(CUW_SIM_STREAM, (uintptr_t)hook->stream)));
 }
 
-void hook_forward_in_view(hooked *hook) {
+void hook_forward_with_nested_hooks(hooked *hook) {
     CUW_ASSERT(cuw_inside == 1);
     CUW_ASSERT_UNLOCKED();
     cuw_inside--;
@@ -82,7 +82,7 @@ void hook_variable(hooked *hook) {
     bool records = !cuw_mode()->is_on_gpu && arguments->dptr;
     if (records && !arguments->bytes)
         arguments->bytes = &bytes;
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     if (records && !hook->call.result)
         cuw_check_variable(
             &hook->call, *arguments->dptr, *arguments->bytes,

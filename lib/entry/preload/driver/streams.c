@@ -28,11 +28,11 @@ void hook_handle_create(hooked *hook) {
 void hook_handle_destroy(hooked *hook) {
     const destroy_arguments *arguments = HOOK_ARGUMENTS(hook);
     cuw_handles_destroyed((cuw_handle_type)hook->detail, arguments->handle);
-    hook_watch(hook);
+    hook_forward_and_check(hook);
 }
 
 void hook_begin_capture(hooked *hook) {
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     cuw_process.captures += !hook->call.result;
 }
 
@@ -45,7 +45,7 @@ void hook_end_capture(hooked *hook) {
     const end_capture_arguments *arguments = HOOK_ARGUMENTS(hook);
     cuw_stream stream = cuw_stream_resolve(arguments->hStream, hook->per_thread);
     bool was_capturing = cuw_device->stream_capturing(stream);
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     cuw_process.captures -= was_capturing && !cuw_device->stream_capturing(stream);
     if (!hook->call.result && arguments->phGraph)
         cuw_handles_created(&hook->call, CUW_HANDLE_GRAPH, (uintptr_t)*arguments->phGraph);
@@ -127,7 +127,7 @@ void hook_wait_event(hooked *hook) {
     if (arguments->hEvent)
         cuw_check_wait(&hook->call, &(cuw_wait){.event = arguments->hEvent}, HOOK_REAL(hook));
     else
-        hook_watch(hook);
+        hook_forward_and_check(hook);
 }
 
 /* The backend does not distinguish a green context from the primary context, but synchronising a
@@ -137,7 +137,7 @@ static __typeof__(cuStreamGetGreenCtx) *_Atomic green_context_of;
 
 void hook_green_context(hooked *hook) {
     green_context_of = HOOK_FUNCTION(cuStreamGetGreenCtx);
-    hook_watch(hook);
+    hook_forward_and_check(hook);
 }
 
 static bool is_green(void) {
@@ -198,7 +198,7 @@ void hook_elapsed_time(hooked *hook) {
 void hook_host_function(hooked *hook) {
     if (!cuw_order_host_function(hook->stream))
         hook_graphs_hide_order();
-    hook_watch(hook);
+    hook_forward_and_check(hook);
 }
 
 /* The next parameter, the IPC handle, is a struct passed by value, and so is not one word. */
@@ -239,7 +239,7 @@ void hook_context_record_event(hooked *hook) {
 void hook_unseen_signal(hooked *hook) {
     if (!cuw_order_unseen(hook->stream, CUW_TELLS_HOST))
         hook_graphs_hide_order();
-    hook_watch(hook);
+    hook_forward_and_check(hook);
 }
 
 /* Handles a wait for a value or a semaphore, which may order the stream after any other work. */

@@ -17,7 +17,7 @@ static void submit(hooked *hook, cuw_transfer *transfers, size_t count) {
 static cuw_transfer linear(uintptr_t to, uintptr_t from, size_t bytes, int direction) {
     cuw_transfer copy = {.to = cuw_operand_of(cuw_region_linear(to, bytes), CUW_SIDE_ANY),
                          .from = cuw_operand_of(cuw_region_linear(from, bytes), CUW_SIDE_ANY)};
-    cuw_transfer_direct(&copy, direction);
+    cuw_transfer_set_direction(&copy, direction);
     return copy;
 }
 
@@ -84,7 +84,7 @@ void hook_copy_2d(hooked *hook) {
             &(cuw_transfer){.to = END_2D(&hook->call, p, dst), .from = END_2D(&hook->call, p, src)},
             1);
     else
-        hook_watch(hook);
+        hook_forward_and_check(hook);
 }
 
 #define END_3D(call, p, side)                                                                      \
@@ -114,7 +114,7 @@ typedef struct HOOK_LAYOUT {
 static void copy_3d(hooked *hook, bool between_peers) {
     const copy_3d_arguments *arguments = HOOK_ARGUMENTS(hook);
     if (!arguments->pCopy) {
-        hook_watch(hook);
+        hook_forward_and_check(hook);
         return;
     }
     cuw_transfer copy = hook_transfer_3d(&hook->call, arguments->pCopy);

@@ -154,7 +154,7 @@ int library_forward(const library_call *call) {
 void *library_other_function(const library_call *call, const char *symbol) {
     const char *const *files = call->function->of->files;
     void *found = next_definition(symbol, call->function->real, files);
-    return found || !dlopen(*files, RTLD_LAZY) ? found : next_behind(NULL, symbol, files);
+    return found || !dlopen(*files, RTLD_LAZY) ? found : next_behind_stub(NULL, symbol, files);
 }
 
 /* The simulated driver has set the backend before the program starts. */
@@ -187,7 +187,7 @@ int library_pass_unchecked(library_call *call, const char *when) {
     return library_forward(call);
 }
 
-int library_refuse(library_call *call, int status) {
+int library_status_or_forward(library_call *call, int status) {
     return library_is_simulated() ? status : library_forward(call);
 }
 
@@ -233,7 +233,8 @@ static uintptr_t dispatch(library_call *call) {
  * must not call the stub a second time. */
 static void *behind_stub(library_function *function) {
     if (!function->behind_stub)
-        function->behind_stub = next_behind(function->real, function->symbol, function->of->files);
+        function->behind_stub =
+            next_behind_stub(function->real, function->symbol, function->of->files);
     return function->behind_stub;
 }
 

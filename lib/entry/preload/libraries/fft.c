@@ -54,7 +54,7 @@ static fft_plan *add_plan(const library_call *call, int *key) {
 }
 
 static int create_plan(library_call *call) {
-    int status = library_refuse(call, call->words[0] ? 0 : INVALID_VALUE);
+    int status = library_status_or_forward(call, call->words[0] ? 0 : INVALID_VALUE);
     if (!status)
         add_plan(call, (int *)call->words[0]);
     return status;
@@ -145,9 +145,10 @@ static int plan_transform(library_call *call) {
     fft_plan *plan = creates || is_estimate ? NULL : find_plan(call);
     if (library_is_simulated() && is_extended && !given.type)
         return library_pass_unchecked(call, " with 16-bit types");
-    int status = library_refuse(call, creates && !call->words[0]          ? INVALID_VALUE
-                                      : !creates && !is_estimate && !plan ? INVALID_PLAN
-                                                                          : status_of(&given));
+    int status =
+        library_status_or_forward(call, creates && !call->words[0]          ? INVALID_VALUE
+                                        : !creates && !is_estimate && !plan ? INVALID_PLAN
+                                                                            : status_of(&given));
     if (status)
         return status;
     if (work_bytes && library_is_simulated())
@@ -292,7 +293,7 @@ static int execute(library_call *call) {
         return library_lacks_handle(call);
     int direction = arguments->direction, status = status_of_execution(call, plan, direction);
     if (status)
-        return library_refuse(call, status);
+        return library_status_or_forward(call, status);
     fft_transform transform =
         transform_of(&plan->given, arguments->idata == arguments->odata, direction);
     if (library_computes() &&

@@ -98,7 +98,7 @@ int library_lacks_handle(library_call *call) {
 int library_create(library_call *call) {
     uintptr_t *handle = (uintptr_t *)call->words[0];
     if (!handle)
-        return library_refuse(call, call->function->of->invalid);
+        return library_status_or_forward(call, call->function->of->invalid);
     int status = library_is_simulated() ? 0 : library_forward(call);
     if (library_is_simulated())
         *handle = library_invent_key();
@@ -112,8 +112,8 @@ int library_destroy(library_call *call) {
     cuw_library_blocks blocks = handle ? handle->blocks : (cuw_library_blocks){0};
     int status = handle ? 0 : status_without_handle(call);
     remove_handle(call, call->words[0]);
-    status =
-        call->function->of->has_real_handles ? library_forward(call) : library_refuse(call, status);
+    status = call->function->of->has_real_handles ? library_forward(call)
+                                                  : library_status_or_forward(call, status);
     cuw_inside++;
     cuw_library_blocks_excuse(&blocks);
     cuw_inside--;
@@ -124,7 +124,7 @@ int library_destroy(library_call *call) {
  * receives the record, or null if the call has failed or the handle is unknown. */
 static int use_handle(library_call *call, library_handle **handle) {
     *handle = library_handle_of(call);
-    int status = library_refuse(call, *handle ? 0 : status_without_handle(call));
+    int status = library_status_or_forward(call, *handle ? 0 : status_without_handle(call));
     *handle = status ? NULL : *handle;
     return status;
 }

@@ -89,7 +89,7 @@ bool library_is_simulated(void);
 int library_pass_unchecked(library_call *call, const char *when);
 /* Returns `status` without a GPU. On a GPU it forwards the call, so that the real library
  * decides. */
-int library_refuse(library_call *call, int status);
+int library_status_or_forward(library_call *call, int status);
 /* Reports an error, and returns the library's status for a call that is not supported. */
 int library_report(library_call *call, cuw_kind kind, const char *format, ...) CUW_PRINTF(3, 4);
 

@@ -166,7 +166,7 @@ static int multiply(library_call *call) {
     if (own.unsupported_case)
         return library_pass_unchecked(call, own.unsupported_case);
     if (!is_valid || !sizes_agree(&own.product))
-        return library_refuse(call, library_sparse.invalid);
+        return library_status_or_forward(call, library_sparse.invalid);
     return library_work(call, &(library_description){handle->stream, SPARSE_OPERANDS, own.operands,
                                                      false, sparse_compute, &own.product,
                                                      sizeof own.product, CUW_KIND_OUT_OF_BOUNDS});

@@ -154,7 +154,7 @@ int library_work(library_call *call, const library_description *work) {
 bool library_read_scalar(uintptr_t address, void *into, size_t bytes) {
     cuw_block block;
     bool is_readable =
-        address && (!cuw_message_concerns(address, bytes) ||
+        address && (!cuw_message_needs_check(address, bytes) ||
                     (cuw_blocks_innermost(address, &block) && block.state == CUW_BLOCK_LIVE &&
                      block.space != CUW_SPACE_DEVICE));
     if (is_readable)

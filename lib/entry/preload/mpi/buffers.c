@@ -244,8 +244,8 @@ mpi_layout hook_mpi_describe(const mpi_call *call, const mpi_transfer *row,
             ? find_packed(&own)
             : cuw_region_linear(own.pointer, (size_t)saturating_product(count_of(&own, 0), 1));
     bool holds_pointer = own.pointer - hull.start < hull.width;
-    if (!hull.width || !(cuw_message_concerns(hull.start, hull.width) ||
-                         (!holds_pointer && cuw_message_concerns(own.pointer, 1))))
+    if (!hull.width || !(cuw_message_needs_check(hull.start, hull.width) ||
+                         (!holds_pointer && cuw_message_needs_check(own.pointer, 1))))
         return layout;
     if (has_elements)
         return decode_segments(&own, lies_in_one_block(&hull, own.pointer));

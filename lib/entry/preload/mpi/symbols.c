@@ -97,7 +97,7 @@ static int dispatch(entry *own, void *caller, mpi_call *call) {
 static int abort_job(const char *symbol, void *caller, const uintptr_t *words) {
     void *real = hook_mpi_find(symbol, caller);
     cuw_process.is_failing = true;
-    cuw_last_checks_before_attempt();
+    cuw_last_checks_before_possible_end();
     return real ? hook_call(real, words) : STATUS_MISSING;
 }
 

@@ -21,9 +21,9 @@ static void allow_unknown(const mpi_call *call, uintptr_t pointer) {
 /* Returns whether a buffer that we cannot decode may reach memory that we check. If the program
  * uses displacements in bytes, any buffer may, wherever its pointer lies. */
 static bool may_concern_us(const mpi_buffer *buffer, uintptr_t pointer) {
-    return cuw_message_concerns(pointer, 1) ||
+    return cuw_message_needs_check(pointer, 1) ||
            ((has_joining_type || buffer->shape == SHAPE_TYPED) &&
-            cuw_message_concerns(0, SIZE_MAX));
+            cuw_message_needs_check(0, SIZE_MAX));
 }
 
 /* Returns the buffer's bytes that need checks. A buffer whose bytes cannot be determined is counted

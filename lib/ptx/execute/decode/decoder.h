@@ -148,7 +148,7 @@ static inline bool cuw_is_wide(const cuw_decoder *in, cuw_val value) {
  * the address of a function. */
 cuw_val cuw_named_value(cuw_decoder *in, const cuw_ptx_operand *operand);
 /* Returns the offset that turns an address in that space into a generic address. */
-uint64_t cuw_window_of(cuw_ptx_space space);
+uint64_t cuw_space_base(cuw_ptx_space space);
 /* The generic address of a variable that has a definition. */
 uint64_t cuw_variable_address(const cuw_running *run, cuw_definition variable);
 
@@ -193,7 +193,7 @@ void cuw_forget_polls(cuw_warp *warp);
 
 /* ---- calls.c and services.c ---- */
 
-cuw_step cuw_return;
+cuw_step cuw_return_address;
 
 /* Describes a call. `places` lists its results and then its arguments, in the caller's frame. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include "ptx/execute/decode/flow.h"
 #include "base/assert.h"
 
-static void add_edge(const cuw_decoder *in, cuw_stretch *from, cuw_stretch *to) {
+static void add_edge(const cuw_decoder *in, cuw_basic_block *from, cuw_basic_block *to) {
     cuw_flow_edge *edge = cuw_arena_alloc(in->arena, 1, sizeof *edge);
     *edge = (cuw_flow_edge){to->predecessors, from};
     to->predecessors = edge;
@@ -13,14 +13,14 @@ cuw_flow_graph cuw_flow_graph_of(const cuw_decoder *in) {
     cuw_flow_graph graph = {0};
     size_t *stretch_of_op = cuw_arena_alloc(in->arena, in->op_count, sizeof *stretch_of_op);
     for (size_t i = 0; i < in->op_count; i++) {
-        if (!i || in->ops[i - 1].ends_stretch)
+        if (!i || in->ops[i - 1].ends_basic_block)
             CUW_APPEND(in->arena, graph.stretches, graph.count)->first = i;
         stretch_of_op[i] = graph.count - 1;
         graph.stretches[graph.count - 1].end = i + 1;
     }
-    for (cuw_stretch *at = graph.stretches; at + 1 < graph.stretches + graph.count; at++) {
+    for (cuw_basic_block *at = graph.stretches; at + 1 < graph.stretches + graph.count; at++) {
         const cuw_op *last = &in->ops[at->end - 1];
-        if (last->step != cuw_jump && last->step != cuw_return)
+        if (last->step != cuw_jump && last->step != cuw_return_address)
             add_edge(in, at, at + 1);
         if (!cuw_is_jump(last))
             continue;
@@ -32,7 +32,7 @@ cuw_flow_graph cuw_flow_graph_of(const cuw_decoder *in) {
 
 /* Returns the arrays that may be written between the stretch's start and the next barrier of the
  * whole block, given the same set for the stretch's end. */
-static cuw_shared_arrays written_from_start(const cuw_decoder *in, const cuw_stretch *stretch,
+static cuw_shared_arrays written_from_start(const cuw_decoder *in, const cuw_basic_block *stretch,
                                             cuw_shared_arrays from_end) {
     cuw_shared_arrays written = in->ops[stretch->end - 1].stops_whole_block ? 0 : from_end;
     for (size_t i = stretch->first; i < stretch->end; i++)

@@ -8,17 +8,17 @@
 
 typedef struct cuw_flow_edge {
     struct cuw_flow_edge *next;
-    struct cuw_stretch *from;
+    struct cuw_basic_block *from;
 } cuw_flow_edge;
 
-typedef struct cuw_stretch {
+typedef struct cuw_basic_block {
     size_t first, end; /* The range of its ops' indices. */
     cuw_flow_edge *predecessors;
-} cuw_stretch;
+} cuw_basic_block;
 
 typedef struct {
     size_t count;
-    cuw_stretch *stretches;
+    cuw_basic_block *stretches;
 } cuw_flow_graph;
 
 static inline bool cuw_is_jump(const cuw_op *op) {

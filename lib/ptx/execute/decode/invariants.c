@@ -78,12 +78,12 @@ static void remove_ops(cuw_decoder *in, const usage *values, const bool *is_remo
         cuw_op op = in->ops[i];
         new_index[i] = kept;
         op.instruction = (unsigned)cuw_min(op.instruction, first_removed);
-        first_removed = is_removed[i] && !op.ends_stretch ? op.instruction : UINT_MAX;
+        first_removed = is_removed[i] && !op.ends_basic_block ? op.instruction : UINT_MAX;
         use_originals(&op, values);
         if (!is_removed[i])
             in->ops[kept++] = op;
         else if (kept)
-            in->ops[kept - 1].ends_stretch |= op.ends_stretch;
+            in->ops[kept - 1].ends_basic_block |= op.ends_basic_block;
     }
     in->op_count = kept;
     for (cuw_op *op = in->ops; op < in->ops + kept; op++)

@@ -107,7 +107,7 @@ static const cuw_op *cluster_value(cuw_running *run, const cuw_op *op, cuw_slot 
 static cuw_val fixed_value(cuw_decoder *in, cuw_span name) {
     static const uint32_t values[] = {
         CUW_LANES, 64, PROCESSORS, 0, 0, 256, CUW_RESERVED_SHARED_BYTES, CUW_RESERVED_SHARED_BYTES};
-    int place = cuw_span_place(
+    int place = cuw_span_index_in(
         name, " WARP_SZ %nwarpid %nsmid %reserved_smem_offset_begin %reserved_smem_offset_0 "
               "%reserved_smem_offset_1 %reserved_smem_offset_end %reserved_smem_offset_cap ");
     return K32(cuw_require(in, place) ? values[place - 1] : 0);
@@ -128,24 +128,24 @@ static cuw_val lane_value(cuw_decoder *in, int place) {
 
 static cuw_val special_register(cuw_decoder *in, cuw_span name) {
     int place;
-    if ((place = cuw_span_place(name, " %tid.x %tid.y %tid.z ")))
+    if ((place = cuw_span_index_in(name, " %tid.x %tid.y %tid.z ")))
         return cuw_add_step(in, false,
                             (cuw_op){.step = thread_index, .number = (uint32_t)place - 1});
-    if ((place = cuw_span_place(name, UNIFORM_NAMES)))
-        return cuw_add_step(in, cuw_span_place(name, " %gridid %clock64 %globaltimer "),
+    if ((place = cuw_span_index_in(name, UNIFORM_NAMES)))
+        return cuw_add_step(in, cuw_span_index_in(name, " %gridid %clock64 %globaltimer "),
                             (cuw_op){.step = uniform,
                                      .is_invariant = place >= NTID && place < WARPID,
                                      .number = (uint32_t)place});
-    if ((place = cuw_span_place(name, CLUSTER_NAMES)))
+    if ((place = cuw_span_index_in(name, CLUSTER_NAMES)))
         return cuw_add_step(in, false,
                             (cuw_op){.step = cluster_value, .number = (uint32_t)place - 1});
-    if ((place = cuw_span_place(
+    if ((place = cuw_span_index_in(
              name, " %laneid %lanemask_eq %lanemask_lt %lanemask_le %lanemask_ge %lanemask_gt ")))
         return lane_value(in, place);
     return fixed_value(in, name);
 }
 
-uint64_t cuw_window_of(cuw_ptx_space space) {
+uint64_t cuw_space_base(cuw_ptx_space space) {
     return space == CUW_PTX_SHARED || space == CUW_PTX_CLUSTER ? CUW_SHARED_WINDOW
            : space == CUW_PTX_LOCAL || space == CUW_PTX_PARAM  ? CUW_LOCAL_WINDOW
                                                                : 0;
@@ -160,12 +160,12 @@ static uint64_t offset_in_space(const cuw_running *run, cuw_definition variable)
                    : launch->kernel->shared_addresses[variable.place];
     if (symbol->parameter && !run->frame->caller)
         return CUW_PARAMETERS_OFFSET + variable.place;
-    return cuw_window_of(symbol->space) ? run->frame->start + variable.place
-                                        : launch->variables[variable.place];
+    return cuw_space_base(symbol->space) ? run->frame->start + variable.place
+                                         : launch->variables[variable.place];
 }
 
 uint64_t cuw_variable_address(const cuw_running *run, cuw_definition variable) {
-    return cuw_window_of(variable.symbol->space) + offset_in_space(run, variable);
+    return cuw_space_base(variable.symbol->space) + offset_in_space(run, variable);
 }
 
 static const cuw_op *variable_address(cuw_running *run, const cuw_op *op, cuw_slot *result) {
@@ -176,7 +176,7 @@ static const cuw_op *variable_address(cuw_running *run, const cuw_op *op, cuw_sl
 cuw_val cuw_named_value(cuw_decoder *in, const cuw_ptx_operand *operand) {
     cuw_require(in, !in->routine->program->shares_a_device ||
                         (operand->kind != CUW_PTX_FUNCTION &&
-                         !cuw_span_place(operand->text, " %smid %nsmid ")));
+                         !cuw_span_index_in(operand->text, " %smid %nsmid ")));
     if (operand->kind != CUW_PTX_VARIABLE && operand->kind != CUW_PTX_FUNCTION)
         return special_register(in, operand->text);
     cuw_definition found = cuw_definition_of(in->routine->unit, operand->symbol);
@@ -185,7 +185,7 @@ cuw_val cuw_named_value(cuw_decoder *in, const cuw_ptx_operand *operand) {
     return cuw_add_step(
         in, found.symbol->space != CUW_PTX_SHARED,
         (cuw_op){.step = variable_address,
-                 .is_invariant = cuw_window_of(found.symbol->space) != CUW_LOCAL_WINDOW,
+                 .is_invariant = cuw_space_base(found.symbol->space) != CUW_LOCAL_WINDOW,
                  .number = found.place,
                  .detail = found.symbol});
 }

@@ -3,7 +3,7 @@
 
 int cuw_take(cuw_decoder *in, const char *list) {
     for (cuw_span *at = in->modifiers; at < in->modifiers + in->modifier_count; at++) {
-        int place = cuw_span_place(*at, list);
+        int place = cuw_span_index_in(*at, list);
         if (place) {
             memmove(at, at + 1, (size_t)(in->modifiers + --in->modifier_count - at) * sizeof *at);
             return place;

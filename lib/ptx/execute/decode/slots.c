@@ -19,7 +19,7 @@
 /* A node in a value's list of the stretches that read it before they write it, or that write it. */
 typedef struct mention {
     struct mention *next;
-    const cuw_stretch *stretch;
+    const cuw_basic_block *stretch;
     bool is_read;
 } mention;
 
@@ -41,7 +41,7 @@ typedef struct {
     /* The visited marks of find_live_range. For each stretch, they are the latest value that the
      * stretch was found to write, and the latest that was found to be live at its start. */
     cuw_val *writes, *holds;
-    const cuw_stretch **unvisited;
+    const cuw_basic_block **unvisited;
     struct vacancies {
         size_t count;
         uint32_t *offsets;
@@ -57,7 +57,7 @@ static void extend(live_range *own, size_t op) {
     own->last_op = cuw_max(own->last_op, op);
 }
 
-static void note_use(const placement *all, cuw_val value, const cuw_stretch *stretch, size_t op,
+static void note_use(const placement *all, cuw_val value, const cuw_basic_block *stretch, size_t op,
                      bool is_read) {
     live_range *own = &all->ranges[value];
     const mention *latest = own->mentions;
@@ -72,7 +72,7 @@ static void note_use(const placement *all, cuw_val value, const cuw_stretch *str
 
 static void note_uses(const placement *all) {
     const cuw_flow_graph *graph = all->graph;
-    for (const cuw_stretch *at = graph->stretches; at < graph->stretches + graph->count; at++)
+    for (const cuw_basic_block *at = graph->stretches; at < graph->stretches + graph->count; at++)
         for (size_t i = at->first; i < at->end; i++) {
             for (int k = 0; k < 3; k++)
                 note_use(all, all->in->ops[i].inputs[k], at, i, true);
@@ -82,7 +82,7 @@ static void note_uses(const placement *all) {
 
 /* Walks back from each read of a lasting value to the writes that may reach it. */
 static void find_live_range(const placement *all, cuw_val value) {
-    const cuw_stretch *stretches = all->graph->stretches;
+    const cuw_basic_block *stretches = all->graph->stretches;
     live_range *own = &all->ranges[value];
     size_t count = 0;
     for (const mention *at = own->mentions; at; at = at->next) {
@@ -92,7 +92,7 @@ static void find_live_range(const placement *all, cuw_val value) {
     }
     while (count) {
         CUW_ASSERT(count <= all->graph->count);
-        const cuw_stretch *holder = all->unvisited[--count];
+        const cuw_basic_block *holder = all->unvisited[--count];
         extend(own, holder->first);
         own->is_read_unwritten |= holder == stretches;
         for (const cuw_flow_edge *edge = holder->predecessors; edge; edge = edge->next) {
@@ -223,7 +223,7 @@ void cuw_assign_slots(cuw_decoder *in, const cuw_flow_graph *graph, cuw_code *co
     code->prologue_count = in->prologue_count;
     code->ops = place_ops(&all, in->ops, in->op_count);
     code->end = code->ops + in->op_count - 1;
-    CUW_ASSERT(code->end[-1].step == cuw_return);
+    CUW_ASSERT(code->end[-1].step == cuw_return_address);
     code->window_count = in->window_count;
     code->block_count = in->block_count;
     code->block_counts = cuw_arena_alloc(in->kept, in->block_count, sizeof *code->block_counts);

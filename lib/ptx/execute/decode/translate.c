@@ -93,7 +93,7 @@ static void lower_unguarded(cuw_decoder *in, size_t index) {
 
 static void end_stretch(cuw_decoder *in) {
     if (in->op_count)
-        in->ops[in->op_count - 1].ends_stretch = true;
+        in->ops[in->op_count - 1].ends_basic_block = true;
 }
 
 static void lower_instruction(cuw_decoder *in, size_t index) {
@@ -107,7 +107,7 @@ static void lower_instruction(cuw_decoder *in, size_t index) {
     if (guard)
         cuw_add_op(in, (cuw_op){.step = guard->negated ? cuw_jump_if : cuw_jump_unless,
                                 .inputs = {cuw_register(in, guard)},
-                                .ends_stretch = true,
+                                .ends_basic_block = true,
                                 .number = (uint32_t)index + 1});
     size_t first = in->op_count - (guard && in->is_unsupported);
     lower_unguarded(in, index);
@@ -132,7 +132,7 @@ static void lower_all(cuw_decoder *in) {
             end_stretch(in);
         first_ops[i + 1] = (uint32_t)in->op_count;
     }
-    cuw_add_op(in, (cuw_op){.step = cuw_return});
+    cuw_add_op(in, (cuw_op){.step = cuw_return_address});
     cuw_add_op(in, (cuw_op){0});
     for (cuw_op *op = in->ops; op < in->ops + in->op_count; op++)
         if (cuw_is_jump(op))

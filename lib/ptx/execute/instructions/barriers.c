@@ -101,8 +101,8 @@ static void check_places(cuw_worker *worker, cuw_warp *warp, uint32_t waiting) {
         cuw_check_site site = {first->frame->code->routine->function, first->at[-1].location};
         cuw_thread_place other =
             cuw_place_of(&theirs, (uint32_t)__builtin_ctz(first->lanes), &site);
-        cuw_tell_divergence(&own, group->at - 1, (uint32_t)__builtin_ctz(group->lanes), &other,
-                            "waits at a different __syncthreads() than");
+        cuw_report_divergence(&own, group->at - 1, (uint32_t)__builtin_ctz(group->lanes), &other,
+                              "waits at a different __syncthreads() than");
     }
 }
 
@@ -150,7 +150,7 @@ static void lower_barrier(cuw_decoder *in) {
     cuw_require(in, kind && (!first || reduction));
     cuw_add_op(in, (cuw_op){.step = reach_barrier,
                             .inputs = {index, count, reduction == ALL ? OP(NOT, vote) : vote},
-                            .ends_stretch = true,
+                            .ends_basic_block = true,
                             .stops_whole_block = !has_count && kind != ARRIVES,
                             .flow = CUW_FLOW_VOTES,
                             .number = kind,

@@ -3,7 +3,7 @@
 
 static void lower_logic(cuw_decoder *in) {
     cuw_scalar_type type = cuw_take_type(in);
-    int which = cuw_span_place(in->statement->opcode, " and or xor not ") - 1;
+    int which = cuw_span_index_in(in->statement->opcode, " and or xor not ") - 1;
     cuw_val a = cuw_source(in, 1, type);
     cuw_set_result(
         in, OP(AND + which, a, CUW_OP_AND + which == CUW_OP_NOT ? 0 : cuw_source(in, 2, type)),

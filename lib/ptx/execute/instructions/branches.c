@@ -45,7 +45,7 @@ static void add_jump(cuw_decoder *in, cuw_step *step, cuw_val condition,
     if (cuw_require(in, label->kind == CUW_PTX_LABEL))
         cuw_add_op(in, (cuw_op){.step = step,
                                 .inputs = {condition},
-                                .ends_stretch = true,
+                                .ends_basic_block = true,
                                 .number = label->symbol->index});
 }
 
@@ -104,7 +104,7 @@ static const cuw_op *poll(cuw_running *run, const cuw_op *op, cuw_slot *result) 
 void cuw_add_poll(cuw_decoder *in, cuw_val value, cuw_val address) {
     cuw_add_op(in, (cuw_op){.step = poll,
                             .inputs = {value, address},
-                            .ends_stretch = true,
+                            .ends_basic_block = true,
                             .number = cuw_is_wide(in, value)});
 }
 
@@ -122,7 +122,7 @@ static const cuw_op *sleep_and_yield(cuw_running *run, const cuw_op *op, cuw_slo
 static void lower_sleep(cuw_decoder *in) {
     cuw_add_op(in, (cuw_op){.step = sleep_and_yield,
                             .inputs = {cuw_source(in, 0, cuw_take_integer_type(in))},
-                            .ends_stretch = true});
+                            .ends_basic_block = true});
 }
 
 const cuw_lowering_row cuw_branch_rows[] = {{" bra ", lower_branch},

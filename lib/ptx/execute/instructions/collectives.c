@@ -137,7 +137,7 @@ static void check_masks(const cuw_running *run, const cuw_op *op) {
     snprintf(words, sizeof words,
              "joins a warp operation whose mask 0x%08x leaves out its own lane, %u", masks[lane],
              lane);
-    cuw_tell_divergence(run, op, lane, NULL, words);
+    cuw_report_divergence(run, op, lane, NULL, words);
 }
 
 static const cuw_op *meet(cuw_running *run, const cuw_op *op, cuw_slot *result) {
@@ -186,7 +186,7 @@ static cuw_val add_collective(cuw_decoder *in, unsigned kind, cuw_val offered, c
     cuw_require(in, !cuw_is_wide(in, offered));
     cuw_add_op(in, (cuw_op){.step = meet,
                             .inputs = {offered, source, members},
-                            .ends_stretch = true,
+                            .ends_basic_block = true,
                             .number = kind});
     return kind == MEET
                ? 0

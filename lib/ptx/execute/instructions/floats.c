@@ -27,7 +27,7 @@ typedef struct {
 } arithmetic;
 
 static arithmetic read_modifiers(cuw_decoder *in) {
-    __auto_type row = &opcodes[cuw_span_place(in->statement->opcode, OPCODES) - 1];
+    __auto_type row = &opcodes[cuw_span_index_in(in->statement->opcode, OPCODES) - 1];
     int rounding = cuw_take(in, " rn rz rm rp ");
     bool is_approximate = cuw_take(in, " approx full ") == 1;
     arithmetic how = {row->operation, row->inputs};

@@ -77,7 +77,7 @@ static void lower_binary(cuw_decoder *in) {
                                                CUW_OP_GREATEST};
     cuw_scalar_type type = cuw_take_integer_type(in);
     cuw_operation operation =
-        operations[cuw_span_place(in->statement->opcode, " div rem min max ") - 1];
+        operations[cuw_span_index_in(in->statement->opcode, " div rem min max ") - 1];
     cuw_val result = cuw_compute(in, operation + (type.kind == CUW_SIGNED),
                                  (cuw_val[3]){cuw_source(in, 1, type), cuw_source(in, 2, type)});
     cuw_set_result(in, cuw_take(in, " relu ") ? OP(SIGNED_GREATEST, result, K32(0)) : result, type);

@@ -96,7 +96,7 @@ static void lower_load(cuw_decoder *in) {
         return;
     if (address->kind == CUW_PTX_VARIABLE && address->symbol->parameter &&
         in->routine->function->is_kernel && address->symbol->space == CUW_PTX_PARAM &&
-        cuw_origins_is_always_right(&in->origins, &how.access)) {
+        cuw_origins_is_statically_safe(&in->origins, &how.access)) {
         load_arguments(in, &how);
         return;
     }

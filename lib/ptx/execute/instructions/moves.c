@@ -39,7 +39,7 @@ static cuw_ptx_space take_space(cuw_decoder *in) {
 }
 
 static void lower_convert_address(cuw_decoder *in) {
-    uint64_t window = cuw_window_of(take_space(in));
+    uint64_t window = cuw_space_base(take_space(in));
     cuw_val address = cuw_source(in, 1, cuw_take_integer_type(in));
     cuw_require(in, cuw_is_wide(in, address));
     bool subtracts = cuw_take(in, " to ");
@@ -50,7 +50,7 @@ static void lower_convert_address(cuw_decoder *in) {
  * be told from it. */
 static void lower_is_in_space(cuw_decoder *in) {
     cuw_ptx_space space = take_space(in);
-    uint64_t start = cuw_window_of(space) + (space == CUW_PTX_PARAM ? CUW_PARAMETERS_OFFSET : 0);
+    uint64_t start = cuw_space_base(space) + (space == CUW_PTX_PARAM ? CUW_PARAMETERS_OFFSET : 0);
     cuw_val offset = OP(SUBTRACT, cuw_source(in, 1, CUW_U64), K64(start));
     cuw_require(in, space != CUW_PTX_CONST);
     cuw_set_result(in, OP(LESS, offset, K64(start ? CUW_PARAMETERS_OFFSET : CUW_SHARED_WINDOW)),

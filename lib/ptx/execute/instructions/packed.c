@@ -72,7 +72,7 @@ static cuw_val saturate(cuw_decoder *in, cuw_val value, cuw_scalar_type type, un
 }
 
 static void lower_pair(cuw_decoder *in) {
-    element_operation operation = cuw_span_place(in->statement->opcode, PAIR_OPCODES) - 1;
+    element_operation operation = cuw_span_index_in(in->statement->opcode, PAIR_OPCODES) - 1;
     cuw_scalar_type type = {cuw_take(in, " u16x2 s16x2 ") == 1 ? CUW_UNSIGNED : CUW_SIGNED};
     bool is_clamped = cuw_take(in, " relu ");
     cuw_val a = cuw_source(in, 1, CUW_U32), b = cuw_source(in, 2, CUW_U32), result = K32(0);
@@ -108,7 +108,7 @@ static cuw_val selected_element(cuw_decoder *in, int position, cuw_scalar_type t
 /* The destination's suffix lists the elements that are computed. The third source supplies the
  * other elements. With .add, the computed elements are added to the third source instead. */
 static void lower_video(cuw_decoder *in) {
-    int place = cuw_span_place(in->statement->opcode, VIDEO_OPCODES) - 1;
+    int place = cuw_span_index_in(in->statement->opcode, VIDEO_OPCODES) - 1;
     element_operation operation = place / 2;
     unsigned bits = place % 2 ? 8 : 16;
     cuw_scalar_type type = operation == COMPARISON ? CUW_U32 : cuw_take_integer_type(in),
@@ -187,7 +187,7 @@ static void finish_scalar(cuw_decoder *in, cuw_val value, cuw_scalar_type type, 
 }
 
 static void lower_scalar(cuw_decoder *in) {
-    element_operation operation = cuw_span_place(in->statement->opcode, SCALAR_OPCODES) - 1;
+    element_operation operation = cuw_span_index_in(in->statement->opcode, SCALAR_OPCODES) - 1;
     cuw_scalar_type type = cuw_take_integer_type(in), left = cuw_take_integer_type(in),
                     right = cuw_take_integer_type(in);
     bool only_chooses = operation == LEAST || operation == GREATEST;

@@ -47,7 +47,7 @@ static uint64_t load(const caller *by, uint64_t address, unsigned bytes) {
     cuw_undefined value = by->run->warp->follows_undefined ? cuw_shadow_load((uintptr_t)host, bytes)
                                                            : (cuw_undefined){0};
     if (value.bits && value.origin)
-        cuw_undefined_tell(by->run, by->op, by->lane, CUW_IS_PRINTED, value.origin);
+        cuw_undefined_report_use(by->run, by->op, by->lane, CUW_IS_PRINTED, value.origin);
     memcpy(&word, host, bytes);
     return word;
 }
@@ -180,7 +180,7 @@ static const cuw_op *serve(cuw_running *run, const cuw_op *op, cuw_slot *result)
 void cuw_add_service(cuw_decoder *in, cuw_span name, cuw_call_site *call) {
     enum { FIRST_ON_HEAP = 2 };
     static const size_t results[] = {1, 0, 1, 0}, counts[] = {3, 5, 2, 1};
-    int index = cuw_span_place(name, " vprintf __assertfail malloc free ") - 1;
+    int index = cuw_span_index_in(name, " vprintf __assertfail malloc free ") - 1;
     call->site = cuw_add_site(in, CUW_PTX_READS, 1, 1);
     cuw_require(in, index < FIRST_ON_HEAP || !in->routine->program->shares_a_device);
     if (cuw_require(in, index >= 0 && call->result_count == results[index] &&

@@ -94,8 +94,8 @@ typedef struct {
 static address_parts split_address(cuw_decoder *in, const cuw_ptx_operand *operand,
                                    cuw_ptx_space space) {
     cuw_ptx_operand base = *operand;
-    uint64_t window =
-        cuw_window_of(!space && operand->kind == CUW_PTX_VARIABLE ? operand->symbol->space : space);
+    uint64_t window = cuw_space_base(
+        !space && operand->kind == CUW_PTX_VARIABLE ? operand->symbol->space : space);
     bool is_narrow = window == CUW_SHARED_WINDOW ||
                      (operand->kind == CUW_PTX_REGISTER && operand->symbol->bytes < 8);
     base.value = 0;
@@ -139,10 +139,10 @@ cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access) {
         access->address->kind == CUW_PTX_VARIABLE ? access->address->symbol : NULL;
     cuw_definition own =
         symbol ? cuw_definition_of(in->routine->unit, symbol) : (cuw_definition){0};
-    if (own.symbol && cuw_window_of(symbol->space) == CUW_LOCAL_WINDOW &&
+    if (own.symbol && cuw_space_base(symbol->space) == CUW_LOCAL_WINDOW &&
         symbol->space == access->space &&
         !(symbol->parameter && in->routine->function->is_kernel) &&
-        cuw_origins_is_always_right(&in->origins, access))
+        cuw_origins_is_statically_safe(&in->origins, access))
         return add_place_in_frame(in, access, own);
     cuw_val pointer;
     cuw_memory_site *site = cuw_add_traced_site(in, access, &pointer);

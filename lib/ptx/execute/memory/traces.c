@@ -173,8 +173,8 @@ static const cuw_op *trace_fence(cuw_running *run, const cuw_op *op, cuw_slot *r
     run->grid->launch->tracer->fence(block->trace, run->warp->index, run->lanes, op->number);
     if (op->number != CUW_PTX_BLOCK_SCOPE && !block->has_given_way && cuw_await_turn(run->worker) &&
         run->grid->has_parked)
-        block->gives_way = block->has_given_way = true;
-    if (!block->gives_way && !block->has_spun)
+        block->should_park = block->has_given_way = true;
+    if (!block->should_park && !block->has_spun)
         return op + 1;
     /* The warp's other ready groups yield too, because libraries rely on the lanes reconverging. */
     for (cuw_group *group = run->warp->groups; group < run->warp->groups + run->warp->group_count;
@@ -186,6 +186,6 @@ static const cuw_op *trace_fence(cuw_running *run, const cuw_op *op, cuw_slot *r
 void cuw_add_fence_trace(cuw_decoder *in) {
     if (cuw_watches(in, CUW_TRACES))
         cuw_add_op(in, (cuw_op){.step = trace_fence,
-                                .ends_stretch = true,
+                                .ends_basic_block = true,
                                 .number = cuw_ptx_scope_of(in->statement)});
 }

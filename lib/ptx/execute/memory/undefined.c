@@ -62,8 +62,8 @@ static void tell_of_escape(cuw_running *run, const cuw_op *op, uint32_t lane, ui
         watcher->escapes(watcher, &place, origin & ~CUW_IS_NOT_FINITE, address, bytes);
 }
 
-void cuw_undefined_tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
-                        uint32_t origin) {
+void cuw_undefined_report_use(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
+                              uint32_t origin) {
     cuw_value_watcher *watcher = run->grid->launch->value_watcher;
     cuw_check_site site = {run->frame->code->routine->function, op->location};
     cuw_thread_place place = cuw_place_of(run, lane, &site);
@@ -110,7 +110,8 @@ static void check_input(cuw_running *run, const cuw_op *op, int index, cuw_value
     uint32_t lanes = undefined_lanes(run, op, index),
              lane = lanes ? (uint32_t)__builtin_ctz(lanes) : 0;
     if (lanes)
-        cuw_undefined_tell(run, op, lane, use, cuw_undefined_input(run, op, index, lane).origin);
+        cuw_undefined_report_use(run, op, lane, use,
+                                 cuw_undefined_input(run, op, index, lane).origin);
 }
 
 /* ---- Memory ---- */
@@ -190,11 +191,11 @@ void cuw_undefined_store(cuw_running *run, const cuw_op *op, uint32_t lane, uint
         run->warp->block->defined_arrays = 0;
     size_t offset = host - (uintptr_t)cuw_local_of(run->warp, lane);
     if (offset < run->warp->local_stride && value.bits)
-        cuw_local_doubt(run->warp, offset, bytes);
+        cuw_local_forget_defined(run->warp, offset, bytes);
     if ((located->lanes & ~located->on_host) >> lane & 1)
         cuw_shadow_store(host, bytes, value);
     else if (located->on_host >> lane & 1 && value.bits && value.origin & CUW_IS_COMPUTED)
-        cuw_undefined_tell(run, op, lane, CUW_GOES_TO_HOST, value.origin);
+        cuw_undefined_report_use(run, op, lane, CUW_GOES_TO_HOST, value.origin);
     if (leaving >> lane & 1 && cuw_is_not_finite(value))
         tell_of_escape(run, op, lane, value.origin, located->addresses.wide[lane], bytes);
 }

@@ -38,8 +38,8 @@ void cuw_undefined_start(cuw_warp *warp);
 void cuw_undefined_follow(cuw_running *run, const cuw_op *op);
 
 /* Tells a watcher that the lane uses a value from that origin. */
-void cuw_undefined_tell(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
-                        uint32_t origin);
+void cuw_undefined_report_use(cuw_running *run, const cuw_op *op, uint32_t lane, cuw_value_use use,
+                              uint32_t origin);
 
 /* Returns the shadow for a result that the op itself leaves undefined in that lane. `words` is a
  * static string that gives the reason. */

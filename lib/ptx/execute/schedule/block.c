@@ -171,8 +171,8 @@ bool cuw_block_run(cuw_worker *worker, cuw_thread_block *block) {
             report_deadlock(worker, block);
         if (!block->live || worker->grid->stop)
             return true;
-        if (block->gives_way) {
-            block->gives_way = false;
+        if (block->should_park) {
+            block->should_park = false;
             return false;
         }
         spins += has_yielded && block->is_ordered;

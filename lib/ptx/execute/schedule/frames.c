@@ -86,7 +86,7 @@ static cuw_call_frame *take_frame(const cuw_running *run, const cuw_code *code) 
 static void fill_locals(const cuw_running *run, const cuw_call_frame *frame) {
     const cuw_routine *routine = frame->code->routine;
     if (routine->variable_bytes)
-        cuw_local_doubt(run->warp, frame->start, routine->variable_bytes);
+        cuw_local_forget_defined(run->warp, frame->start, routine->variable_bytes);
     CUW_EACH_LANE (lane, routine->frame_bytes ? frame->lanes : 0) {
         char *start = cuw_local_of(run->warp, lane) + frame->start;
         wmemset((wchar_t *)start, (wchar_t)run->grid->launch->fill,

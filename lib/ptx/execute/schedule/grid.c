@@ -52,7 +52,7 @@ static double now(void) {
 static uint64_t batch_size(const schedule *all) {
     enum { THREADS = 4096, BATCHES_TO_A_CORE = 8 };
     uint64_t share = (all->block_count - all->next_block) / all->cores / BATCHES_TO_A_CORE;
-    return all->grid.has_turns ? 1 : cuw_max(cuw_min(share, THREADS / all->grid.threads), 1);
+    return all->grid.needs_ordering ? 1 : cuw_max(cuw_min(share, THREADS / all->grid.threads), 1);
 }
 
 /* Limits the parked blocks to the number that can be resident on an H100. */

@@ -59,7 +59,7 @@ struct cuw_op {
     /* Other groups may hold values in the result's slot, so only the active lanes may be
      * written. */
     bool is_lasting;
-    bool ends_stretch; /* The op ends a basic block, and other groups may run after it. */
+    bool ends_basic_block; /* The op ends a basic block, and other groups may run after it. */
     bool has_result;
     bool is_invariant;      /* The op is a step whose result is the same throughout a launch. */
     bool stops_whole_block; /* The op is a barrier that waits for every thread of the block. */
@@ -205,9 +205,9 @@ typedef struct cuw_thread_block {
     bool is_ordered;      /* The block has used global memory in a way whose order matters. */
     bool has_handed_over; /* In this round, an atomic CAS or exchange has changed a value. */
     bool has_spun;        /* One of the block's warps has spun in a poll, or has slept. */
-    /* With `gives_way`, the block is parked after this round so that the other parked blocks run.
+    /* With `should_park`, the block is parked after this round so that the other parked blocks run.
      * `has_given_way` says that this has happened since the block's last barrier. */
-    bool gives_way, has_given_way;
+    bool should_park, has_given_way;
     uint32_t unstarted, live; /* These have a bit for each warp. */
     struct {
         uint32_t waiting; /* A bit for each waiting warp. */
@@ -237,7 +237,7 @@ typedef struct {
     uint64_t warp_instructions; /* The most instructions that a warp may run. */
     _Atomic int stop;           /* A cuw_stop, which is nonzero once the kernel has been stopped. */
     /* Whether a worker has needed cuw_await_turn, and whether a block has ever been parked. */
-    _Atomic bool has_turns, has_parked;
+    _Atomic bool needs_ordering, has_parked;
     _Atomic size_t worker_count;
     cuw_worker *workers;
 } cuw_grid;
@@ -364,8 +364,8 @@ const cuw_op *cuw_stop_kernel(cuw_running *run, const cuw_op *op, cuw_stop cause
                               const char *format, ...) CUW_PRINTF(4, 5);
 
 /* Tells the observer that the lane uses a barrier or a warp operation in an undefined way. */
-void cuw_tell_divergence(const cuw_running *run, const cuw_op *op, uint32_t lane,
-                         const cuw_thread_place *other, const char *words);
+void cuw_report_divergence(const cuw_running *run, const cuw_op *op, uint32_t lane,
+                           const cuw_thread_place *other, const char *words);
 
 /* translate.c. Decodes the routine on first use. On failure it returns null and sets `error`. */
 const cuw_code *cuw_code_of(const cuw_routine *routine, char error[CUW_PROGRAM_ERROR_BYTES]);
@@ -377,7 +377,7 @@ cuw_call_frame *cuw_frame_enter(cuw_running *run, const cuw_op *call, const cuw_
  * frame, or null if this is the kernel's. */
 cuw_call_frame *cuw_frame_leave(cuw_worker *worker, cuw_call_frame *frame, uint32_t lanes);
 /* Forgets, for all lanes, that these bytes of local memory are known to be defined. */
-static inline void cuw_local_doubt(const cuw_warp *warp, size_t offset, size_t bytes) {
+static inline void cuw_local_forget_defined(const cuw_warp *warp, size_t offset, size_t bytes) {
     enum { WORD = sizeof *warp->defined_locals };
     memset(warp->defined_locals + offset / WORD, 0, cuw_round_up(offset % WORD + bytes, WORD));
 }

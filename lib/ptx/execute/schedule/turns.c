@@ -33,7 +33,7 @@ bool cuw_take_turn(cuw_worker *worker) {
 
 bool cuw_await_turn(cuw_worker *worker) {
     if (!worker->has_turn)
-        worker->grid->has_turns = true;
+        worker->grid->needs_ordering = true;
     return cuw_take_turn(worker);
 }
 
@@ -78,8 +78,8 @@ const cuw_op *cuw_stop_kernel(cuw_running *run, const cuw_op *op, cuw_stop cause
     return NULL;
 }
 
-void cuw_tell_divergence(const cuw_running *run, const cuw_op *op, uint32_t lane,
-                         const cuw_thread_place *other, const char *words) {
+void cuw_report_divergence(const cuw_running *run, const cuw_op *op, uint32_t lane,
+                           const cuw_thread_place *other, const char *words) {
     cuw_observer *observer = run->grid->launch->observer;
     cuw_check_site site = {run->frame->code->routine->function, op->location};
     cuw_thread_place place = cuw_place_of(run, lane, &site);

@@ -127,7 +127,7 @@ static bool groups_partition_live_lanes(const cuw_warp *warp) {
 static bool is_at_start_of_stretch(const cuw_group *group) {
     const cuw_code *code = group->frame->code;
     return group->at == code->ops ||
-           (group->at > code->ops && group->at < code->end && group->at[-1].ends_stretch);
+           (group->at > code->ops && group->at < code->end && group->at[-1].ends_basic_block);
 }
 
 void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {

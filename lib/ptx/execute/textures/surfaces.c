@@ -63,7 +63,7 @@ static const cuw_op *find_addresses(cuw_running *run, const cuw_op *op, cuw_slot
         for (int i = 1; i < 3 && run->warp->follows_undefined; i++) {
             cuw_undefined coordinates = cuw_undefined_input(run, op, i, lane);
             if (coordinates.bits)
-                cuw_undefined_tell(run, op, lane, CUW_MAKES_ADDRESS, coordinates.origin);
+                cuw_undefined_report_use(run, op, lane, CUW_MAKES_ADDRESS, coordinates.origin);
         }
         if (!cuw_object_find(run, op, lane, true, &how->geometry, &known))
             return NULL;
@@ -82,7 +82,7 @@ static void skip_lanes_outside(cuw_decoder *in, cuw_val addresses, int result_co
     cuw_add_op(
         in, (cuw_op){.step = cuw_jump_if,
                      .inputs = {OP(EQUAL, addresses, K64(0))},
-                     .ends_stretch = true,
+                     .ends_basic_block = true,
                      .number = (uint32_t)(in->statement - in->routine->function->statements) + 1});
 }
 
@@ -109,7 +109,7 @@ static void lower_access(cuw_decoder *in) {
     in->traces_stores = true;
     (how.stores ? cuw_add_stores : cuw_add_loads)(in, cuw_add_locate(in, site, addresses, 0),
                                                   values);
-    in->ops[in->op_count - 1].ends_stretch = how.boundary != TRAPS;
+    in->ops[in->op_count - 1].ends_basic_block = how.boundary != TRAPS;
 }
 
 const cuw_lowering_row cuw_surface_rows[] = {{" suld sust ", lower_access}, {0}};

@@ -30,7 +30,7 @@ static void note_in_current_context(CUmodule module) {
         cuw_heap_free(added);
 }
 
-CUresult hook_library_module_beside(CUmodule *module, CUlibrary library, CUmodule beside) {
+CUresult hook_library_module_in_context_of(CUmodule *module, CUlibrary library, CUmodule beside) {
     const module_context *found;
     cuw_lock(CUW_LOCK_ENTRANCE);
     HASH_FIND_PTR(module_contexts, &beside, found);
@@ -51,7 +51,7 @@ typedef struct HOOK_LAYOUT {
 
 void hook_library_module(hooked *hook) {
     const library_module_arguments *arguments = HOOK_ARGUMENTS(hook);
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     if (cuw_mode()->instruments && !hook->call.result)
         note_in_current_context(*arguments->pMod);
 }
@@ -63,7 +63,7 @@ typedef struct HOOK_LAYOUT {
 void hook_kernel_function(hooked *hook) {
     const kernel_function_arguments *arguments = HOOK_ARGUMENTS(hook);
     CUmodule module;
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     if (cuw_mode()->instruments && !hook->call.result &&
         !HOOK_DRIVER(cuFuncGetModule, &module, *arguments->pFunc))
         note_in_current_context(module);

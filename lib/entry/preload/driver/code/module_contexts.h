@@ -6,6 +6,6 @@
 #include <cuda.h>
 
 /* Like cuLibraryGetModule, but in the context of the module `beside`, if that context is known. */
-CUresult hook_library_module_beside(CUmodule *module, CUlibrary library, CUmodule beside);
+CUresult hook_library_module_in_context_of(CUmodule *module, CUlibrary library, CUmodule beside);
 
 #endif

@@ -78,7 +78,7 @@ void hook_load(hooked *hook) {
         cuw_images_add(image);
     if (!wanted || !image || !cuw_mode()->instruments ||
         !hook_driver_function("cuKernelGetLibrary") || !load_in_relaxed_mode(hook, image))
-        hook_needs_memory(hook);
+        hook_forward_with_retry(hook);
     if (wanted && image && !hook->call.result && cuw_mode()->replays)
         hook_code_loaded(*(void **)arguments->loaded, hook->detail & LOADS_LIBRARY, image);
     cuw_heap_free(file);

@@ -163,7 +163,7 @@ static CUresult get_kernel(const hooked *hook, loaded *own, get_kernel_arguments
     CUlibrary library = index ? own->parts[index] : (CUlibrary)asked.library;
     CUmodule module = (CUmodule)asked.library;
     if (!result && index && hook->detail == OF_MODULE)
-        result = hook_library_module_beside(&module, library, module);
+        result = hook_library_module_in_context_of(&module, library, module);
     if (result)
         return result;
     return hook->detail == OF_LIBRARY
@@ -173,7 +173,7 @@ static CUresult get_kernel(const hooked *hook, loaded *own, get_kernel_arguments
 
 void hook_get_kernel(hooked *hook) {
     const get_kernel_arguments *arguments = HOOK_ARGUMENTS(hook);
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     loaded *own = hook->call.result == CUDA_ERROR_NOT_FOUND
                       ? find_owner(arguments->library, hook->detail == OF_LIBRARY)
                       : NULL;
@@ -189,7 +189,7 @@ typedef struct HOOK_LAYOUT {
 /* The count includes the kernels of all parts, but not our marker kernel. */
 void hook_count_kernels(hooked *hook) {
     const count_kernels_arguments *arguments = HOOK_ARGUMENTS(hook);
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     const loaded *own =
         hook->call.result ? NULL : find_owner(arguments->lib, hook->detail == OF_LIBRARY);
     if (own)
@@ -206,7 +206,7 @@ typedef struct HOOK_LAYOUT {
 
 void hook_list_kernels(hooked *hook) {
     const list_kernels_arguments *arguments = HOOK_ARGUMENTS(hook);
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     loaded *own = hook->call.result ? NULL : find_owner(arguments->lib, hook->detail == OF_LIBRARY);
     unsigned listed = 0;
     for (size_t i = 0; own && i < own->module->part_count; i++) {
@@ -226,7 +226,7 @@ typedef struct HOOK_LAYOUT {
 
 void hook_kernel_library(hooked *hook) {
     const kernel_library_arguments *arguments = HOOK_ARGUMENTS(hook);
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     if (!hook->call.result)
         *arguments->pLib = hook_parts_whole(*arguments->pLib);
 }
@@ -239,16 +239,17 @@ typedef struct HOOK_LAYOUT {
 void hook_function_module(hooked *hook) {
     const function_module_arguments *arguments = HOOK_ARGUMENTS(hook);
     const char *symbol;
-    hook_needs_memory(hook);
+    hook_forward_with_retry(hook);
     if (hook->call.result || !all || HOOK_DRIVER(cuFuncGetName, &symbol, arguments->hfunc))
         return;
     CUmodule given = *arguments->hmod, module;
     for (const loaded *at = all; at; at = at->next) {
         size_t index = later_part_with(at, symbol);
         if (index && at->parts[index] &&
-            !hook_library_module_beside(&module, at->parts[index], given) && module == given) {
+            !hook_library_module_in_context_of(&module, at->parts[index], given) &&
+            module == given) {
             hook->call.result =
-                (cuw_result)hook_library_module_beside(arguments->hmod, at->parts[0], given);
+                (cuw_result)hook_library_module_in_context_of(arguments->hmod, at->parts[0], given);
             return;
         }
     }

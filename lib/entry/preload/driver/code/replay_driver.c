@@ -53,5 +53,5 @@ static cuw_result await_turn(cuw_stream stream, uint64_t nanoseconds) {
 __attribute__((constructor)) static void answer_replays(void) {
     static const cuw_replay_driver answers = {hook_code_of, find_variable, architecture,
                                               await_turn};
-    cuw_replay_asks = &answers;
+    cuw_replay_driver_queries = &answers;
 }

@@ -1,6 +1,6 @@
 /* Describes the operands of cuBLAS's routines. All routines with operands of the same shape share
  * one function. */
-#include "entry/preload/libraries/dense/dense_words.h"
+#include "entry/preload/libraries/dense/dense_shorthand.h"
 #include "entry/preload/next.h"
 #include <dlfcn.h>
 #include <driver_types.h>
@@ -65,8 +65,8 @@ static void need_increments(dense_call *call) {
 static void band(dense_call *call, int64_t rows, int64_t rows_of_last, dense_parameter width) {
     call->is_invalid |= ARGUMENT(lda) < rows;
     if (ARGUMENT(n) > 1)
-        dense_computed(call, DENSE_A, rows, ARGUMENT(n) - 1, DENSE_n, width, READ);
-    dense_computed(call, DENSE_A, rows_of_last, ARGUMENT(n), DENSE_n, width, READ);
+        dense_add_array(call, DENSE_A, rows, ARGUMENT(n) - 1, DENSE_n, width, READ);
+    dense_add_array(call, DENSE_A, rows_of_last, ARGUMENT(n), DENSE_n, width, READ);
 }
 
 /* Adds an n by n matrix that is stored in full, as a band, or as a packed triangle. */
@@ -74,7 +74,7 @@ static void square_matrix(dense_call *call, unsigned effect) {
     int64_t n = ARGUMENT(n);
     need_increments(call);
     if (HAS(AP))
-        dense_computed(call, DENSE_AP, n * (n + 1) / 2, 1, DENSE_n, DENSE_NONE, effect);
+        dense_add_array(call, DENSE_AP, n * (n + 1) / 2, 1, DENSE_n, DENSE_NONE, effect);
     else if (HAS(k))
         band(call, ARGUMENT(k) + 1, ARGUMENT(uplo) ? ARGUMENT(k) + 1 : 1, DENSE_k);
     else
@@ -126,8 +126,8 @@ static void factor(dense_call *call, dense_parameter array, bool is_transposed,
                    dense_parameter rows, dense_parameter columns, dense_parameter scalar) {
     dense_parameter first = is_transposed ? columns : rows, second = is_transposed ? rows : columns;
     const int64_t *values = call->arguments.values;
-    dense_computed(call, array, values[first], dense_is_zero(call, scalar) ? 0 : values[second],
-                   first, second, READ);
+    dense_add_array(call, array, values[first], dense_is_zero(call, scalar) ? 0 : values[second],
+                    first, second, READ);
 }
 
 static void gemm(dense_call *call) {

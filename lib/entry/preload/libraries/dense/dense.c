@@ -207,8 +207,8 @@ static bool has_no_work(const dense_call *call) {
     return false;
 }
 
-void dense_computed(dense_call *call, dense_parameter array, int64_t rows, int64_t columns,
-                    dense_parameter first, dense_parameter second, unsigned effect) {
+void dense_add_array(dense_call *call, dense_parameter array, int64_t rows, int64_t columns,
+                     dense_parameter first, dense_parameter second, unsigned effect) {
     const dense_parameter_facts *facts = &dense_parameters[array];
     bool is_vector = array == DENSE_x || array == DENSE_y,
          is_shared = array == DENSE_work ||
@@ -250,14 +250,14 @@ void dense_computed(dense_call *call, dense_parameter array, int64_t rows, int64
 
 void dense_matrix(dense_call *call, dense_parameter array, dense_parameter rows,
                   dense_parameter columns, unsigned effect) {
-    dense_computed(call, array, call->arguments.values[rows], call->arguments.values[columns], rows,
-                   columns, effect);
+    dense_add_array(call, array, call->arguments.values[rows], call->arguments.values[columns],
+                    rows, columns, effect);
 }
 
 void dense_vector(dense_call *call, dense_parameter array, dense_parameter length,
                   unsigned effect) {
-    dense_computed(call, array, length ? call->arguments.values[length] : 1, 1, length, DENSE_NONE,
-                   effect);
+    dense_add_array(call, array, length ? call->arguments.values[length] : 1, 1, length, DENSE_NONE,
+                    effect);
 }
 
 static bool has_mixed_types(const dense_call *call) {
@@ -269,7 +269,7 @@ static bool has_mixed_types(const dense_call *call) {
 static int finish(dense_call *call) {
     library_call *outer = call->call;
     if (call->is_invalid)
-        return library_refuse(outer, outer->function->of->invalid);
+        return library_status_or_forward(outer, outer->function->of->invalid);
     if (library_computes() && has_mixed_types(call))
         call->lacks = " with mixed, 16-bit or integer types";
     if (call->lacks)
@@ -286,7 +286,7 @@ static int finish(dense_call *call) {
 
 int dense_handle(library_call *outer) {
     const dense_function *function = dense_function_of(outer->function);
-    const library_handle *handle = library_handle_find(outer, outer->words[0]);
+    const library_handle *handle = library_handle_of(outer);
     if (!function || !handle)
         return library_lacks_handle(outer);
     cuw_library_key key = {function, cuw_stream_resolve(handle->stream, false),

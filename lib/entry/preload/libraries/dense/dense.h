@@ -144,8 +144,8 @@ void dense_matrix(dense_call *call, dense_parameter array, dense_parameter rows,
                   dense_parameter columns, unsigned effect);
 void dense_vector(dense_call *call, dense_parameter array, dense_parameter length, unsigned effect);
 /* Like dense_matrix, for sizes that are computed from the parameters `first` and `second`. */
-void dense_computed(dense_call *call, dense_parameter array, int64_t rows, int64_t columns,
-                    dense_parameter first, dense_parameter second, unsigned effect);
+void dense_add_array(dense_call *call, dense_parameter array, int64_t rows, int64_t columns,
+                     dense_parameter first, dense_parameter second, unsigned effect);
 /* Returns the effect on an output that is first multiplied by beta. If beta is zero, the output's
  * old values are not read. */
 unsigned dense_scaled_effect(const dense_call *call);

@@ -1,5 +1,5 @@
 /* Describes the operands of cuSOLVER's dense routines. */
-#include "entry/preload/libraries/dense/dense_words.h"
+#include "entry/preload/libraries/dense/dense_shorthand.h"
 #include <string.h>
 
 enum { ALL_VALUES = 1001, VALUES_BY_INDEX, VALUES_IN_INTERVAL };
@@ -12,7 +12,7 @@ static int tell_workspace(library_call *call) {
     const uintptr_t *sizes = call->words + *(const int *)call->function->row->detail;
     bool counts_bytes = call->function->stem[strlen("Dn")] == 'X';
     if (!library_is_simulated() || !library_handle_of(call))
-        return library_refuse(call, library_solver.no_handle);
+        return library_status_or_forward(call, library_solver.no_handle);
     if (!sizes[0] || (counts_bytes && !sizes[1]))
         return library_solver.invalid;
     if (counts_bytes) {

@@ -1,7 +1,7 @@
 /* Shorthand for describing operands in blas.c and solver.c. The macros expect a variable `call`
  * that points to the dense_call. */
-#ifndef CUW_ENTRY_PRELOAD_LIBRARIES_DENSE_DENSE_WORDS_H
-#define CUW_ENTRY_PRELOAD_LIBRARIES_DENSE_DENSE_WORDS_H
+#ifndef CUW_ENTRY_PRELOAD_LIBRARIES_DENSE_DENSE_SHORTHAND_H
+#define CUW_ENTRY_PRELOAD_LIBRARIES_DENSE_DENSE_SHORTHAND_H
 
 #include "entry/preload/libraries/dense/dense.h"
 

@@ -44,7 +44,7 @@ static _Noreturn void end_process(int status, const void *caller) {
 static void before_exec(void) {
     resolve();
     cuw_signals_lift_protections(0, SIZE_MAX, true);
-    cuw_last_checks_before_attempt();
+    cuw_last_checks_before_possible_end();
 }
 
 /* Collects the variable arguments of execl, execle or execlp into an array, and calls `execute`.
