@@ -112,7 +112,7 @@ static int commuting_kind(const cuw_ptx_statement *statement) {
 }
 
 static void describe_atomics(const reachable_code *all, cuw_program_kernel *kernel) {
-    bool commute = true;
+    bool commute = true, only_adds = true;
     int common = 0;
     for (size_t i = 0; i < all->count; i++) {
         const cuw_ptx_function *function = all->program->routines[all->reached[i]].function;
@@ -126,10 +126,11 @@ static void describe_atomics(const reachable_code *all, cuw_program_kernel *kern
                 return;
             commute &= commuting_kind(at) && (!common || commuting_kind(at) == common);
             common = commuting_kind(at);
+            only_adds &= cuw_ptx_has(at, " add ");
         }
     }
     kernel->has_commuting_atomics = commute;
-    kernel->only_reduces = !commute && !all->has_fence;
+    kernel->only_reduces = !commute && only_adds && !all->has_fence;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is limited */

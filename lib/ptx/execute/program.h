@@ -63,8 +63,8 @@ typedef struct {
      * reductions of one kind, whose results are not used. The outcome then does not depend on the
      * order of the blocks. */
     bool has_commuting_atomics;
-    /* The kernel's strong accesses to global memory do not commute, but are all reductions whose
-     * results are not used, and the kernel has no fence. They can be deferred: see
+    /* The kernel's strong accesses to global memory do not commute, but are all atomic additions
+     * whose results are not used, and the kernel has no fence. They can be deferred: see
      * schedule/deferred.h. */
     bool only_reduces;
     bool has_async_copies;

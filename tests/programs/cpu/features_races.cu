@@ -181,6 +181,56 @@ SCENARIO(another_thread_fences_before_the_flag) {
     publish_in_block<<<1, 96>>>(data, flag, out, !bug);
 }
 
+static __global__ void shift_down(int *values, long first, int distance) {
+    long i = first + threadIdx.x;
+    /* at: race_in_the_second_registered_piece, at: race_through_a_shifted_pointer */
+    values[i] = values[i + distance] + 1;
+}
+
+SCENARIO(race_in_the_second_registered_piece) {
+    const size_t piece = 65536;
+    char *host = (char *)memset(aligned_alloc(piece, 2 * piece), 0, 2 * piece);
+    MUST(cudaHostRegister(host, piece, cudaHostRegisterMapped));
+    MUST(cudaHostRegister(host + piece, piece, cudaHostRegisterMapped));
+    shift_down<<<1, 64>>>((int *)host, piece / sizeof(int), bug ? 1 : 64);
+    MUST(cudaDeviceSynchronize());
+    REQUIRE(!cudaHostUnregister(host) && !cudaHostUnregister(host + piece));
+    free(host);
+}
+
+SCENARIO(race_through_a_shifted_pointer) {
+    Array<int> other(1024), values(128);
+    int *pointer = bug ? other + 100 : values;
+    shift_down<<<1, 64>>>(pointer, values - pointer, bug ? 1 : 64);
+}
+
+/* The last block is the quickest, but its exchange must still come last. */
+static __global__ void exchange_in_turn(float *slot, const float *unwritten) {
+    bool is_slow = blockIdx.x == gridDim.x - 2;
+    float sum = 1;
+    for (int i = 0; blockIdx.x != gridDim.x - 1 && i < (is_slow ? 10000 : 200); i++)
+        sum += sinf(i + threadIdx.x);
+    if (!threadIdx.x)
+        atomicExch(slot, is_slow ? *unwritten + sum : sum * sum);
+}
+
+SCENARIO(last_exchange_replaces_an_undefined_value) {
+    Array<float> slot(1);
+    float *unwritten;
+    MUST(cudaMalloc(&unwritten, sizeof *unwritten));
+    exchange_in_turn<<<8, 256>>>(slot, unwritten);
+    REQUIRE(slot.get(0) == 1 && !cudaFree(unwritten));
+}
+
+static __global__ void store_far(const int *from, int *to, long distance) {
+    to[distance] = *from;
+}
+
+SCENARIO(store_through_a_shifted_pointer) {
+    Array<int> other(1024), values(2);
+    store_far<<<1, 1>>>(values, other + 100, values + 1 - (other + 100));
+}
+
 static __global__ void clear_and_prefetch(const int *in, int *out) {
     __shared__ int tile[32];
     tile[threadIdx.x] = 0;

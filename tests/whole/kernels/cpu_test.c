@@ -52,7 +52,10 @@ static const twins features[] = {
     {"flag_is_reset_in_its_kernel", "kernel-race", "errors 1", 23},
     {"update_is_lost_within_a_warp", "kernel-race", "use an atomic operation", 23},
     {"another_thread_fences_before_the_flag", "kernel-race", "errors 1", 23},
+    {"race_in_the_second_registered_piece", "kernel-race", "errors 1", 23},
+    {"race_through_a_shifted_pointer", "kernel-race", "errors 1", 23},
     {"asynchronous_copy_replaces_a_store"},
+    {"last_exchange_replaces_an_undefined_value"},
     {"device_heap_is_reused"},
     {"collectives_of_large_tiles"},
     {"thrust_compacts_in_place"},
@@ -156,6 +159,7 @@ TEST_NEEDING(an_unset_index_is_reported_before_the_access_that_it_leads_to,
 static const twins partly_checked[] = {
     {"collectives_of_large_tiles", NULL, "inside CUB, Thrust, Kokkos or cooperative groups"},
     {"cub_exchanges_a_partial_tile", NULL, "of unwritten scratch memory by library code"},
+    {"store_through_a_shifted_pointer", NULL, "1 launch with a store outside the block"},
     {"lock_among_all_threads", NULL, "with flags or partial barriers"}};
 
 TEST_CASES(what_is_left_out_is_counted, NEEDS_RUN | HOST_BACKEND, CUW_COUNT(partly_checked)) {

@@ -71,7 +71,7 @@ static const struct {
     {START "{\"type\":\"finding\"}\\n" SUMMARY, "a finding without a kind", 125},
     {START "{\"type\":\"summary\",\"errors\":1}\\n", "counts errors that are not in the log", 125},
     {START SUMMARY START, "a second start record", 125},
-    {SUMMARY, "no cuwarden log", 125},
+    {SUMMARY, "not a cuwarden log", 125},
     {"{\"type\":\"start\",\"format\":2}\\n" LEAK("") SUMMARY, "newer format 2", 125},
     {START "%1048576s\\r\\n" SUMMARY, "passed", 0},
     {START "%1048577s\\n" SUMMARY, "line 2: longer than the limit of 1 MiB", 125},

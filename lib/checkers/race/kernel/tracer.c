@@ -424,6 +424,10 @@ static void ended(cuw_tracer *self) {
     } else if (footprint->signals_host) {
         cuw_count(CUW_COUNT_SIGNALLING);
     }
+    if (!cuw_targets_cover(&whole->targets, &footprint->classes[CUW_CLASS_WRITES]) ||
+        !cuw_targets_cover(&whole->targets,
+                           &footprint->classes[CUW_CLASS_STRONG | CUW_CLASS_WRITES]))
+        cuw_count(CUW_COUNT_STRAY_STORES);
     if (whole->has_clocks)
         cuw_count(CUW_COUNT_FLAGGED_LAUNCHES);
     bool has_polled = false;

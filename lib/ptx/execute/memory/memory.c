@@ -159,7 +159,9 @@ CUW_INLINE bool locate_in_window(cuw_running *run, const cuw_op *op, cuw_cached_
                                                             cached->window.first_pointer,
                                                             cached->window.pointer_count - 1)))
         return false;
-    add_part(run, cached, run->lanes);
+    /* The wait comes first, because earlier blocks may still make these bytes undefined. */
+    if (!site->is_ordered || await_turn_if_needed(run, cached))
+        add_part(run, cached, run->lanes);
     return true;
 }
 
@@ -205,8 +207,6 @@ const cuw_op *cuw_locate(cuw_running *run, const cuw_op *op, cuw_slot *hosts) {
     if (!cached || !cuw_window_prepare(run, site, cached) ||
         !locate_in_window(run, op, cached, hosts))
         locate_each_lane(run, op, hosts);
-    else if (site->is_ordered)
-        await_turn_if_needed(run, cached);
     if (run->grid->stop)
         return NULL;
     CUW_ASSERT(!(run->located.lanes & ~run->lanes));
