@@ -1,5 +1,5 @@
-/* Chooses the layouts that allocator/layout.h draws, and accounts for the padding on each
- * device. */
+/* Chooses among the layouts in the diagram of allocator/layout.h, and accounts for the padding on
+ * each device. */
 #include "allocator/layout.h"
 #include "base/assert.h"
 #include "base/options/options.h"
@@ -82,7 +82,7 @@ static bool charge(cuw_block *block, cuw_layout layout) {
     }
     block->extent = extent;
     block->charge = (uint32_t)cost;
-    /* A check would move managed pages to the device. */
+    /* A managed block gets no red zone, because checking it would move its pages to the device. */
     block->flags |= block->space == CUW_SPACE_MANAGED ? 0 : CUW_HAS_REDZONE;
     return true;
 }

@@ -77,12 +77,12 @@ static bool count_unseen(bool is_enqueued) {
 /* Only CUW_TELLS_HOST is counted. A call that may wait for unknown work may also signal the host,
  * and is counted then. */
 bool cuw_order_unseen(cuw_stream stream, cuw_unseen_order order) {
-    bool is_enqueued = announce_order(cuw_streams_unseen(stream, order));
+    bool is_enqueued = announce_order(cuw_streams_note_untracked_order(stream, order));
     return order == CUW_TELLS_HOST ? count_unseen(is_enqueued) : is_enqueued;
 }
 
 void cuw_order_tell_host(cuw_stream stream) {
-    announce_order(cuw_streams_unseen(stream, CUW_TELLS_HOST));
+    announce_order(cuw_streams_note_untracked_order(stream, CUW_TELLS_HOST));
 }
 
 bool cuw_order_host_function(cuw_stream stream) {

@@ -22,7 +22,7 @@ void cuw_copies_begin(cuw_pending_copy *copy, const cuw_transfer *transfer,
         copy->returns = CUW_RETURNS_PERHAPS_WHEN_DONE;
     copy->joins_devices = cuw_transfer_joins_devices(transfer, to, from);
     if (copy->joins_devices)
-        cuw_streams_unseen(transfer->stream, CUW_AFTER_ALL);
+        cuw_streams_note_untracked_order(transfer->stream, CUW_AFTER_ALL);
     if (copy->captured || copy->returns == CUW_RETURNS_AT_ONCE)
         return;
     cuw_lock(CUW_LOCK_ORDER);

@@ -200,7 +200,7 @@ bool cuw_streams_wait_event(cuw_stream stream, const void *event) {
     return true;
 }
 
-bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order) {
+bool cuw_streams_note_untracked_order(cuw_stream stream, cuw_unseen_order order) {
     cuw_epoch now;
     cuw_clock clock;
     if (!enqueue(stream, &now))
@@ -217,7 +217,7 @@ bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order) {
 
 bool cuw_streams_host_function(cuw_stream stream) {
     cuw_epoch now;
-    if (!cuw_streams_unseen(stream, CUW_TELLS_HOST) || !enqueue(stream, &now))
+    if (!cuw_streams_note_untracked_order(stream, CUW_TELLS_HOST) || !enqueue(stream, &now))
         return false;
     cuw_clocks_mark_callback(now);
     cuw_unlock(CUW_LOCK_ORDER);

@@ -20,8 +20,8 @@ bool cuw_streams_work_alone(cuw_stream stream, cuw_epoch *epoch, bool *follows_a
  * Returns false if it is only captured. */
 bool cuw_streams_host_function(cuw_stream stream);
 
-/* These two return false if the call is only captured. Unless `certain`, the event may complete
- * before the work ahead of it has ended. */
+/* These two return false if the call is only captured. Pass false for `certain` if the event
+ * may complete before the stream's earlier work. */
 CUW_SHARED bool cuw_streams_record(const void *event, cuw_stream stream, bool certain);
 bool cuw_streams_wait_event(cuw_stream stream, const void *event);
 
@@ -33,7 +33,8 @@ typedef enum {
     CUW_AFTER_UNKNOWN, /* The stream may even wait for work that is yet to be enqueued. */
     CUW_TELLS_HOST     /* The host may learn that the stream has come this far. */
 } cuw_unseen_order;
-bool cuw_streams_unseen(cuw_stream stream, cuw_unseen_order order);
+/* Returns false if the call is only captured. */
+bool cuw_streams_note_untracked_order(cuw_stream stream, cuw_unseen_order order);
 /* Notes that a graph or another process may record the event. */
 CUW_SHARED void cuw_streams_event_unseen(const void *event);
 

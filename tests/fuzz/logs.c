@@ -1,5 +1,5 @@
 /* Any bytes as a log, which is then written in every format. */
-#include "../../tools/cuwarden/merge/formats.h"
+#include "../../tools/cuwarden/merge/formats/formats.h"
 #include <stdlib.h>
 #include <string.h>
 

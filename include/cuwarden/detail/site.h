@@ -10,6 +10,7 @@ static inline size_t cuw_bytes(size_t count, size_t element_size) {
     return element_size && count > SIZE_MAX / element_size ? SIZE_MAX : count * element_size;
 }
 
+/* Declares a function that is always inlined, in both host and device code. */
 #ifdef __CUDACC__
 #define CUW_RULE_ static __host__ __device__ __forceinline__
 #else

@@ -8,7 +8,7 @@
 #include "report/summary.h"
 #include "sync/clocks.h"
 
-#define EVERYTHING ((uint64_t)1 << 62)
+#define UNLIMITED_BYTES ((uint64_t)1 << 62)
 
 /* The set of graph kernel nodes whose parameters hold the bounds of the block at `base`. */
 typedef struct {
@@ -17,10 +17,12 @@ typedef struct {
     uint8_t bits[CUW_RECORDED_LAUNCHES / 8];
 } dependants;
 
-/* Protected by CUW_LOCK_ACCESS. In `records` and `newest`, index 1 is for the nodes of graphs. */
+/* Protected by CUW_LOCK_ACCESS. `records` and `newest` have two rings of launches, indexed by
+ * whether the launch is a graph's node (true) or was made in a stream (false). */
 static cuw_checked_launch records[2][CUW_RECORDED_LAUNCHES];
 static uint32_t newest[2];
 static dependants *by_block;
+/* This is set for each graph node whose bounds are those of a block that has been freed. */
 static uint8_t outdated[CUW_RECORDED_LAUNCHES];
 static uint64_t outdated_version;
 
@@ -84,7 +86,7 @@ static cuw_bounds bounds_of(const cuw_table *table, uintptr_t pointer, unsigned 
     if (home && (id < CUW_IN_GRAPH || depend_on(home->base, id)))
         return (cuw_bounds){home->base, home->size < narrowest ? 0 : home->size - narrowest + 1};
     if (!home && cuw_table_gap(pointer, &from, &to) && is_foreign(pointer, id >= CUW_IN_GRAPH))
-        return (cuw_bounds){from, cuw_min(to - from, EVERYTHING)};
+        return (cuw_bounds){from, cuw_min(to - from, UNLIMITED_BYTES)};
     return (cuw_bounds){0};
 }
 
@@ -102,6 +104,8 @@ static void set_bounds(const cuw_device_state *state, const cuw_table *table,
             cuw_device_state_heap_spans(state, pointer))
             bounds = (cuw_bounds){0};
         parameter->bounds[i] = bounds;
+        /* A pointer that is not clearly the start of its block may be a shifted pointer to another
+         * block, so the kernel notes whether it is ever used in this one. `watched` has 32 bits. */
         if (i < 32 && bounds.limit &&
             (bounds.base != pointer ||
              !cuw_table_is_only_base(cuw_table_find(table, pointer), pointer)))
@@ -165,7 +169,7 @@ cuw_prepared_launch cuw_launches_prepare(cuw_call *call, const cuw_kernel *kerne
         set_bounds(state, table, kernel->checked, values, record->id, parameter);
     } else {
         for (int i = 0; i < kernel->checked->pointer_count; i++)
-            parameter->bounds[i] = (cuw_bounds){0, EVERYTHING};
+            parameter->bounds[i] = (cuw_bounds){0, UNLIMITED_BYTES};
         cuw_count(CUW_COUNT_TABLELESS);
     }
     cuw_heap_use heap_use = kernel->checked->heap_use;

@@ -54,7 +54,7 @@ static void add_argument(cuw_text *text, const cuw_fault_facts *facts, int suspe
 }
 
 void cuw_prose_kernel_fault(cuw_prose *prose, const cuw_report *report) {
-    enum { KEPT_FOR_THE_END = 16 };
+    enum { ROOM_FOR_LAUNCHED_AT = 16 };
     const cuw_fault_facts *facts = report->fault;
     const cuw_suspects *suspects = &facts->suspects;
     cuw_text_add(&prose->message, "%s", facts->place);
@@ -70,10 +70,10 @@ void cuw_prose_kernel_fault(cuw_prose *prose, const cuw_report *report) {
                                                  : "the last kernel was ");
         cuw_prose_add_kernel(&text, suspects->launches[i].symbol, suspects->launches[i].stack);
         cuw_text_add(&text, "; ");
-        text.capacity -= KEPT_FOR_THE_END;
+        text.capacity -= ROOM_FOR_LAUNCHED_AT;
         for (int k = 0; k < suspects->launches[i].pointer_count; k++)
             add_argument(&text, facts, i, k);
-        text.capacity += KEPT_FOR_THE_END;
+        text.capacity += ROOM_FOR_LAUNCHED_AT;
         cuw_text_add(&text, "launched at:");
     }
     if (report->block)
@@ -129,7 +129,7 @@ void cuw_prose_corruption(cuw_prose *prose, const cuw_report *report) {
     else if (!suspects->count && cuw_process.has_hooks)
         cuw_text_add(&prose->hint, "no recent launch had the block among its arguments");
     note_suspects(prose, suspects);
-    /* A free that only discovered an overflow is not shown as part of the fault. */
+    /* The free's stack is shown only for a write after free, since it did not cause an overflow. */
     cuw_prose_note_block(prose, report->block, report->cause == CUW_CAUSE_POISON_WRITTEN);
     if (report->stack) {
         cuw_text text = cuw_prose_note(prose, "fault", report->stack);

@@ -55,7 +55,6 @@ static const twins features[] = {
     {"race_in_the_second_registered_piece", "kernel-race", "errors 1", 23},
     {"race_through_a_shifted_pointer", "kernel-race", "errors 1", 23},
     {"asynchronous_copy_replaces_a_store"},
-    {"last_exchange_replaces_an_undefined_value"},
     {"device_heap_is_reused"},
     {"collectives_of_large_tiles"},
     {"thrust_compacts_in_place"},
@@ -116,6 +115,11 @@ TEST_CASES(kernels_give_right_results_and_faults_their_lines, NEEDS_RUN | HOST_B
     twins pair = features[_i / 2];
     pair.text = pair.text ? pair.text : "kernels ran on the CPU";
     check_twins_at_mark(_i % 2 ? FEATURES "-debug" : FEATURES, &pair, "features_*");
+}
+
+/* A GPU may run the blocks in any order, so only the CPU gives this result. */
+TEST_NEEDING(blocks_update_the_shadow_in_their_order, NEEDS_RUN | HOST_BACKEND) {
+    check_twins(FEATURES, &(twins){"last_exchange_replaces_an_undefined_value", NULL, "errors 0"});
 }
 
 TEST_CASES(a_gpu_gives_the_same_results, NEEDS_RUN | GPU, CUW_COUNT(features)) {

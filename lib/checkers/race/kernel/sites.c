@@ -6,11 +6,11 @@ static cuw_traced_site *add_site(cuw_sites *sites, const cuw_warp_access *access
     cuw_thread_access first = cuw_warp_access_of(access, (uint32_t)__builtin_ctz(access->lanes));
     cuw_code_place stack[CUW_DEEPEST_PLACE];
     size_t depth = cuw_place_stack(&first.place, stack);
-    unsigned number = HASH_COUNT(sites->by_key) + 1, page = number / CUW_SITES_TO_A_PAGE,
+    unsigned number = HASH_COUNT(sites->by_key) + 1, page = number / CUW_SITES_PER_PAGE,
              uses = cuw_warp_access_uses(access);
     if (page == CUW_SITE_PAGES ||
         (!sites->by_number[page] &&
-         !(sites->by_number[page] = cuw_heap_alloc(CUW_SITES_TO_A_PAGE * sizeof(void *)))))
+         !(sites->by_number[page] = cuw_heap_alloc(CUW_SITES_PER_PAGE * sizeof(void *)))))
         return NULL;
     cuw_traced_site *added = cuw_heap_alloc(sizeof *added + depth * sizeof *stack);
     if (!added)
@@ -26,7 +26,7 @@ static cuw_traced_site *add_site(cuw_sites *sites, const cuw_warp_access *access
     memcpy(added->stack, stack, depth * sizeof *stack);
     HASH_ADD(hh, sites->by_key, key, sizeof added->key, added);
     if (added->hh.tbl)
-        return sites->by_number[page][number % CUW_SITES_TO_A_PAGE] = added;
+        return sites->by_number[page][number % CUW_SITES_PER_PAGE] = added;
     cuw_heap_free(added);
     return NULL;
 }

@@ -11,7 +11,7 @@
 typedef struct {
     struct cuw_site_key {
         const cuw_check_site *site;
-        uint64_t path;
+        uint64_t path; /* Identifies the chain of calls. */
     } key;
     UT_hash_handle hh;
     unsigned number;
@@ -23,7 +23,7 @@ typedef struct {
     cuw_code_place stack[];
 } cuw_traced_site;
 
-enum { CUW_SITES_TO_A_PAGE = 128, CUW_SITE_PAGES = CUW_STAMP_SITES / CUW_SITES_TO_A_PAGE };
+enum { CUW_SITES_PER_PAGE = 128, CUW_SITE_PAGES = CUW_STAMP_SITES / CUW_SITES_PER_PAGE };
 
 typedef struct {
     pthread_mutex_t lock; /* Needed for `by_key` and for adding a site, but not for `by_number`. */
@@ -34,7 +34,7 @@ typedef struct {
 const cuw_traced_site *cuw_sites_find(cuw_sites *sites, const cuw_warp_access *access);
 
 static inline const cuw_traced_site *cuw_sites_numbered(const cuw_sites *sites, unsigned number) {
-    return sites->by_number[number / CUW_SITES_TO_A_PAGE][number % CUW_SITES_TO_A_PAGE];
+    return sites->by_number[number / CUW_SITES_PER_PAGE][number % CUW_SITES_PER_PAGE];
 }
 
 /* Sets the frames, the verb and the object in `facts`. The caller holds CUW_LOCK_ACCESS. */

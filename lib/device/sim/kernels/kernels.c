@@ -16,6 +16,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+/* A failure is copied to `seen` at the next wait, and only then do calls return it. */
 static _Atomic cuw_result failures[CUW_SIM_MOST_DEVICES], seen[CUW_SIM_MOST_DEVICES];
 static atomic_size_t unfinished;
 static atomic_bool are_interrupted;
@@ -25,15 +26,24 @@ typedef struct {
     bool is_cooperative;
 } task;
 
+/* These are the driver's statuses of the same names. */
+enum {
+    LAUNCH_TIMEOUT = 702,
+    ASSERTION_FAILED = 710,
+    ILLEGAL_INSTRUCTION = 715,
+    INVALID_PC = 718,
+    LAUNCH_FAILED = 719
+};
+
 static const cuw_result statuses[] = {[CUW_STOP_ACCESS] = CUW_RESULT_ILLEGAL_ADDRESS,
-                                      [CUW_STOP_TRAP] = 719,
-                                      [CUW_STOP_ASSERTION] = 710,
-                                      [CUW_STOP_DEADLOCK] = 702,
-                                      [CUW_STOP_BAD_CALL] = 718,
-                                      [CUW_STOP_BAD_FREE] = 719,
+                                      [CUW_STOP_TRAP] = LAUNCH_FAILED,
+                                      [CUW_STOP_ASSERTION] = ASSERTION_FAILED,
+                                      [CUW_STOP_DEADLOCK] = LAUNCH_TIMEOUT,
+                                      [CUW_STOP_BAD_CALL] = INVALID_PC,
+                                      [CUW_STOP_BAD_FREE] = LAUNCH_FAILED,
                                       [CUW_STOP_STACK] = CUW_RESULT_ILLEGAL_ADDRESS,
-                                      [CUW_STOP_UNSUPPORTED] = 715,
-                                      [CUW_STOP_NO_MEMORY] = 719,
+                                      [CUW_STOP_UNSUPPORTED] = ILLEGAL_INSTRUCTION,
+                                      [CUW_STOP_NO_MEMORY] = LAUNCH_FAILED,
                                       [CUW_STOP_INTERRUPTED] = CUW_RESULT_OK};
 
 static cuw_stop execute(task *work, uint64_t *instructions) {

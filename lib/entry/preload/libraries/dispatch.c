@@ -238,7 +238,8 @@ static void *behind_stub(library_function *function) {
     return function->behind_stub;
 }
 
-/* The stubs of exports.c jump here, with the address of their library_function in `entry`.
+/* The trampolines of exports.c jump here. They pass the address of their library_function in
+ * `entry`, the eighth float register, which no library function uses.
  * AddressSanitizer is off, because this reads more stack arguments than most callers have
  * passed. */
 uintptr_t library_enter(EACH_WORD(CUW_WORD_PARAMETER), EACH_FLOAT(FLOAT_PARAMETER), double entry);
