@@ -108,6 +108,9 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(DEPS)/library.stamp
 
 $(call objects,$(addsuffix /ptx/instrument/instrument.c,lib asserting/lib fuzz/lib)): $(wildcard lib/ptx/instrument/*.ptx)
 
+# The hooks of system calls ask for the mode while a sanitizer is still starting.
+%/base/kernel_mode.o: private INSTRUMENT :=
+
 # The executor's speed is that of these loops, and its results need each operation rounded on its own.
 %/lanes.o %/lanes_avx2.o %/lanes_avx512.o: private override CFLAGS += \
     -O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
