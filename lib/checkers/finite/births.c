@@ -95,7 +95,7 @@ static void add_record(const launch_watch *launch, source_line *line, const cuw_
     line->birth_count++;
 }
 
-static uint32_t name(cuw_birth_watcher *self, const cuw_birth *birth) {
+static uint32_t name(cuw_birth_watcher *self, const cuw_birth *birth, bool *is_final) {
     launch_watch *launch = (launch_watch *)self;
     cuw_lock(CUW_LOCK_ACCESS);
     source_line *line = line_of(launch, birth);
@@ -103,6 +103,7 @@ static uint32_t name(cuw_birth_watcher *self, const cuw_birth *birth) {
                  record_of(line->latest)->serial != launch->serial))
         add_record(launch, line, birth);
     uint32_t number = line ? line->latest : 0;
+    *is_final = !line || line->birth_count >= MOST_EXACT_BIRTHS;
     cuw_unlock(CUW_LOCK_ACCESS);
     return number;
 }

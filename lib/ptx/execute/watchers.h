@@ -144,8 +144,9 @@ typedef struct {
 /* Receives the births of NaNs and infinities, and the marked values that leave the device (see
  * memory/not_finite.h). Several workers call it at once. */
 typedef struct cuw_birth_watcher {
-    /* Returns a number below 2^30 that stands for the birth, or 0 to have it ignored. */
-    uint32_t (*name)(struct cuw_birth_watcher *self, const cuw_birth *birth);
+    /* Returns a number below 2^30 that stands for the birth, or 0 to have it ignored. Sets
+     * `*is_final` if the launch's later births with the same key may use that number too. */
+    uint32_t (*name)(struct cuw_birth_watcher *self, const cuw_birth *birth, bool *is_final);
     /* Tells whether the first birth happened in an earlier launch than the second. */
     bool (*is_older)(uint32_t first, uint32_t second);
     /* Reports that a thread prints a marked value, or stores it at that global address. The address

@@ -48,86 +48,158 @@ cuw_undefined cuw_not_finite_keep(cuw_undefined marks, uint64_t value) {
 
 /* ---- Propagation ---- */
 
-static inline cuw_undefined marks_of_input(const cuw_running *run, const cuw_op *op, int index,
-                                           uint32_t lane) {
+static uint32_t marked_lanes(const cuw_running *run, const cuw_op *op, int index) {
     const cuw_slot_shadow *shadow = cuw_shadow_of_input(run, op, index);
-    return shadow && shadow->lanes[true] >> lane & 1 ? shadow->values[lane] : (cuw_undefined){0};
+    return shadow ? shadow->lanes[true] & run->lanes : 0;
 }
 
-/* If several inputs are marked, the result gets the origin that is from the earliest launch. */
-static cuw_undefined join_inputs(const cuw_running *run, const cuw_op *op, uint32_t lane) {
+/* Adds one input's marks to `all` in these lanes. The origin from the earlier launch is kept. The
+ * lanes usually have the same two origins, so the watcher is asked only when they change. */
+static void merge_marks(const cuw_running *run, const cuw_undefined *own, uint32_t lanes,
+                        cuw_undefined *all) {
     cuw_birth_watcher *watcher = run->grid->launch->birth_watcher;
-    cuw_undefined all = {0};
-    for (int i = 0; i < 3; i++) {
-        cuw_undefined own = marks_of_input(run, op, i, lane);
-        if (own.bits && own.origin != all.origin &&
-            (!all.bits || (watcher && watcher->is_older(own.origin & ~CUW_IS_NOT_FINITE,
-                                                        all.origin & ~CUW_IS_NOT_FINITE))))
-            all.origin = own.origin;
-        all.bits |= own.bits;
+    uint32_t first = 0, second = 0, older = 0;
+    CUW_EACH_LANE (lane, lanes) {
+        if (all[lane].origin != first || own[lane].origin != second) {
+            first = all[lane].origin;
+            second = own[lane].origin;
+            bool is_older =
+                first != second && watcher &&
+                watcher->is_older(second & ~CUW_IS_NOT_FINITE, first & ~CUW_IS_NOT_FINITE);
+            older = is_older ? second : first;
+        }
+        all[lane] = (cuw_undefined){all[lane].bits | own[lane].bits, older};
     }
-    return all;
+}
+
+/* Returns the marked lanes of an input. A selection uses an input only where it selects it. */
+static uint32_t used_marked_lanes(const cuw_running *run, const cuw_op *op, int index) {
+    uint32_t lanes = marked_lanes(run, op, index);
+    CUW_EACH_LANE (lane, op->number == CUW_OP_SELECT ? lanes : 0)
+        if (index != !cuw_input(run, op, 2)->narrow[lane])
+            lanes &= ~(1U << lane);
+    return lanes;
+}
+
+/* Joins the marks of the inputs, and returns the lanes that have any. */
+static uint32_t join_inputs(const cuw_running *run, const cuw_op *op,
+                            cuw_undefined all[CUW_LANES]) {
+    uint32_t joined = 0;
+    for (int i = 0; i < 3; i++) {
+        uint32_t lanes = used_marked_lanes(run, op, i);
+        if (!lanes)
+            continue;
+        const cuw_undefined *own = cuw_shadow_of_input(run, op, i)->values;
+        cuw_undefined_copy_lanes(all, own, lanes & ~joined, joined);
+        merge_marks(run, own, lanes & joined, all);
+        joined |= lanes;
+    }
+    return joined;
 }
 
 /* A minimum or a maximum is one of its inputs. If it equals an unmarked input, such as the infinity
- * that a search starts from, the marked input counts as discarded. */
-static bool equals_unmarked_input(const cuw_running *run, const cuw_op *op, uint32_t lane,
-                                  uint64_t result) {
+ * that a search starts from, the marked input counts as discarded. Returns those lanes. */
+static uint32_t equal_unmarked_input(const cuw_running *run, const cuw_op *op, uint32_t lanes,
+                                     const cuw_slot *result) {
+    uint32_t equal = 0;
     for (int i = 0; i < 2; i++)
-        if (cuw_input_lane(run, op, i, lane) == result && !marks_of_input(run, op, i, lane).bits)
-            return true;
-    return false;
+        CUW_EACH_LANE (lane, lanes & ~marked_lanes(run, op, i))
+            if (cuw_input_lane(run, op, i, lane) == cuw_slot_lane(result, op->is_wide, lane))
+                equal |= 1U << lane;
+    return equal;
 }
 
-static cuw_undefined marks_of_result(const cuw_running *run, const cuw_op *op, uint32_t lane,
-                                     uint64_t result, uint64_t moved) {
-    cuw_undefined joined = join_inputs(run, op, lane);
-    switch (op->number) {
+/* A shift that is not by whole bytes extracts the exponent as an integer. Returns those lanes. */
+static uint32_t shift_out_of_bytes(const cuw_running *run, const cuw_op *op, uint32_t lanes) {
+    uint32_t uneven = 0;
+    if (op->number >= CUW_OP_SHIFT_LEFT && op->number <= CUW_OP_SIGNED_SHIFT_RIGHT)
+        CUW_EACH_LANE (lane, lanes)
+            uneven |= (uint32_t)(cuw_input(run, op, 1)->narrow[lane] % 8 != 0) << lane;
+    return uneven;
+}
+
+/* The ways in which an operation passes the marks of its inputs on. */
+typedef enum {
+    DROPS,      /* The result is not a float, nor a part of one. */
+    JOINS,      /* The marked bits stay in their places. */
+    PICKS,      /* The result is a minimum or a maximum. */
+    MOVES,      /* The marks move with the bits of the value. */
+    GIVES_FLOAT /* The result is marked if it is not finite. */
+} marking_rule;
+
+static marking_rule rule_for(uint32_t operation) {
+    switch (operation) {
+    case CUW_OP_COPY:
     case CUW_OP_SELECT:
-        return marks_of_input(run, op, !cuw_input_lane(run, op, 2, lane), lane);
     case CUW_OP_AND:
     case CUW_OP_OR:
     case CUW_OP_XOR:
-        return joined;
-    case CUW_OP_SHIFT_LEFT:
-    case CUW_OP_SHIFT_RIGHT:
-    /* A shift that is not by whole bytes extracts the exponent as an integer. */
-    case CUW_OP_SIGNED_SHIFT_RIGHT:
-        return (cuw_undefined){cuw_input_lane(run, op, 1, lane) % 8 ? 0 : moved, joined.origin};
+        return JOINS;
     case CUW_OP_LEAST:
     case CUW_OP_SIGNED_LEAST:
     case CUW_OP_GREATEST:
     case CUW_OP_SIGNED_GREATEST:
     case CUW_OP_FLOAT_LEAST:
     case CUW_OP_FLOAT_GREATEST:
-        return equals_unmarked_input(run, op, lane, result) ? (cuw_undefined){0} : joined;
+        return PICKS;
     default:
-        return (cuw_undefined){gives_float(op->number) ? exponent_of_result(run, op) : moved,
-                               joined.origin};
+        return gives_float(operation)                ? GIVES_FLOAT
+               : cuw_undefined_moves_bits(operation) ? MOVES
+                                                     : DROPS;
     }
 }
 
-void cuw_not_finite_follow(const cuw_running *run, const cuw_op *op, uint32_t lanes,
-                           cuw_undefined marks[CUW_LANES]) {
+uint32_t cuw_not_finite_follow(const cuw_running *run, const cuw_op *op,
+                               cuw_undefined marks[CUW_LANES]) {
+    marking_rule rule = rule_for(op->number);
+    uint32_t lanes = rule == DROPS ? 0 : join_inputs(run, op, marks), kept = 0;
+    if (!lanes)
+        return 0;
     cuw_slot result, moved;
     cuw_compute_unscreened(run, op, &result);
-    bool moves = cuw_undefined_move_bits(run, op, lanes, true, &moved);
-    CUW_EACH_LANE (lane, lanes) {
-        uint64_t value = cuw_slot_lane(&result, op->is_wide, lane),
-                 bits = moves ? cuw_slot_lane(&moved, op->is_wide, lane) : 0;
-        marks[lane] = cuw_not_finite_keep(marks_of_result(run, op, lane, value, bits), value);
+    if (rule == GIVES_FLOAT) {
+        uint64_t exponent = exponent_of_result(run, op);
+#pragma GCC unroll 32
+        for (int lane = 0; lane < CUW_LANES; lane++)
+            marks[lane].bits = exponent;
+        return lanes & run->grid->lanes->have_bits[op->is_wide](&result, exponent);
     }
+    if (rule == PICKS)
+        lanes &= ~equal_unmarked_input(run, op, lanes, &result);
+    if (rule == MOVES) {
+        lanes &= ~shift_out_of_bytes(run, op, lanes);
+        cuw_undefined_move_bits(run, op, lanes, true, &moved);
+    }
+    CUW_EACH_LANE (lane, lanes) {
+        if (rule == MOVES)
+            marks[lane].bits = cuw_slot_lane(&moved, op->is_wide, lane);
+        marks[lane] = cuw_not_finite_keep(marks[lane], cuw_slot_lane(&result, op->is_wide, lane));
+        kept |= (uint32_t)(marks[lane].bits != 0) << lane;
+    }
+    return kept;
 }
 
 /* ---- Births ---- */
 
-cuw_undefined cuw_not_finite_name(cuw_running *run, const cuw_op *op, uint32_t lane,
-                                  cuw_birth birth, uint64_t exponent) {
+/* The watcher takes a lock, so the worker remembers a number that will not change any more. */
+static uint32_t ask_for_number(cuw_running *run, const cuw_op *op, uint32_t lane,
+                               cuw_birth *birth) {
     cuw_birth_watcher *watcher = run->grid->launch->birth_watcher;
     cuw_check_site site = {run->frame->code->routine->function, op->location};
-    birth.place = cuw_place_of(run, lane, &site);
+    birth->place = cuw_place_of(run, lane, &site);
+    bool is_final = true;
+    uint32_t number = watcher ? watcher->name(watcher, birth, &is_final) : 0;
+    if (is_final)
+        *cuw_known_origin_for(run->worker, birth->key) = (cuw_known_origin){birth->key, number};
+    return number;
+}
+
+cuw_undefined cuw_not_finite_name(cuw_running *run, const cuw_op *op, uint32_t lane,
+                                  cuw_birth birth, uint64_t exponent) {
     birth.key = run->frame->path + (uintptr_t)op;
-    uint32_t number = watcher ? watcher->name(watcher, &birth) : 0;
+    cuw_known_origin *known = cuw_known_origin_for(run->worker, birth.key);
+    uint32_t number =
+        known->key == birth.key ? known->origin : ask_for_number(run, op, lane, &birth);
     if (!number)
         return (cuw_undefined){0};
     cuw_undefined_start(run->warp);

@@ -10,10 +10,10 @@
 
 #include "ptx/execute/memory/undefined.h"
 
-/* Computes the marks of an op's result, for the lanes in which its inputs have marks. It must be
- * called before the op runs. */
-void cuw_not_finite_follow(const cuw_running *run, const cuw_op *op, uint32_t lanes,
-                           cuw_undefined marks[CUW_LANES]);
+/* Computes the marks of an op's result from those of its inputs, and returns the lanes that have
+ * any. It must be called before the op runs. */
+uint32_t cuw_not_finite_follow(const cuw_running *run, const cuw_op *op,
+                               cuw_undefined marks[CUW_LANES]);
 
 /* Marks the NaNs and infinities that the op has made. Its inputs must not have been overwritten. */
 void cuw_not_finite_find_births(cuw_running *run, const cuw_op *op, const cuw_slot *result);

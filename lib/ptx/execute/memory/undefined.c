@@ -84,13 +84,12 @@ void cuw_undefined_start(cuw_warp *warp) {
 cuw_undefined cuw_undefined_name_result(cuw_running *run, const cuw_op *op, uint32_t lane,
                                         const char *words) {
     cuw_value_watcher *watcher = run->grid->launch->value_watcher;
-    cuw_worker *worker = run->worker;
     uint64_t key = run->frame->path + (uintptr_t)op + (uintptr_t)words;
-    __auto_type known = &worker->named_results[cuw_hash(&key, sizeof key) % CUW_NAMED_RESULTS];
+    cuw_known_origin *known = cuw_known_origin_for(run->worker, key);
     if (watcher && known->key != key) {
         cuw_check_site site = {run->frame->code->routine->function, op->location};
         cuw_thread_place place = cuw_place_of(run, lane, &site);
-        *known = (struct cuw_named_result){key, watcher->name_result(watcher, &place, words)};
+        *known = (cuw_known_origin){key, watcher->name_result(watcher, &place, words)};
     }
     if (!watcher || known->origin == CUW_NO_ORIGIN)
         return (cuw_undefined){0};
@@ -225,23 +224,27 @@ static const uint8_t moved_inputs[CUW_OP_COUNT] = {
     [CUW_OP_WIDEN] = 1,       [CUW_OP_SIGNED_WIDEN] = 1, [CUW_OP_JOIN] = 3,
     [CUW_OP_LOW_WORD] = 1,    [CUW_OP_HIGH_WORD] = 1};
 
-bool cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t lanes,
+bool cuw_undefined_moves_bits(uint32_t operation) {
+    return moved_inputs[operation];
+}
+
+void cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t lanes,
                              bool moves_marks, cuw_slot *moved) {
     cuw_slot bits[3];
     const cuw_slot *inputs[3];
-    if (!moved_inputs[op->number])
-        return false;
+    CUW_ASSERT(cuw_undefined_moves_bits(op->number));
     for (int i = 0; i < 3; i++) {
         bool is_moved = moved_inputs[op->number] >> i & 1;
         inputs[i] = is_moved ? memset(&bits[i], 0, sizeof *bits) : cuw_input(run, op, i);
-        CUW_EACH_LANE (lane, is_moved ? lanes & shadowed_lanes(run, op, i, moves_marks) : 0)
-            if (op->wide_inputs >> i & 1)
-                bits[i].wide[lane] = cuw_undefined_input(run, op, i, lane).bits;
+        const cuw_slot_shadow *shadow = is_moved ? cuw_shadow_of_input(run, op, i) : NULL;
+        bool is_wide = op->wide_inputs >> i & 1;
+        CUW_EACH_LANE (lane, shadow ? lanes & shadow->lanes[moves_marks] : 0)
+            if (is_wide)
+                bits[i].wide[lane] = shadow->values[lane].bits;
             else
-                bits[i].narrow[lane] = (uint32_t)cuw_undefined_input(run, op, i, lane).bits;
+                bits[i].narrow[lane] = (uint32_t)shadow->values[lane].bits;
     }
     op->compute(moved, inputs[0], inputs[1], inputs[2], &run->shape);
-    return true;
 }
 
 /* Returns the shadow of an operation's result, given the values `a` and `b` of its first two
@@ -318,22 +321,15 @@ static void follow_undefined_inputs(cuw_running *run, const cuw_op *op) {
 /* An undefined result gets no marks, so the NaNs that come from the fill word are reported as
  * undefined values. */
 __attribute__((noinline)) static void follow_computation(cuw_running *run, const cuw_op *op) {
-    uint32_t marked =
-        marked_lanes(run, op, 0) | marked_lanes(run, op, 1) | marked_lanes(run, op, 2);
     cuw_undefined marks[CUW_LANES];
-    if (marked)
-        cuw_not_finite_follow(run, op, marked, marks);
+    uint32_t marked = cuw_not_finite_follow(run, op, marks);
     follow_undefined_inputs(run, op);
-    if (!(marked &= ~cuw_undefined_marked_results(run, op)))
+    uint32_t others = cuw_undefined_marked_results(run, op);
+    if (!(marked &= ~others))
         return;
     cuw_slot_shadow *result = &run->frame->shadows[op->result / UNIT];
-    uint32_t kept = 0;
-    CUW_EACH_LANE (lane, marked) {
-        uint64_t bits = op->is_wide ? marks[lane].bits : (uint32_t)marks[lane].bits;
-        result->values[lane] = (cuw_undefined){bits, marks[lane].origin};
-        kept |= (uint32_t)(bits != 0) << lane;
-    }
-    result->lanes[true] |= kept;
+    cuw_undefined_copy_lanes(result->values, marks, marked, others);
+    result->lanes[true] |= marked;
 }
 
 static inline bool has_shadowed_input(const cuw_running *run, const cuw_op *op) {

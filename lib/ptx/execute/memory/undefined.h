@@ -9,6 +9,7 @@
 #ifndef CUW_PTX_EXECUTE_MEMORY_UNDEFINED_H
 #define CUW_PTX_EXECUTE_MEMORY_UNDEFINED_H
 
+#include "base/heap.h"
 #include "ptx/execute/schedule/machine.h"
 
 enum { CUW_SHADOW_UNIT = sizeof(cuw_slot) / 2 };
@@ -30,6 +31,21 @@ static inline const cuw_slot_shadow *cuw_shadow_of_input(const cuw_running *run,
                : NULL;
 }
 
+/* Copies the values of `lanes`. Any other lane may be overwritten too, unless it is in `kept`. */
+static inline void cuw_undefined_copy_lanes(cuw_undefined *to, const cuw_undefined *from,
+                                            uint32_t lanes, uint32_t kept) {
+    if (!kept)
+        memcpy(to, from, CUW_LANES * sizeof *to);
+    else
+        CUW_EACH_LANE (lane, lanes)
+            to[lane] = from[lane];
+}
+
+/* Returns the entry of the worker's cache that holds this key's origin, if any entry does. */
+static inline cuw_known_origin *cuw_known_origin_for(cuw_worker *worker, uint64_t key) {
+    return &worker->known_origins[cuw_hash(&key, sizeof key) % CUW_KNOWN_ORIGINS];
+}
+
 /* Makes the warp follow undefined values from here on. */
 void cuw_undefined_start(cuw_warp *warp);
 
@@ -48,9 +64,11 @@ cuw_undefined cuw_undefined_name_result(cuw_running *run, const cuw_op *op, uint
 /* Makes the op's result undefined in the lanes whose second input is zero. */
 void cuw_undefined_find_zero_divisors(cuw_running *run, const cuw_op *op);
 
-/* If the op only moves bits, this applies it to the inputs' undefined bits in those lanes, or with
- * `moves_marks` to their marks, and returns true. */
-bool cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t lanes,
+/* Tells whether the operation only moves bits, as a shift or a permutation does. */
+bool cuw_undefined_moves_bits(uint32_t operation);
+/* Applies such an op to the inputs' undefined bits in those lanes, or with `moves_marks` to their
+ * marks. */
+void cuw_undefined_move_bits(const cuw_running *run, const cuw_op *op, uint32_t lanes,
                              bool moves_marks, cuw_slot *moved);
 /* The lanes in which the op's result has undefined bits or marks. */
 uint32_t cuw_undefined_marked_results(const cuw_running *run, const cuw_op *op);

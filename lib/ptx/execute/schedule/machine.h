@@ -166,7 +166,7 @@ typedef struct {
     uint8_t state, barrier;
 } cuw_group;
 
-enum { CUW_BARRIERS = 16, CUW_POLLS = 8, CUW_NAMED_RESULTS = 16 };
+enum { CUW_BARRIERS = 16, CUW_POLLS = 8, CUW_KNOWN_ORIGINS = 128 };
 
 typedef struct {
     struct cuw_thread_block *block;
@@ -246,6 +246,12 @@ typedef struct {
 
 enum { CUW_CACHE_LINES = 128 }; /* Processors fetch lines of 64 bytes in pairs. */
 
+/* A watcher's number for the undefined results, or for the births, of one instruction. */
+typedef struct {
+    uint64_t key;
+    uint32_t origin;
+} cuw_known_origin;
+
 struct cuw_worker {
     /* The worker with the lowest ticket has its turn. Waiting workers poll the tickets, so each has
      * its cache lines to itself. */
@@ -262,10 +268,7 @@ struct cuw_worker {
     uint64_t replaced_windows;      /* The number of evictions since `more_windows` last grew. */
     uint64_t instructions, instructions_at_tick;
     cuw_deferred deferred;
-    struct cuw_named_result {
-        uint64_t key;
-        uint32_t origin;
-    } named_results[CUW_NAMED_RESULTS]; /* A cache of the value watcher's name_result. */
+    cuw_known_origin known_origins[CUW_KNOWN_ORIGINS];
     cuw_slot sink; /* Receives the stores of inactive lanes, and those that are left out. */
 };
 
