@@ -37,6 +37,11 @@ typedef enum {
     CUW_PTX_SPACES
 } cuw_ptx_space;
 
+/* A generic address may point into global memory too. */
+static inline bool cuw_ptx_may_be_global(cuw_ptx_space space) {
+    return space <= CUW_PTX_GLOBAL;
+}
+
 /* The names of the state spaces, without the dot. The name of the generic space is empty. */
 extern const char *const cuw_ptx_space_names[CUW_PTX_SPACES];
 /* Returns the size of a fundamental type such as "u32", or 0 for any other word. */

@@ -60,7 +60,7 @@ static void forget(uint32_t context) {
 }
 
 void cuw_access_checker(const cuw_event *event) {
-    enum { LAUNCHES_TO_A_READING = 1024 };
+    enum { LAUNCHES_PER_COLLECTION = 1024 };
     if (!cuw_mode()->checks_every_bound || cuw_process.closing)
         return;
     switch (event->type) {
@@ -68,7 +68,7 @@ void cuw_access_checker(const cuw_event *event) {
         cuw_launches_block_freed(event->block);
         break;
     case CUW_EVENT_LAUNCHED:
-        if (event->launch->number % LAUNCHES_TO_A_READING == 0)
+        if (event->launch->number % LAUNCHES_PER_COLLECTION == 0)
             cuw_faults_collect(CUW_READ_ENDED);
         break;
     case CUW_EVENT_WAITED:
@@ -80,7 +80,6 @@ void cuw_access_checker(const cuw_event *event) {
                                                                        : CUW_READ_ALL);
         break;
     case CUW_EVENT_CUDA_ENDING:
-
         cuw_faults_collect(CUW_READ_ALL);
         break;
     case CUW_EVENT_CONTEXT_ENDED:

@@ -10,6 +10,7 @@ static size_t limit(CUdevice_attribute attribute) {
 CUresult sim_function_find(CUfunction handle, sim_function **function) {
     sim_kernel *kernel = cuw_sim_handles_find(CUW_SIM_KERNEL, (uintptr_t)handle);
     cuw_handle_facts ending;
+    /* An unloaded kernel is refused as a kernel, and not as an unknown function. */
     if (!kernel && cuw_sim_handles_ended(CUW_SIM_KERNEL, (uintptr_t)handle, &ending))
         TRY(SIM_FIND(KERNEL, handle, &kernel));
     return kernel ? sim_kernel_function(kernel, function) : SIM_FIND(FUNCTION, handle, function);
@@ -135,6 +136,7 @@ PROVIDE(cuKernelSetAttribute)(CUfunction_attribute attrib, int val, CUkernel ker
     return CUDA_SUCCESS;
 }
 
+/* This call and its aliases only validate the handle. */
 PROVIDE(cuFuncLoad)(CUfunction function) {
     sim_function *found;
     return sim_function_find(function, &found);

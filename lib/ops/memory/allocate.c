@@ -78,9 +78,9 @@ static void leave_unmarked(cuw_block *block) {
 /* Gets the block's memory. If memory is short, this first drains the quarantine, and then tries
  * layouts with less padding. */
 static cuw_result obtain(const cuw_allocation_arguments *request, cuw_block *block,
-                         cuw_layout best) {
-    for (;; best = (cuw_layout)(block->layout - 1)) {
-        cuw_layout_plan(block, best);
+                         cuw_layout most_protective) {
+    for (;; most_protective = (cuw_layout)(block->layout - 1)) {
+        cuw_layout_plan(block, most_protective);
         cuw_result result = cuw_capacity_run(&(cuw_real_call){acquire, &(attempt){request, block}});
         if (!result)
             break;

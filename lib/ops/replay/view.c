@@ -243,6 +243,7 @@ static bool open_window(cuw_memory_view *self, const cuw_thread_access *access,
         own = fetch(view, access->address, &allocation);
     if (!own || access->address - own->start + access->bytes > own->bytes)
         return false;
+    /* The pointer that an address comes from may also be one past the end of its allocation. */
     *window = (cuw_window){own->start, own->bytes, allocation.base ? allocation.base : own->start,
                            (allocation.base ? allocation.bytes : own->bytes) + 1,
                            (uintptr_t)own->host - own->start};

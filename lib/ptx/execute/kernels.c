@@ -119,7 +119,7 @@ static void describe_atomics(const reachable_code *all, cuw_program_kernel *kern
         for (const cuw_ptx_statement *at = function->statements;
              at < function->statements + function->statement_count; at++) {
             if (!cuw_ptx_strength_of(at) || cuw_ptx_is(at, " mbarrier ") ||
-                cuw_ptx_space_of(at) > CUW_PTX_GLOBAL)
+                !cuw_ptx_may_be_global(cuw_ptx_space_of(at)))
                 continue;
             if (!cuw_ptx_is(at, " atom red ") || cuw_ptx_has(at, " cas ") ||
                 cuw_ptx_is_result_read(function, at))

@@ -7,7 +7,7 @@
 
 /* Addresses in shared, local and constant memory have 32 bits. */
 static int bits_in(cuw_ptx_space space) {
-    return space > CUW_PTX_GLOBAL ? 32 : 64;
+    return cuw_ptx_may_be_global(space) ? 64 : 32;
 }
 
 static int bits_of(const cuw_check *check) {

@@ -60,7 +60,7 @@ static void want_bounds_of_accesses(cuw_callee *function, size_t index) {
     for (int i = cuw_ptx_accesses(&function->body->statements[index], accesses); i--;) {
         cuw_provenance from =
             cuw_origins_of(&function->origins, function->body, index, accesses[i].address);
-        if (accesses[i].space <= CUW_PTX_GLOBAL && from.count == 1 && !from.is_loose)
+        if (cuw_ptx_may_be_global(accesses[i].space) && from.count == 1 && !from.is_loose)
             want_bounds(function, *from.roots);
     }
 }

@@ -92,7 +92,7 @@ void cuw_plan_value_tests(cuw_rewrite *rewrite) {
         cuw_ptx_access accesses[2];
         bool stores_float = false;
         if (!cuw_ptx_is(statement, " st atom red ") || cuw_ptx_accesses(statement, accesses) != 1 ||
-            accesses->space > CUW_PTX_GLOBAL || accesses->address->kind == CUW_PTX_NAME)
+            !cuw_ptx_may_be_global(accesses->space) || accesses->address->kind == CUW_PTX_NAME)
             continue;
         for (int k = 0; k < statement->operand_count; k++)
             stores_float |= stored_type(rewrite, statement, &statement->operands[k]) != NULL;

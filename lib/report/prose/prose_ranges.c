@@ -45,8 +45,12 @@ void cuw_prose_add_range_field(cuw_text *text, const char *field, const cuw_repo
         cuw_text_add(text, use->operand.side == CUW_SIDE_HOST ? "host" : "device");
     else if (!strcmp(field, "usable"))
         cuw_text_add(text, use->writes ? "writable" : "readable");
+    else if (!strcmp(field, "role"))
+        cuw_text_add(text, "%s", use->role);
+    else if (!strcmp(field, "verb"))
+        cuw_text_add(text, "%s", use->verb);
     else
-        cuw_text_add(text, "%s", strcmp(field, "verb") ? use->role : use->verb);
+        cuw_text_add(text, "{unknown field: %s}", field);
 }
 
 void cuw_prose_direction(cuw_prose *prose, const cuw_report *report) {

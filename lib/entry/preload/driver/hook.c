@@ -144,13 +144,13 @@ typedef struct HOOK_LAYOUT {
 
 void hook_lookup(hooked *hook) {
     const lookup_arguments *arguments = HOOK_ARGUMENTS(hook);
-    static const char *const checked[] = {"cuMemcpy*", "cuMemset*", "cuMemAlloc*", "cuMemFree*",
-                                          NULL};
+    static const char *const must_be_hooked[] = {"cuMemcpy*", "cuMemset*", "cuMemAlloc*",
+                                                 "cuMemFree*", NULL};
     hook->call.result = hook_call(hook->real, hook->words);
     if (hook->call.result || !*arguments->pfn)
         return;
     void *real = *arguments->pfn;
     *arguments->pfn = hook_substitute(real);
-    if (*arguments->pfn == real && cuw_matches_any(arguments->symbol, checked))
+    if (*arguments->pfn == real && cuw_matches_any(arguments->symbol, must_be_hooked))
         cuw_say("this form of %s is newer than cuwarden, and passes unchecked", arguments->symbol);
 }

@@ -52,7 +52,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(uintptr_t) ==
                "a narrow argument starts its word, and a device address fills one");
 
 /* Calls the driver with the hook's current arguments. If memory runs out, this empties the
- * quarantine and tries once more. */
+ * quarantine and tries once more. Pass the result to cuw_call_outcome, which sets the status that
+ * the program gets. */
 cuw_result hook_forward(const void *hook);
 #define HOOK_REAL(hook) (&(cuw_real_call){hook_forward, hook})
 /* The call that this thread is forwarding, or null. */

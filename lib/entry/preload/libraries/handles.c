@@ -19,7 +19,7 @@ typedef struct {
 
 static entry *entries; /* Protected by CUW_LOCK_ENTRANCE. */
 
-/* The upper half of a word that holds an int is undefined. */
+/* cuFFT's handles are ints, so the upper half of their word is garbage. */
 static struct handle_key key_of(const library_call *call, uintptr_t value) {
     const library *of = call->function->of;
     return (struct handle_key){of, of->has_numbered_handles ? (uint32_t)value : value};

@@ -2,14 +2,15 @@
  * its live lanes have reached the same barrier. */
 #include "ptx/execute/decode/decoder.h"
 
-enum { WAITS = 1, ARRIVES, COUNTS };
+/* The kinds of barrier, in the order of the modifiers sync, arrive and red. */
+enum { WAITS = 1, ARRIVES, REDUCES };
 
 static const cuw_op *reach_barrier(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     int first = __builtin_ctz(run->lanes);
     (void)result;
     run->group->barrier = (uint8_t)(cuw_input(run, op, 0)->narrow[first] % CUW_BARRIERS);
     run->warp->expected = (cuw_input(run, op, 1)->narrow[first] + CUW_LANES - 1) / CUW_LANES;
-    if (op->number == COUNTS)
+    if (op->number == REDUCES)
         run->warp->votes |= run->lanes & run->grid->lanes->mask_of(cuw_input(run, op, 2)->narrow);
     cuw_forget_polls(run->warp);
     return cuw_suspend(run, op, CUW_AT_BARRIER);
@@ -21,7 +22,7 @@ static void release_warp(cuw_warp *warp, unsigned votes) {
         group->state = CUW_READY;
         warp->block->writable_arrays |=
             group->frame->caller ? CUW_ALL_SHARED_ARRAYS : group->at[-1].written_arrays;
-        CUW_EACH_LANE (lane, group->at[-1].number == COUNTS ? group->lanes : 0)
+        CUW_EACH_LANE (lane, group->at[-1].number == REDUCES ? group->lanes : 0)
             warp->received.narrow[lane] = votes;
     }
 }
@@ -134,20 +135,21 @@ bool cuw_barriers_settle(cuw_worker *worker, cuw_warp *warp) {
 static void lower_barrier(cuw_decoder *in) {
     enum { POPULATION = 1, ALL, ANY };
     unsigned kind = (unsigned)cuw_take(in, " sync arrive red ");
-    int first = kind == COUNTS, reduction = first ? cuw_take(in, " popc and or ") : 0;
+    bool reduces = kind == REDUCES;
+    int first_source = reduces ? 1 : 0, reduction = reduces ? cuw_take(in, " popc and or ") : 0;
     bool is_aligned = cuw_take(in, " aligned ") || cuw_ptx_is(in->statement, " bar ");
     cuw_take_all(in, " cta u32 pred ");
     if (cuw_take(in, " warp ")) {
         cuw_add_warp_barrier(in);
         return;
     }
-    bool has_count = cuw_operands_at(in, first ? 3 : 1);
-    cuw_val index = cuw_source(in, first, CUW_U32),
-            count = has_count ? cuw_source(in, first + 1, CUW_U32) : 0;
-    cuw_val vote = first ? cuw_source(in, 2 + has_count, CUW_PRED) : 0;
+    bool has_count = cuw_operands_at(in, reduces ? 3 : 1);
+    cuw_val index = cuw_source(in, first_source, CUW_U32),
+            count = has_count ? cuw_source(in, first_source + 1, CUW_U32) : 0;
+    cuw_val vote = reduces ? cuw_source(in, 2 + has_count, CUW_PRED) : 0;
     bool is_syncthreads =
         is_aligned && !has_count && in->values[index].is_constant && !in->values[index].bits;
-    cuw_require(in, kind && (!first || reduction));
+    cuw_require(in, kind && (!reduces || reduction));
     cuw_add_op(in, (cuw_op){.step = reach_barrier,
                             .inputs = {index, count, reduction == ALL ? OP(NOT, vote) : vote},
                             .ends_basic_block = true,
@@ -155,8 +157,8 @@ static void lower_barrier(cuw_decoder *in) {
                             .flow = CUW_FLOW_VOTES,
                             .number = kind,
                             .detail = is_syncthreads ? in->statement : NULL});
-    cuw_val votes = first ? cuw_add_step(in, false, (cuw_op){.step = cuw_receive}) : 0;
-    if (first)
+    cuw_val votes = reduces ? cuw_add_step(in, false, (cuw_op){.step = cuw_receive}) : 0;
+    if (reduces)
         cuw_set_result(
             in, reduction == POPULATION ? votes : OP(EQUAL + (reduction == ANY), votes, K32(0)),
             CUW_U32);

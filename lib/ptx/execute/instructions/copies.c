@@ -63,7 +63,7 @@ static void add_barrier(cuw_decoder *in, int position, cuw_val arrivals, cuw_val
 
 static cuw_val locate_end(cuw_decoder *in, const cuw_ptx_access *access, cuw_val bytes) {
     cuw_val pointer;
-    cuw_memory_site *site = cuw_add_traced_site(in, access, &pointer);
+    cuw_memory_site *site = cuw_add_site_with_origin(in, access, &pointer);
     site->site.copy_queue = queue_of(in->statement);
     return cuw_add_step(in, true,
                         (cuw_op){.step = locate_sized,

@@ -74,6 +74,8 @@ typedef enum {
     CUW_OP_COUNT
 } cuw_operation;
 
+_Static_assert(CUW_OP_LOAD_64 + 1 == CUW_OP_COUNT, "the LOAD rows of lanes.def must come last");
+
 static inline bool cuw_divides_integers(uint32_t operation) {
     return operation >= CUW_OP_DIVIDE && operation <= CUW_OP_SIGNED_REMAINDER;
 }

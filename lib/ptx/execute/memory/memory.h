@@ -29,8 +29,8 @@ cuw_memory_site *cuw_add_site(cuw_decoder *in, cuw_ptx_effect effect, unsigned b
                               unsigned alignment);
 /* Adds a site for one of the instruction's own accesses, with the provenance of its address. Sets
  * `*pointer` to the value that holds the root pointer, or to 0 if the site needs none. */
-cuw_memory_site *cuw_add_traced_site(cuw_decoder *in, const cuw_ptx_access *access,
-                                     cuw_val *pointer);
+cuw_memory_site *cuw_add_site_with_origin(cuw_decoder *in, const cuw_ptx_access *access,
+                                          cuw_val *pointer);
 
 cuw_val cuw_generic_address(cuw_decoder *in, const cuw_ptx_operand *operand, cuw_ptx_space space);
 

@@ -26,21 +26,24 @@ static int parameter_word_of(const cuw_decoder *in, const cuw_root *argument) {
                  8);
 }
 
+static void add_target_word(cuw_targets *all, uint16_t word) {
+    for (size_t i = 0; i < all->count; i++)
+        if (all->words[i] == word)
+            return;
+    all->words[all->count++] = word;
+}
+
+/* Records which arguments and variables the function may write through this pointer. */
 static void add_targets(cuw_decoder *in, const cuw_provenance *from) {
     cuw_targets *all = &in->targets;
     all->are_unknown |= !from->count;
     for (int i = 0; i < from->count; i++) {
         const cuw_root *root = &in->origins.roots[from->roots[i]];
-        size_t at = 0;
         all->are_unknown |= root->kind == CUW_ROOT_LOADED || all->count == CUW_MOST_TARGETS;
         all->has_variables |=
             root->kind == CUW_ROOT_VARIABLE && root->symbol->space == CUW_PTX_GLOBAL;
-        if (all->are_unknown || root->kind != CUW_ROOT_ARGUMENT)
-            continue;
-        for (all->words[all->count] = (uint16_t)parameter_word_of(in, root);
-             all->words[at] != all->words[all->count];)
-            at++;
-        all->count += at == all->count;
+        if (!all->are_unknown && root->kind == CUW_ROOT_ARGUMENT)
+            add_target_word(all, (uint16_t)parameter_word_of(in, root));
     }
 }
 
@@ -53,8 +56,8 @@ static cuw_shared_arrays shared_arrays_of(const cuw_memory_site *site, cuw_ptx_s
     return space == CUW_PTX_SHARED || is_generic ? CUW_ALL_SHARED_ARRAYS : 0;
 }
 
-cuw_memory_site *cuw_add_traced_site(cuw_decoder *in, const cuw_ptx_access *access,
-                                     cuw_val *pointer) {
+cuw_memory_site *cuw_add_site_with_origin(cuw_decoder *in, const cuw_ptx_access *access,
+                                          cuw_val *pointer) {
     const cuw_ptx_function *function = in->routine->function;
     bool is_widened = cuw_origins_widens(&in->origins, function, access);
     cuw_memory_site *site =
@@ -65,18 +68,18 @@ cuw_memory_site *cuw_add_traced_site(cuw_decoder *in, const cuw_ptx_access *acce
     cuw_ptx_space space = access->space == CUW_PTX_CLUSTER ? CUW_PTX_SHARED : access->space;
     site->is_widened =
         is_widened && (access->effect == CUW_PTX_READS || site->site.strength == CUW_PTX_SWAPS);
-    if (access->effect != CUW_PTX_READS && space <= CUW_PTX_GLOBAL)
+    if (access->effect != CUW_PTX_READS && cuw_ptx_may_be_global(space))
         add_targets(in, &from);
     *pointer = 0;
     if (root && root->kind == CUW_ROOT_VARIABLE) {
         cuw_definition variable = cuw_definition_of(in->routine->unit, root->symbol);
         if (variable.symbol && cuw_variable_has_bounds(variable.symbol, space) && !is_widened)
             site->site.variable = (site->variable = variable).symbol;
-    } else if (root && space <= CUW_PTX_GLOBAL && root->kind == CUW_ROOT_ARGUMENT) {
+    } else if (root && cuw_ptx_may_be_global(space) && root->kind == CUW_ROOT_ARGUMENT) {
         site->site.pointer = parameter_word_of(in, root);
         site->site.argument =
             (cuw_argument_word){(uint16_t)(root->symbol->parameter - 1), (uint16_t)root->offset};
-    } else if (root && space <= CUW_PTX_GLOBAL && !from.is_loose) {
+    } else if (root && cuw_ptx_may_be_global(space) && !from.is_loose) {
         *pointer = in->roots[*from.roots];
         site->has_pointer = true;
     }
@@ -145,7 +148,7 @@ cuw_val cuw_locate_access(cuw_decoder *in, const cuw_ptx_access *access) {
         cuw_origins_is_statically_safe(&in->origins, access))
         return add_place_in_frame(in, access, own);
     cuw_val pointer;
-    cuw_memory_site *site = cuw_add_traced_site(in, access, &pointer);
+    cuw_memory_site *site = cuw_add_site_with_origin(in, access, &pointer);
     address_parts address = split_address(in, access->address, access->space);
     bool may_be_shared = access->space <= CUW_PTX_SHARED || access->space == CUW_PTX_CLUSTER;
     site->is_ordered = site->site.strength;
