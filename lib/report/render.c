@@ -34,6 +34,11 @@ static bool is_user_frame(const cuw_frame *frame) {
     return !cuw_frame_is_foreign(frame);
 }
 
+/* In a kernel that is built with -G, CUDA's math functions are the only frames without a line. */
+static bool is_user_line(const cuw_frame *frame) {
+    return frame->line && is_named_user_frame(frame);
+}
+
 static bool is_outside_system(const cuw_frame *frame) {
     return !cuw_libraries_is_system(basename(frame->module));
 }
@@ -53,7 +58,8 @@ cuw_frame cuw_render_location(const cuw_prose *prose) {
     const cuw_frame *found = NULL;
     for (const cuw_note *note = prose->notes; !found && note < prose->notes + prose->note_count;
          note++) {
-        found = find_frame(note, 1, is_named_user_frame);
+        found = note->stack && note->stack->given ? find_frame(note, 1, is_user_line) : NULL;
+        found = found ? found : find_frame(note, 1, is_named_user_frame);
         found = found ? found : find_frame(note, 1, is_user_frame);
     }
     found = found ? found : find_frame(prose->notes, prose->note_count, is_outside_system);

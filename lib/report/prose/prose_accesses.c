@@ -106,13 +106,20 @@ void cuw_prose_add_thread(cuw_text *text, const cuw_access_facts *facts) {
                  facts->block[2], facts->verb);
 }
 
+static bool has_a_line(const cuw_stack *frames) {
+    for (int i = 0; frames && i < frames->given->count; i++)
+        if (frames->given->at[i].line)
+            return true;
+    return false;
+}
+
 void cuw_prose_begin_thread(cuw_prose *prose, const cuw_access_facts *facts) {
     const cuw_stack *launch = prose->report->stack;
     if (launch && launch->label)
         cuw_text_add(&prose->message, "in kernel \"%s\", ", launch->label);
     cuw_prose_add_thread(&prose->message, facts);
     cuw_prose_note(prose, "device", facts->frames);
-    if (!facts->frames || !facts->frames->given->at->line)
+    if (!has_a_line(facts->frames))
         cuw_text_add(&prose->hint, "%sbuild with -lineinfo to get the kernel's line",
                      prose->hint.length ? "; " : "");
 }

@@ -7,7 +7,7 @@
 template <class Real> static __global__ void take_root(Real *out, const Real *in) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     /* at: root_of_a_negative_number nan_reaches_a_comparison nan_reaches_pinned_memory */
-    out[i] = sqrt(in[i]);
+    out[i] = sqrt(in[i]); /* at: two_nans_meet */
 }
 
 static __global__ void lower_one(double *values, int index) {
@@ -137,7 +137,8 @@ SCENARIO(double_does_not_fit_a_float) {
 }
 
 static __global__ void divide_where_wanted(float *out, const float *in, int limit) {
-    float ratio = in[threadIdx.x] / in[threadIdx.x]; /* at: only_one_of_two_nans_is_kept */
+    /* at: only_one_of_two_nans_is_kept nan_follows_many_discarded_ones */
+    float ratio = in[threadIdx.x] / in[threadIdx.x];
     out[threadIdx.x] = fminf(ratio, threadIdx.x < limit ? NAN : 1);
 }
 
@@ -147,6 +148,29 @@ SCENARIO(only_one_of_two_nans_is_kept) {
     divide_where_wanted<<<1, 2>>>(out, zeroes, 0);
     divide_where_wanted<<<1, 2>>>(out, zeroes, bug);
     out.get(0);
+}
+
+/* The line has made more NaNs than are recorded one by one, and the launch must still be right. */
+SCENARIO(nan_follows_many_discarded_ones) {
+    Array<float> zeroes((size_t)1024), out((size_t)1024);
+    for (int launch = 1; launch <= 7; launch++)
+        divide_where_wanted<<<1, 1024>>>(out, zeroes, launch == 7 && bug);
+    out.get(0);
+}
+
+static __global__ void add_a_new_nan(float *out, const float *zeroes, const float *old, int kept) {
+    float sum = zeroes[threadIdx.x] / zeroes[threadIdx.x] + old[threadIdx.x];
+    out[threadIdx.x] = fminf(sum, threadIdx.x == kept ? NAN : 1);
+}
+
+/* Every lane makes a NaN, and one lane adds an older NaN to it. The older one is the origin. */
+SCENARIO(two_nans_meet) {
+    std::vector<float> squares(32, 1);
+    squares[20] = -4;
+    Array<float> in(squares), zeroes((size_t)32), roots((size_t)32), out((size_t)32);
+    take_root<float><<<1, 32>>>(roots, in);
+    add_a_new_nan<<<1, 32>>>(out, zeroes, roots, bug ? 20 : -1);
+    out.get(20);
 }
 
 /* ---- Math functions ---- */

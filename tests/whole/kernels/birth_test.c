@@ -32,6 +32,9 @@ static const twins scenarios[] = {
     {"half_overflows", "not-finite", "first at element 3", 0},
     {"double_does_not_fit_a_float", "not-finite", "the conversion of 1e+300 to a float", 0},
     {"only_one_of_two_nans_is_kept", "not-finite", "in launch 2 of that kernel", 0},
+    {"nan_follows_many_discarded_ones", "not-finite", "in launch 7 of that kernel", 0},
+    {"two_nans_meet", "not-finite", "thread (20,0,0) of block (0,0,0) makes a NaN from sqrt(-4)",
+     0},
     {"step_is_found_with_integers", "not-finite", "an infinity from 1 / 0", 0},
     {"own_constants_reach_the_host", NULL, "warnings 0"},
     {"uploaded_markers_pass_through", NULL, "warnings 0"},
@@ -73,6 +76,15 @@ TEST_NEEDING(a_spreading_nan_is_one_finding_with_its_first_launch, ON_CPU) {
     ASSERT_HAS(ran.output, "in launch 7 of that kernel");
     ASSERT_HAS(ran.output, "it reached the host in a 2048-byte device block, first at element 195");
     ASSERT_HAS(ran.output, "errors 0, warnings 1");
+}
+
+TEST_CASES(a_birth_in_a_math_function_is_summarised_at_its_call, ON_CPU, 2) {
+    char *place = marked_place("two_nans_meet", "births"), summary[256];
+    snprintf(summary, sizeof summary, "SUMMARY: cuwarden: not-finite %s in ", place);
+    free(place);
+    outcome ran = shell("%s two_nans_meet", on_cpu("", _i));
+    ASSERT_HAS(ran.output, summary);
+    ASSERT_LACKS(ran.output, "-lineinfo");
 }
 
 TEST_CASES(a_failed_program_is_told_of_the_nans_on_its_device, ON_CPU, 2) {
