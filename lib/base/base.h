@@ -60,4 +60,13 @@ static inline const char *cuw_plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
 
+/* Returns "an" for a number whose name starts with eight, eleven or eighteen, and otherwise "a". */
+static inline const char *cuw_article(uint64_t number) {
+    while (number >= 1000)
+        number /= 1000;
+    bool has_vowel =
+        number == 8 || number / 10 == 8 || number / 100 == 8 || number == 11 || number == 18;
+    return has_vowel ? "an" : "a";
+}
+
 #endif

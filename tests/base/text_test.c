@@ -33,3 +33,12 @@ TEST(any_bytes_become_valid_json) {
         json_decref(valid);
     }
 }
+
+TEST(a_number_gets_the_article_of_its_spoken_name) {
+    const uint64_t with_an[] = {8, 11, 18, 80, 896, 8192, 11000, 18000000},
+                   with_a[] = {0, 1, 110, 180, 1100, 1800, 4096, 118000};
+    for (size_t i = 0; i < CUW_COUNT(with_an); i++) {
+        ck_assert_str_eq(cuw_article(with_an[i]), "an");
+        ck_assert_str_eq(cuw_article(with_a[i]), "a");
+    }
+}

@@ -21,7 +21,8 @@ void cuw_prose_add_block(cuw_text *text, const cuw_block *block) {
     else if (block->origin == CUW_ORIGIN_INTERNAL)
         cuw_text_add(text, "no block");
     else
-        cuw_text_add(text, "a %zu-byte %s block", block->bytes, cuw_prose_memory(block));
+        cuw_text_add(text, "%s %zu-byte %s block", cuw_article(block->bytes), block->bytes,
+                     cuw_prose_memory(block));
 }
 
 void cuw_prose_add_kernel(cuw_text *text, const char *symbol, const cuw_stack *launch) {
@@ -53,8 +54,8 @@ void cuw_prose_note_block(cuw_prose *prose, const cuw_block *block, bool freed) 
     cuw_text text = cuw_prose_note(prose, "allocation", block->allocated_at);
     if (*block->label)
         cuw_prose_add_block(&text, block);
-    cuw_text_add(&text, "%s %s a %zu-byte ", *block->label ? "" : "that", freed ? "was" : "is",
-                 block->bytes);
+    cuw_text_add(&text, "%s %s %s %zu-byte ", *block->label ? "" : "that", freed ? "was" : "is",
+                 cuw_article(block->bytes), block->bytes);
     if (block->space == CUW_SPACE_DEVICE)
         cuw_text_add(&text, "%sblock on device %d",
                      block->origin == CUW_ORIGIN_ORDERED ? "stream-ordered "

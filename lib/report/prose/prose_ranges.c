@@ -37,8 +37,8 @@ void cuw_prose_add_range_field(cuw_text *text, const char *field, const cuw_repo
     else if (!strcmp(field, "excess"))
         add_excess(text, report);
     else if (!strcmp(field, "host object"))
-        cuw_text_add(text, "a %zu-byte %s at 0x%" PRIxPTR, object->bytes, object->what,
-                     object->base);
+        cuw_text_add(text, "%s %zu-byte %s at 0x%" PRIxPTR, cuw_article(object->bytes),
+                     object->bytes, object->what, object->base);
     else if (!strcmp(field, "pitch"))
         cuw_text_add(text, "%zu", use->operand.region.pitch);
     else if (!strcmp(field, "side"))

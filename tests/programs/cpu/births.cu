@@ -159,8 +159,15 @@ SCENARIO(nan_follows_many_discarded_ones) {
 }
 
 static __global__ void add_a_new_nan(float *out, const float *zeroes, const float *old, int kept) {
+    /* at: one_nan_of_a_warp_is_kept */
     float sum = zeroes[threadIdx.x] / zeroes[threadIdx.x] + old[threadIdx.x];
     out[threadIdx.x] = fminf(sum, threadIdx.x == kept ? NAN : 1);
+}
+
+SCENARIO(one_nan_of_a_warp_is_kept) {
+    Array<float> zeroes((size_t)32), out((size_t)32);
+    add_a_new_nan<<<1, 32>>>(out, zeroes, zeroes, bug ? 20 : -1);
+    out.get(20);
 }
 
 /* Every lane makes a NaN, and one lane adds an older NaN to it. The older one is the origin. */

@@ -21,7 +21,7 @@ static const twins scenarios[] = {
     {"root_of_a_negative_number", "not-finite",
      "thread (8,0,0) of block (3,0,0) makes a NaN from sqrt(-0.5)", 0},
     {"nan_reaches_a_comparison", "not-finite",
-     "it reached a comparison in a 8-byte device block, first at element 1", 23},
+     "it reached a comparison in an 8-byte device block, first at element 1", 23},
     {"nan_reaches_a_comparison", "mismatch",
      "thread (1,0,0) of block (0,0,0) made a NaN from sqrt(-1)", 23},
     {"nan_reaches_pinned_memory", "not-finite", "it was stored in a 3000-byte pinned block", 0},
@@ -35,6 +35,8 @@ static const twins scenarios[] = {
     {"nan_follows_many_discarded_ones", "not-finite", "in launch 7 of that kernel", 0},
     {"two_nans_meet", "not-finite", "thread (20,0,0) of block (0,0,0) makes a NaN from sqrt(-4)",
      0},
+    {"one_nan_of_a_warp_is_kept", "not-finite",
+     "thread (20,0,0) of block (0,0,0) makes a NaN from 0 / 0", 0},
     {"step_is_found_with_integers", "not-finite", "an infinity from 1 / 0", 0},
     {"own_constants_reach_the_host", NULL, "warnings 0"},
     {"uploaded_markers_pass_through", NULL, "warnings 0"},
@@ -94,7 +96,7 @@ TEST_CASES(a_failed_program_is_told_of_the_nans_on_its_device, ON_CPU, 2) {
     check_twins(
         command,
         &(twins){"nan_makes_the_program_fail", "not-finite",
-                 "when the program failed, it was in a 8-byte device block, first at element 1\n",
+                 "when the program failed, it was in an 8-byte device block, first at element 1\n",
                  _i ? 128 + 6 : 1});
 }
 

@@ -60,8 +60,8 @@ static const twins features[] = {
     {"thrust_compacts_in_place"},
     {"multiplication_becomes_a_shift", "uninitialized", "were computed from", 23},
     {"maximum_hides_the_fill", "uninitialized",
-     "download brings back 4 bytes, the first of them 0 bytes in, that were computed from a "
-     "never-written part of a 8-byte",
+     "download brings back 4 bytes, starting at offset 0, that were computed from a "
+     "never-written part of an 8-byte",
      23},
     {"unset_value_is_copied_first", "uninitialized", "were computed from", 23},
     {"unset_pinned_value", "uninitialized", "gives the host a value that comes from", 23},
@@ -70,7 +70,7 @@ static const twins features[] = {
     {"local_array_gives_an_index", "uninitialized",
      "takes an address from a value that comes from a never-written part of local memory", 23},
     {"shuffle_brings_an_unset_value", "uninitialized", "the 128-byte shared array \"slots\"", 23},
-    {"one_bit_of_a_struct_is_unset", "uninitialized", "never-written part of a 8-byte", 23},
+    {"one_bit_of_a_struct_is_unset", "uninitialized", "never-written part of an 8-byte", 23},
     {"device_heap_is_unset", "uninitialized", "never-written part of device memory", 23},
     {"unset_index_comes_before_its_fault", "uninitialized", "takes an address from", 23},
     {"branch_on_an_unset_value", "uninitialized", "errors 0, warnings 1", 0},
