@@ -28,6 +28,7 @@ static const twins simulated[] = {
     {"graph_block_is_freed_elsewhere", "double-free",
      "3000-byte stream-ordered block, which is already freed", 23},
     {"graph_with_a_condition", "unsupported-call", "provide cudaGraphConditionalHandleCreate", 23},
+    {"captured_child_graph_keeps_its_parent", NULL, "errors 0"},
     {"capture_beside_allocations", NULL, "errors 0"},
 };
 

@@ -216,9 +216,12 @@ void sim_captures_forget_context(const cuw_sim_context *context) {
 }
 
 bool sim_capture_uses(const sim_graph *graph) {
-    const capture *found;
-    LL_SEARCH_SCALAR(captures, found, graph, graph);
-    return found;
+    for (const capture *at = captures; at; at = at->next)
+        for (const sim_graph *used = at->graph; used;
+             used = used->parent ? used->parent->graph : NULL)
+            if (used == graph)
+                return true;
+    return false;
 }
 
 bool sim_is_captured(CUstream stream) {

@@ -24,7 +24,7 @@ CUresult sim_capture_wait(CUstream stream, const sim_event *event, bool is_exter
 void sim_capture_forget_stream(CUstream stream);
 void sim_capture_forget_event(CUevent event);
 void sim_captures_forget_context(const cuw_sim_context *context);
-/* Whether a capture is adding to the graph. */
+/* Whether a capture is adding to the graph, or to a child graph within it. */
 bool sim_capture_uses(const sim_graph *graph);
 
 /* These are for calls that cannot be captured. Each returns CUDA's error if the stream, the event

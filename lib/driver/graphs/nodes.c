@@ -1,6 +1,6 @@
 /* The calls that add a node, and read or set its work in a graph or an executable graph. */
+#include "driver/graphs/captures.h"
 #include "driver/graphs/executables.h"
-#include "driver/graphs/work.h"
 
 /* Every call that adds a node begins with these parameters. */
 #define NEW_NODE                                                               \
@@ -42,6 +42,7 @@ static CUresult replace(const CUgraphExec *executable, CUgraphNode handle, sim_w
     }
     if (executable)
         return sim_executable_update_node(node, work);
+    NEED(work->type != CU_GRAPH_NODE_TYPE_GRAPH || !sim_capture_uses(node->work.child));
     sim_node_exchange_work(node, work);
     return CUDA_SUCCESS;
 }

@@ -295,6 +295,23 @@ SCENARIO(graph_with_a_condition) {
         cudaGraphConditionalHandleCreate(&handle, graph);
 }
 
+/* Destroying the parent, or the node, would free the graph that the capture adds to. */
+SCENARIO(captured_child_graph_keeps_its_parent) {
+    Graph parent, empty;
+    Stream stream;
+    cudaGraphNode_t node;
+    cudaGraph_t child, captured;
+    MUST(cudaGraphAddChildGraphNode(&node, parent, NULL, 0, empty));
+    MUST(cudaGraphChildGraphNodeGetGraph(node, &child));
+    MUST(cudaStreamBeginCaptureToGraph(stream, child, NULL, NULL, 0, cudaStreamCaptureModeGlobal));
+    cudaGraphNodeParams other = {cudaGraphNodeTypeGraph};
+    other.graph.graph = empty;
+    REQUIRE(cudaGraphDestroy(parent) && cudaGraphDestroyNode(node) &&
+            cudaGraphNodeSetParams(node, &other));
+    MUST(cudaStreamEndCapture(stream, &captured));
+    REQUIRE(captured == child);
+}
+
 SCENARIO(stream_attributes_read_back) {
     Stream stream, other;
     cudaStreamAttrValue value = {};
