@@ -176,10 +176,11 @@ int cuw_ptx_accesses(const cuw_ptx_statement *statement, cuw_ptx_access accesses
 static bool is_register_read(const cuw_ptx_function *function, const cuw_ptx_operand *result) {
     for (const cuw_ptx_statement *at = function->statements;
          at < function->statements + function->statement_count; at++)
-        for (const cuw_ptx_operand *use = at->operands; use < at->operands + at->operand_count;
-             use++)
+        for (int i = 0; i < at->operand_count; i++) {
+            const cuw_ptx_operand *use = &at->operands[i];
             if (use != result && use->kind == CUW_PTX_REGISTER && use->reg == result->reg)
                 return true;
+        }
     return false;
 }
 

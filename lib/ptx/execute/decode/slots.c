@@ -179,7 +179,8 @@ static void share_slots(placement *all) {
 }
 
 static const cuw_op *place_ops(const placement *all, cuw_op *ops, size_t count) {
-    for (cuw_op *op = ops; op < ops + count; op++) {
+    for (size_t i = 0; i < count; i++) {
+        cuw_op *op = &ops[i];
         CUW_ASSERT(!op->result ||
                    (all->ranges[op->result].has_slot && !all->in->values[op->result].is_constant));
         op->is_wide = cuw_is_wide(all->in, op->result);
