@@ -60,6 +60,29 @@ TEST(the_work_of_passing_a_lock_grows_with_the_threads) {
     ck_assert_uint_le(flat_instructions, 11 * few);
 }
 
+/* Block 0 waits for block 1. The loops have a barrier, many reads, or one read that visits five
+ * flags. */
+#define READ_FLAG "ld.volatile.global.u32 %r2, [%rd1];"
+#define FOUR_TIMES(text) text text text text
+static const char *const spin_loops[] = {
+    READ_FLAG "bar.sync 0;",
+    FOUR_TIMES(FOUR_TIMES("ld.volatile.global.u32 %r3, [%rd1+8];"
+                          "ld.volatile.global.u32 %r3, [%rd1+16];"
+                          "ld.volatile.global.u32 %r3, [%rd1+24];")) READ_FLAG,
+    "add.u32 %r3, %r3, 1; rem.u32 %r3, %r3, 5; mad.wide.u32 %rd3, %r3, 8, %rd1; "
+    "ld.volatile.global.u32 %r2, [%rd3];"};
+
+TEST_CASES(a_block_that_spins_soon_lets_the_next_one_run, 0, CUW_COUNT(spin_loops)) {
+    char body[4096];
+    snprintf(body, sizeof body,
+             "mov.u32 %%r3, %%ctaid.x; setp.eq.u32 %%p1, %%r3, 1; @%%p1 st.volatile.global.u32 "
+             "[%%rd1], 1;"
+             "spin: %s setp.eq.u32 %%p2, %%r2, 0; @%%p2 bra spin;",
+             spin_loops[_i]);
+    ck_assert(!run_body("", body, 2, 1));
+    ck_assert_uint_le(flat_instructions, 10000);
+}
+
 TEST(a_spin_on_plain_loads_lets_the_other_warps_run) {
     ck_assert(!run_body(
         ".shared .u32 flag;",

@@ -184,8 +184,8 @@ void cuw_add_line_count(cuw_decoder *in);
 
 /* The `number` of a jump is the index of its target op. */
 cuw_step cuw_jump, cuw_jump_if, cuw_jump_unless;
-/* Adds an op that detects a spin loop: it yields if the same value has been read from the same
- * address several times in a row. */
+/* Adds an op that detects a spin loop: it yields if the same value keeps being read from the same
+ * address. */
 void cuw_add_poll(cuw_decoder *in, cuw_val value, cuw_val address);
 /* Resets the detection of spin loops, because the warp has done something that another warp may be
  * waiting for. */

@@ -85,20 +85,36 @@ static void lower_indexed(cuw_decoder *in) {
                (cuw_op){.step = trap, .detail = "jumps through a table with an index outside it"});
 }
 
-static const cuw_op *poll(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+/* Tells whether the read has come back often enough to be a spin. A spin loop may read several
+ * flags in turn, so this uses Brent's cycle detection: the remembered read is replaced only after
+ * a number of other reads, and that number doubles until it covers the whole loop. */
+static bool is_spinning(cuw_poll *known, uint64_t hash) {
     enum { MOST_REPEATS = 8 };
+    if (hash == known->hash) {
+        *known = (cuw_poll){hash, (uint8_t)cuw_min(known->repeats + 1U, MOST_REPEATS),
+                            .patience = known->misses};
+        return known->repeats == MOST_REPEATS;
+    }
+    if (known->misses < known->patience)
+        known->misses++;
+    else
+        *known =
+            (cuw_poll){hash, .patience = (uint8_t)cuw_min(2U * known->patience + 1, UINT8_MAX)};
+    return false;
+}
+
+static const cuw_op *poll(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     const cuw_slot *values = cuw_input(run, op, 0), *addresses = cuw_input(run, op, 1);
-    __auto_type last = &run->warp->polls[(size_t)(op - run->frame->code->ops) % CUW_POLLS];
-    uint64_t hash = run->lanes;
+    uint64_t index = (uint64_t)(op - run->frame->code->ops), hash = index << 32 | run->lanes;
     (void)result;
     CUW_EACH_LANE (lane, run->lanes)
         hash += (addresses->wide[lane] << 20 ^
                  (op->number ? values->wide[lane] : values->narrow[lane])) *
                 (2 * lane + 1);
-    last->repeats = hash == last->hash ? last->repeats + 1 : 0;
-    last->hash = hash;
-    run->warp->block->has_spun |= last->repeats >= MOST_REPEATS;
-    return last->repeats < MOST_REPEATS ? op + 1 : cuw_suspend(run, op, CUW_YIELDED);
+    if (!is_spinning(&run->warp->polls[index % CUW_POLLS], hash))
+        return op + 1;
+    run->warp->block->has_spun = true;
+    return cuw_suspend(run, op, CUW_YIELDED);
 }
 
 void cuw_add_poll(cuw_decoder *in, cuw_val value, cuw_val address) {

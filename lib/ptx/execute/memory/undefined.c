@@ -325,7 +325,7 @@ __attribute__((noinline)) static void follow_computation(cuw_running *run, const
     uint32_t marked = cuw_not_finite_follow(run, op, marks);
     follow_undefined_inputs(run, op);
     uint32_t others = cuw_undefined_marked_results(run, op);
-    if (!(marked &= ~others))
+    if (!run->frame->shadows || !(marked &= ~others))
         return;
     cuw_slot_shadow *result = &run->frame->shadows[op->result / UNIT];
     cuw_undefined_copy_lanes(result->values, marks, marked, others);
