@@ -60,12 +60,12 @@ TEST(the_work_of_passing_a_lock_grows_with_the_threads) {
     ck_assert_uint_le(flat_instructions, 11 * few);
 }
 
-/* Block 0 waits for block 1. The loops have a barrier, many reads, or one read that visits five
- * flags. */
+/* Block 0 waits for block 1. The loops have a barrier, a store, many reads, or one read that visits
+ * five flags. */
 #define READ_FLAG "ld.volatile.global.u32 %r2, [%rd1];"
 #define FOUR_TIMES(text) text text text text
 static const char *const spin_loops[] = {
-    READ_FLAG "bar.sync 0;",
+    READ_FLAG "bar.sync 0;", READ_FLAG "st.volatile.global.u32 [%rd1+8], 5;",
     FOUR_TIMES(FOUR_TIMES("ld.volatile.global.u32 %r3, [%rd1+8];"
                           "ld.volatile.global.u32 %r3, [%rd1+16];"
                           "ld.volatile.global.u32 %r3, [%rd1+24];")) READ_FLAG,

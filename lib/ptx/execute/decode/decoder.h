@@ -187,9 +187,9 @@ cuw_step cuw_jump, cuw_jump_if, cuw_jump_unless;
 /* Adds an op that detects a spin loop: it yields if the same value keeps being read from the same
  * address. */
 void cuw_add_poll(cuw_decoder *in, cuw_val value, cuw_val address);
-/* Resets the detection of spin loops, because the warp has done something that another warp may be
+/* Delays the detection of a spin loop, because the warp has done something that another warp may be
  * waiting for. */
-void cuw_forget_polls(cuw_warp *warp);
+void cuw_note_warp_activity(cuw_warp *warp);
 
 /* ---- calls.c and services.c ---- */
 

@@ -12,6 +12,7 @@ static const cuw_op *reach_barrier(cuw_running *run, const cuw_op *op, cuw_slot 
     run->warp->expected = (cuw_input(run, op, 1)->narrow[first] + CUW_LANES - 1) / CUW_LANES;
     if (op->number == REDUCES)
         run->warp->votes |= run->lanes & run->grid->lanes->mask_of(cuw_input(run, op, 2)->narrow);
+    cuw_note_warp_activity(run->warp);
     return cuw_suspend(run, op, CUW_AT_BARRIER);
 }
 

@@ -85,15 +85,24 @@ static void lower_indexed(cuw_decoder *in) {
                (cuw_op){.step = trap, .detail = "jumps through a table with an index outside it"});
 }
 
-/* Tells whether the read has come back often enough to be a spin. A spin loop may read several
- * flags in turn, so this uses Brent's cycle detection: the remembered read is replaced only after
- * a number of other reads, and that number doubles until it covers the whole loop. */
-static bool is_spinning(cuw_poll *known, uint64_t hash) {
-    enum { MOST_REPEATS = 8 };
+/* Tells whether the read has come back often enough to be a spin. A loop that also stores or passes
+ * barriers is usually doing work, so it must repeat the read much more often than an idle one. Once
+ * a warp has spun in such a loop, that allowance ends.
+ *
+ * A spin loop may read several flags in turn, so this uses Brent's cycle detection: the remembered
+ * read is replaced only after a number of other reads, and that number doubles until it covers the
+ * whole loop. */
+static bool is_spinning(cuw_warp *warp, cuw_poll *known, uint64_t hash) {
+    enum { MOST_REPEATS = UINT8_MAX, MOST_IDLE_REPEATS = 8 };
     if (hash == known->hash) {
-        *known = (cuw_poll){hash, (uint8_t)cuw_min(known->repeats + 1U, MOST_REPEATS),
-                            .patience = known->misses};
-        return known->repeats == MOST_REPEATS;
+        known->repeats = (uint8_t)cuw_min(known->repeats + 1U, MOST_REPEATS);
+        known->idle_repeats = (uint8_t)cuw_min(known->idle_repeats + 1U, MOST_IDLE_REPEATS);
+        known->patience = known->misses;
+        known->misses = 0;
+        if (known->idle_repeats == MOST_IDLE_REPEATS)
+            return true;
+        warp->has_spun_busily |= known->repeats == MOST_REPEATS;
+        return warp->has_spun_busily && known->repeats >= MOST_IDLE_REPEATS;
     }
     if (known->misses < known->patience)
         known->misses++;
@@ -111,7 +120,7 @@ static const cuw_op *poll(cuw_running *run, const cuw_op *op, cuw_slot *result) 
         hash += (addresses->wide[lane] << 20 ^
                  (op->number ? values->wide[lane] : values->narrow[lane])) *
                 (2 * lane + 1);
-    if (!is_spinning(&run->warp->polls[index % CUW_POLLS], hash))
+    if (!is_spinning(run->warp, &run->warp->polls[index % CUW_POLLS], hash))
         return op + 1;
     run->warp->block->has_spun = true;
     return cuw_suspend(run, op, CUW_YIELDED);
@@ -124,8 +133,9 @@ void cuw_add_poll(cuw_decoder *in, cuw_val value, cuw_val address) {
                             .number = cuw_is_wide(in, value)});
 }
 
-void cuw_forget_polls(cuw_warp *warp) {
-    memset(warp->polls, 0, sizeof warp->polls);
+void cuw_note_warp_activity(cuw_warp *warp) {
+    for (int i = 0; i < CUW_POLLS; i++)
+        warp->polls[i].idle_repeats = 0;
 }
 
 static const cuw_op *sleep_and_yield(cuw_running *run, const cuw_op *op, cuw_slot *result) {

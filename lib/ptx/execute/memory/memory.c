@@ -16,7 +16,7 @@ static bool await_turn_if_needed(cuw_running *run, const cuw_cached_window *cach
     if (site->may_commute && (kernel->has_commuting_atomics || kernel->only_reduces))
         return true;
     if (site->site.effect == CUW_PTX_WRITES)
-        cuw_forget_polls(run->warp);
+        cuw_note_warp_activity(run->warp);
     if (cached->space != CUW_PTX_GLOBAL)
         return true;
     run->warp->block->is_ordered = true;

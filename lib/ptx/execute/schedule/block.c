@@ -98,6 +98,7 @@ static void start_warp(cuw_worker *worker, cuw_warp *warp) {
     warp->instructions = 0;
     warp->follows_undefined = false;
     memset(warp->polls, 0, sizeof warp->polls);
+    warp->has_spun_busily = false;
     if ((warp->group_count = frame != NULL)) {
         warp->groups[0] = (cuw_group){frame, code->ops, run.lanes};
         warp->block->writable_arrays |= code->first_written_arrays;

@@ -171,7 +171,9 @@ enum { CUW_BARRIERS = 16, CUW_POLLS = 8, CUW_KNOWN_ORIGINS = 128 };
 /* A strong read that a warp remembers, to see whether it keeps making it. See branches.c. */
 typedef struct {
     uint64_t hash; /* A hash of the op, the lanes, their addresses and their values. */
-    uint8_t repeats;
+    /* How often the read has come back: in all, and since the warp's last barrier or strong store.
+     */
+    uint8_t repeats, idle_repeats;
     /* The other reads since this one was last made, and how many of them it outlasts. */
     uint8_t misses, patience;
 } cuw_poll;
@@ -196,6 +198,7 @@ typedef struct {
     uint32_t jumps;   /* The number of backward branches taken. */
     uint32_t skipped; /* The number of invalid accesses that were left out. */
     cuw_poll polls[CUW_POLLS];
+    bool has_spun_busily; /* The warp has spun in a loop that also stores or passes barriers. */
     /* The remaining members hold each lane's operands for a collective (a shuffle, vote or the
      * like), and its result from a collective or a barrier. */
     uint32_t lack_sources; /* The lanes whose latest shuffle named a missing source lane. */
