@@ -59,21 +59,13 @@ SCENARIO(drivers_block_is_described) {
     REQUIRE(bug || !cuMemFree(block));
 }
 
-template <class Function> static Function *entry_point(const char *name, Function *) {
-    void *found;
-#if CUDART_VERSION >= 12050
-    MUST(cudaGetDriverEntryPointByVersion(name, &found, 12000, cudaEnableDefault));
-#else
-    MUST(cudaGetDriverEntryPoint(name, &found, cudaEnableDefault));
-#endif
-    return (Function *)found;
-}
-
 SCENARIO(entry_points_are_checked) {
     Device block;
-    REQUIRE(!entry_point("cuNothing", cuInit) &&
-            !entry_point("cuCtxSynchronize", cuCtxSynchronize)());
-    REQUIRE(!entry_point("cuMemsetD8", cuMemsetD8)((CUdeviceptr)block.at, 1, SIZE + bug) || bug);
+    REQUIRE(!driver_function<decltype(cuInit)>("cuNothing") &&
+            !driver_function<decltype(cuCtxSynchronize)>("cuCtxSynchronize")());
+    REQUIRE(!driver_function<decltype(cuMemsetD8)>("cuMemsetD8")((CUdeviceptr)block.at, 1,
+                                                                 SIZE + bug) ||
+            bug);
 }
 
 SCENARIO(exports_a_block) {

@@ -63,6 +63,17 @@ struct Stream {
     operator cudaStream_t() const { return handle; }
 };
 
+/* Looks up a function of the driver through the runtime. Returns null if there is none. */
+template <class Function> static Function *driver_function(const char *name) {
+    void *found;
+#if CUDART_VERSION >= 12050
+    MUST(cudaGetDriverEntryPointByVersion(name, &found, 12000, cudaEnableDefault));
+#else
+    MUST(cudaGetDriverEntryPoint(name, &found, cudaEnableDefault));
+#endif
+    return (Function *)found;
+}
+
 static __global__ void poke(char *block, long offset) {
     block[offset] = 1;
 }

@@ -50,15 +50,6 @@ SCENARIO(array_is_freed_twice) {
         cudaFreeArray(array);
 }
 
-template <class Function> static Function *driver_function(const char *name) {
-    void *found;
-#if CUDART_VERSION >= 12050
-    MUST(cudaGetDriverEntryPointByVersion(name, &found, 12000, cudaEnableDefault));
-#else
-    MUST(cudaGetDriverEntryPoint(name, &found, cudaEnableDefault));
-#endif
-    return (Function *)found;
-}
 #define DRIVER(name, ...) REQUIRE(!driver_function<decltype(name)>(#name)(__VA_ARGS__))
 
 /* Three granules of addresses, of which two are mapped. */

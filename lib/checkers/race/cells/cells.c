@@ -272,7 +272,7 @@ static bool touch_row(const visit *in, const even_chunk *even, size_t index, uin
                           even->second ? (cuw_stamp *)even->second + index : NULL, own, count))
         return false;
     if (access->values && (in->locked || count < cuw_count_lanes(access->lanes)))
-        store(access, (uint32_t) ~(UINT64_MAX << count) << lane);
+        store(access, cuw_consecutive_lanes(lane, count));
     settle(in, even, (unsigned)__builtin_ctz(access->bytes), index, count);
     return true;
 }

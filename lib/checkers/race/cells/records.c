@@ -14,7 +14,7 @@ CUW_INLINE unsigned lane_of(const record *row) {
 }
 
 CUW_INLINE uint32_t lanes_of(const record *row) {
-    return (uint32_t) ~(UINT64_MAX << row->count) << lane_of(row);
+    return cuw_consecutive_lanes(lane_of(row), row->count);
 }
 
 /* Tells whether two rows have the same threads, time and elements. */
@@ -150,7 +150,7 @@ uint32_t cuw_records_add(visit *in, uint32_t lanes) {
                         (uint8_t)count,
                         (uint8_t)access->bytes,
                         (uint8_t)in->class};
-        uint32_t row = (uint32_t) ~(UINT64_MAX << count) << lane;
+        uint32_t row = cuw_consecutive_lanes(lane, count);
         chunk *own = chunk_of(in, at);
         rest &= ~row;
         if (own && !READ(own->is_expanded))

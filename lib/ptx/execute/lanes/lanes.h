@@ -30,6 +30,11 @@ static inline unsigned cuw_count_lanes(uint32_t lanes) {
     return ((lanes + (lanes >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
 }
 
+/* Returns the mask of `count` consecutive lanes, from `first` on. */
+CUW_INLINE uint32_t cuw_consecutive_lanes(unsigned first, unsigned count) {
+    return (uint32_t) ~(UINT64_MAX << count) << first;
+}
+
 /* Returns the length of the row that starts at `lane`: that lane, and the consecutive lanes after
  * it whose bits are set in `follows`. */
 static inline unsigned cuw_row_length(uint32_t follows, uint32_t lane) {
@@ -78,6 +83,10 @@ _Static_assert(CUW_OP_LOAD_64 + 1 == CUW_OP_COUNT, "the LOAD rows of lanes.def m
 
 static inline bool cuw_divides_integers(uint32_t operation) {
     return operation >= CUW_OP_DIVIDE && operation <= CUW_OP_SIGNED_REMAINDER;
+}
+
+static inline bool cuw_shifts(uint32_t operation) {
+    return operation >= CUW_OP_SHIFT_LEFT && operation <= CUW_OP_SIGNED_SHIFT_RIGHT;
 }
 
 /* The active lanes of an op, and the pattern of the host addresses in their latest access. */

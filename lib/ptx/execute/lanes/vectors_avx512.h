@@ -152,7 +152,7 @@ CUW_INLINE bool locate(uint64_t *restrict hosts, uint64_t *restrict addresses, c
 
 /* Returns the lanes of the row that begins at that lane. */
 CUW_INLINE uint32_t row_from(uint32_t first, uint32_t joined) {
-    return (uint32_t) ~(UINT64_MAX << cuw_row_length(joined, first)) << first;
+    return cuw_consecutive_lanes(first, cuw_row_length(joined, first));
 }
 
 CUW_INLINE bool has_few_rows(uint32_t lanes, uint32_t joined) {

@@ -48,11 +48,6 @@ cuw_undefined cuw_not_finite_keep(cuw_undefined marks, uint64_t value) {
 
 /* ---- Propagation ---- */
 
-static uint32_t marked_lanes(const cuw_running *run, const cuw_op *op, int index) {
-    const cuw_slot_shadow *shadow = cuw_shadow_of_input(run, op, index);
-    return shadow ? shadow->lanes[true] & run->lanes : 0;
-}
-
 /* Adds one input's marks to `all` in these lanes. The origin from the earlier launch is kept. The
  * lanes usually have the same two origins, so the watcher is asked only when they change. */
 static void merge_marks(const cuw_running *run, const cuw_undefined *own, uint32_t lanes,
@@ -74,7 +69,7 @@ static void merge_marks(const cuw_running *run, const cuw_undefined *own, uint32
 
 /* Returns the marked lanes of an input. A selection uses an input only where it selects it. */
 static uint32_t used_marked_lanes(const cuw_running *run, const cuw_op *op, int index) {
-    uint32_t lanes = marked_lanes(run, op, index);
+    uint32_t lanes = cuw_marked_lanes(run, op, index);
     CUW_EACH_LANE (lane, op->number == CUW_OP_SELECT ? lanes : 0)
         if (index != !cuw_input(run, op, 2)->narrow[lane])
             lanes &= ~(1U << lane);
@@ -103,7 +98,7 @@ static uint32_t equal_unmarked_input(const cuw_running *run, const cuw_op *op, u
                                      const cuw_slot *result) {
     uint32_t equal = 0;
     for (int i = 0; i < 2; i++)
-        CUW_EACH_LANE (lane, lanes & ~marked_lanes(run, op, i))
+        CUW_EACH_LANE (lane, lanes & ~cuw_marked_lanes(run, op, i))
             if (cuw_input_lane(run, op, i, lane) == cuw_slot_lane(result, op->is_wide, lane))
                 equal |= 1U << lane;
     return equal;
@@ -112,7 +107,7 @@ static uint32_t equal_unmarked_input(const cuw_running *run, const cuw_op *op, u
 /* A shift that is not by whole bytes extracts the exponent as an integer. Returns those lanes. */
 static uint32_t shift_out_of_bytes(const cuw_running *run, const cuw_op *op, uint32_t lanes) {
     uint32_t uneven = 0;
-    if (op->number >= CUW_OP_SHIFT_LEFT && op->number <= CUW_OP_SIGNED_SHIFT_RIGHT)
+    if (cuw_shifts(op->number))
         CUW_EACH_LANE (lane, lanes)
             uneven |= (uint32_t)(cuw_input(run, op, 1)->narrow[lane] % 8 != 0) << lane;
     return uneven;
@@ -181,25 +176,27 @@ uint32_t cuw_not_finite_follow(const cuw_running *run, const cuw_op *op,
 
 /* ---- Births ---- */
 
-/* The watcher takes a lock, so the worker remembers a number that will not change any more. */
-static uint32_t ask_for_number(cuw_running *run, const cuw_op *op, uint32_t lane,
-                               cuw_birth *birth) {
+/* Returns the watcher's number for the birth. The watcher takes a lock, so the worker caches the
+ * number once the watcher says that it will not change in this launch. */
+static uint32_t number_of_birth(cuw_running *run, const cuw_op *op, uint32_t lane,
+                                cuw_birth *birth) {
+    birth->key = run->frame->path + (uintptr_t)op;
+    cuw_known_origin *known = cuw_known_origin_for(run->worker, birth->key);
+    if (known->key == birth->key)
+        return known->origin;
     cuw_birth_watcher *watcher = run->grid->launch->birth_watcher;
     cuw_check_site site = {run->frame->code->routine->function, op->location};
     birth->place = cuw_place_of(run, lane, &site);
     bool is_final = true;
     uint32_t number = watcher ? watcher->name(watcher, birth, &is_final) : 0;
     if (is_final)
-        *cuw_known_origin_for(run->worker, birth->key) = (cuw_known_origin){birth->key, number};
+        *known = (cuw_known_origin){birth->key, number};
     return number;
 }
 
 cuw_undefined cuw_not_finite_name(cuw_running *run, const cuw_op *op, uint32_t lane,
                                   cuw_birth birth, uint64_t exponent) {
-    birth.key = run->frame->path + (uintptr_t)op;
-    cuw_known_origin *known = cuw_known_origin_for(run->worker, birth.key);
-    uint32_t number =
-        known->key == birth.key ? known->origin : ask_for_number(run, op, lane, &birth);
+    uint32_t number = number_of_birth(run, op, lane, &birth);
     if (!number)
         return (cuw_undefined){0};
     cuw_undefined_start(run->warp);

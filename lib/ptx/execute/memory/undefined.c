@@ -6,22 +6,13 @@
 
 enum { UNIT = CUW_SHADOW_UNIT };
 
-static uint32_t shadowed_lanes(const cuw_running *run, const cuw_op *op, int index, bool marked) {
-    const cuw_slot_shadow *shadow = cuw_shadow_of_input(run, op, index);
-    return shadow ? shadow->lanes[marked] & run->lanes : 0;
-}
-
 static uint32_t undefined_lanes(const cuw_running *run, const cuw_op *op, int index) {
-    return shadowed_lanes(run, op, index, false);
-}
-
-static uint32_t marked_lanes(const cuw_running *run, const cuw_op *op, int index) {
-    return shadowed_lanes(run, op, index, true);
+    return cuw_shadowed_lanes(run, op, index, false);
 }
 
 cuw_undefined cuw_undefined_input(const cuw_running *run, const cuw_op *op, int index,
                                   uint32_t lane) {
-    return (undefined_lanes(run, op, index) | marked_lanes(run, op, index)) >> lane & 1
+    return (undefined_lanes(run, op, index) | cuw_marked_lanes(run, op, index)) >> lane & 1
                ? run->frame->shadows[op->inputs[index] / UNIT].values[lane]
                : (cuw_undefined){0};
 }
@@ -307,7 +298,7 @@ static void follow_undefined_inputs(cuw_running *run, const cuw_op *op) {
                                                         : in[1].origin > in[0].origin;
         /* A shift by whole bytes may be moving a struct's members. Any other shift is a
          * computation. */
-        if (op->number >= CUW_OP_SHIFT_LEFT && op->number <= CUW_OP_SIGNED_SHIFT_RIGHT && b % 8)
+        if (cuw_shifts(op->number) && b % 8)
             in[0].origin |= CUW_IS_COMPUTED;
         cuw_undefined_set_result(run, op, lane,
                                  steered >> lane & 1
@@ -349,7 +340,7 @@ void cuw_undefined_follow(cuw_running *run, const cuw_op *op) {
     } else if (op->flow == CUW_FLOW_COMPUTES) {
         follow_computation(run, op);
     } else if (op->flow == CUW_FLOW_STORES) {
-        CUW_EACH_LANE (lane, undefined_lanes(run, op, 1) | marked_lanes(run, op, 1))
+        CUW_EACH_LANE (lane, undefined_lanes(run, op, 1) | cuw_marked_lanes(run, op, 1))
             cuw_undefined_store(run, op, lane,
                                 cuw_input(run, op, 0)->wide[lane] + *cuw_input(run, op, 2)->narrow,
                                 op->number, cuw_undefined_input(run, op, 1, lane));

@@ -31,6 +31,18 @@ static inline const cuw_slot_shadow *cuw_shadow_of_input(const cuw_running *run,
                : NULL;
 }
 
+/* Returns the running lanes in which the input has undefined bits, or with `marked` those in which
+ * it has the marks of a NaN or an infinity. */
+static inline uint32_t cuw_shadowed_lanes(const cuw_running *run, const cuw_op *op, int index,
+                                          bool marked) {
+    const cuw_slot_shadow *shadow = cuw_shadow_of_input(run, op, index);
+    return shadow ? shadow->lanes[marked] & run->lanes : 0;
+}
+
+static inline uint32_t cuw_marked_lanes(const cuw_running *run, const cuw_op *op, int index) {
+    return cuw_shadowed_lanes(run, op, index, true);
+}
+
 /* Copies the values of `lanes`. Any other lane may be overwritten too, unless it is in `kept`. */
 static inline void cuw_undefined_copy_lanes(cuw_undefined *to, const cuw_undefined *from,
                                             uint32_t lanes, uint32_t kept) {

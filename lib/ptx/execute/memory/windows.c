@@ -163,10 +163,9 @@ static void count_replacement(cuw_worker *worker) {
 static cuw_cached_window *set_in_table(cuw_window_table *table, const cuw_memory_site *site,
                                        cuw_lane_access access) {
     enum { PAGE = 4096 };
-    uint64_t key = (uintptr_t)site + (site->has_pointer ? access.pointer : access.address / PAGE),
-             hash = key * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 32;
-    return table ? &table->entries[hash * WAYS & (table->count - 1)] : NULL;
+    uint64_t key = (uintptr_t)site + (site->has_pointer ? access.pointer : access.address / PAGE);
+    return table ? &table->entries[(size_t)cuw_hash(&key, sizeof key) * WAYS & (table->count - 1)]
+                 : NULL;
 }
 
 cuw_cached_window *cuw_window_find(cuw_running *run, const cuw_memory_site *site,
