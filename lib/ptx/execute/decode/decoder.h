@@ -193,7 +193,7 @@ void cuw_note_warp_activity(cuw_warp *warp);
 
 /* ---- calls.c and services.c ---- */
 
-cuw_step cuw_return_address;
+cuw_step cuw_return_from_call;
 
 /* Describes a call. `places` lists its results and then its arguments, in the caller's frame. */
 typedef struct {

@@ -11,31 +11,33 @@ static void add_edge(const cuw_decoder *in, cuw_basic_block *from, cuw_basic_blo
 
 cuw_flow_graph cuw_flow_graph_of(const cuw_decoder *in) {
     cuw_flow_graph graph = {0};
-    size_t *stretch_of_op = cuw_arena_alloc(in->arena, in->op_count, sizeof *stretch_of_op);
+    size_t *basic_block_of_op = cuw_arena_alloc(in->arena, in->op_count, sizeof *basic_block_of_op);
     for (size_t i = 0; i < in->op_count; i++) {
         if (!i || in->ops[i - 1].ends_basic_block)
-            CUW_APPEND(in->arena, graph.stretches, graph.count)->first = i;
-        stretch_of_op[i] = graph.count - 1;
-        graph.stretches[graph.count - 1].end = i + 1;
+            CUW_APPEND(in->arena, graph.basic_blocks, graph.count)->first = i;
+        basic_block_of_op[i] = graph.count - 1;
+        graph.basic_blocks[graph.count - 1].end = i + 1;
     }
-    for (cuw_basic_block *at = graph.stretches; at + 1 < graph.stretches + graph.count; at++) {
+    for (cuw_basic_block *at = graph.basic_blocks; at + 1 < graph.basic_blocks + graph.count;
+         at++) {
         const cuw_op *last = &in->ops[at->end - 1];
-        if (last->step != cuw_jump && last->step != cuw_return_address)
+        if (last->step != cuw_jump && last->step != cuw_return_from_call)
             add_edge(in, at, at + 1);
         if (!cuw_is_jump(last))
             continue;
-        CUW_ASSERT(graph.stretches[stretch_of_op[last->number]].first == last->number);
-        add_edge(in, at, &graph.stretches[stretch_of_op[last->number]]);
+        CUW_ASSERT(graph.basic_blocks[basic_block_of_op[last->number]].first == last->number);
+        add_edge(in, at, &graph.basic_blocks[basic_block_of_op[last->number]]);
     }
     return graph;
 }
 
-/* Returns the arrays that may be written between the stretch's start and the next barrier of the
- * whole block, given the same set for the stretch's end. */
-static cuw_shared_arrays written_from_start(const cuw_decoder *in, const cuw_basic_block *stretch,
+/* Returns the arrays that may be written between the basic block's start and the next barrier of
+ * the whole block, given the same set for the basic block's end. */
+static cuw_shared_arrays written_from_start(const cuw_decoder *in,
+                                            const cuw_basic_block *basic_block,
                                             cuw_shared_arrays from_end) {
-    cuw_shared_arrays written = in->ops[stretch->end - 1].stops_whole_block ? 0 : from_end;
-    for (size_t i = stretch->first; i < stretch->end; i++)
+    cuw_shared_arrays written = in->ops[basic_block->end - 1].stops_whole_block ? 0 : from_end;
+    for (size_t i = basic_block->first; i < basic_block->end; i++)
         written |= in->ops[i].written_arrays;
     return written;
 }
@@ -46,16 +48,17 @@ cuw_shared_arrays cuw_find_writable_arrays(cuw_decoder *in, const cuw_flow_graph
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
         for (size_t i = graph->count; i--;) {
-            cuw_shared_arrays written = written_from_start(in, &graph->stretches[i], from_end[i]);
-            for (const cuw_flow_edge *edge = graph->stretches[i].predecessors; edge;
+            cuw_shared_arrays written =
+                written_from_start(in, &graph->basic_blocks[i], from_end[i]);
+            for (const cuw_flow_edge *edge = graph->basic_blocks[i].predecessors; edge;
                  edge = edge->next) {
-                has_grown |= written & ~from_end[edge->from - graph->stretches];
-                from_end[edge->from - graph->stretches] |= written;
+                has_grown |= written & ~from_end[edge->from - graph->basic_blocks];
+                from_end[edge->from - graph->basic_blocks] |= written;
             }
         }
     }
-    cuw_shared_arrays at_entry = written_from_start(in, graph->stretches, *from_end);
+    cuw_shared_arrays at_entry = written_from_start(in, graph->basic_blocks, *from_end);
     for (size_t i = 0; i < graph->count; i++)
-        in->ops[graph->stretches[i].end - 1].written_arrays = from_end[i];
+        in->ops[graph->basic_blocks[i].end - 1].written_arrays = from_end[i];
     return at_entry;
 }

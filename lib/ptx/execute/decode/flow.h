@@ -1,6 +1,5 @@
 /* The control flow graph of a function's ops, and the passes that run after lowering. The graph's
- * nodes are called stretches. A stretch is a basic block of ops, which also ends wherever the
- * running group may be suspended. */
+ * nodes are basic blocks of ops, which also end wherever the running group may be suspended. */
 #ifndef CUW_PTX_EXECUTE_DECODE_FLOW_H
 #define CUW_PTX_EXECUTE_DECODE_FLOW_H
 
@@ -18,7 +17,7 @@ typedef struct cuw_basic_block {
 
 typedef struct {
     size_t count;
-    cuw_basic_block *stretches;
+    cuw_basic_block *basic_blocks;
 } cuw_flow_graph;
 
 static inline bool cuw_is_jump(const cuw_op *op) {

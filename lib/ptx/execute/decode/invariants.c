@@ -70,7 +70,7 @@ static bool hoist(cuw_decoder *in, cuw_op *op, usage *values) {
 }
 
 /* Compacts the ops. The instructions of removed ops are still counted, as part of the next op in
- * the same stretch. */
+ * the same basic block. */
 static void remove_ops(cuw_decoder *in, const usage *values, const bool *is_removed) {
     uint32_t *new_index = cuw_arena_alloc(in->arena, in->op_count, sizeof *new_index), kept = 0;
     unsigned first_removed = UINT_MAX;

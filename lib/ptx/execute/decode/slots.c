@@ -1,25 +1,26 @@
 /* Assigns each value a slot in the call frame, by linear-scan register allocation. Sharing slots
  * keeps frames small.
  *
- * First, one pass records which stretches (basic blocks) read and write each value. Next, a walk
+ * First, one pass records which basic blocks read and write each value. Next, a walk
  * backwards through the control flow graph, from each read to the writes that may reach it, finds
  * the value's live range: the interval from the first to the last op at which some thread may hold
  * it. Finally a scan over the ops gives each value a vacant slot where its range starts, and frees
  * the slot where it ends.
  *
- * Divergence makes two kinds of values. No other group runs in the middle of a stretch, so a value
- * that lives within one stretch is a temporary, and may be written in all lanes. Any other value is
- * lasting, and is written only in the active lanes, since other groups keep their own values in the
- * slot's other lanes. Only values of the same kind and width share a slot.
+ * Divergence makes two kinds of values. No other group runs in the middle of a basic block, so a
+ * value that lives within one basic block is a temporary, and may be written in all lanes. Any
+ * other value is lasting, and is written only in the active lanes, since other groups keep their
+ * own values in the slot's other lanes. Only values of the same kind and width share a slot.
  *
  * A frame starts with the values that may be read before they are written, which each call zeroes.
  * The results of the prologue follow, and are never shared. Constants lie in a separate table. */
 #include "ptx/execute/decode/flow.h"
 
-/* A node in a value's list of the stretches that read it before they write it, or that write it. */
+/* A node in a value's list of the basic blocks that read it before they write it, or that write it.
+ */
 typedef struct mention {
     struct mention *next;
-    const cuw_basic_block *stretch;
+    const cuw_basic_block *basic_block;
     bool is_read;
 } mention;
 
@@ -38,8 +39,8 @@ typedef struct {
     const cuw_flow_graph *graph;
     live_range *ranges;
     size_t frame_bytes;
-    /* The visited marks of find_live_range. For each stretch, they are the latest value that the
-     * stretch was found to write, and the latest that was found to be live at its start. */
+    /* The visited marks of find_live_range. For each basic block, they are the latest value that
+     * the basic block was found to write, and the latest that was found to be live at its start. */
     cuw_val *writes, *holds;
     const cuw_basic_block **unvisited;
     struct vacancies {
@@ -57,22 +58,23 @@ static void extend(live_range *own, size_t op) {
     own->last_op = cuw_max(own->last_op, op);
 }
 
-static void note_use(const placement *all, cuw_val value, const cuw_basic_block *stretch, size_t op,
-                     bool is_read) {
+static void note_use(const placement *all, cuw_val value, const cuw_basic_block *basic_block,
+                     size_t op, bool is_read) {
     live_range *own = &all->ranges[value];
     const mention *latest = own->mentions;
     own->first_op = latest ? own->first_op : op;
     own->last_op = op;
-    if (latest && latest->stretch == stretch && (is_read || !latest->is_read))
+    if (latest && latest->basic_block == basic_block && (is_read || !latest->is_read))
         return;
-    own->is_lasting |= is_read || (latest && latest->stretch != stretch);
+    own->is_lasting |= is_read || (latest && latest->basic_block != basic_block);
     own->mentions = cuw_arena_alloc(all->in->arena, 1, sizeof *own->mentions);
-    *own->mentions = (mention){(mention *)latest, stretch, is_read};
+    *own->mentions = (mention){(mention *)latest, basic_block, is_read};
 }
 
 static void note_uses(const placement *all) {
     const cuw_flow_graph *graph = all->graph;
-    for (const cuw_basic_block *at = graph->stretches; at < graph->stretches + graph->count; at++)
+    for (const cuw_basic_block *at = graph->basic_blocks; at < graph->basic_blocks + graph->count;
+         at++)
         for (size_t i = at->first; i < at->end; i++) {
             for (int k = 0; k < 3; k++)
                 note_use(all, all->in->ops[i].inputs[k], at, i, true);
@@ -82,21 +84,21 @@ static void note_uses(const placement *all) {
 
 /* Walks back from each read of a lasting value to the writes that may reach it. */
 static void find_live_range(const placement *all, cuw_val value) {
-    const cuw_basic_block *stretches = all->graph->stretches;
+    const cuw_basic_block *basic_blocks = all->graph->basic_blocks;
     live_range *own = &all->ranges[value];
     size_t count = 0;
     for (const mention *at = own->mentions; at; at = at->next) {
-        (at->is_read ? all->holds : all->writes)[at->stretch - stretches] = value;
+        (at->is_read ? all->holds : all->writes)[at->basic_block - basic_blocks] = value;
         if (at->is_read)
-            all->unvisited[count++] = at->stretch;
+            all->unvisited[count++] = at->basic_block;
     }
     while (count) {
         CUW_ASSERT(count <= all->graph->count);
         const cuw_basic_block *holder = all->unvisited[--count];
         extend(own, holder->first);
-        own->is_read_unwritten |= holder == stretches;
+        own->is_read_unwritten |= holder == basic_blocks;
         for (const cuw_flow_edge *edge = holder->predecessors; edge; edge = edge->next) {
-            ptrdiff_t from = edge->from - stretches;
+            ptrdiff_t from = edge->from - basic_blocks;
             extend(own, edge->from->end - 1);
             if (all->writes[from] != value && all->holds[from] != value) {
                 all->holds[from] = value;
@@ -224,7 +226,7 @@ void cuw_assign_slots(cuw_decoder *in, const cuw_flow_graph *graph, cuw_code *co
     code->prologue_count = in->prologue_count;
     code->ops = place_ops(&all, in->ops, in->op_count);
     code->end = code->ops + in->op_count - 1;
-    CUW_ASSERT(code->end[-1].step == cuw_return_address);
+    CUW_ASSERT(code->end[-1].step == cuw_return_from_call);
     code->window_count = in->window_count;
     code->block_count = in->block_count;
     code->block_counts = cuw_arena_alloc(in->kept, in->block_count, sizeof *code->block_counts);

@@ -91,7 +91,7 @@ static void lower_unguarded(cuw_decoder *in, size_t index) {
                        cuw_register(in, &statement->operands[k]));
 }
 
-static void end_stretch(cuw_decoder *in) {
+static void end_basic_block(cuw_decoder *in) {
     if (in->op_count)
         in->ops[in->op_count - 1].ends_basic_block = true;
 }
@@ -116,7 +116,7 @@ static void lower_instruction(cuw_decoder *in, size_t index) {
         cuw_add_op(in, (cuw_op){.step = stop_unsupported, .detail = statement});
     }
     if (guard)
-        end_stretch(in);
+        end_basic_block(in);
     in->instructions++;
 }
 
@@ -129,10 +129,10 @@ static void lower_all(cuw_decoder *in) {
         if (in->statement->kind == CUW_PTX_INSTRUCTION)
             lower_instruction(in, i);
         else if (in->statement->kind == CUW_PTX_LABELLING)
-            end_stretch(in);
+            end_basic_block(in);
         first_ops[i + 1] = (uint32_t)in->op_count;
     }
-    cuw_add_op(in, (cuw_op){.step = cuw_return_address});
+    cuw_add_op(in, (cuw_op){.step = cuw_return_from_call});
     cuw_add_op(in, (cuw_op){0});
     for (cuw_op *op = in->ops; op < in->ops + in->op_count; op++)
         if (cuw_is_jump(op))

@@ -85,9 +85,9 @@ static void lower_indexed(cuw_decoder *in) {
                (cuw_op){.step = trap, .detail = "jumps through a table with an index outside it"});
 }
 
-/* Tells whether the read has come back often enough to be a spin. A loop that also stores or passes
- * barriers is usually doing work, so it must repeat the read much more often than an idle one. Once
- * a warp has spun in such a loop, that allowance ends.
+/* Tells whether the warp has repeated the read so often that it must be spinning. A loop that also
+ * stores or passes barriers is usually doing work, so it needs many more repeats to count as a
+ * spin. Once a warp has spun in such a loop, the lower limit applies to all its loops.
  *
  * A spin loop may read several flags in turn, so this uses Brent's cycle detection: the remembered
  * read is replaced only after a number of other reads, and that number doubles until it covers the
@@ -97,18 +97,18 @@ static bool is_spinning(cuw_warp *warp, cuw_poll *known, uint64_t hash) {
     if (hash == known->hash) {
         known->repeats = (uint8_t)cuw_min(known->repeats + 1U, MOST_REPEATS);
         known->idle_repeats = (uint8_t)cuw_min(known->idle_repeats + 1U, MOST_IDLE_REPEATS);
-        known->patience = known->misses;
+        known->most_misses = known->misses;
         known->misses = 0;
         if (known->idle_repeats == MOST_IDLE_REPEATS)
             return true;
         warp->has_spun_busily |= known->repeats == MOST_REPEATS;
         return warp->has_spun_busily && known->repeats >= MOST_IDLE_REPEATS;
     }
-    if (known->misses < known->patience)
+    if (known->misses < known->most_misses)
         known->misses++;
     else
-        *known =
-            (cuw_poll){hash, .patience = (uint8_t)cuw_min(2U * known->patience + 1, UINT8_MAX)};
+        *known = (cuw_poll){hash, .most_misses =
+                                      (uint8_t)cuw_min(2U * known->most_misses + 1, UINT8_MAX)};
     return false;
 }
 

@@ -94,7 +94,7 @@ static const cuw_op *exit_thread(cuw_running *run, const cuw_op *op, cuw_slot *r
     return NULL;
 }
 
-const cuw_op *cuw_return_address(cuw_running *run, const cuw_op *op, cuw_slot *result) {
+const cuw_op *cuw_return_from_call(cuw_running *run, const cuw_op *op, cuw_slot *result) {
     if (!run->frame->caller)
         return exit_thread(run, op, result);
     copy_parameters(run, run->frame, run->lanes, true);
@@ -105,9 +105,9 @@ const cuw_op *cuw_return_address(cuw_running *run, const cuw_op *op, cuw_slot *r
 
 static void lower_leave(cuw_decoder *in) {
     cuw_take(in, " uni ");
-    cuw_add_op(
-        in, (cuw_op){.step = cuw_ptx_is(in->statement, " ret ") ? cuw_return_address : exit_thread,
-                     .ends_basic_block = true});
+    cuw_add_op(in, (cuw_op){.step = cuw_ptx_is(in->statement, " ret ") ? cuw_return_from_call
+                                                                       : exit_thread,
+                            .ends_basic_block = true});
 }
 
 static cuw_call_site *describe_call(cuw_decoder *in, const cuw_ptx_operand *callee) {
@@ -136,7 +136,7 @@ static void lower_call(cuw_decoder *in) {
     cuw_op op = {.step = call_directly, .ends_basic_block = true, .detail = call};
     cuw_require(in, call->count >= call->result_count);
     if (callee->kind != CUW_PTX_FUNCTION) {
-        /* The call gets a stretch of its own, since some lanes may wait at it. */
+        /* The call gets a basic block of its own, since some lanes may wait at it. */
         op.inputs[0] = OP(COPY, cuw_read(in, callee, CUW_U64));
         in->ops[in->op_count - 1].ends_basic_block = true;
         op.step = call_indirectly;

@@ -170,12 +170,11 @@ enum { CUW_BARRIERS = 16, CUW_POLLS = 8, CUW_KNOWN_ORIGINS = 128 };
 
 /* A strong read that a warp remembers, to see whether it keeps making it. See branches.c. */
 typedef struct {
-    uint64_t hash; /* A hash of the op, the lanes, their addresses and their values. */
-    /* How often the read has come back: in all, and since the warp's last barrier or strong store.
-     */
-    uint8_t repeats, idle_repeats;
-    /* The other reads since this one was last made, and how many of them it outlasts. */
-    uint8_t misses, patience;
+    uint64_t hash;        /* A hash of the op, the lanes, their addresses and their values. */
+    uint8_t repeats;      /* How many times the warp has made this read again. */
+    uint8_t idle_repeats; /* The same, since the warp's last barrier or strong store. */
+    uint8_t misses;       /* The number of other reads since the warp last made this one. */
+    uint8_t most_misses;  /* After so many misses, the next other read replaces this one. */
 } cuw_poll;
 
 typedef struct {

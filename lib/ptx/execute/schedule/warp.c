@@ -123,8 +123,9 @@ static bool groups_partition_live_lanes(const cuw_warp *warp) {
     return seen == warp->live;
 }
 
-/* Groups may be switched only between stretches, because temporaries are written in all lanes. */
-static bool is_at_start_of_stretch(const cuw_group *group) {
+/* Groups may be switched only between basic blocks, because temporaries are written in all lanes.
+ */
+static bool is_at_start_of_basic_block(const cuw_group *group) {
     const cuw_code *code = group->frame->code;
     return group->at == code->ops ||
            (group->at > code->ops && group->at < code->end && group->at[-1].ends_basic_block);
@@ -139,7 +140,7 @@ void cuw_warp_run(cuw_worker *worker, cuw_warp *warp) {
     while (!worker->grid->stop && warp->instructions < run.grid->warp_instructions &&
            (run.group = choose_group(warp))) {
         CUW_ASSERT(groups_partition_live_lanes(warp));
-        CUW_ASSERT(is_at_start_of_stretch(run.group));
+        CUW_ASSERT(is_at_start_of_basic_block(run.group));
         CUW_ASSERT(!(run.group->lanes & ~run.group->frame->lanes));
         run.frame = run.group->frame;
         run.shape.lanes = run.lanes = run.group->lanes;
