@@ -62,7 +62,7 @@ sources = $(sort $(shell find $(1) -name '*.c'))
 LIB_SOURCES := $(call sources,$(addprefix lib/,base stack report registry ptx device/sim sync core \
                                                allocator checkers ops runtime entry/api)) \
                lib/device/device.c lib/device/core_dump.c lib/device/pattern.c lib/device/reserved.c \
-               lib/device/scan.c \
+               lib/device/debugger_output.c lib/device/scan.c \
                $(if $(NVCC),$(wildcard lib/device/cuda/*.c lib/device/cuda/*.cu),lib/device/no_cuda.c)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 STATIC_CUDART := $(CUDA_LIB)libcudart_static.a -ldl -lrt

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+const char cuw_graph_symbol[] = "a kernel of a graph";
+
 /* CUW_LOCK_ORDER protects these variables. */
 static cuw_launch_record ring[CUW_LOGGED_LAUNCHES];
 static uint64_t newest, ended, last_verified, first_cut_off;
@@ -97,14 +99,23 @@ static const cuw_pointer_argument *was_given(const cuw_launch_record *launch,
     return NULL;
 }
 
-/* Collects the latest distinct launches in (after, until] that were given `block`. If `block` is
- * null, any launch qualifies. */
-static void gather(cuw_suspects *found, const cuw_block *block, uint64_t after, uint64_t until) {
+/* Selects launches. A member that is null selects them all. */
+typedef struct {
+    const cuw_block *block; /* The launch was given this block. */
+    const char *symbol; /* The launch was of this kernel, or of a graph, which may contain it. */
+} launch_filter;
+
+static const launch_filter any_launch;
+
+/* Collects the latest distinct launches in (after, until] that pass the filter. */
+static void gather(cuw_suspects *found, launch_filter filter, uint64_t after, uint64_t until) {
     found->count = 0;
     found->more = found->certain = false;
     for (uint64_t number = cuw_min(until, newest); number > after && number >= oldest(); number--) {
         const cuw_launch_record *launch = numbered(number);
-        bool wanted = (!block || was_given(launch, block)) &&
+        bool wanted = (!filter.block || was_given(launch, filter.block)) &&
+                      (!filter.symbol || launch->symbol == cuw_graph_symbol ||
+                       !strcmp(launch->symbol, filter.symbol)) &&
                       !is_among(launch, found->launches, (size_t)found->count);
         found->more |= wanted && found->count == CUW_MOST_SUSPECTS;
         if (wanted && found->count < CUW_MOST_SUSPECTS)
@@ -124,15 +135,15 @@ static bool may_have_overlapped_others(const cuw_launch_record *launch,
 void cuw_launch_log_blame_corruption(const cuw_block *block, uint64_t checked,
                                      cuw_suspects *suspects) {
     cuw_lock(CUW_LOCK_ORDER);
-    gather(suspects, block, last_verified, UINT64_MAX);
+    gather(suspects, (launch_filter){block}, last_verified, UINT64_MAX);
     suspects->recent = suspects->count;
     if (checked >= oldest() && (was_given(numbered(checked), block) ||
                                 !may_have_overlapped_others(numbered(checked), suspects))) {
-        gather(suspects, NULL, checked - 1, checked);
+        gather(suspects, any_launch, checked - 1, checked);
         suspects->certain = true;
     } else if (!suspects->count) {
         /* The checks that cleared earlier launches were only quick ones, so search them all. */
-        gather(suspects, block, 0, UINT64_MAX);
+        gather(suspects, (launch_filter){block}, 0, UINT64_MAX);
     }
     suspects->stale = false;
     for (int i = 0; i < suspects->count; i++) {
@@ -148,15 +159,29 @@ void cuw_launch_log_cut_off(uint64_t number) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-void cuw_launch_log_blame_fault(cuw_suspects *suspects) {
-    uint64_t known_to_have_ended = cuw_launch_log_ended();
-    cuw_lock(CUW_LOCK_ORDER);
-    if (first_cut_off)
-        gather(suspects, NULL, first_cut_off - 1, first_cut_off);
-    else
-        gather(suspects, NULL, known_to_have_ended, UINT64_MAX);
+static bool is_logged(const char *symbol) {
+    for (uint64_t number = newest; number >= oldest(); number--)
+        if (!strcmp(numbered(number)->symbol, symbol))
+            return true;
+    return false;
+}
+
+static void gather_unfinished(cuw_suspects *found, launch_filter filter, uint64_t last_ended) {
+    gather(found, filter, last_ended, UINT64_MAX);
     /* A wait may succeed despite a fault, while the driver writes a core dump. */
+    if (!found->count)
+        gather(found, filter, 0, UINT64_MAX);
+}
+
+void cuw_launch_log_blame_fault(const char *symbol, cuw_suspects *suspects) {
+    uint64_t last_ended = cuw_launch_log_ended();
+    cuw_lock(CUW_LOCK_ORDER);
+    suspects->count = 0;
+    if (*symbol && is_logged(symbol))
+        gather_unfinished(suspects, (launch_filter){.symbol = symbol}, last_ended);
+    else if (first_cut_off)
+        gather(suspects, any_launch, first_cut_off - 1, first_cut_off);
     if (!suspects->count)
-        gather(suspects, NULL, 0, UINT64_MAX);
+        gather_unfinished(suspects, any_launch, last_ended);
     cuw_unlock(CUW_LOCK_ORDER);
 }

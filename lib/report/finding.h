@@ -92,7 +92,9 @@ typedef struct {
         bool on_host;
         uint8_t use; /* cuw_word_use */
     } targets[CUW_MOST_SUSPECTS][CUW_LAUNCH_POINTERS];
-    char place[512];   /* ", at FILE:LINE, block ..., thread ...", or empty */
+    /* The known parts of ", in KERNEL, at FILE:LINE, block ..., thread ...". */
+    char place[768];
+    bool names_line_and_thread;
     uintptr_t address; /* The address that the kernel used, or 0. */
     cuw_block near;    /* The block at or next to that address. */
 } cuw_fault_facts;

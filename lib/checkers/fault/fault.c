@@ -13,6 +13,7 @@
 #include "core/raise.h"
 #include "device/core_dump.h"
 #include "registry/kernels.h"
+#include "stack/symbols.h"
 #include <stdatomic.h>
 
 static atomic_bool reported;
@@ -83,31 +84,53 @@ static bool find_fenced(uintptr_t address, cuw_block *block) {
     return block->layout == CUW_LAYOUT_FENCED;
 }
 
-static void read_dump(void) {
+/* Returns the name of a thread whose address explains the fault, and records that address. Returns
+ * null if the dump has no such thread. */
+static const char *find_bad_access(const cuw_core_dump *dump) {
     enum { MISALIGNED = 716 };
-    const cuw_core_dump *dump = cuw_core_dump_read();
-    cuw_text place = cuw_text_over(facts.place, sizeof facts.place);
-    int guilty = 0;
-    facts.address = 0;
-    for (int i = 0; dump && i < dump->count && !facts.address; i++) {
+    for (int i = 0; i < dump->count; i++) {
         uintptr_t address = dump->threads[i].address;
         if (address && (dump->status == MISALIGNED
                             ? address % dump->bytes && cuw_blocks_containing(address, &facts.near)
                             : find_fenced(address, &facts.near))) {
             facts.address = address;
-            guilty = i;
+            return dump->threads[i].name;
         }
     }
-    if (dump && *dump->line)
-        cuw_text_add(&place, ", at %s, %s", dump->line, dump->threads[guilty].name);
-    cuw_core_dump_remove();
+    return NULL;
+}
+
+static void describe_place(void *data) {
+    const cuw_core_dump *dump = *(const cuw_core_dump **)data;
+    cuw_text place = cuw_text_over(facts.place, sizeof facts.place);
+    const char *thread = find_bad_access(dump);
+    if (!thread && dump->warp == CUW_WARP_STOPPED)
+        thread = dump->threads->name;
+    if (*dump->symbol)
+        cuw_text_add(&place, ", in %.240s", cuw_symbols_demangle(dump->symbol));
+    if (*dump->line)
+        cuw_text_add(&place, ", at %s", dump->line);
+    if (thread)
+        cuw_text_add(&place, ", %s", thread);
+    else if (dump->warp == CUW_WARP_WAITING)
+        cuw_text_add(&place, ", in the warp of %s", dump->threads->name);
+    facts.names_line_and_thread = *dump->line && thread;
 }
 
 static void report_fault(cuw_call *call, cuw_result result) {
-    cuw_launch_log_blame_fault(&facts.suspects);
+    const cuw_core_dump *dump = cuw_core_dump_read();
+    facts.address = 0;
+    facts.names_line_and_thread = false;
+    *facts.place = '\0';
+    if (dump)
+        cuw_on_large_stack(describe_place, &dump);
+    /* The checks of later launches may have run, so the first unfinished one proves nothing. */
+    if (cuw_core_dump_is_enabled())
+        cuw_launch_log_cut_off(0);
+    cuw_launch_log_blame_fault(dump ? dump->symbol : "", &facts.suspects);
+    cuw_core_dump_remove();
     for (int i = 0; i < facts.suspects.count; i++)
         find_targets(i);
-    read_dump();
     cuw_raise(&(cuw_report){CUW_CAUSE_KERNEL_FAULT, .name = call ? call->name : NULL,
                             .detail = cuw_device->describe(result), .stack = cuw_call_stack(call),
                             .block = facts.address ? &facts.near : NULL, .address = facts.address,

@@ -2,8 +2,10 @@
 #include "ops/launch/graph.h"
 #include "base/kernel_mode.h"
 #include "base/options/options.h"
+#include "base/process.h"
 #include "checkers/access/launches.h"
 #include "core/events.h"
+#include "core/launch_log.h"
 #include "ops/copy.h"
 #include "ops/memory/adopt.h"
 #include "ops/wait.h"
@@ -57,6 +59,13 @@ static void note_nodes(cuw_call *call, const cuw_graph *graph, cuw_stream stream
     }
 }
 
+/* Logs the graph as one launch, so that what its kernels do is not blamed on another kernel. */
+static void announce(cuw_call *call, cuw_stream stream, cuw_epoch epoch) {
+    cuw_launch_record record = {.symbol = cuw_graph_symbol, cuw_call_stack(call), stream, epoch};
+    cuw_launch_log_add(&record);
+    cuw_emit(&(cuw_event){CUW_EVENT_LAUNCHED, call, .launch = &record});
+}
+
 void cuw_check_graph_launch(cuw_call *call, const cuw_graph *graph, cuw_stream stream,
                             bool has_hidden_order, const cuw_real_call *real) {
     cuw_epoch epoch;
@@ -77,6 +86,8 @@ void cuw_check_graph_launch(cuw_call *call, const cuw_graph *graph, cuw_stream s
     cuw_emit(&(cuw_event){CUW_EVENT_GRAPH_LAUNCHED, .call = call});
     cuw_result result = real->run(real->arguments);
     cuw_launches_end(prepared, &epoch);
+    if (enqueued && (!result || (cuw_launches_block && cuw_result_is_fault(result))))
+        announce(call, stream, epoch);
     if (cuw_call_outcome(call, result) && enqueued)
         note_nodes(call, graph, stream, epoch);
 }

@@ -82,7 +82,7 @@ void cuw_prose_kernel_fault(cuw_prose *prose, const cuw_report *report) {
         cuw_text text = cuw_prose_note(prose, "fault", report->stack);
         cuw_text_add(&text, "%s was the first to see it, at:", report->name);
     }
-    if (!*facts->place)
+    if (!facts->names_line_and_thread)
         add_next_step(prose, suspects);
 }
 

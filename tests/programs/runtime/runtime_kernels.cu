@@ -1,6 +1,7 @@
 /* What kernels do to memory. */
 #include "../runtime.h"
 #include <atomic>
+#include <cassert>
 #include <thread>
 
 static __global__ void innocent(char *block) {
@@ -197,6 +198,57 @@ SCENARIO(frees_after_a_fault) {
             poke<<<1, 1>>>(bug ? heap.at : other.at, 0);
         else
             innocent<<<1, 1>>>(device);
+}
+
+static __global__ void add_pair(const char *first, char *second) {
+    char loaded = first[threadIdx.x]; /* at: load_is_used_later */
+    char other = second[threadIdx.x] * 3;
+    second[threadIdx.x + 32] = loaded + other;
+}
+
+SCENARIO(load_is_used_later) {
+    Heap heap;
+    Device device, other;
+    add_pair<<<1, 4>>>(bug ? heap.at : other.at, device);
+    innocent<<<1, 1>>>(device);
+}
+
+static __global__ void insist(bool holds) {
+    assert(holds);
+}
+
+SCENARIO(assertion_among_kernels) {
+    Device device;
+    insist<<<1, 1>>>(!bug);
+    innocent<<<1, 1>>>(device);
+}
+
+/* Launches a graph that pokes `target`, between two other kernels. */
+static void poke_in_a_graph(char *block, char *target, long offset) {
+    Stream stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    poke<<<1, 1, 0, stream>>>(target, offset);
+    REQUIRE(!cudaStreamEndCapture(stream, &graph) && !cudaGraphInstantiate(&executable, graph));
+    innocent<<<1, 1, 0, stream>>>(block);
+    MUST(cudaStreamSynchronize(stream));
+    cudaGraphLaunch(executable, stream);
+    innocent<<<1, 1, 0, stream>>>(block);
+    cudaStreamSynchronize(stream);
+    cudaGraphExecDestroy(executable);
+    cudaGraphDestroy(graph);
+}
+
+SCENARIO(overflow_in_a_graph) {
+    Device block;
+    poke_in_a_graph(block, block, SIZE - !bug);
+}
+
+SCENARIO(fault_in_a_graph) {
+    Heap heap;
+    Device block;
+    poke_in_a_graph(block, bug ? heap.at : block.at, 0);
 }
 
 /* A correct program that takes most paths of the library. */

@@ -65,7 +65,15 @@ static const twins_with real[] = {
      {"frees_after_a_fault", "kernel-fault", "it was poke(", 23},
      "innocent"},
     {"--pinpoint", {"frees_after_a_fault", "kernel-fault", "it was poke(", 23}, "innocent"},
-    {"--pinpoint --fence", {"frees_after_a_fault", "kernel-fault", "poke(", 23}},
+    {"--pinpoint --fence", {"frees_after_a_fault", "kernel-fault", "it was poke(", 23}, "innocent"},
+    {"--pinpoint",
+     {"overflow_in_a_graph", "kernel-overflow", "it was a kernel of a graph", 23},
+     "innocent"},
+    {"--pinpoint",
+     {"fault_in_a_graph", "kernel-fault", "it was a kernel of a graph", 23},
+     "innocent"},
+    {"env CUDA_LAUNCH_BLOCKING=1", {"fault_in_a_graph", "kernel-fault", "a kernel of a graph", 23}},
+    {"--fence", {"fault_in_a_graph", "kernel-fault", "a kernel of a graph", 23}},
     {"--quarantine=64K", {"everything", NULL, "errors 0"}},
     {"--pinpoint", {"overflow_of_ordered", "kernel-overflow", "it was poke(", 23}},
     {"", {"underflow_of_the_only_block", "kernel-overflow", "before the start", 23}},
@@ -95,11 +103,28 @@ TEST_CASES(real_kernels_are_checked, NEEDS_HOOKS_AS_GPU, CUW_COUNT(real)) {
 /* The simulator writes no core dump, and shares no memory with other processes. */
 static const twins_with on_hardware[] = {
     {"--fence --fence-align=1",
-     {"read_past_an_odd_end", "kernel-fault", "runtime_kernels.cu:11", 23}},
+     {"read_past_an_odd_end", "kernel-fault", "runtime_kernels.cu:12", 23}},
+    {"--fence",
+     {"frees_after_a_fault", "kernel-fault", "in poke(char*, long), at runtime.h:78", 23},
+     "innocent"},
+    {"--fence", {"fault_in_a_graph", "kernel-fault", "in poke(char*, long), at runtime.h:78", 23}},
+    {"--fence",
+     {"assertion_among_kernels", "kernel-fault",
+      "(CUDA status 710), in insist(bool), block (0,0,0)", 23},
+     "innocent"},
     {"--fence --fence-skip=allocate_shared",
      {"export_under_fence", "unsupported-call", "--fence-skip", 0}},
 };
 
 TEST_CASES(fences_work_with_core_dumps_and_exports, NEEDS_RUN | GPU, CUW_COUNT(on_hardware)) {
     check_twins_with(gpu_command, &on_hardware[_i]);
+}
+
+TEST_NEEDING(a_dump_gives_the_line_of_a_load_and_not_of_its_use, NEEDS_RUN | GPU) {
+    char *place = marked_place("load_is_used_later", "runtime_kernels");
+    outcome ran = check_twins(gpu_command("--fence"), &(twins){"load_is_used_later", "kernel-fault",
+                                                               "it was add_pair(", 23});
+    ASSERT_HAS(ran.output, strrchr(place, '/') + 1);
+    ASSERT_HAS(ran.output, "in the warp of block (0,0,0), thread (0,0,0)");
+    free(place);
 }
