@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-const char cuw_graph_symbol[] = "a kernel of a graph";
-
 /* CUW_LOCK_ORDER protects these variables. */
 static cuw_launch_record ring[CUW_LOGGED_LAUNCHES];
 static uint64_t newest, ended, last_verified, first_cut_off;
@@ -101,11 +99,16 @@ static const cuw_pointer_argument *was_given(const cuw_launch_record *launch,
 
 /* Selects launches. A member that is null selects them all. */
 typedef struct {
-    const cuw_block *block; /* The launch was given this block. */
-    const char *symbol; /* The launch was of this kernel, or of a graph, which may contain it. */
+    const cuw_block *block; /* The launch may have been given this block. */
+    const char *symbol;     /* The launch may have run this kernel. */
 } launch_filter;
 
 static const launch_filter any_launch;
+
+static bool passes(const cuw_launch_record *launch, launch_filter filter) {
+    return launch->is_graph || ((!filter.block || was_given(launch, filter.block)) &&
+                                (!filter.symbol || !strcmp(launch->symbol, filter.symbol)));
+}
 
 /* Collects the latest distinct launches in (after, until] that pass the filter. */
 static void gather(cuw_suspects *found, launch_filter filter, uint64_t after, uint64_t until) {
@@ -113,10 +116,8 @@ static void gather(cuw_suspects *found, launch_filter filter, uint64_t after, ui
     found->more = found->certain = false;
     for (uint64_t number = cuw_min(until, newest); number > after && number >= oldest(); number--) {
         const cuw_launch_record *launch = numbered(number);
-        bool wanted = (!filter.block || was_given(launch, filter.block)) &&
-                      (!filter.symbol || launch->symbol == cuw_graph_symbol ||
-                       !strcmp(launch->symbol, filter.symbol)) &&
-                      !is_among(launch, found->launches, (size_t)found->count);
+        bool wanted =
+            passes(launch, filter) && !is_among(launch, found->launches, (size_t)found->count);
         found->more |= wanted && found->count == CUW_MOST_SUSPECTS;
         if (wanted && found->count < CUW_MOST_SUSPECTS)
             found->launches[found->count++] = *launch;
@@ -132,13 +133,23 @@ static bool may_have_overlapped_others(const cuw_launch_record *launch,
     return false;
 }
 
+/* Whether a graph ran between the last check of all blocks and this launch. */
+static bool follows_a_graph(uint64_t launch) {
+    for (uint64_t number = cuw_max(last_verified + 1, oldest()); number < launch; number++)
+        if (numbered(number)->is_graph)
+            return true;
+    return false;
+}
+
 void cuw_launch_log_blame_corruption(const cuw_block *block, uint64_t checked,
                                      cuw_suspects *suspects) {
     cuw_lock(CUW_LOCK_ORDER);
     gather(suspects, (launch_filter){block}, last_verified, UINT64_MAX);
     suspects->recent = suspects->count;
-    if (checked >= oldest() && (was_given(numbered(checked), block) ||
-                                !may_have_overlapped_others(numbered(checked), suspects))) {
+    /* The check after a graph leaves blocks out if there are many. */
+    if (checked >= oldest() && (numbered(checked)->is_graph || !follows_a_graph(checked)) &&
+        (was_given(numbered(checked), block) ||
+         !may_have_overlapped_others(numbered(checked), suspects))) {
         gather(suspects, any_launch, checked - 1, checked);
         suspects->certain = true;
     } else if (!suspects->count) {
@@ -159,13 +170,6 @@ void cuw_launch_log_cut_off(uint64_t number) {
     cuw_unlock(CUW_LOCK_ORDER);
 }
 
-static bool is_logged(const char *symbol) {
-    for (uint64_t number = newest; number >= oldest(); number--)
-        if (!strcmp(numbered(number)->symbol, symbol))
-            return true;
-    return false;
-}
-
 static void gather_unfinished(cuw_suspects *found, launch_filter filter, uint64_t last_ended) {
     gather(found, filter, last_ended, UINT64_MAX);
     /* A wait may succeed despite a fault, while the driver writes a core dump. */
@@ -177,7 +181,7 @@ void cuw_launch_log_blame_fault(const char *symbol, cuw_suspects *suspects) {
     uint64_t last_ended = cuw_launch_log_ended();
     cuw_lock(CUW_LOCK_ORDER);
     suspects->count = 0;
-    if (*symbol && is_logged(symbol))
+    if (symbol)
         gather_unfinished(suspects, (launch_filter){.symbol = symbol}, last_ended);
     else if (first_cut_off)
         gather(suspects, any_launch, first_cut_off - 1, first_cut_off);

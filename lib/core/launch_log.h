@@ -6,9 +6,6 @@
 
 enum { CUW_LOGGED_LAUNCHES = 1024 };
 
-/* The launch of a graph has this very pointer as its symbol. */
-extern const char cuw_graph_symbol[];
-
 /* Adds a launch to the log, and sets its number. */
 void cuw_launch_log_add(cuw_launch_record *launch);
 
@@ -36,7 +33,7 @@ void cuw_launch_log_cut_off(uint64_t number);
 void cuw_launch_log_blame_corruption(const cuw_block *block, uint64_t checked,
                                      cuw_suspects *suspects);
 /* Finds the launches that may have faulted. `symbol` is the faulting kernel if that is known, and
- * otherwise empty. */
+ * otherwise null. */
 void cuw_launch_log_blame_fault(const char *symbol, cuw_suspects *suspects);
 
 #endif

@@ -42,6 +42,7 @@ static void read_dump(void *data) {
     char commands[MAX_COMMANDS];
     cuw_debugger_output_start(output);
     run_cuda_gdb("-ex bt -ex 'x/i $errorpc'", output, cuw_debugger_output_read_fault);
+    cuw_debugger_output_identify_warp(output);
     if (output->address_register < 0)
         return;
     cuw_text text = cuw_text_over(commands, sizeof commands);

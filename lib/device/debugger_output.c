@@ -29,7 +29,7 @@ static cuw_result status_of(const char *exception) {
         const char *words;
         cuw_result status;
     } statuses[] = {{"Illegal Address", 700},
-                    {"Out-of-range", 700},
+                    {"range Address", 700},
                     {"Assert", ASSERTION_FAILED},
                     {"Stack", 714},
                     {"Illegal Instruction", 715},
@@ -66,14 +66,15 @@ static void read_frame(cuw_debugger_output *output, const char *line) {
     name += strspn(name, " ");
     name = starts_with(name, "0x") && after(name, " in ") ? after(name, " in ") : name;
     const char *end = name + strcspn(name, "< "), *place = after(end, ") at ");
-    bool has_stopped = !*output->function;
-    output->is_on_stack |= has_stopped || (starts_with(name, output->function) &&
-                                           name + strlen(output->function) == end);
+    output->is_on_stack |=
+        output->has_stopped || (*output->function && starts_with(name, output->function) &&
+                                name + strlen(output->function) == end);
     /* An assertion stops after its line, which CUDA has printed already. */
-    if (has_stopped && place && starts_with(line, "#0 ") && dump->status != ASSERTION_FAILED)
+    if (output->has_stopped && place && starts_with(line, "#0 ") &&
+        dump->status != ASSERTION_FAILED)
         snprintf(dump->line, sizeof dump->line, "%s", place);
-    if (output->is_on_stack && starts_with(end, "<<<"))
-        copy_until(dump->symbol, sizeof dump->symbol, name, "<");
+    if (starts_with(end, "<<<"))
+        copy_until(output->kernel, sizeof output->kernel, name, "<");
 }
 
 static unsigned bytes_accessed(const char *opcode) {
@@ -122,8 +123,10 @@ void cuw_debugger_output_start(cuw_debugger_output *output) {
 
 void cuw_debugger_output_read_fault(cuw_debugger_output *output, const char *line) {
     cuw_core_dump *dump = &output->dump;
-    if (starts_with(line, "CUDA Exception:") || starts_with(line, "Assertion failed") ||
-        starts_with(line, "Program terminated with signal SIGTRAP"))
+    bool stops = starts_with(line, "Assertion failed") ||
+                 starts_with(line, "Program terminated with signal SIGTRAP");
+    output->has_stopped |= stops;
+    if (stops || starts_with(line, "CUDA Exception:"))
         dump->status = status_of(line);
     else if (starts_with(line, "The exception was triggered at PC "))
         read_exception_place(output, after(line, "PC "));
@@ -133,10 +136,17 @@ void cuw_debugger_output_read_fault(cuw_debugger_output *output, const char *lin
         read_instruction(output, after(line, ">:\t"));
     else if (*line == '[')
         read_focus(dump, line);
-    dump->warp = !output->is_on_stack || !dump->count ? CUW_WARP_UNKNOWN
-                 : !*output->function                 ? CUW_WARP_STOPPED
-                 : output->is_load                    ? CUW_WARP_WAITING
-                                                      : CUW_WARP_UNKNOWN;
+}
+
+void cuw_debugger_output_identify_warp(cuw_debugger_output *output) {
+    cuw_core_dump *dump = &output->dump;
+    /* After a store, the warp in focus may belong to another kernel that calls the same function.
+     */
+    if (!output->is_on_stack || !dump->count || !(output->has_stopped || output->is_load))
+        return;
+    dump->warp = output->has_stopped ? CUW_WARP_STOPPED : CUW_WARP_WAITING;
+    if (*output->kernel)
+        memcpy(dump->symbol, output->kernel, sizeof dump->symbol);
 }
 
 void cuw_debugger_output_read_lane(cuw_debugger_output *output, const char *line) {

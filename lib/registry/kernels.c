@@ -53,6 +53,15 @@ const cuw_kernel *cuw_kernels_find(const void *handle) {
     return kernel;
 }
 
+bool cuw_kernels_has_symbol(const char *symbol) {
+    cuw_lock(CUW_LOCK_REGISTRY);
+    const description *at = descriptions;
+    while (at && strcmp(at->kernel.symbol, symbol) != 0)
+        at = at->hh.next;
+    cuw_unlock(CUW_LOCK_REGISTRY);
+    return at;
+}
+
 static const cuw_kernel *intern(const cuw_kernel *kernel) {
     CUW_ASSERT_LOCKED(CUW_LOCK_REGISTRY);
     size_t bytes = (size_t)kernel->parameter_count * sizeof(cuw_parameter);

@@ -29,6 +29,8 @@ CUW_SHARED const cuw_kernel *cuw_kernels_find(const void *handle);
 /* Stores the kernel under the handle. Returns a copy that stays valid until exit, or
  * cuw_unknown_kernel if memory has run out. */
 CUW_SHARED const cuw_kernel *cuw_kernels_store(const void *handle, const cuw_kernel *kernel);
+/* Returns whether a kernel with this symbol has been stored. This searches all kernels. */
+bool cuw_kernels_has_symbol(const char *symbol);
 /* Returns true only for the first call with each description. */
 bool cuw_kernels_first_use(const cuw_kernel *kernel);
 /* Returns how many launches of the kernel cuw_kernels_count_launch has counted. */

@@ -68,6 +68,8 @@ typedef struct {
     cuw_epoch epoch;
     /* Its accesses have not been emitted, because nothing could race with them yet. */
     bool is_deferred;
+    /* The launch is of a graph, which may run any kernel and use any block. */
+    bool is_graph;
     int pointer_count;
     cuw_pointer_argument pointers[CUW_LAUNCH_POINTERS];
 } cuw_launch_record;

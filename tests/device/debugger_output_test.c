@@ -42,6 +42,12 @@ static const struct {
      "_Z4workPi", "a.cu:18", 700, CUW_WARP_WAITING, 4},
     {FOCUS FAULT_IN "_Z3putPi$5  (a.cu:21)\n#0  _Z4nextPi" SHAPE "7", "_Z3putPi", "a.cu:21", 700,
      CUW_WARP_UNKNOWN, -1},
+    {FOCUS FAULT_IN "_Z3putPi$5  (a.cu:21)\n#0  0x7f00 in _Z3putPi$5 () at /src/a.cu:20\n"
+                    "#1  0x7e00 in _Z4nextPi" SHAPE "7\n" INSTRUCTION "STG.E desc[UR4][R4.64],R7",
+     "_Z3putPi", "a.cu:21", 700, CUW_WARP_UNKNOWN, 4},
+    /* The exception has no place. */
+    {FOCUS "CUDA Exception: Warp Out of range Address\n#0  _Z4nextPi" SHAPE "7", "", "", 700,
+     CUW_WARP_UNKNOWN, -1},
     {FOCUS "Assertion failed.\n#0  _Z4workPi" SHAPE "31\nvalue is not available", "_Z4workPi", "",
      710, CUW_WARP_STOPPED, -1},
     {FOCUS "Program terminated with signal SIGTRAP, Trace/breakpoint trap.\n"
@@ -62,6 +68,7 @@ TEST_CASES(a_dump_names_the_place_of_the_exception, 0, CUW_COUNT(dumps)) {
     cuw_debugger_output output;
     cuw_debugger_output_start(&output);
     read_lines(&output, dumps[_i].printed, cuw_debugger_output_read_fault);
+    cuw_debugger_output_identify_warp(&output);
     ck_assert_str_eq(output.dump.symbol, dumps[_i].symbol);
     ck_assert_str_eq(output.dump.line, dumps[_i].line);
     ck_assert_int_eq(output.dump.status, dumps[_i].status);

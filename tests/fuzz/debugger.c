@@ -14,6 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         cuw_debugger_output_read_fault(&output, line);
         cuw_debugger_output_read_lane(&output, line);
     }
+    cuw_debugger_output_identify_warp(&output);
     assert(output.dump.count <= CUW_DUMP_LANES && output.dump.bytes);
     assert(output.dump.warp == CUW_WARP_UNKNOWN || output.dump.count);
     assert(output.address_register >= -1 && output.address_register < 255);

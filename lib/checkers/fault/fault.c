@@ -124,10 +124,12 @@ static void report_fault(cuw_call *call, cuw_result result) {
     *facts.place = '\0';
     if (dump)
         cuw_on_large_stack(describe_place, &dump);
-    /* The checks of later launches may have run, so the first unfinished one proves nothing. */
+    /* After a core dump, later launches and their checks run for a moment. So the launch at which
+     * the checks were cut off may be innocent, and that record is cleared. */
     if (cuw_core_dump_is_enabled())
         cuw_launch_log_cut_off(0);
-    cuw_launch_log_blame_fault(dump ? dump->symbol : "", &facts.suspects);
+    bool names_kernel = dump && cuw_kernels_has_symbol(dump->symbol);
+    cuw_launch_log_blame_fault(names_kernel ? dump->symbol : NULL, &facts.suspects);
     cuw_core_dump_remove();
     for (int i = 0; i < facts.suspects.count; i++)
         find_targets(i);

@@ -7,6 +7,7 @@
 #include "core/events.h"
 #include "core/launch_log.h"
 #include "ops/copy.h"
+#include "ops/launch/launch.h"
 #include "ops/memory/adopt.h"
 #include "ops/wait.h"
 #include "registry/usage.h"
@@ -59,9 +60,10 @@ static void note_nodes(cuw_call *call, const cuw_graph *graph, cuw_stream stream
     }
 }
 
-/* Logs the graph as one launch, so that what its kernels do is not blamed on another kernel. */
+/* Logs the graph as one launch, so that it is among the suspects for a fault or an overrun. */
 static void announce(cuw_call *call, cuw_stream stream, cuw_epoch epoch) {
-    cuw_launch_record record = {.symbol = cuw_graph_symbol, cuw_call_stack(call), stream, epoch};
+    cuw_launch_record record = {
+        .symbol = "a kernel of a graph", cuw_call_stack(call), stream, epoch, .is_graph = true};
     cuw_launch_log_add(&record);
     cuw_emit(&(cuw_event){CUW_EVENT_LAUNCHED, call, .launch = &record});
 }
@@ -86,7 +88,12 @@ void cuw_check_graph_launch(cuw_call *call, const cuw_graph *graph, cuw_stream s
     cuw_emit(&(cuw_event){CUW_EVENT_GRAPH_LAUNCHED, .call = call});
     cuw_result result = real->run(real->arguments);
     cuw_launches_end(prepared, &epoch);
-    if (enqueued && (!result || (cuw_launches_block && cuw_result_is_fault(result))))
+    bool has_caused_fault = cuw_launches_block && cuw_result_is_fault(result);
+    if (has_caused_fault) { /* The graph gets a new epoch, so that it alone is unfinished. */
+        cuw_launch_end_earlier_work();
+        enqueued = cuw_streams_work(stream, &epoch);
+    }
+    if (enqueued && (!result || has_caused_fault))
         announce(call, stream, epoch);
     if (cuw_call_outcome(call, result) && enqueued)
         note_nodes(call, graph, stream, epoch);

@@ -70,6 +70,7 @@ static bool may_signal(const cuw_examination *exam, const cuw_footprint *footpri
 
 static void announce(cuw_examination *exam, cuw_footprint *footprint, bool awaits_others) {
     cuw_launch_record *record = &exam->record;
+    record->is_graph = false;
     cuw_launch_log_add(record);
     if (!cuw_mode()->sees_every_access && !exam->follows_all && cuw_race_is_enabled())
         cuw_count(CUW_COUNT_CONCURRENT);
@@ -85,7 +86,7 @@ static void announce(cuw_examination *exam, cuw_footprint *footprint, bool await
         &(cuw_event){CUW_EVENT_LAUNCHED, exam->call, .launch = record, .footprint = footprint});
 }
 
-__attribute__((noinline)) static void end_earlier_work(void) {
+__attribute__((noinline)) void cuw_launch_end_earlier_work(void) {
     cuw_clock clock;
     cuw_streams_read_wait(&(cuw_wait){0}, &clock);
     cuw_streams_waited(&clock, true);
@@ -119,7 +120,7 @@ void cuw_check_launch(cuw_call *call, const cuw_launch *launch, const cuw_real_c
     cuw_result result = runner->launch ? runner->launch(&state) : real->run(real->arguments);
     bool has_caused_fault = cuw_launches_block && cuw_result_is_fault(result);
     if (has_caused_fault)
-        end_earlier_work();
+        cuw_launch_end_earlier_work();
     bool enqueued = (!result || has_caused_fault) &&
                     cuw_streams_work_alone(launch->stream, &exam.record.epoch, &exam.follows_all);
     if (runner->collect)

@@ -41,4 +41,8 @@ CUW_SHARED void cuw_check_graph_kernel(cuw_call *call, const cuw_launch *launch)
  * exceeded. */
 void cuw_launch_count_skipped(cuw_call *call, const char *symbol);
 
+/* Records that all work so far has ended. With CUDA_LAUNCH_BLOCKING, that is known when a launch
+ * returns a fault. */
+void cuw_launch_end_earlier_work(void);
+
 #endif

@@ -112,7 +112,7 @@ int cuw_check_library_work(cuw_call *call, const cuw_library_call *library,
     record.symbol = call->name;
     record.stack = cuw_call_stack(call);
     record.stream = library->stream;
-    record.is_deferred = false;
+    record.is_deferred = record.is_graph = false;
     record.pointer_count = 0;
     cuw_usage_step();
     cuw_count(CUW_COUNT_LIBRARY_CALLS);

@@ -110,7 +110,8 @@ static void note_suspects(cuw_prose *prose, const cuw_suspects *suspects) {
         cuw_text_add(&text, "%s", suspects->certain ? "it was " : "");
         cuw_prose_add_kernel(&text, suspects->launches[i].symbol, suspects->launches[i].stack);
         if (!suspects->certain)
-            cuw_text_add(&text, " was given the block %s",
+            cuw_text_add(&text, " %s given the block %s",
+                         suspects->launches[i].is_graph ? "may have been" : "was",
                          suspects->recent ? "since its last check" : "earlier");
         cuw_text_add(&text, ", launched at:");
     }

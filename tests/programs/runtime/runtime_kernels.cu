@@ -98,6 +98,8 @@ SCENARIO(stale_pointer_deep_in_a_struct) {
 
 SCENARIO(too_large_for_the_quarantine) {
     Device fresh;
+    /* If the module were loaded after the free, its buffers could take the freed addresses. */
+    poke<<<1, 1>>>(fresh, 0);
     char *old = Device(300 << 20).at;
     poke<<<1, 1>>>(bug ? old : fresh.at, 0);
     cudaDeviceSynchronize();
@@ -232,7 +234,6 @@ static void poke_in_a_graph(char *block, char *target, long offset) {
     poke<<<1, 1, 0, stream>>>(target, offset);
     REQUIRE(!cudaStreamEndCapture(stream, &graph) && !cudaGraphInstantiate(&executable, graph));
     innocent<<<1, 1, 0, stream>>>(block);
-    MUST(cudaStreamSynchronize(stream));
     cudaGraphLaunch(executable, stream);
     innocent<<<1, 1, 0, stream>>>(block);
     cudaStreamSynchronize(stream);
@@ -243,6 +244,11 @@ static void poke_in_a_graph(char *block, char *target, long offset) {
 SCENARIO(overflow_in_a_graph) {
     Device block;
     poke_in_a_graph(block, block, SIZE - !bug);
+}
+
+SCENARIO(overflow_in_a_graph_among_many_blocks) {
+    Device blocks[300];
+    poke_in_a_graph(blocks[50], blocks[50], SIZE - !bug);
 }
 
 SCENARIO(fault_in_a_graph) {
