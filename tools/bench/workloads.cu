@@ -3,6 +3,9 @@
 #include <cuda_runtime.h>
 #include <string.h>
 #include <thread>
+#include <thrust/device_vector.h>
+#include <thrust/sort.h>
+#include <thrust/tabulate.h>
 #include <vector>
 
 #include "timing.h"
@@ -122,15 +125,31 @@ template <int THREADS> static void host_heap() {
     });
 }
 
+struct ScatteredKey {
+    unsigned round;
+    __host__ __device__ unsigned operator()(long index) const {
+        return (unsigned)(index + round) * 2654435761U;
+    }
+};
+
+/* Stresses large allocations, because Thrust allocates scratch memory for each sort. */
+static void sorts() {
+    thrust::device_vector<unsigned> keys(4 << 20);
+    for (unsigned round = 0; round < 4000; round++) {
+        thrust::tabulate(keys.begin(), keys.end(), ScatteredKey{round});
+        thrust::sort(keys.begin(), keys.end());
+    }
+}
+
 int main(int argc, char **argv) {
     const struct {
         const char *name;
         void (*run)();
-    } all[] = {{"bandwidth", bandwidth},          {"launches", launches},
-               {"allocating", allocating},        {"pipeline", pipeline},
-               {"many_blocks", many_blocks},      {"threads", threads},
-               {"host_heap", host_heap<1>},       {"host_heap_8", host_heap<8>},
-               {"stream_ordered", stream_ordered}};
+    } all[] = {{"bandwidth", bandwidth},           {"launches", launches},
+               {"allocating", allocating},         {"pipeline", pipeline},
+               {"many_blocks", many_blocks},       {"threads", threads},
+               {"host_heap", host_heap<1>},        {"host_heap_8", host_heap<8>},
+               {"stream_ordered", stream_ordered}, {"sorts", sorts}};
     for (const auto &workload : all)
         if (argc < 2) {
             puts(workload.name);
