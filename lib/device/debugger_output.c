@@ -4,6 +4,7 @@
  * in focus is used only if the faulting function is on its stack. An assertion or a trap has no
  * such message, but it does stop its warp. */
 #include "device/debugger_output.h"
+#include "base/text/text.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +15,6 @@ enum { ASSERTION_FAILED = 710 };
 static const char *after(const char *line, const char *words) {
     const char *found = strstr(line, words);
     return found ? found + strlen(words) : NULL;
-}
-
-static bool starts_with(const char *line, const char *words) {
-    return !strncmp(line, words, strlen(words));
 }
 
 static void copy_until(char *to, size_t capacity, const char *from, const char *ends) {
@@ -64,16 +61,16 @@ static void read_frame(cuw_debugger_output *output, const char *line) {
     cuw_core_dump *dump = &output->dump;
     const char *name = line + strspn(line, "#0123456789");
     name += strspn(name, " ");
-    name = starts_with(name, "0x") && after(name, " in ") ? after(name, " in ") : name;
+    name = cuw_starts_with(name, "0x") && after(name, " in ") ? after(name, " in ") : name;
     const char *end = name + strcspn(name, "< "), *place = after(end, ") at ");
     output->is_on_stack |=
-        output->has_stopped || (*output->function && starts_with(name, output->function) &&
+        output->has_stopped || (*output->function && cuw_starts_with(name, output->function) &&
                                 name + strlen(output->function) == end);
     /* An assertion stops after its line, which CUDA has printed already. */
-    if (output->has_stopped && place && starts_with(line, "#0 ") &&
+    if (output->has_stopped && place && cuw_starts_with(line, "#0 ") &&
         dump->status != ASSERTION_FAILED)
         snprintf(dump->line, sizeof dump->line, "%s", place);
-    if (starts_with(end, "<<<"))
+    if (cuw_starts_with(end, "<<<"))
         copy_until(output->kernel, sizeof output->kernel, name, "<");
 }
 
@@ -95,9 +92,9 @@ static void read_instruction(cuw_debugger_output *output, const char *instructio
     copy_until(opcode, sizeof opcode, instruction, " ");
     const char *address = after(instruction, "[R"), *result = after(instruction, " R");
     output->dump.bytes = bytes_accessed(opcode);
-    output->is_load = starts_with(opcode, "LD");
+    output->is_load = cuw_starts_with(opcode, "LD");
     long low = address ? strtol(address, &end, 10) : -1;
-    if (low < 0 || low >= REGISTERS || !starts_with(end, ".64") || !output->is_on_stack)
+    if (low < 0 || low >= REGISTERS || !cuw_starts_with(end, ".64") || !output->is_on_stack)
         return;
     /* A load may have overwritten the address with its result. */
     long first = result && result < address ? strtol(result, NULL, 10) : REGISTERS + 1;
@@ -123,16 +120,16 @@ void cuw_debugger_output_start(cuw_debugger_output *output) {
 
 void cuw_debugger_output_read_fault(cuw_debugger_output *output, const char *line) {
     cuw_core_dump *dump = &output->dump;
-    bool stops = starts_with(line, "Assertion failed") ||
-                 starts_with(line, "Program terminated with signal SIGTRAP");
+    bool stops = cuw_starts_with(line, "Assertion failed") ||
+                 cuw_starts_with(line, "Program terminated with signal SIGTRAP");
     output->has_stopped |= stops;
-    if (stops || starts_with(line, "CUDA Exception:"))
+    if (stops || cuw_starts_with(line, "CUDA Exception:"))
         dump->status = status_of(line);
-    else if (starts_with(line, "The exception was triggered at PC "))
+    else if (cuw_starts_with(line, "The exception was triggered at PC "))
         read_exception_place(output, after(line, "PC "));
     else if (*line == '#')
         read_frame(output, line);
-    else if (starts_with(line, "*> ") && after(line, ">:\t"))
+    else if (cuw_starts_with(line, "*> ") && after(line, ">:\t"))
         read_instruction(output, after(line, ">:\t"));
     else if (*line == '[')
         read_focus(dump, line);
@@ -153,7 +150,7 @@ void cuw_debugger_output_read_lane(cuw_debugger_output *output, const char *line
     cuw_core_dump *dump = &output->dump;
     if (*line == '[')
         read_focus(dump, line);
-    else if (starts_with(line, "address ") && dump->count &&
+    else if (cuw_starts_with(line, "address ") && dump->count &&
              !dump->threads[dump->count - 1].address)
         dump->threads[dump->count - 1].address =
             strtoull(after(line, "address "), NULL, 16) + (uintptr_t)output->address_offset;

@@ -3,6 +3,7 @@
 #define CUW_BASE_TEXT_TEXT_H
 
 #include "base/base.h"
+#include <string.h>
 
 typedef struct {
     char *data; /* Always null-terminated. */
@@ -31,5 +32,9 @@ void cuw_text_print(const cuw_text *text);
 
 /* Writes "==pid==cuwarden: ..." as a line of its own on stderr. */
 CUW_SHARED void cuw_say(const char *format, ...) CUW_PRINTF(1, 2);
+
+static inline bool cuw_starts_with(const char *string, const char *prefix) {
+    return !strncmp(string, prefix, strlen(prefix));
+}
 
 #endif

@@ -1,5 +1,6 @@
 /* Recognises CUB, Thrust and other device libraries, by mangled names and by header paths. */
 #include "core/kernels/device_libraries.h"
+#include "base/text/text.h"
 #include <stdlib.h>
 
 /* Below the folder that a library is installed in, the path of each of its headers starts with
@@ -13,10 +14,6 @@ static const struct {
                                          "/cooperative_groups/details/"},
                  [CUW_LIBRARY_KOKKOS] = {"Kokkos", "/Kokkos_", "/Kokkos_"}};
 
-static bool starts_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
-
 /* Reads a name of the Itanium ABI, which is its length followed by its letters. */
 static cuw_span read_name(const char **at) {
     char *letters;
@@ -29,11 +26,11 @@ static cuw_span read_name(const char **at) {
 /* In "_ZZNK3cub...", each further Z opens a local scope, N a nested name, and K means const. nvcc
  * wraps static functions in a namespace of its own. */
 cuw_device_library cuw_library_of_symbol(const char *symbol) {
-    if (!starts_with(symbol, "_Z") || symbol[1 + strspn(symbol + 1, "Z")] != 'N')
+    if (!cuw_starts_with(symbol, "_Z") || symbol[1 + strspn(symbol + 1, "Z")] != 'N')
         return CUW_NO_LIBRARY;
     const char *at = symbol + strspn(symbol, "_ZNrVKRO");
     cuw_span name = read_name(&at);
-    if (starts_with(name.at, "_INTERNAL_"))
+    if (cuw_starts_with(name.at, "_INTERNAL_"))
         name = read_name(&at);
     for (size_t i = CUW_LIBRARY_CUB; i < CUW_COUNT(libraries); i++)
         if (cuw_span_is(name, libraries[i].name_space))
@@ -44,7 +41,7 @@ cuw_device_library cuw_library_of_symbol(const char *symbol) {
 static bool has_file(const cuw_ptx_module *module, cuw_span folder, const char *start) {
     for (size_t i = 0; i < module->string_count; i++)
         if (!strncmp(module->strings[i].text, folder.at, (size_t)folder.length) &&
-            starts_with(module->strings[i].text + folder.length, start))
+            cuw_starts_with(module->strings[i].text + folder.length, start))
             return true;
     return false;
 }

@@ -114,7 +114,7 @@ static bool is_variable(reader *in, const symbol *at) {
     if ((type != STT_OBJECT && type != UNLINKED_VARIABLE) || strchr("$.", *at->name))
         return false;
     const char *place = section_at(in, at->section)->name;
-    return starts_with(place, ".nv.global") || !strcmp(place, ".nv.constant3");
+    return cuw_starts_with(place, ".nv.global") || !strcmp(place, ".nv.constant3");
 }
 
 static void list_variables(reader *in) {
@@ -211,7 +211,7 @@ static void describe_kernels(reader *in) {
         cuw_cubin_kernel *kernel = code < in->section_count ? in->sections[code].kernel : NULL;
         if (kernel && at->header.sh_type == SECTION_ATTRIBUTES)
             read_kernel_attributes(in, kernel, contents(in, at));
-        else if (kernel && starts_with(at->name, ".nv.shared."))
+        else if (kernel && cuw_starts_with(at->name, ".nv.shared."))
             kernel->shared_bytes = static_shared_bytes(in, at->header.sh_size);
     }
     read_file_attributes(in, contents(in, section_named(in, ".nv.info")));
@@ -271,8 +271,8 @@ cuw_cubin *cuw_cubin_read_elf(const void *elf, size_t bytes) {
 }
 
 cuw_cubin *cuw_cubin_read(const void *image, int architecture) {
-    return starts_with(image, ELFMAG) ? read_cubin(measure(image), NULL, 0)
-                                      : read_cubin((cuw_cursor){0}, image, architecture);
+    return cuw_starts_with(image, ELFMAG) ? read_cubin(measure(image), NULL, 0)
+                                          : read_cubin((cuw_cursor){0}, image, architecture);
 }
 
 void cuw_cubin_destroy(cuw_cubin *cubin) {

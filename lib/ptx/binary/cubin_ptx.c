@@ -369,7 +369,7 @@ void cuw_cubin_read_ptx(reader *in) {
     ptx_unit *units = NULL;
     size_t count = 0;
     for (const section *at = in->sections; at < in->sections + in->section_count; at++)
-        if (starts_with(at->name, PTX_SECTION))
+        if (cuw_starts_with(at->name, PTX_SECTION))
             *CUW_APPEND(&in->scratch, units, count) = read_unit(in, at);
     if (!count)
         return;

@@ -2,6 +2,7 @@
 #ifndef CUW_PTX_BINARY_CUBIN_READER_H
 #define CUW_PTX_BINARY_CUBIN_READER_H
 
+#include "base/text/text.h"
 #include "ptx/arena.h"
 #include "ptx/binary/cubin.h"
 #include "stack/debug/cursor.h"
@@ -40,10 +41,6 @@ typedef struct {
 static inline void require(reader *in, bool is_sound) {
     if (!is_sound)
         cuw_arena_fail(&in->scratch, "the machine code is damaged");
-}
-
-static inline bool starts_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
 }
 
 /* Compares structs whose first member is their name. */

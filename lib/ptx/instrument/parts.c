@@ -12,6 +12,7 @@
  * part in the driver's cache. */
 #include "ptx/instrument/parts.h"
 #include "base/heap.h"
+#include "base/text/text.h"
 #include "ptx/instructions.h"
 #include <ctype.h>
 
@@ -51,21 +52,18 @@ static bool names_a_symbol(cuw_span text) {
     return false;
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return !strncmp(text, prefix, strlen(prefix));
-}
-
 /* Tells whether a mangled name lies in the namespace cuda::std or thrust. nvcc wraps the names that
  * are private to a file in a further namespace, which begins with _INTERNAL_. */
 static bool is_in_toolkit_namespace(cuw_span name) {
-    if (!starts_with(name.at, "_ZN"))
+    if (!cuw_starts_with(name.at, "_ZN"))
         return false;
     const char *outermost = name.at + strlen("_ZN");
     char *wrapper;
     size_t length = strtoul(outermost, &wrapper, 10);
-    if (starts_with(wrapper, "_INTERNAL_") && length < (size_t)(name.at + name.length - wrapper))
+    if (cuw_starts_with(wrapper, "_INTERNAL_") &&
+        length < (size_t)(name.at + name.length - wrapper))
         outermost = wrapper + length;
-    return starts_with(outermost, "4cuda3std") || starts_with(outermost, "6thrust");
+    return cuw_starts_with(outermost, "4cuda3std") || cuw_starts_with(outermost, "6thrust");
 }
 
 /* With -G, nvcc keeps an object of an empty class as a variable of one byte. It is either a
@@ -74,8 +72,8 @@ static bool is_in_toolkit_namespace(cuw_span name) {
 static bool is_empty_object(const cuw_ptx_symbol *variable) {
     cuw_span name = variable->name;
     const char *dollar = memchr(name.at, '$', (size_t)name.length);
-    bool is_temporary = starts_with(name.at, "_Z") && !starts_with(name.at, "_ZZ") && dollar &&
-                        isdigit((unsigned char)dollar[1]);
+    bool is_temporary = cuw_starts_with(name.at, "_Z") && !cuw_starts_with(name.at, "_ZZ") &&
+                        dollar && isdigit((unsigned char)dollar[1]);
     return variable->bytes == 1 && cuw_span_is(variable->type, "b8") &&
            (is_temporary || is_in_toolkit_namespace(name));
 }
@@ -170,7 +168,7 @@ static void tie_users_of_tags(division *work) {
         node *own = &work->nodes[i];
         bool names_a_string = false;
         for (size_t k = 0; k < own->use_count; k++)
-            names_a_string |= starts_with(work->module->symbols[own->uses[k]]->name.at, "$str");
+            names_a_string |= cuw_starts_with(work->module->symbols[own->uses[k]]->name.at, "$str");
         if (work->module->symbols[i]->kind == CUW_PTX_FUNCTION && names_a_string)
             own->ties_to_module |= !prints(work, i);
     }
@@ -232,7 +230,7 @@ static void add_piece(division *work, cuw_ptx_part *part, size_t from, size_t to
  * alignment that the module declares. */
 static bool is_needed(const division *work, const cuw_ptx_item *item, bool is_first_part) {
     if (!item->function && item->first_variable == item->end_variable)
-        return is_first_part || starts_with(item->text.at, ".pragma");
+        return is_first_part || cuw_starts_with(item->text.at, ".pragma");
     const cuw_ptx_symbol *symbol =
         item->function ? item->function->symbol : work->module->symbols[item->first_variable];
     return (symbol->is_extern && symbol->space == CUW_PTX_SHARED) ||
