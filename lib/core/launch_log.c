@@ -141,15 +141,22 @@ static bool follows_a_graph(uint64_t launch) {
     return false;
 }
 
+/* Whether the check right after this launch proves that the launch corrupted the block. An earlier
+ * graph may have done it unnoticed, because the check after a graph skips blocks if there are many.
+ */
+static bool is_proven_guilty(const cuw_launch_record *launch, const cuw_block *block,
+                             const cuw_suspects *suspects) {
+    if (!launch->is_graph && follows_a_graph(launch->number))
+        return false;
+    return was_given(launch, block) || !may_have_overlapped_others(launch, suspects);
+}
+
 void cuw_launch_log_blame_corruption(const cuw_block *block, uint64_t checked,
                                      cuw_suspects *suspects) {
     cuw_lock(CUW_LOCK_ORDER);
     gather(suspects, (launch_filter){block}, last_verified, UINT64_MAX);
     suspects->recent = suspects->count;
-    /* The check after a graph leaves blocks out if there are many. */
-    if (checked >= oldest() && (numbered(checked)->is_graph || !follows_a_graph(checked)) &&
-        (was_given(numbered(checked), block) ||
-         !may_have_overlapped_others(numbered(checked), suspects))) {
+    if (checked >= oldest() && is_proven_guilty(numbered(checked), block, suspects)) {
         gather(suspects, any_launch, checked - 1, checked);
         suspects->certain = true;
     } else if (!suspects->count) {

@@ -26,6 +26,7 @@ static cuw_result status_of(const char *exception) {
         const char *words;
         cuw_result status;
     } statuses[] = {{"Illegal Address", 700},
+                    /* Versions of cuda-gdb spell "Out of range" differently. */
                     {"range Address", 700},
                     {"Assert", ASSERTION_FAILED},
                     {"Stack", 714},
@@ -56,7 +57,7 @@ static void read_exception_place(cuw_debugger_output *output, const char *text) 
 }
 
 /* Parses a frame such as "#1  0x7f00 in _Z4pokePc<<<(1,1,1),(4,1,1)>>> () at app.cu:14". Only the
- * outermost frame, which is the kernel's, has the launch's shape. */
+ * outermost frame, which is the kernel's, has the launch configuration. */
 static void read_frame(cuw_debugger_output *output, const char *line) {
     cuw_core_dump *dump = &output->dump;
     const char *name = line + strspn(line, "#0123456789");
@@ -137,8 +138,8 @@ void cuw_debugger_output_read_fault(cuw_debugger_output *output, const char *lin
 
 void cuw_debugger_output_identify_warp(cuw_debugger_output *output) {
     cuw_core_dump *dump = &output->dump;
-    /* After a store, the warp in focus may belong to another kernel that calls the same function.
-     */
+    /* After a store, the faulting warp may have exited. The warp in focus may then belong to
+     * another kernel that calls the same function. */
     if (!output->is_on_stack || !dump->count || !(output->has_stopped || output->is_load))
         return;
     dump->warp = output->has_stopped ? CUW_WARP_STOPPED : CUW_WARP_WAITING;

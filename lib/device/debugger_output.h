@@ -1,4 +1,5 @@
-/* Parses what cuda-gdb prints about a GPU core dump, with demangling turned off. */
+/* Parses what cuda-gdb prints about a GPU core dump, with demangling turned off. cuda-gdb shows
+ * one warp at a time, which it calls the warp "in focus". */
 #ifndef CUW_DEVICE_DEBUGGER_OUTPUT_H
 #define CUW_DEVICE_DEBUGGER_OUTPUT_H
 
@@ -6,8 +7,8 @@
 
 typedef struct {
     cuw_core_dump dump;
-    /* The faulting instruction's address is in this register and the next, plus the offset. The
-     * register is -1 if the dump does not hold the address. */
+    /* The address that the faulting instruction accessed is in this register and the next, plus the
+     * offset. The register is -1 if the dump does not hold that address. */
     long address_register, address_offset;
     /* The function of the faulting instruction. It is empty for an assertion or a trap. */
     char function[CUW_DUMP_SYMBOL];

@@ -2,10 +2,9 @@
 #include "device/debugger_output.h"
 #include "support/test.h"
 
-#define FOCUS                                                                                    \
-    "[Current focus set to CUDA kernel 0, grid 2, block (1,0,0), thread (32,0,0), device 0, sm " \
-    "7, "                                                                                        \
-    "warp 1, lane 0]\n"
+#define FOCUS                                                                                 \
+    "[Current focus set to CUDA kernel 0, grid 2, block (1,0,0), thread (32,0,0), device 0, " \
+    "sm 7, warp 1, lane 0]\n"
 #define FAULT_IN "CUDA Exception: Warp Illegal Address\nThe exception was triggered at PC 0x7f70  "
 #define SHAPE "<<<(2,1,1),(64,1,1)>>> () at /src/a.cu:"
 #define INSTRUCTION "*> 0x7f70 <_Z4workPi+112>:\t"

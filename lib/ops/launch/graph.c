@@ -89,7 +89,8 @@ void cuw_check_graph_launch(cuw_call *call, const cuw_graph *graph, cuw_stream s
     cuw_result result = real->run(real->arguments);
     cuw_launches_end(prepared, &epoch);
     bool has_caused_fault = cuw_launches_block && cuw_result_is_fault(result);
-    if (has_caused_fault) { /* The graph gets a new epoch, so that it alone is unfinished. */
+    if (has_caused_fault) {
+        /* This also marks the graph as ended, so it is enqueued again to be the only suspect. */
         cuw_launch_end_earlier_work();
         enqueued = cuw_streams_work(stream, &epoch);
     }
